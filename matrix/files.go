@@ -1,0 +1,107 @@
+package matrix
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// Recipe is a row's reference to a recipe file.
+type Recipe struct {
+	Path     string // from the root, which is the changelog's folder
+	Selector string // a top-level key of the file, or ""
+	Line     int    // of the reference, in the row's master
+	// Local is set for srt-recipe, whose file must be in this repository.
+	Local bool
+}
+
+// Recipes returns the recipes that the row names.
+func (r *Row) Recipes() []Recipe {
+	var recipes []Recipe
+	add := func(folder, reference string, line int, local bool) {
+		file, selector, _ := strings.Cut(reference, ":")
+		recipe := Recipe{path.Join(folder, file), selector, line, local}
+		if !slices.ContainsFunc(recipes, func(o Recipe) bool { return o.Path == recipe.Path && o.Selector == selector }) {
+			recipes = append(recipes, recipe)
+		}
+	}
+	if reference := r.Settings.Get("srt-recipe"); reference.Str() != "" {
+		add(path.Join(recipeFolder(r.MultiNode()), r.Settings.Get("srt-recipe-dir").Str()), reference.Str(), reference.Line, true)
+	}
+	for _, block := range r.workers() {
+		for _, setting := range block.Value.Get("additional-settings").Elements() {
+			reference, isRecipe := strings.CutPrefix(setting.Str(), "CONFIG_FILE=")
+			if inFolder, ok := strings.CutPrefix(reference, "recipes/"); isRecipe && ok {
+				add(recipeFolder(true), inFolder, setting.Line, false)
+			} else if isRecipe {
+				add("", reference, setting.Line, false)
+			}
+		}
+	}
+	return recipes
+}
+
+func recipeFolder(multiNode bool) string {
+	if multiNode {
+		return "benchmarks/multi_node/srt-slurm-recipes"
+	}
+	return "benchmarks/single_node/srt-slurm-recipes"
+}
+
+// GPU returns the kind of GPU that the row's runner label names.
+func (r *Row) GPU() string {
+	gpu, _, _ := strings.Cut(strings.TrimPrefix(r.Runner(), "cluster:"), "-")
+	return gpu
+}
+
+// ScriptStem returns what the names of the row's launch scripts start with.
+func (r *Row) ScriptStem() string {
+	return r.Settings.Get("model-prefix").Str() + "_" + r.Settings.Get("precision").Str() + "_" + r.GPU()
+}
+
+// Files finds the recipes and launch scripts behind rows, in one commit.
+type Files struct {
+	root    string
+	scripts map[scriptKey][]string
+}
+
+type scriptKey struct {
+	stem    string
+	agentic bool
+}
+
+// NewFiles indexes a commit's paths. root is the changelog's folder, or "".
+func NewFiles(root string, paths []string) *Files {
+	files := &Files{root: root, scripts: map[scriptKey][]string{}}
+	benchmarks := path.Join(root, "benchmarks")
+	for _, file := range paths {
+		inside, ok := strings.CutPrefix(file, benchmarks)
+		if !ok || !strings.HasPrefix(inside, "/") || path.Ext(file) != ".sh" || strings.Contains(inside, "/deprecated/") {
+			continue
+		}
+		name := strings.TrimSuffix(path.Base(file), ".sh") + "_"
+		for i, c := range name {
+			if c == '_' && strings.Count(name[:i], "_") >= 2 {
+				key := scriptKey{name[:i], strings.Contains(inside, "/agentic/")}
+				files.scripts[key] = append(files.scripts[key], file)
+			}
+		}
+	}
+	return files
+}
+
+// HasScripts reports whether the commit has any launch script.
+func (f *Files) HasScripts() bool { return len(f.scripts) > 0 }
+
+// Of returns the paths of a row's recipes, which need not exist. For a
+// single-node row without one, it returns the launch scripts.
+func (f *Files) Of(row *Row) []string {
+	var paths []string
+	for _, recipe := range row.Recipes() {
+		paths = append(paths, path.Join(f.root, recipe.Path))
+	}
+	if len(paths) > 0 || row.MultiNode() {
+		return paths
+	}
+	return f.scripts[scriptKey{row.ScriptStem(), strings.HasPrefix(row.Scenario, "agentic")}]
+}

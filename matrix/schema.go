@@ -1,0 +1,100 @@
+package matrix
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+var (
+	countFields = []string{"isl", "osl", "tp", "ep", "pp", "dcp-size", "pcp-size", "dwdp-size", "gpus", "gpus-per-worker", "num-worker"}
+	flagFields  = []string{"multinode", "disagg", "dp-attn"}
+)
+
+// problem notes a fault once, however many rows inherit it.
+func (c *configReader) problem(line int, format string, args ...any) {
+	problem := Problem{line, fmt.Sprintf(format, args...)}
+	if c.reported == nil {
+		c.reported = map[Problem]bool{}
+	}
+	if !c.reported[problem] {
+		c.reported[problem] = true
+		c.Problems = append(c.Problems, problem)
+	}
+}
+
+// shapeProblem is a problem in a known scenario only: a new one may have any shape.
+func (c *configReader) shapeProblem(scenario string, line int, format string, args ...any) {
+	if scenario == FixedSeqLen || scenario == AgenticCoding || scenario == VideoGeneration {
+		c.problem(line, format, args...)
+	}
+}
+
+func (c *configReader) checkRequired() {
+	for _, name := range []string{"image", "model", "runner"} {
+		values := []*yamlx.Node{c.Source.Get(name)}
+		if len(c.Rows) > 0 {
+			values = nil
+			for _, row := range c.Rows {
+				values = append(values, row.Settings.Get(name))
+			}
+		}
+		for _, value := range values {
+			if value.Is(yamlx.Null) {
+				c.problem(c.Line, "The config %s has no `%s`. Add it.", yamlx.Quote(c.Key), name)
+			} else if strings.TrimSpace(value.Str()) == "" {
+				c.problem(value.Line, "`%s` is %s. Make it one name.", name, yamlx.Quote(value.String()))
+			}
+		}
+	}
+}
+
+func (c *configReader) checkSettings(row *Row, blockLine int) {
+	for _, name := range []string{"isl", "osl"} {
+		if row.Scenario == FixedSeqLen && row.Settings.Get(name) == nil {
+			c.problem(blockLine, "A `fixed-seq-len` block has no `%s`. Add it.", name)
+		}
+	}
+	c.checkValues(row.Settings)
+	for _, block := range row.workers() {
+		c.checkValues(block.Value)
+	}
+}
+
+func (c *configReader) checkValues(settings *yamlx.Node) {
+	for _, pair := range settings.Fields() {
+		switch {
+		case slices.Contains(countFields, pair.Key):
+			c.count(pair.Key, pair.Value)
+		case slices.Contains(flagFields, pair.Key) && !pair.Value.True(): // false is a default, and gone by now
+			c.problem(pair.Line, "`%s` is %s. Make it `true` or `false`.", pair.Key, yamlx.Quote(pair.Value.String()))
+		case slices.Contains(workerBlocks, pair.Key) && !pair.Value.Is(yamlx.Map):
+			c.problem(pair.Line, "`%s` is %s. Make it a mapping, such as `{ num-worker: 1, tp: 8 }`.", pair.Key, yamlx.Quote(pair.Value.String()))
+		}
+	}
+	tp, hasTP := settings.Get("tp").Int()
+	if dcp, _ := settings.Get("dcp-size").Int(); hasTP && dcp > 0 && tp%dcp != 0 {
+		c.problem(settings.Get("dcp-size").Line, "`tp` %d is not divisible by `dcp-size` %d. Choose a `dcp-size` that divides it.", tp, dcp)
+	}
+}
+
+func (c *configReader) count(name string, value *yamlx.Node) (int, bool) {
+	least, wanted := 1, "a positive integer"
+	if name == "num-worker" {
+		least, wanted = 0, "0 or a positive integer"
+	}
+	count, ok := value.Int()
+	switch {
+	case ok && count >= least && count <= math.MaxInt32:
+		return count, true
+	case ok && count > 0:
+		wanted = "a number below 2³¹"
+	case strings.Contains(value.String(), "，"):
+		wanted += ", with `,` for the full-width comma (，)"
+	}
+	c.problem(value.Line, "`%s` has the value %s. Make it %s.", name, yamlx.Quote(value.String()), wanted)
+	return 0, false
+}

@@ -1,0 +1,128 @@
+package matrix
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+var (
+	// workerBlocks hold the settings of one kind of worker.
+	workerBlocks = []string{"prefill", "decode", "worker"}
+	layoutFields = []string{"num-worker", "gpus", "gpus-per-worker", "tp", "ep", "pp", "dcp-size", "pcp-size", "dwdp-size", "dp-attn"}
+	defaults     = map[string]string{
+		"ep": "1", "pp": "1", "dcp-size": "1", "pcp-size": "1",
+		"dp-attn": "false", "disagg": "false", "multinode": "false",
+		"spec-decoding": "none", "kv-offloading": "none", "additional-settings": "[]",
+	}
+)
+
+// overlay returns inherited with a level's own settings laid over it. The
+// fields that give the level its structure are no settings.
+func overlay(inherited []yamlx.Pair, level *yamlx.Node, structure ...string) []yamlx.Pair {
+	own := make([]yamlx.Pair, 0, len(level.Fields())+len(inherited))
+	for _, pair := range level.Fields() {
+		if !pair.Value.Is(yamlx.Null) && !slices.Contains(structure, pair.Key) {
+			own = append(own, pair)
+		}
+	}
+	all := append(own, inherited...)
+	slices.SortStableFunc(all, func(a, b yamlx.Pair) int { return strings.Compare(a.Key, b.Key) })
+	return slices.CompactFunc(all, func(a, b yamlx.Pair) bool { return a.Key == b.Key })
+}
+
+// normalize drops what equals a setting left out. It reuses pairs.
+func normalize(pairs []yamlx.Pair, line int) *yamlx.Node {
+	settings := &yamlx.Node{Kind: yamlx.Map, Line: line, Pairs: pairs[:0]}
+	for _, pair := range pairs {
+		if value, has := defaults[pair.Key]; has && pair.Value.String() == value {
+			continue
+		}
+		if pair.Value.Is(yamlx.Map) && slices.Contains(workerBlocks, pair.Key) {
+			pair.Value = normalize(overlay(nil, pair.Value), pair.Value.Line)
+		}
+		settings.Pairs = append(settings.Pairs, pair)
+	}
+	if offloading := settings.Get("kv-offloading"); offloading == nil || offloading.String() == "false" {
+		settings.Pairs = slices.DeleteFunc(settings.Pairs, func(p yamlx.Pair) bool { return p.Key == "dram-utilization" })
+	}
+	return settings
+}
+
+// workers returns the row's worker blocks, in the order that a request meets them.
+func (r *Row) workers() []yamlx.Pair {
+	var blocks []yamlx.Pair
+	for _, name := range workerBlocks {
+		if block, _ := r.Settings.Field(name); block.Value.Is(yamlx.Map) {
+			blocks = append(blocks, block)
+		}
+	}
+	return blocks
+}
+
+// MultiNode reports whether the row runs across several nodes.
+func (r *Row) MultiNode() bool { return r.Settings.Get("multinode").True() }
+
+// Runner returns the label of the machines that run the row.
+func (r *Row) Runner() string { return r.Settings.Get("runner").Str() }
+
+// GPUs returns how many GPUs one job of the row holds.
+func (r *Row) GPUs() int {
+	workers := r.workers()
+	if _, stated := r.Settings.Get("gpus").Int(); stated || len(workers) == 0 {
+		return gpusOfOne(r.Settings)
+	}
+	total := 0
+	for _, block := range workers {
+		total += gpusOfOne(block.Value) * countOrOne(block.Value, "num-worker")
+	}
+	return total
+}
+
+func gpusOfOne(settings *yamlx.Node) int {
+	for _, name := range []string{"gpus", "gpus-per-worker"} {
+		if count, ok := settings.Get(name).Int(); ok {
+			return count
+		}
+	}
+	return countOrOne(settings, "tp") * countOrOne(settings, "pp") * countOrOne(settings, "pcp-size") * countOrOne(settings, "dwdp-size")
+}
+
+func countOrOne(settings *yamlx.Node, name string) int {
+	if count, ok := settings.Get(name).Int(); ok {
+		return count
+	}
+	return 1
+}
+
+// Layout describes the row's parallel layout, such as "tp8 ep8 dp-attn" or
+// "prefill 1×tp4, decode 5×tp8". Equal layouts have equal descriptions.
+func (r *Row) Layout() string {
+	var parts []string
+	if own := describeLayout(r.Settings); own != "" {
+		parts = append(parts, own)
+	}
+	for _, block := range r.workers() {
+		parts = append(parts, strings.TrimSpace(block.Key+" "+describeLayout(block.Value)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func describeLayout(settings *yamlx.Node) string {
+	var text strings.Builder
+	for _, name := range layoutFields {
+		switch value := settings.Get(name); {
+		case value == nil:
+		case name == "num-worker":
+			text.WriteString(value.String() + "×")
+		case value.True():
+			text.WriteString(name + " ")
+		case strings.HasPrefix(name, "gpus"):
+			text.WriteString(name + "=" + value.String() + " ")
+		default:
+			text.WriteString(strings.TrimSuffix(name, "-size") + value.String() + " ")
+		}
+	}
+	return strings.TrimSpace(text.String())
+}

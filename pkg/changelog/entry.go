@@ -1,0 +1,187 @@
+// Package changelog reads the entries of perf-changelog.yaml, and proves that a
+// change only appended to it.
+package changelog
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// Entry is one item of the changelog. A field that is missing or mistyped
+// reads as empty; Problems tells of it.
+type Entry struct {
+	Line   int
+	Source *yamlx.Node
+}
+
+// Problem is something wrong at one line of the head's changelog.
+type Problem struct {
+	Line    int
+	Message string
+}
+
+// Keys returns the entry's config keys and patterns.
+func (e Entry) Keys() []*yamlx.Node { return e.texts("config-keys") }
+
+// Description returns the lines of the description.
+func (e Entry) Description() []*yamlx.Node { return e.texts("description") }
+
+// ScenarioTypes returns the scenarios that the entry is limited to, if any.
+func (e Entry) ScenarioTypes() []*yamlx.Node { return e.texts("scenario-type") }
+
+func (e Entry) texts(field string) []*yamlx.Node {
+	items := e.Source.Get(field).Elements()
+	if value := e.Source.Get(field); value.IsScalar() {
+		items = []*yamlx.Node{value} // mistyped, but its meaning is plain
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item *yamlx.Node) bool { return item.Str() == "" })
+}
+
+// Link returns the value of pr-link.
+func (e Entry) Link() string { return e.Source.Get("pr-link").Str() }
+
+// Has reports whether an option, such as "append-only", is on.
+func (e Entry) Has(option string) bool {
+	value := e.Source.Get(option)
+	if option == "eval-min-prefill-ep" {
+		return !value.Is(yamlx.Null)
+	}
+	return value.True()
+}
+
+// EvalOptions returns the options about evals that are on.
+func (e Entry) EvalOptions() []string {
+	return e.on("evals-only", "all-evals", "eval-min-prefill-ep", "no-evals")
+}
+
+func (e Entry) on(options ...string) []string {
+	return slices.DeleteFunc(options, func(option string) bool { return !e.Has(option) })
+}
+
+// Name identifies the entry in a message, by its first key and its pull request.
+func (e Entry) Name() string {
+	name := "entry"
+	if keys := e.Keys(); len(keys) > 0 {
+		name += " for " + yamlx.Quote(keys[0].Text)
+	}
+	if number, ok := LinkNumber(e.Link()); ok {
+		name += fmt.Sprintf(" (PR %d)", number)
+	}
+	return name
+}
+
+var (
+	linkForm        = regexp.MustCompile(`^https://[^/\s]+/[^/\s]+/[^/\s]+/pull/([1-9][0-9]*)$`)
+	placeholderForm = regexp.MustCompile(`(^|/pull/)X{3,}$`)
+)
+
+// LinkNumber returns the number in a link of the form https://HOST/OWNER/NAME/pull/N.
+func LinkNumber(link string) (int, bool) {
+	match := linkForm.FindStringSubmatch(link)
+	if match == nil {
+		return 0, false
+	}
+	number, err := strconv.Atoi(match[1])
+	return number, err == nil
+}
+
+// IsPlaceholder reports whether a link only waits for its pull request's number.
+func IsPlaceholder(link string) bool { return placeholderForm.MatchString(link) }
+
+// Problems returns the fields that are missing, empty or mistyped, and the
+// options that exclude each other. It is meant for new entries only.
+func (e Entry) Problems() []Problem {
+	if !e.Source.Is(yamlx.Map) {
+		return []Problem{{e.Line, fmt.Sprintf("The entry %s is not a mapping. Give it `config-keys`, `description` and `pr-link`.", yamlx.Quote(e.Source.String()))}}
+	}
+	var problems []Problem
+	for _, name := range []string{"config-keys", "description", "pr-link"} {
+		if _, has := e.Source.Field(name); !has {
+			problems = append(problems, Problem{e.Line, fmt.Sprintf("The new %s has no `%s`. Add it.", e.Name(), name)})
+		}
+	}
+	for _, field := range e.Source.Pairs {
+		problems = append(problems, fieldProblems(field)...)
+	}
+	for _, exclusion := range [][]string{
+		{"no-evals", "evals-only", "all-evals", "eval-min-prefill-ep"},
+		{"retired", "evals-only", "all-evals", "append-only"},
+	} {
+		if others := e.on(exclusion[1:]...); e.Has(exclusion[0]) && len(others) > 0 {
+			problems = append(problems, Problem{e.Source.Get(exclusion[0]).Line,
+				fmt.Sprintf("`%s` and `%s` exclude each other. Remove one.", exclusion[0], others[0])})
+		}
+	}
+	return problems
+}
+
+func fieldProblems(field yamlx.Pair) []Problem {
+	value := field.Value
+	wrong := func(wanted string) []Problem {
+		is := "empty"
+		if !value.Is(yamlx.Null) && value.String() != "" && value.String() != "[]" {
+			is = yamlx.Quote(value.String())
+		}
+		return []Problem{{field.Line, fmt.Sprintf("`%s` is %s. Make it %s.", field.Key, is, wanted)}}
+	}
+	switch field.Key {
+	case "config-keys", "description", "scenario-type":
+		if len(value.Elements()) == 0 && (field.Key != "scenario-type" || !value.Is(yamlx.Null)) {
+			return wrong("a list, with each item on its own line after `-`")
+		}
+		return itemProblems(field)
+	case "pr-link":
+		if !value.Is(yamlx.String) || strings.TrimSpace(value.Text) == "" {
+			return wrong("the pull request's address, or `XXX` until there is one")
+		}
+	case "evals-only", "all-evals", "no-evals", "append-only", "retired":
+		if !value.Is(yamlx.Null) && !value.True() && value.String() != "false" {
+			return wrong("`true` or `false`")
+		}
+	case "eval-min-prefill-ep":
+		if count, ok := value.Int(); !value.Is(yamlx.Null) && (!ok || count < 1) {
+			return wrong("a positive integer")
+		}
+	}
+	return nil
+}
+
+func itemProblems(field yamlx.Pair) []Problem {
+	var problems []Problem
+	for _, item := range field.Value.Elements() {
+		switch {
+		case item.Is(yamlx.Null) || item.Is(yamlx.String) && strings.TrimSpace(item.Text) == "":
+			problems = append(problems, Problem{item.Line, fmt.Sprintf("An item of `%s` is empty. Fill it in or remove it.", field.Key)})
+		case !item.Is(yamlx.String):
+			problems = append(problems, Problem{item.Line, fmt.Sprintf("The item %s of `%s` is not read as text. Put it in double quotes.", yamlx.Quote(item.String()), field.Key)})
+		}
+	}
+	return problems
+}
+
+// File is a parsed changelog.
+type File struct {
+	Entries    []Entry
+	Duplicates []yamlx.Duplicate
+}
+
+// Parse reads a whole changelog. Any error is a *yamlx.Error.
+func Parse(data []byte) (*File, error) {
+	doc, err := yamlx.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if !doc.Root.Is(yamlx.List) && !doc.Root.Is(yamlx.Null) {
+		return nil, &yamlx.Error{Line: doc.Root.Line, Message: "The changelog must be a list. Start each entry with `- config-keys:` in the first column."}
+	}
+	file := &File{Duplicates: doc.Duplicates}
+	for _, item := range doc.Root.Elements() {
+		file.Entries = append(file.Entries, Entry{item.Line, item})
+	}
+	return file, nil
+}

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sourcegraph/conc/pool"
+	"github.com/spf13/cobra"
+
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// changeFlags say which change of which local repository a command is about.
+type changeFlags struct {
+	dir, base, head string
+	pr              int
+}
+
+func (f *changeFlags) addDir(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.dir, "dir", "C", ".", "run in the git repository at `DIR`")
+}
+
+func (f *changeFlags) addBase(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.base, "base", "", "the `REV` that the change is aimed at (default: the remote's default branch)")
+}
+
+func (f *changeFlags) addHead(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.head, "head", "", "read the commit `REV` (default: the working tree)")
+}
+
+func (f *changeFlags) addPR(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&f.pr, "pr", 0, "the pull request's number `N`, for the changelog link")
+}
+
+func (f *changeFlags) addRange(cmd *cobra.Command) {
+	f.addDir(cmd)
+	f.addBase(cmd)
+	f.addHead(cmd)
+}
+
+// withGit runs do with the repository open.
+func (f *changeFlags) withGit(do func(*repo.Git) error) error {
+	git, err := repo.Open(f.dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(do(git), git.Close())
+}
+
+func (f *changeFlags) review(ctx context.Context) (report *review.Report, err error) {
+	err = f.withGit(func(git *repo.Git) error {
+		in, err := f.input(ctx, git)
+		if err == nil {
+			report, err = review.Run(ctx, in)
+		}
+		return err
+	})
+	return report, err
+}
+
+func (f *changeFlags) input(ctx context.Context, git *repo.Git) (review.Input, error) {
+	in := review.Input{PR: f.pr}
+	if f.pr < 0 {
+		return in, fmt.Errorf("--pr is %d; give the pull request's number", f.pr)
+	}
+	var target *repo.Commit
+	reads := pool.New().WithErrors().WithFirstError()
+	reads.Go(func() (err error) {
+		in.Head, err = f.headCommit(ctx, git)
+		return err
+	})
+	reads.Go(func() (err error) {
+		target, err = f.targetCommit(ctx, git)
+		return err
+	})
+	if err := reads.Wait(); err != nil {
+		return in, err
+	}
+	var err error
+	if in.Base, err = f.mergeBase(ctx, git, target, in.Head); err != nil {
+		return in, err
+	}
+	in.Settings, _, err = review.LoadSettings(ctx, target, in.Base, in.Head)
+	return in, err
+}
+
+func (f *changeFlags) headCommit(ctx context.Context, git *repo.Git) (*repo.Commit, error) {
+	if f.head == "" {
+		return git.WorkingTree(ctx)
+	}
+	return commitAt(ctx, git, f.head)
+}
+
+func (f *changeFlags) targetCommit(ctx context.Context, git *repo.Git) (*repo.Commit, error) {
+	if f.base != "" {
+		return commitAt(ctx, git, f.base)
+	}
+	branch, err := git.DefaultBranch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return commitAt(ctx, git, branch)
+}
+
+func (f *changeFlags) mergeBase(ctx context.Context, git *repo.Git, target, head *repo.Commit) (*repo.Commit, error) {
+	heads := []string{head.SHA}
+	if f.head == "" {
+		// During a merge, the working tree already holds the other side's changes.
+		if merging, err := git.Resolve(ctx, "MERGE_HEAD"); err == nil {
+			heads = append(heads, merging)
+		}
+	}
+	sha, err := git.MergeBase(ctx, target.SHA, heads...)
+	if err != nil || sha == target.SHA {
+		return target, err
+	}
+	return git.Commit(ctx, sha)
+}
+
+func commitAt(ctx context.Context, git *repo.Git, rev string) (*repo.Commit, error) {
+	sha, err := git.Resolve(ctx, rev)
+	if err != nil {
+		return nil, err
+	}
+	return git.Commit(ctx, sha)
+}

@@ -1,0 +1,84 @@
+// Package cli is sweepgate's command line.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+// errFindings ends a command that ran, and has already said what is wrong.
+var errFindings = errors.New("there are error findings")
+
+// Main runs the process's command line and returns its exit code: 0, or 1 for
+// error findings, or 2 when the command could not run.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	switch err := newRoot().ExecuteContext(ctx); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFindings):
+		return 1
+	default:
+		fmt.Fprintln(os.Stderr, "sweepgate:", err)
+		return 2
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "sweepgate",
+		Short:         "Review changes to a GPU benchmark matrix, and look after their sweeps",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(newCheck(), newMatrix(), newPlan())
+	return root
+}
+
+// format is a --format flag that takes one of a few values, by default the first.
+type format struct {
+	value   string
+	options []string
+}
+
+func addFormat(cmd *cobra.Command, options ...string) *format {
+	f := &format{options[0], options}
+	cmd.Flags().Var(f, "format", "output format: "+strings.Join(options, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(options, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return f
+}
+
+func (f *format) String() string { return f.value }
+
+func (f *format) Type() string { return "FORMAT" }
+
+func (f *format) Set(value string) error {
+	if !slices.Contains(f.options, value) {
+		return fmt.Errorf("use one of %s", strings.Join(f.options, ", "))
+	}
+	f.value = value
+	return nil
+}
+
+func writeJSON(w io.Writer, value any) error { return json.NewEncoder(w).Encode(value) }
+
+func wantsColour(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}

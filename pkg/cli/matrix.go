@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/spell"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+func newMatrix() *cobra.Command {
+	var change changeFlags
+	cmd := &cobra.Command{
+		Use:   "matrix [KEY...]",
+		Short: "List the points of all configs, or of those named",
+		Long:  "List the points of all configs, or of those named. In a KEY, * matches any run of characters.",
+	}
+	change.addDir(cmd)
+	change.addHead(cmd)
+	format := addFormat(cmd, "text", "json")
+	cmd.RunE = func(cmd *cobra.Command, keys []string) error {
+		return change.withGit(func(git *repo.Git) error {
+			commit, err := change.headCommit(cmd.Context(), git)
+			if err != nil {
+				return err
+			}
+			settings, err := config.Load(cmd.Context(), commit, review.RuleIDs())
+			if err != nil {
+				return err
+			}
+			m, err := review.ReadMatrix(cmd.Context(), commit, settings)
+			if err != nil {
+				return err
+			}
+			points, err := selectPoints(m, keys, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			if format.value == "json" {
+				return writeJSON(cmd.OutOrStdout(), points)
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), render.Points(points))
+			return err
+		})
+	}
+	return cmd
+}
+
+// selectPoints also warns of the faults that may have cost a config some points.
+func selectPoints(m *matrix.Matrix, keys []string, warnings io.Writer) ([]matrix.Point, error) {
+	if len(keys) == 0 {
+		keys = []string{"*"}
+	}
+	var points []matrix.Point
+	for _, key := range keys {
+		configs := m.Match(key)
+		if len(configs) == 0 && key != "*" {
+			if nearest, _ := spell.Nearest(key, m.Keys(), len(key)/2); nearest != "" {
+				return nil, fmt.Errorf("%q matches no config; did you mean %q?", key, nearest)
+			}
+			return nil, fmt.Errorf("%q matches no config; leave it out to list them all", key)
+		}
+		for _, cfg := range configs {
+			points = append(points, cfg.Points()...)
+			for _, problem := range cfg.Problems {
+				fmt.Fprintf(warnings, "%s:%d: %s\n", cfg.Path, problem.Line, problem.Message)
+			}
+		}
+	}
+	return matrix.NewPlan(points, nil).Points, nil
+}

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/spell"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// decoder reads values strictly, and gathers every mistake with its line.
+type decoder struct{ mistakes Mistakes }
+
+// fields maps each key that a section may have to the code that reads it.
+type fields map[string]func(yamlx.Pair)
+
+func (d *decoder) mistake(line int, format string, args ...any) {
+	d.mistakes = append(d.mistakes, Mistake{line, fmt.Sprintf(format, args...)})
+}
+
+func (d *decoder) wrong(p yamlx.Pair, wanted string) {
+	d.mistake(p.Line, "%s is %s. Make it %s.", yamlx.Quote(p.Key), yamlx.Quote(p.Value.String()), wanted)
+}
+
+func (d *decoder) unknown(line int, what, name string, known []string) {
+	if nearest, _ := spell.Nearest(name, known, 3); nearest != "" {
+		d.mistake(line, "There is no %s %s. Did you mean `%s`?", what, yamlx.Quote(name), nearest)
+		return
+	}
+	d.mistake(line, "There is no %s %s. Use one of %s.", what, yamlx.Quote(name), quoteAll(known))
+}
+
+func quoteAll[T ~string](names []T) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = yamlx.Quote(string(name))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func (d *decoder) mapping(p yamlx.Pair) []yamlx.Pair {
+	if !p.Value.Is(yamlx.Map) && !p.Value.Is(yamlx.Null) {
+		d.wrong(p, "a mapping of `name: value` lines")
+	}
+	return p.Value.Fields()
+}
+
+// section reads a mapping whose keys are fixed. A key without a value is left out.
+func (d *decoder) section(p yamlx.Pair, known fields) {
+	for _, field := range d.mapping(p) {
+		if read, ok := known[field.Key]; !ok {
+			d.unknown(field.Line, "setting", field.Key, sortedKeys(known))
+		} else if !field.Value.Is(yamlx.Null) {
+			read(field)
+		}
+	}
+}
+
+// list returns a list's items, each under the list's key. One value is a list of one.
+func list(p yamlx.Pair) []yamlx.Pair {
+	if !p.Value.Is(yamlx.List) {
+		return []yamlx.Pair{p}
+	}
+	items := make([]yamlx.Pair, len(p.Value.Items))
+	for i, item := range p.Value.Items {
+		items[i] = yamlx.Pair{Key: p.Key, Line: item.Line, Value: item}
+	}
+	return items
+}
+
+func (d *decoder) text(p yamlx.Pair) string {
+	if strings.TrimSpace(p.Value.Str()) == "" {
+		d.wrong(p, "a piece of text")
+	}
+	return p.Value.Str()
+}
+
+// name reads a text that cannot be meant to hold a full-width comma.
+func (d *decoder) name(p yamlx.Pair) string {
+	if strings.Contains(p.Value.Str(), "，") {
+		d.wrong(p, "a list with `,` for the full-width comma (，)")
+	}
+	return d.text(p)
+}
+
+func (d *decoder) texts(p yamlx.Pair) []string { return each(p, d.name) }
+
+func each[T any](p yamlx.Pair, read func(yamlx.Pair) T) []T {
+	values := []T{}
+	for _, item := range list(p) {
+		values = append(values, read(item))
+	}
+	return values
+}
+
+func (d *decoder) flag(p yamlx.Pair) bool {
+	if !p.Value.True() && p.Value.String() != "false" {
+		d.wrong(p, "`true` or `false`")
+	}
+	return p.Value.True()
+}
+
+func choice[T ~string](d *decoder, p yamlx.Pair, options ...T) T {
+	value := T(p.Value.Str())
+	if p.Value.Is(yamlx.Bool) && !p.Value.True() {
+		value = "off" // YAML 1.1 reads `off` as false, and formatters rewrite it so
+	}
+	if !slices.Contains(options, value) {
+		d.wrong(p, "one of "+quoteAll(options))
+	}
+	return value
+}

@@ -1,0 +1,209 @@
+package render
+
+import (
+	"embed"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+const (
+	// GitHub takes 65,535 bytes; the rest is room for a marker.
+	maxMarkdownBytes = 64_000
+	openFindings     = 5
+	openConfigs      = 6
+	maxRunnerRows    = 30
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// View is all that the summary of a pull request tells.
+type View struct {
+	Report *review.Report
+	// RepoURL is the repository's web address, or "" for no links.
+	RepoURL string
+	// Waived gives, by finding id, the sentence that tells who waived it and why.
+	Waived map[string]string
+	// Sections follow the plan. They are Markdown.
+	Sections []string
+	// Next is the next step. Without one, the findings decide.
+	Next string
+	// Footer closes the summary. It is Markdown.
+	Footer string
+}
+
+// Standing returns the findings that nobody waived.
+func (v View) Standing() []review.Finding {
+	var standing []review.Finding
+	for _, finding := range v.Report.Findings {
+		if v.Waived[finding.ID] == "" {
+			standing = append(standing, finding)
+		}
+	}
+	return standing
+}
+
+// Failed reports whether an error finding stands.
+func (v View) Failed() bool { return v.worst() == config.Error }
+
+func (v View) worst() config.Level {
+	if standing := v.Standing(); len(standing) > 0 {
+		return standing[0].Severity
+	}
+	return config.Off
+}
+
+// Verdict sums the findings up in a few words.
+func (v View) Verdict() string {
+	if !v.Report.Relevant {
+		return "Nothing to review"
+	}
+	verdict := tally(v.Standing())
+	if v.worst().Below(config.Warning) {
+		verdict = strings.TrimSuffix("No mistakes found, "+verdict, ", ")
+	}
+	if waived := len(v.Report.Findings) - len(v.Standing()); waived > 0 {
+		verdict += fmt.Sprintf(", %d waived", waived)
+	}
+	return verdict
+}
+
+func (v View) nextStep() string {
+	switch {
+	case v.Next != "":
+		return v.Next
+	case v.Failed():
+		return "Fix the errors above and push."
+	case v.worst() == config.Warning:
+		return "Look at the warnings; they do not block a sweep."
+	case v.Report.Plan.Empty():
+		return "No sweep is needed."
+	}
+	return "The change is ready for its sweep."
+}
+
+var icons = map[config.Level]string{config.Error: "❌", config.Warning: "⚠️", config.Notice: "ℹ️"}
+
+// FileURL returns the web address of a line of a file at a commit.
+func FileURL(repoURL, sha, path string, line int) string {
+	segments := strings.Split(path, "/")
+	for i, segment := range segments {
+		segments[i] = strings.ReplaceAll(url.QueryEscape(segment), "+", "%20")
+	}
+	return fmt.Sprintf("%s/blob/%s/%s#L%d", repoURL, sha, strings.Join(segments, "/"), line)
+}
+
+func (v View) findingItem(f review.Finding) string {
+	place := quote(fmt.Sprintf("%s:%d", f.Path, f.Line))
+	if v.RepoURL != "" {
+		place = fmt.Sprintf("[%s](%s)", place, FileURL(v.RepoURL, v.Report.Head, f.Path, f.Line))
+	}
+	if waiver := v.Waived[f.ID]; waiver != "" {
+		return fmt.Sprintf("☑️ **%s** %s: %s %s", f.Rule, place, f.Message, waiver)
+	}
+	return fmt.Sprintf("%s **%s** %s: %s", icons[f.Severity], f.Rule, place, f.Message)
+}
+
+// folded is a list of which a reader sees the start, and can unfold more.
+type folded[T any] struct {
+	Open, Folded []T
+	Title        string
+	Omitted      int
+}
+
+func fold[T any](items []T, open, limit int) folded[T] {
+	open = min(open, len(items), limit)
+	end := min(len(items), open+limit)
+	return folded[T]{Open: items[:open], Folded: items[open:end], Omitted: len(items) - end}
+}
+
+type summaryData struct {
+	View
+	Icon, Matrix, Changelog, Plan, NextStep string
+	Findings                                folded[string]
+	Configs                                 folded[configChange]
+	Runners                                 []RunnerLoad
+}
+
+// Summary writes the summary comment, within GitHub's size limit.
+func Summary(v View) string {
+	if !v.Report.Relevant {
+		return "This change touches neither the matrix nor the changelog.\n"
+	}
+	data := summaryData{
+		View: v, Icon: "✅", NextStep: v.nextStep(), Runners: Loads(v.Report.Plan.Jobs()),
+		Matrix: matrixSentence(v.Report), Changelog: changelogSentence(v.Report.Changelog), Plan: planSentence(v.Report),
+	}
+	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
+	if !v.worst().Below(config.Warning) {
+		data.Icon = icons[v.worst()]
+	}
+	findings := make([]string, len(v.Report.Findings))
+	for i, finding := range v.Report.Findings {
+		findings[i] = v.findingItem(finding)
+	}
+	changes := describeChanges(v.Report)
+	for limit := 256; ; limit /= 2 {
+		data.Findings = fold(findings, min(len(findings)-v.Report.Count(config.Notice), openFindings), limit)
+		data.Findings.Title = tally(v.Report.Findings[len(data.Findings.Open):])
+		data.Configs = foldConfigs(changes, limit)
+		if text := execute("summary.md", data); len(text) <= maxMarkdownBytes || limit == 0 {
+			return clip(text)
+		}
+	}
+}
+
+func foldConfigs(changes []configChange, limit int) folded[configChange] {
+	open := len(changes)
+	if open > openConfigs {
+		// Of many, only those that bring new points stay in view.
+		for open = 0; open < openConfigs && changes[open].rank <= 1; {
+			open++
+		}
+	}
+	configs := fold(changes, open, limit)
+	rest := changes[len(configs.Open):]
+	losing := 0
+	for _, change := range rest {
+		if change.Loses {
+			losing++
+		}
+	}
+	configs.Title = plural(len(rest), "more config")
+	if losing > 0 {
+		configs.Title += fmt.Sprintf(": %s removed or cut down", number(losing))
+	}
+	return configs
+}
+
+// clip is the last resort. It cuts between lines, so no code span is left open.
+func clip(text string) string {
+	if len(text) <= maxMarkdownBytes {
+		return text
+	}
+	return text[:strings.LastIndexByte(text[:maxMarkdownBytes], '\n')+1]
+}
+
+// A zero-width space keeps text from passing for a marker, even to a plain search.
+var defuse = strings.NewReplacer("<!--", "<\u200b!--").Replace
+
+func execute[T any](name string, data T) string {
+	var out strings.Builder
+	if err := templates().ExecuteTemplate(&out, name, data); err != nil {
+		panic(err) // the templates are ours, and tested
+	}
+	return defuse(out.String())
+}
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"quote": quote, "number": number, "short": Short,
+		"cell": func(text string) string { return strings.NewReplacer(`\`, `⧵`, "|", `\|`).Replace(quote(text)) },
+	}).ParseFS(templateFiles, "templates/*.md"))
+})

@@ -1,0 +1,66 @@
+// Package render turns results into text and Markdown.
+//
+// Sentences here, like findings' messages, keep all that comes from a pull
+// request inside backticks (see yamlx.Quote). In Markdown that makes it code,
+// which mentions nobody and holds no markup.
+package render
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+var quote = yamlx.Quote
+
+func number(n int) string { return humanize.Comma(int64(n)) }
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return number(count) + " " + noun + "s"
+}
+
+// Short returns the usual short form of a commit's SHA.
+func Short(sha string) string { return sha[:min(len(sha), 7)] }
+
+// some joins at most limit items, and counts the rest.
+func some(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return strings.Join(items[:limit], ", ") + " and " + number(len(items)-limit) + " more"
+}
+
+func quoteEach(items []string) []string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = quote(item)
+	}
+	return quoted
+}
+
+// concurrencies writes "c1, 2, 4". A value that several points have shows as "8 (×2)".
+func concurrencies(points []matrix.Point) string {
+	counts := map[int]int{}
+	var values []int
+	for _, point := range points {
+		if counts[point.Conc]++; counts[point.Conc] == 1 {
+			values = append(values, point.Conc)
+		}
+	}
+	slices.Sort(values)
+	texts := make([]string, len(values))
+	for i, value := range values {
+		if texts[i] = strconv.Itoa(value); counts[value] > 1 {
+			texts[i] += " (×" + strconv.Itoa(counts[value]) + ")"
+		}
+	}
+	return "c" + some(texts, 14)
+}

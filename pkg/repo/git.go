@@ -1,0 +1,150 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// Git reads a local repository, bare or not, through the git program. It never
+// writes to the repository.
+type Git struct {
+	dir     string
+	objects catFile
+	scratch string // holds the working tree's blobs, once those are asked for
+}
+
+// Open returns the repository that dir belongs to. The caller must close it.
+func Open(dir string) (*Git, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder; give -C the path of a git repository", dir)
+	}
+	return &Git{dir: dir}, nil
+}
+
+// Close ends the git process that serves file contents.
+func (g *Git) Close() error {
+	g.objects.stop()
+	return os.RemoveAll(g.scratch)
+}
+
+func (g *Git) command(ctx context.Context, args ...string) *exec.Cmd {
+	return exec.CommandContext(ctx, "git", append([]string{"-C", g.dir}, args...)...)
+}
+
+func (g *Git) run(ctx context.Context, args ...string) (string, error) {
+	return output(g.command(ctx, args...))
+}
+
+// output runs a command, and makes git's own complaint the error.
+func output(cmd *exec.Cmd) (string, error) {
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		return "", fmt.Errorf("git: %s", bytes.TrimPrefix(bytes.TrimSpace(exit.Stderr), []byte("fatal: ")))
+	}
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// saidNo reports whether git failed without a word, which is its plain "no".
+func saidNo(err error) bool {
+	_, silent := errors.AsType[*exec.ExitError](err)
+	return silent
+}
+
+// Resolve returns the SHA of the commit that rev names.
+func (g *Git) Resolve(ctx context.Context, rev string) (string, error) {
+	sha, err := g.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	if saidNo(err) {
+		return "", fmt.Errorf("%q names no commit in this repository; check the spelling, or fetch it%s", rev, g.shallowHint(ctx))
+	}
+	return sha, err
+}
+
+// MergeBase returns the commit where base and head parted. With several heads
+// it gives the answer for a merge of them.
+func (g *Git) MergeBase(ctx context.Context, base string, heads ...string) (string, error) {
+	sha, err := g.run(ctx, append([]string{"merge-base", "--end-of-options", base}, heads...)...)
+	if saidNo(err) {
+		return "", fmt.Errorf("%.12s and %.12s have no merge base%s", base, heads[0], g.shallowHint(ctx))
+	}
+	return sha, err
+}
+
+func (g *Git) shallowHint(ctx context.Context) string {
+	if shallow, _ := g.run(ctx, "rev-parse", "--is-shallow-repository"); shallow != "true" {
+		return ""
+	}
+	return ". This clone is shallow: run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, or give actions/checkout `fetch-depth: 0`"
+}
+
+// DefaultBranch names the remote's default branch as last fetched. A remote
+// called upstream goes before origin, which in such a clone is a fork.
+func (g *Git) DefaultBranch(ctx context.Context) (string, error) {
+	out, err := g.run(ctx, "for-each-ref", "--format=%(refname)", "refs/remotes", "refs/heads/main", "refs/heads/master")
+	if err != nil {
+		return "", err
+	}
+	remotes, err := g.run(ctx, "remote")
+	if err != nil {
+		return "", err
+	}
+	var candidates []string
+	for _, remote := range append([]string{"upstream", "origin"}, strings.Fields(remotes)...) {
+		for _, branch := range []string{"HEAD", "main", "master"} {
+			candidates = append(candidates, "refs/remotes/"+remote+"/"+branch)
+		}
+	}
+	if remotes == "" {
+		candidates = append(candidates, "refs/heads/main", "refs/heads/master")
+	}
+	refs := strings.Fields(out)
+	for _, ref := range candidates {
+		if slices.Contains(refs, ref) {
+			return ref, nil
+		}
+	}
+	return "", fmt.Errorf("cannot tell the remote's default branch; pass --base, or run `git remote set-head origin --auto`%s", g.shallowHint(ctx))
+}
+
+// Commit returns the files of the commit with the given SHA.
+func (g *Git) Commit(ctx context.Context, sha string) (*Commit, error) {
+	out, err := g.run(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", sha)
+	if err != nil {
+		return nil, err
+	}
+	return NewCommit(sha, regularFiles(out, 2), g), nil
+}
+
+// regularFiles reads a listing of "MODE FIELD FIELD<tab>PATH" records, leaving
+// out symbolic links and submodules.
+func regularFiles(listing string, idField int) map[string]string {
+	ids := map[string]string{}
+	for record := range strings.SplitSeq(listing, "\x00") {
+		if about, path, _ := strings.Cut(record, "\t"); strings.HasPrefix(about, "100") {
+			ids[path] = strings.Fields(about)[idField]
+		}
+	}
+	return ids
+}
+
+// ReadBlob returns a blob's content.
+func (g *Git) ReadBlob(ctx context.Context, id string) ([]byte, error) {
+	if strings.HasPrefix(id, oversized) {
+		return nil, ErrTooLarge
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return g.objects.read(id, func() *exec.Cmd {
+		cmd := g.command(context.WithoutCancel(ctx), "cat-file", "--batch")
+		if g.scratch != "" {
+			cmd.Env = append(os.Environ(), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+g.scratch)
+		}
+		return cmd
+	})
+}

@@ -1,0 +1,87 @@
+package repo
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// oversized opens the made-up id of a file that is too large to be worth hashing.
+const oversized = "oversized:"
+
+// TopLevel returns the folder at the top of the working tree.
+func (g *Git) TopLevel(ctx context.Context) (string, error) {
+	top, err := g.run(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return "", fmt.Errorf("there is no working tree here; name a commit with --head (%w)", err)
+	}
+	return top, nil
+}
+
+// WorkingTree returns the files as `git add --all` would record them, under
+// the SHA of HEAD. So line ends are converted as git is set up to convert them.
+func (g *Git) WorkingTree(ctx context.Context) (*Commit, error) {
+	top, err := g.TopLevel(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sha, err := g.Resolve(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	index, err := g.run(ctx, "-C", top, "ls-files", "-z", "--stage")
+	if err != nil {
+		return nil, err
+	}
+	differing, err := g.run(ctx, "-C", top, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	ids := regularFiles(index, 1)
+	var unhashed []string
+	for path := range strings.SplitSeq(differing, "\x00") {
+		switch info, err := os.Lstat(filepath.Join(top, path)); {
+		case err != nil || !info.Mode().IsRegular():
+			delete(ids, path)
+		case info.Size() > MaxFileSize:
+			ids[path] = oversized + path
+		default:
+			unhashed = append(unhashed, path)
+		}
+	}
+	if err := g.hashInto(ctx, ids, top, unhashed); err != nil {
+		return nil, err
+	}
+	return NewCommit(sha, ids, g), nil
+}
+
+// hashInto stores files as blobs in a scratch folder, and notes their ids.
+func (g *Git) hashInto(ctx context.Context, ids map[string]string, top string, paths []string) (err error) {
+	if len(paths) == 0 {
+		return nil
+	}
+	if g.scratch == "" {
+		if g.scratch, err = os.MkdirTemp("", "sweepgate-objects-"); err != nil {
+			return err
+		}
+		g.objects.stop() // the next one will know the folder
+	}
+	var list strings.Builder
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
+	for _, path := range paths {
+		list.WriteString(`"` + escape.Replace(path) + "\"\n")
+	}
+	cmd := g.command(ctx, "-C", top, "-c", "core.safecrlf=false", "hash-object", "-w", "--stdin-paths")
+	cmd.Env = append(os.Environ(), "GIT_OBJECT_DIRECTORY="+g.scratch)
+	cmd.Stdin = strings.NewReader(list.String())
+	out, err := output(cmd)
+	if err != nil {
+		return err
+	}
+	for i, id := range strings.Fields(out) {
+		ids[paths[i]] = id
+	}
+	return nil
+}

@@ -1,0 +1,208 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/changelog"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// change is all that the rules know.
+type change struct {
+	Input
+	reader     *reader
+	ruleIDs    []string
+	base, head *side
+	changed    []string
+	markers    map[string]marker // by path
+	faults     map[string]*yamlx.Error
+	unread     []string
+	// matrixWhole is false when a master could not be read, and the configs in
+	// it are therefore unknown.
+	matrixWhole bool
+
+	log     *changelog.Change
+	logRead bool
+	diff    matrix.Diff
+	plan    matrix.Plan
+	recipes []recipeUse
+}
+
+// side is the base or the head.
+type side struct {
+	commit  *repo.Commit
+	layout  config.Layout
+	masters []*parsed // in the order of layout.Masters
+	matrix  *matrix.Matrix
+	files   *matrix.Files
+}
+
+func newSide(commit *repo.Commit, paths config.Paths) *side {
+	layout := paths.Locate(commit)
+	return &side{commit: commit, layout: layout, masters: make([]*parsed, len(layout.Masters)), files: matrix.NewFiles(layout.Root, commit.Paths())}
+}
+
+func load(ctx context.Context, in Input) (*change, error) {
+	c := &change{
+		Input: in, reader: newReader(ctx, in.Cache), ruleIDs: RuleIDs(),
+		base: newSide(in.Base, in.Settings.Paths), head: newSide(in.Head, in.Settings.Paths),
+		changed: repo.Changed(in.Base, in.Head), faults: map[string]*yamlx.Error{}, unread: []string{},
+	}
+	logFault := c.readFiles()
+	if err := c.reader.err(); err != nil {
+		return nil, err
+	}
+	if logFault != nil {
+		c.unread = append(c.unread, c.head.layout.Changelog)
+		c.faults[c.head.layout.Changelog] = logFault
+	}
+	c.joinMasters()
+	c.diff = matrix.Compare(c.base.matrix, c.head.matrix, c.filesChanged)
+	c.plan = c.selectPlan()
+	c.noteFault(c.reader.yaml(c.Head, c.head.layout.Runners), c.base.layout.Runners, c.head.layout.Runners)
+	c.loadRecipes()
+	return c, c.reader.err()
+}
+
+// readFiles reads and parses, in parallel, all that is known to be needed.
+func (c *change) readFiles() (logFault *yamlx.Error) {
+	work := pool.New().WithMaxGoroutines(parallelReads)
+	for _, s := range []*side{c.head, c.base} {
+		for i, file := range s.layout.Masters {
+			work.Go(func() { s.masters[i] = c.reader.master(s.commit, file) })
+		}
+	}
+	work.Go(func() { logFault = c.readChangelog() })
+	work.Go(func() { c.reader.yaml(c.Head, c.head.layout.Runners) })
+	found := make([]marker, len(c.changed))
+	for i, file := range c.changed {
+		work.Go(func() { found[i] = c.findMarker(file) })
+	}
+	work.Wait()
+	c.markers = map[string]marker{}
+	for i, file := range c.changed {
+		if found[i].line > 0 {
+			c.markers[file] = found[i]
+		}
+	}
+	return logFault
+}
+
+func (c *change) readChangelog() *yamlx.Error {
+	c.log = &changelog.Change{}
+	if c.Base.BlobID(c.base.layout.Changelog) == c.Head.BlobID(c.head.layout.Changelog) {
+		c.logRead = true
+		return nil
+	}
+	head, fault := c.reader.bytes(c.Head, c.head.layout.Changelog)
+	if fault != nil {
+		return fault
+	}
+	base, fault := c.reader.bytes(c.Base, c.base.layout.Changelog)
+	if fault != nil {
+		c.log.BaseUnreadable = true
+		return nil
+	}
+	log, err := changelog.Compare(base, head)
+	if fault, ok := errors.AsType[*yamlx.Error](err); ok {
+		return fault
+	}
+	c.log, c.logRead = log, true
+	return nil
+}
+
+// noteFault keeps a head file's fault, unless the base had the very same file.
+func (c *change) noteFault(file *parsed, basePath, headPath string) {
+	if file.fault != nil && c.Base.BlobID(basePath) != c.Head.BlobID(headPath) {
+		c.faults[headPath] = file.fault
+	}
+}
+
+// namesake returns the side's master that has the same file name, wherever it is.
+func (s *side) namesake(file string) (string, *parsed) {
+	at := slices.Index(s.layout.Masters, file)
+	if at < 0 {
+		at = slices.IndexFunc(s.layout.Masters, func(own string) bool { return path.Base(own) == path.Base(file) })
+	}
+	if at < 0 {
+		return "", &parsed{}
+	}
+	return s.layout.Masters[at], s.masters[at]
+}
+
+// joinMasters builds both matrices. Where one side's file does not parse, the
+// other side's stands in for it, so that its configs look unchanged.
+func (c *change) joinMasters() {
+	c.matrixWhole = true
+	for _, sides := range [][2]*side{{c.base, c.head}, {c.head, c.base}} {
+		own, other := sides[0], sides[1]
+		var masters []*matrix.Master
+		for i, file := range own.masters {
+			name := own.layout.Masters[i]
+			otherName, standIn := other.namesake(name)
+			if own == c.head {
+				c.noteFault(file, otherName, name)
+				c.matrixWhole = c.matrixWhole && file.fault == nil
+			}
+			if file.fault != nil {
+				c.unread, file = append(c.unread, name), standIn
+			}
+			if file.master != nil {
+				masters = append(masters, file.master)
+			}
+		}
+		own.matrix = matrix.New(masters...)
+	}
+	slices.Sort(c.unread)
+	c.unread = slices.Compact(c.unread)
+}
+
+// filesChanged compares contents and not paths, so that moving files is no change.
+func (c *change) filesChanged(row *matrix.Row) bool {
+	return !slices.Equal(c.base.blobsBehind(row), c.head.blobsBehind(row))
+}
+
+func (s *side) blobsBehind(row *matrix.Row) []string {
+	var ids []string
+	for _, file := range s.files.Of(row) {
+		ids = append(ids, s.commit.BlobID(file))
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func (c *change) changedFiles() map[string][]string {
+	byConfig := map[string][]string{}
+	for _, row := range rowsOf(c.diff.Touched) {
+		for _, file := range slices.Concat(c.head.files.Of(row), c.base.files.Of(row)) {
+			if name := path.Base(file); c.Base.BlobID(file) != c.Head.BlobID(file) && !slices.Contains(byConfig[row.Config], name) {
+				byConfig[row.Config] = append(byConfig[row.Config], name)
+			}
+		}
+	}
+	return byConfig
+}
+
+func (c *change) touchesOurFiles() bool {
+	ours := []string{config.Path}
+	for _, s := range []*side{c.base, c.head} {
+		ours = append(append(ours, s.layout.Changelog, s.layout.Runners), s.layout.Masters...)
+	}
+	return slices.ContainsFunc(c.changed, func(file string) bool { return slices.Contains(ours, file) })
+}
+
+// editedConfigs returns the head's configs, less those that come from the very
+// parse that the base's do.
+func (c *change) editedConfigs() []*matrix.Config {
+	return slices.DeleteFunc(slices.Clone(c.head.matrix.Configs), func(cfg *matrix.Config) bool {
+		return c.base.matrix.Config(cfg.Key) == cfg
+	})
+}

@@ -1,0 +1,130 @@
+// Package review compares two commits of a benchmark repository: what happens to
+// its matrix and changelog, what a sweep would run, and what is wrong.
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/changelog"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// Input is what a review is made from.
+type Input struct {
+	// Base is the merge base of the target branch and Head.
+	Base, Head *repo.Commit
+	Settings   config.Settings
+	// PR is the pull request's number, or 0 when it is not known.
+	PR int
+	// Cache may be nil.
+	Cache *Cache
+}
+
+// Report is the outcome of a review. Its JSON is that of `sweepgate check`.
+type Report struct {
+	Version  int         `json:"version"`
+	Base     string      `json:"base"`
+	Head     string      `json:"head"`
+	Findings []Finding   `json:"findings"`
+	Diff     matrix.Diff `json:"diff"`
+	Plan     matrix.Plan `json:"plan"`
+	// Relevant is false for a change that touches nothing that is read here.
+	Relevant bool `json:"relevant"`
+	// Unread lists the files that do not parse at base or head. The diff and the
+	// plan leave out what they hold.
+	Unread []string `json:"unread"`
+	// Partial is true when the head's changelog or a master of it does not parse.
+	Partial    bool      `json:"partial"`
+	BasePoints int       `json:"base_points"`
+	HeadPoints int       `json:"head_points"`
+	Changelog  Changelog `json:"changelog"`
+
+	// BaseMatrix and HeadMatrix are what Diff compares.
+	BaseMatrix *matrix.Matrix `json:"-"`
+	HeadMatrix *matrix.Matrix `json:"-"`
+	// ChangedFiles gives, by config key, the names of the files that make its points touched.
+	ChangedFiles map[string][]string `json:"-"`
+	// Settings are those that the review was made with.
+	Settings config.Settings `json:"-"`
+}
+
+// Changelog sums up what happened to the changelog.
+type Changelog struct {
+	// Path is "" in a repository that has none.
+	Path string `json:"path"`
+	// Appended is true when the old entries are proved to be intact.
+	Appended   bool `json:"appended"`
+	NewEntries int  `json:"new_entries"`
+	// AppendOnly is true when a new entry has that option.
+	AppendOnly bool              `json:"append_only"`
+	Entries    []changelog.Entry `json:"-"`
+}
+
+// Count returns the number of findings at a level.
+func (r *Report) Count(level config.Level) int {
+	count := 0
+	for _, finding := range r.Findings {
+		if finding.Severity == level {
+			count++
+		}
+	}
+	return count
+}
+
+// Run reviews a change. Faults in the files are findings; an error means that
+// the files could not be read at all.
+func Run(ctx context.Context, in Input) (*Report, error) {
+	c, err := load(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{
+		Version: 1, Base: in.Base.SHA, Head: in.Head.SHA,
+		Findings: c.applyRules(), Diff: c.diff, Plan: c.plan, Unread: c.unread,
+		Partial: !c.matrixWhole || c.faults[c.head.layout.Changelog] != nil, ChangedFiles: c.changedFiles(), Settings: in.Settings,
+		BaseMatrix: c.base.matrix, HeadMatrix: c.head.matrix,
+		BasePoints: len(c.base.matrix.Points()), HeadPoints: len(c.head.matrix.Points()),
+		Changelog: Changelog{
+			Path: c.head.layout.Changelog, Appended: c.logRead && c.log.Appended(),
+			NewEntries: len(c.log.New), AppendOnly: len(c.appendOnlyEntries()) > 0, Entries: c.log.New,
+		},
+	}
+	report.Relevant = len(report.Findings) > 0 || !c.diff.Empty() || c.touchesOurFiles()
+	return report, c.reader.err()
+}
+
+// LoadSettings reads the settings that judge a change, from a commit that the
+// change cannot write to. If they have mistakes and the change repairs them,
+// the defaults stand in and repairing is true; otherwise the mistakes are the error.
+func LoadSettings(ctx context.Context, trusted, base, head *repo.Commit) (settings config.Settings, repairing bool, err error) {
+	settings, err = config.Load(ctx, trusted, RuleIDs())
+	if _, mistaken := errors.AsType[config.Mistakes](err); !mistaken || head.BlobID(config.Path) == base.BlobID(config.Path) {
+		return settings, false, err
+	}
+	return settings, true, nil // settings-invalid judges the change's version
+}
+
+// ReadMatrix reads the masters of one commit.
+func ReadMatrix(ctx context.Context, commit *repo.Commit, settings config.Settings) (*matrix.Matrix, error) {
+	r := newReader(ctx, nil)
+	s := &side{commit: commit, layout: settings.Paths.Locate(commit)}
+	if len(s.layout.Masters) == 0 {
+		return nil, fmt.Errorf("found no configs/*-master.yaml; name the masters under paths.masters in %s", config.Path)
+	}
+	var masters []*matrix.Master
+	for _, path := range s.layout.Masters {
+		file := r.master(commit, path)
+		if file.fault != nil {
+			return nil, fmt.Errorf("%s:%d: %s", path, file.fault.Line, file.fault.Message)
+		}
+		masters = append(masters, file.master)
+	}
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return matrix.New(masters...), nil
+}

@@ -1,0 +1,150 @@
+package review
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// Rule is one kind of mistake that a review looks for.
+type Rule struct {
+	ID string
+	// Level is what its findings weigh unless the settings say otherwise.
+	Level config.Level
+	// Doc says when the rule fires.
+	Doc string
+	run func(*pass)
+}
+
+// Rules returns every rule, in the order of the manual.
+func Rules() []Rule {
+	return []Rule{
+		yamlSyntax, conflictMarker, duplicateKey, inputLimit, settingsInvalid, configSchema,
+		changelogRewritten, changelogPosition, changelogReformatted,
+		changelogEntry, changelogKey, changelogLink, changelogMissing, appendOnly,
+		duplicatePoint, duplicateConcurrency,
+	}
+}
+
+// RuleIDs returns the ids of Rules.
+func RuleIDs() []string {
+	var ids []string
+	for _, rule := range Rules() {
+		ids = append(ids, rule.ID)
+	}
+	return ids
+}
+
+// Finding is one mistake, at one line of the head.
+type Finding struct {
+	Rule     string       `json:"rule"`
+	Severity config.Level `json:"severity"`
+	Path     string       `json:"path"`
+	Line     int          `json:"line"`
+	// Message is one line of plain text. What it takes from a file stands in backticks.
+	Message string `json:"message"`
+	// ID stays the same while the mistake does, wherever its line moves.
+	ID string `json:"id"`
+	// Source is the text of the line.
+	Source string `json:"source"`
+
+	subject string
+}
+
+// pass is one rule's run over a change.
+type pass struct {
+	*change
+	rule     Rule
+	findings []*Finding
+}
+
+// report adds a finding at the rule's level, which the caller may still change.
+// subject tells it from the rule's other findings without naming a line.
+func (p *pass) report(path string, line int, subject, format string, args ...any) *Finding {
+	finding := &Finding{Rule: p.rule.ID, Severity: p.rule.Level, Path: path, Line: max(line, 1), Message: fmt.Sprintf(format, args...), subject: subject}
+	p.findings = append(p.findings, finding)
+	return finding
+}
+
+func (c *change) applyRules() []Finding {
+	findings := []Finding{}
+	for _, rule := range Rules() {
+		level, isSet := c.Settings.Rules[rule.ID]
+		if level == config.Off {
+			continue
+		}
+		p := &pass{change: c, rule: rule}
+		rule.run(p)
+		seen := map[string]int{}
+		for _, finding := range p.findings {
+			// A rule's lighter cases are capped by its setting, but never raised.
+			if isSet && (!finding.Severity.Below(rule.Level) || level.Below(finding.Severity)) {
+				finding.Severity = level
+			}
+			seen[finding.subject]++
+			sum := sha256.Sum256([]byte(rule.ID + "\x00" + finding.subject + "\x00" + strconv.Itoa(seen[finding.subject])))
+			finding.ID = hex.EncodeToString(sum[:8])
+			findings = append(findings, *finding)
+		}
+	}
+	c.attachSources(findings)
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		if a.Severity != b.Severity {
+			if b.Severity.Below(a.Severity) {
+				return -1
+			}
+			return 1
+		}
+		return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
+	})
+	return findings
+}
+
+const maxSourceBytes = 2000
+
+func (c *change) attachSources(findings []Finding) {
+	files := map[string][][]byte{}
+	for i := range findings {
+		finding := &findings[i]
+		lines, read := files[finding.Path]
+		if !read {
+			lines = slices.Collect(bytes.Lines(c.reader.text(c.Head, finding.Path)))
+			files[finding.Path] = lines
+		}
+		finding.Line = max(min(finding.Line, len(lines)), 1)
+		if len(lines) > 0 {
+			line := bytes.TrimRight(lines[finding.Line-1], "\r\n")
+			finding.Source = strings.ToValidUTF8(string(line[:min(len(line), maxSourceBytes)]), "")
+		}
+	}
+}
+
+var quote = yamlx.Quote
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+// listNumbers writes at most eight numbers.
+func listNumbers(values []int) string {
+	const most = 8
+	var texts []string
+	for _, value := range values[:min(len(values), most)] {
+		texts = append(texts, strconv.Itoa(value))
+	}
+	if len(values) > most {
+		texts = append(texts, "…")
+	}
+	return strings.Join(texts, ", ")
+}

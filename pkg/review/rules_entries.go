@@ -1,0 +1,155 @@
+package review
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/changelog"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/spell"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+var changelogEntry = Rule{
+	ID: "changelog-entry", Level: config.Error,
+	Doc: "A new entry lacks `config-keys`, `description` or `pr-link`, has an empty or mistyped field, or has options that exclude each other; or the file does not end with a newline.",
+	run: func(p *pass) {
+		file := p.head.layout.Changelog
+		for _, entry := range p.log.New {
+			for _, problem := range entry.Problems() {
+				p.report(file, problem.Line, entrySubject(entry)+problem.Message, "%s", problem.Message)
+			}
+		}
+		if !p.logRead || p.Head.BlobID(file) == p.Base.BlobID(p.base.layout.Changelog) {
+			return
+		}
+		data := p.reader.text(p.Head, file)
+		if lacksNewline(data) && (len(p.log.New) > 0 || !lacksNewline(p.reader.text(p.Base, p.base.layout.Changelog))) {
+			last := data[bytes.LastIndexByte(data, '\n')+1:]
+			p.report(file, bytes.Count(data, []byte("\n"))+1, "newline", "The file ends without a newline, after %s. Add one, so that the next entry can be appended.", describeLine(last))
+		}
+	},
+}
+
+func lacksNewline(data []byte) bool { return len(data) > 0 && data[len(data)-1] != '\n' }
+
+var changelogKey = Rule{
+	ID: "changelog-key", Level: config.Error,
+	Doc: "A new entry's key or pattern matches no config. A `retired` entry's keys must exist at base and be gone at head.",
+	run: func(p *pass) {
+		if !p.matrixWhole {
+			return
+		}
+		for _, entry := range p.log.New {
+			for _, key := range entry.Keys() {
+				p.checkKey(key, entry.Has("retired"))
+			}
+		}
+	},
+}
+
+func (p *pass) checkKey(key *yamlx.Node, retired bool) {
+	atBase, atHead := p.base.matrix.Match(key.Text), p.head.matrix.Match(key.Text)
+	report := func(format string, args ...any) {
+		p.report(p.head.layout.Changelog, key.Line, key.Text, format, append([]any{quote(key.Text)}, args...)...)
+	}
+	switch {
+	case retired && len(atHead) > 0:
+		report("%s is retired by this entry, but %s still defines %s. Remove the config, or drop `retired`.", quote(atHead[0].Path), quote(atHead[0].Key))
+	case retired && len(atBase) == 0 && len(p.unread) == 0:
+		report("%s matches no config at base, so there is nothing to retire. %s", keyCure(key.Text, p.base.matrix))
+	case retired || len(atHead) > 0:
+	case len(atBase) > 0:
+		report("%s matches only configs that this change removes. Drop the key, or list it in an entry with `retired: true`.")
+	default:
+		report("%s matches no config. %s", keyCure(key.Text, p.head.matrix))
+	}
+}
+
+func keyCure(key string, m *matrix.Matrix) string {
+	if strings.Contains(key, "，") {
+		return "It holds a full-width comma (，); use `,`."
+	}
+	if nearest, _ := spell.Nearest(key, m.Keys(), max(len(key)/2, 2)); nearest != "" {
+		return fmt.Sprintf("Did you mean %s?", quote(nearest))
+	}
+	return "Use a top-level key of a master; `sweepgate matrix` lists them."
+}
+
+var changelogLink = Rule{
+	ID: "changelog-link", Level: config.Warning,
+	Doc: "A new entry's `pr-link` is not `https://HOST/OWNER/NAME/pull/N` with this pull request's number. The placeholder `XXX`, alone or after `/pull/`, is a notice. Without `--pr`, only the form is checked.",
+	run: func(p *pass) {
+		for _, entry := range p.log.New {
+			if link := entry.Source.Get("pr-link"); link.Is(yamlx.String) && strings.TrimSpace(link.Text) != "" {
+				p.checkLink(entry, link)
+			}
+		}
+	},
+}
+
+func (p *pass) checkLink(entry changelog.Entry, link *yamlx.Node) {
+	wanted := "`https://HOST/OWNER/NAME/pull/NUMBER`"
+	if p.PR > 0 {
+		wanted = fmt.Sprintf("this pull request's address, which ends in `/pull/%d`", p.PR)
+	}
+	report := func(problem string) *Finding {
+		return p.report(p.head.layout.Changelog, link.Line, entrySubject(entry), "The link %s %s. Make it %s.", quote(link.Text), problem, wanted)
+	}
+	switch number, wellFormed := changelog.LinkNumber(link.Text); {
+	case changelog.IsPlaceholder(link.Text):
+		report("is a placeholder").Severity = config.Notice
+	case !wellFormed:
+		report("is not the plain address of a pull request")
+	case p.PR > 0 && number != p.PR:
+		report(fmt.Sprintf("names PR %d, not this one", number))
+	}
+}
+
+var changelogMissing = Rule{
+	ID: "changelog-missing", Level: config.Warning,
+	Doc: "A config gains or changes points and no new entry names it, so no sweep would run them. Removals need no entry.",
+	run: func(p *pass) {
+		if !p.logRead || p.head.layout.Changelog == "" {
+			return
+		}
+		named := map[string]bool{}
+		for _, entry := range p.log.New {
+			for _, cfg := range selected(p.head.matrix, entry) {
+				named[cfg.Key] = true
+			}
+		}
+		for _, points := range group.By(p.diff.New(), configOf) {
+			if cfg := p.head.matrix.Config(points[0].Row.Config); !named[cfg.Key] {
+				p.report(cfg.Path, p.firstEditedLine(points[0]), cfg.Key,
+					"%s gains or changes %s, but no new changelog entry names it, so a sweep would skip it. Append an entry with this key to %s.",
+					quote(cfg.Key), plural(len(points), "point"), quote(p.head.layout.Changelog))
+			}
+		}
+	},
+}
+
+// firstEditedLine returns a line whose edit made a point new, so that a finding
+// there falls inside the pull request's diff.
+func (c *change) firstEditedLine(point matrix.Point) int {
+	old := c.base.matrix.Config(point.Row.Config)
+	if old == nil {
+		return c.head.matrix.Config(point.Row.Config).Line
+	}
+	if at := slices.IndexFunc(c.diff.Changed, func(change matrix.Change) bool { return change.Head == point }); at >= 0 {
+		for _, difference := range c.diff.Changed[at].Differences {
+			if difference.Head != nil {
+				return difference.Head.Line
+			}
+		}
+	}
+	return point.Line
+}
+
+func configOf(point matrix.Point) string { return point.Row.Config }
+
+func curveOf(point matrix.Point) matrix.Curve { return point.Row.Curve }

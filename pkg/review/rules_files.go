@@ -1,0 +1,187 @@
+package review
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+var yamlSyntax = Rule{
+	ID: "yaml-syntax", Level: config.Error,
+	Doc: "The changelog, a master, the runners file, or a recipe behind a changed point does not parse. Nothing else is reported about that file.",
+	run: func(p *pass) { p.reportFaults(false) },
+}
+
+var inputLimit = Rule{
+	ID: "input-limit", Level: config.Error,
+	Doc: "A file is past one of the limits on size, nesting, aliases or points, which lie far above real use.",
+	run: func(p *pass) { p.reportFaults(true) },
+}
+
+func (p *pass) reportFaults(limit bool) {
+	for _, file := range slices.Sorted(maps.Keys(p.faults)) {
+		if fault := p.faults[file]; fault.Limit == limit && !p.markerStandsIn(file) {
+			p.report(file, fault.Line, file+fault.Message, "%s", fault.Message)
+		}
+	}
+}
+
+func (c *change) markerStandsIn(file string) bool {
+	_, marked := c.markers[file]
+	return marked && c.Settings.Rules["conflict-marker"] != config.Off
+}
+
+var conflictMarker = Rule{
+	ID: "conflict-marker", Level: config.Error,
+	Doc: "A changed text file gains a line that opens with seven `<` or `>`. The file gets no `yaml-syntax` finding beside it.",
+	run: func(p *pass) {
+		for _, file := range slices.Sorted(maps.Keys(p.markers)) {
+			found := p.markers[file]
+			p.report(file, found.line, file, "%s is left over from a merge conflict. Keep the lines that you want, and remove the markers.", quote(found.text))
+		}
+	},
+}
+
+// marker is the first conflict marker that a file gains.
+type marker struct {
+	line int
+	text string
+}
+
+func (c *change) findMarker(file string) marker {
+	found := markersIn(c.reader.text(c.Head, file))
+	if len(found) == 0 {
+		return marker{}
+	}
+	old := map[string]int{}
+	for _, m := range markersIn(c.reader.text(c.Base, c.basePath(file))) {
+		old[m.text]++
+	}
+	for _, m := range found {
+		if old[m.text]--; old[m.text] < 0 {
+			return m
+		}
+	}
+	return marker{}
+}
+
+// basePath returns where a head file was at base, following a plain move.
+func (c *change) basePath(file string) string {
+	if c.Base.Has(file) {
+		return file
+	}
+	for _, old := range c.changed {
+		if !c.Head.Has(old) && (c.Base.BlobID(old) == c.Head.BlobID(file) || path.Base(old) == path.Base(file)) {
+			return old
+		}
+	}
+	return ""
+}
+
+func markersIn(data []byte) []marker {
+	const sniffed = 8000 // as far as git looks to tell a binary file
+	if bytes.IndexByte(data[:min(len(data), sniffed)], 0) >= 0 {
+		return nil
+	}
+	var found []marker
+	number := 0
+	for line := range bytes.Lines(data) {
+		number++
+		if bytes.HasPrefix(line, []byte("<<<<<<<")) || bytes.HasPrefix(line, []byte(">>>>>>>")) {
+			found = append(found, marker{number, string(bytes.TrimSpace(line))})
+		}
+	}
+	return found
+}
+
+var duplicateKey = Rule{
+	ID: "duplicate-key", Level: config.Error,
+	Doc: "A mapping repeats a key, or two masters define one config. YAML keeps the last value and drops the other without a word.",
+	run: func(p *pass) {
+		for i, file := range p.head.layout.Masters {
+			if _, old := p.base.namesake(file); old.fault == nil {
+				p.reportRepeats(file, yamlx.NewDuplicates(p.base.masterRepeats(), p.head.masters[i].Duplicates))
+			}
+		}
+		p.reportRepeats(p.head.layout.Changelog, p.log.Duplicates)
+		others := []string{p.head.layout.Runners}
+		for _, use := range p.recipes {
+			others = append(others, use.file)
+		}
+		slices.Sort(others)
+		for _, file := range slices.Compact(others) {
+			if repeats := p.reader.yaml(p.Head, file).Duplicates; len(repeats) > 0 {
+				p.reportRepeats(file, yamlx.NewDuplicates(p.reader.yaml(p.Base, p.basePath(file)).Duplicates, repeats))
+			}
+		}
+		p.reportSharedKeys()
+	},
+}
+
+// masterRepeats pools the repeats of all masters, as a config may move between them.
+func (s *side) masterRepeats() []yamlx.Duplicate {
+	var repeats []yamlx.Duplicate
+	for _, file := range s.masters {
+		repeats = append(repeats, file.Duplicates...)
+	}
+	return repeats
+}
+
+func (p *pass) reportRepeats(file string, repeats []yamlx.Duplicate) {
+	for _, repeat := range repeats {
+		p.report(file, repeat.Line, path.Base(file)+repeat.Under+"."+repeat.Key,
+			"%s is also given on line %d, and only the last one counts. Remove or rename one.", quote(repeat.Key), repeat.FirstLine)
+	}
+}
+
+func (p *pass) reportSharedKeys() {
+	before, after := p.base.definitions(), p.head.definitions()
+	for _, key := range slices.Sorted(maps.Keys(after)) {
+		configs := after[key]
+		if len(configs) < 2 || len(configs) <= len(before[key]) {
+			continue
+		}
+		first, second := configs[0], configs[len(configs)-1]
+		if len(before[key]) > 0 && path.Base(before[key][0].Path) == path.Base(second.Path) {
+			first, second = second, first // point at the newcomer
+		}
+		p.report(second.Path, second.Line, key, "The config %s is also defined in %s, line %d. Remove or rename one.", quote(key), quote(first.Path), first.Line)
+	}
+}
+
+func (s *side) definitions() map[string][]*matrix.Config {
+	byKey := map[string][]*matrix.Config{}
+	for _, file := range s.masters {
+		if file.master == nil {
+			continue
+		}
+		for _, cfg := range file.master.Configs {
+			byKey[cfg.Key] = append(byKey[cfg.Key], cfg)
+		}
+	}
+	return byKey
+}
+
+var settingsInvalid = Rule{
+	ID: "settings-invalid", Level: config.Error,
+	Doc: "The change edits `.github/sweepgate.yaml` and leaves a mistake in it, which would stop every review once merged.",
+	run: func(p *pass) {
+		if !slices.Contains(p.changed, config.Path) || p.markerStandsIn(config.Path) {
+			return
+		}
+		_, err := config.Load(p.reader.ctx, p.Head, p.ruleIDs)
+		mistakes, ok := errors.AsType[config.Mistakes](err)
+		if err != nil && !ok {
+			p.reader.fail(err)
+		}
+		for _, mistake := range mistakes {
+			p.report(config.Path, mistake.Line, mistake.Message, "%s", mistake.Message)
+		}
+	},
+}

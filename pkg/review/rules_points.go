@@ -1,0 +1,198 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/bits"
+	"path"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/group"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+var configSchema = Rule{
+	ID: "config-schema", Level: config.Error,
+	Doc: "A known field is missing or impossible: no `image`, `model`, `runner` or scenario; no or both forms of concurrency; a count that is not a positive integer (`num-worker` may be 0); " +
+		"`conc-start` above `conc-end`; or a `tp` that `dcp-size` does not divide. New fields and scenarios are never refused.",
+	run: func(p *pass) {
+		for _, cfg := range p.editedConfigs() {
+			old := map[string]int{}
+			if before := p.base.matrix.Config(cfg.Key); before != nil {
+				for _, problem := range before.Problems {
+					old[problem.Message]++
+				}
+			}
+			for _, problem := range cfg.Problems {
+				if old[problem.Message]--; old[problem.Message] < 0 {
+					p.report(cfg.Path, problem.Line, cfg.Key+problem.Message, "%s", problem.Message)
+				}
+			}
+		}
+	},
+}
+
+var duplicatePoint = Rule{
+	ID: "duplicate-point", Level: config.Error,
+	Doc: "The same point is listed twice, in one row or in two with equal settings.",
+	run: func(p *pass) {
+		for _, cfg := range p.editedConfigs() {
+			old := map[string]int{}
+			for _, repeat := range repeatedPoints(p.base.matrix.Config(cfg.Key)) {
+				old[repeat.subject()]++
+			}
+			fresh := slices.DeleteFunc(repeatedPoints(cfg), func(repeat repeatedPoint) bool {
+				old[repeat.subject()]--
+				return old[repeat.subject()] >= 0
+			})
+			for _, repeats := range group.By(fresh, func(r repeatedPoint) [2]*matrix.Row { return [2]*matrix.Row{r.first.Row, r.again.Row} }) {
+				p.reportRepeatedPoints(repeats)
+			}
+		}
+	},
+}
+
+type repeatedPoint struct{ first, again matrix.Point }
+
+// subject leaves the settings out, so that a new image does not make an old repeat new.
+func (r repeatedPoint) subject() string {
+	return fmt.Sprint(r.again.Row.Curve, r.again.Row.Layout(), r.again.Conc)
+}
+
+func repeatedPoints(cfg *matrix.Config) []repeatedPoint {
+	if cfg == nil {
+		return nil
+	}
+	var repeats []repeatedPoint
+	seen := map[matrix.ID]matrix.Point{}
+	for _, row := range cfg.Rows {
+		for _, point := range row.Points {
+			if first, has := seen[point.ID()]; has {
+				repeats = append(repeats, repeatedPoint{first, point})
+			} else {
+				seen[point.ID()] = point
+			}
+		}
+	}
+	return repeats
+}
+
+// reportRepeatedPoints reports the repeats that one pair of rows makes.
+func (p *pass) reportRepeatedPoints(repeats []repeatedPoint) {
+	first, again := repeats[0].first, repeats[0].again
+	var values []int
+	for _, repeat := range repeats {
+		values = append(values, repeat.again.Conc)
+	}
+	where := fmt.Sprintf("is also listed on line %d, with the same settings", first.Line)
+	if first.Row == again.Row {
+		where = "is listed twice in this row"
+	}
+	p.report(again.Row.Path, again.Line, repeats[0].subject(), "Concurrency %s of %s (%s) %s, so it would run twice. Remove one.",
+		listNumbers(values), quote(again.Row.Config), quote(again.Row.Label()), where)
+}
+
+var duplicateConcurrency = Rule{
+	ID: "duplicate-concurrency", Level: config.Warning,
+	Doc: "On one curve, with equal `spec-decoding` and `kv-offloading`, two one-value rows with different settings now share their value, which is usually a label that was pasted and not changed. " +
+		"It is a warning when the curve lost a value or the shared one is no power of two. Otherwise, or when both recipes' `benchmark.concurrencies` list it, it is a notice. Overlapping ranges are normal, and never reported.",
+	run: func(p *pass) {
+		for _, cfg := range p.editedConfigs() {
+			old := p.base.matrix.Config(cfg.Key)
+			before := map[label]int{}
+			for _, points := range group.By(singleValues(old), labelOf) {
+				before[labelOf(points[0])] = len(points)
+			}
+			for _, points := range group.By(singleValues(cfg), labelOf) {
+				if len(points) > max(before[labelOf(points[0])], 1) {
+					p.reportSharedLabel(points, old, cfg)
+				}
+			}
+		}
+	},
+}
+
+// label is what a point is plotted under.
+type label struct {
+	matrix.Curve
+	specDecoding, kvOffloading string
+	conc                       int
+}
+
+func labelOf(point matrix.Point) label {
+	settings := point.Row.Settings
+	return label{point.Row.Curve, settings.Get("spec-decoding").String(), settings.Get("kv-offloading").String(), point.Conc}
+}
+
+// singleValues returns the distinct points of the rows that have just one.
+func singleValues(cfg *matrix.Config) []matrix.Point {
+	return slices.DeleteFunc(cfg.Points(), func(point matrix.Point) bool { return len(point.Row.Points) != 1 })
+}
+
+func (p *pass) reportSharedLabel(points []matrix.Point, old, cfg *matrix.Config) {
+	// Point at the last row that did not have this label before.
+	at := len(points) - 1
+	for at > 0 && slices.ContainsFunc(old.Points(), func(was matrix.Point) bool {
+		return labelOf(was) == labelOf(points[at]) && describeRow(was.Row) == describeRow(points[at].Row)
+	}) {
+		at--
+	}
+	point, other := points[at], points[0]
+	if at == 0 {
+		other = points[1]
+	}
+	text := fmt.Sprintf("Under %s, %s, two different rows are both labelled concurrency %d: line %d (%s) and line %d (%s).",
+		quote(cfg.Key), quote(point.Row.Label()), point.Conc, other.Line, quote(describeRow(other.Row)), point.Line, quote(describeRow(point.Row)))
+	lost := lostValues(old, cfg, point)
+	if len(lost) == 1 {
+		text += fmt.Sprintf(" The curve lost %d.", lost[0])
+	} else if len(lost) > 1 {
+		text += fmt.Sprintf(" The curve lost %d, and also %s.", lost[0], listNumbers(slices.Sorted(slices.Values(lost[1:]))))
+	}
+	finding := p.report(point.Row.Path, point.Line, fmt.Sprint(labelOf(point)), "%s If a label was pasted, give its row the concurrency that it really runs.", text)
+	if len(lost) == 0 && bits.OnesCount(uint(point.Conc)) == 1 || p.recipeLists(point) && p.recipeLists(other) {
+		finding.Severity = config.Notice
+	}
+}
+
+// describeRow names a row by its recipe or, without one, its parallel layout.
+func describeRow(row *matrix.Row) string {
+	recipes := row.Recipes()
+	switch {
+	case len(recipes) == 0:
+		return row.Layout()
+	case recipes[0].Selector != "":
+		return path.Base(recipes[0].Path) + ":" + recipes[0].Selector
+	}
+	return path.Base(recipes[0].Path)
+}
+
+// lostValues returns the concurrencies that the point's curve no longer has,
+// the nearest to the point's own first.
+func lostValues(old, cfg *matrix.Config, point matrix.Point) []int {
+	kept := map[int]bool{}
+	for _, now := range cfg.Points() {
+		kept[now.Conc] = kept[now.Conc] || now.Row.Curve == point.Row.Curve
+	}
+	var lost []int
+	for _, was := range old.Points() {
+		if was.Row.Curve == point.Row.Curve && !kept[was.Conc] {
+			kept[was.Conc] = true
+			lost = append(lost, was.Conc)
+		}
+	}
+	distance := func(value int) float64 { return math.Abs(math.Log(float64(value) / float64(point.Conc))) }
+	slices.SortFunc(lost, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) })
+	return lost
+}
+
+func (c *change) recipeLists(point matrix.Point) bool {
+	return slices.ContainsFunc(c.head.recipesOf(point.Row), func(use recipeUse) bool {
+		return slices.ContainsFunc(c.variants(c.head, use), func(recipe *yamlx.Node) bool {
+			return slices.Contains(recipeConcurrencies(recipe), point.Conc)
+		})
+	})
+}

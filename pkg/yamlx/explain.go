@@ -1,0 +1,119 @@
+package yamlx
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+
+func checkEncoding(data []byte) *Error {
+	hasMark := bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff})
+	if hasMark || len(data) > 3 && (data[0] == 0 && data[2] == 0 || data[1] == 0 && data[3] == 0) {
+		return &Error{Line: 1, Message: "The file is saved as UTF-16. Save it as UTF-8."}
+	}
+	line := 0
+	for text := range bytes.Lines(data) {
+		line++
+		if !utf8.Valid(text) {
+			return &Error{Line: line, Message: "This line is not valid UTF-8. Save the file as UTF-8."}
+		}
+		for _, c := range text {
+			if c < ' ' && c != '\t' && c != '\n' && c != '\r' {
+				return &Error{Line: line, Message: fmt.Sprintf("This line holds the control character U+%04X. Remove it.", c)}
+			}
+		}
+	}
+	return nil
+}
+
+// explain turns the parser's error into one with the true line and a cure.
+func explain(data []byte, err error) *Error {
+	if own, ok := errors.AsType[*Error](err); ok {
+		return own
+	}
+	parts := parserMessage.FindStringSubmatch(err.Error())
+	reported, _ := strconv.Atoi(parts[1])
+	problem := parts[2]
+	if strings.Contains(problem, "exceeded max depth") {
+		return tooDeep(max(reported, 1))
+	}
+	lines := bytes.SplitAfter(data, []byte("\n"))
+	line := failingLine(data, lines, reported, err)
+	return &Error{Line: line, Message: fmt.Sprintf("%s is not valid YAML. %s",
+		Quote(strings.TrimSpace(string(lines[line-1]))), cure(lines[:line], problem))}
+}
+
+// failingLine finds the shortest run of lines that fails as the whole file
+// does. The parser's own line is that of the enclosing block, often far above.
+func failingLine(data []byte, lines [][]byte, reported int, whole error) int {
+	ends := make([]int, len(lines)+1)
+	for i, line := range lines {
+		ends[i+1] = ends[i] + len(line)
+	}
+	fails := func(count int) bool {
+		_, err := decode(data[:ends[count]])
+		return err != nil && err.Error() == whole.Error()
+	}
+	low := min(max(reported-1, 1), len(lines))
+	high := low
+	for step := 1; high < len(lines) && !fails(high); step *= 4 {
+		low, high = high+1, min(high+step, len(lines))
+	}
+	line := low + sort.Search(high-low, func(i int) bool { return fails(low + i) })
+	for line > 1 && len(bytes.TrimSpace(lines[line-1])) == 0 {
+		line--
+	}
+	return line
+}
+
+// cure names the likeliest cause of a problem on the last of lines.
+func cure(lines [][]byte, problem string) string {
+	text := string(lines[len(lines)-1])
+	body := strings.TrimLeft(text, " \t")
+	indent := text[:len(text)-len(body)]
+	switch {
+	case strings.Contains(indent, "\t") || strings.Contains(problem, "tab character"):
+		return "It is indented with a tab; use spaces."
+	case strings.HasPrefix(body, "\u00a0") || strings.HasPrefix(body, "\u3000"):
+		return "It is indented with a non-breaking or full-width space; use plain spaces."
+	case strings.Contains(text, "，"):
+		return "It has a full-width comma (，); use `,`."
+	case strings.Contains(text, "："):
+		return "It has a full-width colon (：); use `:` and a space."
+	case isIndentedEntry(lines, indent, body):
+		return fmt.Sprintf("The entry is indented by %d, unlike those above; start its `-` in the first column, and move its other lines to match.", len(indent))
+	case strings.Contains(problem, "unknown anchor"):
+		return "Its alias names no anchor above it; define the anchor, or quote a value that starts with `*`."
+	case strings.Contains(problem, "end of stream"):
+		return "A quote opens here and never closes; close it."
+	case strings.Contains(problem, "escape"):
+		return "A backslash in double quotes starts an escape; double it, or use single quotes."
+	case strings.Contains(problem, "expected ','"):
+		return "Inside the brackets a comma or the closing bracket is missing, or a field name is doubled; mend that."
+	case strings.Contains(problem, "mapping values"):
+		return "It has a `: ` where no key can stand; line it up with its neighbours, or quote the text."
+	}
+	return fmt.Sprintf("The parser says %s; check the line's indentation and quotes.", Quote(problem))
+}
+
+// isIndentedEntry reports whether an indented list item opens with the same
+// key as an item in the first column above it.
+func isIndentedEntry(lines [][]byte, indent, body string) bool {
+	opening, _, isField := strings.Cut(body, ":")
+	if indent == "" || !isField || !strings.HasPrefix(opening, "- ") {
+		return false
+	}
+	for _, line := range lines {
+		if bytes.HasPrefix(line, []byte(opening+":")) {
+			return true
+		}
+	}
+	return false
+}

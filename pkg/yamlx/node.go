@@ -1,0 +1,213 @@
+// Package yamlx reads YAML the way a YAML 1.1 loader does, keeps every value's
+// position, and bounds what a file can cost.
+package yamlx
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Kind is the type of a value.
+type Kind uint8
+
+// The kinds of value.
+const (
+	Null Kind = iota
+	Bool
+	Int
+	Float
+	String
+	List
+	Map
+)
+
+// Node is a value with its aliases and merge keys resolved. Nodes are shared,
+// so treat them as read-only. Every method takes nil to be a null.
+type Node struct {
+	Kind Kind
+	Line int
+	Text string // a scalar as written, without its quotes
+	// Anchored is set for a value that bears an anchor.
+	Anchored bool
+	Items    []*Node
+	Pairs    []Pair // each key once
+}
+
+// Pair is one field of a mapping.
+type Pair struct {
+	Key   string
+	Line  int
+	Value *Node
+}
+
+// Is reports whether n has the given kind.
+func (n *Node) Is(kind Kind) bool {
+	if n == nil {
+		return kind == Null
+	}
+	return n.Kind == kind
+}
+
+// IsScalar reports whether n is a single value other than null.
+func (n *Node) IsScalar() bool { return !n.Is(Null) && !n.Is(List) && !n.Is(Map) }
+
+// Fields returns a mapping's fields, and nothing for any other kind.
+func (n *Node) Fields() []Pair {
+	if n == nil {
+		return nil
+	}
+	return n.Pairs
+}
+
+// Elements returns a list's items, and nothing for any other kind.
+func (n *Node) Elements() []*Node {
+	if n == nil {
+		return nil
+	}
+	return n.Items
+}
+
+// Field looks a key up in a mapping.
+func (n *Node) Field(key string) (Pair, bool) {
+	for _, pair := range n.Fields() {
+		if pair.Key == key {
+			return pair, true
+		}
+	}
+	return Pair{}, false
+}
+
+// Get follows keys through nested mappings. It returns nil where one is missing.
+func (n *Node) Get(keys ...string) *Node {
+	for _, key := range keys {
+		pair, _ := n.Field(key)
+		n = pair.Value
+	}
+	return n
+}
+
+// Str returns a scalar as written, and "" for anything else.
+func (n *Node) Str() string {
+	if !n.IsScalar() {
+		return ""
+	}
+	return n.Text
+}
+
+// Int returns the value of an integer, quoted or not.
+func (n *Node) Int() (int, bool) {
+	if !n.Is(Int) && !n.Is(String) {
+		return 0, false
+	}
+	value, err := strconv.Atoi(n.scalar())
+	return value, err == nil
+}
+
+// True reports whether n is the boolean true, quoted or not.
+func (n *Node) True() bool { return n.IsScalar() && n.scalar() == "true" }
+
+// Canonical returns a text that two values share exactly when they mean the
+// same. Key order, quoting and a number's spelling do not show in it.
+func (n *Node) Canonical() string { return string(n.appendCanonical(nil)) }
+
+func (n *Node) appendCanonical(out []byte) []byte {
+	switch {
+	case n.Is(Null):
+		return append(out, '~')
+	case n.Kind == List:
+		out = append(out, '[')
+		for _, item := range n.Items {
+			out = item.appendCanonical(out)
+		}
+		return append(out, ']')
+	case n.Kind == Map:
+		out = append(out, '{')
+		for _, pair := range sortedPairs(n.Pairs) {
+			out = pair.Value.appendCanonical(appendCounted(out, pair.Key))
+		}
+		return append(out, '}')
+	default:
+		return appendCounted(out, n.scalar())
+	}
+}
+
+// A length prefix keeps any text from imitating the structure around it.
+func appendCounted(out []byte, text string) []byte {
+	out = strconv.AppendInt(out, int64(len(text)), 10)
+	return append(append(out, ':'), text...)
+}
+
+func sortedPairs(pairs []Pair) []Pair {
+	byKey := func(a, b Pair) int { return strings.Compare(a.Key, b.Key) }
+	if slices.IsSortedFunc(pairs, byKey) {
+		return pairs
+	}
+	return slices.SortedFunc(slices.Values(pairs), byKey)
+}
+
+// String returns the value on one line, in flow style, for people to read.
+func (n *Node) String() string {
+	var parts []string
+	switch {
+	case n.Is(Null):
+		return "null"
+	case n.Kind == List:
+		for _, item := range n.Items {
+			parts = append(parts, item.String())
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case n.Kind == Map:
+		for _, pair := range n.Pairs {
+			parts = append(parts, pair.Key+": "+pair.Value.String())
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	default:
+		return n.scalar()
+	}
+}
+
+// MarshalJSON writes the value with its YAML 1.1 type.
+func (n *Node) MarshalJSON() ([]byte, error) {
+	var out bytes.Buffer
+	n.writeJSON(&out)
+	return out.Bytes(), nil
+}
+
+func (n *Node) writeJSON(out *bytes.Buffer) {
+	switch {
+	case n.Is(Null):
+		out.WriteString("null")
+	case n.Kind == List:
+		out.WriteByte('[')
+		for i, item := range n.Items {
+			if i > 0 {
+				out.WriteByte(',')
+			}
+			item.writeJSON(out)
+		}
+		out.WriteByte(']')
+	case n.Kind == Map:
+		out.WriteByte('{')
+		for i, pair := range n.Pairs {
+			if i > 0 {
+				out.WriteByte(',')
+			}
+			writeJSONString(out, pair.Key)
+			out.WriteByte(':')
+			pair.Value.writeJSON(out)
+		}
+		out.WriteByte('}')
+	case n.Kind == String:
+		writeJSONString(out, n.Text)
+	default:
+		out.WriteString(n.scalar())
+	}
+}
+
+func writeJSONString(out *bytes.Buffer, text string) {
+	quoted, _ := json.Marshal(text) // a string always encodes
+	out.Write(quoted)
+}

@@ -1,0 +1,222 @@
+package yamlx
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"gopkg.in/yaml.v3"
+)
+
+const (
+	maxDepth = 100
+	// Aliases may stand for this many values and bytes of text, all told.
+	maxAliasWeight = 20_000_000
+	// What one value weighs beside its text.
+	valueWeight = 10
+)
+
+// Document is a parsed file.
+type Document struct {
+	Root       *Node // nil for an empty file
+	Duplicates []Duplicate
+}
+
+// Error says why a file cannot be read, and what to do about it.
+type Error struct {
+	Line    int
+	Message string
+	Limit   bool // the file is past a limit, and may well be valid
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// Parse reads one YAML document. Any error is an *Error.
+func Parse(data []byte) (*Document, error) {
+	if err := checkEncoding(data); err != nil {
+		return nil, err
+	}
+	root, err := decode(data)
+	if err != nil {
+		return nil, explain(data, err)
+	}
+	if root == nil {
+		return &Document{}, nil
+	}
+	b := builder{anchors: map[*yaml.Node]anchored{}}
+	node := b.build(root, 0)
+	if b.err != nil {
+		return nil, b.err
+	}
+	return &Document{Root: node, Duplicates: b.duplicates}, nil
+}
+
+func decode(data []byte) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	var first, second yaml.Node
+	if err := decoder.Decode(&first); err != nil {
+		if errors.Is(err, io.EOF) {
+			return nil, nil
+		}
+		return nil, err
+	}
+	switch err := decoder.Decode(&second); {
+	case err == nil:
+		return nil, &Error{Line: second.Line, Message: "A second YAML document starts here, but the file must hold just one. Remove the `---`."}
+	case !errors.Is(err, io.EOF):
+		return nil, err
+	}
+	return first.Content[0], nil
+}
+
+// anchored is a finished value that aliases may refer to.
+type anchored struct {
+	node   *Node
+	weight int
+	height int
+}
+
+type builder struct {
+	anchors    map[*yaml.Node]anchored
+	path       []string
+	duplicates []Duplicate
+	weight     int // of all that is built, with aliases expanded
+	aliased    int // the share of weight that aliases brought
+	deepest    int
+	err        *Error
+}
+
+func (b *builder) fail(err Error) *Node {
+	if b.err == nil {
+		b.err = &err
+	}
+	return nil
+}
+
+func (b *builder) build(source *yaml.Node, depth int) *Node {
+	if b.err != nil || !b.reach(source, depth) {
+		return nil
+	}
+	if source.Kind == yaml.AliasNode {
+		return b.alias(source, depth)
+	}
+	weightBefore, deepestBefore := b.weight, b.deepest
+	b.weight += valueWeight + len(source.Value)
+	b.deepest = depth
+
+	node := &Node{Line: source.Line, Anchored: source.Anchor != ""}
+	switch source.Kind {
+	case yaml.SequenceNode:
+		node.Kind, node.Items = List, make([]*Node, len(source.Content))
+		for i, item := range source.Content {
+			node.Items[i] = b.build(item, depth+1)
+		}
+	case yaml.MappingNode:
+		node.Kind, node.Pairs = Map, b.pairs(source, depth+1)
+	default:
+		node.Kind, node.Text = scalarKind(source), source.Value
+	}
+	if source.Anchor != "" {
+		b.anchors[source] = anchored{node, b.weight - weightBefore, b.deepest - depth}
+	}
+	b.deepest = max(b.deepest, deepestBefore)
+	return node
+}
+
+func (b *builder) reach(source *yaml.Node, depth int) bool {
+	b.deepest = max(b.deepest, depth)
+	if depth > maxDepth {
+		b.fail(*tooDeep(source.Line))
+	}
+	return depth <= maxDepth
+}
+
+func tooDeep(line int) *Error {
+	return &Error{Line: line, Limit: true, Message: fmt.Sprintf("Values are nested past the limit of %d levels. Flatten them.", maxDepth)}
+}
+
+func (b *builder) alias(source *yaml.Node, depth int) *Node {
+	target, finished := b.anchors[source.Alias]
+	if !finished {
+		return b.fail(Error{Line: source.Line, Message: fmt.Sprintf("The alias %s stands inside the value that it names. Write the value out.", Quote("*"+source.Value))})
+	}
+	b.weight += target.weight
+	b.aliased += target.weight
+	if b.aliased > maxAliasWeight {
+		return b.fail(Error{Line: source.Line, Limit: true, Message: fmt.Sprintf("Aliases expand past the limit of %d MB. Use fewer aliases of aliases.", maxAliasWeight/1_000_000)})
+	}
+	b.reach(source, depth+target.height)
+	return target.node
+}
+
+func (b *builder) pairs(source *yaml.Node, depth int) []Pair {
+	pairs := make([]Pair, 0, len(source.Content)/2)
+	index := make(map[string]int)
+	var merged []Pair
+	for i := 0; i+1 < len(source.Content) && b.err == nil; i += 2 {
+		keyNode := source.Content[i]
+		if keyNode.Tag == "!!merge" {
+			merged = append(b.merge(source.Content[i+1], depth), merged...)
+			continue
+		}
+		key := b.key(keyNode, depth)
+		b.path = append(b.path, key)
+		pair := Pair{Key: key, Line: keyNode.Line, Value: b.build(source.Content[i+1], depth)}
+		b.path = b.path[:len(b.path)-1]
+		if at, seen := index[key]; seen {
+			b.duplicates = append(b.duplicates, Duplicate{Key: key, Under: joinPath(b.path), Line: pair.Line, FirstLine: pairs[at].Line})
+			pairs[at] = pair
+			continue
+		}
+		index[key] = len(pairs)
+		pairs = append(pairs, pair)
+	}
+	for _, pair := range merged {
+		if _, seen := index[pair.Key]; !seen {
+			index[pair.Key] = len(pairs)
+			pairs = append(pairs, pair)
+		}
+	}
+	return pairs
+}
+
+func (b *builder) key(source *yaml.Node, depth int) string {
+	if source.Kind == yaml.ScalarNode && source.Anchor == "" {
+		b.weight += len(source.Value)
+		return source.Value
+	}
+	key := b.build(source, depth)
+	if !key.IsScalar() {
+		b.fail(Error{Line: source.Line, Message: "A list or mapping stands where a key belongs. Remove the doubled brackets, or quote the text."})
+	}
+	return key.Str()
+}
+
+// merge returns the fields that a `<<` key brings, the winning ones first.
+func (b *builder) merge(source *yaml.Node, depth int) []Pair {
+	value := b.build(source, depth)
+	maps := []*Node{value}
+	if value.Is(List) {
+		maps = value.Items
+	}
+	var pairs []Pair
+	for _, one := range maps {
+		if !one.Is(Map) {
+			b.fail(Error{Line: source.Line, Message: "`<<` merges only mappings. Point it at an anchored mapping."})
+		}
+		pairs = append(pairs, one.Fields()...)
+	}
+	return pairs
+}
+
+func joinPath(keys []string) string {
+	var out []byte
+	for i, key := range keys {
+		if i > 0 {
+			out = append(out, '.')
+		}
+		out = append(out, key[:min(len(key), maxQuoted)]...)
+	}
+	return string(out)
+}
