@@ -8,6 +8,7 @@ import (
 	"github.com/sourcegraph/conc/pool"
 	"github.com/spf13/cobra"
 
+	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
@@ -82,7 +83,10 @@ func (f *changeFlags) input(ctx context.Context, git *repo.Git) (review.Input, e
 	if in.Base, err = f.mergeBase(ctx, git, target, in.Head); err != nil {
 		return in, err
 	}
-	in.Settings, _, err = review.LoadSettings(ctx, target, in.Base, in.Head)
+	in.Settings, err = config.Load(ctx, target, review.RuleIDs())
+	if _, mistaken := errors.AsType[config.Mistakes](err); mistaken && review.EditsSettings(in.Base, in.Head) {
+		return in, nil
+	}
 	return in, err
 }
 

@@ -40,6 +40,8 @@ type Settings struct {
 	// Rules holds the levels that differ from a rule's own.
 	Rules map[string]Level
 	Sweep Sweep
+	// Guidance replaces the default advice to contributors, unless it is nil.
+	Guidance []Guidance
 }
 
 // Default returns the settings of a repository that has no settings file.
@@ -96,6 +98,7 @@ func Parse(data []byte, ruleIDs []string) (Settings, error) {
 		"branches": func(p yamlx.Pair) { s.Branches = d.texts(p) },
 		"rules":    func(p yamlx.Pair) { d.rules(p, ruleIDs, s.Rules) },
 		"sweep":    func(p yamlx.Pair) { d.sweep(p, &s.Sweep) },
+		"guidance": func(p yamlx.Pair) { s.Guidance = d.guidance(p) },
 	})
 	if len(d.mistakes) > 0 {
 		slices.SortStableFunc(d.mistakes, func(a, b Mistake) int { return a.Line - b.Line })

@@ -101,6 +101,22 @@ func (d *decoder) flag(p yamlx.Pair) bool {
 	return p.Value.True()
 }
 
+func (d *decoder) count(p yamlx.Pair, most int) int {
+	value, ok := p.Value.Int()
+	if !ok || value < 0 || value > most {
+		d.wrong(p, fmt.Sprintf("a whole number from 0 to %d", most))
+	}
+	return value
+}
+
+func (d *decoder) require(item yamlx.Pair, keys ...string) {
+	for _, key := range keys {
+		if item.Value.Is(yamlx.Map) && item.Value.Get(key).Is(yamlx.Null) || item.Value.Is(yamlx.Null) {
+			d.mistake(item.Line, "An item of %s has no `%s`. Add it.", yamlx.Quote(item.Key), key)
+		}
+	}
+}
+
 func choice[T ~string](d *decoder, p yamlx.Pair, options ...T) T {
 	value := T(p.Value.Str())
 	if p.Value.Is(yamlx.Bool) && !p.Value.True() {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,55 @@ type Sweep struct {
 	Labels map[string]Mode
 	// Modifiers maps a label to the modifier that it turns on.
 	Modifiers map[string]Modifier
+	// Dispatch says for which pull requests Workflow is dispatched.
+	Dispatch Dispatch
+	// Follow names the workflows whose runs are tracked like dispatched ones.
+	Follow []string
+	// Drafts lets a draft's label start a sweep.
+	Drafts bool
+	// MaxJobs caps a sweep. 0 is no cap.
+	MaxJobs int
+	// Reruns is how often infrastructure failures are rerun unasked.
+	Reruns int
+	// Jobs holds what the names of benchmark jobs start with.
+	Jobs []string
+	// Failures adds to the built-in signatures of failed jobs' logs.
+	Failures []Signature
+	Links    []Link
+	// Reusable names the runs whose results the repository's merge workflow can reuse.
+	Reusable []Reusable
+}
+
+// Dispatch is a set of pull requests.
+type Dispatch string
+
+// The sets.
+const (
+	DispatchAll   Dispatch = "all"
+	DispatchForks Dispatch = "forks"
+	DispatchNone  Dispatch = "none"
+)
+
+// Reusable is a workflow, and an event that started it.
+type Reusable struct{ Workflow, Event string }
+
+// Dispatches reports whether sweepgate starts the sweeps of such a pull request.
+func (s Sweep) Dispatches(fork bool) bool {
+	return s.Workflow != "" && (s.Dispatch == DispatchAll || s.Dispatch == DispatchForks && fork)
+}
+
+// Tracks reports whether such a pull request can have a sweep at all.
+func (s Sweep) Tracks(fork bool) bool { return s.Dispatches(fork) || len(s.Follow) > 0 }
+
+// Starts reports whether a label is a sweep label.
+func (s Sweep) Starts(label string) bool {
+	_, starts := s.Labels[strings.ToLower(label)]
+	return starts
+}
+
+// Knows reports whether a label is a sweep label or a modifier.
+func (s Sweep) Knows(label string) bool {
+	return s.Starts(label) || s.Modifiers[strings.ToLower(label)] != ""
 }
 
 // Mode is the kind of sweep that a label starts.
@@ -57,6 +107,8 @@ func (s Sweep) LabelFor(mode Mode) string {
 
 func defaultSweep() Sweep {
 	return Sweep{
+		Dispatch: DispatchAll, Reruns: 1,
+		Jobs:   []string{"canary /", "single-node", "multi-node", "agentic"},
 		Inputs: map[string]string{},
 		Labels: map[string]Mode{
 			"full-sweep-fail-fast":           {Canary: true, FailFast: true},
@@ -75,12 +127,40 @@ func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 		"inputs":    func(p yamlx.Pair) { d.inputs(p, into.Inputs) },
 		"labels":    func(p yamlx.Pair) { into.Labels = d.labels(p) },
 		"modifiers": func(p yamlx.Pair) { into.Modifiers = d.modifiers(p) },
+		"dispatch":  func(p yamlx.Pair) { into.Dispatch = choice(d, p, DispatchAll, DispatchForks, DispatchNone) },
+		"follow":    func(p yamlx.Pair) { into.Follow = each(p, d.workflow) },
+		"drafts":    func(p yamlx.Pair) { into.Drafts = d.flag(p) },
+		"max-jobs":  func(p yamlx.Pair) { into.MaxJobs = d.count(p, math.MaxInt32) },
+		"reruns":    func(p yamlx.Pair) { into.Reruns = d.count(p, maxReruns) },
+		"jobs":      func(p yamlx.Pair) { into.Jobs = d.texts(p) },
+		"failures":  func(p yamlx.Pair) { into.Failures = d.failures(p) },
+		"links":     func(p yamlx.Pair) { into.Links = d.links(p) },
+		"reusable":  func(p yamlx.Pair) { into.Reusable = each(p, d.reusable) },
 	})
+	if asked, has := section.Value.Field("dispatch"); has && into.Workflow == "" && (asked.Value.Str() == string(DispatchAll) || into.Dispatch == DispatchForks) {
+		d.mistake(asked.Line, "`dispatch` is %s, but there is no workflow to dispatch. Set `sweep.workflow`.", yamlx.Quote(asked.Value.Str()))
+	}
 	for _, label := range sortedKeys(into.Modifiers) {
 		if _, both := into.Labels[label]; both {
 			d.mistake(section.Line, "%s is both a sweep label and a modifier. Rename one.", yamlx.Quote(label))
 		}
 	}
+}
+
+const maxReruns = 10
+
+func (d *decoder) reusable(item yamlx.Pair) Reusable {
+	reusable := Reusable{Event: "pull_request"}
+	if !item.Value.Is(yamlx.Map) {
+		reusable.Workflow = d.workflow(item)
+		return reusable
+	}
+	d.section(item, fields{
+		"workflow": func(p yamlx.Pair) { reusable.Workflow = d.workflow(p) },
+		"event":    func(p yamlx.Pair) { reusable.Event = d.name(p) },
+	})
+	d.require(item, "workflow")
+	return reusable
 }
 
 var workflowName = regexp.MustCompile(`^[\w.-]+\.ya?ml$`)

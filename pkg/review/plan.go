@@ -10,36 +10,42 @@ import (
 
 // selectPlan gathers what the new entries select.
 func (c *change) selectPlan() matrix.Plan {
-	fresh := map[matrix.ID]bool{}
-	for _, point := range c.diff.New() {
-		fresh[point.ID()] = true
-	}
 	var evals []string
 	var points []matrix.Point
 	taken := map[matrix.ID]bool{}
 	for _, entry := range c.log.New {
-		if entry.Has("retired") {
-			continue
-		}
-		throughput := !entry.Has("evals-only") && !entry.Has("all-evals")
-		for _, cfg := range selected(c.head.matrix, entry) {
-			selectsAny := false
-			for _, point := range cfg.Points() {
-				if !selectsScenario(entry, point.Row.Scenario) || entry.Has("append-only") && !fresh[point.ID()] {
-					continue
-				}
-				selectsAny = true
-				if throughput && !taken[point.ID()] {
-					taken[point.ID()] = true
-					points = append(points, point)
-				}
+		throughput, evaluated := !entry.Has("evals-only") && !entry.Has("all-evals"), !entry.Has("no-evals")
+		for _, point := range c.pointsOf(entry) {
+			if throughput && !taken[point.ID()] {
+				taken[point.ID()] = true
+				points = append(points, point)
 			}
-			if selectsAny && !entry.Has("no-evals") {
-				evals = append(evals, cfg.Key)
+			if evaluated && (len(evals) == 0 || evals[len(evals)-1] != point.Row.Config) {
+				evals = append(evals, point.Row.Config)
 			}
 		}
 	}
 	return matrix.NewPlan(points, evals)
+}
+
+// pointsOf returns the points that an entry selects, for throughput or for evals.
+func (c *change) pointsOf(entry changelog.Entry) []matrix.Point {
+	if entry.Has("retired") {
+		return nil
+	}
+	var points []matrix.Point
+	for _, cfg := range selected(c.head.matrix, entry) {
+		old := map[matrix.ID]bool{}
+		if entry.Has("append-only") {
+			for _, point := range c.base.matrix.Config(cfg.Key).Points() {
+				old[point.ID()] = true
+			}
+		}
+		points = append(points, slices.DeleteFunc(cfg.Points(), func(point matrix.Point) bool {
+			return old[point.ID()] || !selectsScenario(entry, point.Row.Scenario)
+		})...)
+	}
+	return points
 }
 
 // selected returns each config that an entry's keys match, once.

@@ -4,7 +4,6 @@ package review
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -48,6 +47,8 @@ type Report struct {
 	HeadMatrix *matrix.Matrix `json:"-"`
 	// ChangedFiles gives, by config key, the names of the files that make its points touched.
 	ChangedFiles map[string][]string `json:"-"`
+	// SweepKey is equal for two heads when a sweep of one is as good as of the other.
+	SweepKey string `json:"-"`
 	// Settings are those that the review was made with.
 	Settings config.Settings `json:"-"`
 }
@@ -75,6 +76,12 @@ func (r *Report) Count(level config.Level) int {
 	return count
 }
 
+// Checked reports whether a rule's silence can be trusted: a file that does not
+// parse hides the mistakes in it.
+func (r *Report) Checked(ruleID string) bool {
+	return !r.Partial || ruleID == yamlSyntax.ID || ruleID == conflictMarker.ID || ruleID == inputLimit.ID
+}
+
 // Run reviews a change. Faults in the files are findings; an error means that
 // the files could not be read at all.
 func Run(ctx context.Context, in Input) (*Report, error) {
@@ -85,7 +92,7 @@ func Run(ctx context.Context, in Input) (*Report, error) {
 	report := &Report{
 		Version: 1, Base: in.Base.SHA, Head: in.Head.SHA,
 		Findings: c.applyRules(), Diff: c.diff, Plan: c.plan, Unread: c.unread,
-		Partial: !c.matrixWhole || c.faults[c.head.layout.Changelog] != nil, ChangedFiles: c.changedFiles(), Settings: in.Settings,
+		Partial: !c.matrixWhole || c.faults[c.head.layout.Changelog] != nil, ChangedFiles: c.changedFiles(), Settings: in.Settings, SweepKey: c.sweepKey(),
 		BaseMatrix: c.base.matrix, HeadMatrix: c.head.matrix,
 		BasePoints: len(c.base.matrix.Points()), HeadPoints: len(c.head.matrix.Points()),
 		Changelog: Changelog{
@@ -97,15 +104,11 @@ func Run(ctx context.Context, in Input) (*Report, error) {
 	return report, c.reader.err()
 }
 
-// LoadSettings reads the settings that judge a change, from a commit that the
-// change cannot write to. If they have mistakes and the change repairs them,
-// the defaults stand in and repairing is true; otherwise the mistakes are the error.
-func LoadSettings(ctx context.Context, trusted, base, head *repo.Commit) (settings config.Settings, repairing bool, err error) {
-	settings, err = config.Load(ctx, trusted, RuleIDs())
-	if _, mistaken := errors.AsType[config.Mistakes](err); !mistaken || head.BlobID(config.Path) == base.BlobID(config.Path) {
-		return settings, false, err
-	}
-	return settings, true, nil // settings-invalid judges the change's version
+// EditsSettings reports whether a change touches the settings file. Such a change
+// is reviewed with the defaults when the trusted settings have mistakes, so that
+// they cannot block their own repair.
+func EditsSettings(base, head *repo.Commit) bool {
+	return base.BlobID(config.Path) != head.BlobID(config.Path)
 }
 
 // ReadMatrix reads the masters of one commit.

@@ -102,7 +102,7 @@ func markersIn(data []byte) []marker {
 
 var duplicateKey = Rule{
 	ID: "duplicate-key", Level: config.Error,
-	Doc: "A mapping repeats a key, or two masters define one config. YAML keeps the last value and drops the other without a word.",
+	Doc: "A mapping repeats a key, or two masters define one config. YAML keeps the last value and drops the other without a word. In a recipe, a repeat with the same value is only a notice.",
 	run: func(p *pass) {
 		for i, file := range p.head.layout.Masters {
 			if _, old := p.base.namesake(file); old.fault == nil {
@@ -135,8 +135,11 @@ func (s *side) masterRepeats() []yamlx.Duplicate {
 
 func (p *pass) reportRepeats(file string, repeats []yamlx.Duplicate) {
 	for _, repeat := range repeats {
-		p.report(file, repeat.Line, path.Base(file)+repeat.Under+"."+repeat.Key,
+		finding := p.report(file, repeat.Line, path.Base(file)+repeat.Under+"."+repeat.Key,
 			"%s is also given on line %d, and only the last one counts. Remove or rename one.", quote(repeat.Key), repeat.FirstLine)
+		if repeat.SameValue && slices.ContainsFunc(p.recipes, func(use recipeUse) bool { return use.file == file }) {
+			finding.Severity = config.Notice
+		}
 	}
 }
 
@@ -172,7 +175,7 @@ var settingsInvalid = Rule{
 	ID: "settings-invalid", Level: config.Error,
 	Doc: "The change edits `.github/sweepgate.yaml` and leaves a mistake in it, which would stop every review once merged.",
 	run: func(p *pass) {
-		if !slices.Contains(p.changed, config.Path) || p.markerStandsIn(config.Path) {
+		if !EditsSettings(p.Base, p.Head) || p.markerStandsIn(config.Path) {
 			return
 		}
 		_, err := config.Load(p.reader.ctx, p.Head, p.ruleIDs)

@@ -6,6 +6,8 @@ type Duplicate struct {
 	Under     string // the keys that lead to the mapping, joined by dots
 	Line      int
 	FirstLine int
+	// SameValue is set when both give the same value, so that nothing is lost.
+	SameValue bool
 }
 
 // NewDuplicates returns the repeats of head that base did not have already.

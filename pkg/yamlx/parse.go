@@ -165,7 +165,8 @@ func (b *builder) pairs(source *yaml.Node, depth int) []Pair {
 		pair := Pair{Key: key, Line: keyNode.Line, Value: b.build(source.Content[i+1], depth)}
 		b.path = b.path[:len(b.path)-1]
 		if at, seen := index[key]; seen {
-			b.duplicates = append(b.duplicates, Duplicate{Key: key, Under: joinPath(b.path), Line: pair.Line, FirstLine: pairs[at].Line})
+			same := pair.Value.IsScalar() && pairs[at].Value.IsScalar() && pair.Value.scalar() == pairs[at].Value.scalar()
+			b.duplicates = append(b.duplicates, Duplicate{Key: key, Under: joinPath(b.path), Line: pair.Line, FirstLine: pairs[at].Line, SameValue: same})
 			pairs[at] = pair
 			continue
 		}

@@ -134,7 +134,7 @@ type summaryData struct {
 // Summary writes the summary comment, within GitHub's size limit.
 func Summary(v View) string {
 	if !v.Report.Relevant {
-		return "This change touches neither the matrix nor the changelog.\n"
+		return defuse(paragraphs(append([]string{"This change touches neither the matrix nor the changelog."}, v.Sections...)...)) + "\n"
 	}
 	data := summaryData{
 		View: v, Icon: "✅", NextStep: v.nextStep(), Runners: Loads(v.Report.Plan.Jobs()),
@@ -176,7 +176,9 @@ func foldConfigs(changes []configChange, limit int) folded[configChange] {
 		}
 	}
 	configs.Title = plural(len(rest), "more config")
-	if losing > 0 {
+	if losing == len(rest) {
+		configs.Title = plural(losing, "config") + " removed or cut down"
+	} else if losing > 0 {
 		configs.Title += fmt.Sprintf(": %s removed or cut down", number(losing))
 	}
 	return configs

@@ -57,10 +57,14 @@ func concurrencies(points []matrix.Point) string {
 	}
 	slices.Sort(values)
 	texts := make([]string, len(values))
+	each := ""
+	if times := len(points) / len(values); times > 1 && !slices.ContainsFunc(values, func(value int) bool { return counts[value] != times }) {
+		each, counts = ", each on "+plural(times, "row"), nil
+	}
 	for i, value := range values {
 		if texts[i] = strconv.Itoa(value); counts[value] > 1 {
 			texts[i] += " (×" + strconv.Itoa(counts[value]) + ")"
 		}
 	}
-	return "c" + some(texts, 14)
+	return "c" + some(texts, 14) + each
 }

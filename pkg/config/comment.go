@@ -1,0 +1,66 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+const maxGuidanceBytes = 16_000
+
+// Link is shown beside a sweep's run.
+type Link struct {
+	Text string
+	// URL may hold {run_id}, {attempt}, {pr} and {sha}.
+	URL string
+}
+
+// For fills the link's placeholders in.
+func (l Link) For(runID int64, attempt, pr int, sha string) string {
+	return strings.NewReplacer("{run_id}", strconv.FormatInt(runID, 10), "{attempt}", strconv.Itoa(attempt), "{pr}", strconv.Itoa(pr), "{sha}", sha).Replace(l.URL)
+}
+
+var (
+	linkForm    = regexp.MustCompile(`^https?://[^\s<>]+$`)
+	placeholder = regexp.MustCompile(`\{[^}]*\}`)
+)
+
+func (d *decoder) links(section yamlx.Pair) []Link {
+	known := []string{"{run_id}", "{attempt}", "{pr}", "{sha}"}
+	var links []Link
+	for _, link := range d.mapping(section) {
+		if !linkForm.MatchString(link.Value.Str()) {
+			d.wrong(link, "a web address without spaces, such as `https://results.example.com/?run={run_id}`")
+		}
+		for _, name := range placeholder.FindAllString(link.Value.Str(), -1) {
+			if !slices.Contains(known, name) {
+				d.unknown(link.Line, "placeholder", name, known)
+			}
+		}
+		links = append(links, Link{link.Key, link.Value.Str()})
+	}
+	return links
+}
+
+// Guidance is advice to contributors, as Markdown, in one language.
+type Guidance struct{ Language, Text string }
+
+func (d *decoder) guidance(section yamlx.Pair) []Guidance {
+	all := []Guidance{}
+	switch {
+	case section.Value.Is(yamlx.Bool) && !section.Value.True():
+	case section.Value.IsScalar():
+		all = append(all, Guidance{Text: d.text(section)})
+	default:
+		for _, language := range d.mapping(section) {
+			all = append(all, Guidance{language.Key, d.text(language)})
+		}
+	}
+	if len(section.Value.String()) > maxGuidanceBytes {
+		d.mistake(section.Line, "`guidance` is past the limit of %d bytes. Shorten it, and link to the rest.", maxGuidanceBytes)
+	}
+	return all
+}

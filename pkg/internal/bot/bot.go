@@ -1,0 +1,81 @@
+// Package bot looks after one pull request at a time: it gathers the facts, has
+// them decided on, and changes on GitHub only what differs.
+package bot
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/memo"
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// The names of the check runs.
+const (
+	ReviewCheck = "sweepgate / review"
+	SweepCheck  = "sweepgate / sweep"
+)
+
+const (
+	parsedCacheBytes = 64 << 20
+	// After this many failed passes in a row, the check says so.
+	failuresBeforeTelling = 3
+	// About an hour of retries.
+	failuresBeforeResting = 20
+	longestBackoff        = 5 * time.Minute
+)
+
+// Config holds what a bot works with.
+type Config struct {
+	App   *github.App
+	Store *store.Store
+	Log   *slog.Logger
+	// Now is the clock that sweeps are timed by.
+	Now func() time.Time
+	// DetailsURL returns the address of a pull request's page, or "".
+	DetailsURL func(pull.Ref) string
+}
+
+// Bot is safe for concurrent use on different pull requests.
+type Bot struct {
+	Config
+	parsed    *review.Cache
+	diagnoses *memo.Cache[sweep.Diagnosis]
+}
+
+// New returns a bot.
+func New(config Config) *Bot {
+	return &Bot{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[sweep.Diagnosis](4 << 20)}
+}
+
+// Handle makes one pass over a pull request, and says when the next is due.
+func (b *Bot) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
+	p := &pass{
+		Bot: b, stored: stored, gh: b.App.Repo(stored.Repo), access: map[string]pull.Access{},
+		log: b.Log.With("pull", stored.Ref.String(), "delivery", stored.Delivery),
+	}
+	err := p.run(ctx)
+	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
+		p.log.InfoContext(ctx, "waiting for the rate limit", "until", limited.Until)
+		return store.Outcome{Again: max(time.Until(limited.Until), 0) + time.Millisecond, Postponed: true}
+	}
+	if err == nil {
+		p.log.DebugContext(ctx, "pass done", "again", p.again)
+		return store.Outcome{Again: p.again}
+	}
+	p.log.WarnContext(ctx, "pass failed", "failures", stored.Failures+1, "error", err)
+	if stored.Failures+1 >= failuresBeforeTelling {
+		p.tellFailure(ctx, err)
+	}
+	if stored.Failures+1 >= failuresBeforeResting && !slices.ContainsFunc(stored.Memory.Sweep.Sweeps, sweep.Sweep.Live) {
+		return store.Outcome{Err: err}
+	}
+	return store.Outcome{Err: err, Again: min(time.Second/2<<min(stored.Failures, 10), longestBackoff)}
+}

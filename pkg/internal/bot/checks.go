@@ -1,0 +1,224 @@
+package bot
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
+)
+
+const (
+	completed      = "completed"
+	maxAnnotations = 500
+)
+
+func newCheck(name, title, summary string) github.Check {
+	return github.Check{Name: name, Status: "queued", Output: github.CheckOutput{Title: title, Summary: summary}}
+}
+
+func concluded(check github.Check, conclusion string) github.Check {
+	check.Status, check.Conclusion = completed, conclusion
+	return check
+}
+
+// PullOfCheck returns the number in a check run's external id, or 0. A fork's
+// check events name no pull request in any other way.
+func PullOfCheck(externalID string) int {
+	text, _, _ := strings.Cut(externalID, ":")
+	number, _ := strconv.Atoi(text)
+	return max(number, 0)
+}
+
+// latestCheck returns this pull request's newest run of a check on the head.
+func (p *pass) latestCheck(name string) github.PostedCheck {
+	var latest github.PostedCheck
+	for _, check := range p.checks {
+		if check.Name == name && PullOfCheck(check.ExternalID) == p.stored.Number && check.ID > latest.ID {
+			latest = check
+		}
+	}
+	return latest
+}
+
+// putCheck makes the head show a check. Its external id ends in a digest of its
+// content, which tells whether what is there is up to date.
+func (p *pass) putCheck(ctx context.Context, check github.Check) error {
+	check.Head, check.DetailsURL = p.stored.Head, p.DetailsURL(p.stored.Ref)
+	content, err := json.Marshal(check)
+	if err != nil {
+		return err
+	}
+	digest := sha256.Sum256(strconv.AppendInt(content, int64(p.stored.Memory.Sweep.Rechecks), 10))
+	check.ExternalID = fmt.Sprintf("%d:%x", p.stored.Number, digest[:8])
+	annotations := check.Output.Annotations
+	sent := min(len(annotations), github.MaxAnnotations)
+	check.Output.Annotations = annotations[:sent]
+
+	latest := p.latestCheck(check.Name)
+	switch {
+	case latest.ExternalID == check.ExternalID && (latest.Status == completed) == (check.Status == completed):
+		sent = max(sent, latest.Output.Annotations)
+	case latest.ID != 0 && latest.Status != completed:
+		err = p.gh.UpdateCheck(ctx, latest.ID, check)
+	default: // a completed run cannot be reopened, nor its annotations taken back
+		latest.ID, err = p.gh.CreateCheck(ctx, check)
+	}
+	for ; err == nil && sent < len(annotations); sent += github.MaxAnnotations {
+		check.Output.Annotations = annotations[sent:min(sent+github.MaxAnnotations, len(annotations))]
+		err = p.gh.UpdateCheck(ctx, latest.ID, check)
+	}
+	if err == nil {
+		p.noteCheck(latest.ID, check)
+	}
+	return err
+}
+
+func (p *pass) noteCheck(id int64, check github.Check) {
+	memory := &p.stored.Memory
+	if check.Status == completed {
+		delete(memory.OpenChecks, id)
+		return
+	}
+	if memory.OpenChecks == nil {
+		memory.OpenChecks = map[int64]store.OpenCheck{}
+	}
+	memory.OpenChecks[id] = store.OpenCheck{Name: check.Name, Head: check.Head}
+}
+
+// closeStaleChecks ends the unfinished checks that nothing will ever finish.
+func (p *pass) closeStaleChecks(ctx context.Context) error {
+	open := p.stored.Memory.OpenChecks
+	for _, id := range slices.Sorted(maps.Keys(open)) {
+		why := "A later commit took its place."
+		switch {
+		case !p.pr.Open:
+			why = "The pull request is closed."
+		case !p.served() || open[id].Name == SweepCheck && p.mistakes == nil && !p.settings.Sweep.Tracks(p.pr.Fork):
+			why = "sweepgate no longer looks after this here."
+		case open[id].Head == p.pr.Head:
+			continue
+		}
+		if err := p.gh.UpdateCheck(ctx, id, concluded(newCheck(open[id].Name, "Ended without a result", why), "cancelled")); err != nil && !github.Refused(err) {
+			return err
+		}
+		delete(open, id)
+	}
+	return nil
+}
+
+func unreviewedCheck(cause error) github.Check {
+	title := "The review could not be made"
+	if mistakes, ok := errors.AsType[config.Mistakes](cause); ok {
+		title = fmt.Sprintf("%s has a mistake on line %d", config.Path, mistakes[0].Line)
+	}
+	check := concluded(newCheck(ReviewCheck, title, render.Unreviewed(cause)), "failure")
+	addButton(&check, pull.Recheck)
+	return check
+}
+
+// The review check is created completed, so no crash can leave it pending.
+func (p *pass) putReviewCheck(ctx context.Context, view render.View) error {
+	var check github.Check
+	if view.Report == nil {
+		check = unreviewedCheck(p.mistakes)
+	} else {
+		check = reviewCheck(view)
+	}
+	err := p.putCheck(ctx, check)
+	p.reviewPosted = err == nil
+	return err
+}
+
+func reviewCheck(view render.View) github.Check {
+	check := concluded(newCheck(ReviewCheck, view.Verdict(), render.Summary(view)), "success")
+	if view.Failed() {
+		check.Conclusion = "failure"
+	}
+	levels := map[config.Level]string{config.Error: "failure", config.Warning: "warning", config.Notice: "notice"}
+	standing := view.Standing()
+	for _, f := range standing[:min(len(standing), maxAnnotations)] {
+		check.Output.Annotations = append(check.Output.Annotations,
+			github.Annotation{Path: f.Path, StartLine: f.Line, EndLine: f.Line, Level: levels[f.Severity], Title: f.Rule, Message: f.Message})
+	}
+	return check
+}
+
+// tellFailure puts a pass's lasting failure on the last known head, unless that
+// has a review already.
+func (p *pass) tellFailure(ctx context.Context, cause error) {
+	if p.reviewPosted || p.stored.Head == "" || !p.stored.Open || p.trusted != nil && !p.served() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	checks, err := p.gh.Checks(ctx, p.stored.Head)
+	// If not even that can be read, say it once all the same.
+	if p.checks = checks; err == nil && p.latestCheck(ReviewCheck).ID == 0 || err != nil && p.stored.Failures+1 == failuresBeforeTelling && p.stored.Snapshot == "" {
+		err = p.putCheck(ctx, unreviewedCheck(cause))
+	}
+	if err != nil {
+		p.log.WarnContext(ctx, "the failure could not be posted", "error", err)
+	}
+}
+
+func (p *pass) putSweepCheck(ctx context.Context, view *render.SweepView, cause error) error {
+	switch {
+	case !p.settings.Sweep.Tracks(p.pr.Fork) && (view == nil || view.Sweep == nil):
+		return nil
+	case view != nil:
+		return p.putCheck(ctx, sweepCheck(*view))
+	case p.stored.Failures+1 < failuresBeforeTelling || p.latestCheck(SweepCheck).Status == completed:
+		return nil // a passing fault must not replace a result
+	}
+	check := concluded(newCheck(SweepCheck, "The sweep cannot be followed", render.Stuck(cause)), "action_required")
+	addButton(&check, pull.Recheck)
+	return p.putCheck(ctx, check)
+}
+
+// sweepCheck never concludes as neutral or skipped, which would satisfy a ruleset.
+func sweepCheck(view render.SweepView) github.Check {
+	check := newCheck(SweepCheck, view.Title(), view.Details())
+	s := view.Standing()
+	switch {
+	case s == nil && view.NothingToRun:
+		return concluded(check, "success")
+	case s == nil:
+		return check
+	case s.Live():
+		check.Status = "in_progress"
+		return check
+	case s.Outcome == sweep.Passed:
+		return concluded(check, "success")
+	}
+	if !s.Released {
+		addButton(&check, pull.Rerun)
+		addButton(&check, pull.RerunAll)
+	}
+	if s.Outcome == sweep.Cancelled {
+		return concluded(check, "cancelled")
+	}
+	return concluded(check, "failure")
+}
+
+// A button's identifier is the verb that it gives.
+func addButton(check *github.Check, verb pull.Verb) {
+	texts := map[pull.Verb][2]string{
+		pull.Rerun:    {"Rerun failed jobs", "Also those that fail-fast cancelled"},
+		pull.RerunAll: {"Rerun all jobs", "Runs the whole sweep again"},
+		pull.Recheck:  {"Check again", "Looks at the pull request afresh"},
+	}
+	check.AddButton(string(verb), texts[verb][0], texts[verb][1])
+}

@@ -1,0 +1,160 @@
+package bot
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// A label from longer than this before sweepgate knew the repository was meant
+// for whatever ran its sweeps then.
+const installGrace = time.Hour
+
+// stepSweep decides, stores the intents, and only then acts on them. The view is
+// nil when the facts could not be read.
+func (p *pass) stepSweep(ctx context.Context) (*render.SweepView, error) {
+	facts, err := p.sweepFacts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	state := &p.stored.Memory.Sweep
+	decision := sweep.Decide(*state, facts)
+	if err := p.confirm(ctx, decision); err != nil {
+		return nil, err
+	}
+	before, acts := *state, p.stored.Acts
+	if *state = decision.State; p.mistakes == nil {
+		p.stored.Acts = nil
+	}
+	if err := p.Store.Save(ctx, p.stored, decision.Records...); err != nil {
+		*state, p.stored.Acts = before, acts
+		return nil, err
+	}
+	for _, record := range decision.Records {
+		p.log.InfoContext(ctx, record.Action, "actor", record.Actor, "reason", record.Reason, "commit", record.Commit, "sweep", record.Sweep)
+	}
+	actionErr := p.perform(ctx, decision.Actions)
+	p.again = sweep.NextLook(*state, facts)
+	view := &render.SweepView{Status: sweep.Describe(*state, facts), Number: p.pr.Number}
+	if view.Reuse, err = p.findReuse(ctx); err != nil {
+		return nil, errors.Join(actionErr, err)
+	}
+	return view, actionErr
+}
+
+// confirm reads the pull request once more before GPU time is spent on it.
+func (p *pass) confirm(ctx context.Context, decision sweep.Decision) error {
+	if !slices.ContainsFunc(decision.Actions, func(action sweep.Action) bool { return action.Kind == sweep.Dispatch }) {
+		return nil
+	}
+	now, err := p.gh.Pull(ctx, p.pr.Number)
+	if err == nil && now.Snapshot() != p.pr.Snapshot() {
+		return errMoved
+	}
+	return err
+}
+
+func (p *pass) perform(ctx context.Context, actions []sweep.Action) error {
+	var waits error
+	for _, action := range actions {
+		result, err := p.gh.Perform(ctx, action, p.pr.DefaultBranch)
+		if _, limited := errors.AsType[*github.RateLimited](err); limited {
+			waits = err
+		} else if err != nil {
+			p.log.WarnContext(ctx, "a call to Actions did not succeed", "sweep", action.Token, "error", err)
+		}
+		result.At = p.Now()
+		p.stored.Memory.Sweep = p.stored.Memory.Sweep.Apply(action, result)
+		if err := p.Store.Save(ctx, p.stored); err != nil {
+			return err
+		}
+	}
+	return waits
+}
+
+func (p *pass) sweepFacts(ctx context.Context) (facts sweep.Facts, err error) {
+	var random [6]byte
+	_, _ = rand.Read(random[:]) // it never fails
+	facts = sweep.Facts{
+		Token: sweep.NewToken(random), Pull: p.pr, Settings: p.settings.Sweep, Review: p.reviewFacts(),
+		Served: p.served() || p.mistakes != nil, Since: p.stored.RepoKnownSince.Add(-installGrace),
+	}
+	if file := sweep.WorkflowFolder + facts.Settings.Workflow; p.trusted.Has(file) {
+		data, err := p.trusted.Read(ctx, file)
+		if err != nil {
+			return facts, err
+		}
+		facts.Workflow = sweep.ParseWorkflow(data)
+	}
+	if facts.Acts, err = p.readActs(ctx, facts); err != nil {
+		return facts, err
+	}
+	facts.Now = p.Now()
+	facts.Runs, err = p.readRuns(ctx, facts.Now)
+	return facts, err
+}
+
+func (p *pass) reviewFacts() *sweep.Review {
+	if p.report == nil || p.mistakes != nil {
+		return nil
+	}
+	plan := p.report.Plan
+	facts := &sweep.Review{
+		MergeBase: p.report.Base, Key: p.report.SweepKey, Partial: p.report.Partial, Commits: p.comparison.Commits,
+		Jobs: len(plan.Jobs()), TrimmedJobs: len(plan.Trim().Jobs()), HasEvals: len(plan.Evals) > 0,
+		Skip: strings.Contains(strings.ToLower(p.comparison.HeadMessage), "[skip-sweep]"),
+	}
+	for _, finding := range p.report.Findings {
+		facts.Findings = append(facts.Findings, waivable(finding))
+	}
+	return facts
+}
+
+func waivable(finding review.Finding) sweep.Finding {
+	return sweep.Finding{Rule: finding.Rule, Key: finding.Key(), Error: finding.Severity == config.Error}
+}
+
+// readActs returns the new acts with their actors' access, and fills the gaps
+// that lost deliveries left.
+func (p *pass) readActs(ctx context.Context, facts sweep.Facts) ([]pull.Act, error) {
+	acts := slices.Clone(p.stored.Acts)
+	if p.mistakes != nil {
+		// Labels wait for settings that say what they mean. A comment is obeyed only once anyway.
+		return p.withAccess(ctx, slices.DeleteFunc(acts, func(act pull.Act) bool { return act.Kind != pull.Commented }))
+	}
+	var err error
+	if facts.Acts, err = p.withAccess(ctx, acts); err != nil {
+		return nil, err
+	}
+	unexplained := sweep.Unexplained(p.stored.Memory.Sweep, facts)
+	if len(unexplained) == 0 || !p.pr.Open || !facts.Served || !facts.Settings.Tracks(p.pr.Fork) {
+		return facts.Acts, nil
+	}
+	log, err := p.gh.LabelLog(ctx, p.pr.Number)
+	if err != nil && !github.Refused(err) {
+		return nil, err
+	}
+	recovered, err := p.withAccess(ctx, sweep.Recover(log, unexplained, p.pr))
+	return append(facts.Acts, recovered...), err
+}
+
+func (p *pass) withAccess(ctx context.Context, acts []pull.Act) (_ []pull.Act, err error) {
+	for i, act := range acts {
+		if len(act.Commands) > 0 || p.settings.Sweep.Knows(act.Label) {
+			if acts[i].Access, err = p.accessOf(ctx, act.Actor); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return acts, nil
+}

@@ -1,0 +1,150 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	gh "github.com/google/go-github/v62/github"
+)
+
+const (
+	callTimeout = 20 * time.Second
+	pageSize    = 100
+	maxPages    = 100
+)
+
+// conn makes calls with one set of credentials, and within their rate limits.
+type conn struct {
+	client *gh.Client
+	// direct does not follow redirects.
+	direct *http.Client
+}
+
+func (a *App) connect(installation int64, credentials func() http.RoundTripper) *conn {
+	var transport http.RoundTripper = &authenticator{host: a.base.Host, renew: credentials, current: credentials()}
+	transport = newLimiter(transport, installation, a.config)
+	transport = &revalidator{transport, a.responses, installation}
+	transport = retrier{transport}
+	client := gh.NewClient(&http.Client{Transport: transport, Timeout: callTimeout})
+	client.BaseURL, client.UserAgent = a.base, "sweepgate"
+	return &conn{client, &http.Client{
+		Transport: transport, Timeout: callTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// Error is an answer of GitHub's that is no success.
+type Error struct {
+	Call    string // such as "GET repos/o/r/pulls/1"
+	Status  int
+	Message string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("GitHub answered %d to %s: %s", e.Status, e.Call, e.Message)
+}
+
+// HasStatus reports whether err is an answer with one of the given statuses.
+func HasStatus(err error, statuses ...int) bool {
+	answer, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(statuses, answer.Status)
+}
+
+// Refused reports whether err is a plain no, which a retry will not change.
+func Refused(err error) bool {
+	return HasStatus(err, http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusUnprocessableEntity)
+}
+
+// errNoToken means that a call was never made, for want of an installation token.
+var errNoToken = errors.New("GitHub gave no installation token; check the App's id, its private key and that it is still installed")
+
+// translate reduces go-github's errors to *Error, *RateLimited and the network's.
+func translate(call string, err error) error {
+	if _, accepted := errors.AsType[*gh.AcceptedError](err); err == nil || accepted {
+		return nil
+	}
+	if limited, ok := errors.AsType[*RateLimited](err); ok {
+		return limited
+	}
+	if limited, ok := errors.AsType[*gh.RateLimitError](err); ok {
+		return &RateLimited{Until: limited.Rate.Reset.Time}
+	}
+	if token, ok := errors.AsType[*ghinstallation.HTTPError](err); ok {
+		return fmt.Errorf("%w: %s", errNoToken, token.Message)
+	}
+	if answer, ok := errors.AsType[*gh.ErrorResponse](err); ok {
+		message := answer.Message
+		for _, detail := range answer.Errors {
+			message += "; " + strings.TrimSpace(detail.Field+" "+detail.Code+" "+detail.Message)
+		}
+		return &Error{call, answer.Response.StatusCode, message}
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err // the address may be private to the operator
+	}
+	return fmt.Errorf("%s: %w", call, err)
+}
+
+// do makes one call. The payload types of go-github fail on some real
+// repositories, so out is one of ours.
+func (c *conn) do(ctx context.Context, method, path string, body, out any) (*gh.Response, error) {
+	request, err := c.client.NewRequest(method, path, body)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.client.Do(ctx, request, out)
+	call, _, _ := strings.Cut(method+" "+path, "?")
+	return response, translate(call, err)
+}
+
+func get[T any](ctx context.Context, c *conn, path string) (T, error) {
+	var out T
+	_, err := c.do(ctx, http.MethodGet, path, nil, &out)
+	return out, err
+}
+
+func (c *conn) send(ctx context.Context, method, path string, body any) error {
+	_, err := c.do(ctx, method, path, body, nil)
+	return err
+}
+
+// pages reads a list page by page, until visit returns false.
+func pages[Page any](ctx context.Context, c *conn, path string, visit func(Page) bool) error {
+	separator := "?"
+	if strings.Contains(path, "?") {
+		separator = "&"
+	}
+	position := ""
+	for range maxPages {
+		var page Page
+		response, err := c.do(ctx, http.MethodGet, fmt.Sprintf("%s%sper_page=%d%s", path, separator, pageSize, position), nil, &page)
+		switch {
+		case err != nil || !visit(page):
+			return err
+		case response.Cursor != "":
+			position = "&cursor=" + url.QueryEscape(response.Cursor)
+		case response.NextPage != 0:
+			position = fmt.Sprintf("&page=%d", response.NextPage)
+		default:
+			return nil
+		}
+	}
+	return fmt.Errorf("GET %s: the list is past the limit of %d items", path, maxPages*pageSize)
+}
+
+// list reads all of a list that comes as plain arrays.
+func list[T any](ctx context.Context, c *conn, path string) ([]T, error) {
+	var all []T
+	err := pages(ctx, c, path, func(page []T) bool {
+		all = append(all, page...)
+		return true
+	})
+	return all, err
+}

@@ -1,0 +1,143 @@
+package github
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// BranchTip returns the SHA that a branch points at.
+func (r *Repo) BranchTip(ctx context.Context, branch string) (string, error) {
+	ref, err := get[gh.Reference](ctx, r.conn, r.path("git/ref/heads/%s", escapePath(branch)))
+	return ref.GetObject().GetSHA(), err
+}
+
+func escapePath(file string) string { return strings.ReplaceAll(url.PathEscape(file), "%2F", "/") }
+
+// Comparison is how a head relates to the branch that it is aimed at.
+type Comparison struct {
+	MergeBase string
+	// Commits are the head's own.
+	Commits     []string
+	HeadMessage string
+	// Patches are those that GitHub gave, by path: at most 300, and none for large files.
+	Patches map[string]string
+}
+
+type comparisonJSON struct {
+	MergeBase struct {
+		SHA string `json:"sha"`
+	} `json:"merge_base_commit"`
+	TotalCommits int `json:"total_commits"`
+	Commits      []struct {
+		SHA    string `json:"sha"`
+		Commit struct {
+			Message string `json:"message"`
+		} `json:"commit"`
+	} `json:"commits"`
+	Files []gh.CommitFile `json:"files"`
+}
+
+// Compare relates two commits, given by SHA.
+func (r *Repo) Compare(ctx context.Context, tip, head string) (*Comparison, error) {
+	return r.app.comparisons.Load(r.cacheKey(tip+head), func() (*Comparison, int, error) {
+		address := r.path("compare/%s...%s", tip, head)
+		answer, err := get[comparisonJSON](ctx, r.conn, address)
+		if err == nil && len(answer.Commits) < answer.TotalCommits {
+			answer.Commits = nil
+			err = pages(ctx, r.conn, address, func(page comparisonJSON) bool {
+				answer.Commits = append(answer.Commits, page.Commits...)
+				return true
+			})
+		}
+		comparison := &Comparison{MergeBase: answer.MergeBase.SHA, Patches: patchesOf(answer.Files)}
+		size := 0
+		for _, commit := range answer.Commits {
+			comparison.Commits, size = append(comparison.Commits, commit.SHA), size+64
+			if commit.SHA == head {
+				comparison.HeadMessage = commit.Commit.Message
+			}
+		}
+		for file, patch := range comparison.Patches {
+			size += len(file) + len(patch)
+		}
+		return comparison, size + len(comparison.HeadMessage), err
+	})
+}
+
+func patchesOf(files []gh.CommitFile) map[string]string {
+	patches := map[string]string{}
+	for _, file := range files {
+		patches[file.GetFilename()] = file.GetPatch()
+	}
+	return patches
+}
+
+// Commit returns a view of a commit's files, which are fetched when they are read.
+func (r *Repo) Commit(ctx context.Context, sha string) (*repo.Commit, error) {
+	return r.app.commits.Load(r.cacheKey(sha), func() (*repo.Commit, int, error) {
+		files := &treeFiles{Repo: r, ids: map[string]string{}, oversized: map[string]bool{}}
+		if err := files.walk(ctx, sha, ""); err != nil {
+			return nil, 0, err
+		}
+		const bytesPerFile = 220
+		return repo.NewCommit(sha, files.ids, files), len(files.ids) * bytesPerFile, nil
+	})
+}
+
+type treeFiles struct {
+	*Repo
+	ids       map[string]string
+	oversized map[string]bool // by blob id
+}
+
+// walk lists a tree in one call or, where GitHub cuts that short, folder by folder.
+func (t *treeFiles) walk(ctx context.Context, sha, folder string) error {
+	tree, err := get[gh.Tree](ctx, t.conn, t.path("git/trees/%s?recursive=1", sha))
+	truncated := tree.GetTruncated()
+	if err == nil && truncated {
+		if tree, err = get[gh.Tree](ctx, t.conn, t.path("git/trees/%s", sha)); err == nil && tree.GetTruncated() {
+			err = fmt.Errorf("the folder %q holds more files than GitHub lists", folder)
+		}
+	}
+	for _, entry := range tree.Entries {
+		file := path.Join(folder, entry.GetPath())
+		switch {
+		case err != nil:
+		case entry.GetType() == "tree" && truncated:
+			err = t.walk(ctx, entry.GetSHA(), file)
+		case strings.HasPrefix(entry.GetMode(), "100"):
+			t.ids[file] = entry.GetSHA()
+			if entry.GetSize() > repo.MaxFileSize {
+				t.oversized[entry.GetSHA()] = true
+			}
+		}
+	}
+	return err
+}
+
+// ReadBlob asks for the raw content, which unlike the contents API has no 1 MB limit.
+func (t *treeFiles) ReadBlob(ctx context.Context, id string) ([]byte, error) {
+	if t.oversized[id] {
+		return nil, repo.ErrTooLarge
+	}
+	return t.app.blobs.Load(t.cacheKey(id), func() ([]byte, int, error) {
+		address := t.path("git/blobs/%s", id)
+		request, err := t.client.NewRequest(http.MethodGet, address, nil)
+		if err != nil {
+			return nil, 0, err
+		}
+		request.Header.Set("Accept", "application/vnd.github.raw+json")
+		var content bytes.Buffer
+		_, err = t.client.Do(ctx, request, &content)
+		return bytes.Clone(content.Bytes()), content.Len(), translate("GET "+address, err)
+	})
+}

@@ -1,0 +1,81 @@
+package pull
+
+import (
+	"slices"
+	"time"
+)
+
+// ActKind says what someone did.
+type ActKind string
+
+// The kinds of act.
+const (
+	Labeled    ActKind = "labeled"
+	Unlabeled  ActKind = "unlabeled"
+	Pushed     ActKind = "pushed"
+	Retargeted ActKind = "retargeted"
+	Commented  ActKind = "commented"
+	Pressed    ActKind = "pressed" // a button on a check
+)
+
+// Act is something that a person did. It is all that is taken from an event,
+// because nothing else says who did it, and at which commit.
+type Act struct {
+	Kind  ActKind   `json:"kind"`
+	At    time.Time `json:"at"`
+	Actor string    `json:"actor"`
+	// Head is the commit that it was done at, or "" when that is not known.
+	Head      string    `json:"head,omitempty"`
+	Target    string    `json:"target,omitempty"`
+	Label     string    `json:"label,omitempty"`
+	CommentID int64     `json:"comment_id,omitempty"`
+	Commands  []Command `json:"commands,omitempty"`
+
+	// Access is the actor's, looked up when the act is worked on.
+	Access Access `json:"-"`
+	// Recovered is set for an act that was read from GitHub's log, not delivered.
+	Recovered bool `json:"-"`
+}
+
+// Heads is the latest part of a pull request's history of heads, oldest first.
+type Heads []Head
+
+// Head is a commit, with a time by which it was the head.
+type Head struct {
+	SHA   string    `json:"sha"`
+	Since time.Time `json:"since"`
+}
+
+const maxHeads = 200
+
+// With returns the history with a sighting of a head put in its place.
+func (h Heads) With(sha string, at time.Time) Heads {
+	place := len(h)
+	for place > 0 && h[place-1].Since.After(at) {
+		place--
+	}
+	if sha == "" || place > 0 && h[place-1].SHA == sha {
+		return h
+	}
+	heads := slices.Insert(slices.Clone(h), place, Head{sha, at})
+	heads = slices.CompactFunc(heads, func(a, b Head) bool { return a.SHA == b.SHA })
+	return heads[max(len(heads)-maxHeads, 0):]
+}
+
+// At returns the head that was known at a time, or "".
+func (h Heads) At(at time.Time) string {
+	for _, head := range slices.Backward(h) {
+		if !head.Since.After(at) {
+			return head.SHA
+		}
+	}
+	return ""
+}
+
+// Latest returns the newest head, which is zero if there is none.
+func (h Heads) Latest() Head {
+	if len(h) == 0 {
+		return Head{}
+	}
+	return h[len(h)-1]
+}

@@ -1,0 +1,75 @@
+// Package pull holds the plain facts about a pull request that the deciding
+// packages share: what it looks like now, and what people did to it.
+package pull
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Repo is a repository, as one installation of the App reaches it.
+type Repo struct {
+	ID           int64
+	Installation int64
+	Owner, Name  string
+}
+
+func (r Repo) String() string { return r.Owner + "/" + r.Name }
+
+// Ref names a pull request.
+type Ref struct {
+	Repo   Repo
+	Number int
+}
+
+func (r Ref) String() string { return fmt.Sprintf("%s#%d", r.Repo, r.Number) }
+
+// Request is a pull request as it is now.
+type Request struct {
+	Number        int
+	Title         string
+	Author        string
+	Open          bool
+	Draft         bool
+	Fork          bool
+	Head          string // a SHA
+	HeadBranch    string
+	Target        string // a branch
+	DefaultBranch string
+	RepoURL       string
+	Labels        []string
+	UpdatedAt     time.Time
+}
+
+// HasLabel ignores case, as GitHub does.
+func (r Request) HasLabel(label string) bool {
+	return slices.ContainsFunc(r.Labels, func(own string) bool { return strings.EqualFold(own, label) })
+}
+
+// Snapshot is the same for two readings exactly when nothing that can start or
+// stop a sweep lies between them.
+func (r Request) Snapshot() string {
+	return fmt.Sprintf("%s %t %t %q %q", r.Head, r.Open, r.Draft, r.Target, slices.Sorted(slices.Values(r.Labels)))
+}
+
+// Access is what someone may do in a repository.
+type Access int
+
+// The levels of access, lowest first.
+const (
+	ReadAccess Access = iota
+	WriteAccess
+	AdminAccess
+)
+
+// Record is one line of the lasting account of who did what.
+type Record struct {
+	At     time.Time `json:"at"`
+	Action string    `json:"action"` // dispatch, cancel, rerun, waive or keep
+	Actor  string    `json:"actor"`  // "" for sweepgate itself
+	Reason string    `json:"reason"`
+	Commit string    `json:"commit"`
+	Sweep  string    `json:"sweep,omitempty"` // its token
+}

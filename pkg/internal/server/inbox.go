@@ -1,0 +1,110 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/bot"
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
+	"github.com/sweepgate/sweepgate/webhook"
+)
+
+// Accept makes the server a webhook.Inbox.
+func (s *Server) Accept(ctx context.Context, d *webhook.Delivery) error {
+	delivery, wanted := interpret(d, s.config.Now())
+	if !wanted {
+		return nil
+	}
+	return s.store.Accept(ctx, delivery)
+}
+
+// interpret tells which pull requests an event is about, and what a person did in it.
+func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted bool) {
+	repository := d.Repository
+	out = store.Delivery{ID: d.ID, Repo: pull.Repo{ID: repository.ID, Installation: d.Installation.ID, Owner: repository.Owner.Login, Name: repository.Name}}
+	switch d.Event {
+	case "pull_request":
+		out.Number, out.Act = d.PullRequest.Number, pullAct(d, now)
+	case "issue_comment":
+		out.Number, out.Act = d.Issue.Number, commentAct(d, now)
+		return out, d.Sender.Type != "Bot" || d.Action == "deleted"
+	case "pull_request_review", "pull_request_review_comment":
+		out.Number = d.PullRequest.Number
+		return out, d.Sender.Type != "Bot"
+	case "check_run":
+		out.Number, out.Head, out.Act = bot.PullOfCheck(d.CheckRun.ExternalID), d.CheckRun.HeadSHA, pressed(d, d.CheckRun.HeadSHA, now, buttonVerb(d))
+	case "check_suite":
+		out.Head, out.Act = d.CheckSuite.HeadSHA, pressed(d, d.CheckSuite.HeadSHA, now, pull.Recheck, pull.Rerun)
+	case "workflow_run":
+		out.RunID, out.Head, out.Token = d.WorkflowRun.ID, d.WorkflowRun.HeadSHA, sweep.TokenIn(d.WorkflowRun.DisplayTitle)
+	case "workflow_job":
+		out.RunID = d.WorkflowJob.RunID
+	case "push":
+		out.AllOpen = true
+		return out, d.Ref == "refs/heads/"+repository.DefaultBranch && touchesTrustedFiles(d)
+	}
+	return out, true
+}
+
+func pullAct(d *webhook.Delivery, now time.Time) *pull.Act {
+	pr := d.PullRequest
+	act := &pull.Act{At: cmp.Or(pr.UpdatedAt, now), Actor: d.Sender.Login, Head: pr.Head.SHA, Target: pr.Base.Ref, Label: d.Label.Name}
+	switch {
+	case d.Action == "labeled":
+		act.Kind = pull.Labeled
+	case d.Action == "unlabeled":
+		act.Kind = pull.Unlabeled
+	case d.Action == "edited" && d.Changes.Base != nil:
+		act.Kind = pull.Retargeted
+	case d.Action == "opened" || d.Action == "reopened" || d.Action == "synchronize":
+		act.Kind = pull.Pushed
+	default:
+		return nil
+	}
+	return act
+}
+
+// Only a new comment by a person gives commands.
+func commentAct(d *webhook.Delivery, now time.Time) *pull.Act {
+	commands := pull.ParseCommands(d.Comment.Body)
+	if d.Action != "created" || d.Comment.User.Type == "Bot" || len(commands) == 0 {
+		return nil
+	}
+	return &pull.Act{Kind: pull.Commented, At: cmp.Or(d.Comment.CreatedAt, now), Actor: d.Sender.Login, CommentID: d.Comment.ID, Commands: commands}
+}
+
+func buttonVerb(d *webhook.Delivery) pull.Verb {
+	switch verb := pull.Verb(d.RequestedAction.Identifier); {
+	case verb == pull.Rerun || verb == pull.RerunAll:
+		return verb
+	case d.Action == "rerequested" && d.CheckRun.Name == bot.SweepCheck:
+		return pull.Rerun
+	}
+	return pull.Recheck
+}
+
+func pressed(d *webhook.Delivery, head string, now time.Time, verbs ...pull.Verb) *pull.Act {
+	act := &pull.Act{Kind: pull.Pressed, At: now, Actor: d.Sender.Login, Head: head}
+	for _, verb := range verbs {
+		act.Commands = append(act.Commands, pull.Command{Verb: verb})
+	}
+	return act
+}
+
+// touchesTrustedFiles reports whether a push may change what open pull requests are judged by.
+func touchesTrustedFiles(d *webhook.Delivery) bool {
+	for _, commit := range d.Commits {
+		for _, file := range slices.Concat(commit.Added, commit.Modified, commit.Removed) {
+			inGitHubFolder := strings.HasPrefix(file, ".github/") && !strings.HasPrefix(file, ".github/configs/")
+			if inGitHubFolder || strings.HasSuffix(file, "CODEOWNERS") || strings.Contains(strings.ToLower(file), "checklist") {
+				return true
+			}
+		}
+	}
+	return len(d.Commits) == 0 // a force push lists none
+}

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// collect reads every row of a query. fields says where a row's columns go.
+func collect[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var item T
+		if err := rows.Scan(fields(&item)...); err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
+
+func whole[T any](item *T) []any { return []any{item} }
+
+// jsonColumn reads and writes a value as JSON text.
+type jsonColumn[T any] struct{ value *T }
+
+func asJSON[T any](value *T) jsonColumn[T] { return jsonColumn[T]{value} }
+
+func (c jsonColumn[T]) Scan(source any) error {
+	text, isText := source.(string)
+	if !isText {
+		return fmt.Errorf("a JSON column holds a %T", source)
+	}
+	return json.Unmarshal([]byte(text), c.value)
+}
+
+func (c jsonColumn[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(c.value)
+	return string(text), err
+}
+
+// plain makes text fit for a TEXT column, where PostgreSQL takes no NUL or invalid UTF-8.
+func plain(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
+}
+
+// unixColumn reads Unix seconds as a time.
+type unixColumn struct{ value *time.Time }
+
+func (c unixColumn) Scan(source any) error {
+	seconds, isNumber := source.(int64)
+	if !isNumber {
+		return fmt.Errorf("a time column holds a %T", source)
+	}
+	*c.value = time.Unix(seconds, 0).UTC()
+	return nil
+}

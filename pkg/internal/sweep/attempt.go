@@ -1,0 +1,136 @@
+package sweep
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+)
+
+// Attempt sums up one attempt of a run. Its counts are of benchmark jobs, evals
+// included and skipped ones left out.
+type Attempt struct {
+	Number      int    `json:"number"`
+	Conclusion  string `json:"conclusion"` // GitHub's, or "" while it runs
+	Jobs        int    `json:"jobs"`
+	Done        int    `json:"done"`
+	Passed      int    `json:"passed"`
+	Skipped     int    `json:"skipped"`
+	Canaries    int    `json:"canaries_passed"`
+	Evals       int    `json:"evals"`
+	EvalsPassed int    `json:"evals_passed"`
+	// Unfinished counts the jobs of any kind that failed or were cancelled.
+	Unfinished int       `json:"unfinished"`
+	Failures   []Failure `json:"failures"` // the earliest first
+}
+
+// Failure is a job that really failed.
+type Failure struct {
+	JobID  int64  `json:"job_id"`
+	Name   string `json:"name"`
+	URL    string `json:"url"`
+	Runner string `json:"runner"`
+	Diagnosis
+}
+
+func (j Job) failed() bool { return j.Conclusion == "failure" || j.Conclusion == "timed_out" }
+
+// IsEval reports whether the job measures accuracy, not throughput.
+func (j Job) IsEval() bool { return strings.Contains(j.Name, "eval /") }
+
+// IsBenchmark tells the jobs that use GPUs from those that set up and collect.
+func (j Job) IsBenchmark(settings config.Sweep) bool {
+	return j.IsEval() || slices.ContainsFunc(settings.Jobs, func(prefix string) bool { return strings.HasPrefix(j.Name, prefix) })
+}
+
+// LatestJobs reduces the jobs of all attempts to those that count for the given
+// one: its own, and the earlier successes that it did not run again.
+func LatestJobs(all []Job, attempt int) []Job {
+	newest := map[string]int{}
+	for _, job := range all {
+		newest[job.Name] = max(newest[job.Name], job.Attempt)
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(job Job) bool {
+		return job.Attempt < newest[job.Name] || job.Attempt < attempt && job.Conclusion != "success"
+	})
+}
+
+// RealFailures returns the indexes of the jobs that failed by themselves. A job
+// that fail-fast cancelled did not, nor did a collector that follows a failed benchmark.
+func RealFailures(jobs []Job, settings config.Sweep) []int {
+	var benchmarks, others []int
+	for i, job := range jobs {
+		if job.failed() && job.IsBenchmark(settings) {
+			benchmarks = append(benchmarks, i)
+		} else if job.failed() {
+			others = append(others, i)
+		}
+	}
+	if len(benchmarks) == 0 {
+		benchmarks = others
+	}
+	slices.SortStableFunc(benchmarks, func(a, b int) int {
+		return cmp.Or(jobs[a].EndedAt.Compare(jobs[b].EndedAt), cmp.Compare(jobs[a].ID, jobs[b].ID))
+	})
+	return benchmarks
+}
+
+func summarize(run Run, settings config.Sweep) Attempt {
+	attempt := Attempt{Number: run.Attempt, Conclusion: run.Conclusion, Failures: []Failure{}}
+	count := func(counter *int, holds bool) {
+		if holds {
+			*counter++
+		}
+	}
+	for _, job := range run.Jobs {
+		count(&attempt.Unfinished, job.failed() || job.Conclusion == "cancelled")
+		if !job.IsBenchmark(settings) {
+			continue
+		}
+		passed, skipped := job.Conclusion == "success", job.Conclusion == "skipped"
+		count(&attempt.Skipped, skipped)
+		count(&attempt.Jobs, !skipped)
+		count(&attempt.Done, job.Done && !skipped)
+		count(&attempt.Passed, passed)
+		count(&attempt.Canaries, passed && strings.HasPrefix(job.Name, "canary"))
+		count(&attempt.Evals, job.IsEval() && !skipped)
+		count(&attempt.EvalsPassed, job.IsEval() && passed)
+	}
+	for _, i := range RealFailures(run.Jobs, settings) {
+		job := run.Jobs[i]
+		job.Diagnosis.Cause = cmp.Or(job.Diagnosis.Cause, config.UnknownCause)
+		attempt.Failures = append(attempt.Failures, Failure{job.ID, job.Name, job.URL, job.Runner, job.Diagnosis})
+	}
+	return attempt
+}
+
+func (a Attempt) outcome(sweep *Sweep) Outcome {
+	throughput := a.Passed - a.EvalsPassed
+	switch {
+	case len(a.Failures) > 0:
+		return Failed
+	case a.Conclusion == "cancelled" || a.Conclusion == "success" && a.Passed < a.Jobs:
+		return Cancelled
+	case a.Conclusion != "success" && a.Conclusion != "skipped":
+		return Failed
+	case a.Passed == 0, sweep.Planned > 0 && throughput == 0:
+		return Empty
+	case sweep.Planned > a.Canaries && throughput == a.Canaries && a.Canaries > 0 && a.Skipped > 0:
+		return Empty // the canary passed, and the matrix after it was skipped
+	}
+	return Passed
+}
+
+// Mendable reports whether a rerun can mend every failure.
+func (a Attempt) Mendable() bool {
+	return len(a.Failures) > 0 && !slices.ContainsFunc(a.Failures, func(f Failure) bool { return f.Cause != config.Infrastructure })
+}
+
+// SharedRunner returns the one machine that several failures all ran on, or "".
+func (a Attempt) SharedRunner() string {
+	if len(a.Failures) < 2 || slices.ContainsFunc(a.Failures, func(f Failure) bool { return f.Runner != a.Failures[0].Runner }) {
+		return ""
+	}
+	return a.Failures[0].Runner
+}

@@ -1,0 +1,178 @@
+package sweep
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+)
+
+// MaxJobsRule is the name under which sweep.max-jobs is waived.
+const MaxJobsRule = "max-jobs"
+
+// HoldKind is a reason not to start a sweep.
+type HoldKind string
+
+// The reasons.
+const (
+	Closed        HoldKind = "closed"
+	Unreviewed    HoldKind = "unreviewed"
+	NoLabel       HoldKind = "no-label"
+	TwoLabels     HoldKind = "two-labels"
+	NotDispatched HoldKind = "not-dispatched" // the settings leave this pull request to another workflow
+	UnknownSender HoldKind = "unknown-sender"
+	NotWriter     HoldKind = "not-writer"
+	Retargeted    HoldKind = "retargeted"
+	ForkMoved     HoldKind = "fork-moved"
+	ForkUnknown   HoldKind = "fork-unknown" // it is not known which commit was labelled
+	ForkReopened  HoldKind = "fork-reopened"
+	Dormant       HoldKind = "dormant" // the label is from before dispatching was turned on
+	Draft         HoldKind = "draft"
+	Errors        HoldKind = "errors"
+	NothingToRun  HoldKind = "nothing-to-run"
+	Skipped       HoldKind = "skipped"
+	TooManyJobs   HoldKind = "too-many-jobs"
+	BadWorkflow   HoldKind = "bad-workflow"
+)
+
+// Hold is why no sweep starts. Its Kind is "" when one may.
+type Hold struct {
+	Kind   HoldKind
+	Labels []string // those that it is about; for TwoLabels, oldest first
+	Actor  string
+	Jobs   int
+	Detail string
+}
+
+// request returns what the labels ask for, and what stands in its way. The
+// request has a Label whenever there is just one.
+func (d *decider) request() (Request, Hold) {
+	request := Request{Modifiers: d.modifiers(func(name string) bool { return d.Labels[name].InForce })}
+	names := d.sweepLabels()
+	if len(names) == 1 {
+		request.Label, request.Mode, request.Actor = names[0], d.Settings.Labels[names[0]], d.Labels[names[0]].Actor
+		// Whoever changed a modifier after that has the last word.
+		latest := d.Labels[names[0]].At
+		for _, name := range slices.Sorted(maps.Keys(d.Settings.Modifiers)) {
+			if label := d.Labels[name]; label.Writer && label.At.After(latest) {
+				request.Actor, latest = label.Actor, label.At
+			}
+		}
+	}
+	switch {
+	case !d.Pull.Open || !d.Served:
+		return request, Hold{Kind: Closed}
+	case d.Review == nil:
+		return request, Hold{Kind: Unreviewed}
+	case len(names) == 0:
+		return request, Hold{Kind: NoLabel}
+	case len(names) > 1:
+		return request, Hold{Kind: TwoLabels, Labels: names}
+	case !d.Settings.Dispatches(d.Pull.Fork):
+		return request, Hold{Kind: NotDispatched, Labels: names}
+	}
+	if hold := d.trustHold(request.Label); hold.Kind != "" {
+		return request, hold
+	}
+	hold := d.changeHold(request)
+	hold.Labels = names
+	return request, hold
+}
+
+// trustHold checks that the labels are a writer's word, about this commit.
+func (d *decider) trustHold(name string) Hold {
+	label := d.Labels[name]
+	hold := Hold{Labels: []string{name}, Actor: label.Actor}
+	switch {
+	case !label.On:
+		hold.Kind = UnknownSender
+	case !label.Writer:
+		hold.Kind = NotWriter
+	case label.Void != "":
+		hold.Kind, hold.Detail = label.Void, label.Head
+	case d.Pull.Fork && label.Head == "":
+		hold.Kind = ForkUnknown
+	default:
+		// Its event is on its way; starting now would mean starting twice.
+		for _, modifier := range slices.Sorted(maps.Keys(d.Settings.Modifiers)) {
+			if d.Pull.HasLabel(modifier) && !d.Labels[modifier].On {
+				return Hold{Kind: UnknownSender, Labels: []string{modifier}}
+			}
+		}
+	}
+	return hold
+}
+
+func (d *decider) changeHold(request Request) Hold {
+	jobs := d.Review.jobs(request)
+	switch {
+	case d.Pull.Draft && !d.Settings.Drafts:
+		return Hold{Kind: Draft}
+	case d.Review.Partial || d.hasErrors():
+		return Hold{Kind: Errors}
+	case jobs == 0 && !d.Review.HasEvals:
+		return Hold{Kind: NothingToRun}
+	case d.Review.Skip:
+		return Hold{Kind: Skipped}
+	case d.overCap(jobs):
+		return Hold{Kind: TooManyJobs, Jobs: jobs}
+	}
+	if problem := d.Workflow.problem(d.Settings, request); problem != "" {
+		return Hold{Kind: BadWorkflow, Detail: problem}
+	}
+	return Hold{}
+}
+
+func (d *decider) hasErrors() bool {
+	return slices.ContainsFunc(d.Review.Findings, func(finding Finding) bool { return finding.Error && d.WaiverOf(finding) == nil })
+}
+
+func (d *decider) overCap(jobs int) bool {
+	waived := slices.ContainsFunc(d.Waivers, func(waiver Waiver) bool { return waiver.Rule == MaxJobsRule && waiver.Jobs >= jobs })
+	return d.Settings.MaxJobs > 0 && jobs > d.Settings.MaxJobs && !waived
+}
+
+// Status is where a pull request stands, for people to read.
+type Status struct {
+	Settings config.Sweep
+	Head     string
+	Fork     bool
+	// Sweep speaks for the head. It is nil when there is none.
+	Sweep   *Sweep
+	Request Request
+	Hold    Hold
+	// NothingToRun is set when the change selects no point and no eval.
+	NothingToRun bool
+	// Ignored holds the modifiers that someone without write access applied or removed.
+	Ignored []IgnoredLabel
+	// Unsupported holds what the request asks for and the workflow has no input for.
+	Unsupported []string
+	// Waivers holds those of sweep.max-jobs.
+	Waivers []Waiver
+}
+
+// IgnoredLabel is a change of a modifier that does not count.
+type IgnoredLabel struct {
+	Label, Actor string
+	Applied      bool
+}
+
+// Describe tells where things stand after a decision and its actions.
+func Describe(state State, facts Facts) Status {
+	d := &decider{Facts: facts, State: state.Clone()}
+	status := Status{Settings: d.Settings, Head: d.Pull.Head, Fork: d.Pull.Fork, Sweep: d.current()}
+	status.Request, status.Hold = d.request()
+	status.NothingToRun = d.Review != nil && !d.Review.Partial && d.Review.Jobs == 0 && !d.Review.HasEvals
+	if status.Sweep != nil && !status.Sweep.Followed {
+		status.Unsupported = d.Workflow.unsupported(d.Settings, status.Sweep.Request)
+	}
+	if d.Settings.Dispatches(d.Pull.Fork) {
+		for _, name := range slices.Sorted(maps.Keys(d.Settings.Modifiers)) {
+			if label := d.Labels[name]; !label.Writer && label.On != label.InForce {
+				status.Ignored = append(status.Ignored, IgnoredLabel{name, label.Actor, label.On})
+			}
+		}
+	}
+	status.Waivers = slices.DeleteFunc(d.Waivers, func(waiver Waiver) bool { return waiver.Rule != MaxJobsRule })
+	return status
+}

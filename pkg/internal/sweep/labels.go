@@ -1,0 +1,194 @@
+package sweep
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+)
+
+// order is an act that gives commands, with the head that its author could see.
+type order struct {
+	pull.Act
+	seen string
+}
+
+// takeActs brings labels and heads up to date, and returns the acts that give commands.
+func (d *decider) takeActs() []order {
+	var orders []order
+	for _, act := range d.Acts {
+		switch act.Kind {
+		case pull.Commented, pull.Pressed:
+			orders = append(orders, order{act, d.Heads.At(act.At)})
+			continue
+		case pull.Labeled, pull.Unlabeled:
+			d.takeLabel(act)
+		case pull.Retargeted:
+			d.void(Retargeted, func(label LabelState) bool { return !label.At.After(act.At) })
+			d.Target = act.Target
+		case pull.Pushed:
+			d.void(ForkMoved, func(label LabelState) bool { return d.Pull.Fork && label.Head != act.Head && label.At.Before(act.At) })
+		}
+		d.Heads = d.Heads.With(act.Head, act.At)
+	}
+	if latest := d.Heads.Latest(); latest.SHA != d.Pull.Head {
+		d.Heads = d.Heads.With(d.Pull.Head, later(latest.Since, d.Pull.UpdatedAt))
+	}
+	d.settleLabels()
+	return orders
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func (d *decider) takeLabel(act pull.Act) {
+	name := strings.ToLower(act.Label)
+	old, on := d.Labels[name], act.Kind == pull.Labeled
+	// The log and a delivery may tell of one act, with times a little apart.
+	retold := (old.Recovered || act.Recovered) && old.On == on && old.Actor == act.Actor && act.At.Sub(old.At).Abs() <= 2*time.Second
+	switch {
+	case !d.Settings.Knows(name), retold && act.Recovered, !retold && act.At.Before(old.At):
+		return
+	case !retold && old.On == on && old.Actor == act.Actor && act.At.Equal(old.At) && old.Head == act.Head:
+		return // a repeat
+	}
+	label := LabelState{On: on, At: act.At, Actor: act.Actor, Writer: act.Access >= pull.WriteAccess, Head: act.Head, InForce: old.InForce, Recovered: act.Recovered}
+	if label.Writer {
+		label.InForce = on
+	}
+	if act.Target != "" && act.Target != d.Pull.Target {
+		label.Void = Retargeted
+	} else if act.Target != "" && d.Target != act.Target {
+		d.void(Retargeted, func(LabelState) bool { return d.Target != "" })
+		d.Target = act.Target
+	}
+	if label.Void == "" && on && (!d.Settings.Dispatches(d.Pull.Fork) || act.Recovered && act.At.Before(d.Since)) {
+		label.Void = Dormant
+	}
+	d.Labels[name] = label
+	if d.Settings.Starts(name) && on && label.Writer && !retold {
+		d.takeFreshApproval(name)
+	}
+}
+
+// takeFreshApproval lets a writer who applies a label again try a sweep again,
+// with the modifiers that the pull request shows.
+func (d *decider) takeFreshApproval(name string) {
+	for i := range d.Sweeps {
+		if sweep := &d.Sweeps[i]; sweep.Label == name && !sweep.wanted() && !sweep.Followed {
+			sweep.Released = true
+		}
+	}
+	for modifier := range d.Settings.Modifiers {
+		if label := d.Labels[modifier]; label.InForce && !d.Pull.HasLabel(modifier) {
+			label.On, label.InForce = false, false
+			d.Labels[modifier] = label
+		}
+	}
+}
+
+// settleLabels squares what is remembered with the pull request as it is.
+func (d *decider) settleLabels() {
+	d.void(Retargeted, func(LabelState) bool { return d.Target != "" && d.Target != d.Pull.Target })
+	d.Target = d.Pull.Target
+	// Otherwise a fork's author could start the sweep over and over.
+	d.void(ForkMoved, func(label LabelState) bool { return d.Pull.Fork && label.Head != "" && label.Head != d.Pull.Head })
+	d.void(ForkReopened, func(LabelState) bool { return d.Pull.Fork && !d.Pull.Open })
+	for name, label := range d.Labels {
+		if !d.Pull.HasLabel(name) {
+			label.On = false
+		}
+		if label.Void == Dormant && d.Settings.Dispatches(d.Pull.Fork) && label.Head != "" && label.Head != d.Pull.Head {
+			label.Void = "" // a push after that is one that nothing else will sweep
+		} else if label.Void == Dormant {
+			label.Head = d.Pull.Head
+		}
+		d.Labels[name] = label
+	}
+}
+
+func (d *decider) void(why HoldKind, applies func(LabelState) bool) {
+	for name, label := range d.Labels {
+		if label.On && (label.Void == "" || label.Void == Dormant) && applies(label) {
+			label.Void = why
+			d.Labels[name] = label
+		}
+	}
+}
+
+// Unexplained returns the labels that were applied or removed without any act
+// to tell by whom. GitHub's log may know.
+func Unexplained(state State, facts Facts) []string {
+	d := &decider{Facts: facts, State: state.Clone()}
+	d.takeActs()
+	var names []string
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(d.Settings.Labels)), slices.Sorted(maps.Keys(d.Settings.Modifiers))) {
+		label, there := d.Labels[name], d.Pull.HasLabel(name)
+		_, isModifier := d.Settings.Modifiers[name]
+		if there && !label.On || isModifier && !there && label.InForce && label.Writer {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Recover picks from GitHub's log the acts that explain the given labels.
+func Recover(log []pull.Act, labels []string, pr pull.Request) []pull.Act {
+	var acts []pull.Act
+	found := map[string]bool{}
+	retargeted := false
+	for _, act := range slices.Backward(log) {
+		name := strings.ToLower(act.Label)
+		retargeted = retargeted || act.Kind == pull.Retargeted
+		if found[name] || !slices.Contains(labels, name) {
+			continue
+		}
+		found[name] = true
+		if retargeted {
+			act.Target = "another branch" // no branch has a space in its name
+		}
+		if (act.Kind == pull.Labeled) == pr.HasLabel(name) {
+			acts = append(acts, act)
+		}
+	}
+	slices.Reverse(acts)
+	return acts
+}
+
+// sweepLabels returns the sweep labels on the pull request, oldest first.
+func (d *decider) sweepLabels() []string {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(d.Settings.Labels)), func(name string) bool { return !d.Pull.HasLabel(name) })
+	slices.SortStableFunc(names, func(a, b string) int { return d.Labels[a].At.Compare(d.Labels[b].At) })
+	return names
+}
+
+// modifiers returns those whose label passes a test, sorted.
+func (d *decider) modifiers(counts func(label string) bool) []config.Modifier {
+	on := []config.Modifier{}
+	for name, modifier := range d.Settings.Modifiers {
+		if counts(name) {
+			on = append(on, modifier)
+		}
+	}
+	slices.Sort(on)
+	return slices.Compact(on)
+}
+
+// lastLabelChange returns when one of our labels last came or went, and the
+// labels' state is known to be whole.
+func (d *decider) lastLabelChange() (at time.Time, known bool) {
+	for _, label := range d.Labels {
+		at = later(at, label.At)
+	}
+	return at, !slices.ContainsFunc(d.Pull.Labels, func(name string) bool {
+		name = strings.ToLower(name)
+		return d.Settings.Knows(name) && !d.Labels[name].On
+	})
+}

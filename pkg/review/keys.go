@@ -1,0 +1,65 @@
+package review
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// digest hashes a set of lines.
+func digest(lines []string) string {
+	slices.Sort(lines)
+	sum := sha256.Sum256([]byte(strings.Join(slices.Compact(lines), "\x00")))
+	return hex.EncodeToString(sum[:16])
+}
+
+// sweepKey is equal for two heads when a sweep of one is as good as a sweep of
+// the other: the same plan, the same files behind it, and the same content in
+// the other changed files, Markdown and the changelog's wording aside.
+func (c *change) sweepKey() string {
+	var lines []string
+	for _, point := range c.plan.Points {
+		lines = append(lines, "point "+point.ID().String())
+	}
+	for _, entry := range c.log.New {
+		var options []string
+		for _, option := range entry.EvalOptions() {
+			options = append(options, option+"="+entry.Source.Get(option).String())
+		}
+		points := c.pointsOf(entry)
+		for _, point := range points {
+			lines = append(lines, fmt.Sprint("selected ", point.ID(), options))
+		}
+		for _, row := range rowsOf(points) {
+			lines = append(lines, fmt.Sprint("files ", row.Config, c.head.blobsBehind(row)))
+		}
+	}
+	for _, file := range c.changed {
+		if !c.isPlanSource(file) && !isMarkdown(file) || c.faults[file] != nil {
+			lines = append(lines, "file "+file+" "+c.Head.BlobID(file))
+		}
+	}
+	return digest(lines)
+}
+
+// isPlanSource reports whether the plan already tells all that the file means to a sweep.
+func (c *change) isPlanSource(file string) bool {
+	return slices.ContainsFunc([]*side{c.base, c.head}, func(s *side) bool {
+		return file == s.layout.Changelog || slices.Contains(s.layout.Masters, file)
+	})
+}
+
+func isMarkdown(file string) bool {
+	return slices.Contains([]string{".md", ".mdx", ".markdown"}, strings.ToLower(path.Ext(file)))
+}
+
+var lineMention = regexp.MustCompile(`\bline \d+`)
+
+// Key is like ID, but changes with any detail of the mistake other than its place.
+func (f Finding) Key() string {
+	return digest([]string{f.ID + lineMention.ReplaceAllString(f.Message, "")})
+}
