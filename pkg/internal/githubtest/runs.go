@@ -1,0 +1,142 @@
+package githubtest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Run is a workflow run. It does nothing until its methods play the runners' part.
+type Run struct {
+	ID       int64
+	Workflow string
+	Title    string
+	// Ref is the branch that it runs on.
+	Ref    string
+	Inputs map[string]string
+
+	repo                 *Repo
+	event, head          string
+	attempt              int
+	conclusion           string
+	createdAt, updatedAt time.Time
+	listedAt             time.Time
+	jobs                 []*Job
+	stubborn             bool
+	artifactsExpired     bool
+}
+
+// Job is one job of a run.
+type Job struct {
+	Name string
+	// Conclusion is "" while it runs.
+	Conclusion string
+	Runner     string
+	Label      string
+	// Log is missing if it is "". Note is a message that Actions attaches to the job.
+	Log, Note string
+	Duration  time.Duration
+
+	id      int64
+	attempt int
+	endedAt time.Time
+}
+
+// WebURL is the run's address for people.
+func (r *Run) WebURL() string { return fmt.Sprintf("%s/actions/runs/%d", r.repo.WebURL(), r.ID) }
+
+func progress(conclusion string) object {
+	if conclusion == "" {
+		return object{"status": "in_progress", "conclusion": nil}
+	}
+	return object{"status": "completed", "conclusion": conclusion}
+}
+
+func (r *Run) json() object {
+	shown := progress(r.conclusion)
+	maps.Copy(shown, object{
+		"id": r.ID, "display_title": r.Title, "html_url": r.WebURL(), "path": workflowFolder + r.Workflow, "event": r.event, "head_sha": r.head,
+		"head_branch": r.Ref, "run_attempt": r.attempt, "created_at": r.createdAt, "updated_at": r.updatedAt, "repository": r.repo.json(),
+	})
+	return shown
+}
+
+func (r *Run) jobJSON(job *Job) object {
+	shown := progress(job.Conclusion)
+	maps.Copy(shown, object{
+		"id": job.id, "run_id": r.ID, "run_attempt": job.attempt, "name": job.Name, "runner_name": job.Runner, "labels": []string{job.Label},
+		"html_url": fmt.Sprintf("%s/job/%d", r.WebURL(), job.id), "started_at": job.endedAt.Add(-job.Duration),
+	})
+	if job.Conclusion != "" {
+		shown["completed_at"] = job.endedAt
+	}
+	return shown
+}
+
+func (r *Run) listed() bool { return !r.repo.hub.now().Before(r.listedAt) }
+
+func (r *Run) emit(action string) {
+	if r.updatedAt = r.repo.hub.now(); r.listed() {
+		r.repo.emit("workflow_run", action, BotLogin, object{"workflow_run": r.json()})
+	}
+}
+
+func (r *Repo) start(run *Run) *Run {
+	run.ID, run.repo, run.attempt, run.createdAt = r.hub.nextID(), r, 1, r.hub.now()
+	run.listedAt, r.runs = run.createdAt.Add(r.hub.options.ListingDelay), append(r.runs, run)
+	run.emit("requested")
+	return run
+}
+
+// StartRun starts one of the repository's own workflows for the pull request's head.
+func (p *Pull) StartRun(workflow string) (run *Run) {
+	p.repo.hub.act(func() {
+		run = p.repo.start(&Run{Workflow: workflow, Title: p.spec.Title, Ref: p.branch(), event: "pull_request", head: p.spec.Head})
+	})
+	return run
+}
+
+// Runs returns every run, oldest first.
+func (r *Repo) Runs() []*Run { return locked(r.hub, func() []*Run { return slices.Clone(r.runs) }) }
+
+// State returns the attempt, and its conclusion once it has one.
+func (r *Run) State() (attempt int, conclusion string) {
+	r.repo.hub.Configure(func(*Options) { attempt, conclusion = r.attempt, r.conclusion })
+	return attempt, conclusion
+}
+
+// Report adds jobs to the current attempt, or updates those of the same name.
+func (r *Run) Report(jobs ...Job) {
+	r.repo.hub.act(func() {
+		for _, job := range jobs {
+			r.jobs = slices.DeleteFunc(r.jobs, func(old *Job) bool { return old.Name == job.Name && old.attempt == r.attempt })
+			job.id, job.attempt, job.endedAt = r.repo.hub.nextID(), r.attempt, r.repo.hub.now()
+			if r.jobs = append(r.jobs, &job); job.Conclusion != "" {
+				r.repo.emit("workflow_job", "completed", BotLogin, object{"workflow_job": r.jobJSON(&job)})
+			}
+		}
+	})
+}
+
+// Finish reports jobs and ends the attempt.
+func (r *Run) Finish(conclusion string, jobs ...Job) {
+	r.Report(jobs...)
+	r.repo.hub.act(func() { r.end(conclusion) })
+}
+
+func (r *Run) end(conclusion string) {
+	for _, job := range r.jobs {
+		if job.Conclusion == "" {
+			job.Conclusion = "cancelled"
+		}
+	}
+	r.conclusion = conclusion
+	r.emit("completed")
+}
+
+// IgnoreCancel makes the run end only when it is forced to, like one with always() jobs.
+func (r *Run) IgnoreCancel() { r.repo.hub.act(func() { r.stubborn = true }) }
+
+// ExpireArtifacts lets the run's artifacts expire.
+func (r *Run) ExpireArtifacts() { r.repo.hub.act(func() { r.artifactsExpired = true }) }
