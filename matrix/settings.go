@@ -21,13 +21,13 @@ var (
 // overlay returns inherited with a level's own settings laid over it. The
 // fields that give the level its structure are no settings.
 func overlay(inherited []yamlx.Pair, level *yamlx.Node, structure ...string) []yamlx.Pair {
-	own := make([]yamlx.Pair, 0, len(level.Fields())+len(inherited))
+	all := make([]yamlx.Pair, 0, len(level.Fields())+len(inherited))
 	for _, pair := range level.Fields() {
 		if !pair.Value.Is(yamlx.Null) && !slices.Contains(structure, pair.Key) {
-			own = append(own, pair)
+			all = append(all, pair)
 		}
 	}
-	all := append(own, inherited...)
+	all = append(all, inherited...)
 	slices.SortStableFunc(all, func(a, b yamlx.Pair) int { return strings.Compare(a.Key, b.Key) })
 	return slices.CompactFunc(all, func(a, b yamlx.Pair) bool { return a.Key == b.Key })
 }

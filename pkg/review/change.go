@@ -102,12 +102,12 @@ func (c *change) readChangelog() *yamlx.Error {
 		c.logRead = true
 		return nil
 	}
-	head, fault := c.reader.bytes(c.Head, c.head.layout.Changelog)
-	if fault != nil {
-		return fault
+	head, oversized := c.reader.bytes(c.Head, c.head.layout.Changelog)
+	if oversized {
+		return tooLarge()
 	}
-	base, fault := c.reader.bytes(c.Base, c.base.layout.Changelog)
-	if fault != nil {
+	base, oversized := c.reader.bytes(c.Base, c.base.layout.Changelog)
+	if oversized {
 		c.log.BaseUnreadable = true
 		return nil
 	}

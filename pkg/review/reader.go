@@ -69,18 +69,15 @@ func tooLarge() *yamlx.Error {
 }
 
 // bytes returns a file's content: none for one that is missing or too large.
-func (r *reader) bytes(commit *repo.Commit, path string) (data []byte, fault *yamlx.Error) {
-	if !commit.Has(path) || r.err() != nil {
-		return nil, nil
+func (r *reader) bytes(commit *repo.Commit, path string) (data []byte, oversized bool) {
+	if !commit.Has(path) {
+		return nil, false
 	}
 	data, err := commit.Read(r.ctx, path)
-	if errors.Is(err, repo.ErrTooLarge) {
-		return nil, tooLarge()
-	}
-	if err != nil {
+	if oversized = errors.Is(err, repo.ErrTooLarge); err != nil && !oversized {
 		r.fail(err)
 	}
-	return data, nil
+	return data, oversized
 }
 
 // text is bytes for a file that is only searched, so that its size is no fault.

@@ -5,6 +5,7 @@ package review
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/changelog"
@@ -19,6 +20,8 @@ type Input struct {
 	Settings   config.Settings
 	// PR is the pull request's number, or 0 when it is not known.
 	PR int
+	// Today is the date by which retirements are judged.
+	Today time.Time
 	// Cache may be nil.
 	Cache *Cache
 }

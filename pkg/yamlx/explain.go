@@ -89,8 +89,8 @@ func cure(lines [][]byte, problem string) string {
 		return "It has a full-width colon (：); use `:` and a space."
 	case isIndentedEntry(lines, indent, body):
 		return fmt.Sprintf("The entry is indented by %d, unlike those above; start its `-` in the first column, and move its other lines to match.", len(indent))
-	case strings.Contains(problem, "unknown anchor"):
-		return "Its alias names no anchor above it; define the anchor, or quote a value that starts with `*`."
+	case strings.Contains(problem, "unknown anchor"), strings.Contains(problem, "expected alphabetic") && strings.Contains(text, "*"):
+		return "A value that starts with `*` is an alias, and this one names no anchor. Put a pattern in quotes."
 	case strings.Contains(problem, "end of stream"):
 		return "A quote opens here and never closes; close it."
 	case strings.Contains(problem, "escape"):

@@ -59,7 +59,7 @@ func New(config Config) *Bot {
 func (b *Bot) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
 	p := &pass{
 		Bot: b, stored: stored, gh: b.App.Repo(stored.Repo), access: map[string]pull.Access{},
-		log: b.Log.With("pull", stored.Ref.String(), "delivery", stored.Delivery),
+		log: b.Log.With("pull", stored.String(), "delivery", stored.Delivery),
 	}
 	err := p.run(ctx)
 	if limited, ok := errors.AsType[*github.RateLimited](err); ok {

@@ -63,15 +63,15 @@ func (r *Repo) Runs(ctx context.Context, workflow string, filter RunFilter) ([]s
 			query.Set(name, value)
 		}
 	}
-	if !filter.Since.IsZero() {
-		query.Set("created", ">="+filter.Since.UTC().Format(time.RFC3339))
-	}
 	var runs []sweep.Run
 	err := pages(ctx, r.conn, r.path("actions/workflows/%s/runs?%s", workflow, query.Encode()), func(page struct {
 		Runs []runJSON `json:"workflow_runs"`
 	},
 	) bool {
 		for _, answer := range page.Runs {
+			if answer.CreatedAt.Before(filter.Since) {
+				return false
+			}
 			run := answer.run()
 			run.Workflow = workflow
 			runs = append(runs, run)
@@ -166,7 +166,11 @@ func (r *Repo) Perform(ctx context.Context, action sweep.Action, branch string) 
 		result, err = r.dispatch(ctx, action, branch)
 	} else {
 		verb := map[sweep.ActionKind]string{sweep.CancelRun: "cancel", sweep.ForceCancelRun: "force-cancel", sweep.RerunFailed: "rerun-failed-jobs", sweep.RerunAll: "rerun"}
-		err = r.send(ctx, http.MethodPost, r.path("actions/runs/%d/%s", action.RunID, verb[action.Kind]), nil)
+		var body any
+		if action.Kind == sweep.RerunFailed || action.Kind == sweep.RerunAll {
+			body = struct{}{}
+		}
+		err = r.send(ctx, http.MethodPost, r.path("actions/runs/%d/%s", action.RunID, verb[action.Kind]), body)
 	}
 	_, limited := errors.AsType[*RateLimited](err)
 	switch answer, _ := errors.AsType[*Error](err); {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/golang-jwt/jwt/v4"
+	gh "github.com/google/go-github/v62/github"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/memo"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
@@ -108,7 +109,11 @@ func (a *App) installation(id int64) *conn {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.installations[id] == nil {
-		a.installations[id] = a.connect(id, func() http.RoundTripper { return ghinstallation.NewFromAppsTransport(a.signer(), id) })
+		a.installations[id] = a.connect(id, func() http.RoundTripper {
+			tokens := ghinstallation.NewFromAppsTransport(a.signer(), id)
+			tokens.InstallationTokenOptions = &gh.InstallationTokenOptions{} // or it sends null, which GitHub's schema forbids
+			return tokens
+		})
 	}
 	return a.installations[id]
 }

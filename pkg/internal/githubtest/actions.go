@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"gopkg.in/yaml.v3"
 )
@@ -103,11 +102,10 @@ func (r *Run) rerun(all bool) answer {
 }
 
 func listRuns(req *request) answer {
-	since, _ := time.Parse(time.RFC3339, strings.TrimPrefix(req.query("created"), ">="))
 	var runs []*Run
 	for _, run := range slices.Backward(req.repo.runs) {
 		fits := func(filter, value string) bool { return cmp.Or(req.query(filter), value) == value }
-		if run.Workflow == req.PathValue("file") && run.listed() && !run.createdAt.Before(since) && fits("event", run.event) && fits("head_sha", run.head) && fits("branch", run.Ref) {
+		if run.Workflow == req.PathValue("file") && run.listed() && fits("event", run.event) && fits("head_sha", run.head) && fits("branch", run.Ref) {
 			runs = append(runs, run)
 		}
 	}

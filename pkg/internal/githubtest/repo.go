@@ -19,7 +19,7 @@ import (
 // DefaultBranch is every repository's.
 const DefaultBranch = "main"
 
-// Deleted, as a file's content, removes the file.
+// Deleted is the content that removes a file.
 const Deleted = "\x00deleted"
 
 // Files maps paths to contents.

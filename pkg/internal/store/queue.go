@@ -144,7 +144,7 @@ func (w *worker) pass(ctx context.Context, p *Pull) (outcome Outcome) {
 	defer cancel()
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.store.log.Error("pass panicked", "pull", p.Ref.String(), "panic", cause, "stack", string(debug.Stack()))
+			w.store.log.Error("pass panicked", "pull", p.String(), "panic", cause, "stack", string(debug.Stack()))
 			outcome = Outcome{Again: time.Minute, Err: fmt.Errorf("internal error: %v", cause)}
 		}
 	}()

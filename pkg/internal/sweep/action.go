@@ -96,8 +96,8 @@ func (d *decider) advanceStop(sweep *Sweep) {
 func (d *decider) advanceRerun(sweep *Sweep) {
 	rerun := sweep.Rerun
 	switch waited := d.Now.Sub(rerun.SentAt); {
-	case !rerun.All && sweep.Outcome == Passed:
-		sweep.Rerun = nil // it was asked for while the run was going, and nothing failed
+	case sweep.RunID == 0, !rerun.All && sweep.Outcome == Passed:
+		sweep.Rerun = nil // it was asked for early, and then no run came, or nothing failed
 	case !rerun.SentAt.IsZero() && waited < listingDelay:
 	case rerun.Settled:
 		if waited >= searchTime || sweep.Stopping() {

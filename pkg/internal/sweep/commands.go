@@ -115,6 +115,9 @@ func (d *decider) rerun(actor string, all bool) string {
 		return d.replace(sweep, actor)
 	}
 	sweep.Rerun = &Rerun{All: all, Actor: actor, After: sweep.Attempt().Number}
+	if sweep.Stop != nil {
+		sweep.Stop.Through = sweep.Rerun.After // it may have been waiting for an attempt that never came
+	}
 	return ""
 }
 
@@ -122,7 +125,7 @@ func (d *decider) rerun(actor string, all bool) string {
 // that was rebased away, whose result a sign-off could not use.
 func (d *decider) needsNewRun(sweep *Sweep, all bool) bool {
 	if sweep.Followed || sweep.Live() {
-		return false
+		return sweep.RunID == 0 && sweep.Stopping()
 	}
 	return sweep.RunID == 0 || sweep.Outcome == Lost || all && d.Review != nil && sweep.Head != d.Pull.Head && !slices.Contains(d.Review.Commits, sweep.Head)
 }

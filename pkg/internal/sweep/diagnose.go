@@ -55,7 +55,7 @@ var builtIn = sync.OnceValue(func() []signature {
 		sign(config.Workload, "manifest", `manifest unknown|manifest for \S+ not found|/manifests/\S+ returned error code: 404`),
 		sign(config.Workload, "not found", `failed to resolve reference .*not found|(image|tag) \S+ not found`),
 		sign(config.Workload, "does not exist", `image tag .*does not exist`),
-		sign(config.Workload, "threshold", `below (its |the )?(\w+ )?threshold|FAIL\b.*<.*threshold`),
+		sign(config.Workload, "threshold", `(fail|error|eval|score|accuracy).*(below|<).*threshold`),
 
 		sign(config.BrokenRunner, "eacces", `EACCES\b.*\b(rmdir|unlink|scandir|rename|_work|checkout)\b`),
 

@@ -1,0 +1,19 @@
+# Sample settings. Copy them to .github/sweepgate.yaml on the default branch.
+# Every setting is optional; docs/settings.md describes them all.
+
+rules:
+  changelog-missing: error # off, notice, warning or error
+
+sweep:
+  workflow: sweep.yml # dispatched when a writer applies a sweep label
+  max-jobs: 200
+  reruns: 1 # of infrastructure failures, unasked
+  failures:
+    infrastructure:
+      - 'NCCL .*remote process exited'
+  links:
+    Results: https://results.example.com/?run={run_id}
+
+guidance:
+  English: Run `sweepgate check` before you push, and ask a code owner for a review once the sweep is green.
+  中文: 推送前请先运行 `sweepgate check`；测试全部通过后，再请代码所有者审核。

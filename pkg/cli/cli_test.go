@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/example"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"sweepgate": func() { os.Exit(Main()) }})
+}
+
+// Each script starts in a clone of the example repository, on the branch "change".
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata", RequireExplicitExec: true, Setup: cloneExample,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"replace": replace, "append": appendFile, "exits": exits},
+	})
+}
+
+func cloneExample(env *testscript.Env) error {
+	for _, name := range []string{"AUTHOR", "COMMITTER"} {
+		env.Setenv("GIT_"+name+"_NAME", "Example")
+		env.Setenv("GIT_"+name+"_EMAIL", "example@example.com")
+	}
+	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	env.Setenv("GIT_EDITOR", "true")
+	env.Setenv("MASTER", example.Master)
+	for path, content := range example.Files() {
+		file := filepath.Join(env.WorkDir, "origin", path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600)); err != nil {
+			return err
+		}
+	}
+	for _, command := range []string{"-C origin init -q -b trunk", "-C origin add -A", "-C origin commit -qm start", "clone -q origin clone", "-C clone switch -qc change"} {
+		git := exec.CommandContext(context.Background(), "git", strings.Fields(command)...)
+		git.Dir, git.Env = env.WorkDir, env.Vars
+		if out, err := git.CombinedOutput(); err != nil {
+			return fmt.Errorf("git %s: %w: %s", command, err, out)
+		}
+	}
+	env.Cd = filepath.Join(env.WorkDir, "clone")
+	return nil
+}
+
+// replace FILE OLD NEW, in which \n is a newline.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	content, unescape := ts.ReadFile(args[0]), strings.NewReplacer(`\n`, "\n").Replace
+	if !strings.Contains(content, unescape(args[1])) {
+		ts.Fatalf("%s has no %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(content, unescape(args[1]), unescape(args[2]), 1)), 0o600))
+}
+
+// append FILE OTHER...
+func appendFile(ts *testscript.TestScript, _ bool, args []string) {
+	var content strings.Builder
+	for _, file := range args {
+		content.WriteString(ts.ReadFile(file))
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(content.String()), 0o600))
+}
+
+// exits CODE ARG... runs sweepgate.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	if exit, ok := errors.AsType[*exec.ExitError](ts.Exec("sweepgate", args[1:]...)); ok {
+		code = exit.ExitCode()
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("the exit code is %d", code)
+	}
+}
+
+func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
+	pages, _ := filepath.Glob("../../docs/*.md")
+	var manual strings.Builder
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual.Write(text)
+	}
+	check := func(cmd *cobra.Command, text string) {
+		if !strings.Contains(manual.String(), text) {
+			t.Errorf("%s: the manual lacks %s", cmd.Name(), text)
+		}
+	}
+	for _, cmd := range newRoot().Commands() {
+		check(cmd, "sweepgate "+cmd.Name())
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { check(cmd, "--"+flag.Name) })
+	}
+}

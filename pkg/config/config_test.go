@@ -1,0 +1,72 @@
+package config_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/example"
+)
+
+var ruleIDs = []string{"changelog-link", "duplicate-point"}
+
+func TestMistakesNameTheirLineAndCure(t *testing.T) {
+	for text, want := range map[string]string{
+		"sweep:\n  workflw: a.yml\n":                  ":2: There is no setting `workflw`. Did you mean `workflow`?",
+		"rules:\n  changelog-lnk: off\n":              ":2: There is no rule `changelog-lnk`. Did you mean `changelog-link`?",
+		"rules:\n\n  changelog-link: loud\n":          ":3: `changelog-link` is `loud`. Make it one of `off`, `notice`, `warning`, `error`.",
+		"sweep:\n\tworkflow: a.yml\n":                 ":2: `workflow: a.yml` is not valid YAML. It is indented with a tab",
+		"sweep:\n  workflow: ../a.yml\n":              ":2: `workflow` is `../a.yml`",
+		"sweep: {max-jobs: -1}":                       "a whole number",
+		"sweep: {dispatch: forks}":                    "Set `sweep.workflow`",
+		"sweep: {inputs: {sha: head}}":                "no input value `head`",
+		"sweep: {failures: {workload: ['(']}}":        "regular expression",
+		"sweep: {failures: {infrastructure: ['.*']}}": "does not match every line",
+		"sweep: {links: {A: 'https://x/{run}'}}":      "Did you mean `{run_id}`?",
+		"sweep: {labels: {all-evals: {}}}":            "both a sweep label and a modifier",
+		"sweep: {reusable: [{event: push}]}":          "no `workflow`",
+		"paths: {root: /etc}":                         "from the repository's top",
+		"branches: [a，b]":                             "full-width comma",
+		"rules: {}\nrules: {}":                        ":2: `rules` is also set on line 1",
+		"- a":                                         "a mapping",
+	} {
+		if _, err := config.Parse([]byte(text), ruleIDs); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), config.Path) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestSettingsAsPeopleSaveThem(t *testing.T) {
+	s, err := config.Parse([]byte("\ufeff---\r\nrules: {changelog-link: false, duplicate-point: 'off',}\r\nsweep:\r\n  workflow: .github/workflows/a.yml\r\n  drafts: yes\r\n  follow: b.yml\r\n  labels: {Go: {trim: True}}\r\npaths:\r\n"), ruleIDs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprint(s.Rules, s.Sweep.Workflow, s.Sweep.Drafts, s.Sweep.Follow, s.Sweep.Labels, s.Sweep.Dispatches(true), s.Sweep.Starts("GO"))
+	if want := "map[changelog-link:off duplicate-point:off]a.ymltrue [b.yml] map[go:{true false false}] true true"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestLocate(t *testing.T) {
+	for _, c := range []struct {
+		files string
+		paths config.Paths
+		want  string
+	}{
+		{files: "perf-changelog.yaml .github/configs/a-master.yaml .github/configs/runners.yaml", want: "{ perf-changelog.yaml [.github/configs/a-master.yaml] .github/configs/runners.yaml }"},
+		{files: "perf-changelog.yaml configs/a-master.yaml configs/deprecated/b-master.yaml .github/configs/c-master.yaml", want: "{ perf-changelog.yaml [configs/a-master.yaml]  }"},
+		{files: "e/perf-changelog.yaml e/configs/a-master.yaml e/docs/PR_REVIEW_CHECKLIST.md", want: "{e e/perf-changelog.yaml [e/configs/a-master.yaml]  e/docs/PR_REVIEW_CHECKLIST.md}"},
+		{files: "copy/perf-changelog.yaml perf-changelog.yaml configs/a-master.yaml", want: "{ perf-changelog.yaml [configs/a-master.yaml]  }"},
+		{files: "a/b/log.yaml m/x.yml m/runners.yaml", paths: config.Paths{Changelog: "a/b/log.yaml", Masters: []string{"m/*.yml"}}, want: "{a/b a/b/log.yaml [m/x.yml] m/runners.yaml }"},
+		{files: "README.md", want: "{  []  }"},
+	} {
+		files := map[string]string{}
+		for file := range strings.FieldsSeq(c.files) {
+			files[file] = ""
+		}
+		if got := fmt.Sprint(c.paths.Locate(example.Commit("", files))); got != c.want {
+			t.Errorf("%s: got %s, want %s", c.files, got, c.want)
+		}
+	}
+}

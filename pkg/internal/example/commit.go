@@ -1,0 +1,28 @@
+package example
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+type blobs map[string]string
+
+func (b blobs) ReadBlob(_ context.Context, id string) ([]byte, error) {
+	if len(b[id]) > repo.MaxFileSize {
+		return nil, repo.ErrTooLarge
+	}
+	return []byte(b[id]), nil
+}
+
+// Commit returns a view of files that are held in memory.
+func Commit(sha string, files map[string]string) *repo.Commit {
+	ids, contents := map[string]string{}, blobs{}
+	for path, content := range files {
+		ids[path] = fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
+		contents[ids[path]] = content
+	}
+	return repo.NewCommit(sha, ids, contents)
+}

@@ -1,0 +1,42 @@
+package pull_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+)
+
+func TestParseCommands(t *testing.T) {
+	for body, want := range map[string]string{
+		"/sweep rerun":                           "[{rerun  }]",
+		"\ufeff /Sweep\u00a0Rerun  ALL \r\n":     "[{rerun all  }]",
+		"Stuck.\r\n/sweep cancel\r\n/sweep":      "[{cancel  } {help  }]",
+		"/sweep waive `max-jobs` 发布需要, really":   "[{waive max-jobs 发布需要, really}]",
+		"/sweep rerun please":                    "[{unknown  /sweep rerun please}]",
+		"> Try\n\n/sweep recheck":                "[{recheck  }]",
+		"> /sweep cancel":                        "[]",
+		"> Try\n/sweep cancel":                   "[]",
+		"~~~\n/sweep cancel\n~~~":                "[]",
+		"````\n```\n/sweep cancel\n````":         "[]",
+		"    /sweep cancel":                      "[]",
+		"<!--\n/sweep cancel\n-->":               "[]",
+		"`/sweep cancel`, or say /sweep cancel":  "[]",
+		"/sweeper cancel\n/reuse-sweep-run 1234": "[]",
+	} {
+		if got := fmt.Sprint(pull.ParseCommands(body)); got != want {
+			t.Errorf("%q: got %s, want %s", body, got, want)
+		}
+	}
+}
+
+func TestParseReuse(t *testing.T) {
+	for body, want := range map[string]string{
+		"/reuse-sweep-run": "0 true", "Done.\r\n/reuse-sweep-run 12\r\n": "12 true", "/use 34": "34 true",
+		"/use": "0 false", "/use this": "0 false", "> /use 34": "0 false",
+	} {
+		if got := fmt.Sprint(pull.ParseReuse(body)); got != want {
+			t.Errorf("%q: got %s, want %s", body, got, want)
+		}
+	}
+}
