@@ -180,6 +180,8 @@ func (d *decider) answers(sweep *Sweep, request Request) bool {
 }
 
 func (d *decider) add(request Request, reason string) {
+	// Commands can start and cancel a sweep within one decision. That one was never sent.
+	d.Sweeps = slices.DeleteFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.Token == d.Token })
 	d.Sweeps = append(d.Sweeps, Sweep{
 		Token: d.Token, Request: request, Workflow: d.Settings.Workflow, Findable: d.Workflow.showsToken(d.Settings),
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
