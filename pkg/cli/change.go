@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/sourcegraph/conc/pool"
 	"github.com/spf13/cobra"
@@ -15,8 +16,8 @@ import (
 
 // changeFlags say which change of which local repository a command is about.
 type changeFlags struct {
-	dir, base, head string
-	pr              int
+	dir, base, head, recipes string
+	pr                       int
 }
 
 func (f *changeFlags) addDir(cmd *cobra.Command) {
@@ -62,7 +63,10 @@ func (f *changeFlags) review(ctx context.Context) (report *review.Report, err er
 }
 
 func (f *changeFlags) input(ctx context.Context, git *repo.Git) (review.Input, error) {
-	in := review.Input{PR: f.pr}
+	in := review.Input{PR: f.pr, Today: time.Now()}
+	if f.recipes != "" {
+		in.Recipes = func(context.Context) (*repo.Commit, error) { return repo.Folder(f.recipes) }
+	}
 	if f.pr < 0 {
 		return in, fmt.Errorf("--pr is %d; give the pull request's number", f.pr)
 	}

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +24,8 @@ func newCheck() *cobra.Command {
 	}
 	change.addRange(cmd)
 	change.addPR(cmd)
-	format := addFormat(cmd, "text", "json", "markdown")
+	cmd.Flags().StringVar(&change.recipes, "recipes", "", "compare vLLM launches with the copy of the official recipes in `DIR`")
+	format := addFormat(cmd, "text", "json", "markdown", "github")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		report, err := change.review(cmd.Context())
 		if err != nil {
@@ -45,9 +49,27 @@ func writeReport(w io.Writer, format string, report *review.Report) error {
 		return writeJSON(w, report)
 	case "markdown":
 		text = render.Summary(render.View{Report: report})
+	case "github":
+		if err := appendStepSummary(render.Summary(render.View{Report: report})); err != nil {
+			return err
+		}
+		text = render.WorkflowCommands(report)
 	default:
 		text = render.Text(report, wantsColour(w))
 	}
 	_, err := io.WriteString(w, text)
 	return err
+}
+
+func appendStepSummary(markdown string) error {
+	name := os.Getenv("GITHUB_STEP_SUMMARY")
+	if name == "" {
+		return nil
+	}
+	file, err := os.OpenFile(name, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+	if err != nil {
+		return fmt.Errorf("write the step summary: %w", err)
+	}
+	_, err = file.WriteString(markdown)
+	return errors.Join(err, file.Close())
 }

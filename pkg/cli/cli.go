@@ -47,7 +47,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newCheck(), newMatrix(), newPlan(), newServe(), newDemo())
+	root.AddCommand(newCheck(), newMatrix(), newPlan(), newFix(), newEntry(), newMergeDriver(), newExplain(), newServe(), newDemo())
 	return root
 }
 

@@ -39,7 +39,12 @@ type Settings struct {
 	Branches []string
 	// Rules holds the levels that differ from a rule's own.
 	Rules map[string]Level
-	Sweep Sweep
+	// Sequences lists each "ISL/OSL" that the workflow runs. It is nil when not set.
+	Sequences []string
+	Retired   []Retirement
+	// Recipes is the OWNER/NAME of the official vLLM recipes, or "".
+	Recipes string
+	Sweep   Sweep
 	// Guidance replaces the default advice to contributors, unless it is nil.
 	Guidance []Guidance
 }
@@ -94,11 +99,14 @@ func Parse(data []byte, ruleIDs []string) (Settings, error) {
 	}
 	s := Default()
 	d.section(yamlx.Pair{Key: "settings", Line: 1, Value: doc.Root}, fields{
-		"paths":    func(p yamlx.Pair) { d.paths(p, &s.Paths) },
-		"branches": func(p yamlx.Pair) { s.Branches = d.texts(p) },
-		"rules":    func(p yamlx.Pair) { d.rules(p, ruleIDs, s.Rules) },
-		"sweep":    func(p yamlx.Pair) { d.sweep(p, &s.Sweep) },
-		"guidance": func(p yamlx.Pair) { s.Guidance = d.guidance(p) },
+		"paths":     func(p yamlx.Pair) { d.paths(p, &s.Paths) },
+		"branches":  func(p yamlx.Pair) { s.Branches = d.texts(p) },
+		"rules":     func(p yamlx.Pair) { d.rules(p, ruleIDs, s.Rules) },
+		"sweep":     func(p yamlx.Pair) { d.sweep(p, &s.Sweep) },
+		"sequences": func(p yamlx.Pair) { s.Sequences = each(p, d.sequence) },
+		"retired":   func(p yamlx.Pair) { s.Retired = each(p, d.retirement) },
+		"recipes":   func(p yamlx.Pair) { s.Recipes = d.repository(p) },
+		"guidance":  func(p yamlx.Pair) { s.Guidance = d.guidance(p) },
 	})
 	if len(d.mistakes) > 0 {
 		slices.SortStableFunc(d.mistakes, func(a, b Mistake) int { return a.Line - b.Line })

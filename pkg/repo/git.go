@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// Git reads a local repository, bare or not, through the git program. It never
-// writes to the repository.
+// Git reads a local repository, bare or not, through the git program. Reading
+// never writes to the repository.
 type Git struct {
 	dir     string
 	objects catFile

@@ -33,7 +33,13 @@ type change struct {
 	logRead bool
 	diff    matrix.Diff
 	plan    matrix.Plan
+	// newRows are those with a point that the base lacks.
+	newRows []*matrix.Row
 	recipes []recipeUse
+	// workloads are the changed files under workloads/.
+	workloads  []string
+	alignments []Alignment
+	recipesErr error
 }
 
 // side is the base or the head.
@@ -68,7 +74,15 @@ func load(ctx context.Context, in Input) (*change, error) {
 	c.diff = matrix.Compare(c.base.matrix, c.head.matrix, c.filesChanged)
 	c.plan = c.selectPlan()
 	c.noteFault(c.reader.yaml(c.Head, c.head.layout.Runners), c.base.layout.Runners, c.head.layout.Runners)
+	c.newRows = rowsOf(c.diff.New())
 	c.loadRecipes()
+	for _, file := range c.changed {
+		if isWorkload(file) && c.Head.Has(file) {
+			c.workloads = append(c.workloads, file)
+			c.noteFault(c.reader.yaml(c.Head, file), file, file)
+		}
+	}
+	c.alignments, c.recipesErr = c.align()
 	return c, c.reader.err()
 }
 

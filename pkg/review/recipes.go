@@ -38,21 +38,24 @@ func (c *change) loadRecipes() {
 	})
 	for i, use := range c.recipes {
 		if files[i].fault != nil {
-			c.noteFault(files[i], c.baseRecipeFile(use), use.file)
+			basePath := ""
+			if old := c.baseUses(use); len(old) > 0 {
+				basePath = old[0].file
+			}
+			c.noteFault(files[i], basePath, use.file)
 		}
 	}
 }
 
-// baseRecipeFile returns where the recipe was at base, if the config named it there.
-func (c *change) baseRecipeFile(use recipeUse) string {
-	for _, row := range rowsOf(c.base.matrix.Config(use.row.Config).Points()) {
-		for _, old := range c.base.recipesOf(row) {
-			if old.Path == use.Path {
-				return old.file
-			}
+// baseUses returns the base's uses of the same recipe by the same config.
+func (c *change) baseUses(use recipeUse) []recipeUse {
+	var uses []recipeUse
+	if cfg := c.base.matrix.Config(use.row.Config); cfg != nil {
+		for _, row := range cfg.Rows {
+			uses = append(uses, slices.DeleteFunc(c.base.recipesOf(row), func(old recipeUse) bool { return old.Path != use.Path })...)
 		}
 	}
-	return ""
+	return uses
 }
 
 func rowsOf(points []matrix.Point) []*matrix.Row {

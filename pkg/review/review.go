@@ -20,6 +20,11 @@ type Input struct {
 	Settings   config.Settings
 	// PR is the pull request's number, or 0 when it is not known.
 	PR int
+	// RepoURL is the repository's web address. Without it, the changelog's links tell.
+	RepoURL string
+	// Recipes gives the official vLLM recipes. It is called only if there is a launch
+	// to compare, and may be nil.
+	Recipes func(context.Context) (*repo.Commit, error)
 	// Today is the date by which retirements are judged.
 	Today time.Time
 	// Cache may be nil.
@@ -34,6 +39,9 @@ type Report struct {
 	Findings []Finding   `json:"findings"`
 	Diff     matrix.Diff `json:"diff"`
 	Plan     matrix.Plan `json:"plan"`
+	// Ignored holds the findings that a comment in the file silences.
+	Ignored    []Finding   `json:"ignored"`
+	Alignments []Alignment `json:"alignments"`
 	// Relevant is false for a change that touches nothing that is read here.
 	Relevant bool `json:"relevant"`
 	// Unread lists the files that do not parse at base or head. The diff and the
@@ -94,7 +102,7 @@ func Run(ctx context.Context, in Input) (*Report, error) {
 	}
 	report := &Report{
 		Version: 1, Base: in.Base.SHA, Head: in.Head.SHA,
-		Findings: c.applyRules(), Diff: c.diff, Plan: c.plan, Unread: c.unread,
+		Alignments: c.alignments, Diff: c.diff, Plan: c.plan, Unread: c.unread,
 		Partial: !c.matrixWhole || c.faults[c.head.layout.Changelog] != nil, ChangedFiles: c.changedFiles(), Settings: in.Settings, SweepKey: c.sweepKey(),
 		BaseMatrix: c.base.matrix, HeadMatrix: c.head.matrix,
 		BasePoints: len(c.base.matrix.Points()), HeadPoints: len(c.head.matrix.Points()),
@@ -103,7 +111,8 @@ func Run(ctx context.Context, in Input) (*Report, error) {
 			NewEntries: len(c.log.New), AppendOnly: len(c.appendOnlyEntries()) > 0, Entries: c.log.New,
 		},
 	}
-	report.Relevant = len(report.Findings) > 0 || !c.diff.Empty() || c.touchesOurFiles()
+	report.Findings, report.Ignored = c.readSources(c.applyRules())
+	report.Relevant = len(report.Findings)+len(c.alignments) > 0 || !c.diff.Empty() || c.touchesOurFiles()
 	return report, c.reader.err()
 }
 

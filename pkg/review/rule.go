@@ -1,7 +1,6 @@
 package review
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -31,6 +32,9 @@ func Rules() []Rule {
 		changelogRewritten, changelogPosition, changelogReformatted,
 		changelogEntry, changelogKey, changelogLink, changelogMissing, appendOnly,
 		duplicatePoint, duplicateConcurrency,
+		unknownField, pointsRemoved, changelogImage, imageInvalid, imageUnpinned, imageOrigin,
+		runnerUnknown, sequenceNotRun, matrixLimit, recipeMissing, recipeMismatch, scriptMissing,
+		speculativeDecoding, enginePatch, modelRetired, recipeAlignment,
 	}
 }
 
@@ -55,8 +59,11 @@ type Finding struct {
 	ID string `json:"id"`
 	// Source is the text of the line.
 	Source string `json:"source"`
+	// Suggestion replaces the line, where the fix is certain. It ends with a newline, or is empty.
+	Suggestion *string `json:"suggestion,omitempty"`
 
 	subject string
+	fix     fixer
 }
 
 // pass is one rule's run over a change.
@@ -95,7 +102,6 @@ func (c *change) applyRules() []Finding {
 			findings = append(findings, *finding)
 		}
 	}
-	c.attachSources(findings)
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		if a.Severity != b.Severity {
 			if b.Severity.Below(a.Severity) {
@@ -108,32 +114,13 @@ func (c *change) applyRules() []Finding {
 	return findings
 }
 
-const maxSourceBytes = 2000
-
-func (c *change) attachSources(findings []Finding) {
-	files := map[string][][]byte{}
-	for i := range findings {
-		finding := &findings[i]
-		lines, read := files[finding.Path]
-		if !read {
-			lines = slices.Collect(bytes.Lines(c.reader.text(c.Head, finding.Path)))
-			files[finding.Path] = lines
-		}
-		finding.Line = max(min(finding.Line, len(lines)), 1)
-		if len(lines) > 0 {
-			line := bytes.TrimRight(lines[finding.Line-1], "\r\n")
-			finding.Source = strings.ToValidUTF8(string(line[:min(len(line), maxSourceBytes)]), "")
-		}
-	}
-}
-
 var quote = yamlx.Quote
 
 func plural(count int, noun string) string {
 	if count == 1 {
 		return "1 " + noun
 	}
-	return fmt.Sprintf("%d %ss", count, noun)
+	return humanize.Comma(int64(count)) + " " + noun + "s"
 }
 
 // listNumbers writes at most eight numbers.

@@ -2,6 +2,7 @@ package review
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ var changelogEntry = Rule{
 		data := p.reader.text(p.Head, file)
 		if lacksNewline(data) && (len(p.log.New) > 0 || !lacksNewline(p.reader.text(p.Base, p.base.layout.Changelog))) {
 			last := data[bytes.LastIndexByte(data, '\n')+1:]
-			p.report(file, bytes.Count(data, []byte("\n"))+1, "newline", "The file ends without a newline, after %s. Add one, so that the next entry can be appended.", describeLine(last))
+			p.report(file, bytes.Count(data, []byte("\n"))+1, "newline", "The file ends without a newline, after %s. Add one, so that the next entry can be appended.", describeLine(last)).fix = endingTheLine
 		}
 	},
 }
@@ -54,8 +55,8 @@ var changelogKey = Rule{
 
 func (p *pass) checkKey(key *yamlx.Node, retired bool) {
 	atBase, atHead := p.base.matrix.Match(key.Text), p.head.matrix.Match(key.Text)
-	report := func(format string, args ...any) {
-		p.report(p.head.layout.Changelog, key.Line, key.Text, format, append([]any{quote(key.Text)}, args...)...)
+	report := func(format string, args ...any) *Finding {
+		return p.report(p.head.layout.Changelog, key.Line, key.Text, format, append([]any{quote(key.Text)}, args...)...)
 	}
 	switch {
 	case retired && len(atHead) > 0:
@@ -66,7 +67,12 @@ func (p *pass) checkKey(key *yamlx.Node, retired bool) {
 	case len(atBase) > 0:
 		report("%s matches only configs that this change removes. Drop the key, or list it in an entry with `retired: true`.")
 	default:
-		report("%s matches no config. %s", keyCure(key.Text, p.head.matrix))
+		finding := report("%s matches no config. %s", keyCure(key.Text, p.head.matrix))
+		keys := p.head.matrix.Keys()
+		// A key that is one digit off may be right, and its config forgotten.
+		if nearest, _ := spell.Nearest(key.Text, keys, 2); nearest != "" && spell.IsOnly(key.Text, nearest, keys) && slices.Equal(number.FindAllString(key.Text, -1), number.FindAllString(nearest, -1)) {
+			finding.fix = replacing(key.Text, nearest)
+		}
 	}
 }
 
@@ -98,7 +104,11 @@ func (p *pass) checkLink(entry changelog.Entry, link *yamlx.Node) {
 		wanted = fmt.Sprintf("this pull request's address, which ends in `/pull/%d`", p.PR)
 	}
 	report := func(problem string) *Finding {
-		return p.report(p.head.layout.Changelog, link.Line, entrySubject(entry), "The link %s %s. Make it %s.", quote(link.Text), problem, wanted)
+		finding := p.report(p.head.layout.Changelog, link.Line, entrySubject(entry), "The link %s %s. Make it %s.", quote(link.Text), problem, wanted)
+		if address := cmp.Or(p.RepoURL, changelog.RepositoryURL(p.reader.text(p.Head, p.head.layout.Changelog))); address != "" && p.PR > 0 {
+			finding.fix = replacing(link.Text, fmt.Sprintf("%s/pull/%d", address, p.PR))
+		}
+		return finding
 	}
 	switch number, wellFormed := changelog.LinkNumber(link.Text); {
 	case changelog.IsPlaceholder(link.Text):
@@ -126,7 +136,7 @@ var changelogMissing = Rule{
 		for _, points := range group.By(p.diff.New(), configOf) {
 			if cfg := p.head.matrix.Config(points[0].Row.Config); !named[cfg.Key] {
 				p.report(cfg.Path, p.firstEditedLine(points[0]), cfg.Key,
-					"%s gains or changes %s, but no new changelog entry names it, so a sweep would skip it. Append an entry with this key to %s.",
+					"%s gains or changes %s, but no new changelog entry names it, so a sweep would skip it. Append an entry with this key to %s; `sweepgate entry` writes one.",
 					quote(cfg.Key), plural(len(points), "point"), quote(p.head.layout.Changelog))
 			}
 		}

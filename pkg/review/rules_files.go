@@ -14,7 +14,7 @@ import (
 
 var yamlSyntax = Rule{
 	ID: "yaml-syntax", Level: config.Error,
-	Doc: "The changelog, a master, the runners file, or a recipe behind a changed point does not parse. Nothing else is reported about that file.",
+	Doc: "The changelog, a master, the runners file, a changed workload, or a recipe behind a changed point does not parse. Nothing else is reported about that file.",
 	run: func(p *pass) { p.reportFaults(false) },
 }
 
@@ -43,7 +43,11 @@ var conflictMarker = Rule{
 	run: func(p *pass) {
 		for _, file := range slices.Sorted(maps.Keys(p.markers)) {
 			found := p.markers[file]
-			p.report(file, found.line, file, "%s is left over from a merge conflict. Keep the lines that you want, and remove the markers.", quote(found.text))
+			cure := "Keep the lines that you want, and remove the markers."
+			if file == p.head.layout.Changelog {
+				cure = "Run `sweepgate fix`, which keeps both sides' entries."
+			}
+			p.report(file, found.line, file, "%s is left over from a merge conflict. %s", quote(found.text), cure)
 		}
 	},
 }
@@ -137,6 +141,9 @@ func (p *pass) reportRepeats(file string, repeats []yamlx.Duplicate) {
 	for _, repeat := range repeats {
 		finding := p.report(file, repeat.Line, path.Base(file)+repeat.Under+"."+repeat.Key,
 			"%s is also given on line %d, and only the last one counts. Remove or rename one.", quote(repeat.Key), repeat.FirstLine)
+		if repeat.SameValue && repeat.Line != repeat.FirstLine {
+			finding.fix = deletingField(repeat.Key)
+		}
 		if repeat.SameValue && slices.ContainsFunc(p.recipes, func(use recipeUse) bool { return use.file == file }) {
 			finding.Severity = config.Notice
 		}

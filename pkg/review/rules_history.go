@@ -18,12 +18,12 @@ var changelogRewritten = Rule{
 	run: func(p *pass) {
 		file := p.head.layout.Changelog
 		if file == "" && len(p.log.Rewrites) > 0 {
-			p.report(p.base.layout.Changelog, 1, "file", "%s is deleted, with all its entries. Restore it.", quote(p.base.layout.Changelog))
+			p.report(p.base.layout.Changelog, 1, "file", "%s is deleted, with all its entries. Restore it with `sweepgate fix`.", quote(p.base.layout.Changelog))
 			return
 		}
 		for i, rewrite := range p.log.Rewrites {
 			if rest := len(p.log.Rewrites) - i; i == maxRewritesListed && rest > 1 {
-				p.report(file, rewrite.Line, "rest", "From here on, %d more old entries are deleted, edited or moved. Restore the base's text, and append your entries to it.", rest)
+				p.report(file, rewrite.Line, "rest", "From here on, %d more old entries are deleted, edited or moved. Run `sweepgate fix` to restore them.", rest)
 				return
 			}
 			p.report(file, rewrite.Line, rewrite.Base.Source.Canonical(), "%s", describeRewrite(rewrite))
@@ -35,16 +35,16 @@ func describeRewrite(rewrite changelog.Rewrite) string {
 	name := rewrite.Base.Name()
 	switch rewrite.Kind {
 	case changelog.Deleted:
-		return fmt.Sprintf("The old %s, at line %d of the base, is deleted. Put it back; to undo its change, append a new entry.", name, rewrite.Base.Line)
+		return fmt.Sprintf("The old %s, at line %d of the base, is deleted. Put it back with `sweepgate fix`; to undo its change, append a new entry.", name, rewrite.Base.Line)
 	case changelog.Moved:
-		return fmt.Sprintf("The old %s is moved here from line %d of the base. Put it back in its place.", name, rewrite.Base.Line)
+		return fmt.Sprintf("The old %s is moved here from line %d of the base. Put it back with `sweepgate fix`.", name, rewrite.Base.Line)
 	default:
 		field, value := rewrite.Edit()
 		edit := quote(field) + " is changed"
 		if value != nil {
 			edit = quote(field) + " now has " + quote(value.String())
 		}
-		return fmt.Sprintf("The old %s is edited: %s. Restore it, and put what is new into an entry of its own at the end.", name, edit)
+		return fmt.Sprintf("The old %s is edited: %s. Put what is new into an entry of its own at the end, then run `sweepgate fix --restore`.", name, edit)
 	}
 }
 
@@ -53,7 +53,7 @@ var changelogPosition = Rule{
 	Doc: "A new entry stands before an old one.",
 	run: func(p *pass) {
 		for _, entry := range p.log.Misplaced {
-			p.report(p.head.layout.Changelog, entry.Line, entrySubject(entry), "The new %s stands before older entries. Move it to the end of the file.", entry.Name())
+			p.report(p.head.layout.Changelog, entry.Line, entrySubject(entry), "The new %s stands before older entries. Move it to the end of the file; `sweepgate fix` does that.", entry.Name())
 		}
 	},
 }
@@ -76,7 +76,7 @@ var changelogReformatted = Rule{
 		}
 		before := lineOf(p.reader.text(p.Base, p.base.layout.Changelog), line)
 		after := lineOf(p.reader.text(p.Head, p.head.layout.Changelog), line)
-		p.report(p.head.layout.Changelog, line, "", "The old entries mean the same, but their bytes change from here on: %s. Restore the base's bytes, and only append.", describeReformat(before, after))
+		p.report(p.head.layout.Changelog, line, "", "The old entries mean the same, but their bytes change from here on: %s. Run `sweepgate fix` to restore the base's bytes and keep your entries.", describeReformat(before, after))
 	},
 }
 

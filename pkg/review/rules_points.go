@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -91,8 +92,11 @@ func (p *pass) reportRepeatedPoints(repeats []repeatedPoint) {
 	if first.Row == again.Row {
 		where = "is listed twice in this row"
 	}
-	p.report(again.Row.Path, again.Line, repeats[0].subject(), "Concurrency %s of %s (%s) %s, so it would run twice. Remove one.",
+	finding := p.report(again.Row.Path, again.Line, repeats[0].subject(), "Concurrency %s of %s (%s) %s, so it would run twice. Remove one.",
 		listNumbers(values), quote(again.Row.Config), quote(again.Row.Label()), where)
+	if first.Row == again.Row {
+		finding.fix = droppingRepeats
+	}
 }
 
 var duplicateConcurrency = Rule{
@@ -160,14 +164,14 @@ func (p *pass) reportSharedLabel(points []matrix.Point, old, cfg *matrix.Config)
 
 // describeRow names a row by its recipe or, without one, its parallel layout.
 func describeRow(row *matrix.Row) string {
-	recipes := row.Recipes()
-	switch {
-	case len(recipes) == 0:
-		return row.Layout()
-	case recipes[0].Selector != "":
-		return path.Base(recipes[0].Path) + ":" + recipes[0].Selector
+	if recipes := row.Recipes(); len(recipes) > 0 {
+		return describeRecipe(recipes[0])
 	}
-	return path.Base(recipes[0].Path)
+	return row.Layout()
+}
+
+func describeRecipe(recipe matrix.Recipe) string {
+	return strings.TrimSuffix(path.Base(recipe.Path)+":"+recipe.Selector, ":")
 }
 
 // lostValues returns the concurrencies that the point's curve no longer has,

@@ -28,3 +28,12 @@ func Quote(text string) string {
 	}
 	return "`" + string(runes) + "`"
 }
+
+// QuoteEach is Quote for a list.
+func QuoteEach(texts []string) []string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = Quote(text)
+	}
+	return quoted
+}

@@ -116,7 +116,10 @@ func (p *pass) readChange(ctx context.Context) error {
 			return err
 		}
 	}
-	in := review.Input{Settings: p.settings, PR: p.pr.Number, Cache: p.parsed}
+	in := review.Input{Settings: p.settings, PR: p.pr.Number, Cache: p.parsed, RepoURL: p.pr.RepoURL, Today: p.Now()}
+	if p.settings.Recipes != "" {
+		in.Recipes = func(ctx context.Context) (*repo.Commit, error) { return p.gh.Public(p.settings.Recipes).Latest(ctx) }
+	}
 	if in.Base, in.Head, err = p.readEnds(ctx, tip); err != nil {
 		return err
 	}

@@ -62,6 +62,7 @@ type App struct {
 	commits     *memo.Cache[*repo.Commit]
 	comparisons *memo.Cache[*Comparison]
 	responses   *memo.Cache[cachedResponse]
+	tips        *memo.Cache[string]
 	identity    *memo.Cache[Identity]
 
 	mu            sync.Mutex
@@ -84,7 +85,7 @@ func NewApp(config Config) (*App, error) {
 		config: config, base: base, key: key, transport: transport, installations: map[int64]*conn{},
 		blobs: memo.New[[]byte](blobCacheBytes), commits: memo.New[*repo.Commit](treeCacheBytes),
 		comparisons: memo.New[*Comparison](treeCacheBytes), responses: memo.New[cachedResponse](responseCacheBytes),
-		identity: memo.New[Identity](1 << 20),
+		identity: memo.New[Identity](1 << 20), tips: memo.New[string](1 << 20),
 	}
 	app.own = app.connect(0, func() http.RoundTripper { return app.signer() })
 	return app, nil

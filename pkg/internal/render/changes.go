@@ -210,3 +210,15 @@ func (d *configDiff) besideKept(added []matrix.Point) string {
 	}
 	return ", beside the base's " + concurrencies(kept)
 }
+
+// Changes tells in plain sentences what happens to some configs.
+func Changes(report *review.Report, keys []string) []string {
+	var lines []string
+	for _, change := range describeChanges(report) {
+		if slices.Contains(keys, change.Key) {
+			parts := slices.DeleteFunc(append([]string{change.Headline}, change.Lines...), func(part string) bool { return part == "" })
+			lines = append(lines, strings.ReplaceAll(change.Key+": "+strings.Join(parts, "; "), "`", ""))
+		}
+	}
+	return lines
+}

@@ -17,7 +17,16 @@ func Inline(f review.Finding, waiver string) string {
 	if waiver != "" {
 		return defuse(fmt.Sprintf("☑️ **%s**: %s\n\n%s", f.Rule, f.Message, waiver))
 	}
-	return defuse(fmt.Sprintf("%s **%s**: %s", icons[f.Severity], f.Rule, f.Message))
+	text := defuse(fmt.Sprintf("%s **%s**: %s", icons[f.Severity], f.Rule, f.Message))
+	// A suggestion must be exact, so a line that would need defusing gets none.
+	if f.Suggestion == nil || defuse(*f.Suggestion) != *f.Suggestion || strings.Contains(*f.Suggestion, "\r") {
+		return text
+	}
+	fence := "```"
+	for strings.Contains(*f.Suggestion, fence) {
+		fence += "`"
+	}
+	return text + "\n\n" + fence + "suggestion\n" + *f.Suggestion + fence
 }
 
 // Fixed rewrites an inline comment whose finding is gone at head.

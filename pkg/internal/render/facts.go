@@ -31,6 +31,7 @@ func matrixSentence(r *review.Report) string {
 		}
 	}
 	switch {
+	case !hasMatrix(r):
 	case r.Diff.Empty() && len(r.Unread) > 0:
 		text = "No point changes in the files that parse."
 	case r.Diff.Empty():
@@ -69,6 +70,8 @@ func changelogSentence(log review.Changelog) string {
 func planSentence(r *review.Report) string {
 	plan := r.Plan
 	switch {
+	case !hasMatrix(r):
+		return ""
 	case r.Partial:
 		return "Not known until every file parses."
 	case plan.Empty():
@@ -118,4 +121,21 @@ func Loads(jobs []matrix.Job) []RunnerLoad {
 
 func (l RunnerLoad) String() string {
 	return fmt.Sprintf("%s: %s, %s in all, at most %d in one job", quote(l.Runner), plural(l.Jobs, "job"), plural(l.GPUs, "GPU"), l.Largest)
+}
+
+// alignedSentences tells of the launches that no finding does.
+func alignedSentences(r *review.Report) []string {
+	const most = 8
+	var lines []string
+	for _, a := range r.Alignments {
+		if !a.Differs() && len(lines) < most {
+			lines = append(lines, quote(fmt.Sprintf("%s:%d", a.Path, a.Line))+": "+a.Describe())
+		}
+	}
+	return lines
+}
+
+// hasMatrix is false in a repository that holds only workloads.
+func hasMatrix(r *review.Report) bool {
+	return r.BasePoints+r.HeadPoints > 0 || r.Changelog.Path != "" || len(r.Unread) > 0
 }

@@ -82,6 +82,8 @@ func (v View) nextStep() string {
 		return "Fix the errors above and push."
 	case v.worst() == config.Warning:
 		return "Look at the warnings; they do not block a sweep."
+	case !hasMatrix(v.Report):
+		return "Nothing blocks this change."
 	case v.Report.Plan.Empty():
 		return "No sweep is needed."
 	}
@@ -128,6 +130,7 @@ type summaryData struct {
 	Icon, Matrix, Changelog, Plan, NextStep string
 	Findings                                folded[string]
 	Configs                                 folded[configChange]
+	Aligned                                 []string
 	Runners                                 []RunnerLoad
 }
 
@@ -137,7 +140,7 @@ func Summary(v View) string {
 		return defuse(paragraphs(append([]string{"This change touches neither the matrix nor the changelog."}, v.Sections...)...)) + "\n"
 	}
 	data := summaryData{
-		View: v, Icon: "✅", NextStep: v.nextStep(), Runners: Loads(v.Report.Plan.Jobs()),
+		Aligned: alignedSentences(v.Report), View: v, Icon: "✅", NextStep: v.nextStep(), Runners: Loads(v.Report.Plan.Jobs()),
 		Matrix: matrixSentence(v.Report), Changelog: changelogSentence(v.Report.Changelog), Plan: planSentence(v.Report),
 	}
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
@@ -148,9 +151,13 @@ func Summary(v View) string {
 	for i, finding := range v.Report.Findings {
 		findings[i] = v.findingItem(finding)
 	}
+	urgent := len(findings)
+	if hasMatrix(v.Report) {
+		urgent -= v.Report.Count(config.Notice)
+	}
 	changes := describeChanges(v.Report)
 	for limit := 256; ; limit /= 2 {
-		data.Findings = fold(findings, min(len(findings)-v.Report.Count(config.Notice), openFindings), limit)
+		data.Findings = fold(findings, min(urgent, openFindings), limit)
 		data.Findings.Title = tally(v.Report.Findings[len(data.Findings.Open):])
 		data.Configs = foldConfigs(changes, limit)
 		if text := execute("summary.md", data); len(text) <= maxMarkdownBytes || limit == 0 {

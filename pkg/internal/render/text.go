@@ -54,6 +54,9 @@ func Text(report *review.Report, coloured bool) string {
 			fmt.Fprintf(&out, "%s %s\n", colour.paint("1", title+":"), text)
 		}
 	}
+	for _, sentence := range alignedSentences(report) {
+		heading("Recipe", sentence)
+	}
 	heading("Matrix", matrixSentence(report))
 	changes := describeChanges(report)
 	for _, change := range changes[:min(len(changes), maxConfigsInText)] {

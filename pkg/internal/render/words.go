@@ -16,7 +16,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-var quote = yamlx.Quote
+var quote, quoteEach = yamlx.Quote, yamlx.QuoteEach
 
 func number(n int) string { return humanize.Comma(int64(n)) }
 
@@ -36,14 +36,6 @@ func some(items []string, limit int) string {
 		return strings.Join(items, ", ")
 	}
 	return strings.Join(items[:limit], ", ") + " and " + number(len(items)-limit) + " more"
-}
-
-func quoteEach(items []string) []string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = quote(item)
-	}
-	return quoted
 }
 
 // concurrencies writes "c1, 2, 4". A value that several points have shows as "8 (×2)".

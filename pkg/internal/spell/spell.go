@@ -1,7 +1,11 @@
 // Package spell finds the name that someone probably meant.
 package spell
 
-import "github.com/agnivade/levenshtein"
+import (
+	"slices"
+
+	"github.com/agnivade/levenshtein"
+)
 
 // Nothing this long is a slip of the hand, and comparing it is slow.
 const maxLength = 256
@@ -22,4 +26,11 @@ func Nearest(name string, candidates []string, limit int) (nearest string, edits
 		}
 	}
 	return nearest, edits
+}
+
+// IsOnly reports whether nearest is within two edits of name, and no other candidate is as near.
+func IsOnly(name, nearest string, candidates []string) bool {
+	edits := levenshtein.ComputeDistance(name, nearest)
+	rival, _ := Nearest(name, slices.DeleteFunc(slices.Clone(candidates), func(c string) bool { return c == nearest }), edits)
+	return edits <= 2 && rival == ""
 }

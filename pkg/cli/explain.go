@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/ruledoc"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+func newExplain() *cobra.Command {
+	return &cobra.Command{
+		Use:       "explain [RULE]",
+		Short:     "Explain a rule with a failing and a passing example, or list the rules",
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: review.RuleIDs(),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			text := ruledoc.List()
+			if len(args) > 0 {
+				if text, err = ruledoc.Explain(cmd.Context(), args[0]); err != nil {
+					return err
+				}
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), text)
+			return err
+		},
+	}
+}

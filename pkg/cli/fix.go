@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+
+	"github.com/sweepgate/sweepgate/pkg/changelog"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+type fixFlags struct {
+	changeFlags
+	diff, restore bool
+}
+
+func newFix() *cobra.Command {
+	var f fixFlags
+	cmd := &cobra.Command{
+		Use:   "fix",
+		Short: "Rewrite the changelog as the base's bytes plus this change's entries",
+		Long: "Rewrite the working tree's changelog as the base's bytes plus this change's entries, and fill in the link with --pr.\n" +
+			"It mends misplaced entries, reformatted history and conflict markers. Where an old entry was edited,\n" +
+			"it shows the edit, changes nothing and exits with 1, unless --restore is given.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return f.withGit(func(git *repo.Git) error {
+				w, err := f.workingChangelog(cmd.Context(), git)
+				if err != nil {
+					return err
+				}
+				return f.fix(cmd.OutOrStdout(), w)
+			})
+		},
+	}
+	f.addDir(cmd)
+	f.addBase(cmd)
+	f.addPR(cmd)
+	cmd.Flags().BoolVar(&f.diff, "diff", false, "show the change, and write nothing")
+	cmd.Flags().BoolVar(&f.restore, "restore", false, "undo edits to old entries too")
+	return cmd
+}
+
+func (f *fixFlags) fix(out io.Writer, w *workingChangelog) error {
+	fixed, losses, err := changelog.Repair(w.base, w.head)
+	if err == nil && f.pr > 0 && w.link() != "" {
+		fixed, err = changelog.FillLinks(w.base, fixed, w.link())
+	}
+	if fault, ok := err.(*yamlx.Error); ok { //nolint:errorlint // a wrapped one is the base's, and says so
+		return fmt.Errorf("%s:%d: %s", w.path, fault.Line, fault.Message)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", w.path, err)
+	}
+	for _, loss := range losses {
+		fmt.Fprintf(out, "%s:%d: the history is edited here:\n%s\n", w.path, loss.Line, udiff.Unified("base", "yours", loss.Base, loss.Head))
+	}
+	switch {
+	case len(losses) > 0 && !f.restore:
+		fmt.Fprintln(out, "Nothing was changed. Move what you want to keep into a new entry, then run `sweepgate fix --restore` to undo these edits.")
+		return errFindings
+	case bytes.Equal(fixed, w.head):
+		fmt.Fprintf(out, "%s needs no fix.\n", w.path)
+	case f.diff:
+		fmt.Fprint(out, udiff.Unified("a/"+w.path, "b/"+w.path, string(w.head), string(fixed)))
+	default:
+		if err := w.write(fixed); err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "Rewrote %s as the base's bytes plus this change's entries.\n", w.path)
+	}
+	if f.pr > 0 && w.link() == "" {
+		return errors.New("no link in the changelog tells the repository's address; fill in pr-link by hand")
+	}
+	return nil
+}

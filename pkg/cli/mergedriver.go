@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sweepgate/sweepgate/pkg/changelog"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+func newMergeDriver() *cobra.Command {
+	var f changeFlags
+	var install bool
+	cmd := &cobra.Command{
+		Use:   "merge-driver ANCESTOR OURS THEIRS",
+		Short: "Merge the changelog for git, so that appended entries never conflict",
+		Long: "A git merge driver for the changelog. Install it in a clone with `sweepgate merge-driver --install`.\n" +
+			"The default branch's entries come first, and this branch's after them. Other edits are merged as git would.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return f.withGit(func(git *repo.Git) error {
+				if install {
+					return installDriver(cmd, git)
+				}
+				if len(args) < 3 {
+					return errors.New("git calls this with three files; to set that up, run `sweepgate merge-driver --install`")
+				}
+				return mergeChangelog(cmd.Context(), git, args[0], args[1], args[2])
+			})
+		},
+	}
+	f.addDir(cmd)
+	cmd.Flags().BoolVar(&install, "install", false, "set the driver up in this clone")
+	return cmd
+}
+
+func installDriver(cmd *cobra.Command, git *repo.Git) error {
+	tree, err := git.WorkingTree(cmd.Context())
+	if err != nil {
+		return err
+	}
+	settings, err := config.Load(cmd.Context(), tree, review.RuleIDs())
+	if err != nil {
+		return err
+	}
+	// By name alone, so that it outlasts a move.
+	name := path.Base(cmp.Or(settings.Paths.Changelog, "perf-changelog.yaml"))
+	if err := git.InstallMergeDriver(cmd.Context(), "sweepgate", "sweepgate merge-driver %O %A %B", name); err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "git now merges %s with sweepgate, which must be on your PATH.\n", name)
+	return nil
+}
+
+func mergeChangelog(ctx context.Context, git *repo.Git, ancestorFile, oursFile, theirsFile string) error {
+	ancestor, ancestorErr := os.ReadFile(ancestorFile)
+	first, oursErr := os.ReadFile(oursFile)
+	second, theirsErr := os.ReadFile(theirsFile)
+	if err := errors.Join(ancestorErr, oursErr, theirsErr); err != nil {
+		return err
+	}
+	if theirsIsUpstream(ctx, git) {
+		first, second = second, first
+	}
+	if merged, ok := changelog.Merge(ancestor, first, second); ok {
+		return os.WriteFile(oursFile, merged, 0o644)
+	}
+	conflicts, err := git.MergeFile(ctx, ancestorFile, oursFile, theirsFile)
+	if conflicts {
+		return errFindings
+	}
+	return err
+}
+
+// theirsIsUpstream reports whether another branch is being merged into a change.
+// In a rebase or a cherry-pick, and on the default branch, upstream is ours.
+func theirsIsUpstream(ctx context.Context, git *repo.Git) bool {
+	// Only `git merge` names the other side in the environment.
+	merging := slices.ContainsFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GITHEAD_") })
+	return merging && !git.OnDefaultBranch(ctx)
+}

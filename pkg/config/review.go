@@ -1,0 +1,53 @@
+package config
+
+import (
+	"regexp"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// Retirement takes a model, or one of its scenarios, out of the benchmark.
+type Retirement struct {
+	ModelPrefix string
+	// Scenario is "" for all.
+	Scenario string
+	// Since is zero for always.
+	Since time.Time
+}
+
+func (d *decoder) retirement(item yamlx.Pair) Retirement {
+	var r Retirement
+	d.section(item, fields{
+		"model-prefix": func(p yamlx.Pair) { r.ModelPrefix = d.name(p) },
+		"scenario":     func(p yamlx.Pair) { r.Scenario = d.name(p) },
+		"since": func(p yamlx.Pair) {
+			var err error
+			if r.Since, err = time.Parse(time.DateOnly, p.Value.Str()); err != nil {
+				d.wrong(p, "a date, such as `2026-03-31`")
+			}
+		},
+	})
+	d.require(item, "model-prefix")
+	return r
+}
+
+var (
+	sequenceForm   = regexp.MustCompile(`^[1-9]\d*/[1-9]\d*$`)
+	repositoryForm = regexp.MustCompile(`^[\w-]+/[\w-][\w.-]*$`)
+)
+
+func (d *decoder) formed(p yamlx.Pair, form *regexp.Regexp, wanted string) string {
+	if !form.MatchString(p.Value.Str()) {
+		d.wrong(p, wanted)
+	}
+	return p.Value.Str()
+}
+
+func (d *decoder) sequence(p yamlx.Pair) string {
+	return d.formed(p, sequenceForm, "`ISL/OSL`, such as `8192/1024`")
+}
+
+func (d *decoder) repository(p yamlx.Pair) string {
+	return d.formed(p, repositoryForm, "`OWNER/NAME`, such as `vllm-project/recipes`")
+}

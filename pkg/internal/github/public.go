@@ -1,0 +1,56 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// How long another repository's tip is taken to stand.
+const tipLifetime = time.Hour
+
+// Public is another repository, read with this one's token.
+type Public struct{ repo *Repo }
+
+// Public returns the client for the repository OWNER/NAME.
+func (r *Repo) Public(fullName string) Public {
+	owner, name, _ := strings.Cut(fullName, "/")
+	return Public{r.app.Repo(pull.Repo{Installation: r.ref.Installation, Owner: owner, Name: name})}
+}
+
+type repoJSON struct {
+	ID            int64    `json:"id"`
+	Name          string   `json:"name"`
+	Owner         userJSON `json:"owner"`
+	Private       bool     `json:"private"`
+	DefaultBranch string   `json:"default_branch"`
+}
+
+// about refuses a private repository, whose content must not reach another's comments.
+func (p Public) about(ctx context.Context) (repoJSON, error) {
+	about, err := get[repoJSON](ctx, p.repo.conn, strings.TrimSuffix(p.repo.path(""), "/"))
+	if err == nil && about.Private {
+		err = fmt.Errorf("%s is not public", p.repo.ref)
+	}
+	return about, err
+}
+
+// Latest returns the files of the default branch, as they were within the hour.
+func (p Public) Latest(ctx context.Context) (*repo.Commit, error) {
+	key := p.repo.cacheKey(fmt.Sprint(time.Now().Truncate(tipLifetime).Unix()))
+	tip, err := p.repo.app.tips.Load(key, func() (tip string, size int, err error) {
+		about, err := p.about(ctx)
+		if err == nil {
+			tip, err = p.repo.BranchTip(ctx, about.DefaultBranch)
+		}
+		return tip, len(tip), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p.repo.Commit(ctx, tip)
+}

@@ -1,0 +1,171 @@
+package launch
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Flag is a flag's value, by its meaning.
+type Flag struct {
+	// Name is the long form, with the dotted part if it was given just once with one.
+	Name string
+	// Values holds the value under "", or each leaf of a JSON object under its dotted path.
+	Values   map[string]string
+	Variable bool
+}
+
+// Flags maps long names without their dashes to flags.
+type Flags map[string]Flag
+
+func (f Flag) String() string {
+	var parts []string
+	for _, path := range slices.Sorted(maps.Keys(f.Values)) {
+		parts = append(parts, strings.TrimPrefix(path+"="+f.Values[path], "="))
+	}
+	return strings.Join(parts, ", ")
+}
+
+var shortForms = map[string]string{
+	"tp": "tensor-parallel-size", "pp": "pipeline-parallel-size", "dp": "data-parallel-size", "ep": "enable-expert-parallel",
+	"dcp": "decode-context-parallel-size", "pcp": "prefill-context-parallel-size", "dpl": "data-parallel-size-local",
+	"dpa": "data-parallel-address", "dpp": "data-parallel-rpc-port", "dpr": "data-parallel-start-rank", "dpn": "data-parallel-rank",
+	"dpb": "data-parallel-backend", "dph": "data-parallel-hybrid-lb", "dpe": "data-parallel-external-lb", "asc": "api-server-count",
+	"q": "quantization", "cc": "compilation-config", "O": "compilation-config", "sc": "speculative-config", "ac": "attention-config",
+	"n": "nnodes", "r": "node-rank",
+}
+
+// canonicalName returns the long name of a flag in any of its forms.
+func canonicalName(flag string) string {
+	name, _, _ := strings.Cut(flag, "=")
+	name, _, _ = strings.Cut(strings.TrimLeft(name, "-"), ".")
+	if long, isShort := shortForms[name]; isShort && strings.HasPrefix(flag, "-") {
+		return long
+	}
+	return strings.ReplaceAll(name, "_", "-")
+}
+
+var flagForm = regexp.MustCompile(`^--?[A-Za-z]`)
+
+// ParseFlags reads arguments. The last of a flag wins.
+func ParseFlags(words []Word) Flags {
+	flags, _ := parseFlags(words)
+	return flags
+}
+
+// parseFlags also returns the words that belong to no flag.
+func parseFlags(words []Word) (flags Flags, loose []Word) {
+	flags = Flags{}
+	for i := 0; i < len(words); i++ {
+		word := words[i]
+		if !flagForm.MatchString(word.Text) {
+			loose = append(loose, word)
+			continue
+		}
+		written, text, hasValue := strings.Cut(word.Text, "=")
+		value := Word{text, word.Variable}
+		for ; i+1 < len(words) && takes(written, hasValue, words[i+1]); i++ {
+			value, hasValue = Word{strings.TrimSpace(value.Text + " " + words[i+1].Text), value.Variable || words[i+1].Variable}, true
+		}
+		name := canonicalName(written)
+		if positive, negated := strings.CutPrefix(name, "no-"); !hasValue && negated {
+			name, value.Text = positive, "false"
+		} else if !hasValue {
+			value.Text = "true"
+		}
+		_, path, _ := strings.Cut(written, ".")
+		flags.set(name, path, value)
+	}
+	return flags, loose
+}
+
+var switchForm = regexp.MustCompile(`^(no-|enable-|disable-|enforce-|skip-|use-|trust-|async-|dsv4$)|-only$`)
+
+// takes reports whether next is a value of the flag. After a switch, or a first
+// value, a variable more likely holds further flags.
+func takes(flag string, hasValue bool, next Word) bool {
+	if flagForm.MatchString(next.Text) || strings.Contains(next.Text, "[@]") {
+		return false
+	}
+	return !next.Variable || !hasValue && !switchForm.MatchString(canonicalName(flag))
+}
+
+func (f Flags) set(name, path string, value Word) {
+	flag := Flag{Name: "--" + name, Values: map[string]string{}, Variable: value.Variable}
+	if old, merges := f[name]; merges && path != "" {
+		flag.Values, flag.Variable = old.Values, old.Variable || value.Variable
+	} else if path != "" {
+		flag.Name += "." + path
+	}
+	flatten(flag.Values, path, value.Text, 0)
+	f[name] = flag
+}
+
+// flatten makes {"a": {"b": 1}} and a.b=1 the same.
+func flatten(into map[string]string, path, text string, depth int) {
+	const deepest = 8
+	var fields map[string]json.RawMessage
+	if depth < deepest && json.Unmarshal([]byte(text), &fields) == nil && len(fields) > 0 {
+		for key, value := range fields {
+			flatten(into, strings.TrimPrefix(path+"."+key, "."), string(value), depth+1)
+		}
+		return
+	}
+	into[strings.ReplaceAll(path, "-", "_")] = Meaning(text)
+}
+
+// Meaning returns one spelling for all that mean the same value.
+func Meaning(text string) string {
+	var value any
+	if json.Unmarshal([]byte(text), &value) == nil {
+		if inner, isString := value.(string); isString {
+			text = inner
+		} else if canonical, err := json.Marshal(value); err == nil {
+			return string(canonical)
+		}
+	}
+	if lower := strings.ToLower(text); lower == "true" || lower == "false" {
+		return lower
+	}
+	return text
+}
+
+// Split splits arguments that are given as one text, where JSON needs no quotes.
+func Split(text string) []Word {
+	var words []Word
+	var word strings.Builder
+	var quote rune
+	depth := 0
+	for _, c := range text + " " {
+		switch {
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote != 0:
+			word.WriteRune(c)
+		case depth == 0 && (c == '\'' || c == '"'):
+			quote = c
+		case depth == 0 && unicode.IsSpace(c):
+			if word.Len() > 0 && word.String() != `\` {
+				words = append(words, Literal(word.String()))
+			}
+			word.Reset()
+		default:
+			depth = max(depth+strings.Count("{[", string(c))-strings.Count("}]", string(c)), 0)
+			word.WriteRune(c)
+		}
+	}
+	return words
+}
+
+// Literal makes a word of a text from a data file, where a shell may yet expand a $.
+func Literal(text string) Word { return Word{text, variableName.MatchString(text)} }
+
+// Int returns a flag's value as a number, or 0.
+func (f Flags) Int(name string) int {
+	value, _ := strconv.Atoi(f[name].Values[""])
+	return value
+}

@@ -1,0 +1,228 @@
+// Package launch reads how a server is launched: from shell scripts, and from
+// lists of arguments.
+package launch
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Word is one word of a command.
+type Word struct {
+	// Text has its quotes removed, and its expansions as written.
+	Text string
+	// Variable is set when the word depends on something that only running would tell.
+	Variable bool
+}
+
+// Call is a simple command, without wrappers such as sudo.
+type Call struct {
+	Line  int
+	Words []Word
+	Env   map[string]Word
+	// Writes are the targets of its output redirections, and Input its here-document.
+	Writes []Word
+	Input  string
+}
+
+// Name returns the program's name without its folder.
+func (c Call) Name() string {
+	if len(c.Words) == 0 {
+		return ""
+	}
+	return path.Base(c.Words[0].Text)
+}
+
+func (c Call) String() string {
+	var texts []string
+	for _, word := range c.Words {
+		texts = append(texts, word.Text)
+	}
+	return strings.Join(texts, " ")
+}
+
+// Script is what a shell script may run, whichever branches it takes.
+type Script struct {
+	Calls []Call
+	// assigned holds all the words that each variable is ever given.
+	assigned map[string][]Word
+	exported map[string]bool
+	source   []byte
+}
+
+// Scripts are small. The parser recurses, so what is not is left alone.
+const maxScriptBytes = 256 << 10
+
+// ParseScript reads as much of a script as parses.
+func ParseScript(source []byte) *Script {
+	s := &Script{assigned: map[string][]Word{}, exported: map[string]bool{}}
+	if len(source) <= maxScriptBytes {
+		s.read(bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n")), 0)
+	}
+	return s
+}
+
+// read takes the line that a nested script starts after, or 0.
+func (s *Script) read(source []byte, offset int) {
+	outer := s.source
+	s.source = source
+	defer func() { s.source = outer }()
+	for statement, err := range syntax.NewParser().StmtsSeq(bytes.NewReader(source)) {
+		if err != nil {
+			return
+		}
+		syntax.Walk(statement, func(node syntax.Node) bool {
+			s.visit(node, offset)
+			return true
+		})
+	}
+}
+
+func (s *Script) visit(node syntax.Node, offset int) {
+	switch node := node.(type) {
+	case *syntax.Stmt:
+		if command, ok := node.Cmd.(*syntax.CallExpr); ok && len(command.Args) > 0 {
+			s.addCall(node, command, offset)
+		}
+	case *syntax.DeclClause:
+		for _, assign := range node.Args {
+			if assign.Name != nil && node.Variant.Value == "export" {
+				s.exported[assign.Name.Value] = true
+			}
+		}
+	case *syntax.Assign:
+		if node.Name == nil || node.Naked {
+			return
+		}
+		words := s.assignedWords(node)
+		s.assigned[node.Name.Value] = append(s.assigned[node.Name.Value], words...)
+		// A command is often built in an array, which may grow before it is run.
+		if node.Array != nil && len(words) > 1 && words[0].Text == "vllm" {
+			s.Calls = append(s.Calls, Call{Line: offset + int(node.Pos().Line()), Words: append(words, Word{"${" + node.Name.Value + "[@]}", true})})
+		}
+	}
+}
+
+func (s *Script) assignedWords(assign *syntax.Assign) []Word {
+	if assign.Array == nil {
+		return []Word{s.word(assign.Value)}
+	}
+	var words []Word
+	for _, element := range assign.Array.Elems {
+		words = append(words, s.word(element.Value))
+	}
+	return words
+}
+
+var (
+	wrappers        = []string{"sudo", "env", "exec", "nohup", "setsid", "time", "timeout", "stdbuf", "command", "xargs", "numactl", "srun", "uv", "run"}
+	wrapperArgument = regexp.MustCompile(`^(-|\d+[smhd]?$|\w+=)`)
+)
+
+func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offset int) {
+	call := Call{Line: offset + int(command.Args[0].Pos().Line()), Env: map[string]Word{}}
+	for _, assign := range command.Assigns {
+		call.Env[assign.Name.Value] = s.word(assign.Value)
+	}
+	for i, argument := range command.Args {
+		word := s.word(argument)
+		if len(call.Words) > 0 || !slices.Contains(wrappers, word.Text) && (i == 0 || !wrapperArgument.MatchString(word.Text)) {
+			call.Words = append(call.Words, word)
+		} else if name, value, sets := strings.Cut(word.Text, "="); sets && !strings.HasPrefix(name, "-") {
+			call.Env[name] = Word{value, word.Variable}
+		}
+	}
+	for _, redirect := range statement.Redirs {
+		if redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut {
+			call.Writes = append(call.Writes, s.word(redirect.Word))
+		} else if redirect.Hdoc != nil {
+			call.Input = s.word(redirect.Hdoc).Text
+		}
+	}
+	s.Calls = append(s.Calls, call)
+	if inner := call.innerScript(); inner != "" && len(inner) < len(s.source) && offset == 0 {
+		s.read([]byte(inner), max(call.Line-1, 1))
+	}
+}
+
+// innerScript returns what `bash -c` is given, also behind docker or srun.
+func (c Call) innerScript() string {
+	for i := 0; i+2 < len(c.Words) && c.Name() != "echo"; i++ {
+		if name, option := path.Base(c.Words[i].Text), c.Words[i+1].Text; (name == "bash" || name == "sh") && strings.HasPrefix(option, "-") && strings.HasSuffix(option, "c") {
+			return c.Words[i+2].Text
+		}
+	}
+	return ""
+}
+
+var (
+	bareEscape   = regexp.MustCompile(`\\(.)`)
+	quotedEscape = regexp.MustCompile("\\\\([\"\\\\$`])")
+)
+
+func (s *Script) word(source *syntax.Word) Word {
+	var word Word
+	if source != nil {
+		s.appendParts(&word, source.Parts, bareEscape)
+	}
+	return word
+}
+
+func (s *Script) appendParts(word *Word, parts []syntax.WordPart, escape *regexp.Regexp) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			word.Text += escape.ReplaceAllString(part.Value, "$1")
+		case *syntax.SglQuoted:
+			word.Text += part.Value
+		case *syntax.DblQuoted:
+			s.appendParts(word, part.Parts, quotedEscape)
+		default:
+			end := min(int(part.End().Offset()), len(s.source))
+			word.Text, word.Variable = word.Text+string(s.source[min(int(part.Pos().Offset()), end):end]), true
+		}
+	}
+}
+
+var variableName = regexp.MustCompile(`\$\{?([A-Za-z_]\w*|[@*\d])`)
+
+// mayHold follows a word's variables through the script. It reports whether some
+// text behind it passes test, and whether some of it comes from outside the script.
+func (s *Script) mayHold(word Word, test func(string) bool) (found, foreign bool) {
+	seen := map[string]bool{}
+	for queue := []Word{word}; len(queue) > 0; queue = queue[1:] {
+		found = found || test(queue[0].Text)
+		for _, match := range variableName.FindAllStringSubmatch(queue[0].Text, -1) {
+			if name := match[1]; queue[0].Variable && !seen[name] {
+				seen[name] = true
+				words, set := s.assigned[name]
+				// An outside value matters only where it is a whole word, not a flag's value.
+				foreign = foreign || !set && len(seen) == 1
+				queue = append(queue, words...)
+			}
+		}
+	}
+	return found, foreign
+}
+
+// MayPass reports whether a call can get a flag, be it through a variable.
+func (s *Script) MayPass(call Call, flag string) bool {
+	flags, loose := parseFlags(call.Words[1:])
+	_, given := flags[canonicalName(flag)]
+	return given || s.mayHide(loose, flag)
+}
+
+func (s *Script) mayHide(loose []Word, flag string) bool {
+	name := canonicalName(flag)
+	return slices.ContainsFunc(loose, func(word Word) bool {
+		found, foreign := s.mayHold(word, func(text string) bool {
+			return slices.ContainsFunc(strings.Fields(text), func(field string) bool { return strings.Contains(canonicalName(field), name) })
+		})
+		return word.Variable && (found || foreign)
+	})
+}

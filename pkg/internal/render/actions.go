@@ -1,0 +1,22 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+var (
+	escapeMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// WorkflowCommands writes findings as annotations for GitHub Actions.
+func WorkflowCommands(report *review.Report) string {
+	var out strings.Builder
+	for _, f := range report.Findings {
+		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", f.Severity, escapeProperty.Replace(f.Path), f.Line, f.Rule, escapeMessage.Replace(f.Message))
+	}
+	return out.String() + "sweepgate: " + View{Report: report}.Verdict() + "\n"
+}

@@ -1,0 +1,65 @@
+package repo
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const fileIDPrefix = "file:"
+
+type folder struct{}
+
+func (folder) ReadBlob(_ context.Context, id string) ([]byte, error) {
+	file := strings.TrimPrefix(id, fileIDPrefix)
+	if info, err := os.Stat(file); err == nil && info.Size() > MaxFileSize {
+		return nil, ErrTooLarge
+	}
+	return os.ReadFile(file)
+}
+
+// Folder returns a view of the files in a plain folder, hidden folders aside.
+// Its blob ids tell files apart, but not versions of one.
+func Folder(dir string) (*Commit, error) {
+	ids := map[string]string{}
+	if _, err := os.Stat(dir); err != nil {
+		return nil, err
+	}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && path != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			ids[path] = fileIDPrefix + filepath.Join(dir, path)
+		}
+		return nil
+	})
+	return NewCommit("", ids, folder{}), err
+}
+
+type overlay struct {
+	Blobs
+	id      string
+	content []byte
+}
+
+func (o overlay) ReadBlob(ctx context.Context, id string) ([]byte, error) {
+	if id == o.id {
+		return o.content, nil
+	}
+	return o.Blobs.ReadBlob(ctx, id)
+}
+
+// With returns the view with one file's content replaced.
+func (c *Commit) With(path string, content []byte) *Commit {
+	ids := maps.Clone(c.ids)
+	ids[path] = fmt.Sprintf("%x", sha256.Sum256(content))
+	return NewCommit(c.SHA, ids, overlay{c.blobs, ids[path], content})
+}

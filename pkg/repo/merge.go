@@ -1,0 +1,50 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// OnDefaultBranch reports whether the branch that is checked out is named like the remote's default.
+func (g *Git) OnDefaultBranch(ctx context.Context) bool {
+	// Each of these fails only where the answer is no.
+	trunk, _ := g.DefaultBranch(ctx)
+	trunk, _ = g.run(ctx, "rev-parse", "--symbolic-full-name", trunk)
+	branch, _ := g.run(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
+	return branch != "" && strings.HasSuffix(trunk, "/"+branch)
+}
+
+// MergeFile merges as git would without a driver, into the file ours. It reports
+// whether that left conflict markers.
+func (g *Git) MergeFile(ctx context.Context, ancestor, ours, theirs string) (conflicts bool, err error) {
+	_, err = g.run(ctx, "merge-file", "-L", "ours", "-L", "base", "-L", "theirs", "--", ours, ancestor, theirs)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 && exit.ExitCode() < 128 {
+		return true, nil
+	}
+	return false, err
+}
+
+// InstallMergeDriver has this clone merge the files that match pattern with command.
+func (g *Git) InstallMergeDriver(ctx context.Context, name, command, pattern string) error {
+	if _, err := g.run(ctx, "config", "merge."+name+".driver", command); err != nil {
+		return err
+	}
+	file, err := g.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "info/attributes")
+	if err != nil {
+		return err
+	}
+	old, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	lines := strings.FieldsFunc(string(old), func(c rune) bool { return c == '\n' })
+	if line := pattern + " merge=" + name; !slices.Contains(lines, line) {
+		lines = append(lines, line)
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(strings.Join(lines, "\n")+"\n"), 0o644))
+}

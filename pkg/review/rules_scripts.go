@@ -1,0 +1,118 @@
+package review
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/launch"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+func (c *change) script(commit *repo.Commit, file string) *launch.Script {
+	return launch.ParseScript(c.reader.text(commit, file))
+}
+
+// editedBenchmarks returns the head's files under benchmarks/ that are more than moved.
+func (c *change) editedBenchmarks(suffix string) []string {
+	return slices.DeleteFunc(slices.Clone(c.changed), func(file string) bool {
+		return !strings.HasSuffix(file, suffix) || !c.Head.Has(file) || !c.head.inBenchmarks(file) ||
+			strings.Contains(file, "/deprecated/") || c.Base.BlobID(c.basePath(file)) == c.Head.BlobID(file)
+	})
+}
+
+var scriptMissing = Rule{
+	ID: "script-missing", Level: config.Warning,
+	Doc: "A single-node point has neither a recipe nor a launch script, in a repository that uses launch scripts.",
+	run: func(p *pass) {
+		if !p.head.files.HasScripts() && !p.base.files.HasScripts() {
+			return
+		}
+		wanted := func(row *matrix.Row) string {
+			if strings.HasPrefix(row.Scenario, "agentic") {
+				return "agentic/" + row.ScriptStem()
+			}
+			return row.ScriptStem()
+		}
+		rows := slices.DeleteFunc(slices.Concat(p.newRows, rowsOf(p.diff.Touched)), func(row *matrix.Row) bool { return row.MultiNode() || len(p.head.files.Of(row)) > 0 })
+		for _, same := range group.By(rows, func(row *matrix.Row) string { return row.Config + wanted(row) }) {
+			row, old := same[0], p.base.matrix.Config(same[0].Config)
+			if old != nil && slices.ContainsFunc(old.Rows, func(was *matrix.Row) bool { return wanted(was) == wanted(row) && len(p.base.files.Of(was)) == 0 }) {
+				continue
+			}
+			p.report(row.Path, p.head.matrix.Config(row.Config).Line, row.Config+wanted(row),
+				"%s has no recipe, and there is no script %s under `benchmarks/`. Add one, or correct `model-prefix`, `precision` or `runner`.", quote(row.Config), quote(wanted(row)+"[_*].sh"))
+		}
+	},
+}
+
+var speculativeDecoding = Rule{
+	ID: "speculative-decoding", Level: config.Warning,
+	Doc: "A config's key has an `mtp` segment and none of its rows sets `spec-decoding`; or a changed `*_mtp.sh` calls `run_benchmark_serving` with neither `--use-chat-template` nor `--dsv4`.",
+	run: func(p *pass) {
+		for _, cfg := range p.editedConfigs() {
+			if claimsSpeculation(cfg) && !claimsSpeculation(p.base.matrix.Config(cfg.Key)) {
+				p.report(cfg.Path, cfg.Line, cfg.Key, "%s says `mtp`, but none of its rows sets `spec-decoding`, so it would run and be filed without it. Add `spec-decoding: mtp` to the rows, or rename the config.", quote(cfg.Key))
+			}
+		}
+		for _, file := range p.editedBenchmarks("_mtp.sh") {
+			calls := rawPromptCalls(p.script(p.Head, file))
+			for _, call := range calls[min(len(rawPromptCalls(p.script(p.Base, p.basePath(file)))), len(calls)):] {
+				p.report(file, call.Line, file, "`run_benchmark_serving` gets neither `--use-chat-template` nor `--dsv4`, and raw prompts skew how many drafted tokens are accepted. Add one of them.")
+			}
+		}
+	},
+}
+
+// claimsSpeculation reports whether only a config's key speaks of it.
+func claimsSpeculation(cfg *matrix.Config) bool {
+	return cfg != nil && len(cfg.Rows) > 0 && slices.Contains(strings.Split(cfg.Key, "-"), "mtp") &&
+		!slices.ContainsFunc(cfg.Rows, func(row *matrix.Row) bool { return row.Settings.Get("spec-decoding") != nil })
+}
+
+func rawPromptCalls(script *launch.Script) []launch.Call {
+	return slices.DeleteFunc(slices.Clone(script.Calls), func(call launch.Call) bool {
+		return call.Name() != "run_benchmark_serving" || script.MayPass(call, "--use-chat-template") || script.MayPass(call, "--dsv4")
+	})
+}
+
+var enginePatch = Rule{
+	ID: "engine-patch", Level: config.Warning,
+	Doc: "Under `benchmarks/`, a `.patch` file is added, or a script gains `git apply`, `patch -p` or an edit of `site-packages`, and there is no `docs/waiver/<PR>.md`. Without `--pr`, any waiver that the change adds will do.",
+	run: func(p *pass) {
+		folder, name := path.Join(p.head.layout.Root, "docs/waiver"), "<PR>.md"
+		waived := slices.ContainsFunc(p.changed, func(file string) bool { return path.Dir(file) == folder && p.Head.Has(file) })
+		if p.PR > 0 {
+			name = fmt.Sprintf("%d.md", p.PR)
+			waived = p.Head.Has(path.Join(folder, name))
+		}
+		if waived {
+			return
+		}
+		cure := fmt.Sprintf("The pinned image must run as shipped: use one that has the fix, or explain the patch in %s.", quote(path.Join(folder, name)))
+		for _, file := range p.editedBenchmarks(".patch") {
+			if !p.Base.Has(file) {
+				p.report(file, 1, file, "%s is a new patch. %s", quote(path.Base(file)), cure)
+			}
+		}
+		for _, file := range p.editedBenchmarks(".sh") {
+			patches := p.script(p.Head, file).Patches()
+			if len(patches) == 0 {
+				continue
+			}
+			old := map[string]int{}
+			for _, call := range p.script(p.Base, p.basePath(file)).Patches() {
+				old[call.String()+call.Input]++
+			}
+			for _, call := range patches {
+				if old[call.String()+call.Input]--; old[call.String()+call.Input] < 0 {
+					p.report(file, call.Line, file+call.String(), "%s changes the installed engine. %s", quote(call.String()), cure)
+				}
+			}
+		}
+	},
+}
