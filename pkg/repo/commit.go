@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // MaxFileSize is the size in bytes of the largest file that can be read.
@@ -21,34 +22,54 @@ type Blobs interface {
 	ReadBlob(ctx context.Context, id string) ([]byte, error)
 }
 
-// Commit is the files of one commit.
-type Commit struct {
-	SHA   string
-	ids   map[string]string
-	paths []string
-	blobs Blobs
+// Entry is what a tree holds under a path.
+type Entry struct {
+	// ID is a blob's or, for a submodule, a commit's.
+	ID string
+	// Mode is git's, such as "100755". "" is a plain file.
+	Mode string
 }
 
-// NewCommit makes a view from a map of path to blob id, which it keeps.
-func NewCommit(sha string, ids map[string]string, blobs Blobs) *Commit {
-	return &Commit{SHA: sha, ids: ids, paths: slices.Sorted(maps.Keys(ids)), blobs: blobs}
+func (e Entry) isFile() bool { return e.Mode == "" || strings.HasPrefix(e.Mode, "100") }
+
+// Commit is the files of one commit. Symbolic links and submodules show only in
+// Entry and Changed.
+type Commit struct {
+	SHA     string
+	entries map[string]Entry
+	paths   []string
+	blobs   Blobs
+}
+
+// NewCommit makes a view of entries by path, which it keeps.
+func NewCommit(sha string, entries map[string]Entry, blobs Blobs) *Commit {
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(entries)), func(path string) bool { return !entries[path].isFile() })
+	return &Commit{SHA: sha, entries: entries, paths: paths, blobs: blobs}
 }
 
 // Paths lists the files in order. The caller must not change the list.
 func (c *Commit) Paths() []string { return c.paths }
 
+// Entry returns what is at a path, or the zero value.
+func (c *Commit) Entry(path string) Entry { return c.entries[path] }
+
 // BlobID identifies a file's content. It is "" where there is no such file.
-func (c *Commit) BlobID(path string) string { return c.ids[path] }
+func (c *Commit) BlobID(path string) string {
+	if entry := c.entries[path]; entry.isFile() {
+		return entry.ID
+	}
+	return ""
+}
 
 // Has reports whether the file exists.
-func (c *Commit) Has(path string) bool { return c.ids[path] != "" }
+func (c *Commit) Has(path string) bool { return c.BlobID(path) != "" }
 
 // Read returns a file's content, which the caller must not change.
 func (c *Commit) Read(ctx context.Context, path string) ([]byte, error) {
 	if !c.Has(path) {
 		return nil, fmt.Errorf("read %s: %w", path, fs.ErrNotExist)
 	}
-	data, err := c.blobs.ReadBlob(ctx, c.ids[path])
+	data, err := c.blobs.ReadBlob(ctx, c.BlobID(path))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
@@ -58,13 +79,13 @@ func (c *Commit) Read(ctx context.Context, path string) ([]byte, error) {
 // Changed lists, in order, the paths that were added, changed or deleted.
 func Changed(base, head *Commit) []string {
 	var changed []string
-	for _, path := range head.paths {
-		if base.ids[path] != head.ids[path] {
+	for path, entry := range head.entries {
+		if base.entries[path] != entry {
 			changed = append(changed, path)
 		}
 	}
-	for _, path := range base.paths {
-		if !head.Has(path) {
+	for path := range base.entries {
+		if _, kept := head.entries[path]; !kept {
 			changed = append(changed, path)
 		}
 	}

@@ -26,7 +26,7 @@ func (folder) ReadBlob(_ context.Context, id string) ([]byte, error) {
 // Folder returns a view of the files in a plain folder, hidden folders aside.
 // Its blob ids tell files apart, but not versions of one.
 func Folder(dir string) (*Commit, error) {
-	ids := map[string]string{}
+	entries := map[string]Entry{}
 	if _, err := os.Stat(dir); err != nil {
 		return nil, err
 	}
@@ -37,11 +37,11 @@ func Folder(dir string) (*Commit, error) {
 		case entry.IsDir() && path != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case entry.Type().IsRegular():
-			ids[path] = fileIDPrefix + filepath.Join(dir, path)
+			entries[path] = Entry{ID: fileIDPrefix + filepath.Join(dir, path)}
 		}
 		return nil
 	})
-	return NewCommit("", ids, folder{}), err
+	return NewCommit("", entries, folder{}), err
 }
 
 type overlay struct {
@@ -59,7 +59,7 @@ func (o overlay) ReadBlob(ctx context.Context, id string) ([]byte, error) {
 
 // With returns the view with one file's content replaced.
 func (c *Commit) With(path string, content []byte) *Commit {
-	ids := maps.Clone(c.ids)
-	ids[path] = fmt.Sprintf("%x", sha256.Sum256(content))
-	return NewCommit(c.SHA, ids, overlay{c.blobs, ids[path], content})
+	entries, id := maps.Clone(c.entries), fmt.Sprintf("%x", sha256.Sum256(content))
+	entries[path] = Entry{ID: id}
+	return NewCommit(c.SHA, entries, overlay{c.blobs, id, content})
 }

@@ -117,19 +117,19 @@ func (g *Git) Commit(ctx context.Context, sha string) (*Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewCommit(sha, regularFiles(out, 2), g), nil
+	return NewCommit(sha, readEntries(out, 2), g), nil
 }
 
-// regularFiles reads a listing of "MODE FIELD FIELD<tab>PATH" records, leaving
-// out symbolic links and submodules.
-func regularFiles(listing string, idField int) map[string]string {
-	ids := map[string]string{}
+// readEntries reads a listing of "MODE FIELD FIELD<tab>PATH" records.
+func readEntries(listing string, idField int) map[string]Entry {
+	entries := map[string]Entry{}
 	for record := range strings.SplitSeq(listing, "\x00") {
-		if about, path, _ := strings.Cut(record, "\t"); strings.HasPrefix(about, "100") {
-			ids[path] = strings.Fields(about)[idField]
+		if about, path, isEntry := strings.Cut(record, "\t"); isEntry {
+			fields := strings.Fields(about)
+			entries[path] = Entry{ID: fields[idField], Mode: fields[0]}
 		}
 	}
-	return ids
+	return entries
 }
 
 // ReadBlob returns a blob's content.

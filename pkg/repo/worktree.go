@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -39,26 +40,27 @@ func (g *Git) WorkingTree(ctx context.Context) (*Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids := regularFiles(index, 1)
+	entries := readEntries(index, 1)
 	var unhashed []string
 	for path := range strings.SplitSeq(differing, "\x00") {
 		switch info, err := os.Lstat(filepath.Join(top, path)); {
+		case err == nil && !info.Mode().IsRegular() && !entries[path].isFile(): // a link or submodule stays as in the index
 		case err != nil || !info.Mode().IsRegular():
-			delete(ids, path)
+			delete(entries, path)
 		case info.Size() > MaxFileSize:
-			ids[path] = oversized + path
+			entries[path] = Entry{ID: oversized + path}
 		default:
 			unhashed = append(unhashed, path)
 		}
 	}
-	if err := g.hashInto(ctx, ids, top, unhashed); err != nil {
+	if err := g.hashInto(ctx, entries, top, unhashed); err != nil {
 		return nil, err
 	}
-	return NewCommit(sha, ids, g), nil
+	return NewCommit(sha, entries, g), nil
 }
 
 // hashInto stores files as blobs in a scratch folder, and notes their ids.
-func (g *Git) hashInto(ctx context.Context, ids map[string]string, top string, paths []string) (err error) {
+func (g *Git) hashInto(ctx context.Context, entries map[string]Entry, top string, paths []string) (err error) {
 	if len(paths) == 0 {
 		return nil
 	}
@@ -81,7 +83,7 @@ func (g *Git) hashInto(ctx context.Context, ids map[string]string, top string, p
 		return err
 	}
 	for i, id := range strings.Fields(out) {
-		ids[paths[i]] = id
+		entries[paths[i]] = Entry{ID: id, Mode: cmp.Or(entries[paths[i]].Mode, "100644")}
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func (c *change) sweepKey() string {
 	}
 	for _, file := range c.changed {
 		if !c.isPlanSource(file) && !isMarkdown(file) || c.faults[file] != nil {
-			lines = append(lines, "file "+file+" "+c.Head.BlobID(file))
+			lines = append(lines, fmt.Sprint("file ", file, c.Head.Entry(file)))
 		}
 	}
 	return digest(lines)

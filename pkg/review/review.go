@@ -88,9 +88,9 @@ func (r *Report) Count(level config.Level) int {
 }
 
 // Checked reports whether a rule's silence can be trusted: a file that does not
-// parse hides the mistakes in it.
+// parse hides the mistakes in it, and a rule may be off.
 func (r *Report) Checked(ruleID string) bool {
-	return !r.Partial || ruleID == yamlSyntax.ID || ruleID == conflictMarker.ID || ruleID == inputLimit.ID
+	return r.Settings.Rules[ruleID] != config.Off && (!r.Partial || ruleID == yamlSyntax.ID || ruleID == conflictMarker.ID || ruleID == inputLimit.ID)
 }
 
 // Run reviews a change. Faults in the files are findings; an error means that

@@ -58,11 +58,18 @@ type scenario struct {
 	want       []string
 }
 
+// check looks at the findings of the core rules, which end with duplicate-concurrency.
 func check(t *testing.T, scenarios []scenario) {
+	t.Helper()
+	ids := review.RuleIDs()
+	checkRules(t, ids[:slices.Index(ids, "duplicate-concurrency")+1], scenarios)
+}
+
+func checkRules(t *testing.T, rules []string, scenarios []scenario) {
 	t.Helper()
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
-			findings := run(t, s.base, s.head).Findings
+			findings := slices.DeleteFunc(run(t, s.base, s.head).Findings, func(f review.Finding) bool { return !slices.Contains(rules, f.Rule) })
 			agree := slices.EqualFunc(findings, s.want, func(f review.Finding, want string) bool {
 				place, says, _ := strings.Cut(want, ": ")
 				return place == fmt.Sprint(f.Severity, " ", f.Rule, " ", f.Line) && strings.Contains(f.Message, says)

@@ -66,6 +66,9 @@ func (b *Bot) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
 		p.log.InfoContext(ctx, "waiting for the rate limit", "until", limited.Until)
 		return store.Outcome{Again: max(time.Until(limited.Until), 0) + time.Millisecond, Postponed: true}
 	}
+	if errors.Is(err, errMoved) {
+		return store.Outcome{Again: 100 * time.Millisecond, Postponed: true}
+	}
 	if err == nil {
 		p.log.DebugContext(ctx, "pass done", "again", p.again)
 		return store.Outcome{Again: p.again}

@@ -43,12 +43,15 @@ type pass struct {
 	reviewPosted bool
 }
 
-// errMoved ends a pass whose facts went stale before it could spend GPU time on them.
+// errMoved ends a pass whose facts are stale, so that another can begin.
 var errMoved = errors.New("the pull request changed during the pass")
 
 func (p *pass) run(ctx context.Context) (err error) {
 	if p.pr, err = p.gh.Pull(ctx, p.stored.Number); err != nil {
 		return err
+	}
+	if p.readLags() {
+		return errMoved
 	}
 	p.stored.Head, p.stored.Open = p.pr.Head, p.pr.Open
 	if err := p.gather(ctx); err != nil {
@@ -57,13 +60,21 @@ func (p *pass) run(ctx context.Context) (err error) {
 	// A fault on the side of Actions must not hold the review back.
 	view, sweepErr := p.stepSweep(ctx)
 	if errors.Is(sweepErr, errMoved) {
-		p.again = time.Millisecond
-		return nil
+		return sweepErr
 	}
 	if err = errors.Join(sweepErr, p.publish(ctx, view, sweepErr)); err == nil {
 		p.stored.Snapshot = p.pr.Snapshot()
 	}
 	return errors.Join(err, p.Store.Save(ctx, p.stored))
+}
+
+// readLags reports whether the API has yet to show what a delivery has just told.
+func (p *pass) readLags() bool {
+	const patience = 3 * time.Second
+	return time.Since(p.stored.WaitingSince) < patience && slices.ContainsFunc(p.stored.Acts, func(act pull.Act) bool {
+		unseen := act.Kind == pull.Labeled && !p.pr.HasLabel(act.Label) || act.Kind == pull.Pushed && act.Head != p.pr.Head
+		return unseen && act.At.After(p.pr.UpdatedAt)
+	})
 }
 
 // gather reads the change, and what is already posted about it.

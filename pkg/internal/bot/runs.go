@@ -40,7 +40,7 @@ func (p *pass) readRuns(ctx context.Context, now time.Time) ([]sweep.Run, error)
 		}
 	}
 	for i, run := range runs {
-		if !state.NeedsJobs(run) {
+		if !state.NeedsJobs(run, now) {
 			continue
 		}
 		if runs[i].Jobs, err = p.gh.Jobs(ctx, run); err != nil {

@@ -101,6 +101,13 @@ func (p *pass) sweepFacts(ctx context.Context) (facts sweep.Facts, err error) {
 	}
 	facts.Now = p.Now()
 	facts.Runs, err = p.readRuns(ctx, facts.Now)
+	if p.mistakes != nil {
+		// The defaults must not judge a result, nor buy a rerun. Both wait for the repair.
+		facts.Settings.Reruns = 0
+		facts.Runs = slices.DeleteFunc(facts.Runs, func(run sweep.Run) bool {
+			return run.Done && run.Conclusion != "cancelled" && slices.Contains(p.stored.Memory.Sweep.Watched(), run.ID)
+		})
+	}
 	return facts, err
 }
 
@@ -112,6 +119,7 @@ func (p *pass) reviewFacts() *sweep.Review {
 	facts := &sweep.Review{
 		MergeBase: p.report.Base, Key: p.report.SweepKey, Partial: p.report.Partial, Commits: p.comparison.Commits,
 		Jobs: len(plan.Jobs()), TrimmedJobs: len(plan.Trim().Jobs()), HasEvals: len(plan.Evals) > 0,
+		Kinds: sweep.JobKinds(plan), TrimmedKinds: sweep.JobKinds(plan.Trim()),
 		Skip: strings.Contains(strings.ToLower(p.comparison.HeadMessage), "[skip-sweep]"),
 	}
 	for _, finding := range p.report.Findings {

@@ -19,10 +19,10 @@ func (b blobs) ReadBlob(_ context.Context, id string) ([]byte, error) {
 
 // Commit returns a view of files that are held in memory.
 func Commit(sha string, files map[string]string) *repo.Commit {
-	ids, contents := map[string]string{}, blobs{}
+	entries, contents := map[string]repo.Entry{}, blobs{}
 	for path, content := range files {
-		ids[path] = fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
-		contents[ids[path]] = content
+		id := fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
+		entries[path], contents[id] = repo.Entry{ID: id}, content
 	}
-	return repo.NewCommit(sha, ids, contents)
+	return repo.NewCommit(sha, entries, contents)
 }

@@ -176,7 +176,8 @@ func (r *Repo) Perform(ctx context.Context, action sweep.Action, branch string) 
 	switch answer, _ := errors.AsType[*Error](err); {
 	case err == nil:
 		result.Answer = sweep.Done
-	case limited || errors.Is(err, errNoToken) || HasStatus(err, http.StatusUnauthorized, http.StatusConflict):
+	case limited || errors.Is(err, errNoToken) || HasStatus(err, http.StatusUnauthorized, http.StatusConflict),
+		answer != nil && strings.Contains(answer.Message, "already running"):
 		result.Answer = sweep.Deferred
 	case Refused(err):
 		result.Answer, result.Problem = sweep.Denied, fmt.Sprintf("%d %s", answer.Status, answer.Message)

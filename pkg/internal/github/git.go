@@ -84,18 +84,18 @@ func patchesOf(files []gh.CommitFile) map[string]string {
 // Commit returns a view of a commit's files, which are fetched when they are read.
 func (r *Repo) Commit(ctx context.Context, sha string) (*repo.Commit, error) {
 	return r.app.commits.Load(r.cacheKey(sha), func() (*repo.Commit, int, error) {
-		files := &treeFiles{Repo: r, ids: map[string]string{}, oversized: map[string]bool{}}
+		files := &treeFiles{Repo: r, entries: map[string]repo.Entry{}, oversized: map[string]bool{}}
 		if err := files.walk(ctx, sha, ""); err != nil {
 			return nil, 0, err
 		}
 		const bytesPerFile = 220
-		return repo.NewCommit(sha, files.ids, files), len(files.ids) * bytesPerFile, nil
+		return repo.NewCommit(sha, files.entries, files), len(files.entries) * bytesPerFile, nil
 	})
 }
 
 type treeFiles struct {
 	*Repo
-	ids       map[string]string
+	entries   map[string]repo.Entry
 	oversized map[string]bool // by blob id
 }
 
@@ -114,8 +114,8 @@ func (t *treeFiles) walk(ctx context.Context, sha, folder string) error {
 		case err != nil:
 		case entry.GetType() == "tree" && truncated:
 			err = t.walk(ctx, entry.GetSHA(), file)
-		case strings.HasPrefix(entry.GetMode(), "100"):
-			t.ids[file] = entry.GetSHA()
+		case entry.GetType() != "tree":
+			t.entries[file] = repo.Entry{ID: entry.GetSHA(), Mode: entry.GetMode()}
 			if entry.GetSize() > repo.MaxFileSize {
 				t.oversized[entry.GetSHA()] = true
 			}

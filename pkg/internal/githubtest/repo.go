@@ -22,6 +22,9 @@ const DefaultBranch = "main"
 // Deleted is the content that removes a file.
 const Deleted = "\x00deleted"
 
+// Executable, before a file's content, sets its mode.
+const Executable = "\x00executable"
+
 // Files maps paths to contents.
 type Files map[string]string
 
@@ -130,6 +133,8 @@ func (r *Repo) Commit(message string, files Files, parents ...string) string {
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		if files[path] == Deleted {
 			fmt.Fprintf(&stream, "D %s\n", path)
+		} else if content, isExecutable := strings.CutPrefix(files[path], Executable); isExecutable {
+			fmt.Fprintf(&stream, "M 100755 inline %s\ndata %d\n%s\n", path, len(content), content)
 		} else {
 			fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", path, len(files[path]), files[path])
 		}

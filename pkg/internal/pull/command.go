@@ -3,10 +3,6 @@ package pull
 import (
 	"strconv"
 	"strings"
-
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
 )
 
 // Verb is what a command asks for.
@@ -44,7 +40,7 @@ func ParseCommands(body string) []Command {
 		return nil
 	}
 	var commands []Command
-	for _, line := range ownLines(body) {
+	for _, line := range OwnLines(body) {
 		words := strings.Fields(line)
 		if len(words) > 0 && strings.EqualFold(words[0], "/sweep") && len(commands) < maxCommands {
 			commands = append(commands, parseCommand(words[1:]))
@@ -80,7 +76,7 @@ func ParseReuse(body string) (runID int64, found bool) {
 	if !strings.Contains(body, "/reuse-sweep-run") && !strings.Contains(body, "/use") {
 		return 0, false
 	}
-	for _, line := range ownLines(body) {
+	for _, line := range OwnLines(body) {
 		switch words := strings.Fields(line); {
 		case len(words) == 1 && words[0] == "/reuse-sweep-run":
 			runID, found = 0, true
@@ -91,31 +87,4 @@ func ParseReuse(body string) (runID int64, found bool) {
 		}
 	}
 	return runID, found
-}
-
-// Markdown parses a comment, and returns the text that the tree's positions refer to.
-func Markdown(body string) (ast.Node, []byte) {
-	body = strings.TrimPrefix(body[:min(len(body), MaxCommentBytes)], "\ufeff")
-	source := []byte(strings.ReplaceAll(body, "\r\n", "\n"))
-	// Blocks are all that is needed, and inline parsing is what can be made slow.
-	return blockParser().Parse(text.NewReader(source)), source
-}
-
-// ownLines returns the lines of a comment's plain paragraphs: not those that are
-// quoted, fenced, indented as code, or in a list or an HTML comment.
-func ownLines(body string) []string {
-	root, source := Markdown(body)
-	var lines []string
-	for block := root.FirstChild(); block != nil; block = block.NextSibling() {
-		if block.Kind() == ast.KindParagraph {
-			for _, line := range block.Lines().Sliced(0, block.Lines().Len()) {
-				lines = append(lines, string(line.Value(source)))
-			}
-		}
-	}
-	return lines
-}
-
-func blockParser() parser.Parser {
-	return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
 }

@@ -9,12 +9,14 @@ import (
 
 func TestParseCommands(t *testing.T) {
 	for body, want := range map[string]string{
-		"/sweep rerun":                           "[{rerun  }]",
-		"\ufeff /Sweep\u00a0Rerun  ALL \r\n":     "[{rerun all  }]",
-		"Stuck.\r\n/sweep cancel\r\n/sweep":      "[{cancel  } {help  }]",
-		"/sweep waive `max-jobs` 发布需要, really":   "[{waive max-jobs 发布需要, really}]",
-		"/sweep rerun please":                    "[{unknown  /sweep rerun please}]",
-		"> Try\n\n/sweep recheck":                "[{recheck  }]",
+		"/sweep rerun":                         "[{rerun  }]",
+		"\ufeff /Sweep\u00a0Rerun  ALL \r\n":   "[{rerun all  }]",
+		"Stuck.\r\n/sweep cancel\r\n/sweep":    "[{cancel  } {help  }]",
+		"/sweep waive `max-jobs` 发布需要, really": "[{waive max-jobs 发布需要, really}]",
+		"/sweep rerun please":                  "[{unknown  /sweep rerun please}]",
+		"> Try\n\n/sweep recheck":              "[{recheck  }]",
+		"- it died\n/sweep rerun\n\n<img src=x>\n/sweep help\n\n/sweep cancel\n---": "[{rerun  } {help  } {cancel  }]",
+		"- /sweep cancel":                        "[]",
 		"> /sweep cancel":                        "[]",
 		"> Try\n/sweep cancel":                   "[]",
 		"~~~\n/sweep cancel\n~~~":                "[]",

@@ -185,15 +185,32 @@ func (d *configDiff) curveLines() []string {
 			return slices.DeleteFunc(slices.Clone(all), func(p matrix.Point) bool { return p.Row.Curve != curve })
 		}
 		var parts []string
-		if added := on(d.Added); len(added) > 0 {
-			parts = append(parts, "+ "+concurrencies(added)+d.besideKept(added))
-		}
-		if removed := on(d.Removed); len(removed) > 0 {
-			parts = append(parts, "− "+concurrencies(removed))
+		added, removed := on(d.Added), on(d.Removed)
+		// One layout giving way to another would otherwise read "+ c4; − c4".
+		swapped := layoutOf(added) != "" && layoutOf(removed) != "" && layoutOf(added) != layoutOf(removed)
+		for i, side := range [][]matrix.Point{added, removed} {
+			if len(side) == 0 {
+				continue
+			}
+			part := []string{"+ ", "− "}[i] + concurrencies(side)
+			if swapped {
+				part += " at " + quote(layoutOf(side))
+			} else if i == 0 {
+				part += d.besideKept(added)
+			}
+			parts = append(parts, part)
 		}
 		lines = append(lines, quote(curve.Label())+": "+strings.Join(parts, "; "))
 	}
 	return lines
+}
+
+// layoutOf returns the parallel layout that all points share, or "".
+func layoutOf(points []matrix.Point) string {
+	if layouts := group.By(points, func(p matrix.Point) string { return p.Row.Layout() }); len(layouts) == 1 {
+		return points[0].Row.Layout()
+	}
+	return ""
 }
 
 // besideKept tells which base points the added ones join, when they share one row.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -68,6 +69,25 @@ func changelogSentence(log review.Changelog) string {
 }
 
 func planSentence(r *review.Report) string {
+	text := describePlan(r)
+	if left := unplanned(r); len(left) > 0 && !r.Partial && r.Changelog.Path != "" {
+		text += fmt.Sprintf(" No entry selects %d of the new points, such as those of %s in %s.", len(left), quote(left[0].Row.Config), quote(left[0].Row.Scenario))
+	}
+	return text
+}
+
+// unplanned returns the new points that will not run, unless only evals were asked for.
+func unplanned(r *review.Report) []matrix.Point {
+	planned, measured := map[matrix.ID]bool{}, map[string]bool{}
+	for _, point := range r.Plan.Points {
+		planned[point.ID()], measured[point.Row.Config] = true, true
+	}
+	return slices.DeleteFunc(r.Diff.New(), func(p matrix.Point) bool {
+		return planned[p.ID()] || !measured[p.Row.Config] && slices.Contains(r.Plan.Evals, p.Row.Config)
+	})
+}
+
+func describePlan(r *review.Report) string {
 	plan := r.Plan
 	switch {
 	case !hasMatrix(r):

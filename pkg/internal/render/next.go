@@ -28,7 +28,7 @@ func (v SweepView) explainHold() (why, cure string) {
 	case sweep.TwoLabels:
 		last := len(hold.Labels) - 1
 		return fmt.Sprintf("There are %d sweep labels, and no new sweep starts until there is one.", last+1),
-			fmt.Sprintf("Remove %s to keep %s, which was applied last.", strings.Join(quoteEach(hold.Labels[:last]), " and "), quote(hold.Labels[last]))
+			fmt.Sprintf("Remove %s to keep %s.", strings.Join(quoteEach(hold.Labels[:last]), " and "), quote(hold.Labels[last]))
 	case sweep.NotDispatched:
 		switch {
 		case len(v.Settings.Follow) > 0:
@@ -79,7 +79,7 @@ func (v SweepView) Next(failed bool) string {
 	_, cure := v.explainHold()
 	s := v.Standing()
 	switch {
-	case v.Hold.Kind == sweep.TwoLabels, v.Hold.Kind == sweep.Errors && s == nil:
+	case cure != "" && (v.Hold.Kind == sweep.Errors && s == nil || v.Unmet && s != nil || v.Hold.Kind == sweep.TwoLabels):
 		return cure
 	case failed:
 		return ""
@@ -113,6 +113,8 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return "Mend what GitHub objects to, then comment `/sweep rerun`."
 	case s.Outcome == sweep.Lost:
 		return "Look in the Actions tab for a run of this commit. If there is none, comment `/sweep rerun`."
+	case s.Problem != "":
+		return "To start a new run, remove the sweep label and apply it again."
 	case has(config.Workload):
 		return "The workload failed, so a rerun will not help. Fix it and push."
 	case has(config.BrokenRunner):

@@ -84,6 +84,8 @@ func (v View) nextStep() string {
 		return "Look at the warnings; they do not block a sweep."
 	case !hasMatrix(v.Report):
 		return "Nothing blocks this change."
+	case v.Report.Plan.Empty() && len(v.Report.Diff.New())+len(v.Report.Diff.Touched) > 0:
+		return "Nothing would run. To measure the changed points, an entry must name their config and, unless it is a default one, their `scenario-type`."
 	case v.Report.Plan.Empty():
 		return "No sweep is needed."
 	}

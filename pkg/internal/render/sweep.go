@@ -48,7 +48,11 @@ func (v SweepView) Title() string {
 	}
 	switch s.Outcome {
 	case sweep.Passed:
-		return fmt.Sprintf("Passed: %d of %s", attempt.Passed, plural(attempt.Jobs, "job"))
+		title := fmt.Sprintf("Passed: %d of %s", attempt.Passed, plural(attempt.Jobs, "job"))
+		if attempt.Passed < s.Planned {
+			title += fmt.Sprintf(" (%d were planned)", s.Planned)
+		}
+		return title
 	case sweep.Failed:
 		return "Failed: " + progress
 	case sweep.Cancelled:
@@ -62,6 +66,9 @@ func (v SweepView) Title() string {
 	}
 	if s.RunID == 0 {
 		return "Starting"
+	}
+	if attempt.Jobs+s.Planned == 0 {
+		return "Running"
 	}
 	return "Running: " + progress
 }
@@ -88,8 +95,8 @@ func (v SweepView) Section() string {
 	}
 	if why, _ := v.explainHold(); why != "" && v.Standing() == nil {
 		lines = append(lines, "**Sweep:** Nothing ran. "+why)
-	} else if why != "" && v.Hold.Kind == sweep.TwoLabels {
-		lines = append(lines, why)
+	} else if why != "" && v.Unmet {
+		lines = append(lines, "What the labels now ask for has not started. "+why)
 	}
 	return paragraphs(append(lines, v.remarks()...)...)
 }

@@ -147,7 +147,7 @@ func TestPushesKeepOrReplaceTheSweep(t *testing.T) {
 	pr.shows(sweepCheck, "success")
 
 	pr.push(files{example.Script: "echo\n"})
-	pr.push(files{"runners/launch.sh": "echo\n"})
+	pr.push(files{example.Script: githubtest.Executable + "echo\n"})
 	w.runs("success", "cancelled", "running")
 	w.do(func() { pr.ForcePush(green) })
 	w.runs("success", "cancelled", "cancelled")

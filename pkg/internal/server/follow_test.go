@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -45,6 +46,8 @@ func TestHowARunEnds(t *testing.T) {
 		"passed":            {"success", jobs{job("canary / a", "success"), job("single-node / b", "success"), job("multi-node", "skipped")}, "success", "Passed: 2 of 2"},
 		"all skipped":       {"success", jobs{job("single-node", "skipped"), job("collect", "success")}, "failure", "did not run"},
 		"only the canary":   {"success", jobs{job("canary / a", "success"), job("single-node", "skipped")}, "failure", "did not run"},
+		"matrix unexpanded": {"success", jobs{job("canary / a", "success"), job("${{ matrix.job.kind }}", "skipped")}, "failure", "did not run"},
+		"a kind skipped":    {"success", jobs{job("multi-node / a", "success"), job("single-node", "skipped")}, "failure", "did not run"},
 		"only evals":        {"success", jobs{job("single-node eval / a", "success")}, "failure", "did not run"},
 		"green over a fail": {"success", jobs{failedJob("single-node / b", "CUDA out of memory")}, "failure", "Fix it and push"},
 		"no failed job":     {"startup_failure", nil, "failure", "unknown cause**: the run ended as `startup_failure`"},
@@ -206,4 +209,79 @@ func TestGuidanceAppearsOnceInEachLanguage(t *testing.T) {
 			t.Errorf("%q appears %d times", text, count)
 		}
 	}
+}
+
+func TestAFollowedRunThatBenchmarksNothingSpeaksForNothing(t *testing.T) {
+	w := newWorld(t, sweepSettings("dispatch: forks", "follow: [run-sweep.yml]"))
+	idle := func(pr request, conclusion string) {
+		w.do(func() { pr.StartRun("run-sweep.yml").Finish(conclusion, job("single-node", "skipped")) })
+	}
+	pr, run := w.sweeping(fork)
+	w.pass(run)
+	idle(pr, "action_required")
+	pr.shows(sweepCheck, "success")
+
+	docs := w.open(files{"README.md": "text"}, func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	idle(docs, "success")
+	docs.shows(sweepCheck, "success", "Nothing to run")
+	docs.push(example.Bump(9, "v0.22.0"))
+	idle(docs, "success")
+	docs.shows(sweepCheck, "queued", "Waiting for a sweep label")
+}
+
+func TestAGreenRunOfEvalsDoesNotHideAFailedFullOne(t *testing.T) {
+	w := newWorld(t, sweepSettings("dispatch: none", "follow: [run-sweep.yml]"))
+	pr := w.open(bump())
+	pr.label(maintainer, "evals-only")
+	pr.label(maintainer, fullSweep)
+	w.do(func() { pr.StartRun("run-sweep.yml").Finish("success", job("single-node eval / a", "success")) })
+	pr.shows(sweepCheck, "success")
+	pr.unlabel(maintainer, "evals-only")
+	old, replacement := pr.StartRun("run-sweep.yml"), pr.StartRun("run-sweep.yml")
+	w.do(func() { old.Finish("cancelled", failedJob("single-node / a", nodeFailure)) })
+	w.attempt(old, 1)
+	w.do(func() { replacement.Finish("failure", failedJob("single-node / a", "CUDA out of memory")) })
+	pr.shows(sweepCheck, "failure", "workload")
+}
+
+func TestALateCommandLeavesANewerSweepAlone(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, _ := w.sweeping()
+	late := w.unheard(func() { pr.Comment(maintainer, "/sweep cancel") })
+	w.Hub.Advance(time.Minute)
+	pr.push(example.Bump(8, "v0.22.0"))
+	w.send(late...)
+	w.runs("cancelled", "running")
+	contains(t, pr.lastComment(), "left alone")
+}
+
+func TestALogThatComesLateIsStillRead(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, run := w.sweeping()
+	w.failNext(99, "GET /logs", githubtest.Fault{Status: http.StatusNotFound})
+	w.do(func() { run.Finish("failure", failedJob("canary / a", nodeFailure)) })
+	pr.shows(sweepCheck, "failure", "unknown cause")
+	w.failNext(0, "", githubtest.Fault{})
+	pr.poke()
+	w.attempt(run, 2)
+}
+
+func TestDefaultsDoNotJudgeASweepWhileTheSettingsAreBroken(t *testing.T) {
+	own := sweepSettings("jobs: [bench]")
+	w := newWorld(t, own)
+	pr, run := w.sweeping()
+	w.do(func() { w.Repo.Push(main, "A typo", sweepSettings("jbos: [bench]")) })
+	w.do(func() { run.Finish("success", job("bench / a", "success")) })
+	w.do(func() { w.Repo.Push(main, "Repair", own) })
+	pr.shows(sweepCheck, "success")
+}
+
+func TestAHeldLabelIsExplainedBesideAnOlderSweep(t *testing.T) {
+	w := newWorld(t, sweepSettings("max-jobs: 3"))
+	pr := w.open(bump())
+	pr.label(maintainer, "sweep-enabled")
+	w.pass(w.runs("running")[0])
+	pr.unlabel(maintainer, "sweep-enabled")
+	pr.label(maintainer, fullSweep)
+	pr.says("`sweep.max-jobs` is 3", "/sweep waive max-jobs")
 }

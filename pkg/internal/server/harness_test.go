@@ -265,8 +265,8 @@ func failedJob(name, log string) githubtest.Job {
 	return failed
 }
 
-func (w *world) pass(run *githubtest.Run, more ...githubtest.Job) {
+func (w *world) pass(run *githubtest.Run) {
 	w.do(func() {
-		run.Finish("success", append(more, job("canary / a", "success"), job("single-node / b", "success"))...)
+		run.Finish("success", job("canary / a", "success"), job("single-node / b", "success"))
 	})
 }

@@ -25,7 +25,7 @@ func TestAFindingIsPostedOnceAndThenMarkedFixed(t *testing.T) {
 	w := newWorld(t, nil)
 	pr := w.open(pastedLabel())
 	pr.shows(reviewCheck, "success", "1 warning")
-	if notes := pr.Check(reviewCheck).Output.Annotations; len(notes) != 1 || notes[0].Line != 37 || notes[0].Level != "warning" {
+	if notes := pr.Check(reviewCheck).Output.Annotations; len(notes) != 2 || notes[1].Level != "notice" || notes[0].Line != 37 || notes[0].Level != "warning" {
 		t.Errorf("annotations: %+v", notes)
 	}
 	for _, step := range []struct {
@@ -224,4 +224,32 @@ func TestAnAcknowledgedDeliveryOutlivesARestart(t *testing.T) {
 	w.failNext(0, "", githubtest.Fault{})
 	w.do(w.start)
 	w.runs("running")
+}
+
+func TestACertainFixComesAsASuggestion(t *testing.T) {
+	pr := newWorld(t, nil).open(example.Bump(7, "v0.21.0"))
+	contains(t, pr.posted(pull.Inline)[0].Body, "```suggestion\n  pr-link: "+pr.WebURL()+"\n```")
+}
+
+func TestWorkloadsAreComparedWithTheOfficialRecipes(t *testing.T) {
+	w := newWorld(t, files{config.Path: "recipes: upstream/recipes\n", example.Master: githubtest.Deleted, example.Changelog: githubtest.Deleted})
+	workload := func(args string) files {
+		return files{"workloads/a.yaml": "gpu: H200\nvllm: {model: o/m, serve_args: '" + args + "'}\n"}
+	}
+	pr := w.open(workload("--a"))
+	pr.shows(reviewCheck, "success", "could not be read")
+
+	recipes, err := w.Hub.NewRepo("upstream", "recipes")
+	w.must(err)
+	recipes.SetBranch(main, recipes.Commit("Start", files{"taxonomy.yaml": "", "models/o/m.yaml": "model: {base_args: [--a, --b]}"}))
+	pr.poke()
+	pr.says("Missing: `--b`.", "Matching: `--a`.")
+	for _, call := range w.callsDuring(func() { pr.Push("More", workload("--a --b")) }) {
+		if strings.Contains(call.Path, "/upstream/") {
+			t.Errorf("not cached: %s", call.Path)
+		}
+	}
+	if strings.Contains(pr.summary(), "Matrix") {
+		t.Error(pr.summary())
+	}
 }

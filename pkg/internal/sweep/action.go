@@ -1,8 +1,11 @@
 package sweep
 
 import (
+	"fmt"
 	"slices"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // ActionKind is a call to GitHub Actions.
@@ -135,6 +138,11 @@ func (s State) Apply(action Action, result Result) State {
 	case Dispatch:
 		sweep.applyDispatch(result)
 	case RerunFailed, RerunAll:
+		if rerun := sweep.Rerun; result.Answer == Denied && rerun.Actor != "" {
+			s.Replies = append(s.Replies, Reply{ID: fmt.Sprint("rerun-", result.At.UnixMilli()), Actor: rerun.Actor, Refusals: []string{
+				"GitHub refused the rerun: " + yamlx.Quote(result.Problem) + ". To start a new run, remove the sweep label and apply it again.",
+			}})
+		}
 		sweep.applyRerun(result)
 	case CancelRun, ForceCancelRun:
 		switch {
@@ -185,7 +193,7 @@ func NextLook(state State, facts Facts) time.Duration {
 		switch {
 		case sweep.Live() && (sweep.RunID == 0 || unsettled) && facts.Now.Sub(later(sweep.SentAt, sweep.EndedAt)) < 2*listingDelay:
 			return searchPoll
-		case sweep.Live() || sweep.Searching(facts.Now):
+		case sweep.Live() || sweep.Searching(facts.Now) || sweep.awaitsResults(facts.Now):
 			wait = runPoll
 		}
 	}

@@ -16,7 +16,6 @@ type Attempt struct {
 	Jobs        int    `json:"jobs"`
 	Done        int    `json:"done"`
 	Passed      int    `json:"passed"`
-	Skipped     int    `json:"skipped"`
 	Canaries    int    `json:"canaries_passed"`
 	Evals       int    `json:"evals"`
 	EvalsPassed int    `json:"evals_passed"`
@@ -89,7 +88,6 @@ func summarize(run Run, settings config.Sweep) Attempt {
 			continue
 		}
 		passed, skipped := job.Conclusion == "success", job.Conclusion == "skipped"
-		count(&attempt.Skipped, skipped)
 		count(&attempt.Jobs, !skipped)
 		count(&attempt.Done, job.Done && !skipped)
 		count(&attempt.Passed, passed)
@@ -105,7 +103,30 @@ func summarize(run Run, settings config.Sweep) Attempt {
 	return attempt
 }
 
-func (a Attempt) outcome(sweep *Sweep) Outcome {
+// passedOver reports whether some jobs that match were skipped, and none passed.
+func passedOver(jobs []Job, matches func(Job) bool) bool {
+	has := func(conclusion string) bool {
+		return slices.ContainsFunc(jobs, func(job Job) bool { return job.Conclusion == conclusion && matches(job) })
+	}
+	return has("skipped") && !has("success")
+}
+
+// skippedPlanned reports whether a whole kind of job that the plan has was skipped.
+func (a Attempt) skippedPlanned(sweep *Sweep, jobs []Job) bool {
+	for kind, planned := range sweep.PlannedKinds {
+		if kind == "single-node" {
+			planned -= a.Canaries
+		}
+		if planned > 0 && passedOver(jobs, func(job Job) bool { return strings.HasPrefix(job.Name, kind) && !job.IsEval() }) {
+			return true
+		}
+	}
+	// A matrix that was skipped keeps its name unexpanded, so any skipped job may be it.
+	onlyCanary := a.Canaries > 0 && a.Passed-a.EvalsPassed == a.Canaries
+	return onlyCanary && sweep.Planned > a.Canaries && slices.ContainsFunc(jobs, func(job Job) bool { return job.Conclusion == "skipped" })
+}
+
+func (a Attempt) outcome(sweep *Sweep, jobs []Job) Outcome {
 	throughput := a.Passed - a.EvalsPassed
 	switch {
 	case len(a.Failures) > 0:
@@ -114,10 +135,8 @@ func (a Attempt) outcome(sweep *Sweep) Outcome {
 		return Cancelled
 	case a.Conclusion != "success" && a.Conclusion != "skipped":
 		return Failed
-	case a.Passed == 0, sweep.Planned > 0 && throughput == 0:
+	case a.Passed == 0, sweep.Planned > 0 && throughput == 0, a.skippedPlanned(sweep, jobs):
 		return Empty
-	case sweep.Planned > a.Canaries && throughput == a.Canaries && a.Canaries > 0 && a.Skipped > 0:
-		return Empty // the canary passed, and the matrix after it was skipped
 	}
 	return Passed
 }

@@ -59,6 +59,9 @@ func (d *decider) carryOut(o order, command pull.Command) string {
 	case !d.Served:
 		return "This pull request is aimed at a branch that sweepgate does not serve."
 	}
+	if sweep := d.current(); sweep != nil && sweep.AskedAt.After(o.At) && command.Verb != pull.Recheck && command.Verb != pull.Waive {
+		return "The present sweep was asked for after that comment, so it was left alone. If you mean this one, ask again."
+	}
 	switch command.Verb {
 	case pull.Recheck:
 		d.recheck()

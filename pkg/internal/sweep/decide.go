@@ -14,7 +14,9 @@ const (
 	searchTime = 15 * time.Minute
 	// GitHub gives a run five minutes to end when it is cancelled.
 	forceAfter = 6 * time.Minute
-	maxSends   = 5
+	// How long logs and job lists may lag behind the end of a run.
+	resultLag = 3 * time.Minute
+	maxSends  = 5
 	// A failure older than this is not rerun unasked.
 	autoRerunWindow = 24 * time.Hour
 
@@ -174,7 +176,7 @@ func (d *decider) answers(sweep *Sweep, request Request) bool {
 	case !d.covers(sweep):
 		return false
 	case sweep.Followed:
-		return sweep.Label != "" && sweep.sameWork(request) && (sweep.Green() || sweep.wanted() && sweep.Attempt().Jobs > 0)
+		return sweep.LabelsKnown && sweep.sameWork(request) && (sweep.Green() || sweep.wanted() && sweep.Attempt().Jobs > 0)
 	}
 	return !sweep.Released
 }
@@ -185,37 +187,54 @@ func (d *decider) add(request Request, reason string) {
 	d.Sweeps = append(d.Sweeps, Sweep{
 		Token: d.Token, Request: request, Workflow: d.Settings.Workflow, Findable: d.Workflow.showsToken(d.Settings),
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
-		CreatedAt: d.Now, Planned: d.Review.jobs(request),
+		CreatedAt: d.Now, AskedAt: later(d.Labels[request.Label].At, d.Heads.Latest().Since), LabelsKnown: true,
+		Planned: d.Review.jobs(request), PlannedKinds: d.Review.kinds(request),
 	})
 	d.record("dispatch", request.Actor, reason, &d.Sweeps[len(d.Sweeps)-1])
 }
 
 // current returns the sweep that speaks for the head, or nil.
 func (d *decider) current() *Sweep {
-	rank := func(sweep *Sweep) int {
-		switch {
-		case sweep.wanted() && (!sweep.Followed || sweep.Attempt().Jobs > 0):
-			return 7
-		case sweep.Released && !sweep.Green():
-			return 1
-		case sweep.Released:
-			return 3
-		case sweep.Followed && sweep.Outcome == Empty:
-			return 2
-		case sweep.Followed && sweep.Green():
-			return 6
-		case sweep.Followed && sweep.Live():
-			return 4 // it may be a run for some other label, which will skip every job
-		}
-		return 5
-	}
+	request, _ := d.request()
 	var best *Sweep
+	bestRank := 1
 	for i := range d.Sweeps {
-		if sweep := &d.Sweeps[i]; d.covers(sweep) && (best == nil || rank(sweep) >= rank(best)) {
-			best = sweep
+		if rank := d.rank(&d.Sweeps[i], request); rank >= bestRank {
+			best, bestRank = &d.Sweeps[i], rank
 		}
 	}
 	return best
+}
+
+// rank says how well a sweep speaks for the head. 0 is not at all.
+func (d *decider) rank(sweep *Sweep, request Request) int {
+	// A followed workflow also starts on pushes and other labels, and then benchmarks nothing.
+	attempt := sweep.Attempt()
+	idle := sweep.Followed && attempt.Jobs == 0
+	expected := request.Label != "" && !d.Settings.Dispatches(d.Pull.Fork) && !d.nothingToRun() && attempt.Conclusion != "action_required"
+	switch {
+	case !d.covers(sweep), idle && !expected:
+		return 0
+	case sweep.wanted() && !idle:
+		return 8
+	case sweep.Released && !sweep.Green():
+		return 1
+	case idle && !sweep.Live() && len(attempt.Failures) == 0:
+		return 2
+	case sweep.Released, sweep.Followed && request.Label != "" && !sweep.sameWork(request):
+		return 3
+	case idle && sweep.Live():
+		return 4
+	case idle:
+		return 5
+	case sweep.Followed && sweep.Green():
+		return 7
+	}
+	return 6
+}
+
+func (d *decider) nothingToRun() bool {
+	return d.Review != nil && !d.Review.Partial && d.Review.Jobs == 0 && !d.Review.HasEvals && !d.hasErrors()
 }
 
 func (d *decider) rerunInfrastructureFailure() {
@@ -223,6 +242,9 @@ func (d *decider) rerunInfrastructureFailure() {
 	if sweep == nil || sweep.Outcome != Failed || sweep.Rerun != nil || sweep.Released || sweep.Stop != nil || sweep.Label == "" ||
 		!d.Pull.Open || sweep.AutoReruns >= d.Settings.Reruns || d.Now.Sub(sweep.EndedAt) > autoRerunWindow {
 		return
+	}
+	if slices.ContainsFunc(d.Sweeps, func(other Sweep) bool { return other.wanted() && d.covers(&other) }) {
+		return // it may be this one's replacement
 	}
 	attempt := sweep.Attempt()
 	// Without fail-fast, only a person cancels a run.

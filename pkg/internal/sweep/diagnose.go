@@ -77,7 +77,9 @@ var builtIn = sync.OnceValue(func() []signature {
 var causesByWeight = []config.Cause{config.UnknownCause, config.Infrastructure, config.BrokenRunner, config.Workload}
 
 var (
-	timestamp  = regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
+	timestamp = regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
+	// Servers warn of these, and carry on.
+	harmless   = regexp.MustCompile(`(?i)\bwarn(ing)?\b.*(unknown|unrecognized|already in use)`)
 	colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 	// The runner echoes a step's script in this colour, and scripts mention errors that did not happen.
 	echoedScript = []byte("\x1b[36;1m")
@@ -119,7 +121,7 @@ func (d *Diagnosis) weigh(line []byte, signatures []signature) {
 			return
 		}
 		text := bytes.TrimSpace(colourCode.ReplaceAll(timestamp.ReplaceAll(line, nil), nil))
-		if at := s.pattern.FindIndex(text); at != nil {
+		if at := s.pattern.FindIndex(text); at != nil && (s.word == nil || !harmless.Match(text)) {
 			d.Cause, d.Line = s.cause, excerpt(text, at[0], at[1])
 		}
 	}

@@ -3,6 +3,7 @@ package sweep
 import (
 	"time"
 
+	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 )
@@ -35,7 +36,9 @@ type Review struct {
 	// Key is equal for two heads when a sweep of one is as good as of the other.
 	Key               string
 	Jobs, TrimmedJobs int
-	HasEvals          bool
+	// Kinds and TrimmedKinds are from JobKinds.
+	Kinds, TrimmedKinds map[string]int
+	HasEvals            bool
 	// Partial means that the plan is not known, as a file does not parse.
 	Partial  bool
 	Skip     bool // the head's message has [skip-sweep]
@@ -60,6 +63,27 @@ func (r *Review) jobs(request Request) int {
 		return r.TrimmedJobs
 	}
 	return r.Jobs
+}
+
+func (r *Review) kinds(request Request) map[string]int {
+	switch {
+	case request.Has(config.EvalsOnly):
+		return nil
+	case request.Mode.Trim:
+		return r.TrimmedKinds
+	}
+	return r.Kinds
+}
+
+// JobKinds counts a plan's fixed-length jobs by node kind, which their names start with.
+func JobKinds(plan matrix.Plan) map[string]int {
+	kinds := map[string]int{}
+	for _, job := range plan.Jobs() {
+		if job.Row.Scenario == matrix.FixedSeqLen {
+			kinds[job.NodeKind()]++
+		}
+	}
+	return kinds
 }
 
 // Run is a workflow run.

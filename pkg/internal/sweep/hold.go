@@ -38,7 +38,7 @@ const (
 // Hold is why no sweep starts. Its Kind is "" when one may.
 type Hold struct {
 	Kind   HoldKind
-	Labels []string // those that it is about; for TwoLabels, oldest first
+	Labels []string // those that it is about; for TwoLabels, the one to keep is last
 	Actor  string
 	Jobs   int
 	Detail string
@@ -141,6 +141,8 @@ type Status struct {
 	Sweep   *Sweep
 	Request Request
 	Hold    Hold
+	// Unmet is set when the labels ask for something that Sweep is not.
+	Unmet bool
 	// NothingToRun is set when the change selects no point and no eval.
 	NothingToRun bool
 	// Ignored holds the modifiers that someone without write access applied or removed.
@@ -162,7 +164,8 @@ func Describe(state State, facts Facts) Status {
 	d := &decider{Facts: facts, State: state.Clone()}
 	status := Status{Settings: d.Settings, Head: d.Pull.Head, Fork: d.Pull.Fork, Sweep: d.current()}
 	status.Request, status.Hold = d.request()
-	status.NothingToRun = d.Review != nil && !d.Review.Partial && d.Review.Jobs == 0 && !d.Review.HasEvals
+	status.NothingToRun = d.nothingToRun()
+	status.Unmet = status.Sweep == nil || status.Hold.Kind == TwoLabels || status.Request.Label != "" && !status.Sweep.sameWork(status.Request)
 	if status.Sweep != nil && !status.Sweep.Followed {
 		status.Unsupported = d.Workflow.unsupported(d.Settings, status.Sweep.Request)
 	}

@@ -58,6 +58,8 @@ func (d *decider) takeLabel(act pull.Act) {
 		return
 	case !retold && old.On == on && old.Actor == act.Actor && act.At.Equal(old.At) && old.Head == act.Head:
 		return // a repeat
+	case act.At.Equal(old.At) && old.On && !on && d.Pull.HasLabel(name):
+		return // removed and applied within one second, and delivered the other way round
 	}
 	label := LabelState{On: on, At: act.At, Actor: act.Actor, Writer: act.Access >= pull.WriteAccess, Head: act.Head, InForce: old.InForce, Recovered: act.Recovered}
 	if label.Writer {
@@ -162,10 +164,18 @@ func Recover(log []pull.Act, labels []string, pr pull.Request) []pull.Act {
 	return acts
 }
 
-// sweepLabels returns the sweep labels on the pull request, oldest first.
+// sweepLabels returns the sweep labels on the pull request, oldest first, and
+// writers' after the others.
 func (d *decider) sweepLabels() []string {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(d.Settings.Labels)), func(name string) bool { return !d.Pull.HasLabel(name) })
-	slices.SortStableFunc(names, func(a, b string) int { return d.Labels[a].At.Compare(d.Labels[b].At) })
+	slices.SortStableFunc(names, func(a, b string) int {
+		if first, second := d.Labels[a], d.Labels[b]; first.Writer == second.Writer {
+			return first.At.Compare(second.At)
+		} else if first.Writer {
+			return 1
+		}
+		return -1
+	})
 	return names
 }
 

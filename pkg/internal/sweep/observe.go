@@ -34,12 +34,19 @@ func (s State) Watched() []int64 {
 }
 
 // NeedsJobs reports whether a run's jobs may differ from what is known of them.
-func (s State) NeedsJobs(run Run) bool {
-	return !run.Gone && !slices.ContainsFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID && sweep.hasEnded(run) })
+func (s State) NeedsJobs(run Run, now time.Time) bool {
+	return !run.Gone && !slices.ContainsFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID && sweep.hasEnded(run, now) })
 }
 
-func (s Sweep) hasEnded(run Run) bool {
-	return s.Outcome != "" && len(s.Attempts) > 0 && s.Attempt().Number >= run.Attempt
+func (s Sweep) hasEnded(run Run, now time.Time) bool {
+	return s.Outcome != "" && len(s.Attempts) > 0 && s.Attempt().Number >= run.Attempt && !s.awaitsResults(now)
+}
+
+// awaitsResults reports whether the run has just ended, and a log or a job's end is still missing.
+func (s Sweep) awaitsResults(now time.Time) bool {
+	attempt := s.Attempt()
+	unread := slices.ContainsFunc(attempt.Failures, func(f Failure) bool { return !f.LogRead })
+	return s.Outcome != "" && s.Rerun == nil && now.Sub(s.EndedAt) < resultLag && (unread || attempt.Done < attempt.Jobs)
 }
 
 // Diagnosed returns what an earlier decision read from a job's log.
@@ -77,15 +84,17 @@ func (s Sweep) owns(run Run) bool {
 
 func (d *decider) adopt(run Run) {
 	sweep := Sweep{
-		Token: fmt.Sprintf("run-%d", run.ID), Workflow: run.Workflow, Followed: true, RunID: run.ID, CreatedAt: run.CreatedAt,
+		Token: fmt.Sprintf("run-%d", run.ID), Workflow: run.Workflow, Followed: true, RunID: run.ID, CreatedAt: run.CreatedAt, AskedAt: run.CreatedAt,
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
 	}
 	sweep.Modifiers = d.modifiers(d.Pull.HasLabel)
 	// Today's labels are the run's only if none changed after it was created.
 	changed, known := d.lastLabelChange()
-	if names := d.sweepLabels(); len(names) == 1 && known && !changed.After(run.CreatedAt) {
+	if names := d.sweepLabels(); len(names) == 1 && !d.Labels[names[0]].At.After(run.CreatedAt) {
 		sweep.Label, sweep.Mode, sweep.Actor = names[0], d.Settings.Labels[names[0]], d.Labels[names[0]].Actor
-		sweep.Planned = d.Review.jobs(sweep.Request)
+		if sweep.LabelsKnown = known && !changed.After(run.CreatedAt); sweep.LabelsKnown {
+			sweep.Planned, sweep.PlannedKinds = d.Review.jobs(sweep.Request), d.Review.kinds(sweep.Request)
+		}
 	}
 	d.Sweeps = append(d.Sweeps, sweep)
 }
@@ -126,7 +135,7 @@ func (d *decider) observe(sweep *Sweep, run Run) {
 		return
 	}
 	known := sweep.Attempt().Number
-	if run.Attempt < known || sweep.hasEnded(run) {
+	if run.Attempt < known || sweep.hasEnded(run, d.Now) || run.Attempt == known && !run.Done && sweep.Attempt().Conclusion != "" {
 		return // nothing new, or a stale answer
 	}
 	if sweep.Rerun != nil && run.Attempt > sweep.Rerun.After {
@@ -144,6 +153,6 @@ func (d *decider) observe(sweep *Sweep, run Run) {
 	sweep.Attempts, sweep.RunURL = append(sweep.Attempts, attempt), run.URL
 	sweep.Outcome, sweep.EndedAt = "", time.Time{}
 	if run.Done {
-		sweep.Outcome, sweep.EndedAt = attempt.outcome(sweep), run.UpdatedAt
+		sweep.Outcome, sweep.EndedAt = attempt.outcome(sweep, run.Jobs), run.UpdatedAt
 	}
 }

@@ -92,12 +92,18 @@ type Sweep struct {
 	Request
 	Workflow string `json:"workflow"`
 	// Followed is set for a run that the repository's own workflow started. Its
-	// Label is "" unless it is known which labels it started under.
-	Followed  bool      `json:"followed,omitempty"`
+	// Label is "" unless that label was there when it started.
+	Followed bool `json:"followed,omitempty"`
+	// LabelsKnown is false when a modifier may have changed since a followed run started.
+	LabelsKnown bool `json:"labels_known"`
+	// AskedAt is GitHub's time of the label or push behind it.
+	AskedAt   time.Time `json:"asked_at"`
 	Head      string    `json:"head"`
 	MergeBase string    `json:"merge_base"`
 	CreatedAt time.Time `json:"created_at"`
 	Planned   int       `json:"planned"` // throughput jobs
+	// PlannedKinds counts them by what their names start with, where that is certain.
+	PlannedKinds map[string]int `json:"planned_kinds,omitempty"`
 	// Key stands for what the sweep measures, and Covers is the last head that had it.
 	Key    string `json:"key"`
 	Covers string `json:"covers"`

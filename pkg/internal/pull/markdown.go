@@ -1,0 +1,50 @@
+package pull
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+)
+
+// markdown parses a comment, and returns the text that the tree's positions refer to.
+func markdown(body string) (ast.Node, []byte) {
+	body = strings.TrimPrefix(body[:min(len(body), MaxCommentBytes)], "\ufeff")
+	source := []byte(strings.ReplaceAll(body, "\r\n", "\n"))
+	// Blocks are all that is needed, and inline parsing is what can be made slow.
+	return blockParser().Parse(text.NewReader(source)), source
+}
+
+// OwnLines returns the lines that a comment's author says themselves: not those
+// that are quoted, code, or inside an HTML comment.
+func OwnLines(body string) []string {
+	root, source := markdown(body)
+	var lines []string
+	// The visitor returns no error.
+	_ = ast.Walk(root, func(block ast.Node, entering bool) (ast.WalkStatus, error) {
+		kind := block.Kind()
+		if !entering || block.Type() == ast.TypeInline || kind == ast.KindBlockquote || kind == ast.KindCodeBlock || kind == ast.KindFencedCodeBlock || isHiddenOrQuoted(block, source) {
+			return ast.WalkSkipChildren, nil
+		}
+		for _, line := range block.Lines().Sliced(0, block.Lines().Len()) {
+			start := bytes.LastIndexByte(source[:line.Start], '\n') + 1 // with its bullet, if it has one
+			lines = append(lines, strings.TrimRight(string(source[start:line.Stop]), "\n"))
+		}
+		return ast.WalkContinue, nil
+	})
+	return lines
+}
+
+var quotingTag = regexp.MustCompile(`(?i)<(blockquote|pre|code)\b`)
+
+func isHiddenOrQuoted(block ast.Node, source []byte) bool {
+	html, isHTML := block.(*ast.HTMLBlock)
+	return isHTML && (html.HTMLBlockType < ast.HTMLBlockType6 || quotingTag.Match(html.Lines().Value(source)))
+}
+
+func blockParser() parser.Parser {
+	return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+}
