@@ -105,6 +105,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 			return err
 		}
 	}
+	config.APIToken = os.Getenv(variableOf("api-token"))
 	if config.GitHub, err = f.app.load(); err != nil {
 		return err
 	}

@@ -45,13 +45,14 @@ type Settings struct {
 	// Recipes is the OWNER/NAME of the official vLLM recipes, or "".
 	Recipes string
 	Sweep   Sweep
+	SignOff SignOff
 	// Guidance replaces the default advice to contributors, unless it is nil.
 	Guidance []Guidance
 }
 
 // Default returns the settings of a repository that has no settings file.
 func Default() Settings {
-	return Settings{Rules: map[string]Level{}, Sweep: defaultSweep()}
+	return Settings{Rules: map[string]Level{}, Sweep: defaultSweep(), SignOff: defaultSignOff()}
 }
 
 // Mistake is one thing wrong in the settings file.
@@ -103,6 +104,7 @@ func Parse(data []byte, ruleIDs []string) (Settings, error) {
 		"branches":  func(p yamlx.Pair) { s.Branches = d.texts(p) },
 		"rules":     func(p yamlx.Pair) { d.rules(p, ruleIDs, s.Rules) },
 		"sweep":     func(p yamlx.Pair) { d.sweep(p, &s.Sweep) },
+		"sign-off":  func(p yamlx.Pair) { d.signOff(p, &s.SignOff) },
 		"sequences": func(p yamlx.Pair) { s.Sequences = each(p, d.sequence) },
 		"retired":   func(p yamlx.Pair) { s.Retired = each(p, d.retirement) },
 		"recipes":   func(p yamlx.Pair) { s.Recipes = d.repository(p) },

@@ -48,17 +48,18 @@ type Bot struct {
 	Config
 	parsed    *review.Cache
 	diagnoses *memo.Cache[sweep.Diagnosis]
+	staleness *memo.Cache[[]string]
 }
 
 // New returns a bot.
 func New(config Config) *Bot {
-	return &Bot{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[sweep.Diagnosis](4 << 20)}
+	return &Bot{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[sweep.Diagnosis](4 << 20), staleness: memo.New[[]string](1 << 20)}
 }
 
 // Handle makes one pass over a pull request, and says when the next is due.
 func (b *Bot) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
 	p := &pass{
-		Bot: b, stored: stored, gh: b.App.Repo(stored.Repo), access: map[string]pull.Access{},
+		Bot: b, stored: stored, gh: b.App.Repo(stored.Repo), access: map[string]pull.Access{}, shown: map[string]github.Check{},
 		log: b.Log.With("pull", stored.String(), "delivery", stored.Delivery),
 	}
 	err := p.run(ctx)

@@ -57,6 +57,7 @@ func (p *pass) latestCheck(name string) github.PostedCheck {
 // content, which tells whether what is there is up to date.
 func (p *pass) putCheck(ctx context.Context, check github.Check) error {
 	check.Head, check.DetailsURL = p.stored.Head, p.DetailsURL(p.stored.Ref)
+	p.shown[check.Name] = check
 	content, err := json.Marshal(check)
 	if err != nil {
 		return err
@@ -95,7 +96,7 @@ func (p *pass) noteCheck(id int64, check github.Check) {
 	if memory.OpenChecks == nil {
 		memory.OpenChecks = map[int64]store.OpenCheck{}
 	}
-	memory.OpenChecks[id] = store.OpenCheck{Name: check.Name, Head: check.Head}
+	memory.OpenChecks[id] = store.OpenCheck{Name: check.Name, Head: check.Head, Queued: check.Status == "queued"}
 }
 
 // closeStaleChecks ends the unfinished checks that nothing will ever finish.
@@ -108,7 +109,13 @@ func (p *pass) closeStaleChecks(ctx context.Context) error {
 			why = "The pull request is closed."
 		case !p.served() || open[id].Name == SweepCheck && p.mistakes == nil && !p.settings.Sweep.Tracks(p.pr.Fork):
 			why = "sweepgate no longer looks after this here."
+		case open[id].Name != SweepCheck && p.mistakes == nil && (p.checklist == "" || open[id].Name != p.settings.SignOff.Check):
+			why = "sweepgate no longer verifies sign-offs under this name."
 		case open[id].Head == p.pr.Head:
+			continue
+		case open[id].Queued:
+			// On an old commit it claims nothing, and ending it would cost a call for every push.
+			delete(open, id)
 			continue
 		}
 		if err := p.gh.UpdateCheck(ctx, id, concluded(newCheck(open[id].Name, "Ended without a result", why), "cancelled")); err != nil && !github.Refused(err) {

@@ -30,15 +30,22 @@ type pass struct {
 	login    string // the App's
 	comments []pull.Comment
 	inline   []pull.Comment
+	reviews  []pull.Comment
 	checks   []github.PostedCheck
 
 	// trusted is the default branch's tip, which settings and workflows come from.
 	trusted  *repo.Commit
 	settings config.Settings
 	// mistakes are the settings'. The defaults then stand in for them.
-	mistakes   config.Mistakes
+	mistakes config.Mistakes
+	// checklist is the template's path, or "" where sign-offs are not verified.
+	checklist  string
+	targetTip  string
 	comparison *github.Comparison
+	input      review.Input
 	report     *review.Report
+	// shown holds the checks that the head is to show, by name.
+	shown map[string]github.Check
 	// reviewPosted is set once the head's review check is known to be right.
 	reviewPosted bool
 }
@@ -119,42 +126,64 @@ func (p *pass) readChange(ctx context.Context) error {
 	if err != nil && !errors.As(err, &p.mistakes) {
 		return err
 	}
-	if !p.pr.Open || !p.served() {
-		return nil
+	if p.mistakes == nil {
+		p.checklist = p.settings.Paths.Locate(p.trusted).Checklist
 	}
-	if p.pr.Target != p.pr.DefaultBranch {
-		if tip, err = p.gh.BranchTip(ctx, p.pr.Target); err != nil {
+	reads := pool.New().WithErrors().WithFirstError()
+	if p.checklist != "" && p.pr.Open {
+		reads.Go(func() (err error) {
+			p.reviews, err = p.gh.Reviews(ctx, p.pr.Number)
+			return err
+		})
+	}
+	if p.pr.Open && p.served() {
+		reads.Go(func() error { return p.review(ctx) })
+	}
+	return reads.Wait()
+}
+
+func (p *pass) review(ctx context.Context) (err error) {
+	if p.targetTip = p.trusted.SHA; p.pr.Target != p.pr.DefaultBranch {
+		if p.targetTip, err = p.gh.BranchTip(ctx, p.pr.Target); err != nil {
 			return err
 		}
 	}
-	in := review.Input{Settings: p.settings, PR: p.pr.Number, Cache: p.parsed, RepoURL: p.pr.RepoURL, Today: p.Now()}
+	in := &p.input
+	*in = review.Input{Settings: p.settings, PR: p.pr.Number, Cache: p.parsed, RepoURL: p.pr.RepoURL, Today: p.Now()}
 	if p.settings.Recipes != "" {
 		in.Recipes = func(ctx context.Context) (*repo.Commit, error) { return p.gh.Public(p.settings.Recipes).Latest(ctx) }
 	}
-	if in.Base, in.Head, err = p.readEnds(ctx, tip); err != nil {
+	if in.Base, in.Head, p.comparison, err = p.readEnds(ctx, p.pr.Head); err != nil {
 		return err
 	}
 	if p.mistakes == nil || review.EditsSettings(in.Base, in.Head) {
-		p.report, err = review.Run(ctx, in)
+		p.report, err = review.Run(ctx, *in)
 	}
 	return err
 }
 
 // readEnds takes the base from a comparison, as the pull request's own base.sha may lag.
-func (p *pass) readEnds(ctx context.Context, tip string) (base, head *repo.Commit, err error) {
+func (p *pass) readEnds(ctx context.Context, sha string) (base, head *repo.Commit, comparison *github.Comparison, err error) {
 	reads := pool.New().WithErrors().WithFirstError()
 	reads.Go(func() (err error) {
-		head, err = p.gh.Commit(ctx, p.pr.Head)
+		head, err = p.gh.Commit(ctx, sha)
 		return err
 	})
 	reads.Go(func() (err error) {
-		if p.comparison, err = p.gh.Compare(ctx, tip, p.pr.Head); err == nil {
-			base, err = p.gh.Commit(ctx, p.comparison.MergeBase)
+		if comparison, err = p.gh.Compare(ctx, p.targetTip, sha); err == nil {
+			base, err = p.gh.Commit(ctx, comparison.MergeBase)
 		}
 		return err
 	})
 	err = reads.Wait()
-	return base, head, err
+	return base, head, comparison, err
+}
+
+// lookAgainWithin asks for another pass, should no event come. 0 asks for none.
+func (p *pass) lookAgainWithin(wait time.Duration) {
+	if p.again == 0 || wait != 0 && wait < p.again {
+		p.again = wait
+	}
 }
 
 // accessOf asks once a pass for each person.

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -53,7 +54,9 @@ func (p *pass) publish(ctx context.Context, sweeps *render.SweepView, sweepErr e
 	var errs []error
 	if p.pr.Open && p.served() {
 		view := p.view()
-		errs = append(errs, p.putReviewCheck(ctx, view), p.putInline(ctx, view), p.putSweepCheck(ctx, sweeps, sweepErr), p.putSummary(ctx, view, sweeps))
+		errs = append(errs, p.putReviewCheck(ctx, view), p.putInline(ctx, view), p.putSweepCheck(ctx, sweeps, sweepErr), p.putSignOff(ctx, sweeps, sweepErr))
+		view.Next = p.nextStep(view, sweeps)
+		errs = append(errs, p.putSummary(ctx, view, sweeps), p.noteStatus(view, sweeps))
 	} else if sweeps != nil {
 		errs = append(errs, p.closeSummary(ctx, sweeps))
 	}
@@ -67,7 +70,7 @@ func (p *pass) view() render.View {
 		return view
 	}
 	for _, finding := range p.report.Findings {
-		if waiver := p.stored.Memory.Sweep.WaiverOf(waivable(finding)); waiver != nil {
+		if waiver := p.stored.Memory.Sweep.WaiverOf(sweep.FindingOf(finding)); waiver != nil {
 			view.Waived[finding.ID] = render.Waiver(*waiver)
 		}
 	}
@@ -75,6 +78,18 @@ func (p *pass) view() render.View {
 		view.Sections = []string{"The settings on the default branch have a mistake, and this change edits them, so it was reviewed with the defaults."}
 	}
 	return view
+}
+
+// nextStep is "" when the findings decide it.
+func (p *pass) nextStep(view render.View, sweeps *render.SweepView) string {
+	if sweeps == nil || view.Report == nil {
+		return ""
+	}
+	settled := !view.Failed() && (sweeps.NothingToRun || sweeps.Standing() != nil && sweeps.Standing().Green())
+	if result := p.stored.Memory.SignOff; settled && result != nil && result.Head == p.pr.Head {
+		return cmp.Or(render.AfterSignOff(*result), sweeps.Next(false))
+	}
+	return sweeps.Next(view.Failed())
 }
 
 func (p *pass) putSummary(ctx context.Context, view render.View, sweeps *render.SweepView) error {
@@ -98,7 +113,6 @@ func (p *pass) summary(view render.View, sweeps *render.SweepView) string {
 		return "### ❌ sweepgate: no review\n\n" + render.Unreviewed(p.mistakes)
 	}
 	if sweeps != nil {
-		view.Next = sweeps.Next(view.Failed())
 		view.Sections = append(view.Sections, sweeps.Section())
 	}
 	if p.settings.Guidance != nil || p.settings.Sweep.Tracks(p.pr.Fork) {

@@ -8,17 +8,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/render"
 	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // A label from longer than this before sweepgate knew the repository was meant
 // for whatever ran its sweeps then.
 const installGrace = time.Hour
+
+func (p *pass) since() time.Time { return p.stored.RepoKnownSince.Add(-installGrace) }
 
 // stepSweep decides, stores the intents, and only then acts on them. The view is
 // nil when the facts could not be read.
@@ -32,19 +32,20 @@ func (p *pass) stepSweep(ctx context.Context) (*render.SweepView, error) {
 	if err := p.confirm(ctx, decision); err != nil {
 		return nil, err
 	}
-	before, acts := *state, p.stored.Acts
+	before, acts := p.stored.Memory, p.stored.Acts
 	if *state = decision.State; p.mistakes == nil {
+		p.rememberTexts(before.Sweep, acts)
 		p.stored.Acts = nil
 	}
 	if err := p.Store.Save(ctx, p.stored, decision.Records...); err != nil {
-		*state, p.stored.Acts = before, acts
+		p.stored.Memory, p.stored.Acts = before, acts
 		return nil, err
 	}
 	for _, record := range decision.Records {
 		p.log.InfoContext(ctx, record.Action, "actor", record.Actor, "reason", record.Reason, "commit", record.Commit, "sweep", record.Sweep)
 	}
 	actionErr := p.perform(ctx, decision.Actions)
-	p.again = sweep.NextLook(*state, facts)
+	p.lookAgainWithin(sweep.NextLook(*state, facts))
 	view := &render.SweepView{Status: sweep.Describe(*state, facts), Number: p.pr.Number}
 	if view.Reuse, err = p.findReuse(ctx); err != nil {
 		return nil, errors.Join(actionErr, err)
@@ -87,7 +88,7 @@ func (p *pass) sweepFacts(ctx context.Context) (facts sweep.Facts, err error) {
 	_, _ = rand.Read(random[:]) // it never fails
 	facts = sweep.Facts{
 		Token: sweep.NewToken(random), Pull: p.pr, Settings: p.settings.Sweep, Review: p.reviewFacts(),
-		Served: p.served() || p.mistakes != nil, Since: p.stored.RepoKnownSince.Add(-installGrace),
+		Served: p.served() || p.mistakes != nil, Since: p.since(),
 	}
 	if file := sweep.WorkflowFolder + facts.Settings.Workflow; p.trusted.Has(file) {
 		data, err := p.trusted.Read(ctx, file)
@@ -122,14 +123,10 @@ func (p *pass) reviewFacts() *sweep.Review {
 		Kinds: sweep.JobKinds(plan), TrimmedKinds: sweep.JobKinds(plan.Trim()),
 		Skip: strings.Contains(strings.ToLower(p.comparison.HeadMessage), "[skip-sweep]"),
 	}
-	for _, finding := range p.report.Findings {
-		facts.Findings = append(facts.Findings, waivable(finding))
+	for _, finding := range slices.Concat(p.report.Findings, p.report.Ignored) {
+		facts.Findings = append(facts.Findings, sweep.FindingOf(finding))
 	}
 	return facts
-}
-
-func waivable(finding review.Finding) sweep.Finding {
-	return sweep.Finding{Rule: finding.Rule, Key: finding.Key(), Error: finding.Severity == config.Error}
 }
 
 // readActs returns the new acts with their actors' access, and fills the gaps

@@ -10,6 +10,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 )
 
 const sweepLabel = "full-sweep-fail-fast"
@@ -52,6 +53,7 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 		runs[0].Finish("failure", append(jobs[:len(jobs)-1:len(jobs)-1], dead)...)
 	})
 	n.step(ctx, "The rerun passes.", func() { runs[0].Finish("success", jobs[len(jobs)-1]) })
+	n.step(ctx, "A code owner signs off.", func() { n.pull.Say(pull.ReviewBody, CodeOwner, example.SignOff("Recipe: "+example.RecipePage)) })
 	return n.err
 }
 

@@ -21,6 +21,7 @@ import (
 const (
 	Author     = "contributor"
 	Maintainer = "maintainer"
+	CodeOwner  = "code-owner"
 )
 
 // Stage is a stand-in GitHub with one repository, and a server that serves it.
@@ -51,9 +52,11 @@ func NewStage(log *slog.Logger) (*Stage, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.Repo.SetRole(Maintainer, "maintain")
+	s.Repo.SetRole(CodeOwner, "write")
+	hub.SetTeam("example/maintainers", map[string]string{Maintainer: "active"})
 	s.Config = server.Config{
 		GitHub:   github.Config{URL: hub.URL, AppID: githubtest.AppID, PrivateKey: hub.PrivateKey},
-		Database: filepath.Join(s.dir, "sweepgate.db"), Secrets: []string{rand.Text()}, Log: log, Now: hub.Now,
+		Database: filepath.Join(s.dir, "sweepgate.db"), Secrets: []string{rand.Text()}, APIToken: rand.Text(), Log: log, Now: hub.Now,
 	}
 	return s, nil
 }

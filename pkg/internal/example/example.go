@@ -14,6 +14,8 @@ const (
 	Master    = "configs/example-master.yaml"
 	Changelog = "perf-changelog.yaml"
 	Script    = "benchmarks/single_node/heron_fp8_h200.sh"
+	Checklist = "docs/PR_REVIEW_CHECKLIST.md"
+	Owners    = ".github/CODEOWNERS"
 	Workflow  = ".github/workflows/sweep.yml"
 )
 
@@ -64,4 +66,13 @@ func Bump(pr int, tag string) map[string]string {
 		Master:    Edit(Master, "v0.20.0", tag),
 		Changelog: Files()[Changelog] + Entry(pr, "Update the image", SingleNode),
 	}
+}
+
+// RecipePage is where the single-node config's recipe would be published.
+const RecipePage = "https://recipes.vllm.ai/example/Heron-70B"
+
+// SignOff returns the checklist with every box ticked, and the given lines as its details.
+func SignOff(details ...string) string {
+	form := strings.Split(Files()[Checklist], "```\n")[1]
+	return strings.NewReplacer("[ ]", "[x]", "Reasons and links go here.", strings.Join(details, "\n- ")).Replace(form)
 }

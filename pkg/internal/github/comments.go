@@ -51,6 +51,11 @@ func (r *Repo) InlineComments(ctx context.Context, number int) ([]pull.Comment, 
 	return r.comments(ctx, pull.Inline, r.path("pulls/%d/comments", number))
 }
 
+// Reviews returns a pull request's submitted reviews.
+func (r *Repo) Reviews(ctx context.Context, number int) ([]pull.Comment, error) {
+	return r.comments(ctx, pull.ReviewBody, r.path("pulls/%d/reviews", number))
+}
+
 // Comment adds to a pull request's conversation.
 func (r *Repo) Comment(ctx context.Context, number int, body string) error {
 	return r.send(ctx, http.MethodPost, r.path("issues/%d/comments", number), gh.IssueComment{Body: &body})

@@ -3,10 +3,12 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/signoff"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
@@ -34,7 +36,7 @@ type repoJSON struct {
 func (p Public) about(ctx context.Context) (repoJSON, error) {
 	about, err := get[repoJSON](ctx, p.repo.conn, strings.TrimSuffix(p.repo.path(""), "/"))
 	if err == nil && about.Private {
-		err = fmt.Errorf("%s is not public", p.repo.ref)
+		err = &Error{"GET repos/" + p.repo.ref.String(), http.StatusForbidden, "the repository is not public"}
 	}
 	return about, err
 }
@@ -53,4 +55,27 @@ func (p Public) Latest(ctx context.Context) (*repo.Commit, error) {
 		return nil, err
 	}
 	return p.repo.Commit(ctx, tip)
+}
+
+// PullState tells how one of the repository's pull requests stands. For a
+// repository that cannot be read, the error is one that Refused knows.
+func (p Public) PullState(ctx context.Context, number int) (signoff.PullState, error) {
+	answer, err := get[struct {
+		State  string `json:"state"`
+		Merged bool   `json:"merged"`
+	}](ctx, p.repo.conn, p.repo.path("pulls/%d", number))
+	switch {
+	case HasStatus(err, http.StatusNotFound):
+		if _, err := p.about(ctx); err != nil {
+			return "", err
+		}
+		return signoff.Missing, nil
+	case err != nil:
+		return "", err
+	case answer.Merged:
+		return signoff.Merged, nil
+	case answer.State == "open":
+		return signoff.Open, nil
+	}
+	return signoff.Closed, nil
 }

@@ -2,8 +2,6 @@ package github
 
 import (
 	"context"
-	"net/http"
-	"net/url"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
@@ -64,22 +62,6 @@ func (r *Repo) Pull(ctx context.Context, number int) (pull.Request, error) {
 func (r *Repo) Patches(ctx context.Context, number int) (map[string]string, error) {
 	files, err := list[gh.CommitFile](ctx, r.conn, r.path("pulls/%d/files", number))
 	return patchesOf(files), err
-}
-
-// Access returns what a user may do in the repository.
-func (r *Repo) Access(ctx context.Context, login string) (pull.Access, error) {
-	answer, err := get[struct {
-		Permission string `json:"permission"`
-	}](ctx, r.conn, r.path("collaborators/%s/permission", url.PathEscape(login)))
-	switch {
-	case HasStatus(err, http.StatusNotFound):
-		return pull.ReadAccess, nil // no such user
-	case answer.Permission == "admin":
-		return pull.AdminAccess, err
-	case answer.Permission == "write":
-		return pull.WriteAccess, err
-	}
-	return pull.ReadAccess, err
 }
 
 // LabelLog returns who applied and removed labels, oldest first. The log does

@@ -15,6 +15,7 @@ const (
 	Pushed     ActKind = "pushed"
 	Retargeted ActKind = "retargeted"
 	Commented  ActKind = "commented"
+	Edited     ActKind = "edited"
 	Pressed    ActKind = "pressed" // a button on a check
 )
 
@@ -30,6 +31,10 @@ type Act struct {
 	Label     string    `json:"label,omitempty"`
 	CommentID int64     `json:"comment_id,omitempty"`
 	Commands  []Command `json:"commands,omitempty"`
+	// Text is the key of the comment or review that was written or edited. Body is
+	// the Digest of what it then said, or "" when someone else's text was edited.
+	Text string `json:"text,omitempty"`
+	Body string `json:"body,omitempty"`
 
 	// Access is the actor's, looked up when the act is worked on.
 	Access Access `json:"-"`

@@ -1,6 +1,7 @@
 package pull
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"time"
 )
@@ -33,3 +34,6 @@ type Comment struct {
 
 // Key tells a comment from all others, of any kind.
 func (c Comment) Key() string { return fmt.Sprintf("%s-%d", c.Kind, c.ID) }
+
+// Digest stands for a comment's body.
+func Digest(body string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(body))) }

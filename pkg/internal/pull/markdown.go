@@ -38,6 +38,20 @@ func OwnLines(body string) []string {
 	return lines
 }
 
+// FirstFencedBlock returns the content of a document's first fenced code block.
+func FirstFencedBlock(document string) (content string, found bool) {
+	root, source := markdown(document)
+	// The visitor returns no error.
+	_ = ast.Walk(root, func(block ast.Node, _ bool) (ast.WalkStatus, error) {
+		if found = block.Kind() == ast.KindFencedCodeBlock; !found {
+			return ast.WalkContinue, nil
+		}
+		content = string(block.Lines().Value(source))
+		return ast.WalkStop, nil
+	})
+	return content, found
+}
+
 var quotingTag = regexp.MustCompile(`(?i)<(blockquote|pre|code)\b`)
 
 func isHiddenOrQuoted(block ast.Node, source []byte) bool {

@@ -74,7 +74,8 @@ func (v View) Verdict() string {
 	return verdict
 }
 
-func (v View) nextStep() string {
+// NextStep is what the pull request waits for.
+func (v View) NextStep() string {
 	switch {
 	case v.Next != "":
 		return v.Next
@@ -129,11 +130,11 @@ func fold[T any](items []T, open, limit int) folded[T] {
 
 type summaryData struct {
 	View
-	Icon, Matrix, Changelog, Plan, NextStep string
-	Findings                                folded[string]
-	Configs                                 folded[configChange]
-	Aligned                                 []string
-	Runners                                 []RunnerLoad
+	Icon, Matrix, Changelog, Plan string
+	Findings                      folded[string]
+	Configs                       folded[configChange]
+	Aligned                       []string
+	Runners                       []RunnerLoad
 }
 
 // Summary writes the summary comment, within GitHub's size limit.
@@ -142,7 +143,7 @@ func Summary(v View) string {
 		return defuse(paragraphs(append([]string{"This change touches neither the matrix nor the changelog."}, v.Sections...)...)) + "\n"
 	}
 	data := summaryData{
-		Aligned: alignedSentences(v.Report), View: v, Icon: "✅", NextStep: v.nextStep(), Runners: Loads(v.Report.Plan.Jobs()),
+		Aligned: alignedSentences(v.Report), View: v, Icon: "✅", Runners: Loads(v.Report.Plan.Jobs()),
 		Matrix: matrixSentence(v.Report), Changelog: changelogSentence(v.Report.Changelog), Plan: planSentence(v.Report),
 	}
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]

@@ -31,11 +31,14 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 	case "pull_request":
 		out.Number, out.Act = d.PullRequest.Number, pullAct(d, now)
 	case "issue_comment":
-		out.Number, out.Act = d.Issue.Number, commentAct(d, now)
-		return out, d.Sender.Type != "Bot" || d.Action == "deleted"
-	case "pull_request_review", "pull_request_review_comment":
-		out.Number = d.PullRequest.Number
-		return out, d.Sender.Type != "Bot"
+		out.Number, out.Act = d.Issue.Number, textAct(d, pull.Conversation, d.Comment, now)
+		return out, d.Comment.User.Type != "Bot" || d.Action == "deleted"
+	case "pull_request_review":
+		out.Number, out.Act = d.PullRequest.Number, textAct(d, pull.ReviewBody, d.Review, now)
+		return out, d.Review.User.Type != "Bot"
+	case "pull_request_review_comment":
+		out.Number, out.Act = d.PullRequest.Number, textAct(d, pull.Inline, d.Comment, now)
+		return out, d.Comment.User.Type != "Bot"
 	case "check_run":
 		out.Number, out.Head, out.Act = bot.PullOfCheck(d.CheckRun.ExternalID), d.CheckRun.HeadSHA, pressed(d, d.CheckRun.HeadSHA, now, buttonVerb(d))
 	case "check_suite":
@@ -69,13 +72,22 @@ func pullAct(d *webhook.Delivery, now time.Time) *pull.Act {
 	return act
 }
 
-// Only a new comment by a person gives commands.
-func commentAct(d *webhook.Delivery, now time.Time) *pull.Act {
-	commands := pull.ParseCommands(d.Comment.Body)
-	if d.Action != "created" || d.Comment.User.Type == "Bot" || len(commands) == 0 {
+// textAct tells who wrote or edited a text. Only a new conversation comment gives commands.
+func textAct(d *webhook.Delivery, kind pull.CommentKind, text webhook.Comment, now time.Time) *pull.Act {
+	act := &pull.Act{Kind: pull.Commented, At: cmp.Or(text.CreatedAt, now), Actor: d.Sender.Login, Text: pull.Comment{Kind: kind, ID: text.ID}.Key(), Body: pull.Digest(text.Body)}
+	switch {
+	case d.Action == "deleted" || d.Action == "dismissed":
 		return nil
+	case d.Action == "edited" && d.Sender.Login == text.User.Login:
+		act.Kind = pull.Edited
+	case d.Action == "edited" && d.Changes.Body != nil:
+		act.Kind, act.Body = pull.Edited, ""
+	case d.Action == "edited":
+		return nil
+	case kind == pull.Conversation:
+		act.CommentID, act.Commands = text.ID, pull.ParseCommands(text.Body)
 	}
-	return &pull.Act{Kind: pull.Commented, At: cmp.Or(d.Comment.CreatedAt, now), Actor: d.Sender.Login, CommentID: d.Comment.ID, Commands: commands}
+	return act
 }
 
 func buttonVerb(d *webhook.Delivery) pull.Verb {

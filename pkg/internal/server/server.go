@@ -14,6 +14,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/web"
 	"github.com/sweepgate/sweepgate/webhook"
 )
 
@@ -26,6 +27,8 @@ type Config struct {
 	Database string
 	// Secrets are the webhook secrets that are valid.
 	Secrets []string
+	// APIToken opens the API and the overview. It may be "".
+	APIToken string
 	// PublicURL is where people reach the server. It may be "".
 	PublicURL string
 	Log       *slog.Logger
@@ -59,6 +62,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		return nil, err
 	}
 	s.bot = bot.New(bot.Config{App: s.app, Store: s.store, Log: config.Log, Now: config.Now, DetailsURL: func(pull.Ref) string { return config.PublicURL }})
+	web.Site{Config: web.Config{Store: s.store, Token: config.APIToken, Log: config.Log}}.AddRoutes(s.routes)
 	s.routes.Handle("POST /webhook", receiver)
 	s.routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	return s, nil
@@ -69,9 +73,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if err := s.store.Start(ctx, s.bot.Handle); err != nil {
 		return errors.Join(err, listener.Close(), s.store.Close())
 	}
-	web := newHTTPServer(s.routes)
+	front := newHTTPServer(s.routes)
 	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
+	go func() { failed <- front.Serve(listener) }()
 	s.config.Log.InfoContext(ctx, "listening", "address", listener.Addr().String())
 	var err error
 	select {
@@ -81,7 +85,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
 	defer cancel()
 	s.config.Log.InfoContext(ctx, "draining")
-	return errors.Join(err, web.Shutdown(ctx), s.store.Stop(ctx), s.store.Close())
+	return errors.Join(err, front.Shutdown(ctx), s.store.Stop(ctx), s.store.Close())
 }
 
 func newHTTPServer(handler http.Handler) *http.Server {

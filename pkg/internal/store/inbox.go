@@ -72,8 +72,8 @@ func noteRepo(ctx context.Context, tx *sql.Tx, repo pull.Repo) error {
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `
-		INSERT INTO repos (id, installation_id, owner, name, first_seen) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (id) DO UPDATE SET installation_id = $2, owner = $3, name = $4`,
+		INSERT INTO repos (id, installation_id, owner, name, first_seen, named_at) VALUES ($1, $2, $3, $4, $5, $5)
+		ON CONFLICT (id) DO UPDATE SET installation_id = $2, owner = $3, name = $4, named_at = $5`,
 		repo.ID, repo.Installation, repo.Owner, repo.Name, time.Now().Unix())
 	return err
 }

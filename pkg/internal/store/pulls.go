@@ -27,6 +27,8 @@ type Pull struct {
 	// Snapshot is that of the last pass that did all its work.
 	Snapshot string
 	Memory   Memory
+	// NewReview, if set, is stored by the next Save.
+	NewReview *Review
 
 	// Acts are those that no Save has consumed.
 	Acts []pull.Act
@@ -43,21 +45,6 @@ type Pull struct {
 	wanted, version int64
 	savedSweeps     []string
 	savedRow        string
-}
-
-// Memory is what one pass leaves for the next.
-type Memory struct {
-	Sweep sweep.State `json:"sweep"`
-	// OpenChecks are our unfinished check runs, by id.
-	OpenChecks map[int64]OpenCheck `json:"open_checks,omitempty"`
-	// RefusedReview is a head for which GitHub refused our inline comments.
-	RefusedReview string `json:"refused_review,omitempty"`
-}
-
-// OpenCheck is an unfinished check run.
-type OpenCheck struct {
-	Name string `json:"name"`
-	Head string `json:"head"`
 }
 
 // Load reads a pull request.
@@ -123,10 +110,13 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.Record) error
 		if err := saveSweeps(ctx, tx, p, sweeps); err != nil {
 			return err
 		}
+		if err := saveReview(ctx, tx, p); err != nil {
+			return err
+		}
 		return saveRecords(ctx, tx, p, records)
 	})
 	if err == nil {
-		p.version, p.savedRow, p.savedSweeps = p.version+1, row, sweeps
+		p.version, p.savedRow, p.savedSweeps, p.NewReview = p.version+1, row, sweeps, nil
 	}
 	return err
 }
@@ -176,8 +166,8 @@ func saveRecords(ctx context.Context, tx *sql.Tx, p *Pull, records []pull.Record
 	return nil
 }
 
-// Records returns the account of who did what on a pull request, oldest first.
-func (s *Store) Records(ctx context.Context, ref pull.Ref) ([]pull.Record, error) {
+// records returns the account of who did what on a pull request, oldest first.
+func (s *Store) records(ctx context.Context, ref pull.Ref) ([]pull.Record, error) {
 	return collect(ctx, s.db, func(r *pull.Record) []any {
 		return []any{unixColumn{&r.At}, &r.Action, &r.Actor, &r.Reason, &r.Commit, &r.Sweep}
 	},

@@ -6,6 +6,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // Facts are the world as it was read for one decision.
@@ -52,6 +53,11 @@ type Finding struct {
 	Rule  string
 	Key   string // changes when the mistake does
 	Error bool
+}
+
+// FindingOf reduces a review's finding.
+func FindingOf(finding review.Finding) Finding {
+	return Finding{Rule: finding.Rule, Key: finding.Key(), Error: finding.Severity == config.Error}
 }
 
 // jobs returns the number of throughput jobs that a request comes to.

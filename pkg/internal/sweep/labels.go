@@ -24,6 +24,7 @@ func (d *decider) takeActs() []order {
 		case pull.Commented, pull.Pressed:
 			orders = append(orders, order{act, d.Heads.At(act.At)})
 			continue
+		case pull.Edited:
 		case pull.Labeled, pull.Unlabeled:
 			d.takeLabel(act)
 		case pull.Retargeted:

@@ -5,7 +5,8 @@ CREATE TABLE repos (
     installation_id BIGINT NOT NULL,
     owner           TEXT NOT NULL,
     name            TEXT NOT NULL,
-    first_seen      BIGINT NOT NULL
+    first_seen      BIGINT NOT NULL,
+    named_at        BIGINT NOT NULL
 );
 
 CREATE TABLE deliveries (
@@ -41,6 +42,15 @@ CREATE TABLE acts (
     seq     BIGINT NOT NULL,
     act     TEXT NOT NULL,
     PRIMARY KEY (repo_id, number, seq)
+);
+
+CREATE TABLE reviews (
+    repo_id    BIGINT NOT NULL,
+    number     BIGINT NOT NULL,
+    review_key TEXT NOT NULL,
+    report     TEXT NOT NULL,
+    picture    TEXT NOT NULL,
+    PRIMARY KEY (repo_id, number)
 );
 
 CREATE TABLE sweeps (

@@ -1,0 +1,258 @@
+openapi: 3.0.3
+info:
+  title: sweepgate
+  version: "1"
+  description: What sweepgate knows of a pull request. Lists are never null, and fields and enum values may be added.
+  license: { name: Apache-2.0 }
+security:
+  - token: []
+paths:
+  /api/v1/repos/{owner}/{repo}/pulls/{number}:
+    get:
+      operationId: getPull
+      summary: The head, its review, the sweeps and the sign-off
+      parameters:
+        - { name: owner, in: path, required: true, schema: { type: string } }
+        - { name: repo, in: path, required: true, schema: { type: string } }
+        - { name: number, in: path, required: true, schema: { type: integer } }
+      responses:
+        "200":
+          description: The pull request
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Pull" }
+        "401": { $ref: "#/components/responses/Refusal" }
+        "404": { $ref: "#/components/responses/Refusal" }
+        "503": { $ref: "#/components/responses/Refusal" }
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer, description: The server's SWEEPGATE_API_TOKEN }
+  responses:
+    Refusal:
+      description: A wrong token (401), an unknown pull request (404), or a database that does not answer (503)
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [message]
+            properties:
+              message: { type: string }
+  schemas:
+    Texts: { type: array, items: { type: string } }
+    Pull:
+      type: object
+      required: [repository, number, head, open, pending, review, waived, sweeps, reuse, sign_off, records]
+      properties:
+        repository: { type: string }
+        number: { type: integer }
+        head: { type: string, description: The newest head that sweepgate has heard of }
+        open: { type: boolean }
+        pending: { type: boolean, description: An event has not been worked on yet; ask again in a moment }
+        review: { $ref: "#/components/schemas/Report" }
+        waived:
+          type: object
+          description: By finding id, who waived it and why
+          additionalProperties: { type: string }
+        sweeps: { type: array, description: Oldest first, items: { $ref: "#/components/schemas/Sweep" } }
+        reuse: { $ref: "#/components/schemas/Reuse" }
+        sign_off: { $ref: "#/components/schemas/SignOff" }
+        records: { type: array, description: Oldest first, items: { $ref: "#/components/schemas/Record" } }
+    Report:
+      type: object
+      nullable: true
+      description: As from `sweepgate check --format json`. Null while the head has no review.
+      required: [version, base, head, findings, diff, plan, ignored, alignments, relevant, unread, partial, base_points, head_points, changelog]
+      properties:
+        version: { type: integer }
+        base: { type: string }
+        head: { type: string }
+        findings: { type: array, items: { $ref: "#/components/schemas/Finding" } }
+        ignored: { type: array, items: { $ref: "#/components/schemas/Finding" } }
+        diff:
+          type: object
+          required: [added, removed, changed, touched]
+          properties:
+            added: { $ref: "#/components/schemas/Points" }
+            removed: { $ref: "#/components/schemas/Points" }
+            changed: { $ref: "#/components/schemas/Points" }
+            touched: { $ref: "#/components/schemas/Points" }
+        plan:
+          type: object
+          required: [jobs, points, evals]
+          properties:
+            jobs: { type: integer }
+            points: { $ref: "#/components/schemas/Points" }
+            evals: { $ref: "#/components/schemas/Texts" }
+        alignments: { type: array, items: { type: object } }
+        relevant: { type: boolean }
+        unread: { $ref: "#/components/schemas/Texts" }
+        partial: { type: boolean }
+        base_points: { type: integer }
+        head_points: { type: integer }
+        changelog:
+          type: object
+          required: [path, appended, new_entries, append_only]
+          properties:
+            path: { type: string }
+            appended: { type: boolean }
+            new_entries: { type: integer }
+            append_only: { type: boolean }
+    Finding:
+      type: object
+      required: [id, rule, severity, path, line, message, source]
+      properties:
+        id: { type: string }
+        rule: { type: string }
+        severity: { type: string, enum: [error, warning, notice] }
+        path: { type: string }
+        line: { type: integer }
+        message: { type: string }
+        source: { type: string }
+        suggestion: { type: string }
+    Points:
+      type: array
+      items:
+        type: object
+        required: [config, scenario, conc, gpus, settings, path, line]
+        properties:
+          config: { type: string }
+          scenario: { type: string }
+          isl: { type: integer }
+          osl: { type: integer }
+          conc: { type: integer }
+          gpus: { type: integer }
+          settings: { type: object }
+          path: { type: string }
+          line: { type: integer }
+          differences:
+            type: array
+            description: For a changed point
+            items:
+              type: object
+              required: [setting, base, head]
+              properties:
+                setting: { type: string }
+                base: { nullable: true }
+                head: { nullable: true }
+    Sweep:
+      type: object
+      required: [token, label, actor, mode, modifiers, workflow, followed, labels_known, commit, covers_head, state, run_id, run_url, created_at, planned_jobs, attempts]
+      properties:
+        token: { type: string }
+        label: { type: string }
+        actor: { type: string }
+        mode:
+          type: object
+          required: [trim, canary, fail_fast]
+          properties:
+            trim: { type: boolean }
+            canary: { type: boolean }
+            fail_fast: { type: boolean }
+        modifiers: { $ref: "#/components/schemas/Texts" }
+        workflow: { type: string }
+        followed: { type: boolean, description: The repository's own workflow started it }
+        labels_known: { type: boolean, description: "False when label, mode and modifiers may not be those that it ran under" }
+        commit: { type: string }
+        covers_head: { type: boolean, description: No push since has changed what it measures }
+        state:
+          type: string
+          enum: [running, passed, failed, cancelled, empty, refused, lost]
+          description: "empty: its benchmark jobs did not run; refused: GitHub did not start it; lost: its run cannot be found"
+        run_id: { type: integer, format: int64, description: 0 until the run is known }
+        run_url: { type: string }
+        created_at: { type: string, format: date-time }
+        planned_jobs: { type: integer }
+        attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
+    Attempt:
+      type: object
+      description: Counts are of benchmark jobs, with evals and without skipped ones
+      required: [number, conclusion, jobs, done, passed, canaries_passed, evals, evals_passed, unfinished, failures]
+      properties:
+        number: { type: integer }
+        conclusion: { type: string, description: "GitHub's, or empty while it runs" }
+        jobs: { type: integer }
+        done: { type: integer }
+        passed: { type: integer }
+        canaries_passed: { type: integer }
+        evals: { type: integer }
+        evals_passed: { type: integer }
+        unfinished: { type: integer, description: Jobs of any kind that failed or were cancelled }
+        failures:
+          type: array
+          description: The earliest first
+          items:
+            type: object
+            required: [job_id, name, url, runner, cause, line, log_read]
+            properties:
+              job_id: { type: integer, format: int64 }
+              name: { type: string }
+              url: { type: string }
+              runner: { type: string }
+              cause: { type: string, enum: [infrastructure, broken-runner, workload, unknown] }
+              line: { type: string, description: The log line that decided the cause }
+              log_read: { type: boolean }
+    Reuse:
+      type: object
+      nullable: true
+      description: The last reuse command by a writer
+      required: [actor, comment_url, run_id, run_url, problem]
+      properties:
+        actor: { type: string }
+        comment_url: { type: string }
+        run_id: { type: integer, format: int64 }
+        run_url: { type: string }
+        problem: { type: string, description: Empty when the run is usable }
+    Verdict: { type: string, enum: [unsigned, waiting, passed, rejected, stale, unverified] }
+    SignOff:
+      type: object
+      nullable: true
+      description: Null where sign-offs are not verified, and while the head has no verdict
+      required: [head, verdict, signatures]
+      properties:
+        head: { type: string }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        signatures:
+          type: array
+          description: Each signer's newest sign-off. The first decides the verdict.
+          items: { $ref: "#/components/schemas/Signature" }
+    Signature:
+      type: object
+      required: [id, signer, url, at, commit, verdict, problem, changes, lines, attested, details]
+      properties:
+        id: { type: string }
+        signer: { type: string }
+        url: { type: string }
+        at: { type: string, format: date-time }
+        commit: { type: string, description: Empty when it cannot be told }
+        verdict: { $ref: "#/components/schemas/Verdict" }
+        problem: { type: string, description: "Why it does not speak for the head, or empty" }
+        changes: { type: array, description: What made it stale, items: { type: string } }
+        attested: { type: array, description: The ticked items that need judgement, items: { type: string } }
+        details: { type: array, description: "Its detail section, as the signer wrote it", items: { type: string } }
+        lines:
+          type: array
+          items:
+            type: object
+            required: [id, status, text, evidence]
+            properties:
+              id: { type: string, enum: [owners, checklist, sweep, review, recipe, reuse] }
+              status: { type: string, enum: [passed, warning, not-applicable, waiting, unverified, failed] }
+              text: { type: string }
+              evidence:
+                type: array
+                items:
+                  type: object
+                  required: [text, url]
+                  properties:
+                    text: { type: string }
+                    url: { type: string }
+    Record:
+      type: object
+      required: [at, action, actor, reason, commit]
+      properties:
+        at: { type: string, format: date-time }
+        action: { type: string, enum: [dispatch, cancel, rerun, waive, keep] }
+        actor: { type: string, description: Empty for sweepgate itself }
+        reason: { type: string }
+        commit: { type: string }
+        sweep: { type: string, description: Its token }

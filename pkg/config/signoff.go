@@ -1,0 +1,58 @@
+package config
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// SignOff says how code owners' sign-offs are verified.
+type SignOff struct {
+	// Phrase opens a sign-off.
+	Phrase string
+	// Check is the check run's name.
+	Check string
+	// RecipeRepos hold recipe pull requests, each as OWNER/NAME.
+	RecipeRepos []string
+	// RecipePages are the addresses that published recipes are under.
+	RecipePages []string
+}
+
+func defaultSignOff() SignOff {
+	return SignOff{
+		Phrase: "As a PR reviewer and CODEOWNER, I have reviewed this and have", Check: "sweepgate / sign-off",
+		RecipeRepos: []string{"vllm-project/recipes", "sgl-project/sglang"},
+		RecipePages: []string{"https://recipes.vllm.ai/", "https://docs.vllm.ai/projects/recipes/", "https://docs.sglang.io/cookbook/"},
+	}
+}
+
+// RecipeRepos returns the only repositories that a sign-off's links may make sweepgate ask about.
+func (s Settings) RecipeRepos() []string {
+	if s.Recipes == "" || slices.Contains(s.SignOff.RecipeRepos, s.Recipes) {
+		return s.SignOff.RecipeRepos
+	}
+	return append([]string{s.Recipes}, s.SignOff.RecipeRepos...)
+}
+
+func (d *decoder) signOff(section yamlx.Pair, into *SignOff) {
+	d.section(section, fields{
+		"phrase": func(p yamlx.Pair) {
+			if into.Phrase = p.Value.Str(); !strings.ContainsFunc(into.Phrase, unicode.IsLetter) || strings.Contains(strings.TrimSpace(into.Phrase), "\n") {
+				d.wrong(p, "the one line that a sign-off opens with")
+			}
+		},
+		"check": func(p yamlx.Pair) {
+			if into.Check = d.text(p); into.Check == "sweepgate / review" || into.Check == "sweepgate / sweep" || len(into.Check) > 100 {
+				d.wrong(p, "a short name that no other check has")
+			}
+		},
+		"recipe-repos": func(p yamlx.Pair) { into.RecipeRepos = each(p, d.repository) },
+		"recipe-pages": func(p yamlx.Pair) {
+			into.RecipePages = each(p, func(p yamlx.Pair) string {
+				return d.formed(p, linkForm, "a web address, such as `https://recipes.vllm.ai/`")
+			})
+		},
+	})
+}

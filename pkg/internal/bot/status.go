@@ -1,0 +1,48 @@
+package bot
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/store"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// noteStatus leaves what the API and the pages show. sweeps may be nil.
+func (p *pass) noteStatus(view render.View, sweeps *render.SweepView) (err error) {
+	status := store.Status{Head: p.pr.Head, Title: p.pr.Title, Author: p.pr.Author, RepoURL: p.pr.RepoURL, Waived: view.Waived, Next: "Correct the settings on the default branch."}
+	for _, named := range [][2]string{{"Review", ReviewCheck}, {"Sweep", SweepCheck}, {"Sign-off", p.settings.SignOff.Check}} {
+		if check, shown := p.shown[named[1]]; shown {
+			status.Checks = append(status.Checks, store.CheckStatus{Topic: named[0], State: cmp.Or(check.Conclusion, check.Status), Title: check.Output.Title})
+		}
+	}
+	if sweeps != nil {
+		status.Reuse = sweeps.Reuse
+	}
+	if p.report != nil {
+		status.Next = view.NextStep()
+		rest, err := json.Marshal([]any{p.report.Findings, p.report.Ignored, p.report.Alignments})
+		if err != nil {
+			return err
+		}
+		status.ReviewKey = pull.Digest(fmt.Sprint(p.report.Base, p.report.Head, p.trusted.BlobID(config.Path), p.stored.Memory.Sweep.Rechecks, string(rest)))
+	}
+	if status.ReviewKey != p.stored.Memory.Status.ReviewKey {
+		if p.stored.NewReview, err = encodeReview(p.report); err != nil {
+			return err
+		}
+	}
+	p.stored.Memory.Status = status
+	return nil
+}
+
+func encodeReview(report *review.Report) (encoded *store.Review, err error) {
+	if encoded = new(store.Review); report != nil {
+		encoded.Report, err = json.Marshal(report)
+	}
+	return encoded, err
+}

@@ -1,0 +1,85 @@
+package signoff
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// topic is something that an item's first sentence may be about.
+type topic struct {
+	mention *regexp.Regexp
+	// applies is false when the change plainly has none of it.
+	applies func(*review.Report) bool
+	// verified is set where another line decides what the item claims.
+	verified bool
+}
+
+var topics = []topic{
+	{regexp.MustCompile(`\bappend only\b`), func(r *review.Report) bool { return r.Changelog.AppendOnly }, false},
+	{regexp.MustCompile(`\bspec(ulative)? decod`), anyRow(speculates), false},
+	{regexp.MustCompile(`\bagentic\b`), anyRow(func(row *matrix.Row) bool { return strings.HasPrefix(row.Scenario, "agentic") }), false},
+	{regexp.MustCompile(`\b(vllm|sglang)\b`), anyRow(func(*matrix.Row) bool { return true }), false},
+	{regexp.MustCompile(`\bsingle node\b.*\b(vllm|sglang)\b`), anyRow(needsRecipe), true},
+	{regexp.MustCompile(`\b(sweep|pr validation|passes evals)\b`), func(r *review.Report) bool { return !r.Plan.Empty() }, true},
+	// Such an item only points at the detail section, which the other items are held to.
+	{regexp.MustCompile(`\bany of the above\b`), func(*review.Report) bool { return false }, true},
+}
+
+// anyRow tests the rows that a change brings, touches or runs.
+func anyRow(test func(*matrix.Row) bool) func(*review.Report) bool {
+	return func(r *review.Report) bool {
+		return r.Partial || slices.ContainsFunc(slices.Concat(r.Diff.New(), r.Diff.Touched, r.Plan.Points), func(p matrix.Point) bool { return test(p.Row) })
+	}
+}
+
+func speculates(row *matrix.Row) bool {
+	return row.Settings.Get("spec-decoding") != nil || slices.Contains(strings.Split(row.Config, "-"), "mtp")
+}
+
+func (item templateItem) about(test func(topic) bool) bool {
+	return slices.ContainsFunc(topics, func(t topic) bool { return t.mention.MatchString(item.topic) && test(t) })
+}
+
+func (f Facts) checklistLine(s Signer) Line {
+	const id = "checklist"
+	if f.Template.Problem != "" {
+		return line(id, Unknown, nil, "Could not verify the checklist. The template %s cannot be read: %s.", quote(f.TemplatePath), f.Template.Problem)
+	}
+	var missing, unticked, idle []Evidence
+	for i, item := range f.Template.items {
+		switch ticked, there := s.boxes[i]; {
+		case !there:
+			missing = append(missing, note("Missing: %s", quote(item.name)))
+		case ticked:
+		case item.about(func(t topic) bool { return !t.applies(f.Report) }):
+			idle = append(idle, note("Does not apply: %s", quote(item.name)))
+		default:
+			unticked = append(unticked, note("Unticked: %s", quote(item.name)))
+		}
+	}
+	switch total := len(f.Template.items); {
+	case len(missing) > 0:
+		return line(id, Fails, missing, "The checklist lacks %d of the template's %d items. Copy the current one from %s.", len(missing), total, quote(f.TemplatePath))
+	case len(unticked) > 0 && len(s.reasons()) == 0:
+		return line(id, Fails, unticked, "Not every box is ticked, and the detail section does not say why. Tick them, or give the reason there.")
+	case len(unticked) > 0:
+		return line(id, Holds, append(unticked, idle...), "The checklist has all %d items, with words in the detail section for those that are unticked.", total)
+	default:
+		return line(id, Holds, idle, "The checklist has all %d items, and each that applies is ticked.", total)
+	}
+}
+
+// attested returns the ticked items that no line verifies.
+func (f Facts) attested(s Signer) []string {
+	names := []string{}
+	for i, item := range f.Template.items {
+		if s.boxes[i] && !item.about(func(t topic) bool { return t.verified }) {
+			names = append(names, item.name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,115 @@
+package signoff
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+const maxRecipePulls = 10
+
+// RecipePull is a pull request in one of the repositories that the settings name.
+type RecipePull struct {
+	Repo   string
+	Number int
+}
+
+// PullState is how a recipe pull request stands.
+type PullState string
+
+// The states. One that could not be read has none.
+const (
+	Merged  PullState = "merged"
+	Open    PullState = "still open"
+	Closed  PullState = "closed without a merge"
+	Missing PullState = "not there"
+)
+
+func needsRecipe(row *matrix.Row) bool {
+	framework := strings.ToLower(row.Settings.Get("framework").Str())
+	return !row.MultiNode() && (strings.Contains(framework, "vllm") || strings.Contains(framework, "sglang"))
+}
+
+// NeedsRecipe reports whether a change must link a recipe.
+func NeedsRecipe(report *review.Report) bool { return anyRow(needsRecipe)(report) }
+
+var (
+	pullPath      = regexp.MustCompile(`^/([\w.-]+/[\w.-]+)/pull/(\d{1,9})(/|$)`)
+	pullShorthand = regexp.MustCompile(`([\w.-]+/[\w.-]+)#(\d{1,9})\b`)
+)
+
+// RecipePulls returns those that the form links, on github.com or on the repository's own host.
+func (f Form) RecipePulls(settings config.Settings, repoURL string) []RecipePull {
+	var matches [][]string
+	for _, address := range f.addresses {
+		if link, err := url.Parse(address); err == nil && (strings.EqualFold(strings.TrimPrefix(link.Host, "www."), "github.com") || strings.HasPrefix(repoURL, "https://"+link.Host+"/")) {
+			matches = append(matches, pullPath.FindStringSubmatch(link.Path))
+		}
+	}
+	matches = append(matches, pullShorthand.FindAllStringSubmatch(prose(strings.Join(f.details, " ")), -1)...)
+	var pulls []RecipePull
+	for _, match := range slices.DeleteFunc(matches, func(match []string) bool { return match == nil }) {
+		for _, name := range settings.RecipeRepos() {
+			number, _ := strconv.Atoi(match[2]) // it is digits
+			if one := (RecipePull{name, number}); strings.EqualFold(name, match[1]) && !slices.Contains(pulls, one) && len(pulls) < maxRecipePulls {
+				pulls = append(pulls, one)
+			}
+		}
+	}
+	return pulls
+}
+
+// recipePages returns the links to a page of a recipe site, other than its front page.
+func (f Form) recipePages(settings config.Settings) []Evidence {
+	var pages []Evidence
+	for _, address := range f.addresses {
+		for _, site := range settings.SignOff.RecipePages {
+			rest, within := strings.CutPrefix(strings.ToLower(address), strings.ToLower(strings.TrimRight(site, "/"))+"/")
+			if page, _, _ := strings.Cut(strings.ReplaceAll(rest, "?", "#"), "#"); within && page != "" && page != "intro" {
+				pages = append(pages, Evidence{"The page " + quote(address) + ", which was not opened", address})
+			}
+		}
+	}
+	return pages
+}
+
+func (f Facts) recipeLine(group []Signer) Line {
+	const id = "recipe"
+	if !NeedsRecipe(f.Report) {
+		return line(id, NotApplicable, nil, "The change has no single-node vLLM or SGLang point, so it needs no recipe link.")
+	}
+	var pages, evidence []Evidence
+	states := map[PullState]bool{}
+	for _, s := range group {
+		pages = append(pages, s.recipePages(f.Settings)...)
+		for _, one := range s.RecipePulls(f.Settings, f.Pull.RepoURL) {
+			state, text := f.RecipePulls[one], "could not be read"
+			if states[state] = true; state != "" {
+				text = "is " + string(state)
+			}
+			evidence = append(evidence, note("%s %s", quote(fmt.Sprintf("%s#%d", one.Repo, one.Number)), text))
+		}
+	}
+	evidence = append(evidence, pages...)
+	switch published := states[Merged] || len(pages) > 0; {
+	case published && (states[Open] || !states[Merged] && len(states) > 0):
+		return line(id, Warns, evidence, "A published recipe is linked, but so is a pull request that is not merged.")
+	case states[Merged]:
+		return line(id, Holds, evidence, "The linked recipe pull request is merged.")
+	case published:
+		return line(id, Holds, evidence, "A published recipe page is linked.")
+	case states[""]:
+		return line(id, Unknown, evidence, "Could not verify that the linked recipe pull request is merged.")
+	case len(states) > 0:
+		return line(id, Fails, evidence, "The linked recipe pull request is not merged. The sign-off is looked at again when it is.")
+	}
+	return line(id, Fails, nil, "A single-node vLLM or SGLang change needs a link, in the sign-off, to its published recipe page or to a merged pull request in %s.",
+		strings.Join(quoteEach(f.Settings.RecipeRepos()), " or "))
+}

@@ -1,0 +1,65 @@
+package signoff
+
+import (
+	"html"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+var (
+	markdownLink = regexp.MustCompile(`\[([^\]]*)\]\([^)]*\)`)
+	webAddress   = regexp.MustCompile("(?i)https?://[!#-&*-;=?-Z^_a-z~]+")
+	htmlMarkup   = regexp.MustCompile(`(?i)<!--.*?-->|</?(details|summary|b|i|em|strong|p|br|div|h\d|sub|sup|a|img)\b[^>]*>`)
+	sentenceEnd  = regexp.MustCompile(`[.!?]\s|。`)
+)
+
+// prose returns what a line of Markdown says, without its markup and addresses.
+func prose(text string) string {
+	text = webAddress.ReplaceAllString(markdownLink.ReplaceAllString(htmlMarkup.ReplaceAllString(text, " "), "$1"), " ")
+	return strings.Join(strings.Fields(html.UnescapeString(text)), " ")
+}
+
+// words splits a line's prose, ignoring case, punctuation and width. In scripts
+// that use no spaces, each character is a word.
+func words(text string) []string {
+	var spaced strings.Builder
+	for _, r := range strings.ToLower(norm.NFKC.String(prose(text))) {
+		switch {
+		case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana):
+			spaced.WriteString(" " + string(r) + " ")
+		case unicode.IsLetter(r) || unicode.IsDigit(r):
+			spaced.WriteRune(r)
+		case r != '\'' && r != '’' && !unicode.Is(unicode.Cf, r):
+			spaced.WriteByte(' ')
+		}
+	}
+	return strings.Fields(spaced.String())
+}
+
+// folded is equal for two lines that have the same words.
+func folded(text string) string { return strings.Join(words(text), " ") }
+
+// stems returns the set of a text's words, cut so that "passes" and "passed" agree.
+func stems(text string) map[string]bool {
+	const length = 5
+	set := map[string]bool{}
+	for _, word := range words(text) {
+		runes := []rune(strings.TrimSuffix(word, "s"))
+		set[string(runes[:min(len(runes), length)])] = true
+	}
+	return set
+}
+
+func firstSentence(text string) string { return sentenceEnd.Split(prose(text), 2)[0] }
+
+// addresses returns the web addresses in a line, less the punctuation after them.
+func addresses(text string) []string {
+	found := webAddress.FindAllString(text, -1)
+	for i := range found {
+		found[i] = strings.TrimRight(found[i], ".,;:!?*_/")
+	}
+	return found
+}
