@@ -3,7 +3,8 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w" -o /out/sweepgate ./cmd/sweepgate && mkdir /out/data
+ARG VERSION
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X github.com/sweepgate/sweepgate/pkg/cli.version=$VERSION" -o /out/sweepgate ./cmd/sweepgate && mkdir /out/data
 
 # The server needs no git and no shell: only the binary and the root certificates.
 FROM scratch

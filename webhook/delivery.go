@@ -3,6 +3,7 @@ package webhook
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -110,6 +111,14 @@ var usedActions = map[string][]string{
 	"workflow_run":                {"requested", "in_progress", "completed"},
 	"workflow_job":                {"completed"},
 	"push":                        {""},
+}
+
+// Events returns the events that an App must subscribe to, in order.
+func Events() []string { return slices.Sorted(maps.Keys(usedActions)) }
+
+// Uses reports whether such an event is handed to the inbox. An action of "" stands for any.
+func Uses(event, action string) bool {
+	return usedActions[event] != nil && (action == "" || slices.Contains(usedActions[event], action))
 }
 
 // decode returns nil for a sound payload that sweepgate has no use for.

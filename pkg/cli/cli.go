@@ -41,13 +41,14 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "sweepgate",
 		Short:         "Review changes to a GPU benchmark matrix, and look after their sweeps",
+		Version:       describeVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newCheck(), newMatrix(), newPlan(), newFix(), newEntry(), newMergeDriver(), newExplain(), newServe(), newDemo())
+	root.AddCommand(newCheck(), newMatrix(), newPlan(), newFix(), newEntry(), newMergeDriver(), newExplain(), newDemo(), newServe(), newSetup(), newInit(), newDoctor(), newVersion())
 	return root
 }
 

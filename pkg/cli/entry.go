@@ -87,9 +87,16 @@ func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog
 	}
 	fmt.Fprintf(out, "Appended to %s:\n\n%s", w.path, entry)
 	if !f.appendOnly && objection.Rule == "" {
-		fmt.Fprintf(out, "\nThis change only adds points to existing curves. To run just those %d, add `append-only: true` to the entry; --append-only writes it so.\n", len(tried.Plan.Points))
+		fmt.Fprintf(out, "\nThis change only adds points to existing curves. To run only them (%d of %d), add this line to the entry:\n\n%s", len(tried.Plan.Points), countPoints(report, keys), option)
 	}
 	return nil
+}
+
+func countPoints(report *review.Report, keys []string) (count int) {
+	for _, key := range keys {
+		count += len(report.HeadMatrix.Config(key).Points())
+	}
+	return count
 }
 
 func firstFinding(report *review.Report, rule string) review.Finding {

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,6 +44,10 @@ func newMergeDriver() *cobra.Command {
 }
 
 func installDriver(cmd *cobra.Command, git *repo.Git) error {
+	// Without it, git would report a conflict in a file that lacks the other side.
+	if _, err := exec.LookPath("sweepgate"); err != nil {
+		return errors.New("git could not run the driver, as sweepgate is not on your PATH; put it there first")
+	}
 	tree, err := git.WorkingTree(cmd.Context())
 	if err != nil {
 		return err
@@ -57,7 +61,7 @@ func installDriver(cmd *cobra.Command, git *repo.Git) error {
 	if err := git.InstallMergeDriver(cmd.Context(), "sweepgate", "sweepgate merge-driver %O %A %B", name); err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "git now merges %s with sweepgate, which must be on your PATH.\n", name)
+	fmt.Fprintf(cmd.OutOrStdout(), "git now merges %s with sweepgate, which must stay on your PATH.\n", name)
 	return nil
 }
 
@@ -81,10 +85,15 @@ func mergeChangelog(ctx context.Context, git *repo.Git, ancestorFile, oursFile, 
 	return err
 }
 
-// theirsIsUpstream reports whether another branch is being merged into a change.
-// In a rebase or a cherry-pick, and on the default branch, upstream is ours.
+// theirsIsUpstream reports whether the default branch is being merged into a
+// change. In a rebase or a cherry-pick, upstream is ours.
 func theirsIsUpstream(ctx context.Context, git *repo.Git) bool {
-	// Only `git merge` names the other side in the environment.
-	merging := slices.ContainsFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GITHEAD_") })
-	return merging && !git.OnDefaultBranch(ctx)
+	for _, entry := range os.Environ() {
+		// Only `git merge` names the other side in the environment.
+		if rest, merging := strings.CutPrefix(entry, "GITHEAD_"); merging {
+			theirs, _, _ := strings.Cut(rest, "=")
+			return git.IsUpstream(ctx, theirs)
+		}
+	}
+	return false
 }

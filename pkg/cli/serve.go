@@ -3,75 +3,27 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
-	"net"
-	"net/url"
 	"os"
+	"regexp"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/server"
 )
 
-const secretVariable = "SWEEPGATE_WEBHOOK_SECRET" //nolint:gosec // a name, not a secret
-
-// variableOf returns the environment variable that stands for a flag.
-func variableOf(flag string) string {
-	return "SWEEPGATE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
-}
-
-// flagsFromEnvironment fills in the flags that the command line left out.
-func flagsFromEnvironment(cmd *cobra.Command, _ []string) (err error) {
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if value := os.Getenv(variableOf(flag.Name)); value != "" && !flag.Changed {
-			if problem := flag.Value.Set(value); problem != nil {
-				err = errors.Join(err, fmt.Errorf("%s is %q, which --%s does not take: %w", variableOf(flag.Name), value, flag.Name, problem))
-			}
-		}
-	})
-	return err
-}
-
-// appFlags say how to reach GitHub as the App.
-type appFlags struct {
-	config  github.Config
-	keyFile string
-}
-
-func (f *appFlags) add(cmd *cobra.Command) {
-	cmd.Flags().Int64Var(&f.config.AppID, "app-id", 0, "the GitHub App's id, `N`")
-	cmd.Flags().StringVar(&f.keyFile, "private-key-file", "", "the `FILE` with the App's private key")
-	cmd.Flags().StringVar(&f.config.URL, "github-url", github.DefaultURL, "the REST base `URL`; for Enterprise Server, https://HOST/api/v3")
-}
-
-func (f *appFlags) load() (config github.Config, err error) {
-	if f.config.AppID <= 0 {
-		return config, fmt.Errorf("give the App's id with --app-id or %s", variableOf("app-id"))
-	}
-	if f.keyFile == "" {
-		return config, fmt.Errorf("give the App's private key with --private-key-file or %s", variableOf("private-key-file"))
-	}
-	if f.config.PrivateKey, err = os.ReadFile(f.keyFile); err != nil {
-		return config, fmt.Errorf("read the private key: %w", err)
-	}
-	return f.config, nil
-}
-
-func checkPublicURL(address string) error {
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
-		return fmt.Errorf("--public-url is %q; give an address such as https://sweepgate.example.com", address)
-	}
-	return nil
-}
+const secretVariable = "SWEEPGATE_WEBHOOK_SECRET"
 
 type serveFlags struct {
-	app      appFlags
-	config   server.Config
-	listen   string
-	logLevel slog.Level
+	app                   appFlags
+	config                server.Config
+	listen, metricsListen string
+	dryRun                bool
+	logLevel              slog.Level
 }
 
 func newServe() *cobra.Command {
@@ -80,7 +32,7 @@ func newServe() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the GitHub App",
 		Long: "Run the GitHub App. Each flag is also a variable: --app-id is SWEEPGATE_APP_ID.\n" +
-			"The webhook secret comes only from " + secretVariable + ".",
+			"The secrets come only from " + secretVariable + ", " + secretVariable + "_PREVIOUS and SWEEPGATE_API_TOKEN.",
 		Args:    cobra.NoArgs,
 		PreRunE: flagsFromEnvironment,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return f.serve(cmd) },
@@ -88,35 +40,64 @@ func newServe() *cobra.Command {
 	f.app.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", ":8080", "the `ADDR` to answer on")
-	flags.StringVar(&f.config.Database, "database", "sweepgate.db", "the `PATH` of the SQLite file")
+	flags.StringVar(&f.config.Database, "database", "sweepgate.db", "the `PATH` of a SQLite file, or a postgres:// address")
+	flags.StringVar(&f.metricsListen, "metrics-listen", "", "the `ADDR` to serve /metrics on (default: none)")
+	flags.StringSliceVar((*[]string)(&f.config.Allowed), "allow-repo", nil, "serve only `OWNER/NAME` or OWNER/*; may be repeated (default: wherever the App is installed)")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "work everything out, and write nothing to GitHub")
+	flags.DurationVar(&f.config.CatchUpInterval, "catch-up-interval", server.DefaultCatchUpInterval, "the `TIME` between two searches for missed events")
 	flags.StringVar(&f.config.PublicURL, "public-url", "", "the `URL` at which people reach this server")
 	flags.IntVar(&f.app.config.CommentsPerMinute, "comments-per-minute", github.DefaultCommentsPerMinute, "the pace `N` of each installation's new comments, which other writes scale with; 0 for no pacing")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "log at `LEVEL` and above: debug, info, warn or error")
 	return cmd
 }
 
-func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
-	config := f.config
+var allowedForm = regexp.MustCompile(`^[\w.-]+/([\w.-]+|\*)$`)
+
+func (f *serveFlags) load(stderr io.Writer) (config server.Config, err error) {
+	config = f.config
 	if config.Secrets = []string{os.Getenv(secretVariable)}; config.Secrets[0] == "" {
-		return fmt.Errorf("%s is not set, and without it anyone could forge a delivery; set it to the App's webhook secret", secretVariable)
+		return config, fmt.Errorf("%s is not set, and without it anyone could forge a delivery; set it to the App's webhook secret", secretVariable)
+	}
+	if previous := os.Getenv(secretVariable + "_PREVIOUS"); previous != "" {
+		config.Secrets = append(config.Secrets, previous)
 	}
 	if config.PublicURL = strings.TrimRight(config.PublicURL, "/"); config.PublicURL != "" {
 		if err := checkPublicURL(config.PublicURL); err != nil {
-			return err
+			return config, err
 		}
 	}
-	config.APIToken = os.Getenv(variableOf("api-token"))
-	if config.GitHub, err = f.app.load(); err != nil {
+	for i, name := range config.Allowed {
+		if config.Allowed[i] = strings.TrimSpace(name); !allowedForm.MatchString(config.Allowed[i]) {
+			return config, fmt.Errorf("--allow-repo is %q; give OWNER/NAME or OWNER/*", name)
+		}
+	}
+	if config.CatchUpInterval < time.Second {
+		return config, fmt.Errorf("--catch-up-interval is %s; give a second or more, such as 3m", config.CatchUpInterval)
+	}
+	config.APIToken = strings.TrimSpace(os.Getenv(variableOf("api-token")))
+	config.Log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: f.logLevel}))
+	if config.GitHub, err = f.app.load(); f.dryRun {
+		config.GitHub.DryRun = config.Log
+	}
+	return config, err
+}
+
+func (f *serveFlags) serve(cmd *cobra.Command) error {
+	ctx := cmd.Context()
+	config, err := f.load(cmd.ErrOrStderr())
+	if err != nil {
 		return err
 	}
-	config.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: f.logLevel}))
-	listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", f.listen)
+	service, err := server.New(ctx, config)
 	if err != nil {
-		return fmt.Errorf("%w; give --listen a free address, such as :8080", err)
+		return err
 	}
-	service, err := server.New(cmd.Context(), config)
+	var listeners server.Listeners
+	if listeners.Main, err = listen(ctx, "listen", f.listen); err == nil && f.metricsListen != "" {
+		listeners.Metrics, err = listen(ctx, "metrics-listen", f.metricsListen)
+	}
 	if err != nil {
-		return errors.Join(err, listener.Close())
+		return errors.Join(err, service.Close())
 	}
-	return service.Serve(cmd.Context(), listener)
+	return service.Serve(ctx, listeners)
 }

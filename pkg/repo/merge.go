@@ -7,16 +7,25 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-// OnDefaultBranch reports whether the branch that is checked out is named like the remote's default.
-func (g *Git) OnDefaultBranch(ctx context.Context) bool {
-	// Each of these fails only where the answer is no.
+// IsUpstream reports whether a commit is nearer to the default branch than HEAD is.
+func (g *Git) IsUpstream(ctx context.Context, sha string) bool {
+	// Each of these fails only where there is nothing to tell by.
 	trunk, _ := g.DefaultBranch(ctx)
+	lacks := func(rev string) int {
+		out, _ := g.run(ctx, "rev-list", "--count", "--end-of-options", rev+".."+trunk)
+		count, _ := strconv.Atoi(out)
+		return count
+	}
+	if theirs, ours := lacks(sha), lacks("HEAD"); theirs != ours {
+		return theirs < ours
+	}
 	trunk, _ = g.run(ctx, "rev-parse", "--symbolic-full-name", trunk)
 	branch, _ := g.run(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
-	return branch != "" && strings.HasSuffix(trunk, "/"+branch)
+	return branch == "" || !strings.HasSuffix(trunk, "/"+branch)
 }
 
 // MergeFile merges as git would without a driver, into the file ours. It reports

@@ -5,12 +5,14 @@ package bot
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/memo"
+	"github.com/sweepgate/sweepgate/pkg/internal/metrics"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
@@ -24,9 +26,8 @@ const (
 )
 
 const (
-	parsedCacheBytes = 64 << 20
-	// After this many failed passes in a row, the check says so.
-	failuresBeforeTelling = 3
+	parsedCacheBytes      = 64 << 20
+	failuresBeforeTelling = store.FailuresThatCount
 	// About an hour of retries.
 	failuresBeforeResting = 20
 	longestBackoff        = 5 * time.Minute
@@ -34,9 +35,12 @@ const (
 
 // Config holds what a bot works with.
 type Config struct {
-	App   *github.App
-	Store *store.Store
-	Log   *slog.Logger
+	App     *github.App
+	Store   *store.Store
+	Metrics *metrics.Metrics
+	Log     *slog.Logger
+	// DryRun is set when App leaves out its writes.
+	DryRun bool
 	// Now is the clock that sweeps are timed by.
 	Now func() time.Time
 	// DetailsURL returns the address of a pull request's page, or "".
@@ -54,6 +58,12 @@ type Bot struct {
 // New returns a bot.
 func New(config Config) *Bot {
 	return &Bot{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[sweep.Diagnosis](4 << 20), staleness: memo.New[[]string](1 << 20)}
+}
+
+// Snapshot is what a finished pass stores of a pull request. While that is the
+// same, no event was missed. A dry run's differs, as it posted nothing.
+func (b *Bot) Snapshot(pr pull.Request) string {
+	return fmt.Sprint(pr.Snapshot(), " ", pr.UpdatedAt.Unix(), b.DryRun)
 }
 
 // Handle makes one pass over a pull request, and says when the next is due.

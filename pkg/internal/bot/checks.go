@@ -81,7 +81,7 @@ func (p *pass) putCheck(ctx context.Context, check github.Check) error {
 		check.Output.Annotations = annotations[sent:min(sent+github.MaxAnnotations, len(annotations))]
 		err = p.gh.UpdateCheck(ctx, latest.ID, check)
 	}
-	if err == nil {
+	if err == nil && !p.DryRun {
 		p.noteCheck(latest.ID, check)
 	}
 	return err
@@ -145,7 +145,9 @@ func (p *pass) putReviewCheck(ctx context.Context, view render.View) error {
 		check = reviewCheck(view)
 	}
 	err := p.putCheck(ctx, check)
-	p.reviewPosted = err == nil
+	if p.reviewPosted = err == nil; p.reviewPosted && p.latestCheck(ReviewCheck).ID == 0 && !p.stored.WaitingSince.IsZero() {
+		p.Metrics.Reviewed(time.Since(p.stored.WaitingSince))
+	}
 	return err
 }
 

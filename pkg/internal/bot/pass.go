@@ -70,7 +70,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 		return sweepErr
 	}
 	if err = errors.Join(sweepErr, p.publish(ctx, view, sweepErr)); err == nil {
-		p.stored.Snapshot = p.pr.Snapshot()
+		p.stored.Snapshot = p.Snapshot(p.pr)
 	}
 	return errors.Join(err, p.Store.Save(ctx, p.stored))
 }

@@ -16,22 +16,28 @@ import (
 // How often a verdict that rests on another repository, or on a team, is looked at again.
 const signOffPoll = 10 * time.Minute
 
+const refusalLag = 2 * time.Minute
+
 // putSignOff needs the sweep's facts. Without them, sweeps is nil and cause says why.
 func (p *pass) putSignOff(ctx context.Context, sweeps *render.SweepView, cause error) error {
 	switch {
 	case p.mistakes != nil:
-		return nil // the defaults may know neither the check's name nor the phrase
+		return p.suspendSignOff(ctx)
 	case p.checklist == "":
 		p.stored.Memory.SignOff = nil
 		return nil
 	case sweeps == nil:
-		return p.putUnverifiable(ctx, cause)
+		return p.tellSignOffFault(ctx, cause)
 	}
 	result, err := p.judgeSignOff(ctx, sweeps.Reuse)
 	if err != nil {
-		return errors.Join(err, p.putUnverifiable(ctx, err))
+		return errors.Join(err, p.tellSignOffFault(ctx, err))
 	}
-	p.stored.Memory.SignOff = &result
+	if p.doubtsPass(result) {
+		p.lookAgainWithin(refusalLag / 4)
+		return nil
+	}
+	p.stored.Memory.SignOff, p.stored.Memory.SignOffCheck = &result, p.settings.SignOff.Check
 	if result.Unsettled() {
 		p.lookAgainWithin(signOffPoll)
 	}
@@ -44,15 +50,42 @@ func (p *pass) putSignOff(ctx context.Context, sweeps *render.SweepView, cause e
 	return p.tellSigners(ctx, result)
 }
 
-// putUnverifiable tells of a fault that keeps coming back, but never in place of a pass.
-func (p *pass) putUnverifiable(ctx context.Context, cause error) error {
+// doubtsPass holds a pass for a while when a fact behind it can no longer be read,
+// as GitHub's refusals pass too.
+func (p *pass) doubtsPass(result signoff.Result) bool {
+	memory := &p.stored.Memory
+	passed := memory.SignOff != nil && memory.SignOff.Head == result.Head && memory.SignOff.Verdict == signoff.Passed
+	if !passed || result.Verdict != signoff.Unverified || !result.Unsettled() {
+		memory.PassDoubted = time.Time{}
+	} else if memory.PassDoubted.IsZero() {
+		memory.PassDoubted = p.Now()
+	}
+	return p.Now().Sub(memory.PassDoubted) < refusalLag
+}
+
+// suspendSignOff uses the check's last name, as the defaults may not know it.
+func (p *pass) suspendSignOff(ctx context.Context) error {
+	memory := &p.stored.Memory
+	if memory.SignOff == nil {
+		return nil
+	}
+	p.settings.SignOff.Check = memory.SignOffCheck
+	return p.putUnverified(ctx, "The settings on the default branch have a mistake. The sign-off is verified again once they are corrected.")
+}
+
+func (p *pass) putUnverified(ctx context.Context, why string) error {
+	result := signoff.Result{Head: p.pr.Head, Verdict: signoff.Unverified, Signatures: []signoff.Signature{}}
+	p.stored.Memory.SignOff, p.stored.Memory.SignOffCheck = &result, p.settings.SignOff.Check
+	return p.putCheck(ctx, p.signOffCheck(result, why))
+}
+
+// tellSignOffFault tells of a fault that keeps coming back, but never in place of a pass.
+func (p *pass) tellSignOffFault(ctx context.Context, cause error) error {
 	_, limited := errors.AsType[*github.RateLimited](cause)
 	if limited || p.stored.Failures+1 < failuresBeforeTelling || p.latestCheck(p.settings.SignOff.Check).Conclusion == "success" {
 		return nil
 	}
-	result := signoff.Result{Head: p.pr.Head, Verdict: signoff.Unverified, Signatures: []signoff.Signature{}}
-	p.stored.Memory.SignOff = &result
-	return p.putCheck(ctx, p.signOffCheck(result, render.Stuck(cause)))
+	return p.putUnverified(ctx, render.Stuck(cause))
 }
 
 func (p *pass) signOffCheck(result signoff.Result, details string) github.Check {
@@ -112,6 +145,8 @@ func (p *pass) tell(ctx context.Context, topic, key, body string) error {
 	if memory.Told == nil {
 		memory.Told = map[string]string{}
 	}
-	memory.Told[topic] = key
+	if !p.DryRun {
+		memory.Told[topic] = key
+	}
 	return nil
 }

@@ -20,7 +20,7 @@ func (p *pass) texts() []pull.Comment { return slices.Concat(p.comments, p.revie
 func (p *pass) rememberTexts(before sweep.State, acts []pull.Act) {
 	if p.checklist != "" {
 		memory := &p.stored.Memory
-		memory.Texts = memory.Texts.With(signoff.News{Now: p.Now(), Pull: p.pr, Head: before.Heads.Latest().SHA, Acts: acts, Comments: p.texts()})
+		memory.Texts = memory.Texts.With(signoff.News{Now: p.Now(), Pull: p.pr, Head: before.Heads.Latest().SHA, Acts: acts, Comments: p.texts(), Phrase: p.settings.SignOff.Phrase})
 	}
 }
 
@@ -39,13 +39,11 @@ func (p *pass) judgeSignOff(ctx context.Context, reuse *sweep.Reuse) (signoff.Re
 		return signoff.Result{}, err
 	}
 	facts.Template = signoff.ParseTemplate(template)
-	forms, hints := signoff.Find(p.texts(), facts.Template, p.settings.SignOff.Phrase)
-	if at := slices.IndexFunc(signoff.OwnersFiles, p.trusted.Has); at >= 0 && len(forms) > 0 {
-		file, err := p.trusted.Read(ctx, signoff.OwnersFiles[at])
-		if err != nil {
+	forms, hints := memory.Texts.Find(p.texts(), facts.Template, p.settings.SignOff.Phrase)
+	if len(forms) > 0 {
+		if facts.Owners, err = signoff.LoadOwners(ctx, p.trusted); err != nil {
 			return signoff.Result{}, err
 		}
-		facts.Owners = signoff.ParseOwners(file)
 	}
 	for _, form := range forms {
 		signer, err := p.lookUp(ctx, form, facts)

@@ -6,19 +6,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/github"
-	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/render"
 	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
 )
-
-// A label from longer than this before sweepgate knew the repository was meant
-// for whatever ran its sweeps then.
-const installGrace = time.Hour
-
-func (p *pass) since() time.Time { return p.stored.RepoKnownSince.Add(-installGrace) }
 
 // stepSweep decides, stores the intents, and only then acts on them. The view is
 // nil when the facts could not be read.
@@ -29,6 +21,9 @@ func (p *pass) stepSweep(ctx context.Context) (*render.SweepView, error) {
 	}
 	state := &p.stored.Memory.Sweep
 	decision := sweep.Decide(*state, facts)
+	if p.DryRun {
+		decision = decision.Rehearsed(facts.Token)
+	}
 	if err := p.confirm(ctx, decision); err != nil {
 		return nil, err
 	}
@@ -43,6 +38,7 @@ func (p *pass) stepSweep(ctx context.Context) (*render.SweepView, error) {
 	}
 	for _, record := range decision.Records {
 		p.log.InfoContext(ctx, record.Action, "actor", record.Actor, "reason", record.Reason, "commit", record.Commit, "sweep", record.Sweep)
+		p.Metrics.Recorded(record.Action)
 	}
 	actionErr := p.perform(ctx, decision.Actions)
 	p.lookAgainWithin(sweep.NextLook(*state, facts))
@@ -127,39 +123,4 @@ func (p *pass) reviewFacts() *sweep.Review {
 		facts.Findings = append(facts.Findings, sweep.FindingOf(finding))
 	}
 	return facts
-}
-
-// readActs returns the new acts with their actors' access, and fills the gaps
-// that lost deliveries left.
-func (p *pass) readActs(ctx context.Context, facts sweep.Facts) ([]pull.Act, error) {
-	acts := slices.Clone(p.stored.Acts)
-	if p.mistakes != nil {
-		// Labels wait for settings that say what they mean. A comment is obeyed only once anyway.
-		return p.withAccess(ctx, slices.DeleteFunc(acts, func(act pull.Act) bool { return act.Kind != pull.Commented }))
-	}
-	var err error
-	if facts.Acts, err = p.withAccess(ctx, acts); err != nil {
-		return nil, err
-	}
-	unexplained := sweep.Unexplained(p.stored.Memory.Sweep, facts)
-	if len(unexplained) == 0 || !p.pr.Open || !facts.Served || !facts.Settings.Tracks(p.pr.Fork) {
-		return facts.Acts, nil
-	}
-	log, err := p.gh.LabelLog(ctx, p.pr.Number)
-	if err != nil && !github.Refused(err) {
-		return nil, err
-	}
-	recovered, err := p.withAccess(ctx, sweep.Recover(log, unexplained, p.pr))
-	return append(facts.Acts, recovered...), err
-}
-
-func (p *pass) withAccess(ctx context.Context, acts []pull.Act) (_ []pull.Act, err error) {
-	for i, act := range acts {
-		if len(act.Commands) > 0 || p.settings.Sweep.Knows(act.Label) {
-			if acts[i].Access, err = p.accessOf(ctx, act.Actor); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return acts, nil
 }

@@ -76,12 +76,18 @@ func (s *Stage) Start(ctx context.Context) error {
 	s.Hub.Configure(func(o *githubtest.Options) { o.WebhookURL, o.WebhookSecret = s.URL+"/webhook", config.Secrets[0] })
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan error, 1)
-	go func() { done <- s.server.Serve(ctx, listener) }()
+	go func() { done <- s.server.Serve(ctx, server.Listeners{Main: listener}) }()
 	s.stop = func() error {
 		cancel()
 		return <-done
 	}
-	return nil
+	select {
+	case <-s.server.Started():
+		return nil
+	case err := <-done:
+		s.stop = nil
+		return err
+	}
 }
 
 // Stop stops the server. Deliveries fail until it is started again.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rsa"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -37,6 +38,8 @@ type Config struct {
 	PrivateKey []byte // PEM
 	// CommentsPerMinute paces each installation's new comments. 0 turns pacing off.
 	CommentsPerMinute int
+	// DryRun, if set, is told of every write, and none is made.
+	DryRun *slog.Logger
 	// Observe, if set, is told of every answer.
 	Observe func(Call)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
@@ -17,7 +18,7 @@ import (
 const (
 	callTimeout = 20 * time.Second
 	pageSize    = 100
-	maxPages    = 100
+	maxPages    = 500
 )
 
 // conn makes calls with one set of credentials, and within their rate limits.
@@ -25,6 +26,7 @@ type conn struct {
 	client *gh.Client
 	// direct does not follow redirects.
 	direct *http.Client
+	dryRun *slog.Logger
 }
 
 func (a *App) connect(installation int64, credentials func() http.RoundTripper) *conn {
@@ -37,7 +39,7 @@ func (a *App) connect(installation int64, credentials func() http.RoundTripper) 
 	return &conn{client, &http.Client{
 		Transport: transport, Timeout: callTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	}, a.config.DryRun}
 }
 
 // Error is an answer of GitHub's that is no success.
@@ -95,6 +97,10 @@ func translate(call string, err error) error {
 // do makes one call. The payload types of go-github fail on some real
 // repositories, so out is one of ours.
 func (c *conn) do(ctx context.Context, method, path string, body, out any) (*gh.Response, error) {
+	if c.dryRun != nil && method != http.MethodGet {
+		c.dryRun.InfoContext(ctx, "dry run: not sent", "call", method+" "+path, "body", body)
+		return nil, nil
+	}
 	request, err := c.client.NewRequest(method, path, body)
 	if err != nil {
 		return nil, err

@@ -20,6 +20,12 @@ func (r *Repo) BranchTip(ctx context.Context, branch string) (string, error) {
 	return ref.GetObject().GetSHA(), err
 }
 
+// DefaultBranch returns the name of the repository's.
+func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
+	about, err := get[repoJSON](ctx, r.conn, strings.TrimSuffix(r.path(""), "/"))
+	return about.DefaultBranch, err
+}
+
 func escapePath(file string) string { return strings.ReplaceAll(url.PathEscape(file), "%2F", "/") }
 
 // Comparison is how a head relates to the branch that it is aimed at.

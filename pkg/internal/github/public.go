@@ -28,6 +28,7 @@ type repoJSON struct {
 	ID            int64    `json:"id"`
 	Name          string   `json:"name"`
 	Owner         userJSON `json:"owner"`
+	Archived      bool     `json:"archived"`
 	Private       bool     `json:"private"`
 	DefaultBranch string   `json:"default_branch"`
 }

@@ -58,6 +58,26 @@ func (r *Repo) Pull(ctx context.Context, number int) (pull.Request, error) {
 	return answer.request(), err
 }
 
+// OpenPulls lists the open pull requests.
+func (r *Repo) OpenPulls(ctx context.Context) ([]pull.Request, error) {
+	answers, err := list[pullJSON](ctx, r.conn, r.path("pulls?state=open"))
+	var requests []pull.Request
+	for _, answer := range answers {
+		requests = append(requests, answer.request())
+	}
+	return requests, err
+}
+
+// Labels lists the names of the labels that the repository offers.
+func (r *Repo) Labels(ctx context.Context) ([]string, error) {
+	labels, err := list[labelJSON](ctx, r.conn, r.path("labels"))
+	var names []string
+	for _, label := range labels {
+		names = append(names, label.Name)
+	}
+	return names, err
+}
+
 // Patches returns the patches of up to 3,000 of a pull request's files, by path.
 func (r *Repo) Patches(ctx context.Context, number int) (map[string]string, error) {
 	files, err := list[gh.CommitFile](ctx, r.conn, r.path("pulls/%d/files", number))

@@ -23,6 +23,7 @@ func (r router) appRoutes() {
 	r.handle("GET /app", appJWT, func(*request) answer {
 		return ok(object{"id": AppID, "slug": AppSlug, "permissions": h.options.Permissions, "events": h.options.Events})
 	})
+	r.handle("POST /app-manifests/{code}/conversions", nobody, convertManifest)
 	r.handle("GET /app/installations", appJWT, func(req *request) answer { return ok(page(req, []object{installation()}, asIs)) })
 	r.handle("GET ~/installation", appJWT, func(*request) answer { return ok(installation()) })
 	r.handle("POST /app/installations/{id}/access_tokens", appJWT, func(req *request) answer {
@@ -39,6 +40,7 @@ func (r router) appRoutes() {
 	r.handle("GET /app/hook/deliveries", appJWT, func(req *request) answer {
 		attempts := slices.DeleteFunc(slices.Clone(h.deliveries), func(d *Delivery) bool { return d.status == "" })
 		slices.Reverse(attempts)
+		slices.SortStableFunc(attempts, func(a, b *Delivery) int { return b.at.Compare(a.at) })
 		return ok(page(req, attempts, (*Delivery).json))
 	})
 	r.handle("POST /app/hook/deliveries/{id}/attempts", appJWT, func(req *request) answer {
@@ -46,7 +48,7 @@ func (r router) appRoutes() {
 		if first == nil {
 			return notFound()
 		}
-		h.queue(&Delivery{GUID: first.GUID, Event: first.Event, Body: first.Body, repoID: first.repoID, redelivery: true})
+		h.unsent = append(h.unsent, h.repeat(first))
 		return answer{http.StatusAccepted, object{}}
 	})
 	r.handle("GET /orgs/{org}/teams/{slug}/memberships/{user}", "members:read", func(req *request) answer {
@@ -71,16 +73,16 @@ type Delivery struct {
 	Event string
 	Body  []byte
 
-	id, repoID int64
-	at         time.Time
-	code       int
-	status     string
-	redelivery bool
+	id, repoID     int64
+	at             time.Time
+	code           int
+	status, action string
+	redelivery     bool
 }
 
 func (d *Delivery) json() object {
 	return object{
-		"id": d.id, "guid": d.GUID, "event": d.Event, "delivered_at": d.at, "status": d.status, "status_code": d.code,
+		"id": d.id, "guid": d.GUID, "event": d.Event, "action": d.action, "delivered_at": d.at, "status": d.status, "status_code": d.code,
 		"redelivery": d.redelivery, "installation_id": InstallationID, "repository_id": d.repoID,
 	}
 }
@@ -90,12 +92,23 @@ func (r *Repo) emit(event, action, sender string, payload object) {
 		payload["action"] = action
 	}
 	payload["repository"], payload["sender"], payload["installation"] = r.json(), user(sender), object{"id": InstallationID}
-	r.hub.queue(&Delivery{GUID: rand.Text(), Event: event, Body: mustJSON(payload), repoID: r.ID})
+	r.hub.queue(&Delivery{GUID: rand.Text(), Event: event, Body: mustJSON(payload), action: action, repoID: r.ID})
 }
 
 func (h *Hub) queue(d *Delivery) {
 	d.id = h.nextID()
 	h.deliveries, h.unsent = append(h.deliveries, d), append(h.unsent, d)
+}
+
+func (h *Hub) repeat(d *Delivery) *Delivery {
+	again := &Delivery{GUID: d.GUID, Event: d.Event, Body: d.Body, id: h.nextID(), action: d.action, repoID: d.repoID, redelivery: true}
+	h.deliveries = append(h.deliveries, again)
+	return again
+}
+
+// Repeat returns another attempt at a delivery, for Send.
+func (h *Hub) Repeat(d *Delivery) *Delivery {
+	return locked(h, func() *Delivery { return h.repeat(d) })
 }
 
 // TakeUnsent returns the deliveries that Options.Hold kept back. Those that are

@@ -38,16 +38,17 @@ type Hub struct {
 	key       *rsa.PrivateKey
 	dir       string
 
-	mu         sync.Mutex
-	options    Options
-	repos      []*Repo
-	teams      map[string]map[string]string // "org/slug", then login, to state
-	tokens     map[string]bool
-	lastID     int64
-	clockShift time.Duration
-	calls      []Call
-	deliveries []*Delivery
-	unsent     []*Delivery
+	mu           sync.Mutex
+	options      Options
+	repos        []*Repo
+	teams        map[string]map[string]string // "org/slug", then login, to state
+	tokens       map[string]bool
+	lastID       int64
+	clockShift   time.Duration
+	calls        []Call
+	deliveries   []*Delivery
+	unsent       []*Delivery
+	manifestCode string
 }
 
 // Options are the ways in which a hub can be set to behave.
@@ -115,7 +116,11 @@ func New() (*Hub, error) {
 		},
 	}
 	h.logs = httptest.NewServer(http.HandlerFunc(h.serveLog))
-	h.api = httptest.NewServer(http.StripPrefix(basePath, h.handler()))
+	site := http.NewServeMux()
+	site.Handle(basePath+"/", http.StripPrefix(basePath, h.handler()))
+	site.HandleFunc("POST /settings/apps/new", h.createApp)
+	site.HandleFunc("POST /organizations/{org}/settings/apps/new", h.createApp)
+	h.api = httptest.NewServer(site)
 	h.URL = h.api.URL + basePath
 	return h, nil
 }

@@ -52,7 +52,7 @@ func FirstFencedBlock(document string) (content string, found bool) {
 	return content, found
 }
 
-var quotingTag = regexp.MustCompile(`(?i)<(blockquote|pre|code)\b`)
+var quotingTag = regexp.MustCompile(`(?im)<(blockquote|pre)\b|<code\b[^>]*>\s*$`)
 
 func isHiddenOrQuoted(block ast.Node, source []byte) bool {
 	html, isHTML := block.(*ast.HTMLBlock)

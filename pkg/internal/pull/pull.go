@@ -18,6 +18,20 @@ type Repo struct {
 
 func (r Repo) String() string { return r.Owner + "/" + r.Name }
 
+// RepoList holds names like OWNER/NAME or OWNER/*. An empty list has every repository.
+type RepoList []string
+
+// Has ignores case, as GitHub does.
+func (l RepoList) Has(repo Repo) bool {
+	return len(l) == 0 || slices.ContainsFunc(l, func(name string) bool {
+		return strings.EqualFold(name, repo.String()) || strings.EqualFold(name, repo.Owner+"/*")
+	})
+}
+
+// InstallGrace is how long before sweepgate knew a repository people may have
+// been addressing it. What they did earlier was meant for something else.
+const InstallGrace = time.Hour
+
 // Ref names a pull request.
 type Ref struct {
 	Repo   Repo

@@ -55,7 +55,7 @@ func Unreviewed(cause error) string {
 
 // Stuck tells of a fault that keeps coming back.
 func Stuck(cause error) string {
-	return defuse(paragraphs("The last try ended in "+quote(cause.Error())+".", "sweepgate keeps trying for an hour. After that, a push or `/sweep recheck` makes it try again."))
+	return defuse(paragraphs("The last try ended in "+quote(cause.Error())+".", "sweepgate tries again every few minutes, and `/sweep recheck` makes it try at once."))
 }
 
 var (

@@ -122,7 +122,7 @@ func SignOffVerdict(s signoff.Signature, head string) string {
 
 // SignOffHint tells someone that their checklist does not count.
 func SignOffHint(hint signoff.Hint, phrase string) string {
-	return defuse(fmt.Sprintf("@%s Your %s is not taken as a sign-off, because it lacks this line: %s. If it is meant as one, edit it to open with that.",
+	return defuse(fmt.Sprintf("@%s Your %s is not taken as a sign-off, which must have this line, outside any code block: %s. If it is meant as one, please edit it.",
 		hint.Author, Link("checklist", hint.URL), quote(phrase)))
 }
 

@@ -248,7 +248,7 @@ func TestALateCommandLeavesANewerSweepAlone(t *testing.T) {
 	w := newWorld(t, nil)
 	pr, _ := w.sweeping()
 	late := w.unheard(func() { pr.Comment(maintainer, "/sweep cancel") })
-	w.Hub.Advance(time.Minute)
+	w.Hub.Advance(5 * time.Second)
 	pr.push(example.Bump(8, "v0.22.0"))
 	w.send(late...)
 	w.runs("cancelled", "running")

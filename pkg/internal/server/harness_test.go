@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/githubtest"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/store/storetest"
 )
 
 const (
@@ -45,6 +47,11 @@ func newWorld(t *testing.T, changes files) *world {
 func newIdleWorld(t *testing.T, changes files) *world {
 	t.Helper()
 	t.Parallel()
+	database := storetest.SQLite
+	if os.Getenv(onPostgres) != "" {
+		database = storetest.Postgres
+	}
+	location := database(t)
 	stage, err := demo.NewStage(slog.New(slog.NewTextHandler(t.Output(), nil)))
 	if err != nil {
 		t.Fatal(err)
@@ -55,6 +62,7 @@ func newIdleWorld(t *testing.T, changes files) *world {
 		}
 		checkAgainstOpenAPI(t, stage.Hub.Calls())
 	})
+	stage.Config.Database = location
 	stage.Repo.SetRole(triager, "triage")
 	stage.Repo.SetRole(admin, "admin")
 	stage.Repo.SetBranch(main, stage.Repo.Commit("Start", with(example.Files(), changes)))

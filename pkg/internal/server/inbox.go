@@ -17,7 +17,7 @@ import (
 // Accept makes the server a webhook.Inbox.
 func (s *Server) Accept(ctx context.Context, d *webhook.Delivery) error {
 	delivery, wanted := interpret(d, s.config.Now())
-	if !wanted {
+	if !wanted || !s.config.Allowed.Has(delivery.Repo) {
 		return nil
 	}
 	return s.store.Accept(ctx, delivery)

@@ -339,14 +339,80 @@ func TestARecipePullRequestMustBeMerged(t *testing.T) {
 	pr := w.swept(bump())
 
 	// The template's own link, and links to other places, are no recipe.
-	id := pr.sign(pull.Conversation, owner, example.SignOff("https://github.com/other/recipes/pull/41", "https://github.example.org/vllm-project/recipes/pull/41", "https://recipes.vllm.ai.example/a"))
+	id := pr.sign(pull.Conversation, owner, example.SignOff("https://github.com/other/recipes/pull/41", "https://github.example.org/vllm-project/recipes/pull/41", "https://recipes.vllm.ai.example/a",
+		"https://docs.sglang.io/cookbook/heron <!-- "+example.RecipePage+" -->"))
 	pr.shows(signOffCheck, "failure", "needs a link")
 	if count := w.count("GET /pulls/41"); count != 0 {
 		t.Errorf("%d calls followed a link", count)
 	}
-	pr.edit(id, owner, example.SignOff("[The recipe](https://github.com/vllm-project/recipes/pull/41/files)."))
+	pr.edit(id, owner, checklist("[The recipe](https://github.com/vllm-project/recipes/pull/41/files)."))
 	pr.shows(signOffCheck, "failure", "`vllm-project/recipes#41` is still open")
 	w.unheard(func() { recipe.Merge(admin) })
 	pr.poke()
 	pr.shows(signOffCheck, "success", "is merged")
+}
+
+func TestWhatDoesNotBringAPassBackOrTakeItAway(t *testing.T) {
+	t.Run("another's edit of the newest sign-off", func(t *testing.T) {
+		pr := newWorld(t, nil).swept(bump())
+		pr.sign(pull.Conversation, owner, checklist())
+		id := pr.sign(pull.Conversation, owner, strings.Replace(checklist(), "[x]", "[ ]", 1))
+		pr.edit(id, maintainer, "(outdated)")
+		pr.shows(signOffCheck, "action_required", "`maintainer` edited it")
+	})
+	t.Run("a duplicate, a stranger and a passing refusal", func(t *testing.T) {
+		w := newWorld(t, files{example.Owners: "* @example/maintainers\n"})
+		pr := w.swept(bump())
+		pr.sign(pull.Conversation, maintainer, checklist())
+		again := pr.sign(pull.Conversation, maintainer, checklist())
+		w.do(func() { pr.Delete(again, maintainer) })
+		w.failNext(1, "GET /teams/", githubtest.Fault{Status: http.StatusForbidden})
+		pr.poke()
+		pr.shows(signOffCheck, "success")
+		pr.push(files{"tool.py": "print()\n"})
+		pr.sign(pull.Conversation, triager, checklist())
+		pr.shows(signOffCheck, "action_required", "by maintainer is stale")
+		pr.told("passes", "is stale", "no write access")
+	})
+	t.Run("a late word of the retargeting", func(t *testing.T) {
+		w := newWorld(t, nil)
+		w.Repo.SetBranch("release", w.Repo.Tip(main))
+		pr := w.open(files{"tool.py": "print()\n"}, func(spec *githubtest.PullSpec) { spec.Target = "release" })
+		late := w.unheard(func() { pr.Retarget(main) })
+		w.Hub.Advance(time.Minute)
+		pr.sign(pull.ReviewBody, owner, checklist())
+		w.send(late...)
+		pr.shows(signOffCheck, "success")
+	})
+	t.Run("a late word of a modifier", func(t *testing.T) {
+		w := newWorld(t, sweepSettings("dispatch: none", "follow: own.yml"))
+		pr := w.open(bump())
+		pr.label(maintainer, fullSweep)
+		late := w.unheard(func() {
+			pr.Label(maintainer, "agentx-fast")
+			pr.StartRun("own.yml")
+			pr.Unlabel(maintainer, "agentx-fast")
+		})
+		w.pass(w.Repo.Runs()[0])
+		w.send(late...)
+		pr.sign(pull.ReviewBody, owner, checklist())
+		pr.shows(signOffCheck, "failure", "were not recorded")
+	})
+	t.Run("broken settings", func(t *testing.T) {
+		w := newWorld(t, nil)
+		pr := w.swept(bump())
+		pr.sign(pull.ReviewBody, owner, checklist())
+		w.do(func() { w.Repo.Push(main, "Break", files{config.Path: "swep: {}\n"}) })
+		pr.shows(signOffCheck, "action_required", "settings")
+		w.do(func() { w.Repo.Push(main, "Mend", files{config.Path: example.Files()[config.Path]}) })
+		pr.shows(signOffCheck, "success")
+		pr.told("passes")
+	})
+	t.Run("a line that moves under another heading", func(t *testing.T) {
+		w := newWorld(t, files{example.Owners: "* @admin\nMODELS.md @code-owner\n", "MODELS.md": "# Active\n- a\n# Retired\n- b\n"})
+		pr := w.open(files{"MODELS.md": "# Active\n- a\n- heron\n# Retired\n- b\n"})
+		pr.sign(pull.ReviewBody, owner, checklist())
+		pr.push(files{"MODELS.md": "# Active\n- a\n# Retired\n- b\n- heron\n"})
+		pr.shows(signOffCheck, "action_required", "MODELS.md")
+	})
 }

@@ -34,7 +34,7 @@ type Facts struct {
 	Sweeps  sweep.State
 	Reuse   *sweep.Reuse
 
-	// Signers are in the order of Find.
+	// Signers are in the order of State.Find.
 	Signers     []Signer
 	RecipePulls map[RecipePull]PullState
 }
@@ -62,8 +62,13 @@ func Decide(f Facts) Result {
 		partners := slices.DeleteFunc(slices.Clone(sound), func(other Signer) bool { return other.Author == s.Author })
 		result.Signatures = append(result.Signatures, f.judge(s, partners))
 	}
-	rank := map[Verdict]int{Passed: 3, Waiting: 2, Unverified: 1}
-	slices.SortStableFunc(result.Signatures, func(a, b Signature) int { return cmp.Compare(rank[b.Verdict], rank[a.Verdict]) })
+	rank := func(s Signature) int {
+		if s.barred {
+			return -1
+		}
+		return map[Verdict]int{Passed: 3, Waiting: 2, Unverified: 1}[s.Verdict]
+	}
+	slices.SortStableFunc(result.Signatures, func(a, b Signature) int { return cmp.Compare(rank(b), rank(a)) })
 	if len(result.Signatures) > 0 {
 		result.Verdict = result.Signatures[0].Verdict
 	}
@@ -73,14 +78,14 @@ func Decide(f Facts) Result {
 func (f Facts) judge(s Signer, partners []Signer) Signature {
 	group := append([]Signer{s}, partners...)
 	signature := Signature{
-		ID: s.Key(), Signer: s.Author, URL: s.URL, At: s.At, Commit: s.Covers, Changes: append([]string{}, s.Changes...), Attested: f.attested(s), Details: s.details,
+		ID: s.Key(), Signer: s.Author, URL: s.URL, At: s.At, Commit: s.Covers, Changes: append([]string{}, s.Changes...), Attested: f.attested(s), Details: s.details, barred: f.barred(s) != "",
 		Lines: []Line{f.ownersLine(s, partners), f.checklistLine(s), f.sweepLine(), f.reviewLine(group), f.recipeLine(group), f.reuseLine()},
 	}
 	has := func(status Status) bool {
 		return slices.ContainsFunc(signature.Lines, func(line Line) bool { return line.Status == status })
 	}
 	switch verdict, problem := f.standing(s); {
-	case verdict != "" && f.barred(s) == "":
+	case verdict != "" && !signature.barred:
 		signature.Verdict, signature.Problem = verdict, problem
 	case has(Fails):
 		signature.Verdict = Rejected

@@ -41,9 +41,11 @@ func TestSignOffsAsPeopleWriteThem(t *testing.T) {
 		"wrapped":            replaced(", and agree", ",\n  and agree"),
 		"reworded":           replaced("Checked that the engine runs", "Verified the engine is running", "Seen a full sweep pass", "Saw the full sweep passed"),
 		"with links":         replaced("Its run is in the summary comment.", "https://github.example/runs/1", "template on.", "template on. (N/A here, there is none)"),
+		"code in a summary":  "<details>\n<summary>For <code>abc</code></summary>\n" + replaced("CODEOWNER", "code owner"),
+		"an item repeated":   replaced() + "- [x] Seen a full sweep pass: https://github.example/runs/1\nSigned `code-owner`\n",
 		"signed":             replaced() + "\nSigned: `code-owner`\n",
 	} {
-		forms, _ := Find([]pull.Comment{{Body: body}}, exampleTemplate(), phrase)
+		forms, _ := (State{}).Find([]pull.Comment{{Body: body}}, exampleTemplate(), phrase)
 		if len(forms) != 1 || forms[0].ticks() != 6 || folded(strings.Join(forms[0].reasons(), " ")) != "the gpu is new" {
 			t.Errorf("%s: %+v", name, forms)
 		}
@@ -53,14 +55,14 @@ func TestSignOffsAsPeopleWriteThem(t *testing.T) {
 func TestWhatIsNoSignOff(t *testing.T) {
 	for name, comment := range map[string]pull.Comment{
 		"a quotation":    {Body: "> " + replaced("\n", "\n> ")},
-		"code":           {Body: "```\n" + replaced() + "```"},
+		"code":           {Body: "Fill this in:\n```\n" + replaced() + "```"},
 		"hidden":         {Body: "<!--\n" + replaced() + "-->"},
 		"a mention":      {Body: "Please start with " + phrase + " and so on."},
 		"a quoted start": {Body: `"` + phrase + `" is how it starts.`},
 		"a bot's":        {Body: replaced(), Bot: true},
 		"a to-do list":   {Body: "- [x] rebase\n- [x] run the sweep\n- [ ] read the diff"},
 	} {
-		if forms, hints := Find([]pull.Comment{comment}, exampleTemplate(), phrase); len(forms)+len(hints) > 0 {
+		if forms, hints := (State{}).Find([]pull.Comment{comment}, exampleTemplate(), phrase); len(forms)+len(hints) > 0 {
 			t.Errorf("%s: %+v %+v", name, forms, hints)
 		}
 	}
@@ -89,10 +91,14 @@ func TestUntickedBoxes(t *testing.T) {
 		{"Checked that the engine", "Sweep run: https://github.example/runs/1", Fails},
 		{"Checked that the engine", "Upstream lacks the kernel.", Holds},
 		{"Checked that the engine", "上游缺少该内核", Holds},
+		{"Checked that the engine", "LGTM, thanks! cc @maintainer @admin", Fails},
+		{"Checked that the engine", "Validation and evals passed in https://github.example/runs/1", Fails},
+		{"Checked that the engine", "Patch waiver: https://github.example/docs/waiver/8.md", Holds},
+		{"", "Will fill this in tomorrow.", Fails},
 		{"Linked the", "", Fails},
 	} {
-		body := strings.Replace(example.SignOff(c.details), "[x] "+c.item, "[ ] "+c.item, 1)
-		forms, _ := Find([]pull.Comment{{Body: body}}, exampleTemplate(), phrase)
+		body := strings.ReplaceAll(example.SignOff(c.details), "[x] "+c.item, []string{"[ ] ", "[N/A] ", "~~[-] "}[len(c.details)%3]+c.item)
+		forms, _ := (State{}).Find([]pull.Comment{{Body: body}}, exampleTemplate(), phrase)
 		if got := (Facts{Template: exampleTemplate(), Report: report}).checklistLine(Signer{Form: forms[0]}); got.Status != c.want {
 			t.Errorf("%q with %q: %+v", c.item, c.details, got)
 		}
@@ -122,7 +128,7 @@ func TestTemplatesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestOwners(t *testing.T) {
-	owners := ParseOwners([]byte("\ufeff* @all\r\n\r\n/configs/\t@Amd # the masters\r\n/configs/free.yaml\r\ndocs/* @docs\r\n/文档/ @zh\r\n/bad/ @a，@b\r\n!x @no\r\n"))
+	owners := parseOwners([]byte("\ufeff* @all\r\n\r\n/configs/\t@Amd # the masters\r\n/configs/free.yaml\r\ndocs/* @docs\r\n/文档/ @zh\r\n/bad/ @a，@b\r\n!x @no\r\n"))
 	for path, want := range map[string]string{
 		"configs/a.yaml": "Amd", "configs/free.yaml": "", "docs/a.md": "docs", "文档/说明.md": "zh",
 		"docs/deep/a.md": "all Amd docs zh", "bad/a": "all Amd docs zh",
@@ -136,7 +142,7 @@ func TestOwners(t *testing.T) {
 			t.Errorf("%s belongs to %v, want %s", path, got, want)
 		}
 	}
-	if !slices.Equal(owners.Skipped, []int{7, 8}) || !strings.Contains(ParseOwners(inUTF16("* @a")).Problem, "UTF-16") {
+	if !slices.Equal(owners.Skipped, []int{7, 8}) || !strings.Contains(parseOwners(inUTF16("* @a")).Problem, "UTF-16") {
 		t.Errorf("skipped %v", owners.Skipped)
 	}
 }
@@ -158,7 +164,7 @@ func TestEachItemOfTheRealTemplateIsMissedAlone(t *testing.T) {
 		// Its neighbour, given twice, must not stand in for it.
 		edited := slices.Clone(lines)
 		edited[i+1] = lines[(i+1)%len(template.items)+1]
-		forms, _ := Find([]pull.Comment{{Body: strings.Join(edited, "\n")}}, template, phrase)
+		forms, _ := (State{}).Find([]pull.Comment{{Body: strings.Join(edited, "\n")}}, template, phrase)
 		if form := forms[0]; form.boxes[i] || form.ticks() != len(template.items)-1 || len(form.details)+len(form.recipePages(config.Default())) > 0 {
 			t.Errorf("without item %d: %v, details %q", i, form.boxes, form.details)
 		}

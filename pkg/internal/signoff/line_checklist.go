@@ -64,6 +64,8 @@ func (f Facts) checklistLine(s Signer) Line {
 	switch total := len(f.Template.items); {
 	case len(missing) > 0:
 		return line(id, Fails, missing, "The checklist lacks %d of the template's %d items. Copy the current one from %s.", len(missing), total, quote(f.TemplatePath))
+	case len(unticked) > 0 && s.ticks() == 0:
+		return line(id, Fails, nil, "No box is ticked. Tick those that hold.")
 	case len(unticked) > 0 && len(s.reasons()) == 0:
 		return line(id, Fails, unticked, "Not every box is ticked, and the detail section does not say why. Tick them, or give the reason there.")
 	case len(unticked) > 0:

@@ -69,7 +69,7 @@ func (f Facts) ownersLine(s Signer, partners []Signer) Line {
 		}
 	}
 	for _, number := range f.Owners.Skipped {
-		skipped = append(skipped, note("Line %d of CODEOWNERS is not valid, and is skipped. Write a pattern, then owners with spaces between them.", number))
+		skipped = append(skipped, Evidence{Text: DescribeSkipped(number)})
 	}
 	switch {
 	case len(unowned) > 0:

@@ -32,8 +32,10 @@ const (
 	Missing PullState = "not there"
 )
 
+func frameworkOf(row *matrix.Row) string { return strings.ToLower(row.Settings.Get("framework").Str()) }
+
 func needsRecipe(row *matrix.Row) bool {
-	framework := strings.ToLower(row.Settings.Get("framework").Str())
+	framework := frameworkOf(row)
 	return !row.MultiNode() && (strings.Contains(framework, "vllm") || strings.Contains(framework, "sglang"))
 }
 
@@ -42,6 +44,7 @@ func NeedsRecipe(report *review.Report) bool { return anyRow(needsRecipe)(report
 
 var (
 	pullPath      = regexp.MustCompile(`^/([\w.-]+/[\w.-]+)/pull/(\d{1,9})(/|$)`)
+	recipesOnly   = regexp.MustCompile(`(?i)recipe|cookbook`)
 	pullShorthand = regexp.MustCompile(`([\w.-]+/[\w.-]+)#(\d{1,9})\b`)
 )
 
@@ -80,36 +83,48 @@ func (f Form) recipePages(settings config.Settings) []Evidence {
 	return pages
 }
 
+// otherEngine reports whether a link is plainly about an engine that the change does not use.
+func (f Facts) otherEngine(link string) bool {
+	link = strings.ToLower(link)
+	uses := func(engine string) bool {
+		return anyRow(func(row *matrix.Row) bool { return needsRecipe(row) && strings.Contains(frameworkOf(row), engine) })(f.Report)
+	}
+	vllm, sglang := strings.Contains(link, "vllm"), strings.Contains(link, "sgl")
+	return vllm && !sglang && !uses("vllm") || sglang && !vllm && !uses("sglang")
+}
+
 func (f Facts) recipeLine(group []Signer) Line {
 	const id = "recipe"
 	if !NeedsRecipe(f.Report) {
 		return line(id, NotApplicable, nil, "The change has no single-node vLLM or SGLang point, so it needs no recipe link.")
 	}
 	var pages, evidence []Evidence
-	states := map[PullState]bool{}
+	states, awaited := map[PullState]bool{}, false
 	for _, s := range group {
-		pages = append(pages, s.recipePages(f.Settings)...)
-		for _, one := range s.RecipePulls(f.Settings, f.Pull.RepoURL) {
+		pages = append(pages, slices.DeleteFunc(s.recipePages(f.Settings), func(page Evidence) bool { return f.otherEngine(page.URL) })...)
+		for _, one := range slices.DeleteFunc(s.RecipePulls(f.Settings, f.Pull.RepoURL), func(one RecipePull) bool { return f.otherEngine(one.Repo) }) {
 			state, text := f.RecipePulls[one], "could not be read"
 			if states[state] = true; state != "" {
 				text = "is " + string(state)
 			}
+			// In an engine's own repository, an open pull request may be about anything.
+			awaited = awaited || state == Open && recipesOnly.MatchString(one.Repo)
 			evidence = append(evidence, note("%s %s", quote(fmt.Sprintf("%s#%d", one.Repo, one.Number)), text))
 		}
 	}
 	evidence = append(evidence, pages...)
 	switch published := states[Merged] || len(pages) > 0; {
+	case awaited || states[Open] && !published:
+		return line(id, Fails, evidence, "A linked recipe pull request is not merged. The sign-off is looked at again when it is.")
 	case published && (states[Open] || !states[Merged] && len(states) > 0):
-		return line(id, Warns, evidence, "A published recipe is linked, but so is a pull request that is not merged.")
+		return line(id, Warns, evidence, "A published recipe is linked, but so is a pull request that is not known to be merged.")
 	case states[Merged]:
 		return line(id, Holds, evidence, "The linked recipe pull request is merged.")
 	case published:
 		return line(id, Holds, evidence, "A published recipe page is linked.")
 	case states[""]:
 		return line(id, Unknown, evidence, "Could not verify that the linked recipe pull request is merged.")
-	case len(states) > 0:
-		return line(id, Fails, evidence, "The linked recipe pull request is not merged. The sign-off is looked at again when it is.")
 	}
-	return line(id, Fails, nil, "A single-node vLLM or SGLang change needs a link, in the sign-off, to its published recipe page or to a merged pull request in %s.",
+	return line(id, Fails, evidence, "A single-node vLLM or SGLang change needs a link, in the sign-off, to its engine's published recipe page or to a merged pull request in %s.",
 		strings.Join(quoteEach(f.Settings.RecipeRepos()), " or "))
 }

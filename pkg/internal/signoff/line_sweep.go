@@ -65,7 +65,7 @@ func (f Facts) sweepLine() Line {
 	case !f.Settings.Sweep.Tracks(f.Pull.Fork):
 		return line(id, Unknown, nil, "Could not verify the sweep: sweepgate follows none here. Set `sweep.workflow` or `sweep.follow`.")
 	}
-	return line(id, Fails, others[:min(len(others), 3)], "No full sweep that covers the head has passed. The sign-off is looked at again when one does.")
+	return line(id, Fails, others[:min(len(others), 3)], "No full sweep that covers the head has passed. Start one with a sweep label, or rerun it; the sign-off then need not be given again.")
 }
 
 func (f Facts) reuseLine() Line {

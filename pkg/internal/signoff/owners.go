@@ -1,6 +1,7 @@
 package signoff
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,10 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/hmarr/codeowners"
-)
 
-// OwnersFiles are the places of CODEOWNERS. The first that exists counts.
-var OwnersFiles = []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"}
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
 
 // GitHub ignores a larger file.
 const maxOwnersBytes = 3 << 20
@@ -26,8 +26,23 @@ type Owners struct {
 	all     []codeowners.Owner
 }
 
-// ParseOwners reads a CODEOWNERS file.
-func ParseOwners(file []byte) Owners {
+// LoadOwners reads a commit's CODEOWNERS, from the first of its places that has one.
+func LoadOwners(ctx context.Context, commit *repo.Commit) (Owners, error) {
+	for _, path := range []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"} {
+		if commit.Has(path) {
+			file, err := commit.Read(ctx, path)
+			return parseOwners(file), err
+		}
+	}
+	return Owners{}, nil
+}
+
+// DescribeSkipped tells of one of Owners.Skipped.
+func DescribeSkipped(line int) string {
+	return fmt.Sprintf("Line %d of CODEOWNERS is not valid, and is skipped. Write a pattern, then its owners, with spaces and no commas between them.", line)
+}
+
+func parseOwners(file []byte) Owners {
 	switch {
 	case !utf8.Valid(file) || slices.Contains(file, 0):
 		return Owners{Problem: "it is not UTF-8 text; it may be UTF-16. Save it as UTF-8"}

@@ -55,6 +55,8 @@ type Signature struct {
 	Attested []string `json:"attested"`
 	// Details holds the lines of its detail section.
 	Details []string `json:"details"`
+
+	barred bool
 }
 
 // Status is how one line came out.
@@ -91,9 +93,15 @@ type Hint struct{ ID, Author, URL string }
 // Key is equal for two judgements when telling the second would tell nothing new.
 func (s Signature) Key() string {
 	text := fmt.Sprint(s.ID, s.Verdict)
+	if s.Verdict == Passed {
+		text = s.Commit
+	}
 	for _, line := range s.Lines {
 		if s.Problem == "" && (line.Status == Fails || line.Status == Unknown && s.Verdict == Unverified) {
-			text += line.ID + line.Text
+			text += line.Text
+			if line.ID == "checklist" || line.ID == "sweep" {
+				text += fmt.Sprint(line.Evidence)
+			}
 		}
 	}
 	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text)))

@@ -69,7 +69,7 @@ func (v Version) isRead(path string) bool {
 	return path == v.Report.Changelog.Path || slices.ContainsFunc(v.Report.HeadMatrix.Configs, func(c *matrix.Config) bool { return c.Path == path })
 }
 
-// edit counts the lines that the version adds to a file and takes from it, wherever they stand.
+// edit counts the lines that the version adds to a file and takes from it.
 func (v Version) edit(ctx context.Context, path string) (map[string]int, error) {
 	counts := map[string]int{}
 	if v.Base.Entry(path) == v.Head.Entry(path) {
@@ -101,8 +101,14 @@ func (v Version) edit(ctx context.Context, path string) (map[string]int, error) 
 		return counts, nil
 	}
 	for _, edit := range udiff.Lines(texts[0], texts[1]) {
-		count("-", texts[0][edit.Start:edit.End], 1)
-		count("+", edit.New, 1)
+		// In a document, the same line means something else under another heading.
+		above := "\n" + texts[0][:edit.Start]
+		heading, _, _ := strings.Cut(above[strings.LastIndex(above, "\n#")+1:], "\n")
+		if !strings.HasPrefix(heading, "#") {
+			heading = ""
+		}
+		count(heading+"\n-", texts[0][edit.Start:edit.End], 1)
+		count(heading+"\n+", edit.New, 1)
 	}
 	return counts, nil
 }

@@ -3,6 +3,7 @@ package signoff
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
@@ -10,8 +11,10 @@ import (
 
 // State is what only deliveries can tell about the texts on a pull request.
 type State struct {
-	Target string          `json:"target,omitempty"`
-	Texts  map[string]Text `json:"texts,omitempty"` // by the comment's key
+	Target string `json:"target,omitempty"`
+	// Guessed is set while the time of the last retargeting is not known.
+	Guessed bool            `json:"guessed,omitempty"`
+	Texts   map[string]Text `json:"texts,omitempty"` // by the comment's key
 }
 
 // Text is what is known of one comment or review.
@@ -20,6 +23,9 @@ type Text struct {
 	Head string `json:"head,omitempty"`
 	// Own holds the digests of the bodies that its author is known to have written.
 	Own []string `json:"own,omitempty"`
+	// Assumed is the body that it was first seen with, which stands in while Own is empty.
+	Assumed   string `json:"assumed,omitempty"`
+	HadPhrase bool   `json:"had_phrase,omitempty"`
 	// Editor is someone else who edited it.
 	Editor     string `json:"editor,omitempty"`
 	Retargeted bool   `json:"retargeted,omitempty"`
@@ -35,6 +41,7 @@ type News struct {
 	Head     string
 	Acts     []pull.Act
 	Comments []pull.Comment
+	Phrase   string
 }
 
 const maxOwnBodies = 20
@@ -49,14 +56,16 @@ func (s State) With(news News) State {
 			head = act.Head
 		case pull.Retargeted:
 			s.retarget(news.Comments, act.At, news.Acts[i:])
-			s.Target = act.Target
+			s.Target, s.Guessed = act.Target, false
 		case pull.Commented, pull.Edited:
 			s.hear(act, head)
 		default:
 		}
 	}
 	if s.Target != "" && s.Target != news.Pull.Target {
+		s.Guessed = false
 		s.retarget(news.Comments, news.Pull.UpdatedAt, nil)
+		s.Guessed = true
 	}
 	s.Target = news.Pull.Target
 	for _, comment := range news.Comments {
@@ -82,12 +91,13 @@ func (s State) hear(act pull.Act, head string) {
 	}
 }
 
-// retarget voids the texts from before a time, but not those that later acts tell of.
+// retarget voids the texts from before a time, but not those that later acts tell
+// of. It takes back what a guess voided wrongly.
 func (s State) retarget(comments []pull.Comment, at time.Time, later []pull.Act) {
 	for _, comment := range comments {
-		if !comment.Bot && !comment.At.After(at) && !slices.ContainsFunc(later, func(act pull.Act) bool { return act.Kind == pull.Commented && act.Text == comment.Key() }) {
-			text := s.Texts[comment.Key()]
-			text.Retargeted = true
+		after := comment.At.After(at) || slices.ContainsFunc(later, func(act pull.Act) bool { return act.Kind == pull.Commented && act.Text == comment.Key() })
+		if text := s.Texts[comment.Key()]; !comment.Bot && (!after || s.Guessed) {
+			text.Retargeted = !after
 			s.Texts[comment.Key()] = text
 		}
 	}
@@ -95,10 +105,11 @@ func (s State) retarget(comments []pull.Comment, at time.Time, later []pull.Act)
 
 func (s State) see(comment pull.Comment, news News) {
 	text, digest := s.Texts[comment.Key()], pull.Digest(comment.Body)
-	if len(text.Own) == 0 && !comment.Edited {
-		text.Own, text.Head = []string{digest}, news.Head
+	if len(text.Own) == 0 && text.Assumed == "" && !comment.Edited {
+		text.Assumed, text.Head = digest, news.Head
 	}
-	if slices.Contains(text.Own, digest) {
+	text.HadPhrase = text.HadPhrase || text.Editor == "" && strings.Contains(unspaced(strings.Join(pull.OwnLines(comment.Body), " ")), unspaced(news.Phrase))
+	if slices.Contains(text.Own, digest) || len(text.Own) == 0 && text.Assumed == digest {
 		text.Doubted = time.Time{}
 	} else if text.Doubted.IsZero() {
 		text.Doubted = news.Now

@@ -27,8 +27,9 @@ type Template struct {
 
 type templateItem struct {
 	// topic is its first sentence, after those of the items that it is nested in.
-	topic          string
-	name           string
+	topic string
+	// name is its first sentence, and start the same folded.
+	name, start    string
 	whole, opening map[string]bool
 }
 
@@ -49,7 +50,7 @@ func ParseTemplate(file []byte) Template {
 			continue
 		}
 		parents = append(slices.DeleteFunc(parents, func(parent entry) bool { return parent.indent >= e.indent }), e)
-		item := templateItem{name: firstSentence(e.text), whole: stems(e.text), opening: stems(firstSentence(e.text))}
+		item := templateItem{name: firstSentence(e.text), start: folded(firstSentence(e.text)), whole: stems(e.text), opening: stems(firstSentence(e.text))}
 		for _, parent := range parents {
 			item.topic += folded(firstSentence(parent.text)) + " "
 		}
@@ -91,7 +92,7 @@ type entry struct {
 }
 
 var (
-	checkbox = regexp.MustCompile(`^([\s\x{a0}\x{3000}]*)(?:[-*+•]|\d+[.)])?[\s\x{a0}\x{3000}]*(?:\\?[\[【［]([\s\x{a0}\x{3000}]*[xX✓✔√ｘ]?\s*)\\?[\]】］]|([✅☑☐]))(.*)$`)
+	checkbox = regexp.MustCompile(`(?i)^([\s\pZ]*)(?:[-*+•]|\d+[.)])?[\s\pZ~]*(?:\\?[\[【［][\s\pZ]*(?:([x✓✔√ｘ])|n/?a|[-~])?[\s\pZ]*\\?[\]】］]|([✅☑])|☐)(.*)$`)
 	bullet   = regexp.MustCompile(`^\s*([-*+•]|\d+[.)])\s`)
 )
 
@@ -103,8 +104,7 @@ func entries(lines []string) []entry {
 		continues := len(all) > 0 && all[len(all)-1].box && strings.HasPrefix(text, " ") && !bullet.MatchString(text) && !detailHeading.MatchString(text)
 		switch {
 		case match != nil:
-			ticked := strings.TrimSpace(match[2]) != "" || match[3] != "" && match[3] != "☐"
-			all = append(all, entry{true, ticked, len(strings.ReplaceAll(match[1], "\t", "    ")), match[4]})
+			all = append(all, entry{true, match[2]+match[3] != "", len(strings.ReplaceAll(match[1], "\t", "    ")), match[4]})
 		case continues:
 			all[len(all)-1].text += " " + text
 		default:
@@ -120,11 +120,15 @@ const likeness = 0.7
 // match returns the index of the item that a signer's text stands for, or -1.
 // Signers add notes, and replace a later sentence by a link.
 func (t Template) match(text string) int {
-	own := stems(text)
+	own, plain := stems(text), folded(text)
 	best, bestScore := -1, 0.0
 	for i, item := range t.items {
 		whole, opening := t.share(item.whole, own), t.share(item.opening, own)
-		if score := whole + opening + t.share(own, item.whole); max(whole, opening) >= likeness && score > bestScore {
+		score := whole + opening + t.share(own, item.whole)
+		if strings.HasPrefix(plain, item.start) {
+			score++ // its own words come first, whatever a note then adds
+		}
+		if max(whole, opening) >= likeness && score > bestScore {
 			best, bestScore = i, score
 		}
 	}

@@ -13,6 +13,7 @@ var (
 	markdownLink = regexp.MustCompile(`\[([^\]]*)\]\([^)]*\)`)
 	webAddress   = regexp.MustCompile("(?i)https?://[!#-&*-;=?-Z^_a-z~]+")
 	htmlMarkup   = regexp.MustCompile(`(?i)<!--.*?-->|</?(details|summary|b|i|em|strong|p|br|div|h\d|sub|sup|a|img)\b[^>]*>`)
+	htmlComment  = regexp.MustCompile(`<!--.*?-->`)
 	sentenceEnd  = regexp.MustCompile(`[.!?]\s|。`)
 )
 
@@ -42,6 +43,9 @@ func words(text string) []string {
 // folded is equal for two lines that have the same words.
 func folded(text string) string { return strings.Join(words(text), " ") }
 
+// unspaced is folded, and also takes "code owner" for "CODEOWNER".
+func unspaced(text string) string { return strings.Join(words(text), "") }
+
 // stems returns the set of a text's words, cut so that "passes" and "passed" agree.
 func stems(text string) map[string]bool {
 	const length = 5
@@ -57,7 +61,7 @@ func firstSentence(text string) string { return sentenceEnd.Split(prose(text), 2
 
 // addresses returns the web addresses in a line, less the punctuation after them.
 func addresses(text string) []string {
-	found := webAddress.FindAllString(text, -1)
+	found := webAddress.FindAllString(htmlComment.ReplaceAllString(text, " "), -1)
 	for i := range found {
 		found[i] = strings.TrimRight(found[i], ".,;:!?*_/")
 	}

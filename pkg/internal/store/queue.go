@@ -3,15 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"time"
 
-	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivertype"
 )
 
@@ -21,6 +16,9 @@ const (
 	passTimeout = 50 * time.Second
 	jobTimeout  = 60 * time.Second
 )
+
+// FailuresThatCount is how many passes must fail in a row before people are told.
+const FailuresThatCount = 3
 
 // Outcome is how a pass over a pull request ended.
 type Outcome struct {
@@ -90,6 +88,12 @@ func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, args lookArgs, delay ti
 	if delay > 0 {
 		options.ScheduledAt = time.Now().Add(delay)
 	}
+	// A repository with more work than there are workers goes behind the others.
+	crowd, err := collect(ctx, tx, whole[int], `SELECT 1 FROM pulls WHERE repo_id = $1 AND waiting_since <> 0 LIMIT 1 OFFSET $2`, args.RepoID, workers)
+	if err != nil {
+		return err
+	}
+	options.Priority = river.PriorityDefault + len(crowd)
 	result, err := s.queue.InsertTx(ctx, tx, args, options)
 	if err == nil && result.UniqueSkippedAsDuplicate && result.Job.State != rivertype.JobStateRunning && result.Job.ScheduledAt.After(time.Now()) {
 		_, err = s.queue.JobRetryTx(ctx, tx, result.Job.ID)
@@ -100,17 +104,21 @@ func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, args lookArgs, delay ti
 // Start sets the workers going.
 func (s *Store) Start(ctx context.Context, handle Handler) error {
 	s.worker.handle = handle
-	if s.dialect == goose.DialectSQLite3 {
-		// No other process has the file, so whatever is running was left by a crash.
-		if _, err := s.db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'; DELETE FROM river_leader`); err != nil {
-			return err
-		}
+	prepare := s.releaseOwnJobs
+	if s.lease != nil {
+		prepare = s.holdLease
+	}
+	if err := prepare(ctx); err != nil {
+		return err
 	}
 	return s.queue.Start(context.WithoutCancel(ctx))
 }
 
 // Stop lets the passes under way end, and interrupts them when ctx does.
 func (s *Store) Stop(ctx context.Context) error {
+	if s.lease != nil {
+		defer s.lease.stop()
+	}
 	if s.queue.Stop(ctx) == nil {
 		return nil
 	}
@@ -119,78 +127,21 @@ func (s *Store) Stop(ctx context.Context) error {
 	return s.queue.StopAndCancel(ctx)
 }
 
-type worker struct {
-	river.WorkerDefaults[lookArgs]
-	store  *Store
-	handle Handler
-}
-
-func (w *worker) Work(ctx context.Context, job *river.Job[lookArgs]) error {
-	p, err := w.store.Load(ctx, job.Args.RepoID, job.Args.Number)
-	if errors.Is(err, ErrUnknownPull) {
-		return nil // pruned
-	}
-	if err != nil {
-		return err
-	}
-	outcome := w.pass(ctx, p)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobTimeout-passTimeout)
-	defer cancel()
-	return w.store.inTx(ctx, func(tx *sql.Tx) error { return w.finish(ctx, tx, job, p, outcome) })
-}
-
-func (w *worker) pass(ctx context.Context, p *Pull) (outcome Outcome) {
-	ctx, cancel := context.WithTimeout(ctx, passTimeout)
-	defer cancel()
-	defer func() {
-		if cause := recover(); cause != nil {
-			w.store.log.Error("pass panicked", "pull", p.String(), "panic", cause, "stack", string(debug.Stack()))
-			outcome = Outcome{Again: time.Minute, Err: fmt.Errorf("internal error: %v", cause)}
-		}
-	}()
-	return w.handle(ctx, p)
-}
-
-// finish ends the job and plans the next under the pull request's row lock, so
-// that no delivery can fall between the two.
-func (w *worker) finish(ctx context.Context, tx *sql.Tx, job *river.Job[lookArgs], p *Pull, outcome Outcome) error {
-	failures, lastError := p.Failures, p.LastError
-	if outcome.Err != nil {
-		failures, lastError = failures+1, outcome.Err.Error()
-	} else if !outcome.Postponed {
-		failures, lastError = 0, ""
-	}
-	var wanted int64
-	err := tx.QueryRowContext(ctx, `
-		UPDATE pulls SET failures = $3, last_error = $4, waiting_since = CASE WHEN $5 AND wanted = $6 THEN 0 ELSE waiting_since END
-		WHERE repo_id = $1 AND number = $2 RETURNING wanted`,
-		p.Repo.ID, p.Number, failures, plain(lastError), outcome.Again == 0 || outcome.Err == nil && !outcome.Postponed, p.wanted).Scan(&wanted)
-	if err != nil {
-		return err
-	}
-	if _, err := river.JobCompleteTx[*riversqlite.Driver](ctx, tx, job); err != nil {
-		return err
-	}
-	switch {
-	case wanted != p.wanted:
-		return w.store.enqueue(ctx, tx, job.Args, 0)
-	case outcome.Again > 0:
-		return w.store.enqueue(ctx, tx, job.Args, outcome.Again)
-	}
-	return nil
-}
-
 // Backlog is the work that deliveries called for and that is not done yet.
 type Backlog struct {
 	Pulls  int
 	Oldest time.Duration
+	// Failing counts the open pull requests whose passes keep failing.
+	Failing int
 }
 
 // Backlog counts the pull requests that wait for a pass, or are in one.
 func (s *Store) Backlog(ctx context.Context) (Backlog, error) {
 	var backlog Backlog
 	var since int64
-	err := s.db.QueryRowContext(ctx, `SELECT count(*), coalesce(min(waiting_since), 0) FROM pulls WHERE waiting_since <> 0`).Scan(&backlog.Pulls, &since)
+	err := s.db.QueryRowContext(ctx, `
+		SELECT count(*), coalesce(min(waiting_since), 0), (SELECT count(*) FROM pulls WHERE is_open AND failures >= $1)
+		FROM pulls WHERE waiting_since <> 0`, FailuresThatCount).Scan(&backlog.Pulls, &since, &backlog.Failing)
 	if since != 0 {
 		backlog.Oldest = time.Since(time.UnixMilli(since))
 	}

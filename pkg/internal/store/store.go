@@ -1,4 +1,5 @@
-// Package store is the only code that holds SQL and the queue.
+// Package store is the only code that holds SQL and the queue. One SQL text
+// serves SQLite and PostgreSQL.
 package store
 
 import (
@@ -7,16 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
-	"os"
-	"path/filepath"
+	"strings"
 
-	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // the "sqlite" driver
 )
 
 // Store is a database with its queue. It is safe for concurrent use.
@@ -28,16 +24,26 @@ type Store struct {
 	worker  *worker
 	log     *slog.Logger
 	release func() error
+	// lease is nil on SQLite, which has no other replica.
+	lease *lease
 }
 
-// Open opens the SQLite file at location, and creates or migrates it.
+// Open opens a postgres:// address or a SQLite file, and creates or migrates it.
 func Open(ctx context.Context, location string, log *slog.Logger) (*Store, error) {
 	s := &Store{log: log}
-	if err := s.openSQLite(location); err != nil {
+	var err error
+	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case !isURL:
+		err = s.openSQLite(location)
+	case scheme == "postgres" || scheme == "postgresql":
+		err = s.openPostgres(ctx, location)
+	default:
+		err = fmt.Errorf("--database starts with %s://; give a file's path, or postgres://USER@HOST/DATABASE", scheme)
+	}
+	if err != nil {
 		return nil, err
 	}
-	err := s.migrate(ctx)
-	if err == nil {
+	if err = s.whileAlone(ctx, func() error { return s.migrate(ctx) }); err == nil {
 		err = s.openQueue()
 	}
 	if err != nil {
@@ -46,39 +52,14 @@ func Open(ctx context.Context, location string, log *slog.Logger) (*Store, error
 	return s, nil
 }
 
-func (s *Store) openSQLite(file string) error {
-	file, err := filepath.Abs(file)
-	if err != nil {
-		return err
-	}
-	created, err := os.OpenFile(file, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return fmt.Errorf("open the database: %w; give --database a file in a folder that can be written", err)
-	}
-	if err := created.Close(); err != nil {
-		return err
-	}
-	if file, err = filepath.EvalSymlinks(file); err != nil {
-		return err
-	}
-	// Being alone is what lets a start take back the jobs that a crash left running.
-	lock := flock.New(file + ".lock")
-	if locked, err := lock.TryLock(); err != nil {
-		return fmt.Errorf("lock the database: %w", err)
-	} else if !locked {
-		return fmt.Errorf("another sweepgate is using %s; stop it, or use PostgreSQL to run several", file)
-	}
-	address := url.URL{Scheme: "file", Path: file, RawQuery: "_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_txlock=immediate"}
-	if s.db, err = sql.Open("sqlite", address.String()); err != nil {
-		return errors.Join(err, lock.Unlock())
-	}
-	s.db.SetMaxOpenConns(1) // writers would only wait for each other
-	s.dialect, s.driver, s.release = goose.DialectSQLite3, riversqlite.New(s.db), lock.Unlock
-	return nil
-}
-
 // Close closes the database. The workers must have stopped.
 func (s *Store) Close() error { return errors.Join(s.db.Close(), s.release()) }
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := collect(ctx, s.db, whole[int], `SELECT 1 FROM repos LIMIT 1`)
+	return err
+}
 
 func (s *Store) inTx(ctx context.Context, do func(*sql.Tx) error) error {
 	tx, err := s.db.BeginTx(ctx, nil)

@@ -185,7 +185,7 @@ func (d *decider) add(request Request, reason string) {
 	// Commands can start and cancel a sweep within one decision. That one was never sent.
 	d.Sweeps = slices.DeleteFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.Token == d.Token })
 	d.Sweeps = append(d.Sweeps, Sweep{
-		Token: d.Token, Request: request, Workflow: d.Settings.Workflow, Findable: d.Workflow.showsToken(d.Settings),
+		Token: d.Token, Request: request, Workflow: d.Settings.Workflow, Findable: d.Workflow.ShowsToken(d.Settings),
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
 		CreatedAt: d.Now, AskedAt: later(d.Labels[request.Label].At, d.Heads.Latest().Since), LabelsKnown: true,
 		Planned: d.Review.jobs(request), PlannedKinds: d.Review.kinds(request),

@@ -52,6 +52,9 @@ func later(a, b time.Time) time.Time {
 func (d *decider) takeLabel(act pull.Act) {
 	name := strings.ToLower(act.Label)
 	old, on := d.Labels[name], act.Kind == pull.Labeled
+	if on && !d.Pull.HasLabel(name) {
+		d.doubtFollowed(d.Settings.Modifiers[name], act.At, old)
+	}
 	// The log and a delivery may tell of one act, with times a little apart.
 	retold := (old.Recovered || act.Recovered) && old.On == on && old.Actor == act.Actor && act.At.Sub(old.At).Abs() <= 2*time.Second
 	switch {
@@ -78,6 +81,18 @@ func (d *decider) takeLabel(act pull.Act) {
 	d.Labels[name] = label
 	if d.Settings.Starts(name) && on && label.Writer && !retold {
 		d.takeFreshApproval(name)
+	}
+}
+
+// doubtFollowed handles late word of a modifier that has come and gone: a run that
+// was adopted without it may have started under it.
+func (d *decider) doubtFollowed(modifier config.Modifier, applied time.Time, known LabelState) {
+	for i := range d.Sweeps {
+		sweep := &d.Sweeps[i]
+		goneInTime := !known.On && !known.At.Before(applied) && known.At.Before(sweep.CreatedAt)
+		if modifier != "" && sweep.Followed && !sweep.Has(modifier) && !applied.After(sweep.CreatedAt) && !goneInTime {
+			sweep.LabelsKnown = false
+		}
 	}
 }
 

@@ -80,11 +80,20 @@ func (w Workflow) inputFor(settings config.Sweep, values ...string) string {
 	return ""
 }
 
-func (w Workflow) showsToken(settings config.Sweep) bool {
+// Takes returns those of config.InputNames that an input takes.
+func (w Workflow) Takes(settings config.Sweep) []string {
+	return slices.DeleteFunc(config.InputNames(), func(name string) bool { return w.inputFor(settings, name) == "" })
+}
+
+// ShowsToken reports whether a run can be found by its name.
+func (w Workflow) ShowsToken(settings config.Sweep) bool {
 	return slices.ContainsFunc(w.Inputs, func(input Input) bool {
 		return valueName(settings, input.Name) == "test-name" && strings.Contains(w.RunName, input.Name)
 	})
 }
+
+// Problem says why the workflow cannot run any sweep, or is "".
+func (w Workflow) Problem(settings config.Sweep) string { return w.problem(settings, Request{}) }
 
 // problem says why the workflow cannot run a request, or is "".
 func (w Workflow) problem(settings config.Sweep, request Request) string {

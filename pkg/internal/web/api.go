@@ -63,7 +63,7 @@ func (s Site) servePullJSON(w http.ResponseWriter, r *http.Request) {
 		dossier, err = s.Store.Dossier(r.Context(), repoID, number, store.ReportPart)
 	}
 	switch {
-	case errors.Is(err, store.ErrUnknownPull):
+	case errors.Is(err, store.ErrUnknownPull) || err == nil && !s.Allowed.Has(dossier.Repo):
 		refuse(w, http.StatusNotFound, "sweepgate has not seen this pull request. Check its repository and number, or comment `/sweep recheck` on it.")
 	case err != nil:
 		s.Log.ErrorContext(r.Context(), "the API could not read the database", "error", err)

@@ -8,19 +8,18 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/store"
 )
 
-// Config holds what a site serves, and to whom.
-type Config struct {
+// Site is the API and the pages.
+type Site struct {
 	Store *store.Store
 	// Token opens the API and the overview. Without one, both are off.
-	Token string
-	Log   *slog.Logger
+	Token   string
+	Allowed pull.RepoList
+	Log     *slog.Logger
 }
-
-// Site is the API and the pages.
-type Site struct{ Config }
 
 // AddRoutes adds the site to a mux.
 func (s Site) AddRoutes(mux *http.ServeMux) {

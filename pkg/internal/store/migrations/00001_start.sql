@@ -35,6 +35,7 @@ CREATE TABLE pulls (
     PRIMARY KEY (repo_id, number)
 );
 CREATE INDEX pulls_by_head ON pulls (repo_id, head);
+CREATE INDEX pulls_waiting ON pulls (repo_id) WHERE waiting_since <> 0;
 
 CREATE TABLE acts (
     repo_id BIGINT NOT NULL,
@@ -66,6 +67,7 @@ CREATE TABLE sweeps (
 );
 CREATE INDEX sweeps_by_run ON sweeps (run_id);
 CREATE INDEX sweeps_by_token ON sweeps (token);
+CREATE INDEX sweeps_by_age ON sweeps (created_at);
 
 CREATE TABLE records (
     repo_id BIGINT NOT NULL,
@@ -78,4 +80,15 @@ CREATE TABLE records (
     commit_sha TEXT NOT NULL,
     sweep   TEXT NOT NULL,
     PRIMARY KEY (repo_id, number, seq)
+);
+
+CREATE TABLE replicas (
+    id      TEXT PRIMARY KEY,
+    seen_at BIGINT NOT NULL
+);
+
+-- Single values that all replicas share.
+CREATE TABLE kept (
+    name  TEXT PRIMARY KEY,
+    value TEXT NOT NULL
 );

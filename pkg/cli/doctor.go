@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/setup"
+)
+
+func newDoctor() *cobra.Command {
+	var flags appFlags
+	cmd := &cobra.Command{
+		Use:     "doctor OWNER/NAME",
+		Short:   "Check that a repository is ready to be served",
+		Long:    "Check the App's credentials, permissions and events, and the repository's settings, labels and workflows.\nIt writes nothing, and exits with 1 when it finds an error. Its flags are also variables, as for serve.",
+		Args:    cobra.ExactArgs(1),
+		PreRunE: flagsFromEnvironment,
+	}
+	flags.add(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		owner, name, _ := strings.Cut(args[0], "/")
+		if !allowedForm.MatchString(args[0]) || name == "*" {
+			return fmt.Errorf("%q is not a repository; give OWNER/NAME", args[0])
+		}
+		credentials, err := flags.load()
+		if err != nil {
+			return err
+		}
+		app, err := github.NewApp(credentials)
+		if err != nil {
+			return err
+		}
+		remarks, err := setup.Examine(cmd.Context(), app, owner, name)
+		for _, remark := range remarks {
+			verdict := string(remark.Level)
+			if remark.Level == config.Off {
+				verdict = "ok"
+			} else if remark.Level == config.Error {
+				err = cmp.Or(err, errFindings)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%-8s%-13s%s\n", verdict, remark.Topic, remark.Text)
+		}
+		return err
+	}
+	return cmd
+}

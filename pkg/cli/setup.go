@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/setup"
+)
+
+type setupFlags struct {
+	app                    setup.App
+	githubURL, listen, out string
+}
+
+func newSetup() *cobra.Command {
+	var f setupFlags
+	cmd := &cobra.Command{
+		Use:   "setup",
+		Short: "Create the GitHub App, and save its credentials",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.app.PublicURL, "public-url", os.Getenv(variableOf("public-url")), "the `URL` at which GitHub will reach the server")
+	flags.StringVar(&f.app.Org, "org", "", "the organization `NAME` that owns the repository (default: your own account)")
+	flags.StringVar(&f.app.Name, "name", "sweepgate", "the `NAME` to propose for the App")
+	flags.StringVar(&f.githubURL, "github-url", cmp.Or(os.Getenv(variableOf("github-url")), github.DefaultURL), githubURLUsage)
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:0", "the `ADDR` of the page that your browser opens")
+	flags.StringVar(&f.out, "out", ".", "the `DIR` for sweepgate.pem and sweepgate.env")
+	return cmd
+}
+
+func (f *setupFlags) run(cmd *cobra.Command) error {
+	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	f.app.PublicURL = strings.TrimRight(f.app.PublicURL, "/")
+	if err := checkPublicURL(f.app.PublicURL); err != nil {
+		return err
+	}
+	folder, err := filepath.Abs(f.out)
+	if err != nil {
+		return err
+	}
+	// GitHub hands the credentials over once, so their place is made sure of first.
+	keyFile, envFile := filepath.Join(folder, "sweepgate.pem"), filepath.Join(folder, "sweepgate.env")
+	for _, file := range []string{keyFile, envFile} {
+		if err := createFile(file, "", 0o600); err != nil {
+			return fmt.Errorf("%w; move it away, or give --out another folder", err)
+		}
+		if err := os.Remove(file); err != nil {
+			return err
+		}
+	}
+	listener, err := listen(ctx, "listen", f.listen)
+	if err != nil {
+		return err
+	}
+	flow, err := setup.NewFlow(f.app, f.githubURL, listener)
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	fmt.Fprintf(out, "Open this address in a browser that is signed in to GitHub:\n\n  %s\n\n", flow.URL)
+	app, err := flow.Wait(ctx)
+	if err != nil {
+		return err
+	}
+	var env strings.Builder
+	for _, pair := range [][2]string{
+		{"app-id", fmt.Sprint(app.ID)}, {"private-key-file", keyFile}, {"webhook-secret", app.WebhookSecret},
+		{"github-url", f.githubURL}, {"public-url", f.app.PublicURL}, {"api-token", rand.Text()},
+	} {
+		fmt.Fprintf(&env, "%s=%s\n", variableOf(pair[0]), shellWord(pair[1]))
+	}
+	if err := errors.Join(createFile(keyFile, app.PrivateKey, 0o600), createFile(envFile, env.String(), 0o600)); err != nil {
+		return fmt.Errorf("the App exists, but %w; make a new key and webhook secret in its settings, at %s", err, app.URL)
+	}
+	fmt.Fprintf(out, "The App is created. Its key is in %s, and its secrets are in %s.\n\n"+
+		"1. Install it on your repository: %s/installations/new\n2. Load the settings: set -a; . %s; set +a\n3. Check them: sweepgate doctor OWNER/NAME\n4. Start: sweepgate serve\n",
+		keyFile, envFile, app.URL, shellWord(envFile))
+	return nil
+}
+
+// shellWord quotes only where it must, as not every reader of env files knows quotes.
+func shellWord(text string) string {
+	quoted, _ := syntax.Quote(text, syntax.LangBash) // it fails only for a NUL
+	return quoted
+}
+
+// createFile never replaces one.
+func createFile(name, content string, mode os.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,2 @@
+// Package process holds the tests and benchmarks that run the real binary.
+package process

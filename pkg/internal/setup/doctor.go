@@ -1,0 +1,243 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+	"github.com/sweepgate/sweepgate/webhook"
+)
+
+// Remark is one result of an examination. A problem's text ends with its cure.
+type Remark struct {
+	Topic string
+	// Level is config.Off for what is in order.
+	Level config.Level
+	Text  string
+}
+
+type doctor struct {
+	remarks      []Remark
+	installation github.Installation
+	gh           *github.Repo
+	tip          *repo.Commit
+	settings     config.Settings
+}
+
+var quote = yamlx.Quote
+
+func (d *doctor) say(topic string, level config.Level, format string, args ...any) {
+	d.remarks = append(d.remarks, Remark{topic, level, fmt.Sprintf(format, args...)})
+}
+
+// fine says that a topic is in order, unless something was said about it.
+func (d *doctor) fine(topic, format string, args ...any) {
+	if !slices.ContainsFunc(d.remarks, func(r Remark) bool { return r.Topic == topic }) {
+		d.say(topic, config.Off, format, args...)
+	}
+}
+
+// Examine checks all that serving a repository rests on, and writes nothing. An
+// error means that GitHub did not answer.
+func Examine(ctx context.Context, app *github.App, owner, name string) ([]Remark, error) {
+	d := &doctor{}
+	if reached, err := d.credentials(ctx, app, owner, name); !reached {
+		return d.remarks, err
+	}
+	d.grants()
+	if d.installation.Permissions["contents"] == "" {
+		return d.remarks, nil
+	}
+	if usable, err := d.readSettings(ctx); !usable {
+		return d.remarks, err
+	}
+	err := errors.Join(d.labels(ctx), d.workflows(ctx), d.signOff(ctx))
+	return d.remarks, err
+}
+
+func (d *doctor) credentials(ctx context.Context, app *github.App, owner, name string) (reached bool, err error) {
+	const topic = "credentials"
+	identity, err := app.Identity(ctx)
+	if github.HasStatus(err, http.StatusUnauthorized, http.StatusNotFound) {
+		d.say(topic, config.Error, "GitHub does not accept them (%v). Check --app-id, that the key is that App's, --github-url, and this machine's clock.", err)
+		return false, nil
+	}
+	if err == nil {
+		d.installation, err = app.InstallationOn(ctx, owner, name)
+	}
+	switch {
+	case github.HasStatus(err, http.StatusNotFound):
+		d.say(topic, config.Error, "The App %s is not installed on %s/%s. Check the name, and install it from the App's page.", quote(identity.Slug), owner, name)
+	case err != nil:
+		return false, err
+	case !d.installation.SuspendedAt.IsZero():
+		d.say(topic, config.Error, "The installation is suspended. Lift that in the account's settings, under GitHub Apps.")
+	default:
+		d.fine(topic, "The App %s is installed on %s/%s.", quote(identity.Slug), owner, name)
+		d.gh = app.Repo(pull.Repo{Installation: d.installation.ID, Owner: owner, Name: name})
+	}
+	return d.gh != nil, nil
+}
+
+func (d *doctor) needs(topic string, level config.Level, needed permission) {
+	if has := d.installation.Permissions[needed.name]; has != needed.level && has != "write" {
+		d.say(topic, level, "The installation lacks `%s: %s`, which it needs to %s. Add it in the App's settings, then approve the change on the installation.", needed.name, needed.level, needed.purpose)
+	}
+}
+
+func (d *doctor) grants() {
+	for _, needed := range permissions {
+		d.needs("permissions", config.Error, needed)
+	}
+	d.fine("permissions", "All are granted.")
+	// An App that may write checks gets their events unasked.
+	missing := slices.DeleteFunc(webhook.Events(), func(event string) bool {
+		return slices.Contains(d.installation.Events, event) || strings.HasPrefix(event, "check_")
+	})
+	if len(missing) > 0 {
+		d.say("events", config.Error, "The App is not subscribed to %s. Tick them in its settings, under Permissions & events.", strings.Join(yamlx.QuoteEach(missing), ", "))
+	}
+	d.fine("events", "All are subscribed to.")
+}
+
+func (d *doctor) readSettings(ctx context.Context) (usable bool, err error) {
+	const topic = "settings"
+	branch, err := d.gh.DefaultBranch(ctx)
+	if err != nil {
+		return false, err
+	}
+	sha, err := d.gh.BranchTip(ctx, branch)
+	if err != nil {
+		return false, err
+	}
+	if d.tip, err = d.gh.Commit(ctx, sha); err != nil {
+		return false, err
+	}
+	d.settings, err = config.Load(ctx, d.tip, review.RuleIDs())
+	if mistakes, mistaken := errors.AsType[config.Mistakes](err); mistaken {
+		for _, mistake := range mistakes {
+			d.say(topic, config.Error, "%s:%d: %s", config.Path, mistake.Line, mistake.Message)
+		}
+		return false, nil
+	}
+	if d.tip.Has(".github/sweepgate.yml") && !d.tip.Has(config.Path) {
+		d.say(topic, config.Error, "`.github/sweepgate.yml` is not read. Rename it to `%s`.", config.Path)
+	}
+	layout := d.settings.Paths.Locate(d.tip)
+	if len(layout.Masters) == 0 && d.settings.Recipes == "" {
+		d.say(topic, config.Warning, "There is no master on %s, so there is nothing to review. Name yours under `paths.masters`.", quote(branch))
+	} else if len(layout.Masters) > 0 && layout.Changelog == "" {
+		d.say(topic, config.Warning, "There is no `perf-changelog.yaml` on %s, so nothing would run. Name yours under `paths.changelog`.", quote(branch))
+	}
+	if d.tip.Has(config.Path) {
+		d.fine(topic, "`%s` on %s is sound.", config.Path, quote(branch))
+	}
+	d.fine(topic, "There is no `%s`, so the defaults apply. `sweepgate init` writes one.", config.Path)
+	return err == nil, err
+}
+
+func (d *doctor) labels(ctx context.Context) error {
+	const topic = "labels"
+	if !d.settings.Sweep.Tracks(true) {
+		return nil
+	}
+	offered, err := d.gh.Labels(ctx)
+	if err != nil {
+		return err
+	}
+	wanted := slices.Concat(slices.Sorted(maps.Keys(d.settings.Sweep.Labels)), slices.Sorted(maps.Keys(d.settings.Sweep.Modifiers)))
+	if missing := slices.DeleteFunc(wanted, pull.Request{Labels: offered}.HasLabel); len(missing) > 0 {
+		d.say(topic, config.Warning, "The repository does not offer %s. Add each with `gh label create NAME`, or list only yours under `sweep.labels` and `sweep.modifiers`.", strings.Join(yamlx.QuoteEach(missing), ", "))
+	}
+	d.fine(topic, "All exist.")
+	return nil
+}
+
+func (d *doctor) workflows(ctx context.Context) error {
+	const topic = "workflow"
+	settings := d.settings.Sweep
+	all, err := readWorkflows(ctx, d.tip, settings)
+	if err != nil {
+		return err
+	}
+	var own sweep.Workflow
+	for _, w := range all {
+		if w.file == settings.Workflow {
+			own = w.Workflow
+		}
+		if w.label != "" && (settings.Dispatches(false) || settings.Dispatches(true) && w.privileged) {
+			d.say(topic, config.Warning, "%s%s:%d: pull requests start this workflow, and it names %s. If it sweeps too, each sweep is paid for twice. Remove that trigger, or set `sweep.dispatch: none` and follow it.",
+				sweep.WorkflowFolder, w.file, w.line, quote(w.label))
+		}
+	}
+	for _, file := range settings.Follow {
+		if !d.tip.Has(sweep.WorkflowFolder + file) {
+			d.say(topic, config.Error, "`sweep.follow` names %s, which is not in `%s`. Correct the name.", quote(file), sweep.WorkflowFolder)
+		}
+	}
+	switch {
+	case !settings.Tracks(true):
+		d.say(topic, config.Warning, "Sweeps are neither started nor followed. Set `sweep.workflow` or `sweep.follow`.")
+	case settings.Dispatches(true):
+		d.dispatched(own)
+	}
+	d.fine(topic, "The workflows that the settings name are fit for their part.")
+	return nil
+}
+
+func (d *doctor) dispatched(own sweep.Workflow) {
+	const topic = "workflow"
+	settings := d.settings.Sweep
+	if problem := own.Problem(settings); problem != "" {
+		d.say(topic, config.Error, "%s", problem)
+		return
+	}
+	if !own.ShowsToken(settings) {
+		d.say(topic, config.Error, "The run name of %s does not show `test-name`, so a run cannot be found after a lost reply. Declare that input, and set `run-name: ${{ inputs.test-name }}`.", quote(settings.Workflow))
+	}
+	takes := own.Takes(settings)
+	lacking := slices.DeleteFunc([]string{"trim-conc", "fail-fast", "canary", "evals-only"}, func(name string) bool { return slices.Contains(takes, name) })
+	if len(lacking) > 0 && !slices.Contains(takes, "pr-labels-json") {
+		d.say(topic, config.Warning, "%s has no input for %s, so the labels cannot ask for that. Declare each, or map yours under `sweep.inputs`.", quote(settings.Workflow), strings.Join(yamlx.QuoteEach(lacking), ", "))
+	}
+}
+
+func (d *doctor) signOff(ctx context.Context) error {
+	const topic = "sign-off"
+	checklist := d.settings.Paths.Locate(d.tip).Checklist
+	if checklist == "" {
+		d.fine(topic, "Off, as there is no checklist file.")
+		return nil
+	}
+	file, err := d.tip.Read(ctx, checklist)
+	if err != nil {
+		return err
+	}
+	if problem := signoff.ParseTemplate(file).Problem; problem != "" {
+		d.say(topic, config.Error, "%s cannot be used: %s.", quote(checklist), problem)
+	}
+	owners, err := signoff.LoadOwners(ctx, d.tip)
+	if owners.Problem != "" {
+		d.say(topic, config.Error, "CODEOWNERS cannot be used: %s.", owners.Problem)
+	}
+	for _, line := range owners.Skipped {
+		d.say(topic, config.Warning, "%s", signoff.DescribeSkipped(line))
+	}
+	if len(owners.Teams("", d.tip.Paths())) > 0 {
+		d.needs(topic, config.Error, teamPermission)
+	}
+	d.fine(topic, "Verified against %s.", quote(checklist))
+	return err
+}

@@ -1,0 +1,55 @@
+// Package setup gets sweepgate going: it creates the App, writes a repository's
+// first settings, and finds what is wrong with an installation.
+package setup
+
+import (
+	"github.com/sweepgate/sweepgate/webhook"
+)
+
+// permission is one that the App needs, and what for.
+type permission struct{ name, level, purpose string }
+
+var permissions = []permission{
+	{"actions", "write", "start, cancel and rerun sweeps"},
+	{"checks", "write", "post checks"},
+	{"pull_requests", "write", "comment"},
+	{"contents", "read", "read files"},
+	{"issues", "read", "hear of comments"},
+	{"metadata", "read", "see who has write access"},
+}
+
+// Only an organization has teams.
+var teamPermission = permission{"members", "read", "see who is in a team that CODEOWNERS names"}
+
+// App describes the GitHub App to create.
+type App struct {
+	Name string
+	// Org is "" for the account of whoever opens the page.
+	Org       string
+	PublicURL string
+}
+
+type hookAttributes struct {
+	URL string `json:"url"`
+}
+
+type manifest struct {
+	Name        string            `json:"name"`
+	URL         string            `json:"url"`
+	Hook        hookAttributes    `json:"hook_attributes"`
+	RedirectURL string            `json:"redirect_url"`
+	Public      bool              `json:"public"`
+	Permissions map[string]string `json:"default_permissions"`
+	Events      []string          `json:"default_events"`
+}
+
+func (a App) manifest(redirectURL string) manifest {
+	m := manifest{Name: a.Name, URL: a.PublicURL, Hook: hookAttributes{a.PublicURL + "/webhook"}, RedirectURL: redirectURL, Permissions: map[string]string{}, Events: webhook.Events()}
+	for _, needed := range permissions {
+		m.Permissions[needed.name] = needed.level
+	}
+	if a.Org != "" {
+		m.Permissions[teamPermission.name] = teamPermission.level
+	}
+	return m
+}

@@ -1,0 +1,89 @@
+package setup
+
+import (
+	"context"
+	_ "embed" // for the template
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+//go:embed starter.yaml.tmpl
+var starterTemplate string
+
+type starterData struct {
+	config.Layout
+	// Paths holds the files that would not be found by themselves.
+	Paths config.Paths
+	// Workflow can be dispatched, and Follow start on the labels by themselves.
+	Workflow string
+	Follow   []string
+	// Rivals are all that act on the labels.
+	Rivals []string
+	VLLM   bool
+}
+
+// Starter writes commented settings that fit a repository, and that start no
+// sweep where the repository already does.
+func Starter(ctx context.Context, commit *repo.Commit) (string, error) {
+	data := starterData{Paths: strayPaths(commit)}
+	data.Layout = data.Paths.Locate(commit)
+	settings := config.Default().Sweep
+	workflows, err := readWorkflows(ctx, commit, settings)
+	if err != nil {
+		return "", err
+	}
+	mostInputs := 0
+	for _, w := range workflows {
+		if w.label != "" {
+			if data.Rivals = append(data.Rivals, w.file); !w.privileged {
+				data.Follow = append(data.Follow, w.file)
+			}
+		}
+		// A `ref` alone is too common to tell a sweep from a release.
+		if count := len(w.Takes(settings)); count > max(mostInputs, 2) && w.Problem(settings) == "" {
+			data.Workflow, mostInputs = w.file, count
+		}
+	}
+	data.VLLM = slices.ContainsFunc(commit.Paths(), func(file string) bool { return path.Dir(file) == "workloads" })
+	for _, master := range data.Masters {
+		content, err := commit.Read(ctx, master)
+		if err != nil {
+			return "", err
+		}
+		data.VLLM = data.VLLM || strings.Contains(string(content), "vllm")
+	}
+	var out strings.Builder
+	err = template.Must(template.New("").Funcs(template.FuncMap{"list": flowList, "quote": strconv.Quote}).Parse(starterTemplate)).Execute(&out, data)
+	return out.String(), err
+}
+
+// strayPaths looks for a changelog and masters that are not in their usual places.
+func strayPaths(commit *repo.Commit) (paths config.Paths) {
+	for _, file := range commit.Paths() {
+		if path.Base(file) == "perf-changelog.yaml" && paths.Locate(commit).Changelog == "" {
+			paths.Changelog = file
+		}
+	}
+	if len(paths.Locate(commit).Masters) == 0 {
+		for _, file := range commit.Paths() {
+			if pattern := path.Join(path.Dir(file), "*-master.yaml"); strings.HasSuffix(file, "-master.yaml") && !strings.Contains(file, "deprecated/") && !slices.Contains(paths.Masters, pattern) {
+				paths.Masters = append(paths.Masters, pattern)
+			}
+		}
+	}
+	return paths
+}
+
+func flowList(items []string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = strconv.Quote(item)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+)
+
+// One more connection listens for new jobs.
+const postgresConnections = 12
+
+func (s *Store) openPostgres(ctx context.Context, address string) error {
+	config, err := pgxpool.ParseConfig(address)
+	if err != nil {
+		// The library's words may hold part of the password.
+		return errors.New("--database is not a PostgreSQL address that can be used; write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded, and check its options")
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 10 * time.Second
+	}
+	config.MaxConns = 1
+	listener, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
+		return err
+	}
+	s.db = stdlib.OpenDB(*config.ConnConfig)
+	s.db.SetMaxOpenConns(postgresConnections)
+	s.db.SetMaxIdleConns(postgresConnections)
+	s.dialect, s.driver, s.lease = goose.DialectPostgres, riverdatabasesql.NewWithPgxListener(s.db, listener), &lease{}
+	s.release = func() error {
+		listener.Close()
+		return nil
+	}
+	if err := s.db.PingContext(ctx); err != nil {
+		return errors.Join(fmt.Errorf("open the database: %w; check that PostgreSQL runs, and the address in --database", err), s.Close())
+	}
+	return nil
+}
+
+// whileAlone keeps replicas that start together from migrating at once.
+func (s *Store) whileAlone(ctx context.Context, do func() error) error {
+	if s.dialect != goose.DialectPostgres {
+		return do()
+	}
+	return s.inTx(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('sweepgate ' || coalesce(current_schema(), '')))`); err != nil {
+			return err
+		}
+		return do()
+	})
+}

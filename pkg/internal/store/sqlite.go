@@ -1,0 +1,53 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	_ "modernc.org/sqlite" // the "sqlite" driver
+)
+
+func (s *Store) openSQLite(file string) error {
+	file, err := filepath.Abs(file)
+	if err != nil {
+		return err
+	}
+	created, err := os.OpenFile(file, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return fmt.Errorf("open the database: %w; give --database a file in a folder that can be written", err)
+	}
+	if err := created.Close(); err != nil {
+		return err
+	}
+	if file, err = filepath.EvalSymlinks(file); err != nil {
+		return err
+	}
+	// Being alone is what lets a start take back the jobs that a crash left running.
+	lock := flock.New(file + ".lock")
+	if locked, err := lock.TryLock(); err != nil {
+		return fmt.Errorf("lock the database: %w", err)
+	} else if !locked {
+		return fmt.Errorf("another sweepgate is using %s; stop it, or use PostgreSQL to run several", file)
+	}
+	address := url.URL{Scheme: "file", Path: file, RawQuery: "_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_txlock=immediate"}
+	if s.db, err = sql.Open("sqlite", address.String()); err != nil {
+		return errors.Join(err, lock.Unlock())
+	}
+	s.db.SetMaxOpenConns(1) // writers would only wait for each other
+	s.dialect, s.driver, s.release = goose.DialectSQLite3, riversqlite.New(s.db), lock.Unlock
+	return nil
+}
+
+// releaseOwnJobs takes back what a crash left running. No other process has the file.
+func (s *Store) releaseOwnJobs(ctx context.Context) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'; DELETE FROM river_leader`)
+	return err
+}
