@@ -1,15 +1,20 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sweepgate/sweepgate/pkg/changelog"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/web"
+	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
@@ -25,13 +30,18 @@ func newCheck() *cobra.Command {
 	change.addRange(cmd)
 	change.addPR(cmd)
 	cmd.Flags().StringVar(&change.recipes, "recipes", "", "compare vLLM launches with the copy of the official recipes in `DIR`")
-	format := addFormat(cmd, "text", "json", "markdown", "github")
+	format := addFormat(cmd, "text", "json", "markdown", "github", "html")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		report, err := change.review(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if err := writeReport(cmd.OutOrStdout(), format.value, report); err != nil {
+		if format.value == "html" {
+			err = web.WriteChange(cmd.OutOrStdout(), report, change.webURL(cmd.Context(), report))
+		} else {
+			err = writeReport(cmd.OutOrStdout(), format.value, report)
+		}
+		if err != nil {
 			return err
 		}
 		if report.Count(config.Error) > 0 {
@@ -72,4 +82,22 @@ func appendStepSummary(markdown string) error {
 	}
 	_, err = file.WriteString(markdown)
 	return errors.Join(err, file.Close())
+}
+
+// webURL returns the repository's web address, from its remote or else from the
+// change's own link. The working tree's lines are on no web page.
+func (f *changeFlags) webURL(ctx context.Context, report *review.Report) (address string) {
+	if f.head == "" {
+		return ""
+	}
+	_ = f.withGit(func(git *repo.Git) error { // the review has just opened it
+		address = git.WebURL(ctx)
+		return nil
+	})
+	for _, entry := range report.Changelog.Entries {
+		if _, isLink := changelog.LinkNumber(entry.Link()); isLink && address == "" {
+			address, _, _ = strings.Cut(entry.Link(), "/pull/")
+		}
+	}
+	return address
 }

@@ -16,6 +16,7 @@ import (
 
 func newDemo() *cobra.Command {
 	var change changeFlags
+	var serve bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Play a pull request through the real server, with no account",
@@ -26,6 +27,7 @@ func newDemo() *cobra.Command {
 	change.addRange(cmd)
 	change.addPR(cmd)
 	cmd.Flags().Lookup("head").Usage = "play the commit `REV`"
+	cmd.Flags().BoolVar(&serve, "serve", false, "stay up afterwards, and print the links to the pages")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		ctx, out := cmd.Context(), cmd.OutOrStdout()
 		stage, err := demo.NewStage(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn})))
@@ -37,13 +39,20 @@ func newDemo() *cobra.Command {
 			return err
 		}
 		if !cmd.Flags().Changed("dir") && change.base == "" && change.head == "" {
-			return stage.PlayExample(ctx, out)
+			err = stage.PlayExample(ctx, out)
+			if err == nil && serve {
+				err = stage.PlayOthers(ctx)
+			}
+		} else if local, localErr := change.local(ctx); localErr != nil {
+			return localErr
+		} else {
+			err = stage.PlayLocal(ctx, out, local)
 		}
-		local, err := change.local(ctx)
-		if err != nil {
-			return err
+		if err == nil && serve {
+			stage.PrintLinks(out)
+			<-ctx.Done()
 		}
-		return stage.PlayLocal(ctx, out, local)
+		return err
 	}
 	return cmd
 }

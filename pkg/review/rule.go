@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -61,6 +62,8 @@ type Finding struct {
 	Source string `json:"source"`
 	// Suggestion replaces the line, where the fix is certain. It ends with a newline, or is empty.
 	Suggestion *string `json:"suggestion,omitempty"`
+	// Points are those that a duplicate is about.
+	Points []matrix.Point `json:"-"`
 
 	subject string
 	fix     fixer

@@ -94,6 +94,9 @@ func (p *pass) reportRepeatedPoints(repeats []repeatedPoint) {
 	}
 	finding := p.report(again.Row.Path, again.Line, repeats[0].subject(), "Concurrency %s of %s (%s) %s, so it would run twice. Remove one.",
 		listNumbers(values), quote(again.Row.Config), quote(again.Row.Label()), where)
+	for _, repeat := range repeats {
+		finding.Points = append(finding.Points, repeat.again)
+	}
 	if first.Row == again.Row {
 		finding.fix = droppingRepeats
 	}
@@ -157,6 +160,7 @@ func (p *pass) reportSharedLabel(points []matrix.Point, old, cfg *matrix.Config)
 		text += fmt.Sprintf(" The curve lost %d, and also %s.", lost[0], listNumbers(slices.Sorted(slices.Values(lost[1:]))))
 	}
 	finding := p.report(point.Row.Path, point.Line, fmt.Sprint(labelOf(point)), "%s If a label was pasted, give its row the concurrency that it really runs.", text)
+	finding.Points = points
 	if len(lost) == 0 && bits.OnesCount(uint(point.Conc)) == 1 || p.recipeLists(point) && p.recipeLists(other) {
 		finding.Severity = config.Notice
 	}

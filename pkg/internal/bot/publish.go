@@ -57,7 +57,7 @@ func (p *pass) publish(ctx context.Context, sweeps *render.SweepView, sweepErr e
 		errs = append(errs, p.putReviewCheck(ctx, view), p.putInline(ctx, view), p.putSweepCheck(ctx, sweeps, sweepErr), p.putSignOff(ctx, sweeps, sweepErr))
 		view.Next = p.nextStep(view, sweeps)
 		errs = append(errs, p.putSummary(ctx, view, sweeps), p.noteStatus(view, sweeps))
-	} else if sweeps != nil {
+	} else if p.stored.Memory.Status.Checks, p.stored.Memory.Status.Next = nil, ""; sweeps != nil {
 		errs = append(errs, p.closeSummary(ctx, sweeps))
 	}
 	return errors.Join(append(errs, p.closeStaleChecks(ctx), p.putReplies(ctx))...)
@@ -65,7 +65,7 @@ func (p *pass) publish(ctx context.Context, sweeps *render.SweepView, sweepErr e
 
 // view has no Report when the settings kept the review from being made.
 func (p *pass) view() render.View {
-	view := render.View{Report: p.report, RepoURL: p.pr.RepoURL, Waived: map[string]string{}}
+	view := render.View{Report: p.report, RepoURL: p.pr.RepoURL, PageURL: p.DetailsURL(p.stored.Ref), Waived: map[string]string{}}
 	if p.report == nil {
 		return view
 	}

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/picture"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/render"
 	"github.com/sweepgate/sweepgate/pkg/internal/store"
@@ -24,7 +26,8 @@ func (p *pass) noteStatus(view render.View, sweeps *render.SweepView) (err error
 		status.Reuse = sweeps.Reuse
 	}
 	if p.report != nil {
-		status.Next = view.NextStep()
+		status.Next, status.Checks[0].State = view.NextStep(), view.State()
+		status.Scope, status.Loads = scopeOf(p.report.Plan, sweeps)
 		rest, err := json.Marshal([]any{p.report.Findings, p.report.Ignored, p.report.Alignments})
 		if err != nil {
 			return err
@@ -40,9 +43,22 @@ func (p *pass) noteStatus(view render.View, sweeps *render.SweepView) (err error
 	return nil
 }
 
+func scopeOf(plan matrix.Plan, sweeps *render.SweepView) (picture.Scope, []render.RunnerLoad) {
+	switch {
+	case sweeps != nil && sweeps.Request.Has(config.EvalsOnly):
+		return picture.EvalsOnly, nil
+	case sweeps != nil && sweeps.Request.Mode.Trim:
+		return picture.Trimmed, render.Loads(plan.Trim().Jobs())
+	}
+	return picture.Whole, render.Loads(plan.Jobs())
+}
+
 func encodeReview(report *review.Report) (encoded *store.Review, err error) {
-	if encoded = new(store.Review); report != nil {
-		encoded.Report, err = json.Marshal(report)
+	if encoded = new(store.Review); report == nil {
+		return encoded, nil
+	}
+	if encoded.Report, err = json.Marshal(report); err == nil {
+		encoded.Picture, err = json.Marshal(picture.Draw(report))
 	}
 	return encoded, err
 }

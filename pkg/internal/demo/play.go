@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/bot"
 	"github.com/sweepgate/sweepgate/pkg/internal/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/githubtest"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
@@ -71,6 +72,35 @@ func exampleJobs() []githubtest.Job {
 		add("multi-node", example.MultiNode+" "+conc, "gb200", 75)
 	}
 	return jobs
+}
+
+// PlayOthers opens a second pull request, untold, so that the pages have a mistake and a running sweep to show.
+func (s *Stage) PlayOthers(ctx context.Context) error {
+	const number = 9
+	head := s.Repo.Commit("Widen Heron", githubtest.Files{
+		example.Master:    example.Edit(example.Master, "conc-list: [4, 8]", "conc-list: [4, 8, 16, 64]", "runtime:1.2.0", "runtime:1.4.0", "[1200]", "[300]"),
+		example.Changelog: example.Files()[example.Changelog] + example.Entry(number, "Widen Heron's curves", example.SingleNode, example.MultiNode),
+	}, s.Repo.Tip(githubtest.DefaultBranch))
+	s.Repo.Open(githubtest.PullSpec{Number: number, Title: "Widen Heron's curves", Author: Author, Head: head}).Label(Maintainer, sweepLabel)
+	if err := s.Settle(ctx); err != nil {
+		return err
+	}
+	runs := s.Repo.Runs()
+	runs[len(runs)-1].Report(exampleJobs()[:4]...)
+	return s.Settle(ctx)
+}
+
+// PrintLinks tells where the pages are.
+func (s *Stage) PrintLinks(out io.Writer) {
+	fmt.Fprint(out, "\n━━ The server stays up until you press Ctrl-C.\n\n")
+	printed := map[string]bool{}
+	for _, check := range s.Repo.Checks("", bot.ReviewCheck) {
+		if !printed[check.DetailsURL] {
+			printed[check.DetailsURL] = true
+			fmt.Fprintf(out, "Pull request %d: %s\n", bot.PullOfCheck(check.ExternalID), check.DetailsURL)
+		}
+	}
+	fmt.Fprintf(out, "Overview: %s/ (any user name, and the password %s)\n", s.URL, s.Config.APIToken)
 }
 
 // Local is a change in a repository on this machine.

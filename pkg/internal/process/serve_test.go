@@ -3,6 +3,8 @@ package process
 import (
 	"net/http"
 	"net/url"
+	"os"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -129,4 +131,16 @@ func TestWhileTheDatabaseIsAwayNothingIsAcknowledged(t *testing.T) {
 		server.deliver()
 		return unless(len(s.repo.Runs()) == 1, "the fork's label started no run:\n"+server.log.String())
 	})
+}
+
+func TestTheDemoStaysUpToShowItsPages(t *testing.T) {
+	var printed output
+	cmd := command(t, "demo", "--serve")
+	cmd.Dir, cmd.Stdout = t.TempDir(), &printed
+	must(t, cmd.Start())
+	eventually(t, time.Minute, func() string { return unless(strings.Contains(printed.String(), "Overview: "), printed.String()) })
+	_, page := get(regexp.MustCompile(`Pull request 9: (\S+)`).FindStringSubmatch(printed.String())[1])
+	contains(t, page, "300 is labelled twice")
+	must(t, cmd.Process.Signal(os.Interrupt))
+	must(t, cmd.Wait())
 }

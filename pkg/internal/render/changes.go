@@ -14,11 +14,13 @@ import (
 
 const maxLinesPerConfig = 8
 
-// configChange tells in a few lines what happens to one config.
-type configChange struct {
+// ConfigChange tells in a few lines what happens to one config.
+type ConfigChange struct {
 	Key      string
 	Headline string
 	Lines    []string
+	// Causes are those of Lines that do not list concurrencies.
+	Causes []string
 	// Loses is set for a config that only loses points.
 	Loses bool
 	rank  int
@@ -30,8 +32,8 @@ type configDiff struct {
 	base, head *matrix.Config
 }
 
-// describeChanges puts the configs that bring new points first.
-func describeChanges(report *review.Report) []configChange {
+// ConfigChanges puts the configs that bring new points first.
+func ConfigChanges(report *review.Report) []ConfigChange {
 	diffs := map[string]*configDiff{}
 	var keys []string
 	of := func(point matrix.Point) *configDiff {
@@ -54,36 +56,37 @@ func describeChanges(report *review.Report) []configChange {
 	for _, point := range report.Diff.Touched {
 		of(point).Touched = append(of(point).Touched, point)
 	}
-	changes := make([]configChange, len(keys))
+	changes := make([]ConfigChange, len(keys))
 	for i, key := range keys {
 		changes[i] = diffs[key].describe(key, report.ChangedFiles[key])
 	}
-	slices.SortStableFunc(changes, func(a, b configChange) int { return cmp.Compare(a.rank, b.rank) })
+	slices.SortStableFunc(changes, func(a, b ConfigChange) int { return cmp.Compare(a.rank, b.rank) })
 	return changes
 }
 
-func (d *configDiff) describe(key string, files []string) configChange {
-	change := configChange{Key: key}
+func (d *configDiff) describe(key string, files []string) ConfigChange {
+	change := ConfigChange{Key: key}
 	fresh := d.New()
 	switch {
 	case d.base == nil:
 		row := d.Added[0].Row
-		change.Headline = fmt.Sprintf("new, %s on %s with %s", plural(len(d.Added), "point"), quote(row.Runner()), quote(row.Settings.Get("image").Str()))
+		change.Headline = fmt.Sprintf("new, %s on %s with %s", Plural(len(d.Added), "point"), quote(row.Runner()), quote(row.Settings.Get("image").Str()))
 	case d.head == nil:
-		return configChange{Key: key, Headline: "removed, " + plural(len(d.Removed), "point"), Loses: true, rank: 2}
+		return ConfigChange{Key: key, Headline: "removed, " + Plural(len(d.Removed), "point"), Loses: true, rank: 2}
 	case len(fresh) == len(d.head.Points()) && len(fresh) > 1:
-		change.Headline, change.rank = fmt.Sprintf("all %s are new", plural(len(fresh), "point")), 1
+		change.Headline, change.rank = fmt.Sprintf("all %s are new", Plural(len(fresh), "point")), 1
 	case len(fresh) > 0:
 		change.rank = 1
 	case len(d.Removed) > 0:
-		change.Headline, change.Loses, change.rank = "loses "+plural(len(d.Removed), "point"), true, 2
+		change.Headline, change.Loses, change.rank = "loses "+Plural(len(d.Removed), "point"), true, 2
 	default:
 		change.rank = 3
 	}
-	change.Lines = append(d.settingLines(), d.curveLines()...)
+	change.Causes = d.settingLines()
 	if len(d.Touched) > 0 {
-		change.Lines = append(change.Lines, fmt.Sprintf("same settings, changed files on %s: %s", plural(len(d.Touched), "point"), some(quoteEach(files), 3)))
+		change.Causes = append(change.Causes, fmt.Sprintf("same settings, changed files on %s: %s", Plural(len(d.Touched), "point"), some(quoteEach(files), 3)))
 	}
+	change.Lines = slices.Concat(change.Causes, d.curveLines())
 	if extra := len(change.Lines) - maxLinesPerConfig; extra > 1 {
 		change.Lines = append(change.Lines[:maxLinesPerConfig], fmt.Sprintf("and %d more changes", extra))
 	}
@@ -96,7 +99,7 @@ func (d *configDiff) settingLines() []string {
 	var lines []string
 	wide := d.wideDifferences()
 	for _, difference := range wide {
-		lines = append(lines, describeDifference(difference, len(d.New())))
+		lines = append(lines, describeDifference(difference)+" on "+Plural(len(d.New()), "point"))
 	}
 	var narrow []matrix.Difference
 	for _, change := range d.Changed {
@@ -110,11 +113,11 @@ func (d *configDiff) settingLines() []string {
 	for _, ofSetting := range group.By(narrow, func(d matrix.Difference) string { return d.Setting }) {
 		ways := group.By(ofSetting, func(d matrix.Difference) string { return d.Base.Canonical() + d.Head.Canonical() })
 		if len(ways) > 2 {
-			lines = append(lines, fmt.Sprintf("%s changes on %s", quote(ofSetting[0].Setting), plural(len(ofSetting), "point")))
+			lines = append(lines, fmt.Sprintf("%s changes on %s", quote(ofSetting[0].Setting), Plural(len(ofSetting), "point")))
 			continue
 		}
 		for _, same := range ways {
-			lines = append(lines, describeDifference(same[0], len(same)))
+			lines = append(lines, describeDifference(same[0])+" on "+Plural(len(same), "point"))
 		}
 	}
 	return lines
@@ -142,8 +145,17 @@ func commonValue(rows []*matrix.Row, setting string) (*yamlx.Node, bool) {
 	return value, !slices.ContainsFunc(rows, func(row *matrix.Row) bool { return row.Settings.Get(setting).Canonical() != text })
 }
 
-func describeDifference(d matrix.Difference, points int) string {
-	return fmt.Sprintf("%s %s → %s on %s", describeSetting(d.Setting), describeValue(d.Base, d.Head), describeValue(d.Head, d.Base), plural(points, "point"))
+func describeDifference(d matrix.Difference) string {
+	return fmt.Sprintf("%s %s → %s", describeSetting(d.Setting), describeValue(d.Base, d.Head), describeValue(d.Head, d.Base))
+}
+
+// Differences tells how a changed point differs from the base's.
+func Differences(change matrix.Change) []string {
+	var lines []string
+	for _, d := range change.Differences {
+		lines = append(lines, describeDifference(d))
+	}
+	return lines
 }
 
 func describeSetting(name string) string {
@@ -231,7 +243,7 @@ func (d *configDiff) besideKept(added []matrix.Point) string {
 // Changes tells in plain sentences what happens to some configs.
 func Changes(report *review.Report, keys []string) []string {
 	var lines []string
-	for _, change := range describeChanges(report) {
+	for _, change := range ConfigChanges(report) {
 		if slices.Contains(keys, change.Key) {
 			parts := slices.DeleteFunc(append([]string{change.Headline}, change.Lines...), func(part string) bool { return part == "" })
 			lines = append(lines, strings.ReplaceAll(change.Key+": "+strings.Join(parts, "; "), "`", ""))

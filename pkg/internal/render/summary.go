@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"net/url"
@@ -34,6 +35,8 @@ type View struct {
 	Sections []string
 	// Next is the next step. Without one, the findings decide.
 	Next string
+	// PageURL is the address of the pull request's page, or "".
+	PageURL string
 	// Footer closes the summary. It is Markdown.
 	Footer string
 }
@@ -51,6 +54,11 @@ func (v View) Standing() []review.Finding {
 
 // Failed reports whether an error finding stands.
 func (v View) Failed() bool { return v.worst() == config.Error }
+
+// State is "failure", "warning" or "success".
+func (v View) State() string {
+	return cmp.Or(map[config.Level]string{config.Error: "failure", config.Warning: "warning"}[v.worst()], "success")
+}
 
 func (v View) worst() config.Level {
 	if standing := v.Standing(); len(standing) > 0 {
@@ -130,11 +138,11 @@ func fold[T any](items []T, open, limit int) folded[T] {
 
 type summaryData struct {
 	View
-	Icon, Matrix, Changelog, Plan string
-	Findings                      folded[string]
-	Configs                       folded[configChange]
-	Aligned                       []string
-	Runners                       []RunnerLoad
+	Sentences
+	Icon     string
+	Findings folded[string]
+	Configs  folded[ConfigChange]
+	Runners  []RunnerLoad
 }
 
 // Summary writes the summary comment, within GitHub's size limit.
@@ -143,8 +151,7 @@ func Summary(v View) string {
 		return defuse(paragraphs(append([]string{"This change touches neither the matrix nor the changelog."}, v.Sections...)...)) + "\n"
 	}
 	data := summaryData{
-		Aligned: alignedSentences(v.Report), View: v, Icon: "✅", Runners: Loads(v.Report.Plan.Jobs()),
-		Matrix: matrixSentence(v.Report), Changelog: changelogSentence(v.Report.Changelog), Plan: planSentence(v.Report),
+		View: v, Sentences: Describe(v.Report), Icon: "✅", Runners: Loads(v.Report.Plan.Jobs()),
 	}
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
 	if !v.worst().Below(config.Warning) {
@@ -158,7 +165,7 @@ func Summary(v View) string {
 	if hasMatrix(v.Report) {
 		urgent -= v.Report.Count(config.Notice)
 	}
-	changes := describeChanges(v.Report)
+	changes := ConfigChanges(v.Report)
 	for limit := 256; ; limit /= 2 {
 		data.Findings = fold(findings, min(urgent, openFindings), limit)
 		data.Findings.Title = tally(v.Report.Findings[len(data.Findings.Open):])
@@ -169,7 +176,7 @@ func Summary(v View) string {
 	}
 }
 
-func foldConfigs(changes []configChange, limit int) folded[configChange] {
+func foldConfigs(changes []ConfigChange, limit int) folded[ConfigChange] {
 	open := len(changes)
 	if open > openConfigs {
 		// Of many, only those that bring new points stay in view.
@@ -185,9 +192,9 @@ func foldConfigs(changes []configChange, limit int) folded[configChange] {
 			losing++
 		}
 	}
-	configs.Title = plural(len(rest), "more config")
+	configs.Title = Plural(len(rest), "more config")
 	if losing == len(rest) {
-		configs.Title = plural(losing, "config") + " removed or cut down"
+		configs.Title = Plural(losing, "config") + " removed or cut down"
 	} else if losing > 0 {
 		configs.Title += fmt.Sprintf(": %s removed or cut down", number(losing))
 	}
@@ -215,7 +222,7 @@ func execute[T any](name string, data T) string {
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"quote": quote, "number": number, "short": Short,
+		"quote": quote, "number": number, "short": Short, "link": Link,
 		"cell": func(text string) string { return strings.NewReplacer(`\`, `⧵`, "|", `\|`).Replace(quote(text)) },
 	}).ParseFS(templateFiles, "templates/*.md"))
 })

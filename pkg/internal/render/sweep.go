@@ -42,13 +42,13 @@ func (v SweepView) Title() string {
 		return fmt.Sprintf("Starting attempt %d", s.Rerun.After+1)
 	}
 	attempt := s.Attempt()
-	progress := fmt.Sprintf("%d of %s done", attempt.Done, plural(max(attempt.Jobs, s.Planned), "job"))
+	progress := fmt.Sprintf("%d of %s done", attempt.Done, Plural(s.Total(), "job"))
 	if len(attempt.Failures) > 0 {
 		progress += fmt.Sprintf(", %d failed", len(attempt.Failures))
 	}
 	switch s.Outcome {
 	case sweep.Passed:
-		title := fmt.Sprintf("Passed: %d of %s", attempt.Passed, plural(attempt.Jobs, "job"))
+		title := fmt.Sprintf("Passed: %d of %s", attempt.Passed, Plural(attempt.Jobs, "job"))
 		if attempt.Passed < s.Planned {
 			title += fmt.Sprintf(" (%d were planned)", s.Planned)
 		}
@@ -189,6 +189,9 @@ var causeWords = map[config.Cause]string{
 	config.Infrastructure: "infrastructure", config.BrokenRunner: "infrastructure that a rerun will not mend",
 	config.Workload: "workload", config.UnknownCause: "unknown cause",
 }
+
+// Cause names a cause for people.
+func Cause(cause config.Cause) string { return causeWords[cause] }
 
 func describeFailures(s *sweep.Sweep) string {
 	attempt := s.Attempt()

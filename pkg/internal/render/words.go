@@ -20,7 +20,8 @@ var quote, quoteEach = yamlx.Quote, yamlx.QuoteEach
 
 func number(n int) string { return humanize.Comma(int64(n)) }
 
-func plural(count int, noun string) string {
+// Plural writes a count with its noun.
+func Plural(count int, noun string) string {
 	if count == 1 {
 		return "1 " + noun
 	}
@@ -29,6 +30,15 @@ func plural(count int, noun string) string {
 
 // Short returns the usual short form of a commit's SHA.
 func Short(sha string) string { return sha[:min(len(sha), 7)] }
+
+// Shortened cuts a value that is too long to be read.
+func Shortened(text string) string {
+	const most = 2000
+	if len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return text
+}
 
 // some joins at most limit items, and counts the rest.
 func some(items []string, limit int) string {
@@ -51,7 +61,7 @@ func concurrencies(points []matrix.Point) string {
 	texts := make([]string, len(values))
 	each := ""
 	if times := len(points) / len(values); times > 1 && !slices.ContainsFunc(values, func(value int) bool { return counts[value] != times }) {
-		each, counts = ", each on "+plural(times, "row"), nil
+		each, counts = ", each on "+Plural(times, "row"), nil
 	}
 	for i, value := range values {
 		if texts[i] = strconv.Itoa(value); counts[value] > 1 {

@@ -74,10 +74,19 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	if s.store, err = store.Open(ctx, config.Database, config.Log); err != nil {
 		return nil, err
 	}
-	site := web.Site{Store: s.store, Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
+	key, err := s.store.LinkKey(ctx)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	site := web.Site{Store: s.store, Links: web.Links(key), Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
 	s.bot = bot.New(bot.Config{
 		App: s.app, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now, DryRun: config.GitHub.DryRun != nil,
-		DetailsURL: func(pull.Ref) string { return config.PublicURL },
+		DetailsURL: func(ref pull.Ref) string {
+			if config.PublicURL == "" {
+				return ""
+			}
+			return config.PublicURL + "/" + site.Links.Path(ref)
+		},
 	})
 	s.metrics.WatchQueue(s.store.Backlog)
 	site.AddRoutes(s.routes)

@@ -3,6 +3,8 @@ package store
 import (
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/picture"
+	"github.com/sweepgate/sweepgate/pkg/internal/render"
 	"github.com/sweepgate/sweepgate/pkg/internal/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
 )
@@ -45,14 +47,17 @@ type Status struct {
 	// Next is what the pull request waits for.
 	Next   string            `json:"next"`
 	Waived map[string]string `json:"waived,omitempty"`
-	Reuse  *sweep.Reuse      `json:"reuse,omitempty"`
+	// Scope and Loads are those of the sweep that the labels ask for, or else of a whole one.
+	Scope picture.Scope       `json:"scope"`
+	Loads []render.RunnerLoad `json:"loads,omitempty"`
+	Reuse *sweep.Reuse        `json:"reuse,omitempty"`
 }
 
 // CheckStatus is a check run in short.
 type CheckStatus struct {
 	// Topic is Review, Sweep or Sign-off.
 	Topic string `json:"topic"`
-	// State is its conclusion or, until it has one, its status.
+	// State is its conclusion or, until it has one, its status; or "warning".
 	State string `json:"state"`
 	Title string `json:"title"`
 }

@@ -143,9 +143,9 @@ func saveSweeps(ctx context.Context, tx *sql.Tx, p *Pull, texts []string) error 
 			continue
 		}
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO sweeps (repo_id, number, seq, token, run_id, live, created_at, sweep) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-			ON CONFLICT (repo_id, number, seq) DO UPDATE SET run_id = $5, live = $6, sweep = $8`,
-			p.Repo.ID, p.Number, i, one.Token, one.RunID, one.Live(), one.CreatedAt.Unix(), texts[i])
+			INSERT INTO sweeps (repo_id, number, seq, token, run_id, live, created_at, sweep, timed) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+			ON CONFLICT (repo_id, number, seq) DO UPDATE SET run_id = $5, live = $6, sweep = $8, timed = $9`,
+			p.Repo.ID, p.Number, i, one.Token, one.RunID, one.Live(), one.CreatedAt.Unix(), texts[i], len(one.JobTimes) > 0)
 		if err != nil {
 			return err
 		}

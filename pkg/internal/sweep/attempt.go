@@ -153,3 +153,22 @@ func (a Attempt) SharedRunner() string {
 	}
 	return a.Failures[0].Runner
 }
+
+// JobTime is how long some throughput jobs that passed took in all.
+type JobTime struct {
+	Jobs    int `json:"jobs"`
+	Seconds int `json:"seconds"`
+}
+
+func jobTimes(jobs []Job, settings config.Sweep) map[string]JobTime {
+	times := map[string]JobTime{}
+	for _, job := range jobs {
+		if job.Conclusion != "success" || !job.IsBenchmark(settings) || job.IsEval() || job.StartedAt.IsZero() || !job.EndedAt.After(job.StartedAt) {
+			continue
+		}
+		for _, label := range job.Labels {
+			times[label] = JobTime{times[label].Jobs + 1, times[label].Seconds + int(job.EndedAt.Sub(job.StartedAt).Seconds())}
+		}
+	}
+	return times
+}

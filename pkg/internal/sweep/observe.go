@@ -151,7 +151,7 @@ func (d *decider) observe(sweep *Sweep, run Run) {
 	}
 	attempt := summarize(run, d.Settings)
 	sweep.Attempts, sweep.RunURL = append(sweep.Attempts, attempt), run.URL
-	sweep.Outcome, sweep.EndedAt = "", time.Time{}
+	sweep.Outcome, sweep.EndedAt, sweep.JobTimes = "", time.Time{}, jobTimes(run.Jobs, d.Settings)
 	if run.Done {
 		sweep.Outcome, sweep.EndedAt = attempt.outcome(sweep, run.Jobs), run.UpdatedAt
 	}

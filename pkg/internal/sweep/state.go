@@ -121,6 +121,8 @@ type Sweep struct {
 	Attempts []Attempt `json:"attempts,omitempty"`
 	Outcome  Outcome   `json:"outcome,omitempty"`
 	EndedAt  time.Time `json:"ended_at,omitzero"`
+	// JobTimes is by runner label, and is replaced, never changed.
+	JobTimes map[string]JobTime `json:"job_times,omitempty"`
 	// Problem is GitHub's answer to a dispatch or rerun that it refused.
 	Problem string `json:"problem,omitempty"`
 
@@ -172,6 +174,9 @@ func (s Sweep) Attempt() Attempt {
 	}
 	return s.Attempts[len(s.Attempts)-1]
 }
+
+// Total is the number of jobs that the latest attempt is expected to end with.
+func (s Sweep) Total() int { return max(s.Attempt().Jobs, s.Planned) }
 
 // Clone returns a state that shares nothing changeable with s.
 func (s State) Clone() State {

@@ -17,13 +17,16 @@ type Site struct {
 	Store *store.Store
 	// Token opens the API and the overview. Without one, both are off.
 	Token   string
+	Links   Links
 	Allowed pull.RepoList
 	Log     *slog.Logger
 }
 
 // AddRoutes adds the site to a mux.
 func (s Site) AddRoutes(mux *http.ServeMux) {
+	mux.HandleFunc("GET /pulls/{repo}/{number}/{signature}", s.servePullPage)
 	if s.Token != "" {
+		mux.HandleFunc("GET /{$}", s.serveOverview)
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls/{number}", s.servePullJSON)
 	}
 }

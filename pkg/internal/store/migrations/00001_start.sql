@@ -61,6 +61,8 @@ CREATE TABLE sweeps (
     token   TEXT NOT NULL,
     run_id  BIGINT NOT NULL,
     live    BOOLEAN NOT NULL,
+    -- Whether it has jobs that tell how long a runner takes.
+    timed   BOOLEAN NOT NULL,
     created_at BIGINT NOT NULL,
     sweep   TEXT NOT NULL,
     PRIMARY KEY (repo_id, number, seq)
