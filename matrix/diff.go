@@ -60,9 +60,13 @@ func Compare(base, head *Matrix, filesChanged func(*Row) bool) Diff {
 	diff := Diff{Added: []Point{}, Removed: []Point{}, Changed: []Change{}, Touched: []Point{}}
 	for _, config := range head.Configs {
 		before, after := base.Config(config.Key).Points(), config.Points()
-		kept, added := split(after, before)
-		_, removed := split(before, after)
-		diff.pair(removed, added)
+		kept := after
+		if !slices.EqualFunc(before, after, func(a, b Point) bool { return a.ID() == b.ID() }) {
+			var added []Point
+			kept, added = split(after, before)
+			_, removed := split(before, after)
+			diff.pair(removed, added)
+		}
 		var last *Row
 		touched := false
 		for _, point := range kept {

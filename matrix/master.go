@@ -1,22 +1,18 @@
 package matrix
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
-)
-
-const (
-	maxPoints = 500_000
-	// Rows inherit settings, so a small file can stand for very many.
-	maxRowSettingsBytes = 200 << 20
 )
 
 // Master is one master file, expanded.
 type Master struct {
 	Path    string
 	Configs []*Config
+	used    budget
 }
 
 // Config is one top-level key of a master.
@@ -30,6 +26,8 @@ type Config struct {
 	// Problems are known fields that are missing or impossible. A row whose
 	// concurrency cannot be told is left out of Rows.
 	Problems []Problem
+
+	used budget
 }
 
 // Problem is a fault in a config.
@@ -38,42 +36,51 @@ type Problem struct {
 	Message string // names no line, so that it stays the same when the config moves
 }
 
-// ReadMaster expands a parsed master. It fails, with a *yamlx.Error, only for a
-// file that is no mapping or is past a limit.
-func ReadMaster(path string, root *yamlx.Node) (*Master, error) {
+// Reader expands masters. A config that several share, as those of one
+// yamlx.Parser do, is expanded once. The zero value is ready, and safe for concurrent use.
+type Reader struct{ configs sync.Map }
+
+// Read expands a parsed master. It fails, with a *yamlx.Error, only for a file
+// that is no mapping or is past a limit.
+func (r *Reader) Read(path string, root *yamlx.Node) (*Master, error) {
 	if !root.Is(yamlx.Map) && !root.Is(yamlx.Null) {
 		return nil, &yamlx.Error{Line: root.Line, Message: "A master must map config keys to configs. Start each config with `its-key:` in the first column."}
 	}
 	master := &Master{Path: path}
-	var used budget
 	for _, pair := range root.Fields() {
-		reader := configReader{Config: &Config{Key: pair.Key, Path: path, Line: pair.Line, Source: pair.Value}, used: &used}
-		reader.read()
-		if used.exceeded() {
-			return nil, &yamlx.Error{Line: pair.Line, Limit: true, Message: fmt.Sprintf(
-				"The file expands past the limit of %d points, or of %d MiB of settings. Split it, or list fewer points.", maxPoints, maxRowSettingsBytes>>20)}
+		config := r.config(path, pair)
+		master.used.add(config.used)
+		if err := cmp.Or(config.used.checkConfig(pair.Line), master.used.check(pair.Line)); err != nil {
+			return nil, err
 		}
-		if !reader.isTemplate() {
-			master.Configs = append(master.Configs, reader.Config)
+		if !config.isTemplate() {
+			master.Configs = append(master.Configs, config)
 		}
 	}
 	return master, nil
 }
 
-type budget struct{ points, settingsBytes int }
-
-func (b *budget) exceeded() bool {
-	return b.points > maxPoints || b.settingsBytes > maxRowSettingsBytes
+func (r *Reader) config(path string, pair yamlx.Pair) *Config {
+	type place struct {
+		path string
+		yamlx.Pair
+	}
+	read, _ := r.configs.LoadOrStore(place{path, pair}, sync.OnceValue(func() *Config {
+		reader := configReader{Config: &Config{Key: pair.Key, Path: path, Line: pair.Line, Source: pair.Value}}
+		reader.read()
+		reader.used.points = max(reader.used.points, 1) // one without a row takes work too
+		return reader.Config
+	}))
+	return read.(func() *Config)() //nolint:errcheck // nothing else is stored
 }
 
 type configReader struct {
 	*Config
-	used     *budget
 	reported map[Problem]bool
 }
 
 // isTemplate reports whether the key only holds values for aliases to reuse.
-func (c *configReader) isTemplate() bool {
+func (c *Config) isTemplate() bool {
 	return c.Source != nil && c.Source.Anchored && len(c.Scenarios) == 0 && c.Source.Get("scenarios") == nil
 }
 
@@ -106,13 +113,17 @@ func (c *configReader) readScenario(scenario yamlx.Pair, inherited []yamlx.Pair)
 		c.shapeProblem(scenario.Key, scenario.Line, "The scenario %s is not a list. Start each of its blocks with `-`.", yamlx.Quote(scenario.Key))
 	}
 	for _, block := range scenario.Value.Elements() {
+		if c.used.checkConfig(0) != nil {
+			return
+		}
 		rows := block.Get("search-space").Elements()
 		if len(rows) == 0 {
+			c.used.spend(1, 0)
 			c.shapeProblem(scenario.Key, block.Line, "A block of %s has no rows. List them under `search-space`, or remove the block.", yamlx.Quote(scenario.Key))
 		}
 		settings := overlay(inherited, block, "search-space")
 		for _, row := range rows {
-			if c.used.exceeded() {
+			if c.used.checkConfig(0) != nil {
 				return
 			}
 			c.readRow(scenario.Key, block.Line, row, settings)
@@ -122,6 +133,7 @@ func (c *configReader) readScenario(scenario yamlx.Pair, inherited []yamlx.Pair)
 
 func (c *configReader) readRow(scenario string, blockLine int, source *yamlx.Node, inherited []yamlx.Pair) {
 	if !source.Is(yamlx.Map) {
+		c.used.spend(1, 0)
 		c.shapeProblem(scenario, source.Line, "The row %s is not a mapping. Write it like `{ tp: 8, conc-list: [4] }`.", yamlx.Quote(source.String()))
 		return
 	}
@@ -129,8 +141,7 @@ func (c *configReader) readRow(scenario string, blockLine int, source *yamlx.Nod
 	row := newRow(c.Key, scenario, c.Path, normalize(overlay(nil, merged, "conc-list", "conc-start", "conc-end"), source.Line))
 	c.checkSettings(row, blockLine)
 	row.Points = c.concurrencies(row, merged)
-	c.used.points += max(len(row.Points), 1)
-	c.used.settingsBytes += row.size
+	c.used.spend(max(len(row.Points), len(merged.Get("conc-list").Elements()), 1), row.size)
 	if len(row.Points) > 0 {
 		c.Rows = append(c.Rows, row)
 	}

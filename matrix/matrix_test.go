@@ -17,7 +17,7 @@ func read(t failer, text string) *matrix.Matrix {
 	if err != nil {
 		t.Fatal(err)
 	}
-	master, err := matrix.ReadMaster("m.yaml", doc.Root)
+	master, err := new(matrix.Reader).Read("m.yaml", doc.Root)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,7 +26,9 @@ spec:
           envFrom:
             - secretRef: { name: sweepgate }
           env:
-            - { name: GOMEMLIMIT, value: 800MiB }
+            - { name: GOMEMLIMIT, value: 1600MiB }
+            # Two replicas share GitHub's 60.
+            - { name: SWEEPGATE_COMMENTS_PER_MINUTE, value: "30" }
           ports:
             - { name: http, containerPort: 8080 }
             - { name: metrics, containerPort: 9090 }
@@ -47,7 +49,7 @@ spec:
               sleep: { seconds: 5 }
           resources:
             requests: { cpu: 100m, memory: 256Mi }
-            limits: { cpu: "2", memory: 1Gi }
+            limits: { cpu: "2", memory: 2Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -26,6 +28,7 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	putOffFirstCollection()
 	switch err := newRoot().ExecuteContext(ctx); {
 	case err == nil:
 		return 0
@@ -34,6 +37,15 @@ func Main() int {
 	default:
 		fmt.Fprintln(os.Stderr, "sweepgate:", err)
 		return 2
+	}
+}
+
+// putOffFirstCollection lets the heap start at 20 MB and not at 4. A usual check
+// would otherwise spend a fifth of its time on six collections.
+func putOffFirstCollection() {
+	if os.Getenv("GOGC") == "" {
+		usual := debug.SetGCPercent(500)
+		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	}
 }
 

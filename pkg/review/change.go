@@ -11,6 +11,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/changelog"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/launch"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -36,6 +37,7 @@ type change struct {
 	// newRows are those with a point that the base lacks.
 	newRows []*matrix.Row
 	recipes []recipeUse
+	scripts map[string]*launch.Script // by blob id
 	// workloads are the changed files under workloads/.
 	workloads  []string
 	alignments []Alignment
@@ -60,7 +62,10 @@ func load(ctx context.Context, in Input) (*change, error) {
 	c := &change{
 		Input: in, reader: newReader(ctx, in.Cache), ruleIDs: RuleIDs(),
 		base: newSide(in.Base, in.Settings.Paths), head: newSide(in.Head, in.Settings.Paths),
-		changed: repo.Changed(in.Base, in.Head), faults: map[string]*yamlx.Error{}, unread: []string{},
+		changed: repo.Changed(in.Base, in.Head), faults: map[string]*yamlx.Error{}, unread: []string{}, scripts: map[string]*launch.Script{},
+	}
+	if err := checkFileCount(in, c.changed); err != nil {
+		return nil, err
 	}
 	logFault := c.readFiles()
 	if err := c.reader.err(); err != nil {
@@ -70,12 +75,19 @@ func load(ctx context.Context, in Input) (*change, error) {
 		c.unread = append(c.unread, c.head.layout.Changelog)
 		c.faults[c.head.layout.Changelog] = logFault
 	}
-	c.joinMasters()
+	if err := c.joinMasters(); err != nil {
+		return nil, err
+	}
+	if err := c.checkSelection(); err != nil {
+		return nil, err
+	}
 	c.diff = matrix.Compare(c.base.matrix, c.head.matrix, c.filesChanged)
 	c.plan = c.selectPlan()
 	c.noteFault(c.reader.yaml(c.Head, c.head.layout.Runners), c.base.layout.Runners, c.head.layout.Runners)
 	c.newRows = rowsOf(c.diff.New())
-	c.loadRecipes()
+	if err := c.loadRecipes(); err != nil {
+		return nil, err
+	}
 	for _, file := range c.changed {
 		if isWorkload(file) && c.Head.Has(file) {
 			c.workloads = append(c.workloads, file)
@@ -154,7 +166,7 @@ func (s *side) namesake(file string) (string, *parsed) {
 
 // joinMasters builds both matrices. Where one side's file does not parse, the
 // other side's stands in for it, so that its configs look unchanged.
-func (c *change) joinMasters() {
+func (c *change) joinMasters() (err error) {
 	c.matrixWhole = true
 	for _, sides := range [][2]*side{{c.base, c.head}, {c.head, c.base}} {
 		own, other := sides[0], sides[1]
@@ -174,9 +186,13 @@ func (c *change) joinMasters() {
 			}
 		}
 		own.matrix = matrix.New(masters...)
+		if limit, past := errors.AsType[*yamlx.Error](matrix.CheckTogether(masters...)); past && own == c.head {
+			err = pastLimitAt(masters[len(masters)-1].Path, "%s", limit.Message)
+		}
 	}
 	slices.Sort(c.unread)
 	c.unread = slices.Compact(c.unread)
+	return err
 }
 
 // filesChanged compares contents and not paths, so that moving files is no change.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -22,32 +23,48 @@ const (
 
 // Cache keeps parsed files between reviews, by their content. It is safe for
 // concurrent use.
-type Cache struct{ files *memo.Cache[*parsed] }
+type Cache struct {
+	files *memo.Cache[*parsed]
+	// turns bounds how many files are parsed at once, and workers the goroutines of each.
+	turns   chan struct{}
+	workers int
+}
 
-// NewCache returns a cache that holds about the given number of bytes.
-func NewCache(bytes int) *Cache { return &Cache{memo.New[*parsed](bytes)} }
+// NewCache returns a cache that holds about the given number of bytes. The
+// reviews that share it leave one processor free of parsing.
+func NewCache(bytes int) *Cache {
+	return &Cache{memo.New[*parsed](bytes), make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1)), 1}
+}
 
 // parsed is a YAML file, or the fault that keeps it from being one.
 type parsed struct {
 	yamlx.Document
 	master *matrix.Master // for a master
 	fault  *yamlx.Error
+	// weight is about how much memory it takes.
+	weight int
 }
 
 // reader reads files for one review. It keeps the first error for the end, so
 // that rules need not handle any: a file that failed reads as empty until then.
 type reader struct {
-	ctx   context.Context //nolint:containedctx // a reader lives for one call
-	cache *Cache
+	ctx     context.Context //nolint:containedctx // a reader lives for one call
+	cache   *Cache
+	masters yamlx.Parser
+	configs matrix.Reader
+
 	mu    sync.Mutex
 	first error
+	// spent holds what each file has been charged for, so that it is charged once.
+	spent        map[string]bool
+	read, parsed int
 }
 
 func newReader(ctx context.Context, cache *Cache) *reader {
 	if cache == nil {
-		cache = NewCache(privateCacheBytes)
+		cache = &Cache{files: memo.New[*parsed](privateCacheBytes), turns: make(chan struct{}, 4)}
 	}
-	return &reader{ctx: ctx, cache: cache}
+	return &reader{ctx: ctx, cache: cache, masters: yamlx.Parser{Workers: cache.workers}, spent: map[string]bool{}}
 }
 
 func (r *reader) fail(err error) {
@@ -64,19 +81,33 @@ func (r *reader) err() error {
 	return r.first
 }
 
+// charge counts a file against the limits on all of them. It reports whether the review goes on.
+func (r *reader) charge(path, key string, read, parsed int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.spent[key] {
+		r.spent[key], r.read, r.parsed = true, r.read+read, r.parsed+parsed
+	}
+	if r.first == nil && (r.read > maxReadBytes || r.parsed > maxParsedBytes) {
+		r.first = pastLimitAt(path, "The files that the review must read are together past the limit of 256 MiB, or of 512 MiB once parsed. Make them smaller, or split the change.")
+	}
+	return r.first == nil
+}
+
 func tooLarge() *yamlx.Error {
 	return &yamlx.Error{Line: 1, Limit: true, Message: fmt.Sprintf("The file is past the size limit of %d MiB. Split it, or move its old parts elsewhere.", repo.MaxFileSize>>20)}
 }
 
 // bytes returns a file's content: none for one that is missing or too large.
 func (r *reader) bytes(commit *repo.Commit, path string) (data []byte, oversized bool) {
-	if !commit.Has(path) {
+	if !commit.Has(path) || r.err() != nil {
 		return nil, false
 	}
 	data, err := commit.Read(r.ctx, path)
 	if oversized = errors.Is(err, repo.ErrTooLarge); err != nil && !oversized {
 		r.fail(err)
 	}
+	r.charge(path, "bytes "+commit.BlobID(path), len(data), 0)
 	return data, oversized
 }
 
@@ -87,20 +118,37 @@ func (r *reader) text(commit *repo.Commit, path string) []byte {
 }
 
 func (r *reader) yaml(commit *repo.Commit, path string) *parsed {
-	return r.parse(commit, path, commit.BlobID(path), nil)
+	return r.parse(commit, path, commit.BlobID(path), func(data []byte) (*parsed, error) {
+		doc, err := yamlx.Parse(data)
+		if err != nil {
+			return nil, err
+		}
+		return &parsed{Document: *doc}, nil
+	})
 }
 
 func (r *reader) master(commit *repo.Commit, path string) *parsed {
 	// Rows know their path, so that is part of the key.
-	return r.parse(commit, path, commit.BlobID(path)+path, func(file *parsed) (err error) {
-		file.master, err = matrix.ReadMaster(path, file.Root)
-		return err
+	return r.parse(commit, path, commit.BlobID(path)+path, func(data []byte) (*parsed, error) {
+		doc, err := r.masters.Parse(data)
+		if err != nil {
+			return nil, err
+		}
+		master, err := r.configs.Read(path, doc.Root)
+		if err != nil {
+			return nil, err
+		}
+		return &parsed{Document: *doc, master: master, weight: master.Size()}, nil
 	})
 }
 
-func (r *reader) parse(commit *repo.Commit, path, key string, expand func(*parsed) error) *parsed {
+func (r *reader) parse(commit *repo.Commit, path, key string, build func([]byte) (*parsed, error)) *parsed {
+	failed := &parsed{master: &matrix.Master{}}
 	if !commit.Has(path) {
 		return &parsed{}
+	}
+	if r.err() != nil {
+		return failed
 	}
 	file, err := r.cache.files.Load(key, func() (*parsed, int, error) {
 		data, err := commit.Read(r.ctx, path)
@@ -110,26 +158,21 @@ func (r *reader) parse(commit *repo.Commit, path, key string, expand func(*parse
 		if err != nil {
 			return nil, 0, err
 		}
-		return parseFile(data, expand), len(data) * parsedSizeFactor, nil
+		r.cache.turns <- struct{}{}
+		defer func() { <-r.cache.turns }()
+		file, err := build(data)
+		if fault, ok := errors.AsType[*yamlx.Error](err); ok {
+			// It keeps nothing, but took as long as one that does.
+			return &parsed{fault: fault, weight: len(data) * parsedSizeFactor}, 0, nil
+		}
+		file.weight += file.Size()
+		return file, file.weight, nil
 	})
 	if err != nil {
 		r.fail(err)
-		return &parsed{master: &matrix.Master{}}
 	}
-	return file
-}
-
-func parseFile(data []byte, expand func(*parsed) error) *parsed {
-	file := &parsed{}
-	doc, err := yamlx.Parse(data)
-	if err == nil {
-		file.Document = *doc
-		if expand != nil {
-			err = expand(file)
-		}
-	}
-	if fault, ok := errors.AsType[*yamlx.Error](err); ok {
-		return &parsed{fault: fault}
+	if err != nil || !r.charge(path, key, 0, file.weight) {
+		return failed
 	}
 	return file
 }

@@ -29,14 +29,23 @@ func (s *side) recipesOf(row *matrix.Row) []recipeUse {
 }
 
 // loadRecipes parses the recipes behind the points that are new or touched.
-func (c *change) loadRecipes() {
+func (c *change) loadRecipes() error {
 	for _, row := range rowsOf(append(c.diff.New(), c.diff.Touched...)) {
 		c.recipes = append(c.recipes, c.head.recipesOf(row)...)
 	}
 	files := iter.Mapper[recipeUse, *parsed]{MaxGoroutines: parallelReads}.Map(c.recipes, func(use *recipeUse) *parsed {
 		return c.reader.yaml(c.Head, use.file)
 	})
+	work := 0
 	for i, use := range c.recipes {
+		for _, override := range files[i].Root.Fields() {
+			if strings.Contains(override.Key, "override") && use.Selector == "" || matrix.Fits(use.Selector, override.Key) {
+				work += zipLength(override.Value) * files[i].weight
+			}
+		}
+		if work += files[i].weight; work > maxRecipeBytes {
+			return pastLimitAt(use.file, "The recipes behind the changed points, with their overrides laid out for each row, are past the limit. Give each row a selector, or split the file.")
+		}
 		if files[i].fault != nil {
 			basePath := ""
 			if old := c.baseUses(use); len(old) > 0 {
@@ -45,6 +54,7 @@ func (c *change) loadRecipes() {
 			c.noteFault(files[i], basePath, use.file)
 		}
 	}
+	return nil
 }
 
 // baseUses returns the base's uses of the same recipe by the same config.
@@ -121,9 +131,13 @@ func layOver(base, over *yamlx.Node) *yamlx.Node {
 		return over
 	}
 	merged := &yamlx.Node{Kind: yamlx.Map, Line: over.Line, Pairs: slices.Clone(base.Pairs)}
+	places := make(map[string]int, len(base.Pairs))
+	for at, pair := range base.Pairs {
+		places[pair.Key] = at
+	}
 	for _, pair := range over.Pairs {
-		at := slices.IndexFunc(merged.Pairs, func(p yamlx.Pair) bool { return p.Key == pair.Key })
-		if at < 0 {
+		at, inBase := places[pair.Key]
+		if !inBase {
 			merged.Pairs = append(merged.Pairs, pair)
 			continue
 		}

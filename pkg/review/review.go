@@ -4,6 +4,7 @@ package review
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -62,6 +63,9 @@ type Report struct {
 	SweepKey string `json:"-"`
 	// Settings are those that the review was made with.
 	Settings config.Settings `json:"-"`
+
+	// stopped is set when a limit ended the review before any rule ran.
+	stopped bool
 }
 
 // Changelog sums up what happened to the changelog.
@@ -90,12 +94,20 @@ func (r *Report) Count(level config.Level) int {
 // Checked reports whether a rule's silence can be trusted: a file that does not
 // parse hides the mistakes in it, and a rule may be off.
 func (r *Report) Checked(ruleID string) bool {
-	return r.Settings.Rules[ruleID] != config.Off && (!r.Partial || ruleID == yamlSyntax.ID || ruleID == conflictMarker.ID || ruleID == inputLimit.ID)
+	return !r.stopped && r.Settings.Rules[ruleID] != config.Off && (!r.Partial || ruleID == yamlSyntax.ID || ruleID == conflictMarker.ID || ruleID == inputLimit.ID)
 }
 
 // Run reviews a change. Faults in the files are findings; an error means that
 // the files could not be read at all.
 func Run(ctx context.Context, in Input) (*Report, error) {
+	report, err := run(ctx, in)
+	if limit, past := errors.AsType[*pastLimit](err); past {
+		return limit.report(in), nil
+	}
+	return report, err
+}
+
+func run(ctx context.Context, in Input) (*Report, error) {
 	c, err := load(ctx, in)
 	if err != nil {
 		return nil, err
@@ -139,6 +151,9 @@ func ReadMatrix(ctx context.Context, commit *repo.Commit, settings config.Settin
 		masters = append(masters, file.master)
 	}
 	if err := r.err(); err != nil {
+		return nil, err
+	}
+	if err := matrix.CheckTogether(masters...); err != nil {
 		return nil, err
 	}
 	return matrix.New(masters...), nil

@@ -80,7 +80,9 @@ type pass struct {
 // subject tells it from the rule's other findings without naming a line.
 func (p *pass) report(path string, line int, subject, format string, args ...any) *Finding {
 	finding := &Finding{Rule: p.rule.ID, Severity: p.rule.Level, Path: path, Line: max(line, 1), Message: fmt.Sprintf(format, args...), subject: subject}
-	p.findings = append(p.findings, finding)
+	if len(p.findings) < maxFindings {
+		p.findings = append(p.findings, finding)
+	}
 	return finding
 }
 
@@ -88,7 +90,9 @@ func (c *change) applyRules() []Finding {
 	findings := []Finding{}
 	for _, rule := range Rules() {
 		level, isSet := c.Settings.Rules[rule.ID]
-		if level == config.Off {
+		if rule.ID == LimitRule {
+			isSet = false
+		} else if level == config.Off {
 			continue
 		}
 		p := &pass{change: c, rule: rule}

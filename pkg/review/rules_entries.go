@@ -62,13 +62,13 @@ func (p *pass) checkKey(key *yamlx.Node, retired bool) {
 	case retired && len(atHead) > 0:
 		report("%s is retired by this entry, but %s still defines %s. Remove the config, or drop `retired`.", quote(atHead[0].Path), quote(atHead[0].Key))
 	case retired && len(atBase) == 0 && len(p.unread) == 0:
-		report("%s matches no config at base, so there is nothing to retire. %s", keyCure(key.Text, p.base.matrix))
+		report("%s matches no config at base, so there is nothing to retire. %s", p.keyCure(key.Text, p.base.matrix))
 	case retired || len(atHead) > 0:
 	case len(atBase) > 0:
 		report("%s matches only configs that this change removes. Drop the key, or list it in an entry with `retired: true`.")
 	default:
-		finding := report("%s matches no config. %s", keyCure(key.Text, p.head.matrix))
-		keys := p.head.matrix.Keys()
+		finding := report("%s matches no config. %s", p.keyCure(key.Text, p.head.matrix))
+		keys := p.candidates(p.head.matrix)
 		// A key that is one digit off may be right, and its config forgotten.
 		if nearest, _ := spell.Nearest(key.Text, keys, 2); nearest != "" && spell.IsOnly(key.Text, nearest, keys) && slices.Equal(number.FindAllString(key.Text, -1), number.FindAllString(nearest, -1)) {
 			finding.fix = replacing(key.Text, nearest)
@@ -76,11 +76,20 @@ func (p *pass) checkKey(key *yamlx.Node, retired bool) {
 	}
 }
 
-func keyCure(key string, m *matrix.Matrix) string {
+// candidates are the keys to suggest from. The search is slow, so only the first findings get one.
+func (p *pass) candidates(m *matrix.Matrix) []string {
+	const mostHints = 20
+	if len(p.findings) > mostHints {
+		return nil
+	}
+	return m.Keys()
+}
+
+func (p *pass) keyCure(key string, m *matrix.Matrix) string {
 	if strings.Contains(key, "，") {
 		return "It holds a full-width comma (，); use `,`."
 	}
-	if nearest, _ := spell.Nearest(key, m.Keys(), max(len(key)/2, 2)); nearest != "" {
+	if nearest, _ := spell.Nearest(key, p.candidates(m), max(len(key)/2, 2)); nearest != "" {
 		return fmt.Sprintf("Did you mean %s?", quote(nearest))
 	}
 	return "Use a top-level key of a master; `sweepgate matrix` lists them."

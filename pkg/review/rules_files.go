@@ -18,9 +18,12 @@ var yamlSyntax = Rule{
 	run: func(p *pass) { p.reportFaults(false) },
 }
 
+// LimitRule is the id of the one rule that cannot be turned down or waived.
+const LimitRule = "input-limit"
+
 var inputLimit = Rule{
-	ID: "input-limit", Level: config.Error,
-	Doc: "A file is past one of the limits on size, nesting, aliases or points, which lie far above real use.",
+	ID: LimitRule, Level: config.Error,
+	Doc: "A file or the whole change is past one of the limits, which lie far above real use. As nothing is then known of what was not read, it cannot be turned down or waived.",
 	run: func(p *pass) { p.reportFaults(true) },
 }
 

@@ -14,7 +14,14 @@ import (
 )
 
 func (c *change) script(commit *repo.Commit, file string) *launch.Script {
-	return launch.ParseScript(c.reader.text(commit, file))
+	id := commit.BlobID(file)
+	if c.scripts[id] == nil {
+		source, oversized := c.reader.bytes(commit, file)
+		if c.scripts[id] = launch.ParseScript(source); (oversized || c.scripts[id].PastLimit) && commit == c.Head {
+			c.reader.fail(pastLimitAt(file, "The script is past the limit of 256 KiB, or of 100 levels of nesting. Split it."))
+		}
+	}
+	return c.scripts[id]
 }
 
 // editedBenchmarks returns the head's files under benchmarks/ that are more than moved.

@@ -109,6 +109,22 @@ func (n *Node) Int() (int, bool) {
 // True reports whether n is the boolean true, quoted or not.
 func (n *Node) True() bool { return n.IsScalar() && n.scalar() == "true" }
 
+// size counts a shared value wherever it stands, as work on it is done that often.
+func (n *Node) size() int {
+	const overhead = 128
+	if n == nil {
+		return 0
+	}
+	size := overhead + len(n.Text)
+	for _, item := range n.Items {
+		size += item.size()
+	}
+	for _, pair := range n.Pairs {
+		size += len(pair.Key) + pair.Value.size()
+	}
+	return size
+}
+
 // Canonical returns a text that two values share exactly when they mean the
 // same. Key order, quoting and a number's spelling do not show in it.
 func (n *Node) Canonical() string { return string(n.appendCanonical(nil)) }

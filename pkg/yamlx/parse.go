@@ -11,6 +11,10 @@ import (
 
 const (
 	maxDepth = 100
+	// A value takes hundreds of bytes while it is parsed.
+	maxValues = 500_000
+	// Fields are looked up one by one.
+	maxNestedFields = 1000
 	// Aliases may stand for this many values and bytes of text, all told.
 	maxAliasWeight = 20_000_000
 	// What one value weighs beside its text.
@@ -21,7 +25,12 @@ const (
 type Document struct {
 	Root       *Node // nil for an empty file
 	Duplicates []Duplicate
+
+	anchored bool
 }
+
+// Size returns about how many bytes of memory the document takes.
+func (d *Document) Size() int { return d.Root.size() }
 
 // Error says why a file cannot be read, and what to do about it.
 type Error struct {
@@ -33,8 +42,14 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
 // Parse reads one YAML document. Any error is an *Error.
-func Parse(data []byte) (*Document, error) {
+func Parse(data []byte) (*Document, error) { return parseBelow(data, 0) }
+
+// parseBelow numbers the values' lines as if so many came before them.
+func parseBelow(data []byte, linesBefore int) (*Document, error) {
 	if err := checkEncoding(data); err != nil {
+		return nil, err
+	}
+	if err := checkSize(data); err != nil {
 		return nil, err
 	}
 	root, err := decode(data)
@@ -44,12 +59,36 @@ func Parse(data []byte) (*Document, error) {
 	if root == nil {
 		return &Document{}, nil
 	}
-	b := builder{anchors: map[*yaml.Node]anchored{}}
+	b := builder{linesBefore: linesBefore, anchors: map[*yaml.Node]anchored{}}
 	node := b.build(root, 0)
 	if b.err != nil {
 		return nil, b.err
 	}
-	return &Document{Root: node, Duplicates: b.duplicates}, nil
+	return &Document{Root: node, Duplicates: b.duplicates, anchored: len(b.anchors) > 0}, nil
+}
+
+// checkSize counts the signs that can start a value, before any is built.
+func checkSize(data []byte) *Error {
+	if len(data) <= maxValues {
+		return nil
+	}
+	values, line := 0, 1
+	for i, c := range data {
+		switch c {
+		case '\n':
+			line++
+		case ',', '[', '{':
+			values++
+		case ':', '-', '?':
+			if i+1 == len(data) || data[i+1] <= ' ' || data[i+1] > '~' {
+				values++
+			}
+		}
+		if values > maxValues {
+			return &Error{Line: line, Limit: true, Message: "The file is past the limit of 500,000 values, counted by its commas, colons and list items. Split it."}
+		}
+	}
+	return nil
 }
 
 func decode(data []byte) (*yaml.Node, error) {
@@ -68,156 +107,4 @@ func decode(data []byte) (*yaml.Node, error) {
 		return nil, err
 	}
 	return first.Content[0], nil
-}
-
-// anchored is a finished value that aliases may refer to.
-type anchored struct {
-	node   *Node
-	weight int
-	height int
-}
-
-type builder struct {
-	anchors    map[*yaml.Node]anchored
-	path       []string
-	duplicates []Duplicate
-	weight     int // of all that is built, with aliases expanded
-	aliased    int // the share of weight that aliases brought
-	deepest    int
-	err        *Error
-}
-
-func (b *builder) fail(err Error) *Node {
-	if b.err == nil {
-		b.err = &err
-	}
-	return nil
-}
-
-func (b *builder) build(source *yaml.Node, depth int) *Node {
-	if b.err != nil || !b.reach(source, depth) {
-		return nil
-	}
-	if source.Kind == yaml.AliasNode {
-		return b.alias(source, depth)
-	}
-	weightBefore, deepestBefore := b.weight, b.deepest
-	b.weight += valueWeight + len(source.Value)
-	b.deepest = depth
-
-	node := &Node{Line: source.Line, Anchored: source.Anchor != ""}
-	switch source.Kind {
-	case yaml.SequenceNode:
-		node.Kind, node.Items = List, make([]*Node, len(source.Content))
-		for i, item := range source.Content {
-			node.Items[i] = b.build(item, depth+1)
-		}
-	case yaml.MappingNode:
-		node.Kind, node.Pairs = Map, b.pairs(source, depth+1)
-	default:
-		node.Kind, node.Text = scalarKind(source), source.Value
-	}
-	if source.Anchor != "" {
-		b.anchors[source] = anchored{node, b.weight - weightBefore, b.deepest - depth}
-	}
-	b.deepest = max(b.deepest, deepestBefore)
-	return node
-}
-
-func (b *builder) reach(source *yaml.Node, depth int) bool {
-	b.deepest = max(b.deepest, depth)
-	if depth > maxDepth {
-		b.fail(*tooDeep(source.Line))
-	}
-	return depth <= maxDepth
-}
-
-func tooDeep(line int) *Error {
-	return &Error{Line: line, Limit: true, Message: fmt.Sprintf("Values are nested past the limit of %d levels. Flatten them.", maxDepth)}
-}
-
-func (b *builder) alias(source *yaml.Node, depth int) *Node {
-	target, finished := b.anchors[source.Alias]
-	if !finished {
-		return b.fail(Error{Line: source.Line, Message: fmt.Sprintf("The alias %s stands inside the value that it names. Write the value out.", Quote("*"+source.Value))})
-	}
-	b.weight += target.weight
-	b.aliased += target.weight
-	if b.aliased > maxAliasWeight {
-		return b.fail(Error{Line: source.Line, Limit: true, Message: fmt.Sprintf("Aliases expand past the limit of %d MB. Use fewer aliases of aliases.", maxAliasWeight/1_000_000)})
-	}
-	b.reach(source, depth+target.height)
-	return target.node
-}
-
-func (b *builder) pairs(source *yaml.Node, depth int) []Pair {
-	pairs := make([]Pair, 0, len(source.Content)/2)
-	index := make(map[string]int)
-	var merged []Pair
-	for i := 0; i+1 < len(source.Content) && b.err == nil; i += 2 {
-		keyNode := source.Content[i]
-		if keyNode.Tag == "!!merge" {
-			merged = append(b.merge(source.Content[i+1], depth), merged...)
-			continue
-		}
-		key := b.key(keyNode, depth)
-		b.path = append(b.path, key)
-		pair := Pair{Key: key, Line: keyNode.Line, Value: b.build(source.Content[i+1], depth)}
-		b.path = b.path[:len(b.path)-1]
-		if at, seen := index[key]; seen {
-			same := pair.Value.IsScalar() && pairs[at].Value.IsScalar() && pair.Value.scalar() == pairs[at].Value.scalar()
-			b.duplicates = append(b.duplicates, Duplicate{Key: key, Under: joinPath(b.path), Line: pair.Line, FirstLine: pairs[at].Line, SameValue: same})
-			pairs[at] = pair
-			continue
-		}
-		index[key] = len(pairs)
-		pairs = append(pairs, pair)
-	}
-	for _, pair := range merged {
-		if _, seen := index[pair.Key]; !seen {
-			index[pair.Key] = len(pairs)
-			pairs = append(pairs, pair)
-		}
-	}
-	return pairs
-}
-
-func (b *builder) key(source *yaml.Node, depth int) string {
-	if source.Kind == yaml.ScalarNode && source.Anchor == "" {
-		b.weight += len(source.Value)
-		return source.Value
-	}
-	key := b.build(source, depth)
-	if !key.IsScalar() {
-		b.fail(Error{Line: source.Line, Message: "A list or mapping stands where a key belongs. Remove the doubled brackets, or quote the text."})
-	}
-	return key.Str()
-}
-
-// merge returns the fields that a `<<` key brings, the winning ones first.
-func (b *builder) merge(source *yaml.Node, depth int) []Pair {
-	value := b.build(source, depth)
-	maps := []*Node{value}
-	if value.Is(List) {
-		maps = value.Items
-	}
-	var pairs []Pair
-	for _, one := range maps {
-		if !one.Is(Map) {
-			b.fail(Error{Line: source.Line, Message: "`<<` merges only mappings. Point it at an anchored mapping."})
-		}
-		pairs = append(pairs, one.Fields()...)
-	}
-	return pairs
-}
-
-func joinPath(keys []string) string {
-	var out []byte
-	for i, key := range keys {
-		if i > 0 {
-			out = append(out, '.')
-		}
-		out = append(out, key[:min(len(key), maxQuoted)]...)
-	}
-	return string(out)
 }

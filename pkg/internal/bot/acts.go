@@ -29,12 +29,13 @@ func (p *pass) missedCommands() []pull.Act {
 		if heard || comment.Bot || comment.Edited || comment.At.Before(p.since()) || age > commandLifetime {
 			continue
 		}
+		overtaken := slices.ContainsFunc(p.stored.Acts, func(act pull.Act) bool { return len(act.Commands) > 0 && act.At.After(comment.At) })
 		switch commands, catchingUp := pull.ParseCommands(comment.Body), p.stored.Delivery == ""; {
 		case len(commands) == 0:
-		case age < deliveryLag && !catchingUp:
+		case age < deliveryLag && !catchingUp && !overtaken:
 			p.lookAgainWithin(deliveryLag)
 		default:
-			acts = append(acts, pull.Act{Kind: pull.Commented, At: comment.At, Actor: comment.Author, CommentID: comment.ID, Commands: commands})
+			acts = append(acts, pull.Act{Kind: pull.Commented, At: comment.At, Actor: comment.Author, CommentID: comment.ID, Commands: commands, Recovered: true})
 		}
 	}
 	return acts

@@ -26,7 +26,7 @@ const (
 )
 
 const (
-	parsedCacheBytes      = 64 << 20
+	parsedCacheBytes      = 40 << 20
 	failuresBeforeTelling = store.FailuresThatCount
 	// About an hour of retries.
 	failuresBeforeResting = 20
@@ -88,7 +88,9 @@ func (b *Bot) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
 	if stored.Failures+1 >= failuresBeforeTelling {
 		p.tellFailure(ctx, err)
 	}
-	if stored.Failures+1 >= failuresBeforeResting && !slices.ContainsFunc(stored.Memory.Sweep.Sweeps, sweep.Sweep.Live) {
+	// A run must still be watched or cancelled, unless its repository is out of reach.
+	watching := slices.ContainsFunc(stored.Memory.Sweep.Sweeps, sweep.Sweep.Live) && (stored.Open || p.pr.Number != 0)
+	if stored.Failures+1 >= failuresBeforeResting && !watching {
 		return store.Outcome{Err: err}
 	}
 	return store.Outcome{Err: err, Again: min(time.Second/2<<min(stored.Failures, 10), longestBackoff)}

@@ -3,13 +3,13 @@ package bot
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -34,26 +34,18 @@ func concluded(check github.Check, conclusion string) github.Check {
 	return check
 }
 
-// PullOfCheck returns the number in a check run's external id, or 0. A fork's
-// check events name no pull request in any other way.
-func PullOfCheck(externalID string) int {
-	text, _, _ := strings.Cut(externalID, ":")
-	number, _ := strconv.Atoi(text)
-	return max(number, 0)
-}
-
 // latestCheck returns this pull request's newest run of a check on the head.
 func (p *pass) latestCheck(name string) github.PostedCheck {
 	var latest github.PostedCheck
 	for _, check := range p.checks {
-		if check.Name == name && PullOfCheck(check.ExternalID) == p.stored.Number && check.ID > latest.ID {
+		if check.Name == name && pull.ParseCheckID(check.ExternalID).Number == p.stored.Number && check.ID > latest.ID {
 			latest = check
 		}
 	}
 	return latest
 }
 
-// putCheck makes the head show a check. Its external id ends in a digest of its
+// putCheck makes the head show a check. Its external id has a digest of its
 // content, which tells whether what is there is up to date.
 func (p *pass) putCheck(ctx context.Context, check github.Check) error {
 	check.Head, check.DetailsURL = p.stored.Head, p.DetailsURL(p.stored.Ref)
@@ -63,7 +55,9 @@ func (p *pass) putCheck(ctx context.Context, check github.Check) error {
 		return err
 	}
 	digest := sha256.Sum256(strconv.AppendInt(content, int64(p.stored.Memory.Sweep.Rechecks), 10))
-	check.ExternalID = fmt.Sprintf("%d:%x", p.stored.Number, digest[:8])
+	id := pull.ParseCheckID(check.ExternalID)
+	id.Number, id.Digest = p.stored.Number, hex.EncodeToString(digest[:8])
+	check.ExternalID = id.String()
 	annotations := check.Output.Annotations
 	sent := min(len(annotations), github.MaxAnnotations)
 	check.Output.Annotations = annotations[:sent]
@@ -201,6 +195,9 @@ func (p *pass) putSweepCheck(ctx context.Context, view *render.SweepView, cause 
 func sweepCheck(view render.SweepView) github.Check {
 	check := newCheck(SweepCheck, view.Title(), view.Details())
 	s := view.Standing()
+	if s != nil {
+		check.ExternalID = pull.CheckID{Sweep: s.Token, Attempt: s.Attempt().Number}.String()
+	}
 	switch {
 	case s == nil && view.NothingToRun:
 		return concluded(check, "success")

@@ -57,7 +57,7 @@ func (p *pass) publish(ctx context.Context, sweeps *render.SweepView, sweepErr e
 		errs = append(errs, p.putReviewCheck(ctx, view), p.putInline(ctx, view), p.putSweepCheck(ctx, sweeps, sweepErr), p.putSignOff(ctx, sweeps, sweepErr))
 		view.Next = p.nextStep(view, sweeps)
 		errs = append(errs, p.putSummary(ctx, view, sweeps), p.noteStatus(view, sweeps))
-	} else if p.stored.Memory.Status.Checks, p.stored.Memory.Status.Next = nil, ""; sweeps != nil {
+	} else if p.noteUnserved(); sweeps != nil {
 		errs = append(errs, p.closeSummary(ctx, sweeps))
 	}
 	return errors.Join(append(errs, p.closeStaleChecks(ctx), p.putReplies(ctx))...)

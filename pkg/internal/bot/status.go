@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -16,11 +17,14 @@ import (
 
 // noteStatus leaves what the API and the pages show. sweeps may be nil.
 func (p *pass) noteStatus(view render.View, sweeps *render.SweepView) (err error) {
-	status := store.Status{Head: p.pr.Head, Title: p.pr.Title, Author: p.pr.Author, RepoURL: p.pr.RepoURL, Waived: view.Waived, Next: "Correct the settings on the default branch."}
+	status := store.Status{Head: p.pr.Head, Title: p.pr.Title, Author: p.pr.Author, RepoURL: p.pr.RepoURL, Waived: view.Waived}
 	for _, named := range [][2]string{{"Review", ReviewCheck}, {"Sweep", SweepCheck}, {"Sign-off", p.settings.SignOff.Check}} {
 		if check, shown := p.shown[named[1]]; shown {
 			status.Checks = append(status.Checks, store.CheckStatus{Topic: named[0], State: cmp.Or(check.Conclusion, check.Status), Title: check.Output.Title})
 		}
+	}
+	if p.mistakes != nil {
+		status.Next = fmt.Sprintf("Correct `%s:%d` on the default branch. %s", config.Path, p.mistakes[0].Line, p.mistakes[0].Message)
 	}
 	if sweeps != nil {
 		status.Reuse = sweeps.Reuse
@@ -41,6 +45,17 @@ func (p *pass) noteStatus(view render.View, sweeps *render.SweepView) (err error
 	}
 	p.stored.Memory.Status = status
 	return nil
+}
+
+// noteUnserved keeps the final verdicts of a closed pull request, and none of one that is aimed elsewhere.
+func (p *pass) noteUnserved() {
+	status := &p.stored.Memory.Status
+	status.Next = ""
+	status.Checks = slices.DeleteFunc(status.Checks, func(check store.CheckStatus) bool { return check.State == "queued" || check.State == "in_progress" })
+	if p.pr.Open {
+		*status = store.Status{Head: p.pr.Head, Title: p.pr.Title, Author: p.pr.Author, RepoURL: p.pr.RepoURL, Next: "Nothing: it is aimed at a branch that sweepgate does not serve."}
+		p.stored.Memory.SignOff = nil
+	}
 }
 
 func scopeOf(plan matrix.Plan, sweeps *render.SweepView) (picture.Scope, []render.RunnerLoad) {

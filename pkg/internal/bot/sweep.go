@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/render"
 	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
 )
@@ -85,6 +86,7 @@ func (p *pass) sweepFacts(ctx context.Context) (facts sweep.Facts, err error) {
 	facts = sweep.Facts{
 		Token: sweep.NewToken(random), Pull: p.pr, Settings: p.settings.Sweep, Review: p.reviewFacts(),
 		Served: p.served() || p.mistakes != nil, Since: p.since(),
+		ShownSweep: pull.ParseCheckID(p.latestCheck(SweepCheck).ExternalID).Sweep,
 	}
 	if file := sweep.WorkflowFolder + facts.Settings.Workflow; p.trusted.Has(file) {
 		data, err := p.trusted.Read(ctx, file)

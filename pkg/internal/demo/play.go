@@ -97,7 +97,7 @@ func (s *Stage) PrintLinks(out io.Writer) {
 	for _, check := range s.Repo.Checks("", bot.ReviewCheck) {
 		if !printed[check.DetailsURL] {
 			printed[check.DetailsURL] = true
-			fmt.Fprintf(out, "Pull request %d: %s\n", bot.PullOfCheck(check.ExternalID), check.DetailsURL)
+			fmt.Fprintf(out, "Pull request %d: %s\n", pull.ParseCheckID(check.ExternalID).Number, check.DetailsURL)
 		}
 	}
 	fmt.Fprintf(out, "Overview: %s/ (any user name, and the password %s)\n", s.URL, s.Config.APIToken)

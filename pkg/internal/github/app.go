@@ -25,9 +25,9 @@ import (
 const DefaultURL = "https://api.github.com"
 
 const (
-	blobCacheBytes     = 32 << 20
-	treeCacheBytes     = 16 << 20
-	responseCacheBytes = 16 << 20
+	blobCacheBytes     = 24 << 20
+	treeCacheBytes     = 8 << 20
+	responseCacheBytes = 8 << 20
 )
 
 // Config says how to reach GitHub as an App.

@@ -2,11 +2,13 @@ package github
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -94,12 +96,16 @@ func translate(call string, err error) error {
 	return fmt.Errorf("%s: %w", call, err)
 }
 
+// A link to one of our pages is a secret.
+var pageSignature = regexp.MustCompile(`(/pulls/\d+/\d+/)[\w-]+`)
+
 // do makes one call. The payload types of go-github fail on some real
 // repositories, so out is one of ours.
 func (c *conn) do(ctx context.Context, method, path string, body, out any) (*gh.Response, error) {
 	if c.dryRun != nil && method != http.MethodGet {
-		c.dryRun.InfoContext(ctx, "dry run: not sent", "call", method+" "+path, "body", body)
-		return nil, nil
+		text, err := json.Marshal(body)
+		c.dryRun.InfoContext(ctx, "dry run: not sent", "call", method+" "+path, "body", json.RawMessage(pageSignature.ReplaceAll(text, []byte("${1}…"))))
+		return nil, err
 	}
 	request, err := c.client.NewRequest(method, path, body)
 	if err != nil {

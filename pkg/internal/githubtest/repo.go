@@ -64,6 +64,9 @@ func (h *Hub) NewRepo(owner, name string) (*Repo, error) {
 	return r, err
 }
 
+// Dir is the bare git repository behind it.
+func (r *Repo) Dir() string { return r.dir }
+
 // FullName is OWNER/NAME.
 func (r *Repo) FullName() string { return r.Owner + "/" + r.Name }
 

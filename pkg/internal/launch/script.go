@@ -49,19 +49,22 @@ func (c Call) String() string {
 // Script is what a shell script may run, whichever branches it takes.
 type Script struct {
 	Calls []Call
+	// PastLimit is set when it is too long or too deep to be read.
+	PastLimit bool
 	// assigned holds all the words that each variable is ever given.
 	assigned map[string][]Word
 	exported map[string]bool
 	source   []byte
+	depth    int
 }
 
-// Scripts are small. The parser recurses, so what is not is left alone.
-const maxScriptBytes = 256 << 10
+// The parser recurses, and each nested command keeps its own text.
+const maxScriptBytes, maxNesting = 256 << 10, 100
 
 // ParseScript reads as much of a script as parses.
 func ParseScript(source []byte) *Script {
 	s := &Script{assigned: map[string][]Word{}, exported: map[string]bool{}}
-	if len(source) <= maxScriptBytes {
+	if s.PastLimit = len(source) > maxScriptBytes; !s.PastLimit {
 		s.read(bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n")), 0)
 	}
 	return s
@@ -72,11 +75,27 @@ func (s *Script) read(source []byte, offset int) {
 	outer := s.source
 	s.source = source
 	defer func() { s.source = outer }()
+	var nests []int // what each open node added to the depth
 	for statement, err := range syntax.NewParser().StmtsSeq(bytes.NewReader(source)) {
 		if err != nil {
+			s.PastLimit = s.PastLimit || strings.Contains(err.Error(), "nesting is deeper")
 			return
 		}
 		syntax.Walk(statement, func(node syntax.Node) bool {
+			// Walk leaves a node with nil, and a long `a && b && …` is deep without being nested.
+			if node == nil {
+				s.depth -= nests[len(nests)-1]
+				nests = nests[:len(nests)-1]
+				return true
+			}
+			step := 0
+			if _, isWord := node.(*syntax.Word); isWord || len(nests) == 0 {
+				step = 1
+			}
+			if s.PastLimit = s.PastLimit || s.depth+step > maxNesting; s.PastLimit {
+				return false
+			}
+			s.depth, nests = s.depth+step, append(nests, step)
 			s.visit(node, offset)
 			return true
 		})

@@ -17,6 +17,7 @@ import (
 // Picture is all that a page shows of a review.
 type Picture struct {
 	Base, Head string
+	Partial    bool
 	render.Sentences
 	Findings []review.Finding
 	Configs  []Config
@@ -113,7 +114,7 @@ func Draw(report *review.Report) Picture {
 			others = append(others, drawn)
 		}
 	}
-	return Picture{report.Base, report.Head, render.Describe(report), report.Findings, append(flagged, others...)}
+	return Picture{report.Base, report.Head, report.Partial, render.Describe(report), report.Findings, append(flagged, others...)}
 }
 
 func (p *painter) note(points []matrix.Point, set func(*Point)) {

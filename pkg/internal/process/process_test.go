@@ -23,6 +23,7 @@ var binDir string
 var build = sync.OnceValues(func() (string, error) {
 	binary := filepath.Join(binDir, "sweepgate")
 	cmd := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "../../../cmd/sweepgate")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}

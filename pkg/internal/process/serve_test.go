@@ -138,7 +138,9 @@ func TestTheDemoStaysUpToShowItsPages(t *testing.T) {
 	cmd := command(t, "demo", "--serve")
 	cmd.Dir, cmd.Stdout = t.TempDir(), &printed
 	must(t, cmd.Start())
-	eventually(t, time.Minute, func() string { return unless(strings.Contains(printed.String(), "Overview: "), "no links in: "+printed.String()) })
+	eventually(t, time.Minute, func() string {
+		return unless(strings.Contains(printed.String(), "Overview: "), "no links in: "+printed.String())
+	})
 	_, page := get(regexp.MustCompile(`Pull request 9: (\S+)`).FindStringSubmatch(printed.String())[1])
 	contains(t, page, "300 is labelled twice")
 	must(t, cmd.Process.Signal(os.Interrupt))

@@ -89,7 +89,7 @@ func TestTheDoctorNamesEachProblemWithItsCure(t *testing.T) {
 		"not subscribed to `pull_request`.":   {options: func(o *githubtest.Options) { o.Events = o.Events[1:] }, code: 1},
 		"sweepgate.yaml:2: There is no":       {files: githubtest.Files{config.Path: "sweep:\n  workflo: a.yml\n"}, code: 1},
 		"does not offer `go`":                 {files: githubtest.Files{config.Path: "sweep: {workflow: sweep.yml, labels: {go: {}}}\n"}},
-		"`sweep.follow` names `gone.yml`":     {files: githubtest.Files{config.Path: "sweep: {follow: gone.yml}\n"}, code: 1},
+		"names `gone.yml`, which is not":      {files: githubtest.Files{config.Path: "sweep: {follow: gone.yml}\n"}, code: 1},
 		"no input for the head commit":        {files: workflow(" ref: {", " commit: {"), code: 1},
 		"set `run-name:":                      {files: workflow("${{ inputs.test-name }}", ""), code: 1},
 		"has no input for `canary`":           {files: workflow("canary:", "bird:")},

@@ -14,6 +14,7 @@ const (
 	Unlabeled  ActKind = "unlabeled"
 	Pushed     ActKind = "pushed"
 	Retargeted ActKind = "retargeted"
+	Closed     ActKind = "closed"
 	Commented  ActKind = "commented"
 	Edited     ActKind = "edited"
 	Pressed    ActKind = "pressed" // a button on a check
@@ -31,6 +32,9 @@ type Act struct {
 	Label     string    `json:"label,omitempty"`
 	CommentID int64     `json:"comment_id,omitempty"`
 	Commands  []Command `json:"commands,omitempty"`
+	// Sweep and Attempt are those of the check whose button was pressed.
+	Sweep   string `json:"sweep,omitempty"`
+	Attempt int    `json:"attempt,omitempty"`
 	// Text is the key of the comment or review that was written or edited. Body is
 	// the Digest of what it then said, or "" when someone else's text was edited.
 	Text string `json:"text,omitempty"`

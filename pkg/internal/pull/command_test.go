@@ -2,6 +2,7 @@ package pull_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
@@ -41,4 +42,17 @@ func TestParseReuse(t *testing.T) {
 			t.Errorf("%q: got %s, want %s", body, got, want)
 		}
 	}
+}
+
+func FuzzCommands(f *testing.F) {
+	f.Add("Thanks!\r\n\r\n/sweep waive image-origin it is new\n- a\n\n<details>\n/use 12\n</details>\n```\n/sweep cancel\n```")
+	f.Fuzz(func(t *testing.T, body string) {
+		if commands := pull.ParseCommands(body); len(commands) > strings.Count(strings.ToLower(body), "/sweep") {
+			t.Errorf("%q gives %v", body, commands)
+		}
+		quoted := "> " + strings.ReplaceAll(body, "\n", "\n> ")
+		if _, reuses := pull.ParseReuse(quoted); reuses || len(pull.ParseCommands(quoted)) > 0 {
+			t.Errorf("the quotation %q gives a command", quoted)
+		}
+	})
 }

@@ -50,7 +50,7 @@ func (v SweepView) explainHold() (why, cure string) {
 	case sweep.ForkReopened:
 		return fmt.Sprintf("On a fork, %s does not outlast closing the pull request.", label), again
 	case sweep.Dormant:
-		return fmt.Sprintf("%s was applied before sweepgate started sweeps here.", label), again
+		return fmt.Sprintf("%s was applied before sweepgate started sweeps here, or had a sweep that is no longer on record.", label), again
 	case sweep.Draft:
 		return "The pull request is a draft.", "Mark it ready for review; the label then takes effect."
 	case sweep.Errors:

@@ -68,18 +68,19 @@ func (s *Server) catchUp(ctx context.Context, starting, eager bool) error {
 
 // resendFailed has GitHub resend, oldest first, the deliveries that never arrived.
 func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) error {
-	if s.config.GitHub.DryRun != nil {
-		return nil
-	}
 	delivered, err := s.store.Mark(ctx, store.Delivered, now.Add(-pull.InstallGrace))
 	if err != nil {
 		return err
+	}
+	if s.bot.DryRun {
+		return s.store.SetMark(ctx, store.Delivered, now) // nor will a real run ask for them later
 	}
 	attempts, err := s.app.Attempts(ctx, delivered)
 	if err != nil {
 		return err
 	}
 	slices.Reverse(attempts)
+	var resent github.Attempt
 	delivered, deadline := later(delivered, now.Add(-listingSlack)), time.Now().Add(resendTime)
 	for _, tries := range group.By(attempts, func(attempt github.Attempt) string { return attempt.GUID }) {
 		first, last := tries[0], tries[len(tries)-1]
@@ -92,13 +93,28 @@ func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) er
 		// What keeps failing is tried half as often each time.
 		if due := eager || now.Sub(last.At) >= last.At.Sub(first.At); due && time.Now().Before(deadline) {
 			if failure := s.app.Resend(ctx, last.ID); failure == nil {
+				resent = last
 				s.config.Log.InfoContext(ctx, "asked for a delivery again", "delivery", last.GUID, "event", last.Event)
 			} else if !github.Refused(failure) {
 				err = failure
 			}
 		}
 	}
+	if resent.GUID != "" {
+		s.awaitResent(ctx, resent, now)
+	}
 	return errors.Join(err, s.store.SetMark(ctx, store.Delivered, delivered))
+}
+
+// awaitResent gives the last one a few seconds, as GitHub only promises to send it.
+func (s *Server) awaitResent(ctx context.Context, resent github.Attempt, since time.Time) {
+	for range 5 {
+		attempts, err := s.app.Attempts(ctx, since.Add(-time.Minute))
+		if err != nil || slices.ContainsFunc(attempts, func(attempt github.Attempt) bool { return attempt.GUID == resent.GUID && attempt.ID > resent.ID }) {
+			return
+		}
+		time.Sleep(time.Second)
+	}
 }
 
 // isFinal reports whether a delivery arrived, or would be refused again.
@@ -115,20 +131,25 @@ func later(a, b time.Time) time.Time {
 
 // wakeChanged looks at each repository whatever becomes of the others.
 func (s *Server) wakeChanged(ctx context.Context) error {
-	installations, err := s.app.Installations(ctx)
+	installations, listErr := s.app.Installations(ctx)
+	var err error
+	var installed []int64
 	for _, installation := range installations {
 		if !installation.SuspendedAt.IsZero() {
 			continue
 		}
-		repos, listErr := s.app.Repos(ctx, installation.ID)
-		err = errors.Join(err, listErr)
+		repos, reposErr := s.app.Repos(ctx, installation.ID)
+		listErr = errors.Join(listErr, reposErr)
 		for _, repo := range repos {
-			if s.config.Allowed.Has(repo) {
+			if installed = append(installed, repo.ID); s.config.Allowed.Has(repo) {
 				err = errors.Join(err, s.wakeChangedIn(ctx, repo))
 			}
 		}
 	}
-	return err
+	if listErr != nil {
+		return errors.Join(listErr, err)
+	}
+	return errors.Join(err, s.store.CloseOutside(ctx, installed))
 }
 
 func (s *Server) wakeChangedIn(ctx context.Context, repo pull.Repo) error {

@@ -1,9 +1,13 @@
 package server_test
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +18,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/githubtest"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/store/storetest"
 )
 
 // whileDown does something while the server is stopped, so that its deliveries fail.
@@ -117,7 +122,9 @@ func TestOnlyAllowedRepositoriesAreServed(t *testing.T) {
 
 func TestADryRunWritesNothingAndOwesNothing(t *testing.T) {
 	w := newIdleWorld(t, sweepSettings("follow: own.yml"))
-	w.Config.GitHub.DryRun = slog.New(slog.DiscardHandler)
+	logFile, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	w.must(err)
+	w.Config.GitHub.DryRun = slog.New(slog.NewJSONHandler(logFile, nil))
 	w.start()
 	pr := w.open(bump())
 	pr.label(maintainer, fullSweep)
@@ -133,6 +140,11 @@ func TestADryRunWritesNothingAndOwesNothing(t *testing.T) {
 	}
 
 	w.whileDown(func() { w.Config.GitHub.DryRun = nil })
+	log, err := os.ReadFile(logFile.Name())
+	w.must(errors.Join(err, logFile.Close()))
+	if contains(t, string(log), "POST repos/example/benchmarks/issues/8/comments", "No mistakes found"); strings.Contains(string(log), path.Base(pr.pageURL())) {
+		t.Error("the log holds the page's signature")
+	}
 	pr.shows(reviewCheck, "success")
 	pr.told("rejected")
 	w.runs("failure")
@@ -168,4 +180,89 @@ func TestARateLimitIsObeyed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCommandsThatComeLateOrOutOfOrder(t *testing.T) {
+	failed := func(t *testing.T) (*world, request, *githubtest.Run) {
+		w := newWorld(t, nil)
+		pr, run := w.sweeping()
+		w.do(func() { run.Finish("failure", failedJob("single-node / a", "CUDA out of memory")) })
+		return w, pr, run
+	}
+	t.Run("a label and then a cancel", func(t *testing.T) {
+		w := newWorld(t, nil)
+		pr := w.open(bump())
+		w.whileDown(func() {
+			w.unheard(func() {
+				pr.Label(maintainer, fullSweep)
+				pr.Comment(maintainer, "/sweep cancel")
+			})
+		})
+		w.runs()
+		pr.say(maintainer, "/sweep rerun")
+		w.runs("running")
+	})
+	t.Run("a missed rerun and then a cancel", func(t *testing.T) {
+		w, pr, run := failed(t)
+		w.unheard(func() { pr.Comment(maintainer, "/sweep rerun all") })
+		w.Hub.Advance(10 * time.Second)
+		pr.say(maintainer, "/sweep cancel")
+		w.attempt(run, 1)
+	})
+	t.Run("a button and a comment for one rerun", func(t *testing.T) {
+		w, pr, run := failed(t)
+		late := w.unheard(func() { w.Repo.Press(maintainer, pr.Check(sweepCheck), "rerun all") })
+		pr.say(maintainer, "/sweep rerun all")
+		w.send(late...)
+		w.pass(run)
+		w.attempt(run, 2)
+	})
+	t.Run("a button of the sweep before", func(t *testing.T) {
+		w, pr, _ := failed(t)
+		late := w.unheard(func() { w.Repo.Press(maintainer, pr.Check(sweepCheck), "rerun all") })
+		pr.unlabel(maintainer, fullSweep)
+		pr.label(maintainer, fullSweep)
+		w.send(late...)
+		w.pass(w.Repo.Runs()[1])
+		w.runs("failure", "success")
+	})
+	t.Run("a waiver after a missed push", func(t *testing.T) {
+		w := newWorld(t, nil)
+		pr := w.open(bump())
+		w.whileDown(func() {
+			w.unheard(func() {
+				pr.Push("More", misplaced())
+				w.Hub.Advance(time.Minute)
+				pr.Comment(maintainer, "/sweep waive changelog-position agreed")
+			})
+		})
+		pr.shows(reviewCheck, "success", "1 waived")
+	})
+}
+
+func TestAForkThatWasClosedMeanwhileNeedsANewLabel(t *testing.T) {
+	w := newWorld(t, nil)
+	pr := w.open(bump(), fork)
+	deliveries := w.unheard(func() {
+		pr.Label(maintainer, fullSweep)
+		w.Hub.Advance(time.Second)
+		pr.Close(maintainer)
+		pr.Reopen(author)
+	})
+	slices.Reverse(deliveries)
+	w.send(deliveries...)
+	w.runs()
+	pr.says("does not outlast closing")
+}
+
+func TestANewDatabaseBuysNoSweepAgain(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, _ := w.sweeping()
+	w.whileDown(func() { w.Config.Database = storetest.SQLite(t) })
+	pr.poke()
+	w.runs("running")
+	pr.says("no longer on record")
+	pr.unlabel(maintainer, fullSweep)
+	pr.label(maintainer, fullSweep)
+	w.runs("running", "running")
 }

@@ -40,7 +40,9 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 		out.Number, out.Act = d.PullRequest.Number, textAct(d, pull.Inline, d.Comment, now)
 		return out, d.Comment.User.Type != "Bot"
 	case "check_run":
-		out.Number, out.Head, out.Act = bot.PullOfCheck(d.CheckRun.ExternalID), d.CheckRun.HeadSHA, pressed(d, d.CheckRun.HeadSHA, now, buttonVerb(d))
+		id := pull.ParseCheckID(d.CheckRun.ExternalID)
+		out.Number, out.Head, out.Act = id.Number, d.CheckRun.HeadSHA, pressed(d, d.CheckRun.HeadSHA, now, buttonVerb(d))
+		out.Act.Sweep, out.Act.Attempt = id.Sweep, id.Attempt
 	case "check_suite":
 		out.Head, out.Act = d.CheckSuite.HeadSHA, pressed(d, d.CheckSuite.HeadSHA, now, pull.Recheck, pull.Rerun)
 	case "workflow_run":
@@ -62,6 +64,8 @@ func pullAct(d *webhook.Delivery, now time.Time) *pull.Act {
 		act.Kind = pull.Labeled
 	case d.Action == "unlabeled":
 		act.Kind = pull.Unlabeled
+	case d.Action == "closed":
+		act.Kind = pull.Closed
 	case d.Action == "edited" && d.Changes.Base != nil:
 		act.Kind = pull.Retargeted
 	case d.Action == "opened" || d.Action == "reopened" || d.Action == "synchronize":

@@ -78,7 +78,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	site := web.Site{Store: s.store, Links: web.Links(key), Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
+	site := web.Site{Store: s.store, Links: web.Links(key), DryRun: config.GitHub.DryRun != nil, Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
 	s.bot = bot.New(bot.Config{
 		App: s.app, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now, DryRun: config.GitHub.DryRun != nil,
 		DetailsURL: func(ref pull.Ref) string {

@@ -136,9 +136,15 @@ func (d *doctor) readSettings(ctx context.Context) (usable bool, err error) {
 		d.say(topic, config.Error, "`.github/sweepgate.yml` is not read. Rename it to `%s`.", config.Path)
 	}
 	layout := d.settings.Paths.Locate(d.tip)
+	paths := d.settings.Paths
+	for _, file := range []string{paths.Changelog, paths.Runners, paths.Checklist} {
+		if file != "" && !d.tip.Has(file) {
+			d.say(topic, config.Error, "`paths` names %s, which is not on %s. Correct the name.", quote(file), quote(branch))
+		}
+	}
 	if len(layout.Masters) == 0 && d.settings.Recipes == "" {
 		d.say(topic, config.Warning, "There is no master on %s, so there is nothing to review. Name yours under `paths.masters`.", quote(branch))
-	} else if len(layout.Masters) > 0 && layout.Changelog == "" {
+	} else if len(layout.Masters) > 0 && layout.Changelog+paths.Changelog == "" {
 		d.say(topic, config.Warning, "There is no `perf-changelog.yaml` on %s, so nothing would run. Name yours under `paths.changelog`.", quote(branch))
 	}
 	if d.tip.Has(config.Path) {
@@ -182,9 +188,13 @@ func (d *doctor) workflows(ctx context.Context) error {
 				sweep.WorkflowFolder, w.file, w.line, quote(w.label))
 		}
 	}
-	for _, file := range settings.Follow {
+	named := slices.Clone(settings.Follow)
+	for _, reusable := range settings.Reusable {
+		named = append(named, reusable.Workflow)
+	}
+	for _, file := range named {
 		if !d.tip.Has(sweep.WorkflowFolder + file) {
-			d.say(topic, config.Error, "`sweep.follow` names %s, which is not in `%s`. Correct the name.", quote(file), sweep.WorkflowFolder)
+			d.say(topic, config.Error, "`sweep.follow` or `sweep.reusable` names %s, which is not in `%s`. Correct the name.", quote(file), sweep.WorkflowFolder)
 		}
 	}
 	switch {

@@ -179,3 +179,21 @@ func TestEachItemOfTheRealTemplateIsMissedAlone(t *testing.T) {
 		t.Errorf("of %d items, these do not apply to a change without points: %q", len(template.items), idle)
 	}
 }
+
+func FuzzChecklist(f *testing.F) {
+	f.Add(example.Files()[example.Checklist], example.SignOff("vllm-project/recipes#1 https://github.com/sgl-project/sglang/pull/2", example.RecipePage), "* @a\n/b/** @c/d e@f.gh # i\n")
+	f.Fuzz(func(t *testing.T, file, body, owners string) {
+		facts := Facts{Template: ParseTemplate([]byte(file)), Owners: parseOwners([]byte(owners)), Settings: config.Default(), Report: &review.Report{Partial: true}, Changed: []string{"b/c", "文/d"}}
+		comments := []pull.Comment{{Author: "a", Body: body}, {ID: 1, Author: "quoter", Body: "> " + strings.ReplaceAll(body, "\n", "\n> ")}}
+		forms, _ := State{}.Find(comments, facts.Template, phrase)
+		for _, form := range forms {
+			facts.Signers = append(facts.Signers, Signer{Form: form, Access: pull.WriteAccess, Covers: "head"})
+		}
+		// No sweep has passed.
+		for _, signature := range Decide(facts).Signatures {
+			if signature.Signer == "quoter" || signature.Verdict == Passed {
+				t.Errorf("%+v", signature)
+			}
+		}
+	})
+}

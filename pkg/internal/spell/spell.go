@@ -10,6 +10,9 @@ import (
 // Nothing this long is a slip of the hand, and comparing it is slow.
 const maxLength = 256
 
+// The most pairs of letters that one search compares.
+const maxWork = 20_000_000
+
 // Nearest returns the candidate that is the fewest edits from name, and that
 // number. The earliest wins a tie. It returns "" if none is within limit edits.
 func Nearest(name string, candidates []string, limit int) (nearest string, edits int) {
@@ -17,9 +20,13 @@ func Nearest(name string, candidates []string, limit int) (nearest string, edits
 	if len(name) > maxLength {
 		return "", edits
 	}
+	work := 0
 	for _, candidate := range candidates {
 		if gap := len(candidate) - len(name); max(gap, -gap) >= edits {
 			continue
+		}
+		if work += len(name) * len(candidate); work > maxWork {
+			return "", limit + 1
 		}
 		if distance := levenshtein.ComputeDistance(name, candidate); distance < edits {
 			nearest, edits = candidate, distance

@@ -28,7 +28,8 @@ type Delivery struct {
 
 // Accept commits a delivery together with the jobs that it calls for.
 func (s *Store) Accept(ctx context.Context, d Delivery) error {
-	return s.inTx(ctx, func(tx *sql.Tx) error {
+	return s.inBatch(ctx, func(tx *sql.Tx) error {
+		d := d
 		numbers, err := selectPulls(ctx, tx, d)
 		if err != nil || len(numbers) == 0 {
 			return err
@@ -95,7 +96,7 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 	if d.Act != nil && d.Act.Kind != pull.Pressed {
 		head = plain(d.Act.Head)
 	}
-	var wanted int64
+	var wanted, waitingSince, failures int64
 	now := time.Now()
 	err := tx.QueryRowContext(ctx, `
 		INSERT INTO pulls (repo_id, number, wanted, delivery, head, waiting_since, updated_at) VALUES ($1, $2, 1, $3, $4, $5, $6)
@@ -103,7 +104,7 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 			wanted = pulls.wanted + 1, delivery = $3, updated_at = $6,
 			head = CASE WHEN $4 = '' THEN pulls.head ELSE $4 END,
 			waiting_since = CASE WHEN pulls.waiting_since = 0 THEN $5 ELSE pulls.waiting_since END
-		RETURNING wanted`, d.Repo.ID, number, plain(d.ID), head, now.UnixMilli(), now.Unix()).Scan(&wanted)
+		RETURNING wanted, waiting_since, failures`, d.Repo.ID, number, plain(d.ID), head, now.UnixMilli(), now.Unix()).Scan(&wanted, &waitingSince, &failures)
 	if err != nil {
 		return err
 	}
@@ -111,6 +112,10 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 		if _, err := tx.ExecContext(ctx, `INSERT INTO acts (repo_id, number, seq, act) VALUES ($1, $2, $3, $4)`, d.Repo.ID, number, wanted, asJSON(d.Act)); err != nil {
 			return err
 		}
+	}
+	// An earlier delivery's job is still there, and will see the counter. Only a retry can be brought forward.
+	if waited := now.UnixMilli() - waitingSince; failures == 0 && waited > 0 && waited < jobTimeout.Milliseconds() {
+		return nil
 	}
 	return s.enqueue(ctx, tx, lookArgs{d.Repo.ID, number}, 0)
 }

@@ -27,7 +27,7 @@ func (s *Store) List(ctx context.Context) ([]Listed, error) {
 		return append(refFields(&l.Ref), &l.Open, asJSON(&l.Memory), &l.Failures, &l.LastError)
 	}, `
 		SELECT r.id, r.owner, r.name, p.number, p.is_open, p.memory, p.failures, p.last_error FROM pulls p JOIN repos r ON r.id = p.repo_id
-		WHERE p.is_open OR p.failures >= $1 ORDER BY r.owner, r.name, p.number DESC`, FailuresThatCount)
+		WHERE p.is_open OR p.failures >= $1 AND p.waiting_since <> 0 ORDER BY r.owner, r.name, p.number DESC`, FailuresThatCount)
 }
 
 // PullSweep is a sweep with its pull request.

@@ -42,7 +42,7 @@ func (s *Store) openSQLite(file string) error {
 		return errors.Join(err, lock.Unlock())
 	}
 	s.db.SetMaxOpenConns(1) // writers would only wait for each other
-	s.dialect, s.driver, s.release = goose.DialectSQLite3, riversqlite.New(s.db), lock.Unlock
+	s.dialect, s.driver, s.release, s.batcher = goose.DialectSQLite3, riversqlite.New(s.db), lock.Unlock, &batcher{}
 	return nil
 }
 

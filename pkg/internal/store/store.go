@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 
 	"github.com/pressly/goose/v3"
@@ -26,13 +27,19 @@ type Store struct {
 	release func() error
 	// lease is nil on SQLite, which has no other replica.
 	lease *lease
+	// batcher is nil on PostgreSQL, which groups commits by itself.
+	batcher *batcher
 }
+
+var connectionString = regexp.MustCompile(`^postgres(ql)?:|(^|\s)(host|dbname|user|password)\s*=`)
 
 // Open opens a postgres:// address or a SQLite file, and creates or migrates it.
 func Open(ctx context.Context, location string, log *slog.Logger) (*Store, error) {
 	s := &Store{log: log}
 	var err error
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case !isURL && connectionString.MatchString(location):
+		err = errors.New("--database looks like a connection string, and would be taken for a file's name; write it as postgres://USER@HOST/DATABASE")
 	case !isURL:
 		err = s.openSQLite(location)
 	case scheme == "postgres" || scheme == "postgresql":

@@ -79,7 +79,7 @@ func TestANewerDatabaseIsRefusedUntouched(t *testing.T) {
 }
 
 func TestABadAddressIsRefusedWithoutItsPassword(t *testing.T) {
-	for _, address := range []string{"postgres://me:hunter2/@%zz/db", "mysql://me:hunter2@db/db"} {
+	for _, address := range []string{"postgres://me:hunter2/@%zz/db", "mysql://me:hunter2@db/db", "host=db password=hunter2"} {
 		if _, err := Open(t.Context(), address, quiet); err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "postgres://USER") {
 			t.Errorf("%s: %v", address, err)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"slices"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
@@ -34,6 +35,19 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 		}
 		return nil
 	})
+}
+
+// CloseOutside takes as closed the failing or idle pull requests of the
+// repositories that the App no longer has, so that they rest and are pruned.
+func (s *Store) CloseOutside(ctx context.Context, installed []int64) error {
+	ids, err := collect(ctx, s.db, whole[int64], `SELECT DISTINCT repo_id FROM pulls WHERE is_open`)
+	for _, id := range ids {
+		if err == nil && !slices.Contains(installed, id) {
+			_, err = s.db.ExecContext(ctx, `UPDATE pulls SET is_open = FALSE WHERE repo_id = $1 AND (failures >= $2 OR updated_at < $3)`,
+				id, FailuresThatCount, time.Now().AddDate(0, 0, -1).Unix())
+		}
+	}
+	return err
 }
 
 // kept returns the value under a name, which is initial the first time.

@@ -111,7 +111,7 @@ func (d *decider) advanceRerun(sweep *Sweep) {
 			rerun.Recorded = true
 			d.record("rerun", rerun.Actor, rerun.reason(), sweep)
 		}
-		rerun.SentAt, sweep.Problem = d.Now, ""
+		rerun.SentAt, sweep.RerunAt, sweep.Problem = d.Now, d.Now, ""
 		action := Action{Kind: RerunFailed, Token: sweep.Token, RunID: sweep.RunID}
 		if attempt := sweep.Attempt(); rerun.All || attempt.Unfinished == 0 {
 			action.Kind = RerunAll

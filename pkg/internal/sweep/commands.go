@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
+	"github.com/sweepgate/sweepgate/pkg/review"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -59,23 +61,42 @@ func (d *decider) carryOut(o order, command pull.Command) string {
 	case !d.Served:
 		return "This pull request is aimed at a branch that sweepgate does not serve."
 	}
-	if sweep := d.current(); sweep != nil && sweep.AskedAt.After(o.At) && command.Verb != pull.Recheck && command.Verb != pull.Waive {
-		return "The present sweep was asked for after that comment, so it was left alone. If you mean this one, ask again."
-	}
 	switch command.Verb {
 	case pull.Recheck:
 		d.recheck()
 		return ""
-	case pull.Cancel:
-		return d.cancel(o.Actor)
 	case pull.Waive:
 		return d.waive(o, command)
+	case pull.Cancel:
+		d.start() // what the labels asked for before the command is cancelled too
 	default:
-		if o.Head != "" && o.Head != d.Pull.Head {
-			return "That check belongs to an older commit. Use the one on the latest, or `/sweep rerun`."
-		}
-		return d.rerun(o.Actor, command.Verb == pull.RerunAll)
 	}
+	if refusal := d.outdated(o, command.Verb); refusal != "" {
+		return refusal
+	}
+	d.OrderedAt = o.At.Truncate(time.Second)
+	if command.Verb == pull.Cancel {
+		return d.cancel(o.Actor)
+	}
+	return d.rerun(o.Actor, command.Verb == pull.RerunAll)
+}
+
+// outdated says why a rerun or cancel that came late no longer means what it did, or is "".
+func (d *decider) outdated(o order, verb pull.Verb) string {
+	const clockSlack = 5 * time.Second
+	switch sweep := d.current(); {
+	case o.Head != "" && o.Head != d.Pull.Head:
+		return "That check belongs to an older commit. Use the one on the latest, or `/sweep rerun`."
+	case o.At.Before(d.OrderedAt):
+		return "A later command has been carried out, so this one was not. If you still mean it, ask again."
+	case sweep == nil:
+	case sweep.AskedAt.After(o.At), o.Sweep != "" && o.Sweep != sweep.Token:
+		return "The present sweep was asked for after that, so it was left alone. If you mean this one, ask again."
+	case verb == pull.Cancel || sweep.Rerun != nil:
+	case o.Sweep != "" && o.Attempt < sweep.Attempt().Number, sweep.Attempt().Number > 1 && o.At.Add(clockSlack).Before(sweep.RerunAt):
+		return "The sweep has been rerun since that was asked for. For another attempt, ask again."
+	}
+	return ""
 }
 
 func (d *decider) recheck() {
@@ -149,6 +170,8 @@ func (d *decider) waive(o order, command pull.Command) string {
 		return "A waiver needs a rule and a reason: `/sweep waive RULE REASON`."
 	case strings.EqualFold(o.Actor, d.Pull.Author) && o.Access < pull.AdminAccess:
 		return "The author of a pull request cannot waive its findings, unless an admin. Ask another maintainer."
+	case command.Rule == review.LimitRule:
+		return "`input-limit` cannot be waived: what is past a limit has not been reviewed."
 	case d.Review == nil:
 		return "There is no review of this commit yet, so there is nothing to waive."
 	case o.seen != d.Pull.Head:

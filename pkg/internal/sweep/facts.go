@@ -19,6 +19,8 @@ type Facts struct {
 	Token    string
 	Pull     pull.Request
 	Settings config.Sweep
+	// ShownSweep is the token of the sweep that the head's check shows, or "".
+	ShownSweep string
 	// Served is false when the pull request is aimed at a branch that is not served.
 	Served bool
 	// Review is nil when the head could not be reviewed.

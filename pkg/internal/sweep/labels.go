@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ func (d *decider) takeActs() []order {
 			orders = append(orders, order{act, d.Heads.At(act.At)})
 			continue
 		case pull.Edited:
+		case pull.Closed:
+			d.ClosedAt = later(d.ClosedAt, act.At)
 		case pull.Labeled, pull.Unlabeled:
 			d.takeLabel(act)
 		case pull.Retargeted:
@@ -39,6 +42,12 @@ func (d *decider) takeActs() []order {
 		d.Heads = d.Heads.With(d.Pull.Head, later(latest.Since, d.Pull.UpdatedAt))
 	}
 	d.settleLabels()
+	for i, o := range orders {
+		if o.Recovered { // so may the push before it have been missed
+			orders[i].seen = d.Heads.At(o.At)
+		}
+	}
+	slices.SortStableFunc(orders, func(a, b order) int { return cmp.Compare(a.At.Unix(), b.At.Unix()) })
 	return orders
 }
 
@@ -118,7 +127,8 @@ func (d *decider) settleLabels() {
 	d.Target = d.Pull.Target
 	// Otherwise a fork's author could start the sweep over and over.
 	d.void(ForkMoved, func(label LabelState) bool { return d.Pull.Fork && label.Head != "" && label.Head != d.Pull.Head })
-	d.void(ForkReopened, func(LabelState) bool { return d.Pull.Fork && !d.Pull.Open })
+	d.void(ForkReopened, func(label LabelState) bool { return d.Pull.Fork && (!d.Pull.Open || label.At.Before(d.ClosedAt)) })
+	d.noteForgottenSweep()
 	for name, label := range d.Labels {
 		if !d.Pull.HasLabel(name) {
 			label.On = false
@@ -129,6 +139,20 @@ func (d *decider) settleLabels() {
 			label.Head = d.Pull.Head
 		}
 		d.Labels[name] = label
+	}
+}
+
+// noteForgottenSweep keeps a database that was lost or restored from buying a sweep again.
+func (d *decider) noteForgottenSweep() {
+	known := slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.Token == d.ShownSweep })
+	relabelled := slices.ContainsFunc(d.Acts, func(act pull.Act) bool {
+		return act.Kind == pull.Labeled && !act.Recovered && d.Settings.Starts(act.Label)
+	})
+	for _, name := range d.sweepLabels() {
+		if label := d.Labels[name]; TokenIn(d.ShownSweep) != "" && !known && !relabelled && label.Void == "" {
+			label.Void, label.Head = Dormant, d.Pull.Head
+			d.Labels[name] = label
+		}
 	}
 }
 

@@ -1,6 +1,9 @@
 package sweep
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Rehearsed turns a decision into that of a dry run, which has no actions and
 // leaves no intent for a later real run to carry out. token is Facts.Token.
@@ -15,6 +18,9 @@ func (d Decision) Rehearsed(token string) Decision {
 			label.Void, label.Head = Dormant, sweep.Head
 			state.Labels[sweep.Label] = label
 		} else if sweep.Followed {
+			if sweep.Rerun != nil {
+				sweep.AutoReruns = math.MaxInt32
+			}
 			sweep.Stop, sweep.Rerun = nil, nil
 		}
 	}

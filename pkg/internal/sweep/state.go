@@ -13,10 +13,13 @@ import (
 
 // State is all that is remembered about a pull request's sweeps.
 type State struct {
-	Labels  map[string]LabelState `json:"labels,omitempty"` // by the name in lower case
-	Target  string                `json:"target,omitempty"`
-	Heads   pull.Heads            `json:"heads,omitempty"`
-	Waivers []Waiver              `json:"waivers,omitempty"`
+	Labels   map[string]LabelState `json:"labels,omitempty"` // by the name in lower case
+	Target   string                `json:"target,omitempty"`
+	Heads    pull.Heads            `json:"heads,omitempty"`
+	Waivers  []Waiver              `json:"waivers,omitempty"`
+	ClosedAt time.Time             `json:"closed_at,omitzero"`
+	// OrderedAt is when the newest rerun or cancel that was obeyed was asked for.
+	OrderedAt time.Time `json:"ordered_at,omitzero"`
 	// Replies are owed to commands, and leave the list once they are posted.
 	Replies []Reply `json:"replies,omitempty"`
 	// Answered holds the comments whose commands were carried out.
@@ -126,10 +129,12 @@ type Sweep struct {
 	// Problem is GitHub's answer to a dispatch or rerun that it refused.
 	Problem string `json:"problem,omitempty"`
 
-	Stop       *Stop   `json:"stop,omitempty"`
-	Rerun      *Rerun  `json:"rerun,omitempty"`
-	AutoReruns int     `json:"auto_reruns,omitempty"`
-	Twins      []int64 `json:"twins,omitempty"` // second runs with this token, which were cancelled
+	Stop  *Stop  `json:"stop,omitempty"`
+	Rerun *Rerun `json:"rerun,omitempty"`
+	// RerunAt is when the last rerun was sent.
+	RerunAt    time.Time `json:"rerun_at,omitzero"`
+	AutoReruns int       `json:"auto_reruns,omitempty"`
+	Twins      []int64   `json:"twins,omitempty"` // second runs with this token, which were cancelled
 }
 
 // Stop is the intent to cancel a run.

@@ -71,13 +71,11 @@ func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
 func running(pulls []store.Listed, sweeps []store.PullSweep) []runningSweep {
 	var all []runningSweep
 	for _, one := range sweeps {
-		if !one.Sweep.Live() {
+		at := slices.IndexFunc(pulls, func(listed store.Listed) bool { return listed.Ref == one.Ref })
+		if at < 0 || !one.Sweep.Live() {
 			continue
 		}
-		at := slices.IndexFunc(pulls, func(listed store.Listed) bool {
-			return listed.Ref == one.Ref && listed.Memory.Status.Head == one.Sweep.Covers
-		})
-		if at < 0 || len(pulls[at].Memory.Status.Loads) == 0 {
+		if pulls[at].Memory.Status.Head != one.Sweep.Covers || len(pulls[at].Memory.Status.Loads) == 0 {
 			all = append(all, runningSweep{PullSweep: one})
 			continue
 		}

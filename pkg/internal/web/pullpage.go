@@ -93,6 +93,9 @@ func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (page 
 	case d.Head != page.Status.Head:
 		page.Remark = "The head, " + render.Short(d.Head) + ", is not reviewed yet. Reload in a moment."
 	}
+	if s.DryRun {
+		page.Remark, page.Status.Next = strings.TrimSpace("This is a dry run: nothing was posted, started or cancelled. "+page.Remark), ""
+	}
 	if d.Review != nil {
 		err = json.Unmarshal(d.Review, &page.Picture)
 	}

@@ -17,6 +17,7 @@ type Site struct {
 	Store *store.Store
 	// Token opens the API and the overview. Without one, both are off.
 	Token   string
+	DryRun  bool
 	Links   Links
 	Allowed pull.RepoList
 	Log     *slog.Logger

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+)
+
+// batcher commits together the writes that arrive during a commit. SQLite has one
+// writer, and waits for the disk once for each transaction.
+type batcher struct {
+	committing sync.Mutex
+
+	mu      sync.Mutex
+	waiting []*batched
+}
+
+type batched struct {
+	write     func(*sql.Tx) error
+	committed bool
+}
+
+// inBatch is inTx for a write that may be run again after a rollback.
+func (s *Store) inBatch(ctx context.Context, write func(*sql.Tx) error) error {
+	if s.batcher != nil && s.batcher.commit(ctx, s, &batched{write: write}) {
+		return nil
+	}
+	return s.inTx(ctx, write) // alone, so that its own error is known
+}
+
+func (b *batcher) commit(ctx context.Context, s *Store, own *batched) bool {
+	b.mu.Lock()
+	b.waiting = append(b.waiting, own)
+	b.mu.Unlock()
+
+	b.committing.Lock()
+	defer b.committing.Unlock()
+	if own.committed {
+		return true
+	}
+	b.mu.Lock()
+	batch := b.waiting
+	b.waiting = nil
+	b.mu.Unlock()
+	err := s.inTx(ctx, func(tx *sql.Tx) error {
+		for _, one := range batch {
+			if err := one.write(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, one := range batch {
+		one.committed = err == nil
+	}
+	return own.committed
+}

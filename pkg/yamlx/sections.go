@@ -1,0 +1,112 @@
+package yamlx
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"github.com/sourcegraph/conc/iter"
+)
+
+// Parser is Parse for several versions of a large mapping: it parses each
+// top-level key by itself, and only once if its text is the same in all. The zero
+// value is ready, and safe for concurrent use.
+type Parser struct {
+	// Workers bounds the goroutines of one call. 0 is one for each processor.
+	Workers int
+
+	sections sync.Map
+}
+
+// section is the text from one top-level key to the next.
+type section struct {
+	text        []byte
+	linesBefore int
+}
+
+// Parse gives what the function Parse does, to which it leaves every file whose
+// sections do not stand alone.
+func (p *Parser) Parse(data []byte) (*Document, error) {
+	sections := split(data)
+	if len(sections) < 2 || checkSize(data) != nil {
+		return Parse(data)
+	}
+	whole := &Document{Root: &Node{Kind: Map}}
+	keys := map[string]bool{}
+	for _, doc := range (iter.Mapper[section, *Document]{MaxGoroutines: p.Workers}).Map(sections, p.parseSection) {
+		if doc == nil || keys[doc.Root.Pairs[0].Key] {
+			return Parse(data)
+		}
+		keys[doc.Root.Pairs[0].Key] = true
+		whole.Root.Pairs, whole.Duplicates = append(whole.Root.Pairs, doc.Root.Pairs...), append(whole.Duplicates, doc.Duplicates...)
+	}
+	whole.Root.Line = whole.Root.Pairs[0].Line
+	return whole, nil
+}
+
+// split cuts before each line that opens with a letter. A cut inside quotes or
+// brackets leaves a section that does not parse.
+func split(data []byte) []section {
+	// These end a document or a line, or share values, in ways that reach across a cut.
+	for _, text := range []string{"\n...", "\n---", "%TAG", "%YAML", "\u0085", "\u2028", "\u2029", "\ufeff"} {
+		if bytes.Contains(data, []byte(text)) {
+			return nil
+		}
+	}
+	if bytes.Count(data, []byte("\r")) != bytes.Count(data, []byte("\r\n")) {
+		return nil
+	}
+	var sections []section
+	start, startLine, at, lines, begun := 0, 0, 0, 0, false
+	for line := range bytes.Lines(data) {
+		if letter := line[0] | 0x20; 'a' <= letter && letter <= 'z' {
+			if begun {
+				sections = append(sections, section{data[start:at], startLine})
+				start, startLine = at, lines
+			}
+			begun = true
+		} else if content := bytes.TrimSpace(line); !begun && len(content) > 0 && content[0] != '#' && string(content) != "---" {
+			return nil
+		}
+		at, lines = at+len(line), lines+1
+	}
+	// Setting a parser up costs as much as reading this many bytes.
+	const worthwhile = 50
+	if len(data) < worthwhile*len(sections) {
+		return nil
+	}
+	return append(sections, section{data[start:], startLine})
+}
+
+// parseSection returns nil unless the section is one key, with no anchor.
+func (p *Parser) parseSection(s *section) *Document {
+	parse, _ := p.sections.LoadOrStore(string(s.text), sync.OnceValues(func() (*Document, int) {
+		doc, err := parseBelow(s.text, s.linesBefore)
+		if err != nil || len(doc.Root.Fields()) != 1 || doc.anchored {
+			return nil, 0
+		}
+		return doc, s.linesBefore
+	}))
+	doc, linesBefore := parse.(func() (*Document, int))() //nolint:errcheck // nothing else is stored
+	if doc == nil || linesBefore == s.linesBefore {
+		return doc
+	}
+	lines := s.linesBefore - linesBefore
+	moved := &Document{Root: doc.Root.movedDown(lines), Duplicates: slices.Clone(doc.Duplicates)}
+	for i := range moved.Duplicates {
+		moved.Duplicates[i].Line += lines
+		moved.Duplicates[i].FirstLine += lines
+	}
+	return moved
+}
+
+func (n *Node) movedDown(lines int) *Node {
+	moved := &Node{Kind: n.Kind, Line: n.Line + lines, Text: n.Text, Items: slices.Clone(n.Items), Pairs: slices.Clone(n.Pairs)}
+	for i, item := range n.Items {
+		moved.Items[i] = item.movedDown(lines)
+	}
+	for i, pair := range n.Pairs {
+		moved.Pairs[i] = Pair{pair.Key, pair.Line + lines, pair.Value.movedDown(lines)}
+	}
+	return moved
+}
