@@ -25,15 +25,17 @@ const (
 // concurrent use.
 type Cache struct {
 	files *memo.Cache[*parsed]
-	// turns bounds how many files are parsed at once, and workers the goroutines of each.
-	turns   chan struct{}
-	workers int
+	// masters remembers the configs that pull requests leave alone.
+	masters *yamlx.Parser
+	// turns bounds how many files are parsed at once.
+	turns chan struct{}
 }
 
 // NewCache returns a cache that holds about the given number of bytes. The
 // reviews that share it leave one processor free of parsing.
 func NewCache(bytes int) *Cache {
-	return &Cache{memo.New[*parsed](bytes), make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1)), 1}
+	masters := &yamlx.Parser{Workers: 1, Memory: int64(bytes / 3 / parsedSizeFactor)}
+	return &Cache{memo.New[*parsed](bytes * 2 / 3), masters, make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1))}
 }
 
 // parsed is a YAML file, or the fault that keeps it from being one.
@@ -50,7 +52,6 @@ type parsed struct {
 type reader struct {
 	ctx     context.Context //nolint:containedctx // a reader lives for one call
 	cache   *Cache
-	masters yamlx.Parser
 	configs matrix.Reader
 
 	mu    sync.Mutex
@@ -62,9 +63,9 @@ type reader struct {
 
 func newReader(ctx context.Context, cache *Cache) *reader {
 	if cache == nil {
-		cache = &Cache{files: memo.New[*parsed](privateCacheBytes), turns: make(chan struct{}, 4)}
+		cache = &Cache{memo.New[*parsed](privateCacheBytes), &yamlx.Parser{}, make(chan struct{}, 4)}
 	}
-	return &reader{ctx: ctx, cache: cache, masters: yamlx.Parser{Workers: cache.workers}, spent: map[string]bool{}}
+	return &reader{ctx: ctx, cache: cache, spent: map[string]bool{}}
 }
 
 func (r *reader) fail(err error) {
@@ -130,7 +131,7 @@ func (r *reader) yaml(commit *repo.Commit, path string) *parsed {
 func (r *reader) master(commit *repo.Commit, path string) *parsed {
 	// Rows know their path, so that is part of the key.
 	return r.parse(commit, path, commit.BlobID(path)+path, func(data []byte) (*parsed, error) {
-		doc, err := r.masters.Parse(data)
+		doc, err := r.cache.masters.Parse(data)
 		if err != nil {
 			return nil, err
 		}

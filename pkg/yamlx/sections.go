@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sourcegraph/conc/iter"
 )
@@ -14,8 +15,11 @@ import (
 type Parser struct {
 	// Workers bounds the goroutines of one call. 0 is one for each processor.
 	Workers int
+	// Memory is how many bytes of text it remembers before it starts afresh. 0 is no bound.
+	Memory int64
 
-	sections sync.Map
+	sections   sync.Map
+	remembered atomic.Int64
 }
 
 // section is the text from one top-level key to the next.
@@ -31,6 +35,7 @@ func (p *Parser) Parse(data []byte) (*Document, error) {
 	if len(sections) < 2 || checkSize(data) != nil {
 		return Parse(data)
 	}
+	defer p.forget()
 	whole := &Document{Root: &Node{Kind: Map}}
 	keys := map[string]bool{}
 	for _, doc := range (iter.Mapper[section, *Document]{MaxGoroutines: p.Workers}).Map(sections, p.parseSection) {
@@ -42,6 +47,13 @@ func (p *Parser) Parse(data []byte) (*Document, error) {
 	}
 	whole.Root.Line = whole.Root.Pairs[0].Line
 	return whole, nil
+}
+
+func (p *Parser) forget() {
+	if p.Memory > 0 && p.remembered.Load() > p.Memory {
+		p.remembered.Store(0)
+		p.sections.Clear()
+	}
 }
 
 // split cuts before each line that opens with a letter. A cut inside quotes or
@@ -81,6 +93,7 @@ func split(data []byte) []section {
 // parseSection returns nil unless the section is one key, with no anchor.
 func (p *Parser) parseSection(s *section) *Document {
 	parse, _ := p.sections.LoadOrStore(string(s.text), sync.OnceValues(func() (*Document, int) {
+		p.remembered.Add(int64(len(s.text)))
 		doc, err := parseBelow(s.text, s.linesBefore)
 		if err != nil || len(doc.Root.Fields()) != 1 || doc.anchored {
 			return nil, 0

@@ -26,7 +26,7 @@ const (
 )
 
 const (
-	parsedCacheBytes      = 40 << 20
+	parsedCacheBytes      = 48 << 20
 	failuresBeforeTelling = store.FailuresThatCount
 	// About an hour of retries.
 	failuresBeforeResting = 20

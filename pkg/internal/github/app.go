@@ -25,8 +25,10 @@ import (
 const DefaultURL = "https://api.github.com"
 
 const (
-	blobCacheBytes     = 24 << 20
-	treeCacheBytes     = 8 << 20
+	contentCacheBytes = 16 << 20
+	// These hold part of that content again, ready for use.
+	blobCacheBytes     = 8 << 20
+	treeCacheBytes     = 4 << 20
 	responseCacheBytes = 8 << 20
 )
 
@@ -62,6 +64,7 @@ type App struct {
 	own       *conn
 
 	blobs       *memo.Cache[[]byte]
+	content     *memo.Cache[keptResponse]
 	commits     *memo.Cache[*repo.Commit]
 	comparisons *memo.Cache[*Comparison]
 	responses   *memo.Cache[cachedResponse]
@@ -86,7 +89,7 @@ func NewApp(config Config) (*App, error) {
 	transport.MaxIdleConnsPerHost = maxConcurrentCalls
 	app := &App{
 		config: config, base: base, key: key, transport: transport, installations: map[int64]*conn{},
-		blobs: memo.New[[]byte](blobCacheBytes), commits: memo.New[*repo.Commit](treeCacheBytes),
+		blobs: memo.New[[]byte](blobCacheBytes), content: memo.New[keptResponse](contentCacheBytes), commits: memo.New[*repo.Commit](treeCacheBytes),
 		comparisons: memo.New[*Comparison](treeCacheBytes), responses: memo.New[cachedResponse](responseCacheBytes),
 		identity: memo.New[Identity](1 << 20), tips: memo.New[string](1 << 20),
 	}

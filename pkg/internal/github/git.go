@@ -144,6 +144,6 @@ func (t *treeFiles) ReadBlob(ctx context.Context, id string) ([]byte, error) {
 		request.Header.Set("Accept", "application/vnd.github.raw+json")
 		var content bytes.Buffer
 		_, err = t.client.Do(ctx, request, &content)
-		return bytes.Clone(content.Bytes()), content.Len(), translate("GET "+address, err)
+		return content.Bytes(), content.Cap(), translate("GET "+address, err)
 	})
 }

@@ -1,20 +1,15 @@
 package github
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
-
-	"github.com/sweepgate/sweepgate/pkg/internal/memo"
 )
 
 // again returns a copy of a request that can be sent as if for the first time.
@@ -98,63 +93,4 @@ func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 	}
 	return r.next.RoundTrip(request)
-}
-
-type cachedResponse struct {
-	etag, link string
-	body       []byte
-}
-
-// revalidator asks whether an answer changed. One that did not costs no quota.
-type revalidator struct {
-	next         http.RoundTripper
-	cache        *memo.Cache[cachedResponse]
-	installation int64
-}
-
-func (r *revalidator) RoundTrip(request *http.Request) (*http.Response, error) {
-	path := request.URL.Path
-	cachedByID := strings.Contains(path, "/git/blobs/") || strings.Contains(path, "/git/trees/") || strings.Contains(path, "/compare/")
-	if request.Method != http.MethodGet || cachedByID {
-		return r.next.RoundTrip(request)
-	}
-	key := fmt.Sprint(r.installation, " ", request.URL)
-	cached, held := r.cache.Get(key)
-	if held {
-		request = again(request)
-		request.Header.Set("If-None-Match", cached.etag)
-	}
-	response, err := r.next.RoundTrip(request)
-	switch {
-	case err != nil:
-		return nil, err
-	case held && response.StatusCode == http.StatusNotModified:
-		discard(response)
-		response.StatusCode = http.StatusOK
-		if response.Header.Get("Link") == "" {
-			response.Header.Set("Link", cached.link)
-		}
-	case response.StatusCode == http.StatusOK && response.Header.Get("ETag") != "":
-		cached = cachedResponse{etag: response.Header.Get("ETag"), link: response.Header.Get("Link")}
-		cached.body, err = io.ReadAll(response.Body)
-		discard(response)
-		if err != nil {
-			return nil, err
-		}
-		if !mayGrowUnseen(cached) {
-			r.cache.Put(key, cached, len(cached.body))
-		}
-	default:
-		return response, nil
-	}
-	response.Body = io.NopCloser(bytes.NewReader(cached.body))
-	return response, nil
-}
-
-// mayGrowUnseen reports whether a response is a list's last page and full. Its
-// ETag would stay the same when the next page begins.
-func mayGrowUnseen(response cachedResponse) bool {
-	var items []struct{}
-	return !strings.Contains(response.link, `rel="next"`) && bytes.HasPrefix(response.body, []byte("[")) &&
-		json.Unmarshal(response.body, &items) == nil && len(items) >= pageSize
 }

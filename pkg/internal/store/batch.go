@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // batcher commits together the writes that arrive during a commit. SQLite has one
@@ -13,7 +15,11 @@ type batcher struct {
 
 	mu      sync.Mutex
 	waiting []*batched
+	// crowdedAt is when writes last had to queue up, in Unix milliseconds.
+	crowdedAt atomic.Int64
 }
+
+const crowd = 3
 
 type batched struct {
 	write     func(*sql.Tx) error
@@ -42,6 +48,9 @@ func (b *batcher) commit(ctx context.Context, s *Store, own *batched) bool {
 	batch := b.waiting
 	b.waiting = nil
 	b.mu.Unlock()
+	if len(batch) >= crowd {
+		defer func() { b.crowdedAt.Store(time.Now().UnixMilli()) }()
+	}
 	err := s.inTx(ctx, func(tx *sql.Tx) error {
 		for _, one := range batch {
 			if err := one.write(tx); err != nil {
@@ -54,4 +63,13 @@ func (b *batcher) commit(ctx context.Context, s *Store, own *batched) bool {
 		one.committed = err == nil
 	}
 	return own.committed
+}
+
+// giveWay holds a pass back for a moment during a burst. Answering comes first, as
+// GitHub gives up on a slow answer, and one pass then serves more deliveries.
+func (b *batcher) giveWay() {
+	const calm, longest = 100 * time.Millisecond, 2 * time.Second
+	for start := time.Now(); b != nil && time.Since(time.UnixMilli(b.crowdedAt.Load())) < calm && time.Since(start) < longest; {
+		time.Sleep(calm)
+	}
 }

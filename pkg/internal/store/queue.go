@@ -13,7 +13,7 @@ import (
 const (
 	workers = 16
 	// A pass ends early enough to store its outcome within the job's time.
-	passTimeout = 50 * time.Second
+	passTimeout = 48 * time.Second
 	jobTimeout  = 60 * time.Second
 )
 

@@ -19,6 +19,7 @@ type worker struct {
 }
 
 func (w *worker) Work(ctx context.Context, job *river.Job[lookArgs]) error {
+	w.store.batcher.giveWay()
 	p, err := w.store.Load(ctx, job.Args.RepoID, job.Args.Number)
 	if errors.Is(err, ErrUnknownPull) {
 		return nil // pruned
