@@ -27,41 +27,75 @@ linters:
     nolintlint:
       require-explanation: true
     depguard:
-      # Imports point down the table in docs/architecture.md.
+      # Imports point down the table in docs/architecture.md. Each rule names a row, and
+      # lets only the rows above it import that one.
       rules:
-        files-and-yaml:
-          files: ["**/pkg/repo/*.go", "**/pkg/yamlx/*.go", "**/webhook/*.go", "!$test"]
+        demo:
+          files: ["$all", "!$test", "!**/cli/*.go"]
           deny:
-            - { pkg: github.com/sweepgate/sweepgate, desc: these stand on nothing of ours }
-        formats:
-          files: ["**/matrix/*.go", "**/pkg/changelog/*.go", "**/pkg/config/*.go", "**/pkg/internal/recipe/*.go", "**/pkg/internal/launch/*.go", "!$test"]
-          list-mode: lax
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/demo$, desc: imports point down }
+        wiring:
+          files: ["$all", "!$test", "!**/{cli,demo}/*.go"]
           deny:
-            - { pkg: github.com/sweepgate/sweepgate, desc: formats know only files and YAML }
-          allow:
-            - github.com/sweepgate/sweepgate/pkg/repo
-            - github.com/sweepgate/sweepgate/pkg/yamlx
-            - github.com/sweepgate/sweepgate/pkg/internal/spell
-            - github.com/sweepgate/sweepgate/pkg/internal/launch
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/server$, desc: imports point down }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/setup$, desc: imports point down }
+        services:
+          files: ["$all", "!$test", "!**/{cli,demo,server,setup}/*.go"]
+          deny:
+            - { pkg: github.com/sweepgate/sweepgate/webhook$, desc: imports point down }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/web$, desc: imports point down }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/bot$, desc: imports point down }
+        metrics:
+          files: ["$all", "!$test", "!**/{cli,demo,server,setup,webhook,web,bot}/*.go"]
+          deny:
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/metrics$, desc: imports point down }
+        outside:
+          files: ["$all", "!$test", "!**/{cli,demo,server,setup,webhook,web,bot,metrics}/*.go"]
+          deny:
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/github$, desc: imports point down }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/store$, desc: imports point down }
+        views:
+          files: ["$all", "!$test", "!**/{cli,demo,server,setup,webhook,web,bot,metrics,github,store}/*.go"]
+          deny:
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/picture$, desc: imports point down }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/ruledoc$, desc: imports point down }
+        render:
+          files: ["$all", "!$test", "!**/{cli,demo,server,setup,webhook,web,bot,metrics,github,store,picture,ruledoc}/*.go"]
+          deny:
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/render$, desc: imports point down }
+        signoff:
+          files: ["$all", "!$test", "!**/{cli,demo,server,setup,webhook,web,bot,metrics,github,store,picture,ruledoc,render}/*.go"]
+          deny:
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/signoff$, desc: imports point down }
+        sweep:
+          files: ["$all", "!$test", "!**/{cli,demo,server,setup,webhook,web,bot,metrics,github,store,picture,ruledoc,render,signoff}/*.go"]
+          deny:
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/sweep$, desc: imports point down }
+        pull:
+          files: ["$all", "!$test", "!**/{cli,demo,server,setup,webhook,web,bot,metrics,github,store,picture,ruledoc,render,signoff,sweep,githubtest}/*.go"]
+          deny:
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/pull$, desc: imports point down }
         review:
-          files: ["**/pkg/review/*.go", "!$test"]
+          files: ["$all", "!$test", "!**/{cli,demo,server,setup,webhook,web,bot,metrics,github,store,picture,ruledoc,render,signoff,sweep,pull}/*.go"]
           deny:
-            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/pull, desc: a review knows two commits and no pull request }
-            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/sweep, desc: imports point down }
-            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/signoff, desc: imports point down }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/review$, desc: imports point down }
+        formats:
+          files: ["$all", "!$test", "!**/{cli,demo,server,setup,webhook,web,bot,metrics,github,store,picture,ruledoc,render,signoff,sweep,pull,review,matrix,changelog,config,launch,recipe}/*.go"]
+          deny:
+            - { pkg: github.com/sweepgate/sweepgate/matrix$, desc: imports point down }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/changelog$, desc: imports point down }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/config$, desc: imports point down }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/launch$, desc: imports point down }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/recipe$, desc: imports point down }
+        stand-ins:
+          files: ["$all", "!$test", "!**/{demo,ruledoc}/*.go"]
+          deny:
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/githubtest$, desc: only for tests and the demo }
+            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/example$, desc: only for tests and the demo }
         deciding:
-          files: ["**/pkg/review/*.go", "**/pkg/internal/pull/*.go", "**/pkg/internal/sweep/*.go", "**/pkg/internal/signoff/*.go", "**/pkg/internal/render/*.go", "!$test"]
+          files: ["**/{review,pull,sweep,signoff,render,picture}/*.go", "!$test"]
           deny:
             - { pkg: net/http, desc: deciding is pure }
-            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/github, desc: deciding is pure }
-            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/store, desc: deciding is pure }
-        below-the-bot:
-          files: ["$all", "!**/pkg/cli/*.go", "!**/pkg/internal/server/*.go", "!**/pkg/internal/demo/*.go", "!$test"]
-          deny:
-            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/bot, desc: imports point down }
-            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/web, desc: imports point down }
-            - { pkg: github.com/sweepgate/sweepgate/pkg/internal/server, desc: imports point down }
-            - { pkg: github.com/sweepgate/sweepgate/webhook, desc: imports point down }
         github:
           files: ["$all", "!**/pkg/internal/github/*.go"]
           deny:

@@ -15,6 +15,9 @@ type Recipe struct {
 	Local bool
 }
 
+// Name is the file's, with the selector.
+func (r Recipe) Name() string { return strings.TrimSuffix(path.Base(r.Path)+":"+r.Selector, ":") }
+
 // Recipes returns the recipes that the row names.
 func (r *Row) Recipes() []Recipe {
 	var recipes []Recipe

@@ -37,10 +37,8 @@ func newDoctor() *cobra.Command {
 		}
 		remarks, err := setup.Examine(cmd.Context(), app, owner, name)
 		for _, remark := range remarks {
-			verdict := string(remark.Level)
-			if remark.Level == config.Off {
-				verdict = "ok"
-			} else if remark.Level == config.Error {
+			verdict := strings.Replace(string(remark.Level), string(config.Off), "ok", 1)
+			if remark.Level == config.Error {
 				err = cmp.Or(err, errFindings)
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "%-8s%-13s%s\n", verdict, remark.Topic, remark.Text)

@@ -141,6 +141,7 @@ func (c *change) align() ([]Alignment, error) {
 		return []Alignment{}, err
 	}
 	r := newReader(c.reader.ctx, c.reader.cache)
+	defer r.close()
 	book := recipe.Book{Paths: source.Paths(), Read: func(file string) *yamlx.Node { return r.yaml(source, file).Root }}
 	for i := range alignments {
 		a := &alignments[i]

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"context"
 	"errors"
 	"path"
 	"slices"
@@ -58,9 +57,9 @@ func newSide(commit *repo.Commit, paths config.Paths) *side {
 	return &side{commit: commit, layout: layout, masters: make([]*parsed, len(layout.Masters)), files: matrix.NewFiles(layout.Root, commit.Paths())}
 }
 
-func load(ctx context.Context, in Input) (*change, error) {
+func load(r *reader, in Input) (*change, error) {
 	c := &change{
-		Input: in, reader: newReader(ctx, in.Cache), ruleIDs: RuleIDs(),
+		Input: in, reader: r, ruleIDs: RuleIDs(),
 		base: newSide(in.Base, in.Settings.Paths), head: newSide(in.Head, in.Settings.Paths),
 		changed: repo.Changed(in.Base, in.Head), faults: map[string]*yamlx.Error{}, unread: []string{}, scripts: map[string]*launch.Script{},
 	}

@@ -66,7 +66,7 @@ func FuzzChangelog(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		report := reviewAnything(t, files{example.Changelog: text})
-		if report.Changelog.Appended && !strings.HasPrefix(text, history[:strings.Index(history, "pr-link")]) {
+		if report.Changelog.Appended && !strings.HasPrefix(text, strings.Split(history, "pr-link")[0]) {
 			t.Error("the proof holds for other bytes")
 		}
 		fixed, _, err := changelog.Repair([]byte(history), []byte(text))

@@ -15,7 +15,9 @@ const (
 	maxReadBytes    = 256 << 20
 	// Of all the YAML that is parsed, by its weight in memory.
 	maxParsedBytes = 512 << 20
-	maxEntries     = 1000
+	// Reviews that have parsed more take turns, so that many cannot add up.
+	heavyBytes = 64 << 20
+	maxEntries = 1000
 	// Each key of a new entry is compared with each config, and may select all its points.
 	maxSelection = 5_000_000
 	// Of each row's recipe, once for each of its variants, by its weight in memory.

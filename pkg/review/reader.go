@@ -29,13 +29,15 @@ type Cache struct {
 	masters *yamlx.Parser
 	// turns bounds how many files are parsed at once.
 	turns chan struct{}
+	// heavy is held by the one review that may go on past heavyBytes.
+	heavy chan struct{}
 }
 
 // NewCache returns a cache that holds about the given number of bytes. The
 // reviews that share it leave one processor free of parsing.
 func NewCache(bytes int) *Cache {
 	masters := &yamlx.Parser{Workers: 1, Memory: int64(bytes / 3 / parsedSizeFactor)}
-	return &Cache{memo.New[*parsed](bytes * 2 / 3), masters, make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1))}
+	return &Cache{memo.New[*parsed](bytes * 2 / 3), masters, make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1)), make(chan struct{}, 1)}
 }
 
 // parsed is a YAML file, or the fault that keeps it from being one.
@@ -59,11 +61,12 @@ type reader struct {
 	// spent holds what each file has been charged for, so that it is charged once.
 	spent        map[string]bool
 	read, parsed int
+	heavy        bool
 }
 
 func newReader(ctx context.Context, cache *Cache) *reader {
 	if cache == nil {
-		cache = &Cache{memo.New[*parsed](privateCacheBytes), &yamlx.Parser{}, make(chan struct{}, 4)}
+		cache = &Cache{memo.New[*parsed](privateCacheBytes), &yamlx.Parser{}, make(chan struct{}, 4), make(chan struct{}, 1)}
 	}
 	return &reader{ctx: ctx, cache: cache, spent: map[string]bool{}}
 }
@@ -89,10 +92,25 @@ func (r *reader) charge(path, key string, read, parsed int) bool {
 	if !r.spent[key] {
 		r.spent[key], r.read, r.parsed = true, r.read+read, r.parsed+parsed
 	}
-	if r.first == nil && (r.read > maxReadBytes || r.parsed > maxParsedBytes) {
+	switch {
+	case r.first != nil:
+	case r.read > maxReadBytes || r.parsed > maxParsedBytes:
 		r.first = pastLimitAt(path, "The files that the review must read are together past the limit of 256 MiB, or of 512 MiB once parsed. Make them smaller, or split the change.")
+	case r.parsed > heavyBytes && !r.heavy:
+		select {
+		case r.cache.heavy <- struct{}{}:
+			r.heavy = true
+		case <-r.ctx.Done():
+			r.first = r.ctx.Err()
+		}
 	}
 	return r.first == nil
+}
+
+func (r *reader) close() {
+	if r.heavy {
+		<-r.cache.heavy
+	}
 }
 
 func tooLarge() *yamlx.Error {

@@ -108,7 +108,9 @@ func Run(ctx context.Context, in Input) (*Report, error) {
 }
 
 func run(ctx context.Context, in Input) (*Report, error) {
-	c, err := load(ctx, in)
+	r := newReader(ctx, in.Cache)
+	defer r.close()
+	c, err := load(r, in)
 	if err != nil {
 		return nil, err
 	}

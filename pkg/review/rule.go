@@ -9,10 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/wording"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -121,14 +120,7 @@ func (c *change) applyRules() []Finding {
 	return findings
 }
 
-var quote = yamlx.Quote
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return humanize.Comma(int64(count)) + " " + noun + "s"
-}
+var quote, plural = yamlx.Quote, wording.Plural
 
 // listNumbers writes at most eight numbers.
 func listNumbers(values []int) string {

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -169,13 +167,9 @@ func (p *pass) reportSharedLabel(points []matrix.Point, old, cfg *matrix.Config)
 // describeRow names a row by its recipe or, without one, its parallel layout.
 func describeRow(row *matrix.Row) string {
 	if recipes := row.Recipes(); len(recipes) > 0 {
-		return describeRecipe(recipes[0])
+		return recipes[0].Name()
 	}
 	return row.Layout()
-}
-
-func describeRecipe(recipe matrix.Recipe) string {
-	return strings.TrimSuffix(path.Base(recipe.Path)+":"+recipe.Selector, ":")
 }
 
 // lostValues returns the concurrencies that the point's curve no longer has,

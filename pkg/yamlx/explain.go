@@ -83,6 +83,12 @@ func cure(lines [][]byte, problem string) string {
 		return "It is indented with a tab; use spaces."
 	case strings.HasPrefix(body, "\u00a0") || strings.HasPrefix(body, "\u3000"):
 		return "It is indented with a non-breaking or full-width space; use plain spaces."
+	case strings.HasPrefix(body, "```"):
+		return "It is a Markdown fence; remove it, and the one that closes it."
+	case strings.Contains(strings.TrimRight(text, "\r\n"), "\r"):
+		return "Its lines end in a lone carriage return; save the file with LF or CRLF."
+	case strings.Contains(text, ":\u00a0") || len(lines) > 1 && bytes.Contains(lines[len(lines)-2], []byte(":\u00a0")):
+		return "Here or on the line above, a non-breaking space follows the colon; use a plain space."
 	case strings.Contains(text, "，"):
 		return "It has a full-width comma (，); use `,`."
 	case strings.Contains(text, "："):

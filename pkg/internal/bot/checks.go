@@ -5,19 +5,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
-	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
-	"github.com/sweepgate/sweepgate/pkg/internal/render"
 	"github.com/sweepgate/sweepgate/pkg/internal/store"
-	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
 )
 
 const (
@@ -118,105 +112,6 @@ func (p *pass) closeStaleChecks(ctx context.Context) error {
 		delete(open, id)
 	}
 	return nil
-}
-
-func unreviewedCheck(cause error) github.Check {
-	title := "The review could not be made"
-	if mistakes, ok := errors.AsType[config.Mistakes](cause); ok {
-		title = fmt.Sprintf("%s has a mistake on line %d", config.Path, mistakes[0].Line)
-	}
-	check := concluded(newCheck(ReviewCheck, title, render.Unreviewed(cause)), "failure")
-	addButton(&check, pull.Recheck)
-	return check
-}
-
-// The review check is created completed, so no crash can leave it pending.
-func (p *pass) putReviewCheck(ctx context.Context, view render.View) error {
-	var check github.Check
-	if view.Report == nil {
-		check = unreviewedCheck(p.mistakes)
-	} else {
-		check = reviewCheck(view)
-	}
-	err := p.putCheck(ctx, check)
-	if p.reviewPosted = err == nil; p.reviewPosted && p.latestCheck(ReviewCheck).ID == 0 && !p.stored.WaitingSince.IsZero() {
-		p.Metrics.Reviewed(time.Since(p.stored.WaitingSince))
-	}
-	return err
-}
-
-func reviewCheck(view render.View) github.Check {
-	check := concluded(newCheck(ReviewCheck, view.Verdict(), render.Summary(view)), "success")
-	if view.Failed() {
-		check.Conclusion = "failure"
-	}
-	levels := map[config.Level]string{config.Error: "failure", config.Warning: "warning", config.Notice: "notice"}
-	standing := view.Standing()
-	for _, f := range standing[:min(len(standing), maxAnnotations)] {
-		check.Output.Annotations = append(check.Output.Annotations,
-			github.Annotation{Path: f.Path, StartLine: f.Line, EndLine: f.Line, Level: levels[f.Severity], Title: f.Rule, Message: f.Message})
-	}
-	return check
-}
-
-// tellFailure puts a pass's lasting failure on the last known head, unless that
-// has a review already.
-func (p *pass) tellFailure(ctx context.Context, cause error) {
-	if p.reviewPosted || p.stored.Head == "" || !p.stored.Open || p.trusted != nil && !p.served() {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer cancel()
-	checks, err := p.gh.Checks(ctx, p.stored.Head)
-	// If not even that can be read, say it once all the same.
-	if p.checks = checks; err == nil && p.latestCheck(ReviewCheck).ID == 0 || err != nil && p.stored.Failures+1 == failuresBeforeTelling && p.stored.Snapshot == "" {
-		err = p.putCheck(ctx, unreviewedCheck(cause))
-	}
-	if err != nil {
-		p.log.WarnContext(ctx, "the failure could not be posted", "error", err)
-	}
-}
-
-func (p *pass) putSweepCheck(ctx context.Context, view *render.SweepView, cause error) error {
-	switch {
-	case !p.settings.Sweep.Tracks(p.pr.Fork) && (view == nil || view.Sweep == nil):
-		return nil
-	case view != nil:
-		return p.putCheck(ctx, sweepCheck(*view))
-	case p.stored.Failures+1 < failuresBeforeTelling || p.latestCheck(SweepCheck).Status == completed:
-		return nil // a passing fault must not replace a result
-	}
-	check := concluded(newCheck(SweepCheck, "The sweep cannot be followed", render.Stuck(cause)), "action_required")
-	addButton(&check, pull.Recheck)
-	return p.putCheck(ctx, check)
-}
-
-// sweepCheck never concludes as neutral or skipped, which would satisfy a ruleset.
-func sweepCheck(view render.SweepView) github.Check {
-	check := newCheck(SweepCheck, view.Title(), view.Details())
-	s := view.Standing()
-	if s != nil {
-		check.ExternalID = pull.CheckID{Sweep: s.Token, Attempt: s.Attempt().Number}.String()
-	}
-	switch {
-	case s == nil && view.NothingToRun:
-		return concluded(check, "success")
-	case s == nil:
-		return check
-	case s.Live():
-		check.Status = "in_progress"
-		return check
-	case s.Outcome == sweep.Passed:
-		return concluded(check, "success")
-	}
-	if !s.Released {
-		addButton(&check, pull.Rerun)
-		addButton(&check, pull.RerunAll)
-	}
-	if s.Outcome == sweep.Cancelled {
-		return concluded(check, "cancelled")
-	}
-	return concluded(check, "failure")
 }
 
 // A button's identifier is the verb that it gives.

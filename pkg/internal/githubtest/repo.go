@@ -22,7 +22,7 @@ const DefaultBranch = "main"
 // Deleted is the content that removes a file.
 const Deleted = "\x00deleted"
 
-// Executable, before a file's content, sets its mode.
+// Executable sets a file's mode, when it stands before the content.
 const Executable = "\x00executable"
 
 // Files maps paths to contents.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
-	"path"
 	"slices"
 	"strings"
 
@@ -90,7 +89,7 @@ func recipeOf(row *matrix.Row) string {
 		}
 	}
 	for _, recipe := range row.Recipes() {
-		parts = append(parts, strings.TrimSuffix(path.Base(recipe.Path)+":"+recipe.Selector, ":"))
+		parts = append(parts, recipe.Name())
 	}
 	return strings.Join(parts, ", ")
 }

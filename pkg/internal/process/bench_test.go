@@ -107,13 +107,6 @@ func BenchmarkCheck(b *testing.B) {
 	}
 }
 
-func (r *replica) settle() {
-	eventually(r.site.t, 10*time.Minute, func() string {
-		_, metrics := get(r.metrics)
-		return unless(strings.Contains(metrics, "\nsweepgate_queue_depth 0\n"), "the queue is not empty")
-	})
-}
-
 // BenchmarkPush changes the large master and the changelog, and brings a new warning each time.
 func BenchmarkPush(b *testing.B) {
 	s, _, head := realSite(b, storetest.SQLite(b))

@@ -155,10 +155,7 @@ func TestChaos(t *testing.T) {
 			time.Sleep(200 * time.Millisecond)
 			return c.amiss()
 		})
-		eventually(t, 5*time.Minute, func() string {
-			_, metrics := get(c.replicas[0].metrics)
-			return unless(strings.Contains(metrics, "\nsweepgate_queue_depth 0\n"), "the queue is not empty")
-		})
+		c.replicas[0].settle()
 		if problem := c.amiss(); problem != "" {
 			t.Error(problem)
 		}

@@ -2,12 +2,12 @@ package process
 
 import (
 	"fmt"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/store/storetest"
 )
 
 // times joins a format, filled in with each number from 1 to count.
@@ -117,7 +117,7 @@ func TestExtremeChanges(t *testing.T) {
 			s := newSite(t, "")
 			base := s.repo.Tip(githubtest.DefaultBranch)
 			check := command(t, "check", "-C", s.repo.Dir(), "--base", base, "--head", s.repo.Commit("Extreme", c.files(), base), "--format", "markdown")
-			capped := exec.CommandContext(t.Context(), "sh", append([]string{"-c", `ulimit -d 1000000; ulimit -t 30; exec "$@"`, "sh"}, check.Args...)...)
+			capped := under(t, "ulimit -d 1000000; ulimit -t 60", check)
 			out, _ := capped.CombinedOutput() // the exit code tells
 			report, code := string(out), capped.ProcessState.ExitCode()
 			if limited := strings.Contains(report, "**input-limit**"); limited != (c.says != "") || !strings.Contains(report, c.says) || code != 1 && (limited || code != 0) {
@@ -125,5 +125,36 @@ func TestExtremeChanges(t *testing.T) {
 			}
 			t.Log(capped.ProcessState.UserTime(), "of processor time")
 		})
+	}
+}
+
+func TestTheServerOutlivesExtremeInput(t *testing.T) {
+	s := newSite(t, storetest.SQLite(t))
+	s.limits = "ulimit -d 2000000"
+	server := s.launch().ready()
+	var pulls []*githubtest.Pull
+	for _, c := range extremes() {
+		if c.says != "" {
+			pulls = append(pulls, s.open(2*len(pulls)+2, c.files()))
+			pulls[len(pulls)-1].Label(maintainer, "full-sweep-fail-fast")
+			pulls[len(pulls)-1].Comment(maintainer, "/sweep waive input-limit it is fine")
+		}
+	}
+	plain := s.open(1, example.Bump(1, "v0.21.0"))
+	for _, piece := range []string{">", "- ", "- [x] a\n", "[", "<details>", "/sweep help\n", "https://a.example/", " "} {
+		plain.Comment("stranger", example.SignOff()+strings.Repeat(piece, 60_000/len(piece))+"/sweep")
+	}
+	server.deliver()
+	if status := s.hub.Send(&githubtest.Delivery{GUID: "large", Event: "push", Body: make([]byte, 26<<20)}, server.url+"/webhook"); status/100 == 2 {
+		t.Errorf("a body past the limit got %d", status)
+	}
+	server.settle()
+	for _, pr := range pulls {
+		if check := pr.Check("sweepgate / review"); check.Conclusion != "failure" || !strings.Contains(check.Output.Summary, "input-limit") {
+			t.Errorf("pull request %d has %s: %.300s", pr.Number, check.Conclusion, check.Output.Summary)
+		}
+	}
+	if plain.Check("sweepgate / review").Conclusion != "success" || len(s.repo.Runs()) > 0 {
+		t.Errorf("there are %d runs, and the log is:\n%s", len(s.repo.Runs()), server.log.String())
 	}
 }

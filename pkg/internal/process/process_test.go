@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -53,14 +54,20 @@ func command(t testing.TB, args ...string) *exec.Cmd {
 	return exec.CommandContext(t.Context(), binary, args...)
 }
 
+// under runs a command with limits, which are shell commands.
+func under(t testing.TB, limits string, cmd *exec.Cmd) *exec.Cmd {
+	return exec.CommandContext(t.Context(), "sh", append([]string{"-c", limits + "\nexec \"$@\"", "sh"}, cmd.Args...)...)
+}
+
 const secret, apiToken, maintainer = "the-webhook-secret", "the-api-token", "maintainer"
 
 // site is a stand-in GitHub with the example repository, for real processes to serve.
 type site struct {
-	t    testing.TB
-	hub  *githubtest.Hub
-	repo *githubtest.Repo
-	env  []string
+	t      testing.TB
+	hub    *githubtest.Hub
+	repo   *githubtest.Repo
+	env    []string
+	limits string
 }
 
 // newSite holds deliveries back, for the test to send.
@@ -76,7 +83,7 @@ func newSite(t testing.TB, database string) *site {
 	repo.SetRole(maintainer, "write")
 	key := filepath.Join(t.TempDir(), "key.pem")
 	must(t, os.WriteFile(key, hub.PrivateKey, 0o600))
-	return &site{t, hub, repo, []string{
+	return &site{t: t, hub: hub, repo: repo, env: []string{
 		"SWEEPGATE_GITHUB_URL=" + hub.URL, fmt.Sprint("SWEEPGATE_APP_ID=", githubtest.AppID), "SWEEPGATE_PRIVATE_KEY_FILE=" + key,
 		"SWEEPGATE_WEBHOOK_SECRET=" + secret, "SWEEPGATE_API_TOKEN=" + apiToken, "SWEEPGATE_DATABASE=" + database, "SWEEPGATE_COMMENTS_PER_MINUTE=0",
 	}}
@@ -132,7 +139,7 @@ func (s *site) launch(args ...string) *replica {
 }
 
 func (r *replica) start() {
-	r.cmd = command(r.site.t, r.args...)
+	r.cmd = under(r.site.t, r.site.limits, command(r.site.t, r.args...))
 	r.cmd.Env, r.cmd.Stderr = r.site.env, &r.log
 	must(r.site.t, r.cmd.Start())
 }
@@ -160,6 +167,16 @@ func (r *replica) deliver() (status int) {
 		status = r.site.hub.Send(delivery, r.url+"/webhook")
 	}
 	return status
+}
+
+func (r *replica) settle() {
+	eventually(r.site.t, 10*time.Minute, func() string {
+		status, metrics := get(r.metrics)
+		if status == 0 {
+			r.site.t.Fatalf("the server is gone:\n%.3000s", r.log.String())
+		}
+		return unless(strings.Contains(metrics, "\nsweepgate_queue_depth 0\n"), "the queue is not empty")
+	})
 }
 
 // get returns the status 0 when there is no answer.

@@ -70,21 +70,21 @@ func (d *configDiff) describe(key string, files []string) ConfigChange {
 	switch {
 	case d.base == nil:
 		row := d.Added[0].Row
-		change.Headline = fmt.Sprintf("new, %s on %s with %s", Plural(len(d.Added), "point"), quote(row.Runner()), quote(row.Settings.Get("image").Str()))
+		change.Headline = fmt.Sprintf("new, %s on %s with %s", plural(len(d.Added), "point"), quote(row.Runner()), quote(row.Settings.Get("image").Str()))
 	case d.head == nil:
-		return ConfigChange{Key: key, Headline: "removed, " + Plural(len(d.Removed), "point"), Loses: true, rank: 2}
+		return ConfigChange{Key: key, Headline: "removed, " + plural(len(d.Removed), "point"), Loses: true, rank: 2}
 	case len(fresh) == len(d.head.Points()) && len(fresh) > 1:
-		change.Headline, change.rank = fmt.Sprintf("all %s are new", Plural(len(fresh), "point")), 1
+		change.Headline, change.rank = fmt.Sprintf("all %s are new", plural(len(fresh), "point")), 1
 	case len(fresh) > 0:
 		change.rank = 1
 	case len(d.Removed) > 0:
-		change.Headline, change.Loses, change.rank = "loses "+Plural(len(d.Removed), "point"), true, 2
+		change.Headline, change.Loses, change.rank = "loses "+plural(len(d.Removed), "point"), true, 2
 	default:
 		change.rank = 3
 	}
 	change.Causes = d.settingLines()
 	if len(d.Touched) > 0 {
-		change.Causes = append(change.Causes, fmt.Sprintf("same settings, changed files on %s: %s", Plural(len(d.Touched), "point"), some(quoteEach(files), 3)))
+		change.Causes = append(change.Causes, fmt.Sprintf("same settings, changed files on %s: %s", plural(len(d.Touched), "point"), some(quoteEach(files), 3)))
 	}
 	change.Lines = slices.Concat(change.Causes, d.curveLines())
 	if extra := len(change.Lines) - maxLinesPerConfig; extra > 1 {
@@ -99,7 +99,7 @@ func (d *configDiff) settingLines() []string {
 	var lines []string
 	wide := d.wideDifferences()
 	for _, difference := range wide {
-		lines = append(lines, describeDifference(difference)+" on "+Plural(len(d.New()), "point"))
+		lines = append(lines, describeDifference(difference)+" on "+plural(len(d.New()), "point"))
 	}
 	var narrow []matrix.Difference
 	for _, change := range d.Changed {
@@ -113,11 +113,11 @@ func (d *configDiff) settingLines() []string {
 	for _, ofSetting := range group.By(narrow, func(d matrix.Difference) string { return d.Setting }) {
 		ways := group.By(ofSetting, func(d matrix.Difference) string { return d.Base.Canonical() + d.Head.Canonical() })
 		if len(ways) > 2 {
-			lines = append(lines, fmt.Sprintf("%s changes on %s", quote(ofSetting[0].Setting), Plural(len(ofSetting), "point")))
+			lines = append(lines, fmt.Sprintf("%s changes on %s", quote(ofSetting[0].Setting), plural(len(ofSetting), "point")))
 			continue
 		}
 		for _, same := range ways {
-			lines = append(lines, describeDifference(same[0])+" on "+Plural(len(same), "point"))
+			lines = append(lines, describeDifference(same[0])+" on "+plural(len(same), "point"))
 		}
 	}
 	return lines

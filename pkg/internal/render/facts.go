@@ -26,7 +26,7 @@ func Describe(r *review.Report) Sentences {
 func tally(findings []review.Finding) string {
 	var parts []string
 	for _, same := range group.By(findings, func(f review.Finding) config.Level { return f.Severity }) {
-		parts = append(parts, Plural(len(same), string(same[0].Severity)))
+		parts = append(parts, plural(len(same), string(same[0].Severity)))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -55,7 +55,7 @@ func matrixSentence(r *review.Report) string {
 		if !r.Diff.Subset() {
 			subset = "The base matrix is not a subset of the head's."
 		}
-		text = fmt.Sprintf("%s → %s: %s. %s", number(r.BasePoints), Plural(r.HeadPoints, "point"), strings.Join(counts, ", "), subset)
+		text = fmt.Sprintf("%s → %s: %s. %s", number(r.BasePoints), plural(r.HeadPoints, "point"), strings.Join(counts, ", "), subset)
 	}
 	if len(r.Unread) > 0 {
 		text += " Left out, as one side does not parse: " + some(quoteEach(r.Unread), 3) + "."
@@ -108,15 +108,15 @@ func describePlan(r *review.Report) string {
 	case plan.Empty():
 		return "Nothing to run."
 	case len(plan.Points) == 0:
-		return fmt.Sprintf("Only evals, for %s.", Plural(len(plan.Evals), "config"))
+		return fmt.Sprintf("Only evals, for %s.", plural(len(plan.Evals), "config"))
 	}
 	jobs := len(plan.Jobs())
-	text := fmt.Sprintf("%s in %s.", Plural(len(plan.Points), "point"), Plural(jobs, "job"))
+	text := fmt.Sprintf("%s in %s.", plural(len(plan.Points), "point"), plural(jobs, "job"))
 	if r.Changelog.AppendOnly {
 		text += " The change is append-only, so only the added points run, and none of the base's."
 	}
 	if trimmed := plan.Trim(); len(trimmed.Points) < len(plan.Points) {
-		text += fmt.Sprintf(" A trimmed sweep%s runs only the lowest concurrency of each row: %s.", trimLabel(r.Settings), Plural(len(trimmed.Points), "point"))
+		text += fmt.Sprintf(" A trimmed sweep%s runs only the lowest concurrency of each row: %s.", trimLabel(r.Settings), plural(len(trimmed.Points), "point"))
 	}
 	return text
 }
@@ -151,7 +151,7 @@ func Loads(jobs []matrix.Job) []RunnerLoad {
 }
 
 func (l RunnerLoad) String() string {
-	return fmt.Sprintf("%s: %s, %s in all, at most %d in one job", quote(l.Runner), Plural(l.Jobs, "job"), Plural(l.GPUs, "GPU"), l.Largest)
+	return fmt.Sprintf("%s: %s, %s in all, at most %d in one job", quote(l.Runner), plural(l.Jobs, "job"), plural(l.GPUs, "GPU"), l.Largest)
 }
 
 // alignedSentences tells of the launches that no finding does.

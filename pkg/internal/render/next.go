@@ -63,7 +63,7 @@ func (v SweepView) explainHold() (why, cure string) {
 	case sweep.Skipped:
 		return "The head commit's message has `[skip-sweep]`.", "Push a commit without it to start the sweep."
 	case sweep.TooManyJobs:
-		return fmt.Sprintf("The sweep has %s, and `sweep.max-jobs` is %d.", Plural(hold.Jobs, "job"), v.Settings.MaxJobs),
+		return fmt.Sprintf("The sweep has %s, and `sweep.max-jobs` is %d.", plural(hold.Jobs, "job"), v.Settings.MaxJobs),
 			"Select fewer points, or have a maintainer comment `/sweep waive max-jobs REASON`."
 	case sweep.BadWorkflow:
 		return hold.Detail, "A maintainer must mend the workflow or the settings on the default branch."

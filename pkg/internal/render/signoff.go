@@ -110,7 +110,7 @@ func SignOffVerdict(s signoff.Signature, head string) string {
 	case signoff.Passed:
 		attested := ""
 		if len(s.Attested) > 0 {
-			attested = fmt.Sprintf("Attested by you, not verified: %s, listed in the check.", Plural(len(s.Attested), "item"))
+			attested = fmt.Sprintf("Attested by you, not verified: %s, listed in the check.", plural(len(s.Attested), "item"))
 		}
 		return clip(defuse(paragraphs(subject+" passes for "+Short(head)+".", lines, attested)))
 	case signoff.Rejected:

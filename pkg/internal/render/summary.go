@@ -192,9 +192,9 @@ func foldConfigs(changes []ConfigChange, limit int) folded[ConfigChange] {
 			losing++
 		}
 	}
-	configs.Title = Plural(len(rest), "more config")
+	configs.Title = plural(len(rest), "more config")
 	if losing == len(rest) {
-		configs.Title = Plural(losing, "config") + " removed or cut down"
+		configs.Title = plural(losing, "config") + " removed or cut down"
 	} else if losing > 0 {
 		configs.Title += fmt.Sprintf(": %s removed or cut down", number(losing))
 	}

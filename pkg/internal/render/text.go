@@ -66,7 +66,7 @@ func Text(report *review.Report, coloured bool) string {
 		}
 	}
 	if rest := len(changes) - maxConfigsInText; rest > 0 {
-		fmt.Fprintf(&out, "  and %s; --format json has them all\n", Plural(rest, "more config"))
+		fmt.Fprintf(&out, "  and %s; --format json has them all\n", plural(rest, "more config"))
 	}
 	heading("Changelog", changelogSentence(report.Changelog))
 	heading("Plan", planSentence(report))
@@ -126,7 +126,7 @@ func Jobs(canary, jobs []matrix.Job, evals []string) string {
 		fmt.Fprintln(&out, load)
 	}
 	if len(evals) > 0 {
-		fmt.Fprintf(&out, "The workflow chooses evals from %s.\n", Plural(len(evals), "config"))
+		fmt.Fprintf(&out, "The workflow chooses evals from %s.\n", plural(len(evals), "config"))
 	}
 	return out.String()
 }

@@ -10,23 +10,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/wording"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-var quote, quoteEach = yamlx.Quote, yamlx.QuoteEach
-
-func number(n int) string { return humanize.Comma(int64(n)) }
-
-// Plural writes a count with its noun.
-func Plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return number(count) + " " + noun + "s"
-}
+var (
+	quote, quoteEach     = yamlx.Quote, yamlx.QuoteEach
+	number, plural, some = wording.Number, wording.Plural, wording.Some
+)
 
 // Short returns the usual short form of a commit's SHA.
 func Short(sha string) string { return sha[:min(len(sha), 7)] }
@@ -38,14 +30,6 @@ func Shortened(text string) string {
 		return strings.ToValidUTF8(text[:most], "") + "…"
 	}
 	return text
-}
-
-// some joins at most limit items, and counts the rest.
-func some(items []string, limit int) string {
-	if len(items) <= limit {
-		return strings.Join(items, ", ")
-	}
-	return strings.Join(items[:limit], ", ") + " and " + number(len(items)-limit) + " more"
 }
 
 // concurrencies writes "c1, 2, 4". A value that several points have shows as "8 (×2)".
@@ -61,7 +45,7 @@ func concurrencies(points []matrix.Point) string {
 	texts := make([]string, len(values))
 	each := ""
 	if times := len(points) / len(values); times > 1 && !slices.ContainsFunc(values, func(value int) bool { return counts[value] != times }) {
-		each, counts = ", each on "+Plural(times, "row"), nil
+		each, counts = ", each on "+plural(times, "row"), nil
 	}
 	for i, value := range values {
 		if texts[i] = strconv.Itoa(value); counts[value] > 1 {

@@ -1,10 +1,12 @@
 package signoff
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/wording"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
@@ -17,7 +19,7 @@ func (f Facts) reviewLine(group []Signer) Line {
 	reasoned := slices.IndexFunc(group, func(s Signer) bool { return len(s.reasons()) > 0 })
 	var errs, unexplained, settled []Evidence
 	for _, finding := range slices.Concat(f.Report.Findings, f.Report.Ignored) {
-		name := note("`%s` in %s", finding.Rule, quote(finding.Path)).Text
+		name := fmt.Sprintf("`%s` in %s", finding.Rule, quote(finding.Path))
 		switch waiver := f.Sweeps.WaiverOf(sweep.FindingOf(finding)); {
 		case waiver != nil:
 			settled = append(settled, note("%s is waived by %s: %s", name, quote(waiver.Actor), quote(waiver.Reason)))
@@ -47,9 +49,10 @@ func (f Facts) reviewLine(group []Signer) Line {
 
 func appendOnlyProof(r *review.Report) (proof string, holds bool) {
 	broken := slices.ContainsFunc(r.Findings, func(f review.Finding) bool { return f.Rule == "append-only" })
-	proof = note("Append-only: the base matrix is a subset of the head's. All %d base points are kept, %d are added, and %d run.", r.BasePoints, len(r.Diff.Added), len(r.Plan.Points)).Text
+	proof = fmt.Sprintf("Append-only: the base matrix is a subset of the head's. All %s of the base are kept, and only the %s will run.",
+		wording.Plural(r.BasePoints, "point"), wording.Plural(len(r.Plan.Points), "added point"))
 	if touched := len(r.Diff.Touched); touched > 0 {
-		proof += note(" Files behind %d base points changed; that this leaves them alone is the signer's word.", touched).Text
+		proof += fmt.Sprintf(" Files behind %d base points changed; that this leaves them alone is the signer's word.", touched)
 	}
 	return proof, r.Diff.Subset() && !broken && r.Checked("append-only")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/wording"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
@@ -153,11 +154,4 @@ func differing(a, b map[string][]string) []string {
 	return slices.DeleteFunc(keys, func(key string) bool { return slices.Equal(set(a[key]), set(b[key])) })
 }
 
-func some(names []string) string {
-	const most = 5
-	text := strings.Join(quoteEach(names[:min(len(names), most)]), ", ")
-	if len(names) > most {
-		text += fmt.Sprintf(" and %d more", len(names)-most)
-	}
-	return text
-}
+func some(names []string) string { return wording.Some(quoteEach(names), 5) }

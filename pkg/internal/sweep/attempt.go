@@ -35,12 +35,12 @@ type Failure struct {
 
 func (j Job) failed() bool { return j.Conclusion == "failure" || j.Conclusion == "timed_out" }
 
-// IsEval reports whether the job measures accuracy, not throughput.
-func (j Job) IsEval() bool { return strings.Contains(j.Name, "eval /") }
+// isEval reports whether the job measures accuracy, not throughput.
+func (j Job) isEval() bool { return strings.Contains(j.Name, "eval /") }
 
-// IsBenchmark tells the jobs that use GPUs from those that set up and collect.
-func (j Job) IsBenchmark(settings config.Sweep) bool {
-	return j.IsEval() || slices.ContainsFunc(settings.Jobs, func(prefix string) bool { return strings.HasPrefix(j.Name, prefix) })
+// isBenchmark tells the jobs that use GPUs from those that set up and collect.
+func (j Job) isBenchmark(settings config.Sweep) bool {
+	return j.isEval() || slices.ContainsFunc(settings.Jobs, func(prefix string) bool { return strings.HasPrefix(j.Name, prefix) })
 }
 
 // LatestJobs reduces the jobs of all attempts to those that count for the given
@@ -60,7 +60,7 @@ func LatestJobs(all []Job, attempt int) []Job {
 func RealFailures(jobs []Job, settings config.Sweep) []int {
 	var benchmarks, others []int
 	for i, job := range jobs {
-		if job.failed() && job.IsBenchmark(settings) {
+		if job.failed() && job.isBenchmark(settings) {
 			benchmarks = append(benchmarks, i)
 		} else if job.failed() {
 			others = append(others, i)
@@ -84,7 +84,7 @@ func summarize(run Run, settings config.Sweep) Attempt {
 	}
 	for _, job := range run.Jobs {
 		count(&attempt.Unfinished, job.failed() || job.Conclusion == "cancelled")
-		if !job.IsBenchmark(settings) {
+		if !job.isBenchmark(settings) {
 			continue
 		}
 		passed, skipped := job.Conclusion == "success", job.Conclusion == "skipped"
@@ -92,8 +92,8 @@ func summarize(run Run, settings config.Sweep) Attempt {
 		count(&attempt.Done, job.Done && !skipped)
 		count(&attempt.Passed, passed)
 		count(&attempt.Canaries, passed && strings.HasPrefix(job.Name, "canary"))
-		count(&attempt.Evals, job.IsEval() && !skipped)
-		count(&attempt.EvalsPassed, job.IsEval() && passed)
+		count(&attempt.Evals, job.isEval() && !skipped)
+		count(&attempt.EvalsPassed, job.isEval() && passed)
 	}
 	for _, i := range RealFailures(run.Jobs, settings) {
 		job := run.Jobs[i]
@@ -117,7 +117,7 @@ func (a Attempt) skippedPlanned(sweep *Sweep, jobs []Job) bool {
 		if kind == "single-node" {
 			planned -= a.Canaries
 		}
-		if planned > 0 && passedOver(jobs, func(job Job) bool { return strings.HasPrefix(job.Name, kind) && !job.IsEval() }) {
+		if planned > 0 && passedOver(jobs, func(job Job) bool { return strings.HasPrefix(job.Name, kind) && !job.isEval() }) {
 			return true
 		}
 	}
@@ -163,7 +163,7 @@ type JobTime struct {
 func jobTimes(jobs []Job, settings config.Sweep) map[string]JobTime {
 	times := map[string]JobTime{}
 	for _, job := range jobs {
-		if job.Conclusion != "success" || !job.IsBenchmark(settings) || job.IsEval() || job.StartedAt.IsZero() || !job.EndedAt.After(job.StartedAt) {
+		if job.Conclusion != "success" || !job.isBenchmark(settings) || job.isEval() || job.StartedAt.IsZero() || !job.EndedAt.After(job.StartedAt) {
 			continue
 		}
 		for _, label := range job.Labels {

@@ -183,7 +183,7 @@ func (d *decider) waive(o order, command pull.Command) string {
 			waiver.Findings = append(waiver.Findings, finding.Key)
 		}
 	}
-	if request, _ := d.request(); command.Rule == MaxJobsRule && d.overCap(d.Review.jobs(request)) {
+	if request, _ := d.request(); command.Rule == maxJobsRule && d.overCap(d.Review.jobs(request)) {
 		waiver.Jobs = d.Review.jobs(request)
 	}
 	if len(waiver.Findings)+waiver.Jobs == 0 {

@@ -7,8 +7,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/config"
 )
 
-// MaxJobsRule is the name under which sweep.max-jobs is waived.
-const MaxJobsRule = "max-jobs"
+// maxJobsRule is the name under which sweep.max-jobs is waived.
+const maxJobsRule = "max-jobs"
 
 // HoldKind is a reason not to start a sweep.
 type HoldKind string
@@ -128,7 +128,7 @@ func (d *decider) hasErrors() bool {
 }
 
 func (d *decider) overCap(jobs int) bool {
-	waived := slices.ContainsFunc(d.Waivers, func(waiver Waiver) bool { return waiver.Rule == MaxJobsRule && waiver.Jobs >= jobs })
+	waived := slices.ContainsFunc(d.Waivers, func(waiver Waiver) bool { return waiver.Rule == maxJobsRule && waiver.Jobs >= jobs })
 	return d.Settings.MaxJobs > 0 && jobs > d.Settings.MaxJobs && !waived
 }
 
@@ -176,6 +176,6 @@ func Describe(state State, facts Facts) Status {
 			}
 		}
 	}
-	status.Waivers = slices.DeleteFunc(d.Waivers, func(waiver Waiver) bool { return waiver.Rule != MaxJobsRule })
+	status.Waivers = slices.DeleteFunc(d.Waivers, func(waiver Waiver) bool { return waiver.Rule != maxJobsRule })
 	return status
 }

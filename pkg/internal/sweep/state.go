@@ -47,7 +47,7 @@ type LabelState struct {
 type Waiver struct {
 	Rule     string    `json:"rule"`
 	Findings []string  `json:"findings,omitempty"` // their Key
-	Jobs     int       `json:"jobs,omitempty"`     // for MaxJobsRule
+	Jobs     int       `json:"jobs,omitempty"`     // for maxJobsRule
 	Actor    string    `json:"actor"`
 	Reason   string    `json:"reason"`
 	Commit   string    `json:"commit"`

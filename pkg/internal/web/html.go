@@ -15,9 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/sweepgate/sweepgate/pkg/internal/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/wording"
 )
 
 var (
@@ -29,8 +28,8 @@ var (
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"prose": prose, "short": render.Short, "plural": render.Plural, "cause": render.Cause, "fileURL": render.FileURL, "state": stateOf, "tone": tone,
-		"number": func(n int) string { return humanize.Comma(int64(n)) },
+		"prose": prose, "short": render.Short, "plural": wording.Plural, "cause": render.Cause, "fileURL": render.FileURL, "state": stateOf, "tone": tone,
+		"number": wording.Number,
 		"when":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })

@@ -22,6 +22,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/wording"
 	"github.com/sweepgate/sweepgate/pkg/review"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -102,7 +103,7 @@ func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (page 
 	if err == nil {
 		page.times, err = s.Store.JobTimes(ctx, repoID)
 	}
-	page.frame = newFrame(strings.TrimSpace(d.Ref.String()+" "+page.Status.Title), page.filterStyle())
+	page.frame = newFrame(strings.TrimSpace(d.String()+" "+page.Status.Title), page.filterStyle())
 	return page, err
 }
 
@@ -182,7 +183,7 @@ func (p pullPage) Sections() []section {
 	if losing.Configs == nil {
 		return []section{main}
 	}
-	losing.Title = "Removed or cut down: " + render.Plural(len(losing.Configs), "config")
+	losing.Title = "Removed or cut down: " + wording.Plural(len(losing.Configs), "config")
 	return []section{main, losing}
 }
 
@@ -197,6 +198,6 @@ func (p pullPage) Estimate(load render.RunnerLoad) *estimate {
 	minutes := float64(times.Seconds) / float64(times.Jobs) / 60
 	return &estimate{
 		humanize.Commaf(math.Round(float64(load.GPUs)*minutes/6) / 10),
-		fmt.Sprintf("%.0f min a job, the mean of %s", minutes, render.Plural(times.Jobs, "earlier job")),
+		fmt.Sprintf("%.0f min a job, the mean of %s", minutes, wording.Plural(times.Jobs, "earlier job")),
 	}
 }

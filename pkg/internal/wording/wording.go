@@ -1,0 +1,27 @@
+// Package wording writes counts and lists for people.
+package wording
+
+import (
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Number writes 4917 as "4,917".
+func Number(n int) string { return humanize.Comma(int64(n)) }
+
+// Plural writes a count with its noun.
+func Plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return Number(count) + " " + noun + "s"
+}
+
+// Some joins at most limit items, and counts the rest.
+func Some(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return strings.Join(items[:limit], ", ") + " and " + Number(len(items)-limit) + " more"
+}
