@@ -128,7 +128,7 @@ func TestTemplatesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestOwners(t *testing.T) {
-	owners := parseOwners([]byte("\ufeff* @all\r\n\r\n/configs/\t@Amd # the masters\r\n/configs/free.yaml\r\ndocs/* @docs\r\n/文档/ @zh\r\n/bad/ @a，@b\r\n!x @no\r\n"))
+	owners := parseOwners([]byte("\ufeff* @all\r\n\r\n/configs/\t@Amd # the masters\r\n/configs/free.yaml\r\ndocs/* @docs\r\n/文档/ @zh\r\n/bad/ @a，@b\r\n!x @no\r\n/ @root\r\n"))
 	for path, want := range map[string]string{
 		"configs/a.yaml": "Amd", "configs/free.yaml": "", "docs/a.md": "docs", "文档/说明.md": "zh",
 		"docs/deep/a.md": "all Amd docs zh", "bad/a": "all Amd docs zh",
@@ -142,7 +142,7 @@ func TestOwners(t *testing.T) {
 			t.Errorf("%s belongs to %v, want %s", path, got, want)
 		}
 	}
-	if !slices.Equal(owners.Skipped, []int{7, 8}) || !strings.Contains(parseOwners(inUTF16("* @a")).Problem, "UTF-16") {
+	if !slices.Equal(owners.Skipped, []int{7, 8, 9}) || !strings.Contains(parseOwners(inUTF16("* @a")).Problem, "UTF-16") {
 		t.Errorf("skipped %v", owners.Skipped)
 	}
 }

@@ -53,8 +53,9 @@ func parseOwners(file []byte) Owners {
 	listed := map[codeowners.Owner]bool{}
 	for i, text := range strings.Split(strings.TrimPrefix(string(file), "\ufeff"), "\n") {
 		rules, err := codeowners.ParseFile(strings.NewReader(spelledOut(strings.TrimSpace(text))))
-		if err != nil {
-			o.Skipped = append(o.Skipped, i+1)
+		// A lone slash names no path, and the library cannot match with it.
+		if err != nil || len(rules) > 0 && rules[0].RawPattern() == "/" {
+			o.Skipped, rules = append(o.Skipped, i+1), nil
 		}
 		for _, rule := range rules {
 			o.rules = append(o.rules, rule)
