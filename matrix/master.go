@@ -139,6 +139,7 @@ func (c *configReader) readRow(scenario string, blockLine int, source *yamlx.Nod
 	}
 	merged := &yamlx.Node{Kind: yamlx.Map, Line: source.Line, Pairs: overlay(inherited, source)}
 	row := newRow(c.Key, scenario, c.Path, normalize(overlay(nil, merged, "conc-list", "conc-start", "conc-end"), source.Line))
+	c.checkNames(source)
 	c.checkSettings(row, blockLine)
 	row.Points = c.concurrencies(row, merged)
 	c.used.spend(max(len(row.Points), len(merged.Get("conc-list").Elements()), 1), row.size)

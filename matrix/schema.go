@@ -64,11 +64,26 @@ func (c *configReader) checkSettings(row *Row, blockLine int) {
 	}
 }
 
+// checkNames finds a field that a full-width sign has joined to its value, in a row or its worker blocks.
+func (c *configReader) checkNames(row *yamlx.Node) {
+	for _, pair := range row.Fields() {
+		if cause := yamlx.FullWidth(pair.Key); cause != "" {
+			c.problem(pair.Line, "%s is read as the name of a field.%s", yamlx.Quote(pair.Key), cause)
+		} else if slices.Contains(workerBlocks, pair.Key) {
+			c.checkNames(pair.Value)
+		}
+	}
+}
+
 func (c *configReader) checkValues(settings *yamlx.Node) {
 	for _, pair := range settings.Fields() {
 		switch {
 		case slices.Contains(countFields, pair.Key):
 			c.count(pair.Key, pair.Value)
+		case pair.Value.Get("scenarios") != nil || pair.Value.Get("seq-len-configs") != nil:
+			c.problem(pair.Line, "%s looks like a config, but is indented, so it is read as a setting of %s. Start it in the first column.", yamlx.Quote(pair.Key), yamlx.Quote(c.Key))
+		case yamlx.FullWidth(pair.Value.Str()) != "" && (strings.HasSuffix(pair.Value.Text, "，") || !strings.Contains(pair.Value.Text, " ")):
+			c.problem(pair.Line, "%s is %s.%s", yamlx.Quote(pair.Key), yamlx.Quote(pair.Value.Text), yamlx.FullWidth(pair.Value.Text))
 		case slices.Contains(flagFields, pair.Key) && !pair.Value.True(): // false is a default, and gone by now
 			c.problem(pair.Line, "`%s` is %s. Make it `true` or `false`.", pair.Key, yamlx.Quote(pair.Value.String()))
 		case slices.Contains(workerBlocks, pair.Key) && !pair.Value.Is(yamlx.Map):
@@ -92,9 +107,7 @@ func (c *configReader) count(name string, value *yamlx.Node) (int, bool) {
 		return count, true
 	case ok && count > 0:
 		wanted = "a number below 2³¹"
-	case strings.Contains(value.String(), "，"):
-		wanted += ", with `,` for the full-width comma (，)"
 	}
-	c.problem(value.Line, "`%s` has the value %s. Make it %s.", name, yamlx.Quote(value.String()), wanted)
+	c.problem(value.Line, "`%s` has the value %s. Make it %s.%s", name, yamlx.Quote(value.String()), wanted, yamlx.FullWidth(value.String()))
 	return 0, false
 }

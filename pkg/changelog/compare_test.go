@@ -88,6 +88,7 @@ func TestEntryProblems(t *testing.T) {
 		"config-keys: [a], description: [{Image: x}], pr-link: XXX":                "double quotes",
 		"config-keys: [a], description: [' '], pr-link: XXX":                       "is empty",
 		"config-keys: [a], description: [b], pr-link: 12":                          "`pr-link` is `12`",
+		sound + ", scenario-type: [a，b]":                                           "full-width comma",
 		sound + ", append-only: maybe":                                             "`true` or `false`",
 		sound + ", eval-min-prefill-ep: 0":                                         "positive integer",
 		sound + ", no-evals: true, eval-min-prefill-ep: 2":                         "exclude each other",

@@ -127,7 +127,7 @@ func fieldProblems(field yamlx.Pair) []Problem {
 		if !value.Is(yamlx.Null) && value.String() != "" && value.String() != "[]" {
 			is = yamlx.Quote(value.String())
 		}
-		return []Problem{{field.Line, fmt.Sprintf("`%s` is %s. Make it %s.", field.Key, is, wanted)}}
+		return []Problem{{field.Line, fmt.Sprintf("`%s` is %s. Make it %s.%s", field.Key, is, wanted, yamlx.FullWidth(value.Str()))}}
 	}
 	switch field.Key {
 	case "config-keys", "description", "scenario-type":
@@ -157,6 +157,8 @@ func itemProblems(field yamlx.Pair) []Problem {
 		switch {
 		case item.Is(yamlx.Null) || item.Is(yamlx.String) && strings.TrimSpace(item.Text) == "":
 			problems = append(problems, Problem{item.Line, fmt.Sprintf("An item of `%s` is empty. Fill it in or remove it.", field.Key)})
+		case field.Key == "scenario-type" && yamlx.FullWidth(item.Str()) != "":
+			problems = append(problems, Problem{item.Line, fmt.Sprintf("%s is read as one scenario.%s", yamlx.Quote(item.Text), yamlx.FullWidth(item.Text))})
 		case !item.Is(yamlx.String):
 			problems = append(problems, Problem{item.Line, fmt.Sprintf("The item %s of `%s` is not read as text. Put it in double quotes.", yamlx.Quote(item.String()), field.Key)})
 		}

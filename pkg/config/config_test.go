@@ -18,6 +18,7 @@ func TestMistakesNameTheirLineAndCure(t *testing.T) {
 		"rules:\n\n  changelog-link: loud\n":          ":3: `changelog-link` is `loud`. Make it one of `off`, `notice`, `warning`, `error`.",
 		"sweep:\n\tworkflow: a.yml\n":                 ":2: `workflow: a.yml` is not valid YAML. It is indented with a tab",
 		"sweep:\n  workflow: ../a.yml\n":              ":2: `workflow` is `../a.yml`",
+		"sweep: {follow: [a.yml，b.yml]}":              "full-width comma",
 		"sweep: {max-jobs: -1}":                       "a whole number",
 		"sweep: {dispatch: forks}":                    "Set `sweep.workflow`",
 		"sweep: {inputs: {sha: head}}":                "no input value `head`",

@@ -20,7 +20,7 @@ func (d *decoder) mistake(line int, format string, args ...any) {
 }
 
 func (d *decoder) wrong(p yamlx.Pair, wanted string) {
-	d.mistake(p.Line, "%s is %s. Make it %s.", yamlx.Quote(p.Key), yamlx.Quote(p.Value.String()), wanted)
+	d.mistake(p.Line, "%s is %s. Make it %s.%s", yamlx.Quote(p.Key), yamlx.Quote(p.Value.String()), wanted, yamlx.FullWidth(p.Value.String()))
 }
 
 func (d *decoder) unknown(line int, what, name string, known []string) {
@@ -78,8 +78,8 @@ func (d *decoder) text(p yamlx.Pair) string {
 
 // name reads a text that cannot be meant to hold a full-width comma.
 func (d *decoder) name(p yamlx.Pair) string {
-	if strings.Contains(p.Value.Str(), "，") {
-		d.wrong(p, "a list with `,` for the full-width comma (，)")
+	if yamlx.FullWidth(p.Value.Str()) != "" {
+		d.wrong(p, "one name, or a list of them")
 	}
 	return d.text(p)
 }

@@ -2,10 +2,12 @@ package review
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // These bound a whole change. Each file has limits of its own as well.
@@ -74,14 +76,50 @@ func (c *change) checkSelection() error {
 	work := 0
 	for _, entry := range c.log.New {
 		for _, key := range entry.Keys() {
-			work += len(c.head.matrix.Configs) + len(c.base.matrix.Configs)
+			configs := len(c.head.matrix.Configs) + len(c.base.matrix.Configs)
+			if !strings.Contains(key.Text, "*") {
+				configs /= 10
+			}
+			work += configs
 			for _, cfg := range c.head.matrix.Match(key.Text) {
 				work += 10 * len(cfg.Points())
 			}
 			if work > maxSelection {
-				return pastLimitAt(c.head.layout.Changelog, "The new entries name and select so many configs and points that matching them is past the limit. Name each config once, or split the change.")
+				return pastLimitAt(c.head.layout.Changelog, "The new entries name and select so many configs and points that matching them is past the limit. Name fewer, or split the change.")
 			}
 		}
 	}
 	return nil
+}
+
+// charge counts a file against the limits on all of them. It reports whether the review goes on.
+func (r *reader) charge(path, key string, read, parsed int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.spent[key] {
+		r.spent[key], r.read, r.parsed = true, r.read+read, r.parsed+parsed
+	}
+	switch {
+	case r.first != nil:
+	case r.read > maxReadBytes || r.parsed > maxParsedBytes:
+		r.first = pastLimitAt(path, "The files that the review must read are together past the limit of 256 MiB, or of 512 MiB once parsed. Make them smaller, or split the change.")
+	case r.parsed > heavyBytes && !r.heavy:
+		select {
+		case r.cache.heavy <- struct{}{}:
+			r.heavy = true
+		case <-r.ctx.Done():
+			r.first = r.ctx.Err()
+		}
+	}
+	return r.first == nil
+}
+
+func (r *reader) close() {
+	if r.heavy {
+		<-r.cache.heavy
+	}
+}
+
+func tooLarge() *yamlx.Error {
+	return &yamlx.Error{Line: 1, Limit: true, Message: fmt.Sprintf("The file is past the size limit of %d MiB. Split it, or move its old parts elsewhere.", repo.MaxFileSize>>20)}
 }

@@ -3,8 +3,6 @@ package review
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime"
 	"sync"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -20,25 +18,6 @@ const (
 	// What a review without a shared cache may keep.
 	privateCacheBytes = 1 << 30
 )
-
-// Cache keeps parsed files between reviews, by their content. It is safe for
-// concurrent use.
-type Cache struct {
-	files *memo.Cache[*parsed]
-	// masters remembers the configs that pull requests leave alone.
-	masters *yamlx.Parser
-	// turns bounds how many files are parsed at once.
-	turns chan struct{}
-	// heavy is held by the one review that may go on past heavyBytes.
-	heavy chan struct{}
-}
-
-// NewCache returns a cache that holds about the given number of bytes. The
-// reviews that share it leave one processor free of parsing.
-func NewCache(bytes int) *Cache {
-	masters := &yamlx.Parser{Workers: 1, Memory: int64(bytes / 3 / parsedSizeFactor)}
-	return &Cache{memo.New[*parsed](bytes * 2 / 3), masters, make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1)), make(chan struct{}, 1)}
-}
 
 // parsed is a YAML file, or the fault that keeps it from being one.
 type parsed struct {
@@ -83,38 +62,6 @@ func (r *reader) err() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.first
-}
-
-// charge counts a file against the limits on all of them. It reports whether the review goes on.
-func (r *reader) charge(path, key string, read, parsed int) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.spent[key] {
-		r.spent[key], r.read, r.parsed = true, r.read+read, r.parsed+parsed
-	}
-	switch {
-	case r.first != nil:
-	case r.read > maxReadBytes || r.parsed > maxParsedBytes:
-		r.first = pastLimitAt(path, "The files that the review must read are together past the limit of 256 MiB, or of 512 MiB once parsed. Make them smaller, or split the change.")
-	case r.parsed > heavyBytes && !r.heavy:
-		select {
-		case r.cache.heavy <- struct{}{}:
-			r.heavy = true
-		case <-r.ctx.Done():
-			r.first = r.ctx.Err()
-		}
-	}
-	return r.first == nil
-}
-
-func (r *reader) close() {
-	if r.heavy {
-		<-r.cache.heavy
-	}
-}
-
-func tooLarge() *yamlx.Error {
-	return &yamlx.Error{Line: 1, Limit: true, Message: fmt.Sprintf("The file is past the size limit of %d MiB. Split it, or move its old parts elsewhere.", repo.MaxFileSize>>20)}
 }
 
 // bytes returns a file's content: none for one that is missing or too large.

@@ -86,8 +86,8 @@ func (p *pass) candidates(m *matrix.Matrix) []string {
 }
 
 func (p *pass) keyCure(key string, m *matrix.Matrix) string {
-	if strings.Contains(key, "，") {
-		return "It holds a full-width comma (，); use `,`."
+	if cause := yamlx.FullWidth(key); cause != "" {
+		return strings.TrimSpace(cause)
 	}
 	if nearest, _ := spell.Nearest(key, p.candidates(m), max(len(key)/2, 2)); nearest != "" {
 		return fmt.Sprintf("Did you mean %s?", quote(nearest))

@@ -8,6 +8,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -21,6 +22,12 @@ func checkEncoding(data []byte) *Error {
 	line := 0
 	for text := range bytes.Lines(data) {
 		line++
+		if line > 1 && bytes.HasPrefix(text, []byte("\ufeff")) {
+			return &Error{Line: line, Message: "This line starts with an invisible byte order mark, as where two files were joined. Remove it."}
+		}
+		if bytes.Count(text, []byte{0}) > len(text)/3 {
+			return &Error{Line: line, Message: "From here on the file is UTF-16, as PowerShell's `>>` writes it. Save all of it as UTF-8."}
+		}
 		if !utf8.Valid(text) {
 			return &Error{Line: line, Message: "This line is not valid UTF-8. Save the file as UTF-8."}
 		}
@@ -46,6 +53,9 @@ func explain(data []byte, err error) *Error {
 	}
 	lines := bytes.SplitAfter(data, []byte("\n"))
 	line := failingLine(data, lines, reported, err)
+	if line > 1 && hasOddIndent(lines[line-2]) {
+		line-- // it parses as a key of its own, and the next line then does not
+	}
 	return &Error{Line: line, Message: fmt.Sprintf("%s is not valid YAML. %s",
 		Quote(strings.TrimSpace(string(lines[line-1]))), cure(lines[:line], problem))}
 }
@@ -73,6 +83,14 @@ func failingLine(data []byte, lines [][]byte, reported int, whole error) int {
 	return line
 }
 
+// unquoted is the start of a line, up to where prose may begin.
+var unquoted = regexp.MustCompile(`^[^"'#\p{Han}]*`)
+
+func hasOddIndent(line []byte) bool {
+	body := bytes.TrimLeft(line, " ")
+	return bytes.HasPrefix(body, []byte("\u00a0")) || bytes.HasPrefix(body, []byte("\u3000"))
+}
+
 // cure names the likeliest cause of a problem on the last of lines.
 func cure(lines [][]byte, problem string) string {
 	text := string(lines[len(lines)-1])
@@ -81,7 +99,7 @@ func cure(lines [][]byte, problem string) string {
 	switch {
 	case strings.Contains(indent, "\t") || strings.Contains(problem, "tab character"):
 		return "It is indented with a tab; use spaces."
-	case strings.HasPrefix(body, "\u00a0") || strings.HasPrefix(body, "\u3000"):
+	case hasOddIndent([]byte(text)):
 		return "It is indented with a non-breaking or full-width space; use plain spaces."
 	case strings.HasPrefix(body, "```"):
 		return "It is a Markdown fence; remove it, and the one that closes it."
@@ -89,10 +107,8 @@ func cure(lines [][]byte, problem string) string {
 		return "Its lines end in a lone carriage return; save the file with LF or CRLF."
 	case strings.Contains(text, ":\u00a0") || len(lines) > 1 && bytes.Contains(lines[len(lines)-2], []byte(":\u00a0")):
 		return "Here or on the line above, a non-breaking space follows the colon; use a plain space."
-	case strings.Contains(text, "，"):
-		return "It has a full-width comma (，); use `,`."
-	case strings.Contains(text, "："):
-		return "It has a full-width colon (：); use `:` and a space."
+	case FullWidth(unquoted.FindString(text)) != "":
+		return strings.TrimSpace(FullWidth(unquoted.FindString(text)))
 	case isIndentedEntry(lines, indent, body):
 		return fmt.Sprintf("The entry is indented by %d, unlike those above; start its `-` in the first column, and move its other lines to match.", len(indent))
 	case strings.Contains(problem, "unknown anchor"), strings.Contains(problem, "expected alphabetic") && strings.Contains(text, "*"):
@@ -122,4 +138,16 @@ func isIndentedEntry(lines [][]byte, indent, body string) bool {
 		}
 	}
 	return false
+}
+
+// FullWidth returns a sentence, with a space before it, about the full-width comma
+// or colon in a text. It returns "" for a text without one, and for prose in a script that uses them.
+func FullWidth(text string) string {
+	switch {
+	case !strings.ContainsAny(text, "，："), strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxLatin1 && unicode.IsLetter(r) }):
+		return ""
+	case strings.Contains(text, "，"):
+		return " It has a full-width comma (，); use `,`."
+	}
+	return " It has a full-width colon (：); use `:` and a space."
 }

@@ -48,6 +48,11 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		limit  bool
 	}{
 		{source: "a:\n  b: 1\n\tc: 2\n", line: 3, says: "tab"},
+		{source: "a:\n- \"增加并发，使用 C:\\path\"\n", line: 2, says: "backslash"},
+		{source: "a:\n  b: [4, 8 } # 低，先\n", line: 2, says: "closing bracket"},
+		{source: "a:\n  b: 1\n\u00a0\u00a0c: 2\n  d: 3\n", line: 3, says: "indented with a non-breaking"},
+		{source: "a: 1\n\ufeffb: 2\n", line: 2, says: "byte order mark"},
+		{source: "- a\n-\x00 \x00b\x00\n\x00", line: 2, says: "UTF-16"},
 		{source: "```yaml\na: 1\n```\n", line: 1, says: "Markdown fence"},
 		{source: "a:\n  b:\u00a01\n  c: 2\n", line: 3, says: "non-breaking space follows"},
 		{source: "a:\n  - {tp: 8，ep: 1}\n", line: 2, says: "full-width comma"},

@@ -56,19 +56,26 @@ func (c *Cache[V]) Put(key string, value V, size int) {
 	}
 }
 
-// Load returns the value under key, calling load if it is not held. Callers
-// that ask at the same time share one call. Errors are not remembered.
+// Load returns the value under key, calling load if it is not held. Callers that
+// ask at the same time share one call, unless it fails: the cause may be its
+// caller's own, such as a deadline. Errors are not remembered.
 func (c *Cache[V]) Load(key string, load func() (value V, size int, err error)) (V, error) {
-	shared, err, _ := c.loading.Do(key, func() (any, error) {
+	tried := false
+	try := func() (V, error) {
 		if value, ok := c.Get(key); ok {
 			return value, nil
 		}
+		tried = true
 		value, size, err := load()
 		if err == nil {
 			c.Put(key, value, size)
 		}
 		return value, err
-	})
+	}
+	shared, err, _ := c.loading.Do(key, func() (any, error) { return try() })
+	if err != nil && !tried {
+		return try()
+	}
 	value, _ := shared.(V)
 	return value, err
 }

@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,53 +9,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 )
-
-// order is an act that gives commands, with the head that its author could see.
-type order struct {
-	pull.Act
-	seen string
-}
-
-// takeActs brings labels and heads up to date, and returns the acts that give commands.
-func (d *decider) takeActs() []order {
-	var orders []order
-	for _, act := range d.Acts {
-		switch act.Kind {
-		case pull.Commented, pull.Pressed:
-			orders = append(orders, order{act, d.Heads.At(act.At)})
-			continue
-		case pull.Edited:
-		case pull.Closed:
-			d.ClosedAt = later(d.ClosedAt, act.At)
-		case pull.Labeled, pull.Unlabeled:
-			d.takeLabel(act)
-		case pull.Retargeted:
-			d.void(Retargeted, func(label LabelState) bool { return !label.At.After(act.At) })
-			d.Target = act.Target
-		case pull.Pushed:
-			d.void(ForkMoved, func(label LabelState) bool { return d.Pull.Fork && label.Head != act.Head && label.At.Before(act.At) })
-		}
-		d.Heads = d.Heads.With(act.Head, act.At)
-	}
-	if latest := d.Heads.Latest(); latest.SHA != d.Pull.Head {
-		d.Heads = d.Heads.With(d.Pull.Head, later(latest.Since, d.Pull.UpdatedAt))
-	}
-	d.settleLabels()
-	for i, o := range orders {
-		if o.Recovered { // so may the push before it have been missed
-			orders[i].seen = d.Heads.At(o.At)
-		}
-	}
-	slices.SortStableFunc(orders, func(a, b order) int { return cmp.Compare(a.At.Unix(), b.At.Unix()) })
-	return orders
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
 
 func (d *decider) takeLabel(act pull.Act) {
 	name := strings.ToLower(act.Label)
@@ -142,20 +94,6 @@ func (d *decider) settleLabels() {
 	}
 }
 
-// noteForgottenSweep keeps a database that was lost or restored from buying a sweep again.
-func (d *decider) noteForgottenSweep() {
-	known := slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.Token == d.ShownSweep })
-	relabelled := slices.ContainsFunc(d.Acts, func(act pull.Act) bool {
-		return act.Kind == pull.Labeled && !act.Recovered && d.Settings.Starts(act.Label)
-	})
-	for _, name := range d.sweepLabels() {
-		if label := d.Labels[name]; TokenIn(d.ShownSweep) != "" && !known && !relabelled && label.Void == "" {
-			label.Void, label.Head = Dormant, d.Pull.Head
-			d.Labels[name] = label
-		}
-	}
-}
-
 func (d *decider) void(why HoldKind, applies func(LabelState) bool) {
 	for name, label := range d.Labels {
 		if label.On && (label.Void == "" || label.Void == Dormant) && applies(label) {
@@ -163,45 +101,6 @@ func (d *decider) void(why HoldKind, applies func(LabelState) bool) {
 			d.Labels[name] = label
 		}
 	}
-}
-
-// Unexplained returns the labels that were applied or removed without any act
-// to tell by whom. GitHub's log may know.
-func Unexplained(state State, facts Facts) []string {
-	d := &decider{Facts: facts, State: state.Clone()}
-	d.takeActs()
-	var names []string
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(d.Settings.Labels)), slices.Sorted(maps.Keys(d.Settings.Modifiers))) {
-		label, there := d.Labels[name], d.Pull.HasLabel(name)
-		_, isModifier := d.Settings.Modifiers[name]
-		if there && !label.On || isModifier && !there && label.InForce && label.Writer {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// Recover picks from GitHub's log the acts that explain the given labels.
-func Recover(log []pull.Act, labels []string, pr pull.Request) []pull.Act {
-	var acts []pull.Act
-	found := map[string]bool{}
-	retargeted := false
-	for _, act := range slices.Backward(log) {
-		name := strings.ToLower(act.Label)
-		retargeted = retargeted || act.Kind == pull.Retargeted
-		if found[name] || !slices.Contains(labels, name) {
-			continue
-		}
-		found[name] = true
-		if retargeted {
-			act.Target = "another branch" // no branch has a space in its name
-		}
-		if (act.Kind == pull.Labeled) == pr.HasLabel(name) {
-			acts = append(acts, act)
-		}
-	}
-	slices.Reverse(acts)
-	return acts
 }
 
 // sweepLabels returns the sweep labels on the pull request, oldest first, and
