@@ -29,6 +29,7 @@ func TestMistakesNameTheirLineAndCure(t *testing.T) {
 		"sweep: {reusable: [{event: push}]}":          "no `workflow`",
 		"paths: {root: /etc}":                         "from the repository's top",
 		"branches: [a，b]":                             "full-width comma",
+		"branches: [主干，发布]":                           "full-width comma",
 		"rules: {}\nrules: {}":                        ":2: `rules` is also set on line 1",
 		"- a":                                         "a mapping",
 	} {

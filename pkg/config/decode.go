@@ -80,6 +80,8 @@ func (d *decoder) text(p yamlx.Pair) string {
 func (d *decoder) name(p yamlx.Pair) string {
 	if yamlx.FullWidth(p.Value.Str()) != "" {
 		d.wrong(p, "one name, or a list of them")
+	} else if strings.Contains(p.Value.Str(), "，") { // a name is not prose, in any script
+		d.wrong(p, "a list with `,` for the full-width comma (，)")
 	}
 	return d.text(p)
 }
