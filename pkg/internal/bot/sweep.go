@@ -117,8 +117,7 @@ func (p *pass) reviewFacts() *sweep.Review {
 	plan := p.report.Plan
 	facts := &sweep.Review{
 		MergeBase: p.report.Base, Key: p.report.SweepKey, Partial: p.report.Partial, Commits: p.comparison.Commits,
-		Jobs: len(plan.Jobs()), TrimmedJobs: len(plan.Trim().Jobs()), HasEvals: len(plan.Evals) > 0,
-		Kinds: sweep.JobKinds(plan), TrimmedKinds: sweep.JobKinds(plan.Trim()),
+		Whole: sweep.SizeOf(plan), Trimmed: sweep.SizeOf(plan.Trim()), HasEvals: len(plan.Evals) > 0,
 		Skip: strings.Contains(strings.ToLower(p.comparison.HeadMessage), "[skip-sweep]"),
 	}
 	for _, finding := range slices.Concat(p.report.Findings, p.report.Ignored) {

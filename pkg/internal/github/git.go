@@ -22,8 +22,12 @@ func (r *Repo) BranchTip(ctx context.Context, branch string) (string, error) {
 
 // DefaultBranch returns the name of the repository's.
 func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
-	about, err := get[repoJSON](ctx, r.conn, strings.TrimSuffix(r.path(""), "/"))
+	about, err := r.about(ctx)
 	return about.DefaultBranch, err
+}
+
+func (r *Repo) about(ctx context.Context) (repoJSON, error) {
+	return get[repoJSON](ctx, r.conn, strings.TrimSuffix(r.path(""), "/"))
 }
 
 func escapePath(file string) string { return strings.ReplaceAll(url.PathEscape(file), "%2F", "/") }

@@ -35,7 +35,7 @@ type repoJSON struct {
 
 // about refuses a private repository, whose content must not reach another's comments.
 func (p Public) about(ctx context.Context) (repoJSON, error) {
-	about, err := get[repoJSON](ctx, p.repo.conn, strings.TrimSuffix(p.repo.path(""), "/"))
+	about, err := p.repo.about(ctx)
 	if err == nil && about.Private {
 		err = &Error{"GET repos/" + p.repo.ref.String(), http.StatusForbidden, "the repository is not public"}
 	}

@@ -88,15 +88,15 @@ func (d *doctor) credentials(ctx context.Context, app *github.App, owner, name s
 	return d.gh != nil, nil
 }
 
-func (d *doctor) needs(topic string, level config.Level, needed permission) {
+func (d *doctor) needs(topic string, needed permission) {
 	if has := d.installation.Permissions[needed.name]; has != needed.level && has != "write" {
-		d.say(topic, level, "The installation lacks `%s: %s`, which it needs to %s. Add it in the App's settings, then approve the change on the installation.", needed.name, needed.level, needed.purpose)
+		d.say(topic, config.Error, "The installation lacks `%s: %s`, which it needs to %s. Add it in the App's settings, then approve the change on the installation.", needed.name, needed.level, needed.purpose)
 	}
 }
 
 func (d *doctor) grants() {
 	for _, needed := range permissions {
-		d.needs("permissions", config.Error, needed)
+		d.needs("permissions", needed)
 	}
 	d.fine("permissions", "All are granted.")
 	// An App that may write checks gets their events unasked.

@@ -105,7 +105,7 @@ func (d *doctor) signOff(ctx context.Context) error {
 		d.say(topic, config.Warning, "%s", signoff.DescribeSkipped(line))
 	}
 	if len(owners.Teams("", d.tip.Paths())) > 0 {
-		d.needs(topic, config.Error, teamPermission)
+		d.needs(topic, teamPermission)
 	}
 	d.fine(topic, "Verified against %s.", quote(checklist))
 	return err

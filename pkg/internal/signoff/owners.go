@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/hmarr/codeowners"
 
@@ -43,10 +42,10 @@ func DescribeSkipped(line int) string {
 }
 
 func parseOwners(file []byte) Owners {
-	switch {
-	case !utf8.Valid(file) || slices.Contains(file, 0):
-		return Owners{Problem: "it is not UTF-8 text; it may be UTF-16. Save it as UTF-8"}
-	case len(file) > maxOwnersBytes:
+	if err := checkEncoding(file); err != nil {
+		return Owners{Problem: err.Error()}
+	}
+	if len(file) > maxOwnersBytes {
 		return Owners{Problem: "it is past GitHub's limit of 3 MB. Shorten it"}
 	}
 	var o Owners

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/pull"
 )
@@ -50,7 +49,8 @@ func ParseTemplate(file []byte) Template {
 			continue
 		}
 		parents = append(slices.DeleteFunc(parents, func(parent entry) bool { return parent.indent >= e.indent }), e)
-		item := templateItem{name: firstSentence(e.text), start: folded(firstSentence(e.text)), whole: stems(e.text), opening: stems(firstSentence(e.text))}
+		name := firstSentence(e.text)
+		item := templateItem{name: name, start: folded(name), whole: stems(e.text), opening: stems(name)}
 		for _, parent := range parents {
 			item.topic += folded(firstSentence(parent.text)) + " "
 		}
@@ -74,8 +74,8 @@ func ParseTemplate(file []byte) Template {
 }
 
 func fencedBlock(file []byte) (string, error) {
-	if !utf8.Valid(file) || slices.Contains(file, 0) {
-		return "", errors.New("it is not UTF-8 text; it may be UTF-16. Save it as UTF-8")
+	if err := checkEncoding(file); err != nil {
+		return "", err
 	}
 	block, found := pull.FirstFencedBlock(string(file))
 	if !found {

@@ -1,10 +1,13 @@
 package signoff
 
 import (
+	"errors"
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -66,4 +69,11 @@ func addresses(text string) []string {
 		found[i] = strings.TrimRight(found[i], ".,;:!?*_/")
 	}
 	return found
+}
+
+func checkEncoding(file []byte) error {
+	if !utf8.Valid(file) || slices.Contains(file, 0) {
+		return errors.New("it is not UTF-8 text; it may be UTF-16. Save it as UTF-8")
+	}
+	return nil
 }

@@ -183,8 +183,8 @@ func (d *decider) waive(o order, command pull.Command) string {
 			waiver.Findings = append(waiver.Findings, finding.Key)
 		}
 	}
-	if request, _ := d.request(); command.Rule == maxJobsRule && d.overCap(d.Review.jobs(request)) {
-		waiver.Jobs = d.Review.jobs(request)
+	if request, _ := d.request(); command.Rule == maxJobsRule && d.overCap(d.Review.size(request).Jobs) {
+		waiver.Jobs = d.Review.size(request).Jobs
 	}
 	if len(waiver.Findings)+waiver.Jobs == 0 {
 		return fmt.Sprintf("There is no %s finding to waive.", yamlx.Quote(command.Rule))

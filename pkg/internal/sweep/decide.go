@@ -188,7 +188,7 @@ func (d *decider) add(request Request, reason string) {
 		Token: d.Token, Request: request, Workflow: d.Settings.Workflow, Findable: d.Workflow.ShowsToken(d.Settings),
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
 		CreatedAt: d.Now, AskedAt: later(d.Labels[request.Label].At, d.Heads.Latest().Since), LabelsKnown: true,
-		Planned: d.Review.jobs(request), PlannedKinds: d.Review.kinds(request),
+		Planned: d.Review.size(request).Jobs, PlannedKinds: d.Review.size(request).Kinds,
 	})
 	d.record("dispatch", request.Actor, reason, &d.Sweeps[len(d.Sweeps)-1])
 }
@@ -234,7 +234,7 @@ func (d *decider) rank(sweep *Sweep, request Request) int {
 }
 
 func (d *decider) nothingToRun() bool {
-	return d.Review != nil && !d.Review.Partial && d.Review.Jobs == 0 && !d.Review.HasEvals && !d.hasErrors()
+	return d.Review != nil && !d.Review.Partial && d.Review.Whole.Jobs == 0 && !d.Review.HasEvals && !d.hasErrors()
 }
 
 func (d *decider) rerunInfrastructureFailure() {

@@ -37,11 +37,9 @@ type Facts struct {
 type Review struct {
 	MergeBase string
 	// Key is equal for two heads when a sweep of one is as good as of the other.
-	Key               string
-	Jobs, TrimmedJobs int
-	// Kinds and TrimmedKinds are from JobKinds.
-	Kinds, TrimmedKinds map[string]int
-	HasEvals            bool
+	Key            string
+	Whole, Trimmed Size
+	HasEvals       bool
 	// Partial means that the plan is not known, as a file does not parse.
 	Partial  bool
 	Skip     bool // the head's message has [skip-sweep]
@@ -62,36 +60,34 @@ func FindingOf(finding review.Finding) Finding {
 	return Finding{Rule: finding.Rule, Key: finding.Key(), Error: finding.Severity == config.Error}
 }
 
-// jobs returns the number of throughput jobs that a request comes to.
-func (r *Review) jobs(request Request) int {
-	switch {
-	case request.Has(config.EvalsOnly):
-		return 0
-	case request.Mode.Trim:
-		return r.TrimmedJobs
-	}
-	return r.Jobs
+// Size counts a plan's throughput jobs.
+type Size struct {
+	Jobs int
+	// Kinds counts the fixed-length ones by node kind, which their names start with.
+	Kinds map[string]int
 }
 
-func (r *Review) kinds(request Request) map[string]int {
-	switch {
-	case request.Has(config.EvalsOnly):
-		return nil
-	case request.Mode.Trim:
-		return r.TrimmedKinds
-	}
-	return r.Kinds
-}
-
-// JobKinds counts a plan's fixed-length jobs by node kind, which their names start with.
-func JobKinds(plan matrix.Plan) map[string]int {
-	kinds := map[string]int{}
-	for _, job := range plan.Jobs() {
+// SizeOf counts a plan.
+func SizeOf(plan matrix.Plan) Size {
+	jobs := plan.Jobs()
+	size := Size{Jobs: len(jobs), Kinds: map[string]int{}}
+	for _, job := range jobs {
 		if job.Row.Scenario == matrix.FixedSeqLen {
-			kinds[job.NodeKind()]++
+			size.Kinds[job.NodeKind()]++
 		}
 	}
-	return kinds
+	return size
+}
+
+// size returns what a request comes to.
+func (r *Review) size(request Request) Size {
+	switch {
+	case request.Has(config.EvalsOnly):
+		return Size{}
+	case request.Mode.Trim:
+		return r.Trimmed
+	}
+	return r.Whole
 }
 
 // Run is a workflow run.

@@ -104,7 +104,7 @@ func (d *decider) trustHold(name string) Hold {
 }
 
 func (d *decider) changeHold(request Request) Hold {
-	jobs := d.Review.jobs(request)
+	jobs := d.Review.size(request).Jobs
 	switch {
 	case d.Pull.Draft && !d.Settings.Drafts:
 		return Hold{Kind: Draft}

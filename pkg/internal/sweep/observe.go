@@ -93,7 +93,7 @@ func (d *decider) adopt(run Run) {
 	if names := d.sweepLabels(); len(names) == 1 && !d.Labels[names[0]].At.After(run.CreatedAt) {
 		sweep.Label, sweep.Mode, sweep.Actor = names[0], d.Settings.Labels[names[0]], d.Labels[names[0]].Actor
 		if sweep.LabelsKnown = known && !changed.After(run.CreatedAt); sweep.LabelsKnown {
-			sweep.Planned, sweep.PlannedKinds = d.Review.jobs(sweep.Request), d.Review.kinds(sweep.Request)
+			sweep.Planned, sweep.PlannedKinds = d.Review.size(sweep.Request).Jobs, d.Review.size(sweep.Request).Kinds
 		}
 	}
 	d.Sweeps = append(d.Sweeps, sweep)

@@ -300,7 +300,7 @@ func TestGPUTimeIsSpentOnceAndOnlyOnAWritersWord(t *testing.T) {
 		m := &model{
 			now: time.Unix(1_800_000_000, 0), settings: config.Default().Sweep, lastSent: map[string]time.Time{},
 			pr:     pull.Request{Number: 1, Open: true, Fork: pick(t, false, true), Head: "head0", Target: "main"},
-			review: sweep.Review{Key: "a", Jobs: 1, TrimmedJobs: 1, HasEvals: true, Commits: []string{"head0"}},
+			review: sweep.Review{Key: "a", Whole: sweep.Size{Jobs: 1}, Trimmed: sweep.Size{Jobs: 1}, HasEvals: true, Commits: []string{"head0"}},
 		}
 		m.settings.Workflow = "sweep.yml"
 		look := func(t *rapid.T) { m.look(t, false) }
