@@ -3,6 +3,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -69,7 +70,7 @@ func (s *Stage) Start(ctx context.Context) error {
 	}
 	s.URL = "http://" + listener.Addr().String()
 	config := s.Config
-	config.PublicURL = s.URL
+	config.PublicURL = cmp.Or(config.PublicURL, s.URL)
 	if s.server, err = server.New(ctx, config); err != nil {
 		return errors.Join(err, listener.Close())
 	}
