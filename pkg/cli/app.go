@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 )
 
 const githubURLUsage = "the REST base `URL`; for Enterprise Server, https://HOST/api/v3"

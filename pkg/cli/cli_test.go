@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 )
 
 func TestMain(m *testing.M) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/ruledoc"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/ruledoc"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/setup"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/setup"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/render"
-	"github.com/sweepgate/sweepgate/pkg/internal/spell"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 )
 
 // planJSON is made for strategy.matrix.include: canary and jobs are both lists of jobs.

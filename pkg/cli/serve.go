@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/github"
-	"github.com/sweepgate/sweepgate/pkg/internal/server"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/server"
 )
 
 const secretVariable = "SWEEPGATE_WEBHOOK_SECRET"

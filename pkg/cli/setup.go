@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/github"
-	"github.com/sweepgate/sweepgate/pkg/internal/setup"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/setup"
 )
 
 type setupFlags struct {

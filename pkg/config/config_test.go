@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 )
 
 var ruleIDs = []string{"changelog-link", "duplicate-point"}

@@ -3,7 +3,7 @@ package review
 import (
 	"runtime"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/memo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/memo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 )
 
 const recipeFolder = "benchmarks/multi_node/srt-slurm-recipes/"

@@ -8,9 +8,9 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/group"
-	"github.com/sweepgate/sweepgate/pkg/internal/launch"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review/internal/launch"
 )
 
 func (c *change) script(commit *repo.Commit, file string) *launch.Script {

@@ -18,8 +18,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/githubtest"
-	"github.com/sweepgate/sweepgate/pkg/internal/store/storetest"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/storetest"
 )
 
 var record = flag.String("record", "", "record this build's databases in a new folder of testdata, such as format-2")

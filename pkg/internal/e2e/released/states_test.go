@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
 
 // The pull requests, by their state. Recorded databases hold these numbers.

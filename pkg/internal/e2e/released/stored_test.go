@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/githubtest"
-	"github.com/sweepgate/sweepgate/pkg/internal/picture"
-	"github.com/sweepgate/sweepgate/pkg/internal/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 )
 
-type storedPicture = picture.Picture
+type storedPicture = chart.Picture
 
 // jsonColumns gives the type behind each column that is decoded. A report is served as it is.
 func jsonColumns() map[string]reflect.Type {

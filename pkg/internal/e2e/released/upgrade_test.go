@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/githubtest"
-	"github.com/sweepgate/sweepgate/pkg/internal/store/storetest"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/storetest"
 )
 
 // recording is what a release left behind, with its database loaded.

@@ -17,8 +17,8 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	_ "modernc.org/sqlite" // the "sqlite" driver
 
-	"github.com/sweepgate/sweepgate/pkg/internal/demo"
-	"github.com/sweepgate/sweepgate/pkg/internal/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/demo"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
 
 // A check's content has its page's address, which must therefore outlast the

@@ -1,0 +1,163 @@
+// Package github is the only code that calls GitHub. It answers in the plain
+// types of the deciding packages.
+package github
+
+import (
+	"context"
+	"crypto/rsa"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/golang-jwt/jwt/v4"
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// DefaultURL is the REST base of github.com.
+const DefaultURL = "https://api.github.com"
+
+const (
+	contentCacheBytes = 16 << 20
+	// These hold part of that content again, ready for use.
+	blobCacheBytes     = 8 << 20
+	treeCacheBytes     = 4 << 20
+	responseCacheBytes = 8 << 20
+)
+
+// Config says how to reach GitHub as an App.
+type Config struct {
+	// URL is the REST base, used as given.
+	URL        string
+	AppID      int64
+	PrivateKey []byte // PEM
+	// CommentsPerMinute paces each installation's new comments. 0 turns pacing off.
+	CommentsPerMinute int
+	// DryRun, if set, is told of every write, and none is made.
+	DryRun *slog.Logger
+	// Observe, if set, is told of every answer.
+	Observe func(Call)
+}
+
+// Call is one finished request.
+type Call struct {
+	Installation int64 // 0 for the App's own
+	Method       string
+	Status       int // 0 when there was no answer
+	// Remaining is the installation's quota, or -1 when GitHub did not say.
+	Remaining int
+}
+
+// App is a GitHub App. It is safe for concurrent use.
+type App struct {
+	config    Config
+	base      *url.URL
+	key       *rsa.PrivateKey
+	transport http.RoundTripper
+	own       *conn
+
+	blobs       *memo.Cache[[]byte]
+	content     *memo.Cache[keptResponse]
+	commits     *memo.Cache[*repo.Commit]
+	comparisons *memo.Cache[*Comparison]
+	responses   *memo.Cache[cachedResponse]
+	tips        *memo.Cache[string]
+	identity    *memo.Cache[Identity]
+
+	mu            sync.Mutex
+	installations map[int64]*conn
+}
+
+// NewApp checks the configuration. It makes no call.
+func NewApp(config Config) (*App, error) {
+	base, err := parseBase(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	key, err := jwt.ParseRSAPrivateKeyFromPEM(config.PrivateKey)
+	if err != nil {
+		return nil, fmt.Errorf("the private key is not an RSA key in PEM form; use the .pem file from the App's settings page (%w)", err)
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:errcheck // its type is documented
+	transport.MaxIdleConnsPerHost = maxConcurrentCalls
+	app := &App{
+		config: config, base: base, key: key, transport: transport, installations: map[int64]*conn{},
+		blobs: memo.New[[]byte](blobCacheBytes), content: memo.New[keptResponse](contentCacheBytes), commits: memo.New[*repo.Commit](treeCacheBytes),
+		comparisons: memo.New[*Comparison](treeCacheBytes), responses: memo.New[cachedResponse](responseCacheBytes),
+		identity: memo.New[Identity](1 << 20), tips: memo.New[string](1 << 20),
+	}
+	app.own = app.connect(0, func() http.RoundTripper { return app.signer() })
+	return app, nil
+}
+
+func parseBase(text string) (*url.URL, error) {
+	base, err := url.Parse(strings.TrimRight(text, "/") + "/")
+	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, fmt.Errorf("%q is not a REST base; use one like %s or https://HOST/api/v3", text, DefaultURL)
+	}
+	return base, nil
+}
+
+// signer is made anew for each user, as ghinstallation writes to it without a lock.
+func (a *App) signer() *ghinstallation.AppsTransport {
+	signer := ghinstallation.NewAppsTransportFromPrivateKey(a.transport, a.config.AppID, a.key)
+	signer.BaseURL = strings.TrimSuffix(a.base.String(), "/")
+	return signer
+}
+
+func (a *App) installation(id int64) *conn {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.installations[id] == nil {
+		a.installations[id] = a.connect(id, func() http.RoundTripper {
+			tokens := ghinstallation.NewFromAppsTransport(a.signer(), id)
+			tokens.InstallationTokenOptions = &gh.InstallationTokenOptions{} // or it sends null, which GitHub's schema forbids
+			return tokens
+		})
+	}
+	return a.installations[id]
+}
+
+// Identity is who the App is.
+type Identity struct {
+	Slug        string            `json:"slug"`
+	Permissions map[string]string `json:"permissions"`
+	Events      []string          `json:"events"`
+}
+
+// Login is the name under which the App comments.
+func (i Identity) Login() string { return i.Slug + "[bot]" }
+
+// Identity asks GitHub once.
+func (a *App) Identity(ctx context.Context) (Identity, error) {
+	return a.identity.Load("", func() (Identity, int, error) {
+		identity, err := get[Identity](ctx, a.own, "app")
+		return identity, 0, err
+	})
+}
+
+// Repo is one repository, reached with its installation's token.
+type Repo struct {
+	*conn
+	app *App
+	ref pull.Repo
+}
+
+// Repo returns the client for a repository.
+func (a *App) Repo(ref pull.Repo) *Repo { return &Repo{a.installation(ref.Installation), a, ref} }
+
+func (r *Repo) path(format string, args ...any) string {
+	return fmt.Sprintf("repos/%s/%s/", url.PathEscape(r.ref.Owner), url.PathEscape(r.ref.Name)) + fmt.Sprintf(format, args...)
+}
+
+// cacheKey keeps one repository's content from answering for another's.
+func (r *Repo) cacheKey(id string) string {
+	return fmt.Sprintf("%d/%s/%s", r.ref.Installation, r.ref, id)
+}

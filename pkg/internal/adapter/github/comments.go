@@ -1,0 +1,93 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+type commentJSON struct {
+	ID             int64     `json:"id"`
+	Body           string    `json:"body"`
+	User           userJSON  `json:"user"`
+	HTMLURL        string    `json:"html_url"`
+	CreatedAt      time.Time `json:"created_at"`
+	UpdatedAt      time.Time `json:"updated_at"`
+	SubmittedAt    time.Time `json:"submitted_at"`
+	State          string    `json:"state"`
+	CommitID       string    `json:"commit_id"`
+	OriginalCommit string    `json:"original_commit_id"`
+}
+
+func (r *Repo) comments(ctx context.Context, kind pull.CommentKind, path string) ([]pull.Comment, error) {
+	all, err := list[commentJSON](ctx, r.conn, path)
+	var comments []pull.Comment
+	for _, c := range all {
+		comment := pull.Comment{
+			Kind: kind, ID: c.ID, Author: c.User.Login, Bot: c.User.Type == "Bot", Body: c.Body, URL: c.HTMLURL,
+			At: c.CreatedAt, Edited: c.UpdatedAt.After(c.CreatedAt), Commit: c.OriginalCommit,
+		}
+		if kind == pull.ReviewBody {
+			comment.At, comment.Commit, comment.Dismissed = c.SubmittedAt, c.CommitID, c.State == "DISMISSED"
+		}
+		if c.State != "PENDING" {
+			comments = append(comments, comment)
+		}
+	}
+	return comments, err
+}
+
+// Comments returns a pull request's conversation.
+func (r *Repo) Comments(ctx context.Context, number int) ([]pull.Comment, error) {
+	return r.comments(ctx, pull.Conversation, r.path("issues/%d/comments", number))
+}
+
+// InlineComments returns the comments on a pull request's lines.
+func (r *Repo) InlineComments(ctx context.Context, number int) ([]pull.Comment, error) {
+	return r.comments(ctx, pull.Inline, r.path("pulls/%d/comments", number))
+}
+
+// Reviews returns a pull request's submitted reviews.
+func (r *Repo) Reviews(ctx context.Context, number int) ([]pull.Comment, error) {
+	return r.comments(ctx, pull.ReviewBody, r.path("pulls/%d/reviews", number))
+}
+
+// Comment adds to a pull request's conversation.
+func (r *Repo) Comment(ctx context.Context, number int, body string) error {
+	return r.send(ctx, http.MethodPost, r.path("issues/%d/comments", number), gh.IssueComment{Body: &body})
+}
+
+// Edit replaces the body of a conversation or inline comment.
+func (r *Repo) Edit(ctx context.Context, comment pull.Comment, body string) error {
+	path := r.path("issues/comments/%d", comment.ID)
+	if comment.Kind == pull.Inline {
+		path = r.path("pulls/comments/%d", comment.ID)
+	}
+	return r.send(ctx, http.MethodPatch, path, gh.IssueComment{Body: &body})
+}
+
+// React adds a reaction, such as "+1", to a conversation comment. Doing so twice adds one.
+func (r *Repo) React(ctx context.Context, commentID int64, content string) error {
+	return r.send(ctx, http.MethodPost, r.path("issues/comments/%d/reactions", commentID), gh.Reaction{Content: &content})
+}
+
+// LineComment is a comment on one line of the head.
+type LineComment struct {
+	Path string
+	Line int
+	Body string
+}
+
+// Review posts a review that neither approves nor asks for changes. One line
+// outside the diff makes GitHub refuse all of it.
+func (r *Repo) Review(ctx context.Context, number int, head, body string, comments []LineComment) error {
+	request := gh.PullRequestReviewRequest{CommitID: &head, Body: &body, Event: new("COMMENT")}
+	for _, comment := range comments {
+		request.Comments = append(request.Comments, &gh.DraftReviewComment{Path: &comment.Path, Line: &comment.Line, Side: new("RIGHT"), Body: &comment.Body})
+	}
+	return r.send(ctx, http.MethodPost, r.path("pulls/%d/reviews", number), request)
+}

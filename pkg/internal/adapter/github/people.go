@@ -1,0 +1,42 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// Access returns what a user may do in the repository.
+func (r *Repo) Access(ctx context.Context, login string) (pull.Access, error) {
+	answer, err := get[struct {
+		Permission string `json:"permission"`
+	}](ctx, r.conn, r.path("collaborators/%s/permission", url.PathEscape(login)))
+	switch {
+	case HasStatus(err, http.StatusNotFound):
+		return pull.ReadAccess, nil // no such user
+	case answer.Permission == "admin":
+		return pull.AdminAccess, err
+	case answer.Permission == "write":
+		return pull.WriteAccess, err
+	}
+	return pull.ReadAccess, err
+}
+
+// InTeam reports whether a user is an active member of ORG/TEAM. For a team that
+// cannot be read, the error is one that Refused knows.
+func (r *Repo) InTeam(ctx context.Context, team, login string) (bool, error) {
+	org, slug, _ := strings.Cut(team, "/")
+	address := fmt.Sprintf("orgs/%s/teams/%s/", url.PathEscape(org), url.PathEscape(slug))
+	membership, err := get[struct {
+		State string `json:"state"`
+	}](ctx, r.conn, address+"memberships/"+url.PathEscape(login))
+	if HasStatus(err, http.StatusNotFound) {
+		// A team that is hidden from the App gives the same answer as a stranger to it.
+		_, err = get[[]userJSON](ctx, r.conn, address+"members?per_page=1")
+	}
+	return membership.State == "active", err
+}

@@ -1,0 +1,82 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// How long another repository's tip is taken to stand.
+const tipLifetime = time.Hour
+
+// Public is another repository, read with this one's token.
+type Public struct{ repo *Repo }
+
+// Public returns the client for the repository OWNER/NAME.
+func (r *Repo) Public(fullName string) Public {
+	owner, name, _ := strings.Cut(fullName, "/")
+	return Public{r.app.Repo(pull.Repo{Installation: r.ref.Installation, Owner: owner, Name: name})}
+}
+
+type repoJSON struct {
+	ID            int64    `json:"id"`
+	Name          string   `json:"name"`
+	Owner         userJSON `json:"owner"`
+	Archived      bool     `json:"archived"`
+	Private       bool     `json:"private"`
+	DefaultBranch string   `json:"default_branch"`
+}
+
+// about refuses a private repository, whose content must not reach another's comments.
+func (p Public) about(ctx context.Context) (repoJSON, error) {
+	about, err := p.repo.about(ctx)
+	if err == nil && about.Private {
+		err = &Error{"GET repos/" + p.repo.ref.String(), http.StatusForbidden, "the repository is not public"}
+	}
+	return about, err
+}
+
+// Latest returns the files of the default branch, as they were within the hour.
+func (p Public) Latest(ctx context.Context) (*repo.Commit, error) {
+	key := p.repo.cacheKey(fmt.Sprint(time.Now().Truncate(tipLifetime).Unix()))
+	tip, err := p.repo.app.tips.Load(key, func() (tip string, size int, err error) {
+		about, err := p.about(ctx)
+		if err == nil {
+			tip, err = p.repo.BranchTip(ctx, about.DefaultBranch)
+		}
+		return tip, len(tip), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p.repo.Commit(ctx, tip)
+}
+
+// PullState tells how one of the repository's pull requests stands. For a
+// repository that cannot be read, the error is one that Refused knows.
+func (p Public) PullState(ctx context.Context, number int) (signoff.PullState, error) {
+	answer, err := get[struct {
+		State  string `json:"state"`
+		Merged bool   `json:"merged"`
+	}](ctx, p.repo.conn, p.repo.path("pulls/%d", number))
+	switch {
+	case HasStatus(err, http.StatusNotFound):
+		if _, err := p.about(ctx); err != nil {
+			return "", err
+		}
+		return signoff.Missing, nil
+	case err != nil:
+		return "", err
+	case answer.Merged:
+		return signoff.Merged, nil
+	case answer.State == "open":
+		return signoff.Open, nil
+	}
+	return signoff.Closed, nil
+}

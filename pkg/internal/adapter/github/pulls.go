@@ -1,0 +1,104 @@
+package github
+
+import (
+	"context"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+type userJSON struct {
+	Login string `json:"login"`
+	Type  string `json:"type"`
+}
+
+type branchJSON struct {
+	Ref  string `json:"ref"`
+	SHA  string `json:"sha"`
+	Repo struct {
+		ID            int64  `json:"id"`
+		HTMLURL       string `json:"html_url"`
+		DefaultBranch string `json:"default_branch"`
+	} `json:"repo"` // null for a fork that was deleted
+}
+
+type labelJSON struct {
+	Name string `json:"name"`
+}
+
+type pullJSON struct {
+	Number    int         `json:"number"`
+	Title     string      `json:"title"`
+	State     string      `json:"state"`
+	Draft     bool        `json:"draft"`
+	User      userJSON    `json:"user"`
+	Head      branchJSON  `json:"head"`
+	Base      branchJSON  `json:"base"`
+	Labels    []labelJSON `json:"labels"`
+	UpdatedAt time.Time   `json:"updated_at"`
+}
+
+func (p pullJSON) request() pull.Request {
+	request := pull.Request{
+		Number: p.Number, Title: p.Title, Author: p.User.Login, Open: p.State == "open", Draft: p.Draft,
+		Fork: p.Head.Repo.ID != p.Base.Repo.ID, Head: p.Head.SHA, HeadBranch: p.Head.Ref, Target: p.Base.Ref,
+		DefaultBranch: p.Base.Repo.DefaultBranch, RepoURL: p.Base.Repo.HTMLURL, UpdatedAt: p.UpdatedAt,
+	}
+	for _, label := range p.Labels {
+		request.Labels = append(request.Labels, label.Name)
+	}
+	return request
+}
+
+// Pull reads a pull request.
+func (r *Repo) Pull(ctx context.Context, number int) (pull.Request, error) {
+	answer, err := get[pullJSON](ctx, r.conn, r.path("pulls/%d", number))
+	return answer.request(), err
+}
+
+// OpenPulls lists the open pull requests.
+func (r *Repo) OpenPulls(ctx context.Context) ([]pull.Request, error) {
+	answers, err := list[pullJSON](ctx, r.conn, r.path("pulls?state=open"))
+	var requests []pull.Request
+	for _, answer := range answers {
+		requests = append(requests, answer.request())
+	}
+	return requests, err
+}
+
+// Labels lists the names of the labels that the repository offers.
+func (r *Repo) Labels(ctx context.Context) ([]string, error) {
+	labels, err := list[labelJSON](ctx, r.conn, r.path("labels"))
+	var names []string
+	for _, label := range labels {
+		names = append(names, label.Name)
+	}
+	return names, err
+}
+
+// Patches returns the patches of up to 3,000 of a pull request's files, by path.
+func (r *Repo) Patches(ctx context.Context, number int) (map[string]string, error) {
+	files, err := list[gh.CommitFile](ctx, r.conn, r.path("pulls/%d/files", number))
+	return patchesOf(files), err
+}
+
+// LabelLog returns who applied and removed labels, oldest first. The log does
+// not say at which commit.
+func (r *Repo) LabelLog(ctx context.Context, number int) ([]pull.Act, error) {
+	events, err := list[struct {
+		Event     string    `json:"event"`
+		Actor     userJSON  `json:"actor"`
+		Label     labelJSON `json:"label"`
+		CreatedAt time.Time `json:"created_at"`
+	}](ctx, r.conn, r.path("issues/%d/events", number))
+	kinds := map[string]pull.ActKind{"labeled": pull.Labeled, "unlabeled": pull.Unlabeled, "base_ref_changed": pull.Retargeted, "automatic_base_change_succeeded": pull.Retargeted}
+	var acts []pull.Act
+	for _, event := range events {
+		if kind := kinds[event.Event]; kind != "" {
+			acts = append(acts, pull.Act{Kind: kind, At: event.CreatedAt, Actor: event.Actor.Login, Label: event.Label.Name, Recovered: true})
+		}
+	}
+	return acts, err
+}

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// Review is the head's review in two forms, each JSON. Both are nil when it could not be made.
+type Review struct{ Report, Picture json.RawMessage }
+
+// Part names one form of a review.
+type Part string
+
+// The forms.
+const (
+	ReportPart  Part = "report"
+	PicturePart Part = "picture"
+)
+
+// Dossier is all that is shown of a pull request.
+type Dossier struct {
+	*Pull
+	// Review is the part that was asked for, of Memory.Status.Head. It may be nil.
+	Review  json.RawMessage
+	Records []pull.Record
+}
+
+// RepoID finds a repository by name. Of two that had the name, it is the later.
+func (s *Store) RepoID(ctx context.Context, owner, name string) (int64, error) {
+	ids, err := collect(ctx, s.db, whole[int64], `SELECT id FROM repos WHERE lower(owner) = lower($1) AND lower(name) = lower($2) ORDER BY named_at DESC`, plain(owner), plain(name))
+	if len(ids) == 0 {
+		return 0, cmp.Or(err, ErrUnknownPull)
+	}
+	return ids[0], err
+}
+
+// Dossier reads a pull request for people and programs to look at.
+func (s *Store) Dossier(ctx context.Context, repoID int64, number int, part Part) (d Dossier, err error) {
+	if d.Pull, err = s.Load(ctx, repoID, number); err != nil {
+		return d, err
+	}
+	// The key leaves out a review that was replaced since Load.
+	reviews, err := collect(ctx, s.db, whole[[]byte], `SELECT `+string(part)+` FROM reviews WHERE repo_id = $1 AND number = $2 AND review_key = $3`,
+		repoID, number, d.Memory.Status.ReviewKey)
+	if err != nil {
+		return d, err
+	}
+	if len(reviews) > 0 && len(reviews[0]) > 0 {
+		d.Review = reviews[0]
+	}
+	d.Records, err = s.records(ctx, d.Ref)
+	return d, err
+}
+
+func saveReview(ctx context.Context, tx *sql.Tx, p *Pull) error {
+	if p.NewReview == nil {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO reviews (repo_id, number, review_key, report, picture) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (repo_id, number) DO UPDATE SET review_key = $3, report = $4, picture = $5`,
+		p.Repo.ID, p.Number, p.Memory.Status.ReviewKey, plain(string(p.NewReview.Report)), plain(string(p.NewReview.Picture)))
+	return err
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+// Listed is an open pull request, or one whose work keeps failing.
+type Listed struct {
+	pull.Ref
+	Open      bool
+	Memory    Memory // without its sweeps
+	Failures  int
+	LastError string
+}
+
+func refFields(ref *pull.Ref) []any {
+	return []any{&ref.Repo.ID, &ref.Repo.Owner, &ref.Repo.Name, &ref.Number}
+}
+
+// List returns them by repository, newest first.
+func (s *Store) List(ctx context.Context) ([]Listed, error) {
+	return collect(ctx, s.db, func(l *Listed) []any {
+		return append(refFields(&l.Ref), &l.Open, asJSON(&l.Memory), &l.Failures, &l.LastError)
+	}, `
+		SELECT r.id, r.owner, r.name, p.number, p.is_open, p.memory, p.failures, p.last_error FROM pulls p JOIN repos r ON r.id = p.repo_id
+		WHERE p.is_open OR p.failures >= $1 AND p.waiting_since <> 0 ORDER BY r.owner, r.name, p.number DESC`, FailuresThatCount)
+}
+
+// PullSweep is a sweep with its pull request.
+type PullSweep struct {
+	pull.Ref
+	Sweep sweep.Sweep
+}
+
+// RecentSweeps returns those that are live or were created since a time, newest first.
+func (s *Store) RecentSweeps(ctx context.Context, since time.Time) ([]PullSweep, error) {
+	return collect(ctx, s.db, func(one *PullSweep) []any { return append(refFields(&one.Ref), asJSON(&one.Sweep)) }, `
+		SELECT r.id, r.owner, r.name, s.number, s.sweep FROM sweeps s JOIN repos r ON r.id = s.repo_id
+		WHERE s.live OR s.created_at >= $1 ORDER BY s.created_at DESC`, since.Unix())
+}
+
+// JobTimes sums, by runner label, the passed jobs of a repository's last 200 sweeps that had any.
+func (s *Store) JobTimes(ctx context.Context, repoID int64) (map[string]sweep.JobTime, error) {
+	sweeps, err := collect(ctx, s.db, func(one *sweep.Sweep) []any { return []any{asJSON(one)} },
+		`SELECT sweep FROM sweeps WHERE repo_id = $1 AND timed ORDER BY created_at DESC LIMIT 200`, repoID)
+	sums := map[string]sweep.JobTime{}
+	for _, one := range sweeps {
+		for label, times := range one.JobTimes {
+			sums[label] = sweep.JobTime{Jobs: sums[label].Jobs + times.Jobs, Seconds: sums[label].Seconds + times.Seconds}
+		}
+	}
+	return sums, err
+}

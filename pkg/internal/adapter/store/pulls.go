@@ -1,0 +1,175 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+// ErrUnknownPull is returned for a pull request that nothing is stored about.
+var ErrUnknownPull = errors.New("sweepgate has not seen this pull request")
+
+var errOvertaken = errors.New("another worker has taken this pull request over")
+
+// Pull is what is stored about a pull request.
+type Pull struct {
+	pull.Ref
+	// Head, Open, Snapshot and Memory are written by Save.
+	Head string
+	Open bool
+	// Snapshot is that of the last pass that did all its work.
+	Snapshot string
+	Memory   Memory
+	// NewReview, if set, is stored by the next Save.
+	NewReview *Review
+
+	// Acts are those that no Save has consumed.
+	Acts []pull.Act
+	// Delivery is the id of the latest one.
+	Delivery string
+	// WaitingSince is when the oldest unserved delivery came. It is zero for a poll.
+	WaitingSince time.Time
+	// RepoKnownSince is when sweepgate first heard of the repository.
+	RepoKnownSince time.Time
+	// Failures counts the passes in a row that failed.
+	Failures  int
+	LastError string
+
+	wanted, version int64
+	savedSweeps     []string
+	savedRow        string
+}
+
+// Load reads a pull request.
+func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, error) {
+	p := &Pull{Ref: pull.Ref{Repo: pull.Repo{ID: repoID}, Number: number}}
+	var waitingSince, firstSeen int64
+	err := s.db.QueryRowContext(ctx, `
+		SELECT r.installation_id, r.owner, r.name, r.first_seen,
+			p.wanted, p.version, p.delivery, p.head, p.is_open, p.snapshot, p.memory, p.failures, p.last_error, p.waiting_since
+		FROM pulls p JOIN repos r ON r.id = p.repo_id WHERE p.repo_id = $1 AND p.number = $2`, repoID, number).Scan(
+		&p.Repo.Installation, &p.Repo.Owner, &p.Repo.Name, &firstSeen,
+		&p.wanted, &p.version, &p.Delivery, &p.Head, &p.Open, &p.Snapshot, asJSON(&p.Memory), &p.Failures, &p.LastError, &waitingSince)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, ErrUnknownPull
+	}
+	if err != nil {
+		return nil, err
+	}
+	if p.RepoKnownSince = time.Unix(firstSeen, 0); waitingSince != 0 {
+		p.WaitingSince = time.UnixMilli(waitingSince)
+	}
+	p.Acts, err = collect(ctx, s.db, func(act *pull.Act) []any { return []any{asJSON(act)} },
+		`SELECT act FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3 ORDER BY seq`, repoID, number, p.wanted)
+	if err != nil {
+		return nil, err
+	}
+	p.Memory.Sweep.Sweeps, err = collect(ctx, s.db, func(one *sweep.Sweep) []any { return []any{asJSON(one)} },
+		`SELECT sweep FROM sweeps WHERE repo_id = $1 AND number = $2 ORDER BY seq`, repoID, number)
+	if err != nil {
+		return nil, err
+	}
+	p.savedRow, p.savedSweeps, err = p.encode()
+	return p, err
+}
+
+// encode returns the texts by which Save tells what changed.
+func (p *Pull) encode() (row string, sweeps []string, err error) {
+	for _, one := range p.Memory.Sweep.Sweeps {
+		text, err := json.Marshal(one)
+		if err != nil {
+			return "", nil, err
+		}
+		sweeps = append(sweeps, string(text))
+	}
+	memory, err := json.Marshal(p.Memory)
+	return fmt.Sprint(p.Head, p.Open, p.Snapshot, len(p.Acts), string(memory)), sweeps, err
+}
+
+// Save commits the pull request with new records. If the caller has emptied
+// p.Acts, the stored ones are consumed in the same step.
+func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.Record) error {
+	row, sweeps, err := p.encode()
+	if err != nil || row == p.savedRow && slices.Equal(sweeps, p.savedSweeps) && len(records) == 0 {
+		return err
+	}
+	// An outcome is worth storing even when the pass has run out of time.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobTimeout-passTimeout)
+	defer cancel()
+	err = s.inTx(ctx, func(tx *sql.Tx) error {
+		if err := saveRow(ctx, tx, p); err != nil {
+			return err
+		}
+		if err := saveSweeps(ctx, tx, p, sweeps); err != nil {
+			return err
+		}
+		if err := saveReview(ctx, tx, p); err != nil {
+			return err
+		}
+		return saveRecords(ctx, tx, p, records)
+	})
+	if err == nil {
+		p.version, p.savedRow, p.savedSweeps, p.NewReview = p.version+1, row, sweeps, nil
+	}
+	return err
+}
+
+func saveRow(ctx context.Context, tx *sql.Tx, p *Pull) error {
+	// A head from a delivery that came during the pass is newer than the pass's own.
+	updated, err := collect(ctx, tx, whole[int], `
+		UPDATE pulls SET version = version + 1, head = CASE WHEN wanted = $9 THEN $4 ELSE head END, is_open = $5, snapshot = $6, memory = $7, updated_at = $8
+		WHERE repo_id = $1 AND number = $2 AND version = $3 RETURNING 1`,
+		p.Repo.ID, p.Number, p.version, p.Head, p.Open, p.Snapshot, asJSON(&p.Memory), time.Now().Unix(), p.wanted)
+	switch {
+	case err != nil:
+	case len(updated) == 0:
+		err = errOvertaken
+	case len(p.Acts) == 0:
+		_, err = tx.ExecContext(ctx, `DELETE FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3`, p.Repo.ID, p.Number, p.wanted)
+	}
+	return err
+}
+
+func saveSweeps(ctx context.Context, tx *sql.Tx, p *Pull, texts []string) error {
+	for i, one := range p.Memory.Sweep.Sweeps {
+		if i < len(p.savedSweeps) && texts[i] == p.savedSweeps[i] {
+			continue
+		}
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO sweeps (repo_id, number, seq, token, run_id, live, created_at, sweep, timed) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+			ON CONFLICT (repo_id, number, seq) DO UPDATE SET run_id = $5, live = $6, sweep = $8, timed = $9`,
+			p.Repo.ID, p.Number, i, one.Token, one.RunID, one.Live(), one.CreatedAt.Unix(), texts[i], len(one.JobTimes) > 0)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func saveRecords(ctx context.Context, tx *sql.Tx, p *Pull, records []pull.Record) error {
+	for _, r := range records {
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO records (repo_id, number, seq, at, action, actor, reason, commit_sha, sweep)
+			VALUES ($1, $2, (SELECT count(*) FROM records WHERE repo_id = $1 AND number = $2), $3, $4, $5, $6, $7, $8)`,
+			p.Repo.ID, p.Number, r.At.Unix(), r.Action, plain(r.Actor), plain(r.Reason), r.Commit, r.Sweep)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// records returns the account of who did what on a pull request, oldest first.
+func (s *Store) records(ctx context.Context, ref pull.Ref) ([]pull.Record, error) {
+	return collect(ctx, s.db, func(r *pull.Record) []any {
+		return []any{unixColumn{&r.At}, &r.Action, &r.Actor, &r.Reason, &r.Commit, &r.Sweep}
+	},
+		`SELECT at, action, actor, reason, commit_sha, sweep FROM records WHERE repo_id = $1 AND number = $2 ORDER BY seq`, ref.Repo.ID, ref.Number)
+}

@@ -1,0 +1,118 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+const (
+	// Twice the longest time in which GitHub can resend one.
+	keepDeliveries = 14 * 24 * time.Hour
+	keepClosed     = 90 * 24 * time.Hour
+)
+
+// Prune forgets old deliveries and closed pull requests. Their sweeps and records stay.
+func (s *Store) Prune(ctx context.Context, now time.Time) error {
+	return s.inTx(ctx, func(tx *sql.Tx) error {
+		for _, step := range []struct {
+			statement string
+			age       time.Duration
+		}{
+			{`DELETE FROM deliveries WHERE received_at < $1`, keepDeliveries},
+			{`DELETE FROM replicas WHERE seen_at < $1`, keepDeliveries},
+			{`DELETE FROM acts WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
+			{`DELETE FROM reviews WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
+			{`DELETE FROM pulls WHERE NOT is_open AND updated_at < $1`, keepClosed},
+		} {
+			if _, err := tx.ExecContext(ctx, step.statement, now.Add(-step.age).Unix()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// CloseOutside takes as closed the failing or idle pull requests of the
+// repositories that the App no longer has, so that they rest and are pruned.
+func (s *Store) CloseOutside(ctx context.Context, installed []int64) error {
+	ids, err := collect(ctx, s.db, whole[int64], `SELECT DISTINCT repo_id FROM pulls WHERE is_open`)
+	for _, id := range ids {
+		if err == nil && !slices.Contains(installed, id) {
+			_, err = s.db.ExecContext(ctx, `UPDATE pulls SET is_open = FALSE WHERE repo_id = $1 AND (failures >= $2 OR updated_at < $3)`,
+				id, FailuresThatCount, time.Now().AddDate(0, 0, -1).Unix())
+		}
+	}
+	return err
+}
+
+// kept returns the value under a name, which is initial the first time.
+func (s *Store) kept(ctx context.Context, name, initial string) (value string, err error) {
+	err = s.db.QueryRowContext(ctx, `INSERT INTO kept (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = kept.value RETURNING value`, name, initial).Scan(&value)
+	return value, err
+}
+
+// LinkKey returns the secret that links to pages are signed with, which all replicas share.
+func (s *Store) LinkKey(ctx context.Context) (string, error) {
+	return s.kept(ctx, "link-key", rand.Text()+rand.Text())
+}
+
+// Mark names a point in time that the replicas share.
+type Mark string
+
+// The marks.
+const (
+	// CaughtUp is when the last round of catching up began.
+	CaughtUp Mark = "caught-up"
+	// Delivered is a time before which every delivery has arrived, or is given up.
+	Delivered Mark = "delivered"
+)
+
+// Mark reads a mark, which is initial the first time.
+func (s *Store) Mark(ctx context.Context, mark Mark, initial time.Time) (time.Time, error) {
+	text, err := s.kept(ctx, string(mark), initial.Format(time.RFC3339Nano))
+	if err != nil {
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339Nano, text)
+}
+
+// SetMark moves a mark that has been read.
+func (s *Store) SetMark(ctx context.Context, mark Mark, at time.Time) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE kept SET value = $2 WHERE name = $1`, string(mark), at.Format(time.RFC3339Nano))
+	return err
+}
+
+// Survey is what is stored of one repository's open pull requests.
+type Survey struct {
+	KnownSince time.Time
+	// Snapshots are by number. One whose last pass failed is "".
+	Snapshots map[int]string
+}
+
+// Survey notes the repository, and reads how its open pull requests were last seen.
+func (s *Store) Survey(ctx context.Context, repo pull.Repo) (Survey, error) {
+	survey := Survey{Snapshots: map[int]string{}}
+	err := s.inTx(ctx, func(tx *sql.Tx) error {
+		if err := noteRepo(ctx, tx, repo); err != nil {
+			return err
+		}
+		type seen struct {
+			number   int
+			snapshot string
+		}
+		all, err := collect(ctx, tx, func(one *seen) []any { return []any{&one.number, &one.snapshot} }, `SELECT number, CASE WHEN failures = 0 THEN snapshot ELSE '' END FROM pulls WHERE repo_id = $1 AND is_open`, repo.ID)
+		if err != nil {
+			return err
+		}
+		for _, one := range all {
+			survey.Snapshots[one.number] = one.snapshot
+		}
+		return tx.QueryRowContext(ctx, `SELECT first_seen FROM repos WHERE id = $1`, repo.ID).Scan(unixColumn{&survey.KnownSince})
+	})
+	return survey, err
+}

@@ -1,0 +1,97 @@
+// Package reconcile looks after one pull request at a time: it gathers the facts, has
+// them decided on, and changes on GitHub only what differs.
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/metrics"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// The names of the check runs.
+const (
+	ReviewCheck = "sweepgate / review"
+	SweepCheck  = "sweepgate / sweep"
+)
+
+const (
+	parsedCacheBytes      = 48 << 20
+	failuresBeforeTelling = store.FailuresThatCount
+	// About an hour of retries.
+	failuresBeforeResting = 20
+	longestBackoff        = 5 * time.Minute
+)
+
+// Config holds what a bot works with.
+type Config struct {
+	App     *github.App
+	Store   *store.Store
+	Metrics *metrics.Metrics
+	Log     *slog.Logger
+	// DryRun is set when App leaves out its writes.
+	DryRun bool
+	// Now is the clock that sweeps are timed by.
+	Now func() time.Time
+	// DetailsURL returns the address of a pull request's page, or "".
+	DetailsURL func(pull.Ref) string
+}
+
+// Bot is safe for concurrent use on different pull requests.
+type Bot struct {
+	Config
+	parsed    *review.Cache
+	diagnoses *memo.Cache[sweep.Diagnosis]
+	staleness *memo.Cache[[]string]
+}
+
+// New returns a bot.
+func New(config Config) *Bot {
+	return &Bot{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[sweep.Diagnosis](4 << 20), staleness: memo.New[[]string](1 << 20)}
+}
+
+// Snapshot is what a finished pass stores of a pull request. While that is the
+// same, no event was missed. A dry run's differs, as it posted nothing.
+func (b *Bot) Snapshot(pr pull.Request) string {
+	return fmt.Sprint(pr.Snapshot(), " ", pr.UpdatedAt.Unix(), b.DryRun)
+}
+
+// Handle makes one pass over a pull request, and says when the next is due.
+func (b *Bot) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
+	p := &pass{
+		Bot: b, stored: stored, gh: b.App.Repo(stored.Repo), access: map[string]pull.Access{}, shown: map[string]github.Check{},
+		log: b.Log.With("pull", stored.String(), "delivery", stored.Delivery),
+	}
+	err := p.run(ctx)
+	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
+		p.log.InfoContext(ctx, "waiting for the rate limit", "until", limited.Until)
+		return store.Outcome{Again: max(time.Until(limited.Until), 0) + time.Millisecond, Postponed: true}
+	}
+	if errors.Is(err, errMoved) {
+		return store.Outcome{Again: 100 * time.Millisecond, Postponed: true}
+	}
+	if err == nil {
+		p.log.DebugContext(ctx, "pass done", "again", p.again)
+		return store.Outcome{Again: p.again}
+	}
+	p.log.WarnContext(ctx, "pass failed", "failures", stored.Failures+1, "error", err)
+	if stored.Failures+1 >= failuresBeforeTelling {
+		p.tellFailure(ctx, err)
+	}
+	// A run must still be watched or cancelled, unless its repository is out of reach.
+	watching := slices.ContainsFunc(stored.Memory.Sweep.Sweeps, sweep.Sweep.Live) && (stored.Open || p.pr.Number != 0)
+	if stored.Failures+1 >= failuresBeforeResting && !watching {
+		return store.Outcome{Err: err}
+	}
+	return store.Outcome{Err: err, Again: min(time.Second/2<<min(stored.Failures, 10), longestBackoff)}
+}

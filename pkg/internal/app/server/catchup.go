@@ -1,0 +1,105 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// DefaultCatchUpInterval is the time between two rounds of catching up.
+const DefaultCatchUpInterval = 3 * time.Minute
+
+const (
+	eagerRounds = 3
+	roundTime   = 10 * time.Minute
+)
+
+// keepUp catches up at once, and then in turn with the other replicas.
+func (s *Server) keepUp(ctx context.Context) {
+	interval := s.config.CatchUpInterval
+	starting, wait := true, time.Duration(0)
+	for failures := 0; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		err := s.catchUp(ctx, starting, starting && failures < eagerRounds)
+		s.started()
+		if wait = interval; err == nil {
+			starting, failures = false, 0
+		} else if ctx.Err() == nil {
+			s.config.Log.WarnContext(ctx, "catching up failed", "error", err)
+			s.metrics.CatchUpFailed()
+			wait, failures = min(time.Second<<min(failures, 10), interval), failures+1
+		}
+	}
+}
+
+// catchUp leaves a round to another replica unless starting. eager resends without a pause.
+func (s *Server) catchUp(ctx context.Context, starting, eager bool) error {
+	ctx, cancel := context.WithTimeout(ctx, roundTime)
+	defer cancel()
+	now := s.config.Now()
+	last, err := s.store.Mark(ctx, store.CaughtUp, time.Time{})
+	if err != nil || !starting && now.Sub(last).Abs() < s.config.CatchUpInterval*9/10 {
+		return err
+	}
+	// Deliveries come first, as only they tell which commit a label approved.
+	if err := errors.Join(s.resendFailed(ctx, now, eager), s.wakeChanged(ctx), s.store.Prune(ctx, now)); err != nil {
+		return err
+	}
+	return s.store.SetMark(ctx, store.CaughtUp, now)
+}
+
+// wakeChanged looks at each repository whatever becomes of the others.
+func (s *Server) wakeChanged(ctx context.Context) error {
+	installations, listErr := s.app.Installations(ctx)
+	var err error
+	var installed []int64
+	for _, installation := range installations {
+		if !installation.SuspendedAt.IsZero() {
+			continue
+		}
+		repos, reposErr := s.app.Repos(ctx, installation.ID)
+		listErr = errors.Join(listErr, reposErr)
+		for _, repo := range repos {
+			if installed = append(installed, repo.ID); s.config.Allowed.Has(repo) {
+				err = errors.Join(err, s.wakeChangedIn(ctx, repo))
+			}
+		}
+	}
+	if listErr != nil {
+		return errors.Join(listErr, err)
+	}
+	return errors.Join(err, s.store.CloseOutside(ctx, installed))
+}
+
+func (s *Server) wakeChangedIn(ctx context.Context, repo pull.Repo) error {
+	survey, err := s.store.Survey(ctx, repo)
+	if err != nil {
+		return err
+	}
+	open, err := s.app.Repo(repo).OpenPulls(ctx)
+	if err != nil {
+		return err
+	}
+	wake := func(number int) {
+		err = errors.Join(err, s.store.Accept(ctx, store.Delivery{Repo: repo, Number: number}))
+	}
+	for _, pr := range open {
+		// What lay idle before sweepgate came is left alone until someone touches it.
+		stored, known := survey.Snapshots[pr.Number]
+		if known && stored != s.bot.Snapshot(pr) || !known && pr.UpdatedAt.After(survey.KnownSince.Add(-pull.InstallGrace)) {
+			wake(pr.Number)
+		}
+		delete(survey.Snapshots, pr.Number)
+	}
+	for closed := range survey.Snapshots {
+		wake(closed)
+	}
+	return err
+}

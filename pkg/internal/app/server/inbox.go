@@ -1,0 +1,126 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/reconcile"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/webhook"
+)
+
+// Accept makes the server a webhook.Inbox.
+func (s *Server) Accept(ctx context.Context, d *webhook.Delivery) error {
+	delivery, wanted := interpret(d, s.config.Now())
+	if !wanted || !s.config.Allowed.Has(delivery.Repo) {
+		return nil
+	}
+	return s.store.Accept(ctx, delivery)
+}
+
+// interpret tells which pull requests an event is about, and what a person did in it.
+func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted bool) {
+	repository := d.Repository
+	out = store.Delivery{ID: d.ID, Repo: pull.Repo{ID: repository.ID, Installation: d.Installation.ID, Owner: repository.Owner.Login, Name: repository.Name}}
+	switch d.Event {
+	case "pull_request":
+		out.Number, out.Act = d.PullRequest.Number, pullAct(d, now)
+	case "issue_comment":
+		out.Number, out.Act = d.Issue.Number, textAct(d, pull.Conversation, d.Comment, now)
+		return out, d.Comment.User.Type != "Bot" || d.Action == "deleted"
+	case "pull_request_review":
+		out.Number, out.Act = d.PullRequest.Number, textAct(d, pull.ReviewBody, d.Review, now)
+		return out, d.Review.User.Type != "Bot"
+	case "pull_request_review_comment":
+		out.Number, out.Act = d.PullRequest.Number, textAct(d, pull.Inline, d.Comment, now)
+		return out, d.Comment.User.Type != "Bot"
+	case "check_run":
+		id := pull.ParseCheckID(d.CheckRun.ExternalID)
+		out.Number, out.Head, out.Act = id.Number, d.CheckRun.HeadSHA, pressed(d, d.CheckRun.HeadSHA, now, buttonVerb(d))
+		out.Act.Sweep, out.Act.Attempt = id.Sweep, id.Attempt
+	case "check_suite":
+		out.Head, out.Act = d.CheckSuite.HeadSHA, pressed(d, d.CheckSuite.HeadSHA, now, pull.Recheck, pull.Rerun)
+	case "workflow_run":
+		out.RunID, out.Head, out.Token = d.WorkflowRun.ID, d.WorkflowRun.HeadSHA, sweep.TokenIn(d.WorkflowRun.DisplayTitle)
+	case "workflow_job":
+		out.RunID = d.WorkflowJob.RunID
+	case "push":
+		out.AllOpen = true
+		return out, d.Ref == "refs/heads/"+repository.DefaultBranch && touchesTrustedFiles(d)
+	}
+	return out, true
+}
+
+func pullAct(d *webhook.Delivery, now time.Time) *pull.Act {
+	pr := d.PullRequest
+	act := &pull.Act{At: cmp.Or(pr.UpdatedAt, now), Actor: d.Sender.Login, Head: pr.Head.SHA, Target: pr.Base.Ref, Label: d.Label.Name}
+	switch {
+	case d.Action == "labeled":
+		act.Kind = pull.Labeled
+	case d.Action == "unlabeled":
+		act.Kind = pull.Unlabeled
+	case d.Action == "closed":
+		act.Kind = pull.Closed
+	case d.Action == "edited" && d.Changes.Base != nil:
+		act.Kind = pull.Retargeted
+	case d.Action == "opened" || d.Action == "reopened" || d.Action == "synchronize":
+		act.Kind = pull.Pushed
+	default:
+		return nil
+	}
+	return act
+}
+
+// textAct tells who wrote or edited a text. Only a new conversation comment gives commands.
+func textAct(d *webhook.Delivery, kind pull.CommentKind, text webhook.Comment, now time.Time) *pull.Act {
+	act := &pull.Act{Kind: pull.Commented, At: cmp.Or(text.CreatedAt, now), Actor: d.Sender.Login, Text: pull.Comment{Kind: kind, ID: text.ID}.Key(), Body: pull.Digest(text.Body)}
+	switch {
+	case d.Action == "deleted" || d.Action == "dismissed":
+		return nil
+	case d.Action == "edited" && d.Sender.Login == text.User.Login:
+		act.Kind = pull.Edited
+	case d.Action == "edited" && d.Changes.Body != nil:
+		act.Kind, act.Body = pull.Edited, ""
+	case d.Action == "edited":
+		return nil
+	case kind == pull.Conversation:
+		act.CommentID, act.Commands = text.ID, pull.ParseCommands(text.Body)
+	}
+	return act
+}
+
+func buttonVerb(d *webhook.Delivery) pull.Verb {
+	switch verb := pull.Verb(d.RequestedAction.Identifier); {
+	case verb == pull.Rerun || verb == pull.RerunAll:
+		return verb
+	case d.Action == "rerequested" && d.CheckRun.Name == reconcile.SweepCheck:
+		return pull.Rerun
+	}
+	return pull.Recheck
+}
+
+func pressed(d *webhook.Delivery, head string, now time.Time, verbs ...pull.Verb) *pull.Act {
+	act := &pull.Act{Kind: pull.Pressed, At: now, Actor: d.Sender.Login, Head: head}
+	for _, verb := range verbs {
+		act.Commands = append(act.Commands, pull.Command{Verb: verb})
+	}
+	return act
+}
+
+// touchesTrustedFiles reports whether a push may change what open pull requests are judged by.
+func touchesTrustedFiles(d *webhook.Delivery) bool {
+	for _, commit := range d.Commits {
+		for _, file := range slices.Concat(commit.Added, commit.Modified, commit.Removed) {
+			inGitHubFolder := strings.HasPrefix(file, ".github/") && !strings.HasPrefix(file, ".github/configs/")
+			if inGitHubFolder || strings.HasSuffix(file, "CODEOWNERS") || strings.Contains(strings.ToLower(file), "checklist") {
+				return true
+			}
+		}
+	}
+	return len(d.Commits) == 0 // a force push lists none
+}

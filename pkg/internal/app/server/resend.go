@@ -1,0 +1,80 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/webhook"
+)
+
+const (
+	// GitHub keeps deliveries for three days, Enterprise Server for seven.
+	resendWindow = 7 * 24 * time.Hour
+	// A delivery may be listed a while after its time.
+	listingSlack = 5 * time.Minute
+	// So that a long outage's deliveries do not keep the pull requests waiting.
+	resendTime = time.Minute
+)
+
+// resendFailed has GitHub resend, oldest first, the deliveries that never arrived.
+func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) error {
+	delivered, err := s.store.Mark(ctx, store.Delivered, now.Add(-pull.InstallGrace))
+	if err != nil {
+		return err
+	}
+	if s.bot.DryRun {
+		return s.store.SetMark(ctx, store.Delivered, now) // nor will a real run ask for them later
+	}
+	attempts, err := s.app.Attempts(ctx, delivered)
+	if err != nil {
+		return err
+	}
+	slices.Reverse(attempts)
+	var resent github.Attempt
+	delivered, deadline := slices.MaxFunc([]time.Time{delivered, now.Add(-listingSlack)}, time.Time.Compare), time.Now().Add(resendTime)
+	for _, tries := range group.By(attempts, func(attempt github.Attempt) string { return attempt.GUID }) {
+		first, last := tries[0], tries[len(tries)-1]
+		if slices.ContainsFunc(tries, isFinal) || !webhook.Uses(first.Event, first.Action) || now.Sub(first.At) > resendWindow {
+			continue
+		}
+		if first.At.Before(delivered) {
+			delivered = first.At
+		}
+		// What keeps failing is tried half as often each time.
+		if due := eager || now.Sub(last.At) >= last.At.Sub(first.At); due && time.Now().Before(deadline) {
+			if failure := s.app.Resend(ctx, last.ID); failure == nil {
+				resent = last
+				s.config.Log.InfoContext(ctx, "asked for a delivery again", "delivery", last.GUID, "event", last.Event)
+			} else if !github.Refused(failure) {
+				err = failure
+			}
+		}
+	}
+	if resent.GUID != "" {
+		s.awaitResent(ctx, resent, now)
+	}
+	return errors.Join(err, s.store.SetMark(ctx, store.Delivered, delivered))
+}
+
+// awaitResent gives the last one a few seconds, as GitHub only promises to send it.
+func (s *Server) awaitResent(ctx context.Context, resent github.Attempt, since time.Time) {
+	for range 5 {
+		attempts, err := s.app.Attempts(ctx, since.Add(-time.Minute))
+		if err != nil || slices.ContainsFunc(attempts, func(attempt github.Attempt) bool { return attempt.GUID == resent.GUID && attempt.ID > resent.ID }) {
+			return
+		}
+		time.Sleep(time.Second)
+	}
+}
+
+// isFinal reports whether a delivery arrived, or would be refused again.
+func isFinal(attempt github.Attempt) bool {
+	return attempt.Status/100 == 2 || attempt.Status == http.StatusBadRequest
+}

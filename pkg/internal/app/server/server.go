@@ -1,0 +1,171 @@
+// Package server wires the webhook, the store and the bot into one service.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/metrics"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/reconcile"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/webhook"
+)
+
+// Within the 30 seconds that Kubernetes allows by default.
+const drainTime = 22 * time.Second
+
+// Config is a server's settings.
+type Config struct {
+	GitHub   github.Config
+	Database string
+	// Secrets are the webhook secrets that are valid.
+	Secrets []string
+	// APIToken opens the API and the overview. It may be "".
+	APIToken string
+	// PublicURL is where people reach the server. It may be "".
+	PublicURL string
+	Allowed   pull.RepoList
+	// CatchUpInterval is DefaultCatchUpInterval if 0.
+	CatchUpInterval time.Duration
+	Log             *slog.Logger
+	// Now is time.Now if nil.
+	Now func() time.Time
+}
+
+// Server is sweepgate as a service.
+type Server struct {
+	config  Config
+	app     *github.App
+	store   *store.Store
+	bot     *reconcile.Bot
+	metrics *metrics.Metrics
+	routes  *http.ServeMux
+	// started closes firstRound, once catching up has been tried.
+	started    func()
+	firstRound chan struct{}
+}
+
+// New opens the database. Serve closes it.
+func New(ctx context.Context, config Config) (s *Server, err error) {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	config.CatchUpInterval = cmp.Or(config.CatchUpInterval, DefaultCatchUpInterval)
+	s = &Server{config: config, routes: http.NewServeMux(), metrics: metrics.New(), firstRound: make(chan struct{})}
+	s.started = sync.OnceFunc(func() { close(s.firstRound) })
+	receiver, err := webhook.NewHandler(s, config.Log, config.Secrets...)
+	if err != nil {
+		return nil, err
+	}
+	config.GitHub.Observe = s.metrics.Called
+	if s.app, err = github.NewApp(config.GitHub); err != nil {
+		return nil, err
+	}
+	if s.store, err = store.Open(ctx, config.Database, config.Log); err != nil {
+		return nil, err
+	}
+	key, err := s.store.LinkKey(ctx)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	site := web.Site{Store: s.store, Links: web.Links(key), DryRun: config.GitHub.DryRun != nil, Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
+	s.bot = reconcile.New(reconcile.Config{
+		App: s.app, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now, DryRun: config.GitHub.DryRun != nil,
+		DetailsURL: func(ref pull.Ref) string {
+			if config.PublicURL == "" {
+				return ""
+			}
+			return config.PublicURL + "/" + site.Links.Path(ref)
+		},
+	})
+	s.metrics.WatchQueue(s.store.Backlog)
+	site.AddRoutes(s.routes)
+	s.routes.Handle("POST /webhook", s.metrics.CountDeliveries(receiver))
+	s.routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	s.routes.HandleFunc("GET /readyz", s.serveReady)
+	return s, nil
+}
+
+func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+	defer cancel()
+	if err := s.store.Ping(ctx); err != nil {
+		s.config.Log.WarnContext(ctx, "not ready", "error", err)
+		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n") // the prober may be gone
+}
+
+// Listeners are where a server answers. Metrics may be nil.
+type Listeners struct{ Main, Metrics net.Listener }
+
+// Serve answers and works until ctx ends, and then finishes what it has begun.
+func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
+	if err := s.store.Start(ctx, s.handle); err != nil {
+		return errors.Join(err, s.store.Close())
+	}
+	failed := make(chan error, 2)
+	front := serveHTTP(listeners.Main, s.routes, failed)
+	if listeners.Metrics != nil {
+		routes := http.NewServeMux()
+		routes.Handle("GET /metrics", s.metrics.Handler())
+		defer serveHTTP(listeners.Metrics, routes, failed).Close() //nolint:errcheck // a scrape may be cut short
+	}
+	s.config.Log.InfoContext(ctx, "listening", "address", listeners.Main.Addr().String(), "dry_run", s.bot.DryRun)
+	ctx, stop := context.WithCancel(ctx)
+	var upkeep sync.WaitGroup
+	upkeep.Go(func() { s.keepUp(ctx) })
+
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	stop()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	s.config.Log.InfoContext(ctx, "draining")
+	upkeep.Wait()
+	return errors.Join(err, front.Shutdown(ctx), s.store.Stop(ctx), s.store.Close())
+}
+
+// Close is for a server that is not going to serve.
+func (s *Server) Close() error { return s.store.Close() }
+
+// handle leaves out the work that was queued before its repository was disallowed.
+func (s *Server) handle(ctx context.Context, stored *store.Pull) store.Outcome {
+	if !s.config.Allowed.Has(stored.Repo) {
+		return store.Outcome{}
+	}
+	return s.bot.Handle(ctx, stored)
+}
+
+func serveHTTP(listener net.Listener, handler http.Handler, failed chan<- error) *http.Server {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+	go func() { failed <- server.Serve(listener) }()
+	return server
+}
+
+// Started is closed once the server has tried to catch up.
+func (s *Server) Started() <-chan struct{} { return s.firstRound }
+
+// Settle returns once every delivery so far has been worked on.
+func (s *Server) Settle(ctx context.Context) error {
+	for {
+		if backlog, err := s.store.Backlog(ctx); err != nil || backlog.Pulls == 0 {
+			return err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}

@@ -1,0 +1,152 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+	"github.com/sweepgate/sweepgate/webhook"
+)
+
+// Remark is one result of an examination. A problem's text ends with its cure.
+type Remark struct {
+	Topic string
+	// Level is config.Off for what is in order.
+	Level config.Level
+	Text  string
+}
+
+type doctor struct {
+	remarks      []Remark
+	installation github.Installation
+	gh           *github.Repo
+	tip          *repo.Commit
+	settings     config.Settings
+}
+
+var quote = yamlx.Quote
+
+func (d *doctor) say(topic string, level config.Level, format string, args ...any) {
+	d.remarks = append(d.remarks, Remark{topic, level, fmt.Sprintf(format, args...)})
+}
+
+// fine says that a topic is in order, unless something was said about it.
+func (d *doctor) fine(topic, format string, args ...any) {
+	if !slices.ContainsFunc(d.remarks, func(r Remark) bool { return r.Topic == topic }) {
+		d.say(topic, config.Off, format, args...)
+	}
+}
+
+// Examine checks all that serving a repository rests on, and writes nothing. An
+// error means that GitHub did not answer.
+func Examine(ctx context.Context, app *github.App, owner, name string) ([]Remark, error) {
+	d := &doctor{}
+	if reached, err := d.credentials(ctx, app, owner, name); !reached {
+		return d.remarks, err
+	}
+	d.grants()
+	if d.installation.Permissions["contents"] == "" {
+		return d.remarks, nil
+	}
+	if usable, err := d.readSettings(ctx); !usable {
+		return d.remarks, err
+	}
+	err := errors.Join(d.labels(ctx), d.workflows(ctx), d.signOff(ctx))
+	return d.remarks, err
+}
+
+func (d *doctor) credentials(ctx context.Context, app *github.App, owner, name string) (reached bool, err error) {
+	const topic = "credentials"
+	identity, err := app.Identity(ctx)
+	if github.HasStatus(err, http.StatusUnauthorized, http.StatusNotFound) {
+		d.say(topic, config.Error, "GitHub does not accept them (%v). Check --app-id, that the key is that App's, --github-url, and this machine's clock.", err)
+		return false, nil
+	}
+	if err == nil {
+		d.installation, err = app.InstallationOn(ctx, owner, name)
+	}
+	switch {
+	case github.HasStatus(err, http.StatusNotFound):
+		d.say(topic, config.Error, "The App %s is not installed on %s/%s. Check the name, and install it from the App's page.", quote(identity.Slug), owner, name)
+	case err != nil:
+		return false, err
+	case !d.installation.SuspendedAt.IsZero():
+		d.say(topic, config.Error, "The installation is suspended. Lift that in the account's settings, under GitHub Apps.")
+	default:
+		d.fine(topic, "The App %s is installed on %s/%s.", quote(identity.Slug), owner, name)
+		d.gh = app.Repo(pull.Repo{Installation: d.installation.ID, Owner: owner, Name: name})
+	}
+	return d.gh != nil, nil
+}
+
+func (d *doctor) needs(topic string, needed permission) {
+	if has := d.installation.Permissions[needed.name]; has != needed.level && has != "write" {
+		d.say(topic, config.Error, "The installation lacks `%s: %s`, which it needs to %s. Add it in the App's settings, then approve the change on the installation.", needed.name, needed.level, needed.purpose)
+	}
+}
+
+func (d *doctor) grants() {
+	for _, needed := range permissions {
+		d.needs("permissions", needed)
+	}
+	d.fine("permissions", "All are granted.")
+	// An App that may write checks gets their events unasked.
+	missing := slices.DeleteFunc(webhook.Events(), func(event string) bool {
+		return slices.Contains(d.installation.Events, event) || strings.HasPrefix(event, "check_")
+	})
+	if len(missing) > 0 {
+		d.say("events", config.Error, "The App is not subscribed to %s. Tick them in its settings, under Permissions & events.", strings.Join(yamlx.QuoteEach(missing), ", "))
+	}
+	d.fine("events", "All are subscribed to.")
+}
+
+func (d *doctor) readSettings(ctx context.Context) (usable bool, err error) {
+	const topic = "settings"
+	branch, err := d.gh.DefaultBranch(ctx)
+	if err != nil {
+		return false, err
+	}
+	sha, err := d.gh.BranchTip(ctx, branch)
+	if err != nil {
+		return false, err
+	}
+	if d.tip, err = d.gh.Commit(ctx, sha); err != nil {
+		return false, err
+	}
+	d.settings, err = config.Load(ctx, d.tip, review.RuleIDs())
+	if mistakes, mistaken := errors.AsType[config.Mistakes](err); mistaken {
+		for _, mistake := range mistakes {
+			d.say(topic, config.Error, "%s:%d: %s", config.Path, mistake.Line, mistake.Message)
+		}
+		return false, nil
+	}
+	if d.tip.Has(".github/sweepgate.yml") && !d.tip.Has(config.Path) {
+		d.say(topic, config.Error, "`.github/sweepgate.yml` is not read. Rename it to `%s`.", config.Path)
+	}
+	layout := d.settings.Paths.Locate(d.tip)
+	paths := d.settings.Paths
+	for _, file := range []string{paths.Changelog, paths.Runners, paths.Checklist} {
+		if file != "" && !d.tip.Has(file) {
+			d.say(topic, config.Error, "`paths` names %s, which is not on %s. Correct the name.", quote(file), quote(branch))
+		}
+	}
+	if len(layout.Masters) == 0 && d.settings.Recipes == "" {
+		d.say(topic, config.Warning, "There is no master on %s, so there is nothing to review. Name yours under `paths.masters`.", quote(branch))
+	} else if len(layout.Masters) > 0 && layout.Changelog+paths.Changelog == "" {
+		d.say(topic, config.Warning, "There is no `perf-changelog.yaml` on %s, so nothing would run. Name yours under `paths.changelog`.", quote(branch))
+	}
+	if d.tip.Has(config.Path) {
+		d.fine(topic, "`%s` on %s is sound.", config.Path, quote(branch))
+	}
+	d.fine(topic, "There is no `%s`, so the defaults apply. `sweepgate init` writes one.", config.Path)
+	return err == nil, err
+}

@@ -1,0 +1,112 @@
+package setup
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+func (d *doctor) labels(ctx context.Context) error {
+	const topic = "labels"
+	if !d.settings.Sweep.Tracks(true) {
+		return nil
+	}
+	offered, err := d.gh.Labels(ctx)
+	if err != nil {
+		return err
+	}
+	wanted := slices.Concat(slices.Sorted(maps.Keys(d.settings.Sweep.Labels)), slices.Sorted(maps.Keys(d.settings.Sweep.Modifiers)))
+	if missing := slices.DeleteFunc(wanted, pull.Request{Labels: offered}.HasLabel); len(missing) > 0 {
+		d.say(topic, config.Warning, "The repository does not offer %s. Add each with `gh label create NAME`, or list only yours under `sweep.labels` and `sweep.modifiers`.", strings.Join(yamlx.QuoteEach(missing), ", "))
+	}
+	d.fine(topic, "All exist.")
+	return nil
+}
+
+func (d *doctor) workflows(ctx context.Context) error {
+	const topic = "workflow"
+	settings := d.settings.Sweep
+	all, err := readWorkflows(ctx, d.tip, settings)
+	if err != nil {
+		return err
+	}
+	var own sweep.Workflow
+	for _, w := range all {
+		if w.file == settings.Workflow {
+			own = w.Workflow
+		}
+		if w.label != "" && (settings.Dispatches(false) || settings.Dispatches(true) && w.privileged) {
+			d.say(topic, config.Warning, "%s%s:%d: pull requests start this workflow, and it names %s. If it sweeps too, each sweep is paid for twice. Remove that trigger, or set `sweep.dispatch: none` and follow it.",
+				sweep.WorkflowFolder, w.file, w.line, quote(w.label))
+		}
+	}
+	named := slices.Clone(settings.Follow)
+	for _, reusable := range settings.Reusable {
+		named = append(named, reusable.Workflow)
+	}
+	for _, file := range named {
+		if !d.tip.Has(sweep.WorkflowFolder + file) {
+			d.say(topic, config.Error, "`sweep.follow` or `sweep.reusable` names %s, which is not in `%s`. Correct the name.", quote(file), sweep.WorkflowFolder)
+		}
+	}
+	switch {
+	case !settings.Tracks(true):
+		d.say(topic, config.Warning, "Sweeps are neither started nor followed. Set `sweep.workflow` or `sweep.follow`.")
+	case settings.Dispatches(true):
+		d.dispatched(own)
+	}
+	d.fine(topic, "The workflows that the settings name are fit for their part.")
+	return nil
+}
+
+func (d *doctor) dispatched(own sweep.Workflow) {
+	const topic = "workflow"
+	settings := d.settings.Sweep
+	if problem := own.Problem(settings); problem != "" {
+		d.say(topic, config.Error, "%s", problem)
+		return
+	}
+	if !own.ShowsToken(settings) {
+		d.say(topic, config.Error, "The run name of %s does not show `test-name`, so a run cannot be found after a lost reply. Declare that input, and set `run-name: ${{ inputs.test-name }}`.", quote(settings.Workflow))
+	}
+	takes := own.Takes(settings)
+	lacking := slices.DeleteFunc([]string{"trim-conc", "fail-fast", "canary", "evals-only"}, func(name string) bool { return slices.Contains(takes, name) })
+	if len(lacking) > 0 && !slices.Contains(takes, "pr-labels-json") {
+		d.say(topic, config.Warning, "%s has no input for %s, so the labels cannot ask for that. Declare each, or map yours under `sweep.inputs`.", quote(settings.Workflow), strings.Join(yamlx.QuoteEach(lacking), ", "))
+	}
+}
+
+func (d *doctor) signOff(ctx context.Context) error {
+	const topic = "sign-off"
+	checklist := d.settings.Paths.Locate(d.tip).Checklist
+	if checklist == "" {
+		d.fine(topic, "Off, as there is no checklist file.")
+		return nil
+	}
+	file, err := d.tip.Read(ctx, checklist)
+	if err != nil {
+		return err
+	}
+	if problem := signoff.ParseTemplate(file).Problem; problem != "" {
+		d.say(topic, config.Error, "%s cannot be used: %s.", quote(checklist), problem)
+	}
+	owners, err := signoff.LoadOwners(ctx, d.tip)
+	if owners.Problem != "" {
+		d.say(topic, config.Error, "CODEOWNERS cannot be used: %s.", owners.Problem)
+	}
+	for _, line := range owners.Skipped {
+		d.say(topic, config.Warning, "%s", signoff.DescribeSkipped(line))
+	}
+	if len(owners.Teams("", d.tip.Paths())) > 0 {
+		d.needs(topic, teamPermission)
+	}
+	d.fine(topic, "Verified against %s.", quote(checklist))
+	return err
+}

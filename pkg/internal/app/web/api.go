@@ -1,0 +1,118 @@
+package web
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+// pullJSON is described by docs/openapi.yaml.
+type pullJSON struct {
+	Repository string          `json:"repository"`
+	Number     int             `json:"number"`
+	Head       string          `json:"head"`
+	Open       bool            `json:"open"`
+	Pending    bool            `json:"pending"`
+	Review     json.RawMessage `json:"review"`
+	// Waived gives the sentence that tells who waived a finding, by the finding's id.
+	Waived  map[string]string `json:"waived"`
+	Sweeps  []sweepJSON       `json:"sweeps"`
+	Reuse   *sweep.Reuse      `json:"reuse"`
+	SignOff *signoff.Result   `json:"sign_off"`
+	Records []pull.Record     `json:"records"`
+}
+
+type sweepJSON struct {
+	Token       string            `json:"token"`
+	Label       string            `json:"label"`
+	Actor       string            `json:"actor"`
+	Mode        config.Mode       `json:"mode"`
+	Modifiers   []config.Modifier `json:"modifiers"`
+	Workflow    string            `json:"workflow"`
+	Followed    bool              `json:"followed"`
+	LabelsKnown bool              `json:"labels_known"`
+	Commit      string            `json:"commit"`
+	CoversHead  bool              `json:"covers_head"`
+	State       string            `json:"state"`
+	RunID       int64             `json:"run_id"`
+	RunURL      string            `json:"run_url"`
+	CreatedAt   time.Time         `json:"created_at"`
+	Planned     int               `json:"planned_jobs"`
+	Attempts    []sweep.Attempt   `json:"attempts"`
+}
+
+func (s Site) servePullJSON(w http.ResponseWriter, r *http.Request) {
+	if !s.hasBearer(r) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		refuse(w, http.StatusUnauthorized, "Send the server's SWEEPGATE_API_TOKEN as `Authorization: Bearer TOKEN`.")
+		return
+	}
+	number, _ := strconv.Atoi(r.PathValue("number")) // no pull request has the number 0
+	repoID, err := s.Store.RepoID(r.Context(), r.PathValue("owner"), r.PathValue("repo"))
+	var dossier store.Dossier
+	if err == nil {
+		dossier, err = s.Store.Dossier(r.Context(), repoID, number, store.ReportPart)
+	}
+	switch {
+	case errors.Is(err, store.ErrUnknownPull) || err == nil && !s.Allowed.Has(dossier.Repo):
+		refuse(w, http.StatusNotFound, "sweepgate has not seen this pull request. Check its repository and number, or comment `/sweep recheck` on it.")
+	case err != nil:
+		s.Log.ErrorContext(r.Context(), "the API could not read the database", "error", err)
+		refuse(w, http.StatusServiceUnavailable, "The database does not answer. Try again.")
+	default:
+		answer(w, http.StatusOK, describePull(dossier))
+	}
+}
+
+// describePull gives no verdict on an older commit, lest it be taken for the head's.
+func describePull(d store.Dossier) pullJSON {
+	out := pullJSON{
+		Repository: d.Repo.String(), Number: d.Number, Head: d.Head, Open: d.Open, Pending: !d.WaitingSince.IsZero(),
+		Waived: map[string]string{}, Sweeps: []sweepJSON{}, Records: append([]pull.Record{}, d.Records...),
+	}
+	if status := d.Memory.Status; status.Head == d.Head {
+		out.Review, out.Reuse = d.Review, status.Reuse
+		maps.Copy(out.Waived, status.Waived)
+	}
+	if result := d.Memory.SignOff; result != nil && result.Head == d.Head {
+		out.SignOff = result
+	}
+	for _, s := range d.Memory.Sweep.Sweeps {
+		out.Sweeps = append(out.Sweeps, sweepJSON{
+			Token: s.Token, Label: s.Label, Actor: s.Actor, Mode: s.Mode, Modifiers: append([]config.Modifier{}, s.Modifiers...), Workflow: s.Workflow,
+			Followed: s.Followed, LabelsKnown: s.LabelsKnown, Commit: s.Head, CoversHead: s.Covers == d.Head, State: stateOf(s),
+			RunID: s.RunID, RunURL: s.RunURL, CreatedAt: s.CreatedAt, Planned: s.Planned, Attempts: append([]sweep.Attempt{}, s.Attempts...),
+		})
+	}
+	return out
+}
+
+func stateOf(s sweep.Sweep) string {
+	if s.Live() {
+		return "running"
+	}
+	return string(s.Outcome)
+}
+
+func refuse(w http.ResponseWriter, status int, message string) {
+	answer(w, status, struct {
+		Message string `json:"message"`
+	}{message})
+}
+
+func answer[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the reader may be gone
+}

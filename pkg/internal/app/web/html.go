@@ -1,0 +1,117 @@
+package web
+
+import (
+	"bufio"
+	"compress/gzip"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html/template"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+)
+
+var (
+	//go:embed templates/*.html
+	templateFiles embed.FS
+	//go:embed templates/style.css
+	styleSheet string
+)
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"prose": prose, "short": render.Short, "plural": wording.Plural, "cause": render.Cause, "fileURL": render.FileURL, "state": stateOf, "tone": tone,
+		"number": wording.Number,
+		"when":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
+	}).ParseFS(templateFiles, "templates/*.html"))
+})
+
+// prose escapes one of our sentences, and sets what it has in backticks as code.
+func prose(text string) template.HTML {
+	var out strings.Builder
+	for i, part := range strings.Split(text, "`") {
+		if part = template.HTMLEscapeString(part); i%2 == 1 {
+			part = "<code>" + part + "</code>"
+		}
+		out.WriteString(part)
+	}
+	return template.HTML(out.String())
+}
+
+// tone sorts every kind of state into the few that have a sign and a colour.
+func tone(state any) string {
+	switch fmt.Sprint(state) {
+	case "success", "passed":
+		return "good"
+	case "failure", "failed", "error", "rejected", "refused", "lost", "empty":
+		return "bad"
+	case "warning", "action_required", "stale", "unverified":
+		return "warn"
+	case "in_progress", "running", "waiting":
+		return "busy"
+	}
+	return "idle"
+}
+
+// frame is what every page has around its content.
+type frame struct {
+	Title string
+	Style template.CSS
+}
+
+// Policy lets a page use its own style, and nothing else.
+func (f frame) Policy() string {
+	sum := sha256.Sum256([]byte(f.Style))
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; img-src data:; base-uri 'none'; form-action 'none'"
+}
+
+func newFrame(title, moreStyle string) frame {
+	return frame{title, template.CSS(styleSheet + moreStyle)}
+}
+
+type framed interface{ Policy() string }
+
+func (s Site) show(w http.ResponseWriter, r *http.Request, status int, name string, page framed) {
+	for name, value := range map[string]string{
+		"Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": page.Policy() + "; frame-ancestors 'none'", "X-Content-Type-Options": "nosniff",
+		// The address is the secret.
+		"Referrer-Policy": "no-referrer", "Cache-Control": "private, no-store", "X-Robots-Tag": "noindex",
+	} {
+		w.Header().Set(name, value)
+	}
+	var body io.Writer = w
+	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		w.Header().Set("Content-Encoding", "gzip")
+		packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
+		defer packed.Close()                                //nolint:errcheck // the reader may be gone
+		body = packed
+	}
+	w.WriteHeader(status)
+	// It is sent as it is made, so that the browser can begin.
+	buffered := bufio.NewWriterSize(body, 32<<10)
+	if err := errors.Join(templates().ExecuteTemplate(buffered, name, page), buffered.Flush()); err != nil && r.Context().Err() == nil {
+		s.Log.WarnContext(r.Context(), "a page was cut short", "error", err)
+	}
+}
+
+type notice struct {
+	frame
+	Text string
+}
+
+func (s Site) showNotice(w http.ResponseWriter, r *http.Request, status int, text string) {
+	s.show(w, r, status, "notice.html", notice{newFrame(http.StatusText(status), ""), text})
+}
+
+func (s Site) showOutage(w http.ResponseWriter, r *http.Request, err error) {
+	s.Log.ErrorContext(r.Context(), "a page could not read the database", "error", err)
+	s.showNotice(w, r, http.StatusServiceUnavailable, "The database does not answer. Try again in a moment.")
+}

@@ -1,0 +1,58 @@
+package pull_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+func TestParseCommands(t *testing.T) {
+	for body, want := range map[string]string{
+		"/sweep rerun":                         "[{rerun  }]",
+		"\ufeff /Sweep\u00a0Rerun  ALL \r\n":   "[{rerun all  }]",
+		"Stuck.\r\n/sweep cancel\r\n/sweep":    "[{cancel  } {help  }]",
+		"/sweep waive `max-jobs` 发布需要, really": "[{waive max-jobs 发布需要, really}]",
+		"/sweep rerun please":                  "[{unknown  /sweep rerun please}]",
+		"> Try\n\n/sweep recheck":              "[{recheck  }]",
+		"- it died\n/sweep rerun\n\n<img src=x>\n/sweep help\n\n/sweep cancel\n---": "[{rerun  } {help  } {cancel  }]",
+		"- /sweep cancel":                        "[]",
+		"> /sweep cancel":                        "[]",
+		"> Try\n/sweep cancel":                   "[]",
+		"~~~\n/sweep cancel\n~~~":                "[]",
+		"````\n```\n/sweep cancel\n````":         "[]",
+		"    /sweep cancel":                      "[]",
+		"<!--\n/sweep cancel\n-->":               "[]",
+		"`/sweep cancel`, or say /sweep cancel":  "[]",
+		"/sweeper cancel\n/reuse-sweep-run 1234": "[]",
+	} {
+		if got := fmt.Sprint(pull.ParseCommands(body)); got != want {
+			t.Errorf("%q: got %s, want %s", body, got, want)
+		}
+	}
+}
+
+func TestParseReuse(t *testing.T) {
+	for body, want := range map[string]string{
+		"/reuse-sweep-run": "0 true", "Done.\r\n/reuse-sweep-run 12\r\n": "12 true", "/use 34": "34 true",
+		"/use": "0 false", "/use this": "0 false", "> /use 34": "0 false",
+	} {
+		if got := fmt.Sprint(pull.ParseReuse(body)); got != want {
+			t.Errorf("%q: got %s, want %s", body, got, want)
+		}
+	}
+}
+
+func FuzzCommands(f *testing.F) {
+	f.Add("Thanks!\r\n\r\n/sweep waive image-origin it is new\n- a\n\n<details>\n/use 12\n</details>\n```\n/sweep cancel\n```")
+	f.Fuzz(func(t *testing.T, body string) {
+		if commands := pull.ParseCommands(body); len(commands) > strings.Count(strings.ToLower(body), "/sweep") {
+			t.Errorf("%q gives %v", body, commands)
+		}
+		quoted := "> " + strings.ReplaceAll(body, "\n", "\n> ")
+		if _, reuses := pull.ParseReuse(quoted); reuses || len(pull.ParseCommands(quoted)) > 0 {
+			t.Errorf("the quotation %q gives a command", quoted)
+		}
+	})
+}

@@ -1,0 +1,85 @@
+package signoff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// barred says why someone's sign-off can never count, or is "".
+func (f Facts) barred(s Signer) string {
+	switch {
+	case strings.EqualFold(s.Author, f.Pull.Author):
+		return quote(s.Author) + " is the author of this pull request. Another code owner must sign."
+	case s.Access < pull.WriteAccess:
+		return quote(s.Author) + " has no write access to this repository. A code owner who has must sign."
+	}
+	return ""
+}
+
+// ownsNothing reports whether some changed paths have owners, and the signer is certainly not among any.
+func (f Facts) ownsNothing(s Signer) bool {
+	owned := false
+	for _, path := range f.Changed {
+		owners, _ := f.Owners.of(path)
+		if s.claim(owners) != (claim{}) {
+			return false
+		}
+		owned = owned || len(owners) > 0
+	}
+	return owned
+}
+
+// ownersLine checks that the signer and the partners own the changed paths between them.
+func (f Facts) ownersLine(s Signer, partners []Signer) Line {
+	const id = "owners"
+	if why := f.barred(s); why != "" {
+		return line(id, Fails, nil, "%s", why)
+	}
+	if f.Owners.Problem != "" {
+		return line(id, Unknown, nil, "Could not verify who owns the changed paths. CODEOWNERS cannot be read: %s.", f.Owners.Problem)
+	}
+	if f.ownsNothing(s) {
+		partners = nil
+	}
+	var covered, doubted, unowned, skipped []Evidence
+	doubt := ""
+	for _, path := range f.Changed {
+		owners, own := f.Owners.of(path)
+		group := append([]Signer{s}, partners...)
+		holder := slices.IndexFunc(group, func(one Signer) bool { return one.claim(owners).holds })
+		doubter := slices.IndexFunc(group, func(one Signer) bool { return one.claim(owners).doubt != "" })
+		switch {
+		case len(owners) == 0:
+		case holder >= 0:
+			covered = append(covered, note("%s is covered by %s", quote(path), quote(group[holder].Author)))
+		case doubter >= 0:
+			doubt = cmp.Or(doubt, group[doubter].claim(owners).doubt)
+			doubted = append(doubted, note("%s", quote(path)))
+		case own:
+			var names []string
+			for _, owner := range owners[:min(len(owners), 10)] {
+				names = append(names, quote(owner.String()))
+			}
+			unowned = slices.Insert(unowned, 0, note("%s needs %s", quote(path), strings.Join(names, " or ")))
+		default:
+			unowned = append(unowned, note("%s needs anyone whom CODEOWNERS lists", quote(path)))
+		}
+	}
+	for _, number := range f.Owners.Skipped {
+		skipped = append(skipped, Evidence{Text: DescribeSkipped(number)})
+	}
+	switch {
+	case len(unowned) > 0:
+		return line(id, Fails, append(unowned, skipped...), "Not every changed path has a sign-off from one of its owners.")
+	case len(doubted) > 0:
+		return line(id, Unknown, append(doubted, skipped...), "Could not verify who owns some paths: %s.", doubt)
+	case len(skipped) > 0:
+		return line(id, Warns, append(skipped, covered...), "%s has write access and is not the author, but CODEOWNERS has a mistake.", quote(s.Author))
+	case len(covered) == 0:
+		return line(id, Holds, nil, "%s has write access and is not the author. No changed path has an owner.", quote(s.Author))
+	}
+	return line(id, Holds, covered, "%s has write access and is not the author, and every changed path has an owner's sign-off.", quote(s.Author))
+}

@@ -1,0 +1,58 @@
+package signoff
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// A finding of these rules needs a person's word, whatever its level.
+var needsReason = []string{"image-origin", "engine-patch", "model-retired"}
+
+// reviewLine takes reasons from the detail sections of all who sign together.
+func (f Facts) reviewLine(group []Signer) Line {
+	const id = "review"
+	reasoned := slices.IndexFunc(group, func(s Signer) bool { return len(s.reasons()) > 0 })
+	var errs, unexplained, settled []Evidence
+	for _, finding := range slices.Concat(f.Report.Findings, f.Report.Ignored) {
+		name := fmt.Sprintf("`%s` in %s", finding.Rule, quote(finding.Path))
+		switch waiver := f.Sweeps.WaiverOf(sweep.FindingOf(finding)); {
+		case waiver != nil:
+			settled = append(settled, note("%s is waived by %s: %s", name, quote(waiver.Actor), quote(waiver.Reason)))
+		case finding.Severity == config.Error:
+			errs = append(errs, note("%s: %s", name, finding.Message))
+		case !slices.Contains(needsReason, finding.Rule):
+		case reasoned < 0:
+			unexplained = append(unexplained, note("%s: %s", name, finding.Message))
+		default:
+			s := group[reasoned]
+			settled = append(settled, Evidence{name + " rests on the detail section of " + quote(s.Author) + ", which begins " + quote(s.reasons()[0]), s.URL})
+		}
+	}
+	switch {
+	case len(errs) > 0:
+		return line(id, Fails, append(errs, unexplained...), "The review has errors. They must be fixed or waived.")
+	case len(unexplained) > 0:
+		return line(id, Fails, unexplained, "Some findings need a reason in the detail section, or `/sweep waive RULE REASON`. An ignore comment is no waiver.")
+	case !f.Report.Changelog.AppendOnly:
+		return line(id, Holds, settled, "The review has no unwaived error.")
+	}
+	if proof, holds := appendOnlyProof(f.Report); holds {
+		return line(id, Holds, settled, "The review has no unwaived error. %s", proof)
+	}
+	return line(id, Warns, settled, "The review has no unwaived error, but the change is not proved to be append-only.")
+}
+
+func appendOnlyProof(r *review.Report) (proof string, holds bool) {
+	broken := slices.ContainsFunc(r.Findings, func(f review.Finding) bool { return f.Rule == "append-only" })
+	proof = fmt.Sprintf("Append-only: the base matrix is a subset of the head's. All %s of the base are kept, and only the %s will run.",
+		wording.Plural(r.BasePoints, "point"), wording.Plural(len(r.Plan.Points), "added point"))
+	if touched := len(r.Diff.Touched); touched > 0 {
+		proof += fmt.Sprintf(" Files behind %d base points changed; that this leaves them alone is the signer's word.", touched)
+	}
+	return proof, r.Diff.Subset() && !broken && r.Checked("append-only")
+}

@@ -1,0 +1,157 @@
+package signoff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// Version is a pull request at one head, with its merge base and review.
+type Version struct {
+	Base, Head *repo.Commit
+	Report     *review.Report
+}
+
+// Changes says what keeps a sign-off of one version from covering another. It
+// compares what each does to its own base, so a merge from main changes nothing.
+func Changes(ctx context.Context, signed, now Version, owners Owners) ([]string, error) {
+	var changes, guarded, others []string
+	if configs := differing(diffByConfig(signed.Report), diffByConfig(now.Report)); len(configs) > 0 {
+		changes = append(changes, "the matrix diff of "+some(configs))
+	}
+	if keys := differing(optionsByKey(signed.Report), optionsByKey(now.Report)); len(keys) > 0 {
+		changes = append(changes, "the entries or their options for "+some(keys))
+	}
+	paths := slices.Compact(slices.Sorted(slices.Values(append(repo.Changed(signed.Base, signed.Head), repo.Changed(now.Base, now.Head)...))))
+	for _, path := range paths {
+		if signed.Head.Entry(path) == now.Head.Entry(path) && signed.Base.Entry(path) == now.Base.Entry(path) {
+			continue
+		}
+		if _, own := owners.of(path); !own && !strings.Contains("/"+path, "/docs/waiver/") {
+			if !now.isRead(path) && !strings.HasSuffix(path, ".md") {
+				others = append(others, path)
+			}
+			continue
+		}
+		before, errBefore := signed.edit(ctx, path)
+		after, errAfter := now.edit(ctx, path)
+		if err := errors.Join(errBefore, errAfter); err != nil {
+			return nil, err
+		}
+		if !maps.Equal(before, after) {
+			guarded = append(guarded, path)
+		}
+	}
+	if len(guarded) > 0 {
+		changes = append(changes, some(guarded))
+	}
+	switch {
+	case signed.Report.SweepKey == now.Report.SweepKey:
+	case len(others) > 0:
+		changes = append(changes, some(others))
+	case len(changes) == 0:
+		changes = append(changes, "what the sweep measures")
+	}
+	return changes, nil
+}
+
+// isRead reports whether the review knows what the file means, so that the order of its lines adds nothing.
+func (v Version) isRead(path string) bool {
+	return path == v.Report.Changelog.Path || slices.ContainsFunc(v.Report.HeadMatrix.Configs, func(c *matrix.Config) bool { return c.Path == path })
+}
+
+// edit counts the lines that the version adds to a file and takes from it.
+func (v Version) edit(ctx context.Context, path string) (map[string]int, error) {
+	counts := map[string]int{}
+	if v.Base.Entry(path) == v.Head.Entry(path) {
+		return counts, nil
+	}
+	counts[fmt.Sprintf("mode %s %s", v.Base.Entry(path).Mode, v.Head.Entry(path).Mode)]++
+	var texts [2]string
+	for i, commit := range []*repo.Commit{v.Base, v.Head} {
+		texts[i] = commit.Entry(path).ID // stands for what has no readable content
+		if commit.Has(path) {
+			data, err := commit.Read(ctx, path)
+			if err == nil {
+				texts[i] = string(data)
+			} else if !errors.Is(err, repo.ErrTooLarge) {
+				return nil, err
+			}
+		}
+	}
+	count := func(sign, text string, step int) {
+		for line := range strings.Lines(text) {
+			if counts[sign+line] += step; counts[sign+line] == 0 {
+				delete(counts, sign+line)
+			}
+		}
+	}
+	if v.isRead(path) {
+		count("±", texts[0], -1)
+		count("±", texts[1], 1)
+		return counts, nil
+	}
+	for _, edit := range udiff.Lines(texts[0], texts[1]) {
+		// In a document, the same line means something else under another heading.
+		above := "\n" + texts[0][:edit.Start]
+		heading, _, _ := strings.Cut(above[strings.LastIndex(above, "\n#")+1:], "\n")
+		if !strings.HasPrefix(heading, "#") {
+			heading = ""
+		}
+		count(heading+"\n-", texts[0][edit.Start:edit.End], 1)
+		count(heading+"\n+", edit.New, 1)
+	}
+	return counts, nil
+}
+
+func diffByConfig(r *review.Report) map[string][]string {
+	lines := map[string][]string{}
+	add := func(kind string, points ...matrix.Point) {
+		for _, point := range points {
+			lines[point.Row.Config] = append(lines[point.Row.Config], kind+point.ID().String())
+		}
+	}
+	add("new", r.Diff.New()...)
+	add("gone", r.Diff.Removed...)
+	add("touched", r.Diff.Touched...)
+	for _, change := range r.Diff.Changed {
+		add("gone", change.Base)
+	}
+	return lines
+}
+
+func optionsByKey(r *review.Report) map[string][]string {
+	lines := map[string][]string{}
+	for _, entry := range r.Changelog.Entries {
+		var options []string
+		for _, field := range entry.Source.Fields() {
+			if !slices.Contains([]string{"config-keys", "description", "pr-link"}, field.Key) && field.Value.String() != "false" {
+				options = append(options, field.Key+field.Value.Canonical())
+			}
+		}
+		slices.Sort(options)
+		for _, key := range entry.Keys() {
+			lines[key.Text] = append(lines[key.Text], strings.Join(options, " "))
+		}
+	}
+	return lines
+}
+
+// differing returns the keys whose sets of lines differ.
+func differing(a, b map[string][]string) []string {
+	set := func(lines []string) []string { return slices.Compact(slices.Sorted(slices.Values(lines))) }
+	keys := set(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))
+	return slices.DeleteFunc(keys, func(key string) bool { return slices.Equal(set(a[key]), set(b[key])) })
+}
+
+func some(names []string) string { return wording.Some(quoteEach(names), 5) }

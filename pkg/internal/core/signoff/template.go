@@ -1,0 +1,148 @@
+package signoff
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+const maxTemplateItems = 200
+
+// Template is the checklist that signers must fill in.
+type Template struct {
+	// Problem says why it cannot be used, or is "".
+	Problem string
+
+	items []templateItem
+	// boilerplate holds its other lines, folded, and addresses the links in it.
+	boilerplate map[string]bool
+	addresses   map[string]bool
+	// weights make a word count for less the more items have it.
+	weights map[string]float64
+}
+
+type templateItem struct {
+	// topic is its first sentence, after those of the items that it is nested in.
+	topic string
+	// name is its first sentence, and start the same folded.
+	name, start    string
+	whole, opening map[string]bool
+}
+
+// ParseTemplate reads the first fenced block of the checklist file.
+func ParseTemplate(file []byte) Template {
+	block, err := fencedBlock(file)
+	if err != nil {
+		return Template{Problem: err.Error()}
+	}
+	t := Template{boilerplate: map[string]bool{}, addresses: map[string]bool{}, weights: map[string]float64{}}
+	for _, address := range addresses(block) {
+		t.addresses[address] = true
+	}
+	var parents []entry
+	for _, e := range entries(strings.Split(block, "\n")) {
+		if !e.box {
+			t.boilerplate[folded(e.text)] = true
+			continue
+		}
+		parents = append(slices.DeleteFunc(parents, func(parent entry) bool { return parent.indent >= e.indent }), e)
+		name := firstSentence(e.text)
+		item := templateItem{name: name, start: folded(name), whole: stems(e.text), opening: stems(name)}
+		for _, parent := range parents {
+			item.topic += folded(firstSentence(parent.text)) + " "
+		}
+		for stem := range item.whole {
+			t.weights[stem]++
+		}
+		if len(item.opening) > 0 {
+			t.items = append(t.items, item)
+		}
+		if len(t.items) > maxTemplateItems || len(parents) > maxTemplateItems {
+			return Template{Problem: "it is past the limit of 200 items. Shorten it"}
+		}
+	}
+	for stem, count := range t.weights {
+		t.weights[stem] = 1 / count
+	}
+	if len(t.items) == 0 {
+		t.Problem = "its first fenced block has no item. Write each as `- [ ] Text`"
+	}
+	return t
+}
+
+func fencedBlock(file []byte) (string, error) {
+	if err := checkEncoding(file); err != nil {
+		return "", err
+	}
+	block, found := pull.FirstFencedBlock(string(file))
+	if !found {
+		return "", errors.New("it has no fenced block. Put the template between two lines of three backticks")
+	}
+	return block, nil
+}
+
+// entry is a checkbox with its text, or any other line.
+type entry struct {
+	box, ticked bool
+	indent      int
+	text        string
+}
+
+var (
+	checkbox = regexp.MustCompile(`(?i)^([\s\pZ]*)(?:[-*+•]|\d+[.)])?[\s\pZ~]*(?:\\?[\[【［][\s\pZ]*(?:([x✓✔√ｘ])|n/?a|[-~])?[\s\pZ]*\\?[\]】］]|([✅☑])|☐)(.*)$`)
+	bullet   = regexp.MustCompile(`^\s*([-*+•]|\d+[.)])\s`)
+)
+
+// entries joins the indented lines that continue an item to it.
+func entries(lines []string) []entry {
+	var all []entry
+	for _, text := range lines {
+		match := checkbox.FindStringSubmatch(text)
+		continues := len(all) > 0 && all[len(all)-1].box && strings.HasPrefix(text, " ") && !bullet.MatchString(text) && !detailHeading.MatchString(text)
+		switch {
+		case match != nil:
+			all = append(all, entry{true, match[2]+match[3] != "", len(strings.ReplaceAll(match[1], "\t", "    ")), match[4]})
+		case continues:
+			all[len(all)-1].text += " " + text
+		default:
+			all = append(all, entry{text: text})
+		}
+	}
+	return all
+}
+
+// A signer's item must have this share of a template item's words, by weight.
+const likeness = 0.7
+
+// match returns the index of the item that a signer's text stands for, or -1.
+// Signers add notes, and replace a later sentence by a link.
+func (t Template) match(text string) int {
+	own, plain := stems(text), folded(text)
+	best, bestScore := -1, 0.0
+	for i, item := range t.items {
+		whole, opening := t.share(item.whole, own), t.share(item.opening, own)
+		score := whole + opening + t.share(own, item.whole)
+		if strings.HasPrefix(plain, item.start) {
+			score++ // its own words come first, whatever a note then adds
+		}
+		if max(whole, opening) >= likeness && score > bestScore {
+			best, bestScore = i, score
+		}
+	}
+	return best
+}
+
+// share returns how much of wanted is in have.
+func (t Template) share(wanted, have map[string]bool) float64 {
+	var found, all int // in thousandths, so that the order of adding cannot matter
+	for stem := range wanted {
+		weight := int(1000 * t.weights[stem])
+		if all += weight; have[stem] {
+			found += weight
+		}
+	}
+	return float64(found) / float64(max(all, 1))
+}

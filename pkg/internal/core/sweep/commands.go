@@ -1,0 +1,195 @@
+package sweep
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/review"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// Reply is the answer to the commands of one comment or button.
+type Reply struct {
+	// ID tells it from every other reply on the pull request.
+	ID        string `json:"id"`
+	CommentID int64  `json:"comment_id,omitempty"`
+	Actor     string `json:"actor"`
+	// Refusals say why commands were not carried out. What they take from the
+	// comment stands in backticks.
+	Refusals []string `json:"refusals,omitempty"`
+	Help     bool     `json:"help,omitempty"`
+}
+
+func (d *decider) obey(o order) {
+	if len(o.Commands) == 0 || o.CommentID != 0 && slices.Contains(d.Answered, o.CommentID) {
+		return
+	}
+	reply := Reply{ID: fmt.Sprintf("%d", o.CommentID), CommentID: o.CommentID, Actor: o.Actor}
+	if o.CommentID != 0 {
+		d.Answered = append(d.Answered, o.CommentID)
+	} else {
+		reply.ID = fmt.Sprintf("button-%d", o.At.UnixMilli())
+	}
+	for _, command := range o.Commands {
+		if refusal := d.carryOut(o, command); refusal != "" && !slices.Contains(reply.Refusals, refusal) {
+			reply.Refusals = append(reply.Refusals, refusal)
+		} else if command.Verb == pull.Help && refusal == "" {
+			reply.Help = true
+		}
+	}
+	// "Re-run all checks" asks for a rerun only in case there is one to make.
+	quiet := o.Kind == pull.Pressed && len(o.Commands) > 1
+	if reply.CommentID != 0 || len(reply.Refusals) > 0 && !quiet {
+		d.Replies = append(d.Replies, reply)
+	}
+}
+
+// carryOut returns why it did not, or "".
+func (d *decider) carryOut(o order, command pull.Command) string {
+	switch {
+	case o.Access < pull.WriteAccess:
+		return "Only someone with write access to this repository can give `/sweep` commands."
+	case command.Verb == pull.Help:
+		return ""
+	case command.Verb == pull.Unknown:
+		return fmt.Sprintf("%s is not a command. `/sweep help` lists them.", yamlx.Quote(command.Text))
+	case !d.Pull.Open:
+		return "This pull request is closed."
+	case !d.Served:
+		return "This pull request is aimed at a branch that sweepgate does not serve."
+	}
+	switch command.Verb {
+	case pull.Recheck:
+		d.recheck()
+		return ""
+	case pull.Waive:
+		return d.waive(o, command)
+	case pull.Cancel:
+		d.start() // what the labels asked for before the command is cancelled too
+	default:
+	}
+	if refusal := d.outdated(o, command.Verb); refusal != "" {
+		return refusal
+	}
+	d.OrderedAt = o.At.Truncate(time.Second)
+	if command.Verb == pull.Cancel {
+		return d.cancel(o.Actor)
+	}
+	return d.rerun(o.Actor, command.Verb == pull.RerunAll)
+}
+
+// outdated says why a rerun or cancel that came late no longer means what it did, or is "".
+func (d *decider) outdated(o order, verb pull.Verb) string {
+	const clockSlack = 5 * time.Second
+	switch sweep := d.current(); {
+	case o.Head != "" && o.Head != d.Pull.Head:
+		return "That check belongs to an older commit. Use the one on the latest, or `/sweep rerun`."
+	case o.At.Before(d.OrderedAt):
+		return "A later command has been carried out, so this one was not. If you still mean it, ask again."
+	case sweep == nil:
+	case sweep.AskedAt.After(o.At), o.Sweep != "" && o.Sweep != sweep.Token:
+		return "The present sweep was asked for after that, so it was left alone. If you mean this one, ask again."
+	case verb == pull.Cancel || sweep.Rerun != nil:
+	case o.Sweep != "" && o.Attempt < sweep.Attempt().Number, sweep.Attempt().Number > 1 && o.At.Add(clockSlack).Before(sweep.RerunAt):
+		return "The sweep has been rerun since that was asked for. For another attempt, ask again."
+	}
+	return ""
+}
+
+func (d *decider) recheck() {
+	d.Rechecks++
+	for i := range d.Sweeps {
+		if sweep := &d.Sweeps[i]; sweep.Outcome == Refused {
+			sweep.Released = true // whatever GitHub objected to may be mended by now
+		}
+	}
+}
+
+func (d *decider) cancel(actor string) string {
+	stopped := false
+	for i := range d.Sweeps {
+		if sweep := &d.Sweeps[i]; sweep.Live() {
+			d.stop(sweep, "asked for with /sweep cancel", actor)
+			stopped = true
+		}
+	}
+	if !stopped {
+		return "No sweep is running, so there is nothing to cancel."
+	}
+	return ""
+}
+
+func (d *decider) rerun(actor string, all bool) string {
+	sweep := d.current()
+	switch {
+	case sweep == nil || sweep.Released:
+		return "There is no sweep of this commit to rerun. A sweep label starts one."
+	case sweep.Green() && !all:
+		return "The sweep passed, so no job needs a rerun. `/sweep rerun all` runs it all again."
+	case sweep.Rerun != nil && !sweep.Stopping():
+		// A second request joins the first, and buys no second attempt.
+		sweep.Rerun.All = sweep.Rerun.All || all && sweep.Rerun.SentAt.IsZero()
+		return ""
+	case sweep.Rerun != nil:
+		return "The last rerun is still being cancelled. Ask again when it has ended."
+	case d.needsNewRun(sweep, all):
+		return d.replace(sweep, actor)
+	}
+	sweep.Rerun = &Rerun{All: all, Actor: actor, After: sweep.Attempt().Number}
+	if sweep.Stop != nil {
+		sweep.Stop.Through = sweep.Rerun.After // it may have been waiting for an attempt that never came
+	}
+	return ""
+}
+
+// needsNewRun reports whether there is no run to rerun, or only one of a commit
+// that was rebased away, whose result a sign-off could not use.
+func (d *decider) needsNewRun(sweep *Sweep, all bool) bool {
+	if sweep.Followed || sweep.Live() {
+		return sweep.RunID == 0 && sweep.Stopping()
+	}
+	return sweep.RunID == 0 || sweep.Outcome == Lost || all && d.Review != nil && sweep.Head != d.Pull.Head && !slices.Contains(d.Review.Commits, sweep.Head)
+}
+
+func (d *decider) replace(sweep *Sweep, actor string) string {
+	request, hold := d.request()
+	if hold.Kind != "" {
+		return "That takes a new run, and none can start now (" + strings.ReplaceAll(string(hold.Kind), "-", " ") + "). The summary comment says why."
+	}
+	sweep.Released, request.Actor = true, actor
+	d.add(request, "asked for with /sweep rerun")
+	return ""
+}
+
+func (d *decider) waive(o order, command pull.Command) string {
+	switch {
+	case command.Rule == "" || command.Text == "":
+		return "A waiver needs a rule and a reason: `/sweep waive RULE REASON`."
+	case strings.EqualFold(o.Actor, d.Pull.Author) && o.Access < pull.AdminAccess:
+		return "The author of a pull request cannot waive its findings, unless an admin. Ask another maintainer."
+	case command.Rule == review.LimitRule:
+		return "`input-limit` cannot be waived: what is past a limit has not been reviewed."
+	case d.Review == nil:
+		return "There is no review of this commit yet, so there is nothing to waive."
+	case o.seen != d.Pull.Head:
+		return "There was a push since that comment, so the findings may not be those that you saw. Look at them, and ask again."
+	}
+	waiver := Waiver{Rule: command.Rule, Actor: o.Actor, Reason: command.Text, Commit: d.Pull.Head, At: d.Now}
+	for _, finding := range d.Review.Findings {
+		if finding.Rule == command.Rule {
+			waiver.Findings = append(waiver.Findings, finding.Key)
+		}
+	}
+	if request, _ := d.request(); command.Rule == maxJobsRule && d.overCap(d.Review.size(request).Jobs) {
+		waiver.Jobs = d.Review.size(request).Jobs
+	}
+	if len(waiver.Findings)+waiver.Jobs == 0 {
+		return fmt.Sprintf("There is no %s finding to waive.", yamlx.Quote(command.Rule))
+	}
+	d.Waivers = append(d.Waivers, waiver)
+	d.record("waive", o.Actor, command.Rule+": "+command.Text, nil)
+	return ""
+}

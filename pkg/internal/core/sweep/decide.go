@@ -1,0 +1,256 @@
+package sweep
+
+import (
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+const (
+	// How long a run may take to be listed before a call counts as lost.
+	listingDelay = 60 * time.Second
+	// How long a run that may exist is looked for.
+	searchTime = 15 * time.Minute
+	// GitHub gives a run five minutes to end when it is cancelled.
+	forceAfter = 6 * time.Minute
+	// How long logs and job lists may lag behind the end of a run.
+	resultLag = 3 * time.Minute
+	maxSends  = 5
+	// A failure older than this is not rerun unasked.
+	autoRerunWindow = 24 * time.Hour
+
+	searchPoll = 5 * time.Second
+	runPoll    = 30 * time.Second
+)
+
+// Decision is what Decide wants. State and Records must be stored before any
+// of the Actions is carried out.
+type Decision struct {
+	State   State
+	Actions []Action
+	Records []pull.Record
+}
+
+type decider struct {
+	Facts
+	State
+	actions []Action
+	records []pull.Record
+}
+
+// Decide takes one step. It changes neither argument.
+func Decide(state State, facts Facts) Decision {
+	d := &decider{Facts: facts, State: state.Clone()}
+	commands := d.takeActs()
+	d.observeRuns()
+	d.noteCoverage()
+	d.releaseUnwanted()
+	d.reclaim()
+	for _, order := range commands {
+		d.obey(order)
+	}
+	d.releaseUnwanted() // a waiver may have cleared the way for a replacement
+	d.start()
+	d.rerunInfrastructureFailure()
+	for i := range d.Sweeps {
+		d.advance(&d.Sweeps[i])
+	}
+	// A run gives its GPUs back before another asks for them.
+	slices.SortStableFunc(d.actions, func(a, b Action) int { return int(a.Kind - b.Kind) })
+	return Decision{d.State, d.actions, d.records}
+}
+
+func (d *decider) record(action, actor, reason string, sweep *Sweep) {
+	record := pull.Record{At: d.Now, Action: action, Actor: actor, Reason: reason, Commit: d.Pull.Head}
+	if sweep != nil {
+		record.Sweep = sweep.Token
+		if action != "keep" {
+			record.Commit = sweep.Head
+		}
+	}
+	d.records = append(d.records, record)
+}
+
+func (d *decider) covers(sweep *Sweep) bool { return sweep.Covers == d.Pull.Head }
+
+// noteCoverage carries sweeps over to a head that changes nothing for them.
+func (d *decider) noteCoverage() {
+	if d.Review == nil {
+		return
+	}
+	for i := range d.Sweeps {
+		sweep := &d.Sweeps[i]
+		if sweep.Head != d.Pull.Head && !d.covers(sweep) && sweep.Key != d.Review.Key {
+			continue
+		}
+		if !d.covers(sweep) && (sweep.wanted() || sweep.Green()) {
+			d.record("keep", "", "the push changes nothing for the sweep", sweep)
+		}
+		// The key is taken anew, as settings or a release may have changed its making.
+		sweep.Covers, sweep.Key = d.Pull.Head, d.Review.Key
+	}
+}
+
+func (d *decider) releaseUnwanted() {
+	request, hold := d.request()
+	for i := range d.Sweeps {
+		sweep := &d.Sweeps[i]
+		if sweep.Released {
+			continue
+		}
+		reason, actor := d.objection(sweep)
+		if reason == "" && hold.Kind == "" && !sweep.Followed && (!sweep.sameWork(request) || sweep.Mode != request.Mode) {
+			reason, actor = "the labels now ask for another sweep", request.Actor
+		}
+		if reason != "" {
+			sweep.Released = true
+			d.stop(sweep, reason, actor)
+		}
+	}
+}
+
+// objection says why a sweep has lost its right to run, and through whom.
+func (d *decider) objection(sweep *Sweep) (reason, actor string) {
+	label := d.Labels[sweep.Label]
+	switch {
+	case !d.Pull.Open && sweep.Live():
+		return "the pull request was closed", ""
+	case !d.Served || !sweep.Followed && label.Void == Retargeted:
+		return "the pull request was retargeted", ""
+	case d.Review != nil && !d.covers(sweep):
+		return "a push changed what it measures", ""
+	case sweep.Label == "":
+	case !d.Pull.HasLabel(sweep.Label) || label.On && !label.Writer && !sweep.Followed:
+		return "its label was removed", label.Actor
+	}
+	return "", ""
+}
+
+func (d *decider) stop(sweep *Sweep, reason, actor string) {
+	if !sweep.wanted() {
+		return
+	}
+	through := sweep.Attempt().Number
+	if rerun := sweep.Rerun; rerun != nil && !rerun.SentAt.IsZero() {
+		rerun.Settled, through = true, rerun.After+1
+	} else {
+		sweep.Rerun = nil
+	}
+	if sweep.Live() {
+		sweep.Stop = &Stop{Reason: reason, Actor: actor, Through: through}
+		d.record("cancel", actor, reason, sweep)
+	}
+}
+
+// reclaim takes back a released sweep that the labels ask for again, if it is
+// green or someone has rerun it by hand.
+func (d *decider) reclaim() {
+	request, _ := d.request()
+	if request.Label == "" || !d.Pull.Open || !d.Served {
+		return
+	}
+	for i := range d.Sweeps {
+		sweep := &d.Sweeps[i]
+		if sweep.Released && d.covers(sweep) && sweep.sameWork(request) && (sweep.Green() || sweep.wanted() && sweep.Mode == request.Mode) {
+			if sweep.Label != "" {
+				sweep.Label, sweep.Mode = request.Label, request.Mode
+			}
+			if reason, _ := d.objection(sweep); reason == "" {
+				sweep.Released = false
+			}
+		}
+	}
+}
+
+func (d *decider) start() {
+	request, hold := d.request()
+	if hold.Kind == "" && !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return d.answers(&sweep, request) }) {
+		d.add(request, "the label "+request.Label)
+	}
+}
+
+// answers reports whether a sweep makes a new one for the request needless.
+func (d *decider) answers(sweep *Sweep, request Request) bool {
+	switch {
+	case !d.covers(sweep):
+		return false
+	case sweep.Followed:
+		return sweep.LabelsKnown && sweep.sameWork(request) && (sweep.Green() || sweep.wanted() && sweep.Attempt().Jobs > 0)
+	}
+	return !sweep.Released
+}
+
+func (d *decider) add(request Request, reason string) {
+	// Commands can start and cancel a sweep within one decision. That one was never sent.
+	d.Sweeps = slices.DeleteFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.Token == d.Token })
+	d.Sweeps = append(d.Sweeps, Sweep{
+		Token: d.Token, Request: request, Workflow: d.Settings.Workflow, Findable: d.Workflow.ShowsToken(d.Settings),
+		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
+		CreatedAt: d.Now, AskedAt: later(d.Labels[request.Label].At, d.Heads.Latest().Since), LabelsKnown: true,
+		Planned: d.Review.size(request).Jobs, PlannedKinds: d.Review.size(request).Kinds,
+	})
+	d.record("dispatch", request.Actor, reason, &d.Sweeps[len(d.Sweeps)-1])
+}
+
+// current returns the sweep that speaks for the head, or nil.
+func (d *decider) current() *Sweep {
+	request, _ := d.request()
+	var best *Sweep
+	bestRank := 1
+	for i := range d.Sweeps {
+		if rank := d.rank(&d.Sweeps[i], request); rank >= bestRank {
+			best, bestRank = &d.Sweeps[i], rank
+		}
+	}
+	return best
+}
+
+// rank says how well a sweep speaks for the head. 0 is not at all.
+func (d *decider) rank(sweep *Sweep, request Request) int {
+	// A followed workflow also starts on pushes and other labels, and then benchmarks nothing.
+	attempt := sweep.Attempt()
+	idle := sweep.Followed && attempt.Jobs == 0
+	expected := request.Label != "" && !d.Settings.Dispatches(d.Pull.Fork) && !d.nothingToRun() && attempt.Conclusion != "action_required"
+	switch {
+	case !d.covers(sweep), idle && !expected:
+		return 0
+	case sweep.wanted() && !idle:
+		return 8
+	case sweep.Released && !sweep.Green():
+		return 1
+	case idle && !sweep.Live() && len(attempt.Failures) == 0:
+		return 2
+	case sweep.Released, sweep.Followed && request.Label != "" && !sweep.sameWork(request):
+		return 3
+	case idle && sweep.Live():
+		return 4
+	case idle:
+		return 5
+	case sweep.Followed && sweep.Green():
+		return 7
+	}
+	return 6
+}
+
+func (d *decider) nothingToRun() bool {
+	return d.Review != nil && !d.Review.Partial && d.Review.Whole.Jobs == 0 && !d.Review.HasEvals && !d.hasErrors()
+}
+
+func (d *decider) rerunInfrastructureFailure() {
+	sweep := d.current()
+	if sweep == nil || sweep.Outcome != Failed || sweep.Rerun != nil || sweep.Released || sweep.Stop != nil || sweep.Label == "" ||
+		!d.Pull.Open || sweep.AutoReruns >= d.Settings.Reruns || d.Now.Sub(sweep.EndedAt) > autoRerunWindow {
+		return
+	}
+	if slices.ContainsFunc(d.Sweeps, func(other Sweep) bool { return other.wanted() && d.covers(&other) }) {
+		return // it may be this one's replacement
+	}
+	attempt := sweep.Attempt()
+	// Without fail-fast, only a person cancels a run.
+	if attempt.Conclusion == "cancelled" && !sweep.Mode.FailFast || !attempt.Mendable() {
+		return
+	}
+	sweep.AutoReruns++
+	sweep.Rerun = &Rerun{After: attempt.Number}
+}

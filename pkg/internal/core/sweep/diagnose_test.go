@@ -1,0 +1,45 @@
+package sweep_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+func TestDiagnose(t *testing.T) {
+	for cause, lines := range map[config.Cause][]string{
+		config.Infrastructure: {
+			"srun: Node failure on n1", "write /tmp/x: no space left on device", "slurmstepd: error: pyxis: failed to create container filesystem",
+			"enroot-aufs2ovlfs: failed to set capabilities: Operation not permitted", "permission denied while connecting to unix:///var/run/docker.sock",
+			"fatal: Could not resolve host: example.com", "OSError: [Errno 98] Address already in use", "ERROR: GPUs still draining after 600s",
+			"pod bench-0 stayed Pending", "Timed out waiting for pod bench-0: Pending", "The runner lost contact with the server",
+		},
+		config.BrokenRunner: {"Error: EACCES: permission denied, unlink '/runner/_work/x/results.json'"},
+		config.Workload: {
+			"torch.OutOfMemoryError: CUDA out of memory.", "HSA_STATUS_ERROR_OUT_OF_RESOURCES", "in _check_enough_kv_cache_memory", "CUDA_ERROR_ILLEGAL_ADDRESS",
+			"vllm: error: unrecognized arguments: --fast", "ValidationError: {'x': ['Unknown field.']}", "manifest for vllm/a:v9 not found: manifest unknown",
+			"FAIL: gsm8k 0.41 is below the threshold 0.85",
+		},
+		config.UnknownCause: {
+			"No result file", "srun: error: n1: task 0: Exited with exit code 1", "Server died before becoming ready", "pod bench-0 is Pending",
+			"\x1b[36;1mgrep 'No space left on device' server.log\x1b[0m", "WARNING: load is below threshold, scaling down",
+		},
+	} {
+		for _, line := range lines {
+			got, err := sweep.Diagnose(strings.NewReader("start\r\n2026-01-01T00:00:00.1234567Z "+line+"\r\nexit 1"), nil)
+			if err != nil || got.Cause != cause || cause != config.UnknownCause && got.Line != line {
+				t.Errorf("%q: got %+v, %v; want %s", line, got, err, cause)
+			}
+		}
+	}
+}
+
+func TestAWorkloadFailureOutweighsWhatFollowsFromIt(t *testing.T) {
+	log := "Address already in use\n" + strings.Repeat("x", 100_000) + " CUDA out of memory " + strings.Repeat("y", 1000) + "\nsrun: Node failure\n"
+	got, err := sweep.Diagnose(strings.NewReader(log), nil)
+	if err != nil || got.Cause != config.Workload || !strings.Contains(got.Line, "CUDA out of memory") || len(got.Line) > 200 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

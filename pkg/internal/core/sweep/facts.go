@@ -1,0 +1,128 @@
+package sweep
+
+import (
+	"time"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// Facts are the world as it was read for one decision.
+type Facts struct {
+	// Now is a time from before Runs were read.
+	Now time.Time
+	// Since is the time before which labels were meant for something else.
+	Since time.Time
+	// Token is an unused token, should a sweep start.
+	Token    string
+	Pull     pull.Request
+	Settings config.Sweep
+	// ShownSweep is the token of the sweep that the head's check shows, or "".
+	ShownSweep string
+	// Served is false when the pull request is aimed at a branch that is not served.
+	Served bool
+	// Review is nil when the head could not be reviewed.
+	Review   *Review
+	Workflow Workflow
+	// Acts are new since the last decision, and were loaded before Pull was read.
+	Acts []pull.Act
+	// Runs holds what was found for State.Watched, and the followed workflows'
+	// runs for the head.
+	Runs []Run
+}
+
+// Review is what a sweep needs to know of the head's review.
+type Review struct {
+	MergeBase string
+	// Key is equal for two heads when a sweep of one is as good as of the other.
+	Key            string
+	Whole, Trimmed Size
+	HasEvals       bool
+	// Partial means that the plan is not known, as a file does not parse.
+	Partial  bool
+	Skip     bool // the head's message has [skip-sweep]
+	Findings []Finding
+	// Commits are the pull request's.
+	Commits []string
+}
+
+// Finding is a review finding, as far as waivers care.
+type Finding struct {
+	Rule  string
+	Key   string // changes when the mistake does
+	Error bool
+}
+
+// FindingOf reduces a review's finding.
+func FindingOf(finding review.Finding) Finding {
+	return Finding{Rule: finding.Rule, Key: finding.Key(), Error: finding.Severity == config.Error}
+}
+
+// Size counts a plan's throughput jobs.
+type Size struct {
+	Jobs int
+	// Kinds counts the fixed-length ones by node kind, which their names start with.
+	Kinds map[string]int
+}
+
+// SizeOf counts a plan.
+func SizeOf(plan matrix.Plan) Size {
+	jobs := plan.Jobs()
+	size := Size{Jobs: len(jobs), Kinds: map[string]int{}}
+	for _, job := range jobs {
+		if job.Row.Scenario == matrix.FixedSeqLen {
+			size.Kinds[job.NodeKind()]++
+		}
+	}
+	return size
+}
+
+// size returns what a request comes to.
+func (r *Review) size(request Request) Size {
+	switch {
+	case request.Has(config.EvalsOnly):
+		return Size{}
+	case request.Mode.Trim:
+		return r.Trimmed
+	}
+	return r.Whole
+}
+
+// Run is a workflow run.
+type Run struct {
+	ID         int64
+	Title      string
+	URL        string
+	Workflow   string // its file's name
+	Event      string
+	Branch     string
+	Head       string
+	Attempt    int
+	Done       bool
+	Conclusion string
+	CreatedAt  time.Time
+	UpdatedAt  time.Time
+	// Followed marks a run of a followed workflow for the head.
+	Followed bool
+	// Gone marks a run that was deleted; only its ID is set.
+	Gone bool
+	// Jobs are read only where State.NeedsJobs says so.
+	Jobs []Job
+}
+
+// Job is one job of a run.
+type Job struct {
+	ID                 int64
+	Name               string
+	URL                string
+	Runner             string   // the machine
+	Labels             []string // what it asked its runner to be
+	Attempt            int
+	Done               bool
+	Conclusion         string
+	StartedAt, EndedAt time.Time
+	// Diagnosis is filled in for the jobs that RealFailures returns.
+	Diagnosis Diagnosis
+}

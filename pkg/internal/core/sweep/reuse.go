@@ -1,0 +1,71 @@
+package sweep
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// Reuse is a writer's command to the repository's merge workflow to reuse a
+// run's results. sweepgate only reports on it.
+type Reuse struct {
+	Actor      string `json:"actor"`
+	CommentURL string `json:"comment_url"`
+	RunID      int64  `json:"run_id"` // 0 when no run fits
+	RunURL     string `json:"run_url"`
+	// Problem says why the run is not usable. It is "" when it is.
+	Problem string `json:"problem"`
+}
+
+// ReuseFacts are what tells whether a run can be reused.
+type ReuseFacts struct {
+	State    State
+	Settings config.Sweep
+	Pull     pull.Request
+	Commits  []string
+}
+
+// Choose returns the run that a command without an id stands for: the newest
+// that passed and could be used, else the newest. It is false if there is none.
+func (f ReuseFacts) Choose(runs []Run) (Run, bool) {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run Run) bool { return f.sweepOf(run).Outcome == Empty || run.Conclusion == "skipped" })
+	if len(runs) == 0 {
+		return Run{}, false
+	}
+	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
+	good := slices.IndexFunc(runs, func(run Run) bool { return run.Conclusion == "success" && f.Problem(run, true) == "" })
+	return runs[max(good, 0)], true
+}
+
+func (f ReuseFacts) sweepOf(run Run) Sweep {
+	if at := slices.IndexFunc(f.State.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID }); at >= 0 {
+		return f.State.Sweeps[at]
+	}
+	return Sweep{}
+}
+
+// Problem says why a run's results cannot be reused, or is "".
+func (f ReuseFacts) Problem(run Run, hasArtifacts bool) string {
+	sweep := f.sweepOf(run)
+	labelled := slices.ContainsFunc(f.Pull.Labels, func(label string) bool {
+		return Request{Modifiers: []config.Modifier{f.Settings.Modifiers[strings.ToLower(label)]}}.CutDown()
+	})
+	switch {
+	case run.Gone:
+		return "there is no such run in this repository"
+	case !slices.Contains(f.Settings.Reusable, config.Reusable{Workflow: run.Workflow, Event: run.Event}):
+		return "its workflow and event are not among those that `sweep.reusable` names"
+	case !run.Done:
+		return "it has not finished"
+	case !slices.Contains(f.Commits, cmp.Or(sweep.Head, run.Head)): // a dispatched run's own head is the default branch's
+		return "its commit is not in this pull request"
+	case sweep.CutDown() || labelled:
+		return "`evals-only` or `agentx-fast` cuts it down"
+	case !hasArtifacts:
+		return "it has no artifacts, or they have expired"
+	}
+	return ""
+}

@@ -1,0 +1,212 @@
+// Package sweep decides what happens to a pull request's sweeps. Decide is a
+// pure function: it has no client, database or clock.
+package sweep
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// State is all that is remembered about a pull request's sweeps.
+type State struct {
+	Labels   map[string]LabelState `json:"labels,omitempty"` // by the name in lower case
+	Target   string                `json:"target,omitempty"`
+	Heads    pull.Heads            `json:"heads,omitempty"`
+	Waivers  []Waiver              `json:"waivers,omitempty"`
+	ClosedAt time.Time             `json:"closed_at,omitzero"`
+	// OrderedAt is when the newest rerun or cancel that was obeyed was asked for.
+	OrderedAt time.Time `json:"ordered_at,omitzero"`
+	// Replies are owed to commands, and leave the list once they are posted.
+	Replies []Reply `json:"replies,omitempty"`
+	// Answered holds the comments whose commands were carried out.
+	Answered []int64 `json:"answered,omitempty"`
+	// Rechecks counts the requests for a fresh review check.
+	Rechecks int     `json:"rechecks,omitempty"`
+	Sweeps   []Sweep `json:"-"` // oldest first; stored apart, as they outlive the rest
+}
+
+// LabelState is the last thing known to be done with a label.
+type LabelState struct {
+	On     bool      `json:"on"`
+	At     time.Time `json:"at"`
+	Actor  string    `json:"actor"`
+	Writer bool      `json:"writer"`
+	Head   string    `json:"head,omitempty"`
+	// InForce tells whether a modifier counts. Only a writer's act changes it.
+	InForce   bool `json:"in_force,omitempty"`
+	Recovered bool `json:"recovered,omitempty"`
+	// Void says why a sweep label no longer approves anything.
+	Void HoldKind `json:"void,omitempty"`
+}
+
+// Waiver lets findings of one rule pass, as they stood.
+type Waiver struct {
+	Rule     string    `json:"rule"`
+	Findings []string  `json:"findings,omitempty"` // their Key
+	Jobs     int       `json:"jobs,omitempty"`     // for maxJobsRule
+	Actor    string    `json:"actor"`
+	Reason   string    `json:"reason"`
+	Commit   string    `json:"commit"`
+	At       time.Time `json:"at"`
+}
+
+// Request is the sweep that a pull request's labels ask for.
+type Request struct {
+	Label     string            `json:"label"`
+	Actor     string            `json:"actor"`
+	Mode      config.Mode       `json:"mode"`
+	Modifiers []config.Modifier `json:"modifiers"` // sorted
+}
+
+// Has reports whether a modifier is on.
+func (r Request) Has(modifier config.Modifier) bool { return slices.Contains(r.Modifiers, modifier) }
+
+// CutDown reports whether a modifier leaves out part of the benchmark.
+func (r Request) CutDown() bool { return r.Has(config.EvalsOnly) || r.Has(config.AgentXFast) }
+
+// sameWork reports whether both run the same jobs, in whatever order.
+func (r Request) sameWork(other Request) bool {
+	return r.Mode.Trim == other.Mode.Trim && slices.Equal(r.Modifiers, other.Modifiers)
+}
+
+// Outcome is how a sweep ended. It is "" until then.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed    Outcome = "passed"
+	Failed    Outcome = "failed"
+	Cancelled Outcome = "cancelled"
+	// Empty is a run that ended without a failure and without its benchmark jobs.
+	Empty Outcome = "empty"
+	// Refused is a dispatch that GitHub turned down.
+	Refused Outcome = "refused"
+	// Lost is a sweep whose run cannot be found.
+	Lost Outcome = "lost"
+)
+
+// Sweep is one workflow run, from the intent to start it to its last attempt.
+type Sweep struct {
+	Token string `json:"token"`
+	Request
+	Workflow string `json:"workflow"`
+	// Followed is set for a run that the repository's own workflow started. Its
+	// Label is "" unless that label was there when it started.
+	Followed bool `json:"followed,omitempty"`
+	// LabelsKnown is false when a modifier may have changed since a followed run started.
+	LabelsKnown bool `json:"labels_known"`
+	// AskedAt is GitHub's time of the label or push behind it.
+	AskedAt   time.Time `json:"asked_at"`
+	Head      string    `json:"head"`
+	MergeBase string    `json:"merge_base"`
+	CreatedAt time.Time `json:"created_at"`
+	Planned   int       `json:"planned"` // throughput jobs
+	// PlannedKinds counts them by what their names start with, where that is certain.
+	PlannedKinds map[string]int `json:"planned_kinds,omitempty"`
+	// Key stands for what the sweep measures, and Covers is the last head that had it.
+	Key    string `json:"key"`
+	Covers string `json:"covers"`
+	// Released is set once the labels or the head no longer ask for this sweep.
+	Released bool `json:"released,omitempty"`
+
+	Sends    int       `json:"sends,omitempty"`
+	SentAt   time.Time `json:"sent_at,omitzero"`
+	Accepted bool      `json:"accepted,omitempty"`
+	// Findable is set when the run's name will show the token.
+	Findable bool `json:"findable,omitempty"`
+
+	RunID    int64     `json:"run_id,omitempty"`
+	RunURL   string    `json:"run_url,omitempty"`
+	Attempts []Attempt `json:"attempts,omitempty"`
+	Outcome  Outcome   `json:"outcome,omitempty"`
+	EndedAt  time.Time `json:"ended_at,omitzero"`
+	// JobTimes is by runner label, and is replaced, never changed.
+	JobTimes map[string]JobTime `json:"job_times,omitempty"`
+	// Problem is GitHub's answer to a dispatch or rerun that it refused.
+	Problem string `json:"problem,omitempty"`
+
+	Stop  *Stop  `json:"stop,omitempty"`
+	Rerun *Rerun `json:"rerun,omitempty"`
+	// RerunAt is when the last rerun was sent.
+	RerunAt    time.Time `json:"rerun_at,omitzero"`
+	AutoReruns int       `json:"auto_reruns,omitempty"`
+	Twins      []int64   `json:"twins,omitempty"` // second runs with this token, which were cancelled
+}
+
+// Stop is the intent to cancel a run.
+type Stop struct {
+	Reason string `json:"reason"`
+	Actor  string `json:"actor,omitempty"`
+	// Through is the last attempt that it applies to.
+	Through int       `json:"through"`
+	SentAt  time.Time `json:"sent_at,omitzero"`
+	Forced  bool      `json:"forced,omitempty"`
+}
+
+// Rerun is the intent to start another attempt.
+type Rerun struct {
+	All   bool   `json:"all,omitempty"`
+	Actor string `json:"actor,omitempty"`
+	// After is the attempt that it follows.
+	After  int       `json:"after"`
+	SentAt time.Time `json:"sent_at,omitzero"`
+	// Settled means that it must not be sent again.
+	Settled  bool `json:"settled,omitempty"`
+	Recorded bool `json:"recorded,omitempty"`
+}
+
+// Live reports whether the sweep holds GPUs or is about to.
+func (s Sweep) Live() bool { return s.Outcome == "" || s.Rerun != nil }
+
+// Stopping reports whether the sweep is live only until a cancellation takes hold.
+func (s Sweep) Stopping() bool {
+	return s.Live() && s.Stop != nil && (s.Rerun == nil || s.Rerun.After < s.Stop.Through)
+}
+
+func (s Sweep) wanted() bool { return s.Live() && !s.Stopping() }
+
+// Green reports whether the sweep passed and is not being run again.
+func (s Sweep) Green() bool { return s.Outcome == Passed && s.Rerun == nil }
+
+// Attempt returns the latest attempt. Before any is seen, that is an empty first one.
+func (s Sweep) Attempt() Attempt {
+	if len(s.Attempts) == 0 {
+		return Attempt{Number: 1}
+	}
+	return s.Attempts[len(s.Attempts)-1]
+}
+
+// Total is the number of jobs that the latest attempt is expected to end with.
+func (s Sweep) Total() int { return max(s.Attempt().Jobs, s.Planned) }
+
+// Clone returns a state that shares nothing changeable with s.
+func (s State) Clone() State {
+	s.Labels = maps.Collect(maps.All(s.Labels))
+	s.Waivers, s.Replies, s.Answered = slices.Clone(s.Waivers), slices.Clone(s.Replies), slices.Clone(s.Answered)
+	s.Sweeps = slices.Clone(s.Sweeps)
+	for i := range s.Sweeps {
+		sweep := &s.Sweeps[i]
+		sweep.Attempts, sweep.Twins = slices.Clone(sweep.Attempts), slices.Clone(sweep.Twins)
+		if sweep.Stop != nil {
+			sweep.Stop = new(*sweep.Stop)
+		}
+		if sweep.Rerun != nil {
+			sweep.Rerun = new(*sweep.Rerun)
+		}
+	}
+	return s
+}
+
+// WaiverOf returns the waiver that covers a finding, or nil.
+func (s State) WaiverOf(finding Finding) *Waiver {
+	for _, waiver := range slices.Backward(s.Waivers) {
+		if waiver.Rule == finding.Rule && slices.Contains(waiver.Findings, finding.Key) {
+			return &waiver
+		}
+	}
+	return nil
+}

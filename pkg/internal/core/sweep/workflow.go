@@ -1,0 +1,174 @@
+package sweep
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// WorkflowFolder holds a repository's workflows.
+const WorkflowFolder = ".github/workflows/"
+
+// Workflow is what the sweep workflow's file declares. The zero value is a missing file.
+type Workflow struct {
+	Exists       bool
+	Fault        *yamlx.Error
+	Dispatchable bool
+	RunName      string
+	Inputs       []Input
+}
+
+// Input is one input of workflow_dispatch.
+type Input struct {
+	Name string
+	// Needed is set for a required input without a default.
+	Needed bool
+}
+
+// ParseWorkflow reads a workflow file.
+func ParseWorkflow(data []byte) Workflow {
+	doc, err := yamlx.Parse(data)
+	if fault, ok := errors.AsType[*yamlx.Error](err); ok {
+		return Workflow{Exists: true, Fault: fault}
+	}
+	on := doc.Root.Get("on")
+	workflow := Workflow{Exists: true, Dispatchable: slices.Contains(Triggers(on), "workflow_dispatch"), RunName: doc.Root.Get("run-name").Str()}
+	for _, input := range on.Get("workflow_dispatch", "inputs").Fields() {
+		workflow.Inputs = append(workflow.Inputs, Input{input.Key, input.Value.Get("required").True() && input.Value.Get("default").Is(yamlx.Null)})
+	}
+	return workflow
+}
+
+// Triggers returns the events under a workflow's `on`, in any of its three forms.
+func Triggers(on *yamlx.Node) []string {
+	events := []string{on.Str()}
+	for _, item := range on.Elements() {
+		events = append(events, item.Str())
+	}
+	for _, field := range on.Fields() {
+		events = append(events, field.Key)
+	}
+	return events
+}
+
+// valueName returns which of our values an input takes, or "".
+func valueName(settings config.Sweep, input string) string {
+	if mapped, ok := settings.Inputs[input]; ok {
+		return mapped
+	}
+	if slices.Contains(config.InputNames(), input) {
+		return input
+	}
+	return ""
+}
+
+// inputFor returns the first input that takes one of the given values, or "".
+func (w Workflow) inputFor(settings config.Sweep, values ...string) string {
+	for _, input := range w.Inputs {
+		if slices.Contains(values, valueName(settings, input.Name)) {
+			return input.Name
+		}
+	}
+	return ""
+}
+
+// Takes returns those of config.InputNames that an input takes.
+func (w Workflow) Takes(settings config.Sweep) []string {
+	return slices.DeleteFunc(config.InputNames(), func(name string) bool { return w.inputFor(settings, name) == "" })
+}
+
+// ShowsToken reports whether a run can be found by its name.
+func (w Workflow) ShowsToken(settings config.Sweep) bool {
+	return slices.ContainsFunc(w.Inputs, func(input Input) bool {
+		return valueName(settings, input.Name) == "test-name" && strings.Contains(w.RunName, input.Name)
+	})
+}
+
+// Problem says why the workflow cannot run any sweep, or is "".
+func (w Workflow) Problem(settings config.Sweep) string { return w.problem(settings, Request{}) }
+
+// problem says why the workflow cannot run a request, or is "".
+func (w Workflow) problem(settings config.Sweep, request Request) string {
+	file := yamlx.Quote(WorkflowFolder + settings.Workflow)
+	switch {
+	case !w.Exists:
+		return fmt.Sprintf("%s is not on the default branch. Add it, or correct `sweep.workflow`.", file)
+	case w.Fault != nil:
+		return fmt.Sprintf("%s does not parse at line %d: %s", file, w.Fault.Line, w.Fault.Message)
+	case !w.Dispatchable:
+		return fmt.Sprintf("%s cannot be dispatched. Add `workflow_dispatch` under its `on`.", file)
+	case w.inputFor(settings, "ref", "changelog-head-ref") == "":
+		return fmt.Sprintf("%s has no input for the head commit, so it would test the default branch. Declare `ref`, or map an input to it under `sweep.inputs`.", file)
+	}
+	for _, input := range w.Inputs {
+		if input.Needed && valueName(settings, input.Name) == "" {
+			return fmt.Sprintf("%s requires the input %s, for which there is no value. Give it a default, or map it under `sweep.inputs`.", file, yamlx.Quote(input.Name))
+		}
+	}
+	// Running all of a plan when part of it was asked for would waste the rest.
+	for _, value := range w.unsupported(settings, request) {
+		if (value == "trim-conc" || value == string(config.EvalsOnly)) && w.inputFor(settings, "pr-labels-json") == "" {
+			return fmt.Sprintf("%s has no `%s` input, so it would run more than the labels ask for. Declare it, or change the labels.", file, value)
+		}
+	}
+	return ""
+}
+
+// unsupported returns the switches that a request turns on and no input takes.
+func (w Workflow) unsupported(settings config.Sweep, request Request) []string {
+	switches := request.switches()
+	return slices.DeleteFunc(config.InputNames(), func(name string) bool { return !switches[name] || w.inputFor(settings, name) != "" })
+}
+
+func (r Request) switches() map[string]bool {
+	switches := map[string]bool{"trim-conc": r.Mode.Trim, "fail-fast": r.Mode.FailFast, "canary": r.Mode.Canary}
+	for _, modifier := range []config.Modifier{config.AllEvals, config.EvalsOnly, config.AgentXFast} {
+		switches[string(modifier)] = r.Has(modifier)
+	}
+	return switches
+}
+
+// inputs returns the declared inputs' values for a sweep.
+func (w Workflow) inputs(settings config.Sweep, sweep *Sweep, pr pull.Request) map[string]string {
+	values := map[string]string{
+		"ref": sweep.Head, "changelog-head-ref": sweep.Head, "changelog-base-ref": sweep.MergeBase,
+		"test-name": fmt.Sprintf("PR #%d %s", pr.Number, sweep.Token), "source-pr-number": strconv.Itoa(pr.Number),
+		"pr-labels-json": labelsJSON(settings, sweep, pr),
+	}
+	for name, on := range sweep.switches() {
+		values[name] = strconv.FormatBool(on)
+	}
+	inputs := map[string]string{}
+	for _, input := range w.Inputs {
+		if name := valueName(settings, input.Name); name != "" {
+			inputs[input.Name] = values[name]
+		}
+	}
+	return inputs
+}
+
+// labelsJSON leaves out those of our labels that do not count, lest the workflow obey them.
+func labelsJSON(settings config.Sweep, sweep *Sweep, pr pull.Request) string {
+	labels := slices.DeleteFunc(append([]string{}, pr.Labels...), func(label string) bool {
+		name := strings.ToLower(label)
+		return settings.Knows(name) && name != sweep.Label && !sweep.Has(settings.Modifiers[name])
+	})
+	text, _ := json.Marshal(labels) // strings always encode
+	return string(text)
+}
+
+var tokenForm = regexp.MustCompile(`\bsg-[0-9a-f]{12}\b`)
+
+// NewToken makes a token from six random bytes.
+func NewToken(random [6]byte) string { return fmt.Sprintf("sg-%x", random) }
+
+// TokenIn returns the token in a run's name, or "".
+func TokenIn(title string) string { return tokenForm.FindString(title) }

@@ -1,0 +1,165 @@
+package process
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/storetest"
+)
+
+var (
+	fullChaos = flag.Bool("chaos.full", false, "play 200 pull requests and 20 kills, not 12 and 3")
+	chaosSeed = flag.Uint64("chaos.seed", 1, "the seed of the faults and of the order of deliveries")
+)
+
+// chaos plays pull requests while GitHub fails and the servers are killed.
+type chaos struct {
+	*site
+	replicas []*replica
+	pulls    []*githubtest.Pull
+
+	mu     sync.Mutex
+	random *rand.Rand
+
+	sent, unanswered, faults atomic.Int64
+}
+
+func (c *chaos) roll(sides int) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.random.IntN(sides)
+}
+
+// spoil fails one call in ten.
+func (c *chaos) spoil(call githubtest.Call) githubtest.Fault {
+	kind := c.roll(30)
+	if kind >= 3 {
+		return githubtest.Fault{}
+	}
+	c.faults.Add(1)
+	switch {
+	case kind == 0:
+		// A pause stops all of an installation's calls, so most ask for none.
+		return githubtest.Fault{Status: http.StatusTooManyRequests, Header: map[string]string{"Retry-After": fmt.Sprint(c.roll(20) / 19)}}
+	case kind == 1 && (*fullChaos || !strings.HasSuffix(call.Path, "/dispatches")): // that costs a minute of looking for the run
+		return githubtest.Fault{Status: http.StatusBadGateway}
+	}
+	return githubtest.Fault{AfterEffect: true, Drop: true}
+}
+
+// send does not try again: the server must ask for what it missed.
+func (c *chaos) send(deliveries []*githubtest.Delivery, pause time.Duration) {
+	senders := pool.New().WithMaxGoroutines(8)
+	for _, delivery := range deliveries {
+		time.Sleep(pause)
+		senders.Go(func() {
+			if c.sent.Add(1); c.hub.Send(delivery, c.replicas[c.roll(len(c.replicas))].url+"/webhook")/100 != 2 {
+				c.unanswered.Add(1)
+			}
+		})
+	}
+	senders.Wait()
+}
+
+// wave has every pull request take a step, whose deliveries come twice and shuffled.
+func (c *chaos) wave(kills int, step func(number int)) {
+	for number := 1; number <= len(c.pulls); number++ {
+		step(number)
+	}
+	deliveries := c.hub.TakeUnsent()
+	for _, delivery := range slices.Clone(deliveries) {
+		deliveries = append(deliveries, c.hub.Repeat(delivery))
+	}
+	for i := range deliveries {
+		other := c.roll(i + 1)
+		deliveries[i], deliveries[other] = deliveries[other], deliveries[i]
+	}
+	var sending sync.WaitGroup
+	const pause = 10 * time.Millisecond
+	sending.Go(func() { c.send(deliveries, pause) })
+	for range kills {
+		time.Sleep(time.Duration(c.roll(len(deliveries)/kills)) * pause)
+		victim := c.replicas[c.roll(len(c.replicas))]
+		victim.kill()
+		victim.start()
+		victim.ready()
+	}
+	sending.Wait()
+}
+
+// amiss returns the first thing that is not yet as it must end.
+func (c *chaos) amiss() string {
+	runs := map[string]int{}
+	for _, run := range c.repo.Runs() {
+		runs[run.Inputs["source-pr-number"]]++
+	}
+	for _, pr := range c.pulls {
+		got := fmt.Sprintf("%d runs, %d comments, %d reviews, %d inline, review %s, sweep %s", runs[fmt.Sprint(pr.Number)],
+			len(pr.Written(pull.Conversation, githubtest.BotLogin)), len(pr.Written(pull.ReviewBody, githubtest.BotLogin)), len(pr.Written(pull.Inline, githubtest.BotLogin)),
+			pr.Check("sweepgate / review").Conclusion, pr.Check("sweepgate / sweep").Conclusion)
+		// The comments are the summary and the answer to a command.
+		if got != "1 runs, 2 comments, 1 reviews, 1 inline, review success, sweep success" {
+			return fmt.Sprintf("pull request %d has %s", pr.Number, got)
+		}
+	}
+	return unless(!slices.ContainsFunc(c.repo.Checks("", "sweepgate / review"), func(check githubtest.Check) bool { return check.Status != "completed" }), "a review check is pending")
+}
+
+// Every other pull request is from a fork. Only its label's delivery tells which
+// commit that approved, so each of their runs proves that a delivery was not lost.
+func TestChaos(t *testing.T) {
+	storetest.OnBoth(t, func(t *testing.T, database string) {
+		pulls, kills := 12, []int{1, 1, 1}
+		if *fullChaos {
+			pulls, kills = 200, []int{5, 5, 10}
+		}
+		c := &chaos{site: newSite(t, database), pulls: make([]*githubtest.Pull, pulls), random: rand.New(rand.NewPCG(*chaosSeed, 0))}
+		c.hub.Configure(func(o *githubtest.Options) { o.Intercept = c.spoil })
+		for len(c.replicas) == 0 || len(c.replicas) == 1 && strings.HasPrefix(database, "postgres") {
+			c.replicas = append(c.replicas, c.launch("--catch-up-interval", "5s"))
+		}
+		for _, one := range c.replicas {
+			one.ready()
+		}
+		start := time.Now()
+		// The image has no pinned tag, which is worth an inline comment.
+		c.wave(kills[0], func(n int) { c.pulls[n-1] = c.open(n, example.Bump(n, "latest")) })
+		c.wave(kills[1], func(n int) {
+			c.pulls[n-1].Push("More", githubtest.Files{"tool.py": fmt.Sprint("print(", n, ")\n")})
+			c.pulls[n-1].Comment(maintainer, "/sweep help")
+		})
+		c.wave(kills[2], func(n int) {
+			c.pulls[n-1].Label(maintainer, "full-sweep-fail-fast")
+			c.pulls[n-1].Retitle("Ready")
+		})
+		eventually(t, 15*time.Minute, func() string {
+			for _, run := range c.repo.Runs() {
+				if _, conclusion := run.State(); conclusion == "" {
+					run.Finish("success", githubtest.Job{Name: "single-node / a", Conclusion: "success"})
+				}
+			}
+			c.send(c.hub.TakeUnsent(), 0)
+			time.Sleep(200 * time.Millisecond)
+			return c.amiss()
+		})
+		c.replicas[0].settle()
+		if problem := c.amiss(); problem != "" {
+			t.Error(problem)
+		}
+		t.Logf("%d pull requests, %d replicas, %d deliveries (%d unanswered), %d calls (%d failed), %d kills, %d runs, settled in %s", pulls, len(c.replicas),
+			c.sent.Load(), c.unanswered.Load(), len(c.hub.Calls()), c.faults.Load(), kills[0]+kills[1]+kills[2], len(c.repo.Runs()), time.Since(start).Round(time.Second))
+	})
+}

@@ -1,0 +1,115 @@
+package process
+
+import (
+	"html"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+)
+
+func (s *site) defineLabels() {
+	s.repo.DefineLabels("Full-Sweep-Fail-Fast", "full-sweep-fail-fast-no-canary", "full-sweep-enabled", "non-canary-full-sweep-enabled", "sweep-enabled", "all-evals", "evals-only", "agentx-fast")
+}
+
+func (s *site) doctor(repo string) (report string, code int) {
+	cmd := command(s.t, "doctor", repo)
+	cmd.Env = s.env
+	out, _ := cmd.CombinedOutput() // the exit code tells
+	return string(out), cmd.ProcessState.ExitCode()
+}
+
+func TestSetupCreatesAnAppThatTheDoctorApproves(t *testing.T) {
+	s, folder := newSite(t, ""), t.TempDir()
+	s.defineLabels()
+	s.hub.Configure(func(o *githubtest.Options) { o.Permissions, o.Events = nil, nil })
+	args := []string{"setup", "--org", "example", "--public-url", "https://gate.example/", "--github-url", s.hub.URL, "--out", folder}
+	var printed output
+	cmd := command(t, args...)
+	cmd.Stdout = &printed
+	must(t, cmd.Start())
+	start := regexp.MustCompile(`(http://\S+)/\?state=\w+\n`)
+	eventually(t, time.Minute, func() string { return unless(start.MatchString(printed.String()), "no address was printed") })
+	match := start.FindStringSubmatch(printed.String())
+	if status, _ := get(match[1] + "/created?code=x&state=guessed"); status != http.StatusForbidden {
+		t.Errorf("a wrong state got %d", status)
+	}
+
+	_, page := get(strings.TrimSpace(match[0]))
+	form := regexp.MustCompile(`action="([^"]+)".*value="([^"]+)"`).FindStringSubmatch(page)
+	action, manifest := html.UnescapeString(form[1]), html.UnescapeString(form[2])
+	contains(t, action, strings.TrimSuffix(s.hub.URL, "/api/v3")+"/organizations/example/settings/apps/new")
+	contains(t, manifest, `"url":"https://gate.example/webhook"`, `"contents":"read"`, `"public":false`)
+	response, err := http.PostForm(action, url.Values{"manifest": {manifest}}) //nolint:noctx // as a browser would
+	must(t, err)
+	must(t, response.Body.Close())
+	must(t, cmd.Wait())
+
+	for _, name := range []string{"sweepgate.pem", "sweepgate.env"} {
+		if info, err := os.Stat(filepath.Join(folder, name)); err != nil || info.Mode().Perm() != 0o600 {
+			t.Errorf("%s: %v, %v", name, info, err)
+		}
+	}
+	env, err := os.ReadFile(filepath.Join(folder, "sweepgate.env"))
+	must(t, err)
+	s.env = strings.Fields(string(env))
+	s.hub.Configure(func(o *githubtest.Options) {
+		if contains(t, string(env), "SWEEPGATE_WEBHOOK_SECRET="+o.WebhookSecret); strings.Contains(printed.String(), o.WebhookSecret) {
+			t.Error("the secret was printed")
+		}
+	})
+	if report, code := s.doctor("example/benchmarks"); code != 0 || strings.Count("\n"+report, "\nok ") != strings.Count(report, "\n") {
+		t.Errorf("the doctor ends with %d:\n%s", code, report)
+	}
+	again, _ := command(t, args...).CombinedOutput()
+	contains(t, string(again), "sweepgate.pem: file exists; move it away")
+}
+
+func TestTheDoctorNamesEachProblemWithItsCure(t *testing.T) {
+	workflow := func(oldAndNew ...string) githubtest.Files {
+		return githubtest.Files{example.Workflow: example.Edit(example.Workflow, oldAndNew...)}
+	}
+	for says, c := range map[string]struct {
+		files   githubtest.Files
+		options func(*githubtest.Options)
+		env     string
+		code    int
+	}{
+		"Check --app-id":                      {env: "SWEEPGATE_APP_ID=2", code: 1},
+		"lacks `actions: write`":              {options: func(o *githubtest.Options) { o.Permissions["actions"] = "read" }, code: 1},
+		"lacks `members: read`":               {options: func(o *githubtest.Options) { delete(o.Permissions, "members") }, code: 1},
+		"not subscribed to `pull_request`.":   {options: func(o *githubtest.Options) { o.Events = o.Events[1:] }, code: 1},
+		"sweepgate.yaml:2: There is no":       {files: githubtest.Files{config.Path: "sweep:\n  workflo: a.yml\n"}, code: 1},
+		"does not offer `go`":                 {files: githubtest.Files{config.Path: "sweep: {workflow: sweep.yml, labels: {go: {}}}\n"}},
+		"names `gone.yml`, which is not":      {files: githubtest.Files{config.Path: "sweep: {follow: gone.yml}\n"}, code: 1},
+		"no input for the head commit":        {files: workflow(" ref: {", " commit: {"), code: 1},
+		"set `run-name:":                      {files: workflow("${{ inputs.test-name }}", ""), code: 1},
+		"has no input for `canary`":           {files: workflow("canary:", "bird:")},
+		"Line 1 of CODEOWNERS":                {files: githubtest.Files{example.Owners: "* @a, @b\n"}},
+		"own.yml:4: pull requests start this": {files: githubtest.Files{".github/workflows/own.yml": "on: [pull_request]\njobs:\n  a:\n    if: contains(github.event.pull_request.labels.*.name, 'sweep-enabled')\n"}},
+	} {
+		t.Run(says, func(t *testing.T) {
+			s := newSite(t, "")
+			s.defineLabels()
+			s.repo.Push(githubtest.DefaultBranch, "Spoil it", c.files)
+			if c.options != nil {
+				s.hub.Configure(c.options)
+			}
+			s.env = append(s.env, strings.Fields(c.env)...)
+			report, code := s.doctor("example/benchmarks")
+			if contains(t, report, says); code != c.code {
+				t.Errorf("the exit code is %d:\n%s", code, report)
+			}
+		})
+	}
+	report, _ := newSite(t, "").doctor("example/other")
+	contains(t, report, "is not installed on example/other")
+}

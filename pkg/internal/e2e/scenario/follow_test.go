@@ -1,0 +1,287 @@
+package scenario
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+)
+
+const nodeFailure = "srun: error: Node failure on h200-00"
+
+type jobs = []githubtest.Job
+
+func (w *world) attempt(run *githubtest.Run, want int) {
+	w.t.Helper()
+	if got, _ := run.State(); got != want {
+		w.t.Fatalf("the run is at attempt %d, want %d", got, want)
+	}
+}
+
+func TestTheCheckShowsProgressAndTheFirstFailure(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, run := w.sweeping()
+	w.do(func() { run.Report(job("plan", "success"), job("canary / a", "success"), job("single-node / b", "")) })
+	pr.shows(sweepCheck, "in_progress", "1 of 6 jobs done")
+	w.do(func() {
+		run.Report(failedJob("single-node / c", "torch.OutOfMemoryError: CUDA out of memory. @everyone"))
+	})
+	pr.shows(sweepCheck, "in_progress", "2 of 6 jobs done, 1 failed", "**workload**", ": `torch.OutOfMemoryError: CUDA out of memory. @everyone`")
+}
+
+func TestHowARunEnds(t *testing.T) {
+	lostContact := job("single-node / b", "failure")
+	lostContact.Note = "The self-hosted runner: h200-00 lost communication with the server."
+	for name, c := range map[string]struct {
+		conclusion  string
+		jobs        jobs
+		check, says string
+	}{
+		"passed":            {"success", jobs{job("canary / a", "success"), job("single-node / b", "success"), job("multi-node", "skipped")}, "success", "Passed: 2 of 2"},
+		"all skipped":       {"success", jobs{job("single-node", "skipped"), job("collect", "success")}, "failure", "did not run"},
+		"only the canary":   {"success", jobs{job("canary / a", "success"), job("single-node", "skipped")}, "failure", "did not run"},
+		"matrix unexpanded": {"success", jobs{job("canary / a", "success"), job("${{ matrix.job.kind }}", "skipped")}, "failure", "did not run"},
+		"a kind skipped":    {"success", jobs{job("multi-node / a", "success"), job("single-node", "skipped")}, "failure", "did not run"},
+		"only evals":        {"success", jobs{job("single-node eval / a", "success")}, "failure", "did not run"},
+		"green over a fail": {"success", jobs{failedJob("single-node / b", "CUDA out of memory")}, "failure", "Fix it and push"},
+		"no failed job":     {"startup_failure", nil, "failure", "unknown cause**: the run ended as `startup_failure`"},
+		"no log":            {"failure", jobs{job("single-node / b", "failure")}, "failure", "unknown cause"},
+		"mixed causes":      {"cancelled", jobs{failedJob("single-node / b", nodeFailure), failedJob("single-node / c", "srun: error: task 0: Exited with exit code 1")}, "failure", "same runner, `h200-00`"},
+		"broken runner":     {"failure", jobs{failedJob("single-node / b", "Error: EACCES: permission denied, rmdir '/home/runner/_work/x'")}, "failure", "rerun will not mend"},
+		"own signature":     {"failure", jobs{failedJob("single-node / b", "link flap on mlx5_0")}, "in_progress", "Attempt 1 failed: **infrastructure**"},
+		"lost contact":      {"failure", jobs{lostContact}, "in_progress", "lost communication"},
+		"cancelled by hand": {"cancelled", jobs{job("single-node / b", "")}, "cancelled", "/sweep rerun"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, sweepSettings(`failures: {infrastructure: ['link flap on \w+']}`))
+			pr, run := w.sweeping()
+			w.do(func() { run.Finish(c.conclusion, c.jobs...) })
+			pr.shows(sweepCheck, c.check, c.says)
+		})
+	}
+}
+
+func TestInfrastructureFailuresAreRerunOnce(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, run := w.sweeping()
+	fail := func() {
+		run.Finish("cancelled", failedJob("single-node / b", nodeFailure), job("single-node / c", "cancelled"), failedJob("collect", "no result file"))
+	}
+	run.Report(job("canary / a", "success"))
+	w.failNext(1, "POST /rerun-failed-jobs", githubtest.Fault{Drop: true, AfterEffect: true})
+	w.do(fail)
+	w.attempt(run, 2)
+	w.do(fail)
+	w.Hub.Advance(2 * time.Minute)
+	pr.poke()
+	w.attempt(run, 2)
+	pr.shows(sweepCheck, "failure", nodeFailure)
+
+	w.do(func() { w.Repo.Press(maintainer, pr.Check(sweepCheck), "rerun") })
+	w.do(func() {
+		run.Finish("success", job("single-node / b", "success"), job("single-node / c", "success"), job("collect", "success"))
+	})
+	pr.shows(sweepCheck, "success", "3 of 3", "attempt 3")
+	if comments := pr.posted(pull.Conversation); len(comments) != 1 {
+		t.Errorf("%d comments", len(comments))
+	}
+}
+
+func TestAMissedEventIsMadeUpByPolling(t *testing.T) {
+	w := newWorld(t, nil)
+	w.Hub.Configure(func(o *githubtest.Options) { o.Enterprise, o.ListingDelay = true, 2*time.Second })
+	pr, run := w.sweeping()
+	w.unheard(func() { run.Finish("success", job("single-node / a", "success")) })
+	w.eventually("the poll sees the end", func() bool { return pr.Check(sweepCheck).Conclusion == "success" })
+}
+
+func TestCommands(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, run := w.sweeping()
+	reaction := func(actor, body, want string) {
+		t.Helper()
+		pr.say(actor, body)
+		own := pr.Written(pull.Conversation, actor)
+		if got := strings.Join(own[len(own)-1].Reactions, ""); got != want {
+			t.Errorf("%q got the reaction %q, want %q", body, got, want)
+		}
+	}
+	reaction(triager, "/sweep cancel", "confused")
+	contains(t, pr.lastComment(), "@triager", "write access")
+	reaction("other[bot]", "/sweep cancel", "")
+	reaction(maintainer, "> /sweep cancel\n\n```\n/sweep cancel\n```\nPlease /sweep cancel", "")
+	w.do(func() { pr.Edit(pr.Comment(maintainer, "Hello"), maintainer, "/sweep cancel") })
+	reaction(maintainer, "/sweep restart", "confused")
+	reaction(maintainer, "/sweep help", "+1")
+	contains(t, pr.lastComment(), "`/sweep waive RULE REASON`")
+	w.runs("running")
+
+	reaction(maintainer, "It looks stuck.\r\n/sweep rerun\r\n", "+1")
+	rerun := w.unheard(func() { pr.Comment(maintainer, "/sweep rerun") })[0]
+	w.send(rerun)
+	pr.says("Wait for the run to end")
+	fail := func() { run.Finish("failure", failedJob("canary / a", "CUDA out of memory")) }
+	w.do(fail)
+	w.attempt(run, 2)
+	w.do(fail)
+	w.send(&githubtest.Delivery{GUID: "again", Event: rerun.Event, Body: rerun.Body})
+	w.attempt(run, 2)
+
+	w.do(func() { w.Repo.Press(triager, pr.Check(sweepCheck), "") })
+	w.attempt(run, 2)
+	w.do(func() { w.Repo.RerunAllChecks(maintainer, pr.Head()) })
+	w.pass(run)
+	reaction(maintainer, "/sweep rerun", "confused")
+	reaction(maintainer, "/sweep rerun all", "+1")
+	w.attempt(run, 4)
+	if all := w.count("POST /rerun"); all != 1 {
+		t.Errorf("%d reruns of all jobs", all)
+	}
+}
+
+func TestWaivers(t *testing.T) {
+	w := newWorld(t, sweepSettings("max-jobs: 5"))
+	w.Repo.SetRole(author, "write")
+	pr := w.open(misplaced())
+	pr.label(maintainer, fullSweep)
+	for _, refused := range [][3]string{
+		{author, "/sweep waive changelog-position mine", "author"},
+		{maintainer, "/sweep waive changelog-position", "needs a rule and a reason"},
+		{maintainer, "/sweep waive changelog-key why not", "no `changelog-key` finding"},
+	} {
+		pr.say(refused[0], refused[1])
+		contains(t, pr.lastComment(), refused[2])
+	}
+	pr.say(maintainer, "/sweep waive changelog-position sorted by hand, @everyone")
+	pr.shows(reviewCheck, "success", "1 waived", "Waived by `maintainer`: `sorted by hand, @everyone`")
+	w.runs()
+	pr.say(maintainer, "/sweep waive max-jobs needed for the release")
+	w.runs("running")
+
+	pr.push(files{example.Changelog: example.Entry(8, "More", example.MultiNode) + misplaced()[example.Changelog]})
+	pr.shows(reviewCheck, "failure", "1 error", "1 waived")
+	w.runs("cancelled")
+}
+
+func TestFollowingTheRepositorysOwnWorkflow(t *testing.T) {
+	w := newWorld(t, sweepSettings("dispatch: forks", "follow: [run-sweep.yml]", "reusable: [run-sweep.yml]"))
+	pr := w.open(bump())
+	pr.label(maintainer, fullSweep)
+	pr.shows(sweepCheck, "queued", "own workflow")
+	run := pr.StartRun("run-sweep.yml")
+	unrelated := pr.StartRun("lint.yml")
+	w.do(func() { unrelated.Finish("failure", failedJob("single-node / x", nodeFailure)) })
+	w.do(func() { run.Finish("failure", failedJob("single-node / b", nodeFailure)) })
+	w.attempt(run, 2)
+	w.attempt(unrelated, 1)
+	w.pass(run)
+	w.do(func() { pr.StartRun("run-sweep.yml").Finish("success", job("single-node", "skipped")) }) // for some other label
+	pr.shows(sweepCheck, "success", run.WebURL())
+	w.runs("success", "failure", "success")
+
+	pr.say(triager, "/reuse-sweep-run")
+	pr.says("No reuse command from a writer")
+	pr.say(maintainer, "/reuse-sweep-run")
+	pr.says(fmt.Sprintf("[run %d](%s) is usable", run.ID, run.WebURL()))
+	pr.say(maintainer, fmt.Sprint("/use ", unrelated.ID))
+	pr.says("not among those that `sweep.reusable` names")
+	run.ExpireArtifacts()
+	pr.say(maintainer, fmt.Sprint("/use ", run.ID))
+	pr.says("expired")
+	pr.label(maintainer, "agentx-fast")
+	pr.says("cuts it down")
+	w.do(func() { pr.ForcePush(w.Repo.Commit("Rebased", bump(), w.Repo.Tip(main))) })
+	pr.says("its commit is not in this pull request")
+}
+
+func TestGuidanceAppearsOnceInEachLanguage(t *testing.T) {
+	w := newWorld(t, files{config.Path: "sweep: {workflow: sweep.yml}\nguidance:\n  English: Read the **guide**.\n  中文: 请阅读指南。\n"})
+	pr, run := w.sweeping()
+	w.pass(run)
+	for _, text := range []string{"Read the **guide**.", "请阅读指南。", run.WebURL()} {
+		if count := strings.Count(pr.summary(), text); count != 1 {
+			t.Errorf("%q appears %d times", text, count)
+		}
+	}
+}
+
+func TestAFollowedRunThatBenchmarksNothingSpeaksForNothing(t *testing.T) {
+	w := newWorld(t, sweepSettings("dispatch: forks", "follow: [run-sweep.yml]"))
+	idle := func(pr request, conclusion string) {
+		w.do(func() { pr.StartRun("run-sweep.yml").Finish(conclusion, job("single-node", "skipped")) })
+	}
+	pr, run := w.sweeping(fork)
+	w.pass(run)
+	idle(pr, "action_required")
+	pr.shows(sweepCheck, "success")
+
+	docs := w.open(files{"README.md": "text"}, func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	idle(docs, "success")
+	docs.shows(sweepCheck, "success", "Nothing to run")
+	docs.push(example.Bump(9, "v0.22.0"))
+	idle(docs, "success")
+	docs.shows(sweepCheck, "queued", "Waiting for a sweep label")
+}
+
+func TestAGreenRunOfEvalsDoesNotHideAFailedFullOne(t *testing.T) {
+	w := newWorld(t, sweepSettings("dispatch: none", "follow: [run-sweep.yml]"))
+	pr := w.open(bump())
+	pr.label(maintainer, "evals-only")
+	pr.label(maintainer, fullSweep)
+	w.do(func() { pr.StartRun("run-sweep.yml").Finish("success", job("single-node eval / a", "success")) })
+	pr.shows(sweepCheck, "success")
+	pr.unlabel(maintainer, "evals-only")
+	old, replacement := pr.StartRun("run-sweep.yml"), pr.StartRun("run-sweep.yml")
+	w.do(func() { old.Finish("cancelled", failedJob("single-node / a", nodeFailure)) })
+	w.attempt(old, 1)
+	w.do(func() { replacement.Finish("failure", failedJob("single-node / a", "CUDA out of memory")) })
+	pr.shows(sweepCheck, "failure", "workload")
+}
+
+func TestALateCommandLeavesANewerSweepAlone(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, _ := w.sweeping()
+	late := w.unheard(func() { pr.Comment(maintainer, "/sweep cancel") })
+	w.Hub.Advance(5 * time.Second)
+	pr.push(example.Bump(8, "v0.22.0"))
+	w.send(late...)
+	w.runs("cancelled", "running")
+	contains(t, pr.lastComment(), "left alone")
+}
+
+func TestALogThatComesLateIsStillRead(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, run := w.sweeping()
+	w.failNext(99, "GET /logs", githubtest.Fault{Status: http.StatusNotFound})
+	w.do(func() { run.Finish("failure", failedJob("canary / a", nodeFailure)) })
+	pr.shows(sweepCheck, "failure", "unknown cause")
+	w.failNext(0, "", githubtest.Fault{})
+	pr.poke()
+	w.attempt(run, 2)
+}
+
+func TestDefaultsDoNotJudgeASweepWhileTheSettingsAreBroken(t *testing.T) {
+	own := sweepSettings("jobs: [bench]")
+	w := newWorld(t, own)
+	pr, run := w.sweeping()
+	w.do(func() { w.Repo.Push(main, "A typo", sweepSettings("jbos: [bench]")) })
+	w.do(func() { run.Finish("success", job("bench / a", "success")) })
+	w.do(func() { w.Repo.Push(main, "Repair", own) })
+	pr.shows(sweepCheck, "success")
+}
+
+func TestAHeldLabelIsExplainedBesideAnOlderSweep(t *testing.T) {
+	w := newWorld(t, sweepSettings("max-jobs: 3"))
+	pr := w.open(bump())
+	pr.label(maintainer, "sweep-enabled")
+	w.pass(w.runs("running")[0])
+	pr.unlabel(maintainer, "sweep-enabled")
+	pr.label(maintainer, fullSweep)
+	pr.says("`sweep.max-jobs` is 3", "/sweep waive max-jobs")
+}

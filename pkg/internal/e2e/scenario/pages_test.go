@@ -1,0 +1,177 @@
+package scenario
+
+import (
+	"encoding/base64"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+func (r request) pageURL() string { return r.Check(reviewCheck).DetailsURL }
+
+func (r request) page() string {
+	r.w.t.Helper()
+	status, _, body := r.w.get(r.pageURL(), "")
+	if status != http.StatusOK {
+		r.w.t.Fatalf("the page is answered with %d", status)
+	}
+	return body
+}
+
+// demoWorld has the demo's two pull requests, and returns their pages.
+func demoWorld(t *testing.T) (w *world, finished, running string) {
+	t.Helper()
+	w = newWorld(t, nil)
+	w.must(w.PlayExample(t.Context(), io.Discard))
+	w.must(w.PlayOthers(t.Context()))
+	checks := w.Repo.Checks("", reviewCheck)
+	return w, checks[0].DetailsURL, checks[len(checks)-1].DetailsURL
+}
+
+func TestAPageOpensOnlyThroughItsSignedLink(t *testing.T) {
+	w := newWorld(t, nil)
+	pr := w.open(bump())
+	w.open(bump(), func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	link := pr.pageURL()
+	for _, name := range []string{sweepCheck, signOffCheck} {
+		if pr.Check(name).DetailsURL != link {
+			t.Errorf("%s links to %q", name, pr.Check(name).DetailsURL)
+		}
+	}
+	pr.says(link)
+	_, header, _ := w.get(link, "")
+	contains(t, header.Get("Content-Security-Policy")+header.Get("Referrer-Policy")+header.Get("Cache-Control"), "default-src 'none'", "frame-ancestors 'none'", "no-referrer", "no-store")
+
+	for address, want := range map[string]int{
+		strings.Replace(link, "/8/", "/9/", 1): http.StatusNotFound, link[:len(link)-1]: http.StatusNotFound, link[:strings.LastIndex(link, "/")]: http.StatusNotFound,
+		w.URL + "/": http.StatusUnauthorized,
+	} {
+		if status, _, body := w.get(address, "Bearer wrong"); status != want || strings.Contains(body, "benchmarks") {
+			t.Errorf("%s is answered with %d", address, status)
+		}
+	}
+
+	path := strings.TrimPrefix(link, w.URL)
+	w.whileDown(func() { w.Config.Secrets, w.Config.APIToken = []string{"rotated"}, "" })
+	for path, want := range map[string]int{path: http.StatusOK, "/": http.StatusNotFound} {
+		if status, _, _ := w.get(w.URL+path, "Basic Og=="); status != want {
+			t.Errorf("with a new secret and no token, %s is answered with %d", path, status)
+		}
+	}
+}
+
+func TestThePageMarksWhatTheLabelsWillRun(t *testing.T) {
+	w := newWorld(t, nil)
+	pr := w.open(bump())
+	for label, want := range []int{6, 2, 0} {
+		if label > 0 {
+			pr.label(maintainer, []string{"", "sweep-enabled", "evals-only"}[label])
+		}
+		if got := strings.Count(pr.page(), `will run">`); got != want {
+			t.Errorf("with %d labels, %d points are marked, want %d", label, got, want)
+		}
+	}
+}
+
+func TestTheOverview(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, run := w.sweeping()
+	w.do(func() {
+		run.Finish("failure", failedJob("single-node / a", "srun: Node failure"), failedJob("single-node / b", "No space left on device"))
+	})
+	w.failNext(1000, "GET /pulls/9", githubtest.Fault{Status: http.StatusNotFound})
+	w.Repo.Open(githubtest.PullSpec{Number: 9, Head: w.Repo.Commit("Other", nil, w.Repo.Tip(main))})
+	var page string
+	w.eventually("the failing work is listed", func() bool {
+		_, _, page = w.get(w.URL+"/", "Basic "+base64.StdEncoding.EncodeToString([]byte("me:"+w.Config.APIToken)))
+		return strings.Contains(page, "GitHub answered 404")
+	})
+	sections := strings.Split(page, "<h2>")
+	contains(t, sections[1], strings.TrimPrefix(pr.pageURL(), w.URL+"/"), "Wait for the sweep")
+	contains(t, sections[2], "<code>h200</code>", "6 jobs, 32 GPUs", "0 of 6 jobs done")
+	contains(t, sections[3], "<code>h200-00</code>", "2 failures")
+	contains(t, sections[4], "example/benchmarks#9")
+}
+
+func TestThePagesInABrowser(t *testing.T) {
+	w, finished, running := demoWorld(t)
+	b := newTab(t)
+	b.do(chromedp.Navigate(finished))
+	contains(t, b.text(), "Signed off by code-owner", "Attempt 2: success", "srun: error: Node failure", "A full sweep passed", "the push changes nothing")
+	b.save("finished")
+
+	b.do(chromedp.Navigate(running))
+	// The first sweep's jobs took 20 minutes on h200, and 75 on gb200.
+	contains(t, b.text(), "300 is labelled twice", "4 of 11 jobs done", "16 at 20 min a job", "95 at 75 min a job")
+	b.save("running")
+	for selector, count := range map[string]string{".ladder a.kept": "6", ".ladder a.added": "3", ".ladder a.changed": "2", ".ladder a.removed": "1", ".ladder a.duplicate": "2", ".ladder a.runs": "11", ".sheet": "0"} {
+		b.sees(selector, count)
+	}
+	b.expect(`(x => Math.round((x(16) - x(4)) / (x(8) - x(4))))(conc => (r => r.x + r.width / 2)(document.querySelector('#c1 a[aria-label*="concurrency ' + conc + ',"] line').getBoundingClientRect()))`, "2")
+	b.expect("performance.getEntriesByType('resource').length", "0")
+
+	// From here on, only the keyboard.
+	b.do(chromedp.Focus(chromedp.CSS("#only-any")), chromedp.KeyEvent(kb.ArrowRight), chromedp.KeyEvent(kb.ArrowRight))
+	b.sees(".config", "1")
+	b.sees(".ladder a", "2")
+	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".sheet :target")))
+	b.sees(".sheet", "1")
+	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, will run", "1.2.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
+	b.save("point")
+	b.do(chromedp.KeyEvent(kb.Tab))
+	contains(t, b.ask("document.activeElement.href"), w.Repo.WebURL()+"/blob/", "/configs/example-master.yaml#L31")
+	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".ladder :target")))
+	b.sees(".sheet", "0")
+	b.do(chromedp.Click(chromedp.CSS("#only-any")), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.ArrowDown), chromedp.KeyEvent(kb.ArrowDown))
+	b.sees(".config", "1")
+	b.sees("#c1", "1")
+
+	b.do(chromedp.Click(chromedp.CSS("#c1 a.added text")), chromedp.WaitVisible(chromedp.CSS(".sheet :target")))
+	contains(t, b.text(), "Concurrency 16: added")
+
+	light := b.ask("getComputedStyle(document.body).backgroundColor")
+	b.darken()
+	for name, address := range map[string]string{"running": running + "?", "finished": finished, "overview": strings.Replace(w.URL, "//", "//me:"+w.Config.APIToken+"@", 1)} {
+		b.do(chromedp.EmulateViewport(375, 700), chromedp.Navigate(address))
+		if b.fitsItsWindow(); b.ask("getComputedStyle(document.body).backgroundColor") == light {
+			t.Errorf("%s is not dark", name)
+		}
+		contains(t, b.text(), "example/benchmarks#")
+		b.save(name + "-phone")
+		b.do(chromedp.EmulateViewport(1200, 800))
+		b.save(name + "-dark")
+	}
+}
+
+func TestALocalChangeIsOneFileInWhichTextStaysText(t *testing.T) {
+	const markup = `</text></svg></style><img src=x id=forged>'`
+	head := with(example.Files(), files{
+		example.Master: example.Edit(example.Master, example.SingleNode, `"`+markup+`"`, "runtime:1.2.0", markup, "tp: 8, conc", `tp: 8, spec-decoding: "`+markup+`", conc`),
+		example.Script: "#!/bin/sh\n",
+	})
+	report, err := review.Run(t.Context(), review.Input{Base: example.Commit("a", example.Files()), Head: example.Commit("b", head), Settings: config.Default()})
+	var page strings.Builder
+	file := filepath.Join(t.TempDir(), "page.html")
+	if err := errors.Join(err, web.WriteChange(&page, report, "javascript:alert(1)//"), os.WriteFile(file, []byte(page.String()), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	b := newTab(t)
+	b.do(chromedp.Navigate("file://" + file))
+	contains(t, b.text(), markup)
+	b.expect("document.querySelectorAll('#forged, [href^=javascript]').length", "0")
+	b.sees(".sheet", "0") // so its style is in force
+	b.sees(".ladder a.added", "6")
+}

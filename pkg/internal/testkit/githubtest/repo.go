@@ -1,0 +1,179 @@
+package githubtest
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// DefaultBranch is every repository's.
+const DefaultBranch = "main"
+
+// Deleted is the content that removes a file.
+const Deleted = "\x00deleted"
+
+// Executable sets a file's mode, when it stands before the content.
+const Executable = "\x00executable"
+
+// Files maps paths to contents.
+type Files map[string]string
+
+// Repo is a repository. Its forks share its objects, as on GitHub. Its methods
+// panic if git fails, which only a mistake in the caller makes it do.
+type Repo struct {
+	ID          int64
+	Owner, Name string
+
+	hub     *Hub
+	dir     string
+	git     *repo.Git
+	answers *memo.Cache[string]
+	writing sync.Mutex
+
+	branches map[string]string
+	roles    map[string]string
+	labels   []string
+	pulls    []*Pull
+	checks   []*Check
+	runs     []*Run
+}
+
+// NewRepo creates an empty repository that the App is installed on.
+func (h *Hub) NewRepo(owner, name string) (*Repo, error) {
+	r := &Repo{Owner: owner, Name: name, hub: h, dir: filepath.Join(h.dir, owner, name), answers: memo.New[string](64 << 20), branches: map[string]string{}, roles: map[string]string{}}
+	if err := os.MkdirAll(r.dir, 0o700); err != nil {
+		return nil, err
+	}
+	if _, err := r.exec("", "init", "--quiet", "--bare", "--template="); err != nil {
+		return nil, err
+	}
+	var err error
+	if r.git, err = repo.Open(r.dir); err == nil {
+		h.act(func() { r.ID, h.repos = h.nextID(), append(h.repos, r) })
+	}
+	return r, err
+}
+
+// Dir is the bare git repository behind it.
+func (r *Repo) Dir() string { return r.dir }
+
+// FullName is OWNER/NAME.
+func (r *Repo) FullName() string { return r.Owner + "/" + r.Name }
+
+// WebURL is the repository's address for people. Nothing is served there.
+func (r *Repo) WebURL() string { return "https://github.example/" + r.FullName() }
+
+func (r *Repo) json() object {
+	return object{
+		"id": r.ID, "name": r.Name, "full_name": r.FullName(), "owner": user(r.Owner), "default_branch": DefaultBranch, "html_url": r.WebURL(),
+		"custom_properties": object{"teams": []string{"a", "b"}}, // a list here breaks go-github's own types
+	}
+}
+
+func (r *Repo) exec(input string, args ...string) (string, error) {
+	cmd := exec.CommandContext(context.Background(), "git", append([]string{"--git-dir", r.dir}, args...)...)
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	var complaint bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaint
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, complaint.Bytes())
+	}
+	return string(out), nil
+}
+
+// ask runs a git command about objects, whose answer never changes.
+func (r *Repo) ask(args ...string) (string, error) {
+	return r.answers.Load(strings.Join(args, " "), func() (string, int, error) {
+		out, err := r.exec("", args...)
+		return out, len(out), err
+	})
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// Borrow makes the commits of a local repository readable here, without copying them.
+func (r *Repo) Borrow(dir string) error {
+	out, err := exec.CommandContext(context.Background(), "git", "-C", dir, "rev-parse", "--path-format=absolute", "--git-common-dir").Output()
+	if err != nil {
+		return fmt.Errorf("%s is not a git repository: %w", dir, err)
+	}
+	common := strings.TrimSpace(string(out))
+	if shallow, err := os.ReadFile(filepath.Join(common, "shallow")); err == nil {
+		if err := os.WriteFile(filepath.Join(r.dir, "shallow"), shallow, 0o600); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(filepath.Join(r.dir, "objects", "info", "alternates"), []byte(filepath.Join(common, "objects")+"\n"), 0o600)
+}
+
+// Commit makes a commit that no branch points at yet: the first parent's files,
+// with the given ones laid over them.
+func (r *Repo) Commit(message string, files Files, parents ...string) string {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	var stream strings.Builder
+	serial := locked(r.hub, r.hub.nextID)
+	fmt.Fprintf(&stream, "commit refs/made/last\nmark :1\ncommitter Example <example@example.com> %d +0000\ndata %d\n%s\n", 1_700_000_000+serial, len(message), message)
+	for i, parent := range slices.DeleteFunc(parents, func(sha string) bool { return sha == "" }) {
+		fmt.Fprintf(&stream, "%s %s\n", []string{"from", "merge"}[min(i, 1)], parent)
+	}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if files[path] == Deleted {
+			fmt.Fprintf(&stream, "D %s\n", path)
+		} else if content, isExecutable := strings.CutPrefix(files[path], Executable); isExecutable {
+			fmt.Fprintf(&stream, "M 100755 inline %s\ndata %d\n%s\n", path, len(content), content)
+		} else {
+			fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", path, len(files[path]), files[path])
+		}
+	}
+	stream.WriteString("\nget-mark :1\n")
+	return strings.TrimSpace(must(r.exec(stream.String(), "fast-import", "--quiet", "--force")))
+}
+
+// Tip returns the commit that a branch points at, or "".
+func (r *Repo) Tip(branch string) string {
+	return locked(r.hub, func() string { return r.branches[branch] })
+}
+
+// SetBranch points a branch at a commit, with no event.
+func (r *Repo) SetBranch(branch, sha string) { r.hub.act(func() { r.branches[branch] = sha }) }
+
+// Push adds a commit to a branch.
+func (r *Repo) Push(branch, message string, files Files) string {
+	sha := r.Commit(message, files, r.Tip(branch))
+	r.hub.act(func() {
+		r.branches[branch] = sha
+		r.emit("push", "", r.Owner, object{"ref": "refs/heads/" + branch, "after": sha, "commits": []object{{"modified": slices.Sorted(maps.Keys(files))}}})
+	})
+	return sha
+}
+
+// File returns a file's content at a commit, or "" if there is none.
+func (r *Repo) File(sha, path string) string {
+	content, _ := r.ask("cat-file", "blob", sha+":"+path) // the error says that there is none
+	return content
+}
+
+// SetRole gives a user a role: read, triage, write, maintain or admin.
+func (r *Repo) SetRole(login, role string) { r.hub.act(func() { r.roles[login] = role }) }
+
+// DefineLabels adds to the labels that the repository offers.
+func (r *Repo) DefineLabels(names ...string) {
+	r.hub.act(func() { r.labels = append(r.labels, names...) })
+}

@@ -1,0 +1,182 @@
+// Package chart lays a review out for its page: a ladder for each curve. The
+// result holds no markup, and is stored as JSON.
+package chart
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// Picture is all that a page shows of a review.
+type Picture struct {
+	Base, Head string
+	Partial    bool
+	render.Sentences
+	Findings []review.Finding
+	Configs  []Config
+}
+
+// Kind is what a change does to a point.
+type Kind string
+
+// The kinds.
+const (
+	Added   Kind = "added"
+	Changed Kind = "changed"
+	Removed Kind = "removed"
+	Touched Kind = "touched"
+	Kept    Kind = "kept"
+)
+
+// Kinds lists them in the order of the legend.
+func Kinds() []Kind { return []Kind{Added, Changed, Removed, Touched, Kept} }
+
+// Config is one that the change alters, runs or gets wrong.
+type Config struct {
+	render.ConfigChange
+	Counts map[Kind]int
+	// Flagged is set when it has a duplicate.
+	Flagged bool
+	Ticks   []Tick
+	Curves  []Curve
+	Rows    []Row
+}
+
+// Row is the settings that some points share.
+type Row struct {
+	Curve string
+	Path  string
+	// Settings has a line for each.
+	Settings string
+	Points   []Point
+}
+
+// Point is what is told of a mark that is chosen.
+type Point struct {
+	// ID is unique on the page.
+	ID          int
+	Conc, Line  int
+	Kind        Kind
+	Runs        Scope    `json:",omitempty"`
+	Duplicate   bool     `json:",omitempty"`
+	Differences []string `json:",omitempty"`
+}
+
+// Scope is how much of a plan a sweep runs. A point has the least that runs it, or 0.
+type Scope int
+
+// The scopes, from the least.
+const (
+	EvalsOnly Scope = iota + 1
+	Trimmed
+	Whole
+)
+
+// placed is a point with the row that it comes from.
+type placed struct {
+	Point
+	row *matrix.Row
+}
+
+type painter struct {
+	report  *review.Report
+	known   map[matrix.ID]Point
+	removed map[string][]matrix.Point // by config
+	lastID  int
+}
+
+// Draw lays out a review.
+func Draw(report *review.Report) Picture {
+	p := &painter{report: report, known: map[matrix.ID]Point{}, removed: map[string][]matrix.Point{}}
+	p.learn()
+	changes := render.ConfigChanges(report)
+	described := map[string]bool{}
+	for _, change := range changes {
+		described[change.Key] = true
+	}
+	for _, cfg := range report.HeadMatrix.Configs {
+		if !described[cfg.Key] && slices.ContainsFunc(cfg.Points(), func(point matrix.Point) bool { return p.known[point.ID()].Runs != 0 || p.known[point.ID()].Duplicate }) {
+			changes = append(changes, render.ConfigChange{Key: cfg.Key, Headline: "no point changes"})
+		}
+	}
+	var flagged, others []Config
+	for _, change := range changes {
+		if drawn := p.draw(change); drawn.Flagged {
+			flagged = append(flagged, drawn)
+		} else {
+			others = append(others, drawn)
+		}
+	}
+	return Picture{report.Base, report.Head, report.Partial, render.Describe(report), report.Findings, append(flagged, others...)}
+}
+
+func (p *painter) note(points []matrix.Point, set func(*Point)) {
+	for _, point := range points {
+		known := p.known[point.ID()]
+		set(&known)
+		p.known[point.ID()] = known
+	}
+}
+
+func (p *painter) learn() {
+	diff := p.report.Diff
+	for kind, points := range map[Kind][]matrix.Point{Added: diff.Added, Removed: diff.Removed, Touched: diff.Touched} {
+		p.note(points, func(point *Point) { point.Kind = kind })
+	}
+	for _, change := range diff.Changed {
+		p.note([]matrix.Point{change.Head}, func(point *Point) { point.Kind, point.Differences = Changed, render.Differences(change) })
+	}
+	for _, point := range diff.Removed {
+		p.removed[point.Row.Config] = append(p.removed[point.Row.Config], point)
+	}
+	p.note(p.report.Plan.Points, func(point *Point) { point.Runs = Whole })
+	p.note(p.report.Plan.Trim().Points, func(point *Point) { point.Runs = Trimmed })
+	for _, finding := range p.report.Findings {
+		if !finding.Severity.Below(config.Warning) {
+			p.note(finding.Points, func(point *Point) { point.Duplicate = true })
+		}
+	}
+}
+
+func (p *painter) draw(change render.ConfigChange) Config {
+	drawn := Config{ConfigChange: change, Counts: map[Kind]int{}}
+	var all []placed
+	for _, source := range append(p.report.HeadMatrix.Config(change.Key).Points(), p.removed[change.Key]...) {
+		p.lastID++
+		point := p.known[source.ID()]
+		point.ID, point.Conc, point.Line, point.Kind = p.lastID, source.Conc, source.Line, cmp.Or(point.Kind, Kept)
+		drawn.Counts[point.Kind]++
+		drawn.Flagged = drawn.Flagged || point.Duplicate
+		all = append(all, placed{point, source.Row})
+	}
+	scale := newAxis(all)
+	drawn.Ticks = scale.ticks()
+	for _, points := range group.By(all, func(point placed) matrix.Curve { return point.row.Curve }) {
+		drawn.Curves = append(drawn.Curves, scale.ladder(points))
+	}
+	slices.SortStableFunc(drawn.Curves, func(a, b Curve) int { return len(b.Ties) - len(a.Ties) })
+	for _, points := range group.By(all, func(point placed) *matrix.Row { return point.row }) {
+		source := points[0].row
+		row := Row{Curve: source.Label(), Path: source.Path, Settings: settingsOf(source)}
+		for _, point := range points {
+			row.Points = append(row.Points, point.Point)
+		}
+		drawn.Rows = append(drawn.Rows, row)
+	}
+	return drawn
+}
+
+func settingsOf(row *matrix.Row) string {
+	var lines []string
+	for _, setting := range row.Settings.Fields() {
+		lines = append(lines, setting.Key+": "+render.Shortened(setting.Value.String()))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,136 @@
+package chart
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+)
+
+// Curve is one ladder. Its positions are percentages of its width and height.
+type Curve struct {
+	Label string
+	Kinds []Kind
+	Rungs []Rung
+	// Ties join the points that share a label by mistake.
+	Ties []Tie
+}
+
+// Rung is one parallel layout and recipe.
+type Rung struct {
+	Layout, Recipe string
+	Y, From, To    float64
+	Marks          []Mark
+}
+
+// Mark is a point on its rung.
+type Mark struct {
+	ID, Conc  int
+	Kind      Kind
+	Runs      Scope `json:",omitempty"`
+	Duplicate bool  `json:",omitempty"`
+	X         float64
+	// Low puts its number under it, out of the way of the last one's.
+	Low bool `json:",omitempty"`
+}
+
+// Tie is a line from one rung down to another.
+type Tie struct {
+	Conc        int
+	X, From, To float64
+}
+
+// Tick is a power of two on the axis.
+type Tick struct {
+	Conc int
+	X    float64
+}
+
+// axis spans the powers of two around a config's concurrencies.
+type axis struct{ low, high int }
+
+func newAxis(points []placed) axis {
+	const leastSpan = 3
+	a := axis{low: bits.UintSize}
+	for _, point := range points {
+		a.low, a.high = min(a.low, bits.Len(uint(point.Conc))-1), max(a.high, bits.Len(uint(point.Conc-1)))
+	}
+	a.low = max(min(a.low, a.high-leastSpan), 0)
+	a.high = max(a.high, a.low+leastSpan)
+	return a
+}
+
+func tenths(value float64) float64 { return math.Round(value*10) / 10 }
+
+func (a axis) x(conc int) float64 {
+	const margin = 5
+	return tenths(margin + (100-2*margin)*(math.Log2(float64(conc))-float64(a.low))/float64(a.high-a.low))
+}
+
+func (a axis) ticks() []Tick {
+	const most = 8 // fit on a phone
+	var ticks []Tick
+	for power := a.low; power <= a.high && power < bits.UintSize-1; power += (a.high-a.low)/most + 1 {
+		ticks = append(ticks, Tick{1 << power, a.x(1 << power)})
+	}
+	return ticks
+}
+
+// recipeOf tells a row from others of its layout.
+func recipeOf(row *matrix.Row) string {
+	var parts []string
+	for _, name := range []string{"spec-decoding", "kv-offloading"} {
+		if value := row.Settings.Get(name); value != nil {
+			parts = append(parts, name+" "+value.String())
+		}
+	}
+	for _, recipe := range row.Recipes() {
+		parts = append(parts, recipe.Name())
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (a axis) ladder(points []placed) Curve {
+	curve := Curve{Label: points[0].row.Label()}
+	slices.SortStableFunc(points, func(a, b placed) int { return cmp.Compare(a.Conc, b.Conc) })
+	for _, same := range group.By(points, func(point placed) [2]string { return [2]string{point.row.Layout(), recipeOf(point.row)} }) {
+		curve.Rungs = append(curve.Rungs, a.rungs(same)...)
+	}
+	ties := map[int]int{}
+	for i := range curve.Rungs {
+		rung := &curve.Rungs[i]
+		rung.Y = math.Round(10_000*(float64(i)+0.6)/float64(len(curve.Rungs))) / 100
+		for _, mark := range rung.Marks {
+			if !slices.Contains(curve.Kinds, mark.Kind) {
+				curve.Kinds = append(curve.Kinds, mark.Kind)
+			}
+			if at, begun := ties[mark.Conc]; mark.Duplicate && begun {
+				curve.Ties[at].To = rung.Y
+			} else if mark.Duplicate {
+				ties[mark.Conc], curve.Ties = len(curve.Ties), append(curve.Ties, Tie{mark.Conc, mark.X, rung.Y, rung.Y})
+			}
+		}
+	}
+	return curve
+}
+
+// rungs gives sorted points of one layout and recipe as many rungs as keep them from covering each other.
+func (a axis) rungs(points []placed) []Rung {
+	const markWidth, numberWidth = 2, 8
+	var rungs []Rung
+	for _, point := range points {
+		mark := Mark{ID: point.ID, Conc: point.Conc, Kind: point.Kind, Runs: point.Runs, Duplicate: point.Duplicate, X: a.x(point.Conc)}
+		at := slices.IndexFunc(rungs, func(rung Rung) bool { return mark.X-rung.To >= markWidth })
+		if at < 0 {
+			at, rungs = len(rungs), append(rungs, Rung{Layout: cmp.Or(point.row.Layout(), "default layout"), Recipe: recipeOf(point.row), From: mark.X})
+		}
+		rung := &rungs[at]
+		mark.Low = len(rung.Marks) > 0 && mark.X-rung.To < numberWidth && !rung.Marks[len(rung.Marks)-1].Low
+		rung.Marks, rung.To = append(rung.Marks, mark), mark.X
+	}
+	return rungs
+}

@@ -1,0 +1,172 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// Sentences sum a report up. Each may be empty.
+type Sentences struct {
+	Matrix, Changelog, Plan string
+	Recipes                 []string
+}
+
+// Describe writes a report's sentences.
+func Describe(r *review.Report) Sentences {
+	return Sentences{matrixSentence(r), changelogSentence(r.Changelog), planSentence(r), alignedSentences(r)}
+}
+
+// tally writes "1 error, 2 warnings", or "" when there are no findings.
+func tally(findings []review.Finding) string {
+	var parts []string
+	for _, same := range group.By(findings, func(f review.Finding) config.Level { return f.Severity }) {
+		parts = append(parts, plural(len(same), string(same[0].Severity)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func matrixSentence(r *review.Report) string {
+	var text string
+	var counts []string
+	for _, kind := range []struct {
+		count int
+		verb  string
+	}{{len(r.Diff.Added), "added"}, {len(r.Diff.Changed), "changed"}, {len(r.Diff.Removed), "removed"}, {len(r.Diff.Touched), "touched"}} {
+		if kind.count > 0 {
+			counts = append(counts, number(kind.count)+" "+kind.verb)
+		}
+	}
+	switch {
+	case !hasMatrix(r):
+	case r.Diff.Empty() && len(r.Unread) > 0:
+		text = "No point changes in the files that parse."
+	case r.Diff.Empty():
+		text = "No point changes."
+	case len(r.Unread) > 0:
+		text = strings.Join(counts, ", ") + "."
+	default:
+		subset := "The base matrix is a subset of the head's."
+		if !r.Diff.Subset() {
+			subset = "The base matrix is not a subset of the head's."
+		}
+		text = fmt.Sprintf("%s → %s: %s. %s", number(r.BasePoints), plural(r.HeadPoints, "point"), strings.Join(counts, ", "), subset)
+	}
+	if len(r.Unread) > 0 {
+		text += " Left out, as one side does not parse: " + some(quoteEach(r.Unread), 3) + "."
+	}
+	return text
+}
+
+func changelogSentence(log review.Changelog) string {
+	entries := "1 new entry"
+	if log.NewEntries != 1 {
+		entries = number(log.NewEntries) + " new entries"
+	}
+	switch {
+	case log.Path == "":
+		return ""
+	case !log.Appended:
+		return entries + "; the old entries are not proved intact."
+	case log.NewEntries == 0:
+		return "No new entry."
+	}
+	return entries + ", appended; the old ones are intact."
+}
+
+func planSentence(r *review.Report) string {
+	text := describePlan(r)
+	if left := unplanned(r); len(left) > 0 && !r.Partial && r.Changelog.Path != "" {
+		text += fmt.Sprintf(" No entry selects %d of the new points, such as those of %s in %s.", len(left), quote(left[0].Row.Config), quote(left[0].Row.Scenario))
+	}
+	return text
+}
+
+// unplanned returns the new points that will not run, unless only evals were asked for.
+func unplanned(r *review.Report) []matrix.Point {
+	planned, measured := map[matrix.ID]bool{}, map[string]bool{}
+	for _, point := range r.Plan.Points {
+		planned[point.ID()], measured[point.Row.Config] = true, true
+	}
+	return slices.DeleteFunc(r.Diff.New(), func(p matrix.Point) bool {
+		return planned[p.ID()] || !measured[p.Row.Config] && slices.Contains(r.Plan.Evals, p.Row.Config)
+	})
+}
+
+func describePlan(r *review.Report) string {
+	plan := r.Plan
+	switch {
+	case !hasMatrix(r):
+		return ""
+	case r.Partial:
+		return "Not known until every file parses."
+	case plan.Empty():
+		return "Nothing to run."
+	case len(plan.Points) == 0:
+		return fmt.Sprintf("Only evals, for %s.", plural(len(plan.Evals), "config"))
+	}
+	jobs := len(plan.Jobs())
+	text := fmt.Sprintf("%s in %s.", plural(len(plan.Points), "point"), plural(jobs, "job"))
+	if r.Changelog.AppendOnly {
+		text += " The change is append-only, so only the added points run, and none of the base's."
+	}
+	if trimmed := plan.Trim(); len(trimmed.Points) < len(plan.Points) {
+		text += fmt.Sprintf(" A trimmed sweep%s runs only the lowest concurrency of each row: %s.", trimLabel(r.Settings), plural(len(trimmed.Points), "point"))
+	}
+	return text
+}
+
+func trimLabel(settings config.Settings) string {
+	if label := settings.Sweep.LabelFor(config.Mode{Trim: true}); label != "" {
+		return " (" + quote(label) + ")"
+	}
+	return ""
+}
+
+// RunnerLoad is what a plan asks of one runner label.
+type RunnerLoad struct {
+	Runner  string
+	Jobs    int
+	GPUs    int // summed over the jobs
+	Largest int // the GPUs of the largest job
+}
+
+// Loads sums jobs up by runner.
+func Loads(jobs []matrix.Job) []RunnerLoad {
+	var loads []RunnerLoad
+	for _, same := range group.By(jobs, func(job matrix.Job) string { return job.Row.Runner() }) {
+		load := RunnerLoad{Runner: same[0].Row.Runner(), Jobs: len(same)}
+		for _, job := range same {
+			load.GPUs += job.Row.GPUs()
+			load.Largest = max(load.Largest, job.Row.GPUs())
+		}
+		loads = append(loads, load)
+	}
+	return loads
+}
+
+func (l RunnerLoad) String() string {
+	return fmt.Sprintf("%s: %s, %s in all, at most %d in one job", quote(l.Runner), plural(l.Jobs, "job"), plural(l.GPUs, "GPU"), l.Largest)
+}
+
+// alignedSentences tells of the launches that no finding does.
+func alignedSentences(r *review.Report) []string {
+	const most = 8
+	var lines []string
+	for _, a := range r.Alignments {
+		if !a.Differs() && len(lines) < most {
+			lines = append(lines, quote(fmt.Sprintf("%s:%d", a.Path, a.Line))+": "+a.Describe())
+		}
+	}
+	return lines
+}
+
+// hasMatrix is false in a repository that holds only workloads.
+func hasMatrix(r *review.Report) bool {
+	return r.BasePoints+r.HeadPoints > 0 || r.Changelog.Path != "" || len(r.Unread) > 0
+}

@@ -1,0 +1,126 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+// explainHold says why a label starts nothing, and what to do about it.
+func (v SweepView) explainHold() (why, cure string) {
+	hold := v.Hold
+	label := "The label"
+	if len(hold.Labels) > 0 {
+		label = quote(hold.Labels[0])
+	}
+	const again = "Someone with write access must remove the label and apply it again."
+	switch hold.Kind {
+	case sweep.NoLabel:
+		if v.Settings.Tracks(v.Fork) && !v.NothingToRun && len(v.Settings.Labels) > 0 {
+			usual := cmp.Or(v.Settings.LabelFor(config.Mode{Canary: true, FailFast: true}), slices.Min(slices.Collect(maps.Keys(v.Settings.Labels))))
+			return "", fmt.Sprintf("Someone with write access applies %s to start the sweep.", quote(usual))
+		}
+	case sweep.TwoLabels:
+		last := len(hold.Labels) - 1
+		return fmt.Sprintf("There are %d sweep labels, and no new sweep starts until there is one.", last+1),
+			fmt.Sprintf("Remove %s to keep %s.", strings.Join(quoteEach(hold.Labels[:last]), " and "), quote(hold.Labels[last]))
+	case sweep.NotDispatched:
+		switch {
+		case len(v.Settings.Follow) > 0:
+			return "", "The repository's own workflow starts this sweep; sweepgate follows it."
+		case v.Settings.Workflow == "":
+			return fmt.Sprintf("sweepgate has no workflow to start for %s: `sweep.workflow` is not set in `%s`.", label, config.Path), ""
+		}
+		return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate leaves this pull request's sweep to the repository's own workflow.", v.Settings.Dispatch), ""
+	case sweep.UnknownSender:
+		return fmt.Sprintf("It is not known who applied %s.", label), again
+	case sweep.NotWriter:
+		return fmt.Sprintf("%s was applied by %s, who has no write access.", label, quote(hold.Actor)), again
+	case sweep.Retargeted:
+		return fmt.Sprintf("%s was applied while the pull request was aimed at another branch.", label), again
+	case sweep.ForkMoved:
+		return fmt.Sprintf("On a fork, %s covers only the commit that it was applied to (%s), and there was a push since.", label, Short(hold.Detail)), again
+	case sweep.ForkUnknown:
+		return fmt.Sprintf("On a fork, %s covers only the commit that it was applied to, and it is not known which that was.", label), again
+	case sweep.ForkReopened:
+		return fmt.Sprintf("On a fork, %s does not outlast closing the pull request.", label), again
+	case sweep.Dormant:
+		return fmt.Sprintf("%s was applied before sweepgate started sweeps here, or had a sweep that is no longer on record.", label), again
+	case sweep.Draft:
+		return "The pull request is a draft.", "Mark it ready for review; the label then takes effect."
+	case sweep.Errors:
+		if v.Fork {
+			return "The review has errors.", "Fix the errors above and push. Someone with write access must then apply the label again."
+		}
+		return "The review has errors.", "Fix the errors above and push; the label then takes effect."
+	case sweep.NothingToRun:
+		return "No new changelog entry selects anything to run under these labels.", "To run a config, append an entry that names it."
+	case sweep.Skipped:
+		return "The head commit's message has `[skip-sweep]`.", "Push a commit without it to start the sweep."
+	case sweep.TooManyJobs:
+		return fmt.Sprintf("The sweep has %s, and `sweep.max-jobs` is %d.", plural(hold.Jobs, "job"), v.Settings.MaxJobs),
+			"Select fewer points, or have a maintainer comment `/sweep waive max-jobs REASON`."
+	case sweep.BadWorkflow:
+		return hold.Detail, "A maintainer must mend the workflow or the settings on the default branch."
+	case sweep.Unreviewed:
+		return "A sweep needs a review made with sound settings.", ""
+	case sweep.Closed:
+	}
+	return "", ""
+}
+
+// Next is the step that the sweep calls for, or "" when the findings decide.
+func (v SweepView) Next(failed bool) string {
+	_, cure := v.explainHold()
+	s := v.Standing()
+	switch {
+	case cure != "" && (v.Hold.Kind == sweep.Errors && s == nil || v.Unmet && s != nil || v.Hold.Kind == sweep.TwoLabels):
+		return cure
+	case failed:
+		return ""
+	case s != nil && (!s.Released || s.Green()):
+		return v.nextAfter(s)
+	}
+	return cure
+}
+
+func (v SweepView) nextAfter(s *sweep.Sweep) string {
+	has := func(cause config.Cause) bool {
+		return slices.ContainsFunc(s.Attempt().Failures, func(f sweep.Failure) bool { return f.Cause == cause })
+	}
+	switch {
+	case s.Rerun != nil && s.Outcome == "":
+		return fmt.Sprintf("Wait for the run to end; the rerun that %s asked for follows.", quote(s.Rerun.Actor))
+	case s.Rerun != nil && s.Rerun.Actor == "":
+		return "Nothing to do: every failure was infrastructure, so the failed jobs are being rerun."
+	case s.Live():
+		return "Wait for the sweep. A push that changes nothing for it, such as a docs fix or a merge from main, keeps it."
+	case s.Released && !s.Green():
+		_, cure := v.explainHold()
+		return cure
+	case s.Green() && (s.Mode.Trim || s.CutDown()):
+		return "This was not a full sweep. Change the labels to run all of it."
+	case s.Green():
+		return "The sweep passed; the change is ready for its code owners."
+	case s.Outcome == sweep.Empty:
+		return "Skipped jobs prove nothing. See in the run why they were skipped, then comment `/sweep rerun all`."
+	case s.Outcome == sweep.Refused:
+		return "Mend what GitHub objects to, then comment `/sweep rerun`."
+	case s.Outcome == sweep.Lost:
+		return "Look in the Actions tab for a run of this commit. If there is none, comment `/sweep rerun`."
+	case s.Problem != "":
+		return "To start a new run, remove the sweep label and apply it again."
+	case has(config.Workload):
+		return "The workload failed, so a rerun will not help. Fix it and push."
+	case has(config.BrokenRunner):
+		return "Have the runner's owner mend it, then comment `/sweep rerun`."
+	case s.Outcome == sweep.Failed && !s.Attempt().Mendable():
+		return "Read the run's log. If the cause lies outside this change, comment `/sweep rerun`."
+	}
+	return "Comment `/sweep rerun` to run the jobs that did not pass."
+}

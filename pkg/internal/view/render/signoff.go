@@ -1,0 +1,141 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+)
+
+var statusIcons = map[signoff.Status]string{
+	signoff.Holds: "✅", signoff.Warns: "⚠️", signoff.NotApplicable: "➖", signoff.Pending: "⏳", signoff.Unknown: "❓", signoff.Fails: "❌",
+}
+
+// SignOffTitle says in a few plain words where the sign-off stands.
+func SignOffTitle(result signoff.Result) string {
+	var signers []string
+	for _, signature := range result.Signatures {
+		if signature.Verdict == result.Verdict && len(signers) < 5 {
+			signers = append(signers, signature.Signer)
+		}
+	}
+	names := strings.Join(signers, ", ")
+	switch {
+	case result.Verdict == signoff.Unsigned:
+		return "Waiting for a code owner's sign-off"
+	case result.Verdict == signoff.Passed:
+		return "Signed off by " + names
+	case result.Verdict == signoff.Waiting && result.Signatures[0].Problem == "":
+		return "Signed by " + names + "; waiting for the sweep"
+	case result.Verdict == signoff.Waiting:
+		return "Verifying an edit"
+	case result.Verdict == signoff.Rejected:
+		return "The sign-off by " + names + " is rejected"
+	case result.Verdict == signoff.Stale:
+		return "The sign-off by " + names + " is stale"
+	}
+	return "The sign-off could not be verified"
+}
+
+// SignOffDetails is the body of the sign-off's check.
+func SignOffDetails(result signoff.Result, templatePath string) string {
+	if len(result.Signatures) == 0 {
+		return defuse("A code owner fills in the checklist from " + quote(templatePath) + ", and posts it as a comment or a review.")
+	}
+	var blocks []string
+	for _, s := range result.Signatures {
+		blocks = append(blocks, fmt.Sprintf("#### %s by %s: %s", Link("Sign-off", s.URL), quote(s.Signer), s.Verdict))
+		if s.Problem != "" {
+			blocks = append(blocks, describeProblem(s))
+			continue
+		}
+		blocks = append(blocks, describeLines(s.Lines, func(signoff.Line) int { return 10 }))
+		if len(s.Attested) > 0 {
+			blocks = append(blocks, "<details><summary>Attested by the signer, not verified</summary>", "- "+strings.Join(quoteEach(s.Attested), "\n- "), "</details>")
+		}
+	}
+	return clip(defuse(paragraphs(blocks...)))
+}
+
+func describeProblem(s signoff.Signature) string {
+	text := s.Problem
+	if len(s.Changes) > 0 {
+		text += " Changed: " + strings.Join(s.Changes, "; ") + "."
+	}
+	if s.Verdict == signoff.Waiting {
+		return text
+	}
+	return text + " Please post the checklist again, as a new comment or review."
+}
+
+// describeLines gives each line as many pieces of its evidence as shown says.
+func describeLines(lines []signoff.Line, shown func(signoff.Line) int) string {
+	var items []string
+	for _, line := range lines {
+		items = append(items, "- "+statusIcons[line.Status]+" "+line.Text)
+		count := min(len(line.Evidence), shown(line))
+		for _, evidence := range line.Evidence[:count] {
+			item := "  - " + evidence.Text
+			if evidence.URL != "" {
+				item += " (" + Link("link", evidence.URL) + ")"
+			}
+			items = append(items, item)
+		}
+		if rest := len(line.Evidence) - count; rest > 0 && count > 0 {
+			items = append(items, fmt.Sprintf("  - and %d more", rest))
+		}
+	}
+	return strings.Join(items, "\n")
+}
+
+// SignOffVerdict tells a signer what became of their sign-off, and what is left to do.
+func SignOffVerdict(s signoff.Signature, head string) string {
+	subject := "@" + s.Signer + " Your " + Link("sign-off", s.URL)
+	if s.Problem != "" {
+		state := map[signoff.Verdict]string{signoff.Stale: " is stale. ", signoff.Unverified: " could not be verified. "}[s.Verdict]
+		return clip(defuse(subject + state + describeProblem(s)))
+	}
+	notable := slices.DeleteFunc(slices.Clone(s.Lines), func(line signoff.Line) bool {
+		settled := line.Status == signoff.Holds || line.Status == signoff.Pending
+		return line.Status == signoff.NotApplicable || s.Verdict != signoff.Passed && settled
+	})
+	lines := describeLines(notable, func(line signoff.Line) int {
+		if line.Status == signoff.Holds && line.ID != "sweep" {
+			return 0
+		}
+		return 20
+	})
+	switch s.Verdict {
+	case signoff.Passed:
+		attested := ""
+		if len(s.Attested) > 0 {
+			attested = fmt.Sprintf("Attested by you, not verified: %s, listed in the check.", plural(len(s.Attested), "item"))
+		}
+		return clip(defuse(paragraphs(subject+" passes for "+Short(head)+".", lines, attested)))
+	case signoff.Rejected:
+		return clip(defuse(paragraphs(subject+" is rejected for now. It is verified again when you edit it or any of this changes:", lines)))
+	default:
+		return clip(defuse(paragraphs(subject+" could not be verified:", lines)))
+	}
+}
+
+// SignOffHint tells someone that their checklist does not count.
+func SignOffHint(hint signoff.Hint, phrase string) string {
+	return defuse(fmt.Sprintf("@%s Your %s is not taken as a sign-off, which must have this line, outside any code block: %s. If it is meant as one, please edit it.",
+		hint.Author, Link("checklist", hint.URL), quote(phrase)))
+}
+
+// AfterSignOff is the next step for a change whose review and sweep are settled, or "" while nobody has signed.
+func AfterSignOff(result signoff.Result) string {
+	switch result.Verdict {
+	case signoff.Unsigned, signoff.Waiting:
+		return ""
+	case signoff.Passed:
+		return "The change is signed off, and ready to merge."
+	case signoff.Stale:
+		return "A code owner must sign off again."
+	default:
+		return "The sign-off does not pass; its check says what is missing."
+	}
+}

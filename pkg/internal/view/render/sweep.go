@@ -1,0 +1,227 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+const maxFailuresListed = 10
+
+// SweepView is a pull request's sweep, for the summary and for its check.
+type SweepView struct {
+	sweep.Status
+	Number int
+	// Reuse is nil when no such command is on record.
+	Reuse *sweep.Reuse
+}
+
+// Standing returns the sweep that still counts for the head, or nil.
+func (v SweepView) Standing() *sweep.Sweep {
+	if v.Sweep == nil || v.Sweep.Released && !v.Sweep.Green() && v.Hold.Kind != sweep.NoLabel && v.Hold.Kind != sweep.Closed {
+		return nil
+	}
+	return v.Sweep
+}
+
+// Title says in a few plain words where the sweep stands.
+func (v SweepView) Title() string {
+	s := v.Standing()
+	switch {
+	case s == nil && v.NothingToRun:
+		return "Nothing to run"
+	case s == nil:
+		return holdTitle(v.Hold.Kind)
+	case s.Stopping():
+		return "Cancelling"
+	case s.Outcome != "" && s.Rerun != nil:
+		return fmt.Sprintf("Starting attempt %d", s.Rerun.After+1)
+	}
+	attempt := s.Attempt()
+	progress := fmt.Sprintf("%d of %s done", attempt.Done, plural(s.Total(), "job"))
+	if len(attempt.Failures) > 0 {
+		progress += fmt.Sprintf(", %d failed", len(attempt.Failures))
+	}
+	switch s.Outcome {
+	case sweep.Passed:
+		title := fmt.Sprintf("Passed: %d of %s", attempt.Passed, plural(attempt.Jobs, "job"))
+		if attempt.Passed < s.Planned {
+			title += fmt.Sprintf(" (%d were planned)", s.Planned)
+		}
+		return title
+	case sweep.Failed:
+		return "Failed: " + progress
+	case sweep.Cancelled:
+		return "Cancelled: " + progress
+	case sweep.Empty:
+		return "The benchmark jobs did not run"
+	case sweep.Refused:
+		return "GitHub refused to start the workflow"
+	case sweep.Lost:
+		return "The run cannot be found"
+	}
+	if s.RunID == 0 {
+		return "Starting"
+	}
+	if attempt.Jobs+s.Planned == 0 {
+		return "Running"
+	}
+	return "Running: " + progress
+}
+
+func holdTitle(kind sweep.HoldKind) string {
+	switch kind {
+	case sweep.NoLabel:
+		return "Waiting for a sweep label"
+	case sweep.NotDispatched:
+		return "Waiting for the repository's own workflow"
+	case sweep.Skipped:
+		return "Skipped for this commit"
+	default:
+		return "Not started"
+	}
+}
+
+// Section is the summary's part about the sweep. It leaves the progress to the
+// check, so that the comment is not edited for every job.
+func (v SweepView) Section() string {
+	var lines []string
+	if s := v.Standing(); s != nil {
+		lines = append(lines, v.headline(s), describeFailures(s))
+	}
+	if why, _ := v.explainHold(); why != "" && v.Standing() == nil {
+		lines = append(lines, "**Sweep:** Nothing ran. "+why)
+	} else if why != "" && v.Unmet {
+		lines = append(lines, "What the labels now ask for has not started. "+why)
+	}
+	return paragraphs(append(lines, v.remarks()...)...)
+}
+
+func (v SweepView) headline(s *sweep.Sweep) string {
+	state, _, _ := strings.Cut(v.Title(), ":")
+	return "**Sweep:** " + sweepIcon(s) + " " + state + ". " + v.describeRun(s) + v.describeLinks(s)
+}
+
+// Details is the body of the sweep's check.
+func (v SweepView) Details() string {
+	why, cure := v.explainHold()
+	switch s := v.Standing(); {
+	case s != nil:
+		return defuse(paragraphs(v.describeRun(s), describeFailures(s), v.nextAfter(s)))
+	case v.NothingToRun:
+		return "This change selects no point and no eval, so it needs no sweep."
+	}
+	return defuse(cmp.Or(paragraphs(why, cure), "A sweep has not run on this commit."))
+}
+
+func paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+}
+
+func sweepIcon(s *sweep.Sweep) string {
+	switch {
+	case s.Live():
+		return "⏳"
+	case s.Outcome == sweep.Passed:
+		return "✅"
+	case s.Outcome == sweep.Cancelled:
+		return "⏹️"
+	}
+	return "❌"
+}
+
+// Link writes a Markdown link, or just the text when there is no address.
+func Link(text, address string) string {
+	if address == "" {
+		return text
+	}
+	return fmt.Sprintf("[%s](%s)", text, strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", "\n", "").Replace(address))
+}
+
+func (v SweepView) describeRun(s *sweep.Sweep) string {
+	text := "The run"
+	if s.RunID != 0 {
+		text = Link(fmt.Sprintf("Run %d", s.RunID), s.RunURL)
+	}
+	if attempt := s.Attempt().Number; attempt > 1 {
+		text += fmt.Sprintf(", attempt %d,", attempt)
+	}
+	text += " is of " + Short(s.Head)
+	if s.Label != "" {
+		names := []string{s.Label}
+		for _, modifier := range s.Modifiers {
+			names = append(names, string(modifier))
+		}
+		text += fmt.Sprintf(", for %s by %s", strings.Join(quoteEach(names), " and "), quote(s.Actor))
+	}
+	text += "."
+	if s.Head != v.Head {
+		text += " The pushes since then change nothing for it, so it is kept."
+	}
+	if s.Stop != nil && !s.Green() && (s.Stopping() || s.Outcome == sweep.Cancelled) {
+		text += " Cancelled: " + strings.ReplaceAll(s.Stop.Reason, "/sweep cancel", "`/sweep cancel`")
+		if s.Stop.Actor != "" {
+			text += " (" + quote(s.Stop.Actor) + ")"
+		}
+		text += "."
+	}
+	if s.Problem != "" {
+		text += " GitHub refused the last request: " + quote(s.Problem) + "."
+	}
+	return text
+}
+
+func (v SweepView) describeLinks(s *sweep.Sweep) string {
+	var text string
+	for _, link := range v.Settings.Links {
+		if s.RunID != 0 {
+			text += " · " + Link(link.Text, link.For(s.RunID, s.Attempt().Number, v.Number, s.Head))
+		}
+	}
+	return text
+}
+
+func (v SweepView) remarks() []string {
+	var lines []string
+	for _, ignored := range v.Ignored {
+		verb, cure := "removed", "It still counts until a writer applies the sweep label again."
+		if ignored.Applied {
+			verb, cure = "applied", "It does not count until a writer removes it and applies it again."
+		}
+		lines = append(lines, fmt.Sprintf("%s was %s by %s, who has no write access. %s", quote(ignored.Label), verb, quote(ignored.Actor), cure))
+	}
+	if len(v.Unsupported) > 0 && v.Standing() != nil {
+		lines = append(lines, fmt.Sprintf("The workflow has no input for %s, so that is up to the workflow.", strings.Join(quoteEach(v.Unsupported), " or ")))
+	}
+	if count := len(v.Waivers); count > 0 {
+		lines = append(lines, fmt.Sprintf("The cap on jobs is raised to %d. %s", v.Waivers[count-1].Jobs, Waiver(v.Waivers[count-1])))
+	}
+	return append(lines, v.describeReuse())
+}
+
+func (v SweepView) describeReuse() string {
+	reuse := v.Reuse
+	switch {
+	case reuse == nil && len(v.Settings.Reusable) > 0 && v.Standing() != nil && v.Standing().Green():
+		return "**Reuse:** ⚠️ No reuse command from a writer is on record, so merging would sweep again. Comment `/reuse-sweep-run` before the merge."
+	case reuse == nil:
+		return ""
+	}
+	command := Link("The command", reuse.CommentURL) + " by " + quote(reuse.Actor) + " is on record"
+	run := Link(fmt.Sprintf("run %d", reuse.RunID), reuse.RunURL)
+	switch {
+	case reuse.Problem == "":
+		return fmt.Sprintf("**Reuse:** ✅ %s, and %s is usable.", command, run)
+	case reuse.RunID == 0:
+		return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s.", command, reuse.Problem)
+	}
+	return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s is not usable: %s.", command, run, reuse.Problem)
+}
+
+// Waiver tells who waived something, and why.
+func Waiver(waiver sweep.Waiver) string {
+	return fmt.Sprintf("Waived by %s: %s.", quote(waiver.Actor), quote(waiver.Reason))
+}

@@ -1,0 +1,76 @@
+// Package ruledoc writes the rules' manual from their examples, which it runs.
+package ruledoc
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// List returns a line for each rule.
+func List() string {
+	var text strings.Builder
+	for _, rule := range review.Rules() {
+		fmt.Fprintf(&text, "%-22s %s\n", rule.ID, rule.Level)
+	}
+	return text.String()
+}
+
+// Explain returns one rule's part of the manual. It fails if an example does not
+// do what it claims.
+func Explain(ctx context.Context, id string) (string, error) {
+	at := slices.Index(review.RuleIDs(), id)
+	if at < 0 {
+		if nearest, _ := spell.Nearest(id, review.RuleIDs(), len(id)/2); nearest != "" {
+			return "", fmt.Errorf("there is no rule %q; did you mean %s?", id, nearest)
+		}
+		return "", fmt.Errorf("there is no rule %q; `sweepgate explain` lists them", id)
+	}
+	rule := review.Rules()[at]
+	e, err := readExample(id)
+	if err != nil {
+		return "", err
+	}
+	failing, err := e.findings(ctx, "fails")
+	if err != nil {
+		return "", err
+	}
+	passing, err := e.findings(ctx, "passes")
+	if err != nil {
+		return "", err
+	}
+	if len(failing) != 1 || len(passing) > 0 {
+		return "", fmt.Errorf("the examples of %s give %v and %v, not one finding and none", id, failing, passing)
+	}
+	text := fmt.Sprintf("## %s\n\nLevel: %s. %s\n", id, rule.Level, rule.Doc)
+	if given := e.show("given") + e.show("recipes"); given != "" {
+		text += "\nGiven:\n\n```diff\n" + given + "```\n"
+	}
+	return text + fmt.Sprintf("\nThis is reported:\n\n```diff\n%s```\n\n```text\n%s\n```\n\nThis is not:\n\n```diff\n%s```\n",
+		e.show("fails"), render.FindingLine(failing[0]), e.show("passes")), nil
+}
+
+const introduction = "# Rules\n\n" +
+	"<!-- Made from the rules and their examples by: go test ./pkg/internal/view/ruledoc -update -->\n\n" +
+	"A rule reports only what the change introduces. An error fails the check and holds a sweep back; a warning gets an inline comment; a notice shows only in the summary and the check. " +
+	"The [settings](settings.md) can change a rule's level. `sweepgate explain RULE` prints its section of this page. The examples are changes to the repository that the demo uses, as pull request 8.\n\n" +
+	"A comment `# sweepgate:ignore RULE reason`, on a finding's line or right above it, silences a warning or a notice. It needs the reason, and never silences an error.\n\n" +
+	"Where the fix is certain, the inline comment carries a suggestion: for the link, the final newline, a misspelt key or field, and a repeated value.\n"
+
+// Page returns docs/rules.md.
+func Page(ctx context.Context) (string, error) {
+	page := introduction
+	for _, id := range review.RuleIDs() {
+		section, err := Explain(ctx, id)
+		if err != nil {
+			return "", err
+		}
+		page += "\n" + section
+	}
+	return page, nil
+}

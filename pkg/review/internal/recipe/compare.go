@@ -1,0 +1,114 @@
+package recipe
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/review/internal/launch"
+)
+
+// Comparison is how a launch stands to its model's official recipe. Its lists
+// name flags and variables, and are never nil.
+type Comparison struct {
+	// Recipe is the recipe's path, or "" when the model has none.
+	Recipe       string       `json:"recipe"`
+	Variant      string       `json:"variant"`
+	Strategy     string       `json:"strategy"`
+	Verified     bool         `json:"verified"`
+	VerifiedGPUs []string     `json:"verified_gpus"`
+	Matching     []string     `json:"matching"`
+	Missing      []string     `json:"missing"`
+	Different    []Difference `json:"different"`
+	// NotKnown depends on a shell variable.
+	NotKnown []string `json:"not_known"`
+	// Extra is what only the launch has.
+	Extra []string `json:"extra"`
+}
+
+// Difference is a flag or variable with another value than the recipe's.
+type Difference struct {
+	Name   string `json:"name"`
+	Launch string `json:"launch"`
+	Recipe string `json:"recipe"`
+}
+
+// Ports, batch sizes, memory fractions and lengths are tuning, not differences.
+var tuning = regexp.MustCompile(`(^|-)(port|host|len|length)$|^max-num-|memory-utilization|memory-bytes|capture-sizes?$|^served-model-name$|^model$`)
+
+// The launch chooses its own parallel sizes, unless the recipe states one.
+var parallelSize = regexp.MustCompile(`-parallel-size`)
+
+// Compare compares a launch of model on gpu with the official recipe.
+func (b Book) Compare(l launch.Launch, model, gpu string) Comparison {
+	c := Comparison{VerifiedGPUs: []string{}, Matching: []string{}, Missing: []string{}, Different: []Difference{}, NotKnown: []string{}, Extra: []string{}}
+	o, found := b.find(model)
+	if !found {
+		return c
+	}
+	c.Recipe, c.Variant, c.Strategy = o.file, o.variantName, strategyOf(l)
+	for _, hardware := range o.root.Get("meta", "hardware").Fields() {
+		if hardware.Value.Str() == "verified" {
+			c.VerifiedGPUs = append(c.VerifiedGPUs, hardware.Key)
+		}
+	}
+	c.Verified = slices.Contains(c.VerifiedGPUs, gpu)
+	wanted := b.synthesize(o, gpu, c.Strategy, l.Role)
+	c.compareFlags(l, withoutTuning(l.Flags), withoutTuning(launch.ParseFlags(wanted.words)))
+	c.compareEnv(l.Env, wanted.env)
+	return c
+}
+
+func withoutTuning(flags launch.Flags) launch.Flags {
+	kept := launch.Flags{}
+	for name, flag := range flags {
+		flag.Values = maps.Clone(flag.Values)
+		maps.DeleteFunc(flag.Values, func(path, _ string) bool {
+			return tuning.MatchString(strings.ReplaceAll(path, "_", "-")) && path != "model"
+		})
+		if !tuning.MatchString(name) && len(flag.Values) > 0 {
+			kept[name] = flag
+		}
+	}
+	return kept
+}
+
+func (c *Comparison) compareFlags(l launch.Launch, own, wanted launch.Flags) {
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		want := wanted[name]
+		switch have, given := own[name]; {
+		case want.Variable:
+		case have.Variable, !given && l.MayHide(name):
+			c.NotKnown = append(c.NotKnown, want.Name)
+		case !given:
+			c.Missing = append(c.Missing, want.Name)
+		case maps.Equal(have.Values, want.Values):
+			c.Matching = append(c.Matching, want.Name)
+		default:
+			c.Different = append(c.Different, Difference{"--" + name, have.String(), want.String()})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(own)) {
+		if _, known := wanted[name]; !known && !parallelSize.MatchString(name) {
+			c.Extra = append(c.Extra, own[name].Name)
+		}
+	}
+}
+
+func (c *Comparison) compareEnv(own, wanted map[string]launch.Word) {
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		want := wanted[name]
+		switch have, given := own[name]; {
+		case want.Variable:
+		case !given:
+			c.Missing = append(c.Missing, name)
+		case have.Variable:
+			c.NotKnown = append(c.NotKnown, name)
+		case launch.Meaning(have.Text) == launch.Meaning(want.Text):
+			c.Matching = append(c.Matching, name)
+		default:
+			c.Different = append(c.Different, Difference{name, have.Text, want.Text})
+		}
+	}
+}
