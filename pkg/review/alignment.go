@@ -66,7 +66,7 @@ var recipeAlignment = Rule{
 	ID: "recipe-alignment", Level: config.Notice,
 	Doc: "A new or edited vLLM launch lacks or changes something that the model's official recipe has, or its GPU is not among the recipe's verified ones. " +
 		"It only advises, as there are good reasons to depart from a recipe. It needs `recipes` in the settings, or `check --recipes`.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, a := range p.alignments {
 			if a.Differs() {
 				p.report(a.Path, a.Line, a.Path+a.Model+a.GPU, "%s Follow the recipe, or say in the pull request why not.", a.Describe())

@@ -151,8 +151,8 @@ func (c *change) noteFault(file *parsed, basePath, headPath string) {
 	}
 }
 
-// namesake returns the side's master that has the same file name, wherever it is.
-func (s *side) namesake(file string) (string, *parsed) {
+// sameName returns the side's master that has the same file name, wherever it is.
+func (s *side) sameName(file string) (string, *parsed) {
 	at := slices.Index(s.layout.Masters, file)
 	if at < 0 {
 		at = slices.IndexFunc(s.layout.Masters, func(own string) bool { return path.Base(own) == path.Base(file) })
@@ -172,7 +172,7 @@ func (c *change) joinMasters() (err error) {
 		var masters []*matrix.Master
 		for i, file := range own.masters {
 			name := own.layout.Masters[i]
-			otherName, standIn := other.namesake(name)
+			otherName, standIn := other.sameName(name)
 			if own == c.head {
 				c.noteFault(file, otherName, name)
 				c.matrixWhole = c.matrixWhole && file.fault == nil

@@ -22,7 +22,7 @@ type Rule struct {
 	Level config.Level
 	// Doc says when the rule fires.
 	Doc string
-	run func(*pass)
+	run func(*ruleRun)
 }
 
 // Rules returns every rule, in the order of the manual.
@@ -68,8 +68,8 @@ type Finding struct {
 	fix     fixer
 }
 
-// pass is one rule's run over a change.
-type pass struct {
+// ruleRun is one rule's run over a change.
+type ruleRun struct {
 	*change
 	rule     Rule
 	findings []*Finding
@@ -77,7 +77,7 @@ type pass struct {
 
 // report adds a finding at the rule's level, which the caller may still change.
 // subject tells it from the rule's other findings without naming a line.
-func (p *pass) report(path string, line int, subject, format string, args ...any) *Finding {
+func (p *ruleRun) report(path string, line int, subject, format string, args ...any) *Finding {
 	finding := &Finding{Rule: p.rule.ID, Severity: p.rule.Level, Path: path, Line: max(line, 1), Message: fmt.Sprintf(format, args...), subject: subject}
 	if len(p.findings) < maxFindings {
 		p.findings = append(p.findings, finding)
@@ -94,7 +94,7 @@ func (c *change) applyRules() []Finding {
 		} else if level == config.Off {
 			continue
 		}
-		p := &pass{change: c, rule: rule}
+		p := &ruleRun{change: c, rule: rule}
 		rule.run(p)
 		seen := map[string]int{}
 		for _, finding := range p.findings {

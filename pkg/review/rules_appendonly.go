@@ -13,7 +13,7 @@ var appendOnly = Rule{
 	ID: "append-only", Level: config.Error,
 	Doc: "An `append-only` entry promises that the change only adds points to existing curves, with their image, in the configs and scenarios that it selects. " +
 		"The rule fires when that is not so, when nothing is added, or when the entry has eval options or stands beside ordinary entries.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		entries := p.appendOnlyEntries()
 		if len(entries) == 0 {
 			return
@@ -35,7 +35,7 @@ func (c *change) appendOnlyEntries() []changelog.Entry {
 
 func appendOnlyLine(entry changelog.Entry) int { return entry.Source.Get("append-only").Line }
 
-func (p *pass) checkAppendOnlyEntries(entries []changelog.Entry) {
+func (p *ruleRun) checkAppendOnlyEntries(entries []changelog.Entry) {
 	file := p.head.layout.Changelog
 	if at := slices.IndexFunc(p.log.New, func(entry changelog.Entry) bool { return !entry.Has("append-only") }); at >= 0 {
 		p.report(file, appendOnlyLine(entries[0]), "mixed", "This `append-only` entry stands beside the ordinary %s on line %d. Give each kind its own pull request.", p.log.New[at].Name(), p.log.New[at].Line)
@@ -47,7 +47,7 @@ func (p *pass) checkAppendOnlyEntries(entries []changelog.Entry) {
 	}
 }
 
-func (p *pass) checkBaseKept(entry changelog.Entry) {
+func (p *ruleRun) checkBaseKept(entry changelog.Entry) {
 	for _, points := range group.By(p.diff.Removed, configOf) {
 		row := points[0].Row
 		p.report(p.head.layout.Changelog, appendOnlyLine(entry), "removed "+row.Config,
@@ -62,7 +62,7 @@ func (p *pass) checkBaseKept(entry changelog.Entry) {
 	}
 }
 
-func (p *pass) checkAdditions(entries []changelog.Entry) {
+func (p *ruleRun) checkAdditions(entries []changelog.Entry) {
 	if len(p.diff.Added) == 0 && p.diff.Subset() {
 		p.report(p.head.layout.Changelog, appendOnlyLine(entries[0]), "nothing", "The `append-only` %s has nothing to run: the change adds no point. Add the points to the master, %s.", entries[0].Name(), dropAppendOnly)
 	}
@@ -79,7 +79,7 @@ func (p *pass) checkAdditions(entries []changelog.Entry) {
 	}
 }
 
-func (p *pass) checkAddedCurve(entries []changelog.Entry, cfg, old *matrix.Config, added []matrix.Point) {
+func (p *ruleRun) checkAddedCurve(entries []changelog.Entry, cfg, old *matrix.Config, added []matrix.Point) {
 	curve := added[0].Row.Curve
 	report := func(point matrix.Point, format string, args ...any) {
 		p.report(point.Row.Path, point.Line, "added "+curve.Config+curve.Label(), format, args...)

@@ -21,7 +21,7 @@ import (
 var pointsRemoved = Rule{
 	ID: "points-removed", Level: config.Notice,
 	Doc: "Points are removed. It is a warning when they are over half of the matrix.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		if len(p.diff.Removed) == 0 {
 			return
 		}
@@ -31,7 +31,7 @@ var pointsRemoved = Rule{
 			from = quote(first.Config)
 		}
 		file, line := first.Path, 1
-		if moved, _ := p.head.namesake(file); moved != "" {
+		if moved, _ := p.head.sameName(file); moved != "" {
 			file = moved
 		}
 		if cfg := p.head.matrix.Config(first.Config); cfg != nil {
@@ -48,7 +48,7 @@ var pointsRemoved = Rule{
 var runnerUnknown = Rule{
 	ID: "runner-unknown", Level: config.Warning,
 	Doc: "A config's new `runner` is neither a label in the runners file nor used by a base config, so its jobs may wait for ever.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		runners := p.reader.yaml(p.Head, p.head.layout.Runners).Root
 		if !runners.Is(yamlx.Map) {
 			return
@@ -90,7 +90,7 @@ func lengthsOf(row *matrix.Row) string { return fmt.Sprintf("%d/%d", row.ISL, ro
 var sequenceNotRun = Rule{
 	ID: "sequence-not-run", Level: config.Warning,
 	Doc: "New points use an `isl`/`osl` that is not under `sequences` in the settings or, without that setting, that no base config uses. A workflow has a job for each pair, so it would skip them.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		run, source := p.Settings.Sequences, "the settings list only"
 		if run == nil {
 			source = "the base's configs use only"
@@ -114,7 +114,7 @@ const maxMatrixJobs = 256
 var matrixLimit = Rule{
 	ID: "matrix-limit", Level: config.Error,
 	Doc: "The plan has over 256 jobs of one node kind at one `isl`/`osl` or scenario. GitHub refuses a larger matrix.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		kindOf := func(job matrix.Job) string { return job.NodeKind() + " jobs at " + quote(job.Row.Label()) }
 		for _, jobs := range group.By(p.plan.Jobs(), kindOf) {
 			if len(jobs) > maxMatrixJobs {
@@ -128,7 +128,7 @@ var matrixLimit = Rule{
 var modelRetired = Rule{
 	ID: "model-retired", Level: config.Warning,
 	Doc: "New points have a `model-prefix`, or a prefix and a scenario, that `retired` in the settings has taken out of the benchmark by today.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, retired := range p.Settings.Retired {
 			points := slices.DeleteFunc(p.diff.New(), func(point matrix.Point) bool {
 				row := point.Row

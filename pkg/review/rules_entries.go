@@ -18,7 +18,7 @@ import (
 var changelogEntry = Rule{
 	ID: "changelog-entry", Level: config.Error,
 	Doc: "A new entry lacks `config-keys`, `description` or `pr-link`, has an empty or mistyped field, or has options that exclude each other; or the file does not end with a newline.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		file := p.head.layout.Changelog
 		for _, entry := range p.log.New {
 			for _, problem := range entry.Problems() {
@@ -41,7 +41,7 @@ func lacksNewline(data []byte) bool { return len(data) > 0 && data[len(data)-1] 
 var changelogKey = Rule{
 	ID: "changelog-key", Level: config.Error,
 	Doc: "A new entry's key or pattern matches no config. A `retired` entry's keys must exist at base and be gone at head.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		if !p.matrixWhole {
 			return
 		}
@@ -53,7 +53,7 @@ var changelogKey = Rule{
 	},
 }
 
-func (p *pass) checkKey(key *yamlx.Node, retired bool) {
+func (p *ruleRun) checkKey(key *yamlx.Node, retired bool) {
 	atBase, atHead := p.base.matrix.Match(key.Text), p.head.matrix.Match(key.Text)
 	report := func(format string, args ...any) *Finding {
 		return p.report(p.head.layout.Changelog, key.Line, key.Text, format, append([]any{quote(key.Text)}, args...)...)
@@ -77,7 +77,7 @@ func (p *pass) checkKey(key *yamlx.Node, retired bool) {
 }
 
 // candidates are the keys to suggest from. The search is slow, so only the first findings get one.
-func (p *pass) candidates(m *matrix.Matrix) []string {
+func (p *ruleRun) candidates(m *matrix.Matrix) []string {
 	const mostHints = 20
 	if len(p.findings) > mostHints {
 		return nil
@@ -85,7 +85,7 @@ func (p *pass) candidates(m *matrix.Matrix) []string {
 	return m.Keys()
 }
 
-func (p *pass) keyCure(key string, m *matrix.Matrix) string {
+func (p *ruleRun) keyCure(key string, m *matrix.Matrix) string {
 	if cause := yamlx.FullWidth(key); cause != "" {
 		return strings.TrimSpace(cause)
 	}
@@ -98,7 +98,7 @@ func (p *pass) keyCure(key string, m *matrix.Matrix) string {
 var changelogLink = Rule{
 	ID: "changelog-link", Level: config.Warning,
 	Doc: "A new entry's `pr-link` is not `https://HOST/OWNER/NAME/pull/N` with this pull request's number. The placeholder `XXX`, alone or after `/pull/`, is a notice. Without `--pr`, only the form is checked.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, entry := range p.log.New {
 			if link := entry.Source.Get("pr-link"); link.Is(yamlx.String) && strings.TrimSpace(link.Text) != "" {
 				p.checkLink(entry, link)
@@ -107,7 +107,7 @@ var changelogLink = Rule{
 	},
 }
 
-func (p *pass) checkLink(entry changelog.Entry, link *yamlx.Node) {
+func (p *ruleRun) checkLink(entry changelog.Entry, link *yamlx.Node) {
 	wanted := "`https://HOST/OWNER/NAME/pull/NUMBER`"
 	if p.PR > 0 {
 		wanted = fmt.Sprintf("this pull request's address, which ends in `/pull/%d`", p.PR)
@@ -132,7 +132,7 @@ func (p *pass) checkLink(entry changelog.Entry, link *yamlx.Node) {
 var changelogMissing = Rule{
 	ID: "changelog-missing", Level: config.Warning,
 	Doc: "A config gains or changes points and no new entry names it, so no sweep would run them. Removals need no entry.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		if !p.logRead || p.head.layout.Changelog == "" {
 			return
 		}

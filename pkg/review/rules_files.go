@@ -15,7 +15,7 @@ import (
 var yamlSyntax = Rule{
 	ID: "yaml-syntax", Level: config.Error,
 	Doc: "The changelog, a master, the runners file, a changed workload, or a recipe behind a changed point does not parse. Nothing else is reported about that file.",
-	run: func(p *pass) { p.reportFaults(false) },
+	run: func(p *ruleRun) { p.reportFaults(false) },
 }
 
 // LimitRule is the id of the one rule that cannot be turned down or waived.
@@ -24,10 +24,10 @@ const LimitRule = "input-limit"
 var inputLimit = Rule{
 	ID: LimitRule, Level: config.Error,
 	Doc: "A file or the whole change is past one of the limits, which lie far above real use. As nothing is then known of what was not read, it cannot be turned down or waived.",
-	run: func(p *pass) { p.reportFaults(true) },
+	run: func(p *ruleRun) { p.reportFaults(true) },
 }
 
-func (p *pass) reportFaults(limit bool) {
+func (p *ruleRun) reportFaults(limit bool) {
 	for _, file := range slices.Sorted(maps.Keys(p.faults)) {
 		if fault := p.faults[file]; fault.Limit == limit && !p.markerStandsIn(file) {
 			p.report(file, fault.Line, file+fault.Message, "%s", fault.Message)
@@ -43,7 +43,7 @@ func (c *change) markerStandsIn(file string) bool {
 var conflictMarker = Rule{
 	ID: "conflict-marker", Level: config.Error,
 	Doc: "A changed text file gains a line that opens with seven `<` or `>`. The file gets no `yaml-syntax` finding beside it.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, file := range slices.Sorted(maps.Keys(p.markers)) {
 			found := p.markers[file]
 			cure := "Keep the lines that you want, and remove the markers."
@@ -110,9 +110,9 @@ func markersIn(data []byte) []marker {
 var duplicateKey = Rule{
 	ID: "duplicate-key", Level: config.Error,
 	Doc: "A mapping repeats a key, or two masters define one config. YAML keeps the last value and drops the other without a word. In a recipe, a repeat with the same value is only a notice.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for i, file := range p.head.layout.Masters {
-			if _, old := p.base.namesake(file); old.fault == nil {
+			if _, old := p.base.sameName(file); old.fault == nil {
 				p.reportRepeats(file, yamlx.NewDuplicates(p.base.masterRepeats(), p.head.masters[i].Duplicates))
 			}
 		}
@@ -140,7 +140,7 @@ func (s *side) masterRepeats() []yamlx.Duplicate {
 	return repeats
 }
 
-func (p *pass) reportRepeats(file string, repeats []yamlx.Duplicate) {
+func (p *ruleRun) reportRepeats(file string, repeats []yamlx.Duplicate) {
 	for _, repeat := range repeats {
 		finding := p.report(file, repeat.Line, path.Base(file)+repeat.Under+"."+repeat.Key,
 			"%s is also given on line %d, and only the last one counts. Remove or rename one.", quote(repeat.Key), repeat.FirstLine)
@@ -153,7 +153,7 @@ func (p *pass) reportRepeats(file string, repeats []yamlx.Duplicate) {
 	}
 }
 
-func (p *pass) reportSharedKeys() {
+func (p *ruleRun) reportSharedKeys() {
 	before, after := p.base.definitions(), p.head.definitions()
 	for _, key := range slices.Sorted(maps.Keys(after)) {
 		configs := after[key]
@@ -184,7 +184,7 @@ func (s *side) definitions() map[string][]*matrix.Config {
 var settingsInvalid = Rule{
 	ID: "settings-invalid", Level: config.Error,
 	Doc: "The change edits `.github/sweepgate.yaml` and leaves a mistake in it, which would stop every review once merged.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		if !EditsSettings(p.Base, p.Head) || p.markerStandsIn(config.Path) {
 			return
 		}

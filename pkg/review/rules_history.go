@@ -15,7 +15,7 @@ const maxRewritesListed = 5
 var changelogRewritten = Rule{
 	ID: "changelog-rewritten", Level: config.Error,
 	Doc: "An old entry is deleted, edited or moved, also by lines added under the last one. Correcting only its `pr-link` is allowed. To revert a change, append an entry.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		file := p.head.layout.Changelog
 		if file == "" && len(p.log.Rewrites) > 0 {
 			p.report(p.base.layout.Changelog, 1, "file", "%s is deleted, with all its entries. Restore it with `sweepgate fix`.", quote(p.base.layout.Changelog))
@@ -51,7 +51,7 @@ func describeRewrite(rewrite changelog.Rewrite) string {
 var changelogPosition = Rule{
 	ID: "changelog-position", Level: config.Error,
 	Doc: "A new entry stands before an old one.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, entry := range p.log.Misplaced {
 			p.report(p.head.layout.Changelog, entry.Line, entrySubject(entry), "The new %s stands before older entries. Move it to the end of the file; `sweepgate fix` does that.", entry.Name())
 		}
@@ -69,7 +69,7 @@ func entrySubject(entry changelog.Entry) string {
 var changelogReformatted = Rule{
 	ID: "changelog-reformatted", Level: config.Error,
 	Doc: "The old entries mean the same, but their bytes changed: white space, blank lines at the end, line ends, quoting or comments. Corrected links aside, the base file must be a prefix of the head's.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		line := p.log.ReformattedAt
 		if line == 0 {
 			return

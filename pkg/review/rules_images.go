@@ -67,7 +67,7 @@ func (c *change) newValues(settings ...string) []*matrix.Row {
 	return rows
 }
 
-func (p *pass) reportImage(row *matrix.Row, problem string) {
+func (p *ruleRun) reportImage(row *matrix.Row, problem string) {
 	value := row.Settings.Get("image")
 	p.report(row.Path, value.Line, row.Config+value.Text, "The image %s %s", quote(value.Text), problem)
 }
@@ -75,7 +75,7 @@ func (p *pass) reportImage(row *matrix.Row, problem string) {
 var imageInvalid = Rule{
 	ID: "image-invalid", Level: config.Error,
 	Doc: "A config's new image is a placeholder such as `TBD`, a path, or has none of `/`, `#` and `:`. A `#` stands for the `/` after a registry.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, row := range p.newValues("image") {
 			if fault := imageFault(row.Settings.Get("image").Text); fault != "" {
 				p.reportImage(row, fault+". Name a published image, as `REPOSITORY:TAG`.")
@@ -87,7 +87,7 @@ var imageInvalid = Rule{
 var imageUnpinned = Rule{
 	ID: "image-unpinned", Level: config.Warning,
 	Doc: "A config's new image has no digest, and its tag is missing, `latest`, ends in `-latest`, or is a bare `nightly` or `dev`.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, row := range p.newValues("image") {
 			text := row.Settings.Get("image").Text
 			ref := parseImage(text)
@@ -102,7 +102,7 @@ var imageUnpinned = Rule{
 var imageOrigin = Rule{
 	ID: "image-origin", Level: config.Warning,
 	Doc: "A `vllm` config's new image is outside `vllm/`, or an `sglang` config's is outside `lmsysorg/`.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, row := range p.newValues("image", "framework") {
 			text := row.Settings.Get("image").Text
 			home := map[string]string{"vllm": "vllm/", "sglang": "lmsysorg/"}[row.Settings.Get("framework").Str()]
@@ -116,7 +116,7 @@ var imageOrigin = Rule{
 var changelogImage = Rule{
 	ID: "changelog-image", Level: config.Warning,
 	Doc: "A new entry cites tags of an image that its configs use, none of them is the start of the pinned tag, and the pinned tag is nowhere in the description.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, entry := range p.log.New {
 			var pinned []image
 			for _, cfg := range selected(p.head.matrix, entry) {
@@ -135,7 +135,7 @@ var changelogImage = Rule{
 
 var citation = regexp.MustCompile(`\w[\w./#-]*:\w([\w.-]*\w)?`)
 
-func (p *pass) checkCitations(entry changelog.Entry, pinned []image) {
+func (p *ruleRun) checkCitations(entry changelog.Entry, pinned []image) {
 	var line *yamlx.Node
 	var cited image
 	for _, text := range entry.Description() {

@@ -40,7 +40,7 @@ type nameUse struct {
 var unknownField = Rule{
 	ID: "unknown-field", Level: config.Warning,
 	Doc: "A field or scenario name that sweepgate does not know, and that no base config or entry uses, is within two edits of one that is known. Any other new name is a notice.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		known := map[nameKind]map[string]bool{}
 		for kind, names := range knownNames {
 			known[kind] = map[string]bool{}
@@ -81,7 +81,7 @@ var unknownField = Rule{
 	},
 }
 
-func (p *pass) reportName(file string, use nameUse, known []string) {
+func (p *ruleRun) reportName(file string, use nameUse, known []string) {
 	subject := string(use.kind) + use.name
 	nearest, edits := spell.Nearest(use.name, known, 2)
 	if nearest == "" {

@@ -17,7 +17,7 @@ var configSchema = Rule{
 	ID: "config-schema", Level: config.Error,
 	Doc: "A known field is missing or impossible: no `image`, `model`, `runner` or scenario; no or both forms of concurrency; a count that is not a positive integer (`num-worker` may be 0); " +
 		"`conc-start` above `conc-end`; or a `tp` that `dcp-size` does not divide. New fields and scenarios are never refused.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, cfg := range p.editedConfigs() {
 			old := map[string]int{}
 			if before := p.base.matrix.Config(cfg.Key); before != nil {
@@ -37,7 +37,7 @@ var configSchema = Rule{
 var duplicatePoint = Rule{
 	ID: "duplicate-point", Level: config.Error,
 	Doc: "The same point is listed twice, in one row or in two with equal settings.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, cfg := range p.editedConfigs() {
 			old := map[string]int{}
 			for _, repeat := range repeatedPoints(p.base.matrix.Config(cfg.Key)) {
@@ -80,7 +80,7 @@ func repeatedPoints(cfg *matrix.Config) []repeatedPoint {
 }
 
 // reportRepeatedPoints reports the repeats that one pair of rows makes.
-func (p *pass) reportRepeatedPoints(repeats []repeatedPoint) {
+func (p *ruleRun) reportRepeatedPoints(repeats []repeatedPoint) {
 	first, again := repeats[0].first, repeats[0].again
 	var values []int
 	for _, repeat := range repeats {
@@ -104,7 +104,7 @@ var duplicateConcurrency = Rule{
 	ID: "duplicate-concurrency", Level: config.Warning,
 	Doc: "On one curve, with equal `spec-decoding` and `kv-offloading`, two one-value rows with different settings now share their value, which is usually a label that was pasted and not changed. " +
 		"It is a warning when the curve lost a value or the shared one is no power of two. Otherwise, or when both recipes' `benchmark.concurrencies` list it, it is a notice. Overlapping ranges are normal, and never reported.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, cfg := range p.editedConfigs() {
 			old := p.base.matrix.Config(cfg.Key)
 			before := map[label]int{}
@@ -137,7 +137,7 @@ func singleValues(cfg *matrix.Config) []matrix.Point {
 	return slices.DeleteFunc(cfg.Points(), func(point matrix.Point) bool { return len(point.Row.Points) != 1 })
 }
 
-func (p *pass) reportSharedLabel(points []matrix.Point, old, cfg *matrix.Config) {
+func (p *ruleRun) reportSharedLabel(points []matrix.Point, old, cfg *matrix.Config) {
 	// Point at the last row that did not have this label before.
 	at := len(points) - 1
 	for at > 0 && slices.ContainsFunc(old.Points(), func(was matrix.Point) bool {

@@ -15,7 +15,7 @@ import (
 var recipeMissing = Rule{
 	ID: "recipe-missing", Level: config.Warning,
 	Doc: "A `CONFIG_FILE` recipe's folder is in the repository, but no file of its name is anywhere under `benchmarks/`. For `srt-recipe` it is an error, and both the file and its selector must exist.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, same := range group.By(p.recipes, func(use recipeUse) string { return use.row.Config + use.Path + use.Selector }) {
 			use := same[0]
 			absence := p.absence(p.head, use)
@@ -38,9 +38,9 @@ func (c *change) absence(s *side, use recipeUse) string {
 		return ""
 	}
 	inFolder := func(file string) bool { return strings.HasPrefix(file, path.Dir(use.file)+"/") }
-	// Launchers copy folders about, so a namesake may well be the one.
-	namesake := func(file string) bool { return s.inBenchmarks(file) && path.Base(file) == path.Base(use.file) }
-	if !use.Local && (!slices.ContainsFunc(s.commit.Paths(), inFolder) || slices.ContainsFunc(s.commit.Paths(), namesake)) {
+	// Launchers copy folders about, so a sameName may well be the one.
+	sameName := func(file string) bool { return s.inBenchmarks(file) && path.Base(file) == path.Base(use.file) }
+	if !use.Local && (!slices.ContainsFunc(s.commit.Paths(), inFolder) || slices.ContainsFunc(s.commit.Paths(), sameName)) {
 		return ""
 	}
 	return fmt.Sprintf("The recipe %s is not in %s. Add the file, or correct the name.", quote(path.Base(use.file)), quote(path.Dir(use.file)))
@@ -66,7 +66,7 @@ var recipeMismatch = Rule{
 	ID: "recipe-mismatch", Level: config.Warning,
 	Doc: "A recipe contradicts its row, whichever of the two changed: in `model.container` (unless that is an alias), in `resources.prefill_workers` or `decode_workers`, " +
 		"or, for fixed lengths, in `benchmark.isl` or `osl` or a concurrency that `benchmark.concurrencies` lacks.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		var fresh []contradiction
 		for _, use := range p.recipes {
 			for _, found := range p.contradictions(p.head, use) {

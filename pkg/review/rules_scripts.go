@@ -35,7 +35,7 @@ func (c *change) editedBenchmarks(suffix string) []string {
 var scriptMissing = Rule{
 	ID: "script-missing", Level: config.Warning,
 	Doc: "A single-node point has neither a recipe nor a launch script, in a repository that uses launch scripts.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		if !p.head.files.HasScripts() && !p.base.files.HasScripts() {
 			return
 		}
@@ -60,7 +60,7 @@ var scriptMissing = Rule{
 var speculativeDecoding = Rule{
 	ID: "speculative-decoding", Level: config.Warning,
 	Doc: "A config's key has an `mtp` segment and none of its rows sets `spec-decoding`; or a changed `*_mtp.sh` calls `run_benchmark_serving` with neither `--use-chat-template` nor `--dsv4`.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		for _, cfg := range p.editedConfigs() {
 			if claimsSpeculation(cfg) && !claimsSpeculation(p.base.matrix.Config(cfg.Key)) {
 				p.report(cfg.Path, cfg.Line, cfg.Key, "%s says `mtp`, but none of its rows sets `spec-decoding`, so it would run and be filed without it. Add `spec-decoding: mtp` to the rows, or rename the config.", quote(cfg.Key))
@@ -90,7 +90,7 @@ func rawPromptCalls(script *launch.Script) []launch.Call {
 var enginePatch = Rule{
 	ID: "engine-patch", Level: config.Warning,
 	Doc: "Under `benchmarks/`, a `.patch` file is added, or a script gains `git apply`, `patch -p` or an edit of `site-packages`, and there is no `docs/waiver/<PR>.md`. Without `--pr`, any waiver that the change adds will do.",
-	run: func(p *pass) {
+	run: func(p *ruleRun) {
 		folder, name := path.Join(p.head.layout.Root, "docs/waiver"), "<PR>.md"
 		waived := slices.ContainsFunc(p.changed, func(file string) bool { return path.Dir(file) == folder && p.Head.Has(file) })
 		if p.PR > 0 {

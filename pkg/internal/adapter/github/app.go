@@ -64,7 +64,7 @@ type App struct {
 	own       *conn
 
 	blobs       *memo.Cache[[]byte]
-	content     *memo.Cache[keptResponse]
+	content     *memo.Cache[immutableResponse]
 	commits     *memo.Cache[*repo.Commit]
 	comparisons *memo.Cache[*Comparison]
 	responses   *memo.Cache[cachedResponse]
@@ -89,7 +89,7 @@ func NewApp(config Config) (*App, error) {
 	transport.MaxIdleConnsPerHost = maxConcurrentCalls
 	app := &App{
 		config: config, base: base, key: key, transport: transport, installations: map[int64]*conn{},
-		blobs: memo.New[[]byte](blobCacheBytes), content: memo.New[keptResponse](contentCacheBytes), commits: memo.New[*repo.Commit](treeCacheBytes),
+		blobs: memo.New[[]byte](blobCacheBytes), content: memo.New[immutableResponse](contentCacheBytes), commits: memo.New[*repo.Commit](treeCacheBytes),
 		comparisons: memo.New[*Comparison](treeCacheBytes), responses: memo.New[cachedResponse](responseCacheBytes),
 		identity: memo.New[Identity](1 << 20), tips: memo.New[string](1 << 20),
 	}

@@ -35,15 +35,15 @@ var (
 	})
 )
 
-// keeper answers for content that never changes. It keeps it compressed, so that
+// immutableCache answers for content that never changes. It keeps it compressed, so that
 // the files of all open pull requests fit, and polling their sweeps fetches none again.
-type keeper struct {
+type immutableCache struct {
 	next         http.RoundTripper
-	cache        *memo.Cache[keptResponse]
+	cache        *memo.Cache[immutableResponse]
 	installation int64
 }
 
-type keptResponse struct {
+type immutableResponse struct {
 	status int
 	header http.Header
 	packed []byte
@@ -51,18 +51,18 @@ type keptResponse struct {
 
 var errNotKept = errors.New("the answer is no success")
 
-func (k keeper) RoundTrip(request *http.Request) (*http.Response, error) {
+func (k immutableCache) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !isByID(request) {
 		return k.next.RoundTrip(request)
 	}
-	kept, err := k.cache.Load(fmt.Sprint(k.installation, " ", request.URL), func() (keptResponse, int, error) {
+	kept, err := k.cache.Load(fmt.Sprint(k.installation, " ", request.URL), func() (immutableResponse, int, error) {
 		response, err := k.next.RoundTrip(request)
 		if err != nil {
-			return keptResponse{}, 0, err
+			return immutableResponse{}, 0, err
 		}
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
-		kept := keptResponse{response.StatusCode, http.Header{"Link": response.Header["Link"], "Location": response.Header["Location"]}, bytes.Clone(packer().EncodeAll(body, nil))}
+		kept := immutableResponse{response.StatusCode, http.Header{"Link": response.Header["Link"], "Location": response.Header["Location"]}, bytes.Clone(packer().EncodeAll(body, nil))}
 		if err == nil && kept.status != http.StatusOK {
 			err = errNotKept
 		}
@@ -83,14 +83,14 @@ type cachedResponse struct {
 	body       []byte
 }
 
-// revalidator asks whether an answer changed. One that did not costs no quota.
-type revalidator struct {
+// etagCache asks whether an answer changed. One that did not costs no quota.
+type etagCache struct {
 	next         http.RoundTripper
 	cache        *memo.Cache[cachedResponse]
 	installation int64
 }
 
-func (r *revalidator) RoundTrip(request *http.Request) (*http.Response, error) {
+func (r *etagCache) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodGet || isByID(request) {
 		return r.next.RoundTrip(request)
 	}

@@ -34,8 +34,8 @@ type conn struct {
 func (a *App) connect(installation int64, credentials func() http.RoundTripper) *conn {
 	var transport http.RoundTripper = &authenticator{host: a.base.Host, renew: credentials, current: credentials()}
 	transport = newLimiter(transport, installation, a.config)
-	transport = &revalidator{transport, a.responses, installation}
-	transport = keeper{retrier{transport}, a.content, installation}
+	transport = &etagCache{transport, a.responses, installation}
+	transport = immutableCache{retrier{transport}, a.content, installation}
 	client := gh.NewClient(&http.Client{Transport: transport, Timeout: callTimeout})
 	client.BaseURL, client.UserAgent = a.base, "sweepgate"
 	return &conn{client, &http.Client{

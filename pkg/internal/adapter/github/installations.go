@@ -48,8 +48,8 @@ func (a *App) Repos(ctx context.Context, installation int64) ([]pull.Repo, error
 	return repos, err
 }
 
-// Attempt is one try of GitHub's to deliver an event. All tries of an event share its GUID.
-type Attempt struct {
+// DeliveryAttempt is one try of GitHub's to deliver an event. All tries of an event share its GUID.
+type DeliveryAttempt struct {
 	ID     int64     `json:"id"`
 	GUID   string    `json:"guid"`
 	At     time.Time `json:"delivered_at"`
@@ -59,10 +59,10 @@ type Attempt struct {
 	Status int `json:"status_code"`
 }
 
-// Attempts lists those since a time, newest first. Of very many, it gives the newest 50,000.
-func (a *App) Attempts(ctx context.Context, since time.Time) ([]Attempt, error) {
-	var attempts []Attempt
-	err := pages(ctx, a.own, "app/hook/deliveries", func(page []Attempt) bool {
+// DeliveryAttempts lists those since a time, newest first. Of very many, it gives the newest 50,000.
+func (a *App) DeliveryAttempts(ctx context.Context, since time.Time) ([]DeliveryAttempt, error) {
+	var attempts []DeliveryAttempt
+	err := pages(ctx, a.own, "app/hook/deliveries", func(page []DeliveryAttempt) bool {
 		before := len(attempts)
 		for _, attempt := range page {
 			if !attempt.At.Before(since) {

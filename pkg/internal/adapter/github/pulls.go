@@ -40,10 +40,10 @@ type pullJSON struct {
 	UpdatedAt time.Time   `json:"updated_at"`
 }
 
-func (p pullJSON) request() pull.Request {
-	request := pull.Request{
+func (p pullJSON) request() pull.PullRequest {
+	request := pull.PullRequest{
 		Number: p.Number, Title: p.Title, Author: p.User.Login, Open: p.State == "open", Draft: p.Draft,
-		Fork: p.Head.Repo.ID != p.Base.Repo.ID, Head: p.Head.SHA, HeadBranch: p.Head.Ref, Target: p.Base.Ref,
+		Fork: p.Head.Repo.ID != p.Base.Repo.ID, Head: p.Head.SHA, HeadBranch: p.Head.Ref, BaseRef: p.Base.Ref,
 		DefaultBranch: p.Base.Repo.DefaultBranch, RepoURL: p.Base.Repo.HTMLURL, UpdatedAt: p.UpdatedAt,
 	}
 	for _, label := range p.Labels {
@@ -53,15 +53,15 @@ func (p pullJSON) request() pull.Request {
 }
 
 // Pull reads a pull request.
-func (r *Repo) Pull(ctx context.Context, number int) (pull.Request, error) {
+func (r *Repo) Pull(ctx context.Context, number int) (pull.PullRequest, error) {
 	answer, err := get[pullJSON](ctx, r.conn, r.path("pulls/%d", number))
 	return answer.request(), err
 }
 
 // OpenPulls lists the open pull requests.
-func (r *Repo) OpenPulls(ctx context.Context) ([]pull.Request, error) {
+func (r *Repo) OpenPulls(ctx context.Context) ([]pull.PullRequest, error) {
 	answers, err := list[pullJSON](ctx, r.conn, r.path("pulls?state=open"))
-	var requests []pull.Request
+	var requests []pull.PullRequest
 	for _, answer := range answers {
 		requests = append(requests, answer.request())
 	}
@@ -86,19 +86,19 @@ func (r *Repo) Patches(ctx context.Context, number int) (map[string]string, erro
 
 // LabelLog returns who applied and removed labels, oldest first. The log does
 // not say at which commit.
-func (r *Repo) LabelLog(ctx context.Context, number int) ([]pull.Act, error) {
-	events, err := list[struct {
+func (r *Repo) LabelLog(ctx context.Context, number int) ([]pull.Event, error) {
+	log, err := list[struct {
 		Event     string    `json:"event"`
 		Actor     userJSON  `json:"actor"`
 		Label     labelJSON `json:"label"`
 		CreatedAt time.Time `json:"created_at"`
 	}](ctx, r.conn, r.path("issues/%d/events", number))
-	kinds := map[string]pull.ActKind{"labeled": pull.Labeled, "unlabeled": pull.Unlabeled, "base_ref_changed": pull.Retargeted, "automatic_base_change_succeeded": pull.Retargeted}
-	var acts []pull.Act
-	for _, event := range events {
+	kinds := map[string]pull.EventKind{"labeled": pull.Labeled, "unlabeled": pull.Unlabeled, "base_ref_changed": pull.Retargeted, "automatic_base_change_succeeded": pull.Retargeted}
+	var events []pull.Event
+	for _, event := range log {
 		if kind := kinds[event.Event]; kind != "" {
-			acts = append(acts, pull.Act{Kind: kind, At: event.CreatedAt, Actor: event.Actor.Login, Label: event.Label.Name, Recovered: true})
+			events = append(events, pull.Event{Kind: kind, At: event.CreatedAt, Actor: event.Actor.Login, Label: event.Label.Name, Recovered: true})
 		}
 	}
-	return acts, err
+	return events, err
 }

@@ -16,14 +16,14 @@ type Delivery struct {
 	ID   string
 	Repo pull.Repo
 
-	Number  int
-	Head    string // selects the open ones with this head
-	RunID   int64
-	Token   string
-	AllOpen bool
+	Number        int
+	Head          string // selects the open ones with this head
+	RunID         int64
+	CorrelationID string
+	AllOpen       bool
 
-	// Act is stored for each of them, once for each ID. It may be nil.
-	Act *pull.Act
+	// Event is stored for each of them, once for each ID. It may be nil.
+	Event *pull.Event
 }
 
 // Accept commits a delivery together with the jobs that it calls for.
@@ -42,7 +42,7 @@ func (s *Store) Accept(ctx context.Context, d Delivery) error {
 			return err
 		}
 		if !fresh {
-			d.Act = nil // a redelivery still wakes work that had given up
+			d.Event = nil // a redelivery still wakes work that had given up
 		}
 		for _, number := range numbers {
 			if err := s.wake(ctx, tx, d, number); err != nil {
@@ -60,7 +60,7 @@ func selectPulls(ctx context.Context, tx *sql.Tx, d Delivery) ([]int, error) {
 	numbers, err := collect(ctx, tx, whole[int], `
 		SELECT number FROM pulls WHERE repo_id = $1 AND is_open AND ($2 OR head = $3 AND head <> '')
 		UNION SELECT number FROM sweeps WHERE repo_id = $1 AND (run_id = $4 AND run_id <> 0 OR token = $5)`,
-		d.Repo.ID, d.AllOpen, plain(d.Head), d.RunID, d.Token)
+		d.Repo.ID, d.AllOpen, plain(d.Head), d.RunID, d.CorrelationID)
 	slices.Sort(numbers) // rows are locked in one order
 	return numbers, err
 }
@@ -93,8 +93,8 @@ func noteDelivery(ctx context.Context, tx *sql.Tx, id string) (fresh bool, err e
 
 func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) error {
 	head := ""
-	if d.Act != nil && d.Act.Kind != pull.Pressed {
-		head = plain(d.Act.Head)
+	if d.Event != nil && d.Event.Kind != pull.Pressed {
+		head = plain(d.Event.Head)
 	}
 	var wanted, waitingSince, failures int64
 	now := time.Now()
@@ -108,8 +108,8 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 	if err != nil {
 		return err
 	}
-	if d.Act != nil {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO acts (repo_id, number, seq, act) VALUES ($1, $2, $3, $4)`, d.Repo.ID, number, wanted, asJSON(d.Act)); err != nil {
+	if d.Event != nil {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO acts (repo_id, number, seq, act) VALUES ($1, $2, $3, $4)`, d.Repo.ID, number, wanted, asJSON(d.Event)); err != nil {
 			return err
 		}
 	}
@@ -117,5 +117,5 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 	if waited := now.UnixMilli() - waitingSince; failures == 0 && waited > 0 && waited < jobTimeout.Milliseconds() {
 		return nil
 	}
-	return s.enqueue(ctx, tx, lookArgs{d.Repo.ID, number}, 0)
+	return s.enqueue(ctx, tx, reconcileArgs{d.Repo.ID, number}, 0)
 }

@@ -87,7 +87,7 @@ func (s *Store) takeOver(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, heartbeat)
 	defer cancel()
 	return s.inTx(ctx, func(tx *sql.Tx) error {
-		orphans, err := collect(ctx, tx, func(args *lookArgs) []any { return []any{asJSON(args)} }, `
+		orphans, err := collect(ctx, tx, func(args *reconcileArgs) []any { return []any{asJSON(args)} }, `
 			UPDATE river_job SET state = 'cancelled', finalized_at = now()
 			WHERE state = 'running' AND attempted_by[cardinality(attempted_by)] NOT IN (SELECT id FROM replicas WHERE seen_at >= extract(epoch FROM now()) - $1::int)
 			RETURNING args::text`, takeOverSeconds)

@@ -9,15 +9,15 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 )
 
-// Memory is what one pass leaves for the next.
-type Memory struct {
+// State is what one pass leaves for the next.
+type State struct {
 	Sweep sweep.State   `json:"sweep"`
 	Texts signoff.State `json:"texts,omitzero"`
 	// SignOff is the latest verdict, or nil where sign-offs are not verified.
 	SignOff      *signoff.Result `json:"sign_off,omitempty"`
 	SignOffCheck string          `json:"sign_off_check,omitempty"`
-	// PassDoubted is when a fact behind a passed sign-off was first refused.
-	PassDoubted time.Time `json:"pass_doubted,omitzero"`
+	// UnverifiedSince is when a fact behind a passed sign-off was first refused.
+	UnverifiedSince time.Time `json:"pass_doubted,omitzero"`
 	// Told holds, by topic, the key of the last comment about a sign-off.
 	Told map[string]string `json:"told,omitempty"`
 	// OpenChecks are our unfinished check runs, by id.

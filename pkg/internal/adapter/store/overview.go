@@ -12,7 +12,7 @@ import (
 type Listed struct {
 	pull.Ref
 	Open      bool
-	Memory    Memory // without its sweeps
+	State     State // without its sweeps
 	Failures  int
 	LastError string
 }
@@ -24,7 +24,7 @@ func refFields(ref *pull.Ref) []any {
 // List returns them by repository, newest first.
 func (s *Store) List(ctx context.Context) ([]Listed, error) {
 	return collect(ctx, s.db, func(l *Listed) []any {
-		return append(refFields(&l.Ref), &l.Open, asJSON(&l.Memory), &l.Failures, &l.LastError)
+		return append(refFields(&l.Ref), &l.Open, asJSON(&l.State), &l.Failures, &l.LastError)
 	}, `
 		SELECT r.id, r.owner, r.name, p.number, p.is_open, p.memory, p.failures, p.last_error FROM pulls p JOIN repos r ON r.id = p.repo_id
 		WHERE p.is_open OR p.failures >= $1 AND p.waiting_since <> 0 ORDER BY r.owner, r.name, p.number DESC`, FailuresThatCount)

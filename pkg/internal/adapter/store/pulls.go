@@ -26,12 +26,12 @@ type Pull struct {
 	Open bool
 	// Snapshot is that of the last pass that did all its work.
 	Snapshot string
-	Memory   Memory
+	State    State
 	// NewReview, if set, is stored by the next Save.
 	NewReview *Review
 
-	// Acts are those that no Save has consumed.
-	Acts []pull.Act
+	// Events are those that no Save has consumed.
+	Events []pull.Event
 	// Delivery is the id of the latest one.
 	Delivery string
 	// WaitingSince is when the oldest unserved delivery came. It is zero for a poll.
@@ -56,7 +56,7 @@ func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, erro
 			p.wanted, p.version, p.delivery, p.head, p.is_open, p.snapshot, p.memory, p.failures, p.last_error, p.waiting_since
 		FROM pulls p JOIN repos r ON r.id = p.repo_id WHERE p.repo_id = $1 AND p.number = $2`, repoID, number).Scan(
 		&p.Repo.Installation, &p.Repo.Owner, &p.Repo.Name, &firstSeen,
-		&p.wanted, &p.version, &p.Delivery, &p.Head, &p.Open, &p.Snapshot, asJSON(&p.Memory), &p.Failures, &p.LastError, &waitingSince)
+		&p.wanted, &p.version, &p.Delivery, &p.Head, &p.Open, &p.Snapshot, asJSON(&p.State), &p.Failures, &p.LastError, &waitingSince)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, ErrUnknownPull
 	}
@@ -66,12 +66,12 @@ func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, erro
 	if p.RepoKnownSince = time.Unix(firstSeen, 0); waitingSince != 0 {
 		p.WaitingSince = time.UnixMilli(waitingSince)
 	}
-	p.Acts, err = collect(ctx, s.db, func(act *pull.Act) []any { return []any{asJSON(act)} },
+	p.Events, err = collect(ctx, s.db, func(event *pull.Event) []any { return []any{asJSON(event)} },
 		`SELECT act FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3 ORDER BY seq`, repoID, number, p.wanted)
 	if err != nil {
 		return nil, err
 	}
-	p.Memory.Sweep.Sweeps, err = collect(ctx, s.db, func(one *sweep.Sweep) []any { return []any{asJSON(one)} },
+	p.State.Sweep.Sweeps, err = collect(ctx, s.db, func(one *sweep.Sweep) []any { return []any{asJSON(one)} },
 		`SELECT sweep FROM sweeps WHERE repo_id = $1 AND number = $2 ORDER BY seq`, repoID, number)
 	if err != nil {
 		return nil, err
@@ -82,26 +82,26 @@ func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, erro
 
 // encode returns the texts by which Save tells what changed.
 func (p *Pull) encode() (row string, sweeps []string, err error) {
-	for _, one := range p.Memory.Sweep.Sweeps {
+	for _, one := range p.State.Sweep.Sweeps {
 		text, err := json.Marshal(one)
 		if err != nil {
 			return "", nil, err
 		}
 		sweeps = append(sweeps, string(text))
 	}
-	memory, err := json.Marshal(p.Memory)
-	return fmt.Sprint(p.Head, p.Open, p.Snapshot, len(p.Acts), string(memory)), sweeps, err
+	memory, err := json.Marshal(p.State)
+	return fmt.Sprint(p.Head, p.Open, p.Snapshot, len(p.Events), string(memory)), sweeps, err
 }
 
 // Save commits the pull request with new records. If the caller has emptied
 // p.Acts, the stored ones are consumed in the same step.
-func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.Record) error {
+func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) error {
 	row, sweeps, err := p.encode()
 	if err != nil || row == p.savedRow && slices.Equal(sweeps, p.savedSweeps) && len(records) == 0 {
 		return err
 	}
 	// An outcome is worth storing even when the pass has run out of time.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobTimeout-passTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobTimeout-reconcileTimeout)
 	defer cancel()
 	err = s.inTx(ctx, func(tx *sql.Tx) error {
 		if err := saveRow(ctx, tx, p); err != nil {
@@ -113,7 +113,7 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.Record) error
 		if err := saveReview(ctx, tx, p); err != nil {
 			return err
 		}
-		return saveRecords(ctx, tx, p, records)
+		return saveAudit(ctx, tx, p, records)
 	})
 	if err == nil {
 		p.version, p.savedRow, p.savedSweeps, p.NewReview = p.version+1, row, sweeps, nil
@@ -126,26 +126,26 @@ func saveRow(ctx context.Context, tx *sql.Tx, p *Pull) error {
 	updated, err := collect(ctx, tx, whole[int], `
 		UPDATE pulls SET version = version + 1, head = CASE WHEN wanted = $9 THEN $4 ELSE head END, is_open = $5, snapshot = $6, memory = $7, updated_at = $8
 		WHERE repo_id = $1 AND number = $2 AND version = $3 RETURNING 1`,
-		p.Repo.ID, p.Number, p.version, p.Head, p.Open, p.Snapshot, asJSON(&p.Memory), time.Now().Unix(), p.wanted)
+		p.Repo.ID, p.Number, p.version, p.Head, p.Open, p.Snapshot, asJSON(&p.State), time.Now().Unix(), p.wanted)
 	switch {
 	case err != nil:
 	case len(updated) == 0:
 		err = errOvertaken
-	case len(p.Acts) == 0:
+	case len(p.Events) == 0:
 		_, err = tx.ExecContext(ctx, `DELETE FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3`, p.Repo.ID, p.Number, p.wanted)
 	}
 	return err
 }
 
 func saveSweeps(ctx context.Context, tx *sql.Tx, p *Pull, texts []string) error {
-	for i, one := range p.Memory.Sweep.Sweeps {
+	for i, one := range p.State.Sweep.Sweeps {
 		if i < len(p.savedSweeps) && texts[i] == p.savedSweeps[i] {
 			continue
 		}
 		_, err := tx.ExecContext(ctx, `
 			INSERT INTO sweeps (repo_id, number, seq, token, run_id, live, created_at, sweep, timed) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 			ON CONFLICT (repo_id, number, seq) DO UPDATE SET run_id = $5, live = $6, sweep = $8, timed = $9`,
-			p.Repo.ID, p.Number, i, one.Token, one.RunID, one.Live(), one.CreatedAt.Unix(), texts[i], len(one.JobTimes) > 0)
+			p.Repo.ID, p.Number, i, one.CorrelationID, one.RunID, one.Live(), one.CreatedAt.Unix(), texts[i], len(one.JobTimes) > 0)
 		if err != nil {
 			return err
 		}
@@ -153,7 +153,7 @@ func saveSweeps(ctx context.Context, tx *sql.Tx, p *Pull, texts []string) error 
 	return nil
 }
 
-func saveRecords(ctx context.Context, tx *sql.Tx, p *Pull, records []pull.Record) error {
+func saveAudit(ctx context.Context, tx *sql.Tx, p *Pull, records []pull.AuditEntry) error {
 	for _, r := range records {
 		_, err := tx.ExecContext(ctx, `
 			INSERT INTO records (repo_id, number, seq, at, action, actor, reason, commit_sha, sweep)
@@ -166,9 +166,9 @@ func saveRecords(ctx context.Context, tx *sql.Tx, p *Pull, records []pull.Record
 	return nil
 }
 
-// records returns the account of who did what on a pull request, oldest first.
-func (s *Store) records(ctx context.Context, ref pull.Ref) ([]pull.Record, error) {
-	return collect(ctx, s.db, func(r *pull.Record) []any {
+// audit returns the account of who did what on a pull request, oldest first.
+func (s *Store) audit(ctx context.Context, ref pull.Ref) ([]pull.AuditEntry, error) {
+	return collect(ctx, s.db, func(r *pull.AuditEntry) []any {
 		return []any{unixColumn{&r.At}, &r.Action, &r.Actor, &r.Reason, &r.Commit, &r.Sweep}
 	},
 		`SELECT at, action, actor, reason, commit_sha, sweep FROM records WHERE repo_id = $1 AND number = $2 ORDER BY seq`, ref.Repo.ID, ref.Number)

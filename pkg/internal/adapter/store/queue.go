@@ -13,8 +13,8 @@ import (
 const (
 	workers = 16
 	// A pass ends early enough to store its outcome within the job's time.
-	passTimeout = 48 * time.Second
-	jobTimeout  = 60 * time.Second
+	reconcileTimeout = 48 * time.Second
+	jobTimeout       = 60 * time.Second
 )
 
 // FailuresThatCount is how many passes must fail in a row before people are told.
@@ -34,13 +34,13 @@ type Outcome struct {
 // for the same one.
 type Handler func(context.Context, *Pull) Outcome
 
-// lookArgs is the one job that a pull request can have.
-type lookArgs struct {
+// reconcileArgs is the one job that a pull request can have.
+type reconcileArgs struct {
 	RepoID int64 `json:"repo_id"`
 	Number int   `json:"number"`
 }
 
-func (lookArgs) Kind() string { return "look" }
+func (reconcileArgs) Kind() string { return "look" }
 
 func (s *Store) openQueue() (err error) {
 	s.worker = &worker{store: s}
@@ -81,7 +81,7 @@ func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 
 // enqueue makes sure that the pull request has a job, due within delay. A job
 // that is running will see the counter that the caller raised.
-func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, args lookArgs, delay time.Duration) error {
+func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, args reconcileArgs, delay time.Duration) error {
 	options := &river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
 		rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled,
 	}}}

@@ -93,8 +93,8 @@ func TestPruningKeepsSweepsRecordsAndOpenPullRequests(t *testing.T) {
 			must(t, s.Accept(ctx, Delivery{ID: string(rune('a' + number)), Repo: someRepo, Number: number}))
 			p, err := s.Load(ctx, someRepo.ID, number)
 			must(t, err)
-			p.Open, p.Memory.Sweep.Sweeps, p.NewReview = isOpen, []sweep.Sweep{{Token: "t", Outcome: sweep.Passed}}, &Review{}
-			must(t, s.Save(ctx, p, pull.Record{Action: "waive", Reason: "nul \x00 and '; --"}))
+			p.Open, p.State.Sweep.Sweeps, p.NewReview = isOpen, []sweep.Sweep{{CorrelationID: "t", Outcome: sweep.Passed}}, &Review{}
+			must(t, s.Save(ctx, p, pull.AuditEntry{Action: "waive", Reason: "nul \x00 and '; --"}))
 		}
 		count := func() string {
 			var counts []string

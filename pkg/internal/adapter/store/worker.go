@@ -13,12 +13,12 @@ import (
 )
 
 type worker struct {
-	river.WorkerDefaults[lookArgs]
+	river.WorkerDefaults[reconcileArgs]
 	store  *Store
 	handle Handler
 }
 
-func (w *worker) Work(ctx context.Context, job *river.Job[lookArgs]) error {
+func (w *worker) Work(ctx context.Context, job *river.Job[reconcileArgs]) error {
 	w.store.batcher.giveWay()
 	p, err := w.store.Load(ctx, job.Args.RepoID, job.Args.Number)
 	if errors.Is(err, ErrUnknownPull) {
@@ -27,14 +27,14 @@ func (w *worker) Work(ctx context.Context, job *river.Job[lookArgs]) error {
 	if err != nil {
 		return err
 	}
-	outcome := w.pass(ctx, p)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobTimeout-passTimeout)
+	outcome := w.run(ctx, p)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobTimeout-reconcileTimeout)
 	defer cancel()
 	return w.store.inTx(ctx, func(tx *sql.Tx) error { return w.finish(ctx, tx, job, p, outcome) })
 }
 
-func (w *worker) pass(ctx context.Context, p *Pull) (outcome Outcome) {
-	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+func (w *worker) run(ctx context.Context, p *Pull) (outcome Outcome) {
+	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
 	defer cancel()
 	if lease := w.store.lease; lease != nil {
 		defer lease.onLapse(cancel)()
@@ -50,7 +50,7 @@ func (w *worker) pass(ctx context.Context, p *Pull) (outcome Outcome) {
 
 // finish ends the job and plans the next under the pull request's row lock, so
 // that no delivery can fall between the two.
-func (w *worker) finish(ctx context.Context, tx *sql.Tx, job *river.Job[lookArgs], p *Pull, outcome Outcome) error {
+func (w *worker) finish(ctx context.Context, tx *sql.Tx, job *river.Job[reconcileArgs], p *Pull, outcome Outcome) error {
 	failures, lastError := p.Failures, p.LastError
 	if outcome.Err != nil {
 		failures, lastError = failures+1, outcome.Err.Error()

@@ -43,7 +43,7 @@ func reviewCheck(view render.View) github.Check {
 		check.Conclusion = "failure"
 	}
 	levels := map[config.Level]string{config.Error: "failure", config.Warning: "warning", config.Notice: "notice"}
-	standing := view.Standing()
+	standing := view.Unwaived()
 	for _, f := range standing[:min(len(standing), maxAnnotations)] {
 		check.Output.Annotations = append(check.Output.Annotations,
 			github.Annotation{Path: f.Path, StartLine: f.Line, EndLine: f.Line, Level: levels[f.Severity], Title: f.Rule, Message: f.Message})

@@ -28,7 +28,7 @@ func sweepCheck(view render.SweepView) github.Check {
 	check := newCheck(SweepCheck, view.Title(), view.Details())
 	s := view.Standing()
 	if s != nil {
-		check.ExternalID = pull.CheckID{Sweep: s.Token, Attempt: s.Attempt().Number}.String()
+		check.ExternalID = pull.CheckID{Sweep: s.CorrelationID, Attempt: s.Attempt().Number}.String()
 	}
 	switch {
 	case s == nil && view.NothingToRun:
@@ -41,7 +41,7 @@ func sweepCheck(view render.SweepView) github.Check {
 	case s.Outcome == sweep.Passed:
 		return concluded(check, "success")
 	}
-	if !s.Released {
+	if !s.Superseded {
 		addButton(&check, pull.Rerun)
 		addButton(&check, pull.RerunAll)
 	}

@@ -48,7 +48,7 @@ func (p *pass) putCheck(ctx context.Context, check github.Check) error {
 	if err != nil {
 		return err
 	}
-	digest := sha256.Sum256(strconv.AppendInt(content, int64(p.stored.Memory.Sweep.Rechecks), 10))
+	digest := sha256.Sum256(strconv.AppendInt(content, int64(p.stored.State.Sweep.Rechecks), 10))
 	id := pull.ParseCheckID(check.ExternalID)
 	id.Number, id.Digest = p.stored.Number, hex.EncodeToString(digest[:8])
 	check.ExternalID = id.String()
@@ -76,7 +76,7 @@ func (p *pass) putCheck(ctx context.Context, check github.Check) error {
 }
 
 func (p *pass) noteCheck(id int64, check github.Check) {
-	memory := &p.stored.Memory
+	memory := &p.stored.State
 	if check.Status == completed {
 		delete(memory.OpenChecks, id)
 		return
@@ -89,7 +89,7 @@ func (p *pass) noteCheck(id int64, check github.Check) {
 
 // closeStaleChecks ends the unfinished checks that nothing will ever finish.
 func (p *pass) closeStaleChecks(ctx context.Context) error {
-	open := p.stored.Memory.OpenChecks
+	open := p.stored.State.OpenChecks
 	for _, id := range slices.Sorted(maps.Keys(open)) {
 		why := "A later commit took its place."
 		switch {

@@ -42,7 +42,7 @@ func (p *pass) putInline(ctx context.Context, view render.View) error {
 		}
 	}
 	unposted = slices.DeleteFunc(unposted, func(f review.Finding) bool { return view.Waived[f.ID] != "" })
-	if len(unposted) == 0 || open >= maxInline || p.stored.Memory.RefusedReview == p.pr.Head {
+	if len(unposted) == 0 || open >= maxInline || p.stored.State.RefusedReview == p.pr.Head {
 		return nil
 	}
 	return p.postReview(ctx, view, unposted, maxInline-open)
@@ -72,7 +72,7 @@ func (p *pass) postReview(ctx context.Context, view render.View, findings []revi
 	if github.HasStatus(err, http.StatusUnprocessableEntity) {
 		// GitHub does not say which line it minds, and the summary has them all.
 		p.log.WarnContext(ctx, "inline comments refused", "error", err)
-		p.stored.Memory.RefusedReview = p.pr.Head
+		p.stored.State.RefusedReview = p.pr.Head
 		return nil
 	}
 	return err

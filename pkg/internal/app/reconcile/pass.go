@@ -19,14 +19,14 @@ import (
 
 // pass is one look at a pull request.
 type pass struct {
-	*Bot
+	*Reconciler
 	stored *store.Pull
 	gh     *github.Repo
 	log    *slog.Logger
 	access map[string]pull.Access
 	again  time.Duration
 
-	pr       pull.Request
+	pr       pull.PullRequest
 	login    string // the App's
 	comments []pull.Comment
 	inline   []pull.Comment
@@ -78,9 +78,9 @@ func (p *pass) run(ctx context.Context) (err error) {
 // readLags reports whether the API has yet to show what a delivery has just told.
 func (p *pass) readLags() bool {
 	const patience = 3 * time.Second
-	return time.Since(p.stored.WaitingSince) < patience && slices.ContainsFunc(p.stored.Acts, func(act pull.Act) bool {
-		unseen := act.Kind == pull.Labeled && !p.pr.HasLabel(act.Label) || act.Kind == pull.Pushed && act.Head != p.pr.Head
-		return unseen && act.At.After(p.pr.UpdatedAt)
+	return time.Since(p.stored.WaitingSince) < patience && slices.ContainsFunc(p.stored.Events, func(event pull.Event) bool {
+		unseen := event.Kind == pull.Labeled && !p.pr.HasLabel(event.Label) || event.Kind == pull.Pushed && event.Head != p.pr.Head
+		return unseen && event.At.After(p.pr.UpdatedAt)
 	})
 }
 
@@ -111,7 +111,7 @@ func (p *pass) gather(ctx context.Context) error {
 }
 
 func (p *pass) served() bool {
-	return p.pr.Target == p.pr.DefaultBranch || slices.Contains(p.settings.Branches, p.pr.Target)
+	return p.pr.BaseRef == p.pr.DefaultBranch || slices.Contains(p.settings.Branches, p.pr.BaseRef)
 }
 
 func (p *pass) readChange(ctx context.Context) error {
@@ -143,8 +143,8 @@ func (p *pass) readChange(ctx context.Context) error {
 }
 
 func (p *pass) review(ctx context.Context) (err error) {
-	if p.targetTip = p.trusted.SHA; p.pr.Target != p.pr.DefaultBranch {
-		if p.targetTip, err = p.gh.BranchTip(ctx, p.pr.Target); err != nil {
+	if p.targetTip = p.trusted.SHA; p.pr.BaseRef != p.pr.DefaultBranch {
+		if p.targetTip, err = p.gh.BranchTip(ctx, p.pr.BaseRef); err != nil {
 			return err
 		}
 	}

@@ -70,7 +70,7 @@ func (p *pass) view() render.View {
 		return view
 	}
 	for _, finding := range p.report.Findings {
-		if waiver := p.stored.Memory.Sweep.WaiverOf(sweep.FindingOf(finding)); waiver != nil {
+		if waiver := p.stored.State.Sweep.WaiverOf(sweep.FindingOf(finding)); waiver != nil {
 			view.Waived[finding.ID] = render.Waiver(*waiver)
 		}
 	}
@@ -86,7 +86,7 @@ func (p *pass) nextStep(view render.View, sweeps *render.SweepView) string {
 		return ""
 	}
 	settled := !view.Failed() && (sweeps.NothingToRun || sweeps.Standing() != nil && sweeps.Standing().Green())
-	if result := p.stored.Memory.SignOff; settled && result != nil && result.Head == p.pr.Head {
+	if result := p.stored.State.SignOff; settled && result != nil && result.Head == p.pr.Head {
 		return cmp.Or(render.AfterSignOff(*result), sweeps.Next(false))
 	}
 	return sweeps.Next(view.Failed())
@@ -94,7 +94,7 @@ func (p *pass) nextStep(view render.View, sweeps *render.SweepView) string {
 
 func (p *pass) putSummary(ctx context.Context, view render.View, sweeps *render.SweepView) error {
 	comment, exists := p.ownComment("summary")
-	labelled := sweeps != nil && sweeps.Hold.Kind != sweep.NoLabel && sweeps.Hold.Kind != sweep.NotDispatched &&
+	labelled := sweeps != nil && sweeps.Block.Reason != sweep.NoLabel && sweeps.Block.Reason != sweep.NotDispatched &&
 		slices.ContainsFunc(p.pr.Labels, func(label string) bool { return p.settings.Sweep.Starts(label) })
 	wanted := labelled || p.report != nil && p.report.Relevant
 	// Without the sweep's facts, an edit would drop what the comment says of it.
@@ -132,7 +132,7 @@ func (p *pass) closeSummary(ctx context.Context, sweeps *render.SweepView) error
 }
 
 func (p *pass) putReplies(ctx context.Context) error {
-	state := &p.stored.Memory.Sweep
+	state := &p.stored.State.Sweep
 	for len(state.Replies) > 0 {
 		// A comment that was deleted, or a locked conversation, takes no answer.
 		if err := p.putReply(ctx, state.Replies[0]); err != nil && !github.Refused(err) {

@@ -47,8 +47,8 @@ type Config struct {
 	DetailsURL func(pull.Ref) string
 }
 
-// Bot is safe for concurrent use on different pull requests.
-type Bot struct {
+// Reconciler is safe for concurrent use on different pull requests.
+type Reconciler struct {
 	Config
 	parsed    *review.Cache
 	diagnoses *memo.Cache[sweep.Diagnosis]
@@ -56,20 +56,20 @@ type Bot struct {
 }
 
 // New returns a bot.
-func New(config Config) *Bot {
-	return &Bot{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[sweep.Diagnosis](4 << 20), staleness: memo.New[[]string](1 << 20)}
+func New(config Config) *Reconciler {
+	return &Reconciler{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[sweep.Diagnosis](4 << 20), staleness: memo.New[[]string](1 << 20)}
 }
 
 // Snapshot is what a finished pass stores of a pull request. While that is the
 // same, no event was missed. A dry run's differs, as it posted nothing.
-func (b *Bot) Snapshot(pr pull.Request) string {
+func (b *Reconciler) Snapshot(pr pull.PullRequest) string {
 	return fmt.Sprint(pr.Snapshot(), " ", pr.UpdatedAt.Unix(), b.DryRun)
 }
 
 // Handle makes one pass over a pull request, and says when the next is due.
-func (b *Bot) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
+func (b *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
 	p := &pass{
-		Bot: b, stored: stored, gh: b.App.Repo(stored.Repo), access: map[string]pull.Access{}, shown: map[string]github.Check{},
+		Reconciler: b, stored: stored, gh: b.App.Repo(stored.Repo), access: map[string]pull.Access{}, shown: map[string]github.Check{},
 		log: b.Log.With("pull", stored.String(), "delivery", stored.Delivery),
 	}
 	err := p.run(ctx)
@@ -89,7 +89,7 @@ func (b *Bot) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
 		p.tellFailure(ctx, err)
 	}
 	// A run must still be watched or cancelled, unless its repository is out of reach.
-	watching := slices.ContainsFunc(stored.Memory.Sweep.Sweeps, sweep.Sweep.Live) && (stored.Open || p.pr.Number != 0)
+	watching := slices.ContainsFunc(stored.State.Sweep.Sweeps, sweep.Sweep.Live) && (stored.Open || p.pr.Number != 0)
 	if stored.Failures+1 >= failuresBeforeResting && !watching {
 		return store.Outcome{Err: err}
 	}

@@ -30,7 +30,7 @@ func (p *pass) findReuse(ctx context.Context) (*sweep.Reuse, error) {
 }
 
 func (p *pass) judgeReuse(ctx context.Context, reuse *sweep.Reuse) error {
-	facts := sweep.ReuseFacts{State: p.stored.Memory.Sweep, Settings: p.settings.Sweep, Pull: p.pr, Commits: p.comparison.Commits}
+	facts := sweep.ReuseFacts{State: p.stored.State.Sweep, Settings: p.settings.Sweep, Pull: p.pr, Commits: p.comparison.Commits}
 	runs, err := p.reuseCandidates(ctx, reuse.RunID)
 	if err != nil {
 		return err
@@ -66,8 +66,8 @@ func (p *pass) reuseCandidates(ctx context.Context, runID int64) ([]sweep.Run, e
 		}
 		runs = append(runs, listed...)
 	}
-	for _, own := range p.stored.Memory.Sweep.Sweeps {
-		if own.Green() && !own.Followed {
+	for _, own := range p.stored.State.Sweep.Sweeps {
+		if own.Green() && !own.External {
 			run, err := p.gh.Run(ctx, own.RunID)
 			if err != nil {
 				return nil, err

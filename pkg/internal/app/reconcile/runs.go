@@ -25,7 +25,7 @@ const (
 
 // readRuns reads every run that the decision may be about, with its jobs.
 func (p *pass) readRuns(ctx context.Context, now time.Time) ([]sweep.Run, error) {
-	state := p.stored.Memory.Sweep
+	state := p.stored.State.Sweep
 	runs, err := p.listRuns(ctx, now)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func (p *pass) readRuns(ctx context.Context, now time.Time) ([]sweep.Run, error)
 // listRuns looks for runs whose ids are not known: by token, and in followed workflows.
 func (p *pass) listRuns(ctx context.Context, now time.Time) ([]sweep.Run, error) {
 	var runs []sweep.Run
-	for _, one := range p.stored.Memory.Sweep.Sweeps {
+	for _, one := range p.stored.State.Sweep.Sweeps {
 		if !one.Searching(now) {
 			continue
 		}
@@ -64,7 +64,7 @@ func (p *pass) listRuns(ctx context.Context, now time.Time) ([]sweep.Run, error)
 		if err != nil {
 			return nil, err
 		}
-		runs = append(runs, slices.DeleteFunc(listed, func(run sweep.Run) bool { return sweep.TokenIn(run.Title) != one.Token })...)
+		runs = append(runs, slices.DeleteFunc(listed, func(run sweep.Run) bool { return sweep.CorrelationIDIn(run.Title) != one.CorrelationID })...)
 	}
 	if p.report == nil {
 		return runs, nil
@@ -76,7 +76,7 @@ func (p *pass) listRuns(ctx context.Context, now time.Time) ([]sweep.Run, error)
 		}
 		for _, run := range listed {
 			// Another pull request can have the same head, but not from the same branch to the same target.
-			if run.Followed = run.Head == p.pr.Head && (run.Branch == "" || run.Branch == p.pr.HeadBranch); run.Followed {
+			if run.External = run.Head == p.pr.Head && (run.Branch == "" || run.Branch == p.pr.HeadBranch); run.External {
 				runs = append(runs, run)
 			}
 		}
@@ -103,7 +103,7 @@ func (p *pass) diagnoseFailures(ctx context.Context, jobs []sweep.Job) error {
 
 func (p *pass) diagnose(ctx context.Context, jobID int64) (sweep.Diagnosis, error) {
 	key := fmt.Sprint(p.stored.Repo.ID, "/", jobID)
-	if diagnosis, known := p.stored.Memory.Sweep.Diagnosed(jobID); known {
+	if diagnosis, known := p.stored.State.Sweep.Diagnosed(jobID); known {
 		return diagnosis, nil
 	}
 	if diagnosis, known := p.diagnoses.Get(key); known {

@@ -24,7 +24,7 @@ func (p *pass) putSignOff(ctx context.Context, sweeps *render.SweepView, cause e
 	case p.mistakes != nil:
 		return p.suspendSignOff(ctx)
 	case p.checklist == "":
-		p.stored.Memory.SignOff = nil
+		p.stored.State.SignOff = nil
 		return nil
 	case sweeps == nil:
 		return p.tellSignOffFault(ctx, cause)
@@ -37,11 +37,11 @@ func (p *pass) putSignOff(ctx context.Context, sweeps *render.SweepView, cause e
 		p.lookAgainWithin(refusalLag / 4)
 		return nil
 	}
-	p.stored.Memory.SignOff, p.stored.Memory.SignOffCheck = &result, p.settings.SignOff.Check
+	p.stored.State.SignOff, p.stored.State.SignOffCheck = &result, p.settings.SignOff.Check
 	if result.Unsettled() {
 		p.lookAgainWithin(signOffPoll)
 	}
-	if slices.ContainsFunc(result.Signatures, func(s signoff.Signature) bool { return s.Verdict == signoff.Waiting && s.Problem != "" }) {
+	if slices.ContainsFunc(result.SignOffs, func(s signoff.SignOff) bool { return s.Verdict == signoff.Waiting && s.Problem != "" }) {
 		p.lookAgainWithin(signoff.EditLag / 4)
 	}
 	if err := p.putCheck(ctx, p.signOffCheck(result, render.SignOffDetails(result, p.checklist))); err != nil {
@@ -53,19 +53,19 @@ func (p *pass) putSignOff(ctx context.Context, sweeps *render.SweepView, cause e
 // doubtsPass holds a pass for a while when a fact behind it can no longer be read,
 // as GitHub's refusals pass too.
 func (p *pass) doubtsPass(result signoff.Result) bool {
-	memory := &p.stored.Memory
+	memory := &p.stored.State
 	passed := memory.SignOff != nil && memory.SignOff.Head == result.Head && memory.SignOff.Verdict == signoff.Passed
 	if !passed || result.Verdict != signoff.Unverified || !result.Unsettled() {
-		memory.PassDoubted = time.Time{}
-	} else if memory.PassDoubted.IsZero() {
-		memory.PassDoubted = p.Now()
+		memory.UnverifiedSince = time.Time{}
+	} else if memory.UnverifiedSince.IsZero() {
+		memory.UnverifiedSince = p.Now()
 	}
-	return p.Now().Sub(memory.PassDoubted) < refusalLag
+	return p.Now().Sub(memory.UnverifiedSince) < refusalLag
 }
 
 // suspendSignOff uses the check's last name, as the defaults may not know it.
 func (p *pass) suspendSignOff(ctx context.Context) error {
-	memory := &p.stored.Memory
+	memory := &p.stored.State
 	if memory.SignOff == nil {
 		return nil
 	}
@@ -74,8 +74,8 @@ func (p *pass) suspendSignOff(ctx context.Context) error {
 }
 
 func (p *pass) putUnverified(ctx context.Context, why string) error {
-	result := signoff.Result{Head: p.pr.Head, Verdict: signoff.Unverified, Signatures: []signoff.Signature{}}
-	p.stored.Memory.SignOff, p.stored.Memory.SignOffCheck = &result, p.settings.SignOff.Check
+	result := signoff.Result{Head: p.pr.Head, Verdict: signoff.Unverified, SignOffs: []signoff.SignOff{}}
+	p.stored.State.SignOff, p.stored.State.SignOffCheck = &result, p.settings.SignOff.Check
 	return p.putCheck(ctx, p.signOffCheck(result, why))
 }
 
@@ -109,7 +109,7 @@ func (p *pass) signOffCheck(result signoff.Result, details string) github.Check 
 
 // tellSigners posts each verdict that differs from the last one that its signer was told.
 func (p *pass) tellSigners(ctx context.Context, result signoff.Result) error {
-	for _, s := range result.Signatures {
+	for _, s := range result.SignOffs {
 		if s.Verdict != signoff.Waiting {
 			if err := p.tell(ctx, "sign-off "+s.Signer, s.Key(), render.SignOffVerdict(s, p.pr.Head)); err != nil {
 				return err
@@ -127,7 +127,7 @@ func (p *pass) tellSigners(ctx context.Context, result signoff.Result) error {
 // tell comments on a topic, unless the last word on it had the same key. Our
 // comments show that after a lost reply, and the memory after they are deleted.
 func (p *pass) tell(ctx context.Context, topic, key, body string) error {
-	memory, last := &p.stored.Memory, ""
+	memory, last := &p.stored.State, ""
 	for _, comment := range p.comments {
 		if name, _ := p.ownMarker(comment); strings.HasPrefix(name, topic+" ") {
 			last = strings.TrimPrefix(name, topic+" ")

@@ -16,16 +16,16 @@ import (
 
 func (p *pass) texts() []pull.Comment { return slices.Concat(p.comments, p.reviews, p.inline) }
 
-// rememberTexts must see the acts before they are consumed, and the heads before they take them in.
-func (p *pass) rememberTexts(before sweep.State, acts []pull.Act) {
+// rememberTexts must see the events before they are consumed, and the heads before they take them in.
+func (p *pass) rememberTexts(before sweep.State, events []pull.Event) {
 	if p.checklist != "" {
-		memory := &p.stored.Memory
-		memory.Texts = memory.Texts.With(signoff.News{Now: p.Now(), Pull: p.pr, Head: before.Heads.Latest().SHA, Acts: acts, Comments: p.texts(), Phrase: p.settings.SignOff.Phrase})
+		memory := &p.stored.State
+		memory.Texts = memory.Texts.With(signoff.Update{Now: p.Now(), Pull: p.pr, Head: before.Heads.Latest().SHA, Events: events, Comments: p.texts(), Phrase: p.settings.SignOff.Phrase})
 	}
 }
 
 func (p *pass) judgeSignOff(ctx context.Context, reuse *sweep.Reuse) (signoff.Result, error) {
-	memory := p.stored.Memory
+	memory := p.stored.State
 	facts := signoff.Facts{
 		Now: p.Now(), Pull: p.pr, Settings: p.settings, State: memory.Texts, TemplatePath: p.checklist, Report: p.report,
 		Changed: repo.Changed(p.input.Base, p.input.Head), Commits: p.comparison.Commits, Sweeps: memory.Sweep, Reuse: reuse,
@@ -58,8 +58,8 @@ func (p *pass) judgeSignOff(ctx context.Context, reuse *sweep.Reuse) (signoff.Re
 }
 
 // lookUp also fills in facts.RecipePulls. A stranger's sign-off costs one call.
-func (p *pass) lookUp(ctx context.Context, form signoff.Form, facts signoff.Facts) (s signoff.Signer, err error) {
-	s = signoff.Signer{Form: form, Teams: map[string]bool{}, Covers: facts.State.Commit(form.Comment, facts.Sweeps.Heads)}
+func (p *pass) lookUp(ctx context.Context, form signoff.Checklist, facts signoff.Facts) (s signoff.Signer, err error) {
+	s = signoff.Signer{Checklist: form, Teams: map[string]bool{}, Covers: facts.State.Commit(form.Comment, facts.Sweeps.Heads)}
 	if s.Access, err = p.accessOf(ctx, s.Author); err != nil || s.Access < pull.WriteAccess {
 		return s, err
 	}

@@ -36,25 +36,25 @@ func (p *pass) noteStatus(view render.View, sweeps *render.SweepView) (err error
 		if err != nil {
 			return err
 		}
-		status.ReviewKey = pull.Digest(fmt.Sprint(p.report.Base, p.report.Head, p.trusted.BlobID(config.Path), p.stored.Memory.Sweep.Rechecks, string(rest)))
+		status.ReviewKey = pull.Digest(fmt.Sprint(p.report.Base, p.report.Head, p.trusted.BlobID(config.Path), p.stored.State.Sweep.Rechecks, string(rest)))
 	}
-	if status.ReviewKey != p.stored.Memory.Status.ReviewKey {
+	if status.ReviewKey != p.stored.State.Status.ReviewKey {
 		if p.stored.NewReview, err = encodeReview(p.report); err != nil {
 			return err
 		}
 	}
-	p.stored.Memory.Status = status
+	p.stored.State.Status = status
 	return nil
 }
 
 // noteUnserved keeps the final verdicts of a closed pull request, and none of one that is aimed elsewhere.
 func (p *pass) noteUnserved() {
-	status := &p.stored.Memory.Status
+	status := &p.stored.State.Status
 	status.Next = ""
 	status.Checks = slices.DeleteFunc(status.Checks, func(check store.CheckStatus) bool { return check.State == "queued" || check.State == "in_progress" })
 	if p.pr.Open {
 		*status = store.Status{Head: p.pr.Head, Title: p.pr.Title, Author: p.pr.Author, RepoURL: p.pr.RepoURL, Next: "Nothing: it is aimed at a branch that sweepgate does not serve."}
-		p.stored.Memory.SignOff = nil
+		p.stored.State.SignOff = nil
 	}
 }
 
@@ -73,7 +73,7 @@ func encodeReview(report *review.Report) (encoded *store.Review, err error) {
 		return encoded, nil
 	}
 	if encoded.Report, err = json.Marshal(report); err == nil {
-		encoded.Picture, err = json.Marshal(chart.Draw(report))
+		encoded.Chart, err = json.Marshal(chart.Draw(report))
 	}
 	return encoded, err
 }

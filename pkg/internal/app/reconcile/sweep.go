@@ -13,36 +13,36 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 )
 
-// stepSweep decides, stores the intents, and only then acts on them. The view is
+// stepSweep decides, stores the intents, and only then events on them. The view is
 // nil when the facts could not be read.
 func (p *pass) stepSweep(ctx context.Context) (*render.SweepView, error) {
 	facts, err := p.sweepFacts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	state := &p.stored.Memory.Sweep
+	state := &p.stored.State.Sweep
 	decision := sweep.Decide(*state, facts)
 	if p.DryRun {
-		decision = decision.Rehearsed(facts.Token)
+		decision = decision.AsDryRun(facts.CorrelationID)
 	}
 	if err := p.confirm(ctx, decision); err != nil {
 		return nil, err
 	}
-	before, acts := p.stored.Memory, p.stored.Acts
+	before, events := p.stored.State, p.stored.Events
 	if *state = decision.State; p.mistakes == nil {
-		p.rememberTexts(before.Sweep, acts)
-		p.stored.Acts = nil
+		p.rememberTexts(before.Sweep, events)
+		p.stored.Events = nil
 	}
-	if err := p.Store.Save(ctx, p.stored, decision.Records...); err != nil {
-		p.stored.Memory, p.stored.Acts = before, acts
+	if err := p.Store.Save(ctx, p.stored, decision.Audit...); err != nil {
+		p.stored.State, p.stored.Events = before, events
 		return nil, err
 	}
-	for _, record := range decision.Records {
+	for _, record := range decision.Audit {
 		p.log.InfoContext(ctx, record.Action, "actor", record.Actor, "reason", record.Reason, "commit", record.Commit, "sweep", record.Sweep)
 		p.Metrics.Recorded(record.Action)
 	}
 	actionErr := p.perform(ctx, decision.Actions)
-	p.lookAgainWithin(sweep.NextLook(*state, facts))
+	p.lookAgainWithin(sweep.NextPoll(*state, facts))
 	view := &render.SweepView{Status: sweep.Describe(*state, facts), Number: p.pr.Number}
 	if view.Reuse, err = p.findReuse(ctx); err != nil {
 		return nil, errors.Join(actionErr, err)
@@ -69,10 +69,10 @@ func (p *pass) perform(ctx context.Context, actions []sweep.Action) error {
 		if _, limited := errors.AsType[*github.RateLimited](err); limited {
 			waits = err
 		} else if err != nil {
-			p.log.WarnContext(ctx, "a call to Actions did not succeed", "sweep", action.Token, "error", err)
+			p.log.WarnContext(ctx, "a call to Actions did not succeed", "sweep", action.CorrelationID, "error", err)
 		}
 		result.At = p.Now()
-		p.stored.Memory.Sweep = p.stored.Memory.Sweep.Apply(action, result)
+		p.stored.State.Sweep = p.stored.State.Sweep.Apply(action, result)
 		if err := p.Store.Save(ctx, p.stored); err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (p *pass) sweepFacts(ctx context.Context) (facts sweep.Facts, err error) {
 	var random [6]byte
 	_, _ = rand.Read(random[:]) // it never fails
 	facts = sweep.Facts{
-		Token: sweep.NewToken(random), Pull: p.pr, Settings: p.settings.Sweep, Review: p.reviewFacts(),
+		CorrelationID: sweep.NewCorrelationID(random), Pull: p.pr, Settings: p.settings.Sweep, Review: p.reviewFacts(),
 		Served: p.served() || p.mistakes != nil, Since: p.since(),
 		ShownSweep: pull.ParseCheckID(p.latestCheck(SweepCheck).ExternalID).Sweep,
 	}
@@ -95,7 +95,7 @@ func (p *pass) sweepFacts(ctx context.Context) (facts sweep.Facts, err error) {
 		}
 		facts.Workflow = sweep.ParseWorkflow(data)
 	}
-	if facts.Acts, err = p.readActs(ctx, facts); err != nil {
+	if facts.Events, err = p.readActs(ctx, facts); err != nil {
 		return facts, err
 	}
 	facts.Now = p.Now()
@@ -104,7 +104,7 @@ func (p *pass) sweepFacts(ctx context.Context) (facts sweep.Facts, err error) {
 		// The defaults must not judge a result, nor buy a rerun. Both wait for the repair.
 		facts.Settings.Reruns = 0
 		facts.Runs = slices.DeleteFunc(facts.Runs, func(run sweep.Run) bool {
-			return run.Done && run.Conclusion != "cancelled" && slices.Contains(p.stored.Memory.Sweep.Watched(), run.ID)
+			return run.Done && run.Conclusion != "cancelled" && slices.Contains(p.stored.State.Sweep.Watched(), run.ID)
 		})
 	}
 	return facts, err

@@ -93,7 +93,7 @@ func (s *Server) wakeChangedIn(ctx context.Context, repo pull.Repo) error {
 	for _, pr := range open {
 		// What lay idle before sweepgate came is left alone until someone touches it.
 		stored, known := survey.Snapshots[pr.Number]
-		if known && stored != s.bot.Snapshot(pr) || !known && pr.UpdatedAt.After(survey.KnownSince.Add(-pull.InstallGrace)) {
+		if known && stored != s.reconciler.Snapshot(pr) || !known && pr.UpdatedAt.After(survey.KnownSince.Add(-pull.InstallGrace)) {
 			wake(pr.Number)
 		}
 		delete(survey.Snapshots, pr.Number)

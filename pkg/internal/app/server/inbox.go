@@ -29,24 +29,24 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 	out = store.Delivery{ID: d.ID, Repo: pull.Repo{ID: repository.ID, Installation: d.Installation.ID, Owner: repository.Owner.Login, Name: repository.Name}}
 	switch d.Event {
 	case "pull_request":
-		out.Number, out.Act = d.PullRequest.Number, pullAct(d, now)
+		out.Number, out.Event = d.PullRequest.Number, pullEvent(d, now)
 	case "issue_comment":
-		out.Number, out.Act = d.Issue.Number, textAct(d, pull.Conversation, d.Comment, now)
+		out.Number, out.Event = d.Issue.Number, textEvent(d, pull.Conversation, d.Comment, now)
 		return out, d.Comment.User.Type != "Bot" || d.Action == "deleted"
 	case "pull_request_review":
-		out.Number, out.Act = d.PullRequest.Number, textAct(d, pull.ReviewBody, d.Review, now)
+		out.Number, out.Event = d.PullRequest.Number, textEvent(d, pull.ReviewBody, d.Review, now)
 		return out, d.Review.User.Type != "Bot"
 	case "pull_request_review_comment":
-		out.Number, out.Act = d.PullRequest.Number, textAct(d, pull.Inline, d.Comment, now)
+		out.Number, out.Event = d.PullRequest.Number, textEvent(d, pull.Inline, d.Comment, now)
 		return out, d.Comment.User.Type != "Bot"
 	case "check_run":
 		id := pull.ParseCheckID(d.CheckRun.ExternalID)
-		out.Number, out.Head, out.Act = id.Number, d.CheckRun.HeadSHA, pressed(d, d.CheckRun.HeadSHA, now, buttonVerb(d))
-		out.Act.Sweep, out.Act.Attempt = id.Sweep, id.Attempt
+		out.Number, out.Head, out.Event = id.Number, d.CheckRun.HeadSHA, pressed(d, d.CheckRun.HeadSHA, now, buttonVerb(d))
+		out.Event.Sweep, out.Event.Attempt = id.Sweep, id.Attempt
 	case "check_suite":
-		out.Head, out.Act = d.CheckSuite.HeadSHA, pressed(d, d.CheckSuite.HeadSHA, now, pull.Recheck, pull.Rerun)
+		out.Head, out.Event = d.CheckSuite.HeadSHA, pressed(d, d.CheckSuite.HeadSHA, now, pull.Recheck, pull.Rerun)
 	case "workflow_run":
-		out.RunID, out.Head, out.Token = d.WorkflowRun.ID, d.WorkflowRun.HeadSHA, sweep.TokenIn(d.WorkflowRun.DisplayTitle)
+		out.RunID, out.Head, out.CorrelationID = d.WorkflowRun.ID, d.WorkflowRun.HeadSHA, sweep.CorrelationIDIn(d.WorkflowRun.DisplayTitle)
 	case "workflow_job":
 		out.RunID = d.WorkflowJob.RunID
 	case "push":
@@ -56,42 +56,42 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 	return out, true
 }
 
-func pullAct(d *webhook.Delivery, now time.Time) *pull.Act {
+func pullEvent(d *webhook.Delivery, now time.Time) *pull.Event {
 	pr := d.PullRequest
-	act := &pull.Act{At: cmp.Or(pr.UpdatedAt, now), Actor: d.Sender.Login, Head: pr.Head.SHA, Target: pr.Base.Ref, Label: d.Label.Name}
+	event := &pull.Event{At: cmp.Or(pr.UpdatedAt, now), Actor: d.Sender.Login, Head: pr.Head.SHA, BaseRef: pr.Base.Ref, Label: d.Label.Name}
 	switch {
 	case d.Action == "labeled":
-		act.Kind = pull.Labeled
+		event.Kind = pull.Labeled
 	case d.Action == "unlabeled":
-		act.Kind = pull.Unlabeled
+		event.Kind = pull.Unlabeled
 	case d.Action == "closed":
-		act.Kind = pull.Closed
+		event.Kind = pull.Closed
 	case d.Action == "edited" && d.Changes.Base != nil:
-		act.Kind = pull.Retargeted
+		event.Kind = pull.Retargeted
 	case d.Action == "opened" || d.Action == "reopened" || d.Action == "synchronize":
-		act.Kind = pull.Pushed
+		event.Kind = pull.Pushed
 	default:
 		return nil
 	}
-	return act
+	return event
 }
 
-// textAct tells who wrote or edited a text. Only a new conversation comment gives commands.
-func textAct(d *webhook.Delivery, kind pull.CommentKind, text webhook.Comment, now time.Time) *pull.Act {
-	act := &pull.Act{Kind: pull.Commented, At: cmp.Or(text.CreatedAt, now), Actor: d.Sender.Login, Text: pull.Comment{Kind: kind, ID: text.ID}.Key(), Body: pull.Digest(text.Body)}
+// textEvent tells who wrote or edited a text. Only a new conversation comment gives commands.
+func textEvent(d *webhook.Delivery, kind pull.CommentKind, text webhook.Comment, now time.Time) *pull.Event {
+	event := &pull.Event{Kind: pull.Commented, At: cmp.Or(text.CreatedAt, now), Actor: d.Sender.Login, Text: pull.Comment{Kind: kind, ID: text.ID}.Key(), Body: pull.Digest(text.Body)}
 	switch {
 	case d.Action == "deleted" || d.Action == "dismissed":
 		return nil
 	case d.Action == "edited" && d.Sender.Login == text.User.Login:
-		act.Kind = pull.Edited
+		event.Kind = pull.Edited
 	case d.Action == "edited" && d.Changes.Body != nil:
-		act.Kind, act.Body = pull.Edited, ""
+		event.Kind, event.Body = pull.Edited, ""
 	case d.Action == "edited":
 		return nil
 	case kind == pull.Conversation:
-		act.CommentID, act.Commands = text.ID, pull.ParseCommands(text.Body)
+		event.CommentID, event.Commands = text.ID, pull.ParseCommands(text.Body)
 	}
-	return act
+	return event
 }
 
 func buttonVerb(d *webhook.Delivery) pull.Verb {
@@ -104,12 +104,12 @@ func buttonVerb(d *webhook.Delivery) pull.Verb {
 	return pull.Recheck
 }
 
-func pressed(d *webhook.Delivery, head string, now time.Time, verbs ...pull.Verb) *pull.Act {
-	act := &pull.Act{Kind: pull.Pressed, At: now, Actor: d.Sender.Login, Head: head}
+func pressed(d *webhook.Delivery, head string, now time.Time, verbs ...pull.Verb) *pull.Event {
+	event := &pull.Event{Kind: pull.Pressed, At: now, Actor: d.Sender.Login, Head: head}
 	for _, verb := range verbs {
-		act.Commands = append(act.Commands, pull.Command{Verb: verb})
+		event.Commands = append(event.Commands, pull.Command{Verb: verb})
 	}
-	return act
+	return event
 }
 
 // touchesTrustedFiles reports whether a push may change what open pull requests are judged by.

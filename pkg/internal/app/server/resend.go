@@ -29,17 +29,17 @@ func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) er
 	if err != nil {
 		return err
 	}
-	if s.bot.DryRun {
+	if s.reconciler.DryRun {
 		return s.store.SetMark(ctx, store.Delivered, now) // nor will a real run ask for them later
 	}
-	attempts, err := s.app.Attempts(ctx, delivered)
+	attempts, err := s.app.DeliveryAttempts(ctx, delivered)
 	if err != nil {
 		return err
 	}
 	slices.Reverse(attempts)
-	var resent github.Attempt
+	var resent github.DeliveryAttempt
 	delivered, deadline := slices.MaxFunc([]time.Time{delivered, now.Add(-listingSlack)}, time.Time.Compare), time.Now().Add(resendTime)
-	for _, tries := range group.By(attempts, func(attempt github.Attempt) string { return attempt.GUID }) {
+	for _, tries := range group.By(attempts, func(attempt github.DeliveryAttempt) string { return attempt.GUID }) {
 		first, last := tries[0], tries[len(tries)-1]
 		if slices.ContainsFunc(tries, isFinal) || !webhook.Uses(first.Event, first.Action) || now.Sub(first.At) > resendWindow {
 			continue
@@ -64,10 +64,12 @@ func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) er
 }
 
 // awaitResent gives the last one a few seconds, as GitHub only promises to send it.
-func (s *Server) awaitResent(ctx context.Context, resent github.Attempt, since time.Time) {
+func (s *Server) awaitResent(ctx context.Context, resent github.DeliveryAttempt, since time.Time) {
 	for range 5 {
-		attempts, err := s.app.Attempts(ctx, since.Add(-time.Minute))
-		if err != nil || slices.ContainsFunc(attempts, func(attempt github.Attempt) bool { return attempt.GUID == resent.GUID && attempt.ID > resent.ID }) {
+		attempts, err := s.app.DeliveryAttempts(ctx, since.Add(-time.Minute))
+		if err != nil || slices.ContainsFunc(attempts, func(attempt github.DeliveryAttempt) bool {
+			return attempt.GUID == resent.GUID && attempt.ID > resent.ID
+		}) {
 			return
 		}
 		time.Sleep(time.Second)
@@ -75,6 +77,6 @@ func (s *Server) awaitResent(ctx context.Context, resent github.Attempt, since t
 }
 
 // isFinal reports whether a delivery arrived, or would be refused again.
-func isFinal(attempt github.Attempt) bool {
+func isFinal(attempt github.DeliveryAttempt) bool {
 	return attempt.Status/100 == 2 || attempt.Status == http.StatusBadRequest
 }

@@ -44,12 +44,12 @@ type Config struct {
 
 // Server is sweepgate as a service.
 type Server struct {
-	config  Config
-	app     *github.App
-	store   *store.Store
-	bot     *reconcile.Bot
-	metrics *metrics.Metrics
-	routes  *http.ServeMux
+	config     Config
+	app        *github.App
+	store      *store.Store
+	reconciler *reconcile.Reconciler
+	metrics    *metrics.Metrics
+	routes     *http.ServeMux
 	// started closes firstRound, once catching up has been tried.
 	started    func()
 	firstRound chan struct{}
@@ -79,7 +79,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	site := web.Site{Store: s.store, Links: web.Links(key), DryRun: config.GitHub.DryRun != nil, Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
-	s.bot = reconcile.New(reconcile.Config{
+	s.reconciler = reconcile.New(reconcile.Config{
 		App: s.app, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now, DryRun: config.GitHub.DryRun != nil,
 		DetailsURL: func(ref pull.Ref) string {
 			if config.PublicURL == "" {
@@ -122,7 +122,7 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 		routes.Handle("GET /metrics", s.metrics.Handler())
 		defer serveHTTP(listeners.Metrics, routes, failed).Close() //nolint:errcheck // a scrape may be cut short
 	}
-	s.config.Log.InfoContext(ctx, "listening", "address", listeners.Main.Addr().String(), "dry_run", s.bot.DryRun)
+	s.config.Log.InfoContext(ctx, "listening", "address", listeners.Main.Addr().String(), "dry_run", s.reconciler.DryRun)
 	ctx, stop := context.WithCancel(ctx)
 	var upkeep sync.WaitGroup
 	upkeep.Go(func() { s.keepUp(ctx) })
@@ -148,7 +148,7 @@ func (s *Server) handle(ctx context.Context, stored *store.Pull) store.Outcome {
 	if !s.config.Allowed.Has(stored.Repo) {
 		return store.Outcome{}
 	}
-	return s.bot.Handle(ctx, stored)
+	return s.reconciler.Handle(ctx, stored)
 }
 
 func serveHTTP(listener net.Listener, handler http.Handler, failed chan<- error) *http.Server {

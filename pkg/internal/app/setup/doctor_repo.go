@@ -23,7 +23,7 @@ func (d *doctor) labels(ctx context.Context) error {
 		return err
 	}
 	wanted := slices.Concat(slices.Sorted(maps.Keys(d.settings.Sweep.Labels)), slices.Sorted(maps.Keys(d.settings.Sweep.Modifiers)))
-	if missing := slices.DeleteFunc(wanted, pull.Request{Labels: offered}.HasLabel); len(missing) > 0 {
+	if missing := slices.DeleteFunc(wanted, pull.PullRequest{Labels: offered}.HasLabel); len(missing) > 0 {
 		d.say(topic, config.Warning, "The repository does not offer %s. Add each with `gh label create NAME`, or list only yours under `sweep.labels` and `sweep.modifiers`.", strings.Join(yamlx.QuoteEach(missing), ", "))
 	}
 	d.fine(topic, "All exist.")

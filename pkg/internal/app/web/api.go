@@ -28,7 +28,7 @@ type pullJSON struct {
 	Sweeps  []sweepJSON       `json:"sweeps"`
 	Reuse   *sweep.Reuse      `json:"reuse"`
 	SignOff *signoff.Result   `json:"sign_off"`
-	Records []pull.Record     `json:"records"`
+	Records []pull.AuditEntry `json:"records"`
 }
 
 type sweepJSON struct {
@@ -58,38 +58,38 @@ func (s Site) servePullJSON(w http.ResponseWriter, r *http.Request) {
 	}
 	number, _ := strconv.Atoi(r.PathValue("number")) // no pull request has the number 0
 	repoID, err := s.Store.RepoID(r.Context(), r.PathValue("owner"), r.PathValue("repo"))
-	var dossier store.Dossier
+	var detail store.PullDetail
 	if err == nil {
-		dossier, err = s.Store.Dossier(r.Context(), repoID, number, store.ReportPart)
+		detail, err = s.Store.PullDetail(r.Context(), repoID, number, store.ReportPart)
 	}
 	switch {
-	case errors.Is(err, store.ErrUnknownPull) || err == nil && !s.Allowed.Has(dossier.Repo):
+	case errors.Is(err, store.ErrUnknownPull) || err == nil && !s.Allowed.Has(detail.Repo):
 		refuse(w, http.StatusNotFound, "sweepgate has not seen this pull request. Check its repository and number, or comment `/sweep recheck` on it.")
 	case err != nil:
 		s.Log.ErrorContext(r.Context(), "the API could not read the database", "error", err)
 		refuse(w, http.StatusServiceUnavailable, "The database does not answer. Try again.")
 	default:
-		answer(w, http.StatusOK, describePull(dossier))
+		answer(w, http.StatusOK, describePull(detail))
 	}
 }
 
 // describePull gives no verdict on an older commit, lest it be taken for the head's.
-func describePull(d store.Dossier) pullJSON {
+func describePull(d store.PullDetail) pullJSON {
 	out := pullJSON{
 		Repository: d.Repo.String(), Number: d.Number, Head: d.Head, Open: d.Open, Pending: !d.WaitingSince.IsZero(),
-		Waived: map[string]string{}, Sweeps: []sweepJSON{}, Records: append([]pull.Record{}, d.Records...),
+		Waived: map[string]string{}, Sweeps: []sweepJSON{}, Records: append([]pull.AuditEntry{}, d.Audit...),
 	}
-	if status := d.Memory.Status; status.Head == d.Head {
+	if status := d.State.Status; status.Head == d.Head {
 		out.Review, out.Reuse = d.Review, status.Reuse
 		maps.Copy(out.Waived, status.Waived)
 	}
-	if result := d.Memory.SignOff; result != nil && result.Head == d.Head {
+	if result := d.State.SignOff; result != nil && result.Head == d.Head {
 		out.SignOff = result
 	}
-	for _, s := range d.Memory.Sweep.Sweeps {
+	for _, s := range d.State.Sweep.Sweeps {
 		out.Sweeps = append(out.Sweeps, sweepJSON{
-			Token: s.Token, Label: s.Label, Actor: s.Actor, Mode: s.Mode, Modifiers: append([]config.Modifier{}, s.Modifiers...), Workflow: s.Workflow,
-			Followed: s.Followed, LabelsKnown: s.LabelsKnown, Commit: s.Head, CoversHead: s.Covers == d.Head, State: stateOf(s),
+			Token: s.CorrelationID, Label: s.Label, Actor: s.Actor, Mode: s.Mode, Modifiers: append([]config.Modifier{}, s.Modifiers...), Workflow: s.Workflow,
+			Followed: s.External, LabelsKnown: s.LabelsKnown, Commit: s.Head, CoversHead: s.Covers == d.Head, State: stateOf(s),
 			RunID: s.RunID, RunURL: s.RunURL, CreatedAt: s.CreatedAt, Planned: s.Planned, Attempts: append([]sweep.Attempt{}, s.Attempts...),
 		})
 	}

@@ -58,7 +58,7 @@ func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
 	sweeps = slices.DeleteFunc(sweeps, func(one store.PullSweep) bool { return !s.Allowed.Has(one.Repo) })
 	page := overviewPage{frame: newFrame("Overview", ""), Links: s.Links, Running: running(pulls, sweeps), Troubled: troubled(sweeps)}
 	for _, one := range pulls {
-		if one.Open && len(one.Memory.Status.Checks) > 0 {
+		if one.Open && len(one.State.Status.Checks) > 0 {
 			page.Open = append(page.Open, one)
 		}
 		if one.Failures >= store.FailuresThatCount {
@@ -75,11 +75,11 @@ func running(pulls []store.Listed, sweeps []store.PullSweep) []runningSweep {
 		if at < 0 || !one.Sweep.Live() {
 			continue
 		}
-		if pulls[at].Memory.Status.Head != one.Sweep.Covers || len(pulls[at].Memory.Status.Loads) == 0 {
+		if pulls[at].State.Status.Head != one.Sweep.Covers || len(pulls[at].State.Status.Loads) == 0 {
 			all = append(all, runningSweep{PullSweep: one})
 			continue
 		}
-		for _, load := range pulls[at].Memory.Status.Loads {
+		for _, load := range pulls[at].State.Status.Loads {
 			all = append(all, runningSweep{one, load.Runner, load.Jobs, load.GPUs})
 		}
 	}

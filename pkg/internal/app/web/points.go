@@ -26,17 +26,17 @@ func (p pullPage) traits(kind chart.Kind, duplicate bool, runs chart.Scope) (cla
 	return classes, words
 }
 
-// Marks draws a rung's points, each a link to its sheet.
-func (p pullPage) Marks(rung chart.Rung) template.HTML {
+// Marks draws a series's points, each a link to its sheet.
+func (p pullPage) Marks(series chart.Series) template.HTML {
 	var out strings.Builder
-	for _, mark := range rung.Marks {
+	for _, mark := range series.Marks {
 		classes, words := p.traits(mark.Kind, mark.Duplicate, mark.Runs)
 		numberY := -13
 		if mark.Low {
 			numberY = 20
 		}
 		fmt.Fprintf(&out, `<a id="m%d" href="#p%[1]d" class="%s" aria-label="%s, concurrency %d, %s"><line x1="%g%%" x2="%[6]g%%"/><text x="%[6]g%%" y="%d">%[4]d</text></a>`,
-			mark.ID, classes, escape(rung.Layout), mark.Conc, words, mark.X, numberY)
+			mark.ID, classes, escape(series.Layout), mark.Conc, words, mark.X, numberY)
 	}
 	return template.HTML(out.String())
 }
@@ -46,9 +46,9 @@ func (p pullPage) Points(row chart.Row) template.HTML {
 	var out strings.Builder
 	for _, point := range row.Points {
 		_, words := p.traits(point.Kind, point.Duplicate, point.Runs)
-		place, sha := fmt.Sprintf("%s:%d", escape(row.Path), point.Line), p.Picture.Head
+		place, sha := fmt.Sprintf("%s:%d", escape(row.Path), point.Line), p.Chart.Head
 		if point.Kind == chart.Removed {
-			sha = p.Picture.Base
+			sha = p.Chart.Base
 		}
 		if address := p.Status.RepoURL; strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://") {
 			place = `<a href="` + escape(render.FileURL(address, sha, row.Path, point.Line)) + `">` + place + "</a>"

@@ -35,14 +35,14 @@ const (
 type pullPage struct {
 	frame
 	Status store.Status
-	// Picture is nil while there is no review.
-	Picture *chart.Picture
+	// Chart is nil while there is no review.
+	Chart *chart.Chart
 	// Ref is zero for a local change.
 	Ref     pull.Ref
 	Remark  string
 	Sweeps  []sweep.Sweep // newest first
 	SignOff *signoff.Result
-	Records []pull.Record
+	Audit   []pull.AuditEntry
 
 	times map[string]sweep.JobTime
 }
@@ -50,7 +50,7 @@ type pullPage struct {
 // WriteChange writes the page of a local change as one file. repoURL may be "".
 func WriteChange(w io.Writer, report *review.Report, repoURL string) error {
 	view := render.View{Report: report}
-	page := pullPage{Picture: new(chart.Draw(report)), Status: store.Status{
+	page := pullPage{Chart: new(chart.Draw(report)), Status: store.Status{
 		Head: report.Head, RepoURL: repoURL, Next: view.NextStep(), Scope: chart.Whole, Loads: render.Loads(report.Plan.Jobs()),
 		Title:  "The change at " + render.Short(report.Head),
 		Checks: []store.CheckStatus{{Topic: "Review", State: view.State(), Title: view.Verdict()}},
@@ -79,13 +79,13 @@ func (s Site) servePullPage(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (page pullPage, err error) {
-	d, err := s.Store.Dossier(ctx, repoID, number, store.PicturePart)
+	d, err := s.Store.PullDetail(ctx, repoID, number, store.ChartPart)
 	if err != nil {
 		return page, err
 	}
-	page = pullPage{Status: d.Memory.Status, Ref: d.Ref, Sweeps: d.Memory.Sweep.Sweeps, SignOff: d.Memory.SignOff, Records: d.Records}
+	page = pullPage{Status: d.State.Status, Ref: d.Ref, Sweeps: d.State.Sweep.Sweeps, SignOff: d.State.SignOff, Audit: d.Audit}
 	slices.Reverse(page.Sweeps)
-	slices.Reverse(page.Records)
+	slices.Reverse(page.Audit)
 	switch {
 	case !d.Open:
 		page.Remark = "This pull request is closed. Its review is as it last stood."
@@ -98,7 +98,7 @@ func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (page 
 		page.Remark, page.Status.Next = strings.TrimSpace("This is a dry run: nothing was posted, started or cancelled. "+page.Remark), ""
 	}
 	if d.Review != nil {
-		err = json.Unmarshal(d.Review, &page.Picture)
+		err = json.Unmarshal(d.Review, &page.Chart)
 	}
 	if err == nil {
 		page.times, err = s.Store.JobTimes(ctx, repoID)
@@ -120,7 +120,7 @@ func (p pullPage) filterStyle() string {
 
 // Findings gives the first few that matter, and then the rest.
 func (p pullPage) Findings() [2][]review.Finding {
-	all := p.Picture.Findings
+	all := p.Chart.Findings
 	open := 0
 	for open < min(len(all), openFindings) && (all[open].Severity != config.Notice || len(all) <= 2) {
 		open++
@@ -148,7 +148,7 @@ func countKinds(configs ...chart.Config) []kindCount {
 }
 
 // Counts are of the points that are drawn.
-func (p pullPage) Counts() []kindCount { return countKinds(p.Picture.Configs...) }
+func (p pullPage) Counts() []kindCount { return countKinds(p.Chart.Configs...) }
 
 // section is a run of configs. One with a title is a long list in a box of its own.
 type section struct {
@@ -166,10 +166,10 @@ type configView struct {
 
 // Sections set apart the configs that only lose points, where they would bury the rest.
 func (p pullPage) Sections() []section {
-	if p.Picture == nil {
+	if p.Chart == nil {
 		return nil
 	}
-	all := p.Picture.Configs
+	all := p.Chart.Configs
 	var main, losing section
 	for i, config := range all {
 		view := configView{Config: config, Index: i, Totals: countKinds(config), Page: &p}

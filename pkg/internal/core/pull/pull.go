@@ -40,8 +40,8 @@ type Ref struct {
 
 func (r Ref) String() string { return fmt.Sprintf("%s#%d", r.Repo, r.Number) }
 
-// Request is a pull request as it is now.
-type Request struct {
+// PullRequest is a pull request as it is now.
+type PullRequest struct {
 	Number        int
 	Title         string
 	Author        string
@@ -50,7 +50,7 @@ type Request struct {
 	Fork          bool
 	Head          string // a SHA
 	HeadBranch    string
-	Target        string // a branch
+	BaseRef       string // a branch
 	DefaultBranch string
 	RepoURL       string
 	Labels        []string
@@ -58,14 +58,14 @@ type Request struct {
 }
 
 // HasLabel ignores case, as GitHub does.
-func (r Request) HasLabel(label string) bool {
+func (r PullRequest) HasLabel(label string) bool {
 	return slices.ContainsFunc(r.Labels, func(own string) bool { return strings.EqualFold(own, label) })
 }
 
 // Snapshot is the same for two readings exactly when nothing that can start or
 // stop a sweep lies between them.
-func (r Request) Snapshot() string {
-	return fmt.Sprintf("%s %t %t %q %q", r.Head, r.Open, r.Draft, r.Target, slices.Sorted(slices.Values(r.Labels)))
+func (r PullRequest) Snapshot() string {
+	return fmt.Sprintf("%s %t %t %q %q", r.Head, r.Open, r.Draft, r.BaseRef, slices.Sorted(slices.Values(r.Labels)))
 }
 
 // Access is what someone may do in a repository.
@@ -78,8 +78,8 @@ const (
 	AdminAccess
 )
 
-// Record is one line of the lasting account of who did what.
-type Record struct {
+// AuditEntry is one line of the lasting account of who did what.
+type AuditEntry struct {
 	At     time.Time `json:"at"`
 	Action string    `json:"action"` // dispatch, cancel, rerun, waive or keep
 	Actor  string    `json:"actor"`  // "" for sweepgate itself

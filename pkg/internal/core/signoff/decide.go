@@ -18,7 +18,7 @@ const EditLag = time.Minute
 // Facts are the world as it was read for one verdict.
 type Facts struct {
 	Now      time.Time
-	Pull     pull.Request
+	Pull     pull.PullRequest
 	Settings config.Settings
 	State    State
 
@@ -41,7 +41,7 @@ type Facts struct {
 
 // Signer is a sign-off with what was looked up about it.
 type Signer struct {
-	Form
+	Checklist
 	Access pull.Access
 	// Teams tells, for each team that could be read, whether the signer is in it.
 	Teams map[string]bool
@@ -52,55 +52,55 @@ type Signer struct {
 
 // Decide judges each sign-off, and the pull request by the best of them.
 func Decide(f Facts) Result {
-	result := Result{Head: f.Pull.Head, Verdict: Unsigned, Signatures: []Signature{}}
+	result := Result{Head: f.Pull.Head, Verdict: Unsigned, SignOffs: []SignOff{}}
 	// Only sign-offs that are sound by themselves can help another's.
 	sound := slices.DeleteFunc(slices.Clone(f.Signers), func(s Signer) bool {
-		verdict, _ := f.standing(s)
-		return verdict != "" || f.barred(s) != "" || f.ownsNothing(s) || f.checklistLine(s).Status == Fails
+		verdict, _ := f.invalidity(s)
+		return verdict != "" || f.barred(s) != "" || f.ownsNothing(s) || f.checkChecklist(s).Status == Fails
 	})
 	for _, s := range f.Signers {
 		partners := slices.DeleteFunc(slices.Clone(sound), func(other Signer) bool { return other.Author == s.Author })
-		result.Signatures = append(result.Signatures, f.judge(s, partners))
+		result.SignOffs = append(result.SignOffs, f.judge(s, partners))
 	}
-	rank := func(s Signature) int {
+	rank := func(s SignOff) int {
 		if s.barred {
 			return -1
 		}
 		return map[Verdict]int{Passed: 3, Waiting: 2, Unverified: 1}[s.Verdict]
 	}
-	slices.SortStableFunc(result.Signatures, func(a, b Signature) int { return cmp.Compare(rank(b), rank(a)) })
-	if len(result.Signatures) > 0 {
-		result.Verdict = result.Signatures[0].Verdict
+	slices.SortStableFunc(result.SignOffs, func(a, b SignOff) int { return cmp.Compare(rank(b), rank(a)) })
+	if len(result.SignOffs) > 0 {
+		result.Verdict = result.SignOffs[0].Verdict
 	}
 	return result
 }
 
-func (f Facts) judge(s Signer, partners []Signer) Signature {
+func (f Facts) judge(s Signer, partners []Signer) SignOff {
 	group := append([]Signer{s}, partners...)
-	signature := Signature{
+	signOff := SignOff{
 		ID: s.Key(), Signer: s.Author, URL: s.URL, At: s.At, Commit: s.Covers, Changes: append([]string{}, s.Changes...), Attested: f.attested(s), Details: s.details, barred: f.barred(s) != "",
-		Lines: []Line{f.ownersLine(s, partners), f.checklistLine(s), f.sweepLine(), f.reviewLine(group), f.recipeLine(group), f.reuseLine()},
+		Criteria: []Criterion{f.checkOwners(s, partners), f.checkChecklist(s), f.checkSweep(), f.checkReview(group), f.checkRecipe(group), f.checkReuse()},
 	}
 	has := func(status Status) bool {
-		return slices.ContainsFunc(signature.Lines, func(line Line) bool { return line.Status == status })
+		return slices.ContainsFunc(signOff.Criteria, func(c Criterion) bool { return c.Status == status })
 	}
-	switch verdict, problem := f.standing(s); {
-	case verdict != "" && !signature.barred:
-		signature.Verdict, signature.Problem = verdict, problem
+	switch verdict, problem := f.invalidity(s); {
+	case verdict != "" && !signOff.barred:
+		signOff.Verdict, signOff.Problem = verdict, problem
 	case has(Fails):
-		signature.Verdict = Rejected
+		signOff.Verdict = Rejected
 	case has(Unknown):
-		signature.Verdict = Unverified
+		signOff.Verdict = Unverified
 	case has(Pending):
-		signature.Verdict = Waiting
+		signOff.Verdict = Waiting
 	default:
-		signature.Verdict = Passed
+		signOff.Verdict = Passed
 	}
-	return signature
+	return signOff
 }
 
-// standing says why a sign-off does not speak for the head. Both are "" when it does.
-func (f Facts) standing(s Signer) (verdict Verdict, problem string) {
+// invalidity says why a sign-off does not speak for the head. Both are "" when it does.
+func (f Facts) invalidity(s Signer) (verdict Verdict, problem string) {
 	switch text := f.State.Texts[s.Key()]; {
 	case text.Editor != "":
 		return Stale, fmt.Sprintf("%s edited it, and an edit by anyone but the signer voids a sign-off.", quote(text.Editor))
@@ -110,9 +110,9 @@ func (f Facts) standing(s Signer) (verdict Verdict, problem string) {
 		return Unverified, "It cannot be told which commit was the head when it was written."
 	case len(s.Changes) > 0:
 		return Stale, fmt.Sprintf("It covers %.7s, and what it was given for has changed since.", s.Covers)
-	case text.Doubted.IsZero():
+	case text.UnverifiedSince.IsZero():
 		return "", ""
-	case f.Now.Sub(text.Doubted) < EditLag:
+	case f.Now.Sub(text.UnverifiedSince) < EditLag:
 		return Waiting, "It was edited, and GitHub has not yet said by whom."
 	}
 	return Unverified, "It was edited, and it cannot be told by whom."

@@ -9,8 +9,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// Form is a checklist as someone filled it in.
-type Form struct {
+// Checklist is a checklist as someone filled it in.
+type Checklist struct {
 	pull.Comment
 	// boxes tells, by the template's index, whether each item that is there is ticked.
 	boxes     map[int]bool
@@ -20,38 +20,38 @@ type Form struct {
 
 // Find returns each signer's newest sign-off, newest first, and hints for those
 // whose newest checklist lacks the phrase.
-func (s State) Find(comments []pull.Comment, template Template, phrase string) (forms []Form, hints []Hint) {
+func (s State) Find(comments []pull.Comment, template Template, phrase string) (checklists []Checklist, hints []Hint) {
 	comments = slices.SortedStableFunc(slices.Values(comments), func(a, b pull.Comment) int { return cmp.Or(b.At.Compare(a.At), cmp.Compare(b.ID, a.ID)) })
 	signed, hinted := map[string]bool{}, map[string]bool{}
 	for _, comment := range comments {
 		if comment.Bot || signed[comment.Author] {
 			continue
 		}
-		form, isSignOff := template.read(comment, phrase)
+		checklist, isSignOff := template.read(comment, phrase)
 		switch text := s.Texts[comment.Key()]; {
 		case isSignOff, text.HadPhrase && text.Editor != "": // or another's edit could bring an older one back
 			signed[comment.Author] = true
 			// A dismissal withdraws the signer's word, and brings no older one back.
 			if !comment.Dismissed {
-				forms = append(forms, form)
+				checklists = append(checklists, checklist)
 			}
-		case !hinted[comment.Author] && !comment.Dismissed && template.wasMeant(form):
+		case !hinted[comment.Author] && !comment.Dismissed && template.wasMeant(checklist):
 			hinted[comment.Author] = true
 			hints = append(hints, Hint{comment.Key(), comment.Author, comment.URL})
 		}
 	}
-	return forms, hints
+	return checklists, hints
 }
 
 // wasMeant reports whether a text is a filled-in checklist, or one that was pasted with its fences.
-func (t Template) wasMeant(form Form) bool {
-	if block, fenced := pull.FirstFencedBlock(form.Body); fenced && strings.HasPrefix(strings.TrimSpace(form.Body), "```") {
-		form, _ = t.read(pull.Comment{Body: block}, "")
+func (t Template) wasMeant(checklist Checklist) bool {
+	if block, fenced := pull.FirstFencedBlock(checklist.Body); fenced && strings.HasPrefix(strings.TrimSpace(checklist.Body), "```") {
+		checklist, _ = t.read(pull.Comment{Body: block}, "")
 	}
-	return form.ticks() > 0 && 2*len(form.boxes) >= len(t.items)
+	return checklist.ticks() > 0 && 2*len(checklist.boxes) >= len(t.items)
 }
 
-func (f Form) ticks() (count int) {
+func (f Checklist) ticks() (count int) {
 	for _, ticked := range f.boxes {
 		if ticked {
 			count++
@@ -62,27 +62,27 @@ func (f Form) ticks() (count int) {
 
 var opensWithQuote = regexp.MustCompile("^[\\s*_]*[\"'`“‘「]")
 
-func (t Template) read(comment pull.Comment, phrase string) (form Form, isSignOff bool) {
-	form = Form{Comment: comment, boxes: map[int]bool{}}
+func (t Template) read(comment pull.Comment, phrase string) (checklist Checklist, isSignOff bool) {
+	checklist = Checklist{Comment: comment, boxes: map[int]bool{}}
 	all := entries(pull.OwnLines(comment.Body))
 	opens, mentions, end, heading := false, false, 0, 0
 	phrase = unspaced(phrase)
 	for i, e := range all {
 		if e.box {
 			if at := t.match(e.text); at >= 0 {
-				form.boxes[at], end = form.boxes[at] || e.ticked, i+1
+				checklist.boxes[at], end = checklist.boxes[at] || e.ticked, i+1
 			}
 		} else if text := unspaced(e.text); strings.Contains(text, phrase) {
 			mentions, end = true, max(end, i+1)
 			opens = opens || strings.HasPrefix(text, phrase) && !opensWithQuote.MatchString(prose(e.text))
-		} else if heading == 0 && len(form.boxes) > 0 && detailHeading.MatchString(e.text) {
+		} else if heading == 0 && len(checklist.boxes) > 0 && detailHeading.MatchString(e.text) {
 			heading = i
 		}
-		form.addresses = append(form.addresses, slices.DeleteFunc(addresses(e.text), func(address string) bool { return t.addresses[address] })...)
+		checklist.addresses = append(checklist.addresses, slices.DeleteFunc(addresses(e.text), func(address string) bool { return t.addresses[address] })...)
 	}
-	form.details = t.details(all[cmp.Or(heading, end):])
+	checklist.details = t.details(all[cmp.Or(heading, end):])
 	// Within a sentence and with no checklist, the phrase is only being talked about.
-	return form, opens || mentions && form.ticks() > 0
+	return checklist, opens || mentions && checklist.ticks() > 0
 }
 
 var (
@@ -108,7 +108,7 @@ func (t Template) details(below []entry) []string {
 var courtesies = strings.Fields("a all and approve approved cc evals fyi good great here i in is it lgtm link look looks me merge n nice none passed please ready run see sweep thank thanks the this to validation work you")
 
 // reasons returns the details that say something: not "N/A", thanks, or a link with its caption.
-func (f Form) reasons() []string {
+func (f Checklist) reasons() []string {
 	const captionWords = 3
 	return slices.DeleteFunc(slices.Clone(f.details), func(text string) bool {
 		own := slices.DeleteFunc(words(mention.ReplaceAllString(prose(text), "")), func(word string) bool { return slices.Contains(courtesies, word) })

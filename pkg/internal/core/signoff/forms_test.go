@@ -99,7 +99,7 @@ func TestUntickedBoxes(t *testing.T) {
 	} {
 		body := strings.ReplaceAll(example.SignOff(c.details), "[x] "+c.item, []string{"[ ] ", "[N/A] ", "~~[-] "}[len(c.details)%3]+c.item)
 		forms, _ := (State{}).Find([]pull.Comment{{Body: body}}, exampleTemplate(), phrase)
-		if got := (Facts{Template: exampleTemplate(), Report: report}).checklistLine(Signer{Form: forms[0]}); got.Status != c.want {
+		if got := (Facts{Template: exampleTemplate(), Report: report}).checkChecklist(Signer{Checklist: forms[0]}); got.Status != c.want {
 			t.Errorf("%q with %q: %+v", c.item, c.details, got)
 		}
 	}
@@ -187,10 +187,10 @@ func FuzzChecklist(f *testing.F) {
 		comments := []pull.Comment{{Author: "a", Body: body}, {ID: 1, Author: "quoter", Body: "> " + strings.ReplaceAll(body, "\n", "\n> ")}}
 		forms, _ := State{}.Find(comments, facts.Template, phrase)
 		for _, form := range forms {
-			facts.Signers = append(facts.Signers, Signer{Form: form, Access: pull.WriteAccess, Covers: "head"})
+			facts.Signers = append(facts.Signers, Signer{Checklist: form, Access: pull.WriteAccess, Covers: "head"})
 		}
 		// No sweep has passed.
-		for _, signature := range Decide(facts).Signatures {
+		for _, signature := range Decide(facts).SignOffs {
 			if signature.Signer == "quoter" || signature.Verdict == Passed {
 				t.Errorf("%+v", signature)
 			}

@@ -30,14 +30,14 @@ const (
 type Result struct {
 	Head    string  `json:"head"`
 	Verdict Verdict `json:"verdict"`
-	// Signatures holds each signer's newest sign-off. The first decides the verdict.
-	Signatures []Signature `json:"signatures"`
+	// SignOffs holds each signer's newest sign-off. The first decides the verdict.
+	SignOffs []SignOff `json:"signatures"`
 	// Hints are for the checklists that are no sign-off, as their phrase is mangled.
 	Hints []Hint `json:"-"`
 }
 
-// Signature is one signer's sign-off, judged.
-type Signature struct {
+// SignOff is one signer's sign-off, judged.
+type SignOff struct {
 	// ID names the comment or review.
 	ID     string    `json:"id"`
 	Signer string    `json:"signer"`
@@ -46,11 +46,11 @@ type Signature struct {
 	// Commit is the one that it covers, or "" when that cannot be told.
 	Commit  string  `json:"commit"`
 	Verdict Verdict `json:"verdict"`
-	// Problem says why it does not speak for the head, whatever its lines say.
+	// Problem says why it does not speak for the head, whatever its criteria say.
 	Problem string `json:"problem"`
 	// Changes are what made it stale.
-	Changes []string `json:"changes"`
-	Lines   []Line   `json:"lines"`
+	Changes  []string    `json:"changes"`
+	Criteria []Criterion `json:"lines"`
 	// Attested holds the ticked items that need judgement.
 	Attested []string `json:"attested"`
 	// Details holds the lines of its detail section.
@@ -59,7 +59,7 @@ type Signature struct {
 	barred bool
 }
 
-// Status is how one line came out.
+// Status is how one criterion came out.
 type Status string
 
 // The statuses. A warning does not keep a sign-off from passing.
@@ -72,8 +72,8 @@ const (
 	Fails         Status = "failed"
 )
 
-// Line is one thing that is verified.
-type Line struct {
+// Criterion is one thing that is verified.
+type Criterion struct {
 	// ID is owners, checklist, sweep, review, recipe or reuse.
 	ID       string     `json:"id"`
 	Status   Status     `json:"status"`
@@ -81,7 +81,7 @@ type Line struct {
 	Evidence []Evidence `json:"evidence"`
 }
 
-// Evidence is a fact behind a line. URL may be "".
+// Evidence is a fact behind a criterion. URL may be "".
 type Evidence struct {
 	Text string `json:"text"`
 	URL  string `json:"url"`
@@ -91,16 +91,16 @@ type Evidence struct {
 type Hint struct{ ID, Author, URL string }
 
 // Key is equal for two judgements when telling the second would tell nothing new.
-func (s Signature) Key() string {
+func (s SignOff) Key() string {
 	text := fmt.Sprint(s.ID, s.Verdict)
 	if s.Verdict == Passed {
 		text = s.Commit
 	}
-	for _, line := range s.Lines {
-		if s.Problem == "" && (line.Status == Fails || line.Status == Unknown && s.Verdict == Unverified) {
-			text += line.Text
-			if line.ID == "checklist" || line.ID == "sweep" {
-				text += fmt.Sprint(line.Evidence)
+	for _, c := range s.Criteria {
+		if s.Problem == "" && (c.Status == Fails || c.Status == Unknown && s.Verdict == Unverified) {
+			text += c.Text
+			if c.ID == "checklist" || c.ID == "sweep" {
+				text += fmt.Sprint(c.Evidence)
 			}
 		}
 	}
@@ -110,10 +110,10 @@ func (s Signature) Key() string {
 // Unsettled reports whether the verdict may change through something that sends
 // no event: a merge in another repository, or a team becoming readable.
 func (r Result) Unsettled() bool {
-	for _, signature := range r.Signatures {
-		for _, line := range signature.Lines {
-			elsewhere := line.ID == "recipe" && len(line.Evidence) > 0 && line.Status == Fails || line.ID != "sweep" && line.Status == Unknown
-			if elsewhere && signature.Problem == "" && r.Verdict != Passed {
+	for _, signOff := range r.SignOffs {
+		for _, c := range signOff.Criteria {
+			elsewhere := c.ID == "recipe" && len(c.Evidence) > 0 && c.Status == Fails || c.ID != "sweep" && c.Status == Unknown
+			if elsewhere && signOff.Problem == "" && r.Verdict != Passed {
 				return true
 			}
 		}
@@ -123,11 +123,11 @@ func (r Result) Unsettled() bool {
 
 const maxEvidence = 40
 
-func line(id string, status Status, evidence []Evidence, format string, args ...any) Line {
+func criterion(id string, status Status, evidence []Evidence, format string, args ...any) Criterion {
 	if rest := len(evidence) - maxEvidence; rest > 0 {
 		evidence = append(evidence[:maxEvidence:maxEvidence], Evidence{Text: fmt.Sprintf("and %d more", rest)})
 	}
-	return Line{id, status, fmt.Sprintf(format, args...), append([]Evidence{}, evidence...)}
+	return Criterion{id, status, fmt.Sprintf(format, args...), append([]Evidence{}, evidence...)}
 }
 
 func note(format string, args ...any) Evidence { return Evidence{Text: fmt.Sprintf(format, args...)} }

@@ -11,7 +11,7 @@ import (
 
 // State is what only deliveries can tell about the texts on a pull request.
 type State struct {
-	Target string `json:"target,omitempty"`
+	BaseRef string `json:"target,omitempty"`
 	// Guessed is set while the time of the last retargeting is not known.
 	Guessed bool            `json:"guessed,omitempty"`
 	Texts   map[string]Text `json:"texts,omitempty"` // by the comment's key
@@ -29,73 +29,73 @@ type Text struct {
 	// Editor is someone else who edited it.
 	Editor     string `json:"editor,omitempty"`
 	Retargeted bool   `json:"retargeted,omitempty"`
-	// Doubted is when its body was first seen to be none of Own.
-	Doubted time.Time `json:"doubted,omitzero"`
+	// UnverifiedSince is when its body was first seen to be none of Own.
+	UnverifiedSince time.Time `json:"doubted,omitzero"`
 }
 
-// News is what a pass has learned.
-type News struct {
+// Update is what a pass has learned.
+type Update struct {
 	Now  time.Time
-	Pull pull.Request
+	Pull pull.PullRequest
 	// Head is the one that was known before Acts.
 	Head     string
-	Acts     []pull.Act
+	Events   []pull.Event
 	Comments []pull.Comment
 	Phrase   string
 }
 
 const maxOwnBodies = 20
 
-// With returns the state after the news.
-func (s State) With(news News) State {
+// With returns the state after the update.
+func (s State) With(update Update) State {
 	s.Texts = maps.Collect(maps.All(s.Texts))
-	head := news.Head
-	for i, act := range news.Acts {
-		switch act.Kind {
+	head := update.Head
+	for i, event := range update.Events {
+		switch event.Kind {
 		case pull.Pushed:
-			head = act.Head
+			head = event.Head
 		case pull.Retargeted:
-			s.retarget(news.Comments, act.At, news.Acts[i:])
-			s.Target, s.Guessed = act.Target, false
+			s.retarget(update.Comments, event.At, update.Events[i:])
+			s.BaseRef, s.Guessed = event.BaseRef, false
 		case pull.Commented, pull.Edited:
-			s.hear(act, head)
+			s.applyEvent(event, head)
 		default:
 		}
 	}
-	if s.Target != "" && s.Target != news.Pull.Target {
+	if s.BaseRef != "" && s.BaseRef != update.Pull.BaseRef {
 		s.Guessed = false
-		s.retarget(news.Comments, news.Pull.UpdatedAt, nil)
+		s.retarget(update.Comments, update.Pull.UpdatedAt, nil)
 		s.Guessed = true
 	}
-	s.Target = news.Pull.Target
-	for _, comment := range news.Comments {
+	s.BaseRef = update.Pull.BaseRef
+	for _, comment := range update.Comments {
 		if !comment.Bot {
-			s.see(comment, news)
+			s.see(comment, update)
 		}
 	}
 	return s
 }
 
-func (s State) hear(act pull.Act, head string) {
-	text := s.Texts[act.Text]
-	if act.Kind == pull.Commented && text.Head == "" {
+func (s State) applyEvent(event pull.Event, head string) {
+	text := s.Texts[event.Text]
+	if event.Kind == pull.Commented && text.Head == "" {
 		text.Head = head
 	}
-	if act.Body == "" {
-		text.Editor = act.Actor
-	} else if !slices.Contains(text.Own, act.Body) {
-		text.Own = append(slices.Clone(text.Own[max(len(text.Own)-maxOwnBodies, 0):]), act.Body)
+	if event.Body == "" {
+		text.Editor = event.Actor
+	} else if !slices.Contains(text.Own, event.Body) {
+		text.Own = append(slices.Clone(text.Own[max(len(text.Own)-maxOwnBodies, 0):]), event.Body)
 	}
-	if act.Text != "" {
-		s.Texts[act.Text] = text
+	if event.Text != "" {
+		s.Texts[event.Text] = text
 	}
 }
 
-// retarget voids the texts from before a time, but not those that later acts tell
+// retarget voids the texts from before a time, but not those that later events tell
 // of. It takes back what a guess voided wrongly.
-func (s State) retarget(comments []pull.Comment, at time.Time, later []pull.Act) {
+func (s State) retarget(comments []pull.Comment, at time.Time, later []pull.Event) {
 	for _, comment := range comments {
-		after := comment.At.After(at) || slices.ContainsFunc(later, func(act pull.Act) bool { return act.Kind == pull.Commented && act.Text == comment.Key() })
+		after := comment.At.After(at) || slices.ContainsFunc(later, func(event pull.Event) bool { return event.Kind == pull.Commented && event.Text == comment.Key() })
 		if text := s.Texts[comment.Key()]; !comment.Bot && (!after || s.Guessed) {
 			text.Retargeted = !after
 			s.Texts[comment.Key()] = text
@@ -103,16 +103,16 @@ func (s State) retarget(comments []pull.Comment, at time.Time, later []pull.Act)
 	}
 }
 
-func (s State) see(comment pull.Comment, news News) {
+func (s State) see(comment pull.Comment, update Update) {
 	text, digest := s.Texts[comment.Key()], pull.Digest(comment.Body)
 	if len(text.Own) == 0 && text.Assumed == "" && !comment.Edited {
-		text.Assumed, text.Head = digest, news.Head
+		text.Assumed, text.Head = digest, update.Head
 	}
-	text.HadPhrase = text.HadPhrase || text.Editor == "" && strings.Contains(unspaced(strings.Join(pull.OwnLines(comment.Body), " ")), unspaced(news.Phrase))
+	text.HadPhrase = text.HadPhrase || text.Editor == "" && strings.Contains(unspaced(strings.Join(pull.OwnLines(comment.Body), " ")), unspaced(update.Phrase))
 	if slices.Contains(text.Own, digest) || len(text.Own) == 0 && text.Assumed == digest {
-		text.Doubted = time.Time{}
-	} else if text.Doubted.IsZero() {
-		text.Doubted = news.Now
+		text.UnverifiedSince = time.Time{}
+	} else if text.UnverifiedSince.IsZero() {
+		text.UnverifiedSince = update.Now
 	}
 	s.Texts[comment.Key()] = text
 }

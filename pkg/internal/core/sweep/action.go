@@ -22,11 +22,11 @@ const (
 
 // Action is one call that a decision wants made.
 type Action struct {
-	Kind     ActionKind
-	Token    string
-	RunID    int64
-	Workflow string
-	Inputs   map[string]string
+	Kind          ActionKind
+	CorrelationID string
+	RunID         int64
+	Workflow      string
+	Inputs        map[string]string
 }
 
 // Answer is what became of a call.
@@ -66,21 +66,21 @@ func (d *decider) advance(sweep *Sweep) {
 
 func (d *decider) advanceDispatch(sweep *Sweep) {
 	unsent, waited := sweep.SentAt.IsZero(), d.Now.Sub(sweep.SentAt)
-	_, hold := d.request()
+	_, block := d.request()
 	// A kept sweep goes out again even where a new one could not start.
-	mayResend := d.Review != nil && d.Settings.Dispatches(d.Pull.Fork) && d.Workflow.problem(d.Settings, sweep.Request) == "" && hold.Kind != UnknownSender
+	mayResend := d.Review != nil && d.Settings.Dispatches(d.Pull.Fork) && d.Workflow.problem(d.Settings, sweep.Request) == "" && block.Reason != UnknownSender
 	switch {
 	case sweep.Stop != nil && sweep.Sends == 0:
 		d.end(sweep, Cancelled)
 	case !unsent && waited < listingDelay:
-	case sweep.Stop != nil || sweep.Accepted || sweep.Sends > 0 && !sweep.Findable || sweep.Sends >= maxSends || !mayResend:
+	case sweep.Stop != nil || sweep.Accepted || sweep.Sends > 0 && !sweep.RunNameHasID || sweep.Sends >= maxSends || !mayResend:
 		// Sending again could start a second run, or one that nobody wants.
-		if d.Now.Sub(later(sweep.SentAt, sweep.CreatedAt)) >= searchTime || !sweep.Findable && !unsent {
+		if d.Now.Sub(later(sweep.SentAt, sweep.CreatedAt)) >= searchTime || !sweep.RunNameHasID && !unsent {
 			d.end(sweep, Lost)
 		}
 	default:
 		sweep.Sends, sweep.SentAt = sweep.Sends+1, d.Now
-		d.actions = append(d.actions, Action{Kind: Dispatch, Token: sweep.Token, Workflow: sweep.Workflow, Inputs: d.Workflow.inputs(d.Settings, sweep, d.Pull)})
+		d.actions = append(d.actions, Action{Kind: Dispatch, CorrelationID: sweep.CorrelationID, Workflow: sweep.Workflow, Inputs: d.Workflow.inputs(d.Settings, sweep, d.Pull)})
 	}
 }
 
@@ -90,9 +90,9 @@ func (d *decider) end(sweep *Sweep, outcome Outcome) { sweep.Outcome, sweep.Ende
 func (d *decider) advanceStop(sweep *Sweep) {
 	switch stop := sweep.Stop; {
 	case stop.SentAt.IsZero():
-		d.actions = append(d.actions, Action{Kind: CancelRun, Token: sweep.Token, RunID: sweep.RunID})
+		d.actions = append(d.actions, Action{Kind: CancelRun, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID})
 	case !stop.Forced && d.Now.Sub(stop.SentAt) >= forceAfter:
-		d.actions = append(d.actions, Action{Kind: ForceCancelRun, Token: sweep.Token, RunID: sweep.RunID})
+		d.actions = append(d.actions, Action{Kind: ForceCancelRun, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID})
 	}
 }
 
@@ -109,10 +109,10 @@ func (d *decider) advanceRerun(sweep *Sweep) {
 	default:
 		if !rerun.Recorded {
 			rerun.Recorded = true
-			d.record("rerun", rerun.Actor, rerun.reason(), sweep)
+			d.audit("rerun", rerun.Actor, rerun.reason(), sweep)
 		}
 		rerun.SentAt, sweep.RerunAt, sweep.Problem = d.Now, d.Now, ""
-		action := Action{Kind: RerunFailed, Token: sweep.Token, RunID: sweep.RunID}
+		action := Action{Kind: RerunFailed, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID}
 		if attempt := sweep.Attempt(); rerun.All || attempt.Unfinished == 0 {
 			action.Kind = RerunAll
 		}
@@ -133,7 +133,7 @@ func (r *Rerun) reason() string {
 // Apply returns the state after an action's result.
 func (s State) Apply(action Action, result Result) State {
 	s = s.Clone()
-	sweep := &s.Sweeps[slices.IndexFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.Token == action.Token })]
+	sweep := &s.Sweeps[slices.IndexFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == action.CorrelationID })]
 	switch action.Kind {
 	case Dispatch:
 		sweep.applyDispatch(result)
@@ -148,7 +148,7 @@ func (s State) Apply(action Action, result Result) State {
 		switch {
 		case result.Answer != Done && result.Answer != Denied:
 		case action.RunID != sweep.RunID:
-			sweep.Twins = append(sweep.Twins, action.RunID)
+			sweep.DuplicateRunIDs = append(sweep.DuplicateRunIDs, action.RunID)
 		case action.Kind == ForceCancelRun:
 			sweep.Stop.Forced, sweep.Problem = true, result.Problem
 		default:
@@ -184,9 +184,9 @@ func (s *Sweep) applyRerun(result Result) {
 	}
 }
 
-// NextLook returns how soon the pull request must be looked at again, should no
+// NextPoll returns how soon the pull request must be looked at again, should no
 // event come. It is 0 when nothing is going on.
-func NextLook(state State, facts Facts) time.Duration {
+func NextPoll(state State, facts Facts) time.Duration {
 	var wait time.Duration
 	for _, sweep := range state.Sweeps {
 		unsettled := sweep.Rerun != nil && sweep.Outcome != "" || sweep.Stopping() && sweep.Stop.SentAt.IsZero()

@@ -141,8 +141,8 @@ func (a Attempt) outcome(sweep *Sweep, jobs []Job) Outcome {
 	return Passed
 }
 
-// Mendable reports whether a rerun can mend every failure.
-func (a Attempt) Mendable() bool {
+// Retryable reports whether a rerun can mend every failure.
+func (a Attempt) Retryable() bool {
 	return len(a.Failures) > 0 && !slices.ContainsFunc(a.Failures, func(f Failure) bool { return f.Cause != config.Infrastructure })
 }
 

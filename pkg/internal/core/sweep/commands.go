@@ -23,7 +23,7 @@ type Reply struct {
 	Help     bool     `json:"help,omitempty"`
 }
 
-func (d *decider) obey(o order) {
+func (d *decider) runCommands(o invocation) {
 	if len(o.Commands) == 0 || o.CommentID != 0 && slices.Contains(d.Answered, o.CommentID) {
 		return
 	}
@@ -34,7 +34,7 @@ func (d *decider) obey(o order) {
 		reply.ID = fmt.Sprintf("button-%d", o.At.UnixMilli())
 	}
 	for _, command := range o.Commands {
-		if refusal := d.carryOut(o, command); refusal != "" && !slices.Contains(reply.Refusals, refusal) {
+		if refusal := d.runCommand(o, command); refusal != "" && !slices.Contains(reply.Refusals, refusal) {
 			reply.Refusals = append(reply.Refusals, refusal)
 		} else if command.Verb == pull.Help && refusal == "" {
 			reply.Help = true
@@ -47,8 +47,8 @@ func (d *decider) obey(o order) {
 	}
 }
 
-// carryOut returns why it did not, or "".
-func (d *decider) carryOut(o order, command pull.Command) string {
+// runCommand returns why it did not, or "".
+func (d *decider) runCommand(o invocation, command pull.Command) string {
 	switch {
 	case o.Access < pull.WriteAccess:
 		return "Only someone with write access to this repository can give `/sweep` commands."
@@ -74,7 +74,7 @@ func (d *decider) carryOut(o order, command pull.Command) string {
 	if refusal := d.outdated(o, command.Verb); refusal != "" {
 		return refusal
 	}
-	d.OrderedAt = o.At.Truncate(time.Second)
+	d.CommandedAt = o.At.Truncate(time.Second)
 	if command.Verb == pull.Cancel {
 		return d.cancel(o.Actor)
 	}
@@ -82,15 +82,15 @@ func (d *decider) carryOut(o order, command pull.Command) string {
 }
 
 // outdated says why a rerun or cancel that came late no longer means what it did, or is "".
-func (d *decider) outdated(o order, verb pull.Verb) string {
+func (d *decider) outdated(o invocation, verb pull.Verb) string {
 	const clockSlack = 5 * time.Second
 	switch sweep := d.current(); {
 	case o.Head != "" && o.Head != d.Pull.Head:
 		return "That check belongs to an older commit. Use the one on the latest, or `/sweep rerun`."
-	case o.At.Before(d.OrderedAt):
+	case o.At.Before(d.CommandedAt):
 		return "A later command has been carried out, so this one was not. If you still mean it, ask again."
 	case sweep == nil:
-	case sweep.AskedAt.After(o.At), o.Sweep != "" && o.Sweep != sweep.Token:
+	case sweep.AskedAt.After(o.At), o.Sweep != "" && o.Sweep != sweep.CorrelationID:
 		return "The present sweep was asked for after that, so it was left alone. If you mean this one, ask again."
 	case verb == pull.Cancel || sweep.Rerun != nil:
 	case o.Sweep != "" && o.Attempt < sweep.Attempt().Number, sweep.Attempt().Number > 1 && o.At.Add(clockSlack).Before(sweep.RerunAt):
@@ -103,7 +103,7 @@ func (d *decider) recheck() {
 	d.Rechecks++
 	for i := range d.Sweeps {
 		if sweep := &d.Sweeps[i]; sweep.Outcome == Refused {
-			sweep.Released = true // whatever GitHub objected to may be mended by now
+			sweep.Superseded = true // whatever GitHub objected to may be mended by now
 		}
 	}
 }
@@ -125,7 +125,7 @@ func (d *decider) cancel(actor string) string {
 func (d *decider) rerun(actor string, all bool) string {
 	sweep := d.current()
 	switch {
-	case sweep == nil || sweep.Released:
+	case sweep == nil || sweep.Superseded:
 		return "There is no sweep of this commit to rerun. A sweep label starts one."
 	case sweep.Green() && !all:
 		return "The sweep passed, so no job needs a rerun. `/sweep rerun all` runs it all again."
@@ -148,23 +148,23 @@ func (d *decider) rerun(actor string, all bool) string {
 // needsNewRun reports whether there is no run to rerun, or only one of a commit
 // that was rebased away, whose result a sign-off could not use.
 func (d *decider) needsNewRun(sweep *Sweep, all bool) bool {
-	if sweep.Followed || sweep.Live() {
+	if sweep.External || sweep.Live() {
 		return sweep.RunID == 0 && sweep.Stopping()
 	}
 	return sweep.RunID == 0 || sweep.Outcome == Lost || all && d.Review != nil && sweep.Head != d.Pull.Head && !slices.Contains(d.Review.Commits, sweep.Head)
 }
 
 func (d *decider) replace(sweep *Sweep, actor string) string {
-	request, hold := d.request()
-	if hold.Kind != "" {
-		return "That takes a new run, and none can start now (" + strings.ReplaceAll(string(hold.Kind), "-", " ") + "). The summary comment says why."
+	request, block := d.request()
+	if block.Reason != "" {
+		return "That takes a new run, and none can start now (" + strings.ReplaceAll(string(block.Reason), "-", " ") + "). The summary comment says why."
 	}
-	sweep.Released, request.Actor = true, actor
+	sweep.Superseded, request.Actor = true, actor
 	d.add(request, "asked for with /sweep rerun")
 	return ""
 }
 
-func (d *decider) waive(o order, command pull.Command) string {
+func (d *decider) waive(o invocation, command pull.Command) string {
 	switch {
 	case command.Rule == "" || command.Text == "":
 		return "A waiver needs a rule and a reason: `/sweep waive RULE REASON`."
@@ -190,6 +190,6 @@ func (d *decider) waive(o order, command pull.Command) string {
 		return fmt.Sprintf("There is no %s finding to waive.", yamlx.Quote(command.Rule))
 	}
 	d.Waivers = append(d.Waivers, waiver)
-	d.record("waive", o.Actor, command.Rule+": "+command.Text, nil)
+	d.audit("waive", o.Actor, command.Rule+": "+command.Text, nil)
 	return ""
 }

@@ -29,28 +29,28 @@ const (
 type Decision struct {
 	State   State
 	Actions []Action
-	Records []pull.Record
+	Audit   []pull.AuditEntry
 }
 
 type decider struct {
 	Facts
 	State
 	actions []Action
-	records []pull.Record
+	entries []pull.AuditEntry
 }
 
 // Decide takes one step. It changes neither argument.
 func Decide(state State, facts Facts) Decision {
 	d := &decider{Facts: facts, State: state.Clone()}
-	commands := d.takeActs()
+	commands := d.applyEvents()
 	d.observeRuns()
 	d.noteCoverage()
-	d.releaseUnwanted()
+	d.supersedeUnwanted()
 	d.reclaim()
 	for _, order := range commands {
-		d.obey(order)
+		d.runCommands(order)
 	}
-	d.releaseUnwanted() // a waiver may have cleared the way for a replacement
+	d.supersedeUnwanted() // a waiver may have cleared the way for a replacement
 	d.start()
 	d.rerunInfrastructureFailure()
 	for i := range d.Sweeps {
@@ -58,18 +58,18 @@ func Decide(state State, facts Facts) Decision {
 	}
 	// A run gives its GPUs back before another asks for them.
 	slices.SortStableFunc(d.actions, func(a, b Action) int { return int(a.Kind - b.Kind) })
-	return Decision{d.State, d.actions, d.records}
+	return Decision{d.State, d.actions, d.entries}
 }
 
-func (d *decider) record(action, actor, reason string, sweep *Sweep) {
-	record := pull.Record{At: d.Now, Action: action, Actor: actor, Reason: reason, Commit: d.Pull.Head}
+func (d *decider) audit(action, actor, reason string, sweep *Sweep) {
+	record := pull.AuditEntry{At: d.Now, Action: action, Actor: actor, Reason: reason, Commit: d.Pull.Head}
 	if sweep != nil {
-		record.Sweep = sweep.Token
+		record.Sweep = sweep.CorrelationID
 		if action != "keep" {
 			record.Commit = sweep.Head
 		}
 	}
-	d.records = append(d.records, record)
+	d.entries = append(d.entries, record)
 }
 
 func (d *decider) covers(sweep *Sweep) bool { return sweep.Covers == d.Pull.Head }
@@ -85,26 +85,26 @@ func (d *decider) noteCoverage() {
 			continue
 		}
 		if !d.covers(sweep) && (sweep.wanted() || sweep.Green()) {
-			d.record("keep", "", "the push changes nothing for the sweep", sweep)
+			d.audit("keep", "", "the push changes nothing for the sweep", sweep)
 		}
 		// The key is taken anew, as settings or a release may have changed its making.
 		sweep.Covers, sweep.Key = d.Pull.Head, d.Review.Key
 	}
 }
 
-func (d *decider) releaseUnwanted() {
-	request, hold := d.request()
+func (d *decider) supersedeUnwanted() {
+	request, block := d.request()
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
-		if sweep.Released {
+		if sweep.Superseded {
 			continue
 		}
 		reason, actor := d.objection(sweep)
-		if reason == "" && hold.Kind == "" && !sweep.Followed && (!sweep.sameWork(request) || sweep.Mode != request.Mode) {
+		if reason == "" && block.Reason == "" && !sweep.External && (!sweep.sameWork(request) || sweep.Mode != request.Mode) {
 			reason, actor = "the labels now ask for another sweep", request.Actor
 		}
 		if reason != "" {
-			sweep.Released = true
+			sweep.Superseded = true
 			d.stop(sweep, reason, actor)
 		}
 	}
@@ -116,12 +116,12 @@ func (d *decider) objection(sweep *Sweep) (reason, actor string) {
 	switch {
 	case !d.Pull.Open && sweep.Live():
 		return "the pull request was closed", ""
-	case !d.Served || !sweep.Followed && label.Void == Retargeted:
+	case !d.Served || !sweep.External && label.InvalidReason == Retargeted:
 		return "the pull request was retargeted", ""
 	case d.Review != nil && !d.covers(sweep):
 		return "a push changed what it measures", ""
 	case sweep.Label == "":
-	case !d.Pull.HasLabel(sweep.Label) || label.On && !label.Writer && !sweep.Followed:
+	case !d.Pull.HasLabel(sweep.Label) || label.On && !label.Writer && !sweep.External:
 		return "its label was removed", label.Actor
 	}
 	return "", ""
@@ -139,7 +139,7 @@ func (d *decider) stop(sweep *Sweep, reason, actor string) {
 	}
 	if sweep.Live() {
 		sweep.Stop = &Stop{Reason: reason, Actor: actor, Through: through}
-		d.record("cancel", actor, reason, sweep)
+		d.audit("cancel", actor, reason, sweep)
 	}
 }
 
@@ -152,20 +152,20 @@ func (d *decider) reclaim() {
 	}
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
-		if sweep.Released && d.covers(sweep) && sweep.sameWork(request) && (sweep.Green() || sweep.wanted() && sweep.Mode == request.Mode) {
+		if sweep.Superseded && d.covers(sweep) && sweep.sameWork(request) && (sweep.Green() || sweep.wanted() && sweep.Mode == request.Mode) {
 			if sweep.Label != "" {
 				sweep.Label, sweep.Mode = request.Label, request.Mode
 			}
 			if reason, _ := d.objection(sweep); reason == "" {
-				sweep.Released = false
+				sweep.Superseded = false
 			}
 		}
 	}
 }
 
 func (d *decider) start() {
-	request, hold := d.request()
-	if hold.Kind == "" && !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return d.answers(&sweep, request) }) {
+	request, block := d.request()
+	if block.Reason == "" && !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return d.answers(&sweep, request) }) {
 		d.add(request, "the label "+request.Label)
 	}
 }
@@ -175,22 +175,22 @@ func (d *decider) answers(sweep *Sweep, request Request) bool {
 	switch {
 	case !d.covers(sweep):
 		return false
-	case sweep.Followed:
+	case sweep.External:
 		return sweep.LabelsKnown && sweep.sameWork(request) && (sweep.Green() || sweep.wanted() && sweep.Attempt().Jobs > 0)
 	}
-	return !sweep.Released
+	return !sweep.Superseded
 }
 
 func (d *decider) add(request Request, reason string) {
 	// Commands can start and cancel a sweep within one decision. That one was never sent.
-	d.Sweeps = slices.DeleteFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.Token == d.Token })
+	d.Sweeps = slices.DeleteFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == d.CorrelationID })
 	d.Sweeps = append(d.Sweeps, Sweep{
-		Token: d.Token, Request: request, Workflow: d.Settings.Workflow, Findable: d.Workflow.ShowsToken(d.Settings),
+		CorrelationID: d.CorrelationID, Request: request, Workflow: d.Settings.Workflow, RunNameHasID: d.Workflow.ShowsToken(d.Settings),
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
 		CreatedAt: d.Now, AskedAt: later(d.Labels[request.Label].At, d.Heads.Latest().Since), LabelsKnown: true,
 		Planned: d.Review.size(request).Jobs, PlannedKinds: d.Review.size(request).Kinds,
 	})
-	d.record("dispatch", request.Actor, reason, &d.Sweeps[len(d.Sweeps)-1])
+	d.audit("dispatch", request.Actor, reason, &d.Sweeps[len(d.Sweeps)-1])
 }
 
 // current returns the sweep that speaks for the head, or nil.
@@ -210,24 +210,24 @@ func (d *decider) current() *Sweep {
 func (d *decider) rank(sweep *Sweep, request Request) int {
 	// A followed workflow also starts on pushes and other labels, and then benchmarks nothing.
 	attempt := sweep.Attempt()
-	idle := sweep.Followed && attempt.Jobs == 0
+	idle := sweep.External && attempt.Jobs == 0
 	expected := request.Label != "" && !d.Settings.Dispatches(d.Pull.Fork) && !d.nothingToRun() && attempt.Conclusion != "action_required"
 	switch {
 	case !d.covers(sweep), idle && !expected:
 		return 0
 	case sweep.wanted() && !idle:
 		return 8
-	case sweep.Released && !sweep.Green():
+	case sweep.Superseded && !sweep.Green():
 		return 1
 	case idle && !sweep.Live() && len(attempt.Failures) == 0:
 		return 2
-	case sweep.Released, sweep.Followed && request.Label != "" && !sweep.sameWork(request):
+	case sweep.Superseded, sweep.External && request.Label != "" && !sweep.sameWork(request):
 		return 3
 	case idle && sweep.Live():
 		return 4
 	case idle:
 		return 5
-	case sweep.Followed && sweep.Green():
+	case sweep.External && sweep.Green():
 		return 7
 	}
 	return 6
@@ -239,7 +239,7 @@ func (d *decider) nothingToRun() bool {
 
 func (d *decider) rerunInfrastructureFailure() {
 	sweep := d.current()
-	if sweep == nil || sweep.Outcome != Failed || sweep.Rerun != nil || sweep.Released || sweep.Stop != nil || sweep.Label == "" ||
+	if sweep == nil || sweep.Outcome != Failed || sweep.Rerun != nil || sweep.Superseded || sweep.Stop != nil || sweep.Label == "" ||
 		!d.Pull.Open || sweep.AutoReruns >= d.Settings.Reruns || d.Now.Sub(sweep.EndedAt) > autoRerunWindow {
 		return
 	}
@@ -248,7 +248,7 @@ func (d *decider) rerunInfrastructureFailure() {
 	}
 	attempt := sweep.Attempt()
 	// Without fail-fast, only a person cancels a run.
-	if attempt.Conclusion == "cancelled" && !sweep.Mode.FailFast || !attempt.Mendable() {
+	if attempt.Conclusion == "cancelled" && !sweep.Mode.FailFast || !attempt.Retryable() {
 		return
 	}
 	sweep.AutoReruns++

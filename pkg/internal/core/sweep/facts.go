@@ -15,10 +15,10 @@ type Facts struct {
 	Now time.Time
 	// Since is the time before which labels were meant for something else.
 	Since time.Time
-	// Token is an unused token, should a sweep start.
-	Token    string
-	Pull     pull.Request
-	Settings config.Sweep
+	// CorrelationID is an unused token, should a sweep start.
+	CorrelationID string
+	Pull          pull.PullRequest
+	Settings      config.Sweep
 	// ShownSweep is the token of the sweep that the head's check shows, or "".
 	ShownSweep string
 	// Served is false when the pull request is aimed at a branch that is not served.
@@ -26,8 +26,8 @@ type Facts struct {
 	// Review is nil when the head could not be reviewed.
 	Review   *Review
 	Workflow Workflow
-	// Acts are new since the last decision, and were loaded before Pull was read.
-	Acts []pull.Act
+	// Events are new since the last decision, and were loaded before Pull was read.
+	Events []pull.Event
 	// Runs holds what was found for State.Watched, and the followed workflows'
 	// runs for the head.
 	Runs []Run
@@ -104,8 +104,8 @@ type Run struct {
 	Conclusion string
 	CreatedAt  time.Time
 	UpdatedAt  time.Time
-	// Followed marks a run of a followed workflow for the head.
-	Followed bool
+	// External marks a run of a followed workflow for the head.
+	External bool
 	// Gone marks a run that was deleted; only its ID is set.
 	Gone bool
 	// Jobs are read only where State.NeedsJobs says so.

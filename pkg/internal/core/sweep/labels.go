@@ -10,59 +10,59 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-func (d *decider) takeLabel(act pull.Act) {
-	name := strings.ToLower(act.Label)
-	old, on := d.Labels[name], act.Kind == pull.Labeled
+func (d *decider) applyLabel(event pull.Event) {
+	name := strings.ToLower(event.Label)
+	old, on := d.Labels[name], event.Kind == pull.Labeled
 	if on && !d.Pull.HasLabel(name) {
-		d.doubtFollowed(d.Settings.Modifiers[name], act.At, old)
+		d.distrustExternalLabels(d.Settings.Modifiers[name], event.At, old)
 	}
-	// The log and a delivery may tell of one act, with times a little apart.
-	retold := (old.Recovered || act.Recovered) && old.On == on && old.Actor == act.Actor && act.At.Sub(old.At).Abs() <= 2*time.Second
+	// The log and a delivery may tell of one event, with times a little apart.
+	retold := (old.Recovered || event.Recovered) && old.On == on && old.Actor == event.Actor && event.At.Sub(old.At).Abs() <= 2*time.Second
 	switch {
-	case !d.Settings.Knows(name), retold && act.Recovered, !retold && act.At.Before(old.At):
+	case !d.Settings.Knows(name), retold && event.Recovered, !retold && event.At.Before(old.At):
 		return
-	case !retold && old.On == on && old.Actor == act.Actor && act.At.Equal(old.At) && old.Head == act.Head:
+	case !retold && old.On == on && old.Actor == event.Actor && event.At.Equal(old.At) && old.Head == event.Head:
 		return // a repeat
-	case act.At.Equal(old.At) && old.On && !on && d.Pull.HasLabel(name):
+	case event.At.Equal(old.At) && old.On && !on && d.Pull.HasLabel(name):
 		return // removed and applied within one second, and delivered the other way round
 	}
-	label := LabelState{On: on, At: act.At, Actor: act.Actor, Writer: act.Access >= pull.WriteAccess, Head: act.Head, InForce: old.InForce, Recovered: act.Recovered}
+	label := LabelState{On: on, At: event.At, Actor: event.Actor, Writer: event.Access >= pull.WriteAccess, Head: event.Head, InForce: old.InForce, Recovered: event.Recovered}
 	if label.Writer {
 		label.InForce = on
 	}
-	if act.Target != "" && act.Target != d.Pull.Target {
-		label.Void = Retargeted
-	} else if act.Target != "" && d.Target != act.Target {
-		d.void(Retargeted, func(LabelState) bool { return d.Target != "" })
-		d.Target = act.Target
+	if event.BaseRef != "" && event.BaseRef != d.Pull.BaseRef {
+		label.InvalidReason = Retargeted
+	} else if event.BaseRef != "" && d.BaseRef != event.BaseRef {
+		d.invalidate(Retargeted, func(LabelState) bool { return d.BaseRef != "" })
+		d.BaseRef = event.BaseRef
 	}
-	if label.Void == "" && on && (!d.Settings.Dispatches(d.Pull.Fork) || act.Recovered && act.At.Before(d.Since)) {
-		label.Void = Dormant
+	if label.InvalidReason == "" && on && (!d.Settings.Dispatches(d.Pull.Fork) || event.Recovered && event.At.Before(d.Since)) {
+		label.InvalidReason = Dormant
 	}
 	d.Labels[name] = label
 	if d.Settings.Starts(name) && on && label.Writer && !retold {
-		d.takeFreshApproval(name)
+		d.applyFreshApproval(name)
 	}
 }
 
-// doubtFollowed handles late word of a modifier that has come and gone: a run that
+// distrustExternalLabels handles late word of a modifier that has come and gone: a run that
 // was adopted without it may have started under it.
-func (d *decider) doubtFollowed(modifier config.Modifier, applied time.Time, known LabelState) {
+func (d *decider) distrustExternalLabels(modifier config.Modifier, applied time.Time, known LabelState) {
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
 		goneInTime := !known.On && !known.At.Before(applied) && known.At.Before(sweep.CreatedAt)
-		if modifier != "" && sweep.Followed && !sweep.Has(modifier) && !applied.After(sweep.CreatedAt) && !goneInTime {
+		if modifier != "" && sweep.External && !sweep.Has(modifier) && !applied.After(sweep.CreatedAt) && !goneInTime {
 			sweep.LabelsKnown = false
 		}
 	}
 }
 
-// takeFreshApproval lets a writer who applies a label again try a sweep again,
+// applyFreshApproval lets a writer who applies a label again try a sweep again,
 // with the modifiers that the pull request shows.
-func (d *decider) takeFreshApproval(name string) {
+func (d *decider) applyFreshApproval(name string) {
 	for i := range d.Sweeps {
-		if sweep := &d.Sweeps[i]; sweep.Label == name && !sweep.wanted() && !sweep.Followed {
-			sweep.Released = true
+		if sweep := &d.Sweeps[i]; sweep.Label == name && !sweep.wanted() && !sweep.External {
+			sweep.Superseded = true
 		}
 	}
 	for modifier := range d.Settings.Modifiers {
@@ -75,29 +75,29 @@ func (d *decider) takeFreshApproval(name string) {
 
 // settleLabels squares what is remembered with the pull request as it is.
 func (d *decider) settleLabels() {
-	d.void(Retargeted, func(LabelState) bool { return d.Target != "" && d.Target != d.Pull.Target })
-	d.Target = d.Pull.Target
+	d.invalidate(Retargeted, func(LabelState) bool { return d.BaseRef != "" && d.BaseRef != d.Pull.BaseRef })
+	d.BaseRef = d.Pull.BaseRef
 	// Otherwise a fork's author could start the sweep over and over.
-	d.void(ForkMoved, func(label LabelState) bool { return d.Pull.Fork && label.Head != "" && label.Head != d.Pull.Head })
-	d.void(ForkReopened, func(label LabelState) bool { return d.Pull.Fork && (!d.Pull.Open || label.At.Before(d.ClosedAt)) })
+	d.invalidate(ForkMoved, func(label LabelState) bool { return d.Pull.Fork && label.Head != "" && label.Head != d.Pull.Head })
+	d.invalidate(ForkReopened, func(label LabelState) bool { return d.Pull.Fork && (!d.Pull.Open || label.At.Before(d.ClosedAt)) })
 	d.noteForgottenSweep()
 	for name, label := range d.Labels {
 		if !d.Pull.HasLabel(name) {
 			label.On = false
 		}
-		if label.Void == Dormant && d.Settings.Dispatches(d.Pull.Fork) && label.Head != "" && label.Head != d.Pull.Head {
-			label.Void = "" // a push after that is one that nothing else will sweep
-		} else if label.Void == Dormant {
+		if label.InvalidReason == Dormant && d.Settings.Dispatches(d.Pull.Fork) && label.Head != "" && label.Head != d.Pull.Head {
+			label.InvalidReason = "" // a push after that is one that nothing else will sweep
+		} else if label.InvalidReason == Dormant {
 			label.Head = d.Pull.Head
 		}
 		d.Labels[name] = label
 	}
 }
 
-func (d *decider) void(why HoldKind, applies func(LabelState) bool) {
+func (d *decider) invalidate(why BlockReason, applies func(LabelState) bool) {
 	for name, label := range d.Labels {
-		if label.On && (label.Void == "" || label.Void == Dormant) && applies(label) {
-			label.Void = why
+		if label.On && (label.InvalidReason == "" || label.InvalidReason == Dormant) && applies(label) {
+			label.InvalidReason = why
 			d.Labels[name] = label
 		}
 	}

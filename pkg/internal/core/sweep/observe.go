@@ -11,7 +11,7 @@ import (
 // run is not known, or a second one may still appear.
 func (s Sweep) Searching(now time.Time) bool {
 	switch {
-	case s.Followed || s.Sends == 0:
+	case s.External || s.Sends == 0:
 		return false
 	case s.RunID == 0 && s.Outcome == "":
 		return true
@@ -25,7 +25,7 @@ func (s Sweep) Searching(now time.Time) bool {
 func (s State) Watched() []int64 {
 	var ids []int64
 	for _, sweep := range s.Sweeps {
-		idle := sweep.Outcome == Lost || sweep.Followed && sweep.Outcome == Empty
+		idle := sweep.Outcome == Lost || sweep.External && sweep.Outcome == Empty
 		if sweep.RunID != 0 && (sweep.Live() || !idle && sweep.Covers == s.Heads.Latest().SHA) {
 			ids = append(ids, sweep.RunID)
 		}
@@ -64,7 +64,7 @@ func (s State) Diagnosed(jobID int64) (Diagnosis, bool) {
 func (d *decider) observeRuns() {
 	runs := slices.SortedStableFunc(slices.Values(d.Runs), func(a, b Run) int { return cmp.Compare(a.ID, b.ID) })
 	for _, run := range runs {
-		if run.Followed && d.Review != nil && !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID || sweep.owns(run) }) {
+		if run.External && d.Review != nil && !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID || sweep.owns(run) }) {
 			d.adopt(run)
 		}
 	}
@@ -79,12 +79,12 @@ func (d *decider) observeRuns() {
 
 // owns trusts a token only in a dispatched run's name: other events let anyone name a run.
 func (s Sweep) owns(run Run) bool {
-	return run.Event == "workflow_dispatch" && TokenIn(run.Title) == s.Token
+	return run.Event == "workflow_dispatch" && CorrelationIDIn(run.Title) == s.CorrelationID
 }
 
 func (d *decider) adopt(run Run) {
 	sweep := Sweep{
-		Token: fmt.Sprintf("run-%d", run.ID), Workflow: run.Workflow, Followed: true, RunID: run.ID, CreatedAt: run.CreatedAt, AskedAt: run.CreatedAt,
+		CorrelationID: fmt.Sprintf("run-%d", run.ID), Workflow: run.Workflow, External: true, RunID: run.ID, CreatedAt: run.CreatedAt, AskedAt: run.CreatedAt,
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
 	}
 	sweep.Modifiers = d.modifiers(d.Pull.HasLabel)
@@ -101,7 +101,7 @@ func (d *decider) adopt(run Run) {
 
 // chooseRun gives the sweep the earliest of its runs, and cancels the others.
 func (d *decider) chooseRun(sweep *Sweep, own []Run) {
-	own = slices.DeleteFunc(own, func(run Run) bool { return slices.Contains(sweep.Twins, run.ID) })
+	own = slices.DeleteFunc(own, func(run Run) bool { return slices.Contains(sweep.DuplicateRunIDs, run.ID) })
 	if len(own) == 0 {
 		return
 	}
@@ -113,14 +113,14 @@ func (d *decider) chooseRun(sweep *Sweep, own []Run) {
 		sweep.RunID, sweep.Attempts, sweep.Outcome, sweep.Problem = first.ID, nil, "", ""
 		if sweep.Stop != nil {
 			sweep.Stop.SentAt = time.Time{}
-		} else if sweep.Released {
+		} else if sweep.Superseded {
 			d.stop(sweep, "it was found after it had been given up", "")
 		}
 	}
 	for _, run := range own {
 		if run.ID != sweep.RunID && !run.Done && !run.Gone {
-			d.actions = append(d.actions, Action{Kind: CancelRun, Token: sweep.Token, RunID: run.ID})
-			d.record("cancel", "", fmt.Sprintf("run %d is a second run of this sweep", run.ID), sweep)
+			d.actions = append(d.actions, Action{Kind: CancelRun, CorrelationID: sweep.CorrelationID, RunID: run.ID})
+			d.audit("cancel", "", fmt.Sprintf("run %d is a second run of this sweep", run.ID), sweep)
 		}
 	}
 }

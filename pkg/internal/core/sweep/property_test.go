@@ -39,23 +39,23 @@ type modelRun struct {
 // them and Decide.
 type model struct {
 	now      time.Time
-	pr       pull.Request
+	pr       pull.PullRequest
 	review   sweep.Review
 	settings config.Sweep
 	state    sweep.State
 	serial   int
 
-	history   []pull.Act // all that people did, in order
-	inFlight  []pull.Act
-	delivered []pull.Act
+	history   []pull.Event // all that people did, in order
+	inFlight  []pull.Event
+	delivered []pull.Event
 	runs      []*modelRun
 	lastSent  map[string]time.Time
 	asked     bool // whether anyone ever gave a rerun command
 }
 
-func (m *model) act(act pull.Act) {
+func (m *model) act(act pull.Event) {
 	m.now = m.now.Add(3 * time.Second)
-	m.pr.UpdatedAt, act.At, act.Target = m.now, m.now, m.pr.Target
+	m.pr.UpdatedAt, act.At, act.BaseRef = m.now, m.now, m.pr.BaseRef
 	if act.Kind != pull.Commented {
 		act.Head = m.pr.Head
 	}
@@ -74,7 +74,7 @@ func pick[T any](t *rapid.T, options ...T) T { return rapid.SampledFrom(options)
 
 func (m *model) toggleLabel(t *rapid.T) {
 	label := pick(t, "full-sweep-fail-fast", "full-sweep-fail-fast", "full-sweep-fail-fast", "sweep-enabled", "evals-only", "docs")
-	act := pull.Act{Kind: pull.Labeled, Label: label, Actor: pick(t, writer, writer, writer, outsider)}
+	act := pull.Event{Kind: pull.Labeled, Label: label, Actor: pick(t, writer, writer, writer, outsider)}
 	if m.pr.HasLabel(label) {
 		act.Kind, m.pr.Labels = pull.Unlabeled, slices.DeleteFunc(slices.Clone(m.pr.Labels), func(own string) bool { return own == label })
 	} else {
@@ -87,13 +87,13 @@ func (m *model) push(t *rapid.T) {
 	m.pr.Head, m.review.Key = fmt.Sprint("head", m.next()), pick(t, m.review.Key, "a", "b")
 	m.review.Commits = append(m.review.Commits, m.pr.Head)
 	m.review.Findings = pick(t, nil, nil, nil, []sweep.Finding{{Rule: "r", Key: "k", Error: true}})
-	m.act(pull.Act{Kind: pull.Pushed})
+	m.act(pull.Event{Kind: pull.Pushed})
 }
 
 func (m *model) command(t *rapid.T) {
 	verb, actor := pick(t, pull.Rerun, pull.RerunAll, pull.Cancel), pick(t, writer, outsider)
 	m.asked = m.asked || verb != pull.Cancel && actor == writer
-	m.act(pull.Act{Kind: pull.Commented, Actor: actor, CommentID: int64(m.next()), Commands: []pull.Command{{Verb: verb}}})
+	m.act(pull.Event{Kind: pull.Commented, Actor: actor, CommentID: int64(m.next()), Commands: []pull.Command{{Verb: verb}}})
 }
 
 // deliver hands over any waiting event, or an old one once more.
@@ -125,11 +125,13 @@ func (m *model) running() []*modelRun {
 // facts shows only the runs that the state asks to have read.
 func (m *model) facts() sweep.Facts {
 	facts := sweep.Facts{
-		Now: m.now, Token: sweep.NewToken([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}), Pull: m.pr, Settings: m.settings, Served: true,
-		Review: new(m.review), Workflow: workflow, Acts: m.delivered,
+		Now: m.now, CorrelationID: sweep.NewCorrelationID([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}), Pull: m.pr, Settings: m.settings, Served: true,
+		Review: new(m.review), Workflow: workflow, Events: m.delivered,
 	}
 	for _, run := range m.runs {
-		sought := slices.ContainsFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.Searching(m.now) && s.Token == sweep.TokenIn(run.Title) })
+		sought := slices.ContainsFunc(m.state.Sweeps, func(s sweep.Sweep) bool {
+			return s.Searching(m.now) && s.CorrelationID == sweep.CorrelationIDIn(run.Title)
+		})
 		if sought && !m.now.Before(run.listedAt) || slices.Contains(m.state.Watched(), run.ID) {
 			facts.Runs = append(facts.Runs, run.Run)
 		}
@@ -172,7 +174,7 @@ func (m *model) look(t *rapid.T, reliable bool) int {
 		result := sweep.Result{At: m.now}
 		if fate == "rate limit" {
 			result.Answer = sweep.Deferred
-			delete(m.lastSent, action.Token)
+			delete(m.lastSent, action.CorrelationID)
 		} else if fate != "lost before" && fate != "crash before" {
 			if effect := m.carryOut(t, action); fate == "answered" {
 				result = effect
@@ -189,7 +191,7 @@ func (m *model) look(t *rapid.T, reliable bool) int {
 func (m *model) run(id int64) *modelRun { return m.runs[id-1] }
 
 func (m *model) sweepOf(token string) sweep.Sweep {
-	return m.state.Sweeps[slices.IndexFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.Token == token })]
+	return m.state.Sweeps[slices.IndexFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.CorrelationID == token })]
 }
 
 func (m *model) carryOut(t *rapid.T, action sweep.Action) sweep.Result {
@@ -205,7 +207,7 @@ func (m *model) carryOut(t *rapid.T, action sweep.Action) sweep.Result {
 		}
 	case sweep.RerunFailed, sweep.RerunAll:
 		run := m.run(action.RunID)
-		if m.sweepOf(action.Token).Rerun.Actor == "" {
+		if m.sweepOf(action.CorrelationID).Rerun.Actor == "" {
 			run.unasked++
 		}
 		run.Attempt, run.Done, run.Conclusion, run.Jobs = run.Attempt+1, false, "", nil
@@ -214,7 +216,7 @@ func (m *model) carryOut(t *rapid.T, action sweep.Action) sweep.Result {
 }
 
 func (m *model) checkAction(t *rapid.T, action sweep.Action) {
-	own := m.sweepOf(action.Token)
+	own := m.sweepOf(action.CorrelationID)
 	switch action.Kind {
 	case sweep.Dispatch:
 		m.checkDispatch(t, own)
@@ -228,23 +230,23 @@ func (m *model) checkAction(t *rapid.T, action sweep.Action) {
 }
 
 func (m *model) checkDispatch(t *rapid.T, own sweep.Sweep) {
-	if last, sent := m.lastSent[own.Token]; sent && m.now.Sub(last) < time.Minute {
+	if last, sent := m.lastSent[own.CorrelationID]; sent && m.now.Sub(last) < time.Minute {
 		t.Fatal("sent again within a minute")
 	}
-	m.lastSent[own.Token] = m.now
-	approved := slices.ContainsFunc(m.history, func(act pull.Act) bool {
+	m.lastSent[own.CorrelationID] = m.now
+	approved := slices.ContainsFunc(m.history, func(act pull.Event) bool {
 		return act.Kind == pull.Labeled && act.Label == own.Label && act.Actor == writer && (!m.pr.Fork || act.Head == own.Head)
 	})
 	if !approved || !m.pr.Open || !m.pr.HasLabel(own.Label) || own.Key != m.review.Key {
 		t.Fatalf("dispatched without a writer's word: %+v", own)
 	}
 	for _, run := range m.runs {
-		if sweep.TokenIn(run.Title) == own.Token && !m.now.Before(run.listedAt) {
+		if sweep.CorrelationIDIn(run.Title) == own.CorrelationID && !m.now.Before(run.listedAt) {
 			t.Fatal("sent again although its run is listed")
 		}
 	}
 	for _, other := range m.state.Sweeps {
-		if other.Token != own.Token && other.Live() && !other.Stopping() {
+		if other.CorrelationID != own.CorrelationID && other.Live() && !other.Stopping() {
 			t.Fatalf("dispatched beside %+v", other)
 		}
 	}
@@ -276,12 +278,12 @@ func (m *model) settle(t *rapid.T) {
 		t.Fatalf("%d runs hold GPUs", len(running))
 	}
 	if len(running) == 1 {
-		if own := m.sweepOf(sweep.TokenIn(running[0].Title)); running[0].key != m.review.Key || !m.pr.Open || !m.writerApplied(own.Label) {
+		if own := m.sweepOf(sweep.CorrelationIDIn(running[0].Title)); running[0].key != m.review.Key || !m.pr.Open || !m.writerApplied(own.Label) {
 			t.Fatalf("a run that nobody wants: %+v", own)
 		}
 	}
 	due := m.pr.Open && !m.pr.Fork && len(m.review.Findings) == 0 && m.writerApplied("full-sweep-fail-fast") && !m.pr.HasLabel("sweep-enabled")
-	if due && !slices.ContainsFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.Key == m.review.Key && !s.Released }) {
+	if due && !slices.ContainsFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.Key == m.review.Key && !s.Superseded }) {
 		t.Fatalf("the label was lost: %+v", sweep.Describe(m.state, m.facts()))
 	}
 }
@@ -299,7 +301,7 @@ func TestGPUTimeIsSpentOnceAndOnlyOnAWritersWord(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{
 			now: time.Unix(1_800_000_000, 0), settings: config.Default().Sweep, lastSent: map[string]time.Time{},
-			pr:     pull.Request{Number: 1, Open: true, Fork: pick(t, false, true), Head: "head0", Target: "main"},
+			pr:     pull.PullRequest{Number: 1, Open: true, Fork: pick(t, false, true), Head: "head0", BaseRef: "main"},
 			review: sweep.Review{Key: "a", Whole: sweep.Size{Jobs: 1}, Trimmed: sweep.Size{Jobs: 1}, HasEvals: true, Commits: []string{"head0"}},
 		}
 		m.settings.Workflow = "sweep.yml"

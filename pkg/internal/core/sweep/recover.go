@@ -10,23 +10,23 @@ import (
 
 // noteForgottenSweep keeps a database that was lost or restored from buying a sweep again.
 func (d *decider) noteForgottenSweep() {
-	known := slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.Token == d.ShownSweep })
-	relabelled := slices.ContainsFunc(d.Acts, func(act pull.Act) bool {
-		return act.Kind == pull.Labeled && !act.Recovered && d.Settings.Starts(act.Label)
+	known := slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == d.ShownSweep })
+	relabelled := slices.ContainsFunc(d.Events, func(event pull.Event) bool {
+		return event.Kind == pull.Labeled && !event.Recovered && d.Settings.Starts(event.Label)
 	})
 	for _, name := range d.sweepLabels() {
-		if label := d.Labels[name]; TokenIn(d.ShownSweep) != "" && !known && !relabelled && label.Void == "" {
-			label.Void, label.Head = Dormant, d.Pull.Head
+		if label := d.Labels[name]; CorrelationIDIn(d.ShownSweep) != "" && !known && !relabelled && label.InvalidReason == "" {
+			label.InvalidReason, label.Head = Dormant, d.Pull.Head
 			d.Labels[name] = label
 		}
 	}
 }
 
-// Unexplained returns the labels that were applied or removed without any act
+// Unexplained returns the labels that were applied or removed without any event
 // to tell by whom. GitHub's log may know.
 func Unexplained(state State, facts Facts) []string {
 	d := &decider{Facts: facts, State: state.Clone()}
-	d.takeActs()
+	d.applyEvents()
 	var names []string
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(d.Settings.Labels)), slices.Sorted(maps.Keys(d.Settings.Modifiers))) {
 		label, there := d.Labels[name], d.Pull.HasLabel(name)
@@ -38,25 +38,25 @@ func Unexplained(state State, facts Facts) []string {
 	return names
 }
 
-// Recover picks from GitHub's log the acts that explain the given labels.
-func Recover(log []pull.Act, labels []string, pr pull.Request) []pull.Act {
-	var acts []pull.Act
+// Recover picks from GitHub's log the events that explain the given labels.
+func Recover(log []pull.Event, labels []string, pr pull.PullRequest) []pull.Event {
+	var events []pull.Event
 	found := map[string]bool{}
 	retargeted := false
-	for _, act := range slices.Backward(log) {
-		name := strings.ToLower(act.Label)
-		retargeted = retargeted || act.Kind == pull.Retargeted
+	for _, event := range slices.Backward(log) {
+		name := strings.ToLower(event.Label)
+		retargeted = retargeted || event.Kind == pull.Retargeted
 		if found[name] || !slices.Contains(labels, name) {
 			continue
 		}
 		found[name] = true
 		if retargeted {
-			act.Target = "another branch" // no branch has a space in its name
+			event.BaseRef = "another branch" // no branch has a space in its name
 		}
-		if (act.Kind == pull.Labeled) == pr.HasLabel(name) {
-			acts = append(acts, act)
+		if (event.Kind == pull.Labeled) == pr.HasLabel(name) {
+			events = append(events, event)
 		}
 	}
-	slices.Reverse(acts)
-	return acts
+	slices.Reverse(events)
+	return events
 }

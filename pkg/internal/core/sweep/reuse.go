@@ -24,7 +24,7 @@ type Reuse struct {
 type ReuseFacts struct {
 	State    State
 	Settings config.Sweep
-	Pull     pull.Request
+	Pull     pull.PullRequest
 	Commits  []string
 }
 

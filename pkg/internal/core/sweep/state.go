@@ -14,12 +14,12 @@ import (
 // State is all that is remembered about a pull request's sweeps.
 type State struct {
 	Labels   map[string]LabelState `json:"labels,omitempty"` // by the name in lower case
-	Target   string                `json:"target,omitempty"`
+	BaseRef  string                `json:"target,omitempty"`
 	Heads    pull.Heads            `json:"heads,omitempty"`
 	Waivers  []Waiver              `json:"waivers,omitempty"`
 	ClosedAt time.Time             `json:"closed_at,omitzero"`
-	// OrderedAt is when the newest rerun or cancel that was obeyed was asked for.
-	OrderedAt time.Time `json:"ordered_at,omitzero"`
+	// CommandedAt is when the newest rerun or cancel that was obeyed was asked for.
+	CommandedAt time.Time `json:"ordered_at,omitzero"`
 	// Replies are owed to commands, and leave the list once they are posted.
 	Replies []Reply `json:"replies,omitempty"`
 	// Answered holds the comments whose commands were carried out.
@@ -36,11 +36,11 @@ type LabelState struct {
 	Actor  string    `json:"actor"`
 	Writer bool      `json:"writer"`
 	Head   string    `json:"head,omitempty"`
-	// InForce tells whether a modifier counts. Only a writer's act changes it.
+	// InForce tells whether a modifier counts. Only a writer's event changes it.
 	InForce   bool `json:"in_force,omitempty"`
 	Recovered bool `json:"recovered,omitempty"`
-	// Void says why a sweep label no longer approves anything.
-	Void HoldKind `json:"void,omitempty"`
+	// InvalidReason says why a sweep label no longer approves anything.
+	InvalidReason BlockReason `json:"void,omitempty"`
 }
 
 // Waiver lets findings of one rule pass, as they stood.
@@ -91,12 +91,12 @@ const (
 
 // Sweep is one workflow run, from the intent to start it to its last attempt.
 type Sweep struct {
-	Token string `json:"token"`
+	CorrelationID string `json:"token"`
 	Request
 	Workflow string `json:"workflow"`
-	// Followed is set for a run that the repository's own workflow started. Its
+	// External is set for a run that the repository's own workflow started. Its
 	// Label is "" unless that label was there when it started.
-	Followed bool `json:"followed,omitempty"`
+	External bool `json:"followed,omitempty"`
 	// LabelsKnown is false when a modifier may have changed since a followed run started.
 	LabelsKnown bool `json:"labels_known"`
 	// AskedAt is GitHub's time of the label or push behind it.
@@ -110,14 +110,14 @@ type Sweep struct {
 	// Key stands for what the sweep measures, and Covers is the last head that had it.
 	Key    string `json:"key"`
 	Covers string `json:"covers"`
-	// Released is set once the labels or the head no longer ask for this sweep.
-	Released bool `json:"released,omitempty"`
+	// Superseded is set once the labels or the head no longer ask for this sweep.
+	Superseded bool `json:"released,omitempty"`
 
 	Sends    int       `json:"sends,omitempty"`
 	SentAt   time.Time `json:"sent_at,omitzero"`
 	Accepted bool      `json:"accepted,omitempty"`
-	// Findable is set when the run's name will show the token.
-	Findable bool `json:"findable,omitempty"`
+	// RunNameHasID is set when the run's name will show the token.
+	RunNameHasID bool `json:"findable,omitempty"`
 
 	RunID    int64     `json:"run_id,omitempty"`
 	RunURL   string    `json:"run_url,omitempty"`
@@ -132,9 +132,9 @@ type Sweep struct {
 	Stop  *Stop  `json:"stop,omitempty"`
 	Rerun *Rerun `json:"rerun,omitempty"`
 	// RerunAt is when the last rerun was sent.
-	RerunAt    time.Time `json:"rerun_at,omitzero"`
-	AutoReruns int       `json:"auto_reruns,omitempty"`
-	Twins      []int64   `json:"twins,omitempty"` // second runs with this token, which were cancelled
+	RerunAt         time.Time `json:"rerun_at,omitzero"`
+	AutoReruns      int       `json:"auto_reruns,omitempty"`
+	DuplicateRunIDs []int64   `json:"twins,omitempty"` // second runs with this token, which were cancelled
 }
 
 // Stop is the intent to cancel a run.
@@ -190,7 +190,7 @@ func (s State) Clone() State {
 	s.Sweeps = slices.Clone(s.Sweeps)
 	for i := range s.Sweeps {
 		sweep := &s.Sweeps[i]
-		sweep.Attempts, sweep.Twins = slices.Clone(sweep.Attempts), slices.Clone(sweep.Twins)
+		sweep.Attempts, sweep.DuplicateRunIDs = slices.Clone(sweep.Attempts), slices.Clone(sweep.DuplicateRunIDs)
 		if sweep.Stop != nil {
 			sweep.Stop = new(*sweep.Stop)
 		}

@@ -137,10 +137,10 @@ func (r Request) switches() map[string]bool {
 }
 
 // inputs returns the declared inputs' values for a sweep.
-func (w Workflow) inputs(settings config.Sweep, sweep *Sweep, pr pull.Request) map[string]string {
+func (w Workflow) inputs(settings config.Sweep, sweep *Sweep, pr pull.PullRequest) map[string]string {
 	values := map[string]string{
 		"ref": sweep.Head, "changelog-head-ref": sweep.Head, "changelog-base-ref": sweep.MergeBase,
-		"test-name": fmt.Sprintf("PR #%d %s", pr.Number, sweep.Token), "source-pr-number": strconv.Itoa(pr.Number),
+		"test-name": fmt.Sprintf("PR #%d %s", pr.Number, sweep.CorrelationID), "source-pr-number": strconv.Itoa(pr.Number),
 		"pr-labels-json": labelsJSON(settings, sweep, pr),
 	}
 	for name, on := range sweep.switches() {
@@ -156,7 +156,7 @@ func (w Workflow) inputs(settings config.Sweep, sweep *Sweep, pr pull.Request) m
 }
 
 // labelsJSON leaves out those of our labels that do not count, lest the workflow obey them.
-func labelsJSON(settings config.Sweep, sweep *Sweep, pr pull.Request) string {
+func labelsJSON(settings config.Sweep, sweep *Sweep, pr pull.PullRequest) string {
 	labels := slices.DeleteFunc(append([]string{}, pr.Labels...), func(label string) bool {
 		name := strings.ToLower(label)
 		return settings.Knows(name) && name != sweep.Label && !sweep.Has(settings.Modifiers[name])
@@ -165,10 +165,10 @@ func labelsJSON(settings config.Sweep, sweep *Sweep, pr pull.Request) string {
 	return string(text)
 }
 
-var tokenForm = regexp.MustCompile(`\bsg-[0-9a-f]{12}\b`)
+var correlationIDForm = regexp.MustCompile(`\bsg-[0-9a-f]{12}\b`)
 
-// NewToken makes a token from six random bytes.
-func NewToken(random [6]byte) string { return fmt.Sprintf("sg-%x", random) }
+// NewCorrelationID makes a token from six random bytes.
+func NewCorrelationID(random [6]byte) string { return fmt.Sprintf("sg-%x", random) }
 
-// TokenIn returns the token in a run's name, or "".
-func TokenIn(title string) string { return tokenForm.FindString(title) }
+// CorrelationIDIn returns the token in a run's name, or "".
+func CorrelationIDIn(title string) string { return correlationIDForm.FindString(title) }

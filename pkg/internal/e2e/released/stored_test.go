@@ -18,15 +18,15 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 )
 
-type storedPicture = chart.Picture
+type storedPicture = chart.Chart
 
 // jsonColumns gives the type behind each column that is decoded. A report is served as it is.
 func jsonColumns() map[string]reflect.Type {
 	var p store.Pull
 	return map[string]reflect.Type{
-		"pulls.memory":    reflect.TypeOf(p.Memory),
-		"sweeps.sweep":    reflect.TypeOf(p.Memory.Sweep.Sweeps).Elem(),
-		"acts.act":        reflect.TypeOf(p.Acts).Elem(),
+		"pulls.memory":    reflect.TypeOf(p.State),
+		"sweeps.sweep":    reflect.TypeOf(p.State.Sweep.Sweeps).Elem(),
+		"acts.act":        reflect.TypeOf(p.Events).Elem(),
 		"reviews.picture": reflect.TypeFor[storedPicture](),
 	}
 }
@@ -69,14 +69,14 @@ func TestLoadingAndSavingLosesNothing(t *testing.T) {
 			// Save skips what has not changed, so all is changed and changed back.
 			for _, change := range []func(string) string{func(head string) string { return head + "x" }, func(head string) string { return head[:len(head)-1] }} {
 				p.Head = change(p.Head)
-				for i := range p.Memory.Sweep.Sweeps {
-					p.Memory.Sweep.Sweeps[i].Head = change(p.Memory.Sweep.Sweeps[i].Head)
+				for i := range p.State.Sweep.Sweeps {
+					p.State.Sweep.Sweeps[i].Head = change(p.State.Sweep.Sweeps[i].Head)
 				}
 				must(t, s.Save(t.Context(), p))
 			}
 			// Acts and pictures are read, but never written back.
 			for i, one := range query(t, db, `SELECT act FROM acts WHERE number = $1 ORDER BY seq`, number) {
-				checkKept(t, fmt.Sprint("an act of ", number), decode[any](t, fmt.Sprint(one["act"])), decode[any](t, encode(t, p.Acts[i])))
+				checkKept(t, fmt.Sprint("an act of ", number), decode[any](t, fmt.Sprint(one["act"])), decode[any](t, encode(t, p.Events[i])))
 			}
 			text := fmt.Sprint(query(t, db, `SELECT picture FROM reviews WHERE number = $1`, number)[0]["picture"])
 			checkKept(t, fmt.Sprint("the picture of ", number), decode[any](t, text), decode[any](t, encode(t, decode[storedPicture](t, text))))
@@ -104,12 +104,12 @@ func (w *world) saveFilled() {
 	must(t, err)
 	saved := make(chan error, 1)
 	must(t, s.Start(t.Context(), func(ctx context.Context, p *store.Pull) store.Outcome {
-		f.fill(reflect.ValueOf(&p.Memory).Elem(), "")
-		p.Memory.Sweep.Sweeps = slices.Grow(p.Memory.Sweep.Sweeps, 2)[:2] // the second has a seq above 0
-		for i := range p.Memory.Sweep.Sweeps {
-			f.fill(reflect.ValueOf(&p.Memory.Sweep.Sweeps[i]).Elem(), "")
+		f.fill(reflect.ValueOf(&p.State).Elem(), "")
+		p.State.Sweep.Sweeps = slices.Grow(p.State.Sweep.Sweeps, 2)[:2] // the second has a seq above 0
+		for i := range p.State.Sweep.Sweeps {
+			f.fill(reflect.ValueOf(&p.State.Sweep.Sweeps[i]).Elem(), "")
 		}
-		p.Open, p.Memory.Status.Head, p.Memory.SignOff.Head = false, p.Head, p.Head
+		p.Open, p.State.Status.Head, p.State.SignOff.Head = false, p.Head, p.Head
 		p.NewReview = &store.Review{Report: json.RawMessage(`{"version":1}`), Picture: drawing}
 		saved <- s.Save(ctx, p)
 		return store.Outcome{}

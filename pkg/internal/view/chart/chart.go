@@ -1,5 +1,5 @@
 // Package chart lays a review out for its page: a ladder for each curve. The
-// result holds no markup, and is stored as JSON.
+// result holds no markup, and is stored as JSON, so its keys outlast their fields' names.
 package chart
 
 import (
@@ -14,8 +14,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
-// Picture is all that a page shows of a review.
-type Picture struct {
+// Chart is all that a page shows of a review.
+type Chart struct {
 	Base, Head string
 	Partial    bool
 	render.Sentences
@@ -93,7 +93,7 @@ type painter struct {
 }
 
 // Draw lays out a review.
-func Draw(report *review.Report) Picture {
+func Draw(report *review.Report) Chart {
 	p := &painter{report: report, known: map[matrix.ID]Point{}, removed: map[string][]matrix.Point{}}
 	p.learn()
 	changes := render.ConfigChanges(report)
@@ -114,7 +114,7 @@ func Draw(report *review.Report) Picture {
 			others = append(others, drawn)
 		}
 	}
-	return Picture{report.Base, report.Head, report.Partial, render.Describe(report), report.Findings, append(flagged, others...)}
+	return Chart{report.Base, report.Head, report.Partial, render.Describe(report), report.Findings, append(flagged, others...)}
 }
 
 func (p *painter) note(points []matrix.Point, set func(*Point)) {
@@ -161,7 +161,7 @@ func (p *painter) draw(change render.ConfigChange) Config {
 	for _, points := range group.By(all, func(point placed) matrix.Curve { return point.row.Curve }) {
 		drawn.Curves = append(drawn.Curves, scale.ladder(points))
 	}
-	slices.SortStableFunc(drawn.Curves, func(a, b Curve) int { return len(b.Ties) - len(a.Ties) })
+	slices.SortStableFunc(drawn.Curves, func(a, b Curve) int { return len(b.DuplicateLinks) - len(a.DuplicateLinks) })
 	for _, points := range group.By(all, func(point placed) *matrix.Row { return point.row }) {
 		source := points[0].row
 		row := Row{Curve: source.Label(), Path: source.Path, Settings: settingsOf(source)}

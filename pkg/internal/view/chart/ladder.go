@@ -13,21 +13,21 @@ import (
 
 // Curve is one ladder. Its positions are percentages of its width and height.
 type Curve struct {
-	Label string
-	Kinds []Kind
-	Rungs []Rung
-	// Ties join the points that share a label by mistake.
-	Ties []Tie
+	Label  string
+	Kinds  []Kind
+	Series []Series `json:"Rungs"`
+	// DuplicateLinks join the points that share a label by mistake.
+	DuplicateLinks []DuplicateLink `json:"Ties"`
 }
 
-// Rung is one parallel layout and recipe.
-type Rung struct {
+// Series is one parallel layout and recipe.
+type Series struct {
 	Layout, Recipe string
 	Y, From, To    float64
 	Marks          []Mark
 }
 
-// Mark is a point on its rung.
+// Mark is a point on its series.
 type Mark struct {
 	ID, Conc  int
 	Kind      Kind
@@ -38,8 +38,8 @@ type Mark struct {
 	Low bool `json:",omitempty"`
 }
 
-// Tie is a line from one rung down to another.
-type Tie struct {
+// DuplicateLink is a line from one series down to another.
+type DuplicateLink struct {
 	Conc        int
 	X, From, To float64
 }
@@ -98,39 +98,39 @@ func (a axis) ladder(points []placed) Curve {
 	curve := Curve{Label: points[0].row.Label()}
 	slices.SortStableFunc(points, func(a, b placed) int { return cmp.Compare(a.Conc, b.Conc) })
 	for _, same := range group.By(points, func(point placed) [2]string { return [2]string{point.row.Layout(), recipeOf(point.row)} }) {
-		curve.Rungs = append(curve.Rungs, a.rungs(same)...)
+		curve.Series = append(curve.Series, a.series(same)...)
 	}
-	ties := map[int]int{}
-	for i := range curve.Rungs {
-		rung := &curve.Rungs[i]
-		rung.Y = math.Round(10_000*(float64(i)+0.6)/float64(len(curve.Rungs))) / 100
-		for _, mark := range rung.Marks {
+	links := map[int]int{}
+	for i := range curve.Series {
+		series := &curve.Series[i]
+		series.Y = math.Round(10_000*(float64(i)+0.6)/float64(len(curve.Series))) / 100
+		for _, mark := range series.Marks {
 			if !slices.Contains(curve.Kinds, mark.Kind) {
 				curve.Kinds = append(curve.Kinds, mark.Kind)
 			}
-			if at, begun := ties[mark.Conc]; mark.Duplicate && begun {
-				curve.Ties[at].To = rung.Y
+			if at, begun := links[mark.Conc]; mark.Duplicate && begun {
+				curve.DuplicateLinks[at].To = series.Y
 			} else if mark.Duplicate {
-				ties[mark.Conc], curve.Ties = len(curve.Ties), append(curve.Ties, Tie{mark.Conc, mark.X, rung.Y, rung.Y})
+				links[mark.Conc], curve.DuplicateLinks = len(curve.DuplicateLinks), append(curve.DuplicateLinks, DuplicateLink{mark.Conc, mark.X, series.Y, series.Y})
 			}
 		}
 	}
 	return curve
 }
 
-// rungs gives sorted points of one layout and recipe as many rungs as keep them from covering each other.
-func (a axis) rungs(points []placed) []Rung {
+// series gives sorted points of one layout and recipe as many series as keep them from covering each other.
+func (a axis) series(points []placed) []Series {
 	const markWidth, numberWidth = 2, 8
-	var rungs []Rung
+	var all []Series
 	for _, point := range points {
 		mark := Mark{ID: point.ID, Conc: point.Conc, Kind: point.Kind, Runs: point.Runs, Duplicate: point.Duplicate, X: a.x(point.Conc)}
-		at := slices.IndexFunc(rungs, func(rung Rung) bool { return mark.X-rung.To >= markWidth })
+		at := slices.IndexFunc(all, func(series Series) bool { return mark.X-series.To >= markWidth })
 		if at < 0 {
-			at, rungs = len(rungs), append(rungs, Rung{Layout: cmp.Or(point.row.Layout(), "default layout"), Recipe: recipeOf(point.row), From: mark.X})
+			at, all = len(all), append(all, Series{Layout: cmp.Or(point.row.Layout(), "default layout"), Recipe: recipeOf(point.row), From: mark.X})
 		}
-		rung := &rungs[at]
-		mark.Low = len(rung.Marks) > 0 && mark.X-rung.To < numberWidth && !rung.Marks[len(rung.Marks)-1].Low
-		rung.Marks, rung.To = append(rung.Marks, mark), mark.X
+		series := &all[at]
+		mark.Low = len(series.Marks) > 0 && mark.X-series.To < numberWidth && !series.Marks[len(series.Marks)-1].Low
+		series.Marks, series.To = append(series.Marks, mark), mark.X
 	}
-	return rungs
+	return all
 }

@@ -15,11 +15,11 @@ import (
 // Inline writes the comment on a finding's line. waiver may be "".
 func Inline(f review.Finding, waiver string) string {
 	if waiver != "" {
-		return defuse(fmt.Sprintf("☑️ **%s**: %s\n\n%s", f.Rule, f.Message, waiver))
+		return escapeMarkers(fmt.Sprintf("☑️ **%s**: %s\n\n%s", f.Rule, f.Message, waiver))
 	}
-	text := defuse(fmt.Sprintf("%s **%s**: %s", icons[f.Severity], f.Rule, f.Message))
+	text := escapeMarkers(fmt.Sprintf("%s **%s**: %s", icons[f.Severity], f.Rule, f.Message))
 	// A suggestion must be exact, so a line that would need defusing gets none.
-	if f.Suggestion == nil || defuse(*f.Suggestion) != *f.Suggestion || strings.Contains(*f.Suggestion, "\r") {
+	if f.Suggestion == nil || escapeMarkers(*f.Suggestion) != *f.Suggestion || strings.Contains(*f.Suggestion, "\r") {
 		return text
 	}
 	fence := "```"
@@ -47,15 +47,15 @@ func Unreviewed(cause error) string {
 		for _, mistake := range mistakes[:min(len(mistakes), 50)] {
 			lines = append(lines, fmt.Sprintf("- `%s:%d`: %s", config.Path, mistake.Line, mistake.Message))
 		}
-		return clip(defuse(paragraphs("The settings on the default branch cannot be used, so there is no review and no new sweep.",
+		return clip(escapeMarkers(paragraphs("The settings on the default branch cannot be used, so there is no review and no new sweep.",
 			strings.Join(lines, "\n"), "Correct them there. Open pull requests are then reviewed again.")))
 	}
-	return defuse(paragraphs("The review could not be made.", Stuck(cause)))
+	return escapeMarkers(paragraphs("The review could not be made.", Stuck(cause)))
 }
 
 // Stuck tells of a fault that keeps coming back.
 func Stuck(cause error) string {
-	return defuse(paragraphs("The last try ended in "+quote(cause.Error())+".", "sweepgate tries again every few minutes, and `/sweep recheck` makes it try at once."))
+	return escapeMarkers(paragraphs("The last try ended in "+quote(cause.Error())+".", "sweepgate tries again every few minutes, and `/sweep recheck` makes it try at once."))
 }
 
 var (
@@ -70,7 +70,7 @@ func Closed(summary string, v SweepView) string {
 	if s == nil || !runningSweep.MatchString(summary) {
 		return summary
 	}
-	return nextStep.ReplaceAllLiteralString(runningSweep.ReplaceAllLiteralString(summary, defuse(v.headline(s))), "")
+	return nextStep.ReplaceAllLiteralString(runningSweep.ReplaceAllLiteralString(summary, escapeMarkers(v.headline(s))), "")
 }
 
 // Reply answers the commands of one comment.

@@ -11,24 +11,24 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
-// explainHold says why a label starts nothing, and what to do about it.
-func (v SweepView) explainHold() (why, cure string) {
-	hold := v.Hold
+// explainBlock says why a label starts nothing, and what to do about it.
+func (v SweepView) explainBlock() (why, cure string) {
+	block := v.Block
 	label := "The label"
-	if len(hold.Labels) > 0 {
-		label = quote(hold.Labels[0])
+	if len(block.Labels) > 0 {
+		label = quote(block.Labels[0])
 	}
 	const again = "Someone with write access must remove the label and apply it again."
-	switch hold.Kind {
+	switch block.Reason {
 	case sweep.NoLabel:
 		if v.Settings.Tracks(v.Fork) && !v.NothingToRun && len(v.Settings.Labels) > 0 {
 			usual := cmp.Or(v.Settings.LabelFor(config.Mode{Canary: true, FailFast: true}), slices.Min(slices.Collect(maps.Keys(v.Settings.Labels))))
 			return "", fmt.Sprintf("Someone with write access applies %s to start the sweep.", quote(usual))
 		}
 	case sweep.TwoLabels:
-		last := len(hold.Labels) - 1
+		last := len(block.Labels) - 1
 		return fmt.Sprintf("There are %d sweep labels, and no new sweep starts until there is one.", last+1),
-			fmt.Sprintf("Remove %s to keep %s.", strings.Join(quoteEach(hold.Labels[:last]), " and "), quote(hold.Labels[last]))
+			fmt.Sprintf("Remove %s to keep %s.", strings.Join(quoteEach(block.Labels[:last]), " and "), quote(block.Labels[last]))
 	case sweep.NotDispatched:
 		switch {
 		case len(v.Settings.Follow) > 0:
@@ -40,11 +40,11 @@ func (v SweepView) explainHold() (why, cure string) {
 	case sweep.UnknownSender:
 		return fmt.Sprintf("It is not known who applied %s.", label), again
 	case sweep.NotWriter:
-		return fmt.Sprintf("%s was applied by %s, who has no write access.", label, quote(hold.Actor)), again
+		return fmt.Sprintf("%s was applied by %s, who has no write access.", label, quote(block.Actor)), again
 	case sweep.Retargeted:
 		return fmt.Sprintf("%s was applied while the pull request was aimed at another branch.", label), again
 	case sweep.ForkMoved:
-		return fmt.Sprintf("On a fork, %s covers only the commit that it was applied to (%s), and there was a push since.", label, Short(hold.Detail)), again
+		return fmt.Sprintf("On a fork, %s covers only the commit that it was applied to (%s), and there was a push since.", label, Short(block.Detail)), again
 	case sweep.ForkUnknown:
 		return fmt.Sprintf("On a fork, %s covers only the commit that it was applied to, and it is not known which that was.", label), again
 	case sweep.ForkReopened:
@@ -63,10 +63,10 @@ func (v SweepView) explainHold() (why, cure string) {
 	case sweep.Skipped:
 		return "The head commit's message has `[skip-sweep]`.", "Push a commit without it to start the sweep."
 	case sweep.TooManyJobs:
-		return fmt.Sprintf("The sweep has %s, and `sweep.max-jobs` is %d.", plural(hold.Jobs, "job"), v.Settings.MaxJobs),
+		return fmt.Sprintf("The sweep has %s, and `sweep.max-jobs` is %d.", plural(block.Jobs, "job"), v.Settings.MaxJobs),
 			"Select fewer points, or have a maintainer comment `/sweep waive max-jobs REASON`."
 	case sweep.BadWorkflow:
-		return hold.Detail, "A maintainer must mend the workflow or the settings on the default branch."
+		return block.Detail, "A maintainer must mend the workflow or the settings on the default branch."
 	case sweep.Unreviewed:
 		return "A sweep needs a review made with sound settings.", ""
 	case sweep.Closed:
@@ -76,14 +76,14 @@ func (v SweepView) explainHold() (why, cure string) {
 
 // Next is the step that the sweep calls for, or "" when the findings decide.
 func (v SweepView) Next(failed bool) string {
-	_, cure := v.explainHold()
+	_, cure := v.explainBlock()
 	s := v.Standing()
 	switch {
-	case cure != "" && (v.Hold.Kind == sweep.Errors && s == nil || v.Unmet && s != nil || v.Hold.Kind == sweep.TwoLabels):
+	case cure != "" && (v.Block.Reason == sweep.Errors && s == nil || v.Unmet && s != nil || v.Block.Reason == sweep.TwoLabels):
 		return cure
 	case failed:
 		return ""
-	case s != nil && (!s.Released || s.Green()):
+	case s != nil && (!s.Superseded || s.Green()):
 		return v.nextAfter(s)
 	}
 	return cure
@@ -100,8 +100,8 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return "Nothing to do: every failure was infrastructure, so the failed jobs are being rerun."
 	case s.Live():
 		return "Wait for the sweep. A push that changes nothing for it, such as a docs fix or a merge from main, keeps it."
-	case s.Released && !s.Green():
-		_, cure := v.explainHold()
+	case s.Superseded && !s.Green():
+		_, cure := v.explainBlock()
 		return cure
 	case s.Green() && (s.Mode.Trim || s.CutDown()):
 		return "This was not a full sweep. Change the labels to run all of it."
@@ -119,7 +119,7 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return "The workload failed, so a rerun will not help. Fix it and push."
 	case has(config.BrokenRunner):
 		return "Have the runner's owner mend it, then comment `/sweep rerun`."
-	case s.Outcome == sweep.Failed && !s.Attempt().Mendable():
+	case s.Outcome == sweep.Failed && !s.Attempt().Retryable():
 		return "Read the run's log. If the cause lies outside this change, comment `/sweep rerun`."
 	}
 	return "Comment `/sweep rerun` to run the jobs that did not pass."

@@ -15,9 +15,9 @@ var statusIcons = map[signoff.Status]string{
 // SignOffTitle says in a few plain words where the sign-off stands.
 func SignOffTitle(result signoff.Result) string {
 	var signers []string
-	for _, signature := range result.Signatures {
-		if signature.Verdict == result.Verdict && len(signers) < 5 {
-			signers = append(signers, signature.Signer)
+	for _, signOff := range result.SignOffs {
+		if signOff.Verdict == result.Verdict && len(signers) < 5 {
+			signers = append(signers, signOff.Signer)
 		}
 	}
 	names := strings.Join(signers, ", ")
@@ -26,7 +26,7 @@ func SignOffTitle(result signoff.Result) string {
 		return "Waiting for a code owner's sign-off"
 	case result.Verdict == signoff.Passed:
 		return "Signed off by " + names
-	case result.Verdict == signoff.Waiting && result.Signatures[0].Problem == "":
+	case result.Verdict == signoff.Waiting && result.SignOffs[0].Problem == "":
 		return "Signed by " + names + "; waiting for the sweep"
 	case result.Verdict == signoff.Waiting:
 		return "Verifying an edit"
@@ -40,25 +40,25 @@ func SignOffTitle(result signoff.Result) string {
 
 // SignOffDetails is the body of the sign-off's check.
 func SignOffDetails(result signoff.Result, templatePath string) string {
-	if len(result.Signatures) == 0 {
-		return defuse("A code owner fills in the checklist from " + quote(templatePath) + ", and posts it as a comment or a review.")
+	if len(result.SignOffs) == 0 {
+		return escapeMarkers("A code owner fills in the checklist from " + quote(templatePath) + ", and posts it as a comment or a review.")
 	}
 	var blocks []string
-	for _, s := range result.Signatures {
+	for _, s := range result.SignOffs {
 		blocks = append(blocks, fmt.Sprintf("#### %s by %s: %s", Link("Sign-off", s.URL), quote(s.Signer), s.Verdict))
 		if s.Problem != "" {
 			blocks = append(blocks, describeProblem(s))
 			continue
 		}
-		blocks = append(blocks, describeLines(s.Lines, func(signoff.Line) int { return 10 }))
+		blocks = append(blocks, describeCriteria(s.Criteria, func(signoff.Criterion) int { return 10 }))
 		if len(s.Attested) > 0 {
 			blocks = append(blocks, "<details><summary>Attested by the signer, not verified</summary>", "- "+strings.Join(quoteEach(s.Attested), "\n- "), "</details>")
 		}
 	}
-	return clip(defuse(paragraphs(blocks...)))
+	return clip(escapeMarkers(paragraphs(blocks...)))
 }
 
-func describeProblem(s signoff.Signature) string {
+func describeProblem(s signoff.SignOff) string {
 	text := s.Problem
 	if len(s.Changes) > 0 {
 		text += " Changed: " + strings.Join(s.Changes, "; ") + "."
@@ -69,20 +69,20 @@ func describeProblem(s signoff.Signature) string {
 	return text + " Please post the checklist again, as a new comment or review."
 }
 
-// describeLines gives each line as many pieces of its evidence as shown says.
-func describeLines(lines []signoff.Line, shown func(signoff.Line) int) string {
+// describeCriteria gives each criterion as many pieces of its evidence as shown says.
+func describeCriteria(lines []signoff.Criterion, shown func(signoff.Criterion) int) string {
 	var items []string
-	for _, line := range lines {
-		items = append(items, "- "+statusIcons[line.Status]+" "+line.Text)
-		count := min(len(line.Evidence), shown(line))
-		for _, evidence := range line.Evidence[:count] {
+	for _, c := range lines {
+		items = append(items, "- "+statusIcons[c.Status]+" "+c.Text)
+		count := min(len(c.Evidence), shown(c))
+		for _, evidence := range c.Evidence[:count] {
 			item := "  - " + evidence.Text
 			if evidence.URL != "" {
 				item += " (" + Link("link", evidence.URL) + ")"
 			}
 			items = append(items, item)
 		}
-		if rest := len(line.Evidence) - count; rest > 0 && count > 0 {
+		if rest := len(c.Evidence) - count; rest > 0 && count > 0 {
 			items = append(items, fmt.Sprintf("  - and %d more", rest))
 		}
 	}
@@ -90,18 +90,18 @@ func describeLines(lines []signoff.Line, shown func(signoff.Line) int) string {
 }
 
 // SignOffVerdict tells a signer what became of their sign-off, and what is left to do.
-func SignOffVerdict(s signoff.Signature, head string) string {
+func SignOffVerdict(s signoff.SignOff, head string) string {
 	subject := "@" + s.Signer + " Your " + Link("sign-off", s.URL)
 	if s.Problem != "" {
 		state := map[signoff.Verdict]string{signoff.Stale: " is stale. ", signoff.Unverified: " could not be verified. "}[s.Verdict]
-		return clip(defuse(subject + state + describeProblem(s)))
+		return clip(escapeMarkers(subject + state + describeProblem(s)))
 	}
-	notable := slices.DeleteFunc(slices.Clone(s.Lines), func(line signoff.Line) bool {
-		settled := line.Status == signoff.Holds || line.Status == signoff.Pending
-		return line.Status == signoff.NotApplicable || s.Verdict != signoff.Passed && settled
+	notable := slices.DeleteFunc(slices.Clone(s.Criteria), func(c signoff.Criterion) bool {
+		settled := c.Status == signoff.Holds || c.Status == signoff.Pending
+		return c.Status == signoff.NotApplicable || s.Verdict != signoff.Passed && settled
 	})
-	lines := describeLines(notable, func(line signoff.Line) int {
-		if line.Status == signoff.Holds && line.ID != "sweep" {
+	lines := describeCriteria(notable, func(c signoff.Criterion) int {
+		if c.Status == signoff.Holds && c.ID != "sweep" {
 			return 0
 		}
 		return 20
@@ -112,17 +112,17 @@ func SignOffVerdict(s signoff.Signature, head string) string {
 		if len(s.Attested) > 0 {
 			attested = fmt.Sprintf("Attested by you, not verified: %s, listed in the check.", plural(len(s.Attested), "item"))
 		}
-		return clip(defuse(paragraphs(subject+" passes for "+Short(head)+".", lines, attested)))
+		return clip(escapeMarkers(paragraphs(subject+" passes for "+Short(head)+".", lines, attested)))
 	case signoff.Rejected:
-		return clip(defuse(paragraphs(subject+" is rejected for now. It is verified again when you edit it or any of this changes:", lines)))
+		return clip(escapeMarkers(paragraphs(subject+" is rejected for now. It is verified again when you edit it or any of this changes:", lines)))
 	default:
-		return clip(defuse(paragraphs(subject+" could not be verified:", lines)))
+		return clip(escapeMarkers(paragraphs(subject+" could not be verified:", lines)))
 	}
 }
 
 // SignOffHint tells someone that their checklist does not count.
 func SignOffHint(hint signoff.Hint, phrase string) string {
-	return defuse(fmt.Sprintf("@%s Your %s is not taken as a sign-off, which must have this line, outside any code block: %s. If it is meant as one, please edit it.",
+	return escapeMarkers(fmt.Sprintf("@%s Your %s is not taken as a sign-off, which must have this c, outside any code block: %s. If it is meant as one, please edit it.",
 		hint.Author, Link("checklist", hint.URL), quote(phrase)))
 }
 

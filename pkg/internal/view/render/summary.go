@@ -41,8 +41,8 @@ type View struct {
 	Footer string
 }
 
-// Standing returns the findings that nobody waived.
-func (v View) Standing() []review.Finding {
+// Unwaived returns the findings that nobody waived.
+func (v View) Unwaived() []review.Finding {
 	var standing []review.Finding
 	for _, finding := range v.Report.Findings {
 		if v.Waived[finding.ID] == "" {
@@ -61,7 +61,7 @@ func (v View) State() string {
 }
 
 func (v View) worst() config.Level {
-	if standing := v.Standing(); len(standing) > 0 {
+	if standing := v.Unwaived(); len(standing) > 0 {
 		return standing[0].Severity
 	}
 	return config.Off
@@ -72,11 +72,11 @@ func (v View) Verdict() string {
 	if !v.Report.Relevant {
 		return "Nothing to review"
 	}
-	verdict := tally(v.Standing())
+	verdict := tally(v.Unwaived())
 	if v.worst().Below(config.Warning) {
 		verdict = strings.TrimSuffix("No mistakes found, "+verdict, ", ")
 	}
-	if waived := len(v.Report.Findings) - len(v.Standing()); waived > 0 {
+	if waived := len(v.Report.Findings) - len(v.Unwaived()); waived > 0 {
 		verdict += fmt.Sprintf(", %d waived", waived)
 	}
 	return verdict
@@ -148,7 +148,7 @@ type summaryData struct {
 // Summary writes the summary comment, within GitHub's size limit.
 func Summary(v View) string {
 	if !v.Report.Relevant {
-		return defuse(paragraphs(append([]string{"This change touches neither the matrix nor the changelog."}, v.Sections...)...)) + "\n"
+		return escapeMarkers(paragraphs(append([]string{"This change touches neither the matrix nor the changelog."}, v.Sections...)...)) + "\n"
 	}
 	data := summaryData{
 		View: v, Sentences: Describe(v.Report), Icon: "✅", Runners: Loads(v.Report.Plan.Jobs()),
@@ -210,14 +210,14 @@ func clip(text string) string {
 }
 
 // A zero-width space keeps text from passing for a marker, even to a plain search.
-var defuse = strings.NewReplacer("<!--", "<\u200b!--").Replace
+var escapeMarkers = strings.NewReplacer("<!--", "<\u200b!--").Replace
 
 func execute[T any](name string, data T) string {
 	var out strings.Builder
 	if err := templates().ExecuteTemplate(&out, name, data); err != nil {
 		panic(err) // the templates are ours, and tested
 	}
-	return defuse(out.String())
+	return escapeMarkers(out.String())
 }
 
 var templates = sync.OnceValue(func() *template.Template {

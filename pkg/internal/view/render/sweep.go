@@ -21,7 +21,7 @@ type SweepView struct {
 
 // Standing returns the sweep that still counts for the head, or nil.
 func (v SweepView) Standing() *sweep.Sweep {
-	if v.Sweep == nil || v.Sweep.Released && !v.Sweep.Green() && v.Hold.Kind != sweep.NoLabel && v.Hold.Kind != sweep.Closed {
+	if v.Sweep == nil || v.Sweep.Superseded && !v.Sweep.Green() && v.Block.Reason != sweep.NoLabel && v.Block.Reason != sweep.Closed {
 		return nil
 	}
 	return v.Sweep
@@ -34,7 +34,7 @@ func (v SweepView) Title() string {
 	case s == nil && v.NothingToRun:
 		return "Nothing to run"
 	case s == nil:
-		return holdTitle(v.Hold.Kind)
+		return blockTitle(v.Block.Reason)
 	case s.Stopping():
 		return "Cancelling"
 	case s.Outcome != "" && s.Rerun != nil:
@@ -72,7 +72,7 @@ func (v SweepView) Title() string {
 	return "Running: " + progress
 }
 
-func holdTitle(kind sweep.HoldKind) string {
+func blockTitle(kind sweep.BlockReason) string {
 	switch kind {
 	case sweep.NoLabel:
 		return "Waiting for a sweep label"
@@ -92,7 +92,7 @@ func (v SweepView) Section() string {
 	if s := v.Standing(); s != nil {
 		lines = append(lines, v.headline(s), describeFailures(s))
 	}
-	if why, _ := v.explainHold(); why != "" && v.Standing() == nil {
+	if why, _ := v.explainBlock(); why != "" && v.Standing() == nil {
 		lines = append(lines, "**Sweep:** Nothing ran. "+why)
 	} else if why != "" && v.Unmet {
 		lines = append(lines, "What the labels now ask for has not started. "+why)
@@ -107,14 +107,14 @@ func (v SweepView) headline(s *sweep.Sweep) string {
 
 // Details is the body of the sweep's check.
 func (v SweepView) Details() string {
-	why, cure := v.explainHold()
+	why, cure := v.explainBlock()
 	switch s := v.Standing(); {
 	case s != nil:
-		return defuse(paragraphs(v.describeRun(s), describeFailures(s), v.nextAfter(s)))
+		return escapeMarkers(paragraphs(v.describeRun(s), describeFailures(s), v.nextAfter(s)))
 	case v.NothingToRun:
 		return "This change selects no point and no eval, so it needs no sweep."
 	}
-	return defuse(cmp.Or(paragraphs(why, cure), "A sweep has not run on this commit."))
+	return escapeMarkers(cmp.Or(paragraphs(why, cure), "A sweep has not run on this commit."))
 }
 
 func paragraphs(texts ...string) string {

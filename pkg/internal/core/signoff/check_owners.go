@@ -32,14 +32,14 @@ func (f Facts) ownsNothing(s Signer) bool {
 	return owned
 }
 
-// ownersLine checks that the signer and the partners own the changed paths between them.
-func (f Facts) ownersLine(s Signer, partners []Signer) Line {
+// checkOwners checks that the signer and the partners own the changed paths between them.
+func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 	const id = "owners"
 	if why := f.barred(s); why != "" {
-		return line(id, Fails, nil, "%s", why)
+		return criterion(id, Fails, nil, "%s", why)
 	}
 	if f.Owners.Problem != "" {
-		return line(id, Unknown, nil, "Could not verify who owns the changed paths. CODEOWNERS cannot be read: %s.", f.Owners.Problem)
+		return criterion(id, Unknown, nil, "Could not verify who owns the changed paths. CODEOWNERS cannot be read: %s.", f.Owners.Problem)
 	}
 	if f.ownsNothing(s) {
 		partners = nil
@@ -73,13 +73,13 @@ func (f Facts) ownersLine(s Signer, partners []Signer) Line {
 	}
 	switch {
 	case len(unowned) > 0:
-		return line(id, Fails, append(unowned, skipped...), "Not every changed path has a sign-off from one of its owners.")
+		return criterion(id, Fails, append(unowned, skipped...), "Not every changed path has a sign-off from one of its owners.")
 	case len(doubted) > 0:
-		return line(id, Unknown, append(doubted, skipped...), "Could not verify who owns some paths: %s.", doubt)
+		return criterion(id, Unknown, append(doubted, skipped...), "Could not verify who owns some paths: %s.", doubt)
 	case len(skipped) > 0:
-		return line(id, Warns, append(skipped, covered...), "%s has write access and is not the author, but CODEOWNERS has a mistake.", quote(s.Author))
+		return criterion(id, Warns, append(skipped, covered...), "%s has write access and is not the author, but CODEOWNERS has a mistake.", quote(s.Author))
 	case len(covered) == 0:
-		return line(id, Holds, nil, "%s has write access and is not the author. No changed path has an owner.", quote(s.Author))
+		return criterion(id, Holds, nil, "%s has write access and is not the author. No changed path has an owner.", quote(s.Author))
 	}
-	return line(id, Holds, covered, "%s has write access and is not the author, and every changed path has an owner's sign-off.", quote(s.Author))
+	return criterion(id, Holds, covered, "%s has write access and is not the author, and every changed path has an owner's sign-off.", quote(s.Author))
 }

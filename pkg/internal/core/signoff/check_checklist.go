@@ -44,10 +44,10 @@ func (item templateItem) about(test func(topic) bool) bool {
 	return slices.ContainsFunc(topics, func(t topic) bool { return t.mention.MatchString(item.topic) && test(t) })
 }
 
-func (f Facts) checklistLine(s Signer) Line {
+func (f Facts) checkChecklist(s Signer) Criterion {
 	const id = "checklist"
 	if f.Template.Problem != "" {
-		return line(id, Unknown, nil, "Could not verify the checklist. The template %s cannot be read: %s.", quote(f.TemplatePath), f.Template.Problem)
+		return criterion(id, Unknown, nil, "Could not verify the checklist. The template %s cannot be read: %s.", quote(f.TemplatePath), f.Template.Problem)
 	}
 	var missing, unticked, idle []Evidence
 	for i, item := range f.Template.items {
@@ -63,15 +63,15 @@ func (f Facts) checklistLine(s Signer) Line {
 	}
 	switch total := len(f.Template.items); {
 	case len(missing) > 0:
-		return line(id, Fails, missing, "The checklist lacks %d of the template's %d items. Copy the current one from %s.", len(missing), total, quote(f.TemplatePath))
+		return criterion(id, Fails, missing, "The checklist lacks %d of the template's %d items. Copy the current one from %s.", len(missing), total, quote(f.TemplatePath))
 	case len(unticked) > 0 && s.ticks() == 0:
-		return line(id, Fails, nil, "No box is ticked. Tick those that hold.")
+		return criterion(id, Fails, nil, "No box is ticked. Tick those that hold.")
 	case len(unticked) > 0 && len(s.reasons()) == 0:
-		return line(id, Fails, unticked, "Not every box is ticked, and the detail section does not say why. Tick them, or give the reason there.")
+		return criterion(id, Fails, unticked, "Not every box is ticked, and the detail section does not say why. Tick them, or give the reason there.")
 	case len(unticked) > 0:
-		return line(id, Holds, append(unticked, idle...), "The checklist has all %d items, with words in the detail section for those that are unticked.", total)
+		return criterion(id, Holds, append(unticked, idle...), "The checklist has all %d items, with words in the detail section for those that are unticked.", total)
 	default:
-		return line(id, Holds, idle, "The checklist has all %d items, and each that applies is ticked.", total)
+		return criterion(id, Holds, idle, "The checklist has all %d items, and each that applies is ticked.", total)
 	}
 }
 

@@ -5,30 +5,30 @@ import (
 	"time"
 )
 
-// ActKind says what someone did.
-type ActKind string
+// EventKind says what someone did.
+type EventKind string
 
-// The kinds of act.
+// The kinds of event.
 const (
-	Labeled    ActKind = "labeled"
-	Unlabeled  ActKind = "unlabeled"
-	Pushed     ActKind = "pushed"
-	Retargeted ActKind = "retargeted"
-	Closed     ActKind = "closed"
-	Commented  ActKind = "commented"
-	Edited     ActKind = "edited"
-	Pressed    ActKind = "pressed" // a button on a check
+	Labeled    EventKind = "labeled"
+	Unlabeled  EventKind = "unlabeled"
+	Pushed     EventKind = "pushed"
+	Retargeted EventKind = "retargeted"
+	Closed     EventKind = "closed"
+	Commented  EventKind = "commented"
+	Edited     EventKind = "edited"
+	Pressed    EventKind = "pressed" // a button on a check
 )
 
-// Act is something that a person did. It is all that is taken from an event,
+// Event is something that a person did. It is all that is taken from an event,
 // because nothing else says who did it, and at which commit.
-type Act struct {
-	Kind  ActKind   `json:"kind"`
+type Event struct {
+	Kind  EventKind `json:"kind"`
 	At    time.Time `json:"at"`
 	Actor string    `json:"actor"`
 	// Head is the commit that it was done at, or "" when that is not known.
 	Head      string    `json:"head,omitempty"`
-	Target    string    `json:"target,omitempty"`
+	BaseRef   string    `json:"target,omitempty"`
 	Label     string    `json:"label,omitempty"`
 	CommentID int64     `json:"comment_id,omitempty"`
 	Commands  []Command `json:"commands,omitempty"`
@@ -40,9 +40,9 @@ type Act struct {
 	Text string `json:"text,omitempty"`
 	Body string `json:"body,omitempty"`
 
-	// Access is the actor's, looked up when the act is worked on.
+	// Access is the actor's, looked up when the event is worked on.
 	Access Access `json:"-"`
-	// Recovered is set for an act that was read from GitHub's log, not delivered.
+	// Recovered is set for an event that was read from GitHub's log, not delivered.
 	Recovered bool `json:"-"`
 }
 

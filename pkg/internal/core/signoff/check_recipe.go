@@ -49,7 +49,7 @@ var (
 )
 
 // RecipePulls returns those that the form links, on github.com or on the repository's own host.
-func (f Form) RecipePulls(settings config.Settings, repoURL string) []RecipePull {
+func (f Checklist) RecipePulls(settings config.Settings, repoURL string) []RecipePull {
 	var matches [][]string
 	for _, address := range f.addresses {
 		if link, err := url.Parse(address); err == nil && (strings.EqualFold(strings.TrimPrefix(link.Host, "www."), "github.com") || strings.HasPrefix(repoURL, "https://"+link.Host+"/")) {
@@ -70,7 +70,7 @@ func (f Form) RecipePulls(settings config.Settings, repoURL string) []RecipePull
 }
 
 // recipePages returns the links to a page of a recipe site, other than its front page.
-func (f Form) recipePages(settings config.Settings) []Evidence {
+func (f Checklist) recipePages(settings config.Settings) []Evidence {
 	var pages []Evidence
 	for _, address := range f.addresses {
 		for _, site := range settings.SignOff.RecipePages {
@@ -93,10 +93,10 @@ func (f Facts) otherEngine(link string) bool {
 	return vllm && !sglang && !uses("vllm") || sglang && !vllm && !uses("sglang")
 }
 
-func (f Facts) recipeLine(group []Signer) Line {
+func (f Facts) checkRecipe(group []Signer) Criterion {
 	const id = "recipe"
 	if !NeedsRecipe(f.Report) {
-		return line(id, NotApplicable, nil, "The change has no single-node vLLM or SGLang point, so it needs no recipe link.")
+		return criterion(id, NotApplicable, nil, "The change has no single-node vLLM or SGLang point, so it needs no recipe link.")
 	}
 	var pages, evidence []Evidence
 	states, awaited := map[PullState]bool{}, false
@@ -115,16 +115,16 @@ func (f Facts) recipeLine(group []Signer) Line {
 	evidence = append(evidence, pages...)
 	switch published := states[Merged] || len(pages) > 0; {
 	case awaited || states[Open] && !published:
-		return line(id, Fails, evidence, "A linked recipe pull request is not merged. The sign-off is looked at again when it is.")
+		return criterion(id, Fails, evidence, "A linked recipe pull request is not merged. The sign-off is looked at again when it is.")
 	case published && (states[Open] || !states[Merged] && len(states) > 0):
-		return line(id, Warns, evidence, "A published recipe is linked, but so is a pull request that is not known to be merged.")
+		return criterion(id, Warns, evidence, "A published recipe is linked, but so is a pull request that is not known to be merged.")
 	case states[Merged]:
-		return line(id, Holds, evidence, "The linked recipe pull request is merged.")
+		return criterion(id, Holds, evidence, "The linked recipe pull request is merged.")
 	case published:
-		return line(id, Holds, evidence, "A published recipe page is linked.")
+		return criterion(id, Holds, evidence, "A published recipe page is linked.")
 	case states[""]:
-		return line(id, Unknown, evidence, "Could not verify that the linked recipe pull request is merged.")
+		return criterion(id, Unknown, evidence, "Could not verify that the linked recipe pull request is merged.")
 	}
-	return line(id, Fails, evidence, "A single-node vLLM or SGLang change needs a link, in the sign-off, to its engine's published recipe page or to a merged pull request in %s.",
+	return criterion(id, Fails, evidence, "A single-node vLLM or SGLang change needs a link, in the sign-off, to its engine's published recipe page or to a merged pull request in %s.",
 		strings.Join(quoteEach(f.Settings.RecipeRepos()), " or "))
 }

@@ -13,8 +13,8 @@ import (
 // A finding of these rules needs a person's word, whatever its level.
 var needsReason = []string{"image-origin", "engine-patch", "model-retired"}
 
-// reviewLine takes reasons from the detail sections of all who sign together.
-func (f Facts) reviewLine(group []Signer) Line {
+// checkReview takes reasons from the detail sections of all who sign together.
+func (f Facts) checkReview(group []Signer) Criterion {
 	const id = "review"
 	reasoned := slices.IndexFunc(group, func(s Signer) bool { return len(s.reasons()) > 0 })
 	var errs, unexplained, settled []Evidence
@@ -35,16 +35,16 @@ func (f Facts) reviewLine(group []Signer) Line {
 	}
 	switch {
 	case len(errs) > 0:
-		return line(id, Fails, append(errs, unexplained...), "The review has errors. They must be fixed or waived.")
+		return criterion(id, Fails, append(errs, unexplained...), "The review has errors. They must be fixed or waived.")
 	case len(unexplained) > 0:
-		return line(id, Fails, unexplained, "Some findings need a reason in the detail section, or `/sweep waive RULE REASON`. An ignore comment is no waiver.")
+		return criterion(id, Fails, unexplained, "Some findings need a reason in the detail section, or `/sweep waive RULE REASON`. An ignore comment is no waiver.")
 	case !f.Report.Changelog.AppendOnly:
-		return line(id, Holds, settled, "The review has no unwaived error.")
+		return criterion(id, Holds, settled, "The review has no unwaived error.")
 	}
 	if proof, holds := appendOnlyProof(f.Report); holds {
-		return line(id, Holds, settled, "The review has no unwaived error. %s", proof)
+		return criterion(id, Holds, settled, "The review has no unwaived error. %s", proof)
 	}
-	return line(id, Warns, settled, "The review has no unwaived error, but the change is not proved to be append-only.")
+	return criterion(id, Warns, settled, "The review has no unwaived error, but the change is not proved to be append-only.")
 }
 
 func appendOnlyProof(r *review.Report) (proof string, holds bool) {

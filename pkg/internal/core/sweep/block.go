@@ -10,34 +10,34 @@ import (
 // maxJobsRule is the name under which sweep.max-jobs is waived.
 const maxJobsRule = "max-jobs"
 
-// HoldKind is a reason not to start a sweep.
-type HoldKind string
+// BlockReason is a reason not to start a sweep.
+type BlockReason string
 
 // The reasons.
 const (
-	Closed        HoldKind = "closed"
-	Unreviewed    HoldKind = "unreviewed"
-	NoLabel       HoldKind = "no-label"
-	TwoLabels     HoldKind = "two-labels"
-	NotDispatched HoldKind = "not-dispatched" // the settings leave this pull request to another workflow
-	UnknownSender HoldKind = "unknown-sender"
-	NotWriter     HoldKind = "not-writer"
-	Retargeted    HoldKind = "retargeted"
-	ForkMoved     HoldKind = "fork-moved"
-	ForkUnknown   HoldKind = "fork-unknown" // it is not known which commit was labelled
-	ForkReopened  HoldKind = "fork-reopened"
-	Dormant       HoldKind = "dormant" // the label is from before dispatching was turned on
-	Draft         HoldKind = "draft"
-	Errors        HoldKind = "errors"
-	NothingToRun  HoldKind = "nothing-to-run"
-	Skipped       HoldKind = "skipped"
-	TooManyJobs   HoldKind = "too-many-jobs"
-	BadWorkflow   HoldKind = "bad-workflow"
+	Closed        BlockReason = "closed"
+	Unreviewed    BlockReason = "unreviewed"
+	NoLabel       BlockReason = "no-label"
+	TwoLabels     BlockReason = "two-labels"
+	NotDispatched BlockReason = "not-dispatched" // the settings leave this pull request to another workflow
+	UnknownSender BlockReason = "unknown-sender"
+	NotWriter     BlockReason = "not-writer"
+	Retargeted    BlockReason = "retargeted"
+	ForkMoved     BlockReason = "fork-moved"
+	ForkUnknown   BlockReason = "fork-unknown" // it is not known which commit was labelled
+	ForkReopened  BlockReason = "fork-reopened"
+	Dormant       BlockReason = "dormant" // the label is from before dispatching was turned on
+	Draft         BlockReason = "draft"
+	Errors        BlockReason = "errors"
+	NothingToRun  BlockReason = "nothing-to-run"
+	Skipped       BlockReason = "skipped"
+	TooManyJobs   BlockReason = "too-many-jobs"
+	BadWorkflow   BlockReason = "bad-workflow"
 )
 
-// Hold is why no sweep starts. Its Kind is "" when one may.
-type Hold struct {
-	Kind   HoldKind
+// Block is why no sweep starts. Its Kind is "" when one may.
+type Block struct {
+	Reason BlockReason
 	Labels []string // those that it is about; for TwoLabels, the one to keep is last
 	Actor  string
 	Jobs   int
@@ -46,7 +46,7 @@ type Hold struct {
 
 // request returns what the labels ask for, and what stands in its way. The
 // request has a Label whenever there is just one.
-func (d *decider) request() (Request, Hold) {
+func (d *decider) request() (Request, Block) {
 	request := Request{Modifiers: d.modifiers(func(name string) bool { return d.Labels[name].InForce })}
 	names := d.sweepLabels()
 	if len(names) == 1 {
@@ -61,66 +61,66 @@ func (d *decider) request() (Request, Hold) {
 	}
 	switch {
 	case !d.Pull.Open || !d.Served:
-		return request, Hold{Kind: Closed}
+		return request, Block{Reason: Closed}
 	case d.Review == nil:
-		return request, Hold{Kind: Unreviewed}
+		return request, Block{Reason: Unreviewed}
 	case len(names) == 0:
-		return request, Hold{Kind: NoLabel}
+		return request, Block{Reason: NoLabel}
 	case len(names) > 1:
-		return request, Hold{Kind: TwoLabels, Labels: names}
+		return request, Block{Reason: TwoLabels, Labels: names}
 	case !d.Settings.Dispatches(d.Pull.Fork):
-		return request, Hold{Kind: NotDispatched, Labels: names}
+		return request, Block{Reason: NotDispatched, Labels: names}
 	}
-	if hold := d.trustHold(request.Label); hold.Kind != "" {
-		return request, hold
+	if block := d.approvalBlock(request.Label); block.Reason != "" {
+		return request, block
 	}
-	hold := d.changeHold(request)
-	hold.Labels = names
-	return request, hold
+	block := d.changeBlock(request)
+	block.Labels = names
+	return request, block
 }
 
-// trustHold checks that the labels are a writer's word, about this commit.
-func (d *decider) trustHold(name string) Hold {
+// approvalBlock checks that the labels are a writer's word, about this commit.
+func (d *decider) approvalBlock(name string) Block {
 	label := d.Labels[name]
-	hold := Hold{Labels: []string{name}, Actor: label.Actor}
+	block := Block{Labels: []string{name}, Actor: label.Actor}
 	switch {
 	case !label.On:
-		hold.Kind = UnknownSender
+		block.Reason = UnknownSender
 	case !label.Writer:
-		hold.Kind = NotWriter
-	case label.Void != "":
-		hold.Kind, hold.Detail = label.Void, label.Head
+		block.Reason = NotWriter
+	case label.InvalidReason != "":
+		block.Reason, block.Detail = label.InvalidReason, label.Head
 	case d.Pull.Fork && label.Head == "":
-		hold.Kind = ForkUnknown
+		block.Reason = ForkUnknown
 	default:
 		// Its event is on its way; starting now would mean starting twice.
 		for _, modifier := range slices.Sorted(maps.Keys(d.Settings.Modifiers)) {
 			if d.Pull.HasLabel(modifier) && !d.Labels[modifier].On {
-				return Hold{Kind: UnknownSender, Labels: []string{modifier}}
+				return Block{Reason: UnknownSender, Labels: []string{modifier}}
 			}
 		}
 	}
-	return hold
+	return block
 }
 
-func (d *decider) changeHold(request Request) Hold {
+func (d *decider) changeBlock(request Request) Block {
 	jobs := d.Review.size(request).Jobs
 	switch {
 	case d.Pull.Draft && !d.Settings.Drafts:
-		return Hold{Kind: Draft}
+		return Block{Reason: Draft}
 	case d.Review.Partial || d.hasErrors():
-		return Hold{Kind: Errors}
+		return Block{Reason: Errors}
 	case jobs == 0 && !d.Review.HasEvals:
-		return Hold{Kind: NothingToRun}
+		return Block{Reason: NothingToRun}
 	case d.Review.Skip:
-		return Hold{Kind: Skipped}
+		return Block{Reason: Skipped}
 	case d.overCap(jobs):
-		return Hold{Kind: TooManyJobs, Jobs: jobs}
+		return Block{Reason: TooManyJobs, Jobs: jobs}
 	}
 	if problem := d.Workflow.problem(d.Settings, request); problem != "" {
-		return Hold{Kind: BadWorkflow, Detail: problem}
+		return Block{Reason: BadWorkflow, Detail: problem}
 	}
-	return Hold{}
+	return Block{}
 }
 
 func (d *decider) hasErrors() bool {
@@ -140,7 +140,7 @@ type Status struct {
 	// Sweep speaks for the head. It is nil when there is none.
 	Sweep   *Sweep
 	Request Request
-	Hold    Hold
+	Block   Block
 	// Unmet is set when the labels ask for something that Sweep is not.
 	Unmet bool
 	// NothingToRun is set when the change selects no point and no eval.
@@ -163,10 +163,10 @@ type IgnoredLabel struct {
 func Describe(state State, facts Facts) Status {
 	d := &decider{Facts: facts, State: state.Clone()}
 	status := Status{Settings: d.Settings, Head: d.Pull.Head, Fork: d.Pull.Fork, Sweep: d.current()}
-	status.Request, status.Hold = d.request()
+	status.Request, status.Block = d.request()
 	status.NothingToRun = d.nothingToRun()
-	status.Unmet = status.Sweep == nil || status.Hold.Kind == TwoLabels || status.Request.Label != "" && !status.Sweep.sameWork(status.Request)
-	if status.Sweep != nil && !status.Sweep.Followed {
+	status.Unmet = status.Sweep == nil || status.Block.Reason == TwoLabels || status.Request.Label != "" && !status.Sweep.sameWork(status.Request)
+	if status.Sweep != nil && !status.Sweep.External {
 		status.Unsupported = d.Workflow.unsupported(d.Settings, status.Sweep.Request)
 	}
 	if d.Settings.Dispatches(d.Pull.Fork) {

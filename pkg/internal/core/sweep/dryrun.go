@@ -5,31 +5,31 @@ import (
 	"slices"
 )
 
-// Rehearsed turns a decision into that of a dry run, which has no actions and
+// AsDryRun turns a decision into that of a dry run, which has no actions and
 // leaves no intent for a later real run to carry out. token is Facts.Token.
-func (d Decision) Rehearsed(token string) Decision {
+func (d Decision) AsDryRun(token string) Decision {
 	state := d.State.Clone()
 	state.Replies = nil
 	for i := range state.Sweeps {
 		sweep := &state.Sweeps[i]
-		if sweep.Token == token {
+		if sweep.CorrelationID == token {
 			// Whatever runs the sweeps during the trial has answered this label.
 			label := state.Labels[sweep.Label]
-			label.Void, label.Head = Dormant, sweep.Head
+			label.InvalidReason, label.Head = Dormant, sweep.Head
 			state.Labels[sweep.Label] = label
-		} else if sweep.Followed {
+		} else if sweep.External {
 			if sweep.Rerun != nil {
 				sweep.AutoReruns = math.MaxInt32
 			}
 			sweep.Stop, sweep.Rerun = nil, nil
 		}
 	}
-	state.Sweeps = slices.DeleteFunc(state.Sweeps, func(sweep Sweep) bool { return sweep.Token == token })
-	records := slices.Clone(d.Records)
+	state.Sweeps = slices.DeleteFunc(state.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == token })
+	records := slices.Clone(d.Audit)
 	for i, record := range records {
 		if record.Action != "waive" && record.Action != "keep" {
 			records[i].Reason += " (dry run: not carried out)"
 		}
 	}
-	return Decision{State: state, Records: records}
+	return Decision{State: state, Audit: records}
 }

@@ -10,23 +10,23 @@ import (
 )
 
 // Review is the head's review in two forms, each JSON. Both are nil when it could not be made.
-type Review struct{ Report, Picture json.RawMessage }
+type Review struct{ Report, Chart json.RawMessage }
 
 // Part names one form of a review.
 type Part string
 
 // The forms.
 const (
-	ReportPart  Part = "report"
-	PicturePart Part = "picture"
+	ReportPart Part = "report"
+	ChartPart  Part = "picture"
 )
 
-// Dossier is all that is shown of a pull request.
-type Dossier struct {
+// PullDetail is all that is shown of a pull request.
+type PullDetail struct {
 	*Pull
 	// Review is the part that was asked for, of Memory.Status.Head. It may be nil.
-	Review  json.RawMessage
-	Records []pull.Record
+	Review json.RawMessage
+	Audit  []pull.AuditEntry
 }
 
 // RepoID finds a repository by name. Of two that had the name, it is the later.
@@ -38,21 +38,21 @@ func (s *Store) RepoID(ctx context.Context, owner, name string) (int64, error) {
 	return ids[0], err
 }
 
-// Dossier reads a pull request for people and programs to look at.
-func (s *Store) Dossier(ctx context.Context, repoID int64, number int, part Part) (d Dossier, err error) {
+// PullDetail reads a pull request for people and programs to look at.
+func (s *Store) PullDetail(ctx context.Context, repoID int64, number int, part Part) (d PullDetail, err error) {
 	if d.Pull, err = s.Load(ctx, repoID, number); err != nil {
 		return d, err
 	}
 	// The key leaves out a review that was replaced since Load.
 	reviews, err := collect(ctx, s.db, whole[[]byte], `SELECT `+string(part)+` FROM reviews WHERE repo_id = $1 AND number = $2 AND review_key = $3`,
-		repoID, number, d.Memory.Status.ReviewKey)
+		repoID, number, d.State.Status.ReviewKey)
 	if err != nil {
 		return d, err
 	}
 	if len(reviews) > 0 && len(reviews[0]) > 0 {
 		d.Review = reviews[0]
 	}
-	d.Records, err = s.records(ctx, d.Ref)
+	d.Audit, err = s.audit(ctx, d.Ref)
 	return d, err
 }
 
@@ -63,6 +63,6 @@ func saveReview(ctx context.Context, tx *sql.Tx, p *Pull) error {
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO reviews (repo_id, number, review_key, report, picture) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (repo_id, number) DO UPDATE SET review_key = $3, report = $4, picture = $5`,
-		p.Repo.ID, p.Number, p.Memory.Status.ReviewKey, plain(string(p.NewReview.Report)), plain(string(p.NewReview.Picture)))
+		p.Repo.ID, p.Number, p.State.Status.ReviewKey, plain(string(p.NewReview.Report)), plain(string(p.NewReview.Chart)))
 	return err
 }

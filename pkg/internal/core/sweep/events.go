@@ -1,0 +1,58 @@
+package sweep
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// invocation is an event that gives commands, with the head that its author could see.
+type invocation struct {
+	pull.Event
+	seen string
+}
+
+// applyEvents brings labels and heads up to date, and returns the events that give commands.
+func (d *decider) applyEvents() []invocation {
+	var orders []invocation
+	for _, event := range d.Events {
+		switch event.Kind {
+		case pull.Commented, pull.Pressed:
+			orders = append(orders, invocation{event, d.Heads.At(event.At)})
+			continue
+		case pull.Edited:
+		case pull.Closed:
+			d.ClosedAt = later(d.ClosedAt, event.At)
+		case pull.Labeled, pull.Unlabeled:
+			d.applyLabel(event)
+		case pull.Retargeted:
+			d.invalidate(Retargeted, func(label LabelState) bool { return !label.At.After(event.At) })
+			d.BaseRef = event.BaseRef
+		case pull.Pushed:
+			d.invalidate(ForkMoved, func(label LabelState) bool {
+				return d.Pull.Fork && label.Head != event.Head && label.At.Before(event.At)
+			})
+		}
+		d.Heads = d.Heads.With(event.Head, event.At)
+	}
+	if latest := d.Heads.Latest(); latest.SHA != d.Pull.Head {
+		d.Heads = d.Heads.With(d.Pull.Head, later(latest.Since, d.Pull.UpdatedAt))
+	}
+	d.settleLabels()
+	for i, o := range orders {
+		if o.Recovered { // so may the push before it have been missed
+			orders[i].seen = d.Heads.At(o.At)
+		}
+	}
+	slices.SortStableFunc(orders, func(a, b invocation) int { return cmp.Compare(a.At.Unix(), b.At.Unix()) })
+	return orders
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
