@@ -2,51 +2,40 @@ package github
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"time"
-
-	gh "github.com/google/go-github/v62/github"
-
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
-type runJSON struct {
-	ID           int64     `json:"id"`
-	DisplayTitle string    `json:"display_title"`
-	HTMLURL      string    `json:"html_url"`
-	Path         string    `json:"path"`
-	Event        string    `json:"event"`
-	HeadSHA      string    `json:"head_sha"`
-	HeadBranch   string    `json:"head_branch"`
-	Attempt      int       `json:"run_attempt"`
-	Status       string    `json:"status"`
-	Conclusion   string    `json:"conclusion"`
-	CreatedAt    time.Time `json:"created_at"`
-	UpdatedAt    time.Time `json:"updated_at"`
+// Run is a workflow run.
+type Run struct {
+	ID         int64     `json:"id"`
+	Title      string    `json:"display_title"`
+	URL        string    `json:"html_url"`
+	Path       string    `json:"path"`
+	Event      string    `json:"event"`
+	Head       string    `json:"head_sha"`
+	Branch     string    `json:"head_branch"`
+	Attempt    int       `json:"run_attempt"`
+	Status     string    `json:"status"`
+	Conclusion string    `json:"conclusion"`
+	CreatedAt  time.Time `json:"created_at"`
+	UpdatedAt  time.Time `json:"updated_at"`
 }
 
-func (r runJSON) run() sweep.Run {
+// Workflow returns the name of the run's workflow file.
+func (r Run) Workflow() string {
 	file, _, _ := strings.Cut(r.Path, "@")
-	return sweep.Run{
-		ID: r.ID, Title: r.DisplayTitle, URL: r.HTMLURL, Workflow: path.Base(file), Event: r.Event, Head: r.HeadSHA, Branch: r.HeadBranch,
-		Attempt: max(r.Attempt, 1), Done: r.Status == "completed", Conclusion: r.Conclusion, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
-	}
+	return path.Base(file)
 }
 
-// Run reads a workflow run, which is marked as Gone if GitHub does not know it.
-func (r *Repo) Run(ctx context.Context, id int64) (sweep.Run, error) {
-	answer, err := get[runJSON](ctx, r.conn, r.path("actions/runs/%d", id))
-	if HasStatus(err, http.StatusNotFound) {
-		return sweep.Run{ID: id, Gone: true}, nil
-	}
-	return answer.run(), err
+// Run reads a workflow run.
+func (r *Repo) Run(ctx context.Context, id int64) (Run, error) {
+	return get[Run](ctx, r.conn, r.path("actions/runs/%d", id))
 }
 
 // RunFilter narrows a list of runs. What is zero does not.
@@ -56,25 +45,24 @@ type RunFilter struct {
 }
 
 // Runs lists a workflow's runs, newest first. A workflow that does not exist has none.
-func (r *Repo) Runs(ctx context.Context, workflow string, filter RunFilter) ([]sweep.Run, error) {
+func (r *Repo) Runs(ctx context.Context, workflow string, filter RunFilter) ([]Run, error) {
 	query := url.Values{"exclude_pull_requests": {"true"}}
 	for name, value := range map[string]string{"event": filter.Event, "head_sha": filter.Head, "branch": filter.Branch} {
 		if value != "" {
 			query.Set(name, value)
 		}
 	}
-	var runs []sweep.Run
+	var runs []Run
 	err := pages(ctx, r.conn, r.path("actions/workflows/%s/runs?%s", workflow, query.Encode()), func(page struct {
-		Runs []runJSON `json:"workflow_runs"`
+		Runs []Run `json:"workflow_runs"`
 	},
 	) bool {
 		for _, answer := range page.Runs {
 			if answer.CreatedAt.Before(filter.Since) {
 				return false
 			}
-			run := answer.run()
-			run.Workflow = workflow
-			runs = append(runs, run)
+			answer.Path = workflow
+			runs = append(runs, answer)
 		}
 		return true
 	})
@@ -84,20 +72,28 @@ func (r *Repo) Runs(ctx context.Context, workflow string, filter RunFilter) ([]s
 	return runs, err
 }
 
-// Jobs returns the jobs that count for a run's latest attempt.
-func (r *Repo) Jobs(ctx context.Context, run sweep.Run) ([]sweep.Job, error) {
-	var jobs []sweep.Job
-	err := pages(ctx, r.conn, r.path("actions/runs/%d/jobs?filter=all", run.ID), func(page gh.Jobs) bool {
-		for _, job := range page.Jobs {
-			jobs = append(jobs, sweep.Job{
-				ID: job.GetID(), Name: job.GetName(), URL: job.GetHTMLURL(), Runner: job.GetRunnerName(), Labels: job.Labels,
-				Attempt: max(int(job.GetRunAttempt()), 1), Done: job.GetStatus() == "completed", Conclusion: job.GetConclusion(),
-				StartedAt: job.GetStartedAt().Time, EndedAt: job.GetCompletedAt().Time,
-			})
-		}
+// Job is one job of a run.
+type Job struct {
+	ID         int64     `json:"id"`
+	Name       string    `json:"name"`
+	URL        string    `json:"html_url"`
+	Runner     string    `json:"runner_name"`
+	Labels     []string  `json:"labels"`
+	Attempt    int       `json:"run_attempt"`
+	Status     string    `json:"status"`
+	Conclusion string    `json:"conclusion"`
+	StartedAt  time.Time `json:"started_at"`
+	EndedAt    time.Time `json:"completed_at"`
+}
+
+// Jobs lists the jobs of all of a run's attempts.
+func (r *Repo) Jobs(ctx context.Context, runID int64) ([]Job, error) {
+	var jobs []Job
+	err := pages(ctx, r.conn, r.path("actions/runs/%d/jobs?filter=all", runID), func(page struct{ Jobs []Job }) bool {
+		jobs = append(jobs, page.Jobs...)
 		return true
 	})
-	return sweep.LatestJobs(jobs, run.Attempt), err
+	return jobs, err
 }
 
 // JobLog streams a job's log. It returns nil when there is none.
@@ -131,8 +127,7 @@ func (r *Repo) JobLog(ctx context.Context, jobID int64) (io.ReadCloser, error) {
 	return nil, &Error{"GET " + address, response.StatusCode, "no log"}
 }
 
-// JobNotes returns the messages that Actions attached to a job. A runner that
-// lost contact shows only there.
+// JobNotes returns the messages that Actions attached to a job.
 func (r *Repo) JobNotes(ctx context.Context, jobID int64) (string, error) {
 	annotations, err := get[[]Annotation](ctx, r.conn, r.path("check-runs/%d/annotations", jobID))
 	if Refused(err) {
@@ -147,60 +142,56 @@ func (r *Repo) JobNotes(ctx context.Context, jobID int64) (string, error) {
 	return notes.String(), err
 }
 
-// HasArtifacts reports whether a run has an artifact that has not expired.
-func (r *Repo) HasArtifacts(ctx context.Context, runID int64) (bool, error) {
-	found := false
-	err := pages(ctx, r.conn, r.path("actions/runs/%d/artifacts", runID), func(page gh.ArtifactList) bool {
-		found = slices.ContainsFunc(page.Artifacts, func(artifact *gh.Artifact) bool { return !artifact.GetExpired() })
-		return !found
+// Artifact is an archive that a run uploaded.
+type Artifact struct {
+	ID      int64  `json:"id"`
+	Name    string `json:"name"`
+	Expired bool   `json:"expired"`
+}
+
+// Artifacts lists a run's, newest first.
+func (r *Repo) Artifacts(ctx context.Context, runID int64) ([]Artifact, error) {
+	var artifacts []Artifact
+	err := pages(ctx, r.conn, r.path("actions/runs/%d/artifacts", runID), func(page struct{ Artifacts []Artifact }) bool {
+		artifacts = append(artifacts, page.Artifacts...)
+		return true
 	})
-	return found, err
+	return artifacts, err
 }
 
-// Perform makes an action's call, once. Dispatches run the workflow as it is on branch.
-// The error is the one behind any answer but Done.
-func (r *Repo) Perform(ctx context.Context, action sweep.Action, branch string) (sweep.Result, error) {
-	var result sweep.Result
-	var err error
-	if action.Kind == sweep.Dispatch {
-		result, err = r.dispatch(ctx, action, branch)
-	} else {
-		verb := map[sweep.ActionKind]string{sweep.CancelRun: "cancel", sweep.ForceCancelRun: "force-cancel", sweep.RerunFailed: "rerun-failed-jobs", sweep.RerunAll: "rerun"}
-		var body any
-		if action.Kind == sweep.RerunFailed || action.Kind == sweep.RerunAll {
-			body = struct{}{}
-		}
-		err = r.send(ctx, http.MethodPost, r.path("actions/runs/%d/%s", action.RunID, verb[action.Kind]), body)
+// CancelRun asks for a run's end. Forcing it also ends the jobs that run always().
+func (r *Repo) CancelRun(ctx context.Context, id int64, force bool) error {
+	if force {
+		return r.send(ctx, http.MethodPost, r.path("actions/runs/%d/force-cancel", id), nil)
 	}
-	_, limited := errors.AsType[*RateLimited](err)
-	switch answer, _ := errors.AsType[*Error](err); {
-	case err == nil:
-		result.Answer = sweep.Done
-	case limited || errors.Is(err, errNoToken) || HasStatus(err, http.StatusUnauthorized, http.StatusConflict),
-		answer != nil && strings.Contains(answer.Message, "already running"):
-		result.Answer = sweep.Deferred
-	case Refused(err):
-		result.Answer, result.Problem = sweep.Denied, fmt.Sprintf("%d %s", answer.Status, answer.Message)
-	}
-	return result, err
+	return r.send(ctx, http.MethodPost, r.path("actions/runs/%d/cancel", id), nil)
 }
 
-func (r *Repo) dispatch(ctx context.Context, action sweep.Action, branch string) (sweep.Result, error) {
+// Rerun starts another attempt, of all jobs or of those that did not pass.
+func (r *Repo) Rerun(ctx context.Context, id int64, all bool) error {
+	if all {
+		return r.send(ctx, http.MethodPost, r.path("actions/runs/%d/rerun", id), struct{}{})
+	}
+	return r.send(ctx, http.MethodPost, r.path("actions/runs/%d/rerun-failed-jobs", id), struct{}{})
+}
+
+// Dispatch starts a workflow as it is on a branch. Where GitHub does not name the run, its id is 0.
+func (r *Repo) Dispatch(ctx context.Context, workflow, branch string, inputs map[string]string) (runID int64, runURL string, err error) {
 	request := struct {
 		Ref     string            `json:"ref"`
 		Inputs  map[string]string `json:"inputs"`
 		Details bool              `json:"return_run_details,omitempty"`
-	}{branch, action.Inputs, true}
+	}{branch, inputs, true}
 	var answer struct {
 		RunID int64  `json:"workflow_run_id"`
 		URL   string `json:"html_url"`
 	}
-	address := r.path("actions/workflows/%s/dispatches", action.Workflow)
-	_, err := r.do(ctx, http.MethodPost, address, request, &answer)
+	address := r.path("actions/workflows/%s/dispatches", workflow)
+	_, err = r.do(ctx, http.MethodPost, address, request, &answer)
 	if HasStatus(err, http.StatusUnprocessableEntity, http.StatusBadRequest) {
 		// Enterprise Server may not know return_run_details. A refusal started nothing.
 		request.Details = false
 		_, err = r.do(ctx, http.MethodPost, address, request, &answer)
 	}
-	return sweep.Result{RunID: answer.RunID, RunURL: answer.URL}, err
+	return answer.RunID, answer.URL, err
 }

@@ -66,6 +66,13 @@ func Refused(err error) bool {
 	return HasStatus(err, http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusUnprocessableEntity)
 }
 
+// NotAdmitted reports whether a call certainly had no effect, as a rate limit or
+// the credentials stood in its way.
+func NotAdmitted(err error) bool {
+	_, limited := errors.AsType[*RateLimited](err)
+	return limited || errors.Is(err, errNoToken) || HasStatus(err, http.StatusUnauthorized)
+}
+
 // errNoToken means that a call was never made, for want of an installation token.
 var errNoToken = errors.New("GitHub gave no installation token; check the App's id, its private key and that it is still installed")
 

@@ -10,6 +10,7 @@ import (
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -197,4 +198,8 @@ func (p *pass) accessOf(ctx context.Context, login string) (pull.Access, error) 
 		p.access[login] = access
 	}
 	return access, err
+}
+
+func (p *pass) ci() CI {
+	return actions.CI{Repo: p.gh, Settings: p.settings.Sweep, Trusted: p.trusted, DefaultBranch: p.pr.DefaultBranch}
 }

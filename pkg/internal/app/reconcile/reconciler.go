@@ -13,6 +13,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/metrics"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
@@ -51,13 +52,13 @@ type Config struct {
 type Reconciler struct {
 	Config
 	parsed    *review.Cache
-	diagnoses *memo.Cache[sweep.Diagnosis]
+	diagnoses *memo.Cache[ci.Diagnosis]
 	staleness *memo.Cache[[]string]
 }
 
 // New returns a bot.
 func New(config Config) *Reconciler {
-	return &Reconciler{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[sweep.Diagnosis](4 << 20), staleness: memo.New[[]string](1 << 20)}
+	return &Reconciler{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[ci.Diagnosis](4 << 20), staleness: memo.New[[]string](1 << 20)}
 }
 
 // Snapshot is what a finished pass stores of a pull request. While that is the

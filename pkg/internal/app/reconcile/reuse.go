@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
@@ -44,31 +44,26 @@ func (p *pass) judgeReuse(ctx context.Context, reuse *sweep.Reuse) error {
 	}
 	hasArtifacts := false
 	if facts.Problem(run, true) == "" {
-		hasArtifacts, err = p.gh.HasArtifacts(ctx, run.ID)
+		var artifacts []ci.Artifact
+		artifacts, err = p.ci().Artifacts(ctx, run.ID)
+		hasArtifacts = slices.ContainsFunc(artifacts, func(one ci.Artifact) bool { return !one.Expired })
 	}
 	reuse.RunID, reuse.RunURL, reuse.Problem = run.ID, run.URL, facts.Problem(run, hasArtifacts)
 	return err
 }
 
-func (p *pass) reuseCandidates(ctx context.Context, runID int64) ([]sweep.Run, error) {
+func (p *pass) reuseCandidates(ctx context.Context, runID int64) ([]ci.Run, error) {
 	if runID != 0 {
-		run, err := p.gh.Run(ctx, runID)
-		return []sweep.Run{run}, err
+		run, err := p.ci().Run(ctx, runID)
+		return []ci.Run{run}, err
 	}
-	var runs []sweep.Run
-	for _, kind := range p.settings.Sweep.Reusable {
-		if kind.Event == "workflow_dispatch" {
-			continue // those are on the default branch; ours are added below
-		}
-		listed, err := p.gh.Runs(ctx, kind.Workflow, github.RunFilter{Event: kind.Event, Branch: p.pr.HeadBranch})
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, listed...)
+	runs, err := p.ci().FindRuns(ctx, ci.Query{Kind: ci.ReusableRuns, Pull: p.pr})
+	if err != nil {
+		return nil, err
 	}
 	for _, own := range p.stored.State.Sweep.Sweeps {
 		if own.Green() && !own.External {
-			run, err := p.gh.Run(ctx, own.RunID)
+			run, err := p.ci().Run(ctx, own.RunID)
 			if err != nil {
 				return nil, err
 			}

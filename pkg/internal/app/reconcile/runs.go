@@ -12,7 +12,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 )
 
 const (
@@ -24,15 +24,15 @@ const (
 )
 
 // readRuns reads every run that the decision may be about, with its jobs.
-func (p *pass) readRuns(ctx context.Context, now time.Time) ([]sweep.Run, error) {
+func (p *pass) readRuns(ctx context.Context, now time.Time) ([]ci.Run, error) {
 	state := p.stored.State.Sweep
 	runs, err := p.listRuns(ctx, now)
 	if err != nil {
 		return nil, err
 	}
 	for _, id := range state.Watched() {
-		if !slices.ContainsFunc(runs, func(run sweep.Run) bool { return run.ID == id }) {
-			run, err := p.gh.Run(ctx, id)
+		if !slices.ContainsFunc(runs, func(run ci.Run) bool { return run.ID == id }) {
+			run, err := p.ci().Run(ctx, id)
 			if err != nil {
 				return nil, err
 			}
@@ -43,7 +43,7 @@ func (p *pass) readRuns(ctx context.Context, now time.Time) ([]sweep.Run, error)
 		if !state.NeedsJobs(run, now) {
 			continue
 		}
-		if runs[i].Jobs, err = p.gh.Jobs(ctx, run); err != nil {
+		if runs[i].Jobs, err = p.ci().Jobs(ctx, run); err != nil {
 			return nil, err
 		}
 		if err := p.diagnoseFailures(ctx, runs[i].Jobs); err != nil {
@@ -54,43 +54,32 @@ func (p *pass) readRuns(ctx context.Context, now time.Time) ([]sweep.Run, error)
 }
 
 // listRuns looks for runs whose ids are not known: by token, and in followed workflows.
-func (p *pass) listRuns(ctx context.Context, now time.Time) ([]sweep.Run, error) {
-	var runs []sweep.Run
+func (p *pass) listRuns(ctx context.Context, now time.Time) ([]ci.Run, error) {
+	var runs []ci.Run
 	for _, one := range p.stored.State.Sweep.Sweeps {
 		if !one.Searching(now) {
 			continue
 		}
-		listed, err := p.gh.Runs(ctx, one.Workflow, github.RunFilter{Event: "workflow_dispatch", Since: one.CreatedAt.Add(-clockSlack)})
+		listed, err := p.ci().FindRuns(ctx, ci.Query{Pipeline: one.Workflow, CorrelationID: one.CorrelationID, Since: one.CreatedAt.Add(-clockSlack)})
 		if err != nil {
 			return nil, err
 		}
-		runs = append(runs, slices.DeleteFunc(listed, func(run sweep.Run) bool { return sweep.CorrelationIDIn(run.Title) != one.CorrelationID })...)
+		runs = append(runs, listed...)
 	}
 	if p.report == nil {
 		return runs, nil
 	}
-	for _, workflow := range p.settings.Sweep.Follow {
-		listed, err := p.gh.Runs(ctx, workflow, github.RunFilter{Head: p.pr.Head})
-		if err != nil {
-			return nil, err
-		}
-		for _, run := range listed {
-			// Another pull request can have the same head, but not from the same branch to the same target.
-			if run.External = run.Head == p.pr.Head && (run.Branch == "" || run.Branch == p.pr.HeadBranch); run.External {
-				runs = append(runs, run)
-			}
-		}
-	}
-	return runs, nil
+	external, err := p.ci().FindRuns(ctx, ci.Query{Kind: ci.ExternalRuns, Pull: p.pr})
+	return append(runs, external...), err
 }
 
-func (p *pass) diagnoseFailures(ctx context.Context, jobs []sweep.Job) error {
+func (p *pass) diagnoseFailures(ctx context.Context, jobs []ci.Job) error {
 	ctx, cancel := context.WithTimeout(ctx, logTime)
 	defer cancel()
 	reads := pool.New().WithMaxGoroutines(parallelLogs).WithErrors().WithFirstError()
-	for _, i := range sweep.RealFailures(jobs, p.settings.Sweep) {
+	for _, i := range ci.RealFailures(jobs) {
 		reads.Go(func() (err error) {
-			jobs[i].Diagnosis, err = p.diagnose(ctx, jobs[i].ID)
+			jobs[i].Diagnosis, err = p.diagnose(ctx, jobs[i])
 			return err
 		})
 	}
@@ -101,24 +90,24 @@ func (p *pass) diagnoseFailures(ctx context.Context, jobs []sweep.Job) error {
 	return err
 }
 
-func (p *pass) diagnose(ctx context.Context, jobID int64) (sweep.Diagnosis, error) {
-	key := fmt.Sprint(p.stored.Repo.ID, "/", jobID)
-	if diagnosis, known := p.stored.State.Sweep.Diagnosed(jobID); known {
+func (p *pass) diagnose(ctx context.Context, job ci.Job) (ci.Diagnosis, error) {
+	key := fmt.Sprint(p.stored.Repo.ID, "/", job.ID)
+	if diagnosis, known := p.stored.State.Sweep.Diagnosed(job.ID); known {
 		return diagnosis, nil
 	}
 	if diagnosis, known := p.diagnoses.Get(key); known {
 		return diagnosis, nil
 	}
-	diagnosis, err := p.readLog(ctx, jobID)
+	diagnosis, err := p.readLog(ctx, job)
 	if err == nil && diagnosis.Cause == config.UnknownCause {
 		var notes string
-		notes, err = p.gh.JobNotes(ctx, jobID)
-		if noted, _ := sweep.Diagnose(strings.NewReader(notes), p.settings.Sweep.Failures); noted.Line != "" {
+		notes, err = p.ci().Notes(ctx, job)
+		if noted, _ := ci.Diagnose(strings.NewReader(notes), p.settings.Sweep.Failures); noted.Line != "" {
 			diagnosis = noted
 		}
 	}
 	if err != nil {
-		return sweep.Diagnosis{}, err
+		return ci.Diagnosis{}, err
 	}
 	if diagnosis.LogRead {
 		p.diagnoses.Put(key, diagnosis, len(diagnosis.Line))
@@ -126,11 +115,11 @@ func (p *pass) diagnose(ctx context.Context, jobID int64) (sweep.Diagnosis, erro
 	return diagnosis, nil
 }
 
-func (p *pass) readLog(ctx context.Context, jobID int64) (sweep.Diagnosis, error) {
-	log, err := p.gh.JobLog(ctx, jobID)
+func (p *pass) readLog(ctx context.Context, job ci.Job) (ci.Diagnosis, error) {
+	log, err := p.ci().Log(ctx, job)
 	if log == nil {
-		return sweep.Diagnosis{Cause: config.UnknownCause}, err
+		return ci.Diagnosis{Cause: config.UnknownCause}, err
 	}
 	defer log.Close()
-	return sweep.Diagnose(log, p.settings.Sweep.Failures)
+	return ci.Diagnose(log, p.settings.Sweep.Failures)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
@@ -28,7 +29,7 @@ func (p *pass) judgeSignOff(ctx context.Context, reuse *sweep.Reuse) (signoff.Re
 	memory := p.stored.State
 	facts := signoff.Facts{
 		Now: p.Now(), Pull: p.pr, Settings: p.settings, State: memory.Texts, TemplatePath: p.checklist, Report: p.report,
-		Changed: repo.Changed(p.input.Base, p.input.Head), Commits: p.comparison.Commits, Sweeps: memory.Sweep, Reuse: reuse,
+		Changed: repo.Changed(p.input.Base, p.input.Head), Commits: p.comparison.Commits, Sweeps: memory.Sweep, Reuse: reuse, PipelineFolder: actions.WorkflowFolder,
 		RecipePulls: map[signoff.RecipePull]signoff.PullState{},
 	}
 	if !slices.ContainsFunc(p.texts(), func(text pull.Comment) bool { return !text.Bot }) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
@@ -52,7 +53,7 @@ func (p *pass) stepSweep(ctx context.Context) (*render.SweepView, error) {
 
 // confirm reads the pull request once more before GPU time is spent on it.
 func (p *pass) confirm(ctx context.Context, decision sweep.Decision) error {
-	if !slices.ContainsFunc(decision.Actions, func(action sweep.Action) bool { return action.Kind == sweep.Dispatch }) {
+	if !slices.ContainsFunc(decision.Actions, func(action ci.Action) bool { return action.Kind == ci.Dispatch }) {
 		return nil
 	}
 	now, err := p.gh.Pull(ctx, p.pr.Number)
@@ -62,10 +63,10 @@ func (p *pass) confirm(ctx context.Context, decision sweep.Decision) error {
 	return err
 }
 
-func (p *pass) perform(ctx context.Context, actions []sweep.Action) error {
+func (p *pass) perform(ctx context.Context, actions []ci.Action) error {
 	var waits error
 	for _, action := range actions {
-		result, err := p.gh.Perform(ctx, action, p.pr.DefaultBranch)
+		result, err := p.ci().Do(ctx, action)
 		if _, limited := errors.AsType[*github.RateLimited](err); limited {
 			waits = err
 		} else if err != nil {
@@ -84,16 +85,12 @@ func (p *pass) sweepFacts(ctx context.Context) (facts sweep.Facts, err error) {
 	var random [6]byte
 	_, _ = rand.Read(random[:]) // it never fails
 	facts = sweep.Facts{
-		CorrelationID: sweep.NewCorrelationID(random), Pull: p.pr, Settings: p.settings.Sweep, Review: p.reviewFacts(),
+		CorrelationID: ci.NewCorrelationID(random), Pull: p.pr, Settings: p.settings.Sweep, Review: p.reviewFacts(),
 		Served: p.served() || p.mistakes != nil, Since: p.since(),
 		ShownSweep: pull.ParseCheckID(p.latestCheck(SweepCheck).ExternalID).Sweep,
 	}
-	if file := sweep.WorkflowFolder + facts.Settings.Workflow; p.trusted.Has(file) {
-		data, err := p.trusted.Read(ctx, file)
-		if err != nil {
-			return facts, err
-		}
-		facts.Workflow = sweep.ParseWorkflow(data)
+	if facts.CI, err = p.ci().Capabilities(ctx); err != nil {
+		return facts, err
 	}
 	if facts.Events, err = p.readActs(ctx, facts); err != nil {
 		return facts, err
@@ -103,7 +100,7 @@ func (p *pass) sweepFacts(ctx context.Context) (facts sweep.Facts, err error) {
 	if p.mistakes != nil {
 		// The defaults must not judge a result, nor buy a rerun. Both wait for the repair.
 		facts.Settings.Reruns = 0
-		facts.Runs = slices.DeleteFunc(facts.Runs, func(run sweep.Run) bool {
+		facts.Runs = slices.DeleteFunc(facts.Runs, func(run ci.Run) bool {
 			return run.Done && run.Conclusion != "cancelled" && slices.Contains(p.stored.State.Sweep.Watched(), run.ID)
 		})
 	}

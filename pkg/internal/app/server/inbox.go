@@ -9,8 +9,8 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/reconcile"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/webhook"
 )
 
@@ -46,7 +46,7 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 	case "check_suite":
 		out.Head, out.Event = d.CheckSuite.HeadSHA, pressed(d, d.CheckSuite.HeadSHA, now, pull.Recheck, pull.Rerun)
 	case "workflow_run":
-		out.RunID, out.Head, out.CorrelationID = d.WorkflowRun.ID, d.WorkflowRun.HeadSHA, sweep.CorrelationIDIn(d.WorkflowRun.DisplayTitle)
+		out.RunID, out.Head, out.CorrelationID = d.WorkflowRun.ID, d.WorkflowRun.HeadSHA, ci.CorrelationIDIn(d.WorkflowRun.DisplayTitle)
 	case "workflow_job":
 		out.RunID = d.WorkflowJob.RunID
 	case "push":

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -37,14 +37,14 @@ func (d *doctor) workflows(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var own sweep.Workflow
+	var own actions.Workflow
 	for _, w := range all {
 		if w.file == settings.Workflow {
 			own = w.Workflow
 		}
 		if w.label != "" && (settings.Dispatches(false) || settings.Dispatches(true) && w.privileged) {
 			d.say(topic, config.Warning, "%s%s:%d: pull requests start this workflow, and it names %s. If it sweeps too, each sweep is paid for twice. Remove that trigger, or set `sweep.dispatch: none` and follow it.",
-				sweep.WorkflowFolder, w.file, w.line, quote(w.label))
+				actions.WorkflowFolder, w.file, w.line, quote(w.label))
 		}
 	}
 	named := slices.Clone(settings.Follow)
@@ -52,8 +52,8 @@ func (d *doctor) workflows(ctx context.Context) error {
 		named = append(named, reusable.Workflow)
 	}
 	for _, file := range named {
-		if !d.tip.Has(sweep.WorkflowFolder + file) {
-			d.say(topic, config.Error, "`sweep.follow` or `sweep.reusable` names %s, which is not in `%s`. Correct the name.", quote(file), sweep.WorkflowFolder)
+		if !d.tip.Has(actions.WorkflowFolder + file) {
+			d.say(topic, config.Error, "`sweep.follow` or `sweep.reusable` names %s, which is not in `%s`. Correct the name.", quote(file), actions.WorkflowFolder)
 		}
 	}
 	switch {
@@ -66,14 +66,14 @@ func (d *doctor) workflows(ctx context.Context) error {
 	return nil
 }
 
-func (d *doctor) dispatched(own sweep.Workflow) {
+func (d *doctor) dispatched(own actions.Workflow) {
 	const topic = "workflow"
 	settings := d.settings.Sweep
 	if problem := own.Problem(settings); problem != "" {
 		d.say(topic, config.Error, "%s", problem)
 		return
 	}
-	if !own.ShowsToken(settings) {
+	if !own.RunNameHasID(settings) {
 		d.say(topic, config.Error, "The run name of %s does not show `test-name`, so a run cannot be found after a lost reply. Declare that input, and set `run-name: ${{ inputs.test-name }}`.", quote(settings.Workflow))
 	}
 	takes := own.Takes(settings)

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // workflow is one of a repository's own.
 type workflow struct {
-	sweep.Workflow
+	actions.Workflow
 	file string
 	// label is a sweep label that it names while pull requests start it, or "".
 	label string
@@ -27,16 +27,16 @@ type workflow struct {
 func readWorkflows(ctx context.Context, commit *repo.Commit, settings config.Sweep) ([]workflow, error) {
 	var all []workflow
 	for _, file := range commit.Paths() {
-		if extension := path.Ext(file); path.Dir(file)+"/" != sweep.WorkflowFolder || extension != ".yml" && extension != ".yaml" {
+		if extension := path.Ext(file); path.Dir(file)+"/" != actions.WorkflowFolder || extension != ".yml" && extension != ".yaml" {
 			continue
 		}
 		data, err := commit.Read(ctx, file)
 		if err != nil {
 			return nil, err
 		}
-		w := workflow{Workflow: sweep.ParseWorkflow(data), file: path.Base(file)}
+		w := workflow{Workflow: actions.ParseWorkflow(data), file: path.Base(file)}
 		if doc, err := yamlx.Parse(data); err == nil {
-			triggers := sweep.Triggers(doc.Root.Get("on"))
+			triggers := actions.Triggers(doc.Root.Get("on"))
 			if w.privileged = slices.Contains(triggers, "pull_request_target"); w.privileged || slices.Contains(triggers, "pull_request") {
 				w.label, w.line = labelIn(doc.Root, settings)
 			}

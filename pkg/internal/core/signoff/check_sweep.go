@@ -10,12 +10,12 @@ import (
 
 // objection says why a sweep could not count even if it passed, or is "".
 func (f Facts) objection(s sweep.Sweep) string {
-	editsWorkflows := slices.ContainsFunc(f.Changed, func(path string) bool { return strings.HasPrefix(path, sweep.WorkflowFolder) })
+	editsWorkflows := f.PipelineFolder != "" && slices.ContainsFunc(f.Changed, func(path string) bool { return strings.HasPrefix(path, f.PipelineFolder) })
 	switch {
 	case s.Covers != f.Pull.Head:
 		return "a later push changed what it measures"
 	case s.External && editsWorkflows:
-		return "it ran the pull request's own version of `.github/workflows/`"
+		return "it ran the pull request's own version of " + quote(f.PipelineFolder)
 	case s.External && !s.LabelsKnown:
 		return "the labels that it ran under were not recorded"
 	case s.Mode.Trim:

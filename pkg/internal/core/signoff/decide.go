@@ -33,6 +33,8 @@ type Facts struct {
 	Commits []string
 	Sweeps  sweep.State
 	Reuse   *sweep.Reuse
+	// PipelineFolder holds the files that say what an external run does.
+	PipelineFolder string
 
 	// Signers are in the order of State.Find.
 	Signers     []Signer

@@ -3,54 +3,12 @@ package sweep
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
-
-// ActionKind is a call to GitHub Actions.
-type ActionKind int
-
-// The calls, in the order that they are made.
-const (
-	CancelRun ActionKind = iota
-	ForceCancelRun
-	RerunFailed
-	RerunAll
-	Dispatch
-)
-
-// Action is one call that a decision wants made.
-type Action struct {
-	Kind          ActionKind
-	CorrelationID string
-	RunID         int64
-	Workflow      string
-	Inputs        map[string]string
-}
-
-// Answer is what became of a call.
-type Answer int
-
-// The answers.
-const (
-	// Unsure is a timeout or a server error: the call may have had its effect.
-	Unsure Answer = iota
-	Done
-	// Denied is a plain no, which asking again would not change.
-	Denied
-	// Deferred had no effect, and may be made again at once.
-	Deferred
-)
-
-// Result is the outcome of an action.
-type Result struct {
-	Answer  Answer
-	At      time.Time
-	Problem string
-	RunID   int64
-	RunURL  string
-}
 
 // advance asks for the calls that bring a sweep's run in line with the intents.
 func (d *decider) advance(sweep *Sweep) {
@@ -68,7 +26,7 @@ func (d *decider) advanceDispatch(sweep *Sweep) {
 	unsent, waited := sweep.SentAt.IsZero(), d.Now.Sub(sweep.SentAt)
 	_, block := d.request()
 	// A kept sweep goes out again even where a new one could not start.
-	mayResend := d.Review != nil && d.Settings.Dispatches(d.Pull.Fork) && d.Workflow.problem(d.Settings, sweep.Request) == "" && block.Reason != UnknownSender
+	mayResend := d.Review != nil && d.Settings.Dispatches(d.Pull.Fork) && d.CI.ProblemWith(sweep.options()) == "" && block.Reason != UnknownSender
 	switch {
 	case sweep.Stop != nil && sweep.Sends == 0:
 		d.end(sweep, Cancelled)
@@ -80,8 +38,20 @@ func (d *decider) advanceDispatch(sweep *Sweep) {
 		}
 	default:
 		sweep.Sends, sweep.SentAt = sweep.Sends+1, d.Now
-		d.actions = append(d.actions, Action{Kind: Dispatch, CorrelationID: sweep.CorrelationID, Workflow: sweep.Workflow, Inputs: d.Workflow.inputs(d.Settings, sweep, d.Pull)})
+		d.actions = append(d.actions, ci.Action{Kind: ci.Dispatch, CorrelationID: sweep.CorrelationID, Order: d.orderFor(sweep)})
 	}
+}
+
+func (d *decider) orderFor(sweep *Sweep) ci.Order {
+	order := ci.Order{Pipeline: sweep.Workflow, PullNumber: d.Pull.Number, Head: sweep.Head, MergeBase: sweep.MergeBase, Options: sweep.options()}
+	for _, label := range d.Pull.Labels {
+		// The pipeline would obey one of our labels that does not count.
+		name := strings.ToLower(label)
+		if !d.Settings.Knows(name) || name == sweep.Label || sweep.Has(d.Settings.Modifiers[name]) {
+			order.Labels = append(order.Labels, label)
+		}
+	}
+	return order
 }
 
 func (d *decider) end(sweep *Sweep, outcome Outcome) { sweep.Outcome, sweep.EndedAt = outcome, d.Now }
@@ -90,9 +60,9 @@ func (d *decider) end(sweep *Sweep, outcome Outcome) { sweep.Outcome, sweep.Ende
 func (d *decider) advanceStop(sweep *Sweep) {
 	switch stop := sweep.Stop; {
 	case stop.SentAt.IsZero():
-		d.actions = append(d.actions, Action{Kind: CancelRun, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID})
+		d.actions = append(d.actions, ci.Action{Kind: ci.Cancel, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID})
 	case !stop.Forced && d.Now.Sub(stop.SentAt) >= forceAfter:
-		d.actions = append(d.actions, Action{Kind: ForceCancelRun, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID})
+		d.actions = append(d.actions, ci.Action{Kind: ci.ForceCancel, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID})
 	}
 }
 
@@ -112,9 +82,9 @@ func (d *decider) advanceRerun(sweep *Sweep) {
 			d.audit("rerun", rerun.Actor, rerun.reason(), sweep)
 		}
 		rerun.SentAt, sweep.RerunAt, sweep.Problem = d.Now, d.Now, ""
-		action := Action{Kind: RerunFailed, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID}
+		action := ci.Action{Kind: ci.RerunFailed, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID}
 		if attempt := sweep.Attempt(); rerun.All || attempt.Unfinished == 0 {
-			action.Kind = RerunAll
+			action.Kind = ci.RerunAll
 		}
 		d.actions = append(d.actions, action)
 	}
@@ -131,25 +101,25 @@ func (r *Rerun) reason() string {
 }
 
 // Apply returns the state after an action's result.
-func (s State) Apply(action Action, result Result) State {
+func (s State) Apply(action ci.Action, result ci.Result) State {
 	s = s.Clone()
 	sweep := &s.Sweeps[slices.IndexFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == action.CorrelationID })]
 	switch action.Kind {
-	case Dispatch:
+	case ci.Dispatch:
 		sweep.applyDispatch(result)
-	case RerunFailed, RerunAll:
-		if rerun := sweep.Rerun; result.Answer == Denied && rerun.Actor != "" {
+	case ci.RerunFailed, ci.RerunAll:
+		if rerun := sweep.Rerun; result.Answer == ci.Denied && rerun.Actor != "" {
 			s.Replies = append(s.Replies, Reply{ID: fmt.Sprint("rerun-", result.At.UnixMilli()), Actor: rerun.Actor, Refusals: []string{
 				"GitHub refused the rerun: " + yamlx.Quote(result.Problem) + ". To start a new run, remove the sweep label and apply it again.",
 			}})
 		}
 		sweep.applyRerun(result)
-	case CancelRun, ForceCancelRun:
+	case ci.Cancel, ci.ForceCancel:
 		switch {
-		case result.Answer != Done && result.Answer != Denied:
+		case result.Answer != ci.Done && result.Answer != ci.Denied:
 		case action.RunID != sweep.RunID:
 			sweep.DuplicateRunIDs = append(sweep.DuplicateRunIDs, action.RunID)
-		case action.Kind == ForceCancelRun:
+		case action.Kind == ci.ForceCancel:
 			sweep.Stop.Forced, sweep.Problem = true, result.Problem
 		default:
 			sweep.Stop.SentAt, sweep.Problem = result.At, result.Problem
@@ -158,29 +128,29 @@ func (s State) Apply(action Action, result Result) State {
 	return s
 }
 
-func (s *Sweep) applyDispatch(result Result) {
+func (s *Sweep) applyDispatch(result ci.Result) {
 	s.SentAt = result.At
 	switch result.Answer {
-	case Done:
+	case ci.Done:
 		s.Accepted, s.RunID, s.RunURL = true, result.RunID, result.RunURL
-	case Denied:
+	case ci.Denied:
 		s.Outcome, s.EndedAt, s.Problem = Refused, result.At, result.Problem
-	case Deferred:
+	case ci.Deferred:
 		s.Sends, s.SentAt = s.Sends-1, time.Time{}
-	case Unsure:
+	case ci.Unsure:
 	}
 }
 
-func (s *Sweep) applyRerun(result Result) {
+func (s *Sweep) applyRerun(result ci.Result) {
 	s.Rerun.SentAt = result.At
 	switch result.Answer {
-	case Done:
+	case ci.Done:
 		s.Rerun.Settled = true
-	case Denied:
+	case ci.Denied:
 		s.Rerun, s.Problem = nil, result.Problem
-	case Deferred:
+	case ci.Deferred:
 		s.Rerun.SentAt = time.Time{}
-	case Unsure:
+	case ci.Unsure:
 	}
 }
 

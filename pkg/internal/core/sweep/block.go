@@ -117,7 +117,7 @@ func (d *decider) changeBlock(request Request) Block {
 	case d.overCap(jobs):
 		return Block{Reason: TooManyJobs, Jobs: jobs}
 	}
-	if problem := d.Workflow.problem(d.Settings, request); problem != "" {
+	if problem := d.CI.ProblemWith(request.options()); problem != "" {
 		return Block{Reason: BadWorkflow, Detail: problem}
 	}
 	return Block{}
@@ -167,7 +167,7 @@ func Describe(state State, facts Facts) Status {
 	status.NothingToRun = d.nothingToRun()
 	status.Unmet = status.Sweep == nil || status.Block.Reason == TwoLabels || status.Request.Label != "" && !status.Sweep.sameWork(status.Request)
 	if status.Sweep != nil && !status.Sweep.External {
-		status.Unsupported = d.Workflow.unsupported(d.Settings, status.Sweep.Request)
+		status.Unsupported = d.CI.Lacks(status.Sweep.options())
 	}
 	if d.Settings.Dispatches(d.Pull.Fork) {
 		for _, name := range slices.Sorted(maps.Keys(d.Settings.Modifiers)) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
@@ -28,14 +29,14 @@ const (
 // of the Actions is carried out.
 type Decision struct {
 	State   State
-	Actions []Action
+	Actions []ci.Action
 	Audit   []pull.AuditEntry
 }
 
 type decider struct {
 	Facts
 	State
-	actions []Action
+	actions []ci.Action
 	entries []pull.AuditEntry
 }
 
@@ -57,7 +58,7 @@ func Decide(state State, facts Facts) Decision {
 		d.advance(&d.Sweeps[i])
 	}
 	// A run gives its GPUs back before another asks for them.
-	slices.SortStableFunc(d.actions, func(a, b Action) int { return int(a.Kind - b.Kind) })
+	slices.SortStableFunc(d.actions, func(a, b ci.Action) int { return int(a.Kind - b.Kind) })
 	return Decision{d.State, d.actions, d.entries}
 }
 
@@ -185,7 +186,7 @@ func (d *decider) add(request Request, reason string) {
 	// Commands can start and cancel a sweep within one decision. That one was never sent.
 	d.Sweeps = slices.DeleteFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == d.CorrelationID })
 	d.Sweeps = append(d.Sweeps, Sweep{
-		CorrelationID: d.CorrelationID, Request: request, Workflow: d.Settings.Workflow, RunNameHasID: d.Workflow.ShowsToken(d.Settings),
+		CorrelationID: d.CorrelationID, Request: request, Workflow: d.CI.Pipeline, RunNameHasID: d.CI.RunNameHasID,
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
 		CreatedAt: d.Now, AskedAt: later(d.Labels[request.Label].At, d.Heads.Latest().Since), LabelsKnown: true,
 		Planned: d.Review.size(request).Jobs, PlannedKinds: d.Review.size(request).Kinds,
@@ -211,7 +212,7 @@ func (d *decider) rank(sweep *Sweep, request Request) int {
 	// A followed workflow also starts on pushes and other labels, and then benchmarks nothing.
 	attempt := sweep.Attempt()
 	idle := sweep.External && attempt.Jobs == 0
-	expected := request.Label != "" && !d.Settings.Dispatches(d.Pull.Fork) && !d.nothingToRun() && attempt.Conclusion != "action_required"
+	expected := request.Label != "" && !d.Settings.Dispatches(d.Pull.Fork) && !d.nothingToRun() && attempt.Conclusion != ci.NeedsApproval
 	switch {
 	case !d.covers(sweep), idle && !expected:
 		return 0
@@ -248,7 +249,7 @@ func (d *decider) rerunInfrastructureFailure() {
 	}
 	attempt := sweep.Attempt()
 	// Without fail-fast, only a person cancels a run.
-	if attempt.Conclusion == "cancelled" && !sweep.Mode.FailFast || !attempt.Retryable() {
+	if attempt.Conclusion == ci.Cancelled && !sweep.Mode.FailFast || !attempt.Retryable() {
 		return
 	}
 	sweep.AutoReruns++

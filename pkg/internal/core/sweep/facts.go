@@ -5,6 +5,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
@@ -24,13 +25,13 @@ type Facts struct {
 	// Served is false when the pull request is aimed at a branch that is not served.
 	Served bool
 	// Review is nil when the head could not be reviewed.
-	Review   *Review
-	Workflow Workflow
+	Review *Review
+	CI     ci.Capabilities
 	// Events are new since the last decision, and were loaded before Pull was read.
 	Events []pull.Event
 	// Runs holds what was found for State.Watched, and the followed workflows'
 	// runs for the head.
-	Runs []Run
+	Runs []ci.Run
 }
 
 // Review is what a sweep needs to know of the head's review.
@@ -88,41 +89,4 @@ func (r *Review) size(request Request) Size {
 		return r.Trimmed
 	}
 	return r.Whole
-}
-
-// Run is a workflow run.
-type Run struct {
-	ID         int64
-	Title      string
-	URL        string
-	Workflow   string // its file's name
-	Event      string
-	Branch     string
-	Head       string
-	Attempt    int
-	Done       bool
-	Conclusion string
-	CreatedAt  time.Time
-	UpdatedAt  time.Time
-	// External marks a run of a followed workflow for the head.
-	External bool
-	// Gone marks a run that was deleted; only its ID is set.
-	Gone bool
-	// Jobs are read only where State.NeedsJobs says so.
-	Jobs []Job
-}
-
-// Job is one job of a run.
-type Job struct {
-	ID                 int64
-	Name               string
-	URL                string
-	Runner             string   // the machine
-	Labels             []string // what it asked its runner to be
-	Attempt            int
-	Done               bool
-	Conclusion         string
-	StartedAt, EndedAt time.Time
-	// Diagnosis is filled in for the jobs that RealFailures returns.
-	Diagnosis Diagnosis
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 )
 
 // Searching reports whether runs must be listed to find the sweep's token: its
@@ -34,11 +36,11 @@ func (s State) Watched() []int64 {
 }
 
 // NeedsJobs reports whether a run's jobs may differ from what is known of them.
-func (s State) NeedsJobs(run Run, now time.Time) bool {
+func (s State) NeedsJobs(run ci.Run, now time.Time) bool {
 	return !run.Gone && !slices.ContainsFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID && sweep.hasEnded(run, now) })
 }
 
-func (s Sweep) hasEnded(run Run, now time.Time) bool {
+func (s Sweep) hasEnded(run ci.Run, now time.Time) bool {
 	return s.Outcome != "" && len(s.Attempts) > 0 && s.Attempt().Number >= run.Attempt && !s.awaitsResults(now)
 }
 
@@ -50,7 +52,7 @@ func (s Sweep) awaitsResults(now time.Time) bool {
 }
 
 // Diagnosed returns what an earlier decision read from a job's log.
-func (s State) Diagnosed(jobID int64) (Diagnosis, bool) {
+func (s State) Diagnosed(jobID int64) (ci.Diagnosis, bool) {
 	for _, sweep := range s.Sweeps {
 		for _, failure := range sweep.Attempt().Failures {
 			if failure.JobID == jobID && failure.LogRead {
@@ -58,11 +60,11 @@ func (s State) Diagnosed(jobID int64) (Diagnosis, bool) {
 			}
 		}
 	}
-	return Diagnosis{}, false
+	return ci.Diagnosis{}, false
 }
 
 func (d *decider) observeRuns() {
-	runs := slices.SortedStableFunc(slices.Values(d.Runs), func(a, b Run) int { return cmp.Compare(a.ID, b.ID) })
+	runs := slices.SortedStableFunc(slices.Values(d.Runs), func(a, b ci.Run) int { return cmp.Compare(a.ID, b.ID) })
 	for _, run := range runs {
 		if run.External && d.Review != nil && !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID || sweep.owns(run) }) {
 			d.adopt(run)
@@ -70,21 +72,18 @@ func (d *decider) observeRuns() {
 	}
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
-		d.chooseRun(sweep, slices.DeleteFunc(slices.Clone(runs), func(run Run) bool { return !sweep.owns(run) && run.ID != sweep.RunID }))
-		if at := slices.IndexFunc(runs, func(run Run) bool { return run.ID == sweep.RunID }); at >= 0 {
+		d.chooseRun(sweep, slices.DeleteFunc(slices.Clone(runs), func(run ci.Run) bool { return !sweep.owns(run) && run.ID != sweep.RunID }))
+		if at := slices.IndexFunc(runs, func(run ci.Run) bool { return run.ID == sweep.RunID }); at >= 0 {
 			d.observe(sweep, runs[at])
 		}
 	}
 }
 
-// owns trusts a token only in a dispatched run's name: other events let anyone name a run.
-func (s Sweep) owns(run Run) bool {
-	return run.Event == "workflow_dispatch" && CorrelationIDIn(run.Title) == s.CorrelationID
-}
+func (s Sweep) owns(run ci.Run) bool { return run.CorrelationID == s.CorrelationID }
 
-func (d *decider) adopt(run Run) {
+func (d *decider) adopt(run ci.Run) {
 	sweep := Sweep{
-		CorrelationID: fmt.Sprintf("run-%d", run.ID), Workflow: run.Workflow, External: true, RunID: run.ID, CreatedAt: run.CreatedAt, AskedAt: run.CreatedAt,
+		CorrelationID: fmt.Sprintf("run-%d", run.ID), Workflow: run.Pipeline, External: true, RunID: run.ID, CreatedAt: run.CreatedAt, AskedAt: run.CreatedAt,
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
 	}
 	sweep.Modifiers = d.modifiers(d.Pull.HasLabel)
@@ -100,15 +99,15 @@ func (d *decider) adopt(run Run) {
 }
 
 // chooseRun gives the sweep the earliest of its runs, and cancels the others.
-func (d *decider) chooseRun(sweep *Sweep, own []Run) {
-	own = slices.DeleteFunc(own, func(run Run) bool { return slices.Contains(sweep.DuplicateRunIDs, run.ID) })
+func (d *decider) chooseRun(sweep *Sweep, own []ci.Run) {
+	own = slices.DeleteFunc(own, func(run ci.Run) bool { return slices.Contains(sweep.DuplicateRunIDs, run.ID) })
 	if len(own) == 0 {
 		return
 	}
 	hasResult := sweep.RunID != 0 && sweep.Attempt().Conclusion != "" || len(sweep.Attempts) > 1
 	if first := own[0]; sweep.RunID == 0 || first.ID < sweep.RunID && !hasResult {
-		if sweep.RunID != 0 && !slices.ContainsFunc(own, func(run Run) bool { return run.ID == sweep.RunID }) {
-			own = append(own, Run{ID: sweep.RunID})
+		if sweep.RunID != 0 && !slices.ContainsFunc(own, func(run ci.Run) bool { return run.ID == sweep.RunID }) {
+			own = append(own, ci.Run{ID: sweep.RunID})
 		}
 		sweep.RunID, sweep.Attempts, sweep.Outcome, sweep.Problem = first.ID, nil, "", ""
 		if sweep.Stop != nil {
@@ -119,13 +118,13 @@ func (d *decider) chooseRun(sweep *Sweep, own []Run) {
 	}
 	for _, run := range own {
 		if run.ID != sweep.RunID && !run.Done && !run.Gone {
-			d.actions = append(d.actions, Action{Kind: CancelRun, CorrelationID: sweep.CorrelationID, RunID: run.ID})
+			d.actions = append(d.actions, ci.Action{Kind: ci.Cancel, CorrelationID: sweep.CorrelationID, RunID: run.ID})
 			d.audit("cancel", "", fmt.Sprintf("run %d is a second run of this sweep", run.ID), sweep)
 		}
 	}
 }
 
-func (d *decider) observe(sweep *Sweep, run Run) {
+func (d *decider) observe(sweep *Sweep, run ci.Run) {
 	if run.Gone {
 		// A run may be unknown for a moment after it is created.
 		if sweep.Live() && d.Now.Sub(sweep.SentAt) >= listingDelay {
@@ -149,9 +148,9 @@ func (d *decider) observe(sweep *Sweep, run Run) {
 	if len(sweep.Attempts) > 0 && run.Attempt == known {
 		sweep.Attempts = sweep.Attempts[:len(sweep.Attempts)-1]
 	}
-	attempt := summarize(run, d.Settings)
+	attempt := summarize(run)
 	sweep.Attempts, sweep.RunURL = append(sweep.Attempts, attempt), run.URL
-	sweep.Outcome, sweep.EndedAt, sweep.JobTimes = "", time.Time{}, jobTimes(run.Jobs, d.Settings)
+	sweep.Outcome, sweep.EndedAt, sweep.JobTimes = "", time.Time{}, jobTimes(run.Jobs)
 	if run.Done {
 		sweep.Outcome, sweep.EndedAt = attempt.outcome(sweep, run.Jobs), run.UpdatedAt
 	}

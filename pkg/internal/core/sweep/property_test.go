@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
-	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 )
 
 // TestMain fixes the seed. -rapid.seed and -rapid.checks on the command line still win.
@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 const writer, outsider = "writer", "outsider"
 
 type modelRun struct {
-	sweep.Run
+	ci.Run
 	key      string
 	listedAt time.Time
 	mendable bool
@@ -109,12 +109,12 @@ func (m *model) deliver(t *rapid.T) {
 func (m *model) finishRun(t *rapid.T) {
 	for _, run := range m.running() {
 		cause := pick(t, "", config.Infrastructure, config.Workload, config.UnknownCause)
-		conclusion := "failure"
+		conclusion := ci.Failed
 		if cause == "" {
 			conclusion = "success"
 		}
 		run.Done, run.Conclusion, run.UpdatedAt, run.mendable = true, conclusion, m.now, cause == config.Infrastructure
-		run.Jobs = []sweep.Job{{Name: "single-node / a", Done: true, Conclusion: conclusion, Diagnosis: sweep.Diagnosis{Cause: cause}}}
+		run.Jobs = []ci.Job{{Kind: ci.Throughput, Done: true, Conclusion: conclusion, Diagnosis: ci.Diagnosis{Cause: cause}}}
 	}
 }
 
@@ -125,12 +125,12 @@ func (m *model) running() []*modelRun {
 // facts shows only the runs that the state asks to have read.
 func (m *model) facts() sweep.Facts {
 	facts := sweep.Facts{
-		Now: m.now, CorrelationID: sweep.NewCorrelationID([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}), Pull: m.pr, Settings: m.settings, Served: true,
-		Review: new(m.review), Workflow: workflow, Events: m.delivered,
+		Now: m.now, CorrelationID: ci.NewCorrelationID([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}), Pull: m.pr, Settings: m.settings, Served: true,
+		Review: new(m.review), CI: ci.Capabilities{RunNameHasID: true}, Events: m.delivered,
 	}
 	for _, run := range m.runs {
 		sought := slices.ContainsFunc(m.state.Sweeps, func(s sweep.Sweep) bool {
-			return s.Searching(m.now) && s.CorrelationID == sweep.CorrelationIDIn(run.Title)
+			return s.Searching(m.now) && s.CorrelationID == run.CorrelationID
 		})
 		if sought && !m.now.Before(run.listedAt) || slices.Contains(m.state.Watched(), run.ID) {
 			facts.Runs = append(facts.Runs, run.Run)
@@ -138,8 +138,6 @@ func (m *model) facts() sweep.Facts {
 	}
 	return facts
 }
-
-var workflow = sweep.ParseWorkflow([]byte(example.Files()[example.Workflow]))
 
 func encode(t *rapid.T, state sweep.State) string {
 	text, err := json.Marshal([]any{state, state.Sweeps})
@@ -171,9 +169,9 @@ func (m *model) look(t *rapid.T, reliable bool) int {
 		if !reliable {
 			fate = pick(t, "answered", "answered", "lost before", "lost after", "crash before", "crash after", "rate limit")
 		}
-		result := sweep.Result{At: m.now}
+		result := ci.Result{At: m.now}
 		if fate == "rate limit" {
-			result.Answer = sweep.Deferred
+			result.Answer = ci.Deferred
 			delete(m.lastSent, action.CorrelationID)
 		} else if fate != "lost before" && fate != "crash before" {
 			if effect := m.carryOut(t, action); fate == "answered" {
@@ -194,18 +192,18 @@ func (m *model) sweepOf(token string) sweep.Sweep {
 	return m.state.Sweeps[slices.IndexFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.CorrelationID == token })]
 }
 
-func (m *model) carryOut(t *rapid.T, action sweep.Action) sweep.Result {
-	result := sweep.Result{Answer: sweep.Done, At: m.now}
+func (m *model) carryOut(t *rapid.T, action ci.Action) ci.Result {
+	result := ci.Result{Answer: ci.Done, At: m.now}
 	switch action.Kind {
-	case sweep.Dispatch:
-		run := sweep.Run{ID: int64(len(m.runs) + 1), Title: action.Inputs["test-name"], Event: "workflow_dispatch", Attempt: 1}
+	case ci.Dispatch:
+		run := ci.Run{ID: int64(len(m.runs) + 1), CorrelationID: action.CorrelationID, Attempt: 1}
 		m.runs = append(m.runs, &modelRun{Run: run, key: m.review.Key, listedAt: m.now.Add(pick(t, 0, 30*time.Second, 100*time.Second))})
 		result.RunID = pick(t, run.ID, 0)
-	case sweep.CancelRun, sweep.ForceCancelRun:
+	case ci.Cancel, ci.ForceCancel:
 		if run := m.run(action.RunID); !run.Done {
 			run.Done, run.Conclusion, run.UpdatedAt, run.mendable = true, "cancelled", m.now, false
 		}
-	case sweep.RerunFailed, sweep.RerunAll:
+	case ci.RerunFailed, ci.RerunAll:
 		run := m.run(action.RunID)
 		if m.sweepOf(action.CorrelationID).Rerun.Actor == "" {
 			run.unasked++
@@ -215,17 +213,17 @@ func (m *model) carryOut(t *rapid.T, action sweep.Action) sweep.Result {
 	return result
 }
 
-func (m *model) checkAction(t *rapid.T, action sweep.Action) {
+func (m *model) checkAction(t *rapid.T, action ci.Action) {
 	own := m.sweepOf(action.CorrelationID)
 	switch action.Kind {
-	case sweep.Dispatch:
+	case ci.Dispatch:
 		m.checkDispatch(t, own)
-	case sweep.RerunFailed, sweep.RerunAll:
+	case ci.RerunFailed, ci.RerunAll:
 		run := m.run(action.RunID)
 		if unasked := own.Rerun.Actor == ""; !run.Done || run.key != m.review.Key || !m.pr.Open || unasked && (!run.mendable || run.unasked > 0) || !unasked && !m.asked {
 			t.Fatalf("a wrong rerun of %+v, by %+v, on %+v", run, own.Rerun, m.pr)
 		}
-	case sweep.CancelRun, sweep.ForceCancelRun:
+	case ci.Cancel, ci.ForceCancel:
 	}
 }
 
@@ -241,7 +239,7 @@ func (m *model) checkDispatch(t *rapid.T, own sweep.Sweep) {
 		t.Fatalf("dispatched without a writer's word: %+v", own)
 	}
 	for _, run := range m.runs {
-		if sweep.CorrelationIDIn(run.Title) == own.CorrelationID && !m.now.Before(run.listedAt) {
+		if run.CorrelationID == own.CorrelationID && !m.now.Before(run.listedAt) {
 			t.Fatal("sent again although its run is listed")
 		}
 	}
@@ -278,7 +276,7 @@ func (m *model) settle(t *rapid.T) {
 		t.Fatalf("%d runs hold GPUs", len(running))
 	}
 	if len(running) == 1 {
-		if own := m.sweepOf(sweep.CorrelationIDIn(running[0].Title)); running[0].key != m.review.Key || !m.pr.Open || !m.writerApplied(own.Label) {
+		if own := m.sweepOf(running[0].CorrelationID); running[0].key != m.review.Key || !m.pr.Open || !m.writerApplied(own.Label) {
 			t.Fatalf("a run that nobody wants: %+v", own)
 		}
 	}

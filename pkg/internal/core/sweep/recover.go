@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
@@ -15,7 +16,7 @@ func (d *decider) noteForgottenSweep() {
 		return event.Kind == pull.Labeled && !event.Recovered && d.Settings.Starts(event.Label)
 	})
 	for _, name := range d.sweepLabels() {
-		if label := d.Labels[name]; CorrelationIDIn(d.ShownSweep) != "" && !known && !relabelled && label.InvalidReason == "" {
+		if label := d.Labels[name]; ci.CorrelationIDIn(d.ShownSweep) != "" && !known && !relabelled && label.InvalidReason == "" {
 			label.InvalidReason, label.Head = Dormant, d.Pull.Head
 			d.Labels[name] = label
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
@@ -30,17 +31,17 @@ type ReuseFacts struct {
 
 // Choose returns the run that a command without an id stands for: the newest
 // that passed and could be used, else the newest. It is false if there is none.
-func (f ReuseFacts) Choose(runs []Run) (Run, bool) {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(run Run) bool { return f.sweepOf(run).Outcome == Empty || run.Conclusion == "skipped" })
+func (f ReuseFacts) Choose(runs []ci.Run) (ci.Run, bool) {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run ci.Run) bool { return f.sweepOf(run).Outcome == Empty || run.Conclusion == ci.Skipped })
 	if len(runs) == 0 {
-		return Run{}, false
+		return ci.Run{}, false
 	}
-	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
-	good := slices.IndexFunc(runs, func(run Run) bool { return run.Conclusion == "success" && f.Problem(run, true) == "" })
+	slices.SortFunc(runs, func(a, b ci.Run) int { return cmp.Compare(b.ID, a.ID) })
+	good := slices.IndexFunc(runs, func(run ci.Run) bool { return run.Conclusion == ci.Succeeded && f.Problem(run, true) == "" })
 	return runs[max(good, 0)], true
 }
 
-func (f ReuseFacts) sweepOf(run Run) Sweep {
+func (f ReuseFacts) sweepOf(run ci.Run) Sweep {
 	if at := slices.IndexFunc(f.State.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID }); at >= 0 {
 		return f.State.Sweeps[at]
 	}
@@ -48,7 +49,7 @@ func (f ReuseFacts) sweepOf(run Run) Sweep {
 }
 
 // Problem says why a run's results cannot be reused, or is "".
-func (f ReuseFacts) Problem(run Run, hasArtifacts bool) string {
+func (f ReuseFacts) Problem(run ci.Run, hasArtifacts bool) string {
 	sweep := f.sweepOf(run)
 	labelled := slices.ContainsFunc(f.Pull.Labels, func(label string) bool {
 		return Request{Modifiers: []config.Modifier{f.Settings.Modifiers[strings.ToLower(label)]}}.CutDown()
@@ -56,7 +57,7 @@ func (f ReuseFacts) Problem(run Run, hasArtifacts bool) string {
 	switch {
 	case run.Gone:
 		return "there is no such run in this repository"
-	case !slices.Contains(f.Settings.Reusable, config.Reusable{Workflow: run.Workflow, Event: run.Event}):
+	case !run.Reusable:
 		return "its workflow and event are not among those that `sweep.reusable` names"
 	case !run.Done:
 		return "it has not finished"

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
@@ -67,6 +68,18 @@ func (r Request) Has(modifier config.Modifier) bool { return slices.Contains(r.M
 
 // CutDown reports whether a modifier leaves out part of the benchmark.
 func (r Request) CutDown() bool { return r.Has(config.EvalsOnly) || r.Has(config.AgentXFast) }
+
+// options returns those that the request turns on.
+func (r Request) options() []ci.Option {
+	byMode := map[ci.Option]bool{ci.WithTrim: r.Mode.Trim, ci.WithFailFast: r.Mode.FailFast, ci.WithCanary: r.Mode.Canary}
+	var options []ci.Option
+	for _, option := range ci.AllOptions() {
+		if byMode[option] || r.Has(config.Modifier(option)) {
+			options = append(options, option)
+		}
+	}
+	return options
+}
 
 // sameWork reports whether both run the same jobs, in whatever order.
 func (r Request) sameWork(other Request) bool {

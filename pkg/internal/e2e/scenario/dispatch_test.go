@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
@@ -24,7 +24,7 @@ func TestALabelDispatchesOnceForTheExactHead(t *testing.T) {
 	w.send(labeled, labeled, &githubtest.Delivery{GUID: "another", Event: labeled.Event, Body: labeled.Body})
 	run := w.runs("running")[0]
 	want := map[string]string{
-		"ref": pr.Head(), "changelog-base-ref": base, "source-pr-number": "8", "test-name": "PR #8 " + sweep.CorrelationIDIn(run.Title),
+		"ref": pr.Head(), "changelog-base-ref": base, "source-pr-number": "8", "test-name": "PR #8 " + ci.CorrelationIDIn(run.Title),
 		"trim-conc": "false", "canary": "true", "fail-fast": "true", "evals-only": "false",
 	}
 	if !maps.Equal(run.Inputs, want) || run.Ref != main {

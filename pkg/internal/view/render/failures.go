@@ -26,7 +26,7 @@ func describeFailures(s *sweep.Sweep) string {
 		lines = append(lines, fmt.Sprintf("- and %d more", rest))
 	}
 	if s.Outcome == sweep.Failed && len(attempt.Failures) == 0 {
-		lines = append(lines, fmt.Sprintf("- **unknown cause**: the run ended as %s, but no job failed", quote(attempt.Conclusion)))
+		lines = append(lines, fmt.Sprintf("- **unknown cause**: the run ended as %s, but no job failed", quote(string(attempt.Conclusion))))
 	}
 	if runner := attempt.SharedRunner(); runner != "" {
 		lines = append(lines, fmt.Sprintf("- All %d failures ran on the same runner, %s.", len(attempt.Failures), quote(runner)))

@@ -1,11 +1,11 @@
-package sweep_test
+package ci_test
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 )
 
 func TestDiagnose(t *testing.T) {
@@ -28,7 +28,7 @@ func TestDiagnose(t *testing.T) {
 		},
 	} {
 		for _, line := range lines {
-			got, err := sweep.Diagnose(strings.NewReader("start\r\n2026-01-01T00:00:00.1234567Z "+line+"\r\nexit 1"), nil)
+			got, err := ci.Diagnose(strings.NewReader("start\r\n2026-01-01T00:00:00.1234567Z "+line+"\r\nexit 1"), nil)
 			if err != nil || got.Cause != cause || cause != config.UnknownCause && got.Line != line {
 				t.Errorf("%q: got %+v, %v; want %s", line, got, err, cause)
 			}
@@ -38,7 +38,7 @@ func TestDiagnose(t *testing.T) {
 
 func TestAWorkloadFailureOutweighsWhatFollowsFromIt(t *testing.T) {
 	log := "Address already in use\n" + strings.Repeat("x", 100_000) + " CUDA out of memory " + strings.Repeat("y", 1000) + "\nsrun: Node failure\n"
-	got, err := sweep.Diagnose(strings.NewReader(log), nil)
+	got, err := ci.Diagnose(strings.NewReader(log), nil)
 	if err != nil || got.Cause != config.Workload || !strings.Contains(got.Line, "CUDA out of memory") || len(got.Line) > 200 {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -1,16 +1,15 @@
-package sweep
+package actions
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -85,18 +84,15 @@ func (w Workflow) Takes(settings config.Sweep) []string {
 	return slices.DeleteFunc(config.InputNames(), func(name string) bool { return w.inputFor(settings, name) == "" })
 }
 
-// ShowsToken reports whether a run can be found by its name.
-func (w Workflow) ShowsToken(settings config.Sweep) bool {
+// RunNameHasID reports whether a run can be found by its name.
+func (w Workflow) RunNameHasID(settings config.Sweep) bool {
 	return slices.ContainsFunc(w.Inputs, func(input Input) bool {
 		return valueName(settings, input.Name) == "test-name" && strings.Contains(w.RunName, input.Name)
 	})
 }
 
 // Problem says why the workflow cannot run any sweep, or is "".
-func (w Workflow) Problem(settings config.Sweep) string { return w.problem(settings, Request{}) }
-
-// problem says why the workflow cannot run a request, or is "".
-func (w Workflow) problem(settings config.Sweep, request Request) string {
+func (w Workflow) Problem(settings config.Sweep) string {
 	file := yamlx.Quote(WorkflowFolder + settings.Workflow)
 	switch {
 	case !w.Exists:
@@ -113,38 +109,40 @@ func (w Workflow) problem(settings config.Sweep, request Request) string {
 			return fmt.Sprintf("%s requires the input %s, for which there is no value. Give it a default, or map it under `sweep.inputs`.", file, yamlx.Quote(input.Name))
 		}
 	}
-	// Running all of a plan when part of it was asked for would waste the rest.
-	for _, value := range w.unsupported(settings, request) {
-		if (value == "trim-conc" || value == string(config.EvalsOnly)) && w.inputFor(settings, "pr-labels-json") == "" {
-			return fmt.Sprintf("%s has no `%s` input, so it would run more than the labels ask for. Declare it, or change the labels.", file, value)
-		}
-	}
 	return ""
 }
 
-// unsupported returns the switches that a request turns on and no input takes.
-func (w Workflow) unsupported(settings config.Sweep, request Request) []string {
-	switches := request.switches()
-	return slices.DeleteFunc(config.InputNames(), func(name string) bool { return !switches[name] || w.inputFor(settings, name) != "" })
-}
-
-func (r Request) switches() map[string]bool {
-	switches := map[string]bool{"trim-conc": r.Mode.Trim, "fail-fast": r.Mode.FailFast, "canary": r.Mode.Canary}
-	for _, modifier := range []config.Modifier{config.AllEvals, config.EvalsOnly, config.AgentXFast} {
-		switches[string(modifier)] = r.Has(modifier)
+// Capabilities tells what the workflow can do for a sweep.
+func (w Workflow) Capabilities(settings config.Sweep) ci.Capabilities {
+	can := ci.Capabilities{
+		Pipeline: settings.Workflow, Problem: w.Problem(settings), Unsupported: map[ci.Option]string{},
+		RunNameHasID: w.RunNameHasID(settings), DefinitionFolder: WorkflowFolder,
 	}
-	return switches
+	readsLabels := w.inputFor(settings, "pr-labels-json") != ""
+	for _, option := range ci.AllOptions() {
+		if w.inputFor(settings, string(option)) != "" {
+			continue
+		}
+		can.Unsupported[option] = ""
+		narrowsThePlan := option == ci.WithTrim || option == ci.Option(config.EvalsOnly)
+		if narrowsThePlan && !readsLabels {
+			can.Unsupported[option] = fmt.Sprintf("%s has no `%s` input, so it would run more than the labels ask for. Declare it, or change the labels.", yamlx.Quote(WorkflowFolder+settings.Workflow), option)
+		}
+	}
+	return can
 }
 
-// inputs returns the declared inputs' values for a sweep.
-func (w Workflow) inputs(settings config.Sweep, sweep *Sweep, pr pull.PullRequest) map[string]string {
+// inputs returns the declared inputs' values for a dispatch.
+func (w Workflow) inputs(settings config.Sweep, action ci.Action) map[string]string {
+	order := action.Order
+	labels, _ := json.Marshal(append([]string{}, order.Labels...)) // strings always encode
 	values := map[string]string{
-		"ref": sweep.Head, "changelog-head-ref": sweep.Head, "changelog-base-ref": sweep.MergeBase,
-		"test-name": fmt.Sprintf("PR #%d %s", pr.Number, sweep.CorrelationID), "source-pr-number": strconv.Itoa(pr.Number),
-		"pr-labels-json": labelsJSON(settings, sweep, pr),
+		"ref": order.Head, "changelog-head-ref": order.Head, "changelog-base-ref": order.MergeBase,
+		"test-name": fmt.Sprintf("PR #%d %s", order.PullNumber, action.CorrelationID), "source-pr-number": strconv.Itoa(order.PullNumber),
+		"pr-labels-json": string(labels),
 	}
-	for name, on := range sweep.switches() {
-		values[name] = strconv.FormatBool(on)
+	for _, option := range ci.AllOptions() {
+		values[string(option)] = strconv.FormatBool(slices.Contains(order.Options, option))
 	}
 	inputs := map[string]string{}
 	for _, input := range w.Inputs {
@@ -154,21 +152,3 @@ func (w Workflow) inputs(settings config.Sweep, sweep *Sweep, pr pull.PullReques
 	}
 	return inputs
 }
-
-// labelsJSON leaves out those of our labels that do not count, lest the workflow obey them.
-func labelsJSON(settings config.Sweep, sweep *Sweep, pr pull.PullRequest) string {
-	labels := slices.DeleteFunc(append([]string{}, pr.Labels...), func(label string) bool {
-		name := strings.ToLower(label)
-		return settings.Knows(name) && name != sweep.Label && !sweep.Has(settings.Modifiers[name])
-	})
-	text, _ := json.Marshal(labels) // strings always encode
-	return string(text)
-}
-
-var correlationIDForm = regexp.MustCompile(`\bsg-[0-9a-f]{12}\b`)
-
-// NewCorrelationID makes a token from six random bytes.
-func NewCorrelationID(random [6]byte) string { return fmt.Sprintf("sg-%x", random) }
-
-// CorrelationIDIn returns the token in a run's name, or "".
-func CorrelationIDIn(title string) string { return correlationIDForm.FindString(title) }

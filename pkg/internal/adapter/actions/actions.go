@@ -1,0 +1,77 @@
+// Package actions is GitHub Actions as a CI system. It decides which runs are a
+// pull request's, and what kind of job a name stands for.
+package actions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// CI is one repository's Actions.
+type CI struct {
+	Repo     *github.Repo
+	Settings config.Sweep
+	// Trusted is the tip of DefaultBranch, whose version of the workflow is dispatched.
+	Trusted       *repo.Commit
+	DefaultBranch string
+}
+
+// Capabilities reads the sweep workflow's file.
+func (c CI) Capabilities(ctx context.Context) (ci.Capabilities, error) {
+	workflow, err := c.workflow(ctx)
+	return workflow.Capabilities(c.Settings), err
+}
+
+func (c CI) workflow(ctx context.Context) (Workflow, error) {
+	file := WorkflowFolder + c.Settings.Workflow
+	if !c.Trusted.Has(file) {
+		return Workflow{}, nil
+	}
+	data, err := c.Trusted.Read(ctx, file)
+	if err != nil {
+		return Workflow{}, err
+	}
+	return ParseWorkflow(data), nil
+}
+
+// Do makes an action's call, once. The error is the one behind any answer but ci.Done.
+func (c CI) Do(ctx context.Context, action ci.Action) (ci.Result, error) {
+	var result ci.Result
+	var err error
+	switch action.Kind {
+	case ci.Cancel, ci.ForceCancel:
+		err = c.Repo.CancelRun(ctx, action.RunID, action.Kind == ci.ForceCancel)
+	case ci.RerunFailed, ci.RerunAll:
+		err = c.Repo.Rerun(ctx, action.RunID, action.Kind == ci.RerunAll)
+	case ci.Dispatch:
+		var workflow Workflow
+		if workflow, err = c.workflow(ctx); err != nil {
+			return ci.Result{Answer: ci.Deferred}, err
+		}
+		result.RunID, result.RunURL, err = c.Repo.Dispatch(ctx, action.Order.Pipeline, c.DefaultBranch, workflow.inputs(c.Settings, action))
+	}
+	result.Answer, result.Problem = answerOf(err)
+	return result, err
+}
+
+func answerOf(err error) (answer ci.Answer, problem string) {
+	refusal, _ := errors.AsType[*github.Error](err)
+	tooEarly := github.HasStatus(err, http.StatusConflict) || refusal != nil && strings.Contains(refusal.Message, "already running")
+	switch {
+	case err == nil:
+		return ci.Done, ""
+	case github.NotAdmitted(err) || tooEarly:
+		return ci.Deferred, ""
+	case github.Refused(err):
+		return ci.Denied, fmt.Sprintf("%d %s", refusal.Status, refusal.Message)
+	}
+	return ci.Unsure, ""
+}

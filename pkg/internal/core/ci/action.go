@@ -1,0 +1,59 @@
+package ci
+
+import "time"
+
+// ActionKind is a request to the CI system.
+type ActionKind int
+
+// The requests, in the order that they are made: a run gives its GPUs back
+// before another asks for them.
+const (
+	Cancel ActionKind = iota
+	ForceCancel
+	RerunFailed
+	RerunAll
+	Dispatch
+)
+
+// Action is one request that a decision wants made.
+type Action struct {
+	Kind ActionKind
+	// CorrelationID names the sweep that it is for.
+	CorrelationID string
+	// RunID is set for all but a Dispatch, and Order for that.
+	RunID int64
+	Order Order
+}
+
+// Order is all that a new run is told.
+type Order struct {
+	Pipeline        string
+	PullNumber      int
+	Head, MergeBase string
+	Options         []Option
+	// Labels are the pull request's, less those of ours that do not count.
+	Labels []string
+}
+
+// Answer is what became of a call.
+type Answer int
+
+// The answers.
+const (
+	// Unsure is a timeout or a server error: the call may have had its effect.
+	Unsure Answer = iota
+	Done
+	// Denied is a plain no, which asking again would not change.
+	Denied
+	// Deferred had no effect, and may be made again at once.
+	Deferred
+)
+
+// Result is the outcome of an action.
+type Result struct {
+	Answer  Answer
+	At      time.Time
+	Problem string
+	RunID   int64
+	RunURL  string
+}

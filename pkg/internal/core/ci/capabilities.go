@@ -1,0 +1,58 @@
+package ci
+
+import (
+	"cmp"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+)
+
+// Option is a way in which labels ask a sweep to run. A modifier is one too.
+type Option string
+
+// The options that a sweep label can turn on.
+const (
+	WithTrim     Option = "trim-conc"
+	WithFailFast Option = "fail-fast"
+	WithCanary   Option = "canary"
+)
+
+// AllOptions lists every option, in the order that they are told in.
+func AllOptions() []Option {
+	return []Option{WithTrim, WithFailFast, WithCanary, Option(config.AllEvals), Option(config.EvalsOnly), Option(config.AgentXFast)}
+}
+
+// Capabilities say what a repository's CI system can do for a sweep.
+type Capabilities struct {
+	// Pipeline is the one that sweeps are dispatched to.
+	Pipeline string
+	// Problem says why no sweep can be dispatched, or is "".
+	Problem string
+	// Unsupported holds the options that cannot be passed on. Where leaving one out
+	// would waste GPU time, its value says why such a sweep must not start.
+	Unsupported map[Option]string
+	// RunNameHasID is set when a run can be found by its correlation id.
+	RunNameHasID bool
+	// DefinitionFolder holds the files that say what a run does. An external run
+	// uses the pull request's own.
+	DefinitionFolder string
+}
+
+// ProblemWith says why a sweep with these options cannot be dispatched, or is "".
+func (c Capabilities) ProblemWith(options []Option) string {
+	problem := c.Problem
+	for _, option := range options {
+		problem = cmp.Or(problem, c.Unsupported[option])
+	}
+	return problem
+}
+
+// Lacks returns those of the options that cannot be passed on.
+func (c Capabilities) Lacks(options []Option) []string {
+	var names []string
+	for _, option := range options {
+		if _, unsupported := c.Unsupported[option]; unsupported {
+			names = append(names, string(option))
+		}
+	}
+	return names
+}

@@ -1,0 +1,82 @@
+package ci
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// JobKind is the part that a job plays in a sweep.
+type JobKind int
+
+// The kinds of job.
+const (
+	// Helper sets up or collects, and holds no GPU.
+	Helper JobKind = iota
+	// Canary measures one point before the others start.
+	Canary
+	Throughput
+	Eval
+)
+
+// The node kinds, as matrix.Job names them.
+const (
+	SingleNode = "single-node"
+	MultiNode  = "multi-node"
+)
+
+// Job is one job of a run.
+type Job struct {
+	ID   int64
+	Name string
+	URL  string
+	Kind JobKind
+	// NodeKind is that of the plan's jobs that it is one of, or "" where that is not known.
+	NodeKind           string
+	Runner             string   // the machine
+	Labels             []string // what it asked its runner to be
+	Attempt            int
+	Done               bool
+	Conclusion         Conclusion
+	StartedAt, EndedAt time.Time
+	// Diagnosis is filled in for the jobs that RealFailures returns.
+	Diagnosis Diagnosis
+}
+
+// Failed reports whether the job ended badly by itself, and not by being cancelled.
+func (j Job) Failed() bool { return j.Conclusion == Failed || j.Conclusion == TimedOut }
+
+// IsBenchmark reports whether the job uses GPUs.
+func (j Job) IsBenchmark() bool { return j.Kind != Helper }
+
+// LatestJobs reduces the jobs of all attempts to those that count for the given
+// one: its own, and the earlier successes that it did not run again.
+func LatestJobs(all []Job, attempt int) []Job {
+	newest := map[string]int{}
+	for _, job := range all {
+		newest[job.Name] = max(newest[job.Name], job.Attempt)
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(job Job) bool {
+		return job.Attempt < newest[job.Name] || job.Attempt < attempt && job.Conclusion != Succeeded
+	})
+}
+
+// RealFailures returns the indexes of the jobs that failed by themselves. A job
+// that fail-fast cancelled did not, nor did a collector that follows a failed benchmark.
+func RealFailures(jobs []Job) []int {
+	var benchmarks, others []int
+	for i, job := range jobs {
+		if job.Failed() && job.IsBenchmark() {
+			benchmarks = append(benchmarks, i)
+		} else if job.Failed() {
+			others = append(others, i)
+		}
+	}
+	if len(benchmarks) == 0 {
+		benchmarks = others
+	}
+	slices.SortStableFunc(benchmarks, func(a, b int) int {
+		return cmp.Or(jobs[a].EndedAt.Compare(jobs[b].EndedAt), cmp.Compare(jobs[a].ID, jobs[b].ID))
+	})
+	return benchmarks
+}

@@ -1,0 +1,89 @@
+// Package ci describes runs and their jobs in no provider's words, and reads
+// from a log why a job failed.
+package ci
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// Conclusion is how a run or a job ended. It is "" until then. An adapter may
+// pass on a word of its own, which is shown as it is and never counts as a success.
+type Conclusion string
+
+// The conclusions that decisions tell apart.
+const (
+	Succeeded Conclusion = "success"
+	Failed    Conclusion = "failure"
+	Cancelled Conclusion = "cancelled"
+	Skipped   Conclusion = "skipped"
+	TimedOut  Conclusion = "timed_out"
+	// NeedsApproval is a run that waits for a person, and has started no job.
+	NeedsApproval Conclusion = "action_required"
+)
+
+// Run is one run of a pipeline, at its latest attempt.
+type Run struct {
+	ID       int64
+	URL      string
+	Pipeline string
+	// CorrelationID is that of the dispatch that started it, or "".
+	CorrelationID string
+	// Head is the commit that the CI system checked out for it.
+	Head       string
+	Attempt    int
+	Done       bool
+	Conclusion Conclusion
+	CreatedAt  time.Time
+	UpdatedAt  time.Time
+	// External marks a run for the pull request's head that the repository started by itself.
+	External bool
+	// Reusable marks a kind of run whose results the repository can publish at the merge.
+	Reusable bool
+	// Gone marks a run that the CI system does not know; only its ID is set.
+	Gone bool
+	// Jobs are those that count for Attempt. They are read only where they are needed.
+	Jobs []Job
+}
+
+// Artifact is a file, or an archive of files, that a run left.
+type Artifact struct {
+	ID      int64
+	Name    string
+	Expired bool
+}
+
+// Query asks for runs whose ids are not known.
+type Query struct {
+	Kind QueryKind
+	// Pull is set for ExternalRuns and ReusableRuns.
+	Pull pull.PullRequest
+	// These are set for DispatchedRuns.
+	Pipeline, CorrelationID string
+	Since                   time.Time
+}
+
+// QueryKind says which runs a query is after.
+type QueryKind int
+
+// The kinds of query.
+const (
+	// DispatchedRuns are those with one correlation id.
+	DispatchedRuns QueryKind = iota
+	// ExternalRuns are those that the repository started for the head.
+	ExternalRuns
+	// ReusableRuns are those that the repository started for any commit of the pull
+	// request, and whose results it can publish.
+	ReusableRuns
+)
+
+var correlationIDForm = regexp.MustCompile(`\bsg-[0-9a-f]{12}\b`)
+
+// NewCorrelationID makes the id by which a dispatch's run is found again.
+func NewCorrelationID(random [6]byte) string { return fmt.Sprintf("sg-%x", random) }
+
+// CorrelationIDIn returns the correlation id in a text, or "".
+func CorrelationIDIn(text string) string { return correlationIDForm.FindString(text) }
