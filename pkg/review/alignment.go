@@ -69,7 +69,8 @@ var recipeAlignment = Rule{
 	run: func(p *ruleRun) {
 		for _, a := range p.alignments {
 			if a.Differs() {
-				p.report(a.Path, a.Line, a.Path+a.Model+a.GPU, "%s Follow the recipe, or say in the pull request why not.", a.Describe())
+				p.report(a.Path, a.Line, a.Path+a.Model+a.GPU, "%s Follow the recipe, or say in the pull request why not.", a.Describe()).
+					isAbout(a.Path, a.Model, a.GPU, fmt.Sprint(a.Missing, a.Different))
 			}
 		}
 		if p.recipesErr != nil {

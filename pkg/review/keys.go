@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
 )
 
 // digest hashes a set of lines.
@@ -59,7 +61,37 @@ func isMarkdown(file string) bool {
 
 var lineMention = regexp.MustCompile(`\bline \d+`)
 
-// Key is like ID, but changes with any detail of the mistake other than its place.
+// WaiverKey stands for what the finding is about. It changes when the mistake does,
+// but not with the message's wording, its line, or a total that it quotes.
+func (f Finding) WaiverKey() string {
+	if f.about == "" {
+		return f.ID
+	}
+	return digest([]string{f.Rule + " " + f.about})
+}
+
+// isAbout gives the facts that WaiverKey stands for, where the subject alone
+// would let another mistake pass under the same waiver, or holds a message's words.
+func (f *Finding) isAbout(facts ...string) *Finding {
+	f.about = strings.Join(facts, "\x00")
+	return f
+}
+
+// positionsOf names points without their settings, which a merge from main may change.
+func positionsOf(points []matrix.Point) string {
+	var positions []string
+	for _, point := range points {
+		positions = append(positions, fmt.Sprint(point.Row.Config, point.Row.Label(), point.Row.Layout(), point.Conc))
+	}
+	return digest(positions)
+}
+
+var quotedText = regexp.MustCompile("`[^`]*`")
+
+// quotesIn returns what a message takes from a file, without the words around it.
+func quotesIn(message string) string { return digest(quotedText.FindAllString(message, -1)) }
+
+// Key is like ID, but changes with any word of the message other than a line's number.
 func (f Finding) Key() string {
 	return digest([]string{f.ID + lineMention.ReplaceAllString(f.Message, "")})
 }

@@ -65,6 +65,7 @@ type Finding struct {
 	Points []matrix.Point `json:"-"`
 
 	subject string
+	about   string
 	fix     fixer
 }
 

@@ -52,13 +52,14 @@ func (p *ruleRun) checkBaseKept(entry changelog.Entry) {
 		row := points[0].Row
 		p.report(p.head.layout.Changelog, appendOnlyLine(entry), "removed "+row.Config,
 			"The change is `append-only`, but %s loses %s, such as concurrency %d on %s. Keep every base point, %s.",
-			quote(row.Config), plural(len(points), "point"), points[0].Conc, quote(row.Label()), dropAppendOnly)
+			quote(row.Config), plural(len(points), "point"), points[0].Conc, quote(row.Label()), dropAppendOnly).isAbout("removed", positionsOf(points))
 	}
 	for _, changes := range group.By(p.diff.Changed, func(c matrix.Change) string { return configOf(c.Head) }) {
 		point, difference := changes[0].Head, changes[0].Differences[0]
 		p.report(point.Row.Path, p.firstEditedLine(point), "changed "+point.Row.Config,
 			"The change is `append-only`, but %s goes from %s to %s on %s of %s. Keep every base point as it is, %s.",
-			quote(difference.Setting), quote(difference.Base.String()), quote(difference.Head.String()), plural(len(changes), "point"), quote(point.Row.Config), dropAppendOnly)
+			quote(difference.Setting), quote(difference.Base.String()), quote(difference.Head.String()), plural(len(changes), "point"), quote(point.Row.Config), dropAppendOnly).
+			isAbout("changed", point.Row.Config, difference.Setting, difference.Head.Canonical())
 	}
 }
 
@@ -82,7 +83,7 @@ func (p *ruleRun) checkAdditions(entries []changelog.Entry) {
 func (p *ruleRun) checkAddedCurve(entries []changelog.Entry, cfg, old *matrix.Config, added []matrix.Point) {
 	curve := added[0].Row.Curve
 	report := func(point matrix.Point, format string, args ...any) {
-		p.report(point.Row.Path, point.Line, "added "+curve.Config+curve.Label(), format, args...)
+		p.report(point.Row.Path, point.Line, "added "+curve.Config+curve.Label(), format, args...).isAbout("added", positionsOf(added), point.Row.Settings.Get("image").Str())
 	}
 	isSelected := slices.ContainsFunc(entries, func(entry changelog.Entry) bool {
 		return selectsScenario(entry, curve.Scenario) && slices.Contains(selected(p.head.matrix, entry), cfg)

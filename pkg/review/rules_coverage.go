@@ -38,7 +38,7 @@ var pointsRemoved = Rule{
 			file, line = cfg.Path, cfg.Line
 		}
 		finding := p.report(file, line, "", "The change removes %s of the matrix's %s, from %s. If that is not meant, put them back.",
-			humanize.Comma(int64(len(p.diff.Removed))), plural(total, "point"), from)
+			humanize.Comma(int64(len(p.diff.Removed))), plural(total, "point"), from).isAbout(positionsOf(p.diff.Removed))
 		if 2*len(p.diff.Removed) > total {
 			finding.Severity = config.Warning
 		}
@@ -143,7 +143,7 @@ var modelRetired = Rule{
 			}
 			for _, own := range group.By(points, configOf) {
 				p.report(own[0].Row.Path, p.firstEditedLine(own[0]), configOf(own[0])+retired.Scenario, "%s has %s, but %s. Take them out, or give the reason in the sign-off.",
-					quote(configOf(own[0])), plural(len(own), "new point"), what)
+					quote(configOf(own[0])), plural(len(own), "new point"), what).isAbout(positionsOf(own))
 			}
 		}
 	},

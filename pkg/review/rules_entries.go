@@ -22,7 +22,7 @@ var changelogEntry = Rule{
 		file := p.head.layout.Changelog
 		for _, entry := range p.log.New {
 			for _, problem := range entry.Problems() {
-				p.report(file, problem.Line, entrySubject(entry)+problem.Message, "%s", problem.Message)
+				p.report(file, problem.Line, entrySubject(entry)+problem.Message, "%s", problem.Message).isAbout(entrySubject(entry), quotesIn(problem.Message))
 			}
 		}
 		if !p.logRead || p.Head.BlobID(file) == p.Base.BlobID(p.base.layout.Changelog) {
@@ -113,7 +113,8 @@ func (p *ruleRun) checkLink(entry changelog.Entry, link *yamlx.Node) {
 		wanted = fmt.Sprintf("this pull request's address, which ends in `/pull/%d`", p.PR)
 	}
 	report := func(problem string) *Finding {
-		finding := p.report(p.head.layout.Changelog, link.Line, entrySubject(entry), "The link %s %s. Make it %s.", quote(link.Text), problem, wanted)
+		finding := p.report(p.head.layout.Changelog, link.Line, entrySubject(entry), "The link %s %s. Make it %s.", quote(link.Text), problem, wanted).
+			isAbout(entrySubject(entry), link.Text)
 		if address := cmp.Or(p.RepoURL, changelog.RepositoryURL(p.reader.text(p.Head, p.head.layout.Changelog))); address != "" && p.PR > 0 {
 			finding.fix = replacing(link.Text, fmt.Sprintf("%s/pull/%d", address, p.PR))
 		}
@@ -146,7 +147,7 @@ var changelogMissing = Rule{
 			if cfg := p.head.matrix.Config(points[0].Row.Config); !named[cfg.Key] {
 				p.report(cfg.Path, p.firstEditedLine(points[0]), cfg.Key,
 					"%s gains or changes %s, but no new changelog entry names it, so a sweep would skip it. Append an entry with this key to %s; `sweepgate entry` writes one.",
-					quote(cfg.Key), plural(len(points), "point"), quote(p.head.layout.Changelog))
+					quote(cfg.Key), plural(len(points), "point"), quote(p.head.layout.Changelog)).isAbout(positionsOf(points))
 			}
 		}
 	},

@@ -30,7 +30,7 @@ var inputLimit = Rule{
 func (p *ruleRun) reportFaults(limit bool) {
 	for _, file := range slices.Sorted(maps.Keys(p.faults)) {
 		if fault := p.faults[file]; fault.Limit == limit && !p.markerStandsIn(file) {
-			p.report(file, fault.Line, file+fault.Message, "%s", fault.Message)
+			p.report(file, fault.Line, file+fault.Message, "%s", fault.Message).isAbout(file, p.Head.BlobID(file))
 		}
 	}
 }
@@ -194,7 +194,7 @@ var settingsInvalid = Rule{
 			p.reader.fail(err)
 		}
 		for _, mistake := range mistakes {
-			p.report(config.Path, mistake.Line, mistake.Message, "%s", mistake.Message)
+			p.report(config.Path, mistake.Line, mistake.Message, "%s", mistake.Message).isAbout(p.Head.BlobID(config.Path), quotesIn(mistake.Message))
 		}
 	},
 }

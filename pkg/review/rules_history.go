@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/sweepgate/sweepgate/pkg/changelog"
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -23,10 +24,11 @@ var changelogRewritten = Rule{
 		}
 		for i, rewrite := range p.log.Rewrites {
 			if rest := len(p.log.Rewrites) - i; i == maxRewritesListed && rest > 1 {
-				p.report(file, rewrite.Line, "rest", "From here on, %d more old entries are deleted, edited or moved. Run `sweepgate fix` to restore them.", rest)
+				p.report(file, rewrite.Line, "rest", "From here on, %d more old entries are deleted, edited or moved. Run `sweepgate fix` to restore them.", rest).
+					isAbout("rest", p.log.Rewrites[len(p.log.Rewrites)-1].Base.Source.Canonical(), strconv.Itoa(rest))
 				return
 			}
-			p.report(file, rewrite.Line, rewrite.Base.Source.Canonical(), "%s", describeRewrite(rewrite))
+			p.report(file, rewrite.Line, rewrite.Base.Source.Canonical(), "%s", describeRewrite(rewrite)).isAbout(rewrite.Base.Source.Canonical(), fmt.Sprint(rewrite.Kind), quotesIn(describeRewrite(rewrite)))
 		}
 	},
 }
@@ -76,7 +78,8 @@ var changelogReformatted = Rule{
 		}
 		before := lineOf(p.reader.text(p.Base, p.base.layout.Changelog), line)
 		after := lineOf(p.reader.text(p.Head, p.head.layout.Changelog), line)
-		p.report(p.head.layout.Changelog, line, "", "The old entries mean the same, but their bytes change from here on: %s. Run `sweepgate fix` to restore the base's bytes and keep your entries.", describeReformat(before, after))
+		p.report(p.head.layout.Changelog, line, "", "The old entries mean the same, but their bytes change from here on: %s. Run `sweepgate fix` to restore the base's bytes and keep your entries.", describeReformat(before, after)).
+			isAbout(string(before), string(after))
 	},
 }
 

@@ -27,7 +27,7 @@ var configSchema = Rule{
 			}
 			for _, problem := range cfg.Problems {
 				if old[problem.Message]--; old[problem.Message] < 0 {
-					p.report(cfg.Path, problem.Line, cfg.Key+problem.Message, "%s", problem.Message)
+					p.report(cfg.Path, problem.Line, cfg.Key+problem.Message, "%s", problem.Message).isAbout(cfg.Key, quotesIn(problem.Message))
 				}
 			}
 		}
@@ -91,7 +91,7 @@ func (p *ruleRun) reportRepeatedPoints(repeats []repeatedPoint) {
 		where = "is listed twice in this row"
 	}
 	finding := p.report(again.Row.Path, again.Line, repeats[0].subject(), "Concurrency %s of %s (%s) %s, so it would run twice. Remove one.",
-		listNumbers(values), quote(again.Row.Config), quote(again.Row.Label()), where)
+		listNumbers(values), quote(again.Row.Config), quote(again.Row.Label()), where).isAbout(repeats[0].subject(), fmt.Sprint(values))
 	for _, repeat := range repeats {
 		finding.Points = append(finding.Points, repeat.again)
 	}
@@ -157,7 +157,8 @@ func (p *ruleRun) reportSharedLabel(points []matrix.Point, old, cfg *matrix.Conf
 	} else if len(lost) > 1 {
 		text += fmt.Sprintf(" The curve lost %d, and also %s.", lost[0], listNumbers(slices.Sorted(slices.Values(lost[1:]))))
 	}
-	finding := p.report(point.Row.Path, point.Line, fmt.Sprint(labelOf(point)), "%s If a label was pasted, give its row the concurrency that it really runs.", text)
+	finding := p.report(point.Row.Path, point.Line, fmt.Sprint(labelOf(point)), "%s If a label was pasted, give its row the concurrency that it really runs.", text).
+		isAbout(positionsOf(points))
 	finding.Points = points
 	if len(lost) == 0 && bits.OnesCount(uint(point.Conc)) == 1 || p.recipeLists(point) && p.recipeLists(other) {
 		finding.Severity = config.Notice

@@ -88,7 +88,7 @@ var recipeMismatch = Rule{
 				file, line = c.use.file, c.recipeLine // that is where the edit is
 			}
 			p.report(file, line, c.subject(), "%s has %s, but its recipe %s has `%s` %s. The recipe decides what runs and the row what it is called, so make them agree.%s",
-				quote(c.use.row.Config), c.rowSays, quote(c.use.Name()), c.field, quote(c.recipeSays), others)
+				quote(c.use.row.Config), c.rowSays, quote(c.use.Name()), c.field, quote(c.recipeSays), others).isAbout(c.use.row.Config, c.field, quotesIn(c.rowSays), c.recipeSays)
 		}
 	},
 }

@@ -9,6 +9,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
 // Run is a workflow run.
@@ -129,7 +131,7 @@ func (r *Repo) JobLog(ctx context.Context, jobID int64) (io.ReadCloser, error) {
 
 // JobNotes returns the messages that Actions attached to a job.
 func (r *Repo) JobNotes(ctx context.Context, jobID int64) (string, error) {
-	annotations, err := get[[]Annotation](ctx, r.conn, r.path("check-runs/%d/annotations", jobID))
+	annotations, err := get[[]pull.Annotation](ctx, r.conn, r.path("check-runs/%d/annotations", jobID))
 	if Refused(err) {
 		return "", nil
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
@@ -12,7 +13,7 @@ import (
 type Listed struct {
 	pull.Ref
 	Open      bool
-	State     State // without its sweeps
+	State     state.State // without its sweeps
 	Failures  int
 	LastError string
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
@@ -21,12 +22,12 @@ var errOvertaken = errors.New("another worker has taken this pull request over")
 // Pull is what is stored about a pull request.
 type Pull struct {
 	pull.Ref
-	// Head, Open, Snapshot and Memory are written by Save.
+	// Head, Open, Snapshot and State are written by Save.
 	Head string
 	Open bool
 	// Snapshot is that of the last pass that did all its work.
 	Snapshot string
-	State    State
+	State    state.State
 	// NewReview, if set, is stored by the next Save.
 	NewReview *Review
 

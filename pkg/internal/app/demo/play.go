@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/app/reconcile"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
@@ -94,7 +93,7 @@ func (s *Stage) PlayOthers(ctx context.Context) error {
 func (s *Stage) PrintLinks(out io.Writer) {
 	fmt.Fprint(out, "\n━━ The server stays up until you press Ctrl-C.\n\n")
 	printed := map[string]bool{}
-	for _, check := range s.Repo.Checks("", reconcile.ReviewCheck) {
+	for _, check := range s.Repo.Checks("", pull.ReviewCheck) {
 		if !printed[check.DetailsURL] {
 			printed[check.DetailsURL] = true
 			fmt.Fprintf(out, "Pull request %d: %s\n", pull.ParseCheckID(check.ExternalID).Number, check.DetailsURL)

@@ -4,7 +4,10 @@ import (
 	"context"
 	"io"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 )
 
 // CI is the system that runs one repository's sweeps. Its adapter decides which
@@ -22,4 +25,9 @@ type CI interface {
 	Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error)
 	// Do makes an action's call, once. The error is the one behind any answer but ci.Done.
 	Do(context.Context, ci.Action) (ci.Result, error)
+}
+
+// ciFor returns the CI system that a policy names.
+func ciFor(gh *github.Repo, rules policy.Policy, defaultBranch string) CI {
+	return actions.CI{Repo: gh, Settings: rules.Settings.Sweep, Trusted: rules.Tip, DefaultBranch: defaultBranch}
 }

@@ -1,5 +1,3 @@
-// Package reconcile looks after one pull request at a time: it gathers the facts, has
-// them decided on, and changes on GitHub only what differs.
 package reconcile
 
 import (
@@ -20,12 +18,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
-// The names of the check runs.
-const (
-	ReviewCheck = "sweepgate / review"
-	SweepCheck  = "sweepgate / sweep"
-)
-
 const (
 	parsedCacheBytes      = 48 << 20
 	failuresBeforeTelling = store.FailuresThatCount
@@ -34,7 +26,7 @@ const (
 	longestBackoff        = 5 * time.Minute
 )
 
-// Config holds what a bot works with.
+// Config holds what a reconciler works with.
 type Config struct {
 	App     *github.App
 	Store   *store.Store
@@ -56,41 +48,39 @@ type Reconciler struct {
 	staleness *memo.Cache[[]string]
 }
 
-// New returns a bot.
+// New returns a reconciler.
 func New(config Config) *Reconciler {
 	return &Reconciler{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[ci.Diagnosis](4 << 20), staleness: memo.New[[]string](1 << 20)}
 }
 
-// Snapshot is what a finished pass stores of a pull request. While that is the
+// Snapshot is what a whole reconcile stores of a pull request. While that is the
 // same, no event was missed. A dry run's differs, as it posted nothing.
-func (b *Reconciler) Snapshot(pr pull.PullRequest) string {
-	return fmt.Sprint(pr.Snapshot(), " ", pr.UpdatedAt.Unix(), b.DryRun)
+func (r *Reconciler) Snapshot(pr pull.PullRequest) string {
+	return fmt.Sprint(pr.Snapshot(), " ", pr.UpdatedAt.Unix(), r.DryRun)
 }
 
-// Handle makes one pass over a pull request, and says when the next is due.
-func (b *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
-	p := &pass{
-		Reconciler: b, stored: stored, gh: b.App.Repo(stored.Repo), access: map[string]pull.Access{}, shown: map[string]github.Check{},
-		log: b.Log.With("pull", stored.String(), "delivery", stored.Delivery),
+// Handle reconciles a pull request once, and says when that is next due.
+func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outcome {
+	t := &task{
+		Reconciler: r, stored: stored, gh: r.App.Repo(stored.Repo), access: map[string]pull.Access{},
+		log: r.Log.With("pull", stored.String(), "delivery", stored.Delivery),
 	}
-	err := p.run(ctx)
+	again, err := t.reconcile(ctx)
 	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
-		p.log.InfoContext(ctx, "waiting for the rate limit", "until", limited.Until)
+		t.log.InfoContext(ctx, "waiting for the rate limit", "until", limited.Until)
 		return store.Outcome{Again: max(time.Until(limited.Until), 0) + time.Millisecond, Postponed: true}
 	}
 	if errors.Is(err, errMoved) {
 		return store.Outcome{Again: 100 * time.Millisecond, Postponed: true}
 	}
 	if err == nil {
-		p.log.DebugContext(ctx, "pass done", "again", p.again)
-		return store.Outcome{Again: p.again}
+		t.log.DebugContext(ctx, "pass done", "again", again)
+		return store.Outcome{Again: again}
 	}
-	p.log.WarnContext(ctx, "pass failed", "failures", stored.Failures+1, "error", err)
-	if stored.Failures+1 >= failuresBeforeTelling {
-		p.tellFailure(ctx, err)
-	}
+	t.log.WarnContext(ctx, "pass failed", "failures", stored.Failures+1, "error", err)
 	// A run must still be watched or cancelled, unless its repository is out of reach.
-	watching := slices.ContainsFunc(stored.State.Sweep.Sweeps, sweep.Sweep.Live) && (stored.Open || p.pr.Number != 0)
+	outOfReach := !stored.Open && (github.Refused(err) || github.NotAdmitted(err))
+	watching := slices.ContainsFunc(stored.State.Sweep.Sweeps, sweep.Sweep.Live) && !outOfReach
 	if stored.Failures+1 >= failuresBeforeResting && !watching {
 		return store.Outcome{Err: err}
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
-	"github.com/sweepgate/sweepgate/pkg/internal/app/reconcile"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/webhook"
@@ -94,11 +93,12 @@ func textEvent(d *webhook.Delivery, kind pull.CommentKind, text webhook.Comment,
 	return event
 }
 
+// buttonVerb takes GitHub's own Re-run, and any button that is not in the table, for a recheck.
 func buttonVerb(d *webhook.Delivery) pull.Verb {
-	switch verb := pull.Verb(d.RequestedAction.Identifier); {
-	case verb == pull.Rerun || verb == pull.RerunAll:
+	if verb := pull.Verb(d.RequestedAction.Identifier); verb.Button().Label != "" {
 		return verb
-	case d.Action == "rerequested" && d.CheckRun.Name == reconcile.SweepCheck:
+	}
+	if d.Action == "rerequested" && d.CheckRun.Name == pull.SweepCheck {
 		return pull.Rerun
 	}
 	return pull.Recheck

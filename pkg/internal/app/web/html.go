@@ -47,8 +47,8 @@ func prose(text string) template.HTML {
 }
 
 // tone sorts every kind of state into the few that have a sign and a colour.
-func tone(state any) string {
-	switch fmt.Sprint(state) {
+func tone(value any) string {
+	switch fmt.Sprint(value) {
 	case "success", "passed":
 		return "good"
 	case "failure", "failed", "error", "rejected", "refused", "lost", "empty":

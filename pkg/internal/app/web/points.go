@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 )
@@ -15,7 +16,7 @@ import (
 var escape = template.HTMLEscapeString
 
 // traits returns a point's classes, and the same in words.
-func (p pullPage) traits(kind chart.Kind, duplicate bool, runs chart.Scope) (classes, words string) {
+func (p pullPage) traits(kind chart.Kind, duplicate bool, runs sweep.Scope) (classes, words string) {
 	classes = escape(string(kind))
 	if words = classes; duplicate {
 		classes, words = classes+" duplicate", words+", a duplicate"

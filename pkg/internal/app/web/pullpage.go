@@ -19,9 +19,11 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 	"github.com/sweepgate/sweepgate/pkg/review"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -34,7 +36,7 @@ const (
 
 type pullPage struct {
 	frame
-	Status store.Status
+	Status state.Status
 	// Chart is nil while there is no review.
 	Chart *chart.Chart
 	// Ref is zero for a local change.
@@ -50,10 +52,10 @@ type pullPage struct {
 // WriteChange writes the page of a local change as one file. repoURL may be "".
 func WriteChange(w io.Writer, report *review.Report, repoURL string) error {
 	view := render.View{Report: report}
-	page := pullPage{Chart: new(chart.Draw(report)), Status: store.Status{
-		Head: report.Head, RepoURL: repoURL, Next: view.NextStep(), Scope: chart.Whole, Loads: render.Loads(report.Plan.Jobs()),
+	page := pullPage{Chart: new(chart.Draw(report)), Status: state.Status{
+		Head: report.Head, RepoURL: repoURL, Next: view.NextStep(), Scope: sweep.Whole, Loads: sweep.Loads(report.Plan.Jobs()),
 		Title:  "The change at " + render.Short(report.Head),
-		Checks: []store.CheckStatus{{Topic: "Review", State: view.State(), Title: view.Verdict()}},
+		Checks: []state.CheckStatus{desired.ReviewStatus(view)},
 	}}
 	page.frame = newFrame(page.Status.Title, page.filterStyle())
 	buffered := bufio.NewWriter(w)
@@ -190,7 +192,7 @@ func (p pullPage) Sections() []section {
 type estimate struct{ Hours, Basis string }
 
 // Estimate takes each job to last as long as the runner's earlier ones did on average.
-func (p pullPage) Estimate(load render.RunnerLoad) *estimate {
+func (p pullPage) Estimate(load sweep.RunnerLoad) *estimate {
 	times := p.times[load.Runner]
 	if times.Jobs == 0 {
 		return nil

@@ -1,10 +1,95 @@
 package pull
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 )
+
+// The names of the check runs. The sign-off's is a setting.
+const (
+	ReviewCheck = "sweepgate / review"
+	SweepCheck  = "sweepgate / sweep"
+)
+
+// A check's statuses.
+const (
+	Queued     = "queued"
+	InProgress = "in_progress"
+	Completed  = "completed"
+)
+
+// The conclusions that our checks have. Never neutral or skipped, which would satisfy a ruleset.
+const (
+	Success        = "success"
+	Failure        = "failure"
+	Cancelled      = "cancelled"
+	ActionRequired = "action_required"
+)
+
+// Check is a check run as it is written. Its JSON is what GitHub takes, and what
+// the digest in its external id is made from.
+type Check struct {
+	Name       string      `json:"name"`
+	Head       string      `json:"head_sha,omitempty"`
+	ExternalID string      `json:"external_id,omitempty"`
+	DetailsURL string      `json:"details_url,omitempty"`
+	Status     string      `json:"status,omitempty"`
+	Conclusion string      `json:"conclusion,omitempty"`
+	Output     CheckOutput `json:"output"`
+	Buttons    []Button    `json:"actions,omitempty"`
+}
+
+// CheckOutput is what a check shows.
+type CheckOutput struct {
+	Title       string       `json:"title"`
+	Summary     string       `json:"summary"`
+	Annotations []Annotation `json:"annotations,omitempty"`
+}
+
+// Annotation is a message of a check's at one line.
+type Annotation struct {
+	Path      string `json:"path"`
+	StartLine int    `json:"start_line"`
+	EndLine   int    `json:"end_line"`
+	// Level is "notice", "warning" or "failure".
+	Level   string `json:"annotation_level"`
+	Title   string `json:"title"`
+	Message string `json:"message"`
+}
+
+// Button is shown on a check once that is completed. Its identifier is the verb that it gives.
+type Button struct {
+	Label       string `json:"label"`
+	Description string `json:"description"`
+	Identifier  string `json:"identifier"`
+}
+
+// State is the check's conclusion or, until it has one, its status.
+func (c Check) State() string { return cmp.Or(c.Conclusion, c.Status) }
+
+// PostedCheck is a check run as GitHub has it.
+type PostedCheck struct {
+	ID                 int64
+	Name, ExternalID   string
+	Status, Conclusion string
+	Annotations        int
+}
+
+// PostedChecks are the App's check runs on one commit.
+type PostedChecks []PostedCheck
+
+// Latest returns a pull request's newest run of a check. It is zero if there is none.
+func (p PostedChecks) Latest(name string, number int) PostedCheck {
+	var latest PostedCheck
+	for _, check := range p {
+		if check.Name == name && ParseCheckID(check.ExternalID).Number == number && check.ID > latest.ID {
+			latest = check
+		}
+	}
+	return latest
+}
 
 // CheckID is what a check run's external id holds. A fork's check events name
 // their pull request in no other way.

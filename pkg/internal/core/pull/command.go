@@ -1,7 +1,9 @@
 package pull
 
 import (
-	"strconv"
+	"cmp"
+	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -19,12 +21,91 @@ const (
 	Unknown  Verb = "unknown"
 )
 
+// CommandSpec is one row of the table of commands.
+type CommandSpec struct {
+	Verb Verb
+	// Arguments name what follows the verb, or are "" for a command that takes nothing.
+	Arguments string
+	Help      string
+	// Access is the least that its giver must have.
+	Access Access
+	// Button is zero for a command that no check offers.
+	Button Button
+}
+
+// Commands returns the table of commands, in the order of the help.
+func Commands() []CommandSpec {
+	return []CommandSpec{
+		{
+			Verb: Rerun, Access: WriteAccess, Help: "Reruns the failed jobs, and those that fail-fast cancelled. If the run is going, waits for its end.",
+			Button: Button{Label: "Rerun failed jobs", Description: "Also those that fail-fast cancelled"},
+		},
+		{Verb: RerunAll, Access: WriteAccess, Help: "Reruns every job.", Button: Button{Label: "Rerun all jobs", Description: "Runs the whole sweep again"}},
+		{Verb: Cancel, Access: WriteAccess, Help: "Cancels the sweep."},
+		{Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again.", Button: Button{Label: "Check again", Description: "Looks at the pull request afresh"}},
+		{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Lets that rule's findings pass, as they stand. Not for the author, unless an admin."},
+		{Verb: Help, Access: WriteAccess, Help: "Shows this."},
+	}
+}
+
+// Spec returns a verb's row. It is false for a verb that has none.
+func (v Verb) Spec() (CommandSpec, bool) {
+	for _, spec := range Commands() {
+		if spec.Verb == v {
+			return spec, true
+		}
+	}
+	return CommandSpec{}, false
+}
+
+// Usage is the command as people type it.
+func (s CommandSpec) Usage() string {
+	return strings.TrimSpace("/sweep " + string(s.Verb) + " " + s.Arguments)
+}
+
+// Button returns the button that gives the verb.
+func (v Verb) Button() Button {
+	spec, _ := v.Spec()
+	spec.Button.Identifier = string(v)
+	return spec.Button
+}
+
 // Command is one /sweep line.
 type Command struct {
-	Verb Verb   `json:"verb"`
-	Rule string `json:"rule,omitempty"`
+	Verb Verb
+	Rule string
 	// Text is a waiver's reason, or the whole of an unknown command.
-	Text string `json:"text,omitempty"`
+	Text string
+}
+
+// storedCommand is a command's JSON. The first release runs any verb that it does
+// not know as a rerun, and may share the database during an upgrade. So a later
+// verb is stored as Unknown, which it refuses, with its name beside it.
+type storedCommand struct {
+	Verb      Verb   `json:"verb"`
+	LaterVerb Verb   `json:"later_verb,omitempty"`
+	Rule      string `json:"rule,omitempty"`
+	Text      string `json:"text,omitempty"`
+}
+
+// firstVerbs are those of the first release. This list never grows.
+var firstVerbs = []Verb{Rerun, RerunAll, Cancel, Recheck, Waive, Help, Unknown}
+
+// MarshalJSON writes a storedCommand.
+func (c Command) MarshalJSON() ([]byte, error) {
+	stored := storedCommand{Verb: c.Verb, Rule: c.Rule, Text: c.Text}
+	if !slices.Contains(firstVerbs, c.Verb) {
+		stored.Verb, stored.LaterVerb, stored.Text = Unknown, c.Verb, cmp.Or(c.Text, "/sweep "+string(c.Verb))
+	}
+	return json.Marshal(stored)
+}
+
+// UnmarshalJSON reads a storedCommand.
+func (c *Command) UnmarshalJSON(data []byte) error {
+	var stored storedCommand
+	err := json.Unmarshal(data, &stored)
+	*c = Command{Verb: cmp.Or(stored.LaterVerb, stored.Verb), Rule: stored.Rule, Text: stored.Text}
+	return err
 }
 
 const (
@@ -50,41 +131,19 @@ func ParseCommands(body string) []Command {
 }
 
 func parseCommand(words []string) Command {
-	switch verb := Verb(strings.ToLower(strings.Join(words, " "))); verb {
-	case Rerun, RerunAll, Cancel, Recheck, Help:
-		return Command{Verb: verb}
-	case "":
+	if len(words) == 0 {
 		return Command{Verb: Help}
 	}
-	if !strings.EqualFold(words[0], string(Waive)) {
-		return Command{Verb: Unknown, Text: clip("/sweep " + strings.Join(words, " "))}
+	if spec, known := Verb(strings.ToLower(strings.Join(words, " "))).Spec(); known {
+		return Command{Verb: spec.Verb}
 	}
-	if len(words) == 1 {
-		return Command{Verb: Waive}
+	if spec, _ := Verb(strings.ToLower(words[0])).Spec(); spec.Arguments != "" {
+		return Command{Verb: spec.Verb, Rule: clip(strings.ToLower(strings.Trim(words[1], "`:,"))), Text: clip(strings.Join(words[2:], " "))}
 	}
-	return Command{Verb: Waive, Rule: clip(strings.ToLower(strings.Trim(words[1], "`:,"))), Text: clip(strings.Join(words[2:], " "))}
+	return Command{Verb: Unknown, Text: clip("/sweep " + strings.Join(words, " "))}
 }
 
 func clip(s string) string {
 	runes := []rune(s)
 	return string(runes[:min(len(runes), maxReasonRunes)])
-}
-
-// ParseReuse finds a comment's last `/reuse-sweep-run [ID]` or `/use ID`. The
-// id is 0 when it names no run.
-func ParseReuse(body string) (runID int64, found bool) {
-	if !strings.Contains(body, "/reuse-sweep-run") && !strings.Contains(body, "/use") {
-		return 0, false
-	}
-	for _, line := range OwnLines(body) {
-		switch words := strings.Fields(line); {
-		case len(words) == 1 && words[0] == "/reuse-sweep-run":
-			runID, found = 0, true
-		case len(words) == 2 && (words[0] == "/reuse-sweep-run" || words[0] == "/use"):
-			if id, err := strconv.ParseInt(words[1], 10, 64); err == nil && id > 0 {
-				runID, found = id, true
-			}
-		}
-	}
-	return runID, found
 }

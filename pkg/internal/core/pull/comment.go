@@ -3,6 +3,7 @@ package pull
 import (
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -37,3 +38,21 @@ func (c Comment) Key() string { return fmt.Sprintf("%s-%d", c.Kind, c.ID) }
 
 // Digest stands for a comment's body.
 func Digest(body string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(body))) }
+
+const markerStart, markerEnd = "<!-- sweepgate:", " -->\n"
+
+// Marked opens a body with a hidden name by which it is found again.
+func Marked(name, body string) string {
+	return markerStart + name + markerEnd + strings.TrimSpace(body)
+}
+
+// Marker returns the name and the rest of a comment by the App with the given login.
+// Anyone can copy a marker, so both are "" for all other comments.
+func (c Comment) Marker(login string) (name, body string) {
+	rest, isMarked := strings.CutPrefix(strings.ReplaceAll(c.Body, "\r\n", "\n"), markerStart)
+	if !isMarked || c.Author != login {
+		return "", ""
+	}
+	name, body, _ = strings.Cut(rest, markerEnd)
+	return name, body
+}

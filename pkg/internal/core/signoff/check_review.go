@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
@@ -20,10 +18,10 @@ func (f Facts) checkReview(group []Signer) Criterion {
 	var errs, unexplained, settled []Evidence
 	for _, finding := range slices.Concat(f.Report.Findings, f.Report.Ignored) {
 		name := fmt.Sprintf("`%s` in %s", finding.Rule, quote(finding.Path))
-		switch waiver := f.Sweeps.WaiverOf(sweep.FindingOf(finding)); {
+		switch waiver := f.Sweeps.Waivers.Of(finding); {
 		case waiver != nil:
 			settled = append(settled, note("%s is waived by %s: %s", name, quote(waiver.Actor), quote(waiver.Reason)))
-		case finding.Severity == config.Error:
+		case f.Sweeps.Waivers.Blocks(finding):
 			errs = append(errs, note("%s: %s", name, finding.Message))
 		case !slices.Contains(needsReason, finding.Rule):
 		case reasoned < 0:

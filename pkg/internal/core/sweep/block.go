@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
 
 // maxJobsRule is the name under which sweep.max-jobs is waived.
@@ -32,7 +32,9 @@ const (
 	NothingToRun  BlockReason = "nothing-to-run"
 	Skipped       BlockReason = "skipped"
 	TooManyJobs   BlockReason = "too-many-jobs"
-	BadWorkflow   BlockReason = "bad-workflow"
+	// Unwanted keeps a stored intent from being sent: the labels or the head ask for something else.
+	Unwanted    BlockReason = "unwanted"
+	BadWorkflow BlockReason = "bad-workflow"
 )
 
 // Block is why no sweep starts. Its Kind is "" when one may.
@@ -123,59 +125,9 @@ func (d *decider) changeBlock(request Request) Block {
 	return Block{}
 }
 
-func (d *decider) hasErrors() bool {
-	return slices.ContainsFunc(d.Review.Findings, func(finding Finding) bool { return finding.Error && d.WaiverOf(finding) == nil })
-}
+func (d *decider) hasErrors() bool { return d.Waivers.BlocksAny(d.Review.Findings) }
 
 func (d *decider) overCap(jobs int) bool {
-	waived := slices.ContainsFunc(d.Waivers, func(waiver Waiver) bool { return waiver.Rule == maxJobsRule && waiver.Jobs >= jobs })
+	waived := slices.ContainsFunc(d.Waivers, func(w waiver.Waiver) bool { return w.Rule == maxJobsRule && w.Jobs >= jobs })
 	return d.Settings.MaxJobs > 0 && jobs > d.Settings.MaxJobs && !waived
-}
-
-// Status is where a pull request stands, for people to read.
-type Status struct {
-	Settings config.Sweep
-	Head     string
-	Fork     bool
-	// Sweep speaks for the head. It is nil when there is none.
-	Sweep   *Sweep
-	Request Request
-	Block   Block
-	// Unmet is set when the labels ask for something that Sweep is not.
-	Unmet bool
-	// NothingToRun is set when the change selects no point and no eval.
-	NothingToRun bool
-	// Ignored holds the modifiers that someone without write access applied or removed.
-	Ignored []IgnoredLabel
-	// Unsupported holds what the request asks for and the workflow has no input for.
-	Unsupported []string
-	// Waivers holds those of sweep.max-jobs.
-	Waivers []Waiver
-}
-
-// IgnoredLabel is a change of a modifier that does not count.
-type IgnoredLabel struct {
-	Label, Actor string
-	Applied      bool
-}
-
-// Describe tells where things stand after a decision and its actions.
-func Describe(state State, facts Facts) Status {
-	d := &decider{Facts: facts, State: state.Clone()}
-	status := Status{Settings: d.Settings, Head: d.Pull.Head, Fork: d.Pull.Fork, Sweep: d.current()}
-	status.Request, status.Block = d.request()
-	status.NothingToRun = d.nothingToRun()
-	status.Unmet = status.Sweep == nil || status.Block.Reason == TwoLabels || status.Request.Label != "" && !status.Sweep.sameWork(status.Request)
-	if status.Sweep != nil && !status.Sweep.External {
-		status.Unsupported = d.CI.Lacks(status.Sweep.options())
-	}
-	if d.Settings.Dispatches(d.Pull.Fork) {
-		for _, name := range slices.Sorted(maps.Keys(d.Settings.Modifiers)) {
-			if label := d.Labels[name]; !label.Writer && label.On != label.InForce {
-				status.Ignored = append(status.Ignored, IgnoredLabel{name, label.Actor, label.On})
-			}
-		}
-	}
-	status.Waivers = slices.DeleteFunc(d.Waivers, func(waiver Waiver) bool { return waiver.Rule != maxJobsRule })
-	return status
 }

@@ -1,12 +1,14 @@
 package sweep
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/review"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -47,15 +49,16 @@ func (d *decider) runCommands(o invocation) {
 	}
 }
 
-// runCommand returns why it did not, or "".
+// runCommand returns why it did not carry the command out, or "".
 func (d *decider) runCommand(o invocation, command pull.Command) string {
+	spec, known := command.Verb.Spec()
 	switch {
-	case o.Access < pull.WriteAccess:
+	case o.Access < max(spec.Access, pull.WriteAccess):
 		return "Only someone with write access to this repository can give `/sweep` commands."
+	case !known:
+		return notACommand(command)
 	case command.Verb == pull.Help:
 		return ""
-	case command.Verb == pull.Unknown:
-		return fmt.Sprintf("%s is not a command. `/sweep help` lists them.", yamlx.Quote(command.Text))
 	case !d.Pull.Open:
 		return "This pull request is closed."
 	case !d.Served:
@@ -69,31 +72,44 @@ func (d *decider) runCommand(o invocation, command pull.Command) string {
 		return d.waive(o, command)
 	case pull.Cancel:
 		d.start() // what the labels asked for before the command is cancelled too
+		return d.unlessOutdated(o, command.Verb, func() string { return d.cancel(o) })
+	case pull.Rerun, pull.RerunAll:
+		return d.unlessOutdated(o, command.Verb, func() string { return d.rerun(o.Actor, command.Verb == pull.RerunAll) })
 	default:
+		return notACommand(command)
 	}
-	if refusal := d.outdated(o, command.Verb); refusal != "" {
+}
+
+func notACommand(command pull.Command) string {
+	return fmt.Sprintf("%s is not a command. `/sweep help` lists them.", yamlx.Quote(cmp.Or(command.Text, "/sweep "+string(command.Verb))))
+}
+
+func (d *decider) unlessOutdated(o invocation, verb pull.Verb, run func() string) string {
+	if refusal := d.outdated(o, verb); refusal != "" {
 		return refusal
 	}
 	d.CommandedAt = o.At.Truncate(time.Second)
-	if command.Verb == pull.Cancel {
-		return d.cancel(o.Actor)
-	}
-	return d.rerun(o.Actor, command.Verb == pull.RerunAll)
+	return run()
 }
 
 // outdated says why a rerun or cancel that came late no longer means what it did, or is "".
 func (d *decider) outdated(o invocation, verb pull.Verb) string {
 	const clockSlack = 5 * time.Second
-	switch sweep := d.current(); {
+	sweep := d.current()
+	switch {
 	case o.Head != "" && o.Head != d.Pull.Head:
 		return "That check belongs to an older commit. Use the one on the latest, or `/sweep rerun`."
 	case o.At.Before(d.CommandedAt):
 		return "A later command has been carried out, so this one was not. If you still mean it, ask again."
 	case sweep == nil:
+		return ""
 	case sweep.AskedAt.After(o.At), o.Sweep != "" && o.Sweep != sweep.CorrelationID:
 		return "The present sweep was asked for after that, so it was left alone. If you mean this one, ask again."
-	case verb == pull.Cancel || sweep.Rerun != nil:
-	case o.Sweep != "" && o.Attempt < sweep.Attempt().Number, sweep.Attempt().Number > 1 && o.At.Add(clockSlack).Before(sweep.RerunAt):
+	}
+	attempt := sweep.Attempt().Number
+	pressedOnOlderAttempt := o.Sweep != "" && o.Attempt < attempt
+	givenBeforeLastRerun := attempt > 1 && o.At.Add(clockSlack).Before(sweep.RerunAt)
+	if verb != pull.Cancel && sweep.Rerun == nil && (pressedOnOlderAttempt || givenBeforeLastRerun) {
 		return "The sweep has been rerun since that was asked for. For another attempt, ask again."
 	}
 	return ""
@@ -108,11 +124,11 @@ func (d *decider) recheck() {
 	}
 }
 
-func (d *decider) cancel(actor string) string {
+func (d *decider) cancel(o invocation) string {
 	stopped := false
 	for i := range d.Sweeps {
 		if sweep := &d.Sweeps[i]; sweep.Live() {
-			d.stop(sweep, "asked for with /sweep cancel", actor)
+			d.stop(sweep, "asked for with /sweep cancel", o.Actor)
 			stopped = true
 		}
 	}
@@ -177,19 +193,14 @@ func (d *decider) waive(o invocation, command pull.Command) string {
 	case o.seen != d.Pull.Head:
 		return "There was a push since that comment, so the findings may not be those that you saw. Look at them, and ask again."
 	}
-	waiver := Waiver{Rule: command.Rule, Actor: o.Actor, Reason: command.Text, Commit: d.Pull.Head, At: d.Now}
-	for _, finding := range d.Review.Findings {
-		if finding.Rule == command.Rule {
-			waiver.Findings = append(waiver.Findings, finding.Key)
-		}
-	}
+	granted := waiver.Waiver{Rule: command.Rule, Actor: o.Actor, Reason: command.Text, Commit: d.Pull.Head, At: d.Now}.Covering(d.Review.Findings)
 	if request, _ := d.request(); command.Rule == maxJobsRule && d.overCap(d.Review.size(request).Jobs) {
-		waiver.Jobs = d.Review.size(request).Jobs
+		granted.Jobs = d.Review.size(request).Jobs
 	}
-	if len(waiver.Findings)+waiver.Jobs == 0 {
+	if len(granted.Keys)+granted.Jobs == 0 {
 		return fmt.Sprintf("There is no %s finding to waive.", yamlx.Quote(command.Rule))
 	}
-	d.Waivers = append(d.Waivers, waiver)
+	d.Waivers = append(d.Waivers, granted)
 	d.audit("waive", o.Actor, command.Rule+": "+command.Text, nil)
 	return ""
 }

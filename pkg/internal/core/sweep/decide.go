@@ -194,46 +194,6 @@ func (d *decider) add(request Request, reason string) {
 	d.audit("dispatch", request.Actor, reason, &d.Sweeps[len(d.Sweeps)-1])
 }
 
-// current returns the sweep that speaks for the head, or nil.
-func (d *decider) current() *Sweep {
-	request, _ := d.request()
-	var best *Sweep
-	bestRank := 1
-	for i := range d.Sweeps {
-		if rank := d.rank(&d.Sweeps[i], request); rank >= bestRank {
-			best, bestRank = &d.Sweeps[i], rank
-		}
-	}
-	return best
-}
-
-// rank says how well a sweep speaks for the head. 0 is not at all.
-func (d *decider) rank(sweep *Sweep, request Request) int {
-	// A followed workflow also starts on pushes and other labels, and then benchmarks nothing.
-	attempt := sweep.Attempt()
-	idle := sweep.External && attempt.Jobs == 0
-	expected := request.Label != "" && !d.Settings.Dispatches(d.Pull.Fork) && !d.nothingToRun() && attempt.Conclusion != ci.NeedsApproval
-	switch {
-	case !d.covers(sweep), idle && !expected:
-		return 0
-	case sweep.wanted() && !idle:
-		return 8
-	case sweep.Superseded && !sweep.Green():
-		return 1
-	case idle && !sweep.Live() && len(attempt.Failures) == 0:
-		return 2
-	case sweep.Superseded, sweep.External && request.Label != "" && !sweep.sameWork(request):
-		return 3
-	case idle && sweep.Live():
-		return 4
-	case idle:
-		return 5
-	case sweep.External && sweep.Green():
-		return 7
-	}
-	return 6
-}
-
 func (d *decider) nothingToRun() bool {
 	return d.Review != nil && !d.Review.Partial && d.Review.Whole.Jobs == 0 && !d.Review.HasEvals && !d.hasErrors()
 }

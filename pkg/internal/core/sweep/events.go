@@ -42,7 +42,7 @@ func (d *decider) applyEvents() []invocation {
 	}
 	d.settleLabels()
 	for i, o := range orders {
-		if o.Recovered { // so may the push before it have been missed
+		if o.Recovered { // its webhook was lost, so an earlier push's may have been too
 			orders[i].seen = d.Heads.At(o.At)
 		}
 	}

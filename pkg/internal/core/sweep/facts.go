@@ -42,23 +42,12 @@ type Review struct {
 	Whole, Trimmed Size
 	HasEvals       bool
 	// Partial means that the plan is not known, as a file does not parse.
-	Partial  bool
-	Skip     bool // the head's message has [skip-sweep]
-	Findings []Finding
+	Partial bool
+	Skip    bool // the head's message has [skip-sweep]
+	// Findings include those that a comment in the file silences.
+	Findings []review.Finding
 	// Commits are the pull request's.
 	Commits []string
-}
-
-// Finding is a review finding, as far as waivers care.
-type Finding struct {
-	Rule  string
-	Key   string // changes when the mistake does
-	Error bool
-}
-
-// FindingOf reduces a review's finding.
-func FindingOf(finding review.Finding) Finding {
-	return Finding{Rule: finding.Rule, Key: finding.Key(), Error: finding.Severity == config.Error}
 }
 
 // Size counts a plan's throughput jobs.

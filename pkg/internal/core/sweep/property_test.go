@@ -15,6 +15,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // TestMain fixes the seed. -rapid.seed and -rapid.checks on the command line still win.
@@ -86,7 +87,7 @@ func (m *model) toggleLabel(t *rapid.T) {
 func (m *model) push(t *rapid.T) {
 	m.pr.Head, m.review.Key = fmt.Sprint("head", m.next()), pick(t, m.review.Key, "a", "b")
 	m.review.Commits = append(m.review.Commits, m.pr.Head)
-	m.review.Findings = pick(t, nil, nil, nil, []sweep.Finding{{Rule: "r", Key: "k", Error: true}})
+	m.review.Findings = pick(t, nil, nil, nil, []review.Finding{{Rule: "r", ID: "k", Severity: config.Error}})
 	m.act(pull.Event{Kind: pull.Pushed})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
 
 // State is all that is remembered about a pull request's sweeps.
@@ -17,7 +18,7 @@ type State struct {
 	Labels   map[string]LabelState `json:"labels,omitempty"` // by the name in lower case
 	BaseRef  string                `json:"target,omitempty"`
 	Heads    pull.Heads            `json:"heads,omitempty"`
-	Waivers  []Waiver              `json:"waivers,omitempty"`
+	Waivers  waiver.List           `json:"waivers,omitempty"`
 	ClosedAt time.Time             `json:"closed_at,omitzero"`
 	// CommandedAt is when the newest rerun or cancel that was obeyed was asked for.
 	CommandedAt time.Time `json:"ordered_at,omitzero"`
@@ -42,17 +43,6 @@ type LabelState struct {
 	Recovered bool `json:"recovered,omitempty"`
 	// InvalidReason says why a sweep label no longer approves anything.
 	InvalidReason BlockReason `json:"void,omitempty"`
-}
-
-// Waiver lets findings of one rule pass, as they stood.
-type Waiver struct {
-	Rule     string    `json:"rule"`
-	Findings []string  `json:"findings,omitempty"` // their Key
-	Jobs     int       `json:"jobs,omitempty"`     // for maxJobsRule
-	Actor    string    `json:"actor"`
-	Reason   string    `json:"reason"`
-	Commit   string    `json:"commit"`
-	At       time.Time `json:"at"`
 }
 
 // Request is the sweep that a pull request's labels ask for.
@@ -172,19 +162,6 @@ type Rerun struct {
 	Recorded bool `json:"recorded,omitempty"`
 }
 
-// Live reports whether the sweep holds GPUs or is about to.
-func (s Sweep) Live() bool { return s.Outcome == "" || s.Rerun != nil }
-
-// Stopping reports whether the sweep is live only until a cancellation takes hold.
-func (s Sweep) Stopping() bool {
-	return s.Live() && s.Stop != nil && (s.Rerun == nil || s.Rerun.After < s.Stop.Through)
-}
-
-func (s Sweep) wanted() bool { return s.Live() && !s.Stopping() }
-
-// Green reports whether the sweep passed and is not being run again.
-func (s Sweep) Green() bool { return s.Outcome == Passed && s.Rerun == nil }
-
 // Attempt returns the latest attempt. Before any is seen, that is an empty first one.
 func (s Sweep) Attempt() Attempt {
 	if len(s.Attempts) == 0 {
@@ -212,14 +189,4 @@ func (s State) Clone() State {
 		}
 	}
 	return s
-}
-
-// WaiverOf returns the waiver that covers a finding, or nil.
-func (s State) WaiverOf(finding Finding) *Waiver {
-	for _, waiver := range slices.Backward(s.Waivers) {
-		if waiver.Rule == finding.Rule && slices.Contains(waiver.Findings, finding.Key) {
-			return &waiver
-		}
-	}
-	return nil
 }

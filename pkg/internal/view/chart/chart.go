@@ -9,6 +9,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 	"github.com/sweepgate/sweepgate/pkg/review"
@@ -64,20 +65,10 @@ type Point struct {
 	ID          int
 	Conc, Line  int
 	Kind        Kind
-	Runs        Scope    `json:",omitempty"`
-	Duplicate   bool     `json:",omitempty"`
-	Differences []string `json:",omitempty"`
+	Runs        sweep.Scope `json:",omitempty"`
+	Duplicate   bool        `json:",omitempty"`
+	Differences []string    `json:",omitempty"`
 }
-
-// Scope is how much of a plan a sweep runs. A point has the least that runs it, or 0.
-type Scope int
-
-// The scopes, from the least.
-const (
-	EvalsOnly Scope = iota + 1
-	Trimmed
-	Whole
-)
 
 // placed is a point with the row that it comes from.
 type placed struct {
@@ -136,8 +127,8 @@ func (p *painter) learn() {
 	for _, point := range diff.Removed {
 		p.removed[point.Row.Config] = append(p.removed[point.Row.Config], point)
 	}
-	p.note(p.report.Plan.Points, func(point *Point) { point.Runs = Whole })
-	p.note(p.report.Plan.Trim().Points, func(point *Point) { point.Runs = Trimmed })
+	p.note(p.report.Plan.Points, func(point *Point) { point.Runs = sweep.Whole })
+	p.note(p.report.Plan.Trim().Points, func(point *Point) { point.Runs = sweep.Trimmed })
 	for _, finding := range p.report.Findings {
 		if !finding.Severity.Below(config.Warning) {
 			p.note(finding.Points, func(point *Point) { point.Duplicate = true })

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
@@ -31,8 +32,8 @@ type Series struct {
 type Mark struct {
 	ID, Conc  int
 	Kind      Kind
-	Runs      Scope `json:",omitempty"`
-	Duplicate bool  `json:",omitempty"`
+	Runs      sweep.Scope `json:",omitempty"`
+	Duplicate bool        `json:",omitempty"`
 	X         float64
 	// Low puts its number under it, out of the way of the last one's.
 	Low bool `json:",omitempty"`

@@ -4,21 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"html"
-	"regexp"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
-// Inline writes the comment on a finding's line. waiver may be "".
-func Inline(f review.Finding, waiver string) string {
-	if waiver != "" {
-		return escapeMarkers(fmt.Sprintf("☑️ **%s**: %s\n\n%s", f.Rule, f.Message, waiver))
+// Inline writes the comment on a finding's line. waived may be nil.
+func Inline(f review.Finding, waived *waiver.Waiver) string {
+	if waived != nil {
+		return escapeMarkers(fmt.Sprintf("☑️ **%s**: %s\n\n%s", f.Rule, f.Message, Waiver(*waived)))
 	}
 	text := escapeMarkers(fmt.Sprintf("%s **%s**: %s", icons[f.Severity], f.Rule, f.Message))
-	// A suggestion must be exact, so a line that would need defusing gets none.
+	// A suggestion must be exact, so a line that would need escaping gets none.
 	if f.Suggestion == nil || escapeMarkers(*f.Suggestion) != *f.Suggestion || strings.Contains(*f.Suggestion, "\r") {
 		return text
 	}
@@ -58,19 +59,15 @@ func Stuck(cause error) string {
 	return escapeMarkers(paragraphs("The last try ended in "+quote(cause.Error())+".", "sweepgate tries again every few minutes, and `/sweep recheck` makes it try at once."))
 }
 
-var (
-	runningSweep = regexp.MustCompile(`(?m)^\*\*Sweep:\*\* ⏳ .*$`)
-	nextStep     = regexp.MustCompile(`(?m)^\*\*Next:\*\* .*\n+`)
-)
-
-// Closed updates the summary of a pull request that was closed or retargeted
-// while its sweep ran. There is no review to write it anew from.
-func Closed(summary string, v SweepView) string {
-	s := v.Standing()
-	if s == nil || !runningSweep.MatchString(summary) {
-		return summary
+// Closed is the summary of a pull request that was closed or retargeted while its
+// sweep ran. Such a one is not reviewed, so the summary points to the last review.
+func Closed(v SweepView, pageURL string) string {
+	var headline string
+	if s := v.Standing(); s != nil {
+		headline = v.headline(s)
 	}
-	return nextStep.ReplaceAllLiteralString(runningSweep.ReplaceAllLiteralString(summary, escapeMarkers(v.headline(s))), "")
+	return escapeMarkers(paragraphs("### sweepgate: no longer looked after",
+		"This pull request is closed, or aimed at a branch that sweepgate does not serve. "+Link("Its last review", pageURL)+" is in the check "+quote(pull.ReviewCheck)+".", headline))
 }
 
 // Reply answers the commands of one comment.

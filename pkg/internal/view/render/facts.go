@@ -7,6 +7,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
@@ -128,29 +129,7 @@ func trimLabel(settings config.Settings) string {
 	return ""
 }
 
-// RunnerLoad is what a plan asks of one runner label.
-type RunnerLoad struct {
-	Runner  string
-	Jobs    int
-	GPUs    int // summed over the jobs
-	Largest int // the GPUs of the largest job
-}
-
-// Loads sums jobs up by runner.
-func Loads(jobs []matrix.Job) []RunnerLoad {
-	var loads []RunnerLoad
-	for _, same := range group.By(jobs, func(job matrix.Job) string { return job.Row.Runner() }) {
-		load := RunnerLoad{Runner: same[0].Row.Runner(), Jobs: len(same)}
-		for _, job := range same {
-			load.GPUs += job.Row.GPUs()
-			load.Largest = max(load.Largest, job.Row.GPUs())
-		}
-		loads = append(loads, load)
-	}
-	return loads
-}
-
-func (l RunnerLoad) String() string {
+func describeLoad(l sweep.RunnerLoad) string {
 	return fmt.Sprintf("%s: %s, %s in all, at most %d in one job", quote(l.Runner), plural(l.Jobs, "job"), plural(l.GPUs, "GPU"), l.Largest)
 }
 

@@ -69,7 +69,7 @@ func (v SweepView) explainBlock() (why, cure string) {
 		return block.Detail, "A maintainer must mend the workflow or the settings on the default branch."
 	case sweep.Unreviewed:
 		return "A sweep needs a review made with sound settings.", ""
-	case sweep.Closed:
+	case sweep.Closed, sweep.Unwanted:
 	}
 	return "", ""
 }

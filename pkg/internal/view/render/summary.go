@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"embed"
 	"fmt"
 	"net/url"
@@ -10,6 +9,9 @@ import (
 	"text/template"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
@@ -29,8 +31,7 @@ type View struct {
 	Report *review.Report
 	// RepoURL is the repository's web address, or "" for no links.
 	RepoURL string
-	// Waived gives, by finding id, the sentence that tells who waived it and why.
-	Waived map[string]string
+	Waivers waiver.List
 	// Sections follow the plan. They are Markdown.
 	Sections []string
 	// Next is the next step. Without one, the findings decide.
@@ -41,27 +42,10 @@ type View struct {
 	Footer string
 }
 
-// Unwaived returns the findings that nobody waived.
-func (v View) Unwaived() []review.Finding {
-	var standing []review.Finding
-	for _, finding := range v.Report.Findings {
-		if v.Waived[finding.ID] == "" {
-			standing = append(standing, finding)
-		}
-	}
-	return standing
-}
-
-// Failed reports whether an error finding stands.
-func (v View) Failed() bool { return v.worst() == config.Error }
-
-// State is "failure", "warning" or "success".
-func (v View) State() string {
-	return cmp.Or(map[config.Level]string{config.Error: "failure", config.Warning: "warning"}[v.worst()], "success")
-}
+func (v View) unwaived() []review.Finding { return v.Waivers.Unwaived(v.Report.Findings) }
 
 func (v View) worst() config.Level {
-	if standing := v.Unwaived(); len(standing) > 0 {
+	if standing := v.unwaived(); len(standing) > 0 {
 		return standing[0].Severity
 	}
 	return config.Off
@@ -72,11 +56,11 @@ func (v View) Verdict() string {
 	if !v.Report.Relevant {
 		return "Nothing to review"
 	}
-	verdict := tally(v.Unwaived())
+	verdict := tally(v.unwaived())
 	if v.worst().Below(config.Warning) {
 		verdict = strings.TrimSuffix("No mistakes found, "+verdict, ", ")
 	}
-	if waived := len(v.Report.Findings) - len(v.Unwaived()); waived > 0 {
+	if waived := len(v.Report.Findings) - len(v.unwaived()); waived > 0 {
 		verdict += fmt.Sprintf(", %d waived", waived)
 	}
 	return verdict
@@ -87,7 +71,7 @@ func (v View) NextStep() string {
 	switch {
 	case v.Next != "":
 		return v.Next
-	case v.Failed():
+	case v.Waivers.BlocksAny(v.Report.Findings):
 		return "Fix the errors above and push."
 	case v.worst() == config.Warning:
 		return "Look at the warnings; they do not block a sweep."
@@ -117,8 +101,8 @@ func (v View) findingItem(f review.Finding) string {
 	if v.RepoURL != "" {
 		place = fmt.Sprintf("[%s](%s)", place, FileURL(v.RepoURL, v.Report.Head, f.Path, f.Line))
 	}
-	if waiver := v.Waived[f.ID]; waiver != "" {
-		return fmt.Sprintf("☑️ **%s** %s: %s %s", f.Rule, place, f.Message, waiver)
+	if waived := v.Waivers.Of(f); waived != nil {
+		return fmt.Sprintf("☑️ **%s** %s: %s %s", f.Rule, place, f.Message, Waiver(*waived))
 	}
 	return fmt.Sprintf("%s **%s** %s: %s", icons[f.Severity], f.Rule, place, f.Message)
 }
@@ -142,7 +126,7 @@ type summaryData struct {
 	Icon     string
 	Findings folded[string]
 	Configs  folded[ConfigChange]
-	Runners  []RunnerLoad
+	Runners  []sweep.RunnerLoad
 }
 
 // Summary writes the summary comment, within GitHub's size limit.
@@ -151,7 +135,7 @@ func Summary(v View) string {
 		return escapeMarkers(paragraphs(append([]string{"This change touches neither the matrix nor the changelog."}, v.Sections...)...)) + "\n"
 	}
 	data := summaryData{
-		View: v, Sentences: Describe(v.Report), Icon: "✅", Runners: Loads(v.Report.Plan.Jobs()),
+		View: v, Sentences: Describe(v.Report), Icon: "✅", Runners: sweep.Loads(v.Report.Plan.Jobs()),
 	}
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
 	if !v.worst().Below(config.Warning) {
@@ -222,7 +206,7 @@ func execute[T any](name string, data T) string {
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"quote": quote, "number": number, "short": Short, "link": Link,
+		"quote": quote, "number": number, "short": Short, "link": Link, "commands": pull.Commands,
 		"cell": func(text string) string { return strings.NewReplacer(`\`, `⧵`, "|", `\|`).Replace(quote(text)) },
 	}).ParseFS(templateFiles, "templates/*.md"))
 })

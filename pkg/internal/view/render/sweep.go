@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
 
 const maxFailuresListed = 10
@@ -19,14 +20,6 @@ type SweepView struct {
 	Reuse *sweep.Reuse
 }
 
-// Standing returns the sweep that still counts for the head, or nil.
-func (v SweepView) Standing() *sweep.Sweep {
-	if v.Sweep == nil || v.Sweep.Superseded && !v.Sweep.Green() && v.Block.Reason != sweep.NoLabel && v.Block.Reason != sweep.Closed {
-		return nil
-	}
-	return v.Sweep
-}
-
 // Title says in a few plain words where the sweep stands.
 func (v SweepView) Title() string {
 	s := v.Standing()
@@ -35,9 +28,9 @@ func (v SweepView) Title() string {
 		return "Nothing to run"
 	case s == nil:
 		return blockTitle(v.Block.Reason)
-	case s.Stopping():
+	case s.Phase() == sweep.Cancelling:
 		return "Cancelling"
-	case s.Outcome != "" && s.Rerun != nil:
+	case s.Phase() == sweep.Rerunning:
 		return fmt.Sprintf("Starting attempt %d", s.Rerun.After+1)
 	}
 	attempt := s.Attempt()
@@ -63,7 +56,7 @@ func (v SweepView) Title() string {
 	case sweep.Lost:
 		return "The run cannot be found"
 	}
-	if s.RunID == 0 {
+	if s.Phase() != sweep.Running {
 		return "Starting"
 	}
 	if attempt.Jobs+s.Planned == 0 {
@@ -222,6 +215,6 @@ func (v SweepView) describeReuse() string {
 }
 
 // Waiver tells who waived something, and why.
-func Waiver(waiver sweep.Waiver) string {
-	return fmt.Sprintf("Waived by %s: %s.", quote(waiver.Actor), quote(waiver.Reason))
+func Waiver(w waiver.Waiver) string {
+	return fmt.Sprintf("Waived by %s: %s.", quote(w.Actor), quote(w.Reason))
 }

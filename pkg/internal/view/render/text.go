@@ -8,6 +8,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
@@ -70,8 +71,8 @@ func Text(report *review.Report, coloured bool) string {
 	}
 	heading("Changelog", changelogSentence(report.Changelog))
 	heading("Plan", planSentence(report))
-	for _, load := range Loads(report.Plan.Jobs()) {
-		fmt.Fprintf(&out, "  %s\n", load)
+	for _, load := range sweep.Loads(report.Plan.Jobs()) {
+		fmt.Fprintf(&out, "  %s\n", describeLoad(load))
 	}
 	for _, finding := range report.Findings {
 		fmt.Fprintf(&out, "\n%s\n%s %s\n", findingLine(finding, colour), colour.paint("2", fmt.Sprintf("%6d |", finding.Line)), printable(finding.Source))
@@ -122,8 +123,8 @@ func Jobs(canary, jobs []matrix.Job, evals []string) string {
 		}
 		out.WriteString(table(rows) + "\n")
 	}
-	for _, load := range Loads(all) {
-		fmt.Fprintln(&out, load)
+	for _, load := range sweep.Loads(all) {
+		fmt.Fprintln(&out, describeLoad(load))
 	}
 	if len(evals) > 0 {
 		fmt.Fprintf(&out, "The workflow chooses evals from %s.\n", plural(len(evals), "config"))

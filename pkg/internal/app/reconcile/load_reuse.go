@@ -9,29 +9,29 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
-// findReuse judges the last reuse command that a writer gave. It returns nil if there is none.
-func (p *pass) findReuse(ctx context.Context) (*sweep.Reuse, error) {
-	if p.report == nil {
+// loadReuse judges the last reuse command that a writer gave. It returns nil if there is none.
+func (t *task) loadReuse(ctx context.Context, in inputs) (*sweep.Reuse, error) {
+	if in.change.value.report == nil {
 		return nil, nil
 	}
-	for _, comment := range slices.Backward(p.comments) {
+	for _, comment := range slices.Backward(in.comments.value) {
 		runID, found := pull.ParseReuse(comment.Body)
 		if !found || comment.Bot {
 			continue
 		}
-		if access, err := p.accessOf(ctx, comment.Author); err != nil {
+		if access, err := t.accessOf(ctx, comment.Author); err != nil {
 			return nil, err
 		} else if access >= pull.WriteAccess {
 			reuse := &sweep.Reuse{Actor: comment.Author, CommentURL: comment.URL, RunID: runID}
-			return reuse, p.judgeReuse(ctx, reuse)
+			return reuse, t.judgeReuse(ctx, in, reuse)
 		}
 	}
 	return nil, nil
 }
 
-func (p *pass) judgeReuse(ctx context.Context, reuse *sweep.Reuse) error {
-	facts := sweep.ReuseFacts{State: p.stored.State.Sweep, Settings: p.settings.Sweep, Pull: p.pr, Commits: p.comparison.Commits}
-	runs, err := p.reuseCandidates(ctx, reuse.RunID)
+func (t *task) judgeReuse(ctx context.Context, in inputs, reuse *sweep.Reuse) error {
+	facts := sweep.ReuseFacts{State: t.stored.State.Sweep, Settings: in.policy.value.Settings.Sweep, Pull: in.pull.value, Commits: in.change.value.comparison.Commits}
+	runs, err := t.reuseCandidates(ctx, in, reuse.RunID)
 	if err != nil {
 		return err
 	}
@@ -45,25 +45,25 @@ func (p *pass) judgeReuse(ctx context.Context, reuse *sweep.Reuse) error {
 	hasArtifacts := false
 	if facts.Problem(run, true) == "" {
 		var artifacts []ci.Artifact
-		artifacts, err = p.ci().Artifacts(ctx, run.ID)
+		artifacts, err = in.ci.Artifacts(ctx, run.ID)
 		hasArtifacts = slices.ContainsFunc(artifacts, func(one ci.Artifact) bool { return !one.Expired })
 	}
 	reuse.RunID, reuse.RunURL, reuse.Problem = run.ID, run.URL, facts.Problem(run, hasArtifacts)
 	return err
 }
 
-func (p *pass) reuseCandidates(ctx context.Context, runID int64) ([]ci.Run, error) {
+func (t *task) reuseCandidates(ctx context.Context, in inputs, runID int64) ([]ci.Run, error) {
 	if runID != 0 {
-		run, err := p.ci().Run(ctx, runID)
+		run, err := in.ci.Run(ctx, runID)
 		return []ci.Run{run}, err
 	}
-	runs, err := p.ci().FindRuns(ctx, ci.Query{Kind: ci.ReusableRuns, Pull: p.pr})
+	runs, err := in.ci.FindRuns(ctx, ci.Query{Kind: ci.ReusableRuns, Pull: in.pull.value})
 	if err != nil {
 		return nil, err
 	}
-	for _, own := range p.stored.State.Sweep.Sweeps {
+	for _, own := range t.stored.State.Sweep.Sweeps {
 		if own.Green() && !own.External {
-			run, err := p.ci().Run(ctx, own.RunID)
+			run, err := in.ci.Run(ctx, own.RunID)
 			if err != nil {
 				return nil, err
 			}

@@ -1,0 +1,46 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// commit stores a plan's intents and consumes its events, in one transaction.
+// Nothing of the plan may be done before that.
+func (t *task) commit(ctx context.Context, in inputs, plan plan) error {
+	if in.pull.err == nil {
+		t.stored.Head, t.stored.Open = in.pull.value.Head, in.pull.value.Open
+	}
+	if plan.err != nil {
+		return nil
+	}
+	if err := t.confirm(ctx, in.pull.value, plan.Actions); err != nil {
+		return err
+	}
+	if t.stored.State = plan.State; plan.consumesEvents {
+		t.stored.Events = nil
+	}
+	if err := t.Store.Save(ctx, t.stored, plan.Audit...); err != nil {
+		return err
+	}
+	for _, entry := range plan.Audit {
+		t.log.InfoContext(ctx, entry.Action, "actor", entry.Actor, "reason", entry.Reason, "commit", entry.Commit, "sweep", entry.Sweep)
+		t.Metrics.Recorded(entry.Action)
+	}
+	return nil
+}
+
+// confirm reads the pull request once more before GPU time is spent on it.
+func (t *task) confirm(ctx context.Context, pr pull.PullRequest, actions []ci.Action) error {
+	if !slices.ContainsFunc(actions, func(action ci.Action) bool { return action.Kind == ci.Dispatch }) {
+		return nil
+	}
+	now, err := t.gh.Pull(ctx, pr.Number)
+	if err == nil && now.Snapshot() != pr.Snapshot() {
+		return errMoved
+	}
+	return err
+}

@@ -1,0 +1,88 @@
+package reconcile
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+// plan is what decide wants stored, and then done.
+type plan struct {
+	// err is the failed read that kept the decision from being made. The rest is then zero.
+	err     error
+	facts   sweep.Facts
+	State   state.State
+	Actions []ci.Action
+	Audit   []pull.AuditEntry
+	// consumesEvents is false while the stored events wait for facts that are missing.
+	consumesEvents bool
+}
+
+// decide is pure but for the random id that a new sweep gets.
+func decide(stored state.State, in inputs, dryRun bool) plan {
+	if err := in.err(); err != nil {
+		return plan{err: err}
+	}
+	rules, facts := in.policy.value, sweepFacts(stored, in)
+	var random [6]byte
+	_, _ = rand.Read(random[:]) // it never fails
+	facts.CorrelationID = ci.NewCorrelationID(random)
+	if facts.Review != nil {
+		stored.Sweep.Waivers = stored.Sweep.Waivers.Rekeyed(facts.Review.Findings, func(id string) bool {
+			return stored.Status.Head == facts.Pull.Head && stored.Status.Waived[id] != ""
+		})
+	}
+	decision := sweep.Decide(stored.Sweep, facts)
+	if dryRun {
+		decision = decision.AsDryRun(facts.CorrelationID)
+	}
+	next := plan{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Sound()}
+	next.State.Sweep = decision.State
+	if next.consumesEvents && rules.Checklist != "" {
+		next.State.Texts = stored.Texts.With(signoff.Update{
+			Now: in.now, Pull: facts.Pull, Head: stored.Sweep.Heads.Latest().SHA, Events: in.events.value.delivered, Comments: in.texts(), Phrase: rules.Settings.SignOff.Phrase,
+		})
+	}
+	return next
+}
+
+func sweepFacts(stored state.State, in inputs) sweep.Facts {
+	pr, rules := in.pull.value, in.policy.value
+	facts := sweep.Facts{
+		Now: in.now, Since: in.events.value.since, Pull: pr, Settings: rules.Settings.Sweep, Served: rules.Serves(pr), CI: in.capabilities.value,
+		ShownSweep: pull.ParseCheckID(in.checks.value.Latest(pull.SweepCheck, pr.Number).ExternalID).Sweep,
+		Events:     in.events.value.all, Runs: in.runs.value,
+	}
+	if rules.Sound() {
+		facts.Review = reviewFacts(in.change.value)
+		return facts
+	}
+	// The defaults must not stop a sweep, judge a result or buy a rerun. All that waits for the repair.
+	facts.Served, facts.Settings.Reruns, facts.Runs = true, 0, nil
+	for _, run := range in.runs.value {
+		hasResult := run.Done && run.Conclusion != ci.Cancelled && slices.Contains(stored.Sweep.Watched(), run.ID)
+		if !hasResult {
+			facts.Runs = append(facts.Runs, run)
+		}
+	}
+	return facts
+}
+
+func reviewFacts(c change) *sweep.Review {
+	if c.report == nil {
+		return nil
+	}
+	plan := c.report.Plan
+	return &sweep.Review{
+		MergeBase: c.report.Base, Key: c.report.SweepKey, Partial: c.report.Partial, Commits: c.comparison.Commits,
+		Whole: sweep.SizeOf(plan), Trimmed: sweep.SizeOf(plan.Trim()), HasEvals: len(plan.Evals) > 0,
+		Skip:     strings.Contains(strings.ToLower(c.comparison.HeadMessage), "[skip-sweep]"),
+		Findings: slices.Concat(c.report.Findings, c.report.Ignored),
+	}
+}

@@ -1,0 +1,141 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// Reading gets this much of a reconcile, so that time is left to tell of a failure.
+const loadTime = 35 * time.Second
+
+// read is a value, or why it could not be had.
+type read[T any] struct {
+	value T
+	err   error
+}
+
+func readOf[T any](value T, err error) read[T] { return read[T]{value, err} }
+
+// inputs are the world as load found it. A read that needs one which failed has its error.
+type inputs struct {
+	// now is from before the runs were read.
+	now    time.Time
+	pull   read[pull.PullRequest]
+	policy read[policy.Policy]
+	// change is zero for a pull request that is closed or not served.
+	change read[change]
+	// login is the App's.
+	login                     read[string]
+	comments, inline, reviews read[[]pull.Comment]
+	checks                    read[pull.PostedChecks]
+
+	ci           CI
+	capabilities read[ci.Capabilities]
+	events       read[events]
+	runs         read[[]ci.Run]
+}
+
+// err returns the first failure.
+func (in inputs) err() error {
+	return cmp.Or(in.pull.err, in.policy.err, in.change.err, in.login.err, in.textsErr(), in.checks.err, in.capabilities.err, in.events.err, in.runs.err)
+}
+
+// texts are all that people wrote on the pull request.
+func (in inputs) texts() []pull.Comment {
+	return slices.Concat(in.comments.value, in.reviews.value, in.inline.value)
+}
+
+func (in inputs) textsErr() error { return cmp.Or(in.comments.err, in.reviews.err, in.inline.err) }
+
+// load reads all that the decision rests on. It writes nothing, and never fails as a whole.
+func (t *task) load(ctx context.Context) (in inputs) {
+	ctx, cancel := context.WithTimeout(ctx, loadTime)
+	defer cancel()
+	if in.pull = readOf(t.loadPull(ctx)); in.pull.err != nil {
+		in.policy.err, in.change.err, in.comments.err, in.checks.err = in.pull.err, in.pull.err, in.pull.err, in.pull.err
+		return in
+	}
+	pr := in.pull.value
+	var reads conc.WaitGroup
+	reads.Go(func() { in.login = readOf(t.loadLogin(ctx)) })
+	reads.Go(func() { in.comments = readOf(t.gh.Comments(ctx, pr.Number)) })
+	reads.Go(func() { in.checks = readOf(t.gh.Checks(ctx, pr.Head)) })
+	if pr.Open {
+		reads.Go(func() { in.inline = readOf(t.gh.InlineComments(ctx, pr.Number)) })
+	}
+	in.policy = readOf(loadPolicy(ctx, t.gh, pr.DefaultBranch))
+	rules := in.policy.value
+	if in.change.err = in.policy.err; in.policy.err == nil && pr.Open {
+		if rules.Checklist != "" {
+			reads.Go(func() { in.reviews = readOf(t.gh.Reviews(ctx, pr.Number)) })
+		}
+		if rules.Serves(pr) {
+			in.change = readOf(t.loadChange(ctx, pr, rules))
+		}
+	}
+	reads.Wait()
+	if in.err() != nil {
+		return in
+	}
+	in.ci = ciFor(t.gh, rules, pr.DefaultBranch)
+	in.capabilities = readOf(in.ci.Capabilities(ctx))
+	in.events = readOf(t.loadEvents(ctx, in))
+	in.now = t.Now()
+	in.runs = readOf(t.loadRuns(ctx, in))
+	return in
+}
+
+func (t *task) loadPull(ctx context.Context) (pull.PullRequest, error) {
+	pr, err := t.gh.Pull(ctx, t.stored.Number)
+	if err == nil && t.readLags(pr) {
+		err = errMoved
+	}
+	return pr, err
+}
+
+// readLags reports whether the API has yet to show what a delivery has just told.
+func (t *task) readLags(pr pull.PullRequest) bool {
+	const patience = 3 * time.Second
+	return time.Since(t.stored.WaitingSince) < patience && slices.ContainsFunc(t.stored.Events, func(event pull.Event) bool {
+		unseen := event.Kind == pull.Labeled && !pr.HasLabel(event.Label) || event.Kind == pull.Pushed && event.Head != pr.Head
+		return unseen && event.At.After(pr.UpdatedAt)
+	})
+}
+
+func (t *task) loadLogin(ctx context.Context) (string, error) {
+	identity, err := t.App.Identity(ctx)
+	return identity.Login(), err
+}
+
+func loadPolicy(ctx context.Context, gh *github.Repo, defaultBranch string) (policy.Policy, error) {
+	sha, err := gh.BranchTip(ctx, defaultBranch)
+	if err != nil {
+		return policy.Policy{}, err
+	}
+	tip, err := gh.Commit(ctx, sha)
+	if err != nil {
+		return policy.Policy{}, err
+	}
+	return policy.Load(ctx, tip)
+}
+
+func (t *task) accessOf(ctx context.Context, login string) (pull.Access, error) {
+	access, known := t.access[login]
+	if known || login == "" {
+		return access, nil
+	}
+	access, err := t.gh.Access(ctx, login)
+	if err == nil {
+		t.access[login] = access
+	}
+	return access, err
+}

@@ -1,0 +1,60 @@
+package reconcile
+
+import (
+	"context"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// change is a head, reviewed against the branch that it is aimed at.
+type change struct {
+	baseTip    string
+	comparison *github.Comparison
+	input      review.Input
+	// report is nil where mistakes in the settings keep the review from being made.
+	report *review.Report
+}
+
+func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy.Policy) (c change, err error) {
+	if c.baseTip = rules.Tip.SHA; pr.BaseRef != pr.DefaultBranch {
+		if c.baseTip, err = t.gh.BranchTip(ctx, pr.BaseRef); err != nil {
+			return change{}, err
+		}
+	}
+	c.input = review.Input{Settings: rules.Settings, PR: pr.Number, Cache: t.parsed, RepoURL: pr.RepoURL, Today: t.Now()}
+	if recipes := rules.Settings.Recipes; recipes != "" {
+		c.input.Recipes = t.gh.Public(recipes).Latest
+	}
+	if c.input.Base, c.input.Head, c.comparison, err = loadEnds(ctx, t.gh, c.baseTip, pr.Head); err != nil {
+		return change{}, err
+	}
+	if rules.Sound() || review.EditsSettings(c.input.Base, c.input.Head) {
+		if c.report, err = review.Run(ctx, c.input); err != nil {
+			return change{}, err
+		}
+	}
+	return c, nil
+}
+
+// loadEnds takes the base from a comparison, as the pull request's own base.sha may lag.
+func loadEnds(ctx context.Context, gh *github.Repo, baseTip, sha string) (base, head *repo.Commit, comparison *github.Comparison, err error) {
+	reads := pool.New().WithErrors().WithFirstError()
+	reads.Go(func() (err error) {
+		head, err = gh.Commit(ctx, sha)
+		return err
+	})
+	reads.Go(func() (err error) {
+		if comparison, err = gh.Compare(ctx, baseTip, sha); err == nil {
+			base, err = gh.Commit(ctx, comparison.MergeBase)
+		}
+		return err
+	})
+	err = reads.Wait()
+	return base, head, comparison, err
+}

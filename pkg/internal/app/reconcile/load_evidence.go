@@ -1,0 +1,38 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
+)
+
+// loadEvidence gathers the facts that people are shown. It makes the reads that
+// no action has to wait for: those behind the reuse command and the sign-off.
+func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.Facts {
+	facts := desired.Facts{
+		Now: t.Now(), PageURL: t.DetailsURL(t.stored.Ref), Pull: in.pull.value, Checks: in.checks.value,
+		Report: in.change.value.report, ReviewErr: in.change.err, SweepErr: plan.err,
+	}
+	if in.pull.err != nil {
+		facts.Pull = pull.PullRequest{Number: t.stored.Number, Head: t.stored.Head, Open: t.stored.Open}
+	}
+	if in.policy.err == nil {
+		facts.Policy = &in.policy.value
+	}
+	if plan.err == nil {
+		facts.Sweep = new(sweep.Describe(t.stored.State.Sweep, plan.facts))
+		facts.Reuse, facts.SweepErr = t.loadReuse(ctx, in)
+	}
+	facts.SignOffErr = cmp.Or(facts.SweepErr, in.textsErr())
+	if facts.SignOffErr == nil && facts.Report != nil && facts.Policy.Checklist != "" {
+		facts.SignOff, facts.SignOffErr = t.loadSignOff(ctx, in, facts.Reuse)
+	}
+	_, limited := errors.AsType[*github.RateLimited](errors.Join(facts.ReviewErr, facts.SweepErr, facts.SignOffErr))
+	facts.FaultLasts = t.stored.Failures+1 >= failuresBeforeTelling && !limited
+	return facts
+}

@@ -1,0 +1,102 @@
+package reconcile
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// loadSignOff looks up all that the sign-offs rest on, and has them judged.
+func (t *task) loadSignOff(ctx context.Context, in inputs, reuse *sweep.Reuse) (signoff.Result, error) {
+	stored, rules, c := t.stored.State, in.policy.value, in.change.value
+	facts := signoff.Facts{
+		Now: t.Now(), Pull: in.pull.value, Settings: rules.Settings, State: stored.Texts, TemplatePath: rules.Checklist, Report: c.report,
+		Changed: repo.Changed(c.input.Base, c.input.Head), Commits: c.comparison.Commits, Sweeps: stored.Sweep, Reuse: reuse,
+		PipelineFolder: in.capabilities.value.DefinitionFolder, RecipePulls: map[signoff.RecipePull]signoff.PullState{},
+	}
+	if !slices.ContainsFunc(in.texts(), func(text pull.Comment) bool { return !text.Bot }) {
+		return signoff.Decide(facts), nil
+	}
+	template, err := rules.Tip.Read(ctx, rules.Checklist)
+	if err != nil {
+		return signoff.Result{}, err
+	}
+	facts.Template = signoff.ParseTemplate(template)
+	checklists, hints := stored.Texts.Find(in.texts(), facts.Template, rules.Settings.SignOff.Phrase)
+	if len(checklists) > 0 {
+		if facts.Owners, err = signoff.LoadOwners(ctx, rules.Tip); err != nil {
+			return signoff.Result{}, err
+		}
+	}
+	for _, checklist := range checklists {
+		signer, err := t.loadSigner(ctx, in, checklist, facts)
+		if err != nil {
+			return signoff.Result{}, err
+		}
+		facts.Signers = append(facts.Signers, signer)
+	}
+	result := signoff.Decide(facts)
+	result.Hints = hints
+	return result, nil
+}
+
+// loadSigner also fills in facts.RecipePulls. A stranger's sign-off costs one call.
+func (t *task) loadSigner(ctx context.Context, in inputs, checklist signoff.Checklist, facts signoff.Facts) (s signoff.Signer, err error) {
+	s = signoff.Signer{Checklist: checklist, Teams: map[string]bool{}, Covers: facts.State.Commit(checklist.Comment, facts.Sweeps.Heads)}
+	if s.Access, err = t.accessOf(ctx, s.Author); err != nil || s.Access < pull.WriteAccess {
+		return s, err
+	}
+	if s.Covers != "" && s.Covers != facts.Pull.Head {
+		if s.Changes, err = t.changesSince(ctx, in, s.Covers, facts.Owners); err != nil {
+			return s, err
+		}
+	}
+	for _, team := range facts.Owners.Teams(s.Author, facts.Changed) {
+		member, err := t.gh.InTeam(ctx, team, s.Author)
+		if err == nil {
+			s.Teams[team] = member
+		} else if !github.Refused(err) {
+			return s, err
+		}
+	}
+	for _, one := range checklist.RecipePulls(facts.Settings, facts.Pull.RepoURL) {
+		if _, known := facts.RecipePulls[one]; !known && signoff.NeedsRecipe(facts.Report) {
+			if facts.RecipePulls[one], err = t.gh.Public(one.Repo).PullState(ctx, one.Number); err != nil && !github.Refused(err) {
+				return s, err
+			}
+		}
+	}
+	return s, nil
+}
+
+// changesSince reviews the signed commit by today's settings, so that only pushes make a difference.
+func (t *task) changesSince(ctx context.Context, in inputs, signed string, owners signoff.Owners) ([]string, error) {
+	now := in.change.value
+	key := strings.Join([]string{t.stored.String(), signed, in.pull.value.Head, now.baseTip, in.policy.value.Tip.SHA}, " ")
+	return t.staleness.Load(key, func() ([]string, int, error) {
+		then := now.input
+		then.Recipes = nil
+		var err error
+		then.Base, then.Head, _, err = loadEnds(ctx, t.gh, now.baseTip, signed)
+		if github.HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
+			return []string{"its commit, which GitHub no longer has"}, 0, nil
+		}
+		if err != nil {
+			return nil, 0, err
+		}
+		report, err := review.Run(ctx, then)
+		if err != nil {
+			return nil, 0, err
+		}
+		changes, err := signoff.Changes(ctx, signoff.Version{Base: then.Base, Head: then.Head, Report: report}, signoff.Version{Base: now.input.Base, Head: now.input.Head, Report: now.report}, owners)
+		return changes, len(strings.Join(changes, "")), err
+	})
+}

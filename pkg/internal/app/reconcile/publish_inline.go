@@ -1,0 +1,98 @@
+package reconcile
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+const (
+	// Past this many open inline comments, findings show only in the summary and the check.
+	maxInline = 30
+	// A comparison lists no more files than this.
+	maxComparedFiles = 300
+)
+
+// publishInline posts each comment once, and marks those whose finding is gone as fixed.
+func (t *task) publishInline(ctx context.Context, in inputs, want desired.Inline) error {
+	head, posted := in.pull.value.Head, map[string]bool{}
+	for _, comment := range in.inline.value {
+		name, body := comment.Marker(in.login.value)
+		words := strings.Fields(name)
+		if len(words) != 3 {
+			continue
+		}
+		status, id, rule := words[0], words[1], words[2]
+		at := slices.IndexFunc(want.Comments, func(wanted desired.InlineComment) bool { return wanted.ID == id })
+		var err error
+		if at >= 0 && !posted[id] {
+			posted[id], err = true, t.edit(ctx, comment, want.Comments[at].Body)
+		} else if status == "finding" && want.Checked(rule) {
+			err = t.edit(ctx, comment, pull.Marked("fixed "+id+" "+rule, render.Fixed(body, head)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var missing []desired.InlineComment
+	for _, wanted := range want.Comments {
+		if !posted[wanted.ID] && !wanted.OnlyIfPosted {
+			missing = append(missing, wanted)
+		}
+	}
+	if len(missing) == 0 || len(posted) >= maxInline || t.stored.State.RefusedReview == head {
+		return nil
+	}
+	return t.postReview(ctx, in, missing, maxInline-len(posted))
+}
+
+// postReview posts as many of the comments as lie inside the diff, and as there is room for.
+func (t *task) postReview(ctx context.Context, in inputs, wanted []desired.InlineComment, room int) (err error) {
+	pr, patches := in.pull.value, in.change.value.comparison.Patches
+	if len(patches) == 0 || len(patches) >= maxComparedFiles {
+		if patches, err = t.gh.Patches(ctx, pr.Number); err != nil {
+			return err
+		}
+	}
+	var findings []review.Finding
+	var comments []github.LineComment
+	for _, one := range wanted {
+		if len(comments) < room && inPatch(patches[one.Path], one.Line) {
+			findings, comments = append(findings, one.Finding), append(comments, github.LineComment{Path: one.Path, Line: one.Line, Body: one.Body})
+		}
+	}
+	if len(comments) == 0 {
+		return nil
+	}
+	err = t.gh.Review(ctx, pr.Number, pr.Head, pull.Marked("review", render.ReviewBody(findings, pr.Head)), comments)
+	if github.HasStatus(err, http.StatusUnprocessableEntity) {
+		// GitHub does not say which line it minds, and the summary has them all.
+		t.log.WarnContext(ctx, "inline comments refused", "error", err)
+		t.stored.State.RefusedReview = pr.Head
+		return nil
+	}
+	return err
+}
+
+var hunkHeader = regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
+
+// inPatch reports whether GitHub takes a comment on a line of the head.
+func inPatch(patch string, line int) bool {
+	return slices.ContainsFunc(hunkHeader.FindAllStringSubmatch(patch, -1), func(hunk []string) bool {
+		start, _ := strconv.Atoi(hunk[1])
+		count, err := strconv.Atoi(hunk[2])
+		if err != nil {
+			count = 1
+		}
+		return start <= line && line < start+count
+	})
+}

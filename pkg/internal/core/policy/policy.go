@@ -1,0 +1,43 @@
+// Package policy is what a pull request is judged by. All of it comes from the
+// default branch's tip, so that no change can weaken its own rules.
+package policy
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// Policy is a repository's, at one commit.
+type Policy struct {
+	Tip      *repo.Commit
+	Settings config.Settings
+	// Mistakes are the settings'. The defaults then stand in for them.
+	Mistakes config.Mistakes
+	// Checklist is the template's path, or "" where sign-offs are not verified.
+	Checklist string
+}
+
+// Load reads the policy at a tip. Mistakes in the settings are no error.
+func Load(ctx context.Context, tip *repo.Commit) (Policy, error) {
+	settings, err := config.Load(ctx, tip, review.RuleIDs())
+	policy := Policy{Tip: tip, Settings: settings}
+	if errors.As(err, &policy.Mistakes) {
+		return policy, nil
+	}
+	policy.Checklist = settings.Paths.Locate(tip).Checklist
+	return policy, err
+}
+
+// Sound reports whether the settings are the repository's own.
+func (p Policy) Sound() bool { return p.Mistakes == nil }
+
+// Serves reports whether a pull request is aimed at a branch that is looked after.
+func (p Policy) Serves(pr pull.PullRequest) bool {
+	return pr.BaseRef == pr.DefaultBranch || slices.Contains(p.Settings.Branches, pr.BaseRef)
+}

@@ -1,0 +1,58 @@
+package sweep
+
+import "github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+
+// current returns the sweep that speaks for the head, or nil.
+func (d *decider) current() *Sweep {
+	request, _ := d.request()
+	var best *Sweep
+	bestRank := rankSuperseded
+	for i := range d.Sweeps {
+		if rank := d.rank(&d.Sweeps[i], request); rank >= bestRank {
+			best, bestRank = &d.Sweeps[i], rank
+		}
+	}
+	return best
+}
+
+// rank says how well a sweep speaks for the head.
+type rank int
+
+// The ranks, from the least. An idle run is an external one without a benchmark
+// job: such a workflow also starts on pushes and other labels.
+const (
+	rankNone rank = iota
+	rankSuperseded
+	rankIdleEnded
+	rankOtherWork
+	rankIdleLive
+	rankIdleFailed
+	rankEnded
+	rankExternalGreen
+	rankActive
+)
+
+func (d *decider) rank(sweep *Sweep, request Request) rank {
+	attempt := sweep.Attempt()
+	idle := sweep.External && attempt.Jobs == 0
+	expected := request.Label != "" && !d.Settings.Dispatches(d.Pull.Fork) && !d.nothingToRun() && attempt.Conclusion != ci.NeedsApproval
+	switch {
+	case !d.covers(sweep), idle && !expected:
+		return rankNone
+	case sweep.wanted() && !idle:
+		return rankActive
+	case sweep.Superseded && !sweep.Green():
+		return rankSuperseded
+	case idle && !sweep.Live() && len(attempt.Failures) == 0:
+		return rankIdleEnded
+	case sweep.Superseded, sweep.External && request.Label != "" && !sweep.sameWork(request):
+		return rankOtherWork
+	case idle && sweep.Live():
+		return rankIdleLive
+	case idle:
+		return rankIdleFailed
+	case sweep.External && sweep.Green():
+		return rankExternalGreen
+	}
+	return rankEnded
+}

@@ -1,0 +1,49 @@
+package sweep
+
+// Phase is where a sweep is in its life. It is derived from the stored fields, and
+// never stored itself. docs/architecture.md has the diagram.
+type Phase string
+
+// The phases.
+const (
+	// Pending is an intent that has not been sent.
+	Pending Phase = "pending"
+	// Searching is a dispatch that was sent, and whose run is not known yet.
+	Searching Phase = "searching"
+	Running   Phase = "running"
+	// Cancelling lasts from the intent to stop until no run of the sweep can hold GPUs.
+	Cancelling Phase = "cancelling"
+	// Rerunning is a run that has ended, and whose next attempt has not shown yet.
+	Rerunning Phase = "rerunning"
+	// Ended is a sweep with an Outcome.
+	Ended Phase = "ended"
+)
+
+// Phase derives the sweep's phase.
+func (s Sweep) Phase() Phase {
+	rerunOutlastsStop := s.Stop != nil && s.Rerun != nil && s.Rerun.After >= s.Stop.Through
+	switch {
+	case s.Outcome != "" && s.Rerun == nil:
+		return Ended
+	case s.Stop != nil && !rerunOutlastsStop:
+		return Cancelling
+	case s.Outcome != "":
+		return Rerunning
+	case s.RunID != 0:
+		return Running
+	case s.Sends > 0:
+		return Searching
+	}
+	return Pending
+}
+
+// Live reports whether the sweep holds GPUs or is about to.
+func (s Sweep) Live() bool { return s.Phase() != Ended }
+
+// Stopping reports whether the sweep is live only until a cancellation takes hold.
+func (s Sweep) Stopping() bool { return s.Phase() == Cancelling }
+
+func (s Sweep) wanted() bool { return s.Live() && !s.Stopping() }
+
+// Green reports whether the sweep passed and is not being run again.
+func (s Sweep) Green() bool { return s.Phase() == Ended && s.Outcome == Passed }

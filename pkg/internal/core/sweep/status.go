@@ -1,0 +1,67 @@
+package sweep
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
+)
+
+// Status is where a pull request stands, for people to read.
+type Status struct {
+	Settings config.Sweep
+	Head     string
+	Fork     bool
+	// Sweep speaks for the head. It is nil when there is none.
+	Sweep   *Sweep
+	Request Request
+	Block   Block
+	// Unmet is set when the labels ask for something that Sweep is not.
+	Unmet bool
+	// NothingToRun is set when the change selects no point and no eval.
+	NothingToRun bool
+	// Ignored holds the modifiers that someone without write access applied or removed.
+	Ignored []IgnoredLabel
+	// Unsupported holds what the request asks for and the workflow has no input for.
+	Unsupported []string
+	// Waivers holds those of sweep.max-jobs.
+	Waivers waiver.List
+}
+
+// Standing returns the sweep that still counts for the head, or nil. One that was
+// superseded counts if it passed, or if nothing else is asked for.
+func (s Status) Standing() *Sweep {
+	askedForNothing := s.Block.Reason == NoLabel || s.Block.Reason == Closed
+	if s.Sweep == nil || s.Sweep.Superseded && !s.Sweep.Green() && !askedForNothing {
+		return nil
+	}
+	return s.Sweep
+}
+
+// IgnoredLabel is a change of a modifier that does not count.
+type IgnoredLabel struct {
+	Label, Actor string
+	Applied      bool
+}
+
+// Describe tells where things stand after a decision and its actions.
+func Describe(state State, facts Facts) Status {
+	d := &decider{Facts: facts, State: state.Clone()}
+	status := Status{Settings: d.Settings, Head: d.Pull.Head, Fork: d.Pull.Fork, Sweep: d.current()}
+	status.Request, status.Block = d.request()
+	status.NothingToRun = d.nothingToRun()
+	status.Unmet = status.Sweep == nil || status.Block.Reason == TwoLabels || status.Request.Label != "" && !status.Sweep.sameWork(status.Request)
+	if status.Sweep != nil && !status.Sweep.External {
+		status.Unsupported = d.CI.Lacks(status.Sweep.options())
+	}
+	if d.Settings.Dispatches(d.Pull.Fork) {
+		for _, name := range slices.Sorted(maps.Keys(d.Settings.Modifiers)) {
+			if label := d.Labels[name]; !label.Writer && label.On != label.InForce {
+				status.Ignored = append(status.Ignored, IgnoredLabel{name, label.Actor, label.On})
+			}
+		}
+	}
+	status.Waivers = slices.DeleteFunc(d.Waivers, func(w waiver.Waiver) bool { return w.Rule != maxJobsRule })
+	return status
+}

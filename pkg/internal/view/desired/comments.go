@@ -1,0 +1,107 @@
+package desired
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+)
+
+// SummaryMarker names the summary comment.
+const SummaryMarker = "summary"
+
+// Summary is the one comment that is edited in place.
+type Summary struct {
+	Body string
+	// OnlyIfPosted is set where there is nothing to tell that is worth a new comment.
+	OnlyIfPosted bool
+	// OnlyIfMissing is set where an edit would drop what the comment says of the sweep.
+	OnlyIfMissing bool
+	// SaysLive is set when it tells of a sweep that has not ended.
+	SaysLive bool
+}
+
+// Notice is a comment that is posted unless the last one on its topic had the same key.
+type Notice struct{ Topic, Key, Body string }
+
+// Reply answers the commands of one comment or button.
+type Reply struct {
+	// CommentID gets the reaction. It is 0 for a button.
+	CommentID int64
+	Reaction  string
+	// Body is "" where the reaction says it all.
+	Marker, Body string
+}
+
+func replies(owed []sweep.Reply) []Reply {
+	var all []Reply
+	for _, one := range owed {
+		reply := Reply{CommentID: one.CommentID, Reaction: "+1", Marker: "reply " + one.ID}
+		if len(one.Refusals) > 0 {
+			reply.Reaction = "confused"
+		}
+		if len(one.Refusals) > 0 || one.Help {
+			reply.Body = pull.Marked(reply.Marker, render.Reply(one))
+		}
+		all = append(all, reply)
+	}
+	return all
+}
+
+// summaryView is the review's view, with all that the summary tells besides.
+func (b *builder) summaryView() render.View {
+	view := b.reviewView()
+	if b.Report == nil {
+		return view
+	}
+	if b.SweepErr == nil {
+		view.Sections, view.Next = append(view.Sections, b.sweepView().Section()), b.nextStep()
+	}
+	if guidance := b.Policy.Settings.Guidance; guidance != nil || b.tracksSweeps() {
+		view.Footer = render.Guidance(guidance)
+	}
+	return view
+}
+
+// nextStep is "" when the findings decide it.
+func (b *builder) nextStep() string {
+	sweeps, signOff := b.sweepView(), b.want.Shown.SignOff
+	swept := sweeps.NothingToRun || sweeps.Standing() != nil && sweeps.Standing().Green()
+	if swept && !b.blocked() && signOff != nil && signOff.Head == b.Pull.Head {
+		return cmp.Or(render.AfterSignOff(*signOff), sweeps.Next(false))
+	}
+	return sweeps.Next(b.blocked())
+}
+
+func (b *builder) summary(view render.View) *Summary {
+	var body string
+	if b.Report == nil {
+		body = "### ❌ sweepgate: no review\n\n" + render.Unreviewed(b.Policy.Mistakes)
+	} else {
+		body = render.Summary(view)
+	}
+	relevant := b.Report != nil && b.Report.Relevant
+	return &Summary{
+		Body: pull.Marked(SummaryMarker, body), SaysLive: b.sweepIsLive(),
+		OnlyIfPosted: !relevant && !b.labelled(), OnlyIfMissing: b.SweepErr != nil && b.tracksSweeps(),
+	}
+}
+
+// labelled reports whether a label asks sweepgate for a sweep, which deserves an answer.
+func (b *builder) labelled() bool {
+	return b.SweepErr == nil && b.Sweep.Block.Reason != sweep.NotDispatched && slices.ContainsFunc(b.Pull.Labels, b.Policy.Settings.Sweep.Starts)
+}
+
+func (b *builder) sweepIsLive() bool {
+	return b.SweepErr == nil && b.Sweep.Standing() != nil && b.Sweep.Standing().Live()
+}
+
+// closedSummary keeps the summary from claiming for ever that a sweep is running.
+func (b *builder) closedSummary() *Summary {
+	if b.SweepErr != nil || !b.stored.SummarySaysLive && !b.sweepIsLive() {
+		return nil
+	}
+	return &Summary{Body: pull.Marked(SummaryMarker, render.Closed(b.sweepView(), b.PageURL)), OnlyIfPosted: true, SaysLive: b.sweepIsLive()}
+}

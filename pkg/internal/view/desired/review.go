@@ -1,0 +1,80 @@
+package desired
+
+import (
+	"fmt"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+const maxAnnotations = 500
+
+// The review check is created completed, so no crash can leave it pending.
+func (b *builder) addReviewCheck() {
+	if b.Report == nil {
+		title := fmt.Sprintf("%s has a mistake on line %d", config.Path, b.Policy.Mistakes[0].Line)
+		b.addCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, title, render.Unreviewed(b.Policy.Mistakes), pull.Recheck))
+		return
+	}
+	view, conclusion := b.reviewView(), pull.Success
+	if b.blocked() {
+		conclusion = pull.Failure
+	}
+	check := newCheck(pull.ReviewCheck, conclusion, view.Verdict(), render.Summary(view))
+	levels := map[config.Level]string{config.Error: "failure", config.Warning: "warning", config.Notice: "notice"}
+	unwaived := view.Waivers.Unwaived(b.Report.Findings)
+	for _, f := range unwaived[:min(len(unwaived), maxAnnotations)] {
+		check.Output.Annotations = append(check.Output.Annotations,
+			pull.Annotation{Path: f.Path, StartLine: f.Line, EndLine: f.Line, Level: levels[f.Severity], Title: f.Rule, Message: f.Message})
+	}
+	b.addCheck(state.ReviewTopic, check)
+}
+
+func (b *builder) blocked() bool { return b.stored.Sweep.Waivers.BlocksAny(b.Report.Findings) }
+
+func (b *builder) reviewView() render.View {
+	view := render.View{Report: b.Report, RepoURL: b.Pull.RepoURL, PageURL: b.PageURL, Waivers: b.stored.Sweep.Waivers}
+	if !b.Policy.Sound() {
+		view.Sections = []string{"The settings on the default branch have a mistake, and this change edits them, so it was reviewed with the defaults."}
+	}
+	return view
+}
+
+// tellReviewFault puts a lasting failure on the head, unless that has a review already.
+func (b *builder) tellReviewFault() {
+	if b.FaultLasts && b.Pull.Open && b.Pull.Head != "" && b.posted(pull.ReviewCheck).ID == 0 {
+		b.addCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, "The review could not be made", render.Unreviewed(b.ReviewErr), pull.Recheck))
+	}
+}
+
+// Inline is the comments on the lines of findings.
+type Inline struct {
+	Comments []InlineComment
+	// Checked tells of a rule whether a finding of it that is gone is really fixed.
+	Checked func(rule string) bool
+}
+
+// InlineComment is the comment on one error or warning.
+type InlineComment struct {
+	review.Finding
+	Body string
+	// OnlyIfPosted is set for a waived finding, which is worth an edit but no new comment.
+	OnlyIfPosted bool
+}
+
+func (b *builder) inline() *Inline {
+	if b.Report == nil {
+		return nil
+	}
+	inline := &Inline{Checked: b.Report.Checked}
+	for _, finding := range b.Report.Findings {
+		if !finding.Severity.Below(config.Warning) {
+			waived := b.stored.Sweep.Waivers.Of(finding)
+			inline.Comments = append(inline.Comments, InlineComment{finding, pull.Marked("finding "+finding.ID+" "+finding.Rule, render.Inline(finding, waived)), waived != nil})
+		}
+	}
+	return inline
+}

@@ -1,0 +1,86 @@
+package desired
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+)
+
+const (
+	// How often a verdict that rests on another repository, or on a team, is looked at again.
+	signOffPoll = 10 * time.Minute
+	// How long a pass outlasts GitHub's refusal to tell a fact behind it, as refusals pass too.
+	refusalLag = 2 * time.Minute
+)
+
+func (b *builder) addSignOff() {
+	name, shown := b.Policy.Settings.SignOff.Check, &b.want.Shown
+	switch {
+	case !b.Policy.Sound():
+		// The check keeps its last name, which the defaults may not know.
+		if shown.SignOff != nil {
+			b.addUnverified(shown.SignOffCheck, "The settings on the default branch have a mistake. The sign-off is verified again once they are corrected.")
+		}
+	case b.Policy.Checklist == "":
+		shown.SignOff = nil
+	case b.SignOffErr != nil:
+		if b.FaultLasts && b.posted(name).Conclusion != pull.Success {
+			b.addUnverified(name, render.Stuck(b.SignOffErr))
+		}
+	case b.keepsPass():
+		b.refreshWithin(refusalLag / 4)
+	default:
+		b.addVerdict(name, b.SignOff, render.SignOffDetails(b.SignOff, b.Policy.Checklist))
+		b.addSignOffNotices()
+	}
+}
+
+// keepsPass reports whether a passed sign-off still stands, though a fact behind it can no longer be read.
+func (b *builder) keepsPass() bool {
+	shown := &b.want.Shown
+	passed := shown.SignOff != nil && shown.SignOff.Head == b.SignOff.Head && shown.SignOff.Verdict == signoff.Passed
+	if !passed || b.SignOff.Verdict != signoff.Unverified || !b.SignOff.Unsettled() {
+		shown.UnverifiedSince = time.Time{}
+		return false
+	}
+	shown.UnverifiedSince = cmp.Or(shown.UnverifiedSince, b.Now)
+	return b.Now.Sub(shown.UnverifiedSince) < refusalLag
+}
+
+func (b *builder) addUnverified(name, why string) {
+	b.addVerdict(name, signoff.Result{Head: b.Pull.Head, Verdict: signoff.Unverified, SignOffs: []signoff.SignOff{}}, why)
+}
+
+var signOffStates = map[signoff.Verdict]string{
+	signoff.Unsigned: pull.Queued, signoff.Waiting: pull.InProgress, signoff.Passed: pull.Success,
+	signoff.Rejected: pull.Failure, signoff.Stale: pull.ActionRequired, signoff.Unverified: pull.ActionRequired,
+}
+
+func (b *builder) addVerdict(name string, result signoff.Result, details string) {
+	b.want.Shown.SignOff, b.want.Shown.SignOffCheck = &result, name
+	check := newCheck(name, signOffStates[result.Verdict], render.SignOffTitle(result), details)
+	if check.Status == pull.Completed && check.Conclusion != pull.Success {
+		check.Buttons = []pull.Button{pull.Recheck.Button()}
+	}
+	b.addCheck(state.SignOffTopic, check)
+	if result.Unsettled() {
+		b.refreshWithin(signOffPoll)
+	}
+}
+
+func (b *builder) addSignOffNotices() {
+	for _, s := range b.SignOff.SignOffs {
+		if s.Verdict != signoff.Waiting {
+			b.want.Notices = append(b.want.Notices, Notice{"sign-off " + s.Signer, s.Key(), render.SignOffVerdict(s, b.Pull.Head)})
+		} else if s.Problem != "" { // it waits to hear who edited it
+			b.refreshWithin(signoff.EditLag / 4)
+		}
+	}
+	for _, hint := range b.SignOff.Hints {
+		b.want.Notices = append(b.want.Notices, Notice{"hint " + hint.Author, hint.ID, render.SignOffHint(hint, b.Policy.Settings.SignOff.Phrase)})
+	}
+}
