@@ -65,8 +65,8 @@ func (b *batcher) commit(ctx context.Context, s *Store, own *batched) bool {
 	return own.committed
 }
 
-// giveWay holds a pass back for a moment during a burst. Answering comes first, as
-// GitHub gives up on a slow answer, and one pass then serves more deliveries.
+// giveWay holds a reconcile back for a moment during a burst. Answering comes first, as
+// GitHub gives up on a slow answer, and one reconcile then serves more deliveries.
 func (b *batcher) giveWay() {
 	const calm, longest = 100 * time.Millisecond, 2 * time.Second
 	for start := time.Now(); b != nil && time.Since(time.UnixMilli(b.crowdedAt.Load())) < calm && time.Since(start) < longest; {

@@ -10,7 +10,7 @@ import (
 
 const (
 	heartbeat = 2 * time.Second
-	// A replica that cannot renew its lease for this long interrupts its passes.
+	// A replica that cannot renew its lease for this long interrupts its reconciles.
 	leaseTime = 10 * time.Second
 	// After this long the others take them over.
 	takeOverSeconds = 15

@@ -25,7 +25,7 @@ type Pull struct {
 	// Head, Open, Snapshot and State are written by Save.
 	Head string
 	Open bool
-	// Snapshot is that of the last pass that did all its work.
+	// Snapshot is that of the last reconcile that did all its work.
 	Snapshot string
 	State    state.State
 	// NewReview, if set, is stored by the next Save.
@@ -39,7 +39,7 @@ type Pull struct {
 	WaitingSince time.Time
 	// RepoKnownSince is when sweepgate first heard of the repository.
 	RepoKnownSince time.Time
-	// Failures counts the passes in a row that failed.
+	// Failures counts the reconciles in a row that failed.
 	Failures  int
 	LastError string
 
@@ -101,7 +101,7 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 	if err != nil || row == p.savedRow && slices.Equal(sweeps, p.savedSweeps) && len(records) == 0 {
 		return err
 	}
-	// An outcome is worth storing even when the pass has run out of time.
+	// An outcome is worth storing even when the reconcile has run out of time.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobTimeout-reconcileTimeout)
 	defer cancel()
 	err = s.inTx(ctx, func(tx *sql.Tx) error {
@@ -123,7 +123,7 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 }
 
 func saveRow(ctx context.Context, tx *sql.Tx, p *Pull) error {
-	// A head from a delivery that came during the pass is newer than the pass's own.
+	// A head from a delivery that came during the reconcile is newer than the reconcile's own.
 	updated, err := collect(ctx, tx, whole[int], `
 		UPDATE pulls SET version = version + 1, head = CASE WHEN wanted = $9 THEN $4 ELSE head END, is_open = $5, snapshot = $6, memory = $7, updated_at = $8
 		WHERE repo_id = $1 AND number = $2 AND version = $3 RETURNING 1`,

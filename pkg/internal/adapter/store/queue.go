@@ -12,25 +12,25 @@ import (
 
 const (
 	workers = 16
-	// A pass ends early enough to store its outcome within the job's time.
+	// A reconcile ends early enough to store its outcome within the job's time.
 	reconcileTimeout = 48 * time.Second
 	jobTimeout       = 60 * time.Second
 )
 
-// FailuresThatCount is how many passes must fail in a row before people are told.
+// FailuresThatCount is how many reconciles must fail in a row before people are told.
 const FailuresThatCount = 3
 
-// Outcome is how a pass over a pull request ended.
+// Outcome is how a reconcile over a pull request ended.
 type Outcome struct {
 	// Again is how soon to look again without an event. 0 is never.
 	Again time.Duration
 	// Err counts as a failure, and is kept for people to see.
 	Err error
-	// Postponed marks a pass that is neither done nor failed.
+	// Postponed marks a reconcile that is neither done nor failed.
 	Postponed bool
 }
 
-// Handler makes one pass over a pull request. It is never called twice at once
+// Handler makes one reconcile over a pull request. It is never called twice at once
 // for the same one.
 type Handler func(context.Context, *Pull) Outcome
 
@@ -63,7 +63,7 @@ func skipScheduler(_ context.Context, params *rivertype.JobInsertParams) error {
 	return nil
 }
 
-// retrySoon is for jobs that crashed or lost the database. A failed pass plans its own retry.
+// retrySoon is for jobs that crashed or lost the database. A failed reconcile plans its own retry.
 type retrySoon struct{}
 
 func (retrySoon) NextRetry(job *rivertype.JobRow) time.Time {
@@ -114,7 +114,7 @@ func (s *Store) Start(ctx context.Context, handle Handler) error {
 	return s.queue.Start(context.WithoutCancel(ctx))
 }
 
-// Stop lets the passes under way end, and interrupts them when ctx does.
+// Stop lets the reconciles under way end, and interrupts them when ctx does.
 func (s *Store) Stop(ctx context.Context) error {
 	if s.lease != nil {
 		defer s.lease.stop()
@@ -131,11 +131,11 @@ func (s *Store) Stop(ctx context.Context) error {
 type Backlog struct {
 	Pulls  int
 	Oldest time.Duration
-	// Failing counts the open pull requests whose passes keep failing.
+	// Failing counts the open pull requests whose reconciles keep failing.
 	Failing int
 }
 
-// Backlog counts the pull requests that wait for a pass, or are in one.
+// Backlog counts the pull requests that wait for a reconcile, or are in one.
 func (s *Store) Backlog(ctx context.Context) (Backlog, error) {
 	var backlog Backlog
 	var since int64

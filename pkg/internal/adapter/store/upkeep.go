@@ -90,7 +90,7 @@ func (s *Store) SetMark(ctx context.Context, mark Mark, at time.Time) error {
 // Survey is what is stored of one repository's open pull requests.
 type Survey struct {
 	KnownSince time.Time
-	// Snapshots are by number. One whose last pass failed is "".
+	// Snapshots are by number. One whose last reconcile failed is "".
 	Snapshots map[int]string
 }
 

@@ -34,23 +34,23 @@ type CommandSpec struct {
 }
 
 // Commands returns the table of commands, in the order of the help.
-func Commands() []CommandSpec {
-	return []CommandSpec{
-		{
-			Verb: Rerun, Access: WriteAccess, Help: "Reruns the failed jobs, and those that fail-fast cancelled. If the run is going, waits for its end.",
-			Button: Button{Label: "Rerun failed jobs", Description: "Also those that fail-fast cancelled"},
-		},
-		{Verb: RerunAll, Access: WriteAccess, Help: "Reruns every job.", Button: Button{Label: "Rerun all jobs", Description: "Runs the whole sweep again"}},
-		{Verb: Cancel, Access: WriteAccess, Help: "Cancels the sweep."},
-		{Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again.", Button: Button{Label: "Check again", Description: "Looks at the pull request afresh"}},
-		{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Lets that rule's findings pass, as they stand. Not for the author, unless an admin."},
-		{Verb: Help, Access: WriteAccess, Help: "Shows this."},
-	}
+func Commands() []CommandSpec { return commands }
+
+var commands = []CommandSpec{
+	{
+		Verb: Rerun, Access: WriteAccess, Help: "Reruns the failed jobs, and those that fail-fast cancelled. If the run is going, waits for its end.",
+		Button: Button{Label: "Rerun failed jobs", Description: "Also those that fail-fast cancelled"},
+	},
+	{Verb: RerunAll, Access: WriteAccess, Help: "Reruns every job.", Button: Button{Label: "Rerun all jobs", Description: "Runs the whole sweep again"}},
+	{Verb: Cancel, Access: WriteAccess, Help: "Cancels the sweep."},
+	{Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again.", Button: Button{Label: "Check again", Description: "Looks at the pull request afresh"}},
+	{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Lets that rule's findings pass, as they stand. Not for the author, unless an admin."},
+	{Verb: Help, Access: WriteAccess, Help: "Shows this."},
 }
 
 // Spec returns a verb's row. It is false for a verb that has none.
 func (v Verb) Spec() (CommandSpec, bool) {
-	for _, spec := range Commands() {
+	for _, spec := range commands {
 		if spec.Verb == v {
 			return spec, true
 		}
@@ -72,10 +72,10 @@ func (v Verb) Button() Button {
 
 // Command is one /sweep line.
 type Command struct {
-	Verb Verb
-	Rule string
+	Verb Verb   `json:"verb"`
+	Rule string `json:"rule,omitempty"`
 	// Text is a waiver's reason, or the whole of an unknown command.
-	Text string
+	Text string `json:"text,omitempty"`
 }
 
 // storedCommand is a command's JSON. The first release runs any verb that it does
@@ -94,7 +94,7 @@ var firstVerbs = []Verb{Rerun, RerunAll, Cancel, Recheck, Waive, Help, Unknown}
 // MarshalJSON writes a storedCommand.
 func (c Command) MarshalJSON() ([]byte, error) {
 	stored := storedCommand{Verb: c.Verb, Rule: c.Rule, Text: c.Text}
-	if !slices.Contains(firstVerbs, c.Verb) {
+	if _, known := c.Verb.Spec(); known && !slices.Contains(firstVerbs, c.Verb) {
 		stored.Verb, stored.LaterVerb, stored.Text = Unknown, c.Verb, cmp.Or(c.Text, "/sweep "+string(c.Verb))
 	}
 	return json.Marshal(stored)
@@ -120,14 +120,14 @@ func ParseCommands(body string) []Command {
 	if !strings.Contains(strings.ToLower(body), "/sweep") {
 		return nil
 	}
-	var commands []Command
+	var found []Command
 	for _, line := range OwnLines(body) {
 		words := strings.Fields(line)
-		if len(words) > 0 && strings.EqualFold(words[0], "/sweep") && len(commands) < maxCommands {
-			commands = append(commands, parseCommand(words[1:]))
+		if len(words) > 0 && strings.EqualFold(words[0], "/sweep") && len(found) < maxCommands {
+			found = append(found, parseCommand(words[1:]))
 		}
 	}
-	return commands
+	return found
 }
 
 func parseCommand(words []string) Command {

@@ -85,5 +85,5 @@ type AuditEntry struct {
 	Actor  string    `json:"actor"`  // "" for sweepgate itself
 	Reason string    `json:"reason"`
 	Commit string    `json:"commit"`
-	Sweep  string    `json:"sweep,omitempty"` // its token
+	Sweep  string    `json:"sweep,omitempty"` // its correlation id
 }

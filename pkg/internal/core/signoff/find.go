@@ -9,7 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// Checklist is a checklist as someone filled it in.
+// Checklist is the template as someone filled it in.
 type Checklist struct {
 	pull.Comment
 	// boxes tells, by the template's index, whether each item that is there is ticked.

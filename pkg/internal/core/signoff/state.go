@@ -33,7 +33,7 @@ type Text struct {
 	UnverifiedSince time.Time `json:"doubted,omitzero"`
 }
 
-// Update is what a pass has learned.
+// Update is what a reconcile has learned.
 type Update struct {
 	Now  time.Time
 	Pull pull.PullRequest

@@ -6,13 +6,13 @@ import (
 )
 
 // AsDryRun turns a decision into that of a dry run, which has no actions and
-// leaves no intent for a later real run to carry out. token is Facts.Token.
-func (d Decision) AsDryRun(token string) Decision {
+// leaves no intent for a later real run to carry out. newID is Facts.CorrelationID.
+func (d Decision) AsDryRun(newID string) Decision {
 	state := d.State.Clone()
 	state.Replies = nil
 	for i := range state.Sweeps {
 		sweep := &state.Sweeps[i]
-		if sweep.CorrelationID == token {
+		if sweep.CorrelationID == newID {
 			// Whatever runs the sweeps during the trial has answered this label.
 			label := state.Labels[sweep.Label]
 			label.InvalidReason, label.Head = Dormant, sweep.Head
@@ -24,7 +24,7 @@ func (d Decision) AsDryRun(token string) Decision {
 			sweep.Stop, sweep.Rerun = nil, nil
 		}
 	}
-	state.Sweeps = slices.DeleteFunc(state.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == token })
+	state.Sweeps = slices.DeleteFunc(state.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == newID })
 	records := slices.Clone(d.Audit)
 	for i, record := range records {
 		if record.Action != "waive" && record.Action != "keep" {

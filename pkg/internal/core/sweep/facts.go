@@ -16,11 +16,11 @@ type Facts struct {
 	Now time.Time
 	// Since is the time before which labels were meant for something else.
 	Since time.Time
-	// CorrelationID is an unused token, should a sweep start.
+	// CorrelationID is an unused one, should a sweep start.
 	CorrelationID string
 	Pull          pull.PullRequest
 	Settings      config.Sweep
-	// ShownSweep is the token of the sweep that the head's check shows, or "".
+	// ShownSweep is the correlation id of the sweep that the head's check shows, or "".
 	ShownSweep string
 	// Served is false when the pull request is aimed at a branch that is not served.
 	Served bool

@@ -9,7 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 )
 
-// Searching reports whether runs must be listed to find the sweep's token: its
+// Searching reports whether runs must be listed to find the sweep's correlation id: its
 // run is not known, or a second one may still appear.
 func (s Sweep) Searching(now time.Time) bool {
 	switch {

@@ -119,7 +119,7 @@ type Sweep struct {
 	Sends    int       `json:"sends,omitempty"`
 	SentAt   time.Time `json:"sent_at,omitzero"`
 	Accepted bool      `json:"accepted,omitempty"`
-	// RunNameHasID is set when the run's name will show the token.
+	// RunNameHasID is set when the run's name will show the correlation id.
 	RunNameHasID bool `json:"findable,omitempty"`
 
 	RunID    int64     `json:"run_id,omitempty"`
@@ -137,7 +137,7 @@ type Sweep struct {
 	// RerunAt is when the last rerun was sent.
 	RerunAt         time.Time `json:"rerun_at,omitzero"`
 	AutoReruns      int       `json:"auto_reruns,omitempty"`
-	DuplicateRunIDs []int64   `json:"twins,omitempty"` // second runs with this token, which were cancelled
+	DuplicateRunIDs []int64   `json:"twins,omitempty"` // second runs with its correlation id, which were cancelled
 }
 
 // Stop is the intent to cancel a run.

@@ -95,7 +95,7 @@ func (w *world) saveFilled() {
 		delivery store.Delivery
 		drawn    storedPicture
 	)
-	f.fill(reflect.ValueOf(&delivery.Act).Elem(), "")
+	f.fill(reflect.ValueOf(&delivery.Event).Elem(), "")
 	f.fill(reflect.ValueOf(&drawn).Elem(), "")
 	delivery.ID, delivery.Number = "filled", filled
 	delivery.Repo.ID, delivery.Repo.Installation, delivery.Repo.Owner, delivery.Repo.Name = w.Repo.ID, githubtest.InstallationID, w.Repo.Owner, w.Repo.Name
@@ -110,7 +110,7 @@ func (w *world) saveFilled() {
 			f.fill(reflect.ValueOf(&p.State.Sweep.Sweeps[i]).Elem(), "")
 		}
 		p.Open, p.State.Status.Head, p.State.SignOff.Head = false, p.Head, p.Head
-		p.NewReview = &store.Review{Report: json.RawMessage(`{"version":1}`), Picture: drawing}
+		p.NewReview = &store.Review{Report: json.RawMessage(`{"version":1}`), Chart: drawing}
 		saved <- s.Save(ctx, p)
 		return store.Outcome{}
 	}))

@@ -122,7 +122,7 @@ func SignOffVerdict(s signoff.SignOff, head string) string {
 
 // SignOffHint tells someone that their checklist does not count.
 func SignOffHint(hint signoff.Hint, phrase string) string {
-	return escapeMarkers(fmt.Sprintf("@%s Your %s is not taken as a sign-off, which must have this c, outside any code block: %s. If it is meant as one, please edit it.",
+	return escapeMarkers(fmt.Sprintf("@%s Your %s is not taken as a sign-off, which must have this line, outside any code block: %s. If it is meant as one, please edit it.",
 		hint.Author, Link("checklist", hint.URL), quote(phrase)))
 }
 

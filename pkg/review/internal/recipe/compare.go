@@ -6,33 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	released "github.com/sweepgate/sweepgate/pkg/internal/recipe"
 	"github.com/sweepgate/sweepgate/pkg/review/internal/launch"
 )
 
-// Comparison is how a launch stands to its model's official recipe. Its lists
-// name flags and variables, and are never nil.
-type Comparison struct {
-	// Recipe is the recipe's path, or "" when the model has none.
-	Recipe       string       `json:"recipe"`
-	Variant      string       `json:"variant"`
-	Strategy     string       `json:"strategy"`
-	Verified     bool         `json:"verified"`
-	VerifiedGPUs []string     `json:"verified_gpus"`
-	Matching     []string     `json:"matching"`
-	Missing      []string     `json:"missing"`
-	Different    []Difference `json:"different"`
-	// NotKnown depends on a shell variable.
-	NotKnown []string `json:"not_known"`
-	// Extra is what only the launch has.
-	Extra []string `json:"extra"`
-}
-
-// Difference is a flag or variable with another value than the recipe's.
-type Difference struct {
-	Name   string `json:"name"`
-	Launch string `json:"launch"`
-	Recipe string `json:"recipe"`
-}
+// These are part of review.Alignment.
+type (
+	Comparison = released.Comparison
+	Difference = released.Difference
+)
 
 // Ports, batch sizes, memory fractions and lengths are tuning, not differences.
 var tuning = regexp.MustCompile(`(^|-)(port|host|len|length)$|^max-num-|memory-utilization|memory-bytes|capture-sizes?$|^served-model-name$|^model$`)
@@ -55,8 +37,8 @@ func (b Book) Compare(l launch.Launch, model, gpu string) Comparison {
 	}
 	c.Verified = slices.Contains(c.VerifiedGPUs, gpu)
 	wanted := b.synthesize(o, gpu, c.Strategy, l.Role)
-	c.compareFlags(l, withoutTuning(l.Flags), withoutTuning(launch.ParseFlags(wanted.words)))
-	c.compareEnv(l.Env, wanted.env)
+	compareFlags(&c, l, withoutTuning(l.Flags), withoutTuning(launch.ParseFlags(wanted.words)))
+	compareEnv(&c, l.Env, wanted.env)
 	return c
 }
 
@@ -74,7 +56,7 @@ func withoutTuning(flags launch.Flags) launch.Flags {
 	return kept
 }
 
-func (c *Comparison) compareFlags(l launch.Launch, own, wanted launch.Flags) {
+func compareFlags(c *Comparison, l launch.Launch, own, wanted launch.Flags) {
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		want := wanted[name]
 		switch have, given := own[name]; {
@@ -96,7 +78,7 @@ func (c *Comparison) compareFlags(l launch.Launch, own, wanted launch.Flags) {
 	}
 }
 
-func (c *Comparison) compareEnv(own, wanted map[string]launch.Word) {
+func compareEnv(c *Comparison, own, wanted map[string]launch.Word) {
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		want := wanted[name]
 		switch have, given := own[name]; {
@@ -108,7 +90,7 @@ func (c *Comparison) compareEnv(own, wanted map[string]launch.Word) {
 		case launch.Meaning(have.Text) == launch.Meaning(want.Text):
 			c.Matching = append(c.Matching, name)
 		default:
-			c.Different = append(c.Different, Difference{name, have.Text, want.Text})
+			c.Different = append(c.Different, Difference{Name: name, Launch: have.Text, Recipe: want.Text})
 		}
 	}
 }
