@@ -29,7 +29,9 @@ func (d *decider) applyEvents() []invocation {
 			d.applyLabel(event)
 		case pull.Retargeted:
 			d.invalidate(Retargeted, func(label LabelState) bool { return !label.At.After(event.At) })
-			d.BaseRef = event.BaseRef
+			if event.BaseRef == d.Pull.BaseRef { // late word of an older retargeting must not look like a new one
+				d.BaseRef = event.BaseRef
+			}
 		case pull.Pushed:
 			d.invalidate(ForkMoved, func(label LabelState) bool {
 				return d.Pull.Fork && label.Head != event.Head && label.At.Before(event.At)

@@ -96,7 +96,9 @@ func (d *decider) settleLabels() {
 
 func (d *decider) invalidate(why BlockReason, applies func(LabelState) bool) {
 	for name, label := range d.Labels {
-		if label.On && (label.InvalidReason == "" || label.InvalidReason == Dormant) && applies(label) {
+		// Only retargeting also stops a sweep that was kept, so it outweighs the other reasons.
+		outweighs := label.InvalidReason == "" || label.InvalidReason == Dormant || why == Retargeted
+		if label.On && outweighs && applies(label) {
 			label.InvalidReason = why
 			d.Labels[name] = label
 		}

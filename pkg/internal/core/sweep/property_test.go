@@ -20,13 +20,17 @@ import (
 
 // TestMain fixes the seed. -rapid.seed and -rapid.checks on the command line still win.
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "2000") != nil || flag.Set("rapid.steps", "60") != nil || flag.Set("rapid.nofailfile", "true") != nil {
+	checks := "2000"
+	if slices.Contains(os.Args, "-test.short=true") {
+		checks = "100"
+	}
+	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", checks) != nil || flag.Set("rapid.steps", "60") != nil || flag.Set("rapid.nofailfile", "true") != nil {
 		os.Exit(2)
 	}
 	m.Run()
 }
 
-const writer, outsider = "writer", "outsider"
+const writer, outsider, unserved = "writer", "outsider", "scratch"
 
 type modelRun struct {
 	ci.Run
@@ -52,18 +56,19 @@ type model struct {
 	runs      []*modelRun
 	lastSent  map[string]time.Time
 	asked     bool // whether anyone ever gave a rerun command
+	lost      bool // whether a label's delivery was lost for good
 }
 
-func (m *model) act(act pull.Event) {
+func (m *model) happen(event pull.Event) {
 	m.now = m.now.Add(3 * time.Second)
-	m.pr.UpdatedAt, act.At, act.BaseRef = m.now, m.now, m.pr.BaseRef
-	if act.Kind != pull.Commented {
-		act.Head = m.pr.Head
+	m.pr.UpdatedAt, event.At, event.BaseRef = m.now, m.now, m.pr.BaseRef
+	if event.Kind != pull.Commented {
+		event.Head = m.pr.Head
 	}
-	if act.Actor == writer {
-		act.Access = pull.WriteAccess
+	if event.Actor == writer {
+		event.Access = pull.WriteAccess
 	}
-	m.history, m.inFlight = append(m.history, act), append(m.inFlight, act)
+	m.history, m.inFlight = append(m.history, event), append(m.inFlight, event)
 }
 
 func (m *model) next() int {
@@ -75,26 +80,72 @@ func pick[T any](t *rapid.T, options ...T) T { return rapid.SampledFrom(options)
 
 func (m *model) toggleLabel(t *rapid.T) {
 	label := pick(t, "full-sweep-fail-fast", "full-sweep-fail-fast", "full-sweep-fail-fast", "sweep-enabled", "evals-only", "docs")
-	act := pull.Event{Kind: pull.Labeled, Label: label, Actor: pick(t, writer, writer, writer, outsider)}
+	event := pull.Event{Kind: pull.Labeled, Label: label, Actor: pick(t, writer, writer, writer, outsider)}
 	if m.pr.HasLabel(label) {
-		act.Kind, m.pr.Labels = pull.Unlabeled, slices.DeleteFunc(slices.Clone(m.pr.Labels), func(own string) bool { return own == label })
+		event.Kind, m.pr.Labels = pull.Unlabeled, slices.DeleteFunc(slices.Clone(m.pr.Labels), func(own string) bool { return own == label })
 	} else {
 		m.pr.Labels = append(slices.Clone(m.pr.Labels), label)
 	}
-	m.act(act)
+	m.happen(event)
 }
 
 func (m *model) push(t *rapid.T) {
 	m.pr.Head, m.review.Key = fmt.Sprint("head", m.next()), pick(t, m.review.Key, "a", "b")
 	m.review.Commits = append(m.review.Commits, m.pr.Head)
 	m.review.Findings = pick(t, nil, nil, nil, []review.Finding{{Rule: "r", ID: "k", Severity: config.Error}})
-	m.act(pull.Event{Kind: pull.Pushed})
+	m.happen(pull.Event{Kind: pull.Pushed})
 }
 
 func (m *model) command(t *rapid.T) {
 	verb, actor := pick(t, pull.Rerun, pull.RerunAll, pull.Cancel), pick(t, writer, outsider)
 	m.asked = m.asked || verb != pull.Cancel && actor == writer
-	m.act(pull.Event{Kind: pull.Commented, Actor: actor, CommentID: int64(m.next()), Commands: []pull.Command{{Verb: verb}}})
+	m.happen(pull.Event{Kind: pull.Commented, Actor: actor, CommentID: int64(m.next()), Commands: []pull.Command{{Verb: verb}}})
+}
+
+func (m *model) closeOrReopen(t *rapid.T) {
+	if !m.pr.Open {
+		m.pr.Open = true
+		m.happen(pull.Event{Kind: pull.Pushed, Actor: pick(t, writer, outsider)})
+	} else if pick(t, true, false, false) {
+		m.pr.Open = false
+		m.happen(pull.Event{Kind: pull.Closed, Actor: pick(t, writer, outsider)})
+	}
+}
+
+func (m *model) retarget(t *rapid.T) {
+	if branch := pick(t, m.pr.BaseRef, m.pr.BaseRef, "main", "main", "release", unserved); branch != m.pr.BaseRef {
+		m.pr.BaseRef = branch
+		m.happen(pull.Event{Kind: pull.Retargeted})
+	}
+}
+
+func (m *model) reviewed() bool { return m.pr.Open && m.pr.BaseRef != unserved }
+
+// startExternal is the repository's own workflow, starting on the head.
+func (m *model) startExternal(*rapid.T) {
+	if len(m.settings.Follow) > 0 && m.pr.Open {
+		run := ci.Run{ID: int64(len(m.runs) + 1), Head: m.pr.Head, Attempt: 1, CreatedAt: m.now, External: true, Jobs: []ci.Job{{Kind: ci.Throughput}}}
+		m.runs = append(m.runs, &modelRun{Run: run, key: m.review.Key})
+	}
+}
+
+// lose drops a label's delivery, which GitHub's log must then make up for.
+func (m *model) lose(t *rapid.T) {
+	if at := slices.IndexFunc(m.inFlight, func(event pull.Event) bool { return event.Label != "" }); at >= 0 && pick(t, true, false, false) {
+		m.inFlight, m.lost = slices.Delete(m.inFlight, at, at+1), true
+	}
+}
+
+// labelLog is the history as GitHub's log has it, with no commit or branch.
+func (m *model) labelLog() []pull.Event {
+	var log []pull.Event
+	for _, event := range m.history {
+		if event.Label != "" || event.Kind == pull.Retargeted {
+			event.Head, event.BaseRef, event.Recovered = "", "", true
+			log = append(log, event)
+		}
+	}
+	return log
 }
 
 // deliver hands over any waiting event, or an old one once more.
@@ -126,13 +177,18 @@ func (m *model) running() []*modelRun {
 // facts shows only the runs that the state asks to have read.
 func (m *model) facts() sweep.Facts {
 	facts := sweep.Facts{
-		Now: m.now, CorrelationID: ci.NewCorrelationID([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}), Pull: m.pr, Settings: m.settings, Served: true,
-		Review: new(m.review), CI: ci.Capabilities{RunNameHasID: true}, Events: m.delivered,
+		Now: m.now, CorrelationID: ci.NewCorrelationID([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}), Pull: m.pr, Settings: m.settings, Served: m.pr.BaseRef != unserved,
+		CI: ci.Capabilities{RunNameHasID: true}, Events: m.delivered,
+	}
+	if m.reviewed() {
+		facts.Review = new(m.review)
+		facts.Events = slices.Concat(m.delivered, sweep.Recover(m.labelLog(), sweep.Unexplained(m.state, facts), m.pr))
 	}
 	for _, run := range m.runs {
 		sought := slices.ContainsFunc(m.state.Sweeps, func(s sweep.Sweep) bool {
 			return s.Searching(m.now) && s.CorrelationID == run.CorrelationID
 		})
+		sought = sought || run.External && run.Head == m.pr.Head && m.reviewed()
 		if sought && !m.now.Before(run.listedAt) || slices.Contains(m.state.Watched(), run.ID) {
 			facts.Runs = append(facts.Runs, run.Run)
 		}
@@ -162,7 +218,9 @@ func (m *model) look(t *rapid.T, reliable bool) int {
 		t.Fatal(err)
 	}
 	for _, started := range m.state.Sweeps[known:] {
-		m.checkNewSweep(t, started)
+		if !started.External {
+			m.checkNewSweep(t, started)
+		}
 	}
 	for _, action := range decision.Actions {
 		m.checkAction(t, action)
@@ -233,8 +291,8 @@ func (m *model) checkDispatch(t *rapid.T, own sweep.Sweep) {
 		t.Fatal("sent again within a minute")
 	}
 	m.lastSent[own.CorrelationID] = m.now
-	approved := slices.ContainsFunc(m.history, func(act pull.Event) bool {
-		return act.Kind == pull.Labeled && act.Label == own.Label && act.Actor == writer && (!m.pr.Fork || act.Head == own.Head)
+	approved := slices.ContainsFunc(m.history, func(event pull.Event) bool {
+		return event.Kind == pull.Labeled && event.Label == own.Label && event.Actor == writer && event.BaseRef == m.pr.BaseRef && (!m.pr.Fork || event.Head == own.Head)
 	})
 	if !approved || !m.pr.Open || !m.pr.HasLabel(own.Label) || own.Key != m.review.Key {
 		t.Fatalf("dispatched without a writer's word: %+v", own)
@@ -245,7 +303,7 @@ func (m *model) checkDispatch(t *rapid.T, own sweep.Sweep) {
 		}
 	}
 	for _, other := range m.state.Sweeps {
-		if other.CorrelationID != own.CorrelationID && other.Live() && !other.Stopping() {
+		if other.CorrelationID != own.CorrelationID && other.Live() && !other.Stopping() && !other.External {
 			t.Fatalf("dispatched beside %+v", other)
 		}
 	}
@@ -256,7 +314,7 @@ func (m *model) checkNewSweep(t *rapid.T, own sweep.Sweep) {
 		t.Fatalf("started although held back: %+v", own)
 	}
 	for _, other := range m.state.Sweeps {
-		if other.Green() && !m.asked && other.Key == own.Key && other.Mode.Trim == own.Mode.Trim && slices.Equal(other.Modifiers, own.Modifiers) {
+		if other.Green() && other.LabelsKnown && !m.asked && other.Key == own.Key && other.Mode.Trim == own.Mode.Trim && slices.Equal(other.Modifiers, own.Modifiers) {
 			t.Fatalf("started although %+v passed", other)
 		}
 	}
@@ -272,25 +330,42 @@ func (m *model) settle(t *rapid.T) {
 	if m.look(t, true) > 0 {
 		t.Fatal("it does not come to rest")
 	}
-	running := m.running()
-	if len(running) > 1 {
-		t.Fatalf("%d runs hold GPUs", len(running))
-	}
-	if len(running) == 1 {
-		if own := m.sweepOf(running[0].CorrelationID); running[0].key != m.review.Key || !m.pr.Open || !m.writerApplied(own.Label) {
-			t.Fatalf("a run that nobody wants: %+v", own)
-		}
-	}
-	due := m.pr.Open && !m.pr.Fork && len(m.review.Findings) == 0 && m.writerApplied("full-sweep-fail-fast") && !m.pr.HasLabel("sweep-enabled")
+	m.checkRunning(t)
+	due := m.reviewed() && !m.pr.Fork && !m.lost && len(m.review.Findings) == 0 && m.approves("full-sweep-fail-fast") && !m.pr.HasLabel("sweep-enabled")
 	if due && !slices.ContainsFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.Key == m.review.Key && !s.Superseded }) {
 		t.Fatalf("the label was lost: %+v", sweep.Describe(m.state, m.facts()))
 	}
 }
 
-func (m *model) writerApplied(label string) bool {
-	for _, act := range slices.Backward(m.history) {
-		if act.Label == label {
-			return act.Kind == pull.Labeled && act.Actor == writer
+// checkRunning holds each run that is left to be one that somebody wants.
+func (m *model) checkRunning(t *rapid.T) {
+	dispatched := 0
+	for _, run := range m.running() {
+		known := slices.ContainsFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.RunID == run.ID })
+		if run.External && !known && (run.Head != m.pr.Head || !m.reviewed()) {
+			continue // its commit was never looked at
+		}
+		if !known || run.key != m.review.Key || !m.reviewed() {
+			t.Fatalf("a run that nobody wants: %+v", run)
+		}
+		if run.External {
+			continue
+		}
+		// With deliveries lost, a label that was removed and applied again looks untouched.
+		if own := m.sweepOf(run.CorrelationID); !m.pr.HasLabel(own.Label) || !m.lost && !m.approves(own.Label) {
+			t.Fatalf("a run without a writer's label: %+v", own)
+		}
+		if dispatched++; dispatched > 1 {
+			t.Fatal("two dispatched runs hold GPUs")
+		}
+	}
+}
+
+// approves reports whether a writer applied a label, and it was not removed or retargeted since.
+func (m *model) approves(label string) bool {
+	for _, event := range slices.Backward(m.history) {
+		if event.Label == label || event.Kind == pull.Retargeted {
+			return event.Kind == pull.Labeled && event.Actor == writer
 		}
 	}
 	return false
@@ -303,7 +378,7 @@ func TestGPUTimeIsSpentOnceAndOnlyOnAWritersWord(t *testing.T) {
 			pr:     pull.PullRequest{Number: 1, Open: true, Fork: pick(t, false, true), Head: "head0", BaseRef: "main"},
 			review: sweep.Review{Key: "a", Whole: sweep.Size{Jobs: 1}, Trimmed: sweep.Size{Jobs: 1}, HasEvals: true, Commits: []string{"head0"}},
 		}
-		m.settings.Workflow = "sweep.yml"
+		m.settings.Workflow, m.settings.Follow = "sweep.yml", pick(t, nil, nil, []string{"own.yml"})
 		look := func(t *rapid.T) { m.look(t, false) }
 		t.Repeat(map[string]func(*rapid.T){
 			"label": m.toggleLabel, "push": m.push, "command": m.command, "finish": m.finishRun,
@@ -312,8 +387,8 @@ func TestGPUTimeIsSpentOnceAndOnlyOnAWritersWord(t *testing.T) {
 				m.delivered, m.inFlight = append(m.delivered, m.inFlight...), nil
 				look(t)
 			},
-			"close or reopen": func(t *rapid.T) { m.pr.Open = !m.pr.Open || pick(t, true, true, false) },
-			"wait":            func(t *rapid.T) { m.now = m.now.Add(pick(t, 20*time.Second, 61*time.Second)) },
+			"close or reopen": m.closeOrReopen, "retarget": m.retarget, "external run": m.startExternal, "lose": m.lose,
+			"wait": func(t *rapid.T) { m.now = m.now.Add(pick(t, 20*time.Second, 61*time.Second)) },
 		})
 		m.settle(t)
 	})

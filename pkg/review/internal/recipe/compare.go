@@ -68,7 +68,7 @@ func compareFlags(c *Comparison, l launch.Launch, own, wanted launch.Flags) {
 		case maps.Equal(have.Values, want.Values):
 			c.Matching = append(c.Matching, want.Name)
 		default:
-			c.Different = append(c.Different, Difference{"--" + name, have.String(), want.String()})
+			c.Different = append(c.Different, Difference{Name: "--" + name, Launch: have.String(), Recipe: want.String()})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(own)) {
