@@ -14,7 +14,7 @@ func (t *task) commit(ctx context.Context, in inputs, plan plan) error {
 	if in.pull.err == nil {
 		t.stored.Head, t.stored.Open = in.pull.value.Head, in.pull.value.Open
 	}
-	if plan.err != nil {
+	if decided := plan.err == nil; !decided {
 		return nil
 	}
 	if err := t.confirm(ctx, in.pull.value, plan.Actions); err != nil {

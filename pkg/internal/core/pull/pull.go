@@ -41,7 +41,7 @@ type Ref struct {
 func (r Ref) String() string { return fmt.Sprintf("%s#%d", r.Repo, r.Number) }
 
 // PullRequest is a pull request as it is now.
-type PullRequest struct {
+type PullRequest struct { //nolint:revive // a Request would be taken for an HTTP one
 	Number        int
 	Title         string
 	Author        string

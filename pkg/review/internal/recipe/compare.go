@@ -10,9 +10,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/review/internal/launch"
 )
 
-// These are part of review.Alignment.
 type (
+	// Comparison is part of review.Alignment.
 	Comparison = released.Comparison
+	// Difference is part of a Comparison.
 	Difference = released.Difference
 )
 
