@@ -24,10 +24,14 @@ func TestMain(m *testing.M) {
 
 // Each script starts in a clone of the example repository, on the branch "change".
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
+	params := testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true, Setup: cloneExample,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"replace": replace, "append": appendFile, "exits": exits},
-	})
+	}
+	if testing.Short() {
+		params.Dir, params.Files = "", []string{"testdata/check.txtar", "testdata/plan.txtar"}
+	}
+	testscript.Run(t, params)
 }
 
 func cloneExample(env *testscript.Env) error {

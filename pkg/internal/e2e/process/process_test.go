@@ -47,8 +47,16 @@ func must(t testing.TB, err error) {
 	}
 }
 
+func skipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that build the binary")
+	}
+}
+
 func command(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
+	skipIfShort(t)
 	binary, err := build()
 	must(t, err)
 	return exec.CommandContext(t.Context(), binary, args...)
@@ -73,6 +81,7 @@ type site struct {
 // newSite holds deliveries back, for the test to send.
 func newSite(t testing.TB, database string) *site {
 	t.Helper()
+	skipIfShort(t)
 	hub, err := githubtest.New()
 	must(t, err)
 	t.Cleanup(func() { must(t, hub.Close()) })

@@ -27,6 +27,7 @@ type tab struct {
 
 func newTab(t testing.TB) tab {
 	t.Helper()
+	skipIfShort(t)
 	program := ""
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		if path, err := exec.LookPath(name); err == nil && program == "" {

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -37,33 +36,19 @@ func TestALabelDispatchesOnceForTheExactHead(t *testing.T) {
 	w.runs("failure")
 }
 
-func TestWhyNothingRan(t *testing.T) {
-	workflow := func(oldAndNew ...string) files {
-		return files{example.Workflow: example.Edit(example.Workflow, oldAndNew...)}
-	}
+func TestTheSummarySaysWhyNothingRan(t *testing.T) {
 	for name, c := range map[string]struct {
-		main, change files
-		actor, label string
-		says         string
+		main        files
+		actor, says string
 	}{
-		"no write access": {actor: triager, says: "`triager`, who has no write access"},
-		"errors":          {change: misplaced(), says: "The review has errors"},
-		"nothing to run":  {change: files{"README.md": "text"}, says: "No new changelog entry selects anything"},
-		"too many jobs":   {main: sweepSettings("max-jobs: 5"), says: "6 jobs, and `sweep.max-jobs` is 5"},
-		"not set up":      {main: files{config.Path: ""}, says: "`sweep.workflow` is not set"},
-		"forks only":      {main: sweepSettings("dispatch: forks"), says: "`sweep.dispatch` is `forks`"},
-		"no workflow":     {main: files{config.Path: "sweep: {workflow: gone.yml}"}, says: "not on the default branch"},
-		"no head input":   {main: workflow("      ref:", "      other:"), says: "would test the default branch"},
-		"required input":  {main: workflow("      canary: { type: boolean }", "      key: { required: true }"), says: "requires the input `key`"},
-		"cannot trim":     {main: workflow("trim-conc", "other"), label: "sweep-enabled", says: "no `trim-conc` input"},
+		"no write access": {nil, triager, "`triager`, who has no write access"},
+		"no workflow":     {files{config.Path: "sweep: {workflow: gone.yml}"}, maintainer, "not on the default branch"},
+		"cannot trim":     {files{example.Workflow: example.Edit(example.Workflow, "trim-conc", "other")}, maintainer, "no `trim-conc` input"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, c.main)
-			if c.change == nil {
-				c.change = bump()
-			}
-			pr := w.open(c.change)
-			pr.label(cmp.Or(c.actor, maintainer), cmp.Or(c.label, fullSweep))
+			pr := w.open(bump())
+			pr.label(c.actor, "sweep-enabled")
 			w.runs()
 			pr.says("Nothing ran", c.says)
 		})

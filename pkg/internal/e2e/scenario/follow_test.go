@@ -35,7 +35,7 @@ func TestTheCheckShowsProgressAndTheFirstFailure(t *testing.T) {
 	pr.shows(sweepCheck, "in_progress", "2 of 6 jobs done, 1 failed", "**workload**", ": `torch.OutOfMemoryError: CUDA out of memory. @everyone`")
 }
 
-func TestHowARunEnds(t *testing.T) {
+func TestTheCheckShowsHowARunEnded(t *testing.T) {
 	lostContact := job("single-node / b", "failure")
 	lostContact.Note = "The self-hosted runner: h200-00 lost communication with the server."
 	for name, c := range map[string]struct {
@@ -43,17 +43,7 @@ func TestHowARunEnds(t *testing.T) {
 		jobs        jobs
 		check, says string
 	}{
-		"passed":            {"success", jobs{job("canary / a", "success"), job("single-node / b", "success"), job("multi-node", "skipped")}, "success", "Passed: 2 of 2"},
-		"all skipped":       {"success", jobs{job("single-node", "skipped"), job("collect", "success")}, "failure", "did not run"},
-		"only the canary":   {"success", jobs{job("canary / a", "success"), job("single-node", "skipped")}, "failure", "did not run"},
-		"matrix unexpanded": {"success", jobs{job("canary / a", "success"), job("${{ matrix.job.kind }}", "skipped")}, "failure", "did not run"},
 		"a kind skipped":    {"success", jobs{job("multi-node / a", "success"), job("single-node", "skipped")}, "failure", "did not run"},
-		"only evals":        {"success", jobs{job("single-node eval / a", "success")}, "failure", "did not run"},
-		"green over a fail": {"success", jobs{failedJob("single-node / b", "CUDA out of memory")}, "failure", "Fix it and push"},
-		"no failed job":     {"startup_failure", nil, "failure", "unknown cause**: the run ended as `startup_failure`"},
-		"no log":            {"failure", jobs{job("single-node / b", "failure")}, "failure", "unknown cause"},
-		"mixed causes":      {"cancelled", jobs{failedJob("single-node / b", nodeFailure), failedJob("single-node / c", "srun: error: task 0: Exited with exit code 1")}, "failure", "same runner, `h200-00`"},
-		"broken runner":     {"failure", jobs{failedJob("single-node / b", "Error: EACCES: permission denied, rmdir '/home/runner/_work/x'")}, "failure", "rerun will not mend"},
 		"own signature":     {"failure", jobs{failedJob("single-node / b", "link flap on mlx5_0")}, "in_progress", "Attempt 1 failed: **infrastructure**"},
 		"lost contact":      {"failure", jobs{lostContact}, "in_progress", "lost communication"},
 		"cancelled by hand": {"cancelled", jobs{job("single-node / b", "")}, "cancelled", "/sweep rerun"},

@@ -36,6 +36,20 @@ type world struct {
 	t *testing.T
 }
 
+// keptWhenShort names the tests that still run under -short.
+var keptWhenShort = []string{
+	"TestAFindingIsPostedOnceAndThenMarkedFixed",
+	"TestALabelDispatchesOnceForTheExactHead",
+	"TestAPullRequestsOwnCodeOwnersHaveNoSay",
+}
+
+func skipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() && !slices.Contains(keptWhenShort, t.Name()) {
+		t.Skip("-short leaves out most tests that start a server or a browser")
+	}
+}
+
 // newWorld lays changes over the example's default branch, and starts the server.
 func newWorld(t *testing.T, changes files) *world {
 	t.Helper()
@@ -46,6 +60,7 @@ func newWorld(t *testing.T, changes files) *world {
 
 func newIdleWorld(t *testing.T, changes files) *world {
 	t.Helper()
+	skipIfShort(t)
 	t.Parallel()
 	database := storetest.SQLite
 	if os.Getenv(onPostgres) != "" {

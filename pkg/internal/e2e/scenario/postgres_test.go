@@ -15,6 +15,7 @@ func TestAllOfThisOnPostgreSQL(t *testing.T) {
 	if os.Getenv(onPostgres) != "" {
 		return
 	}
+	skipIfShort(t)
 	storetest.Postgres(t)
 	t.Parallel()
 	again := exec.CommandContext(t.Context(), os.Args[0], "-test.timeout=20m")

@@ -8,42 +8,32 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
 
-func TestOnlyAFullSweepCounts(t *testing.T) {
-	for says, labels := range map[string][]string{"it is trimmed": {"sweep-enabled"}, "cuts it down": {"agentx-fast", fullSweep}} {
-		t.Run(says, func(t *testing.T) {
-			w := newWorld(t, nil)
-			pr := w.open(bump())
-			for _, label := range labels {
-				pr.label(maintainer, label)
-			}
-			w.pass(w.runs("running")[0])
-			pr.sign(pull.Conversation, owner, checklist())
-			pr.shows(signOffCheck, "failure", says)
-		})
-	}
+func TestAFollowedSweepCountsUnlessTheChangeEditsAWorkflow(t *testing.T) {
 	for name, c := range map[string]struct {
 		more        files
-		late        bool
 		state, says string
 	}{
-		"followed":                      {nil, false, "success", "No eval job ran"},
-		"followed, with a new workflow": {files{".github/workflows/own.yml": "on: push\n"}, false, "failure", "own version of"},
-		"followed, labelled later":      {nil, true, "failure", "were not recorded"},
+		"no workflow":    {nil, "success", "No eval job ran"},
+		"a new workflow": {files{".github/workflows/own.yml": "on: push\n"}, "failure", "own version of"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, sweepSettings("dispatch: none", "follow: own.yml"))
 			pr := w.open(with(bump(), c.more))
-			if !c.late {
-				pr.label(maintainer, fullSweep)
-			}
+			pr.label(maintainer, fullSweep)
 			w.pass(pr.StartRun("own.yml"))
-			if c.late {
-				pr.label(maintainer, fullSweep)
-			}
 			pr.sign(pull.Conversation, owner, checklist())
 			pr.shows(signOffCheck, c.state, c.says)
 		})
 	}
+}
+
+func TestALabelThatComesAfterAFollowedRunDoesNotMakeItCount(t *testing.T) {
+	w := newWorld(t, sweepSettings("dispatch: none", "follow: own.yml"))
+	pr := w.open(bump())
+	w.pass(pr.StartRun("own.yml"))
+	pr.label(maintainer, fullSweep)
+	pr.sign(pull.Conversation, owner, checklist())
+	pr.shows(signOffCheck, "failure", "were not recorded")
 }
 
 func TestSomeFindingsNeedAReasonOrAWaiver(t *testing.T) {

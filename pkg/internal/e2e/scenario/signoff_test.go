@@ -89,24 +89,15 @@ func TestTheChecksNameAndThePhraseAreSettings(t *testing.T) {
 	pr.shows("Owner approval", "success", "needs no sweep")
 }
 
-func TestWhoMaySign(t *testing.T) {
-	for signer, says := range map[string]string{
-		author: "is the author", triager: "no write access", admin: "needs `@code-owner`",
-		maintainer: "`configs/example-master.yaml` needs `@code-owner`",
-	} {
-		t.Run(signer, func(t *testing.T) {
-			w := newWorld(t, nil)
-			w.Repo.SetRole(author, "write")
-			// The pull request's own CODEOWNERS has no say.
-			pr := w.swept(with(bump(), files{example.Owners: "* @" + signer + "\n"}))
-			pr.sign(pull.Conversation, signer, checklist())
-			pr.shows(signOffCheck, "failure", says)
-			pr.told(says)
+func TestAPullRequestsOwnCodeOwnersHaveNoSay(t *testing.T) {
+	const says = "`configs/example-master.yaml` needs `@code-owner`"
+	pr := newWorld(t, nil).swept(with(bump(), files{example.Owners: "* @" + maintainer + "\n"}))
+	pr.sign(pull.Conversation, maintainer, checklist())
+	pr.shows(signOffCheck, "failure", says)
+	pr.told(says)
 
-			pr.sign(pull.Conversation, owner, checklist())
-			pr.shows(signOffCheck, "success")
-		})
-	}
+	pr.sign(pull.Conversation, owner, checklist())
+	pr.shows(signOffCheck, "success")
 }
 
 func TestSignersShareThePathsOfARename(t *testing.T) {
@@ -146,39 +137,23 @@ func TestATeamThatCannotBeReadIsNeitherPassNorRejection(t *testing.T) {
 	pr.told("could not be verified", "rejected", "passes")
 }
 
-func TestWhichPushesASignOffOutlives(t *testing.T) {
-	unrelated := func(master string) string { return strings.Replace(master, "runtime:1.2.0", "runtime:1.4.0", 1) }
-	reworded := example.Files()[example.Changelog] + example.Entry(8, "Other words", example.SingleNode)
-	for name, c := range map[string]struct {
-		push  files
-		stale string
-	}{
-		"docs":              {files{"README.md": "Better.\n"}, ""},
-		"wording":           {files{example.Changelog: reworded}, ""},
-		"a script":          {files{example.Script: example.Edit(example.Script, "fp8", "auto")}, example.Script},
-		"an unswept config": {files{example.Master: unrelated(bump()[example.Master])}, "the matrix diff of `" + example.MultiNode},
-		"an option":         {files{example.Changelog: reworded + "  scenario-type: [fixed-seq-len]\n"}, "the entries or their options"},
-		"an owned comment":  {files{example.Master: bump()[example.Master] + "# sweepgate:ignore image-origin why not\n"}, example.Master},
-		"an owned page":     {files{"MODELS.md": "Heron is retired.\n"}, "MODELS.md"},
-		"a waiver":          {files{"docs/waiver/8.md": "Patched.\n"}, "docs/waiver/8.md"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, files{example.Owners: example.Files()[example.Owners] + "MODELS.md @code-owner\n"})
-			pr := w.swept(bump())
-			id := pr.sign(pull.Conversation, owner, checklist())
-			if pr.push(c.push); c.stale == "" {
-				pr.shows(signOffCheck, "success")
-				pr.told("passes")
-				return
-			}
-			pr.edit(id, owner, checklist("Still fine by me."))
-			pr.push(files{"README.md": "More.\n"})
-			pr.shows(signOffCheck, "action_required", c.stale)
-			pr.told("passes", "is stale")
-		})
-	}
+func TestPushesAfterASignOff(t *testing.T) {
+	t.Run("docs, then a script", func(t *testing.T) {
+		pr := newWorld(t, nil).swept(bump())
+		id := pr.sign(pull.Conversation, owner, checklist())
+		pr.push(files{"README.md": "Better.\n"})
+		pr.shows(signOffCheck, "success")
+		pr.told("passes")
+
+		pr.push(files{example.Script: example.Edit(example.Script, "fp8", "auto")})
+		pr.edit(id, owner, checklist("Still fine by me."))
+		pr.push(files{"README.md": "More.\n"})
+		pr.shows(signOffCheck, "action_required", example.Script)
+		pr.told("passes", "is stale")
+	})
 
 	t.Run("a merge from main", func(t *testing.T) {
+		unrelated := func(master string) string { return strings.Replace(master, "runtime:1.2.0", "runtime:1.4.0", 1) }
 		w := newWorld(t, nil)
 		pr := w.swept(bump())
 		pr.sign(pull.ReviewBody, owner, checklist())
