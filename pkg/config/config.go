@@ -46,6 +46,8 @@ type Settings struct {
 	Recipes string
 	Sweep   Sweep
 	SignOff SignOff
+	// HoldPendingChecks leaves a check unposted while it would only wait for a person.
+	HoldPendingChecks bool
 	// Guidance replaces the default advice to contributors, unless it is nil.
 	Guidance []Guidance
 }
@@ -100,15 +102,16 @@ func Parse(data []byte, ruleIDs []string) (Settings, error) {
 	}
 	s := Default()
 	d.section(yamlx.Pair{Key: "settings", Line: 1, Value: doc.Root}, fields{
-		"paths":     func(p yamlx.Pair) { d.paths(p, &s.Paths) },
-		"branches":  func(p yamlx.Pair) { s.Branches = d.texts(p) },
-		"rules":     func(p yamlx.Pair) { d.rules(p, ruleIDs, s.Rules) },
-		"sweep":     func(p yamlx.Pair) { d.sweep(p, &s.Sweep) },
-		"sign-off":  func(p yamlx.Pair) { d.signOff(p, &s.SignOff) },
-		"sequences": func(p yamlx.Pair) { s.Sequences = each(p, d.sequence) },
-		"retired":   func(p yamlx.Pair) { s.Retired = each(p, d.retirement) },
-		"recipes":   func(p yamlx.Pair) { s.Recipes = d.repository(p) },
-		"guidance":  func(p yamlx.Pair) { s.Guidance = d.guidance(p) },
+		"paths":          func(p yamlx.Pair) { d.paths(p, &s.Paths) },
+		"branches":       func(p yamlx.Pair) { s.Branches = d.texts(p) },
+		"rules":          func(p yamlx.Pair) { d.rules(p, ruleIDs, s.Rules) },
+		"sweep":          func(p yamlx.Pair) { d.sweep(p, &s.Sweep) },
+		"sign-off":       func(p yamlx.Pair) { d.signOff(p, &s.SignOff) },
+		"sequences":      func(p yamlx.Pair) { s.Sequences = each(p, d.sequence) },
+		"retired":        func(p yamlx.Pair) { s.Retired = each(p, d.retirement) },
+		"recipes":        func(p yamlx.Pair) { s.Recipes = d.repository(p) },
+		"pending-checks": func(p yamlx.Pair) { s.HoldPendingChecks = !d.flag(p) },
+		"guidance":       func(p yamlx.Pair) { s.Guidance = d.guidance(p) },
 	})
 	if len(d.mistakes) > 0 {
 		slices.SortStableFunc(d.mistakes, func(a, b Mistake) int { return a.Line - b.Line })

@@ -23,6 +23,11 @@ type Sweep struct {
 	Dispatch Dispatch
 	// Follow names the workflows whose runs are tracked like dispatched ones.
 	Follow []string
+	// FollowNamed does the same for runs that another workflow dispatches, which only
+	// their names tie to a pull request.
+	FollowNamed []NamedRun
+	// CancelRedundant cancels a followed run that repeats one which passed.
+	CancelRedundant bool
 	// Drafts lets a draft's label start a sweep.
 	Drafts bool
 	// MaxJobs caps a sweep. 0 is no cap.
@@ -57,7 +62,10 @@ func (s Sweep) Dispatches(fork bool) bool {
 }
 
 // Tracks reports whether such a pull request can have a sweep at all.
-func (s Sweep) Tracks(fork bool) bool { return s.Dispatches(fork) || len(s.Follow) > 0 }
+func (s Sweep) Tracks(fork bool) bool { return s.Dispatches(fork) || s.Follows() }
+
+// Follows reports whether any runs that the repository starts by itself are tracked.
+func (s Sweep) Follows() bool { return len(s.Follow)+len(s.FollowNamed) > 0 }
 
 // Starts reports whether a label is a sweep label.
 func (s Sweep) Starts(label string) bool {
@@ -123,19 +131,20 @@ func defaultSweep() Sweep {
 
 func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 	d.section(section, fields{
-		"workflow":  func(p yamlx.Pair) { into.Workflow = d.workflow(p) },
-		"inputs":    func(p yamlx.Pair) { d.inputs(p, into.Inputs) },
-		"labels":    func(p yamlx.Pair) { into.Labels = d.labels(p) },
-		"modifiers": func(p yamlx.Pair) { into.Modifiers = d.modifiers(p) },
-		"dispatch":  func(p yamlx.Pair) { into.Dispatch = choice(d, p, DispatchAll, DispatchForks, DispatchNone) },
-		"follow":    func(p yamlx.Pair) { into.Follow = each(p, d.workflow) },
-		"drafts":    func(p yamlx.Pair) { into.Drafts = d.flag(p) },
-		"max-jobs":  func(p yamlx.Pair) { into.MaxJobs = d.count(p, math.MaxInt32) },
-		"reruns":    func(p yamlx.Pair) { into.Reruns = d.count(p, maxReruns) },
-		"jobs":      func(p yamlx.Pair) { into.Jobs = d.texts(p) },
-		"failures":  func(p yamlx.Pair) { into.Failures = d.failures(p) },
-		"links":     func(p yamlx.Pair) { into.Links = d.links(p) },
-		"reusable":  func(p yamlx.Pair) { into.Reusable = each(p, d.reusable) },
+		"workflow":         func(p yamlx.Pair) { into.Workflow = d.workflow(p) },
+		"inputs":           func(p yamlx.Pair) { d.inputs(p, into.Inputs) },
+		"labels":           func(p yamlx.Pair) { into.Labels = d.labels(p) },
+		"modifiers":        func(p yamlx.Pair) { into.Modifiers = d.modifiers(p) },
+		"dispatch":         func(p yamlx.Pair) { into.Dispatch = choice(d, p, DispatchAll, DispatchForks, DispatchNone) },
+		"follow":           func(p yamlx.Pair) { d.follow(p, into) },
+		"cancel-redundant": func(p yamlx.Pair) { into.CancelRedundant = d.flag(p) },
+		"drafts":           func(p yamlx.Pair) { into.Drafts = d.flag(p) },
+		"max-jobs":         func(p yamlx.Pair) { into.MaxJobs = d.count(p, math.MaxInt32) },
+		"reruns":           func(p yamlx.Pair) { into.Reruns = d.count(p, maxReruns) },
+		"jobs":             func(p yamlx.Pair) { into.Jobs = d.texts(p) },
+		"failures":         func(p yamlx.Pair) { into.Failures = d.failures(p) },
+		"links":            func(p yamlx.Pair) { into.Links = d.links(p) },
+		"reusable":         func(p yamlx.Pair) { into.Reusable = each(p, d.reusable) },
 	})
 	if asked, has := section.Value.Field("dispatch"); has && into.Workflow == "" && (asked.Value.Str() == string(DispatchAll) || into.Dispatch == DispatchForks) {
 		d.mistake(asked.Line, "`dispatch` is %s, but there is no workflow to dispatch. Set `sweep.workflow`.", yamlx.Quote(asked.Value.Str()))
