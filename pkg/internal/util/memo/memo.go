@@ -2,11 +2,11 @@
 package memo
 
 import (
+	"context"
 	"math"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
-	"golang.org/x/sync/singleflight"
 )
 
 // Cache holds values up to a total size, and drops the least recently used.
@@ -15,7 +15,14 @@ type Cache[V any] struct {
 	entries *simplelru.LRU[string, entry[V]]
 	used    int
 	limit   int
-	loading singleflight.Group
+	loading map[string]*flight[V]
+}
+
+// flight is a load under way. Its other fields are set once done is closed.
+type flight[V any] struct {
+	done   chan struct{}
+	value  V
+	loaded bool
 }
 
 type entry[V any] struct {
@@ -28,7 +35,7 @@ const overhead = 200
 
 // New returns a cache of about limit bytes.
 func New[V any](limit int) *Cache[V] {
-	c := &Cache[V]{limit: limit}
+	c := &Cache[V]{limit: limit, loading: map[string]*flight[V]{}}
 	// NewLRU fails only for a count below one.
 	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ string, e entry[V]) { c.used -= e.size })
 	return c
@@ -60,22 +67,54 @@ func (c *Cache[V]) Put(key string, value V, size int) {
 // ask at the same time share one call, unless it fails: the cause may be its
 // caller's own, such as a deadline. Errors are not remembered.
 func (c *Cache[V]) Load(key string, load func() (value V, size int, err error)) (V, error) {
-	tried := false
-	try := func() (V, error) {
-		if value, ok := c.Get(key); ok {
-			return value, nil
-		}
-		tried = true
-		value, size, err := load()
-		if err == nil {
-			c.Put(key, value, size)
-		}
+	return c.LoadContext(context.Background(), key, load)
+}
+
+// LoadContext is Load, but stops waiting for another caller's load when ctx ends.
+// A load runs in its own caller's goroutine, so a panic reaches that caller alone.
+func (c *Cache[V]) LoadContext(ctx context.Context, key string, load func() (value V, size int, err error)) (value V, err error) {
+	shared, first := c.join(key)
+	if first {
+		defer c.land(key, shared)
+		value, err = c.getOrLoad(key, load)
+		shared.value, shared.loaded = value, err == nil
 		return value, err
 	}
-	shared, err, _ := c.loading.Do(key, func() (any, error) { return try() })
-	if err != nil && !tried {
-		return try()
+	select {
+	case <-ctx.Done():
+		return value, ctx.Err()
+	case <-shared.done:
 	}
-	value, _ := shared.(V)
+	if shared.loaded {
+		return shared.value, nil
+	}
+	return c.getOrLoad(key, load)
+}
+
+func (c *Cache[V]) getOrLoad(key string, load func() (V, int, error)) (V, error) {
+	if value, held := c.Get(key); held {
+		return value, nil
+	}
+	value, size, err := load()
+	if err == nil {
+		c.Put(key, value, size)
+	}
 	return value, err
+}
+
+// join returns the flight for key. The first to ask must load, and then land it.
+func (c *Cache[V]) join(key string) (shared *flight[V], first bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if first = c.loading[key] == nil; first {
+		c.loading[key] = &flight[V]{done: make(chan struct{})}
+	}
+	return c.loading[key], first
+}
+
+func (c *Cache[V]) land(key string, shared *flight[V]) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.loading, key)
+	close(shared.done)
 }

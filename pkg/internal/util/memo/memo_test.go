@@ -1,6 +1,7 @@
 package memo
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"sync"
@@ -108,4 +109,44 @@ func TestCallersShareALoadButNotItsFailure(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestACallerStopsWaitingWhenItsContextEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cache, release := New[string](1000), make(chan struct{})
+		load := func() (string, int, error) {
+			<-release
+			return "value", 1, nil
+		}
+		go cache.Load("key", load) //nolint:errcheck // its value is checked below
+		synctest.Wait()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if _, err := cache.LoadContext(ctx, "key", load); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v, want the context's error", err)
+		}
+		close(release)
+		synctest.Wait()
+		if got, _ := cache.Get("key"); got != "value" {
+			t.Errorf("the first load left %q", got)
+		}
+	})
+}
+
+func TestAPanicReachesOnlyTheCallerThatLoaded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cache, recovered := New[string](1000), make(chan bool, 1)
+		go func() {
+			defer func() { recovered <- recover() != nil }()
+			_, _ = cache.LoadContext(t.Context(), "key", func() (string, int, error) {
+				time.Sleep(time.Second)
+				panic("broken")
+			})
+		}()
+		synctest.Wait()
+		got, err := cache.LoadContext(t.Context(), "key", func() (string, int, error) { return "value", 1, nil })
+		if panicked := <-recovered; got != "value" || err != nil || !panicked {
+			t.Errorf("got %q, %v; the first caller panicked: %t", got, err, panicked)
+		}
+	})
 }
