@@ -27,9 +27,10 @@ const DefaultURL = "https://api.github.com"
 const (
 	contentCacheBytes = 16 << 20
 	// These hold part of that content again, ready for use.
-	blobCacheBytes     = 8 << 20
-	treeCacheBytes     = 4 << 20
-	responseCacheBytes = 8 << 20
+	blobCacheBytes = 8 << 20
+	treeCacheBytes = 4 << 20
+	// Room for 300 pull requests and 30 runs of 300 jobs, compressed, with plenty to spare.
+	responseCacheBytes = 32 << 20
 )
 
 // Config says how to reach GitHub as an App.
@@ -137,7 +138,7 @@ func (i Identity) Login() string { return i.Slug + "[bot]" }
 
 // Identity asks GitHub once.
 func (a *App) Identity(ctx context.Context) (Identity, error) {
-	return a.identity.Load("", func() (Identity, int, error) {
+	return a.identity.LoadContext(ctx, "", func() (Identity, int, error) {
 		identity, err := get[Identity](ctx, a.own, "app")
 		return identity, 0, err
 	})

@@ -2,12 +2,17 @@ package github
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -35,6 +40,9 @@ var (
 	})
 )
 
+// pack compresses a body into a slice without spare room.
+func pack(body []byte) []byte { return bytes.Clone(packer().EncodeAll(body, nil)) }
+
 // immutableCache answers for content that never changes. It keeps it compressed, so that
 // the files of all open pull requests fit, and polling their sweeps fetches none again.
 type immutableCache struct {
@@ -55,14 +63,14 @@ func (k immutableCache) RoundTrip(request *http.Request) (*http.Response, error)
 	if !isByID(request) {
 		return k.next.RoundTrip(request)
 	}
-	kept, err := k.cache.Load(fmt.Sprint(k.installation, " ", request.URL), func() (immutableResponse, int, error) {
+	kept, err := k.cache.LoadContext(request.Context(), fmt.Sprint(k.installation, " ", request.URL), func() (immutableResponse, int, error) {
 		response, err := k.next.RoundTrip(request)
 		if err != nil {
 			return immutableResponse{}, 0, err
 		}
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
-		kept := immutableResponse{response.StatusCode, http.Header{"Link": response.Header["Link"], "Location": response.Header["Location"]}, bytes.Clone(packer().EncodeAll(body, nil))}
+		kept := immutableResponse{response.StatusCode, http.Header{"Link": response.Header["Link"], "Location": response.Header["Location"]}, pack(body)}
 		if err == nil && kept.status != http.StatusOK {
 			err = errNotKept
 		}
@@ -80,7 +88,9 @@ func (k immutableCache) RoundTrip(request *http.Request) (*http.Response, error)
 
 type cachedResponse struct {
 	etag, link string
-	body       []byte
+	packed     []byte
+	// mayGrow is set for a list that may have a next page though its ETag is the same.
+	mayGrow bool
 }
 
 // etagCache asks whether an answer changed. One that did not costs no quota.
@@ -101,36 +111,67 @@ func (r *etagCache) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.Header.Set("If-None-Match", cached.etag)
 	}
 	response, err := r.next.RoundTrip(request)
+	var body []byte
 	switch {
 	case err != nil:
 		return nil, err
 	case held && response.StatusCode == http.StatusNotModified:
 		discard(response)
-		response.StatusCode = http.StatusOK
-		if response.Header.Get("Link") == "" {
-			response.Header.Set("Link", cached.link)
+		if body, err = unpacker().DecodeAll(cached.packed, nil); err != nil {
+			return nil, err
 		}
+		link := cmp.Or(response.Header.Get("Link"), cached.link)
+		if cached.mayGrow && !hasNextPage(link) {
+			link = linkToNextPage(*request.URL) // while that page stays empty, it costs no quota either
+		}
+		response.StatusCode = http.StatusOK
+		response.Header.Set("Link", link)
 	case response.StatusCode == http.StatusOK && response.Header.Get("ETag") != "":
-		cached = cachedResponse{etag: response.Header.Get("ETag"), link: response.Header.Get("Link")}
-		cached.body, err = io.ReadAll(response.Body)
+		body, err = io.ReadAll(response.Body)
 		discard(response)
 		if err != nil {
 			return nil, err
 		}
-		if !mayGrowUnseen(cached) {
-			r.cache.Put(key, cached, len(cached.body))
+		link := response.Header.Get("Link")
+		cached = cachedResponse{response.Header.Get("ETag"), link, pack(body), mayGrowUnseen(body, link, pageSizeOf(request.URL))}
+		if !cached.mayGrow || !pagedByCursor(request.URL) {
+			r.cache.Put(key, cached, len(cached.packed)+len(cached.etag)+len(link))
 		}
 	default:
 		return response, nil
 	}
-	response.Body = io.NopCloser(bytes.NewReader(cached.body))
+	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
 }
 
-// mayGrowUnseen reports whether a response is a list's last page and full. Its
-// ETag would stay the same when the next page begins.
-func mayGrowUnseen(response cachedResponse) bool {
-	var items []struct{}
-	return !strings.Contains(response.link, `rel="next"`) && bytes.HasPrefix(response.body, []byte("[")) &&
-		json.Unmarshal(response.body, &items) == nil && len(items) >= pageSize
+// mayGrowUnseen reports whether a body is a list's last page and full. Its ETag
+// would stay the same when the next page begins, unless it holds the list's length.
+func mayGrowUnseen(body []byte, link string, size int) bool {
+	if size <= 0 || hasNextPage(link) {
+		return false
+	}
+	isFull := func(list json.RawMessage) bool {
+		var items []json.RawMessage
+		return json.Unmarshal(list, &items) == nil && len(items) >= size
+	}
+	var wrapper map[string]json.RawMessage
+	if json.Unmarshal(body, &wrapper) != nil {
+		return isFull(body)
+	}
+	return wrapper["total_count"] == nil && slices.ContainsFunc(slices.Collect(maps.Values(wrapper)), isFull)
+}
+
+func hasNextPage(link string) bool { return strings.Contains(link, `rel="next"`) }
+
+// pagedByCursor reports whether only GitHub can name a list's next page.
+func pagedByCursor(address *url.URL) bool {
+	return address.Query().Has("cursor") || strings.HasSuffix(address.Path, "/hook/deliveries")
+}
+
+func linkToNextPage(address url.URL) string {
+	query := address.Query()
+	page, _ := strconv.Atoi(query.Get("page"))
+	query.Set("page", strconv.Itoa(max(page, 1)+1))
+	address.RawQuery = query.Encode()
+	return "<" + address.String() + `>; rel="next"`
 }

@@ -94,7 +94,8 @@ func TestETagCache(t *testing.T) {
 		"no ETag":         {replies: []reply{tagged("", "one", ""), tagged("", "two", "")}, etags: []string{"", ""}, body: "two"},
 		"stored link":     {replies: []reply{tagged("a", "one", nextLink), unchanged}, etags: []string{"", "a"}, body: "one", link: nextLink},
 		"newer link":      {replies: []reply{tagged("a", "one", nextLink), {status: 304, header: headers{"Link": otherLink}}}, etags: []string{"", "a"}, body: "one", link: otherLink},
-		"full last page":  {replies: []reply{tagged("a", full, ""), tagged("a", full, nextLink)}, etags: []string{"", ""}, body: full, link: nextLink},
+		"full last page":  {replies: []reply{tagged("a", full, ""), unchanged}, etags: []string{"", "a"}, body: full, link: `<` + testBase + `/pulls?page=2&per_page=100>; rel="next"`},
+		"full, by cursor": {call: "GET /app/hook/deliveries?per_page=100", replies: []reply{tagged("a", full, ""), tagged("a", full, nextLink)}, etags: []string{"", ""}, body: full, link: nextLink},
 		"full first page": {replies: []reply{tagged("a", full, nextLink), unchanged}, etags: []string{"", "a"}, body: full, link: nextLink},
 		"short last page": {replies: []reply{tagged("a", short, ""), unchanged}, etags: []string{"", "a"}, body: short},
 		"not found":       {replies: []reply{{status: 404, header: headers{"ETag": "x"}}, first}, etags: []string{"", ""}, body: "one"},
@@ -108,7 +109,7 @@ func TestETagCache(t *testing.T) {
 			cache := &etagCache{server, memo.New[cachedResponse](1 << 20), 1}
 			var got reply
 			for i, sent := range c.replies {
-				got = roundTrip(t, cache, cmp.Or(c.call, "GET /pulls"))
+				got = roundTrip(t, cache, cmp.Or(c.call, "GET /pulls?per_page=100"))
 				if sent.status >= 400 && got.status != sent.status || !errors.Is(got.err, cmp.Or(sent.err, sent.bodyErr)) {
 					t.Errorf("call %d: got %+v, want the failure %+v", i, got, sent)
 				}

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,7 +33,7 @@ type conn struct {
 }
 
 func (a *App) connect(installation int64, credentials func() http.RoundTripper) *conn {
-	var transport http.RoundTripper = &authenticator{host: a.base.Host, renew: credentials, current: credentials()}
+	var transport http.RoundTripper = &authenticator{base: a.base, renew: credentials, current: credentials()}
 	transport = newLimiter(transport, installation, a.config)
 	transport = &etagCache{transport, a.responses, installation}
 	transport = immutableCache{retrier{transport}, a.content, installation}
@@ -134,16 +135,25 @@ func (c *conn) send(ctx context.Context, method, path string, body any) error {
 	return err
 }
 
-// pages reads a list page by page, until visit returns false.
+// pages reads a list page by page, until visit returns false. The path may set per_page.
+// The last page may be empty.
 func pages[Page any](ctx context.Context, c *conn, path string, visit func(Page) bool) error {
-	separator := "?"
-	if strings.Contains(path, "?") {
-		separator = "&"
+	address, err := url.Parse(path)
+	if err != nil {
+		return err
+	}
+	size, first := pageSizeOf(address), path
+	if size == 0 {
+		separator := "?"
+		if strings.Contains(path, "?") {
+			separator = "&"
+		}
+		size, first = pageSize, fmt.Sprintf("%s%sper_page=%d", path, separator, pageSize)
 	}
 	position := ""
 	for range maxPages {
 		var page Page
-		response, err := c.do(ctx, http.MethodGet, fmt.Sprintf("%s%sper_page=%d%s", path, separator, pageSize, position), nil, &page)
+		response, err := c.do(ctx, http.MethodGet, first+position, nil, &page)
 		switch {
 		case err != nil || !visit(page):
 			return err
@@ -155,7 +165,13 @@ func pages[Page any](ctx context.Context, c *conn, path string, visit func(Page)
 			return nil
 		}
 	}
-	return fmt.Errorf("GET %s: the list is past the limit of %d items", path, maxPages*pageSize)
+	return fmt.Errorf("GET %s: the list is past the limit of %d items", path, maxPages*size)
+}
+
+// pageSizeOf returns the page size that an address asks for, or 0.
+func pageSizeOf(address *url.URL) int {
+	size, _ := strconv.Atoi(address.Query().Get("per_page"))
+	return min(size, pageSize) // GitHub gives no more
 }
 
 // list reads all of a list that comes as plain arrays.

@@ -1,8 +1,6 @@
 package github
 
 import (
-	"bytes"
-	"io"
 	"net/http"
 	"path"
 	"strconv"
@@ -38,18 +36,24 @@ type limiter struct {
 	config       Config
 	slots        chan struct{}
 
-	mu           sync.Mutex
-	blockedUntil time.Time
-	strikes      int // limits in a row that named no time
-	comments     []*rate.Limiter
-	endpoints    map[string]*rate.Limiter
+	mu             sync.Mutex
+	quota          quota
+	backoff        backoff
+	commentBackoff backoff
+	comments       *pace
+	endpoints      map[string]*pace
+}
+
+// pace spaces out one kind of write.
+type pace struct {
+	buckets []*rate.Limiter
 	// queueEnd spreads out the calls that were sent away, lest all return at once.
 	queueEnd time.Time
 }
 
 func newLimiter(next http.RoundTripper, installation int64, config Config) *limiter {
-	l := &limiter{next: next, installation: installation, config: config, slots: make(chan struct{}, maxConcurrentCalls), endpoints: map[string]*rate.Limiter{}}
-	l.comments = []*rate.Limiter{l.bucket(DefaultCommentsPerMinute, time.Minute, commentBurst), l.bucket(hourlyRate, time.Hour, hourlyBurst)}
+	l := &limiter{next: next, installation: installation, config: config, slots: make(chan struct{}, maxConcurrentCalls), endpoints: map[string]*pace{}}
+	l.comments = &pace{buckets: []*rate.Limiter{l.bucket(DefaultCommentsPerMinute, time.Minute, commentBurst), l.bucket(hourlyRate, time.Hour, hourlyBurst)}}
 	return l
 }
 
@@ -78,23 +82,26 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		until, limited := l.learn(response)
-		if !limited {
+		until, limit := l.learn(request, response)
+		if limit == noLimit {
 			return response, nil
 		}
 		discard(response)
-		if try == tries {
+		wouldNotWait := limit == limitOnComments && !createsComment(request)
+		if try == tries || wouldNotWait {
 			return nil, &RateLimited{until}
 		}
 	}
 }
 
 func (l *limiter) send(request *http.Request) (*http.Response, error) {
-	select {
-	case l.slots <- struct{}{}:
-		defer func() { <-l.slots }()
-	case <-request.Context().Done():
-		return nil, &RateLimited{time.Now()}
+	if priorityOf(request.Context()) != Stopping {
+		select {
+		case l.slots <- struct{}{}:
+			defer func() { <-l.slots }()
+		case <-request.Context().Done():
+			return nil, &RateLimited{time.Now()}
+		}
 	}
 	response, err := l.next.RoundTrip(request)
 	if l.config.Observe != nil {
@@ -111,13 +118,28 @@ func (l *limiter) send(request *http.Request) (*http.Response, error) {
 func (l *limiter) admit(request *http.Request) (wait time.Duration, admitted bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now := time.Now()
-	if wait = l.blockedUntil.Sub(now); wait > maxInlineWait {
-		return wait, false
+	now, priority := time.Now(), priorityOf(request.Context())
+	until := later(l.backoff.until, l.quota.heldUntil(priority))
+	if createsComment(request) {
+		until = later(until, l.commentBackoff.until)
 	}
+	switch wait = max(until.Sub(now), 0); {
+	case wait > maxInlineWait:
+		return wait, false
+	case createsComment(request):
+		return l.comments.admit(now, wait)
+	case request.Method == http.MethodGet, priority == Stopping:
+		return wait, true
+	}
+	return l.endpoint(request).admit(now, wait)
+}
+
+// admit adds the pace's own wait to one that a call has anyway.
+func (p *pace) admit(now time.Time, held time.Duration) (wait time.Duration, admitted bool) {
+	wait = held
 	var reservations []*rate.Reservation
 	var interval time.Duration
-	for _, bucket := range l.bucketsFor(request) {
+	for _, bucket := range p.buckets {
 		reservation := bucket.ReserveN(now, 1)
 		reservations = append(reservations, reservation)
 		if delay := reservation.DelayFrom(now); delay > wait && delay > 0 {
@@ -131,53 +153,57 @@ func (l *limiter) admit(request *http.Request) (wait time.Duration, admitted boo
 		reservation.CancelAt(now)
 	}
 	const longestQueue = 5 * time.Minute
-	wait = max(wait, min(l.queueEnd.Sub(now)+interval, longestQueue))
-	l.queueEnd = now.Add(wait)
+	wait = max(wait, min(p.queueEnd.Sub(now)+interval, longestQueue))
+	p.queueEnd = now.Add(wait)
 	return wait, false
 }
 
-func (l *limiter) bucketsFor(request *http.Request) []*rate.Limiter {
-	if request.Method == http.MethodGet {
-		return nil
-	}
+// createsComment reports whether a request adds a comment, a review or a reaction.
+func createsComment(request *http.Request) bool {
+	endpoint := path.Base(request.URL.Path)
+	return request.Method == http.MethodPost && (endpoint == "comments" || endpoint == "reviews" || endpoint == "reactions")
+}
+
+func (l *limiter) endpoint(request *http.Request) *pace {
 	folder, endpoint := path.Split(request.URL.Path)
-	if request.Method == http.MethodPost && (endpoint == "comments" || endpoint == "reviews" || endpoint == "reactions") {
-		return l.comments
-	}
 	if _, err := strconv.Atoi(endpoint); err == nil {
 		endpoint = path.Base(folder)
 	}
 	key := request.Method + " " + endpoint
 	if l.endpoints[key] == nil {
-		l.endpoints[key] = l.bucket(endpointRate, time.Minute, endpointBurst)
+		l.endpoints[key] = &pace{buckets: []*rate.Limiter{l.bucket(endpointRate, time.Minute, endpointBurst)}}
 	}
-	return []*rate.Limiter{l.endpoints[key]}
+	return l.endpoints[key]
 }
 
 // learn notes what an answer says about the limits, and whether it is a refusal for one.
-func (l *limiter) learn(response *http.Response) (until time.Time, limited bool) {
-	retryAfter, exhausted := headerNumber(response, "Retry-After"), headerNumber(response, "X-RateLimit-Remaining") == 0
-	limited = response.StatusCode == http.StatusTooManyRequests ||
-		response.StatusCode == http.StatusForbidden && (retryAfter >= 0 || exhausted || mentionsRateLimit(response))
+func (l *limiter) learn(request *http.Request, response *http.Response) (until time.Time, limit limitKind) {
+	limit = limitOf(response)
+	retryAfter := headerNumber(response, "Retry-After")
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch reset := headerNumber(response, "X-RateLimit-Reset"); {
-	case limited && retryAfter >= 0:
-		until = time.Now().Add(time.Duration(retryAfter) * time.Second)
-	case exhausted && reset > 0:
-		until = time.Unix(int64(reset)+1, 0)
-	case limited && time.Now().Before(l.blockedUntil):
-		// Calls that were under way together count as one strike.
-	case limited:
-		until = time.Now().Add(time.Minute << min(l.strikes, 4))
-		l.strikes++
-	case time.Now().After(l.blockedUntil):
-		l.strikes = 0
+	now := time.Now()
+	told, known := quotaOf(response)
+	if known {
+		l.quota.note(told)
 	}
-	if until.After(l.blockedUntil) {
-		l.blockedUntil = until
+	// A reset that is past, as when clocks differ, names no time to wait for.
+	awaitsReset := known && told.remaining == 0 && told.reset.After(now) && retryAfter < 0
+	switch {
+	case limit == limitOnComments:
+		l.commentBackoff.refused(now, retryAfter)
+		return l.commentBackoff.until, limit
+	case limit == limitOnAll && awaitsReset:
+		l.backoff.until = later(l.backoff.until, told.reset)
+	case limit == limitOnAll:
+		l.backoff.refused(now, retryAfter)
+	default:
+		l.backoff.passed(now)
+		if createsComment(request) {
+			l.commentBackoff.passed(now)
+		}
 	}
-	return l.blockedUntil, limited
+	return l.backoff.until, limit
 }
 
 func headerNumber(response *http.Response, name string) int {
@@ -186,12 +212,4 @@ func headerNumber(response *http.Response, name string) int {
 		return -1
 	}
 	return value
-}
-
-// mentionsRateLimit tells a secondary limit from a missing permission, and leaves the body readable.
-func mentionsRateLimit(response *http.Response) bool {
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
-	discard(response)
-	response.Body = io.NopCloser(bytes.NewReader(body))
-	return bytes.Contains(bytes.ToLower(body), []byte("rate limit"))
 }

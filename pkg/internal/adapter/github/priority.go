@@ -10,7 +10,7 @@ const (
 	Routine Priority = iota
 	// Dispatching calls may use half of the reserve.
 	Dispatching
-	// Stopping calls may use all of it, and never queue behind other calls.
+	// Stopping calls may use all of it, and never queue behind other calls. Only new comments keep their pace.
 	Stopping
 )
 

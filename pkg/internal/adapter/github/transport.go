@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"sync"
 	"time"
 
@@ -37,15 +38,15 @@ func sleep(ctx context.Context, d time.Duration) error {
 
 // authenticator adds credentials, and gets new ones when they are refused.
 type authenticator struct {
-	host    string
+	base    *url.URL
 	renew   func() http.RoundTripper
 	mu      sync.Mutex
 	current http.RoundTripper
 }
 
 func (a *authenticator) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.URL.Host != a.host {
-		return nil, fmt.Errorf("GitHub redirected to %s, which gets no token", request.URL.Host)
+	if request.URL.Scheme != a.base.Scheme || request.URL.Host != a.base.Host {
+		return nil, fmt.Errorf("GitHub redirected to %s://%s, which gets no token", request.URL.Scheme, request.URL.Host)
 	}
 	used := a.credentials(nil)
 	response, err := a.send(used, request)

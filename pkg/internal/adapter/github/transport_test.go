@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -170,7 +171,7 @@ func TestRetrierStopsWithItsCaller(t *testing.T) {
 // renewing returns an authenticator that starts with old, and the count of its renewals.
 func renewing(old, renewed *fake) (*authenticator, *atomic.Int32) {
 	renewals := new(atomic.Int32)
-	return &authenticator{host: testHost, current: old, renew: func() http.RoundTripper {
+	return &authenticator{base: &url.URL{Scheme: "https", Host: testHost}, current: old, renew: func() http.RoundTripper {
 		renewals.Add(1)
 		return renewed
 	}}, renewals
@@ -217,13 +218,13 @@ func TestManyRefusalsShareOneRenewal(t *testing.T) {
 	})
 }
 
-func TestNoTokenGoesToAnotherHost(t *testing.T) {
-	for _, host := range []string{"other.test", "logs." + testHost, testHost + ".other.test", testHost + ":8443"} {
+func TestNoTokenGoesToAnotherHostOrScheme(t *testing.T) {
+	for _, origin := range []string{"https://other.test", "https://logs." + testHost, testBase + ".other.test", testBase + ":8443", "http://" + testHost} {
 		credentials := replying(success)
 		auth, _ := renewing(credentials, credentials)
-		got := roundTrip(t, auth, "GET https://"+host+"/pulls")
-		if got.err == nil || !strings.Contains(got.err.Error(), host) || credentials.calls() != 0 {
-			t.Errorf("%s: got %+v after %d calls, want an error that names it and no call", host, got, credentials.calls())
+		got := roundTrip(t, auth, "GET "+origin+"/pulls")
+		if got.err == nil || !strings.Contains(got.err.Error(), origin) || credentials.calls() != 0 {
+			t.Errorf("%s: got %+v after %d calls, want an error that names it and no call", origin, got, credentials.calls())
 		}
 	}
 }

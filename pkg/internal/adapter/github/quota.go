@@ -1,0 +1,46 @@
+package github
+
+import (
+	"net/http"
+	"time"
+)
+
+const reservePercent = 4
+
+// quota is what GitHub last said of an installation's primary limit.
+type quota struct {
+	limit, remaining int
+	reset            time.Time
+}
+
+// quotaOf reports false for an answer that says nothing of the REST quota.
+func quotaOf(response *http.Response) (quota, bool) {
+	remaining, reset := headerNumber(response, "X-RateLimit-Remaining"), headerNumber(response, "X-RateLimit-Reset")
+	resource := response.Header.Get("X-RateLimit-Resource")
+	told := quota{max(headerNumber(response, "X-RateLimit-Limit"), 0), remaining, time.Unix(int64(reset)+1, 0)}
+	return told, remaining >= 0 && reset > 0 && (resource == "" || resource == "core")
+}
+
+// note takes in what an answer told, unless a later answer has overtaken it.
+func (q *quota) note(told quota) {
+	sameWindow := told.reset.Equal(q.reset) && told.limit == q.limit
+	if overtaken := told.reset.Before(q.reset) || sameWindow && told.remaining > q.remaining; !overtaken {
+		*q = told
+	}
+}
+
+// heldUntil returns the reset once a priority has used its share, and else the zero time.
+func (q *quota) heldUntil(priority Priority) time.Time {
+	reserve := q.limit * reservePercent / 100
+	switch priority {
+	case Routine:
+	case Dispatching:
+		reserve /= 2
+	case Stopping:
+		reserve = 0
+	}
+	if q.remaining > reserve {
+		return time.Time{}
+	}
+	return q.reset
+}
