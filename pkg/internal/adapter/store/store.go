@@ -4,6 +4,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -62,10 +63,17 @@ func Open(ctx context.Context, location string, log *slog.Logger) (*Store, error
 // Close closes the database. The workers must have stopped.
 func (s *Store) Close() error { return errors.Join(s.db.Close(), s.release()) }
 
-// Ping reports whether the database answers.
+// Ping reports whether the database can be written. It leaves nothing behind.
 func (s *Store) Ping(ctx context.Context) error {
-	_, err := collect(ctx, s.db, whole[int], `SELECT 1 FROM repos LIMIT 1`)
-	return err
+	// A row of its own waits for no other replica. It is longer than a page, so a full file has no room for it.
+	name, filler := "probe-"+rand.Text(), strings.Repeat(" ", 8<<10)
+	return s.inTx(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO kept (name, value) VALUES ($1, $2)`, name, filler); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `DELETE FROM kept WHERE name = $1`, name)
+		return err
+	})
 }
 
 func (s *Store) inTx(ctx context.Context, do func(*sql.Tx) error) error {

@@ -24,6 +24,9 @@ import (
 // Within the 30 seconds that Kubernetes allows by default.
 const drainTime = 22 * time.Second
 
+// The part of drainTime that requests under way may take.
+const requestDrainTime = 3 * time.Second
+
 // Config is a server's settings.
 type Config struct {
 	GitHub   github.Config
@@ -101,7 +104,7 @@ func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	if err := s.store.Ping(ctx); err != nil {
 		s.config.Log.WarnContext(ctx, "not ready", "error", err)
-		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+		http.Error(w, "the database cannot be written", http.StatusServiceUnavailable)
 		return
 	}
 	_, _ = io.WriteString(w, "ok\n") // the prober may be gone
@@ -137,7 +140,18 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 	defer cancel()
 	s.config.Log.InfoContext(ctx, "draining")
 	upkeep.Wait()
-	return errors.Join(err, front.Shutdown(ctx), s.store.Stop(ctx), s.store.Close())
+	return errors.Join(err, s.stopHTTP(ctx, front), s.store.Stop(ctx), s.store.Close())
+}
+
+// stopHTTP cuts off the clients that stall. A delivery among them is not acknowledged, and is asked for again.
+func (s *Server) stopHTTP(ctx context.Context, server *http.Server) error {
+	ctx, cancel := context.WithTimeout(ctx, requestDrainTime)
+	defer cancel()
+	if err := server.Shutdown(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	s.config.Log.WarnContext(ctx, "closing the connections of unfinished requests")
+	return server.Close()
 }
 
 // Close is for a server that is not going to serve.
