@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gopkg.in/yaml.v3"
 )
@@ -18,12 +19,13 @@ const workflowFolder = ".github/workflows/"
 func (r router) actionRoutes() {
 	r.handle("POST ~/actions/workflows/{file}/dispatches", "actions:write", withBody(dispatch))
 	r.handle("GET ~/actions/workflows/{file}/runs", "actions:read", listRuns)
+	r.handle("GET ~/actions/runs", "actions:read", listRuns)
 	r.handle("GET ~/actions/runs/{id}", "actions:read", withRun(func(_ *request, run *Run) answer { return ok(run.json()) }))
-	r.handle("GET ~/actions/runs/{id}/jobs", "actions:read", withRun(func(req *request, run *Run) answer {
+	r.handle("GET ~/actions/runs/{id}/jobs", "actions:read", withRunList(func(req *request, run *Run) answer {
 		jobs := slices.DeleteFunc(slices.Clone(run.jobs), func(job *Job) bool { return req.query("filter") != "all" && job.attempt != run.attempt })
 		return ok(object{"total_count": len(jobs), "jobs": page(req, jobs, run.jobJSON)})
 	}))
-	r.handle("GET ~/actions/runs/{id}/artifacts", "actions:read", withRun(func(_ *request, run *Run) answer {
+	r.handle("GET ~/actions/runs/{id}/artifacts", "actions:read", withRunList(func(_ *request, run *Run) answer {
 		return ok(object{"total_count": 1, "artifacts": []object{{"name": "results", "expired": run.artifactsExpired}}})
 	}))
 	for _, verb := range []string{"cancel", "force-cancel"} {
@@ -32,7 +34,7 @@ func (r router) actionRoutes() {
 				return refuse(http.StatusConflict, "Cannot cancel a workflow run that is completed.")
 			}
 			if !run.stubborn || verb == "force-cancel" {
-				run.end("cancelled")
+				run.cancel(BotLogin)
 			}
 			return answer{http.StatusAccepted, object{}}
 		}))
@@ -58,11 +60,21 @@ func (r router) actionRoutes() {
 func withRun(do func(*request, *Run) answer) endpoint {
 	return func(req *request) answer {
 		run := find(req.repo.runs, func(run *Run) bool { return run.ID == req.id("id") })
-		if run == nil {
+		if run == nil || run.missing() {
 			return notFound()
 		}
 		return do(req, run)
 	}
+}
+
+// withRunList fails on long pages of a large run.
+func withRunList(do func(*request, *Run) answer) endpoint {
+	return withRun(func(req *request, run *Run) answer {
+		if size, _ := strconv.Atoi(req.query("per_page")); size > 50 && len(run.jobs) > req.hub.options.LargeRun {
+			return refuse(http.StatusBadGateway, "Server Error")
+		}
+		return do(req, run)
+	})
 }
 
 func (h *Hub) job(id int64) *Job {
@@ -79,6 +91,9 @@ func (h *Hub) job(id int64) *Job {
 // serveLog is the log host, which is another host and must never see a token.
 func (h *Hub) serveLog(w http.ResponseWriter, req *http.Request) {
 	id, _ := strconv.ParseInt(strings.TrimPrefix(req.URL.Path, "/"), 10, 64)
+	if !h.hold(req.Context(), Call{Method: req.Method, Path: fmt.Sprintf("/logs/%d", id)}, locked(h, func() time.Duration { return h.options.LogDelay })) {
+		return
+	}
 	job := locked(h, func() *Job { return h.job(id) })
 	if job == nil || req.Header.Get("Authorization") != "" {
 		http.Error(w, "no such log, or credentials were sent", http.StatusBadRequest)
@@ -103,9 +118,11 @@ func (r *Run) rerun(all bool) answer {
 
 func listRuns(req *request) answer {
 	var runs []*Run
+	filtered := slices.ContainsFunc([]string{"actor", "branch", "check_suite_id", "created", "event", "head_sha", "status"}, req.URL.Query().Has)
 	for _, run := range slices.Backward(req.repo.runs) {
 		fits := func(filter, value string) bool { return cmp.Or(req.query(filter), value) == value }
-		if run.Workflow == req.PathValue("file") && run.listed() && fits("event", run.event) && fits("head_sha", run.head) && fits("branch", run.Ref) {
+		shown := run.listed() && !run.missing() && (!filtered || run.indexed())
+		if shown && run.Workflow == cmp.Or(req.PathValue("file"), run.Workflow) && fits("event", run.event) && fits("head_sha", run.head) && fits("branch", run.Ref) {
 			runs = append(runs, run)
 		}
 	}

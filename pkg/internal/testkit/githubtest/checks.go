@@ -77,7 +77,7 @@ func (r router) checkRoutes() {
 	r.handle("PATCH ~/check-runs/{id}", "checks:write", withBody(updateCheck))
 	r.handle("GET ~/commits/{sha}/check-runs", "checks:read", func(req *request) answer {
 		var checks []*Check
-		for _, c := range slices.Backward(req.repo.checks) {
+		for _, c := range slices.Backward(req.checksAsRead()) {
 			superseded := req.query("filter") != "all" && find(checks, func(newer *Check) bool { return newer.Name == c.Name }) != nil
 			if c.Head == req.PathValue("sha") && !superseded {
 				checks = append(checks, c)
@@ -95,6 +95,7 @@ func createCheck(req *request, c Check) answer {
 		c.Status = "completed"
 	}
 	req.repo.checks = append(req.repo.checks, &c)
+	req.repo.pastChecks.add(req.hub, c)
 	return created(c.json())
 }
 
@@ -114,6 +115,7 @@ func updateCheck(req *request, in Check) answer {
 	}
 	in.Output.Annotations = append(c.Output.Annotations, in.Output.Annotations...)
 	c.Output, c.Actions, c.ExternalID, c.DetailsURL = in.Output, in.Actions, cmp.Or(in.ExternalID, c.ExternalID), cmp.Or(in.DetailsURL, c.DetailsURL)
+	req.repo.pastChecks.add(req.hub, *c)
 	return ok(c.json())
 }
 

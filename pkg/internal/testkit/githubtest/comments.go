@@ -45,6 +45,7 @@ func (c *Comment) json() object {
 
 func (c *Comment) emit(action, sender string, payload object) {
 	p := c.on
+	p.remember()
 	switch c.Kind {
 	case pull.Conversation:
 		payload["comment"], payload["issue"] = c.json(), object{"number": p.Number, "pull_request": object{"html_url": p.WebURL()}}
@@ -103,9 +104,13 @@ func (p *Pull) Delete(id int64, actor string) {
 			c.emit("dismissed", actor, object{})
 			return
 		}
-		p.comments = slices.DeleteFunc(p.comments, func(other *Comment) bool { return other == c })
-		c.emit("deleted", actor, object{})
+		c.remove(actor)
 	})
+}
+
+func (c *Comment) remove(actor string) {
+	c.on.comments = slices.DeleteFunc(c.on.comments, func(other *Comment) bool { return other == c })
+	c.emit("deleted", actor, object{})
 }
 
 // Written returns copies of someone's texts of one kind, oldest first.
@@ -155,6 +160,14 @@ func (r router) commentRoutes() {
 			return ok(c.json())
 		}))
 	}
+	r.handle("DELETE ~/issues/comments/{id}", "pull_requests:write", func(req *request) answer {
+		c := req.comment(pull.Conversation)
+		if c == nil {
+			return notFound()
+		}
+		c.remove(BotLogin)
+		return answer{status: http.StatusNoContent}
+	})
 	r.handle("POST ~/issues/comments/{id}/reactions", "pull_requests:write", withBody(react))
 	r.handle("POST ~/pulls/{number}/reviews", "pull_requests:write", withBody(func(req *request, in reviewJSON) answer {
 		return withPull(func(_ *request, p *Pull) answer { return p.review(in) })(req)

@@ -3,6 +3,7 @@ package githubtest
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -85,43 +86,67 @@ func (h *Hub) serve(w http.ResponseWriter, req *http.Request, routes http.Handle
 	if options.Intercept != nil {
 		fault = options.Intercept(call)
 	}
+	if !h.hold(req.Context(), call, fault.Delay) {
+		fault = Fault{Drop: true}
+	}
+	metered := locked(h, func() bool { return h.tokens[credential(req)] })
+	if metered && locked(h, h.quotaSpent) {
+		fault, metered = Fault{Status: http.StatusForbidden, Message: fmt.Sprintf("API rate limit exceeded for installation ID %d.", InstallationID)}, false
+		h.act(func() { h.showQuota(w.Header()) })
+	}
 	spoilt := fault.Status != 0 || fault.Drop
 	recorder := httptest.NewRecorder()
 	if !spoilt || fault.AfterEffect {
-		routes.ServeHTTP(recorder, req)
+		routes.ServeHTTP(recorder, req.WithContext(context.WithValue(req.Context(), ageKey{}, fault.Age)))
 	}
 	if spoilt {
 		recorder = httptest.NewRecorder()
-		for name, value := range fault.Header {
-			recorder.Header().Set(name, value)
-		}
-		write(recorder, req, refuse(cmp.Or(fault.Status, http.StatusBadGateway), "%s", cmp.Or(fault.Message, http.StatusText(fault.Status))))
+		write(recorder, req, fault.answer(), "")
 	}
-	call.Status = recorder.Code
-	h.act(func() { h.calls = append(h.calls, call) })
+	call.Status, call.Paid = recorder.Code, metered && recorder.Code != http.StatusNotModified
+	h.act(func() {
+		if h.calls = append(h.calls, call); call.Paid {
+			h.quota.used++
+		}
+		if metered {
+			h.showQuota(w.Header())
+		}
+	})
 	if fault.Drop {
 		panic(http.ErrAbortHandler)
 	}
 	maps.Copy(w.Header(), recorder.Header())
+	for name, value := range fault.Header {
+		w.Header().Set(name, value)
+	}
 	w.WriteHeader(recorder.Code)
 	_, _ = w.Write(recorder.Body.Bytes()) // the caller may be gone
 }
 
-func write(w http.ResponseWriter, req *http.Request, a answer) {
+func (f Fault) answer() answer {
+	body := object{"message": cmp.Or(f.Message, http.StatusText(f.Status))}
+	if f.Code != "" {
+		body["errors"] = []object{{"code": f.Code}}
+	}
+	return answer{cmp.Or(f.Status, http.StatusBadGateway), body}
+}
+
+func credential(req *http.Request) string {
+	_, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
+	return token
+}
+
+func write(w http.ResponseWriter, req *http.Request, a answer, etagSalt string) {
 	body, isRaw := a.body.([]byte)
 	if !isRaw && a.body != nil {
 		body = mustJSON(a.body)
 		w.Header().Set("Content-Type", "application/json; charset=utf-8")
 	}
 	if req.Method == http.MethodGet && a.status == http.StatusOK {
-		etag := fmt.Sprintf(`"%x"`, sha256.Sum256(body))
+		etag := fmt.Sprintf(`"%x%s"`, sha256.Sum256(body), etagSalt)
 		if w.Header().Set("ETag", etag); req.Header.Get("If-None-Match") == etag {
 			a.status, body = http.StatusNotModified, nil
 		}
-	}
-	w.Header().Set("X-RateLimit-Limit", "5000")
-	if w.Header().Get("X-RateLimit-Remaining") == "" {
-		w.Header().Set("X-RateLimit-Remaining", "4999")
 	}
 	w.WriteHeader(a.status)
 	_, _ = w.Write(body) // to a recorder
@@ -149,7 +174,7 @@ func (r router) handleUnlocked(pattern, needs string, do endpoint) {
 		if a.status == 0 {
 			a = do(req)
 		}
-		write(w, raw, a)
+		write(w, raw, a, locked(r.hub, func() string { return r.hub.etagSalt(credential(raw)) }))
 	})
 }
 

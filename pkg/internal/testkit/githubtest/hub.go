@@ -49,6 +49,9 @@ type Hub struct {
 	deliveries   []*Delivery
 	unsent       []*Delivery
 	manifestCode string
+	quota        quota
+	held         []*Call
+	released     chan struct{}
 }
 
 // Options are the ways in which a hub can be set to behave.
@@ -63,6 +66,17 @@ type Options struct {
 	Latency time.Duration
 	// ListingDelay is how long a new run stays out of lists and events.
 	ListingDelay time.Duration
+	// IndexDelay is how long a new run stays out of filtered lists only.
+	IndexDelay time.Duration
+	// LogDelay holds each log back, as Fault.Delay does a call.
+	LogDelay time.Duration
+	// LargeRun is the number of jobs past which a run's lists fail at over 50 a page.
+	LargeRun int
+	// Quota is the installation's calls an hour, or 0 for no limit. With a limit,
+	// ETags differ by token.
+	Quota int
+	// RealSizes fills jobs, runs and pull requests up to the size of GitHub's.
+	RealSizes bool
 	// Enterprise refuses return_run_details, as older Enterprise Servers may.
 	Enterprise bool
 	// TreeLimit is the number of entries past which a recursive tree is cut short.
@@ -78,6 +92,8 @@ type Call struct {
 	Path   string // below the REST base, with its query
 	Body   string
 	Status int
+	// Paid says that it counts against the installation's quota.
+	Paid bool
 }
 
 // Writes reports whether the call can change something that people see.
@@ -90,11 +106,22 @@ type Fault struct {
 	Status  int
 	Message string
 	Header  map[string]string
+	// Code goes into the answer's list of errors.
+	Code string
 	// AfterEffect carries the call out first.
 	AfterEffect bool
 	// Drop closes the connection with no answer.
 	Drop bool
+	// Delay holds the call back, at most until Release. If the client hangs up
+	// first, the call has no effect.
+	Delay time.Duration
+	// Age answers as things were that long ago. It works on pull requests, and on
+	// lists of comments and checks.
+	Age time.Duration
 }
+
+// TooQuickly is the rate limit that looks like a mistake in the request.
+var TooQuickly = Fault{Status: http.StatusUnprocessableEntity, Message: "Validation Failed", Code: "abuse"}
 
 // New starts a hub on the loopback interface.
 func New() (*Hub, error) {
@@ -108,9 +135,10 @@ func New() (*Hub, error) {
 	}
 	h := &Hub{
 		PrivateKey: pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
-		key:        key, dir: dir, tokens: map[string]bool{}, teams: map[string]map[string]string{}, lastID: 1000,
+		key:        key, dir: dir, tokens: map[string]bool{}, teams: map[string]map[string]string{}, lastID: 1000, released: make(chan struct{}),
 		options: Options{
 			TreeLimit:   100_000,
+			LargeRun:    200,
 			Permissions: map[string]string{"actions": "write", "checks": "write", "pull_requests": "write", "contents": "read", "issues": "read", "members": "read", "metadata": "read"},
 			Events:      []string{"pull_request", "pull_request_review", "pull_request_review_comment", "issue_comment", "check_run", "check_suite", "workflow_run", "workflow_job", "push"},
 		},
@@ -127,6 +155,7 @@ func New() (*Hub, error) {
 
 // Close stops the hub and removes its repositories.
 func (h *Hub) Close() error {
+	h.Release()
 	h.api.Close()
 	h.logs.Close()
 	var errs []error
@@ -157,15 +186,15 @@ func (h *Hub) act(change func()) {
 }
 
 // Now is the hub's clock.
-func (h *Hub) Now() time.Time {
-	return time.Now().Add(locked(h, func() time.Duration { return h.clockShift }))
-}
+func (h *Hub) Now() time.Time { return locked(h, h.instant) }
+
+func (h *Hub) instant() time.Time { return time.Now().Add(h.clockShift) }
 
 // Advance moves the clock on.
 func (h *Hub) Advance(d time.Duration) { h.act(func() { h.clockShift += d }) }
 
 // now has the precision of GitHub's timestamps.
-func (h *Hub) now() time.Time { return time.Now().Add(h.clockShift).UTC().Truncate(time.Second) }
+func (h *Hub) now() time.Time { return h.instant().UTC().Truncate(time.Second) }
 
 func (h *Hub) nextID() int64 {
 	h.lastID++

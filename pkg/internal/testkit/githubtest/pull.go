@@ -14,6 +14,7 @@ type PullSpec struct {
 	Author string
 	Head   string // a commit
 	Target string // "" for the default branch
+	Branch string // "" for one of its own
 	Fork   bool
 	Draft  bool
 }
@@ -29,9 +30,11 @@ type Pull struct {
 	closed    bool
 	merged    bool
 	labels    []string
+	createdAt time.Time
 	updatedAt time.Time
 	log       []object
 	comments  []*Comment
+	past      history[*Pull]
 }
 
 // Open opens a pull request.
@@ -40,6 +43,7 @@ func (r *Repo) Open(spec PullSpec) *Pull {
 	p := &Pull{repo: r, spec: spec}
 	r.hub.act(func() {
 		p.Number, p.staleBase, r.pulls = cmp.Or(spec.Number, len(r.pulls)+1), r.branches[spec.Target], append(r.pulls, p)
+		p.createdAt = r.hub.now()
 		p.emit("opened", spec.Author, object{})
 	})
 	return p
@@ -48,31 +52,37 @@ func (r *Repo) Open(spec PullSpec) *Pull {
 // WebURL is the pull request's address for people.
 func (p *Pull) WebURL() string { return fmt.Sprintf("%s/pull/%d", p.repo.WebURL(), p.Number) }
 
-func (p *Pull) branch() string { return fmt.Sprintf("change-%d", p.Number) }
+func (p *Pull) branch() string { return cmp.Or(p.spec.Branch, fmt.Sprintf("change-%d", p.Number)) }
+
+// headOwner owns the repository that the branch is in.
+func (p *Pull) headOwner() string {
+	if p.spec.Fork {
+		return p.spec.Author
+	}
+	return p.repo.Owner
+}
 
 func label(name string) object { return object{"name": name} }
 
 func (p *Pull) json() object {
-	source, state, labels := p.repo.json(), "open", []object{}
-	if p.spec.Fork {
-		source["id"], source["owner"], source["full_name"] = p.repo.ID+1_000_000, user(p.spec.Author), p.spec.Author+"/"+p.repo.Name
-	}
+	state, labels := "open", []object{}
 	if p.closed {
 		state = "closed"
 	}
 	for _, name := range p.labels {
 		labels = append(labels, label(name))
 	}
-	return object{
+	return p.repo.hub.fill(pullFiller, object{
 		"number": p.Number, "title": p.spec.Title, "state": state, "merged": p.merged, "draft": p.spec.Draft, "user": user(p.spec.Author),
-		"labels": labels, "updated_at": p.updatedAt, "html_url": p.WebURL(),
-		"head": object{"ref": p.branch(), "sha": p.spec.Head, "repo": source},
+		"labels": labels, "created_at": p.createdAt, "updated_at": p.updatedAt, "html_url": p.WebURL(),
+		"head": object{"ref": p.branch(), "sha": p.spec.Head, "repo": p.repo.copyOf(p.headOwner())},
 		"base": object{"ref": p.spec.Target, "sha": p.staleBase, "repo": p.repo.json()},
-	}
+	})
 }
 
 func (p *Pull) emit(action, sender string, payload object) {
 	p.updatedAt = p.repo.hub.now()
+	p.remember()
 	payload["number"], payload["pull_request"] = p.Number, p.json()
 	p.repo.emit("pull_request", action, sender, payload)
 }
@@ -155,7 +165,7 @@ func withPull(do func(*request, *Pull) answer) endpoint {
 		if p == nil {
 			return notFound()
 		}
-		return do(req, p)
+		return do(req, p.asRead(req))
 	}
 }
 

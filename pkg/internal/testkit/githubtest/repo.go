@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"os/exec"
@@ -46,6 +47,8 @@ type Repo struct {
 	pulls    []*Pull
 	checks   []*Check
 	runs     []*Run
+
+	pastChecks history[Check]
 }
 
 // NewRepo creates an empty repository that the App is installed on.
@@ -78,6 +81,15 @@ func (r *Repo) json() object {
 		"id": r.ID, "name": r.Name, "full_name": r.FullName(), "owner": user(r.Owner), "default_branch": DefaultBranch, "html_url": r.WebURL(),
 		"custom_properties": object{"teams": []string{"a", "b"}}, // a list here breaks go-github's own types
 	}
+}
+
+// copyOf shows the repository, or someone's fork of it.
+func (r *Repo) copyOf(owner string) object {
+	shown := r.json()
+	if owner != r.Owner {
+		shown["id"], shown["owner"], shown["full_name"] = r.ID+1_000_000+int64(crc32.ChecksumIEEE([]byte(owner))), user(owner), owner+"/"+r.Name
+	}
+	return shown
 }
 
 func (r *Repo) exec(input string, args ...string) (string, error) {

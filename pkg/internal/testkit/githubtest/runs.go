@@ -1,6 +1,7 @@
 package githubtest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,10 +19,12 @@ type Run struct {
 
 	repo                 *Repo
 	event, head          string
+	actor, headOwner     string
 	attempt              int
 	conclusion           string
 	createdAt, updatedAt time.Time
 	listedAt             time.Time
+	missingUntil         time.Time
 	jobs                 []*Job
 	stubborn             bool
 	artifactsExpired     bool
@@ -43,6 +46,12 @@ type Job struct {
 	endedAt time.Time
 }
 
+// TimedOut returns the job as it ends when it passes its time limit.
+func (j Job) TimedOut() Job {
+	j.Conclusion, j.Note = "cancelled", fmt.Sprintf("The job running on runner %s has exceeded the maximum execution time of %.0f minutes.", j.Runner, j.Duration.Minutes())
+	return j
+}
+
 // WebURL is the run's address for people.
 func (r *Run) WebURL() string { return fmt.Sprintf("%s/actions/runs/%d", r.repo.WebURL(), r.ID) }
 
@@ -58,23 +67,54 @@ func (r *Run) json() object {
 	maps.Copy(shown, object{
 		"id": r.ID, "display_title": r.Title, "html_url": r.WebURL(), "path": workflowFolder + r.Workflow, "event": r.event, "head_sha": r.head,
 		"head_branch": r.Ref, "run_attempt": r.attempt, "created_at": r.createdAt, "updated_at": r.updatedAt, "repository": r.repo.json(),
+		"head_repository": r.repo.copyOf(r.source()), "actor": user(cmp.Or(r.actor, BotLogin)), "pull_requests": r.matchingPulls(),
 	})
-	return shown
+	return r.repo.hub.fill(runFiller, shown)
+}
+
+// source owns the repository that the run's branch is in. In older fixtures, only the branch tells.
+func (r *Run) source() string {
+	if r.headOwner == "" && r.event == "pull_request" {
+		return find(r.repo.pulls, func(p *Pull) bool { return p.branch() == r.Ref }).headOwner()
+	}
+	return cmp.Or(r.headOwner, r.repo.Owner)
+}
+
+// matchingPulls lists the open pull requests of the run's branch, whichever started it. A fork's run has none.
+func (r *Run) matchingPulls() []object {
+	pulls := []object{}
+	for _, p := range r.repo.pulls {
+		if r.source() == r.repo.Owner && !p.spec.Fork && !p.closed && p.branch() == r.Ref {
+			pulls = append(pulls, object{"number": p.Number})
+		}
+	}
+	return pulls
 }
 
 func (r *Run) jobJSON(job *Job) object {
 	shown := progress(job.Conclusion)
 	maps.Copy(shown, object{
 		"id": job.id, "run_id": r.ID, "run_attempt": job.attempt, "name": job.Name, "runner_name": job.Runner, "labels": []string{job.Label},
-		"html_url": fmt.Sprintf("%s/job/%d", r.WebURL(), job.id), "started_at": job.endedAt.Add(-job.Duration),
+		"html_url": fmt.Sprintf("%s/job/%d", r.WebURL(), job.id), "started_at": job.endedAt.Add(-job.Duration), "head_sha": r.head, "head_branch": r.Ref,
 	})
 	if job.Conclusion != "" {
 		shown["completed_at"] = job.endedAt
 	}
-	return shown
+	return r.repo.hub.fill(jobFiller, shown)
 }
 
 func (r *Run) listed() bool { return !r.repo.hub.now().Before(r.listedAt) }
+
+func (r *Run) indexed() bool {
+	return !r.repo.hub.now().Before(r.createdAt.Add(r.repo.hub.options.IndexDelay))
+}
+
+func (r *Run) missing() bool { return r.repo.hub.now().Before(r.missingUntil) }
+
+func (r *Run) emitEnd(job *Job) {
+	r.updatedAt = r.repo.hub.now()
+	r.repo.emit("workflow_job", "completed", BotLogin, object{"workflow_job": r.jobJSON(job)})
+}
 
 func (r *Run) emit(action string) {
 	if r.updatedAt = r.repo.hub.now(); r.listed() {
@@ -92,7 +132,15 @@ func (r *Repo) start(run *Run) *Run {
 // StartRun starts one of the repository's own workflows for the pull request's head.
 func (p *Pull) StartRun(workflow string) (run *Run) {
 	p.repo.hub.act(func() {
-		run = p.repo.start(&Run{Workflow: workflow, Title: p.spec.Title, Ref: p.branch(), event: "pull_request", head: p.spec.Head})
+		run = p.repo.start(&Run{Workflow: workflow, Title: p.spec.Title, Ref: p.branch(), event: "pull_request", head: p.spec.Head, actor: p.spec.Author, headOwner: p.headOwner()})
+	})
+	return run
+}
+
+// Dispatch starts a run as someone other than the App would.
+func (r *Repo) Dispatch(actor, workflow, branch, title string) (run *Run) {
+	r.hub.act(func() {
+		run = r.start(&Run{Workflow: workflow, Title: title, Ref: branch, event: "workflow_dispatch", head: r.branches[branch], actor: actor})
 	})
 	return run
 }
@@ -110,10 +158,14 @@ func (r *Run) State() (attempt int, conclusion string) {
 func (r *Run) Report(jobs ...Job) {
 	r.repo.hub.act(func() {
 		for _, job := range jobs {
-			r.jobs = slices.DeleteFunc(r.jobs, func(old *Job) bool { return old.Name == job.Name && old.attempt == r.attempt })
-			job.id, job.attempt, job.endedAt = r.repo.hub.nextID(), r.attempt, r.repo.hub.now()
-			if r.jobs = append(r.jobs, &job); job.Conclusion != "" {
-				r.repo.emit("workflow_job", "completed", BotLogin, object{"workflow_job": r.jobJSON(&job)})
+			job.attempt, job.endedAt = r.attempt, r.repo.hub.now()
+			if at := slices.IndexFunc(r.jobs, func(old *Job) bool { return old.Name == job.Name && old.attempt == r.attempt }); at >= 0 {
+				job.id, r.jobs[at] = r.jobs[at].id, &job
+			} else {
+				job.id, r.jobs = r.repo.hub.nextID(), append(r.jobs, &job)
+			}
+			if job.Conclusion != "" {
+				r.emitEnd(&job)
 			}
 		}
 	})
@@ -129,10 +181,28 @@ func (r *Run) end(conclusion string) {
 	for _, job := range r.jobs {
 		if job.Conclusion == "" {
 			job.Conclusion = "cancelled"
+			r.emitEnd(job)
 		}
 	}
 	r.conclusion = conclusion
 	r.emit("completed")
+}
+
+// Cancel is a person's cancel in Actions.
+func (r *Run) Cancel(actor string) { r.repo.hub.act(func() { r.cancel(actor) }) }
+
+func (r *Run) cancel(actor string) {
+	for _, job := range r.jobs {
+		if job.Conclusion == "" {
+			job.Note = fmt.Sprintf("The run was canceled by @%s.", actor)
+		}
+	}
+	r.end("cancelled")
+}
+
+// Vanish makes the run answer 404, and keeps it out of lists, for a time on the hub's clock. Its events still come.
+func (r *Run) Vanish(d time.Duration) {
+	r.repo.hub.act(func() { r.missingUntil = r.repo.hub.now().Add(d) })
 }
 
 // IgnoreCancel makes the run end only when it is forced to, like one with always() jobs.

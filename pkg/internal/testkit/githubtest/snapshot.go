@@ -40,6 +40,8 @@ type SavedPull struct {
 	Head      string    `json:"head"`
 	Target    string    `json:"target"`
 	Base      string    `json:"base"`
+	Branch    string    `json:"branch,omitempty"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
 	Fork      bool      `json:"fork,omitempty"`
 	Draft     bool      `json:"draft,omitempty"`
 	Closed    bool      `json:"closed,omitempty"`
@@ -108,6 +110,8 @@ type SavedRun struct {
 	Inputs           map[string]string `json:"inputs,omitempty"`
 	Event            string            `json:"event"`
 	Head             string            `json:"head"`
+	HeadOwner        string            `json:"head_owner,omitempty"`
+	Actor            string            `json:"actor,omitempty"`
 	Attempt          int               `json:"attempt"`
 	Conclusion       string            `json:"conclusion,omitempty"`
 	CreatedAt        time.Time         `json:"created_at"`
@@ -202,7 +206,7 @@ func (r *Repo) Pull(number int) *Pull {
 
 func savePull(p *Pull) SavedPull {
 	return SavedPull{
-		Number: p.Number, Title: p.spec.Title, Author: p.spec.Author, Head: p.spec.Head, Target: p.spec.Target, Base: p.staleBase,
+		Number: p.Number, Title: p.spec.Title, Author: p.spec.Author, Head: p.spec.Head, Target: p.spec.Target, Base: p.staleBase, Branch: p.spec.Branch, CreatedAt: p.createdAt,
 		Fork: p.spec.Fork, Draft: p.spec.Draft, Closed: p.closed, Merged: p.merged, Labels: slices.Clone(p.labels), UpdatedAt: p.updatedAt, Events: slices.Clone(p.log),
 		Comments: convert(p.comments, func(c *Comment) SavedComment {
 			return SavedComment{
@@ -215,8 +219,9 @@ func savePull(p *Pull) SavedPull {
 
 func (r *Repo) restorePull(s SavedPull) *Pull {
 	p := &Pull{
-		Number: s.Number, repo: r, spec: PullSpec{Number: s.Number, Title: s.Title, Author: s.Author, Head: s.Head, Target: s.Target, Fork: s.Fork, Draft: s.Draft},
+		Number: s.Number, repo: r, spec: PullSpec{Number: s.Number, Title: s.Title, Author: s.Author, Head: s.Head, Target: s.Target, Branch: s.Branch, Fork: s.Fork, Draft: s.Draft},
 		staleBase: s.Base, closed: s.Closed, merged: s.Merged, labels: slices.Clone(s.Labels), updatedAt: s.UpdatedAt, log: slices.Clone(s.Events),
+		createdAt: s.CreatedAt,
 	}
 	p.comments = convert(s.Comments, func(c SavedComment) *Comment {
 		return &Comment{
@@ -252,7 +257,7 @@ func restoreCheck(s SavedCheck) *Check {
 func saveRun(r *Run) SavedRun {
 	return SavedRun{
 		ID: r.ID, Workflow: r.Workflow, Title: r.Title, Ref: r.Ref, Inputs: r.Inputs, Event: r.event, Head: r.head, Attempt: r.attempt, Conclusion: r.conclusion,
-		CreatedAt: r.createdAt, UpdatedAt: r.updatedAt, ListedAt: r.listedAt, IgnoresCancel: r.stubborn, ArtifactsExpired: r.artifactsExpired,
+		HeadOwner: r.headOwner, Actor: r.actor, CreatedAt: r.createdAt, UpdatedAt: r.updatedAt, ListedAt: r.listedAt, IgnoresCancel: r.stubborn, ArtifactsExpired: r.artifactsExpired,
 		Jobs: convert(r.jobs, func(j *Job) SavedJob {
 			return SavedJob{
 				ID: j.id, Attempt: j.attempt, Name: j.Name, Conclusion: j.Conclusion, Runner: j.Runner, Label: j.Label,
@@ -264,6 +269,7 @@ func saveRun(r *Run) SavedRun {
 
 func (r *Repo) restoreRun(s SavedRun) *Run {
 	return &Run{
+		headOwner: s.HeadOwner, actor: s.Actor,
 		ID: s.ID, Workflow: s.Workflow, Title: s.Title, Ref: s.Ref, Inputs: s.Inputs, repo: r, event: s.Event, head: s.Head, attempt: s.Attempt, conclusion: s.Conclusion,
 		createdAt: s.CreatedAt, updatedAt: s.UpdatedAt, listedAt: s.ListedAt, stubborn: s.IgnoresCancel, artifactsExpired: s.ArtifactsExpired,
 		jobs: convert(s.Jobs, func(j SavedJob) *Job {
