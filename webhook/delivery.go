@@ -63,6 +63,10 @@ type Delivery struct {
 		RunID int64 `json:"run_id"`
 	} `json:"workflow_job"`
 
+	// Run and Job add to WorkflowRun and WorkflowJob.
+	Run Run `json:"-"`
+	Job Job `json:"-"`
+
 	// Ref and Commits are a push's.
 	Ref     string `json:"ref"`
 	Commits []struct {
@@ -100,6 +104,27 @@ type Comment struct {
 	CreatedAt time.Time `json:"created_at"`
 }
 
+// Run is a workflow run.
+type Run struct {
+	// Event is what started it.
+	Event string `json:"event"`
+	// Path is its workflow file's.
+	Path string `json:"path"`
+}
+
+// Job is one job of a workflow run.
+type Job struct {
+	ID          int64     `json:"id"`
+	Name        string    `json:"name"`
+	URL         string    `json:"html_url"`
+	Runner      string    `json:"runner_name"`
+	Labels      []string  `json:"labels"`
+	Attempt     int       `json:"run_attempt"`
+	Conclusion  string    `json:"conclusion"`
+	StartedAt   time.Time `json:"started_at"`
+	CompletedAt time.Time `json:"completed_at"`
+}
+
 // usedActions holds the events that are read, and their actions.
 var usedActions = map[string][]string{
 	"pull_request":                {"opened", "reopened", "synchronize", "edited", "labeled", "unlabeled", "ready_for_review", "converted_to_draft", "closed"},
@@ -135,6 +160,15 @@ func decode(event string, payload []byte) (*Delivery, error) {
 	d := &Delivery{Event: event}
 	if err := json.Unmarshal(payload, d); err != nil {
 		return nil, err
+	}
+	if strings.HasPrefix(event, "workflow_") {
+		details := struct {
+			Run *Run `json:"workflow_run"`
+			Job *Job `json:"workflow_job"`
+		}{&d.Run, &d.Job}
+		if err := json.Unmarshal(payload, &details); err != nil {
+			return nil, err
+		}
 	}
 	switch {
 	case d.Repository.ID == 0 || d.Repository.Name == "" || d.Repository.Owner.Login == "":

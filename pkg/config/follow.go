@@ -18,7 +18,9 @@ type NamedRun struct {
 
 // Matches reports whether a run's name is that of a sweep of a pull request's head.
 func (n NamedRun) Matches(name string, pr int, head string) bool {
-	pattern := strings.NewReplacer(`\*`, ".*", `\{pr\}`, `\b`+strconv.Itoa(pr)+`\b`, `\{sha\}`, `\b([0-9a-f]{12,})\b`).Replace(regexp.QuoteMeta(n.Name))
+	// A * must not swallow part of a number or a SHA beside it.
+	pattern := strings.NewReplacer(`\*\{`, `\*\b\{`, `\}\*`, `\}\b\*`).Replace(regexp.QuoteMeta(n.Name))
+	pattern = strings.NewReplacer(`\*`, ".*", `\{pr\}`, strconv.Itoa(pr), `\{sha\}`, `([0-9a-f]{12,})`).Replace(pattern)
 	form, err := regexp.Compile("^" + pattern + "$")
 	if err != nil {
 		return false

@@ -86,10 +86,33 @@ func positionsOf(points []matrix.Point) string {
 	return digest(positions)
 }
 
-var quotedText = regexp.MustCompile("`[^`]*`")
+var quotedText = regexp.MustCompile("`[^`]*`|\\d+")
 
-// quotesIn returns what a message takes from a file, without the words around it.
-func quotesIn(message string) string { return digest(quotedText.FindAllString(message, -1)) }
+// quotesIn returns what a message's first sentence takes from a file, without the
+// words around it. The later sentences are the cure.
+func quotesIn(message string) string {
+	mistake, _, _ := strings.Cut(lineMention.ReplaceAllString(message, ""), ". ")
+	return digest(quotedText.FindAllString(mistake, -1))
+}
+
+// editsIn names what a change does to a config: the points that it adds, and each setting's
+// new value. A point that main adds to the config meanwhile changes neither.
+func (c *change) editsIn(config string) string {
+	var edits []string
+	for _, point := range c.diff.Added {
+		if point.Row.Config == config {
+			edits = append(edits, positionsOf([]matrix.Point{point}))
+		}
+	}
+	for _, change := range c.diff.Changed {
+		for _, difference := range change.Differences {
+			if change.Head.Row.Config == config {
+				edits = append(edits, fmt.Sprint(change.Head.Row.Label(), change.Head.Row.Layout(), difference.Setting, difference.Head.Canonical()))
+			}
+		}
+	}
+	return config + " " + digest(edits)
+}
 
 // Key is like ID, but changes with any word of the message other than a line's number.
 func (f Finding) Key() string {

@@ -97,7 +97,7 @@ func (c *change) applyRules() []Finding {
 		}
 		p := &ruleRun{change: c, rule: rule}
 		rule.run(p)
-		seen := map[string]int{}
+		seen, alike := map[string]int{}, map[string]int{}
 		for _, finding := range p.findings {
 			// A rule's lighter cases are capped by its setting, but never raised.
 			if isSet && (!finding.Severity.Below(rule.Level) || level.Below(finding.Severity)) {
@@ -106,6 +106,9 @@ func (c *change) applyRules() []Finding {
 			seen[finding.subject]++
 			sum := sha256.Sum256([]byte(rule.ID + "\x00" + finding.subject + "\x00" + strconv.Itoa(seen[finding.subject])))
 			finding.ID = hex.EncodeToString(sum[:8])
+			if alike[finding.about]++; finding.about != "" {
+				finding.about += " " + strconv.Itoa(alike[finding.about])
+			}
 			findings = append(findings, *finding)
 		}
 	}

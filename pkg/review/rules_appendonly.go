@@ -59,7 +59,7 @@ func (p *ruleRun) checkBaseKept(entry changelog.Entry) {
 		p.report(point.Row.Path, p.firstEditedLine(point), "changed "+point.Row.Config,
 			"The change is `append-only`, but %s goes from %s to %s on %s of %s. Keep every base point as it is, %s.",
 			quote(difference.Setting), quote(difference.Base.String()), quote(difference.Head.String()), plural(len(changes), "point"), quote(point.Row.Config), dropAppendOnly).
-			isAbout("changed", point.Row.Config, difference.Setting, difference.Head.Canonical())
+			isAbout("changed", p.editsIn(point.Row.Config))
 	}
 }
 

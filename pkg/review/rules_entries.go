@@ -56,7 +56,8 @@ var changelogKey = Rule{
 func (p *ruleRun) checkKey(key *yamlx.Node, retired bool) {
 	atBase, atHead := p.base.matrix.Match(key.Text), p.head.matrix.Match(key.Text)
 	report := func(format string, args ...any) *Finding {
-		return p.report(p.head.layout.Changelog, key.Line, key.Text, format, append([]any{quote(key.Text)}, args...)...)
+		return p.report(p.head.layout.Changelog, key.Line, key.Text, format, append([]any{quote(key.Text)}, args...)...).
+			isAbout(key.Text, fmt.Sprint(retired, len(atBase) > 0, len(atHead) > 0))
 	}
 	switch {
 	case retired && len(atHead) > 0:
@@ -147,7 +148,7 @@ var changelogMissing = Rule{
 			if cfg := p.head.matrix.Config(points[0].Row.Config); !named[cfg.Key] {
 				p.report(cfg.Path, p.firstEditedLine(points[0]), cfg.Key,
 					"%s gains or changes %s, but no new changelog entry names it, so a sweep would skip it. Append an entry with this key to %s; `sweepgate entry` writes one.",
-					quote(cfg.Key), plural(len(points), "point"), quote(p.head.layout.Changelog)).isAbout(positionsOf(points))
+					quote(cfg.Key), plural(len(points), "point"), quote(p.head.layout.Changelog)).isAbout(p.editsIn(cfg.Key))
 			}
 		}
 	},

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -30,7 +31,7 @@ var inputLimit = Rule{
 func (p *ruleRun) reportFaults(limit bool) {
 	for _, file := range slices.Sorted(maps.Keys(p.faults)) {
 		if fault := p.faults[file]; fault.Limit == limit && !p.markerStandsIn(file) {
-			p.report(file, fault.Line, file+fault.Message, "%s", fault.Message).isAbout(file, p.Head.BlobID(file))
+			p.report(file, fault.Line, file+fault.Message, "%s", fault.Message).isAbout(file, string(lineOf(p.reader.text(p.Head, file), max(fault.Line, 1))))
 		}
 	}
 }
@@ -50,7 +51,7 @@ var conflictMarker = Rule{
 			if file == p.head.layout.Changelog {
 				cure = "Run `sweepgate fix`, which keeps both sides' entries."
 			}
-			p.report(file, found.line, file, "%s is left over from a merge conflict. %s", quote(found.text), cure)
+			p.report(file, found.line, file, "%s is left over from a merge conflict. %s", quote(found.text), cure).isAbout(file, found.text)
 		}
 	},
 }
@@ -143,7 +144,8 @@ func (s *side) masterRepeats() []yamlx.Duplicate {
 func (p *ruleRun) reportRepeats(file string, repeats []yamlx.Duplicate) {
 	for _, repeat := range repeats {
 		finding := p.report(file, repeat.Line, path.Base(file)+repeat.Under+"."+repeat.Key,
-			"%s is also given on line %d, and only the last one counts. Remove or rename one.", quote(repeat.Key), repeat.FirstLine)
+			"%s is also given on line %d, and only the last one counts. Remove or rename one.", quote(repeat.Key), repeat.FirstLine).
+			isAbout(path.Base(file), repeat.Under, repeat.Key, strconv.FormatBool(repeat.SameValue))
 		if repeat.SameValue && repeat.Line != repeat.FirstLine {
 			finding.fix = deletingField(repeat.Key)
 		}
@@ -194,7 +196,7 @@ var settingsInvalid = Rule{
 			p.reader.fail(err)
 		}
 		for _, mistake := range mistakes {
-			p.report(config.Path, mistake.Line, mistake.Message, "%s", mistake.Message).isAbout(p.Head.BlobID(config.Path), quotesIn(mistake.Message))
+			p.report(config.Path, mistake.Line, mistake.Message, "%s", mistake.Message).isAbout(quotesIn(mistake.Message))
 		}
 	},
 }

@@ -103,7 +103,7 @@ var enginePatch = Rule{
 		cure := fmt.Sprintf("The pinned image must run as shipped: use one that has the fix, or explain the patch in %s.", quote(path.Join(folder, name)))
 		for _, file := range p.editedBenchmarks(".patch") {
 			if !p.Base.Has(file) {
-				p.report(file, 1, file, "%s is a new patch. %s", quote(path.Base(file)), cure)
+				p.report(file, 1, file, "%s is a new patch. %s", quote(path.Base(file)), cure).isAbout(file, p.Head.BlobID(file))
 			}
 		}
 		for _, file := range p.editedBenchmarks(".sh") {

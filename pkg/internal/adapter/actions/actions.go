@@ -12,16 +12,17 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
-// CI is one repository's Actions.
+// CI is one repository's Actions, as one of its pull requests sees it.
 type CI struct {
 	Repo     *github.Repo
 	Settings config.Sweep
-	// Trusted is the tip of DefaultBranch, whose version of the workflow is dispatched.
-	Trusted       *repo.Commit
-	DefaultBranch string
+	Pull     pull.PullRequest
+	// Trusted is the tip of the default branch, whose version of the workflow is dispatched.
+	Trusted *repo.Commit
 }
 
 // Capabilities reads the sweep workflow's file.
@@ -56,7 +57,7 @@ func (c CI) Do(ctx context.Context, action ci.Action) (ci.Result, error) {
 		if workflow, err = c.workflow(ctx); err != nil {
 			return ci.Result{Answer: ci.Deferred}, err
 		}
-		result.RunID, result.RunURL, err = c.Repo.Dispatch(ctx, action.Order.Pipeline, c.DefaultBranch, workflow.inputs(c.Settings, action))
+		result.RunID, result.RunURL, err = c.Repo.Dispatch(ctx, action.Order.Pipeline, c.Pull.DefaultBranch, workflow.inputs(c.Settings, action))
 	}
 	result.Answer, result.Problem = answerOf(err)
 	return result, err
@@ -73,5 +74,5 @@ func answerOf(err error) (answer ci.Answer, problem string) {
 	case github.Refused(err):
 		return ci.Denied, fmt.Sprintf("%d %s", refusal.Status, refusal.Message)
 	}
-	return ci.Unsure, ""
+	return ci.Unsure, err.Error()
 }

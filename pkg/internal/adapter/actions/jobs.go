@@ -3,6 +3,7 @@ package actions
 import (
 	"context"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,17 +11,23 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 )
 
-// Jobs returns the jobs that count for a run's latest attempt.
-func (c CI) Jobs(ctx context.Context, run ci.Run) ([]ci.Job, error) {
-	listed, err := c.Repo.Jobs(ctx, run.ID)
+// Jobs lists those of all of a run's attempts.
+func (c CI) Jobs(ctx context.Context, runID int64) ([]ci.Job, error) {
+	listed, err := c.Repo.Jobs(ctx, runID)
 	var jobs []ci.Job
 	for _, job := range listed {
 		jobs = append(jobs, ci.Job{
-			ID: job.ID, Name: job.Name, URL: job.URL, Kind: kindOf(job.Name, c.Settings), NodeKind: nodeKindOf(job.Name), Runner: job.Runner, Labels: job.Labels,
+			ID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Labels: job.Labels,
 			Attempt: max(job.Attempt, 1), Done: job.Status == "completed", Conclusion: ci.Conclusion(job.Conclusion), StartedAt: job.StartedAt, EndedAt: job.EndedAt,
 		})
 	}
-	return ci.LatestJobs(jobs, run.Attempt), err
+	return jobs, err
+}
+
+// Classify fills in a job's kinds.
+func (c CI) Classify(job ci.Job) ci.Job {
+	job.Kind, job.NodeKind = kindOf(job.Name, c.Settings), nodeKindOf(job.Name)
+	return job
 }
 
 // kindOf goes by the name, which is all that Actions tells of a job's purpose.
@@ -50,7 +57,15 @@ func (c CI) Log(ctx context.Context, job ci.Job) (io.ReadCloser, error) {
 	return c.Repo.JobLog(ctx, job.ID)
 }
 
-// Notes returns what Actions itself said of a job. A runner that lost contact shows only there.
-func (c CI) Notes(ctx context.Context, job ci.Job) (string, error) {
-	return c.Repo.JobNotes(ctx, job.ID)
+var (
+	pastTimeLimit = regexp.MustCompile(`(?im)^.*exceeded the maximum execution time.*$`)
+	// By a person, or by a newer run of its concurrency group.
+	runCancelled = regexp.MustCompile(`(?i)run was cancell?ed by|higher priority waiting request`)
+)
+
+// Notes returns what Actions itself said of a job. A runner that lost contact shows
+// only there, and only they tell a job past its time limit from a cancelled one.
+func (c CI) Notes(ctx context.Context, job ci.Job) (ci.Notes, error) {
+	text, err := c.Repo.JobNotes(ctx, job.ID)
+	return ci.Notes{Text: text, TimeLimit: pastTimeLimit.FindString(text), Interrupted: runCancelled.MatchString(text)}, err
 }

@@ -2,13 +2,13 @@ package actions
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
 const dispatchEvent = "workflow_dispatch"
@@ -32,23 +32,44 @@ func (c CI) describeRun(run github.Run) ci.Run {
 	if run.Event == dispatchEvent {
 		described.CorrelationID = ci.CorrelationIDIn(run.Title)
 	}
+	if described.Trusted = c.isNamedForHead(run); described.Trusted {
+		described.Head = c.Pull.Head
+	}
+	described.External = described.Trusted || slices.Contains(c.Settings.Follow, run.Workflow()) && c.isOfHead(run)
 	return described
+}
+
+// isOfHead reports whether the pull request's head started a run. Anyone can give a
+// fork the same commit and branch name, or open a second pull request from a branch.
+func (c CI) isOfHead(run github.Run) bool {
+	pr := c.Pull
+	sameRepo := run.HeadRepo.ID == pr.HeadRepoID || run.HeadRepo.ID == 0 && !pr.Fork
+	// A push can start a run before the pull request is opened, but that then has no label.
+	return run.Head == pr.Head && (run.Branch == "" || run.Branch == pr.HeadBranch) && sameRepo && !run.CreatedAt.Before(pr.CreatedAt)
+}
+
+// isNamedForHead trusts a name only in a run that a writer, or a workflow, dispatched from the default branch.
+func (c CI) isNamedForHead(run github.Run) bool {
+	return run.Event == dispatchEvent && run.Branch == c.Pull.DefaultBranch && slices.ContainsFunc(c.Settings.FollowNamed, func(named config.NamedRun) bool {
+		return named.Workflow == run.Workflow() && named.Matches(run.Title, c.Pull.Number, c.Pull.Head)
+	})
 }
 
 // FindRuns lists the runs that a query is after.
 func (c CI) FindRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
 	switch query.Kind {
 	case ci.ExternalRuns:
-		return c.externalRuns(ctx, query.Pull)
+		return c.externalRuns(ctx)
 	case ci.ReusableRuns:
-		return c.reusableRuns(ctx, query.Pull)
+		return c.reusableRuns(ctx)
 	default:
 		return c.dispatchedRuns(ctx, query)
 	}
 }
 
+// dispatchedRuns asks for no event, as a stale list here would mean a second dispatch.
 func (c CI) dispatchedRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
-	listed, err := c.Repo.Runs(ctx, query.Pipeline, github.RunFilter{Event: dispatchEvent, Since: query.Since})
+	listed, err := c.Repo.Runs(ctx, query.Pipeline, github.RunFilter{Since: query.Since})
 	var runs []ci.Run
 	for _, one := range listed {
 		if run := c.describeRun(one); run.CorrelationID == query.CorrelationID {
@@ -58,37 +79,44 @@ func (c CI) dispatchedRuns(ctx context.Context, query ci.Query) ([]ci.Run, error
 	return runs, err
 }
 
-func (c CI) externalRuns(ctx context.Context, pr pull.PullRequest) ([]ci.Run, error) {
+// externalRuns may miss a run while GitHub's index lags. Its events name it too.
+func (c CI) externalRuns(ctx context.Context) ([]ci.Run, error) {
 	var runs []ci.Run
-	for _, workflow := range c.Settings.Follow {
-		listed, err := c.Repo.Runs(ctx, workflow, github.RunFilter{Head: pr.Head})
-		if err != nil {
-			return nil, err
-		}
+	collect := func(workflow string, filter github.RunFilter) error {
+		listed, err := c.Repo.Runs(ctx, workflow, filter)
 		for _, one := range listed {
-			// Another pull request can have the same head, but not from the same branch to the same target.
-			if one.Head == pr.Head && (one.Branch == "" || one.Branch == pr.HeadBranch) {
-				run := c.describeRun(one)
-				run.External = true
+			if run := c.describeRun(one); run.External {
 				runs = append(runs, run)
 			}
 		}
+		return err
 	}
-	return runs, nil
+	var errs []error
+	for _, workflow := range c.Settings.Follow {
+		errs = append(errs, collect(workflow, github.RunFilter{Head: c.Pull.Head}))
+	}
+	for _, named := range c.Settings.FollowNamed {
+		if slices.ContainsFunc(c.Pull.Labels, c.Settings.Starts) {
+			errs = append(errs, collect(named.Workflow, github.RunFilter{FirstPage: true}))
+		}
+	}
+	return runs, errors.Join(errs...)
 }
 
-func (c CI) reusableRuns(ctx context.Context, pr pull.PullRequest) ([]ci.Run, error) {
+func (c CI) reusableRuns(ctx context.Context) ([]ci.Run, error) {
 	var runs []ci.Run
 	for _, kind := range c.Settings.Reusable {
 		if kind.Event == dispatchEvent {
 			continue // those are on the default branch, and known from their sweeps
 		}
-		listed, err := c.Repo.Runs(ctx, kind.Workflow, github.RunFilter{Event: kind.Event, Branch: pr.HeadBranch})
+		listed, err := c.Repo.Runs(ctx, kind.Workflow, github.RunFilter{Event: kind.Event, Branch: c.Pull.HeadBranch})
 		if err != nil {
 			return nil, err
 		}
 		for _, one := range listed {
-			runs = append(runs, c.describeRun(one))
+			if one.HeadRepo.ID == 0 || one.HeadRepo.ID == c.Pull.HeadRepoID {
+				runs = append(runs, c.describeRun(one))
+			}
 		}
 	}
 	return runs, nil

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,7 +88,7 @@ func (w Workflow) Takes(settings config.Sweep) []string {
 // RunNameHasID reports whether a run can be found by its name.
 func (w Workflow) RunNameHasID(settings config.Sweep) bool {
 	return slices.ContainsFunc(w.Inputs, func(input Input) bool {
-		return valueName(settings, input.Name) == "test-name" && strings.Contains(w.RunName, input.Name)
+		return valueName(settings, input.Name) == "test-name" && w.shows(input.Name)
 	})
 }
 
@@ -116,7 +117,13 @@ func (w Workflow) Problem(settings config.Sweep) string {
 func (w Workflow) Capabilities(settings config.Sweep) ci.Capabilities {
 	can := ci.Capabilities{
 		Pipeline: settings.Workflow, Problem: w.Problem(settings), Unsupported: map[ci.Option]string{},
-		RunNameHasID: w.RunNameHasID(settings), DefinitionFolder: WorkflowFolder,
+		RunNameHasID: w.RunNameHasID(settings), DefinitionFolder: WorkflowFolder, Followed: slices.Clone(settings.Follow),
+	}
+	for _, named := range settings.FollowNamed {
+		can.Followed = append(can.Followed, named.Workflow)
+	}
+	if settings.Workflow != "" {
+		can.Definition = WorkflowFolder + settings.Workflow
 	}
 	readsLabels := w.inputFor(settings, "pr-labels-json") != ""
 	for _, option := range ci.AllOptions() {
@@ -151,4 +158,18 @@ func (w Workflow) inputs(settings config.Sweep, action ci.Action) map[string]str
 		}
 	}
 	return inputs
+}
+
+var (
+	expression = regexp.MustCompile(`\$\{\{(.*?)\}\}`)
+	// An input alone, before its fallbacks, or as what format() puts in first.
+	shownInput = regexp.MustCompile(`^\s*(?:format\(\s*'[^']*\{0\}[^']*'\s*,\s*)?(?:github\.event\.)?inputs(?:\.([\w-]+)|\['([^']+)'\])\s*(?:$|\|\||[,)])`)
+)
+
+// shows reports whether the run name certainly holds an input's value.
+func (w Workflow) shows(input string) bool {
+	return slices.ContainsFunc(expression.FindAllStringSubmatch(w.RunName, -1), func(found []string) bool {
+		shown := shownInput.FindStringSubmatch(found[1])
+		return shown != nil && strings.EqualFold(shown[1]+shown[2], input)
+	})
 }

@@ -13,15 +13,21 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
+// The lists of a large run can fail at 100 a page.
+const largePageSize = 50
+
 // Run is a workflow run.
 type Run struct {
-	ID         int64     `json:"id"`
-	Title      string    `json:"display_title"`
-	URL        string    `json:"html_url"`
-	Path       string    `json:"path"`
-	Event      string    `json:"event"`
-	Head       string    `json:"head_sha"`
-	Branch     string    `json:"head_branch"`
+	ID       int64  `json:"id"`
+	Title    string `json:"display_title"`
+	URL      string `json:"html_url"`
+	Path     string `json:"path"`
+	Event    string `json:"event"`
+	Head     string `json:"head_sha"`
+	Branch   string `json:"head_branch"`
+	HeadRepo struct {
+		ID int64 `json:"id"`
+	} `json:"head_repository"`
 	Attempt    int       `json:"run_attempt"`
 	Status     string    `json:"status"`
 	Conclusion string    `json:"conclusion"`
@@ -40,10 +46,13 @@ func (r *Repo) Run(ctx context.Context, id int64) (Run, error) {
 	return get[Run](ctx, r.conn, r.path("actions/runs/%d", id))
 }
 
-// RunFilter narrows a list of runs. What is zero does not.
+// RunFilter narrows a list of runs. What is zero does not. With an Event, Head or
+// Branch, GitHub answers from a search index, which can be stale for days.
 type RunFilter struct {
 	Event, Head, Branch string
 	Since               time.Time
+	// FirstPage asks for only the newest runs.
+	FirstPage bool
 }
 
 // Runs lists a workflow's runs, newest first. A workflow that does not exist has none.
@@ -66,7 +75,7 @@ func (r *Repo) Runs(ctx context.Context, workflow string, filter RunFilter) ([]R
 			answer.Path = workflow
 			runs = append(runs, answer)
 		}
-		return true
+		return !filter.FirstPage
 	})
 	if HasStatus(err, http.StatusNotFound) {
 		return nil, nil
@@ -91,7 +100,7 @@ type Job struct {
 // Jobs lists the jobs of all of a run's attempts.
 func (r *Repo) Jobs(ctx context.Context, runID int64) ([]Job, error) {
 	var jobs []Job
-	err := pages(ctx, r.conn, r.path("actions/runs/%d/jobs?filter=all", runID), func(page struct{ Jobs []Job }) bool {
+	err := pages(ctx, r.conn, r.path("actions/runs/%d/jobs?filter=all&per_page=%d", runID, largePageSize), func(page struct{ Jobs []Job }) bool {
 		jobs = append(jobs, page.Jobs...)
 		return true
 	})
@@ -154,7 +163,7 @@ type Artifact struct {
 // Artifacts lists a run's, newest first.
 func (r *Repo) Artifacts(ctx context.Context, runID int64) ([]Artifact, error) {
 	var artifacts []Artifact
-	err := pages(ctx, r.conn, r.path("actions/runs/%d/artifacts", runID), func(page struct{ Artifacts []Artifact }) bool {
+	err := pages(ctx, r.conn, r.path("actions/runs/%d/artifacts?per_page=%d", runID, largePageSize), func(page struct{ Artifacts []Artifact }) bool {
 		artifacts = append(artifacts, page.Artifacts...)
 		return true
 	})

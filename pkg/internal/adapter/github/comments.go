@@ -56,9 +56,16 @@ func (r *Repo) Reviews(ctx context.Context, number int) ([]pull.Comment, error) 
 	return r.comments(ctx, pull.ReviewBody, r.path("pulls/%d/reviews", number))
 }
 
-// Comment adds to a pull request's conversation.
-func (r *Repo) Comment(ctx context.Context, number int, body string) error {
-	return r.send(ctx, http.MethodPost, r.path("issues/%d/comments", number), gh.IssueComment{Body: &body})
+// Comment adds to a pull request's conversation, and returns the new comment's id.
+func (r *Repo) Comment(ctx context.Context, number int, body string) (int64, error) {
+	var posted commentJSON
+	_, err := r.do(ctx, http.MethodPost, r.path("issues/%d/comments", number), gh.IssueComment{Body: &body}, &posted)
+	return posted.ID, err
+}
+
+// DeleteComment takes one of the App's comments out of a conversation.
+func (r *Repo) DeleteComment(ctx context.Context, id int64) error {
+	return r.send(ctx, http.MethodDelete, r.path("issues/comments/%d", id), nil)
 }
 
 // Edit replaces the body of a conversation or inline comment.

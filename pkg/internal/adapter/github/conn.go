@@ -27,7 +27,7 @@ const (
 // conn makes calls with one set of credentials, and within their rate limits.
 type conn struct {
 	client *gh.Client
-	// direct does not follow redirects.
+	// direct is for downloads: it follows no redirect, and only the context limits its time.
 	direct *http.Client
 	dryRun *slog.Logger
 }
@@ -40,7 +40,7 @@ func (a *App) connect(installation int64, credentials func() http.RoundTripper) 
 	client := gh.NewClient(&http.Client{Transport: transport, Timeout: callTimeout})
 	client.BaseURL, client.UserAgent = a.base, "sweepgate"
 	return &conn{client, &http.Client{
-		Transport: transport, Timeout: callTimeout,
+		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, a.config.DryRun}
 }

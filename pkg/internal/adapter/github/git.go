@@ -58,7 +58,7 @@ type comparisonJSON struct {
 
 // Compare relates two commits, given by SHA.
 func (r *Repo) Compare(ctx context.Context, tip, head string) (*Comparison, error) {
-	return r.app.comparisons.Load(r.cacheKey(tip+head), func() (*Comparison, int, error) {
+	return r.app.comparisons.LoadContext(ctx, r.cacheKey(tip+head), func() (*Comparison, int, error) {
 		address := r.path("compare/%s...%s", tip, head)
 		answer, err := get[comparisonJSON](ctx, r.conn, address)
 		if err == nil && len(answer.Commits) < answer.TotalCommits {
@@ -93,7 +93,7 @@ func patchesOf(files []gh.CommitFile) map[string]string {
 
 // Commit returns a view of a commit's files, which are fetched when they are read.
 func (r *Repo) Commit(ctx context.Context, sha string) (*repo.Commit, error) {
-	return r.app.commits.Load(r.cacheKey(sha), func() (*repo.Commit, int, error) {
+	return r.app.commits.LoadContext(ctx, r.cacheKey(sha), func() (*repo.Commit, int, error) {
 		files := &treeFiles{Repo: r, entries: map[string]repo.Entry{}, oversized: map[string]bool{}}
 		if err := files.walk(ctx, sha, ""); err != nil {
 			return nil, 0, err
@@ -139,7 +139,7 @@ func (t *treeFiles) ReadBlob(ctx context.Context, id string) ([]byte, error) {
 	if t.oversized[id] {
 		return nil, repo.ErrTooLarge
 	}
-	return t.app.blobs.Load(t.cacheKey(id), func() ([]byte, int, error) {
+	return t.app.blobs.LoadContext(ctx, t.cacheKey(id), func() ([]byte, int, error) {
 		address := t.path("git/blobs/%s", id)
 		request, err := t.client.NewRequest(http.MethodGet, address, nil)
 		if err != nil {

@@ -45,7 +45,7 @@ func (p Public) about(ctx context.Context) (repoJSON, error) {
 // Latest returns the files of the default branch, as they were within the hour.
 func (p Public) Latest(ctx context.Context) (*repo.Commit, error) {
 	key := p.repo.cacheKey(fmt.Sprint(time.Now().Truncate(tipLifetime).Unix()))
-	tip, err := p.repo.app.tips.Load(key, func() (tip string, size int, err error) {
+	tip, err := p.repo.app.tips.LoadContext(ctx, key, func() (tip string, size int, err error) {
 		about, err := p.about(ctx)
 		if err == nil {
 			tip, err = p.repo.BranchTip(ctx, about.DefaultBranch)

@@ -3,9 +3,13 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/riverqueue/river"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
@@ -20,37 +24,56 @@ type Delivery struct {
 	Head          string // selects the open ones with this head
 	RunID         int64
 	CorrelationID string
-	AllOpen       bool
+	// HeadPrefix selects the open ones whose head starts with it.
+	HeadPrefix string
 
 	// Event is stored for each of them, once for each ID. It may be nil.
 	Event *pull.Event
+	// EndedJob is a job of RunID, which was heard of at At. It may be nil.
+	EndedJob *ci.Job
+	At       time.Time
+	// Push is set for one to the default branch, and selects nothing itself.
+	Push *PolicyChore
+	// Internal marks a request that tells nothing of the repository, nor of missed deliveries.
+	Internal bool
 }
 
 // Accept commits a delivery together with the jobs that it calls for.
 func (s *Store) Accept(ctx context.Context, d Delivery) error {
-	return s.inBatch(ctx, func(tx *sql.Tx) error {
-		d := d
-		numbers, err := selectPulls(ctx, tx, d)
-		if err != nil || len(numbers) == 0 {
+	return s.inBatch(ctx, func(tx *sql.Tx) error { return s.accept(ctx, tx, d) })
+}
+
+func (s *Store) accept(ctx context.Context, tx *sql.Tx, d Delivery) error {
+	if d.Push != nil {
+		return errors.Join(noteRepo(ctx, tx, d.Repo), s.addChore(ctx, tx, Chore{RepoID: d.Repo.ID, CheckPolicy: d.Push}))
+	}
+	if d.EndedJob != nil {
+		if worthTelling, err := noteEndedJob(ctx, tx, d); err != nil || !worthTelling {
 			return err
 		}
+	}
+	numbers, err := selectPulls(ctx, tx, d)
+	if err != nil || len(numbers) == 0 {
+		return err
+	}
+	if !d.Internal {
 		if err := noteRepo(ctx, tx, d.Repo); err != nil {
 			return err
 		}
-		fresh, err := noteDelivery(ctx, tx, d.ID)
-		if err != nil {
+	}
+	fresh, err := noteDelivery(ctx, tx, d.ID)
+	if err != nil {
+		return err
+	}
+	if !fresh {
+		d.Event = nil // a redelivery still wakes work that had given up
+	}
+	for _, number := range numbers {
+		if err := s.wake(ctx, tx, d, number); err != nil {
 			return err
 		}
-		if !fresh {
-			d.Event = nil // a redelivery still wakes work that had given up
-		}
-		for _, number := range numbers {
-			if err := s.wake(ctx, tx, d, number); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func selectPulls(ctx context.Context, tx *sql.Tx, d Delivery) ([]int, error) {
@@ -58,9 +81,9 @@ func selectPulls(ctx context.Context, tx *sql.Tx, d Delivery) ([]int, error) {
 		return []int{d.Number}, nil
 	}
 	numbers, err := collect(ctx, tx, whole[int], `
-		SELECT number FROM pulls WHERE repo_id = $1 AND is_open AND ($2 OR head = $3 AND head <> '')
+		SELECT number FROM pulls WHERE repo_id = $1 AND is_open AND ($2 <> '' AND substr(head, 1, length($2)) = $2 OR head = $3 AND head <> '')
 		UNION SELECT number FROM sweeps WHERE repo_id = $1 AND (run_id = $4 AND run_id <> 0 OR token = $5)`,
-		d.Repo.ID, d.AllOpen, plain(d.Head), d.RunID, d.CorrelationID)
+		d.Repo.ID, d.HeadPrefix, plain(d.Head), d.RunID, d.CorrelationID)
 	slices.Sort(numbers) // rows are locked in one order
 	return numbers, err
 }
@@ -96,15 +119,15 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 	if d.Event != nil && d.Event.Kind != pull.Pressed {
 		head = plain(d.Event.Head)
 	}
-	var wanted, waitingSince, failures int64
+	var wanted, waitingSince, putOff int64
 	now := time.Now()
 	err := tx.QueryRowContext(ctx, `
 		INSERT INTO pulls (repo_id, number, wanted, delivery, head, waiting_since, updated_at) VALUES ($1, $2, 1, $3, $4, $5, $6)
 		ON CONFLICT (repo_id, number) DO UPDATE SET
-			wanted = pulls.wanted + 1, delivery = $3, updated_at = $6,
+			wanted = pulls.wanted + 1, delivery = CASE WHEN $7 THEN pulls.delivery ELSE $3 END, updated_at = $6,
 			head = CASE WHEN $4 = '' THEN pulls.head ELSE $4 END,
 			waiting_since = CASE WHEN pulls.waiting_since = 0 THEN $5 ELSE pulls.waiting_since END
-		RETURNING wanted, waiting_since, failures`, d.Repo.ID, number, plain(d.ID), head, now.UnixMilli(), now.Unix()).Scan(&wanted, &waitingSince, &failures)
+		RETURNING wanted, waiting_since, put_off`, d.Repo.ID, number, plain(d.ID), head, now.UnixMilli(), now.Unix(), d.Internal).Scan(&wanted, &waitingSince, &putOff)
 	if err != nil {
 		return err
 	}
@@ -113,9 +136,18 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 			return err
 		}
 	}
-	// An earlier delivery's job is still there, and will see the counter. Only a retry can be brought forward.
-	if waited := now.UnixMilli() - waitingSince; failures == 0 && waited > 0 && waited < jobTimeout.Milliseconds() {
+	args := reconcileArgs{d.Repo.ID, number}
+	if d.Event != nil && d.Event.MayStop() {
+		live, err := collect(ctx, tx, whole[int], `
+			UPDATE pulls SET urgent = wanted WHERE repo_id = $1 AND number = $2
+			AND EXISTS (SELECT 1 FROM sweeps WHERE repo_id = $1 AND number = $2 AND live) RETURNING 1`, d.Repo.ID, number)
+		if err != nil || len(live) > 0 {
+			return errors.Join(err, s.enqueue(ctx, tx, args, stopQueue, 0))
+		}
+	}
+	// An earlier delivery's job is still there, and will see the counter, unless it was put off.
+	if waited := now.UnixMilli() - waitingSince; wanted > putOff+1 && waited > 0 && waited < jobTimeout.Milliseconds() {
 		return nil
 	}
-	return s.enqueue(ctx, tx, reconcileArgs{d.Repo.ID, number}, 0)
+	return s.enqueue(ctx, tx, args, river.QueueDefault, 0)
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"github.com/riverqueue/river"
 )
 
 const (
@@ -81,6 +83,8 @@ func (s *Store) renewLease(ctx context.Context) error {
 	return err
 }
 
+const orphaned = `state = 'running' AND attempted_by[cardinality(attempted_by)] NOT IN (SELECT id FROM replicas WHERE seen_at >= extract(epoch FROM now()) - $1::int)`
+
 // takeOver replaces each job of a dead replica by a new one, which that replica
 // cannot complete should it come back.
 func (s *Store) takeOver(ctx context.Context) error {
@@ -88,11 +92,12 @@ func (s *Store) takeOver(ctx context.Context) error {
 	defer cancel()
 	return s.inTx(ctx, func(tx *sql.Tx) error {
 		orphans, err := collect(ctx, tx, func(args *reconcileArgs) []any { return []any{asJSON(args)} }, `
-			UPDATE river_job SET state = 'cancelled', finalized_at = now()
-			WHERE state = 'running' AND attempted_by[cardinality(attempted_by)] NOT IN (SELECT id FROM replicas WHERE seen_at >= extract(epoch FROM now()) - $1::int)
-			RETURNING args::text`, takeOverSeconds)
+			UPDATE river_job SET state = 'cancelled', finalized_at = now() WHERE kind = 'look' AND `+orphaned+` RETURNING args::text`, takeOverSeconds)
 		for _, args := range orphans {
-			err = errors.Join(err, s.enqueue(ctx, tx, args, 0))
+			err = errors.Join(err, s.enqueue(ctx, tx, args, river.QueueDefault, 0))
+		}
+		if err == nil { // a chore may safely be done twice
+			_, err = tx.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE `+orphaned, takeOverSeconds)
 		}
 		return err
 	})

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/riverqueue/river/rivertype"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -43,6 +45,11 @@ type Pull struct {
 	Failures  int
 	LastError string
 
+	// OnlyStop is set for a reconcile that must do no more than cancel, and then be postponed.
+	OnlyStop bool
+
+	job             *rivertype.JobRow
+	interrupted     context.Context //nolint:containedctx // it is a signal, not a call's
 	wanted, version int64
 	savedSweeps     []string
 	savedRow        string

@@ -12,6 +12,10 @@ import (
 
 const (
 	workers = 16
+	// A job that may have to cancel a run does not wait behind those that GitHub keeps waiting.
+	stopQueue   = "stop"
+	choreQueue  = "chores"
+	sideWorkers = 4
 	// A reconcile ends early enough to store its outcome within the job's time.
 	reconcileTimeout = 48 * time.Second
 	jobTimeout       = 60 * time.Second
@@ -43,11 +47,14 @@ type reconcileArgs struct {
 func (reconcileArgs) Kind() string { return "look" }
 
 func (s *Store) openQueue() (err error) {
-	s.worker = &worker{store: s}
+	s.worker, s.chores = &worker{store: s}, &choreWorker{store: s}
+	s.stopping, s.beginStopping = context.WithCancel(context.Background())
 	known := river.NewWorkers()
 	river.AddWorker(known, s.worker)
+	river.AddWorker(known, s.chores)
 	s.queue, err = river.NewClient(s.driver, &river.Config{
-		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}}, Workers: known,
+		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, stopQueue: {MaxWorkers: sideWorkers}, choreQueue: {MaxWorkers: sideWorkers}},
+		Workers:       known,
 		Hooks:         []rivertype.Hook{river.HookInsertBeginFunc(skipScheduler)},
 		FetchCooldown: time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
 		JobTimeout: jobTimeout, RescueStuckJobsAfter: jobTimeout, MaxAttempts: 1000, RetryPolicy: retrySoon{},
@@ -81,10 +88,8 @@ func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 
 // enqueue makes sure that the pull request has a job, due within delay. A job
 // that is running will see the counter that the caller raised.
-func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, args reconcileArgs, delay time.Duration) error {
-	options := &river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
-		rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled,
-	}}}
+func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, args reconcileArgs, queue string, delay time.Duration) error {
+	options := &river.InsertOpts{Queue: queue, UniqueOpts: oneAtATime()}
 	if delay > 0 {
 		options.ScheduledAt = time.Now().Add(delay)
 	}
@@ -95,15 +100,27 @@ func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, args reconcileArgs, del
 	}
 	options.Priority = river.PriorityDefault + len(crowd)
 	result, err := s.queue.InsertTx(ctx, tx, args, options)
-	if err == nil && result.UniqueSkippedAsDuplicate && result.Job.State != rivertype.JobStateRunning && result.Job.ScheduledAt.After(time.Now()) {
+	if err != nil || !result.UniqueSkippedAsDuplicate || result.Job.State == rivertype.JobStateRunning {
+		return err
+	}
+	if queue == stopQueue {
+		_, err = tx.ExecContext(ctx, `UPDATE river_job SET queue = $2 WHERE id = $1 AND state <> 'running'`, result.Job.ID, queue)
+	}
+	if err == nil && result.Job.ScheduledAt.After(time.Now()) {
 		_, err = s.queue.JobRetryTx(ctx, tx, result.Job.ID)
 	}
 	return err
 }
 
+func oneAtATime() river.UniqueOpts {
+	return river.UniqueOpts{ByArgs: true, ByState: []rivertype.JobState{
+		rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled,
+	}}
+}
+
 // Start sets the workers going.
-func (s *Store) Start(ctx context.Context, handle Handler) error {
-	s.worker.handle = handle
+func (s *Store) Start(ctx context.Context, handle Handler, doChore ChoreHandler) error {
+	s.worker.handle, s.chores.handle = handle, doChore
 	prepare := s.releaseOwnJobs
 	if s.lease != nil {
 		prepare = s.holdLease
@@ -116,6 +133,7 @@ func (s *Store) Start(ctx context.Context, handle Handler) error {
 
 // Stop lets the reconciles under way end, and interrupts them when ctx does.
 func (s *Store) Stop(ctx context.Context) error {
+	s.beginStopping()
 	if s.lease != nil {
 		defer s.lease.stop()
 	}
@@ -125,25 +143,4 @@ func (s *Store) Stop(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	return s.queue.StopAndCancel(ctx)
-}
-
-// Backlog is the work that deliveries called for and that is not done yet.
-type Backlog struct {
-	Pulls  int
-	Oldest time.Duration
-	// Failing counts the open pull requests whose reconciles keep failing.
-	Failing int
-}
-
-// Backlog counts the pull requests that wait for a reconcile, or are in one.
-func (s *Store) Backlog(ctx context.Context) (Backlog, error) {
-	var backlog Backlog
-	var since int64
-	err := s.db.QueryRowContext(ctx, `
-		SELECT count(*), coalesce(min(waiting_since), 0), (SELECT count(*) FROM pulls WHERE is_open AND failures >= $1)
-		FROM pulls WHERE waiting_since <> 0`, FailuresThatCount).Scan(&backlog.Pulls, &since, &backlog.Failing)
-	if since != 0 {
-		backlog.Oldest = time.Since(time.UnixMilli(since))
-	}
-	return backlog, err
 }

@@ -24,8 +24,12 @@ type Store struct {
 	driver  riverdriver.Driver[*sql.Tx]
 	queue   *river.Client[*sql.Tx]
 	worker  *worker
-	log     *slog.Logger
-	release func() error
+	chores  *choreWorker
+	// stopping ends when Stop begins.
+	stopping      context.Context //nolint:containedctx // it is a signal, not a call's
+	beginStopping func()
+	log           *slog.Logger
+	release       func() error
 	// lease is nil on SQLite, which has no other replica.
 	lease *lease
 	// batcher is nil on PostgreSQL, which groups commits by itself.

@@ -38,7 +38,7 @@ func open(t *testing.T, database string) *Store {
 
 func start(t *testing.T, s *Store, handle Handler) {
 	t.Helper()
-	must(t, s.Start(t.Context(), handle))
+	must(t, s.Start(t.Context(), handle, nil))
 	t.Cleanup(func() { must(t, s.Stop(context.Background())) })
 }
 

@@ -8,12 +8,15 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 )
 
 const (
 	// Twice the longest time in which GitHub can resend one.
 	keepDeliveries = 14 * 24 * time.Hour
-	keepClosed     = 90 * 24 * time.Hour
+	// A run can be rerun for 30 days.
+	keepJobs   = 35 * 24 * time.Hour
+	keepClosed = 90 * 24 * time.Hour
 )
 
 // Prune forgets old deliveries and closed pull requests. Their sweeps and records stay.
@@ -24,6 +27,9 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 			age       time.Duration
 		}{
 			{`DELETE FROM deliveries WHERE received_at < $1`, keepDeliveries},
+			{`DELETE FROM job_lists WHERE listed_at < $1`, keepJobs},
+			{`DELETE FROM ended_jobs WHERE heard_at < $1`, keepJobs},
+			{`DELETE FROM postmortems WHERE made_at < $1`, keepJobs},
 			{`DELETE FROM replicas WHERE seen_at < $1`, keepDeliveries},
 			{`DELETE FROM acts WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
 			{`DELETE FROM reviews WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
@@ -90,27 +96,33 @@ func (s *Store) SetMark(ctx context.Context, mark Mark, at time.Time) error {
 // Survey is what is stored of one repository's open pull requests.
 type Survey struct {
 	KnownSince time.Time
-	// Snapshots are by number. One whose last reconcile failed is "".
-	Snapshots map[int]string
+	Pulls      map[int]LastSeen // by number
+}
+
+// LastSeen is how a pull request stood at its last reconcile.
+type LastSeen struct {
+	// Snapshot is "" if that failed.
+	Snapshot string
+	state.Freshness
 }
 
 // Survey notes the repository, and reads how its open pull requests were last seen.
 func (s *Store) Survey(ctx context.Context, repo pull.Repo) (Survey, error) {
-	survey := Survey{Snapshots: map[int]string{}}
+	survey := Survey{Pulls: map[int]LastSeen{}}
 	err := s.inTx(ctx, func(tx *sql.Tx) error {
 		if err := noteRepo(ctx, tx, repo); err != nil {
 			return err
 		}
 		type seen struct {
-			number   int
-			snapshot string
+			number int
+			LastSeen
 		}
-		all, err := collect(ctx, tx, func(one *seen) []any { return []any{&one.number, &one.snapshot} }, `SELECT number, CASE WHEN failures = 0 THEN snapshot ELSE '' END FROM pulls WHERE repo_id = $1 AND is_open`, repo.ID)
+		all, err := collect(ctx, tx, func(one *seen) []any { return []any{&one.number, &one.Snapshot, asJSON(&one.Freshness)} }, `SELECT number, CASE WHEN failures = 0 THEN snapshot ELSE '' END, memory FROM pulls WHERE repo_id = $1 AND is_open`, repo.ID)
 		if err != nil {
 			return err
 		}
 		for _, one := range all {
-			survey.Snapshots[one.number] = one.snapshot
+			survey.Pulls[one.number] = one.LastSeen
 		}
 		return tx.QueryRowContext(ctx, `SELECT first_seen FROM repos WHERE id = $1`, repo.ID).Scan(unixColumn{&survey.KnownSince})
 	})

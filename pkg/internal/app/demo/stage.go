@@ -109,5 +109,13 @@ func (s *Stage) Settle(ctx context.Context) error {
 	return s.server.Settle(ctx)
 }
 
+// PollNow makes every delayed reconcile due, and waits until all is done.
+func (s *Stage) PollNow(ctx context.Context) error {
+	if err := s.server.PollNow(ctx); err != nil {
+		return err
+	}
+	return s.Settle(ctx)
+}
+
 // Close stops everything and removes its files.
 func (s *Stage) Close() error { return errors.Join(s.Stop(), s.Hub.Close(), os.RemoveAll(s.dir)) }

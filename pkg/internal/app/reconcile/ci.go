@@ -8,6 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
 // CI is the system that runs one repository's sweeps. Its adapter decides which
@@ -17,17 +18,19 @@ type CI interface {
 	FindRuns(context.Context, ci.Query) ([]ci.Run, error)
 	// Run marks a run that the system does not know as Gone, which is no error.
 	Run(ctx context.Context, id int64) (ci.Run, error)
-	// Jobs returns those that count for the run's latest attempt.
-	Jobs(context.Context, ci.Run) ([]ci.Job, error)
+	// Jobs lists those of all attempts. Classify gives one its kinds, also when it was delivered.
+	Jobs(ctx context.Context, runID int64) ([]ci.Job, error)
+	Classify(ci.Job) ci.Job
 	// Log is nil for a job that has none. Notes is what the system itself says of the job.
 	Log(context.Context, ci.Job) (io.ReadCloser, error)
-	Notes(context.Context, ci.Job) (string, error)
+	Notes(context.Context, ci.Job) (ci.Notes, error)
 	Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error)
 	// Do makes an action's call, once. The error is the one behind any answer but ci.Done.
 	Do(context.Context, ci.Action) (ci.Result, error)
 }
 
-// ciFor returns the CI system that a policy names.
-func ciFor(gh *github.Repo, rules policy.Policy, defaultBranch string) CI {
-	return actions.CI{Repo: gh, Settings: rules.Settings.Sweep, Trusted: rules.Tip, DefaultBranch: defaultBranch}
+// ciFor returns the CI system that a policy names. With neither a policy nor a pull
+// request, it can still read and cancel a run by its id.
+func ciFor(gh *github.Repo, rules policy.Policy, pr pull.PullRequest) CI {
+	return actions.CI{Repo: gh, Settings: rules.Settings.Sweep, Pull: pr, Trusted: rules.Tip}
 }

@@ -3,7 +3,9 @@ package reconcile
 import (
 	"context"
 	"slices"
+	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
@@ -23,10 +25,14 @@ func (t *task) commit(ctx context.Context, in inputs, plan plan) error {
 	if t.stored.State = plan.State; plan.consumesEvents {
 		t.stored.Events = nil
 	}
-	if err := t.Store.Save(ctx, t.stored, plan.Audit...); err != nil {
+	return t.save(ctx, plan.Audit)
+}
+
+func (t *task) save(ctx context.Context, audit []pull.AuditEntry) error {
+	if err := t.Store.Save(ctx, t.stored, audit...); err != nil {
 		return err
 	}
-	for _, entry := range plan.Audit {
+	for _, entry := range audit {
 		t.log.InfoContext(ctx, entry.Action, "actor", entry.Actor, "reason", entry.Reason, "commit", entry.Commit, "sweep", entry.Sweep)
 		t.Metrics.Recorded(entry.Action)
 	}
@@ -38,9 +44,9 @@ func (t *task) confirm(ctx context.Context, pr pull.PullRequest, actions []ci.Ac
 	if !slices.ContainsFunc(actions, func(action ci.Action) bool { return action.Kind == ci.Dispatch }) {
 		return nil
 	}
-	now, err := t.gh.Pull(ctx, pr.Number)
+	now, err := t.gh.Pull(github.WithPriority(ctx, github.Dispatching), pr.Number)
 	if err == nil && now.Snapshot() != pr.Snapshot() {
-		return errMoved
+		return &postponed{"the pull request changed while it was being read", 100 * time.Millisecond}
 	}
 	return err
 }

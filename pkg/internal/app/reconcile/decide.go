@@ -14,7 +14,7 @@ import (
 
 // plan is what decide wants stored, and then done.
 type plan struct {
-	// err is the failed read that kept the decision from being made. The rest is then zero.
+	// err is set if the pull request or its policy could not be read. The rest is then zero.
 	err     error
 	facts   sweep.Facts
 	State   state.State
@@ -26,7 +26,7 @@ type plan struct {
 
 // decide is pure but for the random id that a new sweep gets.
 func decide(stored state.State, in inputs, dryRun bool) plan {
-	if err := in.err(); err != nil {
+	if err := in.policy.err; err != nil {
 		return plan{err: err}
 	}
 	rules, facts := in.policy.value, sweepFacts(stored, in)
@@ -42,8 +42,8 @@ func decide(stored state.State, in inputs, dryRun bool) plan {
 	if dryRun {
 		decision = decision.AsDryRun(facts.CorrelationID)
 	}
-	next := plan{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Sound()}
-	next.State.Sweep = decision.State
+	next := plan{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Sound() && in.events.err == nil}
+	next.State.Sweep, next.State.Seen = decision.State, stored.Seen.With(facts.Pull)
 	if next.consumesEvents && rules.Checklist != "" {
 		next.State.Texts = stored.Texts.With(signoff.Update{
 			Now: in.now, Pull: facts.Pull, Head: stored.Sweep.Heads.Latest().SHA, Events: in.events.value.delivered, Comments: in.texts(), Phrase: rules.Settings.SignOff.Phrase,
@@ -56,8 +56,8 @@ func sweepFacts(stored state.State, in inputs) sweep.Facts {
 	pr, rules := in.pull.value, in.policy.value
 	facts := sweep.Facts{
 		Now: in.now, Since: in.events.value.since, Pull: pr, Settings: rules.Settings.Sweep, Served: rules.Serves(pr), CI: in.capabilities.value,
-		ShownSweep: pull.ParseCheckID(in.checks.value.Latest(pull.SweepCheck, pr.Number).ExternalID).Sweep,
-		Events:     in.events.value.all, Runs: in.runs.value,
+		ShownSweep: pull.ParseCheckID(in.checks.value.Of(pr.Number).Latest(pull.SweepCheck).ExternalID).Sweep,
+		Events:     in.events.value.all, Runs: in.runs.value.all, SharedRunIDs: in.runs.value.shared, Access: in.access.value, Unread: in.err() != nil,
 	}
 	if rules.Sound() {
 		facts.Review = reviewFacts(in.change.value)
@@ -65,7 +65,7 @@ func sweepFacts(stored state.State, in inputs) sweep.Facts {
 	}
 	// The defaults must not stop a sweep, judge a result or buy a rerun. All that waits for the repair.
 	facts.Served, facts.Settings.Reruns, facts.Runs = true, 0, nil
-	for _, run := range in.runs.value {
+	for _, run := range in.runs.value.all {
 		hasResult := run.Done && run.Conclusion != ci.Cancelled && slices.Contains(stored.Sweep.Watched(), run.ID)
 		if !hasResult {
 			facts.Runs = append(facts.Runs, run)

@@ -12,6 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
 // Reading gets this much of a reconcile, so that time is left to tell of a failure.
@@ -41,12 +42,14 @@ type inputs struct {
 	ci           CI
 	capabilities read[ci.Capabilities]
 	events       read[events]
-	runs         read[[]ci.Run]
+	runs         read[runs]
+	// access is that of the people on whose word GPU time may be spent.
+	access read[map[string]pull.Access]
 }
 
 // err returns the first failure.
 func (in inputs) err() error {
-	return cmp.Or(in.pull.err, in.policy.err, in.change.err, in.login.err, in.textsErr(), in.checks.err, in.capabilities.err, in.events.err, in.runs.err)
+	return cmp.Or(in.pull.err, in.policy.err, in.change.err, in.login.err, in.textsErr(), in.checks.err, in.capabilities.err, in.events.err, in.access.err, in.runs.err)
 }
 
 // texts are all that people wrote on the pull request.
@@ -56,11 +59,19 @@ func (in inputs) texts() []pull.Comment {
 
 func (in inputs) textsErr() error { return cmp.Or(in.comments.err, in.reviews.err, in.inline.err) }
 
-// load reads all that the decision rests on. It writes nothing, and never fails as a whole.
-func (t *task) load(ctx context.Context) (in inputs) {
+// load reads all that the decision rests on, and never fails as a whole. known is the
+// pull request, if that has just been read.
+func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
+	ctx, release := t.stored.Interruptible(ctx)
+	defer release()
+	if t.mayDispatch() {
+		ctx = github.WithPriority(ctx, github.Dispatching)
+	}
 	ctx, cancel := context.WithTimeout(ctx, loadTime)
 	defer cancel()
-	if in.pull = readOf(t.loadPull(ctx)); in.pull.err != nil {
+	if known != nil {
+		in.pull.value = *known
+	} else if in.pull = readOf(t.loadPull(ctx)); in.pull.err != nil {
 		in.policy.err, in.change.err, in.comments.err, in.checks.err = in.pull.err, in.pull.err, in.pull.err, in.pull.err
 		return in
 	}
@@ -83,32 +94,49 @@ func (t *task) load(ctx context.Context) (in inputs) {
 		}
 	}
 	reads.Wait()
-	if in.err() != nil {
+	if in.policy.err != nil {
 		return in
 	}
-	in.ci = ciFor(t.gh, rules, pr.DefaultBranch)
+	in.ci = ciFor(t.gh, rules, pr)
 	in.capabilities = readOf(in.ci.Capabilities(ctx))
-	in.events = readOf(t.loadEvents(ctx, in))
+	if in.events.err = in.err(); in.events.err == nil {
+		in.events = readOf(t.loadEvents(ctx, in))
+	}
+	if in.events.err == nil {
+		in.access = readOf(t.loadPayers(ctx, in))
+	}
 	in.now = t.Now()
 	in.runs = readOf(t.loadRuns(ctx, in))
 	return in
 }
 
-func (t *task) loadPull(ctx context.Context) (pull.PullRequest, error) {
-	pr, err := t.gh.Pull(ctx, t.stored.Number)
-	if err == nil && t.readLags(pr) {
-		err = errMoved
-	}
-	return pr, err
+// mayDispatch reports whether this reconcile's reads may be those that a dispatch needs.
+func (t *task) mayDispatch() bool {
+	unsent := slices.ContainsFunc(t.stored.State.Sweep.Sweeps, func(one sweep.Sweep) bool { return one.Phase() == sweep.Pending || one.Phase() == sweep.Searching })
+	return unsent || slices.ContainsFunc(t.stored.Events, func(event pull.Event) bool { return event.Kind == pull.Labeled })
 }
 
-// readLags reports whether the API has yet to show what a delivery has just told.
-func (t *task) readLags(pr pull.PullRequest) bool {
-	const patience = 3 * time.Second
-	return time.Since(t.stored.WaitingSince) < patience && slices.ContainsFunc(t.stored.Events, func(event pull.Event) bool {
-		unseen := event.Kind == pull.Labeled && !pr.HasLabel(event.Label) || event.Kind == pull.Pushed && event.Head != pr.Head
-		return unseen && event.At.After(pr.UpdatedAt)
-	})
+func (t *task) loadPayers(ctx context.Context, in inputs) (_ map[string]pull.Access, err error) {
+	access := map[string]pull.Access{}
+	for _, login := range sweep.Payers(t.stored.State.Sweep, sweepFacts(t.stored.State, in)) {
+		if access[login], err = t.accessOf(ctx, login); err != nil {
+			return nil, err
+		}
+	}
+	return access, nil
+}
+
+// loadPull refuses a stale read, from which a label would seem gone or a head undone.
+func (t *task) loadPull(ctx context.Context) (pull.PullRequest, error) {
+	pr, err := t.gh.Pull(ctx, t.stored.Number)
+	if err != nil || !t.stored.State.Seen.IsStale(pr, t.stored.Events, t.Now()) {
+		return pr, err
+	}
+	wait := time.Second
+	if !t.stored.WaitingSince.IsZero() {
+		wait = min(max(time.Since(t.stored.WaitingSince)/4, 200*time.Millisecond), sweep.RunPoll)
+	}
+	return pull.PullRequest{}, &postponed{"GitHub shows the pull request as it was before", wait}
 }
 
 func (t *task) loadLogin(ctx context.Context) (string, error) {
@@ -121,6 +149,10 @@ func loadPolicy(ctx context.Context, gh *github.Repo, defaultBranch string) (pol
 	if err != nil {
 		return policy.Policy{}, err
 	}
+	return policyAt(ctx, gh, sha)
+}
+
+func policyAt(ctx context.Context, gh *github.Repo, sha string) (policy.Policy, error) {
 	tip, err := gh.Commit(ctx, sha)
 	if err != nil {
 		return policy.Policy{}, err

@@ -43,7 +43,7 @@ func (t *task) loadEvents(ctx context.Context, in inputs) (found events, err err
 		}
 	}
 	if err := t.fillInAccess(ctx, found.all, rules); err != nil {
-		return found, err
+		return events{}, err
 	}
 	if !rules.Sound() || !pr.Open || !rules.Serves(pr) || !rules.Settings.Sweep.Tracks(pr.Fork) {
 		return found, nil
@@ -55,12 +55,14 @@ func (t *task) loadEvents(ctx context.Context, in inputs) (found events, err err
 	}
 	log, err := t.gh.LabelLog(ctx, pr.Number)
 	if err != nil && !github.Refused(err) {
-		return found, err
+		return events{}, err
 	}
 	recovered := sweep.Recover(log, unexplained, pr)
-	err = t.fillInAccess(ctx, recovered, rules)
+	if err := t.fillInAccess(ctx, recovered, rules); err != nil {
+		return events{}, err
+	}
 	found.all = append(found.all, recovered...)
-	return found, err
+	return found, nil
 }
 
 // missedCommands returns the commands in the conversation that no delivery has told
@@ -89,7 +91,7 @@ func (t *task) missedCommands(comments []pull.Comment, since time.Time) (missed 
 
 func (t *task) fillInAccess(ctx context.Context, events []pull.Event, rules policy.Policy) (err error) {
 	for i, event := range events {
-		if len(event.Commands) > 0 || rules.Settings.Sweep.Knows(event.Label) {
+		if len(event.Commands) > 0 || event.Reopened || rules.Settings.Sweep.Knows(event.Label) {
 			if events[i].Access, err = t.accessOf(ctx, event.Actor); err != nil {
 				return err
 			}

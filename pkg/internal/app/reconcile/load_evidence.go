@@ -14,6 +14,8 @@ import (
 // loadEvidence gathers the facts that people are shown. It makes the reads that
 // no action has to wait for: those behind the reuse command and the sign-off.
 func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.Facts {
+	ctx, cancel := t.stored.Interruptible(ctx)
+	defer cancel()
 	facts := desired.Facts{
 		Now: t.Now(), PageURL: t.DetailsURL(t.stored.Ref), Pull: in.pull.value, Checks: in.checks.value,
 		Report: in.change.value.report, ReviewErr: in.change.err, SweepErr: plan.err,
@@ -27,8 +29,20 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 	if plan.err == nil {
 		facts.Sweep = new(sweep.Describe(t.stored.State.Sweep, plan.facts))
 		facts.Reuse, facts.SweepErr = t.loadReuse(ctx, in)
+		// With facts missing, a sweep that is known can still be told of, but not that there is none.
+		if facts.Unread = in.err(); facts.Unread != nil && facts.Pull.Open && facts.Sweep.Standing() == nil {
+			facts.SweepErr = facts.Unread
+		}
 	}
-	facts.SignOffErr = cmp.Or(facts.SweepErr, in.textsErr())
+	heads := []string{facts.Pull.Head}
+	for _, open := range t.stored.State.OpenChecks {
+		heads = append(heads, open.Head)
+	}
+	var err error
+	if facts.Others, err = t.Store.OthersWithHeads(ctx, t.stored.Ref, heads); err != nil {
+		facts.Policy, facts.ReviewErr, facts.SweepErr = nil, err, err
+	}
+	facts.SignOffErr = cmp.Or(facts.SweepErr, in.err())
 	if facts.SignOffErr == nil && facts.Report != nil && facts.Policy.Checklist != "" {
 		facts.SignOff, facts.SignOffErr = t.loadSignOff(ctx, in, facts.Reuse)
 	}

@@ -11,7 +11,7 @@ import (
 
 // loadReuse judges the last reuse command that a writer gave. It returns nil if there is none.
 func (t *task) loadReuse(ctx context.Context, in inputs) (*sweep.Reuse, error) {
-	if in.change.value.report == nil {
+	if in.change.value.report == nil || in.comments.err != nil {
 		return nil, nil
 	}
 	for _, comment := range slices.Backward(in.comments.value) {
@@ -57,7 +57,7 @@ func (t *task) reuseCandidates(ctx context.Context, in inputs, runID int64) ([]c
 		run, err := in.ci.Run(ctx, runID)
 		return []ci.Run{run}, err
 	}
-	runs, err := in.ci.FindRuns(ctx, ci.Query{Kind: ci.ReusableRuns, Pull: in.pull.value})
+	runs, err := in.ci.FindRuns(ctx, ci.Query{Kind: ci.ReusableRuns})
 	if err != nil {
 		return nil, err
 	}

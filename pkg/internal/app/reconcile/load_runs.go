@@ -1,125 +1,88 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/sourcegraph/conc/pool"
-
-	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
-const (
-	parallelLogs = 4
-	// Logs get this much of a reconcile. Those that were read are remembered for the next.
-	logTime = 30 * time.Second
-	// Allows for clocks that differ from GitHub's.
-	clockSlack = 10 * time.Minute
-)
+// Allows for clocks that differ from GitHub's.
+const clockSlack = 10 * time.Minute
 
-// loadRuns reads every run that the decision may be about, with its jobs.
-func (t *task) loadRuns(ctx context.Context, in inputs) ([]ci.Run, error) {
-	state := t.stored.State.Sweep
-	runs, err := t.listRuns(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-	for _, id := range state.Watched() {
-		if !slices.ContainsFunc(runs, func(run ci.Run) bool { return run.ID == id }) {
-			run, err := in.ci.Run(ctx, id)
-			if err != nil {
-				return nil, err
-			}
-			runs = append(runs, run)
-		}
-	}
-	for i, run := range runs {
-		if !state.NeedsJobs(run, in.now) {
-			continue
-		}
-		if runs[i].Jobs, err = in.ci.Jobs(ctx, run); err != nil {
-			return nil, err
-		}
-		if err := t.diagnoseFailures(ctx, in, runs[i].Jobs); err != nil {
-			return nil, err
-		}
-	}
-	return runs, nil
+// runs are those that could be read, with their jobs.
+type runs struct {
+	all []ci.Run
+	// shared are the ids of those that another pull request wants too.
+	shared []int64
+	// chores would find out what is not known of them yet.
+	chores []store.Chore
 }
 
-// listRuns looks for runs whose ids are not known: by correlation id, and external ones.
-func (t *task) listRuns(ctx context.Context, in inputs) ([]ci.Run, error) {
-	var runs []ci.Run
+// loadRuns reads every run that the decision may be about. After a failure it goes
+// on, and returns what it has with the error.
+func (t *task) loadRuns(ctx context.Context, in inputs) (found runs, err error) {
+	stored := t.stored.State.Sweep
+	errs := make([]error, 2)
+	found.shared, errs[0] = t.Store.SharedRuns(ctx, t.stored.Ref)
+	found.all, errs[1] = t.searchRuns(ctx, in)
+	watched := stored.Watched()
+	// A list may be stale, so what is watched is read by its id.
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(append(watched, t.namedRuns(in)...)))) {
+		run, err := in.ci.Run(ctx, id)
+		if errs = append(errs, err); err == nil {
+			found.all = append(slices.DeleteFunc(found.all, func(listed ci.Run) bool { return listed.ID == id && !run.Gone }), run)
+		}
+	}
+	var relevant []ci.Run
+	for _, run := range found.all {
+		own := stored.OfRun(run.ID)
+		dispatched := slices.ContainsFunc(stored.Sweeps, func(one sweep.Sweep) bool { return one.CorrelationID == run.CorrelationID })
+		// An external run is taken up only together with the labels that it ran under.
+		if own.RunID == 0 && !dispatched && !slices.Contains(watched, run.ID) && (!run.External || in.events.err != nil) {
+			continue
+		}
+		if stored.NeedsJobs(run, in.now) {
+			chores, err := t.fillInJobs(ctx, in, &run, own)
+			found.chores, errs = append(found.chores, chores...), append(errs, err)
+		}
+		relevant = append(relevant, run)
+	}
+	found.all = relevant
+	return found, cmp.Or(errs...)
+}
+
+// namedRuns returns the ids that deliveries gave of runs which may be this pull request's.
+func (t *task) namedRuns(in inputs) []int64 {
+	var ids []int64
+	for _, event := range t.stored.Events {
+		known := slices.ContainsFunc(t.stored.State.Sweep.Sweeps, func(one sweep.Sweep) bool { return one.RunID == event.RunID || one.CorrelationID == event.Sweep })
+		if event.Kind == pull.RunNamed && (known || slices.Contains(in.capabilities.value.Followed, event.Pipeline)) {
+			ids = append(ids, event.RunID)
+		}
+	}
+	return ids
+}
+
+// searchRuns looks for runs whose ids are not known: by correlation id, and external ones.
+func (t *task) searchRuns(ctx context.Context, in inputs) (found []ci.Run, err error) {
+	var queries []ci.Query
 	for _, one := range t.stored.State.Sweep.Sweeps {
-		if !one.Searching(in.now) {
-			continue
-		}
-		listed, err := in.ci.FindRuns(ctx, ci.Query{Pipeline: one.Workflow, CorrelationID: one.CorrelationID, Since: one.CreatedAt.Add(-clockSlack)})
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, listed...)
-	}
-	if in.change.value.report == nil {
-		return runs, nil
-	}
-	external, err := in.ci.FindRuns(ctx, ci.Query{Kind: ci.ExternalRuns, Pull: in.pull.value})
-	return append(runs, external...), err
-}
-
-func (t *task) diagnoseFailures(ctx context.Context, in inputs, jobs []ci.Job) error {
-	ctx, cancel := context.WithTimeout(ctx, logTime)
-	defer cancel()
-	reads := pool.New().WithMaxGoroutines(parallelLogs).WithErrors().WithFirstError()
-	for _, i := range ci.RealFailures(jobs) {
-		reads.Go(func() (err error) {
-			jobs[i].Diagnosis, err = t.diagnose(ctx, in, jobs[i])
-			return err
-		})
-	}
-	err := reads.Wait()
-	if _, limited := errors.AsType[*github.RateLimited](err); !limited && t.stored.Failures >= failuresBeforeTelling {
-		return nil // a log that never comes leaves a failure unknown, not a sweep unfinished
-	}
-	return err
-}
-
-func (t *task) diagnose(ctx context.Context, in inputs, job ci.Job) (ci.Diagnosis, error) {
-	key := fmt.Sprint(t.stored.Repo.ID, "/", job.ID)
-	if diagnosis, known := t.stored.State.Sweep.Diagnosed(job.ID); known {
-		return diagnosis, nil
-	}
-	if diagnosis, known := t.diagnoses.Get(key); known {
-		return diagnosis, nil
-	}
-	diagnosis, err := t.readLog(ctx, in, job)
-	if err == nil && diagnosis.Cause == config.UnknownCause {
-		var notes string
-		notes, err = in.ci.Notes(ctx, job)
-		if noted, _ := ci.Diagnose(strings.NewReader(notes), in.policy.value.Settings.Sweep.Failures); noted.Line != "" {
-			diagnosis = noted
+		if one.Searching(in.now) || one.MayTurnUp(in.now) {
+			queries = append(queries, ci.Query{Kind: ci.DispatchedRuns, Pipeline: one.Workflow, CorrelationID: one.CorrelationID, Since: one.CreatedAt.Add(-clockSlack)})
 		}
 	}
-	if err != nil {
-		return ci.Diagnosis{}, err
+	if in.change.value.report != nil {
+		queries = append(queries, ci.Query{Kind: ci.ExternalRuns})
 	}
-	if diagnosis.LogRead {
-		t.diagnoses.Put(key, diagnosis, len(diagnosis.Line))
+	for _, query := range queries {
+		listed, listErr := in.ci.FindRuns(ctx, query)
+		found, err = append(found, listed...), cmp.Or(err, listErr)
 	}
-	return diagnosis, nil
-}
-
-func (t *task) readLog(ctx context.Context, in inputs, job ci.Job) (ci.Diagnosis, error) {
-	log, err := in.ci.Log(ctx, job)
-	if log == nil {
-		return ci.Diagnosis{Cause: config.UnknownCause}, err
-	}
-	defer log.Close()
-	return ci.Diagnose(log, in.policy.value.Settings.Sweep.Failures)
+	return found, err
 }

@@ -81,7 +81,7 @@ func (t *task) loadSigner(ctx context.Context, in inputs, checklist signoff.Chec
 func (t *task) changesSince(ctx context.Context, in inputs, signed string, owners signoff.Owners) ([]string, error) {
 	now := in.change.value
 	key := strings.Join([]string{t.stored.String(), signed, in.pull.value.Head, now.baseTip, in.policy.value.Tip.SHA}, " ")
-	return t.staleness.Load(key, func() ([]string, int, error) {
+	return t.staleness.LoadContext(ctx, key, func() ([]string, int, error) {
 		then := now.input
 		then.Recipes = nil
 		var err error

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
@@ -15,6 +17,15 @@ import (
 // publish changes on GitHub what differs from the desired state. Each part is tried
 // whatever becomes of the others, but none whose present state could not be read.
 func (t *task) publish(ctx context.Context, in inputs, facts desired.Facts, want desired.State) error {
+	if t.stored.Interrupted() {
+		return errGaveWay
+	}
+	if err := t.Store.CheckHeld(ctx, t.stored); err != nil {
+		return err
+	}
+	ctx, cancel := t.stored.Interruptible(ctx)
+	defer cancel()
+	maps.DeleteFunc(t.stored.State.NotBefore, func(_ string, at time.Time) bool { return !t.Now().Before(at) })
 	errs := []error{t.show(want.Shown, facts.Report), t.publishChecks(ctx, in, facts, want.Checks)}
 	if in.login.err == nil && in.inline.err == nil && want.Inline != nil {
 		errs = append(errs, t.publishInline(ctx, in, *want.Inline))

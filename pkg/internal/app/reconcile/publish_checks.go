@@ -3,10 +3,12 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
@@ -19,7 +21,7 @@ func (t *task) publishChecks(ctx context.Context, in inputs, facts desired.Facts
 	}
 	var errs []error
 	for _, check := range checks {
-		latest := in.checks.value.Latest(check.Name, t.stored.Number)
+		latest := t.stored.State.Correct(in.checks.value.Latest(check.Name), check.Name, check.Head)
 		err := t.publishCheck(ctx, check, latest)
 		if firstReview := check.Name == pull.ReviewCheck && latest.ID == 0 && facts.ReviewErr == nil; firstReview {
 			t.afterFirstReview(ctx, in, facts, err)
@@ -59,7 +61,9 @@ func (t *task) publishCheck(ctx context.Context, check pull.Check, latest pull.P
 		check.Output.Annotations = annotations[sent:min(sent+github.MaxAnnotations, len(annotations))]
 		err = t.gh.UpdateCheck(ctx, latest.ID, check)
 	}
-	if err == nil && !t.DryRun {
+	if err != nil {
+		delete(t.stored.State.LastChecks, check.Name) // the write may have had its effect
+	} else if !t.DryRun {
 		t.stored.State.NoteCheck(latest.ID, check)
 	}
 	return err
@@ -73,6 +77,7 @@ func (t *task) endChecks(ctx context.Context, abandoned []desired.AbandonedCheck
 			}
 		}
 		delete(t.stored.State.OpenChecks, check.ID)
+		maps.DeleteFunc(t.stored.State.LastChecks, func(_ string, last state.LastCheck) bool { return last.ID == check.ID })
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -16,14 +17,15 @@ type conversation struct {
 	login    string
 }
 
-// find returns our oldest comment with a marker.
-func (c conversation) find(marker string) (pull.Comment, bool) {
+// marked returns our comments with a marker, oldest first.
+func (c conversation) marked(marker string) []pull.Comment {
+	var own []pull.Comment
 	for _, comment := range c.comments {
 		if name, _ := comment.Marker(c.login); name == marker {
-			return comment, true
+			own = append(own, comment)
 		}
 	}
-	return pull.Comment{}, false
+	return own
 }
 
 // lastKey returns that of our newest notice on a topic, or "".
@@ -42,26 +44,44 @@ func (t *task) edit(ctx context.Context, comment pull.Comment, body string) erro
 	if strings.TrimSpace(comment.Body) == body {
 		return nil
 	}
+	defer t.noteWrite()
 	return t.gh.Edit(ctx, comment, body)
 }
 
-func (t *task) publishSummary(ctx context.Context, thread conversation, summary *desired.Summary) (err error) {
-	if summary == nil {
-		return nil
+func (t *task) noteWrite() { t.stored.State.WroteAt = t.Now() }
+
+// How long a new comment may be missing from the lists.
+const listLag = 20 * time.Second
+
+// postOnce makes a call that creates the comments with the given markers. The intent
+// is stored first, so that a lost reply or a crash, followed by a stale list, posts nothing twice.
+func (t *task) postOnce(ctx context.Context, post func() error, markers ...string) error {
+	if t.DryRun {
+		return post()
 	}
-	comment, posted := thread.find(desired.SummaryMarker)
-	switch {
-	case posted && !summary.OnlyIfMissing:
-		err = t.edit(ctx, comment, summary.Body)
-	case !posted && !summary.OnlyIfPosted:
-		err = t.gh.Comment(ctx, t.stored.Number, summary.Body)
-	default:
-		return nil
+	posted := &t.stored.State.Posted
+	for _, marker := range markers {
+		if wait := posted.NotBefore[marker].Sub(t.Now()); wait > 0 {
+			return &postponed{"a comment may have been posted, and is not listed yet", min(wait, listLag/4)}
+		}
 	}
-	if err == nil {
-		t.stored.State.SummarySaysLive = summary.SaysLive
+	posted.Defer(markers, t.Now().Add(listLag))
+	if err := t.Store.Save(ctx, t.stored); err != nil {
+		return err
+	}
+	err := post()
+	if t.noteWrite(); err == nil || github.NotAdmitted(err) || github.Refused(err) {
+		posted.Defer(markers, time.Time{})
 	}
 	return err
+}
+
+func (t *task) comment(ctx context.Context, marker, body string) (id int64, err error) {
+	err = t.postOnce(ctx, func() (err error) {
+		id, err = t.gh.Comment(ctx, t.stored.Number, body)
+		return err
+	}, marker)
+	return id, err
 }
 
 // publishNotices says nothing twice in a row. Our comments show what was said after
@@ -72,9 +92,13 @@ func (t *task) publishNotices(ctx context.Context, thread conversation, notices 
 		if posted.Told[notice.Topic] == notice.Key {
 			continue
 		}
-		if thread.lastKey(notice.Topic) != notice.Key {
+		// A list that does not show the last notice is stale, or that was deleted.
+		last := thread.lastKey(notice.Topic)
+		listIsBehind := posted.Told[notice.Topic] != "" && last != posted.Told[notice.Topic] && len(thread.marked(notice.Topic+" "+posted.Told[notice.Topic])) == 0
+		if last != notice.Key || listIsBehind {
 			delete(posted.Told, notice.Topic)
-			if err := t.gh.Comment(ctx, t.stored.Number, pull.Marked(notice.Topic+" "+notice.Key, notice.Body)); err != nil && !github.Refused(err) {
+			marker := notice.Topic + " " + notice.Key
+			if _, err := t.comment(ctx, marker, pull.Marked(marker, notice.Body)); err != nil && !github.Refused(err) {
 				return err
 			}
 		}
@@ -98,8 +122,8 @@ func (t *task) publishReplies(ctx context.Context, thread conversation, replies 
 				return err
 			}
 		}
-		if _, posted := thread.find(reply.Marker); reply.Body != "" && !posted {
-			if err := t.gh.Comment(ctx, t.stored.Number, reply.Body); err != nil && !github.Refused(err) {
+		if reply.Body != "" && len(thread.marked(reply.Marker)) == 0 {
+			if _, err := t.comment(ctx, reply.Marker, reply.Body); err != nil && !github.Refused(err) {
 				return err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -20,6 +21,8 @@ const (
 	maxInline = 30
 	// A comparison lists no more files than this.
 	maxComparedFiles = 300
+	// A comment that we posted, and that is not listed, is taken as deleted only after this long.
+	inlineLag = 10 * time.Minute
 )
 
 // publishInline posts each comment once, and marks those whose finding is gone as fixed.
@@ -45,7 +48,8 @@ func (t *task) publishInline(ctx context.Context, in inputs, want desired.Inline
 	}
 	var missing []desired.InlineComment
 	for _, wanted := range want.Comments {
-		if !posted[wanted.ID] && !wanted.OnlyIfPosted {
+		_, justPosted := t.stored.State.NotBefore["posted "+wanted.ID]
+		if !posted[wanted.ID] && !wanted.OnlyIfPosted && !justPosted {
 			missing = append(missing, wanted)
 		}
 	}
@@ -65,15 +69,21 @@ func (t *task) postReview(ctx context.Context, in inputs, wanted []desired.Inlin
 	}
 	var findings []review.Finding
 	var comments []github.LineComment
+	var tried, posted []string
 	for _, one := range wanted {
 		if len(comments) < room && inPatch(patches[one.Path], one.Line) {
 			findings, comments = append(findings, one.Finding), append(comments, github.LineComment{Path: one.Path, Line: one.Line, Body: one.Body})
+			tried, posted = append(tried, "finding "+one.ID), append(posted, "posted "+one.ID)
 		}
 	}
 	if len(comments) == 0 {
 		return nil
 	}
-	err = t.gh.Review(ctx, pr.Number, pr.Head, pull.Marked("review", render.ReviewBody(findings, pr.Head)), comments)
+	body := pull.Marked("review", render.ReviewBody(findings, pr.Head))
+	err = t.postOnce(ctx, func() error { return t.gh.Review(ctx, pr.Number, pr.Head, body, comments) }, tried...)
+	if err == nil && !t.DryRun {
+		t.stored.State.Defer(posted, t.Now().Add(inlineLag))
+	}
 	if github.HasStatus(err, http.StatusUnprocessableEntity) {
 		// GitHub does not say which line it minds, and the summary has them all.
 		t.log.WarnContext(ctx, "inline comments refused", "error", err)

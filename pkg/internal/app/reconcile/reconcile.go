@@ -26,34 +26,54 @@ type task struct {
 	access map[string]pull.Access // by login, so that each is asked about once
 }
 
-// errMoved ends a reconcile whose facts are stale, so that another can begin.
-var errMoved = errors.New("the pull request changed while it was being read")
+// postponed ends a reconcile that is neither done nor failed.
+type postponed struct {
+	why  string
+	wait time.Duration
+}
+
+func (p *postponed) Error() string { return p.why }
+
+var errGaveWay = &postponed{"a cancel comes first", time.Millisecond}
 
 // reconcile returns how soon the next one is due, should no event come.
 func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
-	in := t.load(ctx)
-	if errors.Is(in.pull.err, errMoved) {
-		return 0, errMoved
+	if t.runsGoOn(ctx) {
+		return sweep.RunPoll, nil
+	}
+	pr, err := t.stopUnwanted(ctx)
+	if err != nil {
+		return 0, err
+	}
+	in := t.load(ctx, pr)
+	if err := t.mayGoOn(in); err != nil {
+		return 0, err
 	}
 	plan := decide(t.stored.State, in, t.DryRun)
 	if err := t.commit(ctx, in, plan); err != nil {
 		return 0, err
 	}
-	executeErr := t.execute(ctx, in, plan.Actions)
+	limited, err := t.execute(ctx, in.ci, plan.Actions, in.runs.value.chores)
+	if err != nil {
+		return 0, err
+	}
 	facts := t.loadEvidence(ctx, in, plan)
 	want := desired.Build(t.stored.State, facts)
-	publishErr := t.publish(ctx, in, facts, want)
+	before := t.stored.State.Status
+	err = errors.Join(cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr), limited, t.publish(ctx, in, facts, want))
 
-	err = errors.Join(cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr), executeErr, publishErr)
-	again = desired.Sooner(desired.Sooner(want.RefreshIn, in.events.value.lookAgainIn), sweep.NextPoll(t.stored.State.Sweep, plan.facts))
-	return again, errors.Join(err, t.finish(ctx, in, err == nil))
+	refreshIn := desired.Sooner(want.RefreshIn, in.events.value.lookAgainIn)
+	err = errors.Join(err, t.finish(ctx, in, before, refreshIn, err == nil))
+	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, plan.facts)), err
 }
 
-// finish stores what was published. Only after a whole reconcile can catching up
-// take the pull request as seen.
-func (t *task) finish(ctx context.Context, in inputs, whole bool) error {
-	if whole {
-		t.stored.Snapshot = t.Snapshot(in.pull.value)
+// mayGoOn fails where nothing may be concluded from what was read.
+func (t *task) mayGoOn(in inputs) error {
+	if stale, is := errors.AsType[*postponed](in.pull.err); is {
+		return stale
 	}
-	return t.Store.Save(ctx, t.stored)
+	if t.stored.Interrupted() {
+		return errGaveWay
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/metrics"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
@@ -44,19 +42,12 @@ type Config struct {
 type Reconciler struct {
 	Config
 	parsed    *review.Cache
-	diagnoses *memo.Cache[ci.Diagnosis]
 	staleness *memo.Cache[[]string]
 }
 
 // New returns a reconciler.
 func New(config Config) *Reconciler {
-	return &Reconciler{Config: config, parsed: review.NewCache(parsedCacheBytes), diagnoses: memo.New[ci.Diagnosis](4 << 20), staleness: memo.New[[]string](1 << 20)}
-}
-
-// Snapshot is what a whole reconcile stores of a pull request. While that is the
-// same, no event was missed. A dry run's differs, as it posted nothing.
-func (r *Reconciler) Snapshot(pr pull.PullRequest) string {
-	return fmt.Sprint(pr.Snapshot(), " ", pr.UpdatedAt.Unix(), r.DryRun)
+	return &Reconciler{Config: config, parsed: review.NewCache(parsedCacheBytes), staleness: memo.New[[]string](1 << 20)}
 }
 
 // Handle reconciles a pull request once, and says when that is next due.
@@ -66,12 +57,21 @@ func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outco
 		log: r.Log.With("pull", stored.String(), "delivery", stored.Delivery),
 	}
 	again, err := t.reconcile(ctx)
+	if err != nil && stored.Interrupted() {
+		err = errGaveWay
+	}
+	stopping := slices.ContainsFunc(stored.State.Sweep.Sweeps, sweep.Sweep.Stopping)
 	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
 		t.log.InfoContext(ctx, "waiting for the rate limit", "until", limited.Until)
-		return store.Outcome{Again: max(time.Until(limited.Until), 0) + time.Millisecond, Postponed: true}
+		wait := max(time.Until(limited.Until), 0) + time.Millisecond
+		if stopping {
+			wait = min(wait, sweep.RunPoll) // a cancel has quota of its own
+		}
+		return store.Outcome{Again: wait, Postponed: true}
 	}
-	if errors.Is(err, errMoved) {
-		return store.Outcome{Again: 100 * time.Millisecond, Postponed: true}
+	if later, ok := errors.AsType[*postponed](err); ok {
+		t.log.DebugContext(ctx, "pass postponed", "reason", later.why)
+		return store.Outcome{Again: later.wait, Postponed: true}
 	}
 	if err == nil {
 		t.log.DebugContext(ctx, "pass done", "again", again)
@@ -84,5 +84,9 @@ func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outco
 	if stored.Failures+1 >= failuresBeforeResting && !watching {
 		return store.Outcome{Err: err}
 	}
-	return store.Outcome{Err: err, Again: min(time.Second/2<<min(stored.Failures, 10), longestBackoff)}
+	wait := min(time.Second/2<<min(stored.Failures, 10), longestBackoff)
+	if stopping {
+		wait = min(wait, sweep.RunPoll)
+	}
+	return store.Outcome{Err: err, Again: wait}
 }

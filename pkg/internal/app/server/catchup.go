@@ -92,14 +92,14 @@ func (s *Server) wakeChangedIn(ctx context.Context, repo pull.Repo) error {
 	}
 	for _, pr := range open {
 		// What lay idle before sweepgate came is left alone until someone touches it.
-		stored, known := survey.Snapshots[pr.Number]
-		if known && stored != s.reconciler.Snapshot(pr) || !known && pr.UpdatedAt.After(survey.KnownSince.Add(-pull.InstallGrace)) {
+		last, known := survey.Pulls[pr.Number]
+		if known && s.reconciler.MayHaveMissed(pr, last) || !known && pr.UpdatedAt.After(survey.KnownSince.Add(-pull.InstallGrace)) {
 			wake(pr.Number)
 		}
-		delete(survey.Snapshots, pr.Number)
+		delete(survey.Pulls, pr.Number)
 	}
-	for closed := range survey.Snapshots {
+	for closed := range survey.Pulls {
 		wake(closed)
 	}
-	return err
+	return errors.Join(err, s.reconciler.WakeOnNewPolicy(ctx, repo, false))
 }

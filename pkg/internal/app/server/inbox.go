@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/webhook"
 )
@@ -16,7 +17,15 @@ import (
 // Accept makes the server a webhook.Inbox.
 func (s *Server) Accept(ctx context.Context, d *webhook.Delivery) error {
 	delivery, wanted := interpret(d, s.config.Now())
-	if !wanted || !s.config.Allowed.Has(delivery.Repo) {
+	if !s.config.Allowed.Has(delivery.Repo) {
+		// After a rename, this is all that tells why nothing happens.
+		if name := delivery.Repo.String(); !s.refused.Contains(name) {
+			s.refused.Add(name, struct{}{})
+			s.config.Log.WarnContext(ctx, "deliveries are dropped, as --allow-repo does not name the repository; add it, also after a rename", "repo", name)
+		}
+		return nil
+	}
+	if !wanted {
 		return nil
 	}
 	return s.store.Accept(ctx, delivery)
@@ -45,12 +54,13 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 	case "check_suite":
 		out.Head, out.Event = d.CheckSuite.HeadSHA, pressed(d, d.CheckSuite.HeadSHA, now, pull.Recheck, pull.Rerun)
 	case "workflow_run":
-		out.RunID, out.Head, out.CorrelationID = d.WorkflowRun.ID, d.WorkflowRun.HeadSHA, ci.CorrelationIDIn(d.WorkflowRun.DisplayTitle)
+		out.Event = new(actions.NamedRun(d, now))
+		out.RunID, out.Head, out.HeadPrefix, out.CorrelationID = d.WorkflowRun.ID, d.WorkflowRun.HeadSHA, actions.NamedCommit(d), out.Event.Sweep
 	case "workflow_job":
-		out.RunID = d.WorkflowJob.RunID
+		out.RunID, out.EndedJob, out.At = d.WorkflowJob.RunID, new(actions.EndedJob(d)), now
 	case "push":
-		out.AllOpen = true
-		return out, d.Ref == "refs/heads/"+repository.DefaultBranch && touchesTrustedFiles(d)
+		out.Push = &store.PolicyChore{Delivery: d.ID, NamesPolicyFile: namesPolicyFile(d)}
+		return out, d.Ref == "refs/heads/"+repository.DefaultBranch
 	}
 	return out, true
 }
@@ -68,7 +78,7 @@ func pullEvent(d *webhook.Delivery, now time.Time) *pull.Event {
 	case d.Action == "edited" && d.Changes.Base != nil:
 		event.Kind = pull.Retargeted
 	case d.Action == "opened" || d.Action == "reopened" || d.Action == "synchronize":
-		event.Kind = pull.Pushed
+		event.Kind, event.Reopened = pull.Pushed, d.Action == "reopened"
 	default:
 		return nil
 	}
@@ -112,12 +122,11 @@ func pressed(d *webhook.Delivery, head string, now time.Time, verbs ...pull.Verb
 	return event
 }
 
-// touchesTrustedFiles reports whether a push may change what open pull requests are judged by.
-func touchesTrustedFiles(d *webhook.Delivery) bool {
+// namesPolicyFile reports whether a push may change what open pull requests are judged by.
+func namesPolicyFile(d *webhook.Delivery) bool {
 	for _, commit := range d.Commits {
 		for _, file := range slices.Concat(commit.Added, commit.Modified, commit.Removed) {
-			inGitHubFolder := strings.HasPrefix(file, ".github/") && !strings.HasPrefix(file, ".github/configs/")
-			if inGitHubFolder || strings.HasSuffix(file, "CODEOWNERS") || strings.Contains(strings.ToLower(file), "checklist") {
+			if file == config.Path || strings.HasSuffix(file, "CODEOWNERS") || strings.Contains(strings.ToLower(file), "checklist") {
 				return true
 			}
 		}

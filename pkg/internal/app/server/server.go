@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/expirable"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/metrics"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
@@ -53,6 +55,8 @@ type Server struct {
 	reconciler *reconcile.Reconciler
 	metrics    *metrics.Metrics
 	routes     *http.ServeMux
+	// refused holds the repositories whose dropped deliveries were logged within the hour.
+	refused *expirable.LRU[string, struct{}]
 	// started closes firstRound, once catching up has been tried.
 	started    func()
 	firstRound chan struct{}
@@ -65,6 +69,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	}
 	config.CatchUpInterval = cmp.Or(config.CatchUpInterval, DefaultCatchUpInterval)
 	s = &Server{config: config, routes: http.NewServeMux(), metrics: metrics.New(), firstRound: make(chan struct{})}
+	s.refused = expirable.NewLRU[string, struct{}](1000, nil, time.Hour)
 	s.started = sync.OnceFunc(func() { close(s.firstRound) })
 	receiver, err := webhook.NewHandler(s, config.Log, config.Secrets...)
 	if err != nil {
@@ -115,7 +120,7 @@ type Listeners struct{ Main, Metrics net.Listener }
 
 // Serve answers and works until ctx ends, and then finishes what it has begun.
 func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
-	if err := s.store.Start(ctx, s.handle); err != nil {
+	if err := s.store.Start(ctx, s.handle, s.doChore); err != nil {
 		return errors.Join(err, s.store.Close())
 	}
 	failed := make(chan error, 2)
@@ -165,6 +170,13 @@ func (s *Server) handle(ctx context.Context, stored *store.Pull) store.Outcome {
 	return s.reconciler.Handle(ctx, stored)
 }
 
+func (s *Server) doChore(ctx context.Context, repo pull.Repo, chore store.Chore) (time.Duration, error) {
+	if !s.config.Allowed.Has(repo) {
+		return 0, nil
+	}
+	return s.reconciler.DoChore(ctx, repo, chore)
+}
+
 func serveHTTP(listener net.Listener, handler http.Handler, failed chan<- error) *http.Server {
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
 	go func() { failed <- server.Serve(listener) }()
@@ -177,9 +189,12 @@ func (s *Server) Started() <-chan struct{} { return s.firstRound }
 // Settle returns once every delivery so far has been worked on.
 func (s *Server) Settle(ctx context.Context) error {
 	for {
-		if backlog, err := s.store.Backlog(ctx); err != nil || backlog.Pulls == 0 {
+		if idle, err := s.store.Idle(ctx); err != nil || idle {
 			return err
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
 }
+
+// PollNow does at once what was put off, for whoever has moved the clock on.
+func (s *Server) PollNow(ctx context.Context) error { return s.store.PollNow(ctx) }

@@ -51,8 +51,9 @@ const (
 
 // Result is the outcome of an action.
 type Result struct {
-	Answer  Answer
-	At      time.Time
+	Answer Answer
+	At     time.Time
+	// Problem is the reason behind an answer that is Denied or Unsure.
 	Problem string
 	RunID   int64
 	RunURL  string

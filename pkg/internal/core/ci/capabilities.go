@@ -25,6 +25,10 @@ func AllOptions() []Option {
 type Capabilities struct {
 	// Pipeline is the one that sweeps are dispatched to.
 	Pipeline string
+	// Definition is the repository's file that the rest was read from, or "".
+	Definition string
+	// Followed names the pipelines whose runs can be external sweeps.
+	Followed []string
 	// Problem says why no sweep can be dispatched, or is "".
 	Problem string
 	// Unsupported holds the options that cannot be passed on. Where leaving one out

@@ -26,6 +26,8 @@ type Diagnosis struct {
 	// Line is the one that decided it, or "".
 	Line    string `json:"line"`
 	LogRead bool   `json:"log_read"`
+	// Pending is set while the log waits to be read for the first time.
+	Pending bool `json:"-"`
 }
 
 // signature is a pattern, and a word in lower case that spares most lines the pattern.

@@ -25,22 +25,24 @@ const (
 	MultiNode  = "multi-node"
 )
 
-// Job is one job of a run.
+// Job is one job of a run. What the CI system said of it is stored, as JSON.
 type Job struct {
-	ID   int64
-	Name string
-	URL  string
-	Kind JobKind
+	ID         int64      `json:"id"`
+	Name       string     `json:"name"`
+	URL        string     `json:"url"`
+	Runner     string     `json:"runner,omitempty"` // the machine
+	Labels     []string   `json:"labels,omitempty"` // what it asked its runner to be
+	Attempt    int        `json:"attempt"`
+	Done       bool       `json:"done,omitempty"`
+	Conclusion Conclusion `json:"conclusion,omitempty"`
+	StartedAt  time.Time  `json:"started_at,omitzero"`
+	EndedAt    time.Time  `json:"ended_at,omitzero"`
+
+	Kind JobKind `json:"-"`
 	// NodeKind is that of the plan's jobs that it is one of, or "" where that is not known.
-	NodeKind           string
-	Runner             string   // the machine
-	Labels             []string // what it asked its runner to be
-	Attempt            int
-	Done               bool
-	Conclusion         Conclusion
-	StartedAt, EndedAt time.Time
-	// Diagnosis is filled in for the jobs that RealFailures returns.
-	Diagnosis Diagnosis
+	NodeKind string `json:"-"`
+	// Postmortem is filled in for the jobs that NeedPostmortem returns.
+	Postmortem `json:"-"`
 }
 
 // Failed reports whether the job ended badly by itself, and not by being cancelled.
@@ -79,4 +81,28 @@ func RealFailures(jobs []Job) []int {
 		return cmp.Or(jobs[a].EndedAt.Compare(jobs[b].EndedAt), cmp.Compare(jobs[a].ID, jobs[b].ID))
 	})
 	return benchmarks
+}
+
+// WithEnded lays the jobs whose ends were delivered over a list that may be older.
+func WithEnded(listed, ended []Job) []Job {
+	jobs := slices.Clone(listed)
+	for _, job := range ended {
+		at := slices.IndexFunc(jobs, func(old Job) bool { return old.ID == job.ID })
+		if at < 0 {
+			jobs = append(jobs, job)
+		} else if !jobs[at].Done {
+			jobs[at] = job
+		}
+	}
+	return jobs
+}
+
+// CountEnded counts the jobs that are done.
+func CountEnded(jobs []Job) (count int) {
+	for _, job := range jobs {
+		if job.Done {
+			count++
+		}
+	}
+	return count
 }

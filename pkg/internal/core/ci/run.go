@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"time"
-
-	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
 // Conclusion is how a run or a job ended. It is "" until then. An adapter may
@@ -41,6 +39,8 @@ type Run struct {
 	UpdatedAt  time.Time
 	// External marks a run for the pull request's head that the repository started by itself.
 	External bool
+	// Trusted marks an external run that used the default branch's pipeline, and not the pull request's own.
+	Trusted bool
 	// Reusable marks a kind of run whose results the repository can publish at the merge.
 	Reusable bool
 	// Gone marks a run that the CI system does not know; only its ID is set.
@@ -59,8 +59,6 @@ type Artifact struct {
 // Query asks for runs whose ids are not known.
 type Query struct {
 	Kind QueryKind
-	// Pull is set for ExternalRuns and ReusableRuns.
-	Pull pull.PullRequest
 	// These are set for DispatchedRuns.
 	Pipeline, CorrelationID string
 	Since                   time.Time

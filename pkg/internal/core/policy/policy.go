@@ -3,8 +3,10 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -40,4 +42,16 @@ func (p Policy) Sound() bool { return p.Mistakes == nil }
 // Serves reports whether a pull request is aimed at a branch that is looked after.
 func (p Policy) Serves(pr pull.PullRequest) bool {
 	return pr.BaseRef == pr.DefaultBranch || slices.Contains(p.Settings.Branches, pr.BaseRef)
+}
+
+// Files returns the blob ids, by path, of the files that a pull request's verdicts
+// rest on: the settings, the checklist and the given others.
+func (p Policy) Files(others ...string) map[string]string {
+	paths := p.Settings.Paths
+	checklist := cmp.Or(p.Checklist, paths.Checklist, path.Join(paths.Locate(p.Tip).Root, "docs/PR_REVIEW_CHECKLIST.md"))
+	files := map[string]string{}
+	for _, file := range append(others, config.Path, checklist) {
+		files[file] = p.Tip.BlobID(file)
+	}
+	return files
 }

@@ -80,11 +80,22 @@ type PostedCheck struct {
 // PostedChecks are the App's check runs on one commit.
 type PostedChecks []PostedCheck
 
-// Latest returns a pull request's newest run of a check. It is zero if there is none.
-func (p PostedChecks) Latest(name string, number int) PostedCheck {
+// Of returns those that were posted for one pull request.
+func (p PostedChecks) Of(number int) PostedChecks {
+	var own PostedChecks
+	for _, check := range p {
+		if ParseCheckID(check.ExternalID).Number == number {
+			own = append(own, check)
+		}
+	}
+	return own
+}
+
+// Latest returns the newest run of a check, which is the one that GitHub goes by. It is zero if there is none.
+func (p PostedChecks) Latest(name string) PostedCheck {
 	var latest PostedCheck
 	for _, check := range p {
-		if check.Name == name && ParseCheckID(check.ExternalID).Number == number && check.ID > latest.ID {
+		if check.Name == name && check.ID > latest.ID {
 			latest = check
 		}
 	}

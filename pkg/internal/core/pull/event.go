@@ -18,10 +18,12 @@ const (
 	Commented  EventKind = "commented"
 	Edited     EventKind = "edited"
 	Pressed    EventKind = "pressed" // a button on a check
+	// RunNamed is a CI system's word that a run exists, which its lists may not show yet.
+	RunNamed EventKind = "run-named"
 )
 
-// Event is something that a person did. It is all that is taken from an event,
-// because nothing else says who did it, and at which commit.
+// Event is something that a person did, or the name of a run. It is all that is kept
+// of a delivery, because nothing else says who did it, and at which commit.
 type Event struct {
 	Kind  EventKind `json:"kind"`
 	At    time.Time `json:"at"`
@@ -32,7 +34,13 @@ type Event struct {
 	Label     string    `json:"label,omitempty"`
 	CommentID int64     `json:"comment_id,omitempty"`
 	Commands  []Command `json:"commands,omitempty"`
-	// Sweep and Attempt are those of the check whose button was pressed.
+	// Reopened marks the push that a reopening stands for.
+	Reopened bool `json:"reopened,omitempty"`
+	// RunID and Pipeline are those of a named run.
+	RunID    int64  `json:"run_id,omitempty"`
+	Pipeline string `json:"pipeline,omitempty"`
+	// Sweep and Attempt are those of the check whose button was pressed. For a named
+	// run, Sweep is the correlation id that it was dispatched with.
 	Sweep   string `json:"sweep,omitempty"`
 	Attempt int    `json:"attempt,omitempty"`
 	// Text is the key of the comment or review that was written or edited. Body is
@@ -45,6 +53,14 @@ type Event struct {
 	// Recovered is set for an event that was read from GitHub's log, not delivered.
 	Recovered bool `json:"-"`
 }
+
+// Gives reports whether the event has a command with the verb.
+func (e Event) Gives(verb Verb) bool {
+	return slices.ContainsFunc(e.Commands, func(command Command) bool { return command.Verb == verb })
+}
+
+// MayStop reports whether the event can be a reason to cancel a run, with nothing else known.
+func (e Event) MayStop() bool { return e.Kind == Unlabeled || e.Kind == Closed || e.Gives(Cancel) }
 
 // Heads is the latest part of a pull request's history of heads, oldest first.
 type Heads []Head

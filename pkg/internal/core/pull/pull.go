@@ -49,11 +49,13 @@ type PullRequest struct { //nolint:revive // a Request would be taken for an HTT
 	Draft         bool
 	Fork          bool
 	Head          string // a SHA
+	HeadRepoID    int64  // 0 for a fork that was deleted
 	HeadBranch    string
 	BaseRef       string // a branch
 	DefaultBranch string
 	RepoURL       string
 	Labels        []string
+	CreatedAt     time.Time
 	UpdatedAt     time.Time
 }
 

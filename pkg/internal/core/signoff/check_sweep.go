@@ -14,7 +14,7 @@ func (f Facts) objection(s sweep.Sweep) string {
 	switch {
 	case s.Covers != f.Pull.Head:
 		return "a later push changed what it measures"
-	case s.External && editsWorkflows:
+	case s.External && !s.TrustedPipeline && editsWorkflows:
 		return "it ran the pull request's own version of " + quote(f.PipelineFolder)
 	case s.External && !s.LabelsKnown:
 		return "the labels that it ran under were not recorded"

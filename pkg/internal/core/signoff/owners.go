@@ -25,9 +25,12 @@ type Owners struct {
 	all     []codeowners.Owner
 }
 
+// OwnersPlaces returns the paths that GitHub looks for CODEOWNERS at, in order.
+func OwnersPlaces() []string { return []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"} }
+
 // LoadOwners reads a commit's CODEOWNERS, from the first of its places that has one.
 func LoadOwners(ctx context.Context, commit *repo.Commit) (Owners, error) {
-	for _, path := range []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"} {
+	for _, path := range OwnersPlaces() {
 		if commit.Has(path) {
 			file, err := commit.Read(ctx, path)
 			return parseOwners(file), err

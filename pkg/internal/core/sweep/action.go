@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"strings"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 )
@@ -25,20 +26,37 @@ func (d *decider) advanceDispatch(sweep *Sweep) {
 		d.end(sweep, Cancelled)
 		return
 	}
-	sent := !sweep.SentAt.IsZero()
-	if sent && d.Now.Sub(sweep.SentAt) < listingDelay {
+	sent, waited := !sweep.SentAt.IsZero(), d.Now.Sub(later(sweep.SentAt, sweep.CreatedAt))
+	if sent && waited < listingDelay {
 		return // its run may not be listed yet
 	}
 	// Sending again could then start a second run.
 	mayHaveRun := sweep.Accepted || sweep.Sends > 0 && !sweep.RunNameHasID
-	if !mayHaveRun && sweep.Sends < maxSends && d.admit(sweep) == "" {
-		sweep.Sends, sweep.SentAt = sweep.Sends+1, d.Now
-		d.actions = append(d.actions, ci.Action{Kind: ci.Dispatch, CorrelationID: sweep.CorrelationID, Order: d.orderFor(sweep)})
-		return
-	}
-	if searchedEnough := d.Now.Sub(later(sweep.SentAt, sweep.CreatedAt)) >= searchTime; searchedEnough || sent && !sweep.RunNameHasID {
+	reason := d.admit(sweep)
+	switch {
+	case reason == "" && !mayHaveRun && sweep.tries() < maxSends:
+		if !sent || waited >= sweep.resendPause() {
+			sweep.Sends, sweep.SentAt = sweep.Sends+1, d.Now
+			d.actions = append(d.actions, ci.Action{Kind: ci.Dispatch, CorrelationID: sweep.CorrelationID, Order: d.orderFor(sweep)})
+		}
+	case d.Unread || reason.passes() && !mayHaveRun:
+		return // nothing is given up for a passing reason
+	case sweep.Sends == 0:
+		// The label takes effect anew once the block, which the summary tells of, is gone.
+		sweep.Superseded = true
+		d.end(sweep, Cancelled)
+	case waited >= searchTime || !sweep.RunNameHasID:
 		d.end(sweep, Lost)
 	}
+}
+
+// tries counts the dispatches since a person last asked for one.
+func (s Sweep) tries() int { return s.Sends - s.SendsForgiven }
+
+// resendPause is a minute for the first few tries, and then grows.
+func (s Sweep) resendPause() time.Duration {
+	const quickTries = 4
+	return min(listingDelay<<max(s.tries()-quickTries, 0), searchTime)
 }
 
 func (d *decider) orderFor(sweep *Sweep) ci.Order {
@@ -55,16 +73,6 @@ func (d *decider) orderFor(sweep *Sweep) ci.Order {
 
 func (d *decider) end(sweep *Sweep, outcome Outcome) { sweep.Outcome, sweep.EndedAt = outcome, d.Now }
 
-// Cancelling twice does no harm, so a Stop counts as sent only once it is accepted.
-func (d *decider) advanceStop(sweep *Sweep) {
-	switch stop := sweep.Stop; {
-	case stop.SentAt.IsZero():
-		d.actions = append(d.actions, ci.Action{Kind: ci.Cancel, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID})
-	case !stop.Forced && d.Now.Sub(stop.SentAt) >= forceAfter:
-		d.actions = append(d.actions, ci.Action{Kind: ci.ForceCancel, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID})
-	}
-}
-
 func (d *decider) advanceRerun(sweep *Sweep) {
 	rerun := sweep.Rerun
 	if sweep.RunID == 0 || !rerun.All && sweep.Outcome == Passed {
@@ -76,12 +84,15 @@ func (d *decider) advanceRerun(sweep *Sweep) {
 		return // its attempt may not show yet
 	}
 	if rerun.Settled {
-		if waited >= searchTime || sweep.Stopping() {
+		if !d.Unread && (waited >= searchTime || sweep.Stopping()) {
 			sweep.Rerun = nil
 		}
 		return
 	}
-	if d.admit(sweep) != "" {
+	if reason := d.admit(sweep); reason != "" {
+		if reason == NotWriter && rerun.SentAt.IsZero() {
+			sweep.Rerun = nil
+		}
 		return
 	}
 	if !rerun.Recorded {

@@ -1,14 +1,29 @@
 package sweep
 
+import (
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
 // admit is the gate before GPU time: every dispatch and every rerun passes it at
 // the moment of sending, however long ago its intent was stored. It returns what
 // stands in the way, or "".
 func (d *decider) admit(sweep *Sweep) BlockReason {
+	busy := slices.ContainsFunc(d.Sweeps, func(other Sweep) bool {
+		return other.CorrelationID != sweep.CorrelationID && !other.External && other.wanted() && other.Phase() != Pending
+	})
 	switch {
 	case !d.Pull.Open || !d.Served:
 		return Closed
-	case !sweep.wanted() || sweep.Superseded || !d.covers(sweep):
+	case !sweep.wanted() || sweep.Superseded:
 		return Unwanted
+	case d.Unread || !d.covers(sweep):
+		return Unread
+	case d.lostAccess(sweep.payer()):
+		return NotWriter
+	case busy:
+		return Busy
 	case sweep.Phase() == Rerunning:
 		return "" // the run keeps the commit and the inputs that it was admitted with
 	}
@@ -16,14 +31,53 @@ func (d *decider) admit(sweep *Sweep) BlockReason {
 	// what blocks a request does not count here.
 	_, block := d.request()
 	switch {
-	case d.Review == nil:
-		return Unreviewed
+	case d.Review == nil, block.Reason == UnknownSender:
+		return Unread
 	case !d.Settings.Dispatches(d.Pull.Fork):
 		return NotDispatched
 	case d.CI.ProblemWith(sweep.options()) != "":
 		return BadWorkflow
-	case block.Reason == UnknownSender:
-		return UnknownSender
 	}
 	return ""
+}
+
+// passes reports whether waiting alone will clear the reason.
+func (r BlockReason) passes() bool { return r == Unread || r == Busy }
+
+// payer returns the person on whose word the sweep's next call spends GPU time. It
+// is "" for an unasked rerun of an external run, which the repository admitted itself.
+func (s Sweep) payer() string {
+	switch {
+	case s.Phase() == Rerunning && s.Rerun.Actor != "":
+		return s.Rerun.Actor
+	case s.External:
+		return ""
+	}
+	return s.Actor
+}
+
+func (d *decider) lostAccess(login string) bool {
+	access, asked := d.Access[login]
+	return asked && access < pull.WriteAccess
+}
+
+// Payers returns the people whose access Facts.Access must hold.
+func Payers(state State, facts Facts) []string {
+	d := &decider{Facts: facts, State: state.Clone()}
+	d.applyEvents()
+	var logins []string
+	for _, name := range d.sweepLabels() {
+		if label := d.Labels[name]; label.Writer && d.Settings.Dispatches(d.Pull.Fork) {
+			logins = append(logins, label.Actor)
+		}
+	}
+	for _, sweep := range d.Sweeps {
+		if sweep.Live() && !sweep.External {
+			logins = append(logins, sweep.Actor)
+		}
+		if sweep.Rerun != nil && sweep.Rerun.Actor != "" {
+			logins = append(logins, sweep.Rerun.Actor)
+		}
+	}
+	return logins
 }

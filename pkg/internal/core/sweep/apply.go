@@ -38,7 +38,7 @@ func (s State) Apply(action ci.Action, result ci.Result) State {
 }
 
 func (s *Sweep) applyDispatch(result ci.Result) {
-	s.SentAt = result.At
+	s.SentAt, s.LastError = result.At, ""
 	switch result.Answer {
 	case ci.Done:
 		s.Accepted, s.RunID, s.RunURL = true, result.RunID, result.RunURL
@@ -47,6 +47,7 @@ func (s *Sweep) applyDispatch(result ci.Result) {
 	case ci.Deferred:
 		s.Sends, s.SentAt = s.Sends-1, time.Time{}
 	case ci.Unsure:
+		s.LastError = result.Problem
 	}
 }
 

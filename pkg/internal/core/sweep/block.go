@@ -26,12 +26,16 @@ const (
 	ForkMoved     BlockReason = "fork-moved"
 	ForkUnknown   BlockReason = "fork-unknown" // it is not known which commit was labelled
 	ForkReopened  BlockReason = "fork-reopened"
-	Dormant       BlockReason = "dormant" // the label is from before dispatching was turned on
+	Reopened      BlockReason = "reopened" // by someone without write access
+	Dormant       BlockReason = "dormant"  // the label is from before dispatching was turned on
 	Draft         BlockReason = "draft"
 	Errors        BlockReason = "errors"
 	NothingToRun  BlockReason = "nothing-to-run"
 	Skipped       BlockReason = "skipped"
 	TooManyJobs   BlockReason = "too-many-jobs"
+	// Unread and Busy keep a stored intent waiting, for a read that failed or for another run to end.
+	Unread BlockReason = "unread"
+	Busy   BlockReason = "busy"
 	// Unwanted keeps a stored intent from being sent: the labels or the head ask for something else.
 	Unwanted    BlockReason = "unwanted"
 	BadWorkflow BlockReason = "bad-workflow"
@@ -88,7 +92,7 @@ func (d *decider) approvalBlock(name string) Block {
 	switch {
 	case !label.On:
 		block.Reason = UnknownSender
-	case !label.Writer:
+	case !label.Writer || d.lostAccess(label.Actor):
 		block.Reason = NotWriter
 	case label.InvalidReason != "":
 		block.Reason, block.Detail = label.InvalidReason, label.Head

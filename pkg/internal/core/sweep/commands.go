@@ -128,8 +128,10 @@ func (d *decider) cancel(o invocation) string {
 	stopped := false
 	for i := range d.Sweeps {
 		if sweep := &d.Sweeps[i]; sweep.Live() {
-			d.stop(sweep, "asked for with /sweep cancel", o.Actor)
+			d.stopOnCommand(sweep, o.Event)
 			stopped = true
+		} else if sweep.Stop != nil && sweep.Stop.CommentID != 0 && sweep.Stop.CommentID == o.CommentID {
+			stopped = true // DecideStops came first, and the run has ended already
 		}
 	}
 	if !stopped {
@@ -145,6 +147,11 @@ func (d *decider) rerun(actor string, all bool) string {
 		return "There is no sweep of this commit to rerun. A sweep label starts one."
 	case sweep.Green() && !all:
 		return "The sweep passed, so no job needs a rerun. `/sweep rerun all` runs it all again."
+	case sweep.Phase() == Pending:
+		return ""
+	case sweep.Phase() == Searching && !sweep.Accepted && sweep.RunNameHasID:
+		sweep.SendsForgiven = sweep.Sends // its dispatches failed, so the next goes out without a long pause
+		return ""
 	case sweep.Rerun != nil && !sweep.Stopping():
 		// A second request joins the first, and buys no second attempt.
 		sweep.Rerun.All = sweep.Rerun.All || all && sweep.Rerun.SentAt.IsZero()

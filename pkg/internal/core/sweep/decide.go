@@ -17,12 +17,10 @@ const (
 	forceAfter = 6 * time.Minute
 	// How long logs and job lists may lag behind the end of a run.
 	resultLag = 3 * time.Minute
-	maxSends  = 5
+	// With their growing pauses, these last about two hours.
+	maxSends = 14
 	// A failure older than this is not rerun unasked.
 	autoRerunWindow = 24 * time.Hour
-
-	searchPoll = 5 * time.Second
-	runPoll    = 30 * time.Second
 )
 
 // Decision is what Decide wants. State and Records must be stored before any
@@ -52,7 +50,10 @@ func Decide(state State, facts Facts) Decision {
 		d.runCommands(order)
 	}
 	d.supersedeUnwanted() // a waiver may have cleared the way for a replacement
-	d.start()
+	d.stopRedundant()
+	if !d.Unread { // or a run that answers the label may be among what was not read
+		d.start()
+	}
 	d.rerunInfrastructureFailure()
 	for i := range d.Sweeps {
 		d.advance(&d.Sweeps[i])
@@ -105,8 +106,7 @@ func (d *decider) supersedeUnwanted() {
 			reason, actor = "the labels now ask for another sweep", request.Actor
 		}
 		if reason != "" {
-			sweep.Superseded = true
-			d.stop(sweep, reason, actor)
+			d.supersede(sweep, reason, actor)
 		}
 	}
 }
@@ -116,32 +116,16 @@ func (d *decider) objection(sweep *Sweep) (reason, actor string) {
 	label := d.Labels[sweep.Label]
 	switch {
 	case !d.Pull.Open && sweep.Live():
-		return "the pull request was closed", ""
+		return reasonClosed, ""
 	case !d.Served || !sweep.External && label.InvalidReason == Retargeted:
 		return "the pull request was retargeted", ""
 	case d.Review != nil && !d.covers(sweep):
 		return "a push changed what it measures", ""
 	case sweep.Label == "":
 	case !d.Pull.HasLabel(sweep.Label) || label.On && !label.Writer && !sweep.External:
-		return "its label was removed", label.Actor
+		return reasonUnlabelled, label.Actor
 	}
 	return "", ""
-}
-
-func (d *decider) stop(sweep *Sweep, reason, actor string) {
-	if !sweep.wanted() {
-		return
-	}
-	through := sweep.Attempt().Number
-	if rerun := sweep.Rerun; rerun != nil && !rerun.SentAt.IsZero() {
-		rerun.Settled, through = true, rerun.After+1
-	} else {
-		sweep.Rerun = nil
-	}
-	if sweep.Live() {
-		sweep.Stop = &Stop{Reason: reason, Actor: actor, Through: through}
-		d.audit("cancel", actor, reason, sweep)
-	}
 }
 
 // reclaim takes back a released sweep that the labels ask for again, if it is
@@ -209,7 +193,7 @@ func (d *decider) rerunInfrastructureFailure() {
 	}
 	attempt := sweep.Attempt()
 	// Without fail-fast, only a person cancels a run.
-	if attempt.Conclusion == ci.Cancelled && !sweep.Mode.FailFast || !attempt.Retryable() {
+	if attempt.Conclusion == ci.Cancelled && (!sweep.Mode.FailFast || sweep.Interrupted) || !attempt.Retryable() {
 		return
 	}
 	sweep.AutoReruns++

@@ -23,8 +23,10 @@ func (d *decider) applyEvents() []invocation {
 			orders = append(orders, invocation{event, d.Heads.At(event.At)})
 			continue
 		case pull.Edited:
+		case pull.RunNamed:
+			d.noteNamedRun(event)
 		case pull.Closed:
-			d.ClosedAt = later(d.ClosedAt, event.At)
+			d.noteClosing(event.At, event.Head)
 		case pull.Labeled, pull.Unlabeled:
 			d.applyLabel(event)
 		case pull.Retargeted:
@@ -33,6 +35,7 @@ func (d *decider) applyEvents() []invocation {
 				d.BaseRef = event.BaseRef
 			}
 		case pull.Pushed:
+			d.noteReopening(event)
 			d.invalidate(ForkMoved, func(label LabelState) bool {
 				return d.Pull.Fork && label.Head != event.Head && label.At.Before(event.At)
 			})
@@ -57,4 +60,14 @@ func later(a, b time.Time) time.Time {
 		return a
 	}
 	return b
+}
+
+func (d *decider) noteNamedRun(event pull.Event) {
+	for i := range d.Sweeps {
+		sweep := &d.Sweeps[i]
+		known := event.RunID == sweep.RunID || slices.Contains(sweep.NamedRunIDs, event.RunID) || slices.Contains(sweep.DuplicateRunIDs, event.RunID)
+		if sweep.CorrelationID == event.Sweep && !known {
+			sweep.NamedRunIDs = append(sweep.NamedRunIDs, event.RunID)
+		}
+	}
 }

@@ -32,6 +32,13 @@ type Facts struct {
 	// Runs holds what was found for State.Watched, and the followed workflows'
 	// runs for the head.
 	Runs []ci.Run
+	// Unread is set when a run, a list of them, or something else that could speak against
+	// spending GPU time could not be read. What is missing from Runs then proves nothing.
+	Unread bool
+	// Access has that of the people whose labels and reruns may be acted on, as it is now.
+	Access map[string]pull.Access
+	// SharedRunIDs are the external runs that another open pull request still wants.
+	SharedRunIDs []int64
 }
 
 // Review is what a sweep needs to know of the head's review.

@@ -80,10 +80,17 @@ func (d *decider) settleLabels() {
 	// Otherwise a fork's author could start the sweep over and over.
 	d.invalidate(ForkMoved, func(label LabelState) bool { return d.Pull.Fork && label.Head != "" && label.Head != d.Pull.Head })
 	d.invalidate(ForkReopened, func(label LabelState) bool { return d.Pull.Fork && (!d.Pull.Open || label.At.Before(d.ClosedAt)) })
+	if !d.Pull.Open {
+		d.noteClosing(d.Pull.UpdatedAt, d.Pull.Head)
+	}
 	d.noteForgottenSweep()
 	for name, label := range d.Labels {
 		if !d.Pull.HasLabel(name) {
 			label.On = false
+		}
+		// Only a writer can push to the repository's own branches.
+		if label.InvalidReason == Reopened && d.Pull.Open && (!d.ReopenedAt.Before(d.ClosedAt) || label.Head != d.Pull.Head) {
+			label.InvalidReason = ""
 		}
 		if label.InvalidReason == Dormant && d.Settings.Dispatches(d.Pull.Fork) && label.Head != "" && label.Head != d.Pull.Head {
 			label.InvalidReason = "" // a push after that is one that nothing else will sweep
@@ -91,6 +98,27 @@ func (d *decider) settleLabels() {
 			label.Head = d.Pull.Head
 		}
 		d.Labels[name] = label
+	}
+}
+
+// noteClosing suspends the labels until a writer wants the pull request again, as
+// anyone who can close and reopen it could otherwise buy sweep after sweep.
+func (d *decider) noteClosing(at time.Time, head string) {
+	d.ClosedAt = later(d.ClosedAt, at)
+	for name, label := range d.Labels {
+		if !d.Pull.Fork && label.On && label.InvalidReason == "" && !label.At.After(at) {
+			label.InvalidReason, label.Head = Reopened, head
+			d.Labels[name] = label
+		}
+	}
+}
+
+func (d *decider) noteReopening(event pull.Event) {
+	if !event.Reopened || event.At.Before(d.ReopenedAt) {
+		return
+	}
+	if d.ReopenedAt = event.At; event.Access < pull.WriteAccess {
+		d.ReopenedAt = time.Time{}
 	}
 }
 

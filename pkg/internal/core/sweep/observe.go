@@ -9,8 +9,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 )
 
-// Searching reports whether runs must be listed to find the sweep's correlation id: its
-// run is not known, or a second one may still appear.
+// Searching reports whether runs must be listed to find the sweep's correlation id:
+// its run is not known, or a second one may still appear.
 func (s Sweep) Searching(now time.Time) bool {
 	switch {
 	case s.External || s.Sends == 0:
@@ -22,12 +22,19 @@ func (s Sweep) Searching(now time.Time) bool {
 	return mayHaveMore && now.Sub(later(s.SentAt, s.CreatedAt)) < searchTime
 }
 
+// MayTurnUp reports whether the sweep was given up as lost, and is worth one more
+// search whenever the pull request is looked at, lest another start beside it.
+func (s Sweep) MayTurnUp(now time.Time) bool {
+	return s.Outcome == Lost && s.RunID == 0 && s.RunNameHasID && now.Sub(s.SentAt) < 24*time.Hour
+}
+
 // Watched returns the ids of the runs to read: the live ones, and those that
 // speak for the latest head, which someone may have rerun by hand.
 func (s State) Watched() []int64 {
 	var ids []int64
 	for _, sweep := range s.Sweeps {
-		idle := sweep.Outcome == Lost || sweep.External && sweep.Outcome == Empty
+		ids = append(ids, sweep.NamedRunIDs...)
+		idle := sweep.External && sweep.Outcome == Empty
 		if sweep.RunID != 0 && (sweep.Live() || !idle && sweep.Covers == s.Heads.Latest().SHA) {
 			ids = append(ids, sweep.RunID)
 		}
@@ -41,7 +48,7 @@ func (s State) NeedsJobs(run ci.Run, now time.Time) bool {
 }
 
 func (s Sweep) hasEnded(run ci.Run, now time.Time) bool {
-	return s.Outcome != "" && len(s.Attempts) > 0 && s.Attempt().Number >= run.Attempt && !s.awaitsResults(now)
+	return s.Outcome != "" && s.Outcome != Lost && len(s.Attempts) > 0 && s.Attempt().Number >= run.Attempt && !s.awaitsResults(now)
 }
 
 // awaitsResults reports whether the run has just ended, and a log or a job's end is still missing.
@@ -63,6 +70,14 @@ func (s State) Diagnosed(jobID int64) (ci.Diagnosis, bool) {
 	return ci.Diagnosis{}, false
 }
 
+// OfRun returns the sweep that has a run. It is zero if there is none.
+func (s State) OfRun(id int64) Sweep {
+	if at := slices.IndexFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.RunID == id }); at >= 0 {
+		return s.Sweeps[at]
+	}
+	return Sweep{}
+}
+
 func (d *decider) observeRuns() {
 	runs := slices.SortedStableFunc(slices.Values(d.Runs), func(a, b ci.Run) int { return cmp.Compare(a.ID, b.ID) })
 	for _, run := range runs {
@@ -72,7 +87,7 @@ func (d *decider) observeRuns() {
 	}
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
-		d.chooseRun(sweep, slices.DeleteFunc(slices.Clone(runs), func(run ci.Run) bool { return !sweep.owns(run) && run.ID != sweep.RunID }))
+		d.chooseRun(sweep, sweep.runsAmong(runs))
 		if at := slices.IndexFunc(runs, func(run ci.Run) bool { return run.ID == sweep.RunID }); at >= 0 {
 			d.observe(sweep, runs[at])
 		}
@@ -81,9 +96,27 @@ func (d *decider) observeRuns() {
 
 func (s Sweep) owns(run ci.Run) bool { return run.CorrelationID == s.CorrelationID }
 
+// runsAmong returns the sweep's runs, oldest first. One that an event named counts
+// even while it cannot be read.
+func (s Sweep) runsAmong(runs []ci.Run) []ci.Run {
+	var own []ci.Run
+	for _, run := range runs {
+		if (s.owns(run) || run.ID == s.RunID) && !slices.Contains(s.DuplicateRunIDs, run.ID) {
+			own = append(own, run)
+		}
+	}
+	for _, id := range s.NamedRunIDs {
+		if !slices.ContainsFunc(own, func(run ci.Run) bool { return run.ID == id }) && !slices.Contains(s.DuplicateRunIDs, id) {
+			own = append(own, ci.Run{ID: id})
+		}
+	}
+	slices.SortFunc(own, func(a, b ci.Run) int { return cmp.Compare(a.ID, b.ID) })
+	return own
+}
+
 func (d *decider) adopt(run ci.Run) {
 	sweep := Sweep{
-		CorrelationID: fmt.Sprintf("run-%d", run.ID), Workflow: run.Pipeline, External: true, RunID: run.ID, CreatedAt: run.CreatedAt, AskedAt: run.CreatedAt,
+		CorrelationID: fmt.Sprintf("run-%d", run.ID), Workflow: run.Pipeline, External: true, TrustedPipeline: run.Trusted, RunID: run.ID, CreatedAt: run.CreatedAt, AskedAt: run.CreatedAt,
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
 	}
 	sweep.Modifiers = d.modifiers(d.Pull.HasLabel)
@@ -100,7 +133,7 @@ func (d *decider) adopt(run ci.Run) {
 
 // chooseRun gives the sweep the earliest of its runs, and cancels the others.
 func (d *decider) chooseRun(sweep *Sweep, own []ci.Run) {
-	own = slices.DeleteFunc(own, func(run ci.Run) bool { return slices.Contains(sweep.DuplicateRunIDs, run.ID) })
+	sweep.NamedRunIDs = nil
 	if len(own) == 0 {
 		return
 	}
@@ -111,7 +144,7 @@ func (d *decider) chooseRun(sweep *Sweep, own []ci.Run) {
 		}
 		sweep.RunID, sweep.Attempts, sweep.Outcome, sweep.Problem = first.ID, nil, "", ""
 		if sweep.Stop != nil {
-			sweep.Stop.SentAt = time.Time{}
+			sweep.Stop.restart()
 		} else if sweep.Superseded {
 			d.stop(sweep, "it was found after it had been given up", "")
 		}
@@ -119,19 +152,35 @@ func (d *decider) chooseRun(sweep *Sweep, own []ci.Run) {
 	for _, run := range own {
 		if run.ID != sweep.RunID && !run.Done && !run.Gone {
 			d.actions = append(d.actions, ci.Action{Kind: ci.Cancel, CorrelationID: sweep.CorrelationID, RunID: run.ID})
-			d.audit("cancel", "", fmt.Sprintf("run %d is a second run of this sweep", run.ID), sweep)
+			sweep.NamedRunIDs = append(sweep.NamedRunIDs, run.ID) // until its cancel is accepted
+			if !slices.Contains(sweep.RecordedRunIDs, run.ID) {
+				sweep.RecordedRunIDs = append(slices.Clone(sweep.RecordedRunIDs), run.ID)
+				d.audit("cancel", "", fmt.Sprintf("run %d is a second run of this sweep", run.ID), sweep)
+			}
 		}
 	}
 }
 
 func (d *decider) observe(sweep *Sweep, run ci.Run) {
 	if run.Gone {
-		// A run may be unknown for a moment after it is created.
-		if sweep.Live() && d.Now.Sub(sweep.SentAt) >= listingDelay {
+		// A run that lives can be unknown for a while.
+		if sweep.GoneSince = cmp.Or(sweep.GoneSince, d.Now); sweep.Live() && d.Now.Sub(sweep.GoneSince) >= searchTime {
 			sweep.Rerun = nil
 			d.end(sweep, Lost)
 		}
 		return
+	}
+	if sweep.GoneSince = (time.Time{}); sweep.Outcome == Lost && !run.Done {
+		if sweep.Outcome = ""; sweep.Superseded {
+			d.stop(sweep, "it was found after it had been given up", "")
+		}
+	}
+	// Its end is told once, with the causes of its failures.
+	if sweep.Stop == nil && slices.ContainsFunc(run.Jobs, func(job ci.Job) bool { return job.Pending }) {
+		if sweep.Outcome != "" && run.Attempt == sweep.Attempt().Number {
+			return
+		}
+		run.Done, run.Conclusion = false, ""
 	}
 	known := sweep.Attempt().Number
 	if run.Attempt < known || sweep.hasEnded(run, d.Now) || run.Attempt == known && !run.Done && sweep.Attempt().Conclusion != "" {
@@ -143,7 +192,7 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 	if stop := sweep.Stop; stop != nil && run.Attempt > stop.Through {
 		sweep.Stop = nil
 	} else if stop != nil && run.Attempt > known {
-		stop.SentAt = time.Time{}
+		stop.restart()
 	}
 	if len(sweep.Attempts) > 0 && run.Attempt == known {
 		sweep.Attempts = sweep.Attempts[:len(sweep.Attempts)-1]
@@ -151,6 +200,10 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 	attempt := summarize(run)
 	sweep.Attempts, sweep.RunURL = append(sweep.Attempts, attempt), run.URL
 	sweep.Outcome, sweep.EndedAt, sweep.JobTimes = "", time.Time{}, jobTimes(run.Jobs)
+	if ended := ci.CountEnded(run.Jobs); ended != sweep.JobsEnded {
+		sweep.JobsEnded, sweep.ProgressAt = ended, d.Now
+	}
+	sweep.Interrupted = run.Conclusion == ci.Cancelled && ci.WasInterrupted(run.Jobs)
 	if run.Done {
 		sweep.Outcome, sweep.EndedAt = attempt.outcome(sweep, run.Jobs), run.UpdatedAt
 	}

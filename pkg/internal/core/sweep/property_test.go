@@ -105,7 +105,7 @@ func (m *model) command(t *rapid.T) {
 func (m *model) closeOrReopen(t *rapid.T) {
 	if !m.pr.Open {
 		m.pr.Open = true
-		m.happen(pull.Event{Kind: pull.Pushed, Actor: pick(t, writer, outsider)})
+		m.happen(pull.Event{Kind: pull.Pushed, Reopened: true, Actor: pick(t, writer, outsider)})
 	} else if pick(t, true, false, false) {
 		m.pr.Open = false
 		m.happen(pull.Event{Kind: pull.Closed, Actor: pick(t, writer, outsider)})
@@ -166,7 +166,7 @@ func (m *model) finishRun(t *rapid.T) {
 			conclusion = "success"
 		}
 		run.Done, run.Conclusion, run.UpdatedAt, run.mendable = true, conclusion, m.now, cause == config.Infrastructure
-		run.Jobs = []ci.Job{{Kind: ci.Throughput, Done: true, Conclusion: conclusion, Diagnosis: ci.Diagnosis{Cause: cause}}}
+		run.Jobs = []ci.Job{{Kind: ci.Throughput, Done: true, Conclusion: conclusion, Postmortem: ci.Postmortem{Diagnosis: ci.Diagnosis{Cause: cause}}}}
 	}
 }
 
@@ -331,7 +331,7 @@ func (m *model) settle(t *rapid.T) {
 		t.Fatal("it does not come to rest")
 	}
 	m.checkRunning(t)
-	due := m.reviewed() && !m.pr.Fork && !m.lost && len(m.review.Findings) == 0 && m.approves("full-sweep-fail-fast") && !m.pr.HasLabel("sweep-enabled")
+	due := m.reviewed() && !m.pr.Fork && !m.lost && !m.reopenedByOutsider() && len(m.review.Findings) == 0 && m.approves("full-sweep-fail-fast") && !m.pr.HasLabel("sweep-enabled")
 	if due && !slices.ContainsFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.Key == m.review.Key && !s.Superseded }) {
 		t.Fatalf("the label was lost: %+v", sweep.Describe(m.state, m.facts()))
 	}
@@ -359,6 +359,19 @@ func (m *model) checkRunning(t *rapid.T) {
 			t.Fatal("two dispatched runs hold GPUs")
 		}
 	}
+}
+
+// reopenedByOutsider reports whether the last reopening still waits for a writer's word.
+func (m *model) reopenedByOutsider() bool {
+	for _, event := range slices.Backward(m.history) {
+		if event.Reopened {
+			return event.Actor == outsider
+		}
+		if event.Kind == pull.Pushed || event.Kind == pull.Labeled && event.Label == "full-sweep-fail-fast" {
+			return false
+		}
+	}
+	return false
 }
 
 // approves reports whether a writer applied a label, and it was not removed or retargeted since.

@@ -32,7 +32,7 @@ type ReuseFacts struct {
 // Choose returns the run that a command without an id stands for: the newest
 // that passed and could be used, else the newest. It is false if there is none.
 func (f ReuseFacts) Choose(runs []ci.Run) (ci.Run, bool) {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(run ci.Run) bool { return f.sweepOf(run).Outcome == Empty || run.Conclusion == ci.Skipped })
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run ci.Run) bool { return f.State.OfRun(run.ID).Outcome == Empty || run.Conclusion == ci.Skipped })
 	if len(runs) == 0 {
 		return ci.Run{}, false
 	}
@@ -41,16 +41,9 @@ func (f ReuseFacts) Choose(runs []ci.Run) (ci.Run, bool) {
 	return runs[max(good, 0)], true
 }
 
-func (f ReuseFacts) sweepOf(run ci.Run) Sweep {
-	if at := slices.IndexFunc(f.State.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID }); at >= 0 {
-		return f.State.Sweeps[at]
-	}
-	return Sweep{}
-}
-
 // Problem says why a run's results cannot be reused, or is "".
 func (f ReuseFacts) Problem(run ci.Run, hasArtifacts bool) string {
-	sweep := f.sweepOf(run)
+	sweep := f.State.OfRun(run.ID)
 	labelled := slices.ContainsFunc(f.Pull.Labels, func(label string) bool {
 		return Request{Modifiers: []config.Modifier{f.Settings.Modifiers[strings.ToLower(label)]}}.CutDown()
 	})

@@ -20,6 +20,8 @@ type State struct {
 	Heads    pull.Heads            `json:"heads,omitempty"`
 	Waivers  waiver.List           `json:"waivers,omitempty"`
 	ClosedAt time.Time             `json:"closed_at,omitzero"`
+	// ReopenedAt is when a writer reopened the pull request, unless someone else has since.
+	ReopenedAt time.Time `json:"reopened_at,omitzero"`
 	// CommandedAt is when the newest rerun or cancel that was obeyed was asked for.
 	CommandedAt time.Time `json:"ordered_at,omitzero"`
 	// Replies are owed to commands, and leave the list once they are posted.
@@ -100,6 +102,8 @@ type Sweep struct {
 	// External is set for a run that the repository's own workflow started. Its
 	// Label is "" unless that label was there when it started.
 	External bool `json:"followed,omitempty"`
+	// TrustedPipeline is set for an external run that used the default branch's pipeline.
+	TrustedPipeline bool `json:"trusted_pipeline,omitempty"`
 	// LabelsKnown is false when a modifier may have changed since a followed run started.
 	LabelsKnown bool `json:"labels_known"`
 	// AskedAt is GitHub's time of the label or push behind it.
@@ -116,9 +120,15 @@ type Sweep struct {
 	// Superseded is set once the labels or the head no longer ask for this sweep.
 	Superseded bool `json:"released,omitempty"`
 
-	Sends    int       `json:"sends,omitempty"`
-	SentAt   time.Time `json:"sent_at,omitzero"`
-	Accepted bool      `json:"accepted,omitempty"`
+	// SendsForgiven are those from before a person asked to try again.
+	SendsForgiven int `json:"sends_forgiven,omitempty"`
+	// LastError is why the last dispatch got no sure answer.
+	LastError string `json:"last_error,omitempty"`
+	// NamedRunIDs were named with its correlation id by an event, and are not settled yet.
+	NamedRunIDs []int64   `json:"named_run_ids,omitempty"`
+	Sends       int       `json:"sends,omitempty"`
+	SentAt      time.Time `json:"sent_at,omitzero"`
+	Accepted    bool      `json:"accepted,omitempty"`
 	// RunNameHasID is set when the run's name will show the correlation id.
 	RunNameHasID bool `json:"findable,omitempty"`
 
@@ -127,6 +137,13 @@ type Sweep struct {
 	Attempts []Attempt `json:"attempts,omitempty"`
 	Outcome  Outcome   `json:"outcome,omitempty"`
 	EndedAt  time.Time `json:"ended_at,omitzero"`
+	// GoneSince is when its run began to be unknown to the CI system.
+	GoneSince time.Time `json:"gone_since,omitzero"`
+	// JobsEnded counts the latest attempt's jobs of any kind that had ended by ProgressAt.
+	JobsEnded  int       `json:"jobs_ended,omitempty"`
+	ProgressAt time.Time `json:"progress_at,omitzero"`
+	// Interrupted is set when someone cancelled the latest attempt in the CI system.
+	Interrupted bool `json:"interrupted,omitempty"`
 	// JobTimes is by runner label, and is replaced, never changed.
 	JobTimes map[string]JobTime `json:"job_times,omitempty"`
 	// Problem is GitHub's answer to a dispatch or rerun that it refused.
@@ -135,19 +152,33 @@ type Sweep struct {
 	Stop  *Stop  `json:"stop,omitempty"`
 	Rerun *Rerun `json:"rerun,omitempty"`
 	// RerunAt is when the last rerun was sent.
-	RerunAt         time.Time `json:"rerun_at,omitzero"`
-	AutoReruns      int       `json:"auto_reruns,omitempty"`
-	DuplicateRunIDs []int64   `json:"twins,omitempty"` // second runs with its correlation id, which were cancelled
+	RerunAt    time.Time `json:"rerun_at,omitzero"`
+	AutoReruns int       `json:"auto_reruns,omitempty"`
+	// RecordedRunIDs are the second runs that the audit log has.
+	RecordedRunIDs  []int64 `json:"recorded_run_ids,omitempty"`
+	DuplicateRunIDs []int64 `json:"twins,omitempty"` // second runs with its correlation id, which were cancelled
 }
 
 // Stop is the intent to cancel a run.
 type Stop struct {
 	Reason string `json:"reason"`
 	Actor  string `json:"actor,omitempty"`
+	// CommentID is that of the command behind it, or 0.
+	CommentID int64 `json:"comment_id,omitempty"`
 	// Through is the last attempt that it applies to.
-	Through int       `json:"through"`
-	SentAt  time.Time `json:"sent_at,omitzero"`
-	Forced  bool      `json:"forced,omitempty"`
+	Through int `json:"through"`
+	// SentAt is when the cancel was accepted, and Forced tells that the forced one was.
+	SentAt time.Time `json:"sent_at,omitzero"`
+	Forced bool      `json:"forced,omitempty"`
+	// These are the times of the first try, the first forced one and the latest, whatever their answers.
+	TriedAt      time.Time `json:"tried_at,omitzero"`
+	ForceTriedAt time.Time `json:"force_tried_at,omitzero"`
+	LastTriedAt  time.Time `json:"last_tried_at,omitzero"`
+}
+
+// restart makes the stop apply afresh, to a run or an attempt that it was not sent for.
+func (s *Stop) restart() {
+	*s = Stop{Reason: s.Reason, Actor: s.Actor, CommentID: s.CommentID, Through: s.Through}
 }
 
 // Rerun is the intent to start another attempt.
@@ -181,6 +212,7 @@ func (s State) Clone() State {
 	for i := range s.Sweeps {
 		sweep := &s.Sweeps[i]
 		sweep.Attempts, sweep.DuplicateRunIDs = slices.Clone(sweep.Attempts), slices.Clone(sweep.DuplicateRunIDs)
+		sweep.NamedRunIDs = slices.Clone(sweep.NamedRunIDs)
 		if sweep.Stop != nil {
 			sweep.Stop = new(*sweep.Stop)
 		}

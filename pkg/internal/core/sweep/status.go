@@ -25,6 +25,12 @@ type Status struct {
 	Ignored []IgnoredLabel
 	// Unsupported holds what the request asks for and the workflow has no input for.
 	Unsupported []string
+	// Repeats holds the external runs that repeat a green one.
+	Repeats []Repeat
+	// CoveredBy is the green run that makes another under the present labels needless, or 0.
+	CoveredBy int64
+	// Stuck holds the sweeps whose runs cannot be cancelled.
+	Stuck []Sweep
 	// Waivers holds those of sweep.max-jobs.
 	Waivers waiver.List
 }
@@ -38,6 +44,9 @@ func (s Status) Standing() *Sweep {
 	}
 	return s.Sweep
 }
+
+// Repeat is a run that measures again what a green one did.
+type Repeat struct{ Sweep, Of Sweep }
 
 // IgnoredLabel is a change of a modifier that does not count.
 type IgnoredLabel struct {
@@ -60,6 +69,17 @@ func Describe(state State, facts Facts) Status {
 			if label := d.Labels[name]; !label.Writer && label.On != label.InForce {
 				status.Ignored = append(status.Ignored, IgnoredLabel{name, label.Actor, label.On})
 			}
+		}
+	}
+	for i, sweep := range d.Sweeps {
+		if green := d.repeated(&d.Sweeps[i]); green != nil && sweep.Head == d.Pull.Head && (sweep.Live() || sweep.Stop != nil && !sweep.Green()) {
+			status.Repeats = append(status.Repeats, Repeat{sweep, *green})
+		}
+		if d.isEvidence(&sweep) && status.Request.Label != "" && sweep.sameWork(Request{Mode: status.Request.Mode, Modifiers: d.modifiers(d.Pull.HasLabel)}) {
+			status.CoveredBy = sweep.RunID
+		}
+		if sweep.Stuck(d.Now) {
+			status.Stuck = append(status.Stuck, sweep)
 		}
 	}
 	status.Waivers = slices.DeleteFunc(d.Waivers, func(w waiver.Waiver) bool { return w.Rule != maxJobsRule })

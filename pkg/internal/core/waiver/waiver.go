@@ -17,6 +17,8 @@ type Waiver struct {
 	Keys []string `json:"keys,omitempty"`
 	// MessageKeys holds each finding's Key, which is all that older releases store and read.
 	MessageKeys []string `json:"findings,omitempty"`
+	// Rekeyed is set once an older release's waiver has been given Keys.
+	Rekeyed bool `json:"rekeyed,omitempty"`
 	// Jobs is the size of sweep that a waiver of the cap on jobs allows.
 	Jobs   int       `json:"jobs,omitempty"`
 	Actor  string    `json:"actor"`
@@ -36,7 +38,8 @@ func (w Waiver) Covering(findings []review.Finding) Waiver {
 }
 
 func (w Waiver) covers(finding review.Finding) bool {
-	return w.Rule == finding.Rule && (slices.Contains(w.Keys, finding.WaiverKey()) || slices.Contains(w.MessageKeys, finding.Key()))
+	fromOlderRelease := w.Keys == nil || w.Rekeyed
+	return w.Rule == finding.Rule && (slices.Contains(w.Keys, finding.WaiverKey()) || fromOlderRelease && slices.Contains(w.MessageKeys, finding.Key()))
 }
 
 // List is a pull request's waivers, oldest first.
@@ -85,7 +88,7 @@ func (l List) Rekeyed(findings []review.Finding, wasWaived func(id string) bool)
 		}
 		for _, finding := range findings {
 			if waiver.covers(finding) || finding.Rule == waiver.Rule && wasWaived(finding.ID) {
-				l[i].Keys = append(l[i].Keys, finding.WaiverKey())
+				l[i].Keys, l[i].Rekeyed = append(l[i].Keys, finding.WaiverKey()), true
 			}
 		}
 	}

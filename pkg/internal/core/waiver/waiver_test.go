@@ -51,8 +51,8 @@ func waive(f review.Finding) waiver.List {
 func TestAWaiverCoversItsMistakeAndNoOther(t *testing.T) {
 	merge := edits{"# A small", "#\n# A small", "[1200]", "[1200, 2400]"}
 	for rule, c := range map[string]struct{ waived, altered edits }{
-		"points-removed":    {edits{"[4, 8]", "[4]"}, edits{"[4, 8]", "[4]", "conc-end: 32", "conc-end: 16"}},
-		"changelog-missing": {edits{"[4, 8]", "[4, 8, 16]"}, edits{"[4, 8]", "[4, 8, 16, 64]"}},
+		"points-removed":    {edits{"[4, 8]", "[4]"}, edits{"[4, 8]", "[8]"}},
+		"changelog-missing": {edits{"[4, 8]", "[4, 8, 16]"}, edits{"[4, 8]", "[4, 8, 64]"}},
 		"duplicate-point":   {edits{"[4, 8]", "[4, 8, 4]"}, edits{"[4, 8]", "[4, 8, 4, 8]"}},
 		"config-schema":     {edits{"tp: 8, conc", "tp: 0, conc"}, edits{"tp: 8, conc", "tp: x, conc"}},
 		"image-unpinned":    {edits{"v0.20.0", "latest"}, edits{"v0.20.0", "nightly"}},

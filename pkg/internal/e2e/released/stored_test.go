@@ -113,7 +113,7 @@ func (w *world) saveFilled() {
 		p.NewReview = &store.Review{Report: json.RawMessage(`{"version":1}`), Chart: drawing}
 		saved <- s.Save(ctx, p)
 		return store.Outcome{}
-	}))
+	}, nil))
 	must(t, <-saved)
 	must(t, s.Stop(t.Context()))
 	must(t, s.Close())

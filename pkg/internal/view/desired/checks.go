@@ -26,12 +26,47 @@ func newCheck(name, state, title, summary string, buttons ...pull.Verb) pull.Che
 
 // addCheck puts a check on the head, and in the status.
 func (b *builder) addCheck(topic state.Topic, check pull.Check) {
-	b.want.Checks = append(b.want.Checks, b.sealed(check))
+	if posted, wanted := b.asPosted(check); wanted && b.speaksForHead(topic, check) {
+		b.want.Checks = append(b.want.Checks, b.sealed(posted))
+	}
+	b.noteCheck(topic, check)
+}
+
+func (b *builder) noteCheck(topic state.Topic, check pull.Check) {
 	if b.ReviewErr != nil {
 		return // the status stays that of the last review
 	}
 	status := &b.want.Shown.Status
 	status.Checks = append(status.Checks, state.CheckStatus{Topic: topic, State: check.State(), Title: check.Output.Title})
+}
+
+// asPosted leaves out a check that only waits for a person, where the settings ask for
+// that. One that has to replace an earlier word ends at once, so that nothing waits for it.
+func (b *builder) asPosted(check pull.Check) (_ pull.Check, wanted bool) {
+	if check.Status != pull.Queued || !b.Policy.Settings.HoldPendingChecks {
+		return check, true
+	}
+	check.Status, check.Conclusion = pull.Completed, pull.ActionRequired
+	return check, b.Checks.Latest(check.Name).ID != 0 || b.stored.LastChecks[check.Name].Head == b.Pull.Head
+}
+
+// From the best state of a check to the worst.
+var statesByBadness = []string{pull.Success, pull.InProgress, pull.Queued, pull.Cancelled, pull.ActionRequired, pull.Failure}
+
+// speaksForHead reports whether this pull request's verdict is the worst among those
+// that share its head. A commit shows one run of each check, and GitHub merges by that.
+func (b *builder) speaksForHead(topic state.Topic, check pull.Check) bool {
+	own := slices.Index(statesByBadness, check.State())
+	for _, other := range b.Others {
+		for _, theirs := range other.Status.Checks {
+			badness := max(slices.Index(statesByBadness, theirs.State), 0)
+			worse := badness > own || badness == own && other.Number < b.Pull.Number
+			if theirs.Topic == topic && other.Head == b.Pull.Head && other.Status.Head == b.Pull.Head && worse {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // sealed gives a check its external id. That has a digest of its content, which
@@ -46,7 +81,9 @@ func (b *builder) sealed(check pull.Check) pull.Check {
 	return check
 }
 
-func (b *builder) posted(name string) pull.PostedCheck { return b.Checks.Latest(name, b.Pull.Number) }
+func (b *builder) posted(name string) pull.PostedCheck {
+	return b.Checks.Of(b.Pull.Number).Latest(name)
+}
 
 // AbandonedCheck is an unfinished check run to be done with.
 type AbandonedCheck struct {
@@ -65,12 +102,22 @@ func (b *builder) abandonedChecks() []AbandonedCheck {
 		}
 		one := AbandonedCheck{ID: id}
 		// Queued on an old commit, it claims nothing, and ending it would cost a call for every push.
-		if why != "" || !open.Queued {
+		claims := why != "" || !open.Queued
+		// Another pull request with that head takes the run over.
+		if claims && !b.isHeadOfAnother(open.Head) && !b.hasEnded(id) {
 			one.End = new(newCheck(open.Name, pull.Cancelled, "Ended without a result", cmp.Or(why, "A later commit took its place.")))
 		}
 		abandoned = append(abandoned, one)
 	}
 	return abandoned
+}
+
+func (b *builder) isHeadOfAnother(sha string) bool {
+	return slices.ContainsFunc(b.Others, func(other state.Other) bool { return other.Head == sha && len(other.Status.Checks) > 0 })
+}
+
+func (b *builder) hasEnded(id int64) bool {
+	return slices.ContainsFunc(b.Checks, func(check pull.PostedCheck) bool { return check.ID == id && check.Status == pull.Completed })
 }
 
 // whyDropped says why no commit of the pull request gets a check any more, or is "".

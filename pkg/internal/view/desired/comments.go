@@ -60,7 +60,7 @@ func (b *builder) summaryView() render.View {
 		view.Sections, view.Next = append(view.Sections, b.sweepView().Section()), b.nextStep()
 	}
 	if guidance := b.Policy.Settings.Guidance; guidance != nil || b.tracksSweeps() {
-		view.Footer = render.Guidance(guidance)
+		view.Footer = render.Guidance(guidance, b.Policy.Settings.Sweep.Dispatches(b.Pull.Fork))
 	}
 	return view
 }

@@ -26,16 +26,20 @@ type Facts struct {
 	Policy *policy.Policy
 
 	// Report is nil without an error where mistakes in the settings keep the review from being made.
-	Report     *review.Report
-	ReviewErr  error
-	Sweep      *sweep.Status
-	Reuse      *sweep.Reuse
-	SweepErr   error
+	Report    *review.Report
+	ReviewErr error
+	Sweep     *sweep.Status
+	Reuse     *sweep.Reuse
+	SweepErr  error
+	// Unread is the failure that Sweep was decided in spite of.
+	Unread error
 	SignOff    signoff.Result
 	SignOffErr error
 
 	// Checks are those on the head.
 	Checks pull.PostedChecks
+	// Others are the open pull requests that share the head, or a commit with one of our unfinished checks.
+	Others []state.Other
 	// FaultLasts is set once the errors have come back often enough to tell people.
 	FaultLasts bool
 }
@@ -75,6 +79,7 @@ func Build(stored state.State, facts Facts) State {
 		b.buildUnserved()
 	}
 	b.want.Abandoned = b.abandonedChecks()
+	b.addStuckNotices()
 	return b.want
 }
 

@@ -1,6 +1,11 @@
 package desired
 
 import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -13,7 +18,18 @@ func (b *builder) addSweepCheck() {
 	case !b.tracksSweeps() && !hasSweep:
 		return
 	case b.SweepErr == nil:
-		b.addCheck(state.SweepTopic, sweepCheck(b.sweepView()))
+		check := sweepCheck(b.sweepView())
+		if b.Unread != nil && check.Status == pull.Completed && b.posted(pull.SweepCheck).Conclusion == check.Conclusion {
+			b.noteCheck(state.SweepTopic, check) // it has been told, and from more facts
+			return
+		}
+		if b.Unread != nil && b.FaultLasts && check.Status != pull.Completed {
+			check.Output.Summary += "\n\nThis may be out of date. " + render.Stuck(b.Unread)
+		}
+		if b.Policy.Settings.Sweep.Follows() {
+			check.Output.Summary += "\n\n" + b.coverage()
+		}
+		b.addCheck(state.SweepTopic, check)
 	case b.FaultLasts && b.ReviewErr == nil && b.posted(pull.SweepCheck).Status != pull.Completed: // a fault never replaces a result
 		b.addCheck(state.SweepTopic, newCheck(pull.SweepCheck, pull.ActionRequired, "The sweep cannot be followed", render.Stuck(b.SweepErr), pull.Recheck))
 	}
@@ -47,4 +63,33 @@ func sweepState(status sweep.Status) string {
 		return pull.Cancelled
 	}
 	return pull.Failure
+}
+
+// coverage is the line that tells a workflow whether the head needs another sweep.
+// The labels let its reader see whether this was judged before or after its own event.
+func (b *builder) coverage() string {
+	told := struct {
+		Run     int64    `json:"run"`
+		With    []string `json:"with"`
+		Without []string `json:"without"`
+	}{b.Sweep.CoveredBy, []string{}, []string{}}
+	settings := b.Policy.Settings.Sweep
+	for _, label := range slices.Concat(slices.Sorted(maps.Keys(settings.Labels)), slices.Sorted(maps.Keys(settings.Modifiers))) {
+		if b.Pull.HasLabel(label) {
+			told.With = append(told.With, label)
+		} else {
+			told.Without = append(told.Without, label)
+		}
+	}
+	text, _ := json.Marshal(told) // it holds only text and numbers
+	return "<!-- sweepgate:coverage " + string(text) + " -->"
+}
+
+func (b *builder) addStuckNotices() {
+	if b.SweepErr != nil {
+		return
+	}
+	for _, stuck := range b.Sweep.Stuck {
+		b.want.Notices = append(b.want.Notices, Notice{fmt.Sprint("stuck ", stuck.RunID), fmt.Sprint(stuck.Stop.Through), render.CannotCancel(stuck)})
+	}
 }

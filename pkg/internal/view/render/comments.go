@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"html"
@@ -73,10 +74,11 @@ func Closed(v SweepView, pageURL string) string {
 // Reply answers the commands of one comment.
 func Reply(reply sweep.Reply) string { return execute("reply.md", reply) }
 
-// Guidance writes the advice to contributors. A nil list stands for the default.
-func Guidance(guidance []config.Guidance) string {
+// Guidance writes the advice to contributors. A nil list stands for the default, which
+// promises to keep a sweep only where sweepgate dispatches it.
+func Guidance(guidance []config.Guidance, dispatches bool) string {
 	if guidance == nil {
-		guidance = []config.Guidance{{Text: execute("guidance.md", struct{}{})}}
+		guidance = []config.Guidance{{Text: execute("guidance.md", dispatches)}}
 	}
 	var blocks []string
 	for _, one := range guidance {
@@ -87,4 +89,14 @@ func Guidance(guidance []config.Guidance) string {
 		blocks = append(blocks, fmt.Sprintf("<details><summary>%s</summary>\n\n%s\n\n</details>", title, strings.TrimSpace(one.Text)))
 	}
 	return paragraphs(blocks...)
+}
+
+// CannotCancel asks a person to stop a run that has outlasted a forced cancel.
+func CannotCancel(s sweep.Sweep) string {
+	text := Link(fmt.Sprint("Run ", s.RunID), s.RunURL) + " cannot be cancelled, not even by force, and may still hold GPUs. " +
+		"Please stop its jobs on their runners, or ask GitHub's support to end it. sweepgate keeps trying."
+	if person := cmp.Or(s.Stop.Actor, s.Actor); person != "" {
+		text = "@" + person + " " + text
+	}
+	return escapeMarkers(text)
 }

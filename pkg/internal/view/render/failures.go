@@ -39,7 +39,11 @@ func describeFailures(s *sweep.Sweep) string {
 }
 
 func describeFailure(failure sweep.Failure) string {
-	text := fmt.Sprintf("**%s** in %s", causeWords[failure.Cause], Link(quote(failure.Name), failure.URL))
+	cause := causeWords[failure.Cause]
+	if failure.Pending {
+		cause = "log being read"
+	}
+	text := fmt.Sprintf("**%s** in %s", cause, Link(quote(failure.Name), failure.URL))
 	if failure.Runner != "" {
 		text += " on " + quote(failure.Runner)
 	}

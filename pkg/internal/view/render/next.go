@@ -31,7 +31,7 @@ func (v SweepView) explainBlock() (why, cure string) {
 			fmt.Sprintf("Remove %s to keep %s.", strings.Join(quoteEach(block.Labels[:last]), " and "), quote(block.Labels[last]))
 	case sweep.NotDispatched:
 		switch {
-		case len(v.Settings.Follow) > 0:
+		case v.Settings.Follows():
 			return "", "The repository's own workflow starts this sweep; sweepgate follows it."
 		case v.Settings.Workflow == "":
 			return fmt.Sprintf("sweepgate has no workflow to start for %s: `sweep.workflow` is not set in `%s`.", label, config.Path), ""
@@ -49,6 +49,8 @@ func (v SweepView) explainBlock() (why, cure string) {
 		return fmt.Sprintf("On a fork, %s covers only the commit that it was applied to, and it is not known which that was.", label), again
 	case sweep.ForkReopened:
 		return fmt.Sprintf("On a fork, %s does not outlast closing the pull request.", label), again
+	case sweep.Reopened:
+		return fmt.Sprintf("The pull request was closed since %s was applied, and nobody with write access has reopened it or pushed.", label), again
 	case sweep.Dormant:
 		return fmt.Sprintf("%s was applied before sweepgate started sweeps here, or had a sweep that is no longer on record.", label), again
 	case sweep.Draft:
@@ -69,7 +71,7 @@ func (v SweepView) explainBlock() (why, cure string) {
 		return block.Detail, "A maintainer must mend the workflow or the settings on the default branch."
 	case sweep.Unreviewed:
 		return "A sweep needs a review made with sound settings.", ""
-	case sweep.Closed, sweep.Unwanted:
+	case sweep.Closed, sweep.Unwanted, sweep.Unread, sweep.Busy:
 	}
 	return "", ""
 }
@@ -98,6 +100,10 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return fmt.Sprintf("Wait for the run to end; the rerun that %s asked for follows.", quote(s.Rerun.Actor))
 	case s.Rerun != nil && s.Rerun.Actor == "":
 		return "Nothing to do: every failure was infrastructure, so the failed jobs are being rerun."
+	case s.Phase() == sweep.Searching && s.LastError != "" && s.RunNameHasID:
+		return "Wait: sweepgate dispatches again, with growing pauses. `/sweep rerun` makes it try within a minute."
+	case s.Live() && s.External:
+		return "Wait for the sweep. The repository's own workflow may start it again on any push, even a docs fix."
 	case s.Live():
 		return "Wait for the sweep. A push that changes nothing for it, such as a docs fix or a merge from main, keeps it."
 	case s.Superseded && !s.Green():

@@ -28,6 +28,8 @@ func (v SweepView) Title() string {
 		return "Nothing to run"
 	case s == nil:
 		return blockTitle(v.Block.Reason)
+	case slices.ContainsFunc(v.Stuck, func(stuck sweep.Sweep) bool { return stuck.RunID == s.RunID }):
+		return "The run cannot be cancelled"
 	case s.Phase() == sweep.Cancelling:
 		return "Cancelling"
 	case s.Phase() == sweep.Rerunning:
@@ -151,7 +153,9 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 		text += fmt.Sprintf(", for %s by %s", strings.Join(quoteEach(names), " and "), quote(s.Actor))
 	}
 	text += "."
-	if s.Head != v.Head {
+	if s.Head != v.Head && s.External {
+		text += " The pushes since then change nothing for it, so its result counts."
+	} else if s.Head != v.Head {
 		text += " The pushes since then change nothing for it, so it is kept."
 	}
 	if s.Stop != nil && !s.Green() && (s.Stopping() || s.Outcome == sweep.Cancelled) {
@@ -160,6 +164,9 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 			text += " (" + quote(s.Stop.Actor) + ")"
 		}
 		text += "."
+	}
+	if s.LastError != "" && s.RunID == 0 {
+		text += " The last dispatch ended in " + quote(s.LastError) + "."
 	}
 	if s.Problem != "" {
 		text += " GitHub refused the last request: " + quote(s.Problem) + "."
@@ -188,6 +195,14 @@ func (v SweepView) remarks() []string {
 	}
 	if len(v.Unsupported) > 0 && v.Standing() != nil {
 		lines = append(lines, fmt.Sprintf("The workflow has no input for %s, so that is up to the workflow.", strings.Join(quoteEach(v.Unsupported), " or ")))
+	}
+	for _, repeat := range v.Repeats {
+		cure := "Cancel it to free its GPUs; with `sweep.cancel-redundant`, sweepgate does."
+		if repeat.Sweep.Stop != nil {
+			cure = "So sweepgate cancelled it."
+		}
+		lines = append(lines, fmt.Sprintf("%s repeats %s, which passed and covers this commit. %s",
+			Link(fmt.Sprint("Run ", repeat.Sweep.RunID), repeat.Sweep.RunURL), Link(fmt.Sprint("run ", repeat.Of.RunID), repeat.Of.RunURL), cure))
 	}
 	if count := len(v.Waivers); count > 0 {
 		lines = append(lines, fmt.Sprintf("The cap on jobs is raised to %d. %s", v.Waivers[count-1].Jobs, Waiver(v.Waivers[count-1])))

@@ -1,0 +1,40 @@
+package actions
+
+import (
+	"regexp"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/webhook"
+)
+
+// NamedRun reads a workflow_run delivery.
+func NamedRun(d *webhook.Delivery, now time.Time) pull.Event {
+	event := pull.Event{Kind: pull.RunNamed, At: now, RunID: d.WorkflowRun.ID, Pipeline: github.Run{Path: d.Run.Path}.Workflow()}
+	if d.Run.Event == dispatchEvent {
+		event.Sweep = ci.CorrelationIDIn(d.WorkflowRun.DisplayTitle)
+	}
+	return event
+}
+
+var commitInName = regexp.MustCompile(`\b[0-9a-f]{12,}\b`)
+
+// NamedCommit returns the start of a SHA in a dispatched run's name, or "". Such a
+// run's own head is the default branch's.
+func NamedCommit(d *webhook.Delivery) string {
+	if d.Run.Event != dispatchEvent || ci.CorrelationIDIn(d.WorkflowRun.DisplayTitle) != "" {
+		return ""
+	}
+	return commitInName.FindString(d.WorkflowRun.DisplayTitle)
+}
+
+// EndedJob reads a workflow_job delivery.
+func EndedJob(d *webhook.Delivery) ci.Job {
+	job := d.Job
+	return ci.Job{
+		ID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Labels: job.Labels, Attempt: max(job.Attempt, 1),
+		Done: true, Conclusion: ci.Conclusion(job.Conclusion), StartedAt: job.StartedAt, EndedAt: job.CompletedAt,
+	}
+}

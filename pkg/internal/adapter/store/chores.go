@@ -1,0 +1,90 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+const choreTimeout = 5 * time.Minute
+
+// Chore is slow work that is done beside the reconciles, so that none waits for it.
+// It has one of the kinds below. Equal chores that are queued or running are one.
+type Chore struct {
+	RepoID int64 `json:"repo_id"`
+	// Postmortem looks into a job that did not pass.
+	Postmortem *PostmortemChore `json:"postmortem,omitempty"`
+	// CheckPolicy wakes the pull requests whose policy has changed.
+	CheckPolicy *PolicyChore `json:"check_policy,omitempty"`
+}
+
+// PostmortemChore names a job, and the default branch's commit whose settings apply.
+type PostmortemChore struct {
+	RunID  int64  `json:"run_id"`
+	Job    ci.Job `json:"job"`
+	Policy string `json:"policy"`
+}
+
+// PolicyChore is a push to the default branch.
+type PolicyChore struct {
+	Delivery string `json:"delivery"`
+	// NamesPolicyFile is a guess from the pushed files' names, for the pull requests
+	// of which it is not stored what their verdicts rest on.
+	NamesPolicyFile bool `json:"names_policy_file"`
+}
+
+// Kind names the job in the queue.
+func (Chore) Kind() string { return "chore" }
+
+// ChoreHandler does a chore. After an error it is tried again, and after a wait too.
+type ChoreHandler func(context.Context, pull.Repo, Chore) (wait time.Duration, err error)
+
+// AddChores queues them.
+func (s *Store) AddChores(ctx context.Context, chores ...Chore) error {
+	if len(chores) == 0 {
+		return nil
+	}
+	return s.inTx(ctx, func(tx *sql.Tx) (err error) {
+		for _, chore := range chores {
+			err = errors.Join(err, s.addChore(ctx, tx, chore))
+		}
+		return err
+	})
+}
+
+func (s *Store) addChore(ctx context.Context, tx *sql.Tx, chore Chore) error {
+	const attempts = 10
+	_, err := s.queue.InsertTx(ctx, tx, chore, &river.InsertOpts{Queue: choreQueue, MaxAttempts: attempts, UniqueOpts: oneAtATime()})
+	return err
+}
+
+type choreWorker struct {
+	river.WorkerDefaults[Chore]
+	store  *Store
+	handle ChoreHandler
+}
+
+func (*choreWorker) Timeout(*river.Job[Chore]) time.Duration { return choreTimeout }
+
+func (w *choreWorker) Work(ctx context.Context, job *river.Job[Chore]) error {
+	repo := pull.Repo{ID: job.Args.RepoID}
+	err := w.store.db.QueryRowContext(ctx, `SELECT installation_id, owner, name FROM repos WHERE id = $1`, repo.ID).Scan(&repo.Installation, &repo.Owner, &repo.Name)
+	if err != nil {
+		return err
+	}
+	// A chore starts again after a restart, so none holds up the server's end.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(w.store.stopping, cancel)()
+	wait, err := w.handle(ctx, repo, job.Args)
+	if wait > 0 || err != nil && w.store.stopping.Err() != nil {
+		return river.JobSnooze(wait)
+	}
+	return err
+}

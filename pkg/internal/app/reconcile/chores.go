@@ -1,0 +1,92 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+const logTime = 4 * time.Minute
+
+// DoChore is the store's ChoreHandler.
+func (r *Reconciler) DoChore(ctx context.Context, repo pull.Repo, chore store.Chore) (wait time.Duration, err error) {
+	switch {
+	case chore.Postmortem != nil:
+		err = r.makePostmortem(ctx, repo, *chore.Postmortem)
+	case chore.CheckPolicy != nil:
+		err = r.WakeOnNewPolicy(ctx, repo, chore.CheckPolicy.NamesPolicyFile)
+	}
+	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
+		return max(time.Until(limited.Until), time.Second), nil
+	}
+	return 0, err
+}
+
+func (r *Reconciler) makePostmortem(ctx context.Context, repo pull.Repo, chore store.PostmortemChore) error {
+	gh := r.App.Repo(repo)
+	rules, err := policyAt(ctx, gh, chore.Policy)
+	if err != nil {
+		return err
+	}
+	system, job, extra := ciFor(gh, rules, pull.PullRequest{}), chore.Job, rules.Settings.Sweep.Failures
+	fromLog := ci.Diagnosis{Cause: config.UnknownCause, LogRead: true} // a cancelled job's log tells nothing
+	if job.Failed() {
+		fromLog, err = diagnoseLog(ctx, system, job, extra)
+		if _, limited := errors.AsType[*github.RateLimited](err); limited || ctx.Err() != nil {
+			return cmp.Or(err, ctx.Err())
+		}
+		if err != nil { // a log that never comes leaves a failure unknown, not a sweep unfinished
+			r.Log.WarnContext(ctx, "a log could not be read", "repo", repo.String(), "job", job.ID, "error", err)
+		}
+	}
+	var notes ci.Notes
+	if fromLog.Cause == config.UnknownCause {
+		// For a cancelled job the notes are all there is, so those are waited for.
+		if notes, err = system.Notes(ctx, job); err != nil && !job.Failed() {
+			return err
+		}
+	}
+	return r.Store.SavePostmortem(ctx, repo, chore.RunID, job.ID, ci.Examine(fromLog, notes, extra))
+}
+
+func diagnoseLog(ctx context.Context, system CI, job ci.Job, extra []config.Signature) (ci.Diagnosis, error) {
+	ctx, cancel := context.WithTimeout(ctx, logTime)
+	defer cancel()
+	log, err := system.Log(ctx, job)
+	if log == nil {
+		return ci.Diagnosis{Cause: config.UnknownCause}, err
+	}
+	defer log.Close()
+	return ci.Diagnose(log, extra)
+}
+
+// WakeOnNewPolicy wakes the open pull requests whose verdicts rest on a file that the
+// default branch has changed. unknownToo also wakes those of which that is not stored.
+func (r *Reconciler) WakeOnNewPolicy(ctx context.Context, repo pull.Repo, unknownToo bool) error {
+	survey, err := r.Store.Survey(ctx, repo)
+	if err != nil || len(survey.Pulls) == 0 {
+		return err
+	}
+	gh := r.App.Repo(repo)
+	branch, err := gh.DefaultBranch(ctx)
+	if err != nil {
+		return err
+	}
+	rules, err := loadPolicy(ctx, gh, branch)
+	if err != nil {
+		return err
+	}
+	for number, last := range survey.Pulls {
+		if last.PolicyDiffers(rules.Tip) || last.Policy == nil && unknownToo {
+			err = errors.Join(err, r.Store.Accept(ctx, store.Delivery{Repo: repo, Number: number, Internal: true}))
+		}
+	}
+	return err
+}

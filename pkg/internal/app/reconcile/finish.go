@@ -1,0 +1,71 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+)
+
+// finish stores what was published, and what would make another reconcile necessary.
+// before is the status from before the publishing.
+func (t *task) finish(ctx context.Context, in inputs, before state.Status, refreshIn time.Duration, whole bool) error {
+	stored := &t.stored.State
+	switch stored.RefreshAt = (time.Time{}); {
+	case !whole:
+		stored.RefreshAt = t.Now().Truncate(time.Second)
+	case refreshIn != 0:
+		stored.RefreshAt = t.Now().Add(refreshIn)
+	}
+	if whole {
+		t.stored.Snapshot, stored.Policy = t.snapshot(in.pull.value), policyFiles(in, stored.Shown)
+	}
+	if err := t.Store.Save(ctx, t.stored); err != nil {
+		return err
+	}
+	if t.stored.Open && before.Head == stored.Status.Head && slices.Equal(before.Checks, stored.Status.Checks) {
+		return nil
+	}
+	// Those that share a commit with this one may now have the worst verdict on it.
+	ctx = context.WithoutCancel(ctx)
+	others, err := t.Store.OthersWithHeads(ctx, t.stored.Ref, []string{before.Head, t.stored.Head})
+	for _, other := range others {
+		err = errors.Join(err, t.Store.Accept(ctx, store.Delivery{Repo: t.stored.Repo, Number: other.Number, Internal: true}))
+	}
+	return err
+}
+
+// policyFiles leaves out what cannot matter yet, so that an edit of it wakes only the pull requests that it concerns.
+func policyFiles(in inputs, shown state.Shown) map[string]string {
+	var files []string
+	rules := in.policy.value
+	if definition := in.capabilities.value.Definition; definition != "" && slices.ContainsFunc(in.pull.value.Labels, rules.Settings.Sweep.Starts) {
+		files = append(files, definition)
+	}
+	if shown.SignOff != nil && len(shown.SignOff.SignOffs) > 0 {
+		files = append(files, signoff.OwnersPlaces()...)
+	}
+	return rules.Files(files...)
+}
+
+// snapshot is what a whole reconcile stores of a pull request. A dry run's differs, as it posted nothing.
+func (r *Reconciler) snapshot(pr pull.PullRequest) string {
+	return fmt.Sprint(pr.Snapshot(), " ", pr.UpdatedAt.Unix(), r.DryRun)
+}
+
+// MayHaveMissed reports whether something has happened to a pull request since its last whole reconcile.
+func (r *Reconciler) MayHaveMissed(pr pull.PullRequest, last store.LastSeen) bool {
+	if last.Snapshot == r.snapshot(pr) {
+		return false
+	}
+	if !pr.UpdatedAt.After(last.WroteAt) {
+		pr.UpdatedAt = last.Seen.UpdatedAt // our own comment moved it
+	}
+	return last.Snapshot != r.snapshot(pr)
+}

@@ -1,0 +1,70 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+const (
+	// Deliveries tell of jobs. Only after this long without any word are they listed again.
+	jobSilence = 15 * time.Minute
+	// How long after a run's end a log that was missing is asked for again.
+	logLag = 3 * time.Minute
+)
+
+func latestJobs(known store.RunJobs, run ci.Run) []ci.Job {
+	return ci.LatestJobs(ci.WithEnded(known.Listed, known.Ended), run.Attempt)
+}
+
+// loadJobs returns the jobs that count for a run's latest attempt. It lists them only
+// where deliveries cannot tell: for a verdict, and while fewer than expected are known.
+// After a failure it returns those that are stored.
+func (t *task) loadJobs(ctx context.Context, system CI, run ci.Run, expected int, now time.Time) ([]ci.Job, error) {
+	known, err := t.Store.RunJobs(ctx, t.stored.Repo.ID, run.ID)
+	jobs := latestJobs(known, run)
+	silent := now.Sub(known.ListedAt) >= jobSilence && now.Sub(known.HeardAt) >= jobSilence
+	current := known.ListedAttempt == run.Attempt && len(jobs) >= expected && !silent
+	if err != nil || current && !run.Done {
+		return jobs, err
+	}
+	if known.Listed, err = system.Jobs(ctx, run.ID); err != nil {
+		return jobs, err
+	}
+	return latestJobs(known, run), t.Store.SaveJobList(ctx, t.stored.Repo.ID, run, known.Listed, now)
+}
+
+// fillInJobs gives a run its jobs with their postmortems, and returns the chores for those that are missing.
+func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep.Sweep) (chores []store.Chore, err error) {
+	expected := max(own.Planned, 1)
+	if own.Attempt().Jobs == 0 {
+		expected = math.MaxInt // its benchmark jobs have yet to appear
+	}
+	run.Jobs, err = t.loadJobs(ctx, in.ci, *run, expected, in.now)
+	for i, job := range run.Jobs {
+		run.Jobs[i] = in.ci.Classify(job)
+	}
+	postmortems, storeErr := t.Store.Postmortems(ctx, t.stored.Repo.ID, run.ID)
+	stoppedByUs := own.Stop != nil && run.Attempt <= own.Stop.Through
+	// No verdict without the whole list. That our cancel took hold needs none.
+	if err = cmp.Or(err, storeErr); err != nil && (!stoppedByUs || run.Conclusion != ci.Cancelled) {
+		run.Done, run.Conclusion = false, ""
+	}
+	for _, i := range ci.NeedPostmortem(run.Jobs, stoppedByUs) {
+		job := run.Jobs[i]
+		found, made := postmortems[job.ID]
+		if !made {
+			found.Diagnosis, made = t.stored.State.Sweep.Diagnosed(job.ID)
+		}
+		found.Pending = !made
+		if run.Jobs[i] = job.WithPostmortem(found); !made || !found.LogRead && run.Done && in.now.Sub(run.UpdatedAt) < logLag {
+			chores = append(chores, store.Chore{RepoID: t.stored.Repo.ID, Postmortem: &store.PostmortemChore{RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA}})
+		}
+	}
+	return chores, err
+}

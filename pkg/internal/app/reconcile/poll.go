@@ -1,0 +1,49 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+// While jobs' ends are being delivered, so will the run's be, and it is not asked about.
+const trustDeliveries = 3 * time.Minute
+
+// runsGoOn reports whether this is only a poll, and the runs that it is for have
+// nothing new to tell. That costs a call or none, where a whole reconcile costs a dozen.
+func (t *task) runsGoOn(ctx context.Context) bool {
+	stored, now := t.stored.State, t.Now()
+	running := stored.Sweep.OnlyRunning(now)
+	asked := !t.stored.WaitingSince.IsZero() || len(t.stored.Events) > 0
+	owesWork := t.stored.Failures > 0 || stored.Policy == nil || !stored.RefreshAt.IsZero() && !now.Before(stored.RefreshAt)
+	if len(running) == 0 || asked || owesWork {
+		return false
+	}
+	ctx, cancel := t.stored.Interruptible(ctx)
+	defer cancel()
+	return !slices.ContainsFunc(running, func(one sweep.Sweep) bool { return t.hasNews(ctx, one, now) })
+}
+
+// hasNews is true for a failed read too, which the whole reconcile then deals with.
+func (t *task) hasNews(ctx context.Context, one sweep.Sweep, now time.Time) bool {
+	known, err := t.Store.RunJobs(ctx, t.stored.Repo.ID, one.RunID)
+	if err != nil {
+		return true
+	}
+	run := ci.Run{ID: one.RunID, Attempt: one.Attempt().Number}
+	jobs := latestJobs(known, run)
+	if now.Sub(known.HeardAt) < trustDeliveries && ci.CountEnded(jobs) < len(jobs) {
+		return one.LagsBehind(jobs, now)
+	}
+	system := ciFor(t.gh, policy.Policy{}, pull.PullRequest{})
+	if run, err = system.Run(ctx, one.RunID); err != nil || run.Done || run.Gone || run.Attempt != one.Attempt().Number {
+		return true
+	}
+	jobs, err = t.loadJobs(ctx, system, run, 0, now)
+	return err != nil || one.LagsBehind(jobs, now)
+}

@@ -1,0 +1,70 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+// A cancel waits this long for each read that could confirm it, and then goes without.
+const stopReadTime = 2 * time.Second
+
+// stopUnwanted cancels what is plainly unwanted, before any slow or failing read can
+// stand in the way. It returns the pull request, if it read that.
+func (t *task) stopUnwanted(ctx context.Context) (*pull.PullRequest, error) {
+	pr, err := t.stop(ctx)
+	if err == nil && t.stored.OnlyStop {
+		return nil, errGaveWay
+	}
+	return pr, err
+}
+
+func (t *task) stop(ctx context.Context) (_ *pull.PullRequest, err error) {
+	stored := &t.stored.State
+	if t.DryRun || !slices.ContainsFunc(stored.Sweep.Sweeps, sweep.Sweep.Live) {
+		return nil, nil
+	}
+	facts := sweep.StopFacts{Events: slices.Clone(t.stored.Events), Seen: stored.Seen.UpdatedAt}
+	if slices.ContainsFunc(facts.Events, pull.Event.MayStop) {
+		ctx = github.WithPriority(ctx, github.Stopping)
+	}
+	if pr, err := briefly(ctx, t.loadPull); err == nil {
+		facts.Pull = &pr
+	}
+	for i, event := range facts.Events {
+		if event.Gives(pull.Cancel) {
+			facts.Events[i].Access = t.accessForCancel(ctx, event.Actor)
+		}
+	}
+	if facts.SharedRunIDs, err = t.Store.SharedRuns(ctx, t.stored.Ref); err != nil {
+		return nil, err
+	}
+	facts.Now = t.Now()
+	decision := sweep.DecideStops(stored.Sweep, facts)
+	stored.Sweep = decision.State
+	if err := t.save(ctx, decision.Audit); err != nil {
+		return nil, err
+	}
+	// A rate limit will show again in the reads that follow.
+	_, err = t.execute(ctx, ciFor(t.gh, policy.Policy{}, pull.PullRequest{}), decision.Actions, nil)
+	return facts.Pull, err
+}
+
+func (t *task) accessForCancel(ctx context.Context, login string) pull.Access {
+	access, err := briefly(ctx, func(ctx context.Context) (pull.Access, error) { return t.accessOf(ctx, login) })
+	if err != nil && t.stored.State.Sweep.KnownWriter(login) {
+		return pull.WriteAccess
+	}
+	return access
+}
+
+func briefly[T any](ctx context.Context, read func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, stopReadTime)
+	defer cancel()
+	return read(ctx)
+}

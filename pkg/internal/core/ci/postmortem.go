@@ -1,0 +1,85 @@
+package ci
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+)
+
+// Of more cancelled jobs than this, only the longest-running are asked about.
+const maxCancelledExamined = 30
+
+// Notes are what the CI system itself says of a job.
+type Notes struct {
+	// Text holds its messages, one a line.
+	Text string
+	// TimeLimit is its message about a job that ran past its limit, or "".
+	TimeLimit string
+	// Interrupted is set when someone cancelled the whole run.
+	Interrupted bool
+}
+
+// Postmortem is what was found out about a job that did not pass.
+type Postmortem struct {
+	Diagnosis
+	TimedOut    bool `json:"timed_out,omitempty"`
+	Interrupted bool `json:"interrupted,omitempty"`
+}
+
+// NeedPostmortem returns the indexes of the jobs that are worth looking into: the
+// real failures and, unless we stopped the run, the benchmarks that were cancelled
+// on a runner, as one past its time limit may look like that.
+func NeedPostmortem(jobs []Job, stoppedByUs bool) []int {
+	var cancelled []int
+	for i, job := range jobs {
+		if job.Conclusion == Cancelled && job.IsBenchmark() && job.Runner != "" && !stoppedByUs {
+			cancelled = append(cancelled, i)
+		}
+	}
+	ranFor := func(i int) time.Duration { return jobs[i].EndedAt.Sub(jobs[i].StartedAt) }
+	slices.SortStableFunc(cancelled, func(a, b int) int { return cmp.Compare(ranFor(b), ranFor(a)) })
+	return append(RealFailures(jobs), cancelled[:min(len(cancelled), maxCancelledExamined)]...)
+}
+
+// WithPostmortem returns the job as it turned out to have ended.
+func (j Job) WithPostmortem(found Postmortem) Job {
+	if j.Postmortem = found; found.TimedOut {
+		j.Conclusion = TimedOut
+	}
+	return j
+}
+
+// Examine adds the CI system's notes to what a job's log showed.
+func Examine(fromLog Diagnosis, notes Notes, extra []config.Signature) Postmortem {
+	found := Postmortem{Diagnosis: fromLog, Interrupted: notes.Interrupted}
+	if notes.TimeLimit != "" {
+		// Whatever the log showed on the way, a rerun may well take as long.
+		found.TimedOut, found.Diagnosis = true, Diagnosis{Cause: config.UnknownCause, Line: excerpt([]byte(notes.TimeLimit), 0, 0), LogRead: true}
+	} else if noted, _ := Diagnose(strings.NewReader(notes.Text), extra); fromLog.Cause == config.UnknownCause && noted.Line != "" {
+		found.Diagnosis = noted
+	}
+	return found
+}
+
+// A fail-fast run ends its other jobs within this time of the failure.
+const failFastLag = 6 * time.Minute
+
+// WasInterrupted reports whether a cancelled run was stopped by someone, and not by
+// a failure under fail-fast.
+func WasInterrupted(jobs []Job) bool {
+	cancelledSome := false
+	for _, job := range jobs {
+		if job.Conclusion != Cancelled {
+			continue
+		}
+		followsFailure := slices.ContainsFunc(jobs, func(other Job) bool { return other.Failed() && job.EndedAt.Sub(other.EndedAt).Abs() <= failFastLag })
+		if job.Interrupted || !followsFailure {
+			return true
+		}
+		cancelledSome = true
+	}
+	return !cancelledSome
+}
