@@ -85,7 +85,10 @@ jobs:
     # sweepgate knows benchmark jobs by how their names start.
     name: ${{ matrix.job.kind }} / ${{ matrix.job.name }}
     needs: [plan, canary]
-    if: ${{ !cancelled() && !failure() && needs.plan.outputs.jobs != '[]' }}
+    # A canary past its time limit ends as cancelled, which failure() does not see.
+    if: >-
+      !cancelled() && needs.plan.result == 'success' && needs.plan.outputs.jobs != '[]' &&
+      (needs.canary.result == 'success' || needs.canary.result == 'skipped')
     strategy:
       fail-fast: ${{ inputs.fail-fast }}
       matrix:
