@@ -37,17 +37,17 @@ func (d *doctor) workflows(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var own actions.Workflow
 	for _, w := range all {
-		if w.file == settings.Workflow {
-			own = w.Workflow
-		}
 		if w.label != "" && (settings.Dispatches(false) || settings.Dispatches(true) && w.privileged) {
 			d.say(topic, config.Warning, "%s%s:%d: pull requests start this workflow, and it names %s. If it sweeps too, each sweep is paid for twice. Remove that trigger, or set `sweep.dispatch: none` and follow it.",
 				actions.WorkflowFolder, w.file, w.line, quote(w.label))
 		}
 	}
+	d.followed(all)
 	named := slices.Clone(settings.Follow)
+	for _, run := range settings.FollowNamed {
+		named = append(named, run.Workflow)
+	}
 	for _, reusable := range settings.Reusable {
 		named = append(named, reusable.Workflow)
 	}
@@ -60,7 +60,7 @@ func (d *doctor) workflows(ctx context.Context) error {
 	case !settings.Tracks(true):
 		d.say(topic, config.Warning, "Sweeps are neither started nor followed. Set `sweep.workflow` or `sweep.follow`.")
 	case settings.Dispatches(true):
-		d.dispatched(own)
+		d.dispatched(all.named(settings.Workflow).Workflow)
 	}
 	d.fine(topic, "The workflows that the settings name are fit for their part.")
 	return nil

@@ -23,6 +23,12 @@ type starterData struct {
 	// Workflow can be dispatched, and Follow start on the labels by themselves.
 	Workflow string
 	Follow   []string
+	// Named are the runs that a privileged workflow dispatches for the labels.
+	Named []config.NamedRun
+	// Repeating are those of Follow that sweep again on every push.
+	Repeating []string
+	// Waiter is the place that waits for every check, or "".
+	Waiter string
 	// Rivals are all that act on the labels.
 	Rivals []string
 	VLLM   bool
@@ -41,14 +47,15 @@ func Starter(ctx context.Context, commit *repo.Commit) (string, error) {
 	mostInputs := 0
 	for _, w := range workflows {
 		if w.label != "" {
-			if data.Rivals = append(data.Rivals, w.file); !w.privileged {
-				data.Follow = append(data.Follow, w.file)
-			}
+			data.addRival(w, workflows)
 		}
 		// A `ref` alone is too common to tell a sweep from a release.
 		if count := len(w.Takes(settings)); count > max(mostInputs, 2) && w.Problem(settings) == "" {
 			data.Workflow, mostInputs = w.file, count
 		}
+	}
+	if data.Waiter, err = findWaiter(ctx, commit); err != nil {
+		return "", err
 	}
 	data.VLLM = slices.ContainsFunc(commit.Paths(), func(file string) bool { return path.Dir(file) == "workloads" })
 	for _, master := range data.Masters {
@@ -61,6 +68,23 @@ func Starter(ctx context.Context, commit *repo.Commit) (string, error) {
 	var out strings.Builder
 	err = template.Must(template.New("").Funcs(template.FuncMap{"list": flowList, "quote": strconv.Quote}).Parse(starterTemplate)).Execute(&out, data)
 	return out.String(), err
+}
+
+func (data *starterData) addRival(w workflow, all workflows) {
+	data.Rivals = append(data.Rivals, w.file)
+	for _, r := range w.relays {
+		named := config.NamedRun{Workflow: r.target, Name: r.nameOfRuns(all.named(r.target).RunName)}
+		if named.Name != "" && !slices.Contains(data.Named, named) {
+			data.Named = append(data.Named, named)
+		}
+	}
+	if w.privileged {
+		return
+	}
+	data.Follow = append(data.Follow, w.file)
+	if w.repeatsSweeps() {
+		data.Repeating = append(data.Repeating, w.file)
+	}
 }
 
 // strayPaths looks for a changelog and masters that are not in their usual places.

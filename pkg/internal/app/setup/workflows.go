@@ -22,28 +22,72 @@ type workflow struct {
 	line  int
 	// privileged is set when a fork's pull request starts it with the repository's secrets.
 	privileged bool
+	// pushLine is that of a trigger that fires on every push to a pull request, or 0.
+	pushLine int
+	// asksCovered is set when it uses the `covered` action.
+	asksCovered bool
+	// relays are the steps with which a privileged one dispatches sweeps for the labels.
+	relays []relay
 }
 
-func readWorkflows(ctx context.Context, commit *repo.Commit, settings config.Sweep) ([]workflow, error) {
-	var all []workflow
+// repeatsSweeps reports whether a push that changes nothing measured starts a sweep.
+func (w workflow) repeatsSweeps() bool { return w.pushLine > 0 && !w.asksCovered }
+
+type workflows []workflow
+
+// named returns the zero value for a missing file.
+func (all workflows) named(file string) workflow {
+	if i := slices.IndexFunc(all, func(w workflow) bool { return w.file == file }); i >= 0 {
+		return all[i]
+	}
+	return workflow{}
+}
+
+func isWorkflow(file string) bool {
+	extension := path.Ext(file)
+	return path.Dir(file)+"/" == actions.WorkflowFolder && (extension == ".yml" || extension == ".yaml")
+}
+
+var coveredAction = regexp.MustCompile(`(?m)^[\s-]*uses:.*/actions/covered\b`)
+
+func readWorkflows(ctx context.Context, commit *repo.Commit, settings config.Sweep) (workflows, error) {
+	var all workflows
 	for _, file := range commit.Paths() {
-		if extension := path.Ext(file); path.Dir(file)+"/" != actions.WorkflowFolder || extension != ".yml" && extension != ".yaml" {
+		if !isWorkflow(file) {
 			continue
 		}
 		data, err := commit.Read(ctx, file)
 		if err != nil {
 			return nil, err
 		}
-		w := workflow{Workflow: actions.ParseWorkflow(data), file: path.Base(file)}
+		w := workflow{Workflow: actions.ParseWorkflow(data), file: path.Base(file), asksCovered: coveredAction.Match(data)}
 		if doc, err := yamlx.Parse(data); err == nil {
 			triggers := actions.Triggers(doc.Root.Get("on"))
 			if w.privileged = slices.Contains(triggers, "pull_request_target"); w.privileged || slices.Contains(triggers, "pull_request") {
 				w.label, w.line = labelIn(doc.Root, settings)
+				w.pushLine = pushTrigger(doc.Root.Get("on"))
+			}
+			if w.privileged && w.label != "" {
+				w.relays = relaysIn(doc.Root)
 			}
 		}
 		all = append(all, w)
 	}
 	return all, nil
+}
+
+// pushTrigger returns the line of a trigger that fires on every push to a pull request, or 0.
+// A `paths` filter is no help: it looks at the whole pull request, not at the push.
+func pushTrigger(on *yamlx.Node) int {
+	for _, event := range []string{"pull_request", "pull_request_target"} {
+		types := on.Get(event, "types")
+		onPush := types.Is(yamlx.Null) || slices.Contains(actions.Triggers(types), "synchronize")
+		if onPush && slices.Contains(actions.Triggers(on), event) {
+			field, _ := on.Field(event)
+			return max(field.Line, on.Line)
+		}
+	}
+	return 0
 }
 
 var quotedText = regexp.MustCompile(`['"]([^'"\n]+)['"]`)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -73,10 +74,52 @@ func TestSetupCreatesAnAppThatTheDoctorApproves(t *testing.T) {
 	contains(t, string(again), "sweepgate.pem: file exists; move it away")
 }
 
+// ownWorkflows are those of a repository that starts its sweeps by itself.
+func ownWorkflows() githubtest.Files {
+	return githubtest.Files{
+		".github/workflows/own.yml": "on: pull_request\njobs:\n  a:\n    if: contains(github.event.pull_request.labels.*.name, 'sweep-enabled')\n",
+		".github/workflows/forks.yml": "on: pull_request_target\njobs:\n  a:\n    if: github.event.label.name == 'sweep-enabled'\n    steps:\n" +
+			`      - run: gh workflow run bench.yml -f title="${{ github.event.number }} at ${{ github.event.pull_request.head.sha }}"`,
+		".github/workflows/bench.yml": "run-name: 'Bench: ${{ inputs.title }}'\non: workflow_dispatch\n",
+		"tools/merge.sh":              "gh pr checks --watch\n",
+	}
+}
+
+func (s *site) approvesOfInit(t *testing.T, clone string) {
+	t.Helper()
+	if out, err := command(t, "init", "-C", clone).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	settings, err := os.ReadFile(filepath.Join(clone, config.Path))
+	must(t, err)
+	contains(t, string(settings), "\npending-checks: false", "\n  cancel-redundant: true", "\n      run-name: ")
+	s.defineLabels()
+	s.repo.Push(githubtest.DefaultBranch, "Add the settings", githubtest.Files{config.Path: string(settings)})
+	if report, code := s.doctor("example/benchmarks"); code != 0 || strings.Count("\n"+report, "\nok ") != strings.Count(report, "\n") {
+		t.Errorf("the doctor ends with %d:\n%s", code, report)
+	}
+}
+
+func TestTheDoctorApprovesOfWhatInitWrites(t *testing.T) {
+	s, clone := newSite(t, ""), t.TempDir()
+	head := s.repo.Push(githubtest.DefaultBranch, "Sweep without help", ownWorkflows())
+	must(t, exec.CommandContext(t.Context(), "git", "clone", "--quiet", "--shared", s.repo.Dir(), clone).Run())
+	must(t, exec.CommandContext(t.Context(), "git", "-C", clone, "checkout", "--quiet", head).Run())
+	must(t, os.RemoveAll(filepath.Join(clone, config.Path)))
+	s.approvesOfInit(t, clone)
+}
+
 func TestTheDoctorNamesEachProblemWithItsCure(t *testing.T) {
 	workflow := func(oldAndNew ...string) githubtest.Files {
 		return githubtest.Files{example.Workflow: example.Edit(example.Workflow, oldAndNew...)}
 	}
+	named := func(file, name string) githubtest.Files {
+		files := ownWorkflows()
+		files[config.Path] = "sweep: {follow: {workflow: " + file + ", run-name: '" + name + "'}}\n"
+		return files
+	}
+	unaware := ownWorkflows()
+	unaware[config.Path] = "sweep: {follow: own.yml}\n"
 	for says, c := range map[string]struct {
 		files   githubtest.Files
 		options func(*githubtest.Options)
@@ -90,6 +133,13 @@ func TestTheDoctorNamesEachProblemWithItsCure(t *testing.T) {
 		"sweepgate.yaml:2: There is no":       {files: githubtest.Files{config.Path: "sweep:\n  workflo: a.yml\n"}, code: 1},
 		"does not offer `go`":                 {files: githubtest.Files{config.Path: "sweep: {workflow: sweep.yml, labels: {go: {}}}\n"}},
 		"names `gone.yml`, which is not":      {files: githubtest.Files{config.Path: "sweep: {follow: gone.yml}\n"}, code: 1},
+		"names `lost.yml`, which is not":      {files: named("lost.yml", "{pr} {sha}"), code: 1},
+		"Add `workflow_dispatch` under":       {files: named("own.yml", "{pr} {sha}"), code: 1},
+		"No run of `bench.yml` can be":        {files: named("bench.yml", "Fork {pr} at {sha}"), code: 1},
+		"forks.yml:6: this dispatches":        {files: named("bench.yml", "Bench: PR {pr} at {sha}")},
+		`run-name: "Bench: {pr} at {sha}"}`:   {files: unaware},
+		"own.yml:1: every push starts":        {files: unaware},
+		"tools/merge.sh:1: this waits":        {files: unaware},
 		"no input for the head commit":        {files: workflow(" ref: {", " commit: {"), code: 1},
 		"set `run-name:":                      {files: workflow("${{ inputs.test-name }}", ""), code: 1},
 		"has no input for `canary`":           {files: workflow("canary:", "bird:")},

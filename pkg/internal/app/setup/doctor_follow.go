@@ -1,0 +1,74 @@
+package setup
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
+)
+
+// followed checks the settings against the sweeps that the repository starts by itself.
+func (d *doctor) followed(all workflows) {
+	const topic = "workflow"
+	settings := d.settings.Sweep
+	for _, w := range all {
+		if slices.Contains(settings.Follow, w.file) && w.repeatsSweeps() && !settings.CancelRedundant {
+			d.say(topic, config.Warning, "%s%s:%d: every push starts this workflow, so one that changes only docs repeats a green sweep. Set `sweep.cancel-redundant: true`, or have its first job ask the `covered` action.",
+				actions.WorkflowFolder, w.file, w.pushLine)
+		}
+		if settings.Follows() && !settings.Dispatches(true) {
+			d.relayed(w, all)
+		}
+	}
+	for _, named := range settings.FollowNamed {
+		switch w := all.named(named.Workflow); {
+		case !w.Exists: // reported with the other missing files
+		case w.Fault != nil:
+			d.say(topic, config.Error, "%s%s:%d: %s", actions.WorkflowFolder, w.file, w.Fault.Line, w.Fault.Message)
+		case !w.Dispatchable:
+			d.say(topic, config.Error, "%s is followed by its runs' names, which count only in a dispatched run. Add `workflow_dispatch` under its `on`, or follow it by its file name alone.", quote(w.file))
+		case !canShow(w.RunName, named.Name):
+			d.say(topic, config.Error, "No run of %s can be named %s. Show an input in its `run-name`, and make the one in `sweep.follow` fit the whole name.", quote(w.file), quote(named.Name))
+		}
+	}
+}
+
+// relayed checks that the runs which a workflow dispatches for the labels are followed.
+func (d *doctor) relayed(w workflow, all workflows) {
+	const topic = "workflow"
+	const number, head = 7, "0123456789abcdef0123456789abcdef01234567"
+	for _, r := range w.relays {
+		name := r.nameOfRuns(all.named(r.target).RunName)
+		sample := strings.NewReplacer("{pr}", strconv.Itoa(number), "{sha}", head).Replace(name)
+		// Where part of the name is unknown, the settings may know better.
+		unsure := name == "" || strings.Contains(name, "*")
+		followed := slices.ContainsFunc(d.settings.Sweep.FollowNamed, func(named config.NamedRun) bool {
+			return named.Workflow == r.target && (unsure || named.Matches(sample, number, head))
+		})
+		switch {
+		case followed:
+		case name == "":
+			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. Have their names show the pull request's number and 12 digits of its head, and add that `run-name` to `sweep.follow`.",
+				actions.WorkflowFolder, w.file, r.line, quote(r.target))
+		default:
+			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. Add `{workflow: %s, run-name: %q}` to `sweep.follow`.",
+				actions.WorkflowFolder, w.file, r.line, quote(r.target), r.target, name)
+		}
+	}
+}
+
+// merging looks for something that a pending check of ours would hang.
+func (d *doctor) merging(ctx context.Context) error {
+	canPend := d.settings.Sweep.Tracks(true) || d.settings.Paths.Locate(d.tip).Checklist != ""
+	if !canPend || d.settings.HoldPendingChecks {
+		return nil
+	}
+	place, err := findWaiter(ctx, d.tip)
+	if place != "" {
+		d.say("merging", config.Warning, "%s: this waits for every check, and ours stay pending until there is a sweep and a sign-off. Set `pending-checks: false`, or wait only for the required checks.", place)
+	}
+	return err
+}
