@@ -4,8 +4,14 @@
 rules:
   changelog-missing: error # off, notice, warning or error
 
+# pending-checks: false # if a merge script waits for every check
+
 sweep:
   workflow: sweep.yml # dispatched when a writer applies a sweep label
+  # Or follow the sweeps that your own workflows start (docs/adopting.md):
+  # dispatch: none
+  # follow: [own-sweep.yml, { workflow: fork-sweep.yml, run-name: "PR #{pr} @ {sha}" }]
+  # cancel-redundant: true
   max-jobs: 200
   reruns: 1 # of infrastructure failures, unasked
   failures:

@@ -74,12 +74,16 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	}
 	samples := map[string]bool{
 		readFile(t, "../../deploy/sweepgate.yaml"): true, "": true, "rules: {image-origin: off}\nguidance: false": true,
-		"sweep: {follow: a.yml, reusable: [a.yml, {workflow: b.yml, event: push}], labels: {go: {trim: true}}}": true,
-		"retired: {model-prefix: a, since: 2026-01-01}\nsequences: 1024/1024":                                   true,
+		"sweep: {follow: a.yml, reusable: [a.yml, {workflow: b.yml, event: push}], labels: {go: {trim: true}}}":                 true,
+		"retired: {model-prefix: a, since: 2026-01-01}\nsequences: 1024/1024":                                                   true,
+		"pending-checks: false\nsweep: {cancel-redundant: true, follow: [a.yml, {workflow: b.yml, run-name: '{sha} of {pr}'}]}": true,
+		"sweep: {follow: {workflow: b.yml, run-name: '* {pr} {sha}'}}":                                                          true,
+		"sweep: {follow: {workflow: b.yml, run-name: '{pr}'}}":                                                                  false, "sweep: {follow: {workflow: b.yml, run-name: '{pr} {sha} {pr}'}}": false,
+		"sweep: {follow: [{workflow: b.yml}]}": false, "pending-checks: never": false, "sweep: {cancel-redundant: 1}": false,
 		"rules: {nope: error}": false, "sweep: {reruns: 11}": false, "sweep: {workflow: sweep}": false, "retired: [{scenario: a}]": false, "sign-off: {recipe-repos: a}": false,
 	}
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readFile(t, "../../docs/adopting.md"), -1) {
-		samples[block[1]] = true
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readFile(t, "../../docs/adopting.md")+readFile(t, "../../docs/settings.md"), -1) {
+		samples[block[1]] = !strings.HasPrefix(block[1], "jobs:") // a workflow is no settings file
 	}
 	for text, sound := range samples {
 		doc, err := yamlx.Parse([]byte(text))
