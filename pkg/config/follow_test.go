@@ -37,6 +37,8 @@ func TestNamedRunMatches(t *testing.T) {
 		{"PR #{pr} @ {sha}", "Not PR #12 @ 0123456789ab", false},
 		{"PR #{pr} @ {sha}", "PR #12 @ 0123456789ab again", false},
 		{"* #{pr} @ {sha}*", "测试 - PR #12 @ 0123456789ab again", true},
+		{"PR{pr}@{sha}", "PR12@0123456789ab", true},
+		{"pr_{pr}_{sha}", "pr_12_0123456789ab", true},
 		{"*{pr} {sha}", "112 0123456789ab", false},
 		{"{pr} *{sha}", "12 ff0123456789ab", false},
 		{"({sha}) [{pr}].", "(0123456789ab) [12].", true},

@@ -25,8 +25,8 @@ func TestAnswerOf(t *testing.T) {
 		"no permission":   {answer(403, "Not accessible"), ci.Denied, "403 Not accessible"},
 		"bad input":       {answer(422, "Unexpected inputs"), ci.Denied, "422 Unexpected inputs"},
 		"wrapped":         {fmt.Errorf("dispatch: %w", answer(404, "Not Found")), ci.Denied, "404 Not Found"},
-		"server error":    {answer(502, "Bad Gateway"), ci.Unsure, ""},
-		"timeout":         {context.DeadlineExceeded, ci.Unsure, ""},
+		"server error":    {answer(502, "Bad Gateway"), ci.Unsure, answer(502, "Bad Gateway").Error()},
+		"timeout":         {context.DeadlineExceeded, ci.Unsure, "context deadline exceeded"},
 	} {
 		if got, problem := answerOf(c.err); got != c.want || problem != c.problem {
 			t.Errorf("%s: got %v, %q; want %v, %q", name, got, problem, c.want, c.problem)
