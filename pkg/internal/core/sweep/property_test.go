@@ -56,11 +56,17 @@ type model struct {
 	runs      []*modelRun
 	lastSent  map[string]time.Time
 	asked     bool // whether anyone ever gave a rerun command
-	lost      bool // whether a label's delivery was lost for good
+	// past holds the pull request as it has been, for stale reads.
+	past []pull.PullRequest
+	seen pull.Seen
+	// down holds what fails for now: "pull", "runs" or "lists".
+	down map[string]bool
+	lost bool // whether a label's delivery was lost for good
 }
 
 func (m *model) happen(event pull.Event) {
 	m.now = m.now.Add(3 * time.Second)
+	defer func() { m.past = append(m.past, m.pr) }()
 	m.pr.UpdatedAt, event.At, event.BaseRef = m.now, m.now, m.pr.BaseRef
 	if event.Kind != pull.Commented {
 		event.Head = m.pr.Head
@@ -179,6 +185,7 @@ func (m *model) facts() sweep.Facts {
 	facts := sweep.Facts{
 		Now: m.now, CorrelationID: ci.NewCorrelationID([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}), Pull: m.pr, Settings: m.settings, Served: m.pr.BaseRef != unserved,
 		CI: ci.Capabilities{RunNameHasID: true}, Events: m.delivered,
+		Unread: m.down["runs"] || m.down["lists"],
 	}
 	if m.reviewed() {
 		facts.Review = new(m.review)
@@ -189,7 +196,7 @@ func (m *model) facts() sweep.Facts {
 			return s.Searching(m.now) && s.CorrelationID == run.CorrelationID
 		})
 		sought = sought || run.External && run.Head == m.pr.Head && m.reviewed()
-		if sought && !m.now.Before(run.listedAt) || slices.Contains(m.state.Watched(), run.ID) {
+		if sought && !m.now.Before(run.listedAt) && !m.down["lists"] || slices.Contains(m.state.Watched(), run.ID) && !m.down["runs"] {
 			facts.Runs = append(facts.Runs, run.Run)
 		}
 	}
@@ -204,8 +211,53 @@ func encode(t *rapid.T, state sweep.State) string {
 	return string(text)
 }
 
-// look is one pass. It returns the number of calls that were asked for.
+// toggleFault begins or ends a lasting fault.
+func (m *model) toggleFault(t *rapid.T) {
+	what := pick(t, "pull", "runs", "lists")
+	m.down[what] = !m.down[what] && pick(t, true, false)
+}
+
+// lookAtStale plays a read that is older than one before it, which must be refused.
+func (m *model) lookAtStale(t *rapid.T) {
+	if len(m.past) == 0 {
+		return
+	}
+	if old := pick(t, m.past...); old.UpdatedAt.Before(m.seen.UpdatedAt) {
+		if !m.seen.IsStale(old, m.delivered, m.now) {
+			t.Fatalf("%+v was taken as fresh", old)
+		}
+		m.stop(t, nil)
+	}
+}
+
+// stop is the first step of a reconcile. It must cancel whatever else fails.
+func (m *model) stop(t *rapid.T, pr *pull.PullRequest) int {
+	decision := sweep.DecideStops(m.state, sweep.StopFacts{Now: m.now, Pull: pr, Events: m.delivered, Seen: m.seen.UpdatedAt})
+	m.state = decision.State
+	for _, action := range decision.Actions {
+		if action.Kind != ci.Cancel && action.Kind != ci.ForceCancel {
+			t.Fatalf("the stop asks for %+v", action)
+		}
+		m.state = m.state.Apply(action, m.carryOut(t, action))
+	}
+	for _, s := range m.state.Sweeps {
+		if unwanted := pr != nil && (!pr.Open || s.Label != "" && !pr.HasLabel(s.Label)); unwanted && s.Live() && !s.Stopping() && !s.Superseded {
+			t.Fatalf("not stopped: %+v", s)
+		}
+	}
+	return len(decision.Actions)
+}
+
+// look is one reconcile. It returns the number of calls that were asked for.
 func (m *model) look(t *rapid.T, reliable bool) int {
+	if m.down["pull"] {
+		return m.stop(t, nil)
+	}
+	if m.seen.IsStale(m.pr, m.delivered, m.now.Add(time.Minute)) {
+		t.Fatal("a fresh read was taken as stale")
+	}
+	m.seen = m.seen.With(m.pr)
+	stops := m.stop(t, &m.pr)
 	before, facts := encode(t, m.state), m.facts()
 	decision := sweep.Decide(m.state, facts)
 	if encode(t, m.state) != before {
@@ -242,7 +294,7 @@ func (m *model) look(t *rapid.T, reliable bool) int {
 		}
 		m.state = m.state.Apply(action, result)
 	}
-	return len(decision.Actions)
+	return stops + len(decision.Actions)
 }
 
 func (m *model) run(id int64) *modelRun { return m.runs[id-1] }
@@ -258,6 +310,9 @@ func (m *model) carryOut(t *rapid.T, action ci.Action) ci.Result {
 		run := ci.Run{ID: int64(len(m.runs) + 1), CorrelationID: action.CorrelationID, Attempt: 1}
 		m.runs = append(m.runs, &modelRun{Run: run, key: m.review.Key, listedAt: m.now.Add(pick(t, 0, 30*time.Second, 100*time.Second))})
 		result.RunID = pick(t, run.ID, 0)
+		if pick(t, true, false) {
+			m.inFlight = append(m.inFlight, pull.Event{Kind: pull.RunNamed, At: m.now, RunID: run.ID, Sweep: run.CorrelationID})
+		}
 	case ci.Cancel, ci.ForceCancel:
 		if run := m.run(action.RunID); !run.Done {
 			run.Done, run.Conclusion, run.UpdatedAt, run.mendable = true, "cancelled", m.now, false
@@ -291,6 +346,9 @@ func (m *model) checkDispatch(t *rapid.T, own sweep.Sweep) {
 		t.Fatal("sent again within a minute")
 	}
 	m.lastSent[own.CorrelationID] = m.now
+	if m.down["runs"] || m.down["lists"] || len(own.NamedRunIDs) > 0 {
+		t.Fatalf("dispatched without being sure that it has no run: %+v", own)
+	}
 	approved := slices.ContainsFunc(m.history, func(event pull.Event) bool {
 		return event.Kind == pull.Labeled && event.Label == own.Label && event.Actor == writer && event.BaseRef == m.pr.BaseRef && (!m.pr.Fork || event.Head == own.Head)
 	})
@@ -322,6 +380,7 @@ func (m *model) checkNewSweep(t *rapid.T, own sweep.Sweep) {
 
 // settle delivers everything and lets time pass on a sound network.
 func (m *model) settle(t *rapid.T) {
+	clear(m.down)
 	m.delivered, m.inFlight = append(m.delivered, m.inFlight...), nil
 	for range 6 {
 		m.look(t, true)
@@ -387,7 +446,7 @@ func (m *model) approves(label string) bool {
 func TestGPUTimeIsSpentOnceAndOnlyOnAWritersWord(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{
-			now: time.Unix(1_800_000_000, 0), settings: config.Default().Sweep, lastSent: map[string]time.Time{},
+			now: time.Unix(1_800_000_000, 0), settings: config.Default().Sweep, lastSent: map[string]time.Time{}, down: map[string]bool{},
 			pr:     pull.PullRequest{Number: 1, Open: true, Fork: pick(t, false, true), Head: "head0", BaseRef: "main"},
 			review: sweep.Review{Key: "a", Whole: sweep.Size{Jobs: 1}, Trimmed: sweep.Size{Jobs: 1}, HasEvals: true, Commits: []string{"head0"}},
 		}
@@ -401,6 +460,7 @@ func TestGPUTimeIsSpentOnceAndOnlyOnAWritersWord(t *testing.T) {
 				look(t)
 			},
 			"close or reopen": m.closeOrReopen, "retarget": m.retarget, "external run": m.startExternal, "lose": m.lose,
+			"fault": m.toggleFault, "stale read": m.lookAtStale,
 			"wait": func(t *rapid.T) { m.now = m.now.Add(pick(t, 20*time.Second, 61*time.Second)) },
 		})
 		m.settle(t)

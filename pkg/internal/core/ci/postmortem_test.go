@@ -1,0 +1,45 @@
+package ci_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+)
+
+func TestWhoCancelledARun(t *testing.T) {
+	ended := func(conclusion ci.Conclusion, minute int) ci.Job {
+		return ci.Job{Conclusion: conclusion, EndedAt: time.Unix(int64(minute)*60, 0)}
+	}
+	byPerson := ended(ci.Cancelled, 1).WithPostmortem(ci.Postmortem{Interrupted: true})
+	for name, c := range map[string]struct {
+		jobs        []ci.Job
+		interrupted bool
+	}{
+		"fail-fast":              {[]ci.Job{ended(ci.Failed, 0), ended(ci.Cancelled, 1)}, false},
+		"a note says so":         {[]ci.Job{ended(ci.Failed, 0), byPerson}, true},
+		"long after the failure": {[]ci.Job{ended(ci.Failed, 0), ended(ci.Cancelled, 1), ended(ci.Cancelled, 40)}, true},
+		"no job was cancelled":   {[]ci.Job{ended(ci.Failed, 0)}, true},
+	} {
+		if got := ci.WasInterrupted(c.jobs); got != c.interrupted {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestAJobPastItsTimeLimitFailedForNoKnownCause(t *testing.T) {
+	found := ci.Examine(ci.Diagnosis{Cause: config.Infrastructure}, ci.Notes{TimeLimit: "past the limit"}, nil)
+	job := ci.Job{Conclusion: ci.Cancelled}.WithPostmortem(found)
+	if !job.Failed() || job.Cause != config.UnknownCause || job.Line != "past the limit" {
+		t.Errorf("%+v", job)
+	}
+}
+
+func TestDeliveredJobsAreLaidOverAnOlderList(t *testing.T) {
+	listed := []ci.Job{{ID: 1}, {ID: 2, Done: true, Name: "listed"}, {ID: 3}}
+	jobs := ci.WithEnded(listed, []ci.Job{{ID: 1, Done: true}, {ID: 2, Done: true}, {ID: 4, Done: true}})
+	if len(jobs) != 4 || ci.CountEnded(jobs) != 3 || jobs[1].Name != "listed" || listed[0].Done {
+		t.Errorf("%+v", jobs)
+	}
+}
