@@ -55,7 +55,7 @@ func summarize(run ci.Run) Attempt {
 	}
 	for _, i := range ci.RealFailures(run.Jobs) {
 		job := run.Jobs[i]
-		job.Diagnosis.Cause = cmp.Or(job.Diagnosis.Cause, config.UnknownCause)
+		job.Cause = cmp.Or(job.Cause, config.UnknownCause)
 		attempt.Failures = append(attempt.Failures, Failure{job.ID, job.Name, job.URL, job.Runner, job.Diagnosis})
 	}
 	return attempt

@@ -32,7 +32,7 @@ type Facts struct {
 	Reuse     *sweep.Reuse
 	SweepErr  error
 	// Unread is the failure that Sweep was decided in spite of.
-	Unread error
+	Unread     error
 	SignOff    signoff.Result
 	SignOffErr error
 
