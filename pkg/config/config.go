@@ -46,6 +46,7 @@ type Settings struct {
 	Recipes string
 	Sweep   Sweep
 	SignOff SignOff
+	Results Results
 	// HoldPendingChecks leaves a check unposted while it would only wait for a person.
 	HoldPendingChecks bool
 	// Guidance replaces the default advice to contributors, unless it is nil.
@@ -54,7 +55,7 @@ type Settings struct {
 
 // Default returns the settings of a repository that has no settings file.
 func Default() Settings {
-	return Settings{Rules: map[string]Level{}, Sweep: defaultSweep(), SignOff: defaultSignOff()}
+	return Settings{Rules: map[string]Level{}, Sweep: defaultSweep(), SignOff: defaultSignOff(), Results: defaultResults()}
 }
 
 // Mistake is one thing wrong in the settings file.
@@ -107,6 +108,7 @@ func Parse(data []byte, ruleIDs []string) (Settings, error) {
 		"rules":          func(p yamlx.Pair) { d.rules(p, ruleIDs, s.Rules) },
 		"sweep":          func(p yamlx.Pair) { d.sweep(p, &s.Sweep) },
 		"sign-off":       func(p yamlx.Pair) { d.signOff(p, &s.SignOff) },
+		"results":        func(p yamlx.Pair) { d.results(p, &s.Results) },
 		"sequences":      func(p yamlx.Pair) { s.Sequences = each(p, d.sequence) },
 		"retired":        func(p yamlx.Pair) { s.Retired = each(p, d.retirement) },
 		"recipes":        func(p yamlx.Pair) { s.Recipes = d.repository(p) },

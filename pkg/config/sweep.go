@@ -41,6 +41,8 @@ type Sweep struct {
 	Links    []Link
 	// Reusable names the runs whose results the repository's merge workflow can reuse.
 	Reusable []Reusable
+	// ReuseCommands are the comments that ask that workflow for it. The first is the one to suggest.
+	ReuseCommands []string
 }
 
 // Dispatch is a set of pull requests.
@@ -116,8 +118,9 @@ func (s Sweep) LabelFor(mode Mode) string {
 func defaultSweep() Sweep {
 	return Sweep{
 		Dispatch: DispatchAll, Reruns: 1,
-		Jobs:   []string{"canary /", "single-node", "multi-node", "agentic"},
-		Inputs: map[string]string{},
+		Jobs:          []string{"canary /", "single-node", "multi-node", "agentic", "video /"},
+		ReuseCommands: []string{"/reuse-sweep-run", "/use"},
+		Inputs:        map[string]string{},
 		Labels: map[string]Mode{
 			"full-sweep-fail-fast":           {Canary: true, FailFast: true},
 			"full-sweep-fail-fast-no-canary": {FailFast: true},
@@ -144,6 +147,7 @@ func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 		"jobs":             func(p yamlx.Pair) { into.Jobs = d.texts(p) },
 		"failures":         func(p yamlx.Pair) { into.Failures = d.failures(p) },
 		"links":            func(p yamlx.Pair) { into.Links = d.links(p) },
+		"reuse-commands":   func(p yamlx.Pair) { into.ReuseCommands = each(p, d.slashCommand) },
 		"reusable":         func(p yamlx.Pair) { into.Reusable = each(p, d.reusable) },
 	})
 	if asked, has := section.Value.Field("dispatch"); has && into.Workflow == "" && (asked.Value.Str() == string(DispatchAll) || into.Dispatch == DispatchForks) {
@@ -170,6 +174,12 @@ func (d *decoder) reusable(item yamlx.Pair) Reusable {
 	})
 	d.require(item, "workflow")
 	return reusable
+}
+
+var slashCommandForm = regexp.MustCompile(`^/[\w-]+$`)
+
+func (d *decoder) slashCommand(p yamlx.Pair) string {
+	return d.formed(p, slashCommandForm, "a command without its run id, such as `/use`")
 }
 
 var workflowName = regexp.MustCompile(`^[\w.-]+\.ya?ml$`)

@@ -1,0 +1,139 @@
+// Package results holds a sweep's rows against its plan, the eval floors and a
+// baseline. It is pure: artifacts come in as readers.
+//
+// All text in a report may come from a pull request. In sentences it stands in backticks.
+package results
+
+import "github.com/sweepgate/sweepgate/matrix"
+
+// Report is the verdict on one run's results. Its JSON is that of `sweepgate results`
+// and of the API, and is stored. Its lists are never nil.
+type Report struct {
+	Version int `json:"version"`
+	// Planned counts the plan's points, and Measured those of them that have a sound row.
+	Planned  int `json:"planned"`
+	Measured int `json:"measured"`
+	// Missing holds the planned points without a sound row, failed ones included.
+	Missing []Point `json:"missing"`
+	// Ambiguous holds the points whose rows cannot be told from another point's. They count as measured.
+	Ambiguous []Point `json:"ambiguous"`
+	// Unexpected holds the rows that are no planned point's.
+	Unexpected []Point `json:"unexpected"`
+	Curves     []Curve `json:"curves"`
+	Evals      []Eval  `json:"evals"`
+	// Problems say what could not be read, and the cure. With any, the results do not pass.
+	Problems []string `json:"problems"`
+	// Notes say what else a reader should know, such as why there is no baseline.
+	Notes []string `json:"notes"`
+}
+
+// Point names a planned point, or a row that is none.
+type Point struct {
+	matrix.Curve
+	Conc   int    `json:"conc"`
+	Layout string `json:"layout"`
+	// ID is the planned point's matrix.ID, or "".
+	ID string `json:"id,omitempty"`
+	// Reason is a few words on why it is listed, such as "its row has the image `a:1`".
+	Reason string `json:"reason,omitempty"`
+}
+
+// Verdict is how a curve compares with its baseline.
+type Verdict string
+
+// The verdicts.
+const (
+	Slower     Verdict = "slower"
+	Faster     Verdict = "faster"
+	Same       Verdict = "same"
+	NoBaseline Verdict = "no-baseline"
+)
+
+// Curve is one curve's measurements, beside its baseline's.
+type Curve struct {
+	matrix.Curve
+	Verdict Verdict `json:"verdict"`
+	// Change is the median of the points' changes: -0.3 is 30% slower.
+	Change float64 `json:"change"`
+	// TooGood marks a gain so large that it deserves a look.
+	TooGood bool `json:"too_good,omitempty"`
+	// Points are the head's, by layout and then concurrency.
+	Points []Compared `json:"points"`
+	// Baseline is nil for NoBaseline.
+	Baseline *Baseline `json:"baseline"`
+	// Carried are the baseline's points that the head still has and did not run again.
+	Carried []Measurement `json:"carried,omitempty"`
+}
+
+// Baseline is an earlier measurement of a curve.
+type Baseline struct {
+	// Name says where it is from, in plain text, such as "PR #12, merged 2026-03-01". URL may be "".
+	Name   string        `json:"name"`
+	URL    string        `json:"url,omitempty"`
+	Points []Measurement `json:"points"`
+}
+
+// Measurement is one point's numbers. All are finite.
+type Measurement struct {
+	Conc int `json:"conc"`
+	// Layout tells it from the curve's other points at that concurrency.
+	Layout string `json:"layout"`
+	// Throughput is in tokens a second for each GPU, and Interactivity in tokens a second for each user.
+	Throughput    float64 `json:"throughput"`
+	Interactivity float64 `json:"interactivity"`
+	// Workload is equal for two measurements that can be compared: an agentic row's dataset and duration.
+	Workload string `json:"workload,omitempty"`
+}
+
+// Method is how a point was compared.
+type Method string
+
+// The methods. A point that could not be compared has none.
+const (
+	// SamePoint compares with the baseline's point of that layout and concurrency.
+	SamePoint Method = "point"
+	// ByFrontier compares with the baseline's frontier at the same interactivity.
+	ByFrontier Method = "frontier"
+)
+
+// Compared is a head's point beside the baseline.
+type Compared struct {
+	Measurement
+	Method Method `json:"method,omitempty"`
+	// Base is the throughput that it was compared with, and Change how it differs from that.
+	Base   float64 `json:"base,omitempty"`
+	Change float64 `json:"change"`
+	// Moved marks a change past the threshold for a single point.
+	Moved bool `json:"moved,omitempty"`
+}
+
+// Eval is one accuracy score beside its floor.
+type Eval struct {
+	Task        string `json:"task"`
+	ModelPrefix string `json:"model_prefix"`
+	// Where tells it from the task's other scores: the GPU, framework, precision and layout.
+	Where string `json:"where"`
+	Conc  int    `json:"conc"`
+	// The scores run from 0 to 1, and are nil where the row has none.
+	Strict   *float64 `json:"strict"`
+	Flexible *float64 `json:"flexible"`
+	Floor    float64  `json:"floor"`
+	Passed   bool     `json:"passed"`
+	// Samples is 0 where it is not known. Sliced marks fewer than the whole task has.
+	Samples int  `json:"samples,omitempty"`
+	Sliced  bool `json:"sliced,omitempty"`
+}
+
+// UnderFloor returns the evals that did not pass.
+func (r Report) UnderFloor() []Eval {
+	var under []Eval
+	for _, eval := range r.Evals {
+		if !eval.Passed {
+			under = append(under, eval)
+		}
+	}
+	return under
+}
+
+// Passed reports whether the results are whole and correct. Speed only advises.
+func (r Report) Passed() bool { return len(r.Missing)+len(r.Problems)+len(r.UnderFloor()) == 0 }
