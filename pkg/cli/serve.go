@@ -46,6 +46,7 @@ func newServe() *cobra.Command {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "work everything out, and write nothing to GitHub")
 	flags.DurationVar(&f.config.CatchUpInterval, "catch-up-interval", server.DefaultCatchUpInterval, "the `TIME` between two searches for missed events")
 	flags.StringVar(&f.config.PublicURL, "public-url", "", "the `URL` at which people reach this server")
+	flags.StringVar(&f.config.BaselineAPI, "baseline-api", "", "the `URL` of the dashboard's API, for the curves that no merged sweep is known of")
 	flags.IntVar(&f.app.config.CommentsPerMinute, "comments-per-minute", github.DefaultCommentsPerMinute, "the pace `N` of each installation's new comments, which other writes scale with; 0 for no pacing")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "log at `LEVEL` and above: debug, info, warn or error")
 	return cmd

@@ -26,7 +26,11 @@ func (c CI) Jobs(ctx context.Context, runID int64) ([]ci.Job, error) {
 
 // Classify fills in a job's kinds.
 func (c CI) Classify(job ci.Job) ci.Job {
-	job.Kind, job.NodeKind = kindOf(job.Name, c.Settings), nodeKindOf(job.Name)
+	name := job.Name
+	if job.Conclusion == ci.Skipped {
+		name += " /" // it lacks what would have followed its own name
+	}
+	job.Kind, job.NodeKind = kindOf(name, c.Settings), nodeKindOf(name)
 	return job
 }
 
@@ -35,9 +39,11 @@ func kindOf(name string, settings config.Sweep) ci.JobKind {
 	switch {
 	case strings.Contains(name, "eval /"):
 		return ci.Eval
+	case strings.HasPrefix(name, "${{"): // a matrix that was never expanded
+		return ci.Throughput
 	case !slices.ContainsFunc(settings.Jobs, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
 		return ci.Helper
-	case strings.HasPrefix(name, "canary"):
+	case strings.HasPrefix(name, "canary") || strings.Contains(name, "canary /"):
 		return ci.Canary
 	}
 	return ci.Throughput

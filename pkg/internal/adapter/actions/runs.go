@@ -127,7 +127,12 @@ func (c CI) Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error) {
 	listed, err := c.Repo.Artifacts(ctx, runID)
 	var artifacts []ci.Artifact
 	for _, one := range listed {
-		artifacts = append(artifacts, ci.Artifact{ID: one.ID, Name: one.Name, Expired: one.Expired})
+		artifacts = append(artifacts, ci.Artifact{ID: one.ID, Name: one.Name, Size: one.Size, CreatedAt: one.CreatedAt, Expired: one.Expired})
 	}
 	return artifacts, err
+}
+
+// OpenArtifact streams one. It returns nil when that is gone.
+func (c CI) OpenArtifact(ctx context.Context, artifact ci.Artifact) (io.ReadCloser, error) {
+	return c.Repo.ArtifactZip(ctx, artifact.ID)
 }

@@ -109,33 +109,12 @@ func (r *Repo) Jobs(ctx context.Context, runID int64) ([]Job, error) {
 
 // JobLog streams a job's log. It returns nil when there is none.
 func (r *Repo) JobLog(ctx context.Context, jobID int64) (io.ReadCloser, error) {
-	address := r.path("actions/jobs/%d/logs", jobID)
-	request, err := r.client.NewRequest(http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := r.direct.Do(request.WithContext(ctx))
-	if err != nil {
-		return nil, translate("GET "+address, err)
-	}
-	if location, err := response.Location(); err == nil {
-		discard(response)
-		if request, err = http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil); err != nil {
-			return nil, err
-		}
-		// The log host is not GitHub's API, and gets no token.
-		if response, err = (&http.Client{Transport: r.app.transport}).Do(request); err != nil {
-			return nil, translate("GET the log of job "+fmt.Sprint(jobID), err)
-		}
-	}
-	if response.StatusCode == http.StatusOK {
-		return response.Body, nil
-	}
-	discard(response)
-	if response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusGone {
-		return nil, nil
-	}
-	return nil, &Error{"GET " + address, response.StatusCode, "no log"}
+	return r.download(ctx, r.path("actions/jobs/%d/logs", jobID))
+}
+
+// ArtifactZip streams an artifact. It returns nil when that has expired or was deleted.
+func (r *Repo) ArtifactZip(ctx context.Context, id int64) (io.ReadCloser, error) {
+	return r.download(ctx, r.path("actions/artifacts/%d/zip", id))
 }
 
 // JobNotes returns the messages that Actions attached to a job.
@@ -157,6 +136,8 @@ func (r *Repo) JobNotes(ctx context.Context, jobID int64) (string, error) {
 type Artifact struct {
 	ID      int64  `json:"id"`
 	Name    string `json:"name"`
+	Size int64 `json:"size_in_bytes"`
+	CreatedAt time.Time `json:"created_at"`
 	Expired bool   `json:"expired"`
 }
 

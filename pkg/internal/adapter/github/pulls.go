@@ -38,6 +38,7 @@ type pullJSON struct {
 	Base      branchJSON  `json:"base"`
 	Labels    []labelJSON `json:"labels"`
 	CreatedAt time.Time   `json:"created_at"`
+	MergedAt time.Time `json:"merged_at"`
 	UpdatedAt time.Time   `json:"updated_at"`
 }
 
@@ -46,7 +47,7 @@ func (p pullJSON) request() pull.PullRequest {
 		Number: p.Number, Title: p.Title, Author: p.User.Login, Open: p.State == "open", Draft: p.Draft,
 		Fork: p.Head.Repo.ID != p.Base.Repo.ID, Head: p.Head.SHA, HeadBranch: p.Head.Ref, BaseRef: p.Base.Ref,
 		DefaultBranch: p.Base.Repo.DefaultBranch, RepoURL: p.Base.Repo.HTMLURL, UpdatedAt: p.UpdatedAt,
-		CreatedAt: p.CreatedAt, HeadRepoID: p.Head.Repo.ID,
+		CreatedAt: p.CreatedAt, MergedAt: p.MergedAt, HeadRepoID: p.Head.Repo.ID,
 	}
 	for _, label := range p.Labels {
 		request.Labels = append(request.Labels, label.Name)

@@ -20,8 +20,13 @@ type Chore struct {
 	RepoID int64 `json:"repo_id"`
 	// Postmortem looks into a job that did not pass.
 	Postmortem *PostmortemChore `json:"postmortem,omitempty"`
+	// Results reads a run's artifacts.
+	Results *ResultsChore `json:"results,omitempty"`
 	// CheckPolicy wakes the pull requests whose policy has changed.
 	CheckPolicy *PolicyChore `json:"check_policy,omitempty"`
+
+	// LastTry is set when an error would be the end of it.
+	LastTry bool `json:"-"`
 }
 
 // PostmortemChore names a job, and the default branch's commit whose settings apply.
@@ -29,6 +34,14 @@ type PostmortemChore struct {
 	RunID  int64  `json:"run_id"`
 	Job    ci.Job `json:"job"`
 	Policy string `json:"policy"`
+}
+
+// ResultsChore names an attempt of a run, and the default branch's commit whose settings apply.
+type ResultsChore struct {
+	RunID    int64  `json:"run_id"`
+	Attempt  int    `json:"attempt"`
+	Rechecks int    `json:"rechecks"`
+	Policy   string `json:"policy"`
 }
 
 // PolicyChore is a push to the default branch.
@@ -59,7 +72,7 @@ func (s *Store) AddChores(ctx context.Context, chores ...Chore) error {
 }
 
 func (s *Store) addChore(ctx context.Context, tx *sql.Tx, chore Chore) error {
-	const attempts = 10
+	const attempts = 6
 	_, err := s.queue.InsertTx(ctx, tx, chore, &river.InsertOpts{Queue: choreQueue, MaxAttempts: attempts, UniqueOpts: oneAtATime()})
 	return err
 }
@@ -82,6 +95,7 @@ func (w *choreWorker) Work(ctx context.Context, job *river.Job[Chore]) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(w.store.stopping, cancel)()
+	job.Args.LastTry = job.Attempt >= job.MaxAttempts
 	wait, err := w.handle(ctx, repo, job.Args)
 	if wait > 0 || err != nil && w.store.stopping.Err() != nil {
 		return river.JobSnooze(wait)

@@ -26,6 +26,8 @@ type PullDetail struct {
 	*Pull
 	// Review is the part that was asked for, of Memory.Status.Head. It may be nil.
 	Review json.RawMessage
+	// Results are those of the head's sweep, or nil.
+	Results *results.Report
 	Audit  []pull.AuditEntry
 }
 
@@ -51,6 +53,9 @@ func (s *Store) PullDetail(ctx context.Context, repoID int64, number int, part P
 	}
 	if len(reviews) > 0 && len(reviews[0]) > 0 {
 		d.Review = reviews[0]
+	}
+	if d.Results, err = s.ResultsReport(ctx, d.Pull); err != nil {
+		return d, err
 	}
 	d.Audit, err = s.audit(ctx, d.Ref)
 	return d, err

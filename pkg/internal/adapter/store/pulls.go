@@ -30,8 +30,9 @@ type Pull struct {
 	// Snapshot is that of the last reconcile that did all its work.
 	Snapshot string
 	State    state.State
-	// NewReview, if set, is stored by the next Save.
+	// NewReview and NewResults, if set, are stored by the next Save.
 	NewReview *Review
+	NewResults *results.Report
 
 	// Events are those that no Save has consumed.
 	Events []pull.Event
@@ -118,13 +119,13 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 		if err := saveSweeps(ctx, tx, p, sweeps); err != nil {
 			return err
 		}
-		if err := saveReview(ctx, tx, p); err != nil {
+		if err := errors.Join(saveReview(ctx, tx, p), saveResultsReport(ctx, tx, p)); err != nil {
 			return err
 		}
 		return saveAudit(ctx, tx, p, records)
 	})
 	if err == nil {
-		p.version, p.savedRow, p.savedSweeps, p.NewReview = p.version+1, row, sweeps, nil
+		p.version, p.savedRow, p.savedSweeps, p.NewReview, p.NewResults = p.version+1, row, sweeps, nil, nil
 	}
 	return err
 }

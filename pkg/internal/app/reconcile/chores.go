@@ -20,6 +20,8 @@ func (r *Reconciler) DoChore(ctx context.Context, repo pull.Repo, chore store.Ch
 	switch {
 	case chore.Postmortem != nil:
 		err = r.makePostmortem(ctx, repo, *chore.Postmortem)
+	case chore.Results != nil:
+		err = r.readResults(ctx, repo, *chore.Results, chore.LastTry)
 	case chore.CheckPolicy != nil:
 		err = r.WakeOnNewPolicy(ctx, repo, chore.CheckPolicy.NamesPolicyFile)
 	}

@@ -25,6 +25,8 @@ type CI interface {
 	Log(context.Context, ci.Job) (io.ReadCloser, error)
 	Notes(context.Context, ci.Job) (ci.Notes, error)
 	Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error)
+	// OpenArtifact gives nil for one that is gone.
+	OpenArtifact(context.Context, ci.Artifact) (io.ReadCloser, error)
 	// Do makes an action's call, once. The error is the one behind any answer but ci.Done.
 	Do(context.Context, ci.Action) (ci.Result, error)
 }

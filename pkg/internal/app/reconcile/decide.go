@@ -20,12 +20,13 @@ type plan struct {
 	State   state.State
 	Actions []ci.Action
 	Audit   []pull.AuditEntry
+	chores []store.Chore
 	// consumesEvents is false while the stored events wait for facts that are missing.
 	consumesEvents bool
 }
 
 // decide is pure but for the random id that a new sweep gets.
-func decide(stored state.State, in inputs, dryRun bool) plan {
+func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
 	if err := in.policy.err; err != nil {
 		return plan{err: err}
 	}
@@ -44,6 +45,7 @@ func decide(stored state.State, in inputs, dryRun bool) plan {
 	}
 	next := plan{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Sound() && in.events.err == nil}
 	next.State.Sweep, next.State.Seen = decision.State, stored.Seen.With(facts.Pull)
+	next.chores = append(in.runs.value.chores, resultsChores(repoID, decision.State, in)...)
 	if next.consumesEvents && rules.Checklist != "" {
 		next.State.Texts = stored.Texts.With(signoff.Update{
 			Now: in.now, Pull: facts.Pull, Head: stored.Sweep.Heads.Latest().SHA, Events: in.events.value.delivered, Comments: in.texts(), Phrase: rules.Settings.SignOff.Phrase,
@@ -58,6 +60,7 @@ func sweepFacts(stored state.State, in inputs) sweep.Facts {
 		Now: in.now, Since: in.events.value.since, Pull: pr, Settings: rules.Settings.Sweep, Served: rules.Serves(pr), CI: in.capabilities.value,
 		ShownSweep: pull.ParseCheckID(in.checks.value.Of(pr.Number).Latest(pull.SweepCheck).ExternalID).Sweep,
 		Events:     in.events.value.all, Runs: in.runs.value.all, SharedRunIDs: in.runs.value.shared, Access: in.access.value, Unread: in.err() != nil,
+ReadsResults: rules.Settings.Results.Enabled, Results: in.results.value.byRun,
 	}
 	if rules.Sound() {
 		facts.Review = reviewFacts(in.change.value)

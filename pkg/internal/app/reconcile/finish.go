@@ -43,7 +43,7 @@ func (t *task) finish(ctx context.Context, in inputs, before state.Status, refre
 
 // policyFiles leaves out what cannot matter yet, so that an edit of it wakes only the pull requests that it concerns.
 func policyFiles(in inputs, shown state.Shown) map[string]string {
-	var files []string
+	files := slices.Clone(in.results.value.floorFiles)
 	rules := in.policy.value
 	if definition := in.capabilities.value.Definition; definition != "" && slices.ContainsFunc(in.pull.value.Labels, rules.Settings.Sweep.Starts) {
 		files = append(files, definition)

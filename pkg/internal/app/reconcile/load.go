@@ -43,13 +43,14 @@ type inputs struct {
 	capabilities read[ci.Capabilities]
 	events       read[events]
 	runs         read[runs]
+	results read[judged]
 	// access is that of the people on whose word GPU time may be spent.
 	access read[map[string]pull.Access]
 }
 
 // err returns the first failure.
 func (in inputs) err() error {
-	return cmp.Or(in.pull.err, in.policy.err, in.change.err, in.login.err, in.textsErr(), in.checks.err, in.capabilities.err, in.events.err, in.access.err, in.runs.err)
+	return cmp.Or(in.pull.err, in.policy.err, in.change.err, in.login.err, in.textsErr(), in.checks.err, in.capabilities.err, in.events.err, in.access.err, in.runs.err, in.results.err)
 }
 
 // texts are all that people wrote on the pull request.
@@ -107,6 +108,7 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	}
 	in.now = t.Now()
 	in.runs = readOf(t.loadRuns(ctx, in))
+	in.results = readOf(t.loadResults(ctx, in))
 	return in
 }
 

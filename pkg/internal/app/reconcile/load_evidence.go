@@ -29,6 +29,9 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 	if plan.err == nil {
 		facts.Sweep = new(sweep.Describe(t.stored.State.Sweep, plan.facts))
 		facts.Reuse, facts.SweepErr = t.loadReuse(ctx, in)
+		if facts.SweepErr == nil {
+			facts.SharedChanges, facts.SweepErr = t.loadSharedChanges(ctx, in, facts.Sweep.Standing())
+		}
 		// With facts missing, a sweep that is known can still be told of, but not that there is none.
 		if facts.Unread = in.err(); facts.Unread != nil && facts.Pull.Open && facts.Sweep.Standing() == nil {
 			facts.SweepErr = facts.Unread
@@ -49,4 +52,20 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 	_, limited := errors.AsType[*github.RateLimited](errors.Join(facts.ReviewErr, facts.SweepErr, facts.SignOffErr))
 	facts.FaultLasts = t.stored.Failures+1 >= failuresBeforeTelling && !limited
 	return facts
+}
+
+// loadSharedChanges returns the shared files that the target branch has brought in since a kept sweep started.
+func (t *task) loadSharedChanges(ctx context.Context, in inputs, kept *sweep.Sweep) ([]string, error) {
+	base := in.change.value.input.Base
+	if kept == nil || base == nil || kept.MergeBase == base.SHA || kept.MergeBase == "" {
+		return nil, nil
+	}
+	before, err := t.gh.Commit(ctx, kept.MergeBase)
+	if github.Refused(err) {
+		return nil, nil // the branch was rewritten
+	}
+	if err != nil {
+		return nil, err
+	}
+	return sweep.SharedChanges(before, base, in.policy.value.Settings.Paths.Locate(base).Root), nil
 }

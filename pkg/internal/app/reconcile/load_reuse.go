@@ -1,74 +1,97 @@
 package reconcile
 
-import (
-	"context"
-	"slices"
-
-	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
-)
-
-// loadReuse judges the last reuse command that a writer gave. It returns nil if there is none.
-func (t *task) loadReuse(ctx context.Context, in inputs) (*sweep.Reuse, error) {
+// loadReuse judges the last reuse command that a writer gave, and finds the one that should be given.
+func (t *task) loadReuse(ctx context.Context, in inputs) (advice sweep.ReuseAdvice, err error) {
 	if in.change.value.report == nil || in.comments.err != nil {
-		return nil, nil
+		return advice, nil
 	}
-	for _, comment := range slices.Backward(in.comments.value) {
-		runID, found := pull.ParseReuse(comment.Body)
+	settings := in.policy.value.Settings.Sweep
+	facts := sweep.ReuseFacts{State: t.stored.State.Sweep, Settings: settings, Pull: in.pull.value, Commits: in.change.value.comparison.Commits}
+	if advice.OnRecord, err = t.findReuseCommand(ctx, in.comments.value, settings.ReuseCommands); err != nil {
+		return advice, err
+	}
+	if reuse := advice.OnRecord; reuse != nil {
+		if err := t.judgeReuse(ctx, in, facts, reuse); err != nil || reuse.Problem == "" {
+			return advice, err
+		}
+	}
+	for _, run := range slices.Backward(in.runs.value.all) {
+		problem, _, err := judgeRun(ctx, in, facts, run)
+		if err != nil {
+			return advice, err
+		}
+		if problem == "" && len(settings.ReuseCommands) > 0 {
+			advice.Command = fmt.Sprint(settings.ReuseCommands[0], " ", run.ID)
+			break
+		}
+	}
+	return advice, nil
+}
+
+func (t *task) findReuseCommand(ctx context.Context, comments []pull.Comment, commands []string) (*sweep.Reuse, error) {
+	for _, comment := range slices.Backward(comments) {
+		runID, found := pull.ParseReuse(comment.Body, commands)
 		if !found || comment.Bot {
 			continue
 		}
-		if access, err := t.accessOf(ctx, comment.Author); err != nil {
+		access, err := t.accessOf(ctx, comment.Author)
+		if err != nil {
 			return nil, err
-		} else if access >= pull.WriteAccess {
-			reuse := &sweep.Reuse{Actor: comment.Author, CommentURL: comment.URL, RunID: runID}
-			return reuse, t.judgeReuse(ctx, in, reuse)
+		}
+		if access >= pull.WriteAccess {
+			return &sweep.Reuse{Actor: comment.Author, CommentURL: comment.URL, RunID: runID}, nil
 		}
 	}
 	return nil, nil
 }
 
-func (t *task) judgeReuse(ctx context.Context, in inputs, reuse *sweep.Reuse) error {
-	facts := sweep.ReuseFacts{State: t.stored.State.Sweep, Settings: in.policy.value.Settings.Sweep, Pull: in.pull.value, Commits: in.change.value.comparison.Commits}
-	runs, err := t.reuseCandidates(ctx, in, reuse.RunID)
+func (t *task) judgeReuse(ctx context.Context, in inputs, facts sweep.ReuseFacts, reuse *sweep.Reuse) (err error) {
+	var run ci.Run
+	if reuse.RunID != 0 {
+		run, err = in.ci.Run(ctx, reuse.RunID)
+	} else {
+		run, err = t.defaultReuseRun(ctx, in, facts)
+	}
 	if err != nil {
 		return err
 	}
-	run, found := facts.Choose(runs)
-	if reuse.RunID != 0 {
-		run = runs[0]
-	} else if !found {
+	if run.ID == 0 {
 		reuse.Problem = "there is no run that `sweep.reusable` names"
 		return nil
 	}
-	hasArtifacts := false
-	if facts.Problem(run, true) == "" {
-		var artifacts []ci.Artifact
-		artifacts, err = in.ci.Artifacts(ctx, run.ID)
-		hasArtifacts = slices.ContainsFunc(artifacts, func(one ci.Artifact) bool { return !one.Expired })
-	}
-	reuse.RunID, reuse.RunURL, reuse.Problem = run.ID, run.URL, facts.Problem(run, hasArtifacts)
+	reuse.RunID, reuse.RunURL = run.ID, run.URL
+	reuse.Problem, reuse.Misleading, err = judgeRun(ctx, in, facts, run)
 	return err
 }
 
-func (t *task) reuseCandidates(ctx context.Context, in inputs, runID int64) ([]ci.Run, error) {
-	if runID != 0 {
-		run, err := in.ci.Run(ctx, runID)
-		return []ci.Run{run}, err
+// judgeRun lists the artifacts only of a run that the merge workflow would otherwise take.
+func judgeRun(ctx context.Context, in inputs, facts sweep.ReuseFacts, run ci.Run) (problem string, misleading bool, err error) {
+	if problem, misleading = facts.Judge(run, true); problem != "" && !misleading {
+		return problem, false, nil
 	}
+	artifacts, err := in.ci.Artifacts(ctx, run.ID)
+	problem, misleading = facts.Judge(run, slices.ContainsFunc(artifacts, func(one ci.Artifact) bool {
+		return !one.Expired && results.Wanted(in.policy.value.Settings.Results, one.Name)
+	}))
+	return problem, misleading, err
+}
+
+// defaultReuseRun returns the run that a command without an id stands for. It is zero if there is none.
+func (t *task) defaultReuseRun(ctx context.Context, in inputs, facts sweep.ReuseFacts) (ci.Run, error) {
 	runs, err := in.ci.FindRuns(ctx, ci.Query{Kind: ci.ReusableRuns})
 	if err != nil {
-		return nil, err
+		return ci.Run{}, err
 	}
 	for _, own := range t.stored.State.Sweep.Sweeps {
-		if own.Green() && !own.External {
+		// A list of the branch's runs has no dispatched ones.
+		if own.Outcome == sweep.Passed && (!own.External || own.TrustedPipeline) {
 			run, err := in.ci.Run(ctx, own.RunID)
 			if err != nil {
-				return nil, err
+				return ci.Run{}, err
 			}
 			runs = append(runs, run)
 		}
 	}
-	return runs, nil
+	run, _ := facts.Choose(runs)
+	return run, nil
 }

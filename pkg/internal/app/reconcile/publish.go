@@ -26,7 +26,7 @@ func (t *task) publish(ctx context.Context, in inputs, facts desired.Facts, want
 	ctx, cancel := t.stored.Interruptible(ctx)
 	defer cancel()
 	maps.DeleteFunc(t.stored.State.NotBefore, func(_ string, at time.Time) bool { return !t.Now().Before(at) })
-	errs := []error{t.show(want.Shown, facts.Report), t.publishChecks(ctx, in, facts, want.Checks)}
+	errs := []error{t.show(want.Shown, facts), t.publishChecks(ctx, in, facts, want.Checks)}
 	if in.login.err == nil && in.inline.err == nil && want.Inline != nil {
 		errs = append(errs, t.publishInline(ctx, in, *want.Inline))
 	}
@@ -38,9 +38,12 @@ func (t *task) publish(ctx context.Context, in inputs, facts desired.Facts, want
 }
 
 // show leaves what the API and the pages read for the next save.
-func (t *task) show(shown state.Shown, report *review.Report) (err error) {
+func (t *task) show(shown state.Shown, facts desired.Facts) (err error) {
+	if key := shown.Status.ResultsKey; key != "" && key != t.stored.State.Status.ResultsKey {
+		t.stored.NewResults = facts.Sweep.Results
+	}
 	if shown.Status.ReviewKey != t.stored.State.Status.ReviewKey {
-		if t.stored.NewReview, err = encodeReview(report); err != nil {
+		if t.stored.NewReview, err = encodeReview(facts.Report); err != nil {
 			return err
 		}
 	}

@@ -49,18 +49,18 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	if err := t.mayGoOn(in); err != nil {
 		return 0, err
 	}
-	plan := decide(t.stored.State, in, t.DryRun)
+	plan := decide(t.stored.Repo.ID, t.stored.State, in, t.DryRun)
 	if err := t.commit(ctx, in, plan); err != nil {
 		return 0, err
 	}
-	limited, err := t.execute(ctx, in.ci, plan.Actions, in.runs.value.chores)
+	limited, err := t.execute(ctx, in.ci, plan.Actions, plan.chores)
 	if err != nil {
 		return 0, err
 	}
 	facts := t.loadEvidence(ctx, in, plan)
 	want := desired.Build(t.stored.State, facts)
 	before := t.stored.State.Status
-	err = errors.Join(cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr), limited, t.publish(ctx, in, facts, want))
+	err = errors.Join(cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr), limited, t.publish(ctx, in, facts, want), t.keepBaselines(ctx, in.pull.value))
 
 	refreshIn := desired.Sooner(want.RefreshIn, in.events.value.lookAgainIn)
 	err = errors.Join(err, t.finish(ctx, in, before, refreshIn, err == nil))

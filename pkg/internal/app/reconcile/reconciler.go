@@ -30,6 +30,8 @@ type Config struct {
 	Store   *store.Store
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
+	// Dashboard fills the gaps in the baselines. It may be nil.
+	Dashboard *dashboard.Client
 	// DryRun is set when App leaves out its writes.
 	DryRun bool
 	// Now is the clock that sweeps are timed by.

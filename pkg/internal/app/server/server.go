@@ -40,6 +40,8 @@ type Config struct {
 	// PublicURL is where people reach the server. It may be "".
 	PublicURL string
 	Allowed   pull.RepoList
+	// BaselineAPI is the address of the dashboard's API, or "".
+	BaselineAPI string
 	// CatchUpInterval is DefaultCatchUpInterval if 0.
 	CatchUpInterval time.Duration
 	Log             *slog.Logger
@@ -79,6 +81,12 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	if s.app, err = github.NewApp(config.GitHub); err != nil {
 		return nil, err
 	}
+	var published *dashboard.Client
+	if config.BaselineAPI != "" {
+		if published, err = dashboard.New(config.BaselineAPI); err != nil {
+			return nil, fmt.Errorf("--baseline-api: %w", err)
+		}
+	}
 	if s.store, err = store.Open(ctx, config.Database, config.Log); err != nil {
 		return nil, err
 	}
@@ -88,7 +96,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	}
 	site := web.Site{Store: s.store, Links: web.Links(key), DryRun: config.GitHub.DryRun != nil, Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
 	s.reconciler = reconcile.New(reconcile.Config{
-		App: s.app, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now, DryRun: config.GitHub.DryRun != nil,
+		App: s.app, Dashboard: published, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now, DryRun: config.GitHub.DryRun != nil,
 		DetailsURL: func(ref pull.Ref) string {
 			if config.PublicURL == "" {
 				return ""

@@ -27,6 +27,7 @@ type pullJSON struct {
 	Waived  map[string]string `json:"waived"`
 	Sweeps  []sweepJSON       `json:"sweeps"`
 	Reuse   *sweep.Reuse      `json:"reuse"`
+	Results *results.Report `json:"results"`
 	SignOff *signoff.Result   `json:"sign_off"`
 	Records []pull.AuditEntry `json:"records"`
 }
@@ -80,7 +81,7 @@ func describePull(d store.PullDetail) pullJSON {
 		Waived: map[string]string{}, Sweeps: []sweepJSON{}, Records: append([]pull.AuditEntry{}, d.Audit...),
 	}
 	if status := d.State.Status; status.Head == d.Head {
-		out.Review, out.Reuse = d.Review, status.Reuse
+		out.Review, out.Reuse, out.Results = d.Review, status.Reuse, d.Results
 		maps.Copy(out.Waived, status.Waived)
 	}
 	if result := d.State.SignOff; result != nil && result.Head == d.Head {
@@ -97,8 +98,11 @@ func describePull(d store.PullDetail) pullJSON {
 }
 
 func stateOf(s sweep.Sweep) string {
-	if s.Live() {
+	switch {
+	case s.Live() || s.ReadingResults():
 		return "running"
+	case s.Outcome == sweep.Passed && !s.Green():
+		return string(sweep.Failed)
 	}
 	return string(s.Outcome)
 }

@@ -51,9 +51,11 @@ type Run struct {
 
 // Artifact is a file, or an archive of files, that a run left.
 type Artifact struct {
-	ID      int64
-	Name    string
-	Expired bool
+	ID        int64
+	Name      string
+	Size      int64 // as it is downloaded
+	CreatedAt time.Time
+	Expired   bool
 }
 
 // Query asks for runs whose ids are not known.

@@ -38,7 +38,7 @@ func TestParseReuse(t *testing.T) {
 		"/reuse-sweep-run": "0 true", "Done.\r\n/reuse-sweep-run 12\r\n": "12 true", "/use 34": "34 true",
 		"/use": "0 false", "/use this": "0 false", "> /use 34": "0 false",
 	} {
-		if got := fmt.Sprint(pull.ParseReuse(body)); got != want {
+		if got := fmt.Sprint(pull.ParseReuse(body, config.Default().Sweep.ReuseCommands)); got != want {
 			t.Errorf("%q: got %s, want %s", body, got, want)
 		}
 	}
@@ -51,7 +51,7 @@ func FuzzCommands(f *testing.F) {
 			t.Errorf("%q gives %v", body, commands)
 		}
 		quoted := "> " + strings.ReplaceAll(body, "\n", "\n> ")
-		if _, reuses := pull.ParseReuse(quoted); reuses || len(pull.ParseCommands(quoted)) > 0 {
+		if _, reuses := pull.ParseReuse(quoted, config.Default().Sweep.ReuseCommands); reuses || len(pull.ParseCommands(quoted)) > 0 {
 			t.Errorf("the quotation %q gives a command", quoted)
 		}
 	})

@@ -56,6 +56,8 @@ type PullRequest struct { //nolint:revive // a Request would be taken for an HTT
 	RepoURL       string
 	Labels        []string
 	CreatedAt     time.Time
+	// MergedAt is zero unless it was merged.
+	MergedAt time.Time
 	UpdatedAt     time.Time
 }
 

@@ -28,8 +28,15 @@ func (f Facts) objection(s sweep.Sweep) string {
 	return ""
 }
 
-func (f Facts) checkSweep() Criterion {
+func (f Facts) checkSweep(group []Signer) Criterion {
 	const id = "sweep"
+	if unselected := sweep.Unselected(slices.Concat(f.Report.Findings, f.Report.Ignored), f.Sweeps.Waivers); len(unselected) > 0 {
+		var evidence []Evidence
+		for _, finding := range unselected {
+			evidence = append(evidence, note("%s", finding.Message))
+		}
+		return criterion(id, Fails, evidence, "Points change that no changelog entry selects, so no sweep measures them. Add an entry, or have a maintainer comment `/sweep waive changelog-missing REASON`.")
+	}
 	if f.Report.Plan.Empty() && !f.Report.Partial {
 		return criterion(id, NotApplicable, nil, "The change has nothing to run, so it needs no sweep.")
 	}
@@ -49,12 +56,19 @@ func (f Facts) checkSweep() Criterion {
 			others = append(others, run(" does not count: %s", objection))
 		case s.Green() && attempt.EvalsPassed == attempt.Evals:
 			evidence := []Evidence{run(" under %s: %d of %d jobs passed in attempt %d", quote(s.Label), attempt.Passed, attempt.Jobs, attempt.Number)}
+			if line := f.ResultLines[s.RunID]; line != "" {
+				evidence = append(evidence, note("Results: %s", line))
+			}
 			if attempt.Evals == 0 {
-				return criterion(id, Holds, evidence, "A full sweep passed, and covers the head. No eval job ran.")
+				return f.withoutEvals(group, evidence)
 			}
 			return criterion(id, Holds, evidence, "A full sweep passed, and covers the head. Eval jobs: %d of %d passed.", attempt.EvalsPassed, attempt.Evals)
 		case s.Live() && !s.Stopping():
 			running = append(running, run(" has not ended"))
+		case s.ReadingResults():
+			running = append(running, run(" has ended, and its results are being read"))
+		case s.Results == sweep.ResultsFailed && f.ResultLines[s.RunID] != "":
+			others = append(others, run(" did not pass: %s", f.ResultLines[s.RunID]))
 		default:
 			others = append(others, run(" did not pass"))
 		}
@@ -68,19 +82,41 @@ func (f Facts) checkSweep() Criterion {
 	return criterion(id, Fails, others[:min(len(others), 3)], "No full sweep that covers the head has passed. Start one with a sweep label, or rerun it; the sign-off then need not be given again.")
 }
 
+// withoutEvals judges a green sweep in which no eval job ran.
+func (f Facts) withoutEvals(group []Signer, evidence []Evidence) Criterion {
+	const id = "sweep"
+	if len(f.Report.Plan.Evals) == 0 || f.Report.Changelog.AppendOnly {
+		return criterion(id, Holds, evidence, "A full sweep passed, and covers the head. No eval job ran, as the entries ask for none.")
+	}
+	if reason, given := f.explainsNoEvals(group); given {
+		return criterion(id, Holds, append(evidence, reason), "A full sweep passed, and covers the head. No eval job ran, and the sign-off says why.")
+	}
+	return criterion(id, Fails, evidence, "A full sweep passed, but no eval job ran, though the entries allow evals. Say in the detail section why no evals are needed, or sweep with `all-evals`.")
+}
+
 func (f Facts) checkReuse() Criterion {
 	const id = "reuse"
+	reuse, cure := f.Reuse.OnRecord, ""
+	if f.Reuse.Command != "" {
+		cure = " Comment " + quote(f.Reuse.Command) + " before the merge."
+	}
 	switch {
-	case f.Reuse == nil && f.Report.Plan.Empty():
+	case reuse == nil && f.Report.Plan.Empty():
 		return criterion(id, NotApplicable, nil, "There is no sweep to reuse.")
-	case f.Reuse == nil && len(f.Settings.Sweep.Reusable) == 0:
+	case reuse == nil && len(f.Settings.Sweep.Reusable) == 0:
 		return criterion(id, NotApplicable, nil, "No reuse command is on record, and `sweep.reusable` names no run that one could use.")
-	case f.Reuse == nil:
-		return criterion(id, Warns, nil, "No reuse command is on record, so merging would sweep again. Comment `/reuse-sweep-run` before the merge.")
+	case reuse == nil:
+		return criterion(id, Warns, nil, "No reuse command is on record, so merging would sweep again.%s", cure)
 	}
-	evidence := []Evidence{{"The command by " + quote(f.Reuse.Actor), f.Reuse.CommentURL}}
-	if f.Reuse.Problem != "" {
-		return criterion(id, Warns, evidence, "A reuse command is on record, but cannot be used: %s.", f.Reuse.Problem)
+	evidence := []Evidence{{"The command by " + quote(reuse.Actor), reuse.CommentURL}}
+	sweeping := slices.ContainsFunc(f.Sweeps.Sweeps, func(s sweep.Sweep) bool { return s.Covers == f.Pull.Head && (s.Live() || s.ReadingResults()) })
+	switch {
+	case reuse.Misleading && sweeping:
+		return criterion(id, Pending, evidence, "The reuse command on record must be given again when the sweep has ended. The run that it names is not usable: %s.", reuse.Problem)
+	case reuse.Misleading:
+		return criterion(id, Fails, evidence, "The reuse command on record would publish run %d for this commit, but %s.%s", reuse.RunID, reuse.Problem, cmp.Or(cure, " Delete it."))
+	case reuse.Problem != "":
+		return criterion(id, Warns, evidence, "A reuse command is on record, but cannot be used: %s.%s", reuse.Problem, cure)
 	}
-	return criterion(id, Holds, append(evidence, Evidence{fmt.Sprint("Run ", f.Reuse.RunID), f.Reuse.RunURL}), "A usable reuse command is on record.")
+	return criterion(id, Holds, append(evidence, Evidence{fmt.Sprint("Run ", reuse.RunID), reuse.RunURL}), "A usable reuse command is on record.")
 }

@@ -148,6 +148,9 @@ type Status struct {
 	RepoURL string `json:"repo_url"`
 	// ReviewKey changes when the stored review must.
 	ReviewKey string `json:"review_key"`
+	// ResultsKey names the stored report on the results of the run ResultsRun, or is "".
+	ResultsKey string `json:"results_key,omitempty"`
+	ResultsRun int64 `json:"results_run,omitempty"`
 	// Checks are the head's, as they were posted.
 	Checks []CheckStatus `json:"checks"`
 	// Next is what the pull request waits for.

@@ -75,9 +75,13 @@ func (d *decider) end(sweep *Sweep, outcome Outcome) { sweep.Outcome, sweep.Ende
 
 func (d *decider) advanceRerun(sweep *Sweep) {
 	rerun := sweep.Rerun
-	if sweep.RunID == 0 || !rerun.All && sweep.Outcome == Passed {
+	nothingFailed := !rerun.All && sweep.Outcome == Passed && sweep.Results != ResultsFailed
+	if sweep.RunID == 0 || nothingFailed && !sweep.ReadingResults() {
 		sweep.Rerun = nil // it was asked for early, and then no run came, or nothing failed
 		return
+	}
+	if nothingFailed {
+		return // the results will tell
 	}
 	waited := d.Now.Sub(rerun.SentAt)
 	if !rerun.SentAt.IsZero() && waited < listingDelay {
@@ -101,7 +105,7 @@ func (d *decider) advanceRerun(sweep *Sweep) {
 	}
 	rerun.SentAt, sweep.RerunAt, sweep.Problem = d.Now, d.Now, ""
 	action := ci.Action{Kind: ci.RerunFailed, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID}
-	if rerun.All || sweep.Attempt().Unfinished == 0 {
+	if rerun.All || sweep.Attempt().Unfinished == 0 || sweep.Outcome == Passed {
 		action.Kind = ci.RerunAll
 	}
 	d.actions = append(d.actions, action)

@@ -55,37 +55,44 @@ func summarize(run ci.Run) Attempt {
 	}
 	for _, i := range ci.RealFailures(run.Jobs) {
 		job := run.Jobs[i]
+		if run.Conclusion == ci.Succeeded && !job.IsBenchmark() {
+			continue // the pipeline allows it to fail
+		}
 		job.Cause = cmp.Or(job.Cause, config.UnknownCause)
 		attempt.Failures = append(attempt.Failures, Failure{job.ID, job.Name, job.URL, job.Runner, job.Diagnosis})
 	}
 	return attempt
 }
 
-// passedOver reports whether some jobs that match were skipped, and none passed.
-func passedOver(jobs []ci.Job, matches func(ci.Job) bool) bool {
-	has := func(conclusion ci.Conclusion) bool {
-		return slices.ContainsFunc(jobs, func(job ci.Job) bool { return job.Conclusion == conclusion && matches(job) })
-	}
-	return has(ci.Skipped) && !has(ci.Succeeded)
-}
 
 // skippedPlanned reports whether a whole kind of job that the plan has was skipped.
 func (a Attempt) skippedPlanned(sweep *Sweep, jobs []ci.Job) bool {
-	for kind, planned := range sweep.PlannedKinds {
-		if kind == ci.SingleNode {
-			planned -= a.Canaries
+	count := func(nodeKind string, kind ci.JobKind, conclusion ci.Conclusion) (n int) {
+		for _, job := range jobs {
+			if job.NodeKind == nodeKind && job.Kind == kind && job.Conclusion == conclusion {
+				n++
+			}
 		}
-		if planned > 0 && passedOver(jobs, func(job ci.Job) bool { return job.NodeKind == kind && job.Kind != ci.Eval }) {
+		return n
+	}
+	for kind, planned := range sweep.PlannedKinds {
+		// A canary that is not named as multi-node is one of the single-node jobs.
+		if planned -= count(kind, ci.Canary, ci.Succeeded); kind == ci.SingleNode {
+			planned -= count("", ci.Canary, ci.Succeeded)
+		}
+		if planned > 0 && count(kind, ci.Throughput, ci.Skipped) > 0 && count(kind, ci.Throughput, ci.Succeeded) == 0 {
 			return true
 		}
 	}
-	// A matrix that was skipped keeps its name unexpanded, so any skipped job may be it.
+	// After a canary alone, any skipped job may be the matrix, whatever it is called.
 	onlyCanary := a.Canaries > 0 && a.Passed-a.EvalsPassed == a.Canaries
 	return onlyCanary && sweep.Planned > a.Canaries && slices.ContainsFunc(jobs, func(job ci.Job) bool { return job.Conclusion == ci.Skipped })
 }
 
-func (a Attempt) outcome(sweep *Sweep, jobs []ci.Job) Outcome {
+// outcome judges an attempt that has ended. planned is the least number of throughput jobs that it should have had.
+func (a Attempt) outcome(sweep *Sweep, planned int, jobs []ci.Job) Outcome {
 	throughput := a.Passed - a.EvalsPassed
+	skippedBenchmark := slices.ContainsFunc(jobs, func(job ci.Job) bool { return job.Conclusion == ci.Skipped && job.IsBenchmark() })
 	switch {
 	case len(a.Failures) > 0:
 		return Failed
@@ -93,7 +100,7 @@ func (a Attempt) outcome(sweep *Sweep, jobs []ci.Job) Outcome {
 		return Cancelled
 	case a.Conclusion != ci.Succeeded && a.Conclusion != ci.Skipped:
 		return Failed
-	case a.Passed == 0, sweep.Planned > 0 && throughput == 0, a.skippedPlanned(sweep, jobs):
+	case a.Passed == 0, sweep.Planned > 0 && throughput == 0, throughput < planned && skippedBenchmark, a.skippedPlanned(sweep, jobs):
 		return Empty
 	}
 	return Passed

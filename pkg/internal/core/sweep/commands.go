@@ -204,6 +204,9 @@ func (d *decider) waive(o invocation, command pull.Command) string {
 	if request, _ := d.request(); command.Rule == maxJobsRule && d.overCap(d.Review.size(request).Jobs) {
 		granted.Jobs = d.Review.size(request).Jobs
 	}
+	if command.Rule == MissingResultsRule {
+		granted.Keys = d.missingPoints()
+	}
 	if len(granted.Keys)+granted.Jobs == 0 {
 		return fmt.Sprintf("There is no %s finding to waive.", yamlx.Quote(command.Rule))
 	}

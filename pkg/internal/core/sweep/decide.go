@@ -44,12 +44,15 @@ func Decide(state State, facts Facts) Decision {
 	commands := d.applyEvents()
 	d.observeRuns()
 	d.noteCoverage()
+	d.judgeResults()
 	d.supersedeUnwanted()
 	d.reclaim()
 	for _, order := range commands {
 		d.runCommands(order)
 	}
-	d.supersedeUnwanted() // a waiver may have cleared the way for a replacement
+	// A waiver may have let results pass, or cleared the way for a replacement.
+	d.judgeResults()
+	d.supersedeUnwanted()
 	d.stopRedundant()
 	if !d.Unread { // or a run that answers the label may be among what was not read
 		d.start()
@@ -86,7 +89,7 @@ func (d *decider) noteCoverage() {
 		if sweep.Head != d.Pull.Head && !d.covers(sweep) && sweep.Key != d.Review.Key {
 			continue
 		}
-		if !d.covers(sweep) && (sweep.wanted() || sweep.Green()) {
+		if !d.covers(sweep) && (sweep.wanted() || sweep.mayBeGreen()) {
 			d.audit("keep", "", "the push changes nothing for the sweep", sweep)
 		}
 		// The key is taken anew, as settings or a release may have changed its making.
@@ -137,7 +140,7 @@ func (d *decider) reclaim() {
 	}
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
-		if sweep.Superseded && d.covers(sweep) && sweep.sameWork(request) && (sweep.Green() || sweep.wanted() && sweep.Mode == request.Mode) {
+		if sweep.Superseded && d.covers(sweep) && sweep.sameWork(request) && (sweep.mayBeGreen() || sweep.wanted() && sweep.Mode == request.Mode) {
 			if sweep.Label != "" {
 				sweep.Label, sweep.Mode = request.Label, request.Mode
 			}
@@ -161,7 +164,7 @@ func (d *decider) answers(sweep *Sweep, request Request) bool {
 	case !d.covers(sweep):
 		return false
 	case sweep.External:
-		return sweep.LabelsKnown && sweep.sameWork(request) && (sweep.Green() || sweep.wanted() && sweep.Attempt().Jobs > 0)
+		return sweep.LabelsKnown && sweep.sameWork(request) && (sweep.mayBeGreen() || sweep.wanted() && sweep.Attempt().Jobs > 0)
 	}
 	return !sweep.Superseded
 }

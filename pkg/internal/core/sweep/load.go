@@ -27,17 +27,20 @@ func (r Request) Scope() Scope {
 	return Whole
 }
 
-// Loads returns what that much of a plan asks of the runners.
-func (s Scope) Loads(plan matrix.Plan) []RunnerLoad {
+// Of returns that much of a plan.
+func (s Scope) Of(plan matrix.Plan) matrix.Plan {
 	switch s {
 	case EvalsOnly:
-		return nil
+		return matrix.Plan{Evals: plan.Evals}
 	case Trimmed:
-		return Loads(plan.Trim().Jobs())
+		return plan.Trim()
 	default:
-		return Loads(plan.Jobs())
+		return plan
 	}
 }
+
+// Loads returns what that much of a plan asks of the runners.
+func (s Scope) Loads(plan matrix.Plan) []RunnerLoad { return Loads(s.Of(plan).Jobs()) }
 
 // RunnerLoad is what a plan asks of one runner label. It is stored under its fields' names.
 type RunnerLoad struct {

@@ -142,7 +142,7 @@ func (d *decider) chooseRun(sweep *Sweep, own []ci.Run) {
 		if sweep.RunID != 0 && !slices.ContainsFunc(own, func(run ci.Run) bool { return run.ID == sweep.RunID }) {
 			own = append(own, ci.Run{ID: sweep.RunID})
 		}
-		sweep.RunID, sweep.Attempts, sweep.Outcome, sweep.Problem = first.ID, nil, "", ""
+		sweep.RunID, sweep.Attempts, sweep.Outcome, sweep.Problem, sweep.Results = first.ID, nil, "", "", ""
 		if sweep.Stop != nil {
 			sweep.Stop.restart()
 		} else if sweep.Superseded {
@@ -194,6 +194,9 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 	} else if stop != nil && run.Attempt > known {
 		stop.restart()
 	}
+	if run.Attempt > known {
+		sweep.Results = ""
+	}
 	if len(sweep.Attempts) > 0 && run.Attempt == known {
 		sweep.Attempts = sweep.Attempts[:len(sweep.Attempts)-1]
 	}
@@ -205,6 +208,15 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 	}
 	sweep.Interrupted = run.Conclusion == ci.Cancelled && ci.WasInterrupted(run.Jobs)
 	if run.Done {
-		sweep.Outcome, sweep.EndedAt = attempt.outcome(sweep, run.Jobs), run.UpdatedAt
+		sweep.Outcome, sweep.EndedAt = attempt.outcome(sweep, d.leastJobs(sweep, attempt), run.Jobs), run.UpdatedAt
 	}
+}
+
+// leastJobs returns how many throughput jobs a sweep must have. Under labels that are
+// not known, any such job means that at least a trimmed plan was asked for.
+func (d *decider) leastJobs(sweep *Sweep, attempt Attempt) int {
+	if !sweep.LabelsKnown && attempt.Passed > attempt.EvalsPassed && d.Review != nil && d.covers(sweep) {
+		return max(sweep.Planned, d.Review.Trimmed.Jobs)
+	}
+	return sweep.Planned
 }

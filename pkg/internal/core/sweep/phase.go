@@ -45,5 +45,7 @@ func (s Sweep) Stopping() bool { return s.Phase() == Cancelling }
 
 func (s Sweep) wanted() bool { return s.Live() && !s.Stopping() }
 
-// Green reports whether the sweep passed and is not being run again.
-func (s Sweep) Green() bool { return s.Phase() == Ended && s.Outcome == Passed }
+// Green reports whether the sweep passed, with its results where those are read, and is not being run again.
+func (s Sweep) Green() bool {
+	return s.Phase() == Ended && s.Outcome == Passed && (s.Results == "" || s.Results == ResultsPassed)
+}

@@ -24,6 +24,8 @@ func NextPoll(state State, facts Facts) time.Duration {
 		switch {
 		case sweep.awaitsAnswer(facts.Now):
 			return searchPoll
+		case sweep.ReadingResults() && facts.Review != nil && sweep.Covers == facts.Pull.Head:
+			wait = RunPoll // in case its chore gave up
 		case sweep.Live() || sweep.Searching(facts.Now) || sweep.awaitsResults(facts.Now) || len(sweep.NamedRunIDs) > 0:
 			wait = RunPoll
 		}

@@ -137,6 +137,8 @@ type Sweep struct {
 	Attempts []Attempt `json:"attempts,omitempty"`
 	Outcome  Outcome   `json:"outcome,omitempty"`
 	EndedAt  time.Time `json:"ended_at,omitzero"`
+	// Results is the verdict on the latest attempt's.
+	Results ResultsState `json:"results,omitempty"`
 	// GoneSince is when its run began to be unknown to the CI system.
 	GoneSince time.Time `json:"gone_since,omitzero"`
 	// JobsEnded counts the latest attempt's jobs of any kind that had ended by ProgressAt.

@@ -21,6 +21,11 @@ type Status struct {
 	Unmet bool
 	// NothingToRun is set when the change selects no point and no eval.
 	NothingToRun bool
+	// Unselected is set when points change that no entry selects, and nobody waived that.
+	Unselected bool
+	// Results are those of Sweep, or nil. Waived tells whether one of their missing points is.
+	Results *results.Report
+	Waived func(results.Point) bool
 	// Ignored holds the modifiers that someone without write access applied or removed.
 	Ignored []IgnoredLabel
 	// Unsupported holds what the request asks for and the workflow has no input for.
@@ -31,7 +36,7 @@ type Status struct {
 	CoveredBy int64
 	// Stuck holds the sweeps whose runs cannot be cancelled.
 	Stuck []Sweep
-	// Waivers holds those of sweep.max-jobs.
+	// Waivers holds those of sweep.max-jobs and of missing results.
 	Waivers waiver.List
 }
 
@@ -60,6 +65,11 @@ func Describe(state State, facts Facts) Status {
 	status := Status{Settings: d.Settings, Head: d.Pull.Head, Fork: d.Pull.Fork, Sweep: d.current()}
 	status.Request, status.Block = d.request()
 	status.NothingToRun = d.nothingToRun()
+	status.Unselected = d.Review != nil && len(Unselected(d.Review.Findings, d.Waivers)) > 0
+	status.Waived = func(point results.Point) bool { return state.Waivers.Has(MissingResultsRule, point.ID) }
+	if standing := status.Standing(); standing != nil && !standing.Live() {
+		status.Results = d.resultsOf(standing)
+	}
 	status.Unmet = status.Sweep == nil || status.Block.Reason == TwoLabels || status.Request.Label != "" && !status.Sweep.sameWork(status.Request)
 	if status.Sweep != nil && !status.Sweep.External {
 		status.Unsupported = d.CI.Lacks(status.Sweep.options())
@@ -82,6 +92,12 @@ func Describe(state State, facts Facts) Status {
 			status.Stuck = append(status.Stuck, sweep)
 		}
 	}
-	status.Waivers = slices.DeleteFunc(d.Waivers, func(w waiver.Waiver) bool { return w.Rule != maxJobsRule })
+	status.Waivers = slices.DeleteFunc(d.Waivers, func(w waiver.Waiver) bool { return w.Rule != maxJobsRule && w.Rule != MissingResultsRule })
 	return status
+}
+
+// Proven reports whether the head needs nothing more from a sweep.
+func (s Status) Proven() bool {
+	standing := s.Standing()
+	return !s.Unselected && (standing == nil && s.NothingToRun || standing != nil && standing.Green())
 }

@@ -94,3 +94,8 @@ func (l List) Rekeyed(findings []review.Finding, wasWaived func(id string) bool)
 	}
 	return l
 }
+
+// Has reports whether a waiver of a rule holds a key that is no finding's.
+func (l List) Has(rule, key string) bool {
+	return slices.ContainsFunc(l, func(w Waiver) bool { return w.Rule == rule && slices.Contains(w.Keys, key) })
+}

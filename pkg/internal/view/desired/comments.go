@@ -68,11 +68,18 @@ func (b *builder) summaryView() render.View {
 // nextStep is "" when the findings decide it.
 func (b *builder) nextStep() string {
 	sweeps, signOff := b.sweepView(), b.want.Shown.SignOff
-	swept := sweeps.NothingToRun || sweeps.Standing() != nil && sweeps.Standing().Green()
-	if swept && !b.blocked() && signOff != nil && signOff.Head == b.Pull.Head {
+	if !sweeps.Proven() || b.blocked() {
+		return sweeps.Next(b.blocked())
+	}
+	signed := signOff != nil && signOff.Head == b.Pull.Head
+	misleading := b.Reuse.OnRecord != nil && b.Reuse.OnRecord.Misleading
+	if misleading || b.Reuse.Command != "" && signed && signOff.Verdict == signoff.Passed {
+		return sweeps.NextForReuse()
+	}
+	if signed {
 		return cmp.Or(render.AfterSignOff(*signOff), sweeps.Next(false))
 	}
-	return sweeps.Next(b.blocked())
+	return sweeps.Next(false)
 }
 
 func (b *builder) summary(view render.View) *Summary {
@@ -95,7 +102,7 @@ func (b *builder) labelled() bool {
 }
 
 func (b *builder) sweepIsLive() bool {
-	return b.SweepErr == nil && b.Sweep.Standing() != nil && b.Sweep.Standing().Live()
+	return b.SweepErr == nil && b.Sweep.Standing() != nil && (b.Sweep.Standing().Live() || b.Sweep.Standing().ReadingResults())
 }
 
 // closedSummary keeps the summary from claiming for ever that a sweep is running.

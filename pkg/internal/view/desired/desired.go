@@ -29,8 +29,10 @@ type Facts struct {
 	Report    *review.Report
 	ReviewErr error
 	Sweep     *sweep.Status
-	Reuse     *sweep.Reuse
+	Reuse     sweep.ReuseAdvice
 	SweepErr  error
+	// SharedChanges are the files that any point may run, and that have changed since the sweep started.
+	SharedChanges []string
 	// Unread is the failure that Sweep was decided in spite of.
 	Unread     error
 	SignOff    signoff.Result
@@ -123,7 +125,7 @@ func Sooner(a, b time.Duration) time.Duration {
 }
 
 func (b *builder) sweepView() render.SweepView {
-	return render.SweepView{Status: *b.Sweep, Number: b.Pull.Number, Reuse: b.Reuse}
+	return render.SweepView{Status: *b.Sweep, Number: b.Pull.Number, Reuse: b.Reuse, SharedChanges: b.SharedChanges}
 }
 
 func (b *builder) tracksSweeps() bool { return b.Policy.Settings.Sweep.Tracks(b.Pull.Fork) }

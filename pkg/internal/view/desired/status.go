@@ -14,7 +14,7 @@ import (
 )
 
 func (b *builder) newStatus() state.Status {
-	return state.Status{Head: b.Pull.Head, Title: b.Pull.Title, Author: b.Pull.Author, RepoURL: b.Pull.RepoURL, Reuse: b.Reuse}
+	return state.Status{Head: b.Pull.Head, Title: b.Pull.Title, Author: b.Pull.Author, RepoURL: b.Pull.RepoURL, Reuse: b.Reuse.OnRecord}
 }
 
 // describeReview fills in what the API and the pages show beside the checks.
@@ -33,6 +33,10 @@ func (b *builder) describeReview(view render.View) {
 	}
 	if status.Scope = sweep.Whole; b.SweepErr == nil {
 		status.Scope = b.Sweep.Request.Scope()
+	}
+	if b.SweepErr == nil && b.Sweep.Results != nil {
+		report, _ := json.Marshal(b.Sweep.Results) // its numbers are finite
+		status.ResultsKey, status.ResultsRun = pull.Digest(string(report)), b.Sweep.Standing().RunID
 	}
 	status.Loads = status.Scope.Loads(b.Report.Plan)
 	// The report itself is too large to encode at every reconcile.

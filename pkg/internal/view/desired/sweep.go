@@ -38,7 +38,7 @@ func (b *builder) addSweepCheck() {
 func sweepCheck(view render.SweepView) pull.Check {
 	s, result := view.Standing(), sweepState(view.Status)
 	var buttons []pull.Verb
-	if s != nil && !s.Live() && !s.Green() && !s.Superseded {
+	if s != nil && !s.Live() && !s.Green() && !s.ReadingResults() && !s.Superseded {
 		buttons = []pull.Verb{pull.Rerun, pull.RerunAll}
 	}
 	check := newCheck(pull.SweepCheck, result, view.Title(), view.Details(), buttons...)
@@ -51,14 +51,14 @@ func sweepCheck(view render.SweepView) pull.Check {
 func sweepState(status sweep.Status) string {
 	s := status.Standing()
 	switch {
-	case s == nil && status.NothingToRun:
+	case status.Proven():
 		return pull.Success
+	case s == nil && status.NothingToRun, s != nil && s.Green(): // but for points that no entry selects
+		return pull.ActionRequired
 	case s == nil:
 		return pull.Queued
-	case s.Live():
+	case s.Live() || s.ReadingResults():
 		return pull.InProgress
-	case s.Green():
-		return pull.Success
 	case s.Outcome == sweep.Cancelled:
 		return pull.Cancelled
 	}

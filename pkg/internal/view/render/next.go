@@ -85,6 +85,8 @@ func (v SweepView) Next(failed bool) string {
 		return cure
 	case failed:
 		return ""
+	case v.lacksOnlyEntry():
+		return addAnEntry
 	case s != nil && (!s.Superseded || s.Green()):
 		return v.nextAfter(s)
 	}
@@ -106,6 +108,10 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return "Wait for the sweep. The repository's own workflow may start it again on any push, even a docs fix."
 	case s.Live():
 		return "Wait for the sweep. A push that changes nothing for it, such as a docs fix or a merge from main, keeps it."
+	case s.ReadingResults():
+		return "Wait a moment: the results are being read."
+	case v.lacksOnlyEntry():
+		return addAnEntry
 	case s.Superseded && !s.Green():
 		_, cure := v.explainBlock()
 		return cure
@@ -113,6 +119,8 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return "This was not a full sweep. Change the labels to run all of it."
 	case s.Green():
 		return "The sweep passed; the change is ready for its code owners."
+	case s.Outcome == sweep.Passed:
+		return v.nextAfterResults()
 	case s.Outcome == sweep.Empty:
 		return "Skipped jobs prove nothing. See in the run why they were skipped, then comment `/sweep rerun all`."
 	case s.Outcome == sweep.Refused:

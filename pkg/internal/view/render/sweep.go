@@ -16,14 +16,17 @@ const maxFailuresListed = 10
 type SweepView struct {
 	sweep.Status
 	Number int
-	// Reuse is nil when no such command is on record.
-	Reuse *sweep.Reuse
+	Reuse sweep.ReuseAdvice
+	// SharedChanges are the files that any point may run, and that have changed since the sweep started.
+	SharedChanges []string
 }
 
 // Title says in a few plain words where the sweep stands.
 func (v SweepView) Title() string {
 	s := v.Standing()
 	switch {
+	case v.lacksOnlyEntry():
+		return "Changed points have no changelog entry"
 	case s == nil && v.NothingToRun:
 		return "Nothing to run"
 	case s == nil:
@@ -34,6 +37,9 @@ func (v SweepView) Title() string {
 		return "Cancelling"
 	case s.Phase() == sweep.Rerunning:
 		return fmt.Sprintf("Starting attempt %d", s.Rerun.After+1)
+	}
+	if s.Outcome == sweep.Passed && !s.Green() {
+		return v.resultsTitle(s)
 	}
 	attempt := s.Attempt()
 	progress := fmt.Sprintf("%d of %s done", attempt.Done, plural(s.Total(), "job"))
@@ -85,7 +91,7 @@ func blockTitle(kind sweep.BlockReason) string {
 func (v SweepView) Section() string {
 	var lines []string
 	if s := v.Standing(); s != nil {
-		lines = append(lines, v.headline(s), describeFailures(s))
+		lines = append(lines, v.headline(s), describeFailures(s), v.describeResults())
 	}
 	if why, _ := v.explainBlock(); why != "" && v.Standing() == nil {
 		lines = append(lines, "**Sweep:** Nothing ran. "+why)
@@ -96,6 +102,7 @@ func (v SweepView) Section() string {
 }
 
 func (v SweepView) headline(s *sweep.Sweep) string {
+	v.Unselected = false // the findings tell of that
 	state, _, _ := strings.Cut(v.Title(), ":")
 	return "**Sweep:** " + sweepIcon(s) + " " + state + ". " + v.describeRun(s) + v.describeLinks(s)
 }
@@ -105,7 +112,9 @@ func (v SweepView) Details() string {
 	why, cure := v.explainBlock()
 	switch s := v.Standing(); {
 	case s != nil:
-		return escapeMarkers(paragraphs(v.describeRun(s), describeFailures(s), v.nextAfter(s)))
+		return escapeMarkers(paragraphs(v.describeRun(s), describeFailures(s), v.describeResults(), v.nextAfter(s)))
+	case v.lacksOnlyEntry():
+		return addAnEntry
 	case v.NothingToRun:
 		return "This change selects no point and no eval, so it needs no sweep."
 	}
@@ -118,9 +127,9 @@ func paragraphs(texts ...string) string {
 
 func sweepIcon(s *sweep.Sweep) string {
 	switch {
-	case s.Live():
+	case s.Live() || s.ReadingResults():
 		return "⏳"
-	case s.Outcome == sweep.Passed:
+	case s.Green():
 		return "✅"
 	case s.Outcome == sweep.Cancelled:
 		return "⏹️"
@@ -204,30 +213,22 @@ func (v SweepView) remarks() []string {
 		lines = append(lines, fmt.Sprintf("%s repeats %s, which passed and covers this commit. %s",
 			Link(fmt.Sprint("Run ", repeat.Sweep.RunID), repeat.Sweep.RunURL), Link(fmt.Sprint("run ", repeat.Of.RunID), repeat.Of.RunURL), cure))
 	}
-	if count := len(v.Waivers); count > 0 {
-		lines = append(lines, fmt.Sprintf("The cap on jobs is raised to %d. %s", v.Waivers[count-1].Jobs, Waiver(v.Waivers[count-1])))
+	var raisedCap, waivedPoints string
+	for _, w := range v.Waivers {
+		if w.Rule != sweep.MissingResultsRule {
+			raisedCap = fmt.Sprintf("The cap on jobs is raised to %d. %s", w.Jobs, Waiver(w))
+		} else if v.Results != nil && slices.ContainsFunc(v.Results.Missing, v.Waived) {
+			waivedPoints = "Missing points are let pass. " + Waiver(w)
+		}
+	}
+	lines = append(lines, raisedCap, waivedPoints)
+	if len(v.SharedChanges) > 0 {
+		lines = append(lines, "Since the sweep started, the target branch has changed files that its points may run: "+some(quoteEach(v.SharedChanges), 10)+
+			". The sweep is kept, and did not measure with them.")
 	}
 	return append(lines, v.describeReuse())
 }
 
-func (v SweepView) describeReuse() string {
-	reuse := v.Reuse
-	switch {
-	case reuse == nil && len(v.Settings.Reusable) > 0 && v.Standing() != nil && v.Standing().Green():
-		return "**Reuse:** ⚠️ No reuse command from a writer is on record, so merging would sweep again. Comment `/reuse-sweep-run` before the merge."
-	case reuse == nil:
-		return ""
-	}
-	command := Link("The command", reuse.CommentURL) + " by " + quote(reuse.Actor) + " is on record"
-	run := Link(fmt.Sprintf("run %d", reuse.RunID), reuse.RunURL)
-	switch {
-	case reuse.Problem == "":
-		return fmt.Sprintf("**Reuse:** ✅ %s, and %s is usable.", command, run)
-	case reuse.RunID == 0:
-		return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s.", command, reuse.Problem)
-	}
-	return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s is not usable: %s.", command, run, reuse.Problem)
-}
 
 // Waiver tells who waived something, and why.
 func Waiver(w waiver.Waiver) string {

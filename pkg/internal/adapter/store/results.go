@@ -1,0 +1,90 @@
+package store
+
+// RunResults are the rows of one attempt of a run.
+type RunResults struct {
+	// Attempt is 0 when none were read.
+	Attempt  int
+	Rechecks int
+	results.Set
+}
+
+// RunResults reads the latest that were stored of a run.
+func (s *Store) RunResults(ctx context.Context, repoID, runID int64) (found RunResults, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT attempt, rechecks, results FROM run_results WHERE repo_id = $1 AND run_id = $2`, repoID, runID).
+		Scan(&found.Attempt, &found.Rechecks, asJSON(&found.Set))
+	if errors.Is(err, sql.ErrNoRows) {
+		return RunResults{}, nil
+	}
+	return found, err
+}
+
+// SaveRunResults stores them, unless a later attempt's are there, and wakes the run's pull requests in the same step.
+func (s *Store) SaveRunResults(ctx context.Context, repo pull.Repo, runID int64, read RunResults) error {
+	return s.inTx(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO run_results (repo_id, run_id, attempt, rechecks, read_at, results) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (repo_id, run_id) DO UPDATE SET attempt = $3, rechecks = $4, read_at = $5, results = $6 WHERE run_results.attempt <= $3`,
+			repo.ID, runID, read.Attempt, read.Rechecks, time.Now().Unix(), asJSON(&read.Set))
+		if err != nil {
+			return err
+		}
+		return s.accept(ctx, tx, Delivery{Repo: repo, RunID: runID, Internal: true})
+	})
+}
+
+// ResultsReport returns the verdict that a pull request's status names, or nil.
+func (s *Store) ResultsReport(ctx context.Context, p *Pull) (*results.Report, error) {
+	reports, err := collect(ctx, s.db, func(r *results.Report) []any { return []any{asJSON(r)} },
+		`SELECT report FROM result_reports WHERE repo_id = $1 AND number = $2 AND results_key = $3`, p.Repo.ID, p.Number, p.State.Status.ResultsKey)
+	if len(reports) == 0 {
+		return nil, err
+	}
+	return &reports[0], err
+}
+
+func saveResultsReport(ctx context.Context, tx *sql.Tx, p *Pull) error {
+	if p.NewResults == nil {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO result_reports (repo_id, number, results_key, report) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (repo_id, number) DO UPDATE SET results_key = $3, report = $4`, p.Repo.ID, p.Number, p.State.Status.ResultsKey, asJSON(p.NewResults))
+	return err
+}
+
+// Baselines returns those of some configs' curves.
+func (s *Store) Baselines(ctx context.Context, repoID int64, configs []string) (map[matrix.Curve]results.Baseline, error) {
+	type row struct {
+		curve    matrix.Curve
+		baseline results.Baseline
+	}
+	baselines := map[matrix.Curve]results.Baseline{}
+	for _, config := range configs {
+		rows, err := collect(ctx, s.db, func(r *row) []any { return []any{&r.curve.Scenario, &r.curve.ISL, &r.curve.OSL, asJSON(&r.baseline)} },
+			`SELECT scenario, isl, osl, baseline FROM baselines WHERE repo_id = $1 AND config = $2`, repoID, plain(config))
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range rows {
+			r.curve.Config = config
+			baselines[r.curve] = r.baseline
+		}
+	}
+	return baselines, nil
+}
+
+// KeepBaselines stores each, unless its curve has one from a later merge.
+func (s *Store) KeepBaselines(ctx context.Context, repoID int64, mergedAt time.Time, baselines map[matrix.Curve]results.Baseline) error {
+	return s.inTx(ctx, func(tx *sql.Tx) error {
+		for curve, baseline := range baselines {
+			_, err := tx.ExecContext(ctx, `
+				INSERT INTO baselines (repo_id, config, scenario, isl, osl, merged_at, baseline) VALUES ($1, $2, $3, $4, $5, $6, $7)
+				ON CONFLICT (repo_id, config, scenario, isl, osl) DO UPDATE SET merged_at = $6, baseline = $7 WHERE baselines.merged_at <= $6`,
+				repoID, plain(curve.Config), plain(curve.Scenario), curve.ISL, curve.OSL, mergedAt.Unix(), asJSON(&baseline))
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

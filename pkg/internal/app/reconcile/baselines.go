@@ -1,0 +1,22 @@
+package reconcile
+
+// keepBaselines makes a merged sweep the baseline of its curves. It does no harm to do so twice.
+func (t *task) keepBaselines(ctx context.Context, pr pull.PullRequest) error {
+	status := t.stored.State.Status
+	merged := t.stored.State.Sweep.OfRun(status.ResultsRun)
+	if pr.MergedAt.IsZero() || pr.BaseRef != pr.DefaultBranch || status.ResultsKey == "" || status.Head != pr.Head || merged.Mode.Trim || merged.CutDown() {
+		return nil
+	}
+	report, err := t.Store.ResultsReport(ctx, t.stored)
+	if report == nil {
+		return err
+	}
+	baselines := map[matrix.Curve]results.Baseline{}
+	for _, curve := range report.Curves {
+		if len(curve.Points) > 0 {
+			name := fmt.Sprintf("PR #%d, merged %s", pr.Number, pr.MergedAt.UTC().Format(time.DateOnly))
+			baselines[curve.Curve] = results.Baseline{Name: name, URL: merged.RunURL, Points: curve.NextBaseline()}
+		}
+	}
+	return t.Store.KeepBaselines(ctx, t.stored.Repo.ID, pr.MergedAt, baselines)
+}

@@ -1,0 +1,60 @@
+package reconcile
+
+// readResults stores a run's rows. A failure that lasts is stored too, as a problem for people to see.
+func (r *Reconciler) readResults(ctx context.Context, repo pull.Repo, chore store.ResultsChore, lastTry bool) error {
+	set, err := r.downloadResults(ctx, r.App.Repo(repo), chore)
+	if _, limited := errors.AsType[*github.RateLimited](err); err != nil && (!lastTry || limited || errors.Is(err, context.Canceled)) {
+		return err
+	}
+	if err != nil {
+		set = results.Set{Problems: []string{"The artifacts could not be downloaded: " + yamlx.Quote(err.Error()) + ". `/sweep recheck` tries again."}}
+	}
+	return r.Store.SaveRunResults(context.WithoutCancel(ctx), repo, chore.RunID, store.RunResults{Attempt: chore.Attempt, Rechecks: chore.Rechecks, Set: set})
+}
+
+func (r *Reconciler) downloadResults(ctx context.Context, gh *github.Repo, chore store.ResultsChore) (results.Set, error) {
+	rules, err := policyAt(ctx, gh, chore.Policy)
+	if err != nil {
+		return results.Set{}, err
+	}
+	system := ciFor(gh, rules, pull.PullRequest{})
+	listed, err := system.Artifacts(ctx, chore.RunID)
+	if err != nil {
+		return results.Set{}, err
+	}
+	var artifacts []results.Artifact
+	for _, one := range listed {
+		open := func(ctx context.Context) (io.ReadCloser, error) {
+			content, err := system.OpenArtifact(ctx, one)
+			if content == nil && err == nil {
+				return nil, results.ErrExpired
+			}
+			return content, err
+		}
+		artifacts = append(artifacts, results.Artifact{ID: one.ID, Name: one.Name, CreatedAt: one.CreatedAt, Size: one.Size, Expired: one.Expired, Open: open})
+	}
+	set, err := results.Read(ctx, rules.Settings.Results, artifacts)
+	if err != nil || r.Dashboard == nil {
+		return set, err
+	}
+	return r.withPublished(ctx, set, rules.Settings.Results), nil
+}
+
+// withPublished adds the dashboard's rows. They only advise, so a failure is a note.
+func (r *Reconciler) withPublished(ctx context.Context, set results.Set, settings config.Results) results.Set {
+	var names []string
+	for _, prefix := range set.ModelPrefixes() {
+		if name := settings.Models[prefix]; name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	var published []results.Row
+	for _, name := range names {
+		rows, err := r.Dashboard.Rows(ctx, name)
+		if published = append(published, rows...); err != nil {
+			r.Log.WarnContext(ctx, "the baseline API could not be read", "model", name, "error", err)
+			set.Notes = append(set.Notes, "The dashboard's results for "+yamlx.Quote(name)+" could not be read, so they are no baseline here.")
+		}
+	}
+	return set.WithPublished(published)
+}

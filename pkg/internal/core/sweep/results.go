@@ -1,0 +1,83 @@
+package sweep
+
+// MissingResultsRule is the name under which missing points are waived.
+const MissingResultsRule = "results-missing"
+
+// ResultsState is where a run's results stand.
+type ResultsState string
+
+// The states. It is "" where results are not read.
+const (
+	ResultsReading ResultsState = "reading"
+	ResultsPassed  ResultsState = "passed"
+	ResultsFailed  ResultsState = "failed"
+)
+
+// JudgedResults are those of one attempt of a run.
+type JudgedResults struct {
+	Attempt int
+	results.Report
+}
+
+// HasResults reports whether the sweep's run has ended after it measured something.
+func (s Sweep) HasResults() bool { return s.Outcome != "" && s.RunID != 0 && s.Attempt().Passed+len(s.Attempt().Failures) > 0 && s.Outcome != Cancelled && s.Outcome != Lost }
+
+// ReadingResults reports whether only its results stand between the sweep and a verdict.
+func (s Sweep) ReadingResults() bool { return s.Outcome == Passed && s.Results == ResultsReading }
+
+// mayBeGreen reports whether the sweep passed, or will unless its results speak against it.
+func (s Sweep) mayBeGreen() bool { return s.Green() || s.Phase() == Ended && s.ReadingResults() }
+
+func (d *decider) resultsOf(sweep *Sweep) *results.Report {
+	if judged, read := d.Facts.Results[sweep.RunID]; read && sweep.HasResults() && judged.Attempt == sweep.Attempt().Number {
+		return &judged.Report
+	}
+	return nil
+}
+
+// judgeResults is done anew each time, as the floors and the waivers may change.
+func (d *decider) judgeResults() {
+	for i := range d.Sweeps {
+		sweep := &d.Sweeps[i]
+		report := d.resultsOf(sweep)
+		switch {
+		case !sweep.HasResults(), !d.ReadsResults && d.Review != nil:
+			sweep.Results = ""
+		case report != nil && d.covers(sweep) && d.accepts(*report):
+			sweep.Results = ResultsPassed
+		case report != nil && d.covers(sweep):
+			sweep.Results = ResultsFailed
+		case d.ReadsResults && sweep.Results == "":
+			sweep.Results = ResultsReading
+		}
+	}
+}
+
+// accepts reports whether results pass, but for missing points that a writer has waived.
+func (d *decider) accepts(report results.Report) bool {
+	report.Missing = slices.DeleteFunc(slices.Clone(report.Missing), func(point results.Point) bool { return d.Waivers.Has(MissingResultsRule, point.ID) })
+	return report.Passed()
+}
+
+// missingPoints returns the ids of those that the head's sweep lacks.
+func (d *decider) missingPoints() []string {
+	var ids []string
+	if sweep := d.current(); sweep != nil && d.resultsOf(sweep) != nil {
+		for _, point := range d.resultsOf(sweep).Missing {
+			ids = append(ids, point.ID)
+		}
+	}
+	return ids
+}
+
+// Unselected returns the findings that tell of changed points which no entry selects,
+// and that nobody waived. While there are any, no sweep has measured the change.
+func Unselected(findings []review.Finding, waivers waiver.List) []review.Finding {
+	var unselected []review.Finding
+	for _, finding := range waivers.Unwaived(findings) {
+		if finding.Rule == "changelog-missing" && !finding.Severity.Below(config.Warning) {
+			unselected = append(unselected, finding)
+		}
+	}
+	return unselected
+}

@@ -1,0 +1,76 @@
+package render
+
+const addAnEntry = "Points change that no changelog entry selects, so no sweep measures them. Append an entry for them (`sweepgate entry` writes one), " +
+	"or have a maintainer comment `/sweep waive changelog-missing REASON`."
+
+// lacksOnlyEntry reports whether the check would be green, but for changed points that no entry selects.
+func (v SweepView) lacksOnlyEntry() bool {
+	unselected := v.Unselected
+	v.Unselected = false
+	return unselected && v.Proven()
+}
+
+// resultsTitle is for a run whose jobs passed, and whose results have not.
+func (v SweepView) resultsTitle(s *sweep.Sweep) string {
+	switch r := v.Results; {
+	case s.ReadingResults():
+		return "Reading the results"
+	case r == nil:
+		return "Failed: the results do not pass"
+	case len(r.Problems) > 0:
+		return "Failed: the results cannot be read"
+	case len(r.UnderFloor()) > 0:
+		return "Failed: " + plural(len(r.UnderFloor()), "eval") + " under the floor"
+	default:
+		return fmt.Sprintf("Failed: %s of %s missing", number(len(r.Missing)), plural(r.Planned, "point"))
+	}
+}
+
+func (v SweepView) describeResults() string {
+	if v.Results == nil {
+		return ""
+	}
+	return ResultsSection(*v.Results, v.Waived)
+}
+
+func (v SweepView) nextAfterResults() string {
+	switch r := v.Results; {
+	case r == nil || len(r.Problems) > 0:
+		return "The results could not be read. Once that is mended, comment `/sweep recheck`, or `/sweep rerun all` for new ones."
+	case len(r.UnderFloor()) > 0:
+		return "An eval is under its floor, so the numbers cannot be trusted. Fix the accuracy and push."
+	}
+	return "Points are missing from the results. Fix that and push, comment `/sweep rerun all`, or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
+}
+
+// NextForReuse is the step that is left when only the reuse command is missing or wrong.
+func (v SweepView) NextForReuse() string {
+	if v.Reuse.Command == "" {
+		return "Delete the reuse command, or the merge publishes numbers that are not this commit's."
+	}
+	return "Comment " + quote(v.Reuse.Command) + ", so that the merge publishes the run that measured this change."
+}
+
+func (v SweepView) describeReuse() string {
+	reuse, cure := v.Reuse.OnRecord, ""
+	if v.Reuse.Command != "" {
+		cure = " Comment " + quote(v.Reuse.Command) + " before the merge."
+	}
+	switch {
+	case reuse == nil && len(v.Settings.Reusable) > 0 && v.Standing() != nil && v.Standing().Green():
+		return "**Reuse:** ⚠️ No reuse command from a writer is on record, so merging would sweep again." + cmp.Or(cure, " No run is usable for one yet.")
+	case reuse == nil:
+		return ""
+	}
+	command := Link("The command", reuse.CommentURL) + " by " + quote(reuse.Actor) + " is on record"
+	run := Link(fmt.Sprintf("run %d", reuse.RunID), reuse.RunURL)
+	switch {
+	case reuse.Problem == "":
+		return fmt.Sprintf("**Reuse:** ✅ %s, and %s is usable.", command, run)
+	case reuse.RunID == 0:
+		return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s.%s", command, reuse.Problem, cure)
+	case reuse.Misleading:
+		return fmt.Sprintf("**Reuse:** ❌ %s, but %s is not usable: %s. The merge would publish its numbers all the same.%s", command, run, reuse.Problem, cure)
+	}
+	return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s is not usable: %s.%s", command, run, reuse.Problem, cure)
+}
