@@ -1,6 +1,7 @@
 package process
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -25,6 +26,9 @@ var (
 	chaosSeed = flag.Uint64("chaos.seed", 1, "the seed of the faults and of the order of deliveries")
 )
 
+// outageTime outlasts the retries of a call, and the first few of a reconcile.
+const outageTime = 3 * time.Second
+
 // chaos plays pull requests while GitHub fails and the servers are killed.
 type chaos struct {
 	*site
@@ -34,7 +38,10 @@ type chaos struct {
 	mu     sync.Mutex
 	random *rand.Rand
 
-	sent, unanswered, faults atomic.Int64
+	// outage is part of the path of the endpoint that is down, if one is.
+	outage atomic.Pointer[string]
+
+	sent, unanswered, faults, stale atomic.Int64
 }
 
 func (c *chaos) roll(sides int) int {
@@ -43,9 +50,31 @@ func (c *chaos) roll(sides int) int {
 	return c.random.IntN(sides)
 }
 
-// spoil fails one call in ten.
+// outages takes one endpoint after another down, until ctx ends.
+func (c *chaos) outages(ctx context.Context) {
+	defer c.outage.Store(nil)
+	endpoints := []string{"/compare/", "/jobs", "/git/ref/", "/permission", "/check-runs", "/comments", "/actions/runs/", "/pulls/"}
+	for next := c.roll(len(endpoints)); ; next++ {
+		c.outage.Store(&endpoints[next%len(endpoints)])
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(outageTime):
+		}
+	}
+}
+
+// spoil fails one call in ten, and answers one read in ten as it was some seconds ago.
 func (c *chaos) spoil(call githubtest.Call) githubtest.Fault {
+	if endpoint := c.outage.Load(); endpoint != nil && strings.Contains(call.Path, *endpoint) {
+		c.faults.Add(1)
+		return githubtest.Fault{Status: http.StatusServiceUnavailable}
+	}
 	kind := c.roll(30)
+	if kind >= 27 && call.Method == http.MethodGet {
+		c.stale.Add(1)
+		return githubtest.Fault{Age: time.Duration(1+c.roll(5)) * time.Second}
+	}
 	if kind >= 3 {
 		return githubtest.Fault{}
 	}
@@ -127,7 +156,7 @@ func TestChaos(t *testing.T) {
 			pulls, kills = 200, []int{5, 5, 10}
 		}
 		c := &chaos{site: newSite(t, database), pulls: make([]*githubtest.Pull, pulls), random: rand.New(rand.NewPCG(*chaosSeed, 0))}
-		c.hub.Configure(func(o *githubtest.Options) { o.Intercept = c.spoil })
+		c.hub.Configure(func(o *githubtest.Options) { o.Intercept, o.IndexDelay = c.spoil, time.Hour })
 		for len(c.replicas) == 0 || len(c.replicas) == 1 && strings.HasPrefix(database, "postgres") {
 			c.replicas = append(c.replicas, c.launch("--catch-up-interval", "5s"))
 		}
@@ -135,6 +164,9 @@ func TestChaos(t *testing.T) {
 			one.ready()
 		}
 		start := time.Now()
+		troubled, calm := context.WithTimeout(t.Context(), time.Duration(kills[0]+kills[1]+kills[2]+2)*outageTime)
+		defer calm()
+		go c.outages(troubled)
 		// The image has no pinned tag, which is worth an inline comment.
 		c.wave(kills[0], func(n int) { c.pulls[n-1] = c.open(n, example.Bump(n, "latest")) })
 		c.wave(kills[1], func(n int) {
@@ -159,7 +191,7 @@ func TestChaos(t *testing.T) {
 		if problem := c.amiss(); problem != "" {
 			t.Error(problem)
 		}
-		t.Logf("%d pull requests, %d replicas, %d deliveries (%d unanswered), %d calls (%d failed), %d kills, %d runs, settled in %s", pulls, len(c.replicas),
-			c.sent.Load(), c.unanswered.Load(), len(c.hub.Calls()), c.faults.Load(), kills[0]+kills[1]+kills[2], len(c.repo.Runs()), time.Since(start).Round(time.Second))
+		t.Logf("%d pull requests, %d replicas, %d deliveries (%d unanswered), %d calls (%d failed, %d stale), %d kills, %d runs, settled in %s", pulls, len(c.replicas),
+			c.sent.Load(), c.unanswered.Load(), len(c.hub.Calls()), c.faults.Load(), c.stale.Load(), kills[0]+kills[1]+kills[2], len(c.repo.Runs()), time.Since(start).Round(time.Second))
 	})
 }
