@@ -207,6 +207,11 @@ func execute[T any](name string, data T) string {
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"quote": quote, "number": number, "short": Short, "link": Link, "commands": pull.Commands,
-		"cell": func(text string) string { return strings.NewReplacer(`\`, `⧵`, "|", `\|`).Replace(quote(text)) },
+		"cell": tableCell,
 	}).ParseFS(templateFiles, "templates/*.md"))
 })
+
+// tableCell quotes text so that it stays in its cell of a Markdown table.
+func tableCell(text string) string {
+	return strings.NewReplacer(`\`, `⧵`, "|", `\|`).Replace(quote(text))
+}

@@ -1,0 +1,269 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+)
+
+// These keep a section near 12 KB: it has at most ten lists and a table.
+const (
+	maxListBytes  = 900
+	maxTableBytes = 2500
+	maxMovedRows  = 8
+)
+
+// ResultList is one kind of thing in a report that needs a look. Its items are sentences.
+type ResultList struct {
+	Title string
+	Items []string
+	// Fails is set when the items keep the results from passing.
+	Fails bool
+}
+
+// ResultLists gives all that needs a look but the speeds, gravest first. waived may be nil.
+func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList {
+	var missing, excused []results.Point
+	for _, point := range r.Missing {
+		if waived != nil && waived(point) {
+			excused = append(excused, point)
+		} else {
+			missing = append(missing, point)
+		}
+	}
+	var under, sliced, tooGood, unmatched []string
+	for _, eval := range EvalsWorstFirst(r.Evals) {
+		name := fmt.Sprintf("%s of %s on %s at c%d", taskName(eval.Task), quote(eval.ModelPrefix), quote(eval.Where), eval.Conc)
+		if !eval.Passed {
+			under = append(under, fmt.Sprintf("%s: strict %s, flexible %s, floor %s", name, Score(eval.Strict, eval.Floor), Score(eval.Flexible, eval.Floor), Floor(eval.Floor)))
+		}
+		if eval.Sliced {
+			sliced = append(sliced, name+": only "+plural(eval.Samples, "sample"))
+		}
+	}
+	for _, curve := range r.Curves {
+		if curve.TooGood {
+			tooGood = append(tooGood, fmt.Sprintf("%s: %s. Check that it still does the same work.", curveName(curve.Curve), Percent(curve.Change)))
+		}
+		if curve.Verdict == results.NoBaseline {
+			unmatched = append(unmatched, curveName(curve.Curve))
+		}
+	}
+	all := []ResultList{
+		{"Problems", r.Problems, true},
+		{"Missing points", namePoints(missing), true},
+		{"Evals under their floor", under, true},
+		{"Missing points, waived", namePoints(excused), false},
+		{"Ambiguous points", namePoints(r.Ambiguous), false},
+		{"Unexpected rows", namePoints(r.Unexpected), false},
+		{"Sliced evals", sliced, false},
+		{"Gains that look too good", tooGood, false},
+		{"No baseline, so not compared", unmatched, false},
+		{"Notes", r.Notes, false},
+	}
+	return slices.DeleteFunc(all, func(list ResultList) bool { return len(list.Items) == 0 })
+}
+
+func curveName(curve matrix.Curve) string {
+	return quote(strings.TrimSpace(curve.Config + " " + curve.Label()))
+}
+
+// namePoints gives a line to the points that differ only in concurrency.
+func namePoints(points []results.Point) []string {
+	var lines []string
+	for _, alike := range group.By(points, func(p results.Point) results.Point { p.Conc, p.ID = 0, ""; return p }) {
+		first := alike[0]
+		concs := make([]matrix.Point, len(alike))
+		for i, point := range alike {
+			concs[i].Conc = point.Conc
+		}
+		line := curveName(first.Curve)
+		if first.Layout != "" {
+			line += " " + quote(first.Layout)
+		}
+		line += " " + concurrencies(concs)
+		if first.Reason != "" {
+			line += ": " + first.Reason
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// CurvesWorstFirst returns the slower curves, those with a doubtful gain or a point that
+// moved, the faster, the same and those without a baseline, each by the size of its change.
+func CurvesWorstFirst(curves []results.Curve) []results.Curve {
+	const rankSlower, rankTooGood, rankMovedPoint, rankFaster, rankSame, rankNoBaseline = 0, 1, 2, 3, 4, 5
+	rank := func(curve results.Curve) int {
+		switch {
+		case curve.Verdict == results.Slower:
+			return rankSlower
+		case curve.TooGood:
+			return rankTooGood
+		case curve.Verdict == results.Faster:
+			return rankFaster
+		case CurveMoved(curve):
+			return rankMovedPoint
+		case curve.Verdict == results.Same:
+			return rankSame
+		}
+		return rankNoBaseline
+	}
+	return slices.SortedStableFunc(slices.Values(curves), func(a, b results.Curve) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)))
+	})
+}
+
+// CurveMoved reports whether a curve, or one of its points, is past a threshold.
+func CurveMoved(curve results.Curve) bool {
+	return curve.Verdict == results.Slower || curve.Verdict == results.Faster ||
+		slices.ContainsFunc(curve.Points, func(point results.Compared) bool { return point.Moved })
+}
+
+// movedRows gives a heading and a row for each curve that moved, or nil. Text from a report goes through cell.
+func movedRows(r results.Report, cell func(string) string, link func(text, address string) string) [][]string {
+	var rows [][]string
+	for _, curve := range CurvesWorstFirst(r.Curves) {
+		if !CurveMoved(curve) || curve.Baseline == nil || len(curve.Points) == 0 {
+			continue
+		}
+		point := furthestPoint(curve)
+		where := fmt.Sprintf("%s at c%d %s", Percent(point.Change), point.Conc, cell(point.Layout))
+		if point.Method == results.ByFrontier {
+			where += ", by frontier"
+		}
+		rows = append(rows, []string{
+			cell(curve.Config + " " + curve.Label()), string(curve.Verdict) + ", " + Percent(curve.Change),
+			where, Rate(point.Base) + " → " + Rate(point.Throughput), link(cell(curve.Baseline.Name), curve.Baseline.URL),
+		})
+	}
+	if rows == nil {
+		return nil
+	}
+	return append([][]string{{"Curve", "Median", "Furthest point", "Its tok/s/GPU", "Baseline"}}, rows...)
+}
+
+// furthestPoint is the one that moved most in the direction of the verdict.
+func furthestPoint(curve results.Curve) results.Compared {
+	distance := func(point results.Compared) float64 {
+		switch curve.Verdict {
+		case results.Slower:
+			return -point.Change
+		case results.Faster:
+			return point.Change
+		}
+		return math.Abs(point.Change)
+	}
+	return slices.MaxFunc(curve.Points, func(a, b results.Compared) int { return cmp.Compare(distance(a), distance(b)) })
+}
+
+// steadySentence names the baselines of the curves that did not move, or is "".
+func steadySentence(r results.Report) string {
+	var names []string
+	for _, curve := range r.Curves {
+		if curve.Verdict == results.Same && !CurveMoved(curve) && curve.Baseline != nil {
+			names = append(names, quote(curve.Baseline.Name))
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	count := len(names)
+	slices.Sort(names)
+	return plural(count, "curve") + " did not move against " + some(slices.Compact(names), 2) + "."
+}
+
+const speedAdvises = "Speed only advises: one pair of runs cannot prove that the change is the cause."
+
+// ResultsSection writes a report for the summary and the check: the verdict,
+// and then only what needs a look. waived may be nil.
+func ResultsSection(r results.Report, waived func(results.Point) bool) string {
+	var failing, others []string
+	for _, list := range ResultLists(r, waived) {
+		if list.Fails {
+			failing = append(failing, markdownList(list))
+		} else {
+			others = append(others, markdownList(list))
+		}
+	}
+	blocks := append([]string{"**Results:** " + ResultsLine(r) + "."}, failing...)
+	if rows := movedRows(r, tableCell, cellLink); rows != nil {
+		blocks = append(blocks, markdownTable(rows), "<sub>"+speedAdvises+"</sub>")
+	}
+	if steady := steadySentence(r); steady != "" {
+		blocks = append(blocks, steady)
+	}
+	return strings.Join(append(blocks, others...), "\n\n")
+}
+
+func markdownList(list ResultList) string {
+	text := "**" + list.Title + ":**"
+	for i, item := range list.Items {
+		item = cutSentence(printable(item), maxListBytes)
+		if i > 0 && len(text)+len(item) > maxListBytes {
+			return text + "\n- and " + number(len(list.Items)-i) + " more"
+		}
+		text += "\n- " + item
+	}
+	return text
+}
+
+// cutSentence keeps quoted text inside its backticks.
+func cutSentence(text string, most int) string {
+	if len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return text + strings.Repeat("`", strings.Count(text, "`")%2)
+}
+
+func markdownTable(rows [][]string) string {
+	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
+	text := line(rows[0]) + "\n" + strings.Repeat("|---", len(rows[0])) + "|"
+	for i, row := range rows[1:] {
+		if i == maxMovedRows || i > 0 && len(text)+len(line(row)) > maxTableBytes {
+			return text + "\n\nAnd " + plural(len(rows)-1-i, "more curve") + " moved."
+		}
+		text += "\n" + line(row)
+	}
+	return text
+}
+
+// cellLink links only to a web address of a sane length, as a baseline's may come from another service.
+func cellLink(text, address string) string {
+	const most = 300
+	isWeb := strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
+	if !isWeb || len(address) > most || strings.ContainsAny(printable(address), " |`\\") {
+		return text
+	}
+	return Link(text, address)
+}
+
+// ResultsText writes a report in full for a terminal, with the verdict last, where the eye lands.
+func ResultsText(r results.Report, coloured bool) string {
+	colour := painter(coloured)
+	var blocks []string
+	if rows := movedRows(r, printable, func(text, _ string) string { return text }); rows != nil {
+		blocks = append(blocks, table(rows)+colour.paint("2", speedAdvises))
+	}
+	if steady := steadySentence(r); steady != "" {
+		blocks = append(blocks, steady)
+	}
+	for _, list := range ResultLists(r, nil) {
+		text := colour.paint("1", list.Title+":")
+		for _, item := range list.Items {
+			text += "\n  " + printable(item)
+		}
+		blocks = append(blocks, text)
+	}
+	verdict := colour.paint("1;32", "Passed:")
+	if !r.Passed() {
+		verdict = colour.paint("1;31", "Failed:")
+	}
+	return strings.Join(append(blocks, verdict+" "+ResultsLine(r)+".\n"), "\n\n")
+}

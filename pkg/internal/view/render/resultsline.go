@@ -1,0 +1,164 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+)
+
+// ResultsLine gives the verdict on a run's results, such as
+// "2 curves slower, worst −30% at c64; 7 of 7 points; GSM8K 0.95 ≥ 0.92".
+func ResultsLine(r results.Report) string {
+	var parts []string
+	if len(r.Problems) > 0 {
+		parts = append(parts, plural(len(r.Problems), "problem")+" with the results")
+	}
+	if len(r.Curves) > 0 {
+		parts = append(parts, speedClause(r.Curves))
+	}
+	if r.Planned > 0 {
+		parts = append(parts, number(r.Measured)+" of "+plural(r.Planned, "point"))
+	}
+	if len(r.Evals) > 0 {
+		parts = append(parts, evalClause(r))
+	}
+	return cmp.Or(strings.Join(parts, "; "), "No points planned, and no evals")
+}
+
+func speedClause(curves []results.Curve) string {
+	counts := map[results.Verdict]int{}
+	var tooGood int
+	var worst results.Compared
+	for _, curve := range curves {
+		counts[curve.Verdict]++
+		if curve.TooGood {
+			tooGood++
+		}
+		for _, point := range curve.Points {
+			if point.Change < worst.Change && (point.Moved || curve.Verdict == results.Slower) {
+				worst = point
+			}
+		}
+	}
+	var parts []string
+	// Only the first count names its noun.
+	add := func(count int, words string) {
+		switch {
+		case count == 0:
+		case parts == nil:
+			parts = append(parts, plural(count, "curve")+" "+words)
+		default:
+			parts = append(parts, number(count)+" "+words)
+		}
+	}
+	fall := fmt.Sprintf("%s at c%d", Percent(worst.Change), worst.Conc)
+	add(counts[results.Slower], "slower, worst "+fall)
+	add(counts[results.Faster], "faster")
+	add(tooGood, "maybe too good")
+	add(counts[results.Same], "the same")
+	add(counts[results.NoBaseline], "without a baseline")
+	if worst.Moved && counts[results.Slower] == 0 {
+		parts = append(parts, "but "+fall)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// evalClause tells of the eval that does worst against its floor.
+func evalClause(r results.Report) string {
+	worst := EvalsWorstFirst(r.Evals)[0]
+	text := taskName(worst.Task) + " has no score"
+	if low := lowerScore(worst); low != nil {
+		sign := "≥"
+		if *low < worst.Floor {
+			sign = "<"
+		}
+		text = fmt.Sprintf("%s %s %s %s", taskName(worst.Task), score(*low, worst.Floor, 2), sign, Floor(worst.Floor))
+	}
+	if under := len(r.UnderFloor()); under > 1 {
+		text += fmt.Sprintf(" (%s of %s fail)", number(under), plural(len(r.Evals), "eval"))
+	}
+	return text
+}
+
+func taskName(task string) string {
+	if task == "gsm8k" {
+		return "GSM8K"
+	}
+	return quote(task)
+}
+
+func lowerScore(eval results.Eval) *float64 {
+	if eval.Strict == nil || eval.Flexible != nil && *eval.Flexible < *eval.Strict {
+		return eval.Flexible
+	}
+	return eval.Strict
+}
+
+// EvalsWorstFirst returns the evals that fail, and then the rest, by their margin over the floor.
+func EvalsWorstFirst(evals []results.Eval) []results.Eval {
+	margin := func(eval results.Eval) float64 {
+		low := lowerScore(eval)
+		switch {
+		case low == nil:
+			return math.Inf(-1)
+		case !eval.Passed:
+			return *low - eval.Floor - 1
+		}
+		return *low - eval.Floor
+	}
+	return slices.SortedStableFunc(slices.Values(evals), func(a, b results.Eval) int { return cmp.Compare(margin(a), margin(b)) })
+}
+
+// Percent writes -0.3 as "−30%", and a change under 10% with a decimal.
+func Percent(change float64) string {
+	const most = 100
+	switch size := math.Abs(change); {
+	case size < 0.0005:
+		return "0%"
+	case change > most:
+		return "over +10,000%"
+	case size < 0.0995:
+		return strings.Replace(fmt.Sprintf("%+.1f%%", change*100), "-", "−", 1)
+	}
+	return strings.Replace(fmt.Sprintf("%+.0f%%", change*100), "-", "−", 1)
+}
+
+// Rate writes tokens a second with three figures or more.
+func Rate(rate float64) string {
+	if rate >= 100 && rate < 1e9 {
+		return number(int(math.Round(rate)))
+	}
+	return strconv.FormatFloat(rate, 'g', 3, 64)
+}
+
+// Floor writes an eval's floor in full, with two decimals at least.
+func Floor(floor float64) string {
+	if math.Round(floor*100)/100 == floor {
+		return fmt.Sprintf("%.2f", floor)
+	}
+	return fmt.Sprint(floor)
+}
+
+// Score writes one of an eval's scores, or "none".
+func Score(value *float64, floor float64) string {
+	if value == nil {
+		return "none"
+	}
+	return score(*value, floor, 3)
+}
+
+// score adds decimals where rounding would put a value on the wrong side of the floor.
+func score(value, floor float64, decimals int) string {
+	for ; decimals <= 6 && math.Abs(value) <= 100; decimals++ {
+		scale := math.Pow10(decimals)
+		if rounded := math.Round(value*scale) / scale; (rounded < floor) == (value < floor) {
+			return strconv.FormatFloat(rounded, 'f', decimals, 64)
+		}
+	}
+	return fmt.Sprint(value)
+}
