@@ -55,6 +55,7 @@ components:
           additionalProperties: { type: string }
         sweeps: { type: array, description: Oldest first, items: { $ref: "#/components/schemas/Sweep" } }
         reuse: { $ref: "#/components/schemas/Reuse" }
+        results: { $ref: "#/components/schemas/Results" }
         sign_off: { $ref: "#/components/schemas/SignOff" }
         records: { type: array, description: Oldest first, items: { $ref: "#/components/schemas/Record" } }
     Report:
@@ -157,7 +158,7 @@ components:
         state:
           type: string
           enum: [running, passed, failed, cancelled, empty, refused, lost]
-          description: "empty: its benchmark jobs did not run; refused: GitHub did not start it; lost: its run cannot be found"
+          description: "running and failed take its results into account; empty: its benchmark jobs did not run; refused: GitHub did not start it; lost: its run cannot be found"
         run_id: { type: integer, format: int64, description: 0 until the run is known }
         run_url: { type: string }
         created_at: { type: string, format: date-time }
@@ -202,6 +203,23 @@ components:
         run_id: { type: integer, format: int64 }
         run_url: { type: string }
         problem: { type: string, description: Empty when the run is usable }
+        misleading: { type: boolean, description: "The merge workflow would take the run, though it is not usable" }
+    Results:
+      type: object
+      nullable: true
+      description: Those of the head's sweep, as from `sweepgate results --format json`. Null until they are read, and where they are not.
+      required: [version, planned, measured, missing, ambiguous, unexpected, curves, evals, problems, notes]
+      properties:
+        version: { type: integer }
+        planned: { type: integer }
+        measured: { type: integer }
+        missing: { type: array, items: { type: object } }
+        ambiguous: { type: array, items: { type: object } }
+        unexpected: { type: array, items: { type: object } }
+        curves: { type: array, description: "Each has a `verdict`: slower, faster, same or no-baseline", items: { type: object } }
+        evals: { type: array, items: { type: object } }
+        problems: { $ref: "#/components/schemas/Texts" }
+        notes: { $ref: "#/components/schemas/Texts" }
     Verdict: { type: string, enum: [unsigned, waiting, passed, rejected, stale, unverified] }
     SignOff:
       type: object

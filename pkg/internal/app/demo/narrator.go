@@ -45,6 +45,14 @@ func (n *narrator) changed(key, text string) (before string, differs bool) {
 	return before, before != text
 }
 
+// skipRuns takes the runs so far as told.
+func (n *narrator) skipRuns() {
+	for _, run := range n.stage.Repo.Runs() {
+		attempt, _ := run.State()
+		n.changed(fmt.Sprint("run", run.ID), fmt.Sprint(attempt))
+	}
+}
+
 func (n *narrator) tellRuns() {
 	for _, run := range n.stage.Repo.Runs() {
 		attempt, _ := run.State()

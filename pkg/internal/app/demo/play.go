@@ -24,8 +24,12 @@ func (s *Stage) narrator(out io.Writer) *narrator {
 func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 	const number = 8
 	n := s.narrator(out)
-	base := s.Repo.Push(githubtest.DefaultBranch, "Add the benchmarks", example.Files())
-	history := example.Files()[example.Changelog]
+	base, err := s.playHistory(ctx)
+	if err != nil {
+		return err
+	}
+	history := s.Repo.File(base, example.Changelog)
+	n.skipRuns()
 	entry := example.Entry(number, "Retune Heron for higher concurrency", example.SingleNode, example.MultiNode)
 	master := func(lastConc string) string {
 		return example.Edit(example.Master, "conc-list: [4, 8]", "conc-list: [4, 8, 16]", "runtime:1.2.0", "runtime:1.3.0", "[1200]", lastConc)
@@ -39,7 +43,7 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 		n.pull.Push("Fix the label and the entry", githubtest.Files{example.Master: master("[1400]"), example.Changelog: history + entry})
 	})
 	n.step(ctx, "A maintainer applies "+sweepLabel+".", func() { n.pull.Label(Maintainer, sweepLabel) })
-	runs := s.Repo.Runs()
+	runs := s.Repo.Runs()[1:]
 	if n.err != nil || len(runs) != 1 {
 		return errors.Join(n.err, fmt.Errorf("the label started %d runs", len(runs)))
 	}
@@ -52,9 +56,46 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 		dead.Conclusion, dead.Log = "failure", "Loading weights\nsrun: error: Node failure on gb200-01\nsrun: Job step aborted\n"
 		runs[0].Finish("failure", append(jobs[:len(jobs)-1:len(jobs)-1], dead)...)
 	})
-	n.step(ctx, "The rerun passes.", func() { runs[0].Finish("success", jobs[len(jobs)-1]) })
+	n.step(ctx, "The rerun passes. sweepgate reads its results, and holds them against the plan, the floors and the last merged sweep.", func() {
+		upload(runs[0], master("[1400]"), func(point matrix.Point) float64 {
+			if point.Row.MultiNode() {
+				return 0.97 - 0.035*math.Log2(float64(point.Conc)/8) // the new image is slower, and more so under load
+			}
+			return 1.01
+		})
+		runs[0].Finish("success", jobs[len(jobs)-1])
+	})
 	n.step(ctx, "A code owner signs off.", func() { n.pull.Say(pull.ReviewBody, CodeOwner, example.SignOff("Recipe: "+example.RecipePage)) })
 	return n.err
+}
+
+// playHistory gives the repository a merged sweep, untold, to be the baseline. It returns the default branch's tip.
+func (s *Stage) playHistory(ctx context.Context) (string, error) {
+	const number = 7
+	files := example.Files()
+	files[config.Path] += "results:\n  enabled: true\n"
+	start := s.Repo.Push(githubtest.DefaultBranch, "Add the benchmarks", files)
+	head := s.Repo.Commit("Measure Heron", githubtest.Files{example.Changelog: files[example.Changelog] + example.Entry(number, "Measure Heron", example.SingleNode, example.MultiNode)}, start)
+	pr := s.Repo.Open(githubtest.PullSpec{Number: number, Title: "Measure Heron", Author: Author, Head: head})
+	pr.Label(Maintainer, sweepLabel)
+	if err := s.Settle(ctx); err != nil {
+		return "", err
+	}
+	for _, run := range s.Repo.Runs() {
+		upload(run, files[example.Master], example.UsualSpeed)
+		run.Finish("success", exampleJobs()...)
+	}
+	if err := s.Settle(ctx); err != nil {
+		return "", err
+	}
+	pr.Merge(Maintainer)
+	s.Repo.SetBranch(githubtest.DefaultBranch, head)
+	return head, s.Settle(ctx)
+}
+
+func upload(run *githubtest.Run, master string, speed func(matrix.Point) float64) {
+	run.Upload(example.BenchmarkArtifact, githubtest.Files{"agg_bmk.json": example.Rows(master, speed, example.SingleNode, example.MultiNode)})
+	run.Upload(example.EvalArtifact, githubtest.Files{"agg_eval_all.json": example.Evals(0.951, 0.954)})
 }
 
 // exampleJobs are the jobs of the example's sweep, all passed.
@@ -67,6 +108,7 @@ func exampleJobs() []githubtest.Job {
 	for _, point := range []string{"tp4 c8", "tp4 c16", "tp4 c32", "tp8 c4", "tp8 c8", "tp8 c16"} {
 		add("single-node", example.SingleNode+" "+point, "h200", 20)
 	}
+	add("single-node eval", example.SingleNode+" tp4 c32", "h200", 10)
 	for _, conc := range []string{"c24", "c300", "c1400"} {
 		add("multi-node", example.MultiNode+" "+conc, "gb200", 75)
 	}
@@ -78,7 +120,7 @@ func (s *Stage) PlayOthers(ctx context.Context) error {
 	const number = 9
 	head := s.Repo.Commit("Widen Heron", githubtest.Files{
 		example.Master:    example.Edit(example.Master, "conc-list: [4, 8]", "conc-list: [4, 8, 16, 64]", "runtime:1.2.0", "runtime:1.4.0", "[1200]", "[300]"),
-		example.Changelog: example.Files()[example.Changelog] + example.Entry(number, "Widen Heron's curves", example.SingleNode, example.MultiNode),
+		example.Changelog: s.Repo.File(s.Repo.Tip(githubtest.DefaultBranch), example.Changelog) + example.Entry(number, "Widen Heron's curves", example.SingleNode, example.MultiNode),
 	}, s.Repo.Tip(githubtest.DefaultBranch))
 	s.Repo.Open(githubtest.PullSpec{Number: number, Title: "Widen Heron's curves", Author: Author, Head: head}).Label(Maintainer, sweepLabel)
 	if err := s.Settle(ctx); err != nil {

@@ -290,6 +290,7 @@ func failedJob(name, log string) githubtest.Job {
 
 func (w *world) pass(run *githubtest.Run) {
 	w.do(func() {
-		run.Finish("success", job("canary / a", "success"), job("single-node / b", "success"))
+		run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": "[]"})
+		run.Finish("success", job("canary / a", "success"), job("single-node / b", "success"), job("single-node eval / b", "success"))
 	})
 }

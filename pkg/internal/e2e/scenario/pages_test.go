@@ -38,7 +38,8 @@ func demoWorld(t *testing.T) (w *world, finished, running string) {
 	w.must(w.PlayExample(t.Context(), io.Discard))
 	w.must(w.PlayOthers(t.Context()))
 	checks := w.Repo.Checks("", reviewCheck)
-	return w, checks[0].DetailsURL, checks[len(checks)-1].DetailsURL
+	eighth := slices.IndexFunc(checks, func(check githubtest.Check) bool { return strings.HasPrefix(check.ExternalID, "8:") })
+	return w, checks[eighth].DetailsURL, checks[len(checks)-1].DetailsURL
 }
 
 func TestAPageOpensOnlyThroughItsSignedLink(t *testing.T) {

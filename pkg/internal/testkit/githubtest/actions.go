@@ -25,9 +25,7 @@ func (r router) actionRoutes() {
 		jobs := slices.DeleteFunc(slices.Clone(run.jobs), func(job *Job) bool { return req.query("filter") != "all" && job.attempt != run.attempt })
 		return ok(object{"total_count": len(jobs), "jobs": page(req, jobs, run.jobJSON)})
 	}))
-	r.handle("GET ~/actions/runs/{id}/artifacts", "actions:read", withRunList(func(_ *request, run *Run) answer {
-		return ok(object{"total_count": 1, "artifacts": []object{{"name": "results", "expired": run.artifactsExpired}}})
-	}))
+	r.artifactRoutes()
 	for _, verb := range []string{"cancel", "force-cancel"} {
 		r.handle("POST ~/actions/runs/{id}/"+verb, "actions:write", withRun(func(_ *request, run *Run) answer {
 			if run.conclusion != "" {
@@ -88,18 +86,18 @@ func (h *Hub) job(id int64) *Job {
 	return nil
 }
 
-// serveLog is the log host, which is another host and must never see a token.
+// serveLog is the host of logs and artifacts, which is another host and must never see a token.
 func (h *Hub) serveLog(w http.ResponseWriter, req *http.Request) {
 	id, _ := strconv.ParseInt(strings.TrimPrefix(req.URL.Path, "/"), 10, 64)
 	if !h.hold(req.Context(), Call{Method: req.Method, Path: fmt.Sprintf("/logs/%d", id)}, locked(h, func() time.Duration { return h.options.LogDelay })) {
 		return
 	}
-	job := locked(h, func() *Job { return h.job(id) })
-	if job == nil || req.Header.Get("Authorization") != "" {
-		http.Error(w, "no such log, or credentials were sent", http.StatusBadRequest)
+	content := locked(h, func() []byte { return h.download(id) })
+	if content == nil || req.Header.Get("Authorization") != "" {
+		http.Error(w, "no such file, or credentials were sent", http.StatusBadRequest)
 		return
 	}
-	_, _ = io.WriteString(w, job.Log) // the reader may stop early
+	_, _ = w.Write(content) // the reader may stop early
 }
 
 func (r *Run) rerun(all bool) answer {

@@ -29,6 +29,7 @@ type Pull struct {
 	staleBase string
 	closed    bool
 	merged    bool
+	mergedAt *time.Time
 	labels    []string
 	createdAt time.Time
 	updatedAt time.Time
@@ -73,7 +74,7 @@ func (p *Pull) json() object {
 		labels = append(labels, label(name))
 	}
 	return p.repo.hub.fill(pullFiller, object{
-		"number": p.Number, "title": p.spec.Title, "state": state, "merged": p.merged, "draft": p.spec.Draft, "user": user(p.spec.Author),
+		"number": p.Number, "title": p.spec.Title, "state": state, "merged": p.merged, "merged_at": p.mergedAt, "draft": p.spec.Draft, "user": user(p.spec.Author),
 		"labels": labels, "created_at": p.createdAt, "updated_at": p.updatedAt, "html_url": p.WebURL(),
 		"head": object{"ref": p.branch(), "sha": p.spec.Head, "repo": p.repo.copyOf(p.headOwner())},
 		"base": object{"ref": p.spec.Target, "sha": p.staleBase, "repo": p.repo.json()},
@@ -134,7 +135,7 @@ func (p *Pull) Close(actor string) { p.do("closed", actor, object{}, func() { p.
 
 // Merge closes the pull request as merged. It moves no branch.
 func (p *Pull) Merge(actor string) {
-	p.do("closed", actor, object{}, func() { p.closed, p.merged = true, true })
+	p.do("closed", actor, object{}, func() { p.closed, p.merged, p.mergedAt = true, true, new(p.repo.hub.now()) })
 }
 
 // Reopen opens it again.

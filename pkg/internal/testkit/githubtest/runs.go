@@ -27,6 +27,7 @@ type Run struct {
 	missingUntil         time.Time
 	jobs                 []*Job
 	stubborn             bool
+	artifacts []*artifact
 	artifactsExpired     bool
 }
 

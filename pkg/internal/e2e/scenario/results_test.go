@@ -1,0 +1,140 @@
+package scenario
+
+func withResults(lines ...string) files {
+	return files{config.Path: sweepSettings(lines...)[config.Path] + "results: {enabled: true}\n"}
+}
+
+// measure ends a run with a row for each point that speed gives one, and a GSM8K score.
+func (w *world) measure(run *githubtest.Run, speed func(matrix.Point) float64, score float64) {
+	master := w.Repo.File(run.Inputs["ref"], example.Master)
+	run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": example.Rows(master, speed, example.SingleNode)})
+	run.Upload(example.EvalArtifact, files{"agg_eval_all.json": example.Evals(score, 0.96)})
+	w.do(func() { run.Finish("success", job("single-node / a", "success"), job("single-node eval / a", "success")) })
+}
+
+func without(conc int) func(matrix.Point) float64 {
+	return func(point matrix.Point) float64 {
+		if point.Conc == conc {
+			return 0
+		}
+		return 1
+	}
+}
+
+func TestAMergedSweepIsTheNextOnesBaseline(t *testing.T) {
+	w := newWorld(t, withResults())
+	first, run := w.sweeping()
+	w.measure(run, example.UsualSpeed, 0.95)
+	first.shows(sweepCheck, "success", "6 of 6 points", "GSM8K 0.95 ≥ 0.92", "no baseline")
+	for _, check := range w.Repo.Checks("", sweepCheck) {
+		if check.Conclusion == "success" && !strings.Contains(check.Output.Summary, "6 of 6 points") {
+			t.Errorf("green before the results were read: %+v", check.Output)
+		}
+	}
+	w.do(func() { first.Merge(maintainer) })
+
+	second := w.open(example.Bump(9, "v0.22.0"), func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	second.label(maintainer, fullSweep)
+	w.measure(w.Repo.Runs()[1], func(matrix.Point) float64 { return 0.7 }, 0.95)
+	second.shows(sweepCheck, "success")
+	second.says("1 curve slower", "−30%", "PR #8, merged")
+	second.sign(pull.ReviewBody, owner, checklist())
+	second.shows(signOffCheck, "success", "1 curve slower")
+	contains(t, second.page(), "PR #8, merged")
+	contains(t, w.api("example/benchmarks/pulls/9", w.Config.APIToken, http.StatusOK), `"verdict":"slower"`, `"missing":[]`)
+
+	second.push(files{"README.md": "text"})
+	second.says("1 curve slower")
+	if downloads := w.count("GET /zip"); downloads != 4 {
+		t.Errorf("%d downloads", downloads)
+	}
+}
+
+func TestMissingPointsFailTheSweepUntilWaivedOrMeasured(t *testing.T) {
+	w := newWorld(t, withResults("reusable: {workflow: sweep.yml, event: workflow_dispatch}"))
+	pr, run := w.sweeping()
+	w.measure(run, without(32), 0.95)
+	pr.shows(sweepCheck, "failure", "1 of 6 points missing", "c32", "/sweep waive results-missing")
+	pr.sign(pull.ReviewBody, owner, checklist())
+	pr.shows(signOffCheck, "failure", "5 of 6 points")
+	pr.say(maintainer, fmt.Sprint("/use ", run.ID))
+	pr.says("did not pass whole")
+	contains(t, w.api("example/benchmarks/pulls/8", w.Config.APIToken, http.StatusOK), `"state":"failed"`)
+
+	pr.say(maintainer, "/sweep waive results-missing the runner cannot hold c32")
+	pr.shows(sweepCheck, "success")
+	pr.shows(signOffCheck, "success")
+	pr.says("Waived by `maintainer`", "is usable")
+
+	pr.say(maintainer, "/sweep rerun all")
+	w.measure(run, without(16), 0.95)
+	pr.shows(sweepCheck, "failure", "c16")
+	pr.say(maintainer, "/sweep rerun")
+	w.attempt(run, 3)
+	w.measure(run, example.UsualSpeed, 0.95)
+	pr.shows(sweepCheck, "success", "6 of 6 points")
+}
+
+func TestTheFloorIsTheDefaultBranchs(t *testing.T) {
+	w := newWorld(t, withResults())
+	lowered := files{example.Floors: example.Edit(example.Floors, "0.92", "0.40")}
+	pr := w.open(with(bump(), lowered))
+	pr.says("eval-floor")
+	pr.label(maintainer, fullSweep)
+	w.measure(w.runs("running")[0], example.UsualSpeed, 0.41)
+	pr.shows(sweepCheck, "failure", "under the floor", "0.41", "0.96")
+	pr.say(maintainer, "/sweep waive results-missing please")
+	pr.shows(sweepCheck, "failure")
+	w.do(func() { w.Repo.Push(main, "Lower it", lowered) })
+	pr.shows(sweepCheck, "success")
+}
+
+func TestResultsThatCannotBeReadAreNoPass(t *testing.T) {
+	for says, spoil := range map[string]func(*world, *githubtest.Run){
+		"expired":                 func(_ *world, run *githubtest.Run) { run.ExpireArtifacts() },
+		"could not be downloaded": func(w *world, _ *githubtest.Run) { w.failNext(999, "GET /zip", githubtest.Fault{Status: http.StatusBadGateway}) },
+	} {
+		t.Run(says, func(t *testing.T) {
+			w := newWorld(t, withResults())
+			pr, run := w.sweeping()
+			spoil(w, run)
+			w.measure(run, example.UsualSpeed, 0.95)
+			pr.shows(sweepCheck, "failure", "cannot be read", says)
+			w.failNext(0, "", githubtest.Fault{})
+			pr.say(maintainer, "/sweep recheck")
+			if passed := pr.Check(sweepCheck).Conclusion == "success"; passed == (says == "expired") {
+				t.Errorf("after a recheck: %+v", pr.Check(sweepCheck).Output)
+			}
+		})
+	}
+}
+
+func TestATrimmedSweepIsHeldToItsOwnPlanAndIsNoBaseline(t *testing.T) {
+	w := newWorld(t, withResults())
+	pr := w.open(bump())
+	pr.label(maintainer, "sweep-enabled")
+	w.measure(w.runs("running")[0], func(point matrix.Point) float64 { return 1 - without(4)(point) }, 0.95)
+	pr.shows(sweepCheck, "success", "2 of 2 points")
+	w.do(func() { pr.Merge(maintainer) })
+	next := w.open(example.Bump(9, "v0.22.0"), func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	next.label(maintainer, fullSweep)
+	w.measure(w.Repo.Runs()[1], example.UsualSpeed, 0.95)
+	next.says("no baseline")
+}
+
+func TestTheDashboardFillsInForAMissingBaseline(t *testing.T) {
+	w := newIdleWorld(t, files{config.Path: "sweep: {workflow: sweep.yml}\nresults: {enabled: true, models: {heron: Heron 70B}}\n"})
+	dashboard := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/benchmarks" || r.URL.Query().Get("model") != "Heron 70B" || r.Header.Get("Authorization") != "" {
+			t.Errorf("asked for %s", r.URL)
+		}
+		fmt.Fprint(out, `[{"hardware":"h200","model":"heron","framework":"vllm","precision":"fp8","spec_method":"none","isl":1024,"osl":1024,"conc":4,"date":"2026-01-02",
+			"prefill_tp":4,"prefill_ep":1,"decode_tp":4,"decode_ep":1,"metrics":{"tput_per_gpu":400,"median_intvty":100}}]`)
+	}))
+	defer dashboard.Close()
+	w.Config.BaselineAPI = dashboard.URL
+	w.start()
+	pr, run := w.sweeping()
+	w.measure(run, example.UsualSpeed, 0.95)
+	pr.says("1 curve slower", "2026-01-02")
+}
