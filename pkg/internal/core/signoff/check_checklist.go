@@ -49,7 +49,7 @@ func (f Facts) checkChecklist(s Signer) Criterion {
 	if f.Template.Problem != "" {
 		return criterion(id, Unknown, nil, "Could not verify the checklist. The template %s cannot be read: %s.", quote(f.TemplatePath), f.Template.Problem)
 	}
-	var missing, unticked, idle []Evidence
+	var missing, unexplained, explained, idle []Evidence
 	for i, item := range f.Template.items {
 		switch ticked, there := s.boxes[i]; {
 		case !there:
@@ -58,18 +58,22 @@ func (f Facts) checkChecklist(s Signer) Criterion {
 		case item.about(func(t topic) bool { return !t.applies(f.Report) }):
 			idle = append(idle, note("Does not apply: %s", quote(item.name)))
 		default:
-			unticked = append(unticked, note("Unticked: %s", quote(item.name)))
+			if reason := f.Template.reasonFor(i, s.Checklist); reason != "" {
+				explained = append(explained, note("Unticked: %s, with the reason %s", quote(item.name), quote(reason)))
+			} else {
+				unexplained = append(unexplained, note("Item %d has no reason: %s", item.number, quote(item.name)))
+			}
 		}
 	}
 	switch total := len(f.Template.items); {
 	case len(missing) > 0:
 		return criterion(id, Fails, missing, "The checklist lacks %d of the template's %d items. Copy the current one from %s.", len(missing), total, quote(f.TemplatePath))
-	case len(unticked) > 0 && s.ticks() == 0:
+	case len(unexplained)+len(explained) > 0 && s.ticks() == 0:
 		return criterion(id, Fails, nil, "No box is ticked. Tick those that hold.")
-	case len(unticked) > 0 && len(s.reasons()) == 0:
-		return criterion(id, Fails, unticked, "Not every box is ticked, and the detail section does not say why. Tick them, or give the reason there.")
-	case len(unticked) > 0:
-		return criterion(id, Holds, append(unticked, idle...), "The checklist has all %d items, with words in the detail section for those that are unticked.", total)
+	case len(unexplained) > 0:
+		return criterion(id, Fails, unexplained, "Not every box is ticked, and each unticked one needs a reason of its own. Tick it, write the reason at the end of its line, or add `Item NUMBER: REASON` to the detail section.")
+	case len(explained) > 0:
+		return criterion(id, Holds, append(explained, idle...), "The checklist has all %d items, with a reason for each that is unticked.", total)
 	default:
 		return criterion(id, Holds, idle, "The checklist has all %d items, and each that applies is ticked.", total)
 	}

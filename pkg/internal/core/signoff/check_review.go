@@ -9,33 +9,33 @@ import (
 )
 
 // A finding of these rules needs a person's word, whatever its level.
-var needsReason = []string{"image-origin", "engine-patch", "model-retired"}
+var needsReason = map[string]subject{"image-origin": imageSubject, "engine-patch": patchSubject, "model-retired": retiredSubject}
 
 // checkReview takes reasons from the detail sections of all who sign together.
 func (f Facts) checkReview(group []Signer) Criterion {
 	const id = "review"
-	reasoned := slices.IndexFunc(group, func(s Signer) bool { return len(s.reasons()) > 0 })
 	var errs, unexplained, settled []Evidence
 	for _, finding := range slices.Concat(f.Report.Findings, f.Report.Ignored) {
 		name := fmt.Sprintf("`%s` in %s", finding.Rule, quote(finding.Path))
+		about, needed := needsReason[finding.Rule]
 		switch waiver := f.Sweeps.Waivers.Of(finding); {
 		case waiver != nil:
 			settled = append(settled, note("%s is waived by %s: %s", name, quote(waiver.Actor), quote(waiver.Reason)))
 		case f.Sweeps.Waivers.Blocks(finding):
 			errs = append(errs, note("%s: %s", name, finding.Message))
-		case !slices.Contains(needsReason, finding.Rule):
-		case reasoned < 0:
-			unexplained = append(unexplained, note("%s: %s", name, finding.Message))
-		default:
-			s := group[reasoned]
-			settled = append(settled, Evidence{name + " rests on the detail section of " + quote(s.Author) + ", which begins " + quote(s.reasons()[0]), s.URL})
+		case needed:
+			if reason, given := f.explains(about, group); given {
+				settled = append(settled, Evidence{name + " is explained. " + reason.Text, reason.URL})
+			} else {
+				unexplained = append(unexplained, note("%s: %s", name, finding.Message))
+			}
 		}
 	}
 	switch {
 	case len(errs) > 0:
 		return criterion(id, Fails, append(errs, unexplained...), "The review has errors. They must be fixed or waived.")
 	case len(unexplained) > 0:
-		return criterion(id, Fails, unexplained, "Some findings need a reason in the detail section, or `/sweep waive RULE REASON`. An ignore comment is no waiver.")
+		return criterion(id, Fails, unexplained, "Some findings need a reason that is about them. Add `RULE: REASON` to the detail section, or comment `/sweep waive RULE REASON`. An ignore comment is no waiver.")
 	case !f.Report.Changelog.AppendOnly:
 		return criterion(id, Holds, settled, "The review has no unwaived error.")
 	}

@@ -13,7 +13,9 @@ import (
 type Checklist struct {
 	pull.Comment
 	// boxes tells, by the template's index, whether each item that is there is ticked.
-	boxes     map[int]bool
+	boxes map[int]bool
+	// notes holds, by the same index, the reasons that stand on or under an item's own line.
+	notes     map[int]string
 	details   []string
 	addresses []string
 }
@@ -63,7 +65,7 @@ func (f Checklist) ticks() (count int) {
 var opensWithQuote = regexp.MustCompile("^[\\s*_]*[\"'`“‘「]")
 
 func (t Template) read(comment pull.Comment, phrase string) (checklist Checklist, isSignOff bool) {
-	checklist = Checklist{Comment: comment, boxes: map[int]bool{}}
+	checklist = Checklist{Comment: comment, boxes: map[int]bool{}, notes: map[int]string{}}
 	all := entries(pull.OwnLines(comment.Body))
 	opens, mentions, end, heading := false, false, 0, 0
 	phrase = unspaced(phrase)
@@ -71,6 +73,7 @@ func (t Template) read(comment pull.Comment, phrase string) (checklist Checklist
 		if e.box {
 			if at := t.match(e.text); at >= 0 {
 				checklist.boxes[at], end = checklist.boxes[at] || e.ticked, i+1
+				checklist.notes[at] = cmp.Or(checklist.notes[at], t.items[at].noteIn(e.text), t.noteUnder(all[i+1:]))
 			}
 		} else if text := unspaced(e.text); strings.Contains(text, phrase) {
 			mentions, end = true, max(end, i+1)
@@ -91,6 +94,20 @@ var (
 	mention       = regexp.MustCompile(`@[\w/-]+`)
 )
 
+// noteUnder returns the reason in the indented lines that the entries open with, or "".
+func (t Template) noteUnder(below []entry) string {
+	for _, e := range below {
+		indented := strings.HasPrefix(e.text, " ") || strings.HasPrefix(e.text, "\t")
+		if e.box || !indented || detailHeading.MatchString(e.text) {
+			break
+		}
+		if !t.boilerplate[folded(e.text)] && saysSomething(e.text) {
+			return strings.TrimSpace(bullet.ReplaceAllString(e.text, ""))
+		}
+	}
+	return ""
+}
+
 // details returns what the signer wrote below the checklist.
 func (t Template) details(below []entry) []string {
 	details := []string{}
@@ -102,19 +119,4 @@ func (t Template) details(below []entry) []string {
 		}
 	}
 	return details
-}
-
-// These words are found in any sign-off, and explain nothing.
-var courtesies = strings.Fields("a all and approve approved cc evals fyi good great here i in is it lgtm link look looks me merge n nice none passed please ready run see sweep thank thanks the this to validation work you")
-
-// reasons returns the details that say something: not "N/A", thanks, or a link with its caption.
-func (f Checklist) reasons() []string {
-	const captionWords = 3
-	return slices.DeleteFunc(slices.Clone(f.details), func(text string) bool {
-		own := slices.DeleteFunc(words(mention.ReplaceAllString(prose(text), "")), func(word string) bool { return slices.Contains(courtesies, word) })
-		if len(addresses(text)) > 0 {
-			return len(own) <= captionWords && !strings.Contains(strings.ToLower(text), "waiver")
-		}
-		return len(own) < 2
-	})
 }

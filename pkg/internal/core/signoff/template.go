@@ -22,6 +22,8 @@ type Template struct {
 	addresses   map[string]bool
 	// weights make a word count for less the more items have it.
 	weights map[string]float64
+	// termCounts tells how many items have a term in their first sentence.
+	termCounts map[string]int
 }
 
 type templateItem struct {
@@ -30,6 +32,12 @@ type templateItem struct {
 	// name is its first sentence, and start the same folded.
 	name, start    string
 	whole, opening map[string]bool
+	// number counts from 1. A nested item has its parent's.
+	number int
+	// terms are those of its first sentence, and pairs all its neighbouring words.
+	terms     map[string]bool
+	pairs     map[[2]string]bool
+	addresses []string
 }
 
 // ParseTemplate reads the first fenced block of the checklist file.
@@ -38,19 +46,25 @@ func ParseTemplate(file []byte) Template {
 	if err != nil {
 		return Template{Problem: err.Error()}
 	}
-	t := Template{boilerplate: map[string]bool{}, addresses: map[string]bool{}, weights: map[string]float64{}}
+	t := Template{boilerplate: map[string]bool{}, addresses: map[string]bool{}, weights: map[string]float64{}, termCounts: map[string]int{}}
 	for _, address := range addresses(block) {
 		t.addresses[address] = true
 	}
 	var parents []entry
+	number := 0
 	for _, e := range entries(strings.Split(block, "\n")) {
 		if !e.box {
 			t.boilerplate[folded(e.text)] = true
 			continue
 		}
 		parents = append(slices.DeleteFunc(parents, func(parent entry) bool { return parent.indent >= e.indent }), e)
-		name := firstSentence(e.text)
-		item := templateItem{name: name, start: folded(name), whole: stems(e.text), opening: stems(name)}
+		if len(parents) == 1 {
+			number++
+		}
+		item := newItem(e.text, number)
+		for term := range item.terms {
+			t.termCounts[term]++
+		}
 		for _, parent := range parents {
 			item.topic += folded(firstSentence(parent.text)) + " "
 		}
@@ -71,6 +85,19 @@ func ParseTemplate(file []byte) Template {
 		t.Problem = "its first fenced block has no item. Write each as `- [ ] Text`"
 	}
 	return t
+}
+
+func newItem(text string, number int) templateItem {
+	name := firstSentence(text)
+	item := templateItem{
+		name: name, start: folded(name), whole: stems(text), opening: stems(name),
+		number: number, terms: terms(name), pairs: map[[2]string]bool{}, addresses: addresses(text),
+	}
+	all := words(text)
+	for i := 1; i < len(all); i++ {
+		item.pairs[pairOf(all[i-1], all[i])] = true
+	}
+	return item
 }
 
 func fencedBlock(file []byte) (string, error) {

@@ -51,13 +51,17 @@ func unspaced(text string) string { return strings.Join(words(text), "") }
 
 // stems returns the set of a text's words, cut so that "passes" and "passed" agree.
 func stems(text string) map[string]bool {
-	const length = 5
 	set := map[string]bool{}
 	for _, word := range words(text) {
-		runes := []rune(strings.TrimSuffix(word, "s"))
-		set[string(runes[:min(len(runes), length)])] = true
+		set[stem(word)] = true
 	}
 	return set
+}
+
+func stem(word string) string {
+	const length = 5
+	runes := []rune(strings.TrimSuffix(word, "s"))
+	return string(runes[:min(len(runes), length)])
 }
 
 func firstSentence(text string) string { return sentenceEnd.Split(prose(text), 2)[0] }

@@ -1,0 +1,224 @@
+package signoff
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// These words are found in any sign-off, and explain nothing.
+var (
+	courtesies        = strings.Fields("a all and applicable apply approve approved below cc does evals fine fyi good great here i in is it item lgtm link look looks me merge n na nice none ok passed please ready run see sweep tbd thank thanks the this to todo validation work you")
+	chineseCourtesies = regexp.MustCompile(`不适用|没问题|谢谢|感谢|很好|不错|见下方?|已?通过|第.{1,4}[条项]`)
+	notApplicable     = regexp.MustCompile(`(?i)\bnot (applicable|apply)\b`)
+)
+
+// saysSomething is false for "N/A", thanks, and a link with its caption.
+func saysSomething(text string) bool {
+	const captionWords = 3
+	said := mention.ReplaceAllString(prose(text), "")
+	for _, filler := range []*regexp.Regexp{itemNumbers, chineseCourtesies, notApplicable} {
+		said = filler.ReplaceAllString(said, " ")
+	}
+	own := slices.DeleteFunc(words(said), func(word string) bool { return slices.Contains(courtesies, word) })
+	if len(addresses(text)) > 0 {
+		return len(own) > captionWords || strings.Contains(strings.ToLower(text), "waiver")
+	}
+	return len(own) >= 2
+}
+
+// reasons returns the details that say something. A line that ends with a colon goes on in the next.
+func (f Checklist) reasons() []string {
+	var reasons []string
+	lead := ""
+	for _, text := range f.details {
+		if saysSomething(text) {
+			reasons = append(reasons, lead+text)
+		}
+		if end := strings.TrimRight(text, "*_ "); strings.HasSuffix(end, ":") || strings.HasSuffix(end, "：") {
+			lead = text + " "
+		} else {
+			lead = ""
+		}
+	}
+	return reasons
+}
+
+// subject is something that a reason may be about.
+type subject struct {
+	// item matches the first sentence of the items on it, folded.
+	item *regexp.Regexp
+	// said matches a reason about it, in English or Chinese.
+	said *regexp.Regexp
+}
+
+func newSubject(item, english, chinese string) subject {
+	return subject{regexp.MustCompile(`\b(` + item + `)`), regexp.MustCompile(`(?i)\b(` + english + `)|` + chinese)}
+}
+
+var (
+	evalsSubject   = newSubject(`evals?\b`, `evals?\b|evaluat|accura|gsm8k|gpqa|mmlu|swe.?bench`, `评测|评估|准确|正确率`)
+	imageSubject   = newSubject(`docker|upstream images?\b`, `image|docker|container|upstream|fork|new (hardware|gpu|chip|model|arch)|(hardware|gpu|chip|model) is new`, `镜像|容器|上游|新硬件|新模型`)
+	patchSubject   = newSubject(`patch`, `(monkey.?)?patch|waiver|backport|cherry.?pick|hot.?fix|workaround|wheel|site.packages|upstream (lacks|has no|bug|fix)`, `补丁|豁免|上游(缺|没有|尚未)`)
+	retiredSubject = newSubject(`deprecat|retire`, `deprecat|retire|sunset|models\.md`, `弃用|废弃|退役|下线`)
+
+	subjects = []subject{
+		evalsSubject, imageSubject, patchSubject, retiredSubject,
+		newSubject(`sweep|validation`, `sweep|validation|ci\b`, `验证|扫描|流水线`),
+		newSubject(`recipe|cookbook`, `recipe|cookbook|disagg|multi.?node`, `配方|多节点|单节点|分离`),
+		newSubject(`spec(ulative)? decod`, `spec(ulative|.?dec)|mtp\b|eagle|draft model`, `投机|推测解码|草稿模型`),
+		newSubject(`chat template`, `chat.template`, `(聊天|对话)模板`),
+		newSubject(`agentic`, `agent(ic|x)|acceptance`, `智能体|接受(长度|率)`),
+		newSubject(`architecture`, `architectur|hf.overrides|flops|indexer`, `架构`),
+		newSubject(`frameworks`, `framework|trt|tensorrt|atom\b`, `框架`),
+		newSubject(`append only`, `append`, `追加`),
+		newSubject(`code quality`, `quality|refactor|clean.?up`, `代码质量|重构`),
+		newSubject(`checklist`, `checklist`, `清单`),
+		newSubject(`diff\b`, `diff\b`, `差异`),
+	}
+)
+
+// isIn also looks in the addresses, as a link to a waiver tells what it is.
+func (s subject) isIn(reason string) bool {
+	return s.said.MatchString(norm.NFKC.String(prose(reason))) || s == patchSubject && strings.Contains(reason, "/waiver/")
+}
+
+// These words tell no item from another, however rare they are in a template.
+var commonTerms = stems(`a about additional after against agree all an and any are as at be been before below benchmark but by can change checked
+	code config confirmed could did do does every first for from general gpu had hardware has have how i if in into is it its like link linked made make
+	may meets model more must new no not nothing of on one only or other our out pass passed passes please pr read real request result run running same
+	section seen should so some submission such support than that the their them then there these they this those to up use used uses using verified was we were
+	what when where which while who why will with without work world would you`)
+
+// terms returns the stems that may tell what a text is about. In scripts that use no spaces, those are pairs of characters.
+func terms(text string) map[string]bool {
+	set, last := map[string]bool{}, ""
+	for _, word := range words(text) {
+		if unicode.In([]rune(word)[0], unicode.Han, unicode.Hiragana, unicode.Katakana) {
+			if last != "" {
+				set[last+word] = true
+			}
+			last = word
+			continue
+		}
+		if last = ""; len(word) > 2 && !commonTerms[stem(word)] {
+			set[stem(word)] = true
+		}
+	}
+	return set
+}
+
+var (
+	itemNumbers = regexp.MustCompile(`(?i)(\b(items?|box(es)?|checkbox(es)?)\s*#?|^\W*#|条目\s*)\d{1,3}\b(\s*(,|and|&|、|和)\s*#?\d{1,3}\b)*|第\s*\d{1,3}(\s*[,、和]\s*\d{1,3})*\s*[条项]|^[\s*_(]*\d{1,3}[)*_]*[:)]\s`)
+	digits      = regexp.MustCompile(`\d+`)
+)
+
+// isNamedIn reports whether a reason gives the item's number.
+func (item templateItem) isNamedIn(reason string) bool {
+	numbers := strings.Join(itemNumbers.FindAllString(norm.NFKC.String(prose(reason)), -1), " ")
+	return slices.Contains(digits.FindAllString(numbers, -1), strconv.Itoa(item.number))
+}
+
+// isAbout reports whether a detail line names an item, speaks of its subject, or shares its telling words.
+func (t Template) isAbout(item templateItem, reason string) bool {
+	if item.isNamedIn(reason) || slices.ContainsFunc(subjects, func(s subject) bool { return s.item.MatchString(item.topic) && s.isIn(reason) }) {
+		return true
+	}
+	const mostItems = 2 // that a telling word stands in
+	for term := range terms(reason) {
+		if item.terms[term] && t.termCounts[term] <= mostItems {
+			return true
+		}
+	}
+	return false
+}
+
+// reasonFor returns the signer's reason for an item, or "". A note on an item serves those nested in it too.
+func (t Template) reasonFor(at int, s Checklist) string {
+	item := t.items[at]
+	for i, other := range t.items[:at+1] {
+		if other.number == item.number && strings.HasPrefix(item.topic, other.topic) && s.notes[i] != "" {
+			return s.notes[i]
+		}
+	}
+	for _, reason := range s.reasons() {
+		if t.isAbout(item, reason) {
+			return reason
+		}
+	}
+	return ""
+}
+
+// reasonOn returns the signer's reason about a subject, or "". What is said
+// for an unticked item on that subject counts without naming it.
+func (t Template) reasonOn(about subject, s Checklist) string {
+	for _, reason := range s.reasons() {
+		if about.isIn(reason) {
+			return reason
+		}
+	}
+	for i, item := range t.items {
+		onSubject := about.item.MatchString(item.topic)
+		if note := s.notes[i]; note != "" && (about.isIn(note) || onSubject && !s.boxes[i]) {
+			return note
+		}
+		if at := slices.IndexFunc(s.reasons(), item.isNamedIn); onSubject && at >= 0 {
+			return s.reasons()[at]
+		}
+	}
+	return ""
+}
+
+// explains returns the first reason about a subject that one of the signers gives.
+func (f Facts) explains(about subject, group []Signer) (Evidence, bool) {
+	for _, s := range group {
+		if reason := f.Template.reasonOn(about, s.Checklist); reason != "" {
+			return Evidence{"The reason by " + quote(s.Author) + ": " + quote(reason), s.URL}, true
+		}
+	}
+	return Evidence{}, false
+}
+
+// explainsNoEvals reports whether one of the signers gives a reason that is about evals.
+func (f Facts) explainsNoEvals(group []Signer) (Evidence, bool) {
+	return f.explains(evalsSubject, group)
+}
+
+// noteIn returns what a signer added to the item's text, or "" if that says nothing.
+// It is the longest stretch that is not in the item, so a word changed here and there is none.
+func (item templateItem) noteIn(text string) string {
+	own := words(text)
+	var longest []string
+	start := 0
+	for i := 0; i <= len(own); i++ {
+		copied := i == len(own) || i > 0 && item.pairs[pairOf(own[i-1], own[i])] || i+1 < len(own) && item.pairs[pairOf(own[i], own[i+1])]
+		if !copied {
+			continue
+		}
+		if i-start > len(longest) {
+			longest = own[start:i]
+		}
+		start = i + 1
+	}
+	note := strings.Join(longest, " ")
+	reworded := !slices.ContainsFunc(longest, func(word string) bool { return !item.whole[stem(word)] && !commonTerms[stem(word)] })
+	if reworded || !saysSomething(strings.Join(append([]string{closedUp(note)}, item.newAddresses(text)...), " ")) {
+		return ""
+	}
+	return closedUp(note)
+}
+
+func (item templateItem) newAddresses(text string) []string {
+	return slices.DeleteFunc(addresses(text), func(address string) bool { return slices.Contains(item.addresses, address) })
+}
+
+func pairOf(first, second string) [2]string { return [2]string{stem(first), stem(second)} }
+
+var spaceBesideHan = regexp.MustCompile(` ?(\p{Han}) ?`)
+
+// closedUp takes out the spaces that words put between Chinese characters.
+func closedUp(text string) string { return spaceBesideHan.ReplaceAllString(text, "$1") }
