@@ -3,6 +3,7 @@ package actions
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 

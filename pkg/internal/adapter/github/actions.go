@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -134,11 +133,11 @@ func (r *Repo) JobNotes(ctx context.Context, jobID int64) (string, error) {
 
 // Artifact is an archive that a run uploaded.
 type Artifact struct {
-	ID      int64  `json:"id"`
-	Name    string `json:"name"`
-	Size int64 `json:"size_in_bytes"`
+	ID        int64     `json:"id"`
+	Name      string    `json:"name"`
+	Size      int64     `json:"size_in_bytes"`
 	CreatedAt time.Time `json:"created_at"`
-	Expired bool   `json:"expired"`
+	Expired   bool      `json:"expired"`
 }
 
 // Artifacts lists a run's, newest first.

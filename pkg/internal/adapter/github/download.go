@@ -1,5 +1,11 @@
 package github
 
+import (
+	"context"
+	"io"
+	"net/http"
+)
+
 // download follows a redirect to a file. It returns nil when there is none.
 func (r *Repo) download(ctx context.Context, address string) (io.ReadCloser, error) {
 	request, err := r.client.NewRequest(http.MethodGet, address, nil)
@@ -29,4 +35,3 @@ func (r *Repo) download(ctx context.Context, address string) (io.ReadCloser, err
 	}
 	return nil, &Error{"GET " + address, response.StatusCode, "the download failed"}
 }
-

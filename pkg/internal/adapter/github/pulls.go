@@ -38,7 +38,7 @@ type pullJSON struct {
 	Base      branchJSON  `json:"base"`
 	Labels    []labelJSON `json:"labels"`
 	CreatedAt time.Time   `json:"created_at"`
-	MergedAt time.Time `json:"merged_at"`
+	MergedAt  time.Time   `json:"merged_at"`
 	UpdatedAt time.Time   `json:"updated_at"`
 }
 

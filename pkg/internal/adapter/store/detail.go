@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 )
 
 // Review is the head's review in two forms, each JSON. Both are nil when it could not be made.
@@ -28,7 +29,7 @@ type PullDetail struct {
 	Review json.RawMessage
 	// Results are those of the head's sweep, or nil.
 	Results *results.Report
-	Audit  []pull.AuditEntry
+	Audit   []pull.AuditEntry
 }
 
 // RepoID finds a repository by name. Of two that had the name, it is the later.

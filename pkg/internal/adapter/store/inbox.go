@@ -48,6 +48,13 @@ func (s *Store) accept(ctx context.Context, tx *sql.Tx, d Delivery) error {
 		return errors.Join(noteRepo(ctx, tx, d.Repo), s.addChore(ctx, tx, Chore{RepoID: d.Repo.ID, CheckPolicy: d.Push}))
 	}
 	if d.EndedJob != nil {
+		lost, err := lostSweeps(ctx, tx, d)
+		for _, id := range lost {
+			err = errors.Join(err, s.accept(ctx, tx, Delivery{Repo: d.Repo, CorrelationID: id, Internal: true}))
+		}
+		if err != nil {
+			return err
+		}
 		if worthTelling, err := noteEndedJob(ctx, tx, d); err != nil || !worthTelling {
 			return err
 		}

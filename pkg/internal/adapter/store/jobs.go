@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -55,7 +56,27 @@ func noteEndedJob(ctx context.Context, tx *sql.Tx, d Delivery) (worthTelling boo
 	}
 	var ended int
 	err = tx.QueryRowContext(ctx, `SELECT count(*) FROM ended_jobs WHERE repo_id = $1 AND run_id = $2`, d.Repo.ID, d.RunID).Scan(&ended)
-	return d.EndedJob.Failed() || sweeps[0].IsProgress(ended), err
+	return d.EndedJob.Failed() || sweeps[0].Outcome == sweep.Lost || sweeps[0].IsProgress(ended), err
+}
+
+// lostSweeps returns the correlation ids of the lost sweeps whose run a delivered job may
+// be of. The job does not name its sweep, so each unknown run is worth one search.
+func lostSweeps(ctx context.Context, tx *sql.Tx, d Delivery) ([]string, error) {
+	sweeps, err := collect(ctx, tx, func(one *sweep.Sweep) []any { return []any{asJSON(one)} },
+		`SELECT sweep FROM sweeps WHERE run_id = 0 AND repo_id = $1 AND NOT live AND created_at > $2`, d.Repo.ID, d.At.AddDate(0, 0, -2).Unix())
+	var ids []string
+	for _, one := range sweeps {
+		if one.MayTurnUp(d.At) {
+			ids = append(ids, one.CorrelationID)
+		}
+	}
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	if first, err := noteDelivery(ctx, tx, fmt.Sprint("run ", d.RunID)); err != nil || !first {
+		return nil, err
+	}
+	return ids, nil
 }
 
 // Postmortems returns those of a run's jobs, by job id.

@@ -12,6 +12,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
@@ -31,7 +32,7 @@ type Pull struct {
 	Snapshot string
 	State    state.State
 	// NewReview and NewResults, if set, are stored by the next Save.
-	NewReview *Review
+	NewReview  *Review
 	NewResults *results.Report
 
 	// Events are those that no Save has consumed.

@@ -1,5 +1,16 @@
 package store
 
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+)
+
 // RunResults are the rows of one attempt of a run.
 type RunResults struct {
 	// Attempt is 0 when none were read.

@@ -1,5 +1,15 @@
 package reconcile
 
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+)
+
 // keepBaselines makes a merged sweep the baseline of its curves. It does no harm to do so twice.
 func (t *task) keepBaselines(ctx context.Context, pr pull.PullRequest) error {
 	status := t.stored.State.Status

@@ -1,5 +1,19 @@
 package reconcile
 
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
 // readResults stores a run's rows. A failure that lasts is stored too, as a problem for people to see.
 func (r *Reconciler) readResults(ctx context.Context, repo pull.Repo, chore store.ResultsChore, lastTry bool) error {
 	set, err := r.downloadResults(ctx, r.App.Repo(repo), chore)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
@@ -20,7 +21,7 @@ type plan struct {
 	State   state.State
 	Actions []ci.Action
 	Audit   []pull.AuditEntry
-	chores []store.Chore
+	chores  []store.Chore
 	// consumesEvents is false while the stored events wait for facts that are missing.
 	consumesEvents bool
 }
@@ -60,7 +61,7 @@ func sweepFacts(stored state.State, in inputs) sweep.Facts {
 		Now: in.now, Since: in.events.value.since, Pull: pr, Settings: rules.Settings.Sweep, Served: rules.Serves(pr), CI: in.capabilities.value,
 		ShownSweep: pull.ParseCheckID(in.checks.value.Of(pr.Number).Latest(pull.SweepCheck).ExternalID).Sweep,
 		Events:     in.events.value.all, Runs: in.runs.value.all, SharedRunIDs: in.runs.value.shared, Access: in.access.value, Unread: in.err() != nil,
-ReadsResults: rules.Settings.Results.Enabled, Results: in.results.value.byRun,
+		ReadsResults: rules.Settings.Results.Enabled, Results: in.results.value.byRun,
 	}
 	if rules.Sound() {
 		facts.Review = reviewFacts(in.change.value)

@@ -1,5 +1,15 @@
 package reconcile
 
+import (
+	"context"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
 // judged is what has been read of the results of the sweeps that may cover the head.
 type judged struct {
 	byRun map[int64]sweep.JudgedResults

@@ -1,5 +1,16 @@
 package reconcile
 
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
 // loadReuse judges the last reuse command that a writer gave, and finds the one that should be given.
 func (t *task) loadReuse(ctx context.Context, in inputs) (advice sweep.ReuseAdvice, err error) {
 	if in.change.value.report == nil || in.comments.err != nil {

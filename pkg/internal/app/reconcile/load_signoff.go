@@ -10,17 +10,22 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // loadSignOff looks up all that the sign-offs rest on, and has them judged.
-func (t *task) loadSignOff(ctx context.Context, in inputs, reuse *sweep.Reuse) (signoff.Result, error) {
+func (t *task) loadSignOff(ctx context.Context, in inputs, reuse sweep.ReuseAdvice) (signoff.Result, error) {
 	stored, rules, c := t.stored.State, in.policy.value, in.change.value
 	facts := signoff.Facts{
 		Now: t.Now(), Pull: in.pull.value, Settings: rules.Settings, State: stored.Texts, TemplatePath: rules.Checklist, Report: c.report,
 		Changed: repo.Changed(c.input.Base, c.input.Head), Commits: c.comparison.Commits, Sweeps: stored.Sweep, Reuse: reuse,
 		PipelineFolder: in.capabilities.value.DefinitionFolder, RecipePulls: map[signoff.RecipePull]signoff.PullState{},
+	}
+	facts.ResultLines = map[int64]string{}
+	for runID, read := range in.results.value.byRun {
+		facts.ResultLines[runID] = render.ResultsLine(read.Report)
 	}
 	if !slices.ContainsFunc(in.texts(), func(text pull.Comment) bool { return !text.Bot }) {
 		return signoff.Decide(facts), nil

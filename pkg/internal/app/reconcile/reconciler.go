@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/dashboard"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/metrics"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"

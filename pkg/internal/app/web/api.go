@@ -11,6 +11,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
@@ -27,7 +28,7 @@ type pullJSON struct {
 	Waived  map[string]string `json:"waived"`
 	Sweeps  []sweepJSON       `json:"sweeps"`
 	Reuse   *sweep.Reuse      `json:"reuse"`
-	Results *results.Report `json:"results"`
+	Results *results.Report   `json:"results"`
 	SignOff *signoff.Result   `json:"sign_off"`
 	Records []pull.AuditEntry `json:"records"`
 }

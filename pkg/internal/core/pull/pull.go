@@ -57,8 +57,8 @@ type PullRequest struct { //nolint:revive // a Request would be taken for an HTT
 	Labels        []string
 	CreatedAt     time.Time
 	// MergedAt is zero unless it was merged.
-	MergedAt time.Time
-	UpdatedAt     time.Time
+	MergedAt  time.Time
+	UpdatedAt time.Time
 }
 
 // HasLabel ignores case, as GitHub does.

@@ -1,5 +1,11 @@
 package pull
 
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
 // needsRunID is the reuse command that means nothing alone.
 const needsRunID = "/use"
 

@@ -32,7 +32,9 @@ type Facts struct {
 	Changed []string
 	Commits []string
 	Sweeps  sweep.State
-	Reuse   *sweep.Reuse
+	Reuse   sweep.ReuseAdvice
+	// ResultLines sums up, by run id, the results that were read.
+	ResultLines map[int64]string
 	// PipelineFolder holds the files that say what an external run does.
 	PipelineFolder string
 
@@ -81,7 +83,7 @@ func (f Facts) judge(s Signer, partners []Signer) SignOff {
 	group := append([]Signer{s}, partners...)
 	signOff := SignOff{
 		ID: s.Key(), Signer: s.Author, URL: s.URL, At: s.At, Commit: s.Covers, Changes: append([]string{}, s.Changes...), Attested: f.attested(s), Details: s.details, barred: f.barred(s) != "",
-		Criteria: []Criterion{f.checkOwners(s, partners), f.checkChecklist(s), f.checkSweep(), f.checkReview(group), f.checkRecipe(group), f.checkReuse()},
+		Criteria: []Criterion{f.checkOwners(s, partners), f.checkChecklist(s), f.checkSweep(group), f.checkReview(group), f.checkRecipe(group), f.checkReuse()},
 	}
 	has := func(status Status) bool {
 		return slices.ContainsFunc(signOff.Criteria, func(c Criterion) bool { return c.Status == status })

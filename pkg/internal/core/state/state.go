@@ -150,7 +150,7 @@ type Status struct {
 	ReviewKey string `json:"review_key"`
 	// ResultsKey names the stored report on the results of the run ResultsRun, or is "".
 	ResultsKey string `json:"results_key,omitempty"`
-	ResultsRun int64 `json:"results_run,omitempty"`
+	ResultsRun int64  `json:"results_run,omitempty"`
 	// Checks are the head's, as they were posted.
 	Checks []CheckStatus `json:"checks"`
 	// Next is what the pull request waits for.

@@ -64,7 +64,6 @@ func summarize(run ci.Run) Attempt {
 	return attempt
 }
 
-
 // skippedPlanned reports whether a whole kind of job that the plan has was skipped.
 func (a Attempt) skippedPlanned(sweep *Sweep, jobs []ci.Job) bool {
 	count := func(nodeKind string, kind ci.JobKind, conclusion ci.Conclusion) (n int) {

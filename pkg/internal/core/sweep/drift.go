@@ -1,5 +1,12 @@
 package sweep
 
+import (
+	"regexp"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
 // SharedChanges returns the files that differ between two commits of the target branch,
 // and that any point may run: launchers, shared libraries and recipe blocks, and submodules.
 // They replace no sweep, or every merge from main would, but people should know of them.

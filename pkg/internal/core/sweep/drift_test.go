@@ -1,5 +1,12 @@
 package sweep_test
 
+import (
+	"testing"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
 func TestWhichFilesAnyPointMayRun(t *testing.T) {
 	for file, shared := range map[string]bool{
 		"bench/runners/launch_b200.sh": true, "bench/benchmarks/lib.sh": true, "bench/benchmarks/multi_node/amd/job.slurm": true,

@@ -34,7 +34,7 @@ type Facts struct {
 	Runs []ci.Run
 	// ReadsResults is set where a sweep needs its results to pass. Results holds, by run id, those that have been read.
 	ReadsResults bool
-	Results map[int64]JudgedResults
+	Results      map[int64]JudgedResults
 	// Unread is set when a run, a list of them, or something else that could speak against
 	// spending GPU time could not be read. What is missing from Runs then proves nothing.
 	Unread bool

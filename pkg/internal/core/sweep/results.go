@@ -1,5 +1,14 @@
 package sweep
 
+import (
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
 // MissingResultsRule is the name under which missing points are waived.
 const MissingResultsRule = "results-missing"
 
@@ -20,7 +29,9 @@ type JudgedResults struct {
 }
 
 // HasResults reports whether the sweep's run has ended after it measured something.
-func (s Sweep) HasResults() bool { return s.Outcome != "" && s.RunID != 0 && s.Attempt().Passed+len(s.Attempt().Failures) > 0 && s.Outcome != Cancelled && s.Outcome != Lost }
+func (s Sweep) HasResults() bool {
+	return s.Outcome != "" && s.RunID != 0 && s.Attempt().Passed+len(s.Attempt().Failures) > 0 && s.Outcome != Cancelled && s.Outcome != Lost
+}
 
 // ReadingResults reports whether only its results stand between the sweep and a verdict.
 func (s Sweep) ReadingResults() bool { return s.Outcome == Passed && s.Results == ResultsReading }

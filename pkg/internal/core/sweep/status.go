@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
 
@@ -25,7 +26,7 @@ type Status struct {
 	Unselected bool
 	// Results are those of Sweep, or nil. Waived tells whether one of their missing points is.
 	Results *results.Report
-	Waived func(results.Point) bool
+	Waived  func(results.Point) bool
 	// Ignored holds the modifiers that someone without write access applied or removed.
 	Ignored []IgnoredLabel
 	// Unsupported holds what the request asks for and the workflow has no input for.

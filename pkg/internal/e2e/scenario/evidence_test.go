@@ -1,5 +1,14 @@
 package scenario
 
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+)
+
 func TestChangedPointsNeedAnEntryOrAWaiver(t *testing.T) {
 	w := newWorld(t, nil)
 	pr := w.open(files{example.Master: bump()[example.Master]})

@@ -1,5 +1,19 @@
 package scenario
 
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+)
+
 func withResults(lines ...string) files {
 	return files{config.Path: sweepSettings(lines...)[config.Path] + "results: {enabled: true}\n"}
 }
@@ -9,7 +23,9 @@ func (w *world) measure(run *githubtest.Run, speed func(matrix.Point) float64, s
 	master := w.Repo.File(run.Inputs["ref"], example.Master)
 	run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": example.Rows(master, speed, example.SingleNode)})
 	run.Upload(example.EvalArtifact, files{"agg_eval_all.json": example.Evals(score, 0.96)})
-	w.do(func() { run.Finish("success", job("single-node / a", "success"), job("single-node eval / a", "success")) })
+	w.do(func() {
+		run.Finish("success", job("single-node / a", "success"), job("single-node eval / a", "success"))
+	})
 }
 
 func without(conc int) func(matrix.Point) float64 {
@@ -91,8 +107,10 @@ func TestTheFloorIsTheDefaultBranchs(t *testing.T) {
 
 func TestResultsThatCannotBeReadAreNoPass(t *testing.T) {
 	for says, spoil := range map[string]func(*world, *githubtest.Run){
-		"expired":                 func(_ *world, run *githubtest.Run) { run.ExpireArtifacts() },
-		"could not be downloaded": func(w *world, _ *githubtest.Run) { w.failNext(999, "GET /zip", githubtest.Fault{Status: http.StatusBadGateway}) },
+		"expired": func(_ *world, run *githubtest.Run) { run.ExpireArtifacts() },
+		"could not be downloaded": func(w *world, _ *githubtest.Run) {
+			w.failNext(999, "GET /zip", githubtest.Fault{Status: http.StatusBadGateway})
+		},
 	} {
 		t.Run(says, func(t *testing.T) {
 			w := newWorld(t, withResults())

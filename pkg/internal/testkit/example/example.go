@@ -16,7 +16,7 @@ const (
 	Script    = "benchmarks/single_node/heron_fp8_h200.sh"
 	Checklist = "docs/PR_REVIEW_CHECKLIST.md"
 	Owners    = ".github/CODEOWNERS"
-	Floors = "utils/evals/thresholds.yaml"
+	Floors    = "utils/evals/thresholds.yaml"
 	Workflow  = ".github/workflows/sweep.yml"
 )
 

@@ -1,5 +1,15 @@
 package example
 
+import (
+	"context"
+	"encoding/json"
+	"math"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
 // The names of the artifacts that a sweep of the example uploads.
 const (
 	BenchmarkArtifact = "results_bmk"

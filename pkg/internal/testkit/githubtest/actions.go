@@ -3,7 +3,6 @@ package githubtest
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"slices"

@@ -1,5 +1,15 @@
 package githubtest
 
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+)
+
 // artifact is a zip that a run uploaded.
 type artifact struct {
 	id        int64

@@ -29,7 +29,7 @@ type Pull struct {
 	staleBase string
 	closed    bool
 	merged    bool
-	mergedAt *time.Time
+	mergedAt  *time.Time
 	labels    []string
 	createdAt time.Time
 	updatedAt time.Time

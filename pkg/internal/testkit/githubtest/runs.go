@@ -27,7 +27,7 @@ type Run struct {
 	missingUntil         time.Time
 	jobs                 []*Job
 	stubborn             bool
-	artifacts []*artifact
+	artifacts            []*artifact
 	artifactsExpired     bool
 }
 

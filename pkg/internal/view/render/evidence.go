@@ -1,5 +1,12 @@
 package render
 
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
 const addAnEntry = "Points change that no changelog entry selects, so no sweep measures them. Append an entry for them (`sweepgate entry` writes one), " +
 	"or have a maintainer comment `/sweep waive changelog-missing REASON`."
 

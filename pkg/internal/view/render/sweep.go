@@ -16,7 +16,7 @@ const maxFailuresListed = 10
 type SweepView struct {
 	sweep.Status
 	Number int
-	Reuse sweep.ReuseAdvice
+	Reuse  sweep.ReuseAdvice
 	// SharedChanges are the files that any point may run, and that have changed since the sweep started.
 	SharedChanges []string
 }
@@ -228,7 +228,6 @@ func (v SweepView) remarks() []string {
 	}
 	return append(lines, v.describeReuse())
 }
-
 
 // Waiver tells who waived something, and why.
 func Waiver(w waiver.Waiver) string {

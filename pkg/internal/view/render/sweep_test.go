@@ -3,6 +3,7 @@ package render_test
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -108,6 +109,7 @@ func TestHowARunEnds(t *testing.T) {
 		one.Diagnosis = diagnosis
 		return one
 	}
+	rest := slices.Clip(slices.Repeat(jobs{single(ci.Succeeded)}, 5))
 	canary, nodeFailure := job(ci.Canary, "", ci.Succeeded), failed("srun: error: Node failure on h200-00")
 	for name, c := range map[string]struct {
 		conclusion ci.Conclusion
@@ -116,19 +118,23 @@ func TestHowARunEnds(t *testing.T) {
 		rerun      bool
 		says       string
 	}{
-		"passed":            {ci.Succeeded, jobs{canary, single(ci.Succeeded), job(ci.Throughput, ci.MultiNode, ci.Skipped)}, sweep.Passed, false, "Passed: 2 of 2"},
-		"all skipped":       {ci.Succeeded, jobs{single(ci.Skipped), job(ci.Helper, "", ci.Succeeded)}, sweep.Empty, false, "did not run"},
-		"only the canary":   {ci.Succeeded, jobs{canary, single(ci.Skipped)}, sweep.Empty, false, "did not run"},
-		"matrix unexpanded": {ci.Succeeded, jobs{canary, job(ci.Helper, "", ci.Skipped)}, sweep.Empty, false, "did not run"},
-		"a kind skipped":    {ci.Succeeded, jobs{job(ci.Throughput, ci.MultiNode, ci.Succeeded), single(ci.Skipped)}, sweep.Empty, false, "did not run"},
-		"only evals":        {ci.Succeeded, jobs{job(ci.Eval, ci.SingleNode, ci.Succeeded)}, sweep.Empty, false, "did not run"},
-		"green over a fail": {ci.Succeeded, jobs{failed("CUDA out of memory")}, sweep.Failed, false, "Fix it and push"},
-		"no failed job":     {"startup_failure", nil, sweep.Failed, false, "unknown cause**: the run ended as `startup_failure`"},
-		"no log":            {ci.Failed, jobs{single(ci.Failed)}, sweep.Failed, false, "unknown cause"},
-		"mixed causes":      {ci.Cancelled, jobs{nodeFailure, failed("srun: error: task 0: Exited with exit code 1")}, sweep.Failed, false, "same runner, `h200-00`"},
-		"broken runner":     {ci.Failed, jobs{failed("Error: EACCES: permission denied, rmdir '/home/runner/_work/x'")}, sweep.Failed, false, "rerun will not mend"},
-		"infrastructure":    {ci.Failed, jobs{nodeFailure}, sweep.Failed, true, "the failed jobs are being rerun"},
-		"cancelled by hand": {ci.Cancelled, jobs{single(ci.Cancelled)}, sweep.Cancelled, false, "/sweep rerun"},
+		"passed":               {ci.Succeeded, append(rest, canary, job(ci.Throughput, ci.MultiNode, ci.Skipped)), sweep.Passed, false, "Passed: 6 of 6"},
+		"fewer, beside a skip": {ci.Succeeded, jobs{single(ci.Succeeded), single(ci.Skipped)}, sweep.Empty, false, "did not run"},
+		"fewer, of own names":  {ci.Succeeded, jobs{job(ci.Throughput, "", ci.Succeeded), job(ci.Throughput, "", ci.Skipped)}, sweep.Empty, false, "did not run"},
+		"a multi-node canary":  {ci.Succeeded, jobs{job(ci.Canary, ci.MultiNode, ci.Succeeded), job(ci.Helper, "", ci.Skipped)}, sweep.Empty, false, "did not run"},
+		"a helper may fail":    {ci.Succeeded, append(rest, canary, job(ci.Helper, "", ci.Failed)), sweep.Passed, false, "Passed: 6 of 6"},
+		"all skipped":          {ci.Succeeded, jobs{single(ci.Skipped), job(ci.Helper, "", ci.Succeeded)}, sweep.Empty, false, "did not run"},
+		"only the canary":      {ci.Succeeded, jobs{canary, single(ci.Skipped)}, sweep.Empty, false, "did not run"},
+		"matrix unexpanded":    {ci.Succeeded, jobs{canary, job(ci.Helper, "", ci.Skipped)}, sweep.Empty, false, "did not run"},
+		"a kind skipped":       {ci.Succeeded, jobs{job(ci.Throughput, ci.MultiNode, ci.Succeeded), single(ci.Skipped)}, sweep.Empty, false, "did not run"},
+		"only evals":           {ci.Succeeded, jobs{job(ci.Eval, ci.SingleNode, ci.Succeeded)}, sweep.Empty, false, "did not run"},
+		"green over a fail":    {ci.Succeeded, jobs{failed("CUDA out of memory")}, sweep.Failed, false, "Fix it and push"},
+		"no failed job":        {"startup_failure", nil, sweep.Failed, false, "unknown cause**: the run ended as `startup_failure`"},
+		"no log":               {ci.Failed, jobs{single(ci.Failed)}, sweep.Failed, false, "unknown cause"},
+		"mixed causes":         {ci.Cancelled, jobs{nodeFailure, failed("srun: error: task 0: Exited with exit code 1")}, sweep.Failed, false, "same runner, `h200-00`"},
+		"broken runner":        {ci.Failed, jobs{failed("Error: EACCES: permission denied, rmdir '/home/runner/_work/x'")}, sweep.Failed, false, "rerun will not mend"},
+		"infrastructure":       {ci.Failed, jobs{nodeFailure}, sweep.Failed, true, "the failed jobs are being rerun"},
+		"cancelled by hand":    {ci.Cancelled, jobs{single(ci.Cancelled)}, sweep.Cancelled, false, "/sweep rerun"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			facts := labelled(t, dispatching, fullSweep, bump())
