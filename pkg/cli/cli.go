@@ -60,7 +60,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newCheck(), newMatrix(), newPlan(), newFix(), newEntry(), newMergeDriver(), newExplain(), newDemo(), newServe(), newSetup(), newInit(), newDoctor(), newVersion())
+	root.AddCommand(newCheck(), newMatrix(), newPlan(), newResults(), newFix(), newEntry(), newMergeDriver(), newExplain(), newDemo(), newServe(), newSetup(), newInit(), newDoctor(), newVersion())
 	return root
 }
 

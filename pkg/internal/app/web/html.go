@@ -29,8 +29,8 @@ var (
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"prose": prose, "short": render.Short, "plural": wording.Plural, "cause": render.Cause, "fileURL": render.FileURL, "state": stateOf, "tone": tone,
-		"number": wording.Number,
-		"when":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
+		"number": wording.Number, "percent": render.Percent, "rate": render.Rate, "score": render.Score, "floor": render.Floor,
+		"when": func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
 

@@ -18,6 +18,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -45,6 +46,9 @@ type pullPage struct {
 	Sweeps  []sweep.Sweep // newest first
 	SignOff *signoff.Result
 	Audit   []pull.AuditEntry
+	// Results is nil while none were read, and WaivedPoint where no missing point is waived.
+	Results     *results.Report
+	WaivedPoint func(results.Point) bool
 
 	times map[string]sweep.JobTime
 }

@@ -16,6 +16,7 @@ import (
 const (
 	maxListBytes  = 900
 	maxTableBytes = 2500
+	maxListItems  = 8
 	maxMovedRows  = 8
 )
 
@@ -96,8 +97,7 @@ func namePoints(points []results.Point) []string {
 	return lines
 }
 
-// CurvesWorstFirst returns the slower curves, those with a doubtful gain or a point that
-// moved, the faster, the same and those without a baseline, each by the size of its change.
+// CurvesWorstFirst returns the curves by how much they need a look, slower ones first.
 func CurvesWorstFirst(curves []results.Curve) []results.Curve {
 	const rankSlower, rankTooGood, rankMovedPoint, rankFaster, rankSame, rankNoBaseline = 0, 1, 2, 3, 4, 5
 	rank := func(curve results.Curve) int {
@@ -135,12 +135,16 @@ func movedRows(r results.Report, cell func(string) string, link func(text, addre
 		}
 		point := furthestPoint(curve)
 		where := fmt.Sprintf("%s at c%d %s", Percent(point.Change), point.Conc, cell(point.Layout))
+		rates := Rate(point.Base) + " → " + Rate(point.Throughput)
 		if point.Method == results.ByFrontier {
 			where += ", by frontier"
 		}
+		if point.Method == "" {
+			where, rates = "only the frontiers compare", ""
+		}
 		rows = append(rows, []string{
 			cell(curve.Config + " " + curve.Label()), string(curve.Verdict) + ", " + Percent(curve.Change),
-			where, Rate(point.Base) + " → " + Rate(point.Throughput), link(cell(curve.Baseline.Name), curve.Baseline.URL),
+			where, rates, link(cell(curve.Baseline.Name), curve.Baseline.URL),
 		})
 	}
 	if rows == nil {
@@ -206,7 +210,7 @@ func markdownList(list ResultList) string {
 	text := "**" + list.Title + ":**"
 	for i, item := range list.Items {
 		item = cutSentence(printable(item), maxListBytes)
-		if i > 0 && len(text)+len(item) > maxListBytes {
+		if i == maxListItems || i > 0 && len(text)+len(item) > maxListBytes {
 			return text + "\n- and " + number(len(list.Items)-i) + " more"
 		}
 		text += "\n- " + item

@@ -57,13 +57,19 @@ func speedClause(curves []results.Curve) string {
 		}
 	}
 	fall := fmt.Sprintf("%s at c%d", Percent(worst.Change), worst.Conc)
-	add(counts[results.Slower], "slower, worst "+fall)
+	slower := "slower"
+	if worst.Change < 0 { // frontiers may be compared where no point is
+		slower += ", worst " + fall
+	}
+	add(counts[results.Slower], slower)
 	add(counts[results.Faster], "faster")
-	add(tooGood, "maybe too good")
 	add(counts[results.Same], "the same")
 	add(counts[results.NoBaseline], "without a baseline")
 	if worst.Moved && counts[results.Slower] == 0 {
 		parts = append(parts, "but "+fall)
+	}
+	if tooGood > 0 {
+		parts = append(parts, plural(tooGood, "gain")+" maybe too good")
 	}
 	return strings.Join(parts, ", ")
 }

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+type resultsFlags struct {
+	change              changeFlags
+	artifacts, baseline string
+	trim                bool
+}
+
+func newResults() *cobra.Command {
+	var flags resultsFlags
+	cmd := &cobra.Command{
+		Use:   "results --artifacts DIR",
+		Short: "Hold a sweep's results against its plan, the eval floors and a baseline",
+		Long: "Read a run's artifacts, as `gh run download` leaves them, and say whether they are complete, correct, and slower or faster.\n" +
+			"Exits with 1 when they are incomplete or under a floor, and with 2 when it could not run. Speed only advises.",
+		Args: cobra.NoArgs,
+	}
+	flags.change.addRange(cmd)
+	cmd.Flags().StringVar(&flags.artifacts, "artifacts", "", "read the run's artifacts from `DIR`")
+	cmd.Flags().StringVar(&flags.baseline, "baseline", "", "compare with an earlier run's artifacts in `DIR`")
+	cmd.Flags().BoolVar(&flags.trim, "trim", false, "expect only the points of a trimmed sweep")
+	format := addFormat(cmd, "text", "markdown", "json", "html")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if flags.artifacts == "" {
+			return errors.New("give --artifacts, the folder that `gh run download` filled")
+		}
+		change, floors, err := flags.readChange(cmd.Context(), cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		report, err := flags.judge(change, floors)
+		if err != nil {
+			return err
+		}
+		if err := writeResults(cmd.OutOrStdout(), format.value, report, change.Head); err != nil {
+			return err
+		}
+		if !report.Passed() {
+			return errFindings
+		}
+		return nil
+	}
+	return cmd
+}
+
+// readChange reviews the change, and reads the floors from what it is aimed at, so that it cannot lower its own.
+func (f *resultsFlags) readChange(ctx context.Context, stderr io.Writer) (change *review.Report, floors results.Floors, err error) {
+	if change, err = f.change.review(ctx); err != nil {
+		return nil, floors, err
+	}
+	if change.Partial {
+		for _, finding := range change.Findings[:change.Count(config.Error)] {
+			fmt.Fprintln(stderr, render.FindingLine(finding))
+		}
+		return nil, floors, errors.New("there is no plan to hold the results against, because a file cannot be read")
+	}
+	err = f.change.withGit(func(git *repo.Git) error {
+		target, err := f.change.targetCommit(ctx, git)
+		if err != nil {
+			return err
+		}
+		settings, err := config.Load(ctx, target, review.RuleIDs())
+		if err == nil {
+			change.Settings = settings
+			floors, err = results.LoadFloors(ctx, target, settings)
+		}
+		return err
+	})
+	return change, floors, err
+}
+
+func (f *resultsFlags) judge(change *review.Report, floors results.Floors) (results.Report, error) {
+	in := results.Input{Plan: change.Plan, Head: change.HeadMatrix, Floors: floors, Settings: change.Settings.Results}
+	if len(in.Plan.Points)+len(in.Plan.Evals) == 0 {
+		return results.Report{}, errors.New("no new changelog entry selects a point, so there is no plan to hold the results against; check --base and --head")
+	}
+	if f.trim {
+		in.Plan = in.Plan.Trim()
+	}
+	// A sweep of evals alone has nothing else to show.
+	in.EvalsRan = len(in.Plan.Points) == 0
+	var err error
+	if in.Set, err = readArtifacts(in.Settings, "--artifacts", f.artifacts); err != nil {
+		return results.Report{}, err
+	}
+	if f.baseline == "" {
+		return results.Judge(in), nil
+	}
+	earlier, err := readArtifacts(in.Settings, "--baseline", f.baseline)
+	if err != nil {
+		return results.Report{}, err
+	}
+	in.Baselines = results.BaselinesFrom(earlier, change.BaseMatrix, "the run in "+filepath.Clean(f.baseline))
+	for _, problem := range earlier.Problems {
+		in.Set.Notes = append(in.Set.Notes, "In the baseline: "+problem)
+	}
+	if len(earlier.Rows) == 0 {
+		in.Set.Notes = append(in.Set.Notes, "The baseline's folder has no benchmark rows.")
+	}
+	return results.Judge(in), nil
+}
+
+func readArtifacts(settings config.Results, flag, dir string) (results.Set, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return results.Set{}, fmt.Errorf("%s: %q is no folder; give the one that `gh run download` filled", flag, dir)
+	}
+	set, err := results.ReadFolder(settings, os.DirFS(dir))
+	if err != nil {
+		return set, fmt.Errorf("%s %q: %w", flag, dir, err)
+	}
+	return set, nil
+}
+
+func writeResults(w io.Writer, format string, report results.Report, head string) error {
+	var text string
+	switch format {
+	case "json":
+		return writeJSON(w, report)
+	case "html":
+		return web.WriteResults(w, report, head)
+	case "markdown":
+		text = render.ResultsSection(report, nil) + "\n"
+	default:
+		text = render.ResultsText(report, wantsColour(w))
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}

@@ -1,0 +1,125 @@
+package web
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+)
+
+const (
+	openCurves    = 6
+	openPointRows = 12
+	openItems     = 5
+	openEvals     = 8
+)
+
+// WriteResults writes the page of a local change's results as one file.
+func WriteResults(w io.Writer, report results.Report, head string) error {
+	title := "The results at " + render.Short(head)
+	page := pullPage{frame: newFrame(title, ""), Status: state.Status{Head: head, Title: title}, Results: &report}
+	buffered := bufio.NewWriter(w)
+	return errors.Join(templates().ExecuteTemplate(buffered, "pull.html", page), buffered.Flush())
+}
+
+// folded is a list whose tail is shown on demand.
+type folded[T any] struct{ Open, Rest []T }
+
+func fold[T any](items []T, open int) folded[T] {
+	open = min(open, len(items))
+	return folded[T]{items[:open], items[open:]}
+}
+
+type resultsView struct {
+	Line, Tone      string
+	Failing, Others []resultList
+	Curves          folded[curveView]
+	Evals           folded[results.Eval]
+}
+
+// FoldedSlower counts the slower curves that are shown only on demand.
+func (v resultsView) FoldedSlower() (count int) {
+	for _, curve := range v.Curves.Rest {
+		if curve.Verdict == results.Slower {
+			count++
+		}
+	}
+	return count
+}
+
+type resultList struct {
+	Title string
+	folded[string]
+}
+
+type curveView struct {
+	results.Curve
+	Plot    chart.Plot
+	Rows    []pointRow
+	Missing int
+	// OpenRows is set where the table is short and has something to tell.
+	OpenRows bool
+}
+
+// pointRow is a line of a curve's table: a measured point, or a missing one.
+type pointRow struct {
+	results.Compared
+	Before  *results.Measurement
+	Missing bool
+}
+
+// ResultsView arranges Results, which must be set, with the worst first.
+func (p pullPage) ResultsView() resultsView {
+	report := *p.Results
+	view := resultsView{Line: render.ResultsLine(report), Tone: "good", Evals: fold(render.EvalsWorstFirst(report.Evals), openEvals)}
+	missing := map[matrix.Curve][]results.Point{}
+	for _, point := range report.Missing {
+		missing[point.Curve] = append(missing[point.Curve], point)
+	}
+	var curves []curveView
+	for _, curve := range render.CurvesWorstFirst(report.Curves) {
+		curves = append(curves, newCurveView(curve, missing[curve.Curve]))
+		if curve.Verdict == results.Slower || curve.TooGood {
+			view.Tone = "warn"
+		}
+	}
+	view.Curves = fold(curves, openCurves)
+	for _, list := range render.ResultLists(report, p.WaivedPoint) {
+		shown := resultList{list.Title, fold(list.Items, openItems)}
+		if list.Fails {
+			view.Failing, view.Tone = append(view.Failing, shown), "bad"
+		} else {
+			view.Others = append(view.Others, shown)
+		}
+	}
+	return view
+}
+
+func newCurveView(curve results.Curve, missing []results.Point) curveView {
+	view := curveView{Curve: curve, Plot: chart.DrawFrontier(curve), Missing: len(missing)}
+	for _, point := range curve.Points {
+		view.Rows = append(view.Rows, pointRow{Compared: point, Before: chart.BasePoint(curve, point)})
+	}
+	for _, point := range missing {
+		row := pointRow{Missing: true}
+		row.Conc, row.Layout = point.Conc, point.Layout
+		view.Rows = append(view.Rows, row)
+	}
+	slices.SortStableFunc(view.Rows, func(a, b pointRow) int {
+		return cmp.Or(cmp.Compare(a.Layout, b.Layout), cmp.Compare(a.Conc, b.Conc))
+	})
+	view.OpenRows = render.CurveMoved(curve) && len(view.Rows) <= openPointRows
+	return view
+}
+
+// StartsLayout reports whether a row is the first of its layout.
+func (c curveView) StartsLayout(row int) bool {
+	return row == 0 || c.Rows[row].Layout != c.Rows[row-1].Layout
+}
