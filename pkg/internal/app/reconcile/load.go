@@ -28,10 +28,10 @@ func readOf[T any](value T, err error) read[T] { return read[T]{value, err} }
 
 // inputs are the world as load found it. A read that needs one which failed has its error.
 type inputs struct {
-	// now is from before the runs were read.
-	now    time.Time
-	pull   read[pull.PullRequest]
-	policy read[policy.Policy]
+	// began is from before all the reads, and now from before those of the runs.
+	began, now time.Time
+	pull       read[pull.PullRequest]
+	policy     read[policy.Policy]
 	// change is zero for a pull request that is closed or not served.
 	change read[change]
 	// login is the App's.
@@ -63,6 +63,7 @@ func (in inputs) textsErr() error { return cmp.Or(in.comments.err, in.reviews.er
 // load reads all that the decision rests on, and never fails as a whole. known is the
 // pull request, if that has just been read.
 func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
+	in.began = t.Now()
 	ctx, release := t.stored.Interruptible(ctx)
 	defer release()
 	if t.mayDispatch() {

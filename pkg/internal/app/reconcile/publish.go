@@ -25,7 +25,7 @@ func (t *task) publish(ctx context.Context, in inputs, facts desired.Facts, want
 	}
 	ctx, cancel := t.stored.Interruptible(ctx)
 	defer cancel()
-	maps.DeleteFunc(t.stored.State.NotBefore, func(_ string, at time.Time) bool { return !t.Now().Before(at) })
+	maps.DeleteFunc(t.stored.State.NotBefore, func(_ string, at time.Time) bool { return !in.began.Before(at) })
 	errs := []error{t.show(want.Shown, facts), t.publishChecks(ctx, in, facts, want.Checks)}
 	if in.login.err == nil && in.inline.err == nil && want.Inline != nil {
 		errs = append(errs, t.publishInline(ctx, in, *want.Inline))

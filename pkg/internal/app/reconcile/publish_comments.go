@@ -61,8 +61,8 @@ func (t *task) postOnce(ctx context.Context, post func() error, markers ...strin
 	}
 	posted := &t.stored.State.Posted
 	for _, marker := range markers {
-		if wait := posted.NotBefore[marker].Sub(t.Now()); wait > 0 {
-			return &postponed{"a comment may have been posted, and is not listed yet", min(wait, listLag/4)}
+		if _, tooSoon := posted.NotBefore[marker]; tooSoon {
+			return &postponed{"a comment may have been posted, and is not listed yet", listLag / 4}
 		}
 	}
 	posted.Defer(markers, t.Now().Add(listLag))

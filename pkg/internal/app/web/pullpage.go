@@ -89,7 +89,7 @@ func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (page 
 	if err != nil {
 		return page, err
 	}
-	page = pullPage{Status: d.State.Status, Ref: d.Ref, Sweeps: d.State.Sweep.Sweeps, SignOff: d.State.SignOff, Audit: d.Audit}
+	page = pullPage{Results: d.Results, WaivedPoint: sweep.Status{Waivers: d.State.Sweep.Waivers}.Waived, Status: d.State.Status, Ref: d.Ref, Sweeps: d.State.Sweep.Sweeps, SignOff: d.State.SignOff, Audit: d.Audit}
 	slices.Reverse(page.Sweeps)
 	slices.Reverse(page.Audit)
 	switch {

@@ -24,9 +24,8 @@ type Status struct {
 	NothingToRun bool
 	// Unselected is set when points change that no entry selects, and nobody waived that.
 	Unselected bool
-	// Results are those of Sweep, or nil. Waived tells whether one of their missing points is.
+	// Results are those of Sweep, or nil.
 	Results *results.Report
-	Waived  func(results.Point) bool
 	// Ignored holds the modifiers that someone without write access applied or removed.
 	Ignored []IgnoredLabel
 	// Unsupported holds what the request asks for and the workflow has no input for.
@@ -67,7 +66,6 @@ func Describe(state State, facts Facts) Status {
 	status.Request, status.Block = d.request()
 	status.NothingToRun = d.nothingToRun()
 	status.Unselected = d.Review != nil && len(Unselected(d.Review.Findings, d.Waivers)) > 0
-	status.Waived = func(point results.Point) bool { return state.Waivers.Has(MissingResultsRule, point.ID) }
 	if standing := status.Standing(); standing != nil && !standing.Live() {
 		status.Results = d.resultsOf(standing)
 	}
@@ -102,3 +100,6 @@ func (s Status) Proven() bool {
 	standing := s.Standing()
 	return !s.Unselected && (standing == nil && s.NothingToRun || standing != nil && standing.Green())
 }
+
+// Waived reports whether a missing point is let pass.
+func (s Status) Waived(point results.Point) bool { return s.Waivers.Has(MissingResultsRule, point.ID) }

@@ -13,7 +13,7 @@ func TestAFollowedSweepCountsUnlessTheChangeEditsAWorkflow(t *testing.T) {
 		more        files
 		state, says string
 	}{
-		"no workflow":    {nil, "success", "No eval job ran"},
+		"no workflow":    {nil, "success", "1 of 1 passed"},
 		"a new workflow": {files{".github/workflows/own.yml": "on: push\n"}, "failure", "own version of"},
 	} {
 		t.Run(name, func(t *testing.T) {
