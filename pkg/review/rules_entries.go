@@ -10,7 +10,6 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/changelog"
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -129,29 +128,6 @@ func (p *ruleRun) checkLink(entry changelog.Entry, link *yamlx.Node) {
 	case p.PR > 0 && number != p.PR:
 		report(fmt.Sprintf("names PR %d, not this one", number))
 	}
-}
-
-var changelogMissing = Rule{
-	ID: "changelog-missing", Level: config.Warning,
-	Doc: "A config gains or changes points and no new entry names it, so no sweep would run them. Removals need no entry.",
-	run: func(p *ruleRun) {
-		if !p.logRead || p.head.layout.Changelog == "" {
-			return
-		}
-		named := map[string]bool{}
-		for _, entry := range p.log.New {
-			for _, cfg := range selected(p.head.matrix, entry) {
-				named[cfg.Key] = true
-			}
-		}
-		for _, points := range group.By(p.diff.New(), configOf) {
-			if cfg := p.head.matrix.Config(points[0].Row.Config); !named[cfg.Key] {
-				p.report(cfg.Path, p.firstEditedLine(points[0]), cfg.Key,
-					"%s gains or changes %s, but no new changelog entry names it, so a sweep would skip it. Append an entry with this key to %s; `sweepgate entry` writes one.",
-					quote(cfg.Key), plural(len(points), "point"), quote(p.head.layout.Changelog)).isAbout(p.editsIn(cfg.Key))
-			}
-		}
-	},
 }
 
 // firstEditedLine returns a line whose edit made a point new, so that a finding
