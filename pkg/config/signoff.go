@@ -1,6 +1,7 @@
 package config
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,7 +19,14 @@ type SignOff struct {
 	RecipeRepos []string
 	// RecipePages are the addresses that published recipes are under.
 	RecipePages []string
+	// MultiNodeRecipes makes multi-node vLLM and SGLang changes need a recipe link too.
+	MultiNodeRecipes bool
+	// CoreTeam holds owners, each as LOGIN or ORG/TEAM. If there are any, a change
+	// whose paths have no other owner needs no sign-off.
+	CoreTeam []string
 }
+
+var ownerForm = regexp.MustCompile(`^@?[\w-]+(/[\w.-]+)?$`)
 
 func defaultSignOff() SignOff {
 	return SignOff{
@@ -48,7 +56,13 @@ func (d *decoder) signOff(section yamlx.Pair, into *SignOff) {
 				d.wrong(p, "a short name that no other check has")
 			}
 		},
-		"recipe-repos": func(p yamlx.Pair) { into.RecipeRepos = each(p, d.repository) },
+		"core-team": func(p yamlx.Pair) {
+			into.CoreTeam = each(p, func(p yamlx.Pair) string {
+				return strings.TrimPrefix(d.formed(p, ownerForm, "a team or a login that CODEOWNERS has, such as `example/core`"), "@")
+			})
+		},
+		"multi-node-recipes": func(p yamlx.Pair) { into.MultiNodeRecipes = d.flag(p) },
+		"recipe-repos":       func(p yamlx.Pair) { into.RecipeRepos = each(p, d.repository) },
 		"recipe-pages": func(p yamlx.Pair) {
 			into.RecipePages = each(p, func(p yamlx.Pair) string {
 				return d.formed(p, linkForm, "a web address, such as `https://recipes.vllm.ai/`")

@@ -27,7 +27,8 @@ func (t *task) loadSignOff(ctx context.Context, in inputs, reuse sweep.ReuseAdvi
 	for runID, read := range in.results.value.byRun {
 		facts.ResultLines[runID] = render.ResultsLine(read.Report)
 	}
-	if !slices.ContainsFunc(in.texts(), func(text pull.Comment) bool { return !text.Bot }) {
+	mayNeedNone := len(rules.Settings.SignOff.CoreTeam) > 0
+	if !mayNeedNone && !slices.ContainsFunc(in.texts(), func(text pull.Comment) bool { return !text.Bot }) {
 		return signoff.Decide(facts), nil
 	}
 	template, err := rules.Tip.Read(ctx, rules.Checklist)
@@ -36,8 +37,8 @@ func (t *task) loadSignOff(ctx context.Context, in inputs, reuse sweep.ReuseAdvi
 	}
 	facts.Template = signoff.ParseTemplate(template)
 	checklists, hints := stored.Texts.Find(in.texts(), facts.Template, rules.Settings.SignOff.Phrase)
-	if len(checklists) > 0 {
-		if facts.Owners, err = signoff.LoadOwners(ctx, rules.Tip); err != nil {
+	if len(checklists) > 0 || mayNeedNone {
+		if facts.Owners, err = t.gh.Owners(ctx, rules.Tip); err != nil {
 			return signoff.Result{}, err
 		}
 	}
@@ -49,7 +50,9 @@ func (t *task) loadSignOff(ctx context.Context, in inputs, reuse sweep.ReuseAdvi
 		facts.Signers = append(facts.Signers, signer)
 	}
 	result := signoff.Decide(facts)
-	result.Hints = hints
+	if !result.NotNeeded() {
+		result.Hints = hints
+	}
 	return result, nil
 }
 
@@ -73,7 +76,7 @@ func (t *task) loadSigner(ctx context.Context, in inputs, checklist signoff.Chec
 		}
 	}
 	for _, one := range checklist.RecipePulls(facts.Settings, facts.Pull.RepoURL) {
-		if _, known := facts.RecipePulls[one]; !known && signoff.NeedsRecipe(facts.Report) {
+		if _, known := facts.RecipePulls[one]; !known && facts.NeedsRecipe() {
 			if facts.RecipePulls[one], err = t.gh.Public(one.Repo).PullState(ctx, one.Number); err != nil && !github.Refused(err) {
 				return s, err
 			}

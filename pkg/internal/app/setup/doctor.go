@@ -60,7 +60,7 @@ func Examine(ctx context.Context, app *github.App, owner, name string) ([]Remark
 	if usable, err := d.readSettings(ctx); !usable {
 		return d.remarks, err
 	}
-	err := errors.Join(d.labels(ctx), d.workflows(ctx), d.merging(ctx), d.signOff(ctx))
+	err := errors.Join(d.labels(ctx), d.workflows(ctx), d.results(ctx), d.merging(ctx), d.signOff(ctx))
 	return d.remarks, err
 }
 

@@ -97,12 +97,17 @@ func (d *doctor) signOff(ctx context.Context) error {
 	if problem := signoff.ParseTemplate(file).Problem; problem != "" {
 		d.say(topic, config.Error, "%s cannot be used: %s.", quote(checklist), problem)
 	}
-	owners, err := signoff.LoadOwners(ctx, d.tip)
+	owners, err := d.gh.Owners(ctx, d.tip)
 	if owners.Problem != "" {
 		d.say(topic, config.Error, "CODEOWNERS cannot be used: %s.", owners.Problem)
 	}
-	for _, line := range owners.Skipped {
-		d.say(topic, config.Warning, "%s", signoff.DescribeSkipped(line))
+	for _, remark := range owners.Remarks() {
+		d.say(topic, config.Warning, "%s", remark)
+	}
+	for _, name := range d.settings.SignOff.CoreTeam {
+		if err == nil && !owners.Lists(name) {
+			d.say(topic, config.Warning, "`sign-off.core-team` names %s, which CODEOWNERS does not. Write it as it stands there.", quote(name))
+		}
 	}
 	if len(owners.Teams("", d.tip.Paths())) > 0 {
 		d.needs(topic, teamPermission)

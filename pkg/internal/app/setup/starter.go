@@ -32,6 +32,10 @@ type starterData struct {
 	// Rivals are all that act on the labels.
 	Rivals []string
 	VLLM   bool
+	// Results is set where the workflows upload results under the default names.
+	Results bool
+	// ReuseCommands are those that the workflows show, unless they show all.
+	ReuseCommands []string
 }
 
 // Starter writes commented settings that fit a repository, and that start no
@@ -56,6 +60,14 @@ func Starter(ctx context.Context, commit *repo.Commit) (string, error) {
 	}
 	if data.Waiter, err = findWaiter(ctx, commit); err != nil {
 		return "", err
+	}
+	data.Results = workflows.upload(config.Default().Results.Benchmarks)
+	commands, err := reuseCommandsIn(ctx, commit, workflows, settings.ReuseCommands)
+	if err != nil {
+		return "", err
+	}
+	if len(commands) < len(settings.ReuseCommands) {
+		data.ReuseCommands = commands
 	}
 	data.VLLM = slices.ContainsFunc(commit.Paths(), func(file string) bool { return path.Dir(file) == "workloads" })
 	for _, master := range data.Masters {

@@ -16,7 +16,7 @@ import (
 // workflow is one of a repository's own.
 type workflow struct {
 	actions.Workflow
-	file string
+	file, text string
 	// label is a sweep label that it names while pull requests start it, or "".
 	label string
 	line  int
@@ -28,6 +28,9 @@ type workflow struct {
 	asksCovered bool
 	// relays are the steps with which a privileged one dispatches sweeps for the labels.
 	relays []relay
+	// uploads are its artifacts' names, and arguments the inputs that it gives to other workflows.
+	uploads   []string
+	arguments map[string][]string
 }
 
 // repeatsSweeps reports whether a push that changes nothing measured starts a sweep.
@@ -60,8 +63,9 @@ func readWorkflows(ctx context.Context, commit *repo.Commit, settings config.Swe
 		if err != nil {
 			return nil, err
 		}
-		w := workflow{Workflow: actions.ParseWorkflow(data), file: path.Base(file), asksCovered: coveredAction.Match(data)}
+		w := workflow{Workflow: actions.ParseWorkflow(data), file: path.Base(file), text: string(data), asksCovered: coveredAction.Match(data)}
 		if doc, err := yamlx.Parse(data); err == nil {
+			w.uploads, w.arguments = uploadsIn(doc.Root), argumentsIn(doc.Root)
 			triggers := actions.Triggers(doc.Root.Get("on"))
 			if w.privileged = slices.Contains(triggers, "pull_request_target"); w.privileged || slices.Contains(triggers, "pull_request") {
 				w.label, w.line = labelIn(doc.Root, settings)

@@ -23,7 +23,7 @@ var topics = []topic{
 	{regexp.MustCompile(`\bspec(ulative)? decod`), anyRow(speculates), false},
 	{regexp.MustCompile(`\bagentic\b`), anyRow(func(row *matrix.Row) bool { return strings.HasPrefix(row.Scenario, "agentic") }), false},
 	{regexp.MustCompile(`\b(vllm|sglang)\b`), anyRow(func(*matrix.Row) bool { return true }), false},
-	{regexp.MustCompile(`\bsingle node\b.*\b(vllm|sglang)\b`), anyRow(needsRecipe), true},
+	{regexp.MustCompile(`\bsingle node\b.*\b(vllm|sglang)\b`), anyRow(isSingleNodeOpenEngine), true},
 	{regexp.MustCompile(`\b(sweep|pr validation|passes evals)\b`), func(r *review.Report) bool { return !r.Plan.Empty() }, true},
 	// Such an item only points at the detail section, which the other items are held to.
 	{regexp.MustCompile(`\bany of the above\b`), func(*review.Report) bool { return false }, true},

@@ -2,6 +2,7 @@ package signoff
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 		return criterion(id, Fails, nil, "%s", why)
 	}
 	if f.Owners.Problem != "" {
-		return criterion(id, Unknown, nil, "Could not verify who owns the changed paths. CODEOWNERS cannot be read: %s.", f.Owners.Problem)
+		return criterion(id, Unknown, nil, "Could not verify who owns the changed paths. CODEOWNERS cannot be used: %s.", f.Owners.Problem)
 	}
 	if f.ownsNothing(s) {
 		partners = nil
@@ -50,14 +51,22 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 		owners, own := f.Owners.of(path)
 		group := append([]Signer{s}, partners...)
 		holder := slices.IndexFunc(group, func(one Signer) bool { return one.claim(owners).holds })
-		doubter := slices.IndexFunc(group, func(one Signer) bool { return one.claim(owners).doubt != "" })
+		doubter := slices.IndexFunc(group, func(one Signer) bool { return one.claim(owners).doubt != nil })
+		faults, fallback := f.Owners.faultsOver(path), f.Owners.fallbackOf(path)
+		// An unknown owner on a line does no harm when the path is covered with that line and without it.
+		coveredAnyway := holder >= 0 && !slices.ContainsFunc(faults, isMalformed) &&
+			(len(fallback) == 0 || slices.ContainsFunc(group, func(one Signer) bool { return one.claim(fallback).holds }))
 		switch {
+		case holder < 0 && doubter >= 0:
+			doubt = cmp.Or(doubt, f.Owners.describeDoubt(*group[doubter].claim(owners).doubt))
+			doubted = append(doubted, note("%s", quote(path)))
+		case len(faults) > 0 && !coveredAnyway:
+			line := faults[len(faults)-1].Line
+			doubt = cmp.Or(doubt, fmt.Sprintf("line %d of CODEOWNERS has a mistake, and may be meant for them. Correct it on the default branch", line))
+			doubted = append(doubted, note("%s may belong to line %d", quote(path), line))
 		case len(owners) == 0:
 		case holder >= 0:
 			covered = append(covered, note("%s is covered by %s", quote(path), quote(group[holder].Author)))
-		case doubter >= 0:
-			doubt = cmp.Or(doubt, group[doubter].claim(owners).doubt)
-			doubted = append(doubted, note("%s", quote(path)))
 		case own:
 			var names []string
 			for _, owner := range owners[:min(len(owners), 10)] {
@@ -68,14 +77,14 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 			unowned = append(unowned, note("%s needs anyone whom CODEOWNERS lists", quote(path)))
 		}
 	}
-	for _, number := range f.Owners.Skipped {
-		skipped = append(skipped, Evidence{Text: DescribeSkipped(number)})
+	for _, fault := range f.Owners.Faults {
+		skipped = append(skipped, Evidence{Text: f.Owners.Describe(fault)})
 	}
 	switch {
 	case len(unowned) > 0:
 		return criterion(id, Fails, append(unowned, skipped...), "Not every changed path has a sign-off from one of its owners.")
 	case len(doubted) > 0:
-		return criterion(id, Unknown, append(doubted, skipped...), "Could not verify who owns some paths: %s.", doubt)
+		return criterion(id, Unknown, append(skipped, doubted...), "Could not verify who owns some paths: %s.", doubt)
 	case len(skipped) > 0:
 		return criterion(id, Warns, append(skipped, covered...), "%s has write access and is not the author, but CODEOWNERS has a mistake.", quote(s.Author))
 	case len(covered) == 0:

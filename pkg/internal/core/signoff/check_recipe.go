@@ -10,7 +10,6 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 const maxRecipePulls = 10
@@ -34,13 +33,19 @@ const (
 
 func frameworkOf(row *matrix.Row) string { return strings.ToLower(row.Settings.Get("framework").Str()) }
 
-func needsRecipe(row *matrix.Row) bool {
+func hasOpenEngine(row *matrix.Row) bool {
 	framework := frameworkOf(row)
-	return !row.MultiNode() && (strings.Contains(framework, "vllm") || strings.Contains(framework, "sglang"))
+	return strings.Contains(framework, "vllm") || strings.Contains(framework, "sglang")
 }
 
-// NeedsRecipe reports whether a change must link a recipe.
-func NeedsRecipe(report *review.Report) bool { return anyRow(needsRecipe)(report) }
+func isSingleNodeOpenEngine(row *matrix.Row) bool { return !row.MultiNode() && hasOpenEngine(row) }
+
+func (f Facts) needsRecipe(row *matrix.Row) bool {
+	return hasOpenEngine(row) && (!row.MultiNode() || f.Settings.SignOff.MultiNodeRecipes)
+}
+
+// NeedsRecipe reports whether the change must link a recipe.
+func (f Facts) NeedsRecipe() bool { return anyRow(f.needsRecipe)(f.Report) }
 
 var (
 	pullPath      = regexp.MustCompile(`^/([\w.-]+/[\w.-]+)/pull/(\d{1,9})(/|$)`)
@@ -87,7 +92,7 @@ func (f Checklist) recipePages(settings config.Settings) []Evidence {
 func (f Facts) otherEngine(link string) bool {
 	link = strings.ToLower(link)
 	uses := func(engine string) bool {
-		return anyRow(func(row *matrix.Row) bool { return needsRecipe(row) && strings.Contains(frameworkOf(row), engine) })(f.Report)
+		return anyRow(func(row *matrix.Row) bool { return f.needsRecipe(row) && strings.Contains(frameworkOf(row), engine) })(f.Report)
 	}
 	vllm, sglang := strings.Contains(link, "vllm"), strings.Contains(link, "sgl")
 	return vllm && !sglang && !uses("vllm") || sglang && !vllm && !uses("sglang")
@@ -95,8 +100,12 @@ func (f Facts) otherEngine(link string) bool {
 
 func (f Facts) checkRecipe(group []Signer) Criterion {
 	const id = "recipe"
-	if !NeedsRecipe(f.Report) {
-		return criterion(id, NotApplicable, nil, "The change has no single-node vLLM or SGLang point, so it needs no recipe link.")
+	kind := "single-node vLLM or SGLang"
+	if f.Settings.SignOff.MultiNodeRecipes {
+		kind = "vLLM or SGLang"
+	}
+	if !f.NeedsRecipe() {
+		return criterion(id, NotApplicable, nil, "The change has no %s point, so it needs no recipe link.", kind)
 	}
 	var pages, evidence []Evidence
 	states, awaited := map[PullState]bool{}, false
@@ -125,6 +134,6 @@ func (f Facts) checkRecipe(group []Signer) Criterion {
 	case states[""]:
 		return criterion(id, Unknown, evidence, "Could not verify that the linked recipe pull request is merged.")
 	}
-	return criterion(id, Fails, evidence, "A single-node vLLM or SGLang change needs a link, in the sign-off, to its engine's published recipe page or to a merged pull request in %s.",
-		strings.Join(quoteEach(f.Settings.RecipeRepos()), " or "))
+	return criterion(id, Fails, evidence, "A %s change needs a link, in the sign-off, to its engine's published recipe page or to a merged pull request in %s.",
+		kind, strings.Join(quoteEach(f.Settings.RecipeRepos()), " or "))
 }

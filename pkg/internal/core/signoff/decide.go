@@ -57,6 +57,10 @@ type Signer struct {
 // Decide judges each sign-off, and the pull request by the best of them.
 func Decide(f Facts) Result {
 	result := Result{Head: f.Pull.Head, Verdict: Unsigned, SignOffs: []SignOff{}}
+	if !f.needsSignOff() {
+		result.Verdict = Passed
+		return result
+	}
 	// Only sign-offs that are sound by themselves can help another's.
 	sound := slices.DeleteFunc(slices.Clone(f.Signers), func(s Signer) bool {
 		verdict, _ := f.invalidity(s)

@@ -50,7 +50,7 @@ func passing(v Version) Facts {
 		Pull: pull.PullRequest{Author: "contributor", Head: "head"}, Settings: settings, Template: exampleTemplate(), Owners: parseOwners([]byte(example.Files()[example.Owners])),
 		Report: v.Report, Changed: repo.Changed(v.Base, v.Head), Commits: []string{"head"}, PipelineFolder: ".github/workflows/", Signers: []Signer{signedBy(codeOwner)},
 		Sweeps: sweep.State{Sweeps: []sweep.Sweep{{
-			Head: "head", Covers: "head", RunID: 1, LabelsKnown: true, Outcome: sweep.Passed, Attempts: []sweep.Attempt{{Number: 1, Jobs: 2, Done: 2, Passed: 2}},
+			Head: "head", Covers: "head", RunID: 1, LabelsKnown: true, Outcome: sweep.Passed, Attempts: []sweep.Attempt{{Number: 1, Jobs: 2, Done: 2, Passed: 2, Evals: 1, EvalsPassed: 1}},
 		}}},
 	}
 }
@@ -101,7 +101,7 @@ func TestOnlyAFullSweepCounts(t *testing.T) {
 		"fast":                          {request: sweep.Request{Modifiers: []config.Modifier{config.AgentXFast}}, verdict: Rejected, says: "cuts it down"},
 		"only evals":                    {request: sweep.Request{Modifiers: []config.Modifier{config.EvalsOnly}}, verdict: Rejected, says: "cuts it down"},
 		"with a new workflow":           {more: files{".github/workflows/own.yml": "on: push\n"}, verdict: Passed, says: "A full sweep passed"},
-		"followed":                      {followed: true, verdict: Passed, says: "No eval job ran"},
+		"followed":                      {followed: true, verdict: Passed, says: "1 of 1 passed"},
 		"followed, with a new workflow": {followed: true, more: files{".github/workflows/own.yml": "on: push\n"}, verdict: Rejected, says: "own version of"},
 		"followed, labelled later":      {followed: true, labelsUnknown: true, verdict: Rejected, says: "were not recorded"},
 	} {

@@ -142,8 +142,8 @@ func TestOwners(t *testing.T) {
 			t.Errorf("%s belongs to %v, want %s", path, got, want)
 		}
 	}
-	if !slices.Equal(owners.Skipped, []int{7, 8, 9}) || !strings.Contains(parseOwners(inUTF16("* @a")).Problem, "UTF-16") {
-		t.Errorf("skipped %v", owners.Skipped)
+	if !slices.Equal(owners.Faults, []OwnersFault{{Line: 7}, {Line: 8}, {Line: 9}}) || !strings.Contains(parseOwners(inUTF16("* @a")).Problem, "UTF-16") {
+		t.Errorf("skipped %v", owners.Faults)
 	}
 }
 

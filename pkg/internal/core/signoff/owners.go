@@ -19,10 +19,15 @@ const maxOwnersBytes = 3 << 20
 type Owners struct {
 	// Problem says why the file cannot be used, or is "".
 	Problem string
-	// Skipped holds the numbers of the lines that are not valid, which GitHub skips too.
-	Skipped []int
-	rules   codeowners.Ruleset
-	all     []codeowners.Owner
+	// Faults are in the order of their lines.
+	Faults []OwnersFault
+
+	// account is the one that the repository belongs to, or "".
+	account string
+	lines   []string
+	// rules are all that could be parsed, and sound those of them without a fault.
+	rules, sound codeowners.Ruleset
+	all          []codeowners.Owner
 }
 
 // OwnersPlaces returns the paths that GitHub looks for CODEOWNERS at, in order.
@@ -39,10 +44,8 @@ func LoadOwners(ctx context.Context, commit *repo.Commit) (Owners, error) {
 	return Owners{}, nil
 }
 
-// DescribeSkipped tells of one of Owners.Skipped.
-func DescribeSkipped(line int) string {
-	return fmt.Sprintf("Line %d of CODEOWNERS is not valid, and is skipped. Write a pattern, then its owners, with spaces and no commas between them.", line)
-}
+// Exists reports whether there is a file, with lines that can be read.
+func (o Owners) Exists() bool { return len(o.lines) > 0 }
 
 func parseOwners(file []byte) Owners {
 	if err := checkEncoding(file); err != nil {
@@ -51,24 +54,57 @@ func parseOwners(file []byte) Owners {
 	if len(file) > maxOwnersBytes {
 		return Owners{Problem: "it is past GitHub's limit of 3 MB. Shorten it"}
 	}
-	var o Owners
-	listed := map[codeowners.Owner]bool{}
-	for i, text := range strings.Split(strings.TrimPrefix(string(file), "\ufeff"), "\n") {
-		rules, err := codeowners.ParseFile(strings.NewReader(spelledOut(strings.TrimSpace(text))))
-		// A lone slash names no path, and the library cannot match with it.
-		if err != nil || len(rules) > 0 && rules[0].RawPattern() == "/" {
-			o.Skipped, rules = append(o.Skipped, i+1), nil
+	o := Owners{lines: strings.Split(strings.TrimPrefix(string(file), "\ufeff"), "\n")}
+	for i, text := range o.lines {
+		if rule, valid := parseRule(text); !valid {
+			o.Faults = append(o.Faults, OwnersFault{Line: i + 1})
+		} else if rule != nil {
+			rule.LineNumber = i + 1
+			o.rules = append(o.rules, *rule)
 		}
-		for _, rule := range rules {
-			o.rules = append(o.rules, rule)
-			for _, owner := range rule.Owners {
-				if !listed[owner] {
-					listed[owner], o.all = true, append(o.all, owner)
-				}
+	}
+	if o.index(); len(o.all) == 0 {
+		o.Problem = "no line of it gives a path an owner. Write a pattern, then its owners, as in `* @login`"
+	}
+	return o
+}
+
+// parseRule returns nil for a comment or an empty line.
+func parseRule(line string) (rule *codeowners.Rule, valid bool) {
+	rules, err := codeowners.ParseFile(strings.NewReader(spelledOut(strings.TrimSpace(line))))
+	if err != nil || len(rules) == 0 {
+		return nil, err == nil
+	}
+	// A lone slash names no path, and the library cannot match with it.
+	return &rules[0], rules[0].RawPattern() != "/"
+}
+
+// index works out what follows from the rules and the faults.
+func (o *Owners) index() {
+	faulty, listed := map[int]bool{}, map[codeowners.Owner]bool{}
+	for _, fault := range o.Faults {
+		faulty[fault.Line] = true
+	}
+	o.sound, o.all = nil, nil
+	for _, rule := range o.rules {
+		if !faulty[rule.LineNumber] {
+			o.sound = append(o.sound, rule)
+		}
+		for _, owner := range rule.Owners {
+			if !listed[owner] {
+				listed[owner], o.all = true, append(o.all, owner)
 			}
 		}
 	}
-	return o
+}
+
+// match returns the last rule that matches a path, or nil.
+func match(rules codeowners.Ruleset, path string) *codeowners.Rule {
+	rule, err := rules.Match(spelledOut(path))
+	if err != nil {
+		return nil
+	}
+	return rule
 }
 
 // spelledOut replaces, alike in patterns and paths, the characters that GitHub
@@ -88,14 +124,28 @@ func spelledOut(text string) string {
 // of returns who may sign for a path, and whether they are owners of its own.
 // For a path that only `*` matches, that is everyone whom the file lists.
 func (o Owners) of(path string) (owners []codeowners.Owner, own bool) {
-	rule, err := o.rules.Match(spelledOut(path))
+	return o.under(match(o.rules, path))
+}
+
+// fallbackOf returns who may sign for a path once the faulty lines are skipped.
+func (o Owners) fallbackOf(path string) []codeowners.Owner {
+	owners, _ := o.under(match(o.sound, path))
+	return owners
+}
+
+func (o Owners) under(rule *codeowners.Rule) (owners []codeowners.Owner, own bool) {
 	switch {
-	case err != nil || rule == nil || len(rule.Owners) == 0:
+	case rule == nil || len(rule.Owners) == 0:
 		return nil, false
 	case rule.RawPattern() == "*":
 		return o.all, false
 	}
 	return rule.Owners, true
+}
+
+// Lists reports whether any line names an owner, given as LOGIN or ORG/TEAM.
+func (o Owners) Lists(name string) bool {
+	return slices.ContainsFunc(o.all, func(owner codeowners.Owner) bool { return strings.EqualFold(owner.Value, name) })
 }
 
 func namesUser(owners []codeowners.Owner, login string) bool {
@@ -108,7 +158,11 @@ func namesUser(owners []codeowners.Owner, login string) bool {
 func (o Owners) Teams(login string, paths []string) []string {
 	var teams []string
 	for _, path := range paths {
-		if owners, _ := o.of(path); !namesUser(owners, login) {
+		written, _ := o.of(path)
+		for _, owners := range [][]codeowners.Owner{written, o.fallbackOf(path)} {
+			if namesUser(owners, login) {
+				continue
+			}
 			for _, owner := range owners {
 				if owner.Type == codeowners.TeamOwner && !slices.Contains(teams, owner.Value) {
 					teams = append(teams, owner.Value)
@@ -122,8 +176,8 @@ func (o Owners) Teams(login string, paths []string) []string {
 // claim is whether a signer is among some owners.
 type claim struct {
 	holds bool
-	// doubt names an owner who may be the signer.
-	doubt string
+	// doubt is an owner who may be the signer, or nil.
+	doubt *codeowners.Owner
 }
 
 func (s Signer) claim(owners []codeowners.Owner) claim {
@@ -133,10 +187,8 @@ func (s Signer) claim(owners []codeowners.Owner) claim {
 		switch {
 		case owner.Type == codeowners.TeamOwner && member:
 			c.holds = true
-		case owner.Type == codeowners.TeamOwner && !read:
-			c.doubt = "the team " + quote(owner.String()) + " cannot be read. Give the App read access to the organization's members, and make the team visible"
-		case owner.Type == codeowners.EmailOwner && c.doubt == "":
-			c.doubt = quote(owner.Value) + " cannot be matched to an account. Name that owner by login"
+		case owner.Type == codeowners.TeamOwner && !read, owner.Type == codeowners.EmailOwner && c.doubt == nil:
+			c.doubt = &owner
 		}
 	}
 	return c

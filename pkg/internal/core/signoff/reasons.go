@@ -69,12 +69,13 @@ var (
 	subjects = []subject{
 		evalsSubject, imageSubject, patchSubject, retiredSubject,
 		newSubject(`sweep|validation`, `sweep|validation|ci\b`, `验证|扫描|流水线`),
-		newSubject(`recipe|cookbook`, `recipe|cookbook|disagg|multi.?node`, `配方|多节点|单节点|分离`),
+		newSubject(`(official|published|upstream|vllm|sglang) recipe|recipe (link|page)|cookbook`, `recipe|cookbook|disagg|multi.?node`, `配方|多节点|单节点|分离`),
 		newSubject(`spec(ulative)? decod`, `spec(ulative|.?dec)|mtp\b|eagle|draft model`, `投机|推测解码|草稿模型`),
 		newSubject(`chat template`, `chat.template`, `(聊天|对话)模板`),
 		newSubject(`agentic`, `agent(ic|x)|acceptance`, `智能体|接受(长度|率)`),
 		newSubject(`architecture`, `architectur|hf.overrides|flops|indexer`, `架构`),
 		newSubject(`frameworks`, `framework|trt|tensorrt|atom\b`, `框架`),
+		newSubject(`vllm|sglang`, `trt|tensorrt|atom\b|(not|no|neither)( an?)? (vllm|sglang)`, `(不是|非) ?(vllm|sglang)`),
 		newSubject(`append only`, `append`, `追加`),
 		newSubject(`code quality`, `quality|refactor|clean.?up`, `代码质量|重构`),
 		newSubject(`checklist`, `checklist`, `清单`),
@@ -128,13 +129,18 @@ func (t Template) isAbout(item templateItem, reason string) bool {
 	if item.isNamedIn(reason) || slices.ContainsFunc(subjects, func(s subject) bool { return s.item.MatchString(item.topic) && s.isIn(reason) }) {
 		return true
 	}
-	const mostItems = 2 // that a telling word stands in
+	const mostItems, fewTerms = 2, 6 // that a telling word stands in, and that a short sentence has
+	shared := 0
 	for term := range terms(reason) {
 		if item.terms[term] && t.termCounts[term] <= mostItems {
-			return true
+			shared++
 		}
 	}
-	return false
+	// A long sentence shares one word with much. Where its subject is known, that would have matched.
+	if len(item.terms) > fewTerms && slices.ContainsFunc(subjects, func(s subject) bool { return s.item.MatchString(item.topic) }) {
+		return shared > 1
+	}
+	return shared > 0
 }
 
 // reasonFor returns the signer's reason for an item, or "". A note on an item serves those nested in it too.

@@ -30,7 +30,7 @@ const (
 type Result struct {
 	Head    string  `json:"head"`
 	Verdict Verdict `json:"verdict"`
-	// SignOffs holds each signer's newest sign-off. The first decides the verdict.
+	// SignOffs holds each signer's newest sign-off. The first decides the verdict. It is empty where none is needed.
 	SignOffs []SignOff `json:"signatures"`
 	// Hints are for the checklists that are no sign-off, as their phrase is mangled.
 	Hints []Hint `json:"-"`

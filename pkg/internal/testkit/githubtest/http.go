@@ -68,6 +68,7 @@ func (h *Hub) handler() http.Handler {
 	r := router{h, http.NewServeMux()}
 	r.appRoutes()
 	r.gitRoutes()
+	r.ownersRoutes()
 	r.pullRoutes()
 	r.commentRoutes()
 	r.checkRoutes()

@@ -24,6 +24,8 @@ func SignOffTitle(result signoff.Result) string {
 	switch {
 	case result.Verdict == signoff.Unsigned:
 		return "Waiting for a code owner's sign-off"
+	case result.NotNeeded():
+		return "No sign-off is needed"
 	case result.Verdict == signoff.Passed:
 		return "Signed off by " + names
 	case result.Verdict == signoff.Waiting && result.SignOffs[0].Problem == "":
@@ -40,6 +42,9 @@ func SignOffTitle(result signoff.Result) string {
 
 // SignOffDetails is the body of the sign-off's check.
 func SignOffDetails(result signoff.Result, templatePath string) string {
+	if result.NotNeeded() {
+		return "No changed path has an owner besides the core team (`sign-off.core-team`), so the change needs no sign-off."
+	}
 	if len(result.SignOffs) == 0 {
 		return escapeMarkers("A code owner fills in the checklist from " + quote(templatePath) + ", and posts it as a comment or a review.")
 	}
@@ -132,6 +137,9 @@ func AfterSignOff(result signoff.Result) string {
 	case signoff.Unsigned, signoff.Waiting:
 		return ""
 	case signoff.Passed:
+		if result.NotNeeded() {
+			return "The change needs no sign-off, and is ready to merge."
+		}
 		return "The change is signed off, and ready to merge."
 	case signoff.Stale:
 		return "A code owner must sign off again."

@@ -1,0 +1,30 @@
+package setup
+
+import (
+	"context"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+func (d *doctor) results(ctx context.Context) error {
+	const topic = "results"
+	settings := d.settings.Results
+	if settings.Floors != "" && !d.tip.Has(settings.Floors) {
+		d.say(topic, config.Warning, "`results.floors` names %s, which is not on the default branch. Correct the name.", quote(settings.Floors))
+	}
+	if !settings.Enabled {
+		return nil
+	}
+	all, err := readWorkflows(ctx, d.tip, d.settings.Sweep)
+	if err != nil {
+		return err
+	}
+	if !all.upload(settings.Benchmarks) {
+		d.say(topic, config.Warning, "No workflow is seen to upload an artifact named %s, and no sweep passes without one. Name yours under `results.artifacts.benchmarks`, or set `results.enabled: false`.",
+			strings.Join(yamlx.QuoteEach(settings.Benchmarks), " or "))
+	}
+	d.fine(topic, "A workflow uploads the artifacts that the settings name.")
+	return nil
+}

@@ -1,0 +1,33 @@
+package setup
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// reuseCommandsIn returns those of the commands that the workflows mention, or the scripts on reuse that they run.
+func reuseCommandsIn(ctx context.Context, commit *repo.Commit, all workflows, commands []string) ([]string, error) {
+	var texts []string
+	for _, w := range all {
+		texts = append(texts, w.text)
+	}
+	for _, file := range commit.Paths() {
+		isRun := func(w workflow) bool { return strings.Contains(w.text, path.Base(file)) }
+		if strings.Contains(path.Base(file), "reus") && slices.ContainsFunc(all, isRun) {
+			script, err := commit.Read(ctx, file)
+			if err != nil {
+				return nil, err
+			}
+			texts = append(texts, string(script))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(commands), func(command string) bool {
+		alone := regexp.MustCompile(`(?m)(^|[^\w/.})-])` + regexp.QuoteMeta(command) + `($|[^\w/-])`)
+		return !slices.ContainsFunc(texts, alone.MatchString)
+	}), nil
+}

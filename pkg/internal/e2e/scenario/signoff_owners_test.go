@@ -1,0 +1,35 @@
+package scenario
+
+import (
+	"testing"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+)
+
+func TestALineThatGitHubFaultsLetsNobodyPass(t *testing.T) {
+	for line, says := range map[string]string{
+		"/tool.py @gone":       "names an owner that GitHub does not accept",
+		"/tool.py @a, @b":      "is not valid",
+		"/tool.py @other/core": "is not one of `example`",
+	} {
+		t.Run(line, func(t *testing.T) {
+			pr := newWorld(t, files{example.Owners: "* @code-owner\n" + line + "\n"}).open(files{"tool.py": "print()\n"})
+			pr.sign(pull.Conversation, owner, checklist())
+			pr.shows(signOffCheck, "action_required", says)
+		})
+	}
+}
+
+func TestTheCoreTeamsPathsNeedNoSignOff(t *testing.T) {
+	w := newWorld(t, files{
+		example.Owners: "* @example/maintainers\n/tool.py @code-owner\n",
+		config.Path:    example.Files()[config.Path] + "sign-off:\n  core-team: \"@example/maintainers\"\n",
+	})
+	pr := w.swept(bump())
+	pr.shows(signOffCheck, "success", "No sign-off is needed", "besides the core team")
+	pr.says("needs no sign-off")
+	pr.push(files{"tool.py": "print()\n"})
+	pr.shows(signOffCheck, "queued", "Waiting for a code owner")
+}
