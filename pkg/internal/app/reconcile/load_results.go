@@ -37,7 +37,7 @@ func (t *task) loadResults(ctx context.Context, in inputs) (found judged, err er
 		if read.Attempt != one.Attempt().Number {
 			continue
 		}
-		input := results.Input{Plan: one.Scope().Of(report.Plan), Head: report.HeadMatrix, Set: read.Set, Settings: rules.Settings.Results, EvalsRan: one.Attempt().EvalsPassed > 0}
+		input := results.Input{Plan: one.Scope().Of(report.Plan), Head: report.HeadMatrix, Set: read.Set, Settings: rules.Settings.Results, EvalsRan: one.Attempt().EvalsPassed > 0, RunID: one.RunID}
 		if input.Floors, err = results.LoadFloors(ctx, rules.Tip, rules.Settings); err != nil {
 			return judged{}, err
 		}

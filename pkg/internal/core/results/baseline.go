@@ -51,8 +51,9 @@ func (c Curve) NextBaseline() []Measurement {
 	return inOrder(points)
 }
 
-// carried returns the baseline's points that the head still has, and that were not measured again.
-func carried(head *matrix.Matrix, curve matrix.Curve, measured, baseline []Measurement) []Measurement {
+// carried returns the baseline's points that the head still has, and that were neither
+// measured again nor meant to be: old numbers must not stand in for a missing point.
+func carried(head *matrix.Matrix, curve matrix.Curve, planned []matrix.Point, measured, baseline []Measurement) []Measurement {
 	if head == nil || len(baseline) == 0 {
 		return nil
 	}
@@ -61,6 +62,9 @@ func carried(head *matrix.Matrix, curve matrix.Curve, measured, baseline []Measu
 		if point.Row.Curve == curve {
 			exists[position{layout: deploymentOf(point.Row).String(), conc: point.Conc}] = true
 		}
+	}
+	for _, point := range planned {
+		delete(exists, position{layout: deploymentOf(point.Row).String(), conc: point.Conc})
 	}
 	for _, point := range measured {
 		repeated[point.position()] = true

@@ -46,20 +46,21 @@ func Judge(in Input) Report {
 	published := in.Set.publishedByOthers(in.RunID)
 	for _, own := range group.By(points, func(p matrix.Point) matrix.Curve { return p.Row.Curve }) {
 		if curve := own[0].Row.Curve; len(matched.rows[curve]) > 0 {
-			report.judgeCurve(in, curve, matched.rows[curve], published)
+			report.judgeCurve(in, own, matched.rows[curve], published)
 		}
 	}
 	report.Notes = capped(report.Notes, "note")
 	return report
 }
 
-func (r *Report) judgeCurve(in Input, name matrix.Curve, rows []Row, published map[Series][]Row) {
+func (r *Report) judgeCurve(in Input, planned []matrix.Point, rows []Row, published map[Series][]Row) {
+	name := planned[0].Row.Curve
 	baseline := in.Baselines[name]
 	if isOwn := in.RunID != 0 && runOf(baseline.URL) == in.RunID; isOwn || len(baseline.Points) == 0 {
 		baseline = publishedBaseline(published, rows)
 	}
 	head := measurementsOf(rows)
-	curve := compare(name, head, carried(in.Head, name, head, baseline.Points), baseline, in.Settings)
+	curve := compare(name, head, carried(in.Head, name, planned, head, baseline.Points), baseline, in.Settings)
 	r.Curves = append(r.Curves, curve)
 	if curve.Verdict != NoBaseline || len(baseline.Points) == 0 {
 		return

@@ -41,7 +41,7 @@ func TestAMergedSweepIsTheNextOnesBaseline(t *testing.T) {
 	w := newWorld(t, withResults())
 	first, run := w.sweeping()
 	w.measure(run, example.UsualSpeed, 0.95)
-	first.shows(sweepCheck, "success", "6 of 6 points", "GSM8K 0.95 ≥ 0.92", "no baseline")
+	first.shows(sweepCheck, "success", "6 of 6 points", "GSM8K 0.95 ≥ 0.92", "No baseline")
 	for _, check := range w.Repo.Checks("", sweepCheck) {
 		if check.Conclusion == "success" && !strings.Contains(check.Output.Summary, "6 of 6 points") {
 			t.Errorf("green before the results were read: %+v", check.Output)
@@ -137,7 +137,7 @@ func TestATrimmedSweepIsHeldToItsOwnPlanAndIsNoBaseline(t *testing.T) {
 	next := w.open(example.Bump(9, "v0.22.0"), func(spec *githubtest.PullSpec) { spec.Number = 9 })
 	next.label(maintainer, fullSweep)
 	w.measure(w.Repo.Runs()[1], example.UsualSpeed, 0.95)
-	next.says("no baseline")
+	next.says("No baseline")
 }
 
 func TestTheDashboardFillsInForAMissingBaseline(t *testing.T) {

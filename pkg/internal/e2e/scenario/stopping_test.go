@@ -140,6 +140,7 @@ func TestALargeRunIsReadInShortPages(t *testing.T) {
 			run.Report(job(fmt.Sprint("single-node / ", i), "success"))
 		}
 	})
+	run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": "[]"})
 	w.do(func() { run.Finish("success") })
 	pr.shows(sweepCheck, "success", "256 of 256")
 	pr.say(maintainer, "/reuse-sweep-run")
