@@ -34,7 +34,7 @@ func Rules() []Rule {
 		duplicatePoint, duplicateConcurrency,
 		unknownField, pointsRemoved, changelogImage, imageInvalid, imageUnpinned, imageOrigin,
 		runnerUnknown, sequenceNotRun, matrixLimit, recipeMissing, recipeMismatch, scriptMissing,
-		speculativeDecoding, enginePatch, modelRetired, recipeAlignment,
+		speculativeDecoding, enginePatch, evalFloor, modelRetired, recipeAlignment,
 	}
 }
 
