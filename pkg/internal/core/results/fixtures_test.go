@@ -1,0 +1,105 @@
+package results
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+var settings = config.Default().Results
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func expand(master string) *matrix.Matrix {
+	return matrix.New(must(new(matrix.Reader).Read("master.yaml", must(yamlx.Parse([]byte(master))).Root)))
+}
+
+const heron = "image: 'engine:2', model: example/Heron, model-prefix: heron, runner: 'cluster:h200-east', precision: fp8, framework: vllm"
+
+func fixed(key, rows string) string {
+	return fmt.Sprintf("%s: {%s, scenarios: {fixed-seq-len: [{isl: 8192, osl: 1024, search-space: [%s]}]}}\n", key, heron, rows)
+}
+
+func multiNode(master string) string {
+	return strings.Replace(master, "scenarios:", "multinode: true, disagg: true, scenarios:", 1)
+}
+
+func agentic(rows string) string {
+	return fmt.Sprintf("a: {%s, scenarios: {agentic-coding: [{search-space: [%s]}]}}\n", heron, rows)
+}
+
+// row writes a row of heron. Later fields replace earlier ones.
+func row(conc int, throughput float64, fields ...string) string {
+	return fmt.Sprintf(`{"hw": "cluster:h200-east", "infmax_model_prefix": "heron", "model": "/mnt/weights", "framework": "vllm", "precision": "fp8",
+		"image": "engine:2", "spec_decoding": "none", "isl": 8192, "osl": 1024, "tp": 8, "ep": 1, "dp_attention": "false",
+		"conc": %d, "tput_per_gpu": %v, "median_intvty": %v%s}`, conc, throughput, 400/float64(conc), strings.Join(append([]string{""}, fields...), ", "))
+}
+
+func agenticRow(conc int, seconds float64, fields ...string) string {
+	return row(conc, 0, append([]string{fmt.Sprintf(`"scenario_type": "agentic-coding", "kv_offloading": "none", "dataset": {"hf_dataset_name": "traces"},
+		"num_requests_total": 1600, "num_requests_successful": 600, "request_metrics": {"latency": {"full_response_itl": {}, "itl": {"p90": 0.05}},
+		"throughput": {"duration_seconds": %v, "per_gpu": {"total_tput_tps": 900}}}`, seconds)}, fields...)...)
+}
+
+func evalRow(strict, flexible string, fields ...string) string {
+	return fmt.Sprintf(`{"hw": "CLUSTER:H200-EAST", "model_prefix": "heron", "framework": "vllm", "precision": "fp8", "isl": 8192, "osl": 1024, "tp": 8, "conc": 4,
+		"task": "gsm8k", "n_eff": 1319, "em_strict_se": "N/A", "em_strict": %s, "em_flexible": %s%s}`, strict, flexible, strings.Join(append([]string{""}, fields...), ", "))
+}
+
+func list(rows ...string) string { return "[" + strings.Join(rows, ",") + "]" }
+
+// stored gives a value as it is after a stay in the database.
+func stored[T any](value T) T {
+	decoded := new(T)
+	return *must(decoded, json.Unmarshal(must(json.Marshal(value)), decoded))
+}
+
+func setOf(rows ...string) Set { return setOfFile(list(rows...)) }
+
+func setOfFile(content string) Set {
+	return stored(must(ReadFolder(settings, fstest.MapFS{"rows.json": {Data: []byte(content)}})))
+}
+
+func inputOf(master string, set Set) Input {
+	head := expand(master)
+	return Input{Plan: matrix.NewPlan(head.Points(), head.Keys()), Head: head, Set: set, Settings: settings}
+}
+
+func zipped(namesAndContents ...string) string {
+	var buffer bytes.Buffer
+	archive := zip.NewWriter(&buffer)
+	for pair := range slices.Chunk(namesAndContents, 2) {
+		must(io.WriteString(must(archive.Create(pair[0])), pair[1]))
+	}
+	return must(&buffer, archive.Close()).String()
+}
+
+func upload(name string, minute int64, content string) Artifact {
+	return Artifact{ID: minute, Name: name, CreatedAt: time.Unix(minute*60, 0), Open: func(context.Context) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader(content)), nil
+	}}
+}
+
+func wantText(t *testing.T, got []string, want string) {
+	t.Helper()
+	if text := strings.Join(got, "\n"); !strings.Contains(text, want) || want == "" && text != "" {
+		t.Errorf("got %q, want %q", text, want)
+	}
+}

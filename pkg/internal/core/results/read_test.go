@@ -1,0 +1,140 @@
+package results
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"testing/iotest"
+)
+
+func throughputs(set Set) (values []float64) {
+	for _, row := range set.Rows {
+		values = append(values, row.Throughput)
+	}
+	return values
+}
+
+func TestReadDownloadsAsFewAsWillDo(t *testing.T) {
+	// Each artifact's one row has the artifact's minute for its throughput.
+	at := func(name string, minute int64) Artifact {
+		return upload(name, minute, zipped("agg.json", row(4, float64(minute)), "server.log", "not JSON"))
+	}
+	expired := func(a Artifact) Artifact { a.Expired = true; return a }
+	for name, test := range map[string]struct {
+		artifacts []Artifact
+		want      []float64
+	}{
+		"collected":          {[]Artifact{at("bmk_a", 1), expired(at("bmk_b", 2)), at("results_bmk", 3), at("eval_server_logs_a", 4), at("agentic_a", 5)}, []float64{3}},
+		"not collected":      {[]Artifact{at("bmk_agentic_b", 2), at("bmk_agentic_a", 1)}, []float64{1, 2}},
+		"collected too soon": {[]Artifact{at("bmk_a", 1), at("results_bmk", 2), at("bmk_b", 3)}, []float64{2, 3}},
+		"collected nothing":  {[]Artifact{at("bmk_a", 1), upload("results_bmk", 2, "[]")}, []float64{1}},
+		"the newest alive":   {[]Artifact{at("results_bmk", 2), at("results_bmk", 1), expired(at("results_bmk", 3))}, []float64{2}},
+		"raw, with a BOM":    {[]Artifact{upload("results_bmk", 1, "\ufeff "+list(row(4, 7), row(4, 7)))}, []float64{7}},
+	} {
+		if set := must(Read(t.Context(), settings, test.artifacts)); !slices.Equal(throughputs(set), test.want) || len(set.Problems) > 0 {
+			t.Errorf("%s: got %v and %q, want %v", name, throughputs(set), set.Problems, test.want)
+		}
+	}
+}
+
+func failing(err error) Artifact {
+	return Artifact{Name: "results_bmk", Open: func(context.Context) (io.ReadCloser, error) { return nil, err }}
+}
+
+func TestWhatCannotBeReadNeverPasses(t *testing.T) {
+	bmk := func(content string) Artifact { return upload("results_bmk", 1, content) }
+	for _, test := range []struct {
+		artifact Artifact
+		want     string
+	}{
+		{upload("run-stats", 1, "{}"), "no result artifact"},
+		{Artifact{Name: "results_bmk", Expired: true}, "has expired"},
+		{failing(fmt.Errorf("410: %w", ErrExpired)), "has expired"},
+		{Artifact{Name: "results_bmk", Size: maxZipped + 1}, "16 MiB"},
+		{bmk(strings.Repeat(" ", maxZipped+1)), "16 MiB"},
+		{bmk(zipped("a.json", strings.Repeat(" ", maxFile+1))), "64 MiB"},
+		{bmk(zipped(slices.Repeat([]string{"a/", ""}, maxFiles+1)...)), "10,000 files"},
+		{bmk(list(slices.Repeat([]string{"{}"}, maxRows+1)...)), "20,000 rows"},
+		{bmk(row(4, 1, `"image": "`+strings.Repeat("x", maxText+1)+`"`)), "512 bytes"},
+		{bmk("PK and no more"), "no valid zip"},
+		{bmk(zipped("a.txt", "[]")), "no JSON file"},
+		{bmk(zipped("a`\n.json", "")), "`results_bmk/a' .json` cannot be read: it breaks off"},
+		{bmk("[" + row(4, 1)), "in row 2"},
+		{bmk("[" + row(4, 1) + ", nope]"), "no valid JSON in row 2"},
+		{bmk("[] []"), "goes on"},
+		{bmk("[[]]"), "row 1 is no object"},
+		{bmk(row(4, 1, `"hw": 7`)), "`hw` has the wrong type"},
+		{upload("eval_results_all", 1, `[{"score": 0}]`), "without a `task`"},
+	} {
+		report := Judge(Input{Set: stored(must(Read(t.Context(), settings, []Artifact{test.artifact})))})
+		if wantText(t, report.Problems, test.want); report.Passed() {
+			t.Errorf("%s passes", test.want)
+		}
+	}
+}
+
+func TestAFailedDownloadIsAnError(t *testing.T) {
+	broken := Artifact{Name: "results_bmk", Open: func(context.Context) (io.ReadCloser, error) {
+		return io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF)), nil
+	}}
+	for _, artifact := range []Artifact{failing(io.ErrUnexpectedEOF), broken} {
+		if _, err := Read(t.Context(), settings, []Artifact{artifact}); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestNonFiniteNumbersAreReadAndTextStaysText(t *testing.T) {
+	content := row(4, 9, `"image": "a \" NaN \\", "std_ttft": NaN, "isl": -Infinity, "median_intvty": Infinity, "median_tpot": 0.5`)
+	var got Row
+	if err := eachRecord(iotest.OneByteReader(strings.NewReader(content)), func(r *record) error { got = r.row(); return nil }); err != nil {
+		t.Fatal(err)
+	}
+	if got.Image != `a " NaN \` || got.Throughput != 9 || got.Interactivity != 2 || got.ISL != 0 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestReadFolder(t *testing.T) {
+	folder := fstest.MapFS{}
+	for path, content := range map[string]string{
+		"results_bmk/agg_bmk.json": list(row(4, 1), row(8, 2)), "bmk_a/agg_a.json": row(4, 1), "bmk_agentic_b/deep/b.json": agenticRow(4, 3600),
+		"eval_results_all/agg_eval_all.json": list(evalRow("1", "1")), "server_logs_a/x.json": "broken", "run_stats.json": `{"h200": {"total": 1}}`,
+	} {
+		folder[path] = &fstest.MapFile{Data: []byte(content)}
+	}
+	set := must(ReadFolder(settings, folder))
+	if !slices.Equal(throughputs(set), []float64{1, 2, 900}) || len(set.Evals) != 1 || len(set.Problems)+len(set.Notes) > 0 || !slices.Equal(set.ModelPrefixes(), []string{"heron"}) {
+		t.Errorf("got %+v", set)
+	}
+	wantText(t, must(ReadFolder(settings, fstest.MapFS{})).Problems, "no result artifact")
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(list(row(4, 1, `"p99_ttft": NaN`), agenticRow(4, 3600), evalRow("0.9", "null")))
+	f.Add(zipped("a.json", row(4, 1)))
+	in := inputOf(fixed("a", "{tp: 8, conc-list: [4, 8]}"), Set{})
+	in.Baselines = BaselinesFrom(setOf(row(2, 1), row(8, 2)), in.Head, "before")
+	f.Fuzz(func(t *testing.T, content string) {
+		in.Set = must(Read(t.Context(), settings, []Artifact{upload("results_bmk", 1, content)}))
+		if report := stored(Judge(in)); report.Measured+len(report.Missing) != 2 || report.Measured > len(in.Set.Rows) {
+			t.Errorf("got %+v", report)
+		}
+	})
+}
+
+func FuzzParsePublished(f *testing.F) {
+	f.Add(list(published(4, 100, 1)))
+	f.Fuzz(func(t *testing.T, reply string) {
+		rows, _ := ParsePublished(strings.NewReader(reply))
+		if kept := stored(rows); !reflect.DeepEqual(kept, rows) {
+			t.Errorf("%+v is stored as %+v", rows, kept)
+		}
+	})
+}

@@ -1,0 +1,60 @@
+package floors_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/floors"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+func TestRead(t *testing.T) {
+	for _, test := range []struct {
+		file  string
+		score float64
+		fault string
+	}{
+		{"", 0.85, ""},
+		{"gsm8k: 0.7", 0.7, ""},
+		{"default: {other: 0.7}", 0.85, ""},
+		{"default: {gsm8k: 0.9}\nmodels: {ibis: {gsm8k: 0.1}, heron: {other: 0.1}}", 0.9, ""},
+		{"default: {gsm8k: 0.9}\nmodels: {heron: {gsm8k: 0}}", 0, ""},
+		{"{\n\t\"models\": {\"heron\": {\"gsm8k\": 9e-1}}\n}", 0.9, ""},
+		{"gsm8k: 90", 0, "from 0 to 1"},
+		{"gsm8k: nan", 0, "from 0 to 1"},
+		{"gsm8k:", 0, "from 0 to 1"},
+		{"[0.9]", 0, "no mapping"},
+		{"models: [heron]", 0, "`models` is no mapping"},
+		{"models: {heron: 0.9}", 0, "no mapping"},
+	} {
+		doc, err := yamlx.Parse([]byte(test.file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		table, fault := floors.Read(doc.Root)
+		if test.fault != "" {
+			if fault == nil || !strings.Contains(fault.Message, test.fault) {
+				t.Errorf("%q gives %v, want %q", test.file, fault, test.fault)
+			}
+		} else if got := table.Of(floors.Key{Model: "heron", Task: "gsm8k"}).Score; fault != nil || got != test.score {
+			t.Errorf("%q gives %v and %v, want %v", test.file, got, fault, test.score)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("default: {gsm8k: 0.9}\nmodels: {heron: {gsm8k: .inf}}")
+	f.Add(`{"gsm8k": 0.5}`)
+	f.Fuzz(func(t *testing.T, file string) {
+		doc, err := yamlx.Parse([]byte(file))
+		if err != nil {
+			return
+		}
+		table, _ := floors.Read(doc.Root)
+		for key, floor := range table {
+			if inRange := floor.Score >= 0 && floor.Score <= 1; !inRange {
+				t.Errorf("%v is %v", key, floor)
+			}
+		}
+	})
+}
