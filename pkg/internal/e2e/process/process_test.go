@@ -88,6 +88,8 @@ func newSite(t testing.TB, database string) *site {
 	hub.Configure(func(o *githubtest.Options) { o.Hold, o.WebhookSecret = true, secret })
 	repo, err := hub.NewRepo("example", "benchmarks")
 	must(t, err)
+	repo.SetRole("code-owner", "write")
+	hub.SetTeam("example/maintainers", map[string]string{"maintainer": "active"})
 	repo.SetBranch(githubtest.DefaultBranch, repo.Commit("Start", example.Files()))
 	repo.SetRole(maintainer, "write")
 	key := filepath.Join(t.TempDir(), "key.pem")

@@ -143,7 +143,7 @@ func TestTheDoctorNamesEachProblemWithItsCure(t *testing.T) {
 		"no input for the head commit":        {files: workflow(" ref: {", " commit: {"), code: 1},
 		"set `run-name:":                      {files: workflow("${{ inputs.test-name }}", ""), code: 1},
 		"has no input for `canary`":           {files: workflow("canary:", "bird:")},
-		"Line 1 of CODEOWNERS":                {files: githubtest.Files{example.Owners: "* @a, @b\n"}},
+		"Line 1 of CODEOWNERS":                {files: githubtest.Files{example.Owners: "* @a, @b\n* @code-owner\n"}},
 		"own.yml:4: pull requests start this": {files: githubtest.Files{".github/workflows/own.yml": "on: [pull_request]\njobs:\n  a:\n    if: contains(github.event.pull_request.labels.*.name, 'sweep-enabled')\n"}},
 	} {
 		t.Run(says, func(t *testing.T) {
