@@ -201,10 +201,13 @@ func TestOnlyTheSameWorkloadIsCompared(t *testing.T) {
 	}
 }
 
-func TestTheNextBaselineKeepsWhatWasNotRunAgain(t *testing.T) {
-	report := against(fixed("a", "{tp: 8, conc-list: [4, 8]}"), []string{row(4, 1), row(8, 2), row(16, 3)}, []string{row(4, 5)})
+func TestTheNextBaselineKeepsWhatWasNotPlannedAgain(t *testing.T) {
+	in := inputOf(fixed("a", "{tp: 8, conc-list: [2, 4, 8]}"), setOf(row(4, 5)))
+	in.Baselines = BaselinesFrom(setOf(row(2, 1), row(4, 1), row(8, 2), row(16, 3)), in.Head, "before")
+	in.Plan.Points = slices.DeleteFunc(slices.Clone(in.Plan.Points), func(p matrix.Point) bool { return p.Conc == 8 })
+	// 2 is missing, 4 was measured again, and 16 is gone.
 	want := []Measurement{{Conc: 4, Layout: "tp8", Throughput: 5, Interactivity: 100}, {Conc: 8, Layout: "tp8", Throughput: 2, Interactivity: 50}}
-	if got := report.Curves[0].NextBaseline(); !slices.Equal(got, want) {
+	if got := stored(Judge(in)).Curves[0].NextBaseline(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
