@@ -195,7 +195,7 @@ func TestOnlyTheSameWorkloadIsCompared(t *testing.T) {
 	}
 	for _, head := range []string{agenticRow(4, 1210), agenticRow(4, 3600, `"dataset": {"hf_dataset_name": "other"}`)} {
 		report := against(master, base, []string{head})
-		if wantText(t, report.Notes, "another dataset or duration"); report.Curves[0].Verdict != NoBaseline || len(report.Curves[0].NextBaseline()) != 2 {
+		if wantText(t, report.Notes, "another dataset or duration"); report.Curves[0].Verdict != NoBaseline || len(report.Curves[0].NextBaseline()) != 1 {
 			t.Errorf("got %+v", report.Curves)
 		}
 	}
@@ -310,7 +310,7 @@ func TestTheLostRowsAreTheMissingPoints(t *testing.T) {
 			t.Fatalf("%v are lost, and %v missing", lost, report.Missing)
 		}
 		for _, curve := range report.Curves {
-			if math.Abs(curve.Change-(factor-1)) > 1e-9 || len(curve.NextBaseline()) != len(base) {
+			if math.Abs(curve.Change-(factor-1)) > 1e-9 || len(curve.NextBaseline()) != len(base)-len(lost) {
 				t.Fatalf("got %+v", curve)
 			}
 		}
