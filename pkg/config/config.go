@@ -47,6 +47,7 @@ type Settings struct {
 	Sweep   Sweep
 	SignOff SignOff
 	Results Results
+	Merge   Merge
 	// HoldPendingChecks leaves a check unposted while it would only wait for a person.
 	HoldPendingChecks bool
 	// Guidance replaces the default advice to contributors, unless it is nil.
@@ -109,6 +110,7 @@ func Parse(data []byte, ruleIDs []string) (Settings, error) {
 		"sweep":          func(p yamlx.Pair) { d.sweep(p, &s.Sweep) },
 		"sign-off":       func(p yamlx.Pair) { d.signOff(p, &s.SignOff) },
 		"results":        func(p yamlx.Pair) { d.results(p, &s.Results) },
+		"merge":          func(p yamlx.Pair) { d.merge(p, &s.Merge) },
 		"sequences":      func(p yamlx.Pair) { s.Sequences = each(p, d.sequence) },
 		"retired":        func(p yamlx.Pair) { s.Retired = each(p, d.retirement) },
 		"recipes":        func(p yamlx.Pair) { s.Recipes = d.repository(p) },

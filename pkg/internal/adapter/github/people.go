@@ -14,12 +14,15 @@ import (
 func (r *Repo) Access(ctx context.Context, login string) (pull.Access, error) {
 	answer, err := get[struct {
 		Permission string `json:"permission"`
+		Role       string `json:"role_name"`
 	}](ctx, r.conn, r.path("collaborators/%s/permission", url.PathEscape(login)))
 	switch {
 	case HasStatus(err, http.StatusNotFound):
 		return pull.ReadAccess, nil // no such user
 	case answer.Permission == "admin":
 		return pull.AdminAccess, err
+	case answer.Role == "maintain":
+		return pull.MaintainAccess, err
 	case answer.Permission == "write":
 		return pull.WriteAccess, err
 	}

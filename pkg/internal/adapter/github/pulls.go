@@ -40,6 +40,10 @@ type pullJSON struct {
 	CreatedAt time.Time   `json:"created_at"`
 	MergedAt  time.Time   `json:"merged_at"`
 	UpdatedAt time.Time   `json:"updated_at"`
+	// MergeCommit is a test merge until MergedAt is set.
+	MergeCommit    string `json:"merge_commit_sha"`
+	Mergeable      *bool  `json:"mergeable"` // null until GitHub has tried
+	MergeableState string `json:"mergeable_state"`
 }
 
 func (p pullJSON) request() pull.PullRequest {
@@ -48,6 +52,10 @@ func (p pullJSON) request() pull.PullRequest {
 		Fork: p.Head.Repo.ID != p.Base.Repo.ID, Head: p.Head.SHA, HeadBranch: p.Head.Ref, BaseRef: p.Base.Ref,
 		DefaultBranch: p.Base.Repo.DefaultBranch, RepoURL: p.Base.Repo.HTMLURL, UpdatedAt: p.UpdatedAt,
 		CreatedAt: p.CreatedAt, MergedAt: p.MergedAt, HeadRepoID: p.Head.Repo.ID,
+		Conflicts: p.Mergeable != nil && !*p.Mergeable, MustUpdate: p.MergeableState == "behind",
+	}
+	if !p.MergedAt.IsZero() {
+		request.MergeCommit = p.MergeCommit
 	}
 	for _, label := range p.Labels {
 		request.Labels = append(request.Labels, label.Name)

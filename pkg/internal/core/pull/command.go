@@ -12,13 +12,16 @@ type Verb string
 
 // The verbs. Unknown stands for a /sweep line that fits none of the others.
 const (
-	Rerun    Verb = "rerun"
-	RerunAll Verb = "rerun all"
-	Cancel   Verb = "cancel"
-	Recheck  Verb = "recheck"
-	Waive    Verb = "waive"
-	Help     Verb = "help"
-	Unknown  Verb = "unknown"
+	Rerun       Verb = "rerun"
+	RerunAll    Verb = "rerun all"
+	Cancel      Verb = "cancel"
+	Recheck     Verb = "recheck"
+	Waive       Verb = "waive"
+	Sync        Verb = "sync"
+	Merge       Verb = "merge"
+	MergeCancel Verb = "merge cancel"
+	Help        Verb = "help"
+	Unknown     Verb = "unknown"
 )
 
 // CommandSpec is one row of the table of commands.
@@ -45,6 +48,12 @@ var commands = []CommandSpec{
 	{Verb: Cancel, Access: WriteAccess, Help: "Cancels the sweep."},
 	{Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again.", Button: Button{Label: "Check again", Description: "Looks at the pull request afresh"}},
 	{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Lets that rule's findings pass, as they stand. Not for the author, unless an admin."},
+	{
+		Verb: Sync, Access: WriteAccess, Help: "Merges the target branch into this one, mends the changelog and fills in its link. Needs `merge.sync`.",
+		Button: Button{Label: "Sync the branch", Description: "Merges the target branch into this one"},
+	},
+	{Verb: Merge, Access: WriteAccess, Help: "Merges the pull request once it is ready. Needs `merge.method`."},
+	{Verb: MergeCancel, Access: WriteAccess, Help: "Withdraws that order."},
 	{Verb: Help, Access: WriteAccess, Help: "Shows this."},
 }
 

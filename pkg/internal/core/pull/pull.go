@@ -57,8 +57,13 @@ type PullRequest struct { //nolint:revive // a Request would be taken for an HTT
 	Labels        []string
 	CreatedAt     time.Time
 	// MergedAt is zero unless it was merged.
-	MergedAt  time.Time
-	UpdatedAt time.Time
+	MergedAt time.Time
+	// MergeCommit is what it became on the target branch, or "".
+	MergeCommit string
+	// Conflicts and MustUpdate are GitHub's word, which lags: that it cannot be merged as
+	// it is, and that a ruleset wants it to have the target branch's tip.
+	Conflicts, MustUpdate bool
+	UpdatedAt             time.Time
 }
 
 // HasLabel ignores case, as GitHub does.
@@ -79,6 +84,7 @@ type Access int
 const (
 	ReadAccess Access = iota
 	WriteAccess
+	MaintainAccess
 	AdminAccess
 )
 
