@@ -19,7 +19,7 @@ type alignment struct {
 	change     Change
 }
 
-func align(base, head []Entry, headLines int) *Change {
+func align(base, head []Entry, headLines int) *alignment {
 	a := alignment{base: base, head: head, partner: slices.Repeat([]int{-1}, len(base)), taken: make([]bool, len(head))}
 	a.inOrder(whole, nil)
 	a.anywhere(whole, func(pair Pair) { a.rewrite(Moved, pair, pair.Head.Line) })
@@ -36,7 +36,7 @@ func align(base, head []Entry, headLines int) *Change {
 	}
 	a.inOrder(description, edited)
 	a.collect(headLines)
-	return &a.change
+	return &a
 }
 
 func whole(e Entry) string { return e.Source.Canonical() }

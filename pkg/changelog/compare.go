@@ -67,7 +67,7 @@ func Compare(base, head []byte) (*Change, error) {
 	if err != nil {
 		return compareRepaired(base, after), nil //nolint:nilerr // a broken base must not block its repair
 	}
-	change := align(before.Entries, after.Entries, bytes.Count(head, newline))
+	change := &align(before.Entries, after.Entries, bytes.Count(head, newline)).change
 	change.Duplicates = yamlx.NewDuplicates(before.Duplicates, after.Duplicates)
 	if change.Appended() {
 		change.ReformattedAt = firstDifference(base, head, change.Relinked)

@@ -2,6 +2,7 @@ package changelog
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,8 +38,78 @@ func FillLinks(base, head []byte, link string) ([]byte, error) {
 	return head, nil
 }
 
+func lacksLink(e Entry) bool { return e.Link() == "" || IsPlaceholder(e.Link()) }
+
+func samePull(a, b string) bool {
+	first, isLink := LinkNumber(a)
+	second, _ := LinkNumber(b)
+	return isLink && first == second
+}
+
+// fillPlaceholders gives a link, if there is one, to each new entry of head that lacks its own.
+func fillPlaceholders(base, head []byte, link string) ([]byte, error) {
+	if link == "" {
+		return head, nil
+	}
+	change, err := Compare(base, head)
+	if err != nil {
+		return nil, err
+	}
+	var fills []relinking
+	for _, entry := range change.New {
+		if lacksLink(entry) {
+			fills = append(fills, relinking{entry, link})
+		}
+	}
+	return setLinks(head, fills)
+}
+
+// relinking is an entry and the link that it is to get.
+type relinking struct {
+	entry Entry
+	link  string
+}
+
+// setLinks sets all the links, and proves that nothing else changed.
+func setLinks(data []byte, links []relinking) ([]byte, error) {
+	if len(links) == 0 {
+		return data, nil
+	}
+	slices.SortFunc(links, func(a, b relinking) int { return a.entry.Line - b.entry.Line })
+	out := data
+	for _, l := range slices.Backward(links) {
+		out = writeLink(out, l.entry, l.link)
+	}
+	// The entries above the first link are untouched, and need no parsing.
+	start, _, _ := span(linesOf(data), links[0].entry)
+	history := bytes.Join(slices.Collect(bytes.Lines(data))[:start], nil)
+	before, beforeErr := Compare(history, data)
+	after, afterErr := Compare(history, out)
+	wanted := map[int]string{}
+	for _, l := range links {
+		wanted[l.entry.Line] = l.link
+	}
+	asWanted := func(was, is Entry) bool {
+		link := cmp.Or(wanted[was.Line], was.Link())
+		delete(wanted, was.Line)
+		return withoutLink(was) == withoutLink(is) && is.Link() == link
+	}
+	if beforeErr != nil || afterErr != nil || !slices.EqualFunc(before.New, after.New, asWanted) || len(wanted) > 0 {
+		return nil, doubt(links[0].entry.Line, "The link of the %s or of a later one is written in a way that cannot be changed safely. Write `pr-link:` and the address on a line of their own.", links[0].entry.Name())
+	}
+	return out, nil
+}
+
 // setLink leaves an entry alone if its link is written in some unusual way.
 func setLink(data []byte, entry Entry, link string) []byte {
+	out := writeLink(data, entry, link)
+	if _, err := Parse(out); err != nil {
+		return data
+	}
+	return out
+}
+
+func writeLink(data []byte, entry Entry, link string) []byte {
 	lines := slices.Collect(bytes.Lines(data))
 	field, has := entry.Source.Field("pr-link")
 	switch {
@@ -58,11 +129,7 @@ func setLink(data []byte, entry Entry, link string) []byte {
 		from := max(bytes.Index(line, []byte("pr-link")), 0)
 		lines[field.Value.Line-1] = slices.Concat(line[:from], bytes.Replace(line[from:], []byte(entry.Link()), []byte(link), 1))
 	}
-	out := bytes.Join(lines, nil)
-	if _, err := Parse(out); err != nil {
-		return data
-	}
-	return out
+	return bytes.Join(lines, nil)
 }
 
 var emptyLink = regexp.MustCompile(`pr-link:([ \t]*(""|''|~|null))?`)
