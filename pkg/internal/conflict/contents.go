@@ -1,0 +1,130 @@
+package conflict
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+)
+
+// Git takes a file with a zero byte this near its start for a binary.
+const binaryWindow = 8000
+
+func isBinary(data []byte) bool {
+	return bytes.Contains(data[:min(len(data), binaryWindow)], []byte{0})
+}
+
+// contentsConflict reports whether git is sure to fail at merging two versions of a file.
+func contentsConflict(base, tip, head []byte) bool {
+	if bytes.Equal(base, tip) || bytes.Equal(base, head) {
+		return false
+	}
+	if isBinary(base) || isBinary(tip) || isBinary(head) {
+		return true
+	}
+	lines := func(data []byte) []string { return slices.Collect(strings.Lines(string(data))) }
+	return slices.ContainsFunc(split(passage{lines(base), lines(tip), lines(head)}), passage.conflicts)
+}
+
+// passage is the same stretch of lines in the three versions.
+type passage struct{ base, tip, head []string }
+
+// split cuts a text at the lines that any diff would keep on both sides.
+func split(text passage) []passage {
+	inTip, inHead := anchors(text.base, text.tip), anchors(text.base, text.head)
+	var passages []passage
+	var base, tip, head int
+	for i := range text.base {
+		if inTip[i] < 0 || inHead[i] < 0 {
+			continue
+		}
+		if inTip[i] > tip || inHead[i] > head || i > base {
+			passages = append(passages, passage{text.base[base:i], text.tip[tip:inTip[i]], text.head[head:inHead[i]]})
+		}
+		base, tip, head = i+1, inTip[i]+1, inHead[i]+1
+	}
+	return append(passages, passage{text.base[base:], text.tip[tip:], text.head[head:]})
+}
+
+// anchors gives the place in next of each line of base that occurs once in both and
+// changed places with no other such line. The rest get -1.
+func anchors(base, next []string) []int {
+	places := matches(base, next)
+	anchored := slices.Clone(places)
+	last := -1
+	for i, place := range places {
+		if place < last {
+			anchored[i] = -1
+		}
+		last = max(last, place)
+	}
+	first := len(next)
+	for i, place := range slices.Backward(places) {
+		if place > first {
+			anchored[i] = -1
+		} else if place >= 0 {
+			first = place
+		}
+	}
+	return anchored
+}
+
+// matches gives the place in next of each line of base that occurs once in both, or -1.
+func matches(base, next []string) []int {
+	type count struct{ inBase, inNext, place int }
+	counts := make(map[string]count, len(base))
+	for _, line := range base {
+		counts[line] = count{inBase: counts[line].inBase + 1}
+	}
+	for i, line := range next {
+		if c, found := counts[line]; found {
+			counts[line] = count{c.inBase, c.inNext + 1, i}
+		}
+	}
+	places := make([]int, len(base))
+	for i, line := range base {
+		places[i] = -1
+		if c := counts[line]; c.inBase == 1 && c.inNext == 1 {
+			places[i] = c.place
+		}
+	}
+	return places
+}
+
+// conflicts reports whether the sides' edits collide however a diff lines them up.
+func (p passage) conflicts() bool {
+	if slices.Equal(p.base, p.tip) || slices.Equal(p.base, p.head) || slices.Equal(p.tip, p.head) {
+		return false
+	}
+	// Git puts an insertion as late as it can.
+	if hasPrefix(p.tip, p.base) && hasPrefix(p.head, p.base) {
+		return true
+	}
+	return p.collides() && passage{reversed(p.base), reversed(p.tip), reversed(p.head)}.collides()
+}
+
+// collides reports whether two edits overlap or touch, and are not the same.
+func (p passage) collides() bool {
+	headEdits := lcs.DiffLines(p.base, p.head)
+	for _, a := range lcs.DiffLines(p.base, p.tip) {
+		for _, b := range headEdits {
+			touch := a.Start <= b.End && b.Start <= a.End
+			same := a.Start == b.Start && a.End == b.End && slices.Equal(p.tip[a.ReplStart:a.ReplEnd], p.head[b.ReplStart:b.ReplEnd])
+			if touch && !same {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func hasPrefix(lines, prefix []string) bool {
+	return len(lines) >= len(prefix) && slices.Equal(lines[:len(prefix)], prefix)
+}
+
+func reversed(lines []string) []string {
+	lines = slices.Clone(lines)
+	slices.Reverse(lines)
+	return lines
+}
