@@ -75,16 +75,8 @@ func (c *Check) objection() string {
 func (r router) checkRoutes() {
 	r.handle("POST ~/check-runs", "checks:write", withBody(createCheck))
 	r.handle("PATCH ~/check-runs/{id}", "checks:write", withBody(updateCheck))
-	r.handle("GET ~/commits/{sha}/check-runs", "checks:read", func(req *request) answer {
-		var checks []*Check
-		for _, c := range slices.Backward(req.checksAsRead()) {
-			superseded := req.query("filter") != "all" && find(checks, func(newer *Check) bool { return newer.Name == c.Name }) != nil
-			if c.Head == req.PathValue("sha") && !superseded {
-				checks = append(checks, c)
-			}
-		}
-		return ok(object{"total_count": len(checks), "check_runs": page(req, checks, (*Check).json)})
-	})
+	r.handle("GET ~/commits/{sha}/check-runs", "checks:read", listChecks)
+	r.handle("GET ~/commits/{sha}/status", "statuses:read", combinedStatus)
 }
 
 func createCheck(req *request, c Check) answer {

@@ -15,13 +15,6 @@ func (r router) gitRoutes() {
 		role := cmp.Or(req.repo.roles[req.PathValue("user")], "read")
 		return ok(object{"role_name": role, "permission": cmp.Or(map[string]string{"triage": "read", "maintain": "write"}[role], role)})
 	})
-	r.handle("GET ~/git/ref/heads/{branch...}", "contents:read", func(req *request) answer {
-		branch := req.PathValue("branch")
-		if req.repo.branches[branch] == "" {
-			return notFound()
-		}
-		return ok(object{"ref": "refs/heads/" + branch, "object": object{"type": "commit", "sha": req.repo.branches[branch]}})
-	})
 	r.handleUnlocked("GET ~/git/trees/{sha}", "contents:read", getTree)
 	r.handleUnlocked("GET ~/git/blobs/{sha}", "contents:read", getBlob)
 	r.handleUnlocked("GET ~/compare/{range}", "contents:read", compare)

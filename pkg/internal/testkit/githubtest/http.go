@@ -68,6 +68,9 @@ func (h *Hub) handler() http.Handler {
 	r := router{h, http.NewServeMux()}
 	r.appRoutes()
 	r.gitRoutes()
+	r.objectRoutes()
+	r.refRoutes()
+	r.mergeRoutes()
 	r.ownersRoutes()
 	r.pullRoutes()
 	r.commentRoutes()

@@ -115,8 +115,8 @@ type Fault struct {
 	// Delay holds the call back, at most until Release. If the client hangs up
 	// first, the call has no effect.
 	Delay time.Duration
-	// Age answers as things were that long ago. It works on pull requests, and on
-	// lists of comments and checks.
+	// Age answers as things were that long ago. It works on pull requests, on
+	// branches, and on lists of comments and of the App's checks.
 	Age time.Duration
 }
 
@@ -170,6 +170,11 @@ func (h *Hub) Configure(change func(*Options)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	change(&h.options)
+}
+
+// Grant gives the App a permission, at the level "read" or "write".
+func (h *Hub) Grant(permission, level string) {
+	h.Configure(func(o *Options) { o.Permissions[permission] = level })
 }
 
 // locked reads state under the lock.

@@ -3,6 +3,7 @@ package githubtest
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -36,6 +37,9 @@ type Pull struct {
 	log       []object
 	comments  []*Comment
 	past      history[*Pull]
+
+	mergeCommit   string
+	branchDeleted bool
 }
 
 // Open opens a pull request.
@@ -73,7 +77,12 @@ func (p *Pull) json() object {
 	for _, name := range p.labels {
 		labels = append(labels, label(name))
 	}
+	var mergeCommit *string
+	if p.mergeCommit != "" {
+		mergeCommit = &p.mergeCommit
+	}
 	return p.repo.hub.fill(pullFiller, object{
+		"merge_commit_sha": mergeCommit, "mergeable": nil, "mergeable_state": "unknown",
 		"number": p.Number, "title": p.spec.Title, "state": state, "merged": p.merged, "merged_at": p.mergedAt, "draft": p.spec.Draft, "user": user(p.spec.Author),
 		"labels": labels, "created_at": p.createdAt, "updated_at": p.updatedAt, "html_url": p.WebURL(),
 		"head": object{"ref": p.branch(), "sha": p.spec.Head, "repo": p.repo.copyOf(p.headOwner())},
@@ -174,7 +183,11 @@ func (r router) pullRoutes() {
 	r.handle("GET ~/pulls", "pull_requests:read", func(req *request) answer {
 		return ok(page(req, slices.DeleteFunc(slices.Clone(req.repo.pulls), func(p *Pull) bool { return p.closed }), (*Pull).json))
 	})
-	r.handle("GET ~/pulls/{number}", "pull_requests:read", withPull(func(_ *request, p *Pull) answer { return ok(p.json()) }))
+	r.handle("GET ~/pulls/{number}", "pull_requests:read", withPull(func(req *request, p *Pull) answer {
+		shown := p.json()
+		maps.Copy(shown, p.mergeability(req.tipAsRead(p.spec.Target)))
+		return ok(shown)
+	}))
 	r.handle("GET ~/pulls/{number}/files", "pull_requests:read", withPull(func(req *request, p *Pull) answer {
 		files := req.repo.changedFiles(req.repo.branches[p.spec.Target], p.spec.Head)
 		return ok(page(req, files[:min(len(files), 3000)], asIs))

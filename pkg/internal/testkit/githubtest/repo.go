@@ -26,6 +26,8 @@ const Deleted = "\x00deleted"
 // Executable sets a file's mode, when it stands before the content.
 const Executable = "\x00executable"
 
+const firstCommitTime = 1_700_000_000
+
 // Files maps paths to contents.
 type Files map[string]string
 
@@ -48,12 +50,19 @@ type Repo struct {
 	checks   []*Check
 	runs     []*Run
 
+	rules       Rules
+	otherChecks []*report
+	statuses    []*report
+	triedMerges map[string]bool
+
 	pastChecks history[Check]
+	formerTips map[string]history[string] // each with the time at which it was left
 }
 
 // NewRepo creates an empty repository that the App is installed on.
 func (h *Hub) NewRepo(owner, name string) (*Repo, error) {
 	r := &Repo{Owner: owner, Name: name, hub: h, dir: filepath.Join(h.dir, owner, name), answers: memo.New[string](64 << 20), branches: map[string]string{}, roles: map[string]string{}}
+	r.triedMerges, r.formerTips = map[string]bool{}, map[string]history[string]{}
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -141,7 +150,7 @@ func (r *Repo) Commit(message string, files Files, parents ...string) string {
 	defer r.writing.Unlock()
 	var stream strings.Builder
 	serial := locked(r.hub, r.hub.nextID)
-	fmt.Fprintf(&stream, "commit refs/made/last\nmark :1\ncommitter Example <example@example.com> %d +0000\ndata %d\n%s\n", 1_700_000_000+serial, len(message), message)
+	fmt.Fprintf(&stream, "commit refs/made/last\nmark :1\ncommitter Example <example@example.com> %d +0000\ndata %d\n%s\n", firstCommitTime+serial, len(message), message)
 	for i, parent := range slices.DeleteFunc(parents, func(sha string) bool { return sha == "" }) {
 		fmt.Fprintf(&stream, "%s %s\n", []string{"from", "merge"}[min(i, 1)], parent)
 	}
@@ -160,7 +169,7 @@ func (r *Repo) Commit(message string, files Files, parents ...string) string {
 
 // Tip returns the commit that a branch points at, or "".
 func (r *Repo) Tip(branch string) string {
-	return locked(r.hub, func() string { return r.branches[branch] })
+	return locked(r.hub, func() string { return r.tip(branch) })
 }
 
 // SetBranch points a branch at a commit, with no event.
@@ -170,7 +179,7 @@ func (r *Repo) SetBranch(branch, sha string) { r.hub.act(func() { r.branches[bra
 func (r *Repo) Push(branch, message string, files Files) string {
 	sha := r.Commit(message, files, r.Tip(branch))
 	r.hub.act(func() {
-		r.branches[branch] = sha
+		r.setTip(branch, sha)
 		r.emit("push", "", r.Owner, object{"ref": "refs/heads/" + branch, "after": sha, "commits": []object{{"modified": slices.Sorted(maps.Keys(files))}}})
 	})
 	return sha

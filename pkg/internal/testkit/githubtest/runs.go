@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -142,6 +143,15 @@ func (p *Pull) StartRun(workflow string) (run *Run) {
 func (r *Repo) Dispatch(actor, workflow, branch, title string) (run *Run) {
 	r.hub.act(func() {
 		run = r.start(&Run{Workflow: workflow, Title: title, Ref: branch, event: "workflow_dispatch", head: r.branches[branch], actor: actor})
+	})
+	return run
+}
+
+// StartPushRun starts a workflow for a commit that was pushed to the default branch.
+func (r *Repo) StartPushRun(workflow, sha string) (run *Run) {
+	title, _, _ := strings.Cut(r.Message(sha), "\n")
+	r.hub.act(func() {
+		run = r.start(&Run{Workflow: workflow, Title: title, Ref: DefaultBranch, event: "push", head: sha})
 	})
 	return run
 }

@@ -64,3 +64,17 @@ func (r *request) checksAsRead() []*Check {
 	}
 	return convert(slices.Sorted(maps.Keys(checks)), func(id int64) *Check { return checks[id] })
 }
+
+// tipAsRead goes back no further than the branch's creation.
+func (r *request) tipAsRead(branch string) string {
+	if p := r.repo.pullFrom(branch); p != nil {
+		return p.asRead(r).spec.Head
+	}
+	former := r.repo.formerTips[branch]
+	if moment, stale := r.moment(); stale {
+		if left := len(former.until(moment)); left < len(former) {
+			return former[left].value
+		}
+	}
+	return r.repo.branches[branch]
+}

@@ -1,0 +1,194 @@
+package githubtest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// Rules protect the default branch. Under any of them it takes only pull requests.
+type Rules struct {
+	// RequiredChecks are the names of checks, jobs or statuses that must have passed.
+	RequiredChecks []string
+	// Strict requires that a head contains the branch's tip.
+	Strict bool
+	// Refusal, unless it is "", refuses every merge in these words.
+	Refusal string
+}
+
+const onlyByPull = "Repository rule violations found\n\nChanges must be made through a pull request."
+
+// SetRules replaces the default branch's rules.
+func (r *Repo) SetRules(rules Rules) { r.hub.act(func() { r.rules = rules }) }
+
+func (r *Repo) rulesOf(branch string) Rules {
+	if branch != DefaultBranch {
+		return Rules{}
+	}
+	return r.rules
+}
+
+func (r *Repo) protects(branch string) bool {
+	rules := r.rulesOf(branch)
+	return len(rules.RequiredChecks) > 0 || rules.Strict || rules.Refusal != ""
+}
+
+func (r router) mergeRoutes() {
+	r.handle("POST ~/merges", "contents:write", withBody(mergeBranch))
+	r.handle("PUT ~/pulls/{number}/merge", "contents:write", withBody(func(req *request, in mergeJSON) answer {
+		return withPull(func(_ *request, p *Pull) answer { return p.merge(in) })(req)
+	}))
+}
+
+// mergedTree returns the tree of git's merge of two commits, or "" if they conflict or are unrelated.
+func (r *Repo) mergedTree(ours, theirs string) string {
+	return must(r.answers.Load("merge "+ours+" "+theirs, func() (string, int, error) {
+		tree, err := r.word("", "merge-tree", "--write-tree", "--no-messages", ours, theirs)
+		if exit := new(exec.ExitError); errors.As(err, &exit) && (exit.ExitCode() == 1 || strings.Contains(err.Error(), "unrelated histories")) {
+			return "", 0, nil
+		}
+		return tree, len(tree), err
+	}))
+}
+
+func mergeBranch(req *request, in struct {
+	Base, Head string
+	Message    string `json:"commit_message"`
+},
+) answer {
+	repo := req.repo
+	base, head := repo.tip(in.Base), cmp.Or(repo.tip(in.Head), in.Head)
+	switch {
+	case base == "":
+		return refuse(http.StatusNotFound, "Base does not exist")
+	case !repo.has("commit", head):
+		return refuse(http.StatusNotFound, "Head does not exist")
+	case repo.contains(base, head):
+		return answer{status: http.StatusNoContent}
+	case repo.protects(in.Base):
+		return refuse(http.StatusConflict, onlyByPull)
+	}
+	tree := repo.mergedTree(base, head)
+	switch {
+	case tree == "":
+		return refuse(http.StatusConflict, "Merge conflict")
+	case repo.needsWorkflows(base, tree):
+		return workflowsRefused()
+	}
+	sha := repo.writeCommit(req.hub.nextID(), cmp.Or(in.Message, fmt.Sprintf("Merge %s into %s", in.Head, in.Base)), tree, base, head)
+	repo.move(in.Base, sha)
+	shown := repo.commitJSON(sha)
+	return created(object{"sha": sha, "parents": shown["parents"], "commit": object{"tree": shown["tree"], "message": shown["message"]}})
+}
+
+// mergeability is what only a read of one pull request tells. The first read of
+// a pair of commits starts the work, and gets no answer.
+func (p *Pull) mergeability(target string) object {
+	pair := target + p.spec.Head
+	tried := p.repo.triedMerges[pair]
+	if p.repo.triedMerges[pair] = true; !tried || p.closed || target == "" {
+		return nil
+	}
+	tree, state := p.repo.mergedTree(target, p.spec.Head), "clean"
+	switch {
+	case tree == "":
+		return object{"mergeable": false, "mergeable_state": "dirty"}
+	case p.isBehind(target):
+		state = "behind"
+	case p.unmetRule() != "":
+		state = "blocked"
+	}
+	// GitHub names a test merge here. The tree is likewise on no branch, and costs nothing more.
+	return object{"mergeable": true, "mergeable_state": state, "merge_commit_sha": tree}
+}
+
+func (p *Pull) isBehind(target string) bool {
+	return p.repo.rulesOf(p.spec.Target).Strict && !p.repo.contains(p.spec.Head, target)
+}
+
+// unmetRule returns the words of a refusal by any rule but Strict, or "".
+func (p *Pull) unmetRule() string {
+	rules := p.repo.rulesOf(p.spec.Target)
+	missing := slices.IndexFunc(rules.RequiredChecks, func(name string) bool { return !p.repo.passed(p.spec.Head, name) })
+	if rules.Refusal != "" || missing < 0 {
+		return rules.Refusal
+	}
+	return fmt.Sprintf("Repository rule violations found\n\nRequired status check %q is expected.", rules.RequiredChecks[missing])
+}
+
+type mergeJSON struct {
+	SHA     string
+	Method  string `json:"merge_method"`
+	Title   string `json:"commit_title"`
+	Message string `json:"commit_message"`
+}
+
+func (p *Pull) merge(in mergeJSON) answer {
+	repo, target, head := p.repo, p.repo.tip(p.spec.Target), p.spec.Head
+	notAllowed := func(why string) answer { return refuse(http.StatusMethodNotAllowed, "%s", why) }
+	switch {
+	case !slices.Contains([]string{"", "merge", "squash", "rebase"}, in.Method):
+		return invalid("Invalid request: %q is not a merge method.", in.Method)
+	case p.closed || target == "":
+		return notAllowed("Pull Request is not mergeable")
+	case cmp.Or(in.SHA, head) != head:
+		return refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
+	case p.spec.Draft:
+		return notAllowed("Pull Request is still a draft")
+	case repo.mergedTree(target, head) == "":
+		return notAllowed("Pull Request is not mergeable")
+	case p.unmetRule() != "":
+		return notAllowed(p.unmetRule())
+	case p.isBehind(target):
+		return notAllowed("Repository rule violations found\n\nThe head branch is not up to date with the base branch.")
+	}
+	sha := p.landedCommit(target, in)
+	switch {
+	case sha == "":
+		return notAllowed("This branch can't be rebased")
+	case repo.needsWorkflows(target, sha):
+		return workflowsRefused()
+	}
+	p.closed, p.merged, p.mergedAt, p.mergeCommit = true, true, new(repo.hub.now()), sha
+	p.note("merged", BotLogin, object{"commit_id": sha})
+	p.emit("closed", BotLogin, object{})
+	repo.move(p.spec.Target, sha)
+	return ok(object{"sha": sha, "merged": true, "message": "Pull Request successfully merged"})
+}
+
+// landedCommit makes the target's next tip, or returns "" if a rebase conflicts.
+func (p *Pull) landedCommit(target string, in mergeJSON) string {
+	repo, head := p.repo, p.spec.Head
+	write := func(title string, parents ...string) string {
+		return repo.writeCommit(repo.hub.nextID(), strings.TrimSpace(cmp.Or(in.Title, title)+"\n\n"+in.Message), repo.mergedTree(target, head), parents...)
+	}
+	switch in.Method {
+	case "squash":
+		return write(fmt.Sprintf("%s (#%d)", p.spec.Title, p.Number), target)
+	case "rebase":
+		return repo.rebase(target, head)
+	}
+	return write(fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, p.headOwner(), p.branch()), target, head)
+}
+
+// rebase replays a head's commits, or returns "" if one conflicts. Like git's, it
+// leaves out merge commits, and with them whatever they resolved.
+func (r *Repo) rebase(onto, head string) string {
+	for sha := range strings.FieldsSeq(must(r.ask("rev-list", "--reverse", "--topo-order", "--no-merges", onto+".."+head))) {
+		picked := r.readCommit(sha)
+		// A sibling of the commit makes its parent the merge base, which older gits cannot be told.
+		tree := r.mergedTree(r.writeCommit(0, "Sibling", r.readCommit(onto).tree, picked.parents...), sha)
+		if tree == "" {
+			return ""
+		}
+		onto = r.writeCommit(r.hub.nextID(), picked.message, tree, onto)
+	}
+	return onto
+}
+
+// Merged reports whether the pull request is merged.
+func (p *Pull) Merged() bool { return locked(p.repo.hub, func() bool { return p.merged }) }

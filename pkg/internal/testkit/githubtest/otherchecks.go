@@ -1,0 +1,140 @@
+package githubtest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// The other apps that report checks.
+const (
+	actionsAppID = 15368
+	otherAppID   = 7002
+)
+
+// report is another app's check run, or a commit status.
+type report struct {
+	id               int64
+	sha, name, state string
+}
+
+func (c *report) checkJSON() object {
+	shown := object{"status": "completed", "conclusion": c.state}
+	if c.state == "queued" || c.state == "in_progress" {
+		shown = object{"status": c.state, "conclusion": nil}
+	}
+	maps.Copy(shown, object{
+		"id": c.id, "name": c.name, "head_sha": c.sha, "details_url": fmt.Sprintf("https://ci.example/builds/%d", c.id),
+		"app": object{"id": otherAppID, "slug": "other-ci"}, "pull_requests": []object{},
+	})
+	return shown
+}
+
+func (c *report) statusJSON() object {
+	return object{"id": c.id, "context": c.name, "state": c.state, "target_url": fmt.Sprintf("https://ci.example/builds/%d", c.id)}
+}
+
+// record replaces the report of that name on the commit, or adds one.
+func (h *Hub) record(reports *[]*report, sha, name, state string) *report {
+	c := find(*reports, func(c *report) bool { return c.sha == sha && c.name == name })
+	if c == nil {
+		c = &report{id: h.nextID(), sha: sha, name: name}
+		*reports = append(*reports, c)
+	}
+	c.state = state
+	return c
+}
+
+// ReportCheck sets another app's check run to queued, in_progress or a conclusion.
+func (r *Repo) ReportCheck(sha, name, state string) {
+	r.hub.act(func() {
+		shown, action := r.hub.record(&r.otherChecks, sha, name, state).checkJSON(), "created"
+		if shown["conclusion"] != nil {
+			action = "completed"
+		}
+		r.emit("check_run", action, "other-ci[bot]", object{"check_run": shown})
+	})
+}
+
+// ReportStatus sets a commit status to pending, success, failure or error. Only
+// an App that may read statuses hears of it.
+func (r *Repo) ReportStatus(sha, context, state string) {
+	r.hub.act(func() {
+		shown := r.hub.record(&r.statuses, sha, context, state).statusJSON()
+		if shown["sha"] = sha; r.hub.options.Permissions["statuses"] != "" {
+			r.emit("status", "", "other-ci[bot]", shown)
+		}
+	})
+}
+
+// checkRuns lists a commit's check runs of every app, with ours first. Unless
+// all are wanted, a newer one hides the older of its name.
+func (r *Repo) checkRuns(ours []*Check, sha string, all bool) []object {
+	var shown []object
+	seen := map[string]bool{}
+	for _, c := range slices.Backward(ours) {
+		if c.Head == sha && (all || !seen[c.Name]) {
+			seen[c.Name], shown = true, append(shown, c.json())
+		}
+	}
+	for _, c := range slices.Backward(r.otherChecks) {
+		if c.sha == sha {
+			shown = append(shown, c.checkJSON())
+		}
+	}
+	for _, run := range slices.Backward(r.runs) {
+		if run.head == sha {
+			shown = append(shown, run.checkRuns(all)...)
+		}
+	}
+	return shown
+}
+
+// checkRuns shows the run's jobs. Each run is a suite of its own, and hides no other's.
+func (r *Run) checkRuns(all bool) (shown []object) {
+	seen := map[string]bool{}
+	for _, job := range slices.Backward(r.jobs) {
+		if all || !seen[job.Name] {
+			check := progress(job.Conclusion)
+			maps.Copy(check, object{
+				"id": job.id, "name": job.Name, "head_sha": r.head, "details_url": fmt.Sprintf("%s/job/%d", r.WebURL(), job.id),
+				"app": object{"id": actionsAppID, "slug": "github-actions"}, "pull_requests": []object{},
+			})
+			seen[job.Name], shown = true, append(shown, check)
+		}
+	}
+	return shown
+}
+
+func listChecks(req *request) answer {
+	checks := slices.DeleteFunc(req.repo.checkRuns(req.checksAsRead(), req.PathValue("sha"), req.query("filter") == "all"), func(check object) bool {
+		app, _ := check["app"].(object)
+		id := fmt.Sprint(app["id"])
+		return cmp.Or(req.query("app_id"), id) != id
+	})
+	return ok(object{"total_count": len(checks), "check_runs": page(req, checks, asIs)})
+}
+
+// combinedStatus is "pending" for a commit with no status, as on GitHub.
+func combinedStatus(req *request) answer {
+	statuses := slices.DeleteFunc(slices.Clone(req.repo.statuses), func(c *report) bool { return c.sha != req.PathValue("sha") })
+	states, state := convert(statuses, func(c *report) string { return c.state }), "success"
+	switch {
+	case slices.Contains(states, "failure") || slices.Contains(states, "error"):
+		state = "failure"
+	case slices.Contains(states, "pending") || len(states) == 0:
+		state = "pending"
+	}
+	return ok(object{"sha": req.PathValue("sha"), "state": state, "total_count": len(statuses), "statuses": page(req, statuses, (*report).statusJSON)})
+}
+
+// passed reports whether the newest check or status of a name meets a rule that requires it.
+func (r *Repo) passed(sha, name string) bool {
+	for _, check := range r.checkRuns(r.checks, sha, false) {
+		if conclusion, _ := check["conclusion"].(string); check["name"] == name {
+			return slices.Contains([]string{"success", "neutral", "skipped"}, conclusion)
+		}
+	}
+	return find(r.statuses, func(c *report) bool { return c.sha == sha && c.name == name && c.state == "success" }) != nil
+}

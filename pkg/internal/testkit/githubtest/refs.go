@@ -1,0 +1,181 @@
+package githubtest
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// noCommit is the side of a push on which the branch does not exist.
+var noCommit = strings.Repeat("0", 40)
+
+func (r router) refRoutes() {
+	r.handle("GET ~/git/ref/heads/{branch...}", "contents:read", func(req *request) answer {
+		branch := req.PathValue("branch")
+		if tip := req.tipAsRead(branch); tip != "" {
+			return ok(refJSON(branch, tip))
+		}
+		return notFound()
+	})
+	r.handle("POST ~/git/refs", "contents:write", withBody(createRef))
+	r.handle("PATCH ~/git/refs/heads/{branch...}", "contents:write", withBody(updateRef))
+	r.handle("DELETE ~/git/refs/heads/{branch...}", "contents:write", func(req *request) answer {
+		switch branch := req.PathValue("branch"); {
+		case req.repo.tip(branch) == "":
+			return invalid("Reference does not exist")
+		case branch == DefaultBranch:
+			return invalid("Cannot delete the default branch")
+		default:
+			req.repo.move(branch, "")
+			return answer{status: http.StatusNoContent}
+		}
+	})
+}
+
+func refJSON(branch, sha string) object {
+	return object{"ref": "refs/heads/" + branch, "object": object{"type": "commit", "sha": sha}}
+}
+
+func createRef(req *request, in struct{ Ref, SHA string }) answer {
+	repo := req.repo
+	branch, isBranch := strings.CutPrefix(in.Ref, "refs/heads/")
+	if _, err := repo.exec("", "check-ref-format", "refs/heads/"+branch); err != nil || !isBranch {
+		return invalid("%s is not a valid ref name.", in.Ref)
+	}
+	switch {
+	case !repo.has("commit", in.SHA):
+		return invalid("Object does not exist")
+	case repo.tip(branch) != "":
+		return invalid("Reference already exists")
+	}
+	// Only commits that are on no branch yet can bring a change of workflows.
+	unseen := slices.Concat([]string{"rev-list", "-1", in.SHA, "--not"}, convert(repo.branchNames(), repo.tip), []string{"--", workflowFolder})
+	if !repo.hub.mayWriteWorkflows() && must(repo.word("", unseen...)) != "" {
+		return workflowsRefused()
+	}
+	repo.move(branch, in.SHA)
+	return created(refJSON(branch, in.SHA))
+}
+
+func updateRef(req *request, in struct {
+	SHA   string
+	Force bool
+},
+) answer {
+	repo, branch := req.repo, req.PathValue("branch")
+	switch old := repo.tip(branch); {
+	case old == "":
+		return invalid("Reference does not exist")
+	case !repo.has("commit", in.SHA):
+		return invalid("Object does not exist")
+	case !in.Force && !repo.contains(in.SHA, old):
+		return invalid("Update is not a fast forward")
+	case repo.protects(branch):
+		return invalid(onlyByPull)
+	case repo.needsWorkflows(old, in.SHA):
+		return workflowsRefused()
+	case old != in.SHA:
+		repo.move(branch, in.SHA)
+	}
+	return ok(refJSON(branch, in.SHA))
+}
+
+func (h *Hub) mayWriteWorkflows() bool { return h.options.Permissions["workflows"] == "write" }
+
+// needsWorkflows reports whether the App lacks the permission to move a branch between two commits.
+func (r *Repo) needsWorkflows(from, to string) bool {
+	return !r.hub.mayWriteWorkflows() && must(r.ask("diff-tree", "-r", "--name-only", from, to, "--", workflowFolder)) != ""
+}
+
+func workflowsRefused() answer {
+	return refuse(http.StatusForbidden, "refusing to allow a GitHub App to create or update workflow without `workflows` permission")
+}
+
+// contains reports whether a commit has another in its history.
+func (r *Repo) contains(sha, ancestor string) bool {
+	return must(r.ask("rev-list", "-1", ancestor, "--not", sha)) == ""
+}
+
+// isFrom reports whether the pull request's head is this branch of its own repository.
+func (p *Pull) isFrom(branch string) bool {
+	return !p.spec.Fork && !p.branchDeleted && p.branch() == branch
+}
+
+// pullFrom returns a pull request from a branch, an open one if there is one.
+func (r *Repo) pullFrom(branch string) *Pull {
+	if p := find(r.pulls, func(p *Pull) bool { return p.isFrom(branch) && !p.closed }); p != nil || r.branches[branch] != "" {
+		return p
+	}
+	return find(r.pulls, func(p *Pull) bool { return p.isFrom(branch) })
+}
+
+// tip returns a branch's commit, or "". A pull request holds that of its own branch.
+func (r *Repo) tip(branch string) string {
+	if p := r.pullFrom(branch); p != nil {
+		return p.spec.Head
+	}
+	return r.branches[branch]
+}
+
+// setTip changes a branch that no pull request holds. "" deletes it.
+func (r *Repo) setTip(branch, sha string) {
+	if old := r.branches[branch]; old != "" {
+		past := r.formerTips[branch]
+		past.add(r.hub, old)
+		r.formerTips[branch] = past
+	}
+	if r.branches[branch] = sha; sha == "" {
+		delete(r.branches, branch)
+	}
+}
+
+// move is the App's push to a branch. "" deletes it, which closes its pull requests.
+func (r *Repo) move(branch, sha string) {
+	old := r.tip(branch)
+	if p := r.pullFrom(branch); p == nil || p.closed || r.branches[branch] != "" {
+		r.setTip(branch, sha)
+	}
+	commits := []object{}
+	if old != "" && sha != "" {
+		paths := strings.FieldsFunc(must(r.ask("diff-tree", "-r", "-z", "--name-only", old, sha)), func(c rune) bool { return c == 0 })
+		commits = append(commits, object{"id": sha, "modified": paths})
+	}
+	r.emit("push", "", BotLogin, object{
+		"ref": "refs/heads/" + branch, "before": cmp.Or(old, noCommit), "after": cmp.Or(sha, noCommit), "created": old == "", "deleted": sha == "", "commits": commits,
+	})
+	for _, p := range r.pulls {
+		switch {
+		case !p.isFrom(branch):
+		case p.closed:
+			p.branchDeleted = sha == ""
+		case sha == "":
+			p.branchDeleted, p.closed = true, true
+			p.emit("closed", BotLogin, object{})
+		default:
+			p.spec.Head, p.staleBase = sha, r.tip(p.spec.Target)
+			p.emit("synchronize", BotLogin, object{"before": old, "after": sha})
+		}
+	}
+}
+
+func (r *Repo) branchNames() []string {
+	names := slices.Collect(maps.Keys(r.branches))
+	for _, p := range r.pulls {
+		if p.isFrom(p.branch()) {
+			names = append(names, p.branch())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Branches returns the names of all branches, sorted. Those of pull requests
+// are among them, unless they are in a fork.
+func (r *Repo) Branches() []string { return locked(r.hub, r.branchNames) }
+
+// Log returns the subjects of a branch's commits, by first parents and newest first.
+func (r *Repo) Log(branch string) []string {
+	return strings.Split(strings.TrimSuffix(must(r.ask("log", "--first-parent", "--format=%s", r.Tip(branch))), "\n"), "\n")
+}
