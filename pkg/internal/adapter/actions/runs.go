@@ -63,6 +63,8 @@ func (c CI) FindRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
 		return c.externalRuns(ctx)
 	case ci.ReusableRuns:
 		return c.reusableRuns(ctx)
+	case ci.PushRuns:
+		return c.pushRuns(ctx, query)
 	default:
 		return c.dispatchedRuns(ctx, query)
 	}
@@ -75,6 +77,18 @@ func (c CI) dispatchedRuns(ctx context.Context, query ci.Query) ([]ci.Run, error
 	for _, one := range listed {
 		if run := c.describeRun(one); run.CorrelationID == query.CorrelationID {
 			runs = append(runs, run)
+		}
+	}
+	return runs, err
+}
+
+// pushRuns uses no filter either, as a stale list would hide a failure.
+func (c CI) pushRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
+	listed, err := c.Repo.Runs(ctx, query.Pipeline, github.RunFilter{Since: query.Since})
+	var runs []ci.Run
+	for _, one := range listed {
+		if one.Head == query.Commit && (one.Event == "push" || one.Event == "workflow_run") {
+			runs = append(runs, c.describeRun(one))
 		}
 	}
 	return runs, err

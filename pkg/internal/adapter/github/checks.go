@@ -14,6 +14,7 @@ type postedCheckJSON struct {
 	ID         int64  `json:"id"`
 	Name       string `json:"name"`
 	ExternalID string `json:"external_id"`
+	DetailsURL string `json:"details_url"`
 	Status     string `json:"status"`
 	Conclusion string `json:"conclusion"`
 	App        struct {

@@ -62,6 +62,14 @@ func HasStatus(err error, statuses ...int) bool {
 	return ok && slices.Contains(statuses, answer.Status)
 }
 
+// Message returns GitHub's own words in an error, or "".
+func Message(err error) string {
+	if answer, ok := errors.AsType[*Error](err); ok {
+		return answer.Message
+	}
+	return ""
+}
+
 // Refused reports whether err is a plain no, which a retry will not change.
 func Refused(err error) bool {
 	return HasStatus(err, http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusUnprocessableEntity)

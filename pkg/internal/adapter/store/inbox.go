@@ -89,7 +89,8 @@ func selectPulls(ctx context.Context, tx *sql.Tx, d Delivery) ([]int, error) {
 	}
 	numbers, err := collect(ctx, tx, whole[int], `
 		SELECT number FROM pulls WHERE repo_id = $1 AND is_open AND ($2 <> '' AND substr(head, 1, length($2)) = $2 OR head = $3 AND head <> '')
-		UNION SELECT number FROM sweeps WHERE repo_id = $1 AND (run_id = $4 AND run_id <> 0 OR token = $5)`,
+		UNION SELECT number FROM sweeps WHERE repo_id = $1 AND (run_id = $4 AND run_id <> 0 OR token = $5)
+		UNION SELECT number FROM merge_orders WHERE repo_id = $1 AND merge_commit = $3 AND merge_commit <> ''`,
 		d.Repo.ID, d.HeadPrefix, plain(d.Head), d.RunID, d.CorrelationID)
 	slices.Sort(numbers) // rows are locked in one order
 	return numbers, err

@@ -55,6 +55,7 @@ type Pull struct {
 	wanted, version int64
 	savedSweeps     []string
 	savedRow        string
+	hasOrderRow     bool
 }
 
 // Load reads a pull request.
@@ -86,6 +87,7 @@ func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, erro
 	if err != nil {
 		return nil, err
 	}
+	p.hasOrderRow = p.State.Merge.Order.Exists() || p.State.Merge.Merged.Following()
 	p.savedRow, p.savedSweeps, err = p.encode()
 	return p, err
 }
@@ -120,7 +122,7 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 		if err := saveSweeps(ctx, tx, p, sweeps); err != nil {
 			return err
 		}
-		if err := errors.Join(saveReview(ctx, tx, p), saveResultsReport(ctx, tx, p)); err != nil {
+		if err := errors.Join(saveReview(ctx, tx, p), saveResultsReport(ctx, tx, p), saveOrder(ctx, tx, p)); err != nil {
 			return err
 		}
 		return saveAudit(ctx, tx, p, records)

@@ -68,6 +68,17 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 		runs[0].Finish("success", jobs[len(jobs)-1])
 	})
 	n.step(ctx, "A code owner signs off.", func() { n.pull.Say(pull.ReviewBody, CodeOwner, example.SignOff("Recipe: "+example.RecipePage)) })
+	n.step(ctx, "Another change lands on main, and appends its entry at the same place.", func() {
+		s.Repo.Push(githubtest.DefaultBranch, "Measure Heron again", githubtest.Files{
+			example.Master:    "# One config for each model, GPU and engine.\n" + s.Repo.File(base, example.Master),
+			example.Changelog: history + example.Entry(6, "Measure Heron after the driver update", example.SingleNode),
+		})
+	})
+	n.step(ctx, "A maintainer comments /sweep sync. The sweep and the sign-off are kept.", func() { n.pull.Comment(Maintainer, "/sweep sync") })
+	n.step(ctx, "The maintainer comments /sweep merge.", func() { n.pull.Comment(Maintainer, "/sweep merge") })
+	if n.err == nil && !n.pull.Merged() {
+		return errors.New("the pull request was not merged")
+	}
 	return n.err
 }
 
@@ -75,7 +86,9 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 func (s *Stage) playHistory(ctx context.Context) (string, error) {
 	const number = 7
 	files := example.Files()
-	files[config.Path] += "results:\n  enabled: true\n"
+	files[config.Path] += "results:\n  enabled: true\nmerge:\n  sync: true\n  method: squash\n"
+	s.Hub.Grant("contents", "write")
+	s.Hub.Grant("statuses", "read")
 	start := s.Repo.Push(githubtest.DefaultBranch, "Add the benchmarks", files)
 	head := s.Repo.Commit("Measure Heron", githubtest.Files{example.Changelog: files[example.Changelog] + example.Entry(number, "Measure Heron", example.SingleNode, example.MultiNode)}, start)
 	pr := s.Repo.Open(githubtest.PullSpec{Number: number, Title: "Measure Heron", Author: Author, Head: head})

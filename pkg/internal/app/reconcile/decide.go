@@ -13,6 +13,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
+// skipSweep in the head's message keeps a label from starting a sweep.
+const skipSweep = "[skip-sweep]"
+
 // plan is what decide wants stored, and then done.
 type plan struct {
 	// err is set if the pull request or its policy could not be read. The rest is then zero.
@@ -46,6 +49,7 @@ func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
 	}
 	next := plan{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Sound() && in.events.err == nil}
 	next.State.Sweep, next.State.Seen = decision.State, stored.Seen.With(facts.Pull)
+	next.noteMergeIntents(in, decision.Delegated)
 	next.chores = append(in.runs.value.chores, resultsChores(repoID, decision.State, in)...)
 	if next.consumesEvents && rules.Checklist != "" {
 		next.State.Texts = stored.Texts.With(signoff.Update{
@@ -86,7 +90,7 @@ func reviewFacts(c change) *sweep.Review {
 	return &sweep.Review{
 		MergeBase: c.report.Base, Key: c.report.SweepKey, Partial: c.report.Partial, Commits: c.comparison.Commits,
 		Whole: sweep.SizeOf(plan), Trimmed: sweep.SizeOf(plan.Trim()), HasEvals: len(plan.Evals) > 0,
-		Skip:     strings.Contains(strings.ToLower(c.comparison.HeadMessage), "[skip-sweep]"),
+		Skip:     strings.Contains(strings.ToLower(c.comparison.HeadMessage), skipSweep),
 		Findings: slices.Concat(c.report.Findings, c.report.Ignored),
 	}
 }

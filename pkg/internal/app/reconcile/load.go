@@ -132,7 +132,8 @@ func (t *task) loadPayers(ctx context.Context, in inputs) (_ map[string]pull.Acc
 // loadPull refuses a stale read, from which a label would seem gone or a head undone.
 func (t *task) loadPull(ctx context.Context) (pull.PullRequest, error) {
 	pr, err := t.gh.Pull(ctx, t.stored.Number)
-	if err != nil || !t.stored.State.Seen.IsStale(pr, t.stored.Events, t.Now()) {
+	openThoughMerged := pr.Open && t.stored.State.Merge.Merged.Commit != ""
+	if err != nil || !openThoughMerged && !t.stored.State.Seen.IsStale(pr, t.stored.Events, t.Now()) {
 		return pr, err
 	}
 	wait := time.Second

@@ -49,6 +49,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	if err := t.mayGoOn(in); err != nil {
 		return 0, err
 	}
+	order := t.stored.State.Merge.Order
 	plan := decide(t.stored.Repo.ID, t.stored.State, in, t.DryRun)
 	if err := t.commit(ctx, in, plan); err != nil {
 		return 0, err
@@ -58,12 +59,16 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 		return 0, err
 	}
 	facts := t.loadEvidence(ctx, in, plan)
+	next, landingErr := t.planLanding(ctx, in, facts)
 	want := desired.Build(t.stored.State, facts)
 	before := t.stored.State.Status
-	err = errors.Join(cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr), limited, t.publish(ctx, in, facts, want), t.keepBaselines(ctx, in.pull.value))
+	err = errors.Join(cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr), limited, landingErr, t.publish(ctx, in, facts, want), t.keepBaselines(ctx, in.pull.value))
+	if err == nil {
+		err = t.land(ctx, in, next)
+	}
 
-	refreshIn := desired.Sooner(want.RefreshIn, in.events.value.lookAgainIn)
-	err = errors.Join(err, t.finish(ctx, in, before, refreshIn, err == nil))
+	refreshIn := desired.Sooner(desired.Sooner(want.RefreshIn, next.refreshIn), in.events.value.lookAgainIn)
+	err = errors.Join(err, t.finish(ctx, in, before, refreshIn, err == nil), t.passTurn(ctx, order))
 	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, plan.facts)), err
 }
 

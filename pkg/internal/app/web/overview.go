@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
+
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -24,8 +26,10 @@ type overviewPage struct {
 	frame
 	Links         Links
 	Open, Failing []store.Listed
-	Running       []runningSweep
-	Troubled      []troubledRunner
+	// Ordered are those with an order to merge, by branch, in the order that they land in.
+	Ordered  []store.Listed
+	Running  []runningSweep
+	Troubled []troubledRunner
 }
 
 // runningSweep is one sweep's share of one runner label.
@@ -56,7 +60,7 @@ func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
 	}
 	pulls = slices.DeleteFunc(pulls, func(one store.Listed) bool { return !s.Allowed.Has(one.Repo) })
 	sweeps = slices.DeleteFunc(sweeps, func(one store.PullSweep) bool { return !s.Allowed.Has(one.Repo) })
-	page := overviewPage{frame: newFrame("Overview", ""), Links: s.Links, Running: running(pulls, sweeps), Troubled: troubled(sweeps)}
+	page := overviewPage{frame: newFrame("Overview", ""), Links: s.Links, Ordered: ordered(pulls), Running: running(pulls, sweeps), Troubled: troubled(sweeps)}
 	for _, one := range pulls {
 		if one.Open && len(one.State.Status.Checks) > 0 {
 			page.Open = append(page.Open, one)
@@ -66,6 +70,23 @@ func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	s.show(w, r, http.StatusOK, "overview.html", page)
+}
+
+func ordered(pulls []store.Listed) []store.Listed {
+	pulls = slices.DeleteFunc(slices.Clone(pulls), func(one store.Listed) bool { return !one.Open || !one.State.Merge.Order.Exists() })
+	// The one whose turn it is, those in line behind it, and those that are not ready.
+	group := func(order merge.Order) int {
+		if !order.InLine {
+			return 2
+		}
+		return min(len(order.Ahead), 1)
+	}
+	slices.SortFunc(pulls, func(a, b store.Listed) int {
+		first, second := a.State.Merge.Order, b.State.Merge.Order
+		return cmp.Or(cmp.Compare(a.Repo.String(), b.Repo.String()), cmp.Compare(first.Branch, second.Branch),
+			cmp.Compare(group(first), group(second)), first.At.Compare(second.At), cmp.Compare(a.Number, b.Number))
+	})
+	return pulls
 }
 
 func running(pulls []store.Listed, sweeps []store.PullSweep) []runningSweep {

@@ -61,9 +61,9 @@ type Artifact struct {
 // Query asks for runs whose ids are not known.
 type Query struct {
 	Kind QueryKind
-	// These are set for DispatchedRuns.
-	Pipeline, CorrelationID string
-	Since                   time.Time
+	// Pipeline and Since are set for DispatchedRuns, with CorrelationID, and for PushRuns, with Commit.
+	Pipeline, CorrelationID, Commit string
+	Since                           time.Time
 }
 
 // QueryKind says which runs a query is after.
@@ -78,6 +78,8 @@ const (
 	// ReusableRuns are those that the repository started for any commit of the pull
 	// request, and whose results it can publish.
 	ReusableRuns
+	// PushRuns are those that a branch's gaining a commit started.
+	PushRuns
 )
 
 var correlationIDForm = regexp.MustCompile(`\bsg-[0-9a-f]{12}\b`)

@@ -91,7 +91,7 @@ const (
 // AuditEntry is one line of the lasting account of who did what.
 type AuditEntry struct {
 	At     time.Time `json:"at"`
-	Action string    `json:"action"` // dispatch, cancel, rerun, waive or keep
+	Action string    `json:"action"` // dispatch, cancel, rerun, waive, keep, sync or merge
 	Actor  string    `json:"actor"`  // "" for sweepgate itself
 	Reason string    `json:"reason"`
 	Commit string    `json:"commit"`

@@ -6,6 +6,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -16,6 +18,7 @@ import (
 type State struct {
 	Sweep sweep.State   `json:"sweep"`
 	Texts signoff.State `json:"texts,omitzero"`
+	Merge merge.State   `json:"merge,omitzero"`
 	Freshness
 	Shown
 	Posted

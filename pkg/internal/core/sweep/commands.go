@@ -25,15 +25,38 @@ type Reply struct {
 	Help     bool     `json:"help,omitempty"`
 }
 
+func replyTo(event pull.Event) Reply {
+	if event.CommentID == 0 {
+		return Reply{ID: fmt.Sprint("button-", event.At.UnixMilli()), Actor: event.Actor}
+	}
+	return Reply{ID: fmt.Sprint(event.CommentID), CommentID: event.CommentID, Actor: event.Actor}
+}
+
+// Delegated is a command for another package to carry out.
+type Delegated struct {
+	Verb  pull.Verb
+	Event pull.Event
+	// Seen is the head that its giver could see, or "".
+	Seen string
+}
+
+// Refuse adds to the reply that is owed for a delegated command.
+func (s *State) Refuse(command Delegated, why string) {
+	reply := replyTo(command.Event)
+	at := slices.IndexFunc(s.Replies, func(owed Reply) bool { return owed.ID == reply.ID })
+	if at < 0 {
+		at, s.Replies = len(s.Replies), append(s.Replies, reply)
+	}
+	s.Replies[at].Refusals = append(s.Replies[at].Refusals, why)
+}
+
 func (d *decider) runCommands(o invocation) {
 	if len(o.Commands) == 0 || o.CommentID != 0 && slices.Contains(d.Answered, o.CommentID) {
 		return
 	}
-	reply := Reply{ID: fmt.Sprintf("%d", o.CommentID), CommentID: o.CommentID, Actor: o.Actor}
+	reply := replyTo(o.Event)
 	if o.CommentID != 0 {
 		d.Answered = append(d.Answered, o.CommentID)
-	} else {
-		reply.ID = fmt.Sprintf("button-%d", o.At.UnixMilli())
 	}
 	for _, command := range o.Commands {
 		if refusal := d.runCommand(o, command); refusal != "" && !slices.Contains(reply.Refusals, refusal) {
@@ -67,6 +90,9 @@ func (d *decider) runCommand(o invocation, command pull.Command) string {
 	switch command.Verb {
 	case pull.Recheck:
 		d.recheck()
+		return ""
+	case pull.Sync, pull.Merge, pull.MergeCancel:
+		d.delegated = append(d.delegated, Delegated{command.Verb, o.Event, o.seen})
 		return ""
 	case pull.Waive:
 		return d.waive(o, command)

@@ -29,13 +29,16 @@ type Decision struct {
 	State   State
 	Actions []ci.Action
 	Audit   []pull.AuditEntry
+	// Delegated holds the commands that were allowed, and are not about sweeps.
+	Delegated []Delegated
 }
 
 type decider struct {
 	Facts
 	State
-	actions []ci.Action
-	entries []pull.AuditEntry
+	actions   []ci.Action
+	entries   []pull.AuditEntry
+	delegated []Delegated
 }
 
 // Decide takes one step. It changes neither argument.
@@ -63,7 +66,7 @@ func Decide(state State, facts Facts) Decision {
 	}
 	// A run gives its GPUs back before another asks for them.
 	slices.SortStableFunc(d.actions, func(a, b ci.Action) int { return int(a.Kind - b.Kind) })
-	return Decision{d.State, d.actions, d.entries}
+	return Decision{d.State, d.actions, d.entries, d.delegated}
 }
 
 func (d *decider) audit(action, actor, reason string, sweep *Sweep) {

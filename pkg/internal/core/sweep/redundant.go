@@ -3,6 +3,8 @@ package sweep
 import (
 	"fmt"
 	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
 // repeated returns the green sweep that an external run only repeats, or nil. Such a
@@ -32,4 +34,15 @@ func (d *decider) stopRedundant() {
 			d.stop(sweep, fmt.Sprintf("it repeats run %d, which passed", green.RunID), "")
 		}
 	}
+}
+
+// CostOfPush tells what any push does to a sweep that the repository's own workflow
+// starts: it interrupts one that runs, or repeats one that has passed.
+func (s Status) CostOfPush(pr pull.PullRequest, reuse ReuseAdvice) (interrupts, repeats bool) {
+	standing := s.Standing()
+	if standing == nil || !standing.External || standing.TrustedPipeline {
+		return false, false
+	}
+	reused := reuse.OnRecord != nil && reuse.OnRecord.Problem == ""
+	return standing.Live() || standing.ReadingResults(), standing.Green() && !reused && !s.Settings.CancelRedundant && slices.ContainsFunc(pr.Labels, s.Settings.Starts)
 }

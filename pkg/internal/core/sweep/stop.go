@@ -58,7 +58,7 @@ func DecideStops(state State, facts StopFacts) Decision {
 			d.advanceStop(sweep)
 		}
 	}
-	return Decision{d.State, d.actions, d.entries}
+	return Decision{State: d.State, Actions: d.actions, Audit: d.entries}
 }
 
 // newest returns the last of the events that pass a test, of those that no read has overtaken.

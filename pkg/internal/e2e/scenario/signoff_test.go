@@ -41,15 +41,6 @@ func (r request) told(texts ...string) {
 	}
 }
 
-// swept opens a change and passes its sweep.
-func (w *world) swept(change files) request {
-	w.t.Helper()
-	pr := w.open(change)
-	pr.label(maintainer, fullSweep)
-	w.pass(w.runs("running")[0])
-	return pr
-}
-
 func TestASignOffGivenDuringTheSweepPassesWhenItDoes(t *testing.T) {
 	for _, kind := range []pull.CommentKind{pull.Conversation, pull.ReviewBody, pull.Inline} {
 		t.Run(string(kind), func(t *testing.T) {

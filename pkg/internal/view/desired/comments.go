@@ -63,7 +63,7 @@ func (b *builder) summaryView() render.View {
 	if guidance := b.Policy.Settings.Guidance; guidance != nil || b.tracksSweeps() {
 		view.Footer = render.Guidance(guidance, b.Policy.Settings.Sweep.Dispatches(b.Pull.Fork))
 	}
-	return view
+	return b.withMerge(view)
 }
 
 // nextStep is "" when the findings decide it.
@@ -93,7 +93,7 @@ func (b *builder) summary(view render.View) *Summary {
 	relevant := b.Report != nil && b.Report.Relevant
 	return &Summary{
 		Body: pull.Marked(SummaryMarker, body), SaysLive: b.sweepIsLive(),
-		OnlyIfPosted: !relevant && !b.labelled(), OnlyIfMissing: b.SweepErr != nil && b.tracksSweeps(),
+		OnlyIfPosted: !relevant && !b.labelled() && !b.stored.Merge.Active(), OnlyIfMissing: b.SweepErr != nil && b.tracksSweeps(),
 	}
 }
 

@@ -82,6 +82,7 @@ func Build(stored state.State, facts Facts) State {
 	}
 	b.want.Abandoned = b.abandonedChecks()
 	b.addStuckNotices()
+	b.addMergeNews()
 	return b.want
 }
 

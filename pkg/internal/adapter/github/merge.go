@@ -1,0 +1,160 @@
+package github
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// ErrConflict means that git could not merge two commits.
+var ErrConflict = errors.New("the commits conflict")
+
+// ErrBranchMoved means that a branch is no longer where it was expected.
+var ErrBranchMoved = errors.New("the branch has moved")
+
+// SyncSpec describes a commit that merges Tip into Head.
+type SyncSpec struct {
+	// Tip is "" for a commit on Head alone.
+	Head, Tip string
+	Message   string
+	// Scratch names a branch that is made for GitHub to merge into. The caller deletes it.
+	Scratch string
+	// Own is the one file that the caller has merged. It may be nil.
+	Own *OwnMerge
+}
+
+// OwnMerge is a file that git is not to merge.
+type OwnMerge struct {
+	// HeadPath is set back to Ancestor, the merge base's, so that git finds no conflict there.
+	HeadPath string
+	Ancestor repo.Entry
+	// Path, Mode and Content are the result.
+	Path, Mode string
+	Content    []byte
+}
+
+type shaJSON struct {
+	SHA string `json:"sha"`
+}
+
+// MakeSync returns a new commit that no branch has. GitHub merges the trees, so
+// modes, deletions and renames come out as git has them. It fails with ErrConflict.
+func (r *Repo) MakeSync(ctx context.Context, spec SyncSpec) (string, error) {
+	head, err := get[struct{ Tree shaJSON }](ctx, r.conn, r.path("git/commits/%s", spec.Head))
+	tree, parents := head.Tree.SHA, []string{spec.Head}
+	if err == nil && spec.Tip != "" {
+		tree, err = r.mergeTrees(ctx, spec, tree)
+		parents = append(parents, spec.Tip)
+	}
+	if err != nil {
+		return "", err
+	}
+	if own := spec.Own; own != nil {
+		blob, err := r.create(ctx, "git/blobs", map[string]string{"encoding": "base64", "content": base64.StdEncoding.EncodeToString(own.Content)})
+		if err != nil {
+			return "", err
+		}
+		if tree, err = r.treeWith(ctx, tree, own.Path, repo.Entry{ID: blob, Mode: own.Mode}); err != nil {
+			return "", err
+		}
+	}
+	return r.newCommit(ctx, spec.Message, tree, parents...)
+}
+
+func (r *Repo) mergeTrees(ctx context.Context, spec SyncSpec, headTree string) (_ string, err error) {
+	const message = "Prepare a sync [skip ci]"
+	tree := headTree
+	if own := spec.Own; own != nil {
+		if tree, err = r.treeWith(ctx, tree, own.HeadPath, own.Ancestor); err != nil {
+			return "", err
+		}
+	}
+	start, err := r.newCommit(ctx, message, tree, spec.Head)
+	if err != nil {
+		return "", err
+	}
+	if err := r.send(ctx, http.MethodPost, r.path("git/refs"), map[string]string{"ref": "refs/heads/" + spec.Scratch, "sha": start}); err != nil {
+		return "", err
+	}
+	var merged struct {
+		Commit  struct{ Tree shaJSON }
+		Parents []shaJSON
+	}
+	_, err = r.do(ctx, http.MethodPost, r.path("merges"), map[string]string{"base": spec.Scratch, "head": spec.Tip, "commit_message": message}, &merged)
+	switch {
+	case HasStatus(err, http.StatusConflict):
+		return "", ErrConflict
+	case HasStatus(err, http.StatusNotFound): // no refusal: a new branch can take a moment to show
+		return "", fmt.Errorf("%w: %s is not there", ErrBranchMoved, spec.Scratch)
+	case err == nil && !slices.Equal(merged.Parents, []shaJSON{{start}, {spec.Tip}}):
+		return "", fmt.Errorf("%w: somebody else wrote to %s", ErrBranchMoved, spec.Scratch)
+	}
+	return merged.Commit.Tree.SHA, err
+}
+
+func (r *Repo) treeWith(ctx context.Context, base, path string, entry repo.Entry) (string, error) {
+	return r.create(ctx, "git/trees", struct {
+		Base string              `json:"base_tree"`
+		Tree []map[string]string `json:"tree"`
+	}{base, []map[string]string{{"path": path, "mode": entry.Mode, "type": "blob", "sha": entry.ID}}})
+}
+
+// newCommit names no author, so that GitHub signs it as the App's.
+func (r *Repo) newCommit(ctx context.Context, message, tree string, parents ...string) (string, error) {
+	return r.create(ctx, "git/commits", struct {
+		Message string   `json:"message"`
+		Tree    string   `json:"tree"`
+		Parents []string `json:"parents"`
+	}{message, tree, parents})
+}
+
+func (r *Repo) create(ctx context.Context, kind string, body any) (string, error) {
+	var made shaJSON
+	_, err := r.do(ctx, http.MethodPost, r.path("%s", kind), body, &made)
+	return made.SHA, err
+}
+
+// DeleteBranch takes a branch that is not there for deleted.
+func (r *Repo) DeleteBranch(ctx context.Context, branch string) error {
+	err := r.send(ctx, http.MethodDelete, r.path("git/refs/heads/%s", escapePath(branch)), nil)
+	if HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
+		return nil
+	}
+	return err
+}
+
+// FastForward moves a branch from one commit to a later one, and can be repeated. It fails with ErrBranchMoved.
+func (r *Repo) FastForward(ctx context.Context, branch, from, to string) error {
+	// The update alone would also go through on a branch that somebody has set back.
+	switch now, err := r.BranchTip(ctx, branch); {
+	case err != nil || now == to:
+		return err
+	case now != from:
+		return ErrBranchMoved
+	}
+	err := r.send(ctx, http.MethodPatch, r.path("git/refs/heads/%s", escapePath(branch)), struct {
+		SHA   string `json:"sha"`
+		Force bool   `json:"force"`
+	}{SHA: to})
+	if HasStatus(err, http.StatusUnprocessableEntity) && strings.Contains(strings.ReplaceAll(Message(err), "-", " "), "fast forward") {
+		return ErrBranchMoved
+	}
+	return err
+}
+
+// Merge merges a pull request if its head is the given one, and returns the target branch's new tip. It fails with ErrBranchMoved.
+func (r *Repo) Merge(ctx context.Context, number int, head string, method config.MergeMethod) (string, error) {
+	var merged shaJSON
+	_, err := r.do(ctx, http.MethodPut, r.path("pulls/%d/merge", number), map[string]string{"sha": head, "merge_method": string(method)}, &merged)
+	if HasStatus(err, http.StatusConflict) {
+		return "", ErrBranchMoved
+	}
+	return merged.SHA, err
+}

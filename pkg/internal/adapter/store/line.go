@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// inLine selects the orders for the branch $2 that may have its turn. One whose
+// reconciles have failed for minutes holds nobody up.
+const inLine = `
+	FROM merge_orders o JOIN pulls p ON p.repo_id = o.repo_id AND p.number = o.number AND p.version = o.version
+	WHERE o.repo_id = $1 AND o.branch = $2 AND o.in_line AND p.failures < 8`
+
+// MergeLine returns the pull requests that are ready to land on a branch. The first has
+// the turn, and keeps it for as long as it is in line. One that gets the turn is woken.
+func (s *Store) MergeLine(ctx context.Context, repo pull.Repo, branch string) (line []int, err error) {
+	err = s.inTx(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM merge_turns WHERE repo_id = $1 AND branch = $2 AND number NOT IN (SELECT o.number `+inLine+`)`, repo.ID, branch); err != nil {
+			return err
+		}
+		granted, err := collect(ctx, tx, whole[int], `
+			INSERT INTO merge_turns (repo_id, branch, number) SELECT o.repo_id, o.branch, o.number `+inLine+`
+			ORDER BY o.asked_at, o.number LIMIT 1 ON CONFLICT DO NOTHING RETURNING number`, repo.ID, branch)
+		if err == nil && len(granted) > 0 {
+			err = s.wake(ctx, tx, Delivery{Repo: repo, Internal: true}, granted[0])
+		}
+		if err != nil {
+			return err
+		}
+		line, err = collect(ctx, tx, whole[int], `
+			SELECT number FROM (
+				SELECT number, 0 AS place FROM merge_turns WHERE repo_id = $1 AND branch = $2
+				UNION ALL SELECT o.number, o.asked_at `+inLine+`
+			) AS line GROUP BY number ORDER BY min(place), number`, repo.ID, branch)
+		return err
+	})
+	return line, err
+}
+
+func saveOrder(ctx context.Context, tx *sql.Tx, p *Pull) error {
+	order, merged := p.State.Merge.Order, p.State.Merge.Merged
+	if !order.Exists() && !merged.Following() {
+		if !p.hasOrderRow {
+			return nil
+		}
+		_, err := tx.ExecContext(ctx, `DELETE FROM merge_orders WHERE repo_id = $1 AND number = $2`, p.Repo.ID, p.Number)
+		return err
+	}
+	p.hasOrderRow = true
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO merge_orders (repo_id, number, version, branch, asked_at, in_line, merge_commit) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (repo_id, number) DO UPDATE SET version = $3, branch = $4, asked_at = $5, in_line = $6, merge_commit = $7`,
+		p.Repo.ID, p.Number, p.version+1, order.Branch, order.At.UnixMilli(), order.InLine, merged.Commit)
+	return err
+}
+
+// HasNewEvents reports whether somebody has done something since the pull request was loaded.
+func (s *Store) HasNewEvents(ctx context.Context, p *Pull) (bool, error) {
+	found, err := collect(ctx, s.db, whole[int], `SELECT 1 FROM acts WHERE repo_id = $1 AND number = $2 AND seq > $3 LIMIT 1`, p.Repo.ID, p.Number, p.wanted)
+	return len(found) > 0, err
+}

@@ -1,0 +1,182 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
+)
+
+// landing is the next step towards a sync or a merge. It is decided before the checks
+// are published, so that they can tell of it, and taken after, as a ruleset asks for them.
+type landing struct {
+	step      merge.Step
+	facts     merge.Facts
+	sync      github.SyncSpec
+	refreshIn time.Duration
+}
+
+// planLanding decides and stores. With any fact missing, it decides nothing.
+func (t *task) planLanding(ctx context.Context, in inputs, evidence desired.Facts) (next landing, err error) {
+	stored := &t.stored.State.Merge
+	switch unread := errors.Join(in.err(), evidence.SweepErr, evidence.SignOffErr) != nil; {
+	case unread || t.DryRun || !in.policy.value.Sound():
+		return next, nil
+	case stored.Merged.Following():
+		return t.followMergeCommit(ctx, in)
+	case !stored.Active() || in.change.value.report == nil:
+		return next, nil
+	}
+	if next.facts, next.sync, err = t.loadMergeFacts(ctx, in, evidence); err != nil {
+		return landing{}, err
+	}
+	decision := merge.Decide(*stored, next.facts)
+	*stored, next.step, next.refreshIn = decision.State, decision.Step, decision.RefreshIn
+	if err := t.Store.Save(ctx, t.stored); err != nil {
+		return landing{}, err
+	}
+	if !stored.Order.InLine {
+		return next, nil
+	}
+	line, err := t.Store.MergeLine(ctx, t.stored.Repo, stored.Order.Branch)
+	if err != nil {
+		return landing{}, err
+	}
+	place := slices.Index(line, t.stored.Number)
+	if place < 0 {
+		place = len(line)
+	}
+	if stored.Order.Ahead = line[:place]; place > 0 && decision.NeedsTurn {
+		next.step = merge.Nothing
+	}
+	return next, nil
+}
+
+func (t *task) followMergeCommit(ctx context.Context, in inputs) (next landing, err error) {
+	stored, workflows := &t.stored.State.Merge, in.policy.value.Settings.Merge.Follow
+	var runs []ci.Run
+	for _, workflow := range workflows {
+		found, err := in.ci.FindRuns(ctx, ci.Query{Kind: ci.PushRuns, Pipeline: workflow, Commit: stored.Merged.Commit, Since: stored.Merged.At.Add(-time.Minute)})
+		if runs = append(runs, found...); err != nil {
+			return next, err
+		}
+	}
+	*stored, next.refreshIn = stored.Follow(workflows, runs, t.Now())
+	return next, t.Store.Save(ctx, t.stored)
+}
+
+// land takes the step, and has its outcome shown by another reconcile.
+func (t *task) land(ctx context.Context, in inputs, next landing) error {
+	if err := t.dropScratch(ctx); err != nil || next.step == merge.Nothing {
+		return err
+	}
+	// A cancel or a push may be among what has not been looked at. Its own reconcile follows.
+	if unseen, err := t.Store.HasNewEvents(ctx, t.stored); err != nil || unseen || in.events.value.lookAgainIn != 0 {
+		return err
+	}
+	var err error
+	if next.step == merge.DoMerge {
+		err = t.mergePull(ctx, next)
+	} else {
+		err = t.syncBranch(ctx, next)
+	}
+	if errors.Is(err, github.ErrBranchMoved) {
+		return &postponed{err.Error(), time.Second}
+	}
+	if err != nil {
+		return err
+	}
+	return t.Store.Accept(ctx, store.Delivery{Repo: t.stored.Repo, Number: t.stored.Number, Internal: true})
+}
+
+func (t *task) mergePull(ctx context.Context, next landing) error {
+	stored := &t.stored.State.Merge
+	stored.Order.SentAt = t.Now()
+	if err := t.Store.Save(ctx, t.stored); err != nil {
+		return err
+	}
+	commit, err := t.gh.Merge(ctx, t.stored.Number, stored.Order.Head, next.facts.Settings.Method)
+	switch {
+	case err == nil:
+		done, audit := stored.MergeDone(commit, t.Now())
+		*stored = done
+		return t.save(ctx, audit)
+	case github.Refused(err) || github.HasStatus(err, http.StatusMethodNotAllowed):
+		*stored = stored.MergeRefused(github.Message(err), t.Now())
+		return t.Store.Save(ctx, t.stored)
+	case github.NotAdmitted(err) || errors.Is(err, github.ErrBranchMoved):
+		stored.Order.SentAt = time.Time{}
+	}
+	return err
+}
+
+func (t *task) syncBranch(ctx context.Context, next landing) (err error) {
+	stored := &t.stored.State.Merge
+	if next.step == merge.MakeSync {
+		err = t.makeSync(ctx, next.sync)
+	}
+	if err == nil {
+		err = t.gh.FastForward(ctx, next.facts.Pull.HeadBranch, stored.Sync.From, stored.Sync.Commit)
+	}
+	switch {
+	case err == nil:
+		*stored = stored.SyncPushed(t.Now(), next.facts.PushRestartsSweep)
+	case errors.Is(err, github.ErrConflict):
+		*stored = stored.SyncFailed(merge.Wait{Reason: merge.ConflictAmong, Names: next.facts.Target.Overlap})
+	case github.Refused(err):
+		*stored = stored.SyncFailed(merge.Wait{Reason: merge.SyncRefused, Detail: github.Message(err)})
+	default:
+		return err
+	}
+	if err := t.Store.Save(ctx, t.stored); err != nil {
+		return err
+	}
+	return t.dropScratch(ctx)
+}
+
+// makeSync stores its commit before anything is pushed, so that a retry pushes the same one.
+func (t *task) makeSync(ctx context.Context, spec github.SyncSpec) error {
+	stored := &t.stored.State.Merge
+	stored.HasScratch = spec.Tip != ""
+	if err := t.Store.Save(ctx, t.stored); err != nil {
+		return err
+	}
+	spec.Scratch = t.scratchBranch()
+	commit, err := t.gh.MakeSync(ctx, spec)
+	if err != nil {
+		return err
+	}
+	*stored = stored.SyncMade(spec.Head, commit, t.Now())
+	return t.Store.Save(ctx, t.stored)
+}
+
+func (t *task) scratchBranch() string { return fmt.Sprint("sweepgate-sync-", t.stored.Number) }
+
+func (t *task) dropScratch(ctx context.Context) error {
+	stored := &t.stored.State.Merge
+	if !stored.HasScratch || t.DryRun {
+		return nil
+	}
+	if err := t.gh.DeleteBranch(ctx, t.scratchBranch()); err != nil && !github.Refused(err) {
+		return err
+	}
+	stored.HasScratch = false
+	return nil
+}
+
+// passTurn wakes the next pull request once this one has left the line that it was in.
+func (t *task) passTurn(ctx context.Context, before merge.Order) error {
+	if !before.InLine || t.stored.State.Merge.Order.InLine {
+		return nil
+	}
+	_, err := t.Store.MergeLine(context.WithoutCancel(ctx), t.stored.Repo, before.Branch)
+	return err
+}

@@ -1,0 +1,61 @@
+package merge
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// Command is a sync, merge or merge cancel that a writer gave on an open pull request.
+type Command struct {
+	Verb   pull.Verb
+	Actor  string
+	Access pull.Access
+	At     time.Time
+	// Seen is the head that its giver could see.
+	Seen string
+}
+
+// LeastAccess returns what the giver of an order must have.
+func LeastAccess(role config.Role) pull.Access {
+	return max(map[config.Role]pull.Access{config.RoleMaintain: pull.MaintainAccess, config.RoleAdmin: pull.AdminAccess}[role], pull.WriteAccess)
+}
+
+// Obey stores a command's intent, or says why it does not.
+func (s State) Obey(command Command, pr pull.PullRequest, settings config.Merge) (_ State, refusal string) {
+	at := command.At.Truncate(time.Second)
+	switch {
+	case command.Verb == pull.Sync && !settings.Sync:
+		return s, fmt.Sprintf("`/sweep sync` is off here. `merge.sync: true` in `%s` turns it on.", config.Path)
+	case command.Verb == pull.Sync:
+		s.Sync.Actor, s.Sync.At, s.Sync.ForOrder = command.Actor, command.At, false
+		return s, ""
+	case at.Before(s.CommandedAt):
+		return s, "A later command has been carried out, so this one was not. If you still mean it, ask again."
+	case command.Verb == pull.MergeCancel:
+		if s.CommandedAt = at; !s.Order.Exists() {
+			return s, "There is no order to merge, so there is nothing to withdraw."
+		}
+		s.dropOrder()
+		return s, ""
+	case settings.Method == "":
+		return s, fmt.Sprintf("`/sweep merge` is off here. `merge.method` in `%s` turns it on.", config.Path)
+	case command.Access < LeastAccess(settings.Role):
+		return s, fmt.Sprintf("`/sweep merge` needs the role `%s` here.", settings.Role)
+	case command.Seen == "":
+		return s, "It is not known which commit that comment was about. Look at the latest, and ask again."
+	case s.Order.Exists() && command.Seen != pr.Head:
+		return s, "" // the standing order knows better what was pushed since
+	}
+	// A second order keeps the first one's place, and tries again what was refused.
+	if s.CommandedAt = at; !s.Order.Exists() {
+		s.Order = Order{At: command.At, Branch: pr.BaseRef}
+	}
+	if s.Order.Head != command.Seen {
+		s.Order.cover(command.Seen, command.At, false)
+	}
+	s.Order.Actor, s.Order.Obstacle, s.Order.Refusal = command.Actor, Wait{}, Refusal{}
+	return s, ""
+}

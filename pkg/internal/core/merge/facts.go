@@ -1,0 +1,75 @@
+package merge
+
+import (
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// Facts are the world as it was read for one decision on an open pull request. All were read without a failure.
+type Facts struct {
+	Now      time.Time
+	Pull     pull.PullRequest
+	Settings config.Merge
+	// Access has that of those who asked for the sync and the merge, as it is now.
+	Access map[string]pull.Access
+	// Changes say what the pushes since the order's head have changed for the sweep or the sign-off.
+	Changes []string
+	// Unmet holds what sweepgate's own verdicts lack: Review, Sweep, SignOff or Reuse.
+	Unmet []Wait
+	// Checks are the head's other checks. ChecksRefusal is GitHub's message if it would not show them.
+	Checks        []Check
+	ChecksRefusal string
+	Target        Target
+	// SharedBranch is set when the head branch is itself one that pull requests are aimed at.
+	SharedBranch bool
+	// FollowedRunIsLive is set while the repository's own workflow runs the head's sweep.
+	FollowedRunIsLive bool
+	// PushRestartsSweep is set when that workflow would run a finished sweep again. ReuseCommand, unless "", prevents that.
+	PushRestartsSweep bool
+	ReuseCommand      string
+}
+
+// Check is a check run, commit status or workflow run that is not sweepgate's.
+type Check struct {
+	Name         string
+	Done, Passed bool
+	// RunID is that of the workflow run that it belongs to, or 0.
+	RunID int64
+}
+
+// Target is how the pull request stands to its target branch.
+type Target struct {
+	// Moved is set when the branch has commits that the pull request lacks.
+	Moved bool
+	// Overlap holds the files that both have changed, and Conflicts those of them that surely conflict. Neither has the changelog.
+	Overlap, Conflicts []string
+	// ChangelogOverlaps is set when both have changed the changelog, and LinkMissing when a sync would fill in a link.
+	ChangelogOverlaps, LinkMissing bool
+	// ChangelogProblem says why the changelog cannot be merged for sure, or is "".
+	ChangelogProblem string
+}
+
+// syncObstacle is zero unless it is known beforehand that a sync cannot be made.
+func (f Facts) syncObstacle() Wait {
+	switch {
+	case len(f.Target.Conflicts) > 0:
+		return Wait{Reason: Conflict, Names: f.Target.Conflicts}
+	case f.Target.ChangelogProblem != "":
+		return Wait{Reason: ChangelogUnsure, Detail: f.Target.ChangelogProblem}
+	case !f.mayPush():
+		return Wait{Reason: NotOurBranch}
+	}
+	return Wait{}
+}
+
+func (f Facts) mayPush() bool { return !f.Pull.Fork && !f.SharedBranch }
+
+// needsSync also asks for one that git could do without, so that what lands in a file
+// that both sides changed is what was reviewed.
+func (f Facts) needsSync() bool {
+	target := f.Target
+	gitHubWantsOne := target.Moved && (f.Pull.MustUpdate || f.Pull.Conflicts)
+	return target.LinkMissing || target.ChangelogOverlaps || len(target.Conflicts) > 0 || gitHubWantsOne || len(target.Overlap) > 0 && f.mayPush()
+}

@@ -1,0 +1,68 @@
+package merge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+// How long a pull request may go on showing the head from before our push.
+const pushLag = 2 * time.Minute
+
+// Sight is a pull request as it is now.
+type Sight struct {
+	Now  time.Time
+	Pull pull.PullRequest
+	// Commits are its own. They are nil if they could not be read.
+	Commits []string
+	// ClosedAt is when it was last closed, also if it has been reopened since.
+	ClosedAt time.Time
+}
+
+// Observe ends the intents that have been met, or have lost their ground.
+func (s State) Observe(seen Sight) (State, []pull.AuditEntry) {
+	pr := seen.Pull
+	switch {
+	case !pr.Open:
+		return s.observeClosed(seen)
+	case s.Order.Exists() && s.Order.At.Before(seen.ClosedAt):
+		s.withdraw("the pull request was closed")
+	case s.Order.Exists() && s.Order.Branch != pr.BaseRef:
+		s.withdraw("the pull request is now aimed at another branch")
+	}
+	sync := s.Sync
+	switch {
+	case sync.Commit == "" || seen.Commits == nil:
+	case pr.Head == sync.Commit || slices.Contains(seen.Commits, sync.Commit):
+		if s.Sync = (Sync{}); s.Order.Head == sync.From {
+			s.Order.cover(sync.Commit, seen.Now, true)
+		}
+		return s, []pull.AuditEntry{{At: seen.Now, Action: "sync", Actor: sync.Actor, Reason: "to be up to date with " + pr.BaseRef, Commit: sync.Commit}}
+	case pr.Head != sync.From:
+		if s.Sync = (Sync{}); !sync.ForOrder && sync.PushedAt.IsZero() {
+			s.tell(sync.Actor, Wait{Reason: PushedBetween})
+		}
+	case !sync.PushedAt.IsZero() && seen.Now.Sub(sync.PushedAt) > pushLag:
+		s.Sync = Sync{} // someone has taken the commit back
+	}
+	return s, nil
+}
+
+func (s State) observeClosed(seen Sight) (State, []pull.AuditEntry) {
+	pr, order := seen.Pull, s.Order
+	s.Sync, s.Order = Sync{}, Order{}
+	switch {
+	case pr.MergeCommit == "" || s.Merged.Commit != "":
+	case !order.SentAt.IsZero() && pr.Head == order.Head: // the reply to our call was lost
+		return s.merged(order, pr.MergeCommit, pr.MergedAt)
+	case seen.Now.Sub(pr.MergedAt) < runsAppearWithin:
+		s.Merged = Merged{Commit: pr.MergeCommit, At: pr.MergedAt}
+	}
+	return s, nil
+}
+
+func (s State) merged(order Order, commit string, at time.Time) (State, []pull.AuditEntry) {
+	s.Sync, s.Order, s.Merged = Sync{}, Order{}, Merged{Commit: commit, At: at, Actor: order.Actor}
+	return s, []pull.AuditEntry{{At: at, Action: "merge", Actor: order.Actor, Reason: "asked for with /sweep merge", Commit: order.Head}}
+}

@@ -1,0 +1,158 @@
+// Package merge decides when a pull request is synced with its target branch, and
+// when it is merged. Its functions are pure: they have no client, database or clock.
+package merge
+
+import (
+	"time"
+)
+
+// State is all that is remembered about syncing and merging one pull request.
+type State struct {
+	Sync   Sync   `json:"sync,omitzero"`
+	Order  Order  `json:"order,omitzero"`
+	Merged Merged `json:"merged,omitzero"`
+	// CommandedAt is when the newest merge or merge cancel that was obeyed was given.
+	CommandedAt time.Time `json:"commanded_at,omitzero"`
+	// HasScratch is set while the branch that a sync is prepared on may exist.
+	HasScratch bool `json:"has_scratch,omitempty"`
+	// News is the latest thing that is worth a comment.
+	News News `json:"news,omitzero"`
+}
+
+// Active reports whether a sync or a merge has been asked for, and is not done.
+func (s State) Active() bool { return s.Sync.Exists() || s.Order.Exists() }
+
+// Sync is the intent to merge the target branch into the pull request.
+type Sync struct {
+	Actor string    `json:"actor"`
+	At    time.Time `json:"at"`
+	// ForOrder marks one that only the order to merge asked for.
+	ForOrder bool `json:"for_order,omitempty"`
+	// Commit has been made on top of From. It is stored before it is pushed, so that no second one is.
+	From     string    `json:"from,omitempty"`
+	Commit   string    `json:"commit,omitempty"`
+	PushedAt time.Time `json:"pushed_at,omitzero"`
+	// Wait is why it has not begun.
+	Wait Wait `json:"wait,omitzero"`
+}
+
+// Exists reports whether there is such an intent.
+func (s Sync) Exists() bool { return s.Actor != "" }
+
+// Order is the intent to merge the pull request.
+type Order struct {
+	Actor  string    `json:"actor"`
+	At     time.Time `json:"at"`
+	Branch string    `json:"branch"`
+	// Head is the newest commit that the order is known to cover, since HeadAt.
+	Head   string    `json:"head"`
+	HeadAt time.Time `json:"head_at"`
+	// HeadIsOurs is set when a sync made Head.
+	HeadIsOurs bool `json:"head_is_ours,omitempty"`
+	// CheckNames are those of the other checks that were last seen. A new head has none at first.
+	CheckNames []string `json:"check_names,omitempty"`
+	// Waits say why it cannot be merged yet.
+	Waits []Wait `json:"waits,omitempty"`
+	// InLine is set while it may have the branch's turn. Ahead are the pull requests that have it first.
+	InLine bool  `json:"in_line,omitempty"`
+	Ahead  []int `json:"ahead,omitempty"`
+	// SentAt is when a call to merge went out that has had no sure answer.
+	SentAt time.Time `json:"sent_at,omitzero"`
+	// Obstacle is what kept Head from being synced.
+	Obstacle Wait    `json:"obstacle,omitzero"`
+	Refusal  Refusal `json:"refusal,omitzero"`
+}
+
+// Exists reports whether there is such an intent.
+func (o Order) Exists() bool { return o.Actor != "" }
+
+// Refusal is GitHub's no to merging the order's head.
+type Refusal struct {
+	Message string    `json:"message"`
+	Count   int       `json:"count"`
+	RetryAt time.Time `json:"retry_at"`
+}
+
+// Merged is what the pull request became on its target branch.
+type Merged struct {
+	Commit string    `json:"commit"`
+	At     time.Time `json:"at"`
+	// Actor gave the order, or is "" if a person merged it.
+	Actor string `json:"actor,omitempty"`
+	// Followed is set once there is no more to tell of the commit's runs.
+	Followed bool `json:"followed,omitempty"`
+}
+
+// Following reports whether the commit's runs are still watched.
+func (m Merged) Following() bool { return m.Commit != "" && !m.Followed }
+
+// Wait is one reason why a sync or a merge does not happen.
+type Wait struct {
+	Reason Reason `json:"reason"`
+	// Names are those of files or checks.
+	Names  []string `json:"names,omitempty"`
+	Detail string   `json:"detail,omitempty"`
+}
+
+// Reason is a kind of wait, or of news.
+type Reason string
+
+// The reasons to wait.
+const (
+	Draft           Reason = "draft"
+	Review          Reason = "review"
+	Sweep           Reason = "sweep"
+	SignOff         Reason = "sign-off"
+	Reuse           Reason = "reuse" // Detail is the command to give, if a run is usable
+	ChecksRunning   Reason = "checks-running"
+	ChecksFailed    Reason = "checks-failed"
+	ChecksUnread    Reason = "checks-unread"
+	FollowedRun     Reason = "followed-run"
+	Conflict        Reason = "conflict"
+	ConflictAmong   Reason = "conflict-among" // GitHub found one, in some of Names
+	ChangelogUnsure Reason = "changelog-unsure"
+	NotOurBranch    Reason = "not-our-branch"
+	SyncRefused     Reason = "sync-refused"
+	MergeRefused    Reason = "merge-refused"
+)
+
+// The reasons that are only news.
+const (
+	UpToDate      Reason = "up-to-date"
+	PushedBetween Reason = "pushed-between"
+	SweepRestarts Reason = "sweep-restarts"
+	Withdrawn     Reason = "withdrawn"  // Detail says why
+	RunFailed     Reason = "run-failed" // Names has the workflow and its conclusion, and Detail the run's address
+)
+
+// News is something that a person is told once.
+type News struct {
+	Wait
+	// Serial tells it from all earlier news of the pull request.
+	Serial int `json:"serial"`
+	// Actor is who it is for, or "" for the author.
+	Actor string `json:"actor,omitempty"`
+}
+
+func (s *State) tell(actor string, what Wait) {
+	s.News = News{Wait: what, Serial: s.News.Serial + 1, Actor: actor}
+}
+
+// dropOrder also drops the sync that only the order wanted.
+func (s *State) dropOrder() {
+	if s.Order = (Order{}); s.Sync.ForOrder {
+		s.Sync = Sync{}
+	}
+}
+
+func (s *State) withdraw(why string) {
+	if s.Order.Exists() {
+		s.tell(s.Order.Actor, Wait{Reason: Withdrawn, Detail: why})
+		s.dropOrder()
+	}
+}
+
+// cover lets the order stand for a new head.
+func (o *Order) cover(head string, now time.Time, ours bool) {
+	o.Head, o.HeadAt, o.HeadIsOurs, o.Obstacle, o.Refusal = head, now, ours, Wait{}, Refusal{}
+}

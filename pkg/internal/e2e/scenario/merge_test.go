@@ -1,0 +1,183 @@
+package scenario
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+)
+
+const dispatching = "sweep: {workflow: sweep.yml}"
+
+func (r request) isMerged(want bool) {
+	r.w.t.Helper()
+	if r.Merged() != want {
+		r.w.t.Fatalf("pull request %d is merged: %t\n%s\n\n%s", r.Number, r.Merged(), r.summary(), r.lastComment())
+	}
+}
+
+// notesChange is a pull request with nothing to sweep.
+func (w *world) notesChange(number int) request {
+	pr := w.open(files{fmt.Sprintf("notes-%d.md", number): "text\n"}, func(spec *githubtest.PullSpec) { spec.Number = number })
+	pr.sign(pull.ReviewBody, maintainer, checklist())
+	return pr
+}
+
+func TestAnOrderWaitsForAllThatIsMissing(t *testing.T) {
+	w := mergingWorld(t, mergeSettings("sweep: {workflow: sweep.yml, reusable: [{workflow: sweep.yml, event: workflow_dispatch}]}", ""))
+	w.Repo.SetRules(githubtest.Rules{RequiredChecks: []string{reviewCheck, sweepCheck, signOffCheck}})
+	pr := w.open(unlinked())
+	w.Repo.ReportCheck(pr.Head(), "lint", "failure")
+	w.Repo.ReportStatus(pr.Head(), "licence", "pending")
+	pr.say(maintainer, "/sweep merge")
+	pr.says("Ordered by `maintainer`", "- a passed sweep", "- the sign-off", "reuse command", "did not pass: `lint`", "to end: `licence`")
+	pr.label(maintainer, fullSweep)
+	run := w.runs("running")[0]
+	w.pass(run)
+	pr.sign(pull.ReviewBody, owner, checklist())
+	w.Repo.ReportCheck(pr.Head(), "lint", "success")
+	w.Repo.ReportStatus(pr.Head(), "licence", "success")
+	before, tip := pr.Head(), w.moveMain(nil)
+	pr.poke()
+	pr.says(fmt.Sprintf("Comment `/reuse-sweep-run %d`", run.ID))
+	if pr.Head() != before {
+		t.Error("it was synced before it was ready")
+	}
+
+	pr.say(maintainer, fmt.Sprint("/use ", run.ID))
+	pr.says("to end: `licence`, `lint`")
+	pr.isMerged(false)
+	w.Repo.ReportCheck(pr.Head(), "lint", "success")
+	w.Repo.ReportStatus(pr.Head(), "licence", "success")
+	w.must(w.PollNow(t.Context()))
+	pr.isMerged(true)
+	w.runs("success")
+	if landed := w.Repo.Tip(main); !slices.Equal(w.Repo.Parents(landed), []string{tip}) ||
+		w.Repo.File(landed, example.Changelog) != w.Repo.File(tip, example.Changelog)+example.Entry(8, "Update the image", example.SingleNode) {
+		t.Errorf("main has %v", w.Repo.Log(main))
+	}
+	contains(t, w.api("example/benchmarks/pulls/8", w.Config.APIToken, http.StatusOK), `"action":"sync"`, `"action":"merge","actor":"maintainer"`)
+}
+
+func TestPullRequestsLandOneAtATimeAndOneThatIsNotReadyHoldsNobodyUp(t *testing.T) {
+	w := mergingWorld(t, nil)
+	unready := w.open(example.Bump(7, "v0.25.0"), func(spec *githubtest.PullSpec) { spec.Number = 7 })
+	first, second, third := w.ready(unlinked()), w.notesChange(9), w.notesChange(10)
+	w.Repo.ReportCheck(first.Head(), "lint", "success")
+	for _, pr := range []request{unready, first, second, third} {
+		pr.say(maintainer, "/sweep merge")
+	}
+	third.says("number 3 in line for `main`, after PR 8, 9")
+	second.isMerged(false)
+	_, _, overview := w.get(w.URL+"/", "Bearer "+w.Config.APIToken)
+	_, line, _ := strings.Cut(overview, "Merges, in order")
+	places := []int{strings.Index(line, "#8<"), strings.Index(line, "#9<"), strings.Index(line, "#10<"), strings.Index(line, "#7<")}
+	if !slices.IsSorted(places) || places[0] < 0 {
+		t.Errorf("the overview has %s", line)
+	}
+
+	w.Repo.ReportCheck(first.Head(), "lint", "failure")
+	first.poke()
+	first.isMerged(false)
+	second.isMerged(true)
+	third.isMerged(true)
+	unready.isMerged(false)
+}
+
+func TestWhatWithdrawsAnOrder(t *testing.T) {
+	for name, test := range map[string]struct {
+		do   func(request)
+		says string
+	}{
+		"a docs push":   {do: func(pr request) { pr.push(files{"README.md": "text"}) }},
+		"a stranger":    {do: func(pr request) { pr.say(triager, "/sweep merge cancel") }},
+		"the command":   {func(pr request) { pr.say(admin, "/sweep merge cancel") }, "`/sweep merge` lands it"},
+		"another image": {func(pr request) { pr.push(example.Bump(8, "v0.22.0")) }, "withdrawn, as a push changed the matrix diff"},
+		"a lost role":   {func(pr request) { pr.w.Repo.SetRole(admin, "write") }, "no longer has the role"},
+		"a closing": {func(pr request) {
+			pr.w.Hub.Advance(time.Minute)
+			pr.w.send(pr.w.unheard(func() { pr.Close(author); pr.Reopen(maintainer) })...)
+		}, "was closed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := mergingWorld(t, mergeSettings(dispatching, "role: maintain"))
+			pr := w.swept(bump())
+			pr.say(owner, "/sweep merge")
+			contains(t, pr.lastComment(), "needs the role `maintain`")
+			pr.say(admin, "/sweep merge")
+			test.do(pr)
+			pr.sign(pull.ReviewBody, owner, checklist())
+			pr.isMerged(test.says == "")
+			contains(t, fmt.Sprint(pr.posted(pull.Conversation)), test.says)
+		})
+	}
+}
+
+func TestARefusalIsToldOnceAndNotWorkedRound(t *testing.T) {
+	w := mergingWorld(t, nil)
+	w.Repo.SetRules(githubtest.Rules{Refusal: "At least 1 approving review is required"})
+	pr := w.ready(bump())
+	pr.say(maintainer, "/sweep merge")
+	w.pollUntil("it has been tried five times", func() bool { return w.count("PUT /merge") >= 5 })
+	pr.says("GitHub, which refuses it: `At least 1 approving review is required`")
+	if told := strings.Count(fmt.Sprint(pr.posted(pull.Conversation)), "GitHub refuses the merge"); told != 1 {
+		t.Errorf("it was told %d times", told)
+	}
+	w.Repo.SetRules(githubtest.Rules{})
+	w.pollUntil("it is merged", pr.Merged)
+}
+
+func TestALostReplyAndAStaleReadGiveNoSecondMergeNorASync(t *testing.T) {
+	w := mergingWorld(t, nil)
+	pr := w.ready(bump())
+	head := pr.Head()
+	w.Hub.Advance(time.Minute)
+	w.Hub.Configure(func(o *githubtest.Options) {
+		o.Intercept = func(c githubtest.Call) githubtest.Fault {
+			if c.Method == http.MethodPut {
+				return githubtest.Fault{Drop: true, AfterEffect: true}
+			}
+			if strings.HasSuffix(c.Path, "/pulls/8") {
+				return githubtest.Fault{Age: 10 * time.Second}
+			}
+			return githubtest.Fault{}
+		}
+	})
+	pr.say(maintainer, "/sweep merge")
+	w.pollUntil("it is on record", func() bool {
+		return strings.Contains(w.api("example/benchmarks/pulls/8", w.Config.APIToken, http.StatusOK), `"action":"merge"`)
+	})
+	if calls := w.count("PUT /merge"); calls != 1 || w.count("POST /git/commits") > 0 || pr.Head() != head {
+		t.Errorf("%d calls to merge, and the head is %s", calls, pr.Head())
+	}
+}
+
+func TestAForkIsMergedButNotSynced(t *testing.T) {
+	w := mergingWorld(t, nil)
+	pr := w.ready(unlinked(), fork)
+	pr.say(maintainer, "/sweep merge")
+	pr.says("a sync by hand", "sweepgate fix --pr 8")
+	pr.isMerged(false)
+	pr.push(bump())
+	pr.isMerged(true)
+}
+
+func TestAFailedRunOnTheMergeCommitIsToldOnce(t *testing.T) {
+	w := mergingWorld(t, with(mergeSettings(dispatching, "follow: [publish.yml]"), files{".github/workflows/publish.yml": "on: push\n"}))
+	pr := w.ready(bump())
+	pr.say(maintainer, "/sweep merge")
+	before := len(pr.posted(pull.Conversation))
+	run := w.Repo.StartPushRun("publish.yml", w.Repo.Tip(main))
+	w.do(func() { run.Finish("failure", job("ingest", "failure")) })
+	contains(t, pr.lastComment(), "@maintainer", "`publish.yml` on the merge commit", "`failure`")
+	w.must(w.PollNow(t.Context()))
+	if pr.poke(); len(pr.posted(pull.Conversation)) != before+1 {
+		t.Errorf("the comments are %v", pr.posted(pull.Conversation))
+	}
+}

@@ -1,0 +1,65 @@
+package desired
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+)
+
+// Unmet returns what sweepgate's own verdicts on a reviewed head lack for a merge.
+func Unmet(stored state.State, facts Facts) []merge.Wait {
+	b := builder{Facts: facts, stored: stored}
+	var waits []merge.Wait
+	if b.blocked() {
+		waits = append(waits, merge.Wait{Reason: merge.Review})
+	}
+	proven := b.Sweep.Proven()
+	if !proven && (b.tracksSweeps() || b.Sweep.Sweep != nil) {
+		waits = append(waits, merge.Wait{Reason: merge.Sweep})
+	}
+	if b.Policy.Checklist != "" && (b.SignOffErr != nil || b.SignOff.Verdict != signoff.Passed) {
+		waits = append(waits, merge.Wait{Reason: merge.SignOff})
+	}
+	onRecord := b.Reuse.OnRecord
+	needsReuse := len(b.Policy.Settings.Sweep.Reusable) > 0 && !b.Sweep.NothingToRun
+	if needsReuse && (onRecord == nil || onRecord.Problem != "") || onRecord != nil && onRecord.Misleading {
+		waits = append(waits, merge.Wait{Reason: merge.Reuse, Detail: b.Reuse.Command})
+	}
+	return waits
+}
+
+func (b *builder) mergeView() render.MergeView {
+	return render.MergeView{State: b.stored.Merge, Pull: b.Pull, Method: b.Policy.Settings.Merge.Method}
+}
+
+// withMerge tells in the summary how a sync or an order stands, or offers the command.
+func (b *builder) withMerge(view render.View) render.View {
+	merging := b.mergeView()
+	if section := merging.Section(); section != "" {
+		view.Sections = append(view.Sections, section)
+	}
+	if merging.Active() {
+		view.Next = cmp.Or(merging.Next(), view.Next)
+		return view
+	}
+	if merging.Method == "" || b.SweepErr != nil || b.Pull.Draft {
+		return view
+	}
+	switch unmet := Unmet(b.stored, b.Facts); {
+	case len(unmet) == 0:
+		view.Next = render.OfferMerge("")
+	case len(unmet) == 1 && unmet[0].Reason == merge.Reuse && unmet[0].Detail != "":
+		view.Next = render.OfferMerge(unmet[0].Detail)
+	}
+	return view
+}
+
+func (b *builder) addMergeNews() {
+	if news := b.stored.Merge.News; news.Serial > 0 {
+		b.want.Notices = append(b.want.Notices, Notice{"merge", strconv.Itoa(news.Serial), b.mergeView().News()})
+	}
+}

@@ -1,0 +1,168 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+const mostNames = 10
+
+// MergeView is how a pull request's sync and merge stand.
+type MergeView struct {
+	merge.State
+	Pull   pull.PullRequest
+	Method config.MergeMethod
+}
+
+// Section is the summary's part on them, or "" if neither has been asked for.
+func (v MergeView) Section() string {
+	var parts []string
+	if sync := v.Sync; sync.Wait.Reason != "" {
+		parts = append(parts, fmt.Sprintf("**Sync:** ⏳ Asked for by %s. It waits for %s.", quote(sync.Actor), awaited(sync.Wait)))
+	}
+	order := v.Order
+	ordered := fmt.Sprintf("**Merge:** Ordered by %s.", quote(order.Actor))
+	switch {
+	case !order.Exists():
+	case len(order.Waits) > 0:
+		lines := []string{ordered + " It waits for:\n"}
+		for _, wait := range order.Waits {
+			lines = append(lines, "- "+awaited(wait))
+		}
+		parts = append(parts, strings.Join(lines, "\n"))
+		if slices.ContainsFunc(order.Waits, needsLocalSync) {
+			parts = append(parts, v.localSync())
+		}
+	case len(order.Ahead) > 0:
+		ahead := make([]string, len(order.Ahead))
+		for i, number := range order.Ahead {
+			ahead[i] = strconv.Itoa(number) // a # would leave a mention on each of them
+		}
+		parts = append(parts, fmt.Sprintf("%s It is ready, and number %d in line for %s, after PR %s.", ordered, len(ahead)+1, quote(order.Branch), some(ahead, mostNames)))
+	default:
+		parts = append(parts, fmt.Sprintf("%s It is ready, and first in line for %s.", ordered, quote(order.Branch)))
+	}
+	return paragraphs(parts...)
+}
+
+// Next is the step that a sync or an order calls for, or "" where the review, the sweep or the sign-off decides.
+func (v MergeView) Next() string {
+	wait := v.Sync.Wait
+	if len(v.Order.Waits) > 0 && wait.Reason == "" {
+		wait = v.Order.Waits[0]
+	}
+	switch {
+	case wait.Reason == merge.Reuse && wait.Detail != "":
+		return "Comment " + quote(wait.Detail) + ". The repository's workflows take that only from a person."
+	case wait.Reason == merge.Review, wait.Reason == merge.Sweep, wait.Reason == merge.SignOff, wait.Reason == merge.Reuse:
+		return ""
+	case wait.Reason == merge.FollowedRun:
+		return "Wait for the sweep; the sync follows."
+	case wait.Reason == merge.Draft:
+		return "Mark it ready for review; the merge follows."
+	case needsLocalSync(wait):
+		return "Sync the branch on your machine and push."
+	case wait.Reason != "" && wait.Reason != merge.ChecksRunning:
+		return "The merge waits for " + awaited(wait) + "."
+	case v.Order.Exists():
+		return fmt.Sprintf("Nothing: sweepgate merges it (%s). `/sweep merge cancel` withdraws the order.", v.Method)
+	}
+	return "Nothing: sweepgate is syncing the branch."
+}
+
+// OfferMerge is the next step for a change that lacks only the order, and the reuse command unless that is "".
+func OfferMerge(reuse string) string {
+	if reuse == "" {
+		return "The change is ready. `/sweep merge` lands it."
+	}
+	return "The change is ready. Comment " + quote(reuse) + " and, on the next line, `/sweep merge`."
+}
+
+func needsLocalSync(wait merge.Wait) bool {
+	return slices.Contains([]merge.Reason{merge.Conflict, merge.ConflictAmong, merge.ChangelogUnsure, merge.NotOurBranch, merge.SyncRefused}, wait.Reason)
+}
+
+func (v MergeView) localSync() string {
+	return LocalSync(v.Pull.Number, v.Pull.RepoURL, v.Pull.BaseRef)
+}
+
+// awaited ends the sentence "It waits for".
+func awaited(wait merge.Wait) string {
+	names := some(quoteEach(wait.Names), mostNames)
+	switch wait.Reason {
+	case merge.Draft:
+		return "the end of the draft"
+	case merge.Review:
+		return "a review without errors"
+	case merge.Sweep:
+		return "a passed sweep"
+	case merge.SignOff:
+		return "the sign-off"
+	case merge.Reuse:
+		if wait.Detail == "" {
+			return "a person's reuse command that names a usable run"
+		}
+		return "a person to comment " + quote(wait.Detail) + ", so that the sweep is not run again"
+	case merge.ChecksRunning:
+		return "other checks to end: " + names
+	case merge.ChecksFailed:
+		return "other checks that did not pass: " + names
+	case merge.ChecksUnread:
+		return "the permission to read the other checks (" + quote(wait.Detail) + "), which `sweepgate doctor` names"
+	case merge.FollowedRun:
+		return "the end of the sweep, which a push would start again"
+	case merge.MergeRefused:
+		return "GitHub, which refuses it: " + quote(wait.Detail)
+	default:
+		return "a sync by hand, as " + whyNoSync(wait)
+	}
+}
+
+func whyNoSync(wait merge.Wait) string {
+	names := some(quoteEach(wait.Names), mostNames)
+	switch {
+	case wait.Reason == merge.Conflict, wait.Reason == merge.ConflictAmong && len(wait.Names) == 1:
+		return "there is a conflict in " + names
+	case wait.Reason == merge.ConflictAmong && len(wait.Names) > 1:
+		return "there is a conflict in at least one of " + names
+	case wait.Reason == merge.ConflictAmong:
+		return "there is a conflict over a file or folder that one side has moved"
+	case wait.Reason == merge.ChangelogUnsure:
+		return "the changelog cannot be merged for sure: " + strings.TrimSuffix(wait.Detail, ".")
+	case wait.Reason == merge.NotOurBranch:
+		return "sweepgate pushes to no fork, nor to a branch that it serves"
+	}
+	return "GitHub refuses it: " + quote(wait.Detail) + ". It does that where a workflow has changed, or the App lacks Contents: write"
+}
+
+// News writes the comment on the latest news.
+func (v MergeView) News() string {
+	news := v.State.News
+	var text string
+	switch {
+	case news.Reason == merge.UpToDate:
+		text = "There is nothing to sync: the branch has all of " + quote(v.Pull.BaseRef) + ", and no link is missing."
+	case news.Reason == merge.PushedBetween:
+		text = "Nothing was changed, as a push came in between. `/sweep sync` starts over from it."
+	case news.Reason == merge.SweepRestarts:
+		text = "The branch is synced, and the sweep that passed still counts. The repository's own workflow may run all of it again for this push: " +
+			"`/sweep cancel` gives those GPUs back, and `sweep.cancel-redundant` does that unasked."
+	case news.Reason == merge.Withdrawn:
+		text = "Your order to merge is withdrawn, as " + news.Detail + ". `/sweep merge` gives it again."
+	case news.Reason == merge.MergeRefused:
+		text = "GitHub refuses the merge: " + quote(news.Detail) + ". The order stands and is tried again every few minutes, or at once on `/sweep merge`."
+	case news.Reason == merge.RunFailed:
+		text = fmt.Sprintf("%s of %s on the merge commit %s ended as %s. The results may not have been published.",
+			Link("The run", news.Detail), quote(news.Names[0]), Short(v.Merged.Commit), quote(news.Names[1]))
+	default:
+		text = paragraphs("Nothing was changed, as "+whyNoSync(news.Wait)+". Sync the branch on your machine:", v.localSync())
+	}
+	return escapeMarkers("@" + cmp.Or(news.Actor, v.Pull.Author) + " " + text)
+}
