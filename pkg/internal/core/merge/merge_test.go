@@ -1,0 +1,215 @@
+package merge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+)
+
+var start = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+
+func readyFacts() Facts {
+	return Facts{
+		Now: start, Pull: pull.PullRequest{Open: true, Head: "head", BaseRef: "main"},
+		Settings: config.Merge{Sync: true, Method: config.Squash}, Access: map[string]pull.Access{"writer": pull.WriteAccess},
+	}
+}
+
+func given(verb pull.Verb, f Facts) Command {
+	return Command{Verb: verb, Actor: "writer", Access: pull.WriteAccess, At: f.Now, Seen: f.Pull.Head}
+}
+
+func after(verb pull.Verb) State {
+	f := readyFacts()
+	s, _ := State{}.Obey(given(verb, f), f.Pull, f.Settings)
+	return s
+}
+
+func reasons(waits []Wait) (all []Reason) {
+	for _, wait := range waits {
+		all = append(all, wait.Reason)
+	}
+	return all
+}
+
+func TestWhatAnOrderDoesNext(t *testing.T) {
+	for name, test := range map[string]struct {
+		change func(*State, *Facts)
+		step   Step
+		inLine bool
+		waits  []Reason
+	}{
+		"ready":                       {func(*State, *Facts) {}, DoMerge, true, nil},
+		"main moved elsewhere":        {func(_ *State, f *Facts) { f.Target.Moved = true }, DoMerge, true, nil},
+		"a strict ruleset":            {func(_ *State, f *Facts) { f.Target.Moved, f.Pull.MustUpdate = true, true }, MakeSync, true, nil},
+		"stale word of a conflict":    {func(_ *State, f *Facts) { f.Pull.Conflicts = true }, DoMerge, true, nil},
+		"both edited a file":          {func(_ *State, f *Facts) { f.Target.Overlap = []string{"a"} }, MakeSync, true, nil},
+		"so did a fork":               {func(_ *State, f *Facts) { f.Target.Overlap, f.Pull.Fork = []string{"a"}, true }, DoMerge, true, nil},
+		"no link":                     {func(_ *State, f *Facts) { f.Target.LinkMissing = true }, MakeSync, true, nil},
+		"no link on a served branch":  {func(_ *State, f *Facts) { f.Target.LinkMissing, f.SharedBranch = true, true }, Nothing, false, []Reason{NotOurBranch}},
+		"a conflict":                  {func(_ *State, f *Facts) { f.Target.Conflicts = []string{"a"} }, Nothing, false, []Reason{Conflict}},
+		"a draft without a sweep":     {func(_ *State, f *Facts) { f.Pull.Draft, f.Unmet = true, []Wait{{Reason: Sweep}} }, Nothing, false, []Reason{Draft, Sweep}},
+		"checks that cannot be read":  {func(_ *State, f *Facts) { f.ChecksRefusal = "no" }, Nothing, false, []Reason{ChecksUnread}},
+		"a running check":             {func(_ *State, f *Facts) { f.Checks = []Check{{Name: "a"}} }, Nothing, false, []Reason{ChecksRunning}},
+		"a running check on our sync": {func(s *State, f *Facts) { s.Order.HeadIsOurs, f.Checks = true, []Check{{Name: "a"}} }, Nothing, true, []Reason{ChecksRunning}},
+		"that takes too long": {func(s *State, f *Facts) {
+			s.Order.HeadIsOurs, f.Checks, f.Now = true, []Check{{Name: "a"}}, start.Add(longestTurn)
+		}, Nothing, false, []Reason{ChecksRunning}},
+		"a check that has not come yet": {func(s *State, _ *Facts) { s.Order.CheckNames = []string{"a"} }, Nothing, false, []Reason{ChecksRunning}},
+		"a check that never comes":      {func(s *State, f *Facts) { s.Order.CheckNames, f.Now = []string{"a"}, start.Add(checksAppearWithin) }, DoMerge, true, nil},
+		"an unanswered merge":           {func(s *State, f *Facts) { s.Order.SentAt, f.Target.ChangelogOverlaps = start, true }, Nothing, true, nil},
+		"a harmless push":               {func(_ *State, f *Facts) { f.Pull.Head = "next" }, DoMerge, true, nil},
+		"a push that matters":           {func(_ *State, f *Facts) { f.Pull.Head, f.Changes = "next", []string{"x"} }, Nothing, false, nil},
+		"the setting is gone":           {func(_ *State, f *Facts) { f.Settings.Method = "" }, Nothing, false, nil},
+	} {
+		s, f := after(pull.Merge), readyFacts()
+		test.change(&s, &f)
+		got := Decide(s, f)
+		if order := got.State.Order; got.Step != test.step || order.InLine != test.inLine || !slices.Equal(reasons(order.Waits), test.waits) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestALateOrderDoesNotUndoACancel(t *testing.T) {
+	f := readyFacts()
+	late := given(pull.Merge, f)
+	f.Now = start.Add(time.Minute)
+	s, _ := State{}.Obey(given(pull.MergeCancel, f), f.Pull, f.Settings)
+	if s, refusal := s.Obey(late, f.Pull, f.Settings); s.Order.Exists() || !strings.Contains(refusal, "later command") {
+		t.Errorf("got %+v, %q", s, refusal)
+	}
+}
+
+func TestFollow(t *testing.T) {
+	run := func(conclusion ci.Conclusion) []ci.Run {
+		return []ci.Run{{Pipeline: "a.yml", Done: conclusion != "", Conclusion: conclusion}}
+	}
+	for name, test := range map[string]struct {
+		runs          []ci.Run
+		age           time.Duration
+		goesOn, tells bool
+	}{
+		"no run yet":   {nil, time.Minute, true, false},
+		"no run, ever": {nil, runsAppearWithin, false, false},
+		"a long run":   {run(""), 5 * time.Hour, true, false},
+		"passed":       {run(ci.Succeeded), time.Minute, false, false},
+		"cancelled":    {run(ci.Cancelled), time.Minute, false, true},
+	} {
+		s, again := State{Merged: Merged{Commit: "c", At: start}}.Follow([]string{"a.yml"}, test.runs, start.Add(test.age))
+		if s.Merged.Following() != test.goesOn || (again > 0) != test.goesOn || (s.News.Reason == RunFailed) != test.tells {
+			t.Errorf("%s: got %+v", name, s)
+		}
+	}
+}
+
+// model is GitHub with one pull request, and the state that survives a crash.
+type model struct {
+	*rapid.T
+	state State
+	now   time.Time
+	// commits are the branch's. Those that change the sweep start with "risky".
+	commits          []string
+	tip, tipInBranch int
+	tipOf            map[string]int // by the commit of a sync
+	green, merged    bool
+	// approved is the index of the commit that the standing order was given on, or -1.
+	approved int
+}
+
+func (m *model) pull() pull.PullRequest {
+	pr := pull.PullRequest{Open: !m.merged, Head: m.commits[len(m.commits)-1], BaseRef: "main"}
+	if m.merged {
+		pr.MergeCommit, pr.MergedAt = "merged", m.now
+	}
+	return pr
+}
+
+func (m *model) riskySince(index int) []string {
+	return slices.DeleteFunc(slices.Clone(m.commits[index+1:]), func(commit string) bool { return !strings.HasPrefix(commit, "risky") })
+}
+
+func (m *model) command(verb pull.Verb) {
+	f := readyFacts()
+	f.Now, f.Pull = m.now, m.pull()
+	m.state, _ = m.state.Observe(Sight{Now: m.now, Pull: f.Pull, Commits: m.commits})
+	m.state, _ = m.state.Obey(given(verb, f), f.Pull, f.Settings)
+}
+
+// reconcile may, if faulty, lose a call before its effect or after.
+func (m *model) reconcile(faulty bool) {
+	m.now = m.now.Add(7 * time.Second)
+	f := readyFacts()
+	f.Now, f.Pull, f.Target.Moved = m.now, m.pull(), m.tip > m.tipInBranch
+	if m.state, _ = m.state.Observe(Sight{Now: m.now, Pull: f.Pull, Commits: m.commits}); m.merged {
+		return
+	}
+	if f.Target.ChangelogOverlaps = f.Target.Moved; !m.green {
+		f.Unmet = []Wait{{Reason: Sweep}}
+	}
+	f.Changes = m.riskySince(slices.Index(m.commits, m.state.Order.Head))
+	decision := Decide(m.state, f)
+	fails := func() bool { return faulty && rapid.Bool().Draw(m.T, "fails") }
+	switch m.state = decision.State; decision.Step {
+	case MakeSync:
+		commit := fmt.Sprint("sync", len(m.tipOf))
+		m.tipOf[commit], m.state = m.tip, m.state.SyncMade(f.Pull.Head, commit, m.now)
+		fallthrough
+	case PushSync:
+		if sync := m.state.Sync; fails() || sync.From != f.Pull.Head {
+			return
+		}
+		if m.tipOf[m.state.Sync.Commit] <= m.tipInBranch {
+			m.Fatalf("a second commit for the same tip: %v", m.commits)
+		}
+		if m.commits, m.tipInBranch = append(m.commits, m.state.Sync.Commit), m.tipOf[m.state.Sync.Commit]; !fails() {
+			m.state = m.state.SyncPushed(m.now, false)
+		}
+	case DoMerge:
+		if m.approved < 0 || len(m.riskySince(m.approved)) > 0 || !m.green || f.Target.Moved || m.state.Order.Head != f.Pull.Head {
+			m.Fatalf("it merges %v, approved at %d, with %+v", m.commits, m.approved, m.state)
+		}
+		m.state.Order.SentAt = m.now
+		if m.merged = !fails(); m.merged && !fails() {
+			m.state, _ = m.state.MergeDone("merged", m.now)
+		}
+	case Nothing:
+	}
+}
+
+func TestOnlyWhatWasOrderedAndIsReadyLandsAndItDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := &model{T: t, now: start, commits: []string{"first"}, tipOf: map[string]int{}, approved: -1}
+		steps := []func(){
+			func() { m.command(pull.Merge); m.approved = len(m.commits) - 1 },
+			func() { m.command(pull.MergeCancel); m.approved = -1 },
+			func() { m.command(pull.Sync) },
+			func() { m.commits = append(m.commits, fmt.Sprint("docs", len(m.commits))) },
+			func() { m.commits = append(m.commits, fmt.Sprint("risky", len(m.commits))) },
+			func() { m.tip++ },
+			func() { m.green = !m.green },
+			func() { m.reconcile(true) },
+			func() { m.reconcile(true); m.reconcile(true) },
+		}
+		for _, step := range rapid.SliceOfN(rapid.IntRange(0, len(steps)-1), 0, 40).Draw(t, "steps") {
+			if !m.merged {
+				steps[step]()
+			}
+		}
+		m.green = true
+		for range 10 {
+			m.reconcile(false)
+		}
+		if stands := m.approved >= 0 && len(m.riskySince(m.approved)) == 0; m.merged != stands || m.state.Active() {
+			t.Fatalf("merged: %t, with %v approved at %d, and %+v", m.merged, m.commits, m.approved, m.state)
+		}
+	})
+}
