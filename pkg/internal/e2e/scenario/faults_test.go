@@ -91,10 +91,9 @@ func (r request) wait(minutes int) {
 	}
 }
 
-// waitFor lets time pass in steps, also while every reconcile fails. It returns how much it took.
-func (r request) waitFor(what string, step time.Duration, holds func() bool) time.Duration {
+// waitFor lets time pass in steps, also while every reconcile fails.
+func (r request) waitFor(what string, step time.Duration, holds func() bool) {
 	r.w.t.Helper()
-	start := r.w.Hub.Now()
 	r.w.eventually(what, func() bool {
 		if holds() {
 			return true
@@ -104,7 +103,6 @@ func (r request) waitFor(what string, step time.Duration, holds func() bool) tim
 		time.Sleep(100 * time.Millisecond)
 		return false
 	})
-	return r.w.Hub.Now().Sub(start)
 }
 
 func (r request) untilShown(name, text string) {

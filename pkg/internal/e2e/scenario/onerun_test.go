@@ -2,8 +2,10 @@ package scenario
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,12 +36,17 @@ func TestAnyEventTakesALostRunUpAgain(t *testing.T) {
 		check string
 	}{
 		"of a job":   {func(run *githubtest.Run) { run.Report(job("canary / a", "success")) }, "in_progress"},
-		"of the run": {func(run *githubtest.Run) { run.Finish("success") }, "success"},
+		"of the run": {func(run *githubtest.Run) { run.Finish("cancelled") }, "cancelled"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, nil)
 			pr, run := w.sweeping()
+			// In a large sweep, not every job's end is worth a look.
+			for i := range 100 {
+				run.Report(job(fmt.Sprint("single-node / ", i), ""))
+			}
 			w.unheard(func() { run.Report(job("single-node / a", "success")) })
+			pr.poke()
 			run.Vanish(3 * time.Hour)
 			pr.waitFor("the run is lost", 5*time.Minute, func() bool { return pr.Check(sweepCheck).Status == "completed" })
 			w.settle()
@@ -76,6 +83,20 @@ func TestARunThatAppearsLateIsTakenUp(t *testing.T) {
 			pr.say(maintainer, "/sweep rerun")
 			w.runs("running")
 		})
+	}
+}
+
+func TestOtherRunsJobsCostALostSweepOneSearch(t *testing.T) {
+	w := newWorld(t, nil)
+	pr := w.open(bump())
+	w.Hub.Configure(func(o *githubtest.Options) { o.Enterprise, o.ListingDelay = true, 24*time.Hour })
+	pr.label(maintainer, fullSweep)
+	pr.wait(19)
+	pr.says("cannot be found")
+	other := w.Repo.Dispatch(maintainer, "lint.yml", main, "Lint")
+	w.do(func() { other.Report(job("first", "success")) })
+	if calls := w.callsDuring(func() { other.Report(job("second", "success")) }); len(calls) > 0 {
+		t.Errorf("another job cost calls: %+v", calls)
 	}
 }
 
@@ -208,14 +229,17 @@ func TestALostReplyAndAStaleListLeaveOneSummary(t *testing.T) {
 			if c.Method == http.MethodPost && c.Path == "/repos/example/benchmarks/issues/8/comments" {
 				return lostReply
 			}
+			if strings.Contains(c.Path, "/pulls/8/comments") && w.count("POST /comments") > 0 {
+				return hangs // so the list is old by the time it is used
+			}
 			return githubtest.Fault{Age: 5 * time.Second}
 		}
 	})
 	pr := request{w.Repo.Open(githubtest.PullSpec{Number: 8, Author: author, Head: w.Repo.Commit("A change", bump(), w.Repo.Tip(main))}), w}
-	w.untilCalled(`POST .*/comments$`)
-	w.untilAnswered(readComments, func() { pr.Retitle("Another title") })
-	w.mend()
-	pr.wait(1)
+	t.Cleanup(w.mend)
+	w.eventually("it has the stale list", func() bool { return len(w.Hub.Held()) > 0 && len(w.calls(readComments)) > 1 })
+	w.Hub.Advance(time.Minute)
+	w.do(w.mend)
 	if pr.says("No mistakes found"); w.count("POST /comments") != 1 {
 		t.Errorf("the summary was posted %d times", w.count("POST /comments"))
 	}
