@@ -50,7 +50,7 @@ func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
 	next := plan{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Sound() && in.events.err == nil}
 	next.State.Sweep, next.State.Seen = decision.State, stored.Seen.With(facts.Pull)
 	next.noteMergeIntents(in, decision.Delegated)
-	next.chores = append(in.runs.value.chores, resultsChores(repoID, decision.State, in)...)
+	next.chores = slices.Concat(in.runs.value.chores, resultsChores(repoID, decision.State, in))
 	if next.consumesEvents && rules.Checklist != "" {
 		next.State.Texts = stored.Texts.With(signoff.Update{
 			Now: in.now, Pull: facts.Pull, Head: stored.Sweep.Heads.Latest().SHA, Events: in.events.value.delivered, Comments: in.texts(), Phrase: rules.Settings.SignOff.Phrase,

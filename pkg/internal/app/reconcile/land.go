@@ -27,8 +27,8 @@ type landing struct {
 // planLanding decides and stores. With any fact missing, it decides nothing.
 func (t *task) planLanding(ctx context.Context, in inputs, evidence desired.Facts) (next landing, err error) {
 	stored := &t.stored.State.Merge
-	switch unread := errors.Join(in.err(), evidence.SweepErr, evidence.SignOffErr) != nil; {
-	case unread || t.DryRun || !in.policy.value.Sound():
+	switch {
+	case !evidence.Whole() || t.DryRun || !in.policy.value.Sound():
 		return next, nil
 	case stored.Merged.Following():
 		return t.followMergeCommit(ctx, in)

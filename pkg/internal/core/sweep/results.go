@@ -40,7 +40,7 @@ func (s Sweep) ReadingResults() bool { return s.Outcome == Passed && s.Results =
 func (s Sweep) mayBeGreen() bool { return s.Green() || s.Phase() == Ended && s.ReadingResults() }
 
 func (d *decider) resultsOf(sweep *Sweep) *results.Report {
-	if judged, read := d.Facts.Results[sweep.RunID]; read && sweep.HasResults() && judged.Attempt == sweep.Attempt().Number {
+	if judged, read := d.Results[sweep.RunID]; read && sweep.HasResults() && judged.Attempt == sweep.Attempt().Number {
 		return &judged.Report
 	}
 	return nil

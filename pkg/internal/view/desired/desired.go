@@ -3,6 +3,7 @@
 package desired
 
 import (
+	"errors"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
@@ -44,6 +45,11 @@ type Facts struct {
 	Others []state.Other
 	// FaultLasts is set once the errors have come back often enough to tell people.
 	FaultLasts bool
+}
+
+// Whole reports whether every read went well.
+func (f Facts) Whole() bool {
+	return errors.Join(f.ReviewErr, f.SweepErr, f.Unread, f.SignOffErr) == nil
 }
 
 // State is what a pull request should have. What it leaves out stays as it is.

@@ -146,19 +146,19 @@ func whyNoSync(wait merge.Wait) string {
 func (v MergeView) News() string {
 	news := v.State.News
 	var text string
-	switch {
-	case news.Reason == merge.UpToDate:
+	switch news.Reason {
+	case merge.UpToDate:
 		text = "There is nothing to sync: the branch has all of " + quote(v.Pull.BaseRef) + ", and no link is missing."
-	case news.Reason == merge.PushedBetween:
+	case merge.PushedBetween:
 		text = "Nothing was changed, as a push came in between. `/sweep sync` starts over from it."
-	case news.Reason == merge.SweepRestarts:
+	case merge.SweepRestarts:
 		text = "The branch is synced, and the sweep that passed still counts. The repository's own workflow may run all of it again for this push: " +
 			"`/sweep cancel` gives those GPUs back, and `sweep.cancel-redundant` does that unasked."
-	case news.Reason == merge.Withdrawn:
+	case merge.Withdrawn:
 		text = "Your order to merge is withdrawn, as " + news.Detail + ". `/sweep merge` gives it again."
-	case news.Reason == merge.MergeRefused:
+	case merge.MergeRefused:
 		text = "GitHub refuses the merge: " + quote(news.Detail) + ". The order stands and is tried again every few minutes, or at once on `/sweep merge`."
-	case news.Reason == merge.RunFailed:
+	case merge.RunFailed:
 		text = fmt.Sprintf("%s of %s on the merge commit %s ended as %s. The results may not have been published.",
 			Link("The run", news.Detail), quote(news.Names[0]), Short(v.Merged.Commit), quote(news.Names[1]))
 	default:
