@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -62,6 +63,13 @@ type Delivery struct {
 	WorkflowJob struct {
 		RunID int64 `json:"run_id"`
 	} `json:"workflow_job"`
+
+	MergeGroup struct {
+		HeadSHA string `json:"head_sha"`
+		HeadRef string `json:"head_ref"`
+		BaseSHA string `json:"base_sha"`
+		BaseRef string `json:"base_ref"`
+	} `json:"merge_group"`
 
 	// Run and Job add to WorkflowRun and WorkflowJob.
 	Run Run `json:"-"`
@@ -136,10 +144,16 @@ var usedActions = map[string][]string{
 	"workflow_run":                {"requested", "in_progress", "completed"},
 	"workflow_job":                {"completed"},
 	"push":                        {""},
+	"merge_group":                 {"checks_requested"},
 }
 
-// Events returns the events that an App must subscribe to, in order.
-func Events() []string { return slices.Sorted(maps.Keys(usedActions)) }
+// Events returns the events that an App must subscribe to, in order. Only one that
+// serves a merge queue needs merge_group too.
+func Events() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(usedActions)), func(event string) bool { return event == "merge_group" })
+}
+
+var shaForm = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
 // Uses reports whether such an event is handed to the inbox. An action of "" stands for any.
 func Uses(event, action string) bool {
@@ -175,6 +189,8 @@ func decode(event string, payload []byte) (*Delivery, error) {
 		return nil, errors.New("the payload names no repository")
 	case strings.HasPrefix(event, "pull_request") && d.PullRequest.Number <= 0:
 		return nil, errors.New("the payload names no pull request")
+	case event == "merge_group" && (!shaForm.MatchString(d.MergeGroup.HeadSHA) || !shaForm.MatchString(d.MergeGroup.BaseSHA)):
+		return nil, errors.New("the payload does not name the merge group's commits")
 	case d.Installation.ID == 0, event == "issue_comment" && d.Issue.PullRequest == nil:
 		return nil, nil
 	}

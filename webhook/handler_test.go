@@ -22,6 +22,10 @@ import (
 const opened = `{"action": "opened", "installation": {"id": 1}, "pull_request": {"number": 5},
 	"repository": {"id": 2, "name": "r", "owner": {"login": "o"}, "custom_properties": {"teams": ["a"]}}}`
 
+func group(action, sha string) string {
+	return strings.Replace(opened, `"opened"`, fmt.Sprintf(`%q, "merge_group": {"head_sha": %q, "base_sha": %[2]q}`, action, sha), 1)
+}
+
 type inbox struct {
 	got []*webhook.Delivery
 	err error
@@ -70,6 +74,9 @@ func TestAnswers(t *testing.T) {
 		{"unused event", "star", `{"action": "created"}`, "new", 200, 0},
 		{"unused action", "pull_request", strings.Replace(opened, "opened", "assigned", 1), "new", 200, 0},
 		{"comment on an issue", "issue_comment", strings.Replace(opened, "opened", "created", 1), "new", 200, 0},
+		{"merge group", "merge_group", group("checks_requested", strings.Repeat("a", 40)), "new", 202, 1},
+		{"merge group that ended", "merge_group", group("destroyed", strings.Repeat("a", 40)), "new", 200, 0},
+		{"merge group without a commit", "merge_group", group("checks_requested", "main"), "new", 400, 0},
 		{"too large", "pull_request", opened + strings.Repeat(" ", 25<<20), "new", 413, 0},
 	} {
 		var box inbox
@@ -120,7 +127,7 @@ func TestGitHubsPublishedPayloadsDecode(t *testing.T) {
 		}
 	}
 	for _, d := range box.got {
-		subject := d.PullRequest.Head.SHA + d.CheckRun.HeadSHA + d.CheckSuite.HeadSHA + d.WorkflowRun.HeadSHA + d.Ref
+		subject := d.PullRequest.Head.SHA + d.CheckRun.HeadSHA + d.CheckSuite.HeadSHA + d.WorkflowRun.HeadSHA + d.MergeGroup.HeadSHA + d.Ref
 		if subject == "" && d.WorkflowJob.RunID == 0 && d.Issue.Number == 0 || d.Sender.Login == "" || d.Action == "labeled" && d.Label.Name == "" {
 			t.Errorf("%s %s lost its subject: %+v", d.Event, d.Action, d)
 		}

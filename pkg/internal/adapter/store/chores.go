@@ -24,7 +24,11 @@ type Chore struct {
 	Results *ResultsChore `json:"results,omitempty"`
 	// CheckPolicy wakes the pull requests whose policy has changed.
 	CheckPolicy *PolicyChore `json:"check_policy,omitempty"`
+	// MergeGroup posts the checks that GitHub's merge queue waits for.
+	MergeGroup *MergeGroupChore `json:"merge_group,omitempty"`
 
+	// QueuedAt is when it was first asked for.
+	QueuedAt time.Time `json:"-"`
 	// LastTry is set when an error would be the end of it.
 	LastTry bool `json:"-"`
 }
@@ -50,6 +54,46 @@ type PolicyChore struct {
 	// NamesPolicyFile is a guess from the pushed files' names, for the pull requests
 	// of which it is not stored what their verdicts rest on.
 	NamesPolicyFile bool `json:"names_policy_file"`
+}
+
+// MergeGroupChore is a commit that GitHub's merge queue has made for a pull request.
+type MergeGroupChore struct {
+	Head string `json:"head"`
+	Base string `json:"base"`
+	// BaseRef is the branch that the queue merges into.
+	BaseRef string `json:"base_ref"`
+	// Branch is the queue's own for Head. Number and Parent come from its name, and all
+	// three are zero if that cannot be read.
+	Branch string `json:"branch"`
+	Number int    `json:"number"`
+	Parent string `json:"parent"`
+}
+
+// acceptMergeGroup wakes the pull request with the chore, so that the verdicts which that
+// waits for are newer than the group. A number that is not stored may be nobody's.
+func (s *Store) acceptMergeGroup(ctx context.Context, tx *sql.Tx, d Delivery) error {
+	if err := noteRepo(ctx, tx, d.Repo); err != nil {
+		return err
+	}
+	group := *d.MergeGroup
+	group.BaseRef = plain(group.BaseRef)
+	known, err := collect(ctx, tx, whole[int], `SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND is_open`, d.Repo.ID, group.Number)
+	if err == nil && len(known) > 0 {
+		err = s.wake(ctx, tx, d, group.Number)
+	}
+	if err != nil {
+		return err
+	}
+	return s.addChore(ctx, tx, Chore{RepoID: d.Repo.ID, MergeGroup: &group})
+}
+
+// Claim stores a chore's intent to make a write. It is refused while an earlier claim
+// of the same name is younger than lasts. Claims are kept and pruned as deliveries are.
+func (s *Store) Claim(ctx context.Context, name string, now time.Time, lasts time.Duration) (granted bool, err error) {
+	claimed, err := collect(ctx, s.db, whole[int], `
+		INSERT INTO deliveries (id, received_at) VALUES ($1, $2)
+		ON CONFLICT (id) DO UPDATE SET received_at = $2 WHERE deliveries.received_at < $3 RETURNING 1`, plain(name), now.Unix(), now.Add(-lasts).Unix())
+	return len(claimed) > 0, err
 }
 
 // Kind names the job in the queue.
@@ -95,7 +139,7 @@ func (w *choreWorker) Work(ctx context.Context, job *river.Job[Chore]) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(w.store.stopping, cancel)()
-	job.Args.LastTry = job.Attempt >= job.MaxAttempts
+	job.Args.QueuedAt, job.Args.LastTry = job.CreatedAt, job.Attempt >= job.MaxAttempts
 	wait, err := w.handle(ctx, repo, job.Args)
 	if wait > 0 || err != nil && w.store.stopping.Err() != nil {
 		return river.JobSnooze(wait)

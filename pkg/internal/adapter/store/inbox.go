@@ -34,6 +34,8 @@ type Delivery struct {
 	At       time.Time
 	// Push is set for one to the default branch, and selects nothing itself.
 	Push *PolicyChore
+	// MergeGroup is set for one that wants its checks.
+	MergeGroup *MergeGroupChore
 	// Internal marks a request that tells nothing of the repository, nor of missed deliveries.
 	Internal bool
 }
@@ -46,6 +48,9 @@ func (s *Store) Accept(ctx context.Context, d Delivery) error {
 func (s *Store) accept(ctx context.Context, tx *sql.Tx, d Delivery) error {
 	if d.Push != nil {
 		return errors.Join(noteRepo(ctx, tx, d.Repo), s.addChore(ctx, tx, Chore{RepoID: d.Repo.ID, CheckPolicy: d.Push}))
+	}
+	if d.MergeGroup != nil {
+		return s.acceptMergeGroup(ctx, tx, d)
 	}
 	if d.EndedJob != nil {
 		lost, err := lostSweeps(ctx, tx, d)

@@ -24,11 +24,13 @@ func (r *Reconciler) DoChore(ctx context.Context, repo pull.Repo, chore store.Ch
 		err = r.readResults(ctx, repo, *chore.Results, chore.LastTry)
 	case chore.CheckPolicy != nil:
 		err = r.WakeOnNewPolicy(ctx, repo, chore.CheckPolicy.NamesPolicyFile)
+	case chore.MergeGroup != nil:
+		wait, err = r.answerMergeGroup(ctx, repo, *chore.MergeGroup, chore.QueuedAt)
 	}
 	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
 		return max(time.Until(limited.Until), time.Second), nil
 	}
-	return 0, err
+	return wait, err
 }
 
 func (r *Reconciler) makePostmortem(ctx context.Context, repo pull.Repo, chore store.PostmortemChore) error {

@@ -9,8 +9,10 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 	"github.com/sweepgate/sweepgate/webhook"
 )
 
@@ -51,6 +53,9 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 		id := pull.ParseCheckID(d.CheckRun.ExternalID)
 		out.Number, out.Head, out.Event = id.Number, d.CheckRun.HeadSHA, pressed(d, d.CheckRun.HeadSHA, now, buttonVerb(d))
 		out.Event.Sweep, out.Event.Attempt = id.Sweep, id.Attempt
+		return out, d.CheckRun.ExternalID != desired.GroupCheckID
+	case "merge_group":
+		out.MergeGroup = mergeGroup(d)
 	case "check_suite":
 		out.Head, out.Event = d.CheckSuite.HeadSHA, pressed(d, d.CheckSuite.HeadSHA, now, pull.Recheck, pull.Rerun)
 	case "workflow_run":
@@ -63,6 +68,15 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 		return out, d.Ref == "refs/heads/"+repository.DefaultBranch
 	}
 	return out, true
+}
+
+func mergeGroup(d *webhook.Delivery) *store.MergeGroupChore {
+	group := d.MergeGroup
+	entry := github.ParseQueueRef(group.HeadRef)
+	return &store.MergeGroupChore{
+		Head: group.HeadSHA, Base: group.BaseSHA, BaseRef: strings.TrimPrefix(group.BaseRef, "refs/heads/"),
+		Branch: entry.Branch, Number: entry.Number, Parent: entry.Parent,
+	}
 }
 
 func pullEvent(d *webhook.Delivery, now time.Time) *pull.Event {

@@ -1,0 +1,67 @@
+package github
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+)
+
+// QueueEntry is what the name of a merge queue's branch tells.
+type QueueEntry struct {
+	Branch string
+	Number int
+	// Parent is the commit that the pull request was put on top of, and not its head.
+	Parent string
+}
+
+var queueRef = regexp.MustCompile(`^refs/heads/(gh-readonly-queue/[^\x00-\x20]+/pr-([1-9]\d{0,8})-([0-9a-f]+))$`)
+
+// ParseQueueRef reads a merge group's head_ref, which alone names its pull request. It is zero for any other ref.
+func ParseQueueRef(ref string) QueueEntry {
+	match := queueRef.FindStringSubmatch(ref)
+	if match == nil {
+		return QueueEntry{}
+	}
+	number, _ := strconv.Atoi(match[2]) // it has at most nine digits
+	return QueueEntry{Branch: match[1], Number: number, Parent: match[3]}
+}
+
+// BranchRules are what the rulesets ask of a merge into a branch. Classic branch protection is not among them.
+type BranchRules struct {
+	MergeQueue bool
+	// MethodLists holds, for each rule that limits them, the methods that it allows.
+	MethodLists [][]config.MergeMethod
+}
+
+// BranchRules reads the active ones.
+func (r *Repo) BranchRules(ctx context.Context, branch string) (BranchRules, error) {
+	listed, err := list[struct {
+		Type       string `json:"type"`
+		Parameters struct {
+			Methods []config.MergeMethod `json:"allowed_merge_methods"`
+		} `json:"parameters"`
+	}](ctx, r.conn, r.path("rules/branches/%s", escapePath(branch)))
+	var rules BranchRules
+	for _, rule := range listed {
+		rules.MergeQueue = rules.MergeQueue || rule.Type == "merge_queue"
+		if methods := rule.Parameters.Methods; len(methods) > 0 {
+			rules.MethodLists = append(rules.MethodLists, methods)
+		}
+	}
+	return rules, err
+}
+
+// ForbidsMethod reports whether the repository's settings turn a merge method off.
+// GitHub tells that only to an App with Contents: write.
+func (r *Repo) ForbidsMethod(ctx context.Context, method config.MergeMethod) (bool, error) {
+	about, err := get[struct {
+		Squash *bool `json:"allow_squash_merge"`
+		Merge  *bool `json:"allow_merge_commit"`
+		Rebase *bool `json:"allow_rebase_merge"`
+	}](ctx, r.conn, strings.TrimSuffix(r.path(""), "/"))
+	allowed := map[config.MergeMethod]*bool{config.Squash: about.Squash, config.MergeCommit: about.Merge, config.Rebase: about.Rebase}[method]
+	return allowed != nil && !*allowed, err
+}

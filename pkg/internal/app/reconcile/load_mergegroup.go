@@ -1,0 +1,85 @@
+package reconcile
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
+	"github.com/sweepgate/sweepgate/pkg/review"
+)
+
+// loadMergeGroup reads only as far as there is anything to prove. With an error, it returns what it had by then.
+func (r *Reconciler) loadMergeGroup(ctx context.Context, repo pull.Repo, group store.MergeGroupChore, stored *store.Pull) (f desired.GroupFacts, err error) {
+	ctx, cancel := context.WithTimeout(ctx, loadTime)
+	defer cancel()
+	gh := r.App.Repo(repo)
+	f = desired.GroupFacts{Head: group.Head, BaseRef: group.BaseRef, Number: group.Number, Stored: stored.State}
+	if f.DefaultBranch, err = gh.DefaultBranch(ctx); err != nil {
+		return f, err
+	}
+	rules, err := loadPolicy(ctx, gh, f.DefaultBranch)
+	if err != nil {
+		return f, err
+	}
+	if f.Policy = &rules; group.Number == 0 {
+		return f, nil
+	}
+	pr, err := gh.Pull(ctx, group.Number)
+	if err != nil {
+		return f, unlessNotFound(err)
+	}
+	f.Pull, f.PageURL = &pr, r.DetailsURL(pull.Ref{Repo: repo, Number: pr.Number})
+	tip, err := gh.BranchTip(ctx, group.Branch)
+	if err != nil {
+		return f, unlessNotFound(err)
+	}
+	f.Queued, f.Current = tip == group.Head, r.isCurrent(stored, pr) && !stored.State.PolicyDiffers(rules.Tip)
+	if !f.Queued || !f.Current {
+		return f, nil
+	}
+	parent, err := groupParent(ctx, gh, group, pr)
+	if err != nil {
+		return f, err
+	}
+	// With no number, a link is judged only by its form: whose it is, each pull request's own review has said.
+	input := review.Input{Settings: rules.Settings, Cache: r.parsed, RepoURL: pr.RepoURL, Today: r.Now()}
+	if f.Own, err = reviewAgainst(ctx, gh, input, parent, pr.Head); err == nil {
+		f.Merged, err = reviewAgainst(ctx, gh, input, parent, group.Head)
+	}
+	return f, err
+}
+
+func unlessNotFound(err error) error {
+	if github.HasStatus(err, http.StatusNotFound) {
+		return nil
+	}
+	return err
+}
+
+// isCurrent reports whether the last reconcile was whole, and nothing has happened since.
+func (r *Reconciler) isCurrent(stored *store.Pull, pr pull.PullRequest) bool {
+	settled := stored.WaitingSince.IsZero() && stored.Failures == 0
+	return settled && !r.MayHaveMissed(pr, store.LastSeen{Snapshot: stored.Snapshot, Freshness: stored.State.Freshness})
+}
+
+// groupParent returns the commit that holds the entries ahead of the pull request. That is
+// the group's base, unless its branch names one between the base and the head.
+func groupParent(ctx context.Context, gh *github.Repo, group store.MergeGroupChore, pr pull.PullRequest) (string, error) {
+	comparison, err := gh.Compare(ctx, group.Base, group.Head)
+	if err == nil && group.Parent != pr.Head && slices.Contains(comparison.Commits, group.Parent) {
+		return group.Parent, nil
+	}
+	return group.Base, err
+}
+
+func reviewAgainst(ctx context.Context, gh *github.Repo, input review.Input, tip, head string) (_ desired.GroupChange, err error) {
+	if input.Base, input.Head, _, err = loadEnds(ctx, gh, tip, head); err != nil {
+		return desired.GroupChange{}, err
+	}
+	report, err := review.Run(ctx, input)
+	return desired.GroupChange{Base: input.Base, Head: input.Head, Report: report}, err
+}

@@ -1,0 +1,42 @@
+package githubtest
+
+import "fmt"
+
+// MergeGroup is a commit that the merge queue has made, and wants checked.
+type MergeGroup struct {
+	Head, Base string
+	// Branch is the queue's own for Head, and Target the one that it merges into.
+	Branch, Target string
+}
+
+// Group makes the commit that the queue would squash the pull request into, on top of base: the
+// target's tip, or the group ahead. merged is what merging changes there. It sends no event.
+func (p *Pull) Group(base string, merged Files) MergeGroup {
+	target := locked(p.repo.hub, func() string { return p.spec.Target })
+	return MergeGroup{
+		Head: p.repo.Commit(fmt.Sprintf("Queue #%d", p.Number), merged, base), Base: base,
+		Branch: fmt.Sprintf("gh-readonly-queue/%s/pr-%d-%s", target, p.Number, base), Target: target,
+	}
+}
+
+// Enqueue gives a group its branch, and asks for its checks.
+func (r *Repo) Enqueue(actor string, group MergeGroup) {
+	r.hub.act(func() {
+		r.branches[group.Branch] = group.Head
+		r.emitGroup("checks_requested", actor, group)
+	})
+}
+
+// Dequeue drops a group, as GitHub does once it has merged or failed, and after a push to its pull request.
+func (r *Repo) Dequeue(actor string, group MergeGroup) {
+	r.hub.act(func() {
+		delete(r.branches, group.Branch)
+		r.emitGroup("destroyed", actor, group)
+	})
+}
+
+func (r *Repo) emitGroup(action, actor string, group MergeGroup) {
+	r.emit("merge_group", action, actor, object{"merge_group": object{
+		"head_sha": group.Head, "head_ref": "refs/heads/" + group.Branch, "base_sha": group.Base, "base_ref": "refs/heads/" + group.Target,
+	}})
+}
