@@ -33,6 +33,8 @@ func newSetup() *cobra.Command {
 	flags.StringVar(&f.app.PublicURL, "public-url", os.Getenv(variableOf("public-url")), "the `URL` at which GitHub will reach the server")
 	flags.StringVar(&f.app.Org, "org", "", "the organization `NAME` that owns the repository (default: your own account)")
 	flags.StringVar(&f.app.Name, "name", "sweepgate", "the `NAME` to propose for the App")
+	flags.BoolVar(&f.app.Merge, "merge", false, "also ask for Contents: write and Commit statuses: read, for /sweep sync and /sweep merge")
+	flags.BoolVar(&f.app.MergeQueue, "merge-queue", false, "also ask for Merge queues: read, to answer GitHub's merge queue")
 	flags.StringVar(&f.githubURL, "github-url", cmp.Or(os.Getenv(variableOf("github-url")), github.DefaultURL), githubURLUsage)
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:0", "the `ADDR` of the page that your browser opens")
 	flags.StringVar(&f.out, "out", ".", "the `DIR` for sweepgate.pem and sweepgate.env")

@@ -29,6 +29,7 @@ type doctor struct {
 	remarks      []Remark
 	installation github.Installation
 	gh           *github.Repo
+	branch       string // the default one
 	tip          *repo.Commit
 	settings     config.Settings
 }
@@ -60,7 +61,7 @@ func Examine(ctx context.Context, app *github.App, owner, name string) ([]Remark
 	if usable, err := d.readSettings(ctx); !usable {
 		return d.remarks, err
 	}
-	err := errors.Join(d.labels(ctx), d.workflows(ctx), d.results(ctx), d.merging(ctx), d.signOff(ctx))
+	err := errors.Join(d.labels(ctx), d.workflows(ctx), d.results(ctx), d.merging(ctx), d.mergeCommands(ctx), d.mergeQueues(ctx), d.signOff(ctx))
 	return d.remarks, err
 }
 
@@ -115,6 +116,7 @@ func (d *doctor) readSettings(ctx context.Context) (usable bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	d.branch = branch
 	sha, err := d.gh.BranchTip(ctx, branch)
 	if err != nil {
 		return false, err

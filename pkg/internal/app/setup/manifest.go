@@ -3,6 +3,8 @@
 package setup
 
 import (
+	"slices"
+
 	"github.com/sweepgate/sweepgate/webhook"
 )
 
@@ -21,12 +23,23 @@ var permissions = []permission{
 // Only an organization has teams.
 var teamPermission = permission{"members", "read", "see who is in a team that CODEOWNERS names"}
 
+// These are asked for only on request. Workflows: write never is.
+var (
+	pushPermission     = permission{"contents", "write", "sync and merge pull requests"}
+	statusesPermission = permission{"statuses", "read", "see a head's other checks before it merges"}
+	queuePermission    = permission{"merge_queues", "read", "hear from the merge queue"}
+)
+
+const queueEvent = "merge_group"
+
 // App describes the GitHub App to create.
 type App struct {
 	Name string
 	// Org is "" for the account of whoever opens the page.
 	Org       string
 	PublicURL string
+	// Merge asks for what /sweep sync and /sweep merge need, and MergeQueue for what GitHub's merge queue does.
+	Merge, MergeQueue bool
 }
 
 type hookAttributes struct {
@@ -45,11 +58,18 @@ type manifest struct {
 
 func (a App) manifest(redirectURL string) manifest {
 	m := manifest{Name: a.Name, URL: a.PublicURL, Hook: hookAttributes{a.PublicURL + "/webhook"}, RedirectURL: redirectURL, Permissions: map[string]string{}, Events: webhook.Events()}
-	for _, needed := range permissions {
-		m.Permissions[needed.name] = needed.level
-	}
+	asked := slices.Clone(permissions)
 	if a.Org != "" {
-		m.Permissions[teamPermission.name] = teamPermission.level
+		asked = append(asked, teamPermission)
+	}
+	if a.Merge {
+		asked = append(asked, pushPermission, statusesPermission)
+	}
+	if a.MergeQueue {
+		asked, m.Events = append(asked, queuePermission), append(m.Events, queueEvent)
+	}
+	for _, needed := range asked {
+		m.Permissions[needed.name] = needed.level
 	}
 	return m
 }

@@ -1,0 +1,84 @@
+package setup
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+)
+
+// mergeCommands checks what /sweep sync and /sweep merge need, where the settings turn them on.
+func (d *doctor) mergeCommands(ctx context.Context) error {
+	const topic = "merge"
+	settings := d.settings.Merge
+	for _, file := range settings.Follow {
+		if !d.tip.Has(actions.WorkflowFolder + file) {
+			d.say(topic, config.Error, "`merge.follow` names %s, which is not in `%s`. Correct the name.", quote(file), actions.WorkflowFolder)
+		}
+	}
+	if !settings.Writes() {
+		return nil
+	}
+	d.needs(topic, pushPermission)
+	if settings.Method != "" {
+		d.needs(topic, statusesPermission)
+		if err := d.mergeMethod(ctx, topic); err != nil {
+			return err
+		}
+	}
+	d.fine(topic, "The App may do what the settings turn on.")
+	return nil
+}
+
+func (d *doctor) mergeMethod(ctx context.Context, topic string) error {
+	method := d.settings.Merge.Method
+	forbidden, err := d.gh.ForbidsMethod(ctx, method)
+	if err != nil {
+		return err
+	}
+	if forbidden {
+		d.say(topic, config.Error, "`merge.method` is `%s`, which the repository does not allow. Allow it in the repository's settings, under Pull Requests, or choose another.", method)
+	}
+	return d.eachBranchsRules(ctx, func(branch string, rules github.BranchRules) {
+		lacksMethod := func(allowed []config.MergeMethod) bool { return !slices.Contains(allowed, method) }
+		switch {
+		case rules.MergeQueue:
+			d.say(topic, config.Warning, "%s has a merge queue, so GitHub would refuse `/sweep merge` there. Use the queue, and remove `merge.method`.", quote(branch))
+		case slices.ContainsFunc(rules.MethodLists, lacksMethod):
+			d.say(topic, config.Error, "`merge.method` is `%s`, which a ruleset of %s does not allow. Allow it there, or choose another.", method, quote(branch))
+		}
+	})
+}
+
+// mergeQueues only warns, as a queue that requires none of our checks works without us.
+func (d *doctor) mergeQueues(ctx context.Context) error {
+	const topic = "merge queue"
+	return d.eachBranchsRules(ctx, func(branch string, rules github.BranchRules) {
+		switch {
+		case !rules.MergeQueue:
+		case d.installation.Permissions[queuePermission.name] == "":
+			d.say(topic, config.Warning, "%s has a merge queue, which stalls if it requires sweepgate's checks: the installation lacks `%s: %s`. Add it in the App's settings, tick the event `%s`, then approve the change on the installation.",
+				quote(branch), queuePermission.name, queuePermission.level, queueEvent)
+		case !slices.Contains(d.installation.Events, queueEvent):
+			d.say(topic, config.Warning, "%s has a merge queue, which stalls if it requires sweepgate's checks: the App is not subscribed to `%s`. Tick it in its settings, under Permissions & events.", quote(branch), queueEvent)
+		default:
+			d.fine(topic, "Its groups get their checks.")
+		}
+	})
+}
+
+// eachBranchsRules visits the served branches, less those whose rules GitHub does not tell, as on plans without rulesets.
+func (d *doctor) eachBranchsRules(ctx context.Context, visit func(branch string, rules github.BranchRules)) error {
+	branches := append([]string{d.branch}, d.settings.Branches...)
+	for _, branch := range slices.Compact(slices.Sorted(slices.Values(branches))) {
+		rules, err := d.gh.BranchRules(ctx, branch)
+		if err == nil {
+			visit(branch, rules)
+		} else if !github.Refused(err) {
+			return err
+		}
+	}
+	return nil
+}
