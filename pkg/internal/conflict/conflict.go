@@ -7,8 +7,17 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc/pool"
 
 	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+const (
+	// On the server, each file costs up to three calls. Those past the limit are Possible.
+	maxExamined   = 64
+	parallelReads = 4
 )
 
 // Files are the paths that stand in the way of a merge. The lists are sorted and disjoint.
@@ -57,27 +66,38 @@ func Find(ctx context.Context, base, tip, head *repo.Commit) (Files, error) {
 	m.head = newSide(base, head)
 	shared := slices.DeleteFunc(slices.Clone(m.head.changed), func(name string) bool { return !m.tip.changes(name) })
 	m.mayRename = slices.ContainsFunc(shared, func(name string) bool { return !exists(tip, name) || !exists(head, name) })
+	shared = LikeliestFirst(slices.DeleteFunc(shared, m.alike))
 
+	sure := make([]bool, len(shared))
+	reads := pool.New().WithErrors().WithFirstError().WithMaxGoroutines(parallelReads)
+	for i, name := range shared[:min(len(shared), maxExamined)] {
+		reads.Go(func() (err error) {
+			sure[i], err = m.conflicts(ctx, name)
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return Files{}, err
+	}
 	var files Files
-	for _, name := range shared {
-		if m.alike(name) {
-			continue
-		}
-		sure, err := m.conflicts(ctx, name)
-		if err != nil {
-			return Files{}, err
-		}
-		if sure {
+	for i, name := range shared {
+		if sure[i] {
 			files.Sure = append(files.Sure, name)
 		} else {
 			files.Possible = append(files.Possible, name)
 		}
 	}
+	slices.Sort(files.Sure)
 	files.Possible = slices.Concat(files.Possible, filesInTheWay(m.tip, m.head), filesInTheWay(m.head, m.tip))
 	files.Possible = slices.DeleteFunc(files.Possible, func(name string) bool { return slices.Contains(files.Sure, name) })
 	slices.Sort(files.Possible)
 	files.Possible = slices.Compact(files.Possible)
 	return files, nil
+}
+
+// LikeliestFirst sorts paths by depth, as the files that everyone edits lie near the top.
+func LikeliestFirst(paths []string) []string {
+	return slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 }
 
 // alike reports whether both sides did the same to a path.

@@ -8,6 +8,9 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
+// maxDepth bounds how often a text is split.
+const maxDepth = 4
+
 // Git takes a file with a zero byte this near its start for a binary.
 const binaryWindow = 8000
 
@@ -24,7 +27,7 @@ func contentsConflict(base, tip, head []byte) bool {
 		return true
 	}
 	lines := func(data []byte) []string { return slices.Collect(strings.Lines(string(data))) }
-	return slices.ContainsFunc(split(passage{lines(base), lines(tip), lines(head)}), passage.conflicts)
+	return passage{lines(base), lines(tip), lines(head)}.conflicts(0)
 }
 
 // passage is the same stretch of lines in the three versions.
@@ -67,7 +70,32 @@ func anchors(base, next []string) []int {
 			first = place
 		}
 	}
+	dropMoved(base, next, anchored)
 	return anchored
+}
+
+// dropMoved takes out the anchors that moved past lines which repeat. It diffs each run
+// of anchors with what lies around it, as the library gives up on a text with many edits.
+func dropMoved(base, next []string, places []int) {
+	type run struct{ first, last, shift int }
+	runs := []run{{-1, -1, 0}}
+	for i, place := range places {
+		if latest := &runs[len(runs)-1]; place >= 0 && place-i == latest.shift {
+			latest.last = i
+		} else if place >= 0 {
+			runs = append(runs, run{i, i, place - i})
+		}
+	}
+	runs = append(runs, run{len(base), len(base), len(next) - len(base)})
+	for i := 1; i < len(runs)-1; i++ {
+		before, after := runs[i-1], runs[i+1]
+		from, to := before.last+1, after.first
+		for _, edit := range lcs.DiffLines(base[from:to], next[from+before.shift:to+after.shift]) {
+			for line := from + edit.Start; line < from+edit.End; line++ {
+				places[line] = -1
+			}
+		}
+	}
 }
 
 // matches gives the place in next of each line of base that occurs once in both, or -1.
@@ -93,7 +121,8 @@ func matches(base, next []string) []int {
 }
 
 // conflicts reports whether the sides' edits collide however a diff lines them up.
-func (p passage) conflicts() bool {
+// One diff's word would not do: where lines repeat, git's often differs.
+func (p passage) conflicts(depth int) bool {
 	if slices.Equal(p.base, p.tip) || slices.Equal(p.base, p.head) || slices.Equal(p.tip, p.head) {
 		return false
 	}
@@ -101,30 +130,25 @@ func (p passage) conflicts() bool {
 	if hasPrefix(p.tip, p.base) && hasPrefix(p.head, p.base) {
 		return true
 	}
-	return p.collides() && passage{reversed(p.base), reversed(p.tip), reversed(p.head)}.collides()
-}
-
-// collides reports whether two edits overlap or touch, and are not the same.
-func (p passage) collides() bool {
-	headEdits := lcs.DiffLines(p.base, p.head)
-	for _, a := range lcs.DiffLines(p.base, p.tip) {
-		for _, b := range headEdits {
-			touch := a.Start <= b.End && b.Start <= a.End
-			same := a.Start == b.Start && a.End == b.End && slices.Equal(p.tip[a.ReplStart:a.ReplEnd], p.head[b.ReplStart:b.ReplEnd])
-			if touch && !same {
-				return true
-			}
-		}
+	// Git keeps two edits apart only by a line that both sides have kept.
+	inTip, inHead := setOf(p.tip), setOf(p.head)
+	if !slices.ContainsFunc(p.base, func(line string) bool { return inTip[line] && inHead[line] }) {
+		return true
 	}
-	return false
+	// A line that repeats in the file may occur only once in a passage.
+	return depth < maxDepth && slices.ContainsFunc(split(p), func(part passage) bool {
+		return len(part.base) < len(p.base) && part.conflicts(depth+1)
+	})
 }
 
 func hasPrefix(lines, prefix []string) bool {
 	return len(lines) >= len(prefix) && slices.Equal(lines[:len(prefix)], prefix)
 }
 
-func reversed(lines []string) []string {
-	lines = slices.Clone(lines)
-	slices.Reverse(lines)
-	return lines
+func setOf(lines []string) map[string]bool {
+	set := make(map[string]bool, len(lines))
+	for _, line := range lines {
+		set[line] = true
+	}
+	return set
 }
