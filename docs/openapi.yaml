@@ -90,6 +90,11 @@ components:
         partial: { type: boolean }
         base_points: { type: integer }
         head_points: { type: integer }
+        conflicts:
+          type: array
+          description: The files that conflict with the target branch. Left out when there are none.
+          items: { type: string }
+        conflicts_unsure: { type: boolean, description: True when it is only known that one of those files conflicts }
         changelog:
           type: object
           required: [path, appended, new_entries, append_only]

@@ -70,24 +70,23 @@ func (f *changeFlags) input(ctx context.Context, git *repo.Git) (review.Input, e
 	if f.pr < 0 {
 		return in, fmt.Errorf("--pr is %d; give the pull request's number", f.pr)
 	}
-	var target *repo.Commit
 	reads := pool.New().WithErrors().WithFirstError()
 	reads.Go(func() (err error) {
 		in.Head, err = f.headCommit(ctx, git)
 		return err
 	})
 	reads.Go(func() (err error) {
-		target, err = f.targetCommit(ctx, git)
+		in.Tip, err = f.targetCommit(ctx, git)
 		return err
 	})
 	if err := reads.Wait(); err != nil {
 		return in, err
 	}
 	var err error
-	if in.Base, err = f.mergeBase(ctx, git, target, in.Head); err != nil {
+	if in.Base, err = f.mergeBase(ctx, git, in.Tip, in.Head); err != nil {
 		return in, err
 	}
-	in.Settings, err = config.Load(ctx, target, review.RuleIDs())
+	in.Settings, err = config.Load(ctx, in.Tip, review.RuleIDs())
 	if _, mistaken := errors.AsType[config.Mistakes](err); mistaken && review.EditsSettings(in.Base, in.Head) {
 		return in, nil
 	}

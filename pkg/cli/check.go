@@ -36,10 +36,17 @@ func newCheck() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		view := render.View{Report: report}
+		if len(report.Conflicts) > 0 {
+			if view.Target, err = change.syncTarget(cmd.Context()); err != nil {
+				return err
+			}
+		}
 		if format.value == "html" {
-			err = web.WriteChange(cmd.OutOrStdout(), report, change.webURL(cmd.Context(), report))
+			view.RepoURL = change.webURL(cmd.Context(), report)
+			err = web.WriteView(cmd.OutOrStdout(), view)
 		} else {
-			err = writeReport(cmd.OutOrStdout(), format.value, report)
+			err = writeReport(cmd.OutOrStdout(), format.value, view)
 		}
 		if err != nil {
 			return err
@@ -52,20 +59,20 @@ func newCheck() *cobra.Command {
 	return cmd
 }
 
-func writeReport(w io.Writer, format string, report *review.Report) error {
+func writeReport(w io.Writer, format string, view render.View) error {
 	var text string
 	switch format {
 	case "json":
-		return writeJSON(w, report)
+		return writeJSON(w, view.Report)
 	case "markdown":
-		text = render.Summary(render.View{Report: report})
+		text = render.Summary(view)
 	case "github":
-		if err := appendStepSummary(render.Summary(render.View{Report: report})); err != nil {
+		if err := appendStepSummary(render.Summary(view)); err != nil {
 			return err
 		}
-		text = render.WorkflowCommands(report)
+		text = view.ConflictAnnotation() + render.WorkflowCommands(view.Report)
 	default:
-		text = render.Text(report, wantsColour(w))
+		text = render.Text(view.Report, wantsColour(w)) + view.ConflictText(wantsColour(w))
 	}
 	_, err := io.WriteString(w, text)
 	return err
@@ -82,6 +89,26 @@ func appendStepSummary(markdown string) error {
 	}
 	_, err = file.WriteString(markdown)
 	return errors.Join(err, file.Close())
+}
+
+// syncTarget says how this clone gets the branch that the change is aimed at.
+func (f *changeFlags) syncTarget(ctx context.Context) (render.Target, error) {
+	target := render.Target{Name: f.base, Fetch: []string{"--all"}, Rev: f.base, PR: f.pr}
+	if f.base != "" {
+		return target, nil
+	}
+	err := f.withGit(func(git *repo.Git) error {
+		ref, err := git.DefaultBranch(ctx)
+		name, isRemote := strings.CutPrefix(ref, "refs/remotes/")
+		if remote, _, _ := strings.Cut(name, "/"); isRemote {
+			target.Fetch = []string{remote}
+		} else {
+			name, target.Fetch = strings.TrimPrefix(ref, "refs/heads/"), nil
+		}
+		target.Name, target.Rev = name, name
+		return err
+	})
+	return target, err
 }
 
 // webURL returns the repository's web address, from its remote or else from the

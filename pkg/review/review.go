@@ -3,14 +3,18 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/sourcegraph/conc/pool"
+
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/changelog"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/conflict"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
@@ -18,7 +22,11 @@ import (
 type Input struct {
 	// Base is the merge base of the target branch and Head.
 	Base, Head *repo.Commit
-	Settings   config.Settings
+	// Tip is the target branch's. Without it, no conflict is looked for.
+	Tip *repo.Commit
+	// Unmergeable is true if the host says that Head conflicts with the target branch.
+	Unmergeable bool
+	Settings    config.Settings
 	// PR is the pull request's number, or 0 when it is not known.
 	PR int
 	// RepoURL is the repository's web address. Without it, the changelog's links tell.
@@ -53,6 +61,10 @@ type Report struct {
 	BasePoints int       `json:"base_points"`
 	HeadPoints int       `json:"head_points"`
 	Changelog  Changelog `json:"changelog"`
+	// Conflicts lists the files that keep the head from being merged with Input.Tip. They
+	// are no findings. With ConflictsUnsure, it is only known that one of them does.
+	Conflicts       []string `json:"conflicts,omitempty"`
+	ConflictsUnsure bool     `json:"conflicts_unsure,omitempty"`
 
 	// BaseMatrix and HeadMatrix are what Diff compares.
 	BaseMatrix *matrix.Matrix `json:"-"`
@@ -100,11 +112,26 @@ func (r *Report) Checked(ruleID string) bool {
 // Run reviews a change. Faults in the files are findings; an error means that
 // the files could not be read at all.
 func Run(ctx context.Context, in Input) (*Report, error) {
+	var conflicts conflict.Files
+	search := pool.New().WithErrors()
+	if in.Tip != nil && in.Tip != in.Base {
+		search.Go(func() (err error) {
+			conflicts, err = conflict.Find(ctx, in.Base, in.Tip, in.Head)
+			return err
+		})
+	}
 	report, err := run(ctx, in)
 	if limit, past := errors.AsType[*pastLimit](err); past {
-		return limit.report(in), nil
+		report, err = limit.report(in), nil
 	}
-	return report, err
+	if err = cmp.Or(err, search.Wait()); err != nil {
+		return report, err
+	}
+	report.Conflicts = conflicts.Sure
+	if in.Unmergeable && len(conflicts.Sure) == 0 {
+		report.Conflicts, report.ConflictsUnsure = conflicts.Possible, len(conflicts.Possible) > 0
+	}
+	return report, nil
 }
 
 func run(ctx context.Context, in Input) (*Report, error) {

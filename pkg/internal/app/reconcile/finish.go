@@ -8,10 +8,15 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/conflict"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/repo"
 )
+
+// Of the files that a pull request changes, this many are stored with it.
+const maxWatchedFiles = 100
 
 // finish stores what was published, and what would make another reconcile necessary.
 // before is the status from before the publishing.
@@ -51,7 +56,20 @@ func policyFiles(in inputs, shown state.Shown) map[string]string {
 	if shown.SignOff != nil && len(shown.SignOff.SignOffs) > 0 {
 		files = append(files, signoff.OwnersPlaces()...)
 	}
-	return rules.Files(files...)
+	return rules.Files(append(files, mayConflict(in.pull.value, in.change.value)...)...)
+}
+
+// mayConflict lists the files where a push to the default branch can bring a conflict
+// that is not yet known. GitHub sends no event for that.
+func mayConflict(pr pull.PullRequest, c change) []string {
+	if c.report == nil || pr.BaseRef != pr.DefaultBranch {
+		return nil
+	}
+	if known := len(c.report.Conflicts) > 0 && !c.report.ConflictsUnsure; known {
+		return nil
+	}
+	files := conflict.LikeliestFirst(repo.Changed(c.input.Base, c.input.Head))
+	return files[:min(len(files), maxWatchedFiles)]
 }
 
 // snapshot is what a whole reconcile stores of a pull request. A dry run's differs, as it posted nothing.

@@ -35,11 +35,27 @@ func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy
 		return change{}, err
 	}
 	if rules.Sound() || review.EditsSettings(c.input.Base, c.input.Head) {
-		if c.report, err = review.Run(ctx, c.input); err != nil {
+		if c.report, err = t.reviewWithTip(ctx, c, pr, rules); err != nil {
 			return change{}, err
 		}
 	}
 	return c, nil
+}
+
+// reviewWithTip keeps the tip out of c.input, from which earlier heads are reviewed too.
+func (t *task) reviewWithTip(ctx context.Context, c change, pr pull.PullRequest, rules policy.Policy) (_ *review.Report, err error) {
+	in := c.input
+	in.Unmergeable = pr.Conflicts
+	switch c.baseTip {
+	case in.Base.SHA: // nothing can conflict
+	case rules.Tip.SHA:
+		in.Tip = rules.Tip
+	default:
+		if in.Tip, err = t.gh.Commit(ctx, c.baseTip); err != nil {
+			return nil, err
+		}
+	}
+	return review.Run(ctx, in)
 }
 
 // loadEnds takes the base from a comparison, as the pull request's own base.sha may lag.

@@ -55,9 +55,14 @@ type pullPage struct {
 
 // WriteChange writes the page of a local change as one file. repoURL may be "".
 func WriteChange(w io.Writer, report *review.Report, repoURL string) error {
-	view := render.View{Report: report}
+	return WriteView(w, render.View{Report: report, RepoURL: repoURL})
+}
+
+// WriteView is WriteChange for a view, which can also tell how to resolve a conflict.
+func WriteView(w io.Writer, view render.View) error {
+	report := view.Report
 	page := pullPage{Chart: new(chart.Draw(report)), Status: state.Status{
-		Head: report.Head, RepoURL: repoURL, Next: view.NextStep(), Scope: sweep.Whole, Loads: sweep.Loads(report.Plan.Jobs()),
+		Head: report.Head, RepoURL: view.RepoURL, Next: view.NextWithCure(), Scope: sweep.Whole, Loads: sweep.Loads(report.Plan.Jobs()),
 		Title:  "The change at " + render.Short(report.Head),
 		Checks: []state.CheckStatus{desired.ReviewStatus(view)},
 	}}

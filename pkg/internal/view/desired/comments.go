@@ -68,6 +68,9 @@ func (b *builder) summaryView() render.View {
 
 // nextStep is "" when the findings decide it.
 func (b *builder) nextStep() string {
+	if len(b.Report.Conflicts) > 0 {
+		return b.stepAtConflict()
+	}
 	sweeps, signOff := b.sweepView(), b.want.Shown.SignOff
 	if !sweeps.Proven() || b.blocked() {
 		return sweeps.Next(b.blocked())

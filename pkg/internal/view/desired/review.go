@@ -2,6 +2,7 @@ package desired
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -23,7 +24,14 @@ func (b *builder) addReviewCheck() {
 	if b.blocked() {
 		conclusion = pull.Failure
 	}
-	check := newCheck(pull.ReviewCheck, conclusion, view.Verdict(), render.Summary(view))
+	var buttons []pull.Verb
+	if view.OffersSync() {
+		buttons = []pull.Verb{pull.Sync}
+	}
+	if view.Conflicts() && b.sweepIsLive() && !b.blocked() {
+		view.Next = "Wait for the sweep."
+	}
+	check := newCheck(pull.ReviewCheck, conclusion, view.Verdict(), render.Summary(view), buttons...)
 	levels := map[config.Level]string{config.Error: "failure", config.Warning: "warning", config.Notice: "notice"}
 	unwaived := view.Waivers.Unwaived(b.Report.Findings)
 	for _, f := range unwaived[:min(len(unwaived), maxAnnotations)] {
@@ -36,11 +44,37 @@ func (b *builder) addReviewCheck() {
 func (b *builder) blocked() bool { return b.stored.Sweep.Waivers.BlocksAny(b.Report.Findings) }
 
 func (b *builder) reviewView() render.View {
-	view := render.View{Report: b.Report, RepoURL: b.Pull.RepoURL, PageURL: b.PageURL, Waivers: b.stored.Sweep.Waivers}
+	view := render.View{Report: b.Report, RepoURL: b.Pull.RepoURL, PageURL: b.PageURL, Waivers: b.stored.Sweep.Waivers, Target: b.target()}
 	if !b.Policy.Sound() {
 		view.Sections = []string{"The settings on the default branch have a mistake, and this change edits them, so it was reviewed with the defaults."}
 	}
 	return view
+}
+
+func (b *builder) target() render.Target {
+	settings, remote := b.Policy.Settings, "origin"
+	if b.Pull.Fork {
+		remote = b.Pull.RepoURL
+	}
+	target := render.BranchAt(remote, b.Pull.BaseRef, b.Pull.Number)
+	target.CanSync = settings.Merge.Sync && !b.Pull.Fork
+	target.OwnWorkflow = settings.Sweep.Follows() && !settings.Sweep.Dispatches(b.Pull.Fork)
+	return target
+}
+
+// stepAtConflict is nextStep for a head that conflicts. It is "" when the findings decide.
+func (b *builder) stepAtConflict() string {
+	sweeps := b.sweepView()
+	switch {
+	case b.blocked() || b.sweepIsLive():
+		return sweeps.Next(b.blocked())
+	case sweeps.Proven():
+		return render.ResolveStep
+	case b.target().OwnWorkflow && !sweeps.NothingToRun && (sweeps.Standing() == nil || sweeps.Standing().Superseded):
+		return render.ResolveStep + " GitHub starts no workflow until it is gone, so no sweep either."
+	}
+	// A dispatch or a rerun does not wait for the conflict.
+	return strings.TrimSpace(render.ResolveStep + " " + sweeps.Next(false))
 }
 
 // tellReviewFault puts a lasting failure on the head, unless that has a review already.

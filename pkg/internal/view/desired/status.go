@@ -25,7 +25,7 @@ func (b *builder) describeReview(view render.View) {
 		status.Next = fmt.Sprintf("Correct `%s:%d` on the default branch. %s", config.Path, mistake.Line, mistake.Message)
 		return
 	}
-	status.Next, status.Checks[0], status.Waived = view.NextStep(), ReviewStatus(view), map[string]string{}
+	status.Next, status.Checks[0], status.Waived = view.NextWithCure(), ReviewStatus(view), map[string]string{}
 	for _, finding := range b.Report.Findings {
 		if waived := view.Waivers.Of(finding); waived != nil {
 			status.Waived[finding.ID] = render.Waiver(*waived)
@@ -42,6 +42,9 @@ func (b *builder) describeReview(view render.View) {
 	// The report itself is too large to encode at every reconcile.
 	findings, _ := json.Marshal([]any{b.Report.Findings, b.Report.Ignored, b.Report.Alignments}) // they hold only text and numbers
 	status.ReviewKey = pull.Digest(fmt.Sprint(b.Report.Base, b.Report.Head, b.Policy.Tip.BlobID(config.Path), b.stored.Sweep.Rechecks, string(findings)))
+	if view.Conflicts() {
+		status.ReviewKey = pull.Digest(fmt.Sprintf("%s %q %t", status.ReviewKey, b.Report.Conflicts, b.Report.ConflictsUnsure))
+	}
 }
 
 // ReviewStatus sums a review up for a page, which unlike a check can show a warning.
@@ -50,7 +53,7 @@ func ReviewStatus(view render.View) state.CheckStatus {
 	isWarning := func(finding review.Finding) bool { return finding.Severity == config.Warning }
 	if view.Waivers.BlocksAny(view.Report.Findings) {
 		status.State = pull.Failure
-	} else if slices.ContainsFunc(view.Waivers.Unwaived(view.Report.Findings), isWarning) {
+	} else if view.Conflicts() || slices.ContainsFunc(view.Waivers.Unwaived(view.Report.Findings), isWarning) {
 		status.State = "warning"
 	}
 	return status

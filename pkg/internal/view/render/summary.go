@@ -32,6 +32,8 @@ type View struct {
 	// RepoURL is the repository's web address, or "" for no links.
 	RepoURL string
 	Waivers waiver.List
+	// Target matters only where the report has conflicts.
+	Target Target
 	// Sections follow the plan. They are Markdown.
 	Sections []string
 	// Next is the next step. Without one, the findings decide.
@@ -51,8 +53,18 @@ func (v View) worst() config.Level {
 	return config.Off
 }
 
-// Verdict sums the findings up in a few words.
+// Verdict sums the findings and any conflict up in a few words.
 func (v View) Verdict() string {
+	switch {
+	case !v.Conflicts():
+		return v.findingsVerdict()
+	case len(v.unwaived()) == 0:
+		return v.conflictTitle()
+	}
+	return v.conflictTitle() + "; " + tally(v.unwaived())
+}
+
+func (v View) findingsVerdict() string {
 	if !v.Report.Relevant {
 		return "Nothing to review"
 	}
@@ -73,6 +85,8 @@ func (v View) NextStep() string {
 		return v.Next
 	case v.Waivers.BlocksAny(v.Report.Findings):
 		return "Fix the errors above and push."
+	case v.Conflicts():
+		return ResolveStep
 	case v.worst() == config.Warning:
 		return "Look at the warnings; they do not block a sweep."
 	case !hasMatrix(v.Report):
@@ -132,7 +146,7 @@ type summaryData struct {
 // Summary writes the summary comment, within GitHub's size limit.
 func Summary(v View) string {
 	if !v.Report.Relevant {
-		return escapeMarkers(paragraphs(append([]string{"This change touches neither the matrix nor the changelog."}, v.Sections...)...)) + "\n"
+		return escapeMarkers(paragraphs(append([]string{"This change touches neither the matrix nor the changelog.", v.ConflictSection()}, v.Sections...)...)) + "\n"
 	}
 	data := summaryData{
 		View: v, Sentences: Describe(v.Report), Icon: "✅", Runners: sweep.Loads(v.Report.Plan.Jobs()),
@@ -140,6 +154,8 @@ func Summary(v View) string {
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
 	if !v.worst().Below(config.Warning) {
 		data.Icon = icons[v.worst()]
+	} else if v.Conflicts() {
+		data.Icon = icons[config.Warning]
 	}
 	findings := make([]string, len(v.Report.Findings))
 	for i, finding := range v.Report.Findings {
