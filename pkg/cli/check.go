@@ -44,7 +44,7 @@ func newCheck() *cobra.Command {
 		}
 		if format.value == "html" {
 			view.RepoURL = change.webURL(cmd.Context(), report)
-			err = web.WriteView(cmd.OutOrStdout(), view)
+			err = web.WriteChange(cmd.OutOrStdout(), view)
 		} else {
 			err = writeReport(cmd.OutOrStdout(), format.value, view)
 		}

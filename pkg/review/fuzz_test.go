@@ -45,7 +45,7 @@ func reviewAnything(t *testing.T, changes files) *review.Report {
 	if summary := render.Summary(render.View{Report: report}); strings.Contains(summary, "<!--") || render.Text(report, false) == "" {
 		t.Errorf("the summary can pass for a marker:\n%s", summary)
 	}
-	if err := web.WriteChange(io.Discard, report, ""); err != nil {
+	if err := web.WriteChange(io.Discard, render.View{Report: report}); err != nil {
 		t.Error(err)
 	}
 	return report

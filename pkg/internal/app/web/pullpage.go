@@ -53,13 +53,8 @@ type pullPage struct {
 	times map[string]sweep.JobTime
 }
 
-// WriteChange writes the page of a local change as one file. repoURL may be "".
-func WriteChange(w io.Writer, report *review.Report, repoURL string) error {
-	return WriteView(w, render.View{Report: report, RepoURL: repoURL})
-}
-
-// WriteView is WriteChange for a view, which can also tell how to resolve a conflict.
-func WriteView(w io.Writer, view render.View) error {
+// WriteChange writes the page of a local change as one file.
+func WriteChange(w io.Writer, view render.View) error {
 	report := view.Report
 	page := pullPage{Chart: new(chart.Draw(report)), Status: state.Status{
 		Head: report.Head, RepoURL: view.RepoURL, Next: view.NextWithCure(), Scope: sweep.Whole, Loads: sweep.Loads(report.Plan.Jobs()),

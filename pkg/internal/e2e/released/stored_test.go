@@ -38,7 +38,8 @@ func TestLoadingAndSavingLosesNothing(t *testing.T) {
 	onEachRecording(t, func(t *testing.T, r recording) {
 		db := connect(t, r.database)
 		tables := func() map[string]any {
-			all := map[string]any{}
+			// A connection of its own, as PostgreSQL's statements do not outlast a migration.
+			db, all := connect(t, r.database), map[string]any{}
 			for table, order := range map[string]string{
 				"repos": "id", "deliveries": "id", "kept": "name", "pulls": "number", "reviews": "number",
 				"acts": "number, seq", "sweeps": "number, seq", "records": "number, seq",

@@ -70,6 +70,7 @@ func TestNobodyIsToldToWaitForAWorkflowThatAConflictStops(t *testing.T) {
 	w.landOnMain(rivalEntry())
 	pr.says("**Next:** Resolve the merge conflict. GitHub starts no workflow")
 	pr.doesNotSay("own workflow starts this sweep")
+	pr.shows(sweepCheck, "queued", "Waiting for the merge conflict")
 }
 
 func TestSyncIsOfferedOnlyWhereItWouldResolveTheConflict(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
@@ -167,7 +168,7 @@ func TestALocalChangeIsOneFileInWhichTextStaysText(t *testing.T) {
 	report, err := review.Run(t.Context(), review.Input{Base: example.Commit("a", example.Files()), Head: example.Commit("b", head), Settings: config.Default()})
 	var page strings.Builder
 	file := filepath.Join(t.TempDir(), "page.html")
-	if err := errors.Join(err, web.WriteChange(&page, report, "javascript:alert(1)//"), os.WriteFile(file, []byte(page.String()), 0o600)); err != nil {
+	if err := errors.Join(err, web.WriteChange(&page, render.View{Report: report, RepoURL: "javascript:alert(1)//"}), os.WriteFile(file, []byte(page.String()), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	b := newTab(t)

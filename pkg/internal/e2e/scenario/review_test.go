@@ -97,7 +97,7 @@ func TestAStaleBranchIsComparedWithItsMergeBase(t *testing.T) {
 	pr := w.open(bump())
 	w.Repo.Push(main, "Another change", files{example.Changelog: example.Files()[example.Changelog] + example.Entry(7, "Other", example.MultiNode)})
 	pr.push(files{"README.md": "text"})
-	pr.shows(reviewCheck, "success", "No mistakes")
+	pr.shows(reviewCheck, "success", "Merge conflict")
 }
 
 func TestLargeFilesTreesAndConversations(t *testing.T) {

@@ -46,7 +46,7 @@ func (b *builder) withMerge(view render.View) render.View {
 		view.Next = cmp.Or(merging.Next(), view.Next)
 		return view
 	}
-	if merging.Method == "" || b.SweepErr != nil || b.Pull.Draft {
+	if merging.Method == "" || b.SweepErr != nil || b.Pull.Draft || view.Conflicts() && !view.OffersSync() {
 		return view
 	}
 	switch unmet := Unmet(b.stored, b.Facts); {

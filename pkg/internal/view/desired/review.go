@@ -58,6 +58,7 @@ func (b *builder) target() render.Target {
 	}
 	target := render.BranchAt(remote, b.Pull.BaseRef, b.Pull.Number)
 	target.CanSync = settings.Merge.Sync && !b.Pull.Fork
+	target.WillSync = b.stored.Merge.Order.InLine
 	target.OwnWorkflow = settings.Sweep.Follows() && !settings.Sweep.Dispatches(b.Pull.Fork)
 	return target
 }

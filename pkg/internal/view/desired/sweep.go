@@ -19,6 +19,10 @@ func (b *builder) addSweepCheck() {
 		return
 	case b.SweepErr == nil:
 		check := sweepCheck(b.sweepView())
+		if check.Status == pull.Queued && b.conflictStallsSweep() {
+			check.Output.Title = "Waiting for the merge conflict to be resolved"
+			check.Output.Summary = "GitHub starts no workflow for a pull request that conflicts. The review names the files and the cure."
+		}
 		if b.Unread != nil && check.Status == pull.Completed && b.posted(pull.SweepCheck).Conclusion == check.Conclusion {
 			b.noteCheck(state.SweepTopic, check) // it has been told, and from more facts
 			return
@@ -33,6 +37,10 @@ func (b *builder) addSweepCheck() {
 	case b.FaultLasts && b.ReviewErr == nil && b.posted(pull.SweepCheck).Status != pull.Completed: // a fault never replaces a result
 		b.addCheck(state.SweepTopic, newCheck(pull.SweepCheck, pull.ActionRequired, "The sweep cannot be followed", render.Stuck(b.SweepErr), pull.Recheck))
 	}
+}
+
+func (b *builder) conflictStallsSweep() bool {
+	return b.Report != nil && len(b.Report.Conflicts) > 0 && b.target().OwnWorkflow && b.Sweep.Block.Reason == sweep.NotDispatched
 }
 
 func sweepCheck(view render.SweepView) pull.Check {

@@ -23,6 +23,8 @@ type Target struct {
 	PR int
 	// CanSync is true where /sweep sync may write to the pull request's branch.
 	CanSync bool
+	// WillSync is true where an order to merge is in line, and is synced at its turn.
+	WillSync bool
 	// OwnWorkflow is true where the repository's own workflow starts the sweep.
 	OwnWorkflow bool
 }
@@ -117,9 +119,14 @@ func (v View) onlyChangelogConflicts() bool {
 }
 
 // OffersSync reports whether /sweep sync would resolve a conflict.
-func (v View) OffersSync() bool { return v.Target.CanSync && v.onlyChangelogConflicts() }
+func (v View) OffersSync() bool {
+	return v.Target.CanSync && !v.Target.WillSync && v.onlyChangelogConflicts()
+}
 
 func (v View) cure() cure {
+	if v.Target.WillSync {
+		return cure{{text: "sweepgate resolves it before the merge."}}
+	}
 	if v.OffersSync() {
 		return cure{{text: "To resolve it, someone with write access comments `/sweep sync`."}}
 	}
