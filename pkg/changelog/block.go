@@ -71,7 +71,7 @@ func takeApart(base, head []byte, change *Change) (parts, error) {
 		return parts{}, err
 	}
 	var p parts
-	p.strays, p.removed = matchComments(linesOf(base), lines, places)
+	p.strays, p.removed = matchComments(linesOf(base), lines, places, change.Rewrites)
 	for _, duplicate := range change.Duplicates {
 		for _, line := range []int{duplicate.FirstLine, duplicate.Line} {
 			if line <= len(lines) && places[line-1] == inHistory {
@@ -136,9 +136,15 @@ func isCommentOrEmpty(line string) bool {
 
 // matchComments finds each of the base's comments once at head: in the history
 // if it is there, or else in a gap, where it marks the line as old.
-func matchComments(baseLines, lines []string, places []place) (strays []Loss, removed []comment) {
+func matchComments(baseLines, lines []string, places []place, rewrites []Rewrite) (strays []Loss, removed []comment) {
 	unmatched, comments := countComments(baseLines), commentsIn(lines)
 	for _, where := range []place{inHistory, inEditedEntry, inGap} {
+		if where == inGap {
+			// They went with their entries, so the same words above a new entry are its own.
+			for _, c := range commentsIn(deletedLines(baseLines, rewrites)) {
+				unmatched[c.text]--
+			}
+		}
 		for _, c := range comments {
 			if places[c.line-1] != where {
 				continue
@@ -158,6 +164,22 @@ func matchComments(baseLines, lines []string, places []place) (strays []Loss, re
 		}
 	}
 	return strays, removed
+}
+
+// deletedLines returns the lines of the deleted entries, with the comments right above them.
+func deletedLines(baseLines []string, rewrites []Rewrite) []string {
+	var lines []string
+	for _, rewrite := range rewrites {
+		if rewrite.Kind != Deleted {
+			continue
+		}
+		start, end, _ := span(baseLines, rewrite.Base)
+		for start > 0 && strings.HasPrefix(baseLines[start-1], "#") {
+			start--
+		}
+		lines = append(lines, baseLines[start:end]...)
+	}
+	return lines
 }
 
 // appendBlocks proves its own result, so that a case it did not foresee loses nothing.

@@ -30,10 +30,13 @@ func (m *merge) ownBlocks() ([]block, error) {
 	for i, b := range blocks {
 		isTwin := twinOf(b.entry)
 		if lacksLink(b.entry) {
-			c.claim(i, func(e Entry) bool { return samePull(e.Link(), m.link) && isTwin(e) })
+			c.claim(i, func(e Entry) bool { return samePull(e.Link(), m.Link) && isTwin(e) })
+		}
+		if _, paired := c.of[i]; !paired && lacksLink(b.entry) && m.later.isInherited(b.entry) {
+			c.claim(i, isTwin)
 		}
 	}
-	if err := c.claimParents(blocks); err != nil {
+	if err := c.claimParents(blocks, m.later); err != nil {
 		return nil, err
 	}
 	var own []block
@@ -70,14 +73,15 @@ func (c *copies) claim(index int, matches func(Entry) bool) bool {
 // claimParents pairs entries that have no link to tell by. A parent's entries stand
 // first, and the change's own follow. Where none follows, the twins are those of
 // another pull request with the same words, and both are kept.
-func (c *copies) claimParents(blocks []block) error {
+func (c *copies) claimParents(blocks []block, later foresight) error {
 	var guessed []int
 	ownFollows := false
 	for i, b := range blocks {
 		if _, paired := c.of[i]; paired {
 			continue
 		}
-		if !lacksLink(b.entry) || !c.claim(i, sameAs(b.entry)) && !c.claim(i, twinOf(b.entry)) {
+		surelyOwn := !lacksLink(b.entry) || later.isOwn(b.entry)
+		if surelyOwn || !c.claim(i, sameAs(b.entry)) && !c.claim(i, twinOf(b.entry)) {
 			ownFollows = true
 			break
 		}
@@ -105,7 +109,7 @@ func (m *merge) refuseLostComment(b block) error {
 	if len(comments) == 0 {
 		return nil
 	}
-	inTarget := countComments(linesOf(m.target))
+	inTarget := countComments(linesOf(m.Target))
 	for _, comment := range comments {
 		if inTarget[comment.text] == 0 {
 			return doubt(b.entry.Line, "The target branch has the %s too, but without the comment %s. Remove the comment, or move it to this change's own entry.", b.entry.Name(), yamlx.Quote(comment.text))

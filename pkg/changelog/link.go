@@ -133,26 +133,3 @@ func writeLink(data []byte, entry Entry, link string) []byte {
 }
 
 var emptyLink = regexp.MustCompile(`pr-link:([ \t]*(""|''|~|null))?`)
-
-// relink carries corrected links over to another version of the history.
-func relink(data []byte, pairs []Pair) []byte {
-	if len(pairs) == 0 {
-		return data
-	}
-	file, err := Parse(data)
-	if err != nil {
-		return data
-	}
-	corrected := map[string]string{}
-	for _, pair := range pairs {
-		if !IsPlaceholder(pair.Head.Link()) { // that would be a stale copy, and no correction
-			corrected[whole(pair.Base)] = pair.Head.Link()
-		}
-	}
-	for _, entry := range slices.Backward(file.Entries) {
-		if link := corrected[whole(entry)]; link != "" {
-			data = setLink(data, entry, link)
-		}
-	}
-	return data
-}

@@ -15,13 +15,27 @@ import (
 // placeholder or no link get it; an entry that names another pull request is never
 // relinked here. Where it cannot be sure, the error says why, and what to do.
 func MergeSides(ancestor, target, change []byte, link string) ([]byte, error) {
+	return Sides{Ancestor: ancestor, Target: target, Change: change, Link: link}.Merge()
+}
+
+// Sides are the arguments of MergeSides.
+type Sides struct {
+	Ancestor, Target, Change []byte
+	Link                     string
+	// Only for a step of a rebase:
+	later    foresight
+	replayed []byte // the earlier commits, on the target
+}
+
+// Merge is MergeSides on s.
+func (s Sides) Merge() ([]byte, error) {
 	switch {
-	case bytes.Equal(change, ancestor):
-		return target, nil
-	case bytes.Equal(target, ancestor):
-		return fillPlaceholders(target, change, link)
+	case bytes.Equal(s.Change, s.Ancestor):
+		return s.Target, nil
+	case bytes.Equal(s.Target, s.Ancestor):
+		return fillPlaceholders(s.Target, s.Change, s.Link)
 	}
-	m, err := newMerge(ancestor, target, change, link)
+	m, err := newMerge(s)
 	if err != nil {
 		return nil, err
 	}
@@ -40,32 +54,31 @@ func Merge(ancestor, first, second []byte) (merged []byte, ok bool) {
 
 // merge is what two sides did to their ancestor.
 type merge struct {
-	ancestor, target, change []byte
-	link                     string
-	gained                   *Change // by the target
-	made                     *Change // by the change
-	parts                    parts   // of the change
+	Sides
+	gained *Change // by the target
+	made   *Change // by the change
+	parts  parts   // of the change
 	// inTarget has what became of the ancestor's entries, by their line. It is
 	// filled only if the change touches one of them.
 	inTarget map[int]Entry
 }
 
-func newMerge(ancestor, target, change []byte, link string) (m *merge, err error) {
-	m = &merge{ancestor: ancestor, target: target, change: change, link: link}
-	if m.gained, err = Compare(ancestor, target); err != nil {
+func newMerge(s Sides) (m *merge, err error) {
+	m = &merge{Sides: s}
+	if m.gained, err = Compare(s.Ancestor, s.Target); err != nil {
 		return nil, fmt.Errorf("the target branch's changelog does not parse, so repair that first: %w", err)
 	}
-	if m.made, err = Compare(ancestor, change); err != nil {
+	if m.made, err = Compare(s.Ancestor, s.Change); err != nil {
 		return nil, err
 	}
 	if m.made.BaseUnreadable {
 		return nil, doubt(1, "The changelog of the merge base does not parse, so this change's entries cannot be told from the old ones. Merge the file by hand.")
 	}
-	if m.parts, err = takeApart(ancestor, change, m.made); err != nil {
+	if m.parts, err = takeApart(s.Ancestor, s.Change, m.made); err != nil {
 		return nil, err
 	}
 	if len(m.made.Relinked)+len(m.made.Rewrites) > 0 {
-		m.inTarget, err = partners(ancestor, target)
+		m.inTarget, err = partners(s.Ancestor, s.Target)
 	}
 	return m, err
 }
@@ -108,7 +121,7 @@ func (m *merge) refuseRewrites() error {
 	if len(m.parts.removed) == 0 {
 		return nil
 	}
-	inTarget, inChange := countComments(linesOf(m.target)), countComments(linesOf(m.change))
+	inTarget, inChange := countComments(linesOf(m.Target)), countComments(linesOf(m.Change))
 	for _, removed := range m.parts.removed {
 		if inTarget[removed.text] > inChange[removed.text] {
 			return doubt(removed.line, "The old comment %s is removed. %s", yamlx.Quote(removed.text), cure)
@@ -123,7 +136,7 @@ func (m *merge) targetDidToo(rewrite Rewrite) bool {
 	case Deleted:
 		return !kept
 	case Edited:
-		return kept && textOf(linesOf(m.target), theirs) == textOf(linesOf(m.change), rewrite.Head)
+		return kept && textOf(linesOf(m.Target), theirs) == textOf(linesOf(m.Change), rewrite.Head)
 	default:
 		return slices.ContainsFunc(m.gained.Rewrites, func(r Rewrite) bool { return r.Kind == Moved && r.Base.Line == rewrite.Base.Line })
 	}
@@ -134,7 +147,7 @@ func (m *merge) strays() []Loss {
 	if len(m.parts.strays) == 0 {
 		return nil
 	}
-	theirs, _ := takeApart(m.ancestor, m.target, m.gained) // if it fails, none is shared
+	theirs, _ := takeApart(m.Ancestor, m.Target, m.gained) // if it fails, none is shared
 	var own []Loss
 	for _, stray := range m.parts.strays {
 		if i := slices.IndexFunc(theirs.strays, func(l Loss) bool { return l.Head == stray.Head }); i >= 0 {
@@ -159,12 +172,12 @@ func (m *merge) result() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fillPlaceholders(history, merged, m.link)
+	return fillPlaceholders(history, merged, m.Link)
 }
 
 // ownTrailer returns the comments at the end of the change, unless they came with an entry that the target has.
 func (m *merge) ownTrailer(own []block) string {
-	if len(own) == 0 && endsWith(m.target, m.parts.trailer) {
+	if len(own) == 0 && endsWith(m.Target, m.parts.trailer) {
 		return ""
 	}
 	return m.parts.trailer
@@ -183,24 +196,29 @@ func (m *merge) correctLinks() ([]byte, error) {
 		link, line := pair.Head.Link(), pair.Head.Source.Get("pr-link").Line
 		switch {
 		case kept && theirs.Link() == link:
-		case IsPlaceholder(link) || samePull(link, m.link):
+		case IsPlaceholder(link) || samePull(link, m.Link):
 			return nil, doubt(line, "The old %s now has the link %s, so it may be this change's entry in the old one's place. Put the old link back, and add this change's entry at the end.", pair.Base.Name(), yamlx.Quote(link))
-		case !kept || theirs.Link() != pair.Base.Link() || slices.ContainsFunc(m.gained.Misplaced, twinOf(pair.Base)):
+		case !kept || theirs.Link() != pair.Base.Link() || m.targetHasDouble(pair.Base):
 			return nil, doubt(line, "The link of the old %s is corrected here, but the target branch changed that entry too. Put back %s, and correct it after the merge.", pair.Base.Name(), yamlx.Quote(pair.Base.Link()))
 		default:
 			corrections = append(corrections, relinking{theirs, link})
 		}
 	}
-	return setLinks(m.target, corrections)
+	return setLinks(m.Target, corrections)
+}
+
+// targetHasDouble reports whether an entry that seems new in the target may be the old one.
+func (m *merge) targetHasDouble(old Entry) bool {
+	return slices.ContainsFunc(m.gained.Misplaced, twinOf(old)) || slices.ContainsFunc(m.gained.New, sameAs(old))
 }
 
 // refuseSwap fails if a misplaced entry may as well be an old one with its link
 // filled in, whose twin further down is the new one.
 func (m *merge) refuseSwap(misplaced Entry) error {
-	if lacksLink(misplaced) || samePull(misplaced.Link(), m.link) || slices.ContainsFunc(m.gained.New, sameAs(misplaced)) {
+	if lacksLink(misplaced) || samePull(misplaced.Link(), m.Link) || slices.ContainsFunc(m.gained.New, sameAs(misplaced)) {
 		return nil
 	}
-	old, err := Parse(m.ancestor)
+	old, err := Parse(m.Ancestor)
 	if err != nil {
 		return err
 	}

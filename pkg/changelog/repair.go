@@ -1,8 +1,6 @@
 package changelog
 
 import (
-	"bytes"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,39 +17,115 @@ type Loss struct {
 // are kept, and deleted entries come back. head may hold conflict markers, and
 // entries that are indented by mistake. The caller decides whether the losses are acceptable.
 func Repair(base, head []byte) (repaired []byte, losses []Loss, err error) {
-	if _, err := Parse(base); err != nil {
-		return nil, nil, fmt.Errorf("the base's changelog does not parse, so there is nothing sound to append to: %w", err)
+	fixed, err := Branch{Base: base, Head: head}.Fix()
+	return fixed.Text, fixed.Losses, err
+}
+
+// salvage is what is worth keeping of one version of the head.
+type salvage struct {
+	parts
+	corrections []Pair
+	losses      []Loss
+	notes       []string
+	sound       bool // as it is
+}
+
+// repair works on the head's text. The merges only tell whose each entry is.
+func (b Branch) repair() (Fixed, error) {
+	known := originsOf(b.Merges)
+	var all salvage
+	for i, side := range conflictSides(b.Head) {
+		s, err := b.salvage(side, known)
+		switch {
+		case err != nil:
+			return Fixed{}, err
+		case s.sound && !hasConflict(b.Head):
+			return Fixed{Text: withFinalNewline(b.Head)}, nil
+		case i == 0:
+			all = s
+		default:
+			all.join(s, b.Base)
+		}
 	}
-	if change, err := Compare(base, head); err == nil && change.Appended() && len(conflictSides(head)) == 1 {
-		return withFinalNewline(head), nil, nil
+	var links []relinking
+	for _, pair := range all.corrections {
+		links = append(links, relinking{pair.Base, pair.Head.Link()})
 	}
-	repaired = base
-	var added []block
-	var trailer string
-	for _, side := range conflictSides(head) {
-		if _, err := Parse(side); err != nil {
-			side = outdentEntries(side)
-		}
-		change, err := Compare(base, side)
-		if err != nil {
-			return nil, nil, err
-		}
-		parts, err := takeApart(base, side, change)
-		if err != nil {
-			return nil, nil, err
-		}
-		added = append(added, missingFrom(added, parts.blocks)...)
-		if !strings.Contains(trailer, parts.trailer) {
-			trailer += parts.trailer
-		}
-		lost := append(edits(base, side, change.Rewrites), parts.strays...)
-		losses = append(losses, slices.DeleteFunc(lost, func(l Loss) bool {
-			return slices.ContainsFunc(losses, func(o Loss) bool { return o.Head == l.Head })
-		})...)
-		repaired = relink(repaired, change.Relinked)
+	history, err := setLinks(b.Base, links)
+	if err != nil {
+		return Fixed{}, err
 	}
-	repaired, err = appendBlocks(withFinalNewline(repaired), added, trailer)
-	return repaired, losses, err
+	text, err := appendBlocks(withFinalNewline(history), all.blocks, all.trailer)
+	return Fixed{text, all.losses, all.notes}, err
+}
+
+func (b Branch) salvage(head []byte, known origins) (salvage, error) {
+	change, err := Compare(b.Base, head)
+	parses := err == nil
+	if !parses {
+		head = outdentEntries(head)
+		if change, err = Compare(b.Base, head); err != nil {
+			return salvage{}, err
+		}
+	}
+	var s salvage
+	appended := change.Appended()
+	misread := known.reread(change)
+	for _, pair := range change.Relinked {
+		// No old entry belongs to a pull request that is still open.
+		if lacksLink(pair.Head) || samePull(pair.Head.Link(), b.Link) {
+			change.Rewrites = append(change.Rewrites, Rewrite{Edited, pair, pair.editLine()})
+		} else {
+			s.corrections = append(s.corrections, pair)
+		}
+	}
+	s.losses = edits(b.Base, head, change.Rewrites)
+	s.sound = parses && appended && !misread && len(s.losses) == 0
+	if s.sound && !hasConflict(b.Head) && !slices.ContainsFunc(change.New, known.isLeftover) {
+		return s, nil
+	}
+	if s.parts, err = takeApart(b.Base, head, change); err != nil {
+		return s, err
+	}
+	if s.blocks, s.notes, err = known.withoutLeftovers(s.blocks); err != nil {
+		return s, err
+	}
+	s.sound = s.sound && len(s.notes) == 0
+	for _, stray := range s.strays {
+		switch {
+		case known.isRemovedComment(stray):
+		case strings.HasPrefix(stray.Head, "#") && len(s.blocks) > 0:
+			s.trailer += stray.Head
+		default:
+			s.losses = append(s.losses, stray)
+		}
+	}
+	return s, nil
+}
+
+// join adds the other side of a conflict. A link on which the two disagree is no
+// sure correction: it may be that of a twin.
+func (s *salvage) join(other salvage, base []byte) {
+	s.blocks = append(s.blocks, missingFrom(s.blocks, other.blocks)...)
+	if !strings.Contains(s.trailer, other.trailer) {
+		s.trailer += other.trailer
+	}
+	for _, loss := range other.losses {
+		if !slices.ContainsFunc(s.losses, func(l Loss) bool { return l.Head == loss.Head }) {
+			s.losses = append(s.losses, loss)
+		}
+	}
+	var agreed []Pair
+	for i, pair := range slices.Concat(s.corrections, other.corrections) {
+		same := func(p Pair) bool { return p.Base.Line == pair.Base.Line && p.Head.Link() == pair.Head.Link() }
+		if !slices.ContainsFunc(s.corrections, same) || !slices.ContainsFunc(other.corrections, same) {
+			old := textOf(linesOf(base), pair.Base)
+			s.losses = append(s.losses, Loss{pair.editLine(), old, strings.Replace(old, pair.Base.Link(), pair.Head.Link(), 1)})
+		} else if i < len(s.corrections) {
+			agreed = append(agreed, pair)
+		}
+	}
+	s.corrections = agreed
 }
 
 // edits returns the edited entries among the rewrites, as they were and as they are.
@@ -70,31 +144,6 @@ func missingFrom(present, blocks []block) []block {
 	return slices.DeleteFunc(blocks, func(b block) bool {
 		return slices.ContainsFunc(present, func(p block) bool { return whole(p.entry) == whole(b.entry) })
 	})
-}
-
-// conflictSides returns the two files that conflict markers stand for, or just data.
-func conflictSides(data []byte) [][]byte {
-	var ours, theirs []byte
-	section := byte(0)
-	for line := range bytes.Lines(data) {
-		marker := len(line) >= 7 && bytes.Count(line[:7], line[:1]) == 7
-		switch {
-		case marker && line[0] == '>':
-			section = 0
-		case marker && (line[0] == '<' || line[0] == '=' || line[0] == '|'):
-			section = line[0]
-		case section == 0:
-			ours, theirs = append(ours, line...), append(theirs, line...)
-		case section == '<':
-			ours = append(ours, line...)
-		case section == '=':
-			theirs = append(theirs, line...)
-		}
-	}
-	if bytes.Equal(ours, data) {
-		return [][]byte{data}
-	}
-	return [][]byte{ours, theirs}
 }
 
 var indentedEntry = regexp.MustCompile(`^ +- config-keys:`)

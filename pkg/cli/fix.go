@@ -25,7 +25,7 @@ func newFix() *cobra.Command {
 		Use:   "fix",
 		Short: "Rewrite the changelog as the base's bytes plus this change's entries",
 		Long: "Rewrite the working tree's changelog as the base's bytes plus this change's entries, and fill in the link with --pr.\n" +
-			"It mends misplaced entries, reformatted history and conflict markers. Where an old entry was edited,\n" +
+			"It mends misplaced entries, reformatted history, conflicts and badly resolved merges. Where an old entry was edited,\n" +
 			"it shows the edit, changes nothing and exits with 1, unless --restore is given.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -34,7 +34,11 @@ func newFix() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return f.fix(cmd.OutOrStdout(), w)
+				branch, err := f.branch(cmd.Context(), cmd.OutOrStdout(), git, w)
+				if err != nil {
+					return err
+				}
+				return f.fix(cmd.OutOrStdout(), w, branch)
 			})
 		},
 	}
@@ -46,15 +50,16 @@ func newFix() *cobra.Command {
 	return cmd
 }
 
-func (f *fixFlags) fix(out io.Writer, w *workingChangelog) error {
-	fixed, losses, err := changelog.Repair(w.base, w.head)
-	if err == nil && f.pr > 0 && w.link() != "" {
-		fixed, err = changelog.FillLinks(w.base, fixed, w.link())
-	}
-	if fault, ok := err.(*yamlx.Error); ok { //nolint:errorlint // a wrapped one is the base's, and says so
+func (f *fixFlags) fix(out io.Writer, w *workingChangelog, branch changelog.Branch) error {
+	result, err := branch.Fix()
+	if fault, ok := err.(*yamlx.Error); ok { //nolint:errorlint // a wrapped one is another version's, and says so
 		return fmt.Errorf("%s:%d: %s", w.path, fault.Line, fault.Message)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", w.path, err)
+	}
+	fixed, losses := result.Text, result.Losses
+	for _, note := range result.Notes {
+		fmt.Fprintln(out, note)
 	}
 	for _, loss := range losses {
 		fmt.Fprintf(out, "%s:%d: the history is edited here:\n%s\n", w.path, loss.Line, udiff.Unified("base", "yours", loss.Base, loss.Head))

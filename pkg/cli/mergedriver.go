@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path"
@@ -34,7 +35,7 @@ func newMergeDriver() *cobra.Command {
 				if len(args) < 3 {
 					return errors.New("git calls this with three files; to set that up, run `sweepgate merge-driver --install`")
 				}
-				return mergeChangelog(cmd.Context(), git, args[0], args[1], args[2])
+				return mergeChangelog(cmd.Context(), cmd.ErrOrStderr(), git, args[0], args[1], args[2])
 			})
 		},
 	}
@@ -65,21 +66,29 @@ func installDriver(cmd *cobra.Command, git *repo.Git) error {
 	return nil
 }
 
-func mergeChangelog(ctx context.Context, git *repo.Git, ancestorFile, oursFile, theirsFile string) error {
+func mergeChangelog(ctx context.Context, stderr io.Writer, git *repo.Git, ancestorFile, oursFile, theirsFile string) error {
 	ancestor, ancestorErr := os.ReadFile(ancestorFile)
 	first, oursErr := os.ReadFile(oursFile)
 	second, theirsErr := os.ReadFile(theirsFile)
 	if err := errors.Join(ancestorErr, oursErr, theirsErr); err != nil {
 		return err
 	}
+	sides := changelog.Sides{Ancestor: ancestor, Target: first, Change: second}
 	if theirsIsUpstream(ctx, git) {
-		first, second = second, first
+		sides.Target, sides.Change = second, first
+	} else if step, rebasing := git.RebaseStep(ctx); rebasing {
+		// Without the history, the three files still give a sound merge or a conflict.
+		if widened, err := newVersions(git, driverPaths(ctx, git)).rebased(ctx, sides, step); err == nil {
+			sides = widened
+		}
 	}
-	if merged, ok := changelog.Merge(ancestor, first, second); ok {
+	merged, doubt := sides.Merge()
+	if doubt == nil {
 		return os.WriteFile(oursFile, merged, 0o644)
 	}
 	conflicts, err := git.MergeFile(ctx, ancestorFile, oursFile, theirsFile)
 	if conflicts {
+		fmt.Fprintf(stderr, "sweepgate left the changelog's conflict to you. In this change's version: %v\n", doubt)
 		return errFindings
 	}
 	return err
@@ -96,4 +105,17 @@ func theirsIsUpstream(ctx context.Context, git *repo.Git) bool {
 		}
 	}
 	return false
+}
+
+// driverPaths returns the paths of HEAD's settings, or else the usual ones.
+func driverPaths(ctx context.Context, git *repo.Git) config.Paths {
+	head, err := commitAt(ctx, git, "HEAD")
+	if err != nil {
+		return config.Paths{}
+	}
+	settings, err := config.Load(ctx, head, review.RuleIDs())
+	if err != nil {
+		return config.Paths{}
+	}
+	return settings.Paths
 }

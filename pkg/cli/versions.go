@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/changelog"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// versions reads the changelog at any commit, wherever it lay then.
+type versions struct {
+	git   *repo.Git
+	paths config.Paths
+	read  map[string][]byte
+}
+
+func newVersions(git *repo.Git, paths config.Paths) versions {
+	return versions{git, paths, map[string][]byte{}}
+}
+
+func (v versions) at(ctx context.Context, rev string) ([]byte, error) {
+	if content, known := v.read[rev]; known {
+		return content, nil
+	}
+	commit, err := v.git.Commit(ctx, rev)
+	if err != nil {
+		return nil, err
+	}
+	var content []byte
+	if path := v.paths.Locate(commit).Changelog; path != "" {
+		if content, err = commit.Read(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+	v.read[rev] = content
+	return content, nil
+}
+
+func (v versions) sidesAt(ctx context.Context, ancestor, target, change string) (changelog.Sides, error) {
+	var s changelog.Sides
+	var errs [3]error
+	s.Ancestor, errs[0] = v.at(ctx, ancestor)
+	s.Target, errs[1] = v.at(ctx, target)
+	s.Change, errs[2] = v.at(ctx, change)
+	return s, errors.Join(errs[:]...)
+}
+
+// sides returns two commits' changelogs, with that of their merge base.
+func (v versions) sides(ctx context.Context, target, change string) (changelog.Sides, error) {
+	ancestor, err := v.git.MergeBase(ctx, target, change)
+	if err != nil {
+		return changelog.Sides{}, err
+	}
+	return v.sidesAt(ctx, ancestor, target, change)
+}
+
+func (v versions) rebased(ctx context.Context, sides changelog.Sides, step repo.RebaseStep) (changelog.Sides, error) {
+	branch, err := v.sides(ctx, step.Onto, step.Commit)
+	if err != nil {
+		return sides, err
+	}
+	last, err := v.at(ctx, step.Last)
+	if err != nil {
+		return sides, err
+	}
+	return sides.Rebased(branch.Ancestor, branch.Target, last), nil
+}
+
+// unfinished returns the sides of the merge, rebase or other conflict that git has stopped in, if any.
+func (v versions) unfinished(ctx context.Context, w *workingChangelog, base string) (*changelog.Sides, error) {
+	stages, err := v.git.ConflictStages(ctx, w.path)
+	if err != nil {
+		return nil, err
+	}
+	other, notMerging := v.git.Resolve(ctx, "MERGE_HEAD")
+	step, rebasing := v.git.RebaseStep(ctx)
+	var sides changelog.Sides
+	switch {
+	case stages != nil:
+		sides = changelog.Sides{Ancestor: stages[0], Target: stages[1], Change: stages[2]}
+	case notMerging == nil:
+		sides, err = v.sides(ctx, w.Head.SHA, other)
+	case rebasing && step.Uncommitted:
+		sides, err = v.sidesAt(ctx, step.Commit+"^", w.Head.SHA, step.Commit)
+	default:
+		return nil, nil
+	}
+	switch {
+	case err != nil:
+	case notMerging == nil && (other == base || w.Head.SHA != base && v.git.IsUpstream(ctx, other)):
+		sides.Target, sides.Change = sides.Change, sides.Target
+	case notMerging != nil && rebasing:
+		sides, err = v.rebased(ctx, sides, step)
+	}
+	return &sides, err
+}
+
+// merges returns the branch's merges of its target, the latest first.
+func (v versions) merges(ctx context.Context, w *workingChangelog, base string) ([]changelog.Resolution, error) {
+	var merges []changelog.Resolution
+	if sides, err := v.unfinished(ctx, w, base); err != nil {
+		return nil, err
+	} else if sides != nil {
+		merges = append(merges, changelog.Resolution{Sides: *sides, Result: w.head, Unfinished: true})
+	}
+	commits, err := v.git.MergesSince(ctx, base, w.Head.SHA)
+	if err != nil {
+		return nil, err
+	}
+	for _, commit := range commits {
+		sides, sidesErr := v.sides(ctx, commit.Brought, commit.Own)
+		result, resultErr := v.at(ctx, commit.SHA)
+		if sidesErr != nil || resultErr != nil {
+			break // a shallow clone's history ends here
+		}
+		merges = append(merges, changelog.Resolution{Sides: sides, Result: result})
+	}
+	return merges, ctx.Err()
+}
+
+// localBase returns the change's merge base with the local default branch, where
+// that is ahead of the remote's. Otherwise it returns the base as it is.
+func (v versions) localBase(ctx context.Context, w *workingChangelog) (sha string, err error) {
+	local := v.git.LocalDefaultBranch(ctx)
+	if local == "" {
+		return w.Base.SHA, nil
+	}
+	heads := []string{w.Head.SHA}
+	if merging, err := v.git.Resolve(ctx, "MERGE_HEAD"); err == nil {
+		heads = append(heads, merging)
+	}
+	// Each fails only where the local branch is unrelated.
+	sha, _ = v.git.MergeBase(ctx, local, heads...)
+	if common, _ := v.git.MergeBase(ctx, w.Base.SHA, sha); common != w.Base.SHA {
+		return w.Base.SHA, nil
+	}
+	content, err := v.at(ctx, sha)
+	if err != nil || bytes.Equal(content, w.head) && addsPlaceholder(w.base, content) {
+		return w.Base.SHA, err // the change was committed there before it got a branch
+	}
+	return sha, nil
+}
+
+func addsPlaceholder(base, head []byte) bool {
+	change, err := changelog.Compare(base, head)
+	return err == nil && slices.ContainsFunc(change.New, func(e changelog.Entry) bool { return changelog.IsPlaceholder(e.Link()) })
+}
+
+// branch gathers what the repository knows about the working tree's changelog.
+func (f *changeFlags) branch(ctx context.Context, out io.Writer, git *repo.Git, w *workingChangelog) (b changelog.Branch, err error) {
+	v := newVersions(git, w.Settings.Paths)
+	base, target := w.Base.SHA, f.base
+	if target == "" {
+		if target, err = git.DefaultBranch(ctx); err != nil {
+			return b, err
+		}
+		if base, err = v.localBase(ctx, w); err != nil {
+			return b, err
+		}
+	}
+	if target, err = git.Resolve(ctx, target); err != nil {
+		return b, err
+	}
+	b.Head = w.head
+	if f.pr > 0 {
+		b.Link = w.link()
+	}
+	var errs [3]error
+	b.Base, errs[0] = v.at(ctx, base)
+	b.Tip, errs[1] = v.at(ctx, target)
+	b.Merges, errs[2] = v.merges(ctx, w, base)
+	if errs[0] == nil && !bytes.Equal(b.Base, w.base) {
+		fmt.Fprintln(out, "The local default branch is ahead of the remote's, so it is taken as the base. Name another with --base.")
+	}
+	return b, errors.Join(errs[:]...)
+}
