@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	fullChaos = flag.Bool("chaos.full", false, "play 200 pull requests and 20 kills, not 12 and 3")
+	fullChaos = flag.Bool("chaos.full", false, "play the chaos tests at full size, with 20 kills each")
 	chaosSeed = flag.Uint64("chaos.seed", 1, "the seed of the faults and of the order of deliveries")
 )
 
@@ -51,9 +51,8 @@ func (c *chaos) roll(sides int) int {
 }
 
 // outages takes one endpoint after another down, until ctx ends.
-func (c *chaos) outages(ctx context.Context) {
+func (c *chaos) outages(ctx context.Context, endpoints ...string) {
 	defer c.outage.Store(nil)
-	endpoints := []string{"/compare/", "/jobs", "/git/ref/", "/permission", "/check-runs", "/comments", "/actions/runs/", "/pulls/"}
 	for next := c.roll(len(endpoints)); ; next++ {
 		c.outage.Store(&endpoints[next%len(endpoints)])
 		select {
@@ -103,11 +102,8 @@ func (c *chaos) send(deliveries []*githubtest.Delivery, pause time.Duration) {
 	senders.Wait()
 }
 
-// wave has every pull request take a step, whose deliveries come twice and shuffled.
-func (c *chaos) wave(kills int, step func(number int)) {
-	for number := 1; number <= len(c.pulls); number++ {
-		step(number)
-	}
+// takeTwice returns the unsent deliveries, each twice and shuffled.
+func (c *chaos) takeTwice() []*githubtest.Delivery {
 	deliveries := c.hub.TakeUnsent()
 	for _, delivery := range slices.Clone(deliveries) {
 		deliveries = append(deliveries, c.hub.Repeat(delivery))
@@ -116,17 +112,49 @@ func (c *chaos) wave(kills int, step func(number int)) {
 		other := c.roll(i + 1)
 		deliveries[i], deliveries[other] = deliveries[other], deliveries[i]
 	}
+	return deliveries
+}
+
+// wave has every pull request take a step, whose deliveries come twice and shuffled.
+func (c *chaos) wave(kills int, step func(number int)) {
+	for number := 1; number <= len(c.pulls); number++ {
+		step(number)
+	}
+	deliveries := c.takeTwice()
 	var sending sync.WaitGroup
 	const pause = 10 * time.Millisecond
 	sending.Go(func() { c.send(deliveries, pause) })
 	for range kills {
 		time.Sleep(time.Duration(c.roll(len(deliveries)/kills)) * pause)
-		victim := c.replicas[c.roll(len(c.replicas))]
-		victim.kill()
-		victim.start()
-		victim.ready()
+		c.killOne()
 	}
 	sending.Wait()
+}
+
+// launchAll starts two replicas on PostgreSQL, and one on SQLite.
+func (c *chaos) launchAll(database string) {
+	for len(c.replicas) == 0 || len(c.replicas) == 1 && strings.HasPrefix(database, "postgres") {
+		c.replicas = append(c.replicas, c.launch("--catch-up-interval", "5s"))
+	}
+	for _, one := range c.replicas {
+		one.ready()
+	}
+}
+
+func (c *chaos) killOne() {
+	victim := c.replicas[c.roll(len(c.replicas))]
+	victim.kill()
+	victim.start()
+	victim.ready()
+}
+
+// passRuns ends every live run well.
+func (c *chaos) passRuns() {
+	for _, run := range c.repo.Runs() {
+		if _, conclusion := run.State(); conclusion == "" {
+			run.Finish("success", githubtest.Job{Name: "single-node / a", Conclusion: "success"}, githubtest.Job{Name: "single-node eval / a", Conclusion: "success"})
+		}
+	}
 }
 
 // amiss returns the first thing that is not yet as it must end.
@@ -157,16 +185,11 @@ func TestChaos(t *testing.T) {
 		}
 		c := &chaos{site: newSite(t, database), pulls: make([]*githubtest.Pull, pulls), random: rand.New(rand.NewPCG(*chaosSeed, 0))}
 		c.hub.Configure(func(o *githubtest.Options) { o.Intercept, o.IndexDelay = c.spoil, time.Hour })
-		for len(c.replicas) == 0 || len(c.replicas) == 1 && strings.HasPrefix(database, "postgres") {
-			c.replicas = append(c.replicas, c.launch("--catch-up-interval", "5s"))
-		}
-		for _, one := range c.replicas {
-			one.ready()
-		}
+		c.launchAll(database)
 		start := time.Now()
 		troubled, calm := context.WithTimeout(t.Context(), time.Duration(kills[0]+kills[1]+kills[2]+2)*outageTime)
 		defer calm()
-		go c.outages(troubled)
+		go c.outages(troubled, "/compare/", "/jobs", "/git/ref/", "/permission", "/check-runs", "/comments", "/actions/runs/", "/pulls/")
 		// The image has no pinned tag, which is worth an inline comment.
 		c.wave(kills[0], func(n int) { c.pulls[n-1] = c.open(n, example.Bump(n, "latest")) })
 		c.wave(kills[1], func(n int) {
@@ -178,11 +201,7 @@ func TestChaos(t *testing.T) {
 			c.pulls[n-1].Retitle("Ready")
 		})
 		eventually(t, 15*time.Minute, func() string {
-			for _, run := range c.repo.Runs() {
-				if _, conclusion := run.State(); conclusion == "" {
-					run.Finish("success", githubtest.Job{Name: "single-node / a", Conclusion: "success"})
-				}
-			}
+			c.passRuns()
 			c.send(c.hub.TakeUnsent(), 0)
 			time.Sleep(200 * time.Millisecond)
 			return c.amiss()
