@@ -121,7 +121,7 @@ func (t *task) mergePull(ctx context.Context, next landing) error {
 func (t *task) syncBranch(ctx context.Context, next landing) (err error) {
 	stored := &t.stored.State.Merge
 	if next.step == merge.MakeSync {
-		err = t.makeSync(ctx, next.sync)
+		err = t.makeSync(ctx, next.sync, next.facts.Pull.BaseRef)
 	}
 	if err == nil {
 		err = t.gh.FastForward(ctx, next.facts.Pull.HeadBranch, stored.Sync.From, stored.Sync.Commit)
@@ -143,7 +143,7 @@ func (t *task) syncBranch(ctx context.Context, next landing) (err error) {
 }
 
 // makeSync stores its commit before anything is pushed, so that a retry pushes the same one.
-func (t *task) makeSync(ctx context.Context, spec github.SyncSpec) error {
+func (t *task) makeSync(ctx context.Context, spec github.SyncSpec, target string) error {
 	stored := &t.stored.State.Merge
 	stored.HasScratch = spec.Tip != ""
 	if err := t.Store.Save(ctx, t.stored); err != nil {
@@ -154,7 +154,9 @@ func (t *task) makeSync(ctx context.Context, spec github.SyncSpec) error {
 	if err != nil {
 		return err
 	}
-	*stored = stored.SyncMade(spec.Head, commit, t.Now())
+	if *stored = stored.SyncMade(spec.Head, commit, t.Now()); spec.Tip != "" {
+		stored.SyncedTip = merge.Tip{Branch: target, Commit: spec.Tip, At: t.Now()}
+	}
 	return t.Store.Save(ctx, t.stored)
 }
 

@@ -7,8 +7,14 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// How long a pull request may go on showing the head from before our push.
+// How long a pull request or a branch may go on showing the commit from before a push.
 const pushLag = 2 * time.Minute
+
+// Outdates reports whether a read of a pull request's target is older than this tip.
+// ahead are the commits that the head has and that read lacks.
+func (t Tip) Outdates(target string, ahead []string, now time.Time) bool {
+	return t.Branch == target && now.Sub(t.At) < pushLag && slices.Contains(ahead, t.Commit)
+}
 
 // Sight is a pull request as it is now.
 type Sight struct {

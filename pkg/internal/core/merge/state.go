@@ -15,6 +15,8 @@ type State struct {
 	CommandedAt time.Time `json:"commanded_at,omitzero"`
 	// HasScratch is set while the branch that a sync is prepared on may exist.
 	HasScratch bool `json:"has_scratch,omitempty"`
+	// SyncedTip is the target's commit that the latest sync merged in.
+	SyncedTip Tip `json:"synced_tip,omitzero"`
 	// News is the latest thing that is worth a comment.
 	News News `json:"news,omitzero"`
 }
@@ -38,6 +40,13 @@ type Sync struct {
 
 // Exists reports whether there is such an intent.
 func (s Sync) Exists() bool { return s.Actor != "" }
+
+// Tip is where a branch was seen at some time.
+type Tip struct {
+	Branch string    `json:"branch"`
+	Commit string    `json:"commit"`
+	At     time.Time `json:"at"`
+}
 
 // Order is the intent to merge the pull request.
 type Order struct {

@@ -181,3 +181,21 @@ func TestAFailedRunOnTheMergeCommitIsToldOnce(t *testing.T) {
 		t.Errorf("the comments are %v", pr.posted(pull.Conversation))
 	}
 }
+
+// Against the older tip, what the sync brought in would seem to be the pull request's own.
+func TestAStaleTipAfterASyncCostsNeitherTheSweepNorTheOrder(t *testing.T) {
+	w := mergingWorld(t, nil)
+	pr := w.ready(unlinked())
+	w.Repo.ReportCheck(pr.Head(), "lint", "success")
+	w.moveMain(files{example.Master: example.Edit(example.Master, "runtime:1.2.0", "runtime:1.3.0")})
+	pr.say(maintainer, "/sweep merge")
+	pr.says("to end: `lint`")
+
+	w.failNext(1, "GET /git/ref/heads/main", githubtest.Fault{Age: time.Hour})
+	pr.poke()
+	w.runs("success")
+	pr.shows(reviewCheck, "success")
+	pr.shows(signOffCheck, "success")
+	w.Repo.ReportCheck(pr.Head(), "lint", "success")
+	w.pollUntil("it is merged", pr.Merged)
+}
