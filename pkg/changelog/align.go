@@ -21,6 +21,7 @@ type alignment struct {
 
 func align(base, head []Entry, headLines int) *alignment {
 	a := alignment{base: base, head: head, partner: slices.Repeat([]int{-1}, len(base)), taken: make([]bool, len(head))}
+	a.inPlace()
 	a.inOrder(whole, nil)
 	a.anywhere(whole, func(pair Pair) { a.rewrite(Moved, pair, pair.Head.Line) })
 	a.inOrder(withoutLink, func(pair Pair) {
@@ -69,6 +70,18 @@ func (a *alignment) join(b, h int, note func(Pair)) {
 
 func (a *alignment) rewrite(kind RewriteKind, pair Pair, line int) {
 	a.change.Rewrites = append(a.change.Rewrites, Rewrite{kind, pair, line})
+}
+
+// inPlace pairs the equal entries at the start of both files, past any corrected
+// links. So an appended copy is not taken for the old entry.
+func (a *alignment) inPlace() {
+	for i := range min(len(a.base), len(a.head)) {
+		if whole(a.base[i]) == whole(a.head[i]) {
+			a.join(i, i, nil)
+		} else if !twinOf(a.base[i])(a.head[i]) {
+			return
+		}
+	}
 }
 
 // inOrder pairs free entries of equal likeness that keep their place among the

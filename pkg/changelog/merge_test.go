@@ -40,6 +40,7 @@ func TestMergeSides(t *testing.T) {
 		{name: "the target corrects", target: first + item("Second", "3"), change: old + mine, want: first + item("Second", "3") + filled},
 		{name: "the target reverts", target: first, change: old + mine, want: first + filled},
 		{name: "the change corrects", target: old + theirs, change: first + item("Second", "3") + mine, want: first + item("Second", "3") + theirs + filled},
+		{name: "a correction and a copy of an old entry", ancestor: old + mine, target: old + mine + theirs, change: first + item("Second", "3") + mine + item("More", "10") + mine, want: first + item("Second", "3") + mine + theirs + item("More", "10") + filled},
 		{name: "both revert", target: first + theirs, change: first + mine, want: first + theirs + filled},
 		{name: "comments", target: old + theirs, change: old + noted("# Append only.\n", mine) + "# Append\n", want: old + theirs + noted("# Append only.\n", filled) + "# Append\n"},
 		{name: "an old last comment", ancestor: old + "# End\n", target: old + "# End\n" + theirs, change: old + "# End\n" + mine, want: old + "# End\n" + theirs + filled},

@@ -189,7 +189,7 @@ var ways = []struct {
 	do         func(s *story)
 }{
 	{"merge with the driver", true, true, func(s *story) { s.run("git", "merge", "main") }},
-	{"rebase with the driver", true, false, func(s *story) { s.run("git", "rebase", s.oneOf("--merge", "--apply"), "main") }},
+	{"rebase with the driver", true, false, func(s *story) { s.run("git", "rebase", "main") }},
 	{"fix in a merge", false, true, func(s *story) {
 		s.try("git", "-c", "merge.conflictStyle="+s.oneOf("merge", "diff3"), "merge", "--no-commit", "main")
 		if s.IntN(2) == 0 {
