@@ -96,7 +96,7 @@ func (l *landing) propose(n int) {
 func (l *landing) signOff() string {
 	form := strings.Split(l.repo.File(l.start, example.Checklist), "```")[1]
 	_, form, _ = strings.Cut(form, "\n")
-	details := "- Recipe: " + example.RecipePage
+	details := "- Recipes: " + example.RecipePage + " and https://docs.sglang.io/cookbook/example"
 	return strings.NewReplacer("[ ]", "[x]", "- Reasons and links go here.", details, "- insert any additional info here", details, "FILL_IN_GITHUB_USERNAME", codeOwner).Replace(form)
 }
 
@@ -154,6 +154,7 @@ func (l *landing) unfinished() string {
 func (l *landing) land(kills int) (killed int) {
 	eventually(l.t, time.Duration(2+len(l.pulls))*time.Minute/2, func() string {
 		l.send(l.takeTwice(), 0)
+		l.verifySweeps()
 		var due chan struct{}
 		if merged := len(l.pulls) - len(l.waiting()); killed < kills && killed*len(l.pulls) <= merged*kills {
 			due = l.writing
@@ -168,6 +169,12 @@ func (l *landing) land(kills int) (killed int) {
 		return l.unfinished()
 	})
 	return killed
+}
+
+func (l *landing) verifySweeps() {
+	if runs := len(l.repo.Runs()); runs != len(l.pulls) {
+		l.t.Fatalf("%d pull requests had %d sweeps", len(l.pulls), runs)
+	}
 }
 
 // verifyTarget wants one commit for each pull request, which adds its change and its entry and nothing else.
@@ -242,9 +249,7 @@ func TestLandingUnderChaos(t *testing.T) {
 		if left := l.unfinished(); left != "" {
 			t.Error(left)
 		}
-		if runs := len(c.repo.Runs()); runs != pulls {
-			t.Errorf("%d pull requests had %d sweeps", pulls, runs)
-		}
+		l.verifySweeps()
 		l.verifyTarget()
 		t.Logf("%d pull requests on %s, %d replicas, %d sync commits, %d calls (%d failed, %d stale), %d kills, landed in %s", pulls, l.master, len(c.replicas),
 			l.verifySyncs(), len(c.hub.Calls())-callsBefore, c.faults.Load()-faultsBefore, c.stale.Load()-staleBefore, killed, took.Round(time.Second))
