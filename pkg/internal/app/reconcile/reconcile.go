@@ -68,6 +68,9 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	}
 
 	refreshIn := desired.Sooner(desired.Sooner(want.RefreshIn, next.refreshIn), in.events.value.lookAgainIn)
+	if pr := in.pull.value; pr.Open && in.policy.value.Checklist != "" {
+		refreshIn = desired.Sooner(refreshIn, t.stored.State.Texts.LookAgainIn(in.texts(), pr.UpdatedAt, in.began))
+	}
 	err = errors.Join(err, t.finish(ctx, in, before, refreshIn, err == nil), t.passTurn(ctx, order))
 	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, plan.facts)), err
 }

@@ -117,6 +117,19 @@ func (s State) see(comment pull.Comment, update Update) {
 	s.Texts[comment.Key()] = text
 }
 
+// How long after a pull request's last change its lists may still lack a text.
+const listLag = 15 * time.Second
+
+// LookAgainIn is not 0 while a known text that is not listed may be late, and not deleted.
+func (s State) LookAgainIn(listed []pull.Comment, updatedAt, now time.Time) time.Duration {
+	for key := range s.Texts {
+		if !slices.ContainsFunc(listed, func(comment pull.Comment) bool { return comment.Key() == key }) {
+			return max(updatedAt.Add(listLag).Sub(now), 0)
+		}
+	}
+	return 0
+}
+
 // Commit returns the commit that a comment covers, or "" when that cannot be told.
 func (s State) Commit(comment pull.Comment, heads pull.Heads) string {
 	if comment.Kind != pull.Conversation {

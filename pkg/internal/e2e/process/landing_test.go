@@ -218,7 +218,7 @@ func (l *landing) verifySyncs() (syncs int) {
 }
 
 // Each merge puts all the others in conflict, as they append to the changelog at the same place.
-func TestLandingUnderChaos(t *testing.T) {
+func TestLandingUnderFaults(t *testing.T) {
 	storetest.OnBoth(t, func(t *testing.T, database string) {
 		pulls, kills := 4, 2
 		if *fullChaos {

@@ -199,3 +199,13 @@ func TestAStaleTipAfterASyncCostsNeitherTheSweepNorTheOrder(t *testing.T) {
 	w.Repo.ReportCheck(pr.Head(), "lint", "success")
 	w.pollUntil("it is merged", pr.Merged)
 }
+
+func TestASignOffThatAStaleListLacksIsLookedForAgain(t *testing.T) {
+	w := mergingWorld(t, nil)
+	pr := w.ready(unlinked())
+	w.failNext(100, "GET /reviews", githubtest.Fault{Age: time.Hour})
+	pr.poke()
+	pr.shows(signOffCheck, "queued")
+	w.failNext(0, "GET /reviews", githubtest.Fault{})
+	w.pollUntil("the sign-off is back", func() bool { return pr.Check(signOffCheck).Conclusion == "success" })
+}
