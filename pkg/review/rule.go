@@ -33,7 +33,8 @@ func Rules() []Rule {
 		changelogEntry, changelogKey, changelogLink, changelogMissing, appendOnly,
 		duplicatePoint, duplicateConcurrency,
 		unknownField, pointsRemoved, changelogImage, imageInvalid, imageUnpinned, imageOrigin,
-		runnerUnknown, sequenceNotRun, matrixLimit, recipeMissing, recipeMismatch, scriptMissing,
+		runnerUnknown, sequenceNotRun, matrixLimit, recipeMissing, recipeMismatch, recipeVariant,
+		configContradiction, configHabit, repositorySchema, shellBroken, rowIgnored, scriptMissing,
 		speculativeDecoding, enginePatch, evalFloor, modelRetired, recipeAlignment,
 	}
 }

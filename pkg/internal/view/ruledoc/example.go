@@ -2,9 +2,10 @@ package ruledoc
 
 import (
 	"context"
-	_ "embed" // for the examples
+	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -18,8 +19,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
-//go:embed examples.txtar
-var archive []byte
+//go:embed examples/*.txtar
+var archives embed.FS
 
 // hunk is an edit to one file, in the lines of a diff. Without a line to keep or
 // remove, it appends.
@@ -35,9 +36,13 @@ type ruleExample struct {
 
 func readExample(rule string) (ruleExample, error) {
 	e := ruleExample{rule: rule}
-	for _, file := range txtar.Parse(archive).Files {
-		if name := strings.Fields(file.Name); name[0] == rule {
-			e.hunks = append(e.hunks, hunk{name[1], name[2], string(file.Data)})
+	names, _ := fs.Glob(archives, "examples/*") // embedded files are always there
+	for _, archive := range names {
+		data, _ := archives.ReadFile(archive)
+		for _, file := range txtar.Parse(data).Files {
+			if name := strings.Fields(file.Name); name[0] == rule {
+				e.hunks = append(e.hunks, hunk{name[1], name[2], string(file.Data)})
+			}
 		}
 	}
 	if len(e.hunks) == 0 {
