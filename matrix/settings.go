@@ -13,7 +13,7 @@ var (
 	layoutFields = []string{"num-worker", "gpus", "gpus-per-worker", "tp", "ep", "pp", "dcp-size", "pcp-size", "dwdp-size", "dp-attn"}
 	defaults     = map[string]string{
 		"ep": "1", "pp": "1", "dcp-size": "1", "pcp-size": "1",
-		"dp-attn": "false", "disagg": "false", "multinode": "false",
+		"dp-attn": "false", "disagg": "false", "multinode": "false", "power": "false",
 		"spec-decoding": "none", "kv-offloading": "none", "additional-settings": "[]",
 	}
 )

@@ -17,6 +17,8 @@ import (
 type Entry struct {
 	Line   int
 	Source *yamlx.Node
+	// File is the path of an entry that has a file of its own, and so no link. It is "" in the list.
+	File string
 }
 
 // Problem is something wrong at one line of the head's changelog.
@@ -30,6 +32,9 @@ func (e Entry) Keys() []*yamlx.Node { return e.texts("config-keys") }
 
 // Description returns the lines of the description.
 func (e Entry) Description() []*yamlx.Node { return e.texts("description") }
+
+// RetiredKeys returns the keys of the configs that the change deletes, beside those that it sweeps.
+func (e Entry) RetiredKeys() []*yamlx.Node { return e.texts("retired-keys") }
 
 // ScenarioTypes returns the scenarios that the entry is limited to, if any.
 func (e Entry) ScenarioTypes() []*yamlx.Node { return e.texts("scenario-type") }
@@ -96,12 +101,18 @@ func IsPlaceholder(link string) bool { return placeholderForm.MatchString(link) 
 // Problems returns the fields that are missing, empty or mistyped, and the
 // options that exclude each other. It is meant for new entries only.
 func (e Entry) Problems() []Problem {
+	if e.File != "" && !e.Source.Is(yamlx.Map) {
+		return []Problem{{e.Line, "An entry file holds one entry as a mapping. Start it with `config-keys:` in the first column, with no `-`."}}
+	}
 	if !e.Source.Is(yamlx.Map) {
 		return []Problem{{e.Line, fmt.Sprintf("The entry %s is not a mapping. Give it `config-keys`, `description` and `pr-link`.", yamlx.Quote(e.Source.String()))}}
 	}
 	var problems []Problem
 	for _, name := range []string{"config-keys", "description", "pr-link"} {
-		if _, has := e.Source.Field(name); !has {
+		field, has := e.Source.Field(name)
+		if unwanted := name == "pr-link" && e.File != ""; unwanted && has {
+			problems = append(problems, Problem{field.Line, "An entry file has no `pr-link`, as its name tells the pull request. Remove the line."})
+		} else if !unwanted && !has {
 			problems = append(problems, Problem{e.Line, fmt.Sprintf("The new %s has no `%s`. Add it.", e.Name(), name)})
 		}
 	}
@@ -130,8 +141,9 @@ func fieldProblems(field yamlx.Pair) []Problem {
 		return []Problem{{field.Line, fmt.Sprintf("`%s` is %s. Make it %s.%s", field.Key, is, wanted, yamlx.FullWidth(value.Str()))}}
 	}
 	switch field.Key {
-	case "config-keys", "description", "scenario-type":
-		if len(value.Elements()) == 0 && (field.Key != "scenario-type" || !value.Is(yamlx.Null)) {
+	case "config-keys", "description", "scenario-type", "retired-keys":
+		optional := field.Key == "scenario-type" || field.Key == "retired-keys"
+		if len(value.Elements()) == 0 && (!optional || !value.Is(yamlx.Null)) {
 			return wrong("a list, with each item on its own line after `-`")
 		}
 		return itemProblems(field)
@@ -183,7 +195,7 @@ func Parse(data []byte) (*File, error) {
 	}
 	file := &File{Duplicates: doc.Duplicates}
 	for _, item := range doc.Root.Elements() {
-		file.Entries = append(file.Entries, Entry{item.Line, item})
+		file.Entries = append(file.Entries, Entry{Line: item.Line, Source: item})
 	}
 	return file, nil
 }

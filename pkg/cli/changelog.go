@@ -20,6 +20,8 @@ type workingChangelog struct {
 	path       string // from the repository's top
 	file       string // on this machine
 	base, head []byte
+	// folder is that of the entry files, or "" where the base has none.
+	top, folder string
 }
 
 func (f *changeFlags) workingChangelog(ctx context.Context, git *repo.Git) (*workingChangelog, error) {
@@ -29,11 +31,11 @@ func (f *changeFlags) workingChangelog(ctx context.Context, git *repo.Git) (*wor
 	}
 	basePath, headPath := in.Settings.Paths.Locate(in.Base).Changelog, in.Settings.Paths.Locate(in.Head).Changelog
 	w := &workingChangelog{Input: in, path: cmp.Or(headPath, basePath)}
-	if w.path == "" {
+	if w.folder = in.Settings.Paths.Locate(in.Base).EntryFolder; w.path == "" && w.folder == "" {
 		return nil, errors.New("found no perf-changelog.yaml; create it, or name it under paths.changelog in the settings")
 	}
 	top, err := git.TopLevel(ctx)
-	w.file = filepath.Join(top, w.path)
+	w.top, w.file = top, filepath.Join(top, w.path)
 	if err == nil && basePath != "" {
 		w.base, err = in.Base.Read(ctx, basePath)
 	}

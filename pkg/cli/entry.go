@@ -67,11 +67,20 @@ func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog
 	if len(f.description) == 0 {
 		f.description = render.Changes(report, keys)
 	}
-	entry := "- " + strings.TrimLeft(yamlList("config-keys", keys)+yamlList("scenario-type", scenarios)+yamlList("description", f.description), " ") +
-		"  pr-link: " + cmp.Or(w.link(), "XXX") + "\n"
-	const option = "  append-only: true\n"
+	fields := yamlList("config-keys", keys) + yamlList("scenario-type", scenarios) + yamlList("description", f.description)
+	entry, option := "- "+fields[2:]+"  pr-link: "+cmp.Or(w.link(), "XXX")+"\n", "  append-only: true\n"
+	file, done, write := w.path, "Appended to", w.write
+	content := func(entry string) []byte { return changelog.Append(w.head, entry) }
+	if own := w.ownEntryFiles(); len(own) > 0 {
+		return fmt.Errorf("a pull request has one entry; add %s to `config-keys` in %s", strings.Join(keys, ", "), own[0])
+	} else if w.Base.Has(w.entryFile()) {
+		return fmt.Errorf("%s has been merged already; check --pr", w.entryFile())
+	} else if w.folder != "" {
+		entry, option, file, done = strings.ReplaceAll(fields[2:], "\n  ", "\n"), option[2:], w.entryFile(), "Wrote"
+		content, write = func(entry string) []byte { return []byte(entry) }, func(text []byte) error { return w.writeEntryFile(file, text) }
+	}
 	trial := w.Input
-	trial.Head, trial.Settings.Rules = w.Head.With(w.path, changelog.Append(w.head, entry+option)), nil
+	trial.Head, trial.Settings.Rules = w.Head.With(file, content(entry+option)), nil
 	tried, err := review.Run(ctx, trial)
 	if err != nil {
 		return err
@@ -82,10 +91,10 @@ func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog
 	} else if f.appendOnly {
 		entry += option
 	}
-	if err := w.write(changelog.Append(w.head, entry)); err != nil {
+	if err := write(content(entry)); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Appended to %s:\n\n%s", w.path, entry)
+	fmt.Fprintf(out, "%s %s:\n\n%s", done, file, entry)
 	if !f.appendOnly && objection.Rule == "" {
 		fmt.Fprintf(out, "\nThis change only adds points to existing curves. To run only them (%d of %d), add this line to the entry:\n\n%s", len(tried.Plan.Points), countPoints(report, keys), option)
 	}

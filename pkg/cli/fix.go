@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -38,7 +39,7 @@ func newFix() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return f.fix(cmd.OutOrStdout(), w, branch)
+				return f.fix(cmd.Context(), cmd.OutOrStdout(), w, branch)
 			})
 		},
 	}
@@ -50,7 +51,7 @@ func newFix() *cobra.Command {
 	return cmd
 }
 
-func (f *fixFlags) fix(out io.Writer, w *workingChangelog, branch changelog.Branch) error {
+func (f *fixFlags) fix(ctx context.Context, out io.Writer, w *workingChangelog, branch changelog.Branch) error {
 	result, err := branch.Fix()
 	if fault, ok := err.(*yamlx.Error); ok { //nolint:errorlint // a wrapped one is another version's, and says so
 		return fmt.Errorf("%s:%d: %s", w.path, fault.Line, fault.Message)
@@ -58,16 +59,33 @@ func (f *fixFlags) fix(out io.Writer, w *workingChangelog, branch changelog.Bran
 		return fmt.Errorf("%s: %w", w.path, err)
 	}
 	fixed, losses := result.Text, result.Losses
+	var files []entryFileFix
+	if w.folder != "" {
+		if files, fixed, err = w.entryFileFixes(ctx, fixed); err != nil {
+			return err
+		}
+	}
+	undoes := len(losses) > 0
+	for _, file := range files {
+		if undoes = undoes || file.undoes; file.undoes {
+			fmt.Fprintf(out, "%s: this merged entry file is edited.\n", file.file)
+		}
+	}
 	for _, note := range result.Notes {
 		fmt.Fprintln(out, note)
 	}
 	for _, loss := range losses {
 		fmt.Fprintf(out, "%s:%d: the history is edited here:\n%s\n", w.path, loss.Line, udiff.Unified("base", "yours", loss.Base, loss.Head))
 	}
-	switch {
-	case len(losses) > 0 && !f.restore:
+	if undoes && !f.restore {
 		fmt.Fprintln(out, "Nothing was changed. Move what you want to keep into a new entry, then run `sweepgate fix --restore` to undo these edits.")
 		return errFindings
+	}
+	if err := w.apply(out, files, f.diff); err != nil {
+		return err
+	}
+	switch {
+	case bytes.Equal(fixed, w.head) && len(files) > 0:
 	case bytes.Equal(fixed, w.head):
 		fmt.Fprintf(out, "%s needs no fix.\n", w.path)
 	case f.diff:
@@ -78,7 +96,7 @@ func (f *fixFlags) fix(out io.Writer, w *workingChangelog, branch changelog.Bran
 		}
 		fmt.Fprintf(out, "Rewrote %s as the base's bytes plus this change's entries.\n", w.path)
 	}
-	if f.pr > 0 && w.link() == "" {
+	if f.pr > 0 && w.link() == "" && w.folder == "" {
 		return errors.New("no link in the changelog tells the repository's address; fill in pr-link by hand")
 	}
 	return nil

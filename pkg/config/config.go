@@ -48,10 +48,21 @@ type Settings struct {
 	SignOff SignOff
 	Results Results
 	Merge   Merge
+	Schemas Schemas
 	// HoldPendingChecks leaves a check unposted while it would only wait for a person.
 	HoldPendingChecks bool
 	// Guidance replaces the default advice to contributors, unless it is nil.
 	Guidance []Guidance
+}
+
+// Schemas are the paths of the repository's own JSON Schemas for one config and one entry. Either may be "".
+type Schemas struct{ Config, Entry string }
+
+func (d *decoder) schemas(section yamlx.Pair, into *Schemas) {
+	d.section(section, fields{
+		"config": func(p yamlx.Pair) { into.Config = d.path(p) },
+		"entry":  func(p yamlx.Pair) { into.Entry = d.path(p) },
+	})
 }
 
 // Default returns the settings of a repository that has no settings file.
@@ -111,6 +122,7 @@ func Parse(data []byte, ruleIDs []string) (Settings, error) {
 		"sign-off":       func(p yamlx.Pair) { d.signOff(p, &s.SignOff) },
 		"results":        func(p yamlx.Pair) { d.results(p, &s.Results) },
 		"merge":          func(p yamlx.Pair) { d.merge(p, &s.Merge) },
+		"schemas":        func(p yamlx.Pair) { d.schemas(p, &s.Schemas) },
 		"sequences":      func(p yamlx.Pair) { s.Sequences = each(p, d.sequence) },
 		"retired":        func(p yamlx.Pair) { s.Retired = each(p, d.retirement) },
 		"recipes":        func(p yamlx.Pair) { s.Recipes = d.repository(p) },

@@ -61,12 +61,13 @@ func TestLocate(t *testing.T) {
 		paths config.Paths
 		want  string
 	}{
-		{files: "perf-changelog.yaml .github/configs/a-master.yaml .github/configs/runners.yaml", want: "{ perf-changelog.yaml [.github/configs/a-master.yaml] .github/configs/runners.yaml }"},
-		{files: "perf-changelog.yaml configs/a-master.yaml configs/deprecated/b-master.yaml .github/configs/c-master.yaml", want: "{ perf-changelog.yaml [configs/a-master.yaml]  }"},
-		{files: "e/perf-changelog.yaml e/configs/a-master.yaml e/docs/PR_REVIEW_CHECKLIST.md", want: "{e e/perf-changelog.yaml [e/configs/a-master.yaml]  e/docs/PR_REVIEW_CHECKLIST.md}"},
-		{files: "copy/perf-changelog.yaml perf-changelog.yaml configs/a-master.yaml", want: "{ perf-changelog.yaml [configs/a-master.yaml]  }"},
-		{files: "a/b/log.yaml m/x.yml m/runners.yaml", paths: config.Paths{Changelog: "a/b/log.yaml", Masters: []string{"m/*.yml"}}, want: "{a/b a/b/log.yaml [m/x.yml] m/runners.yaml }"},
-		{files: "README.md", want: "{  []  }"},
+		{files: "perf-changelog.yaml .github/configs/a-master.yaml .github/configs/runners.yaml", want: "{ perf-changelog.yaml [.github/configs/a-master.yaml] .github/configs/runners.yaml  }"},
+		{files: "perf-changelog.yaml configs/a-master.yaml configs/deprecated/b-master.yaml .github/configs/c-master.yaml", want: "{ perf-changelog.yaml [configs/a-master.yaml]   }"},
+		{files: "e/perf-changelog.yaml e/configs/a-master.yaml e/docs/PR_REVIEW_CHECKLIST.md", want: "{e e/perf-changelog.yaml [e/configs/a-master.yaml]  e/docs/PR_REVIEW_CHECKLIST.md }"},
+		{files: "copy/perf-changelog.yaml perf-changelog.yaml configs/a-master.yaml", want: "{ perf-changelog.yaml [configs/a-master.yaml]   }"},
+		{files: "a/b/log.yaml m/x.yml m/runners.yaml", paths: config.Paths{Changelog: "a/b/log.yaml", Masters: []string{"m/*.yml"}}, want: "{a/b a/b/log.yaml [m/x.yml] m/runners.yaml  }"},
+		{files: "e/perf-changelog/5.yaml e/configs/a-master.yaml", want: "{e  [e/configs/a-master.yaml]   e/perf-changelog}"},
+		{files: "README.md", want: "{  []   }"},
 	} {
 		files := map[string]string{}
 		for file := range strings.FieldsSeq(c.files) {

@@ -10,7 +10,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-const changelogName = "perf-changelog.yaml"
+const (
+	changelogName   = "perf-changelog.yaml"
+	entryFolderName = "perf-changelog"
+)
 
 // Paths say where the files are, from the repository's top. What is left empty
 // is found anew at each commit.
@@ -47,6 +50,8 @@ type Layout struct {
 	Masters   []string
 	Runners   string
 	Checklist string
+	// EntryFolder holds one entry file for each pull request.
+	EntryFolder string
 }
 
 // Locate finds the files in a commit.
@@ -62,6 +67,10 @@ func (p Paths) Locate(commit *repo.Commit) Layout {
 		Root:      root,
 		Changelog: existing(cmp.Or(p.Changelog, path.Join(root, changelogName))),
 		Checklist: existing(cmp.Or(p.Checklist, path.Join(root, "docs/PR_REVIEW_CHECKLIST.md"))),
+	}
+	folder := path.Join(root, entryFolderName)
+	if at, _ := slices.BinarySearch(commit.Paths(), folder+"/"); at < len(commit.Paths()) && strings.HasPrefix(commit.Paths()[at], folder+"/") {
+		layout.EntryFolder = folder
 	}
 	if len(p.Masters) > 0 {
 		layout.Masters = matching(commit, p.Masters)
@@ -86,7 +95,7 @@ func (p Paths) root(commit *repo.Commit) string {
 		roots = append(roots, path.Dir(p.Changelog))
 	default:
 		for _, file := range commit.Paths() {
-			if folder, name, _ := strings.Cut(file, "/"); name == changelogName {
+			if folder, name, _ := strings.Cut(file, "/"); (name == changelogName || strings.HasPrefix(name, entryFolderName+"/")) && !slices.Contains(roots, folder) {
 				roots = append(roots, folder)
 			}
 		}

@@ -33,7 +33,7 @@ func (c *catFile) read(id string, command func() *exec.Cmd) ([]byte, error) {
 	}
 	var size int
 	if _, err := fmt.Sscanf(header, id+" blob %d", &size); err != nil {
-		return nil, fmt.Errorf("the repository lacks blob %s; run `git fetch`", id)
+		return nil, fmt.Errorf("%w: the repository lacks blob %s; run `git fetch`", ErrUnreadable, id)
 	}
 	if size > MaxFileSize {
 		if _, err := c.out.Discard(size + 1); err != nil {

@@ -4,6 +4,7 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -16,6 +17,9 @@ const MaxFileSize = 16 << 20
 
 // ErrTooLarge is returned for a file of over MaxFileSize.
 var ErrTooLarge = fmt.Errorf("the file is past the size limit of %d MiB", MaxFileSize>>20)
+
+// ErrUnreadable is returned for a file that is listed, and whose content no retry will give.
+var ErrUnreadable = errors.New("the file cannot be read")
 
 // Blobs gives the content behind a blob id. It must be safe for concurrent use.
 type Blobs interface {

@@ -29,10 +29,11 @@ type change struct {
 	// it are therefore unknown.
 	matrixWhole bool
 
-	log     *changelog.Change
-	logRead bool
-	diff    matrix.Diff
-	plan    matrix.Plan
+	log        *changelog.Change
+	logRead    bool
+	entryFiles entryFiles
+	diff       matrix.Diff
+	plan       matrix.Plan
 	// newRows are those with a point that the base lacks.
 	newRows []*matrix.Row
 	recipes []recipeUse
@@ -74,6 +75,7 @@ func load(r *reader, in Input) (*change, error) {
 		c.unread = append(c.unread, c.head.layout.Changelog)
 		c.faults[c.head.layout.Changelog] = logFault
 	}
+	c.readEntryFiles()
 	if err := c.joinMasters(); err != nil {
 		return nil, err
 	}
@@ -114,7 +116,7 @@ func (c *change) readFiles() (logFault *yamlx.Error) {
 	work.Wait()
 	c.markers = map[string]marker{}
 	for i, file := range c.changed {
-		if found[i].line > 0 {
+		if found[i].line > 0 || found[i].unreadable {
 			c.markers[file] = found[i]
 		}
 	}
@@ -225,7 +227,7 @@ func (c *change) touchesOurFiles() bool {
 	for _, s := range []*side{c.base, c.head} {
 		ours = append(append(ours, s.layout.Changelog, s.layout.Runners), s.layout.Masters...)
 	}
-	return slices.ContainsFunc(c.changed, func(file string) bool { return slices.Contains(ours, file) })
+	return len(c.entryFiles.added) > 0 || slices.ContainsFunc(c.changed, func(file string) bool { return slices.Contains(ours, file) })
 }
 
 // editedConfigs returns the head's configs, less those that come from the very

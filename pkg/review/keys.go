@@ -50,7 +50,7 @@ func (c *change) sweepKey() string {
 
 // isPlanSource reports whether the plan already tells all that the file means to a sweep.
 func (c *change) isPlanSource(file string) bool {
-	return slices.ContainsFunc([]*side{c.base, c.head}, func(s *side) bool {
+	return slices.Contains(c.entryFiles.added, file) || slices.ContainsFunc([]*side{c.base, c.head}, func(s *side) bool {
 		return file == s.layout.Changelog || slices.Contains(s.layout.Masters, file)
 	})
 }

@@ -14,7 +14,7 @@ func (c *change) selectPlan() matrix.Plan {
 	var points []matrix.Point
 	taken := map[matrix.ID]bool{}
 	for _, entry := range c.log.New {
-		throughput, evaluated := !entry.Has("evals-only") && !entry.Has("all-evals"), !entry.Has("no-evals")
+		throughput, evaluated := !entry.Has("evals-only") && !entry.Has("all-evals"), !entry.Has("no-evals") && !entry.Has("append-only")
 		for _, point := range c.pointsOf(entry) {
 			if throughput && !taken[point.ID()] {
 				taken[point.ID()] = true

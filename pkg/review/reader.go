@@ -83,6 +83,22 @@ func (r *reader) text(commit *repo.Commit, path string) []byte {
 	return data
 }
 
+// textIfReadable is text for a file that the review can do without. A failure that may pass still ends it.
+func (r *reader) textIfReadable(commit *repo.Commit, path string) (data []byte, readable bool) {
+	if !commit.Has(path) || r.err() != nil {
+		return nil, true
+	}
+	data, err := commit.Read(r.ctx, path)
+	if errors.Is(err, repo.ErrUnreadable) {
+		return nil, false
+	}
+	if err != nil && !errors.Is(err, repo.ErrTooLarge) {
+		r.fail(err)
+	}
+	r.charge(path, "bytes "+commit.BlobID(path), len(data), 0)
+	return data, true
+}
+
 func (r *reader) yaml(commit *repo.Commit, path string) *parsed {
 	return r.parse(commit, path, commit.BlobID(path), func(data []byte) (*parsed, error) {
 		doc, err := yamlx.Parse(data)

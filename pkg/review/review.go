@@ -24,6 +24,8 @@ type Input struct {
 	Base, Head *repo.Commit
 	// Tip is the target branch's. Without it, no conflict is looked for.
 	Tip *repo.Commit
+	// Trusted is the default branch's tip, which the schemas come from. Without it, they come from Tip or Base.
+	Trusted *repo.Commit
 	// Unmergeable is true if the host says that Head conflicts with the target branch.
 	Unmergeable bool
 	Settings    config.Settings
@@ -144,11 +146,11 @@ func run(ctx context.Context, in Input) (*Report, error) {
 	report := &Report{
 		Version: 1, Base: in.Base.SHA, Head: in.Head.SHA,
 		Alignments: c.alignments, Diff: c.diff, Plan: c.plan, Unread: c.unread,
-		Partial: !c.matrixWhole || c.faults[c.head.layout.Changelog] != nil, ChangedFiles: c.changedFiles(), Settings: in.Settings, SweepKey: c.sweepKey(),
+		Partial: !c.matrixWhole || !c.logRead && (c.faults[c.head.layout.Changelog] != nil || len(c.entryFiles.added) > 0), ChangedFiles: c.changedFiles(), Settings: in.Settings, SweepKey: c.sweepKey(),
 		BaseMatrix: c.base.matrix, HeadMatrix: c.head.matrix,
 		BasePoints: len(c.base.matrix.Points()), HeadPoints: len(c.head.matrix.Points()),
 		Changelog: Changelog{
-			Path: c.head.layout.Changelog, Appended: c.logRead && c.log.Appended(),
+			Path: c.head.layout.Changelog, Appended: c.logRead && c.log.Appended() && len(c.entryFiles.rewritten) == 0,
 			NewEntries: len(c.log.New), AppendOnly: len(c.appendOnlyEntries()) > 0, Entries: c.log.New,
 		},
 	}

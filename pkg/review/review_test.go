@@ -100,7 +100,7 @@ func TestPlan(t *testing.T) {
 		{"evals only", files{log: logged("  evals-only: true\n", single)}, 0, 0, 1},
 		{"all evals", files{log: logged("  all-evals: true\n", single)}, 0, 0, 1},
 		{"no evals", files{log: logged("  no-evals: true\n", single)}, 6, 6, 0},
-		{"append-only", files{master: edit("[4, 8]", "[1, 2, 4, 8]"), log: logged("  append-only: true\n", single)}, 2, 2, 1},
+		{"append-only", files{master: edit("[4, 8]", "[1, 2, 4, 8]"), log: logged("  append-only: true\n", single)}, 2, 2, 0},
 		{"retired", files{log: logged("  retired: true\n", single)}, 0, 0, 0},
 	} {
 		plan := run(t, nil, c.head).Plan

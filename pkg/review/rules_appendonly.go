@@ -12,7 +12,7 @@ import (
 var appendOnly = Rule{
 	ID: "append-only", Level: config.Error,
 	Doc: "An `append-only` entry promises that the change only adds points to existing curves, with their image, in the configs and scenarios that it selects. " +
-		"The rule fires when that is not so, when nothing is added, or when the entry has eval options or stands beside ordinary entries.",
+		"The rule fires when that is not so, when nothing is added, or when the entry has eval options other than `no-evals` or stands beside ordinary entries.",
 	run: func(p *ruleRun) {
 		entries := p.appendOnlyEntries()
 		if len(entries) == 0 {
@@ -36,13 +36,14 @@ func (c *change) appendOnlyEntries() []changelog.Entry {
 func appendOnlyLine(entry changelog.Entry) int { return entry.Source.Get("append-only").Line }
 
 func (p *ruleRun) checkAppendOnlyEntries(entries []changelog.Entry) {
-	file := p.head.layout.Changelog
 	if at := slices.IndexFunc(p.log.New, func(entry changelog.Entry) bool { return !entry.Has("append-only") }); at >= 0 {
-		p.report(file, appendOnlyLine(entries[0]), "mixed", "This `append-only` entry stands beside the ordinary %s on line %d. Give each kind its own pull request.", p.log.New[at].Name(), p.log.New[at].Line)
+		p.report(p.fileOf(entries[0]), appendOnlyLine(entries[0]), "mixed", "This `append-only` entry stands beside the ordinary %s on line %d. Give each kind its own pull request.", p.log.New[at].Name(), p.log.New[at].Line)
 	}
 	for _, entry := range entries {
 		for _, option := range entry.EvalOptions() {
-			p.report(file, entry.Source.Get(option).Line, option+entrySubject(entry), "An `append-only` entry cannot have `%s`. Remove one of the two.", option)
+			if option != "no-evals" {
+				p.report(p.fileOf(entry), entry.Source.Get(option).Line, option+entrySubject(entry), "An `append-only` entry cannot have `%s`. Remove one of the two.", option)
+			}
 		}
 	}
 }
@@ -50,7 +51,7 @@ func (p *ruleRun) checkAppendOnlyEntries(entries []changelog.Entry) {
 func (p *ruleRun) checkBaseKept(entry changelog.Entry) {
 	for _, points := range group.By(p.diff.Removed, configOf) {
 		row := points[0].Row
-		p.report(p.head.layout.Changelog, appendOnlyLine(entry), "removed "+row.Config,
+		p.report(p.fileOf(entry), appendOnlyLine(entry), "removed "+row.Config,
 			"The change is `append-only`, but %s loses %s, such as concurrency %d on %s. Keep every base point, %s.",
 			quote(row.Config), plural(len(points), "point"), points[0].Conc, quote(row.Label()), dropAppendOnly).isAbout("removed", positionsOf(points))
 	}
@@ -65,7 +66,7 @@ func (p *ruleRun) checkBaseKept(entry changelog.Entry) {
 
 func (p *ruleRun) checkAdditions(entries []changelog.Entry) {
 	if len(p.diff.Added) == 0 && p.diff.Subset() {
-		p.report(p.head.layout.Changelog, appendOnlyLine(entries[0]), "nothing", "The `append-only` %s has nothing to run: the change adds no point. Add the points to the master, %s.", entries[0].Name(), dropAppendOnly)
+		p.report(p.fileOf(entries[0]), appendOnlyLine(entries[0]), "nothing", "The `append-only` %s has nothing to run: the change adds no point. Add the points to the master, %s.", entries[0].Name(), dropAppendOnly)
 	}
 	for _, points := range group.By(p.diff.Added, configOf) {
 		cfg := p.head.matrix.Config(points[0].Row.Config)
@@ -74,10 +75,23 @@ func (p *ruleRun) checkAdditions(entries []changelog.Entry) {
 			p.report(cfg.Path, cfg.Line, "new "+cfg.Key, "The config %s is new, and an `append-only` change may only add to existing curves. Use an ordinary entry for it.", quote(cfg.Key))
 			continue
 		}
-		for _, added := range group.By(points, curveOf) {
+		for _, added := range group.By(points, func(point matrix.Point) plottedCurve { return plottedCurveOf(point.Row) }) {
 			p.checkAddedCurve(entries, cfg, old, added)
 		}
 	}
+}
+
+// plottedCurve is a curve as it is drawn: at fixed lengths, each speculative method has its own.
+type plottedCurve struct {
+	matrix.Curve
+	specDecoding string
+}
+
+func plottedCurveOf(row *matrix.Row) plottedCurve {
+	if row.Scenario != matrix.FixedSeqLen {
+		return plottedCurve{Curve: row.Curve}
+	}
+	return plottedCurve{row.Curve, row.Settings.Get("spec-decoding").Str()}
 }
 
 func (p *ruleRun) checkAddedCurve(entries []changelog.Entry, cfg, old *matrix.Config, added []matrix.Point) {
@@ -90,7 +104,7 @@ func (p *ruleRun) checkAddedCurve(entries []changelog.Entry, cfg, old *matrix.Co
 	})
 	var images []string
 	for _, row := range old.Rows {
-		if row.Curve == curve {
+		if plottedCurveOf(row) == plottedCurveOf(added[0].Row) {
 			images = append(images, row.Settings.Get("image").Str())
 		}
 	}
@@ -98,6 +112,8 @@ func (p *ruleRun) checkAddedCurve(entries []changelog.Entry, cfg, old *matrix.Co
 	switch {
 	case !isSelected:
 		report(added[0], "%s gains %s on %s, which no `append-only` entry selects. Select that config and scenario, or take the points out.", quote(curve.Config), plural(len(added), "point"), quote(curve.Label()))
+	case len(images) == 0 && slices.ContainsFunc(old.Rows, func(row *matrix.Row) bool { return row.Curve == curve }):
+		report(added[0], "%s has no curve %s with this `spec-decoding` at base, and an `append-only` change may only add to existing ones. Take it out, %s.", quote(curve.Config), quote(curve.Label()), dropAppendOnly)
 	case len(images) == 0:
 		report(added[0], "%s has no curve %s at base, and an `append-only` change may only add to existing ones. Take it out, %s.", quote(curve.Config), quote(curve.Label()), dropAppendOnly)
 	case otherImage >= 0:

@@ -61,7 +61,7 @@ func TestDuplicateConcurrency(t *testing.T) {
 	}
 	powerOfTwo := edit("[300]", "[256]")
 	check(t, []scenario{
-		{"no power of two", nil, extra(edit(), "conc-list: [300]"), []string{"warning duplicate-concurrency 40: line 34"}},
+		{"no power of two", nil, extra(edit(), "conc-list: [300]"), []string{"notice duplicate-concurrency 40: line 34"}},
 		{"a power of two, with nothing lost", files{master: powerOfTwo}, extra(powerOfTwo, "conc-list: [256]"), []string{"notice duplicate-concurrency 40"}},
 		{"a power of two, with a value lost", files{master: powerOfTwo}, files{master: edit("[300]", "[256]", "[24]", "[256]"), log: logged("", multi)}, []string{"warning duplicate-concurrency 31: lost 24"}},
 		{"another decoding", nil, extra(edit(), "spec-decoding: mtp, conc-list: [300]"), nil},
@@ -89,7 +89,7 @@ func TestChangelogRules(t *testing.T) {
 		{"removed without retired", nil, files{master: withoutMulti, log: logged("", multi)}, []string{"error changelog-key 14: `retired: true`"}},
 		{"removal needs no entry", nil, files{master: withoutMulti}, nil},
 		{"missing entry", nil, files{master: edit("v0.20.0", "v0.21.0")}, []string{"warning changelog-missing 3: 6 points"}},
-		{"an entry for another scenario", nil, files{master: edit("v0.20.0", "v0.21.0"), log: logged("  scenario-type: [agentic-coding]\n", single)}, []string{"warning changelog-missing 3: leave out `fixed-seq-len`"}},
+		{"an entry for another scenario", nil, files{master: edit("v0.20.0", "v0.21.0"), log: logged("  scenario-type: [agentic-coding]\n", single)}, []string{"warning changelog-missing 3: leave out `fixed-seq-len`", "warning changelog-entry 14: no scenario"}},
 		{"an evals-only entry", nil, files{master: edit("v0.20.0", "v0.21.0"), log: logged("  evals-only: true\n", single)}, nil},
 		{"a pure rename", nil, files{master: edit(single+":", single+"-v2:")}, nil},
 		{"a rename with a new image", nil, files{master: edit(single+":", single+"-v2:", "v0.20.0", "v0.21.0")}, []string{"warning changelog-missing 2: 6 points"}},

@@ -118,7 +118,7 @@ var matrixLimit = Rule{
 		kindOf := func(job matrix.Job) string { return job.NodeKind() + " jobs at " + quote(job.Row.Label()) }
 		for _, jobs := range group.By(p.plan.Jobs(), kindOf) {
 			if len(jobs) > maxMatrixJobs {
-				p.report(p.head.layout.Changelog, p.log.New[0].Line, kindOf(jobs[0]), "The new entries select %d %s, and GitHub runs at most %d in one matrix. Split the change over several pull requests.",
+				p.report(p.fileOf(p.log.New[0]), p.log.New[0].Line, kindOf(jobs[0]), "The new entries select %d %s, and GitHub runs at most %d in one matrix. Split the change over several pull requests.",
 					len(jobs), kindOf(jobs[0]), maxMatrixJobs)
 			}
 		}

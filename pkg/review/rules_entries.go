@@ -16,18 +16,21 @@ import (
 
 var changelogEntry = Rule{
 	ID: "changelog-entry", Level: config.Error,
-	Doc: "A new entry lacks `config-keys`, `description` or `pr-link`, has an empty or mistyped field, or has options that exclude each other; or the file does not end with a newline.",
+	Doc: "A new entry lacks `config-keys`, `description` or `pr-link`, has an empty or mistyped field, or has options that exclude each other; or the file does not end with a newline. " +
+		"A warning: no empty line stands before it, where one does between each two of the last 20 old entries; or it names a config and selects none of its scenarios.",
 	run: func(p *ruleRun) {
 		file := p.head.layout.Changelog
 		for _, entry := range p.log.New {
 			for _, problem := range entry.Problems() {
-				p.report(file, problem.Line, entrySubject(entry)+problem.Message, "%s", problem.Message).isAbout(entrySubject(entry), quotesIn(problem.Message))
+				p.report(p.fileOf(entry), problem.Line, entrySubject(entry)+problem.Message, "%s", problem.Message).isAbout(entrySubject(entry), quotesIn(problem.Message))
 			}
+			p.checkScenariosSelected(entry)
 		}
 		if !p.logRead || p.Head.BlobID(file) == p.Base.BlobID(p.base.layout.Changelog) {
 			return
 		}
 		data := p.reader.text(p.Head, file)
+		p.checkEmptyLines(data)
 		if lacksNewline(data) && (len(p.log.New) > 0 || !lacksNewline(p.reader.text(p.Base, p.base.layout.Changelog))) {
 			last := data[bytes.LastIndexByte(data, '\n')+1:]
 			p.report(file, bytes.Count(data, []byte("\n"))+1, "newline", "The file ends without a newline, after %s. Add one, so that the next entry can be appended.", describeLine(last)).fix = endingTheLine
@@ -35,27 +38,90 @@ var changelogEntry = Rule{
 	},
 }
 
+func (p *ruleRun) checkScenariosSelected(entry changelog.Entry) {
+	if entry.Has("retired") || len(entry.Problems()) > 0 {
+		return
+	}
+	for _, key := range entry.Keys() {
+		configs := p.head.matrix.Match(key.Text)
+		selectsNone := !slices.ContainsFunc(configs, func(cfg *matrix.Config) bool {
+			return len(cfg.Scenarios) == 0 || slices.ContainsFunc(cfg.Scenarios, func(name string) bool { return selectsScenario(entry, name) })
+		})
+		if len(configs) > 0 && selectsNone {
+			p.report(p.fileOf(entry), key.Line, "scenario "+key.Text, "The entry selects no scenario of %s, so nothing of it would run. Name %s under `scenario-type`, or drop the key.",
+				quote(key.Text), quote(configs[0].Scenarios[0])).Severity = config.Warning
+		}
+	}
+}
+
+func (p *ruleRun) checkEmptyLines(head []byte) {
+	const recent = 20
+	if len(p.log.New) == 0 || !p.log.Appended() {
+		return
+	}
+	base := p.reader.text(p.Base, p.base.layout.Changelog)
+	gaps := 0
+	for rest := base; gaps < recent-1; gaps++ {
+		at := bytes.LastIndex(rest, []byte("\n- "))
+		if at < 0 || !endsWithEntry(rest[:at]) {
+			break
+		}
+		if rest = rest[:at]; !endsWithGap(rest) {
+			return
+		}
+	}
+	offset, line := 0, 1
+	for _, entry := range p.log.New {
+		for ; line < entry.Line && entry.File == ""; line++ {
+			offset += bytes.IndexByte(head[offset:], '\n') + 1
+		}
+		if gaps > 0 && entry.File == "" && bytes.HasPrefix(head[offset:], []byte("- ")) && offset > 0 && !endsWithGap(head[:offset-1]) {
+			finding := p.report(p.head.layout.Changelog, entry.Line, "empty line "+entrySubject(entry), "No empty line stands before the new %s, as one does between the others. Add one.", entry.Name())
+			finding.Severity, finding.fix = config.Warning, func(line string) (string, bool) { return "\n" + line + "\n", true }
+		}
+	}
+}
+
+func endsWithEntry(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("- ")) || bytes.Contains(text, []byte("\n- "))
+}
+
+// endsWithGap reports whether a blank line is among the blank and comment lines that end a text, whose last line has no newline.
+func endsWithGap(text []byte) bool {
+	for {
+		at := bytes.LastIndexByte(text, '\n')
+		last := bytes.TrimSpace(text[at+1:])
+		if len(last) == 0 || last[0] != '#' || at < 0 {
+			return len(last) == 0
+		}
+		text = text[:at]
+	}
+}
+
 func lacksNewline(data []byte) bool { return len(data) > 0 && data[len(data)-1] != '\n' }
 
 var changelogKey = Rule{
 	ID: "changelog-key", Level: config.Error,
-	Doc: "A new entry's key or pattern matches no config. A `retired` entry's keys must exist at base and be gone at head.",
+	Doc: "A new entry's key or pattern matches no config. A `retired` entry's keys, and `retired-keys`, must exist at base and be gone at head.",
 	run: func(p *ruleRun) {
 		if !p.matrixWhole {
 			return
 		}
 		for _, entry := range p.log.New {
 			for _, key := range entry.Keys() {
-				p.checkKey(key, entry.Has("retired"))
+				p.checkKey(p.fileOf(entry), key, entry.Has("retired"))
+			}
+			for _, key := range entry.RetiredKeys() {
+				p.checkKey(p.fileOf(entry), key, true)
 			}
 		}
 	},
 }
 
-func (p *ruleRun) checkKey(key *yamlx.Node, retired bool) {
+func (p *ruleRun) checkKey(file string, key *yamlx.Node, retired bool) {
 	atBase, atHead := p.base.matrix.Match(key.Text), p.head.matrix.Match(key.Text)
 	report := func(format string, args ...any) *Finding {
-		return p.report(p.head.layout.Changelog, key.Line, key.Text, format, append([]any{quote(key.Text)}, args...)...).
+		return p.report(file, key.Line, key.Text, format, append([]any{quote(key.Text)}, args...)...).
 			isAbout(key.Text, fmt.Sprint(retired, len(atBase) > 0, len(atHead) > 0))
 	}
 	switch {
@@ -97,14 +163,33 @@ func (p *ruleRun) keyCure(key string, m *matrix.Matrix) string {
 
 var changelogLink = Rule{
 	ID: "changelog-link", Level: config.Warning,
-	Doc: "A new entry's `pr-link` is not `https://HOST/OWNER/NAME/pull/N` with this pull request's number. The placeholder `XXX`, alone or after `/pull/`, is a notice. Without `--pr`, only the form is checked.",
+	Doc: "A new entry's `pr-link` is not `https://HOST/OWNER/NAME/pull/N` with this pull request's number. The placeholder `XXX`, alone or after `/pull/`, is a notice. Without `--pr`, only the form is checked. " +
+		"The same goes for an entry file's name. It also fires when an old entry's link becomes this pull request's, beside a new entry.",
 	run: func(p *ruleRun) {
 		for _, entry := range p.log.New {
-			if link := entry.Source.Get("pr-link"); link.Is(yamlx.String) && strings.TrimSpace(link.Text) != "" {
+			if link := entry.Source.Get("pr-link"); entry.File != "" {
+				p.checkEntryFileName(entry.File)
+			} else if link.Is(yamlx.String) && strings.TrimSpace(link.Text) != "" {
 				p.checkLink(entry, link)
 			}
 		}
+		for _, old := range p.log.Relinked {
+			if p.takesOldLink(old) {
+				p.report(p.head.layout.Changelog, old.Head.Source.Get("pr-link").Line, "old "+old.Base.Source.Canonical(),
+					"The old %s now links this pull request, which has an entry of its own. Put back %s.", old.Base.Name(), quote(old.Base.Link())).fix = replacing(old.Head.Link(), old.Base.Link())
+			}
+		}
 	},
+}
+
+// takesOldLink goes by the new entries' links where the pull request's number is not known.
+func (p *ruleRun) takesOldLink(old changelog.Pair) bool {
+	number, isLink := changelog.LinkNumber(old.Head.Link())
+	before, _ := changelog.LinkNumber(old.Base.Link())
+	return isLink && number != before && slices.ContainsFunc(p.log.New, func(entry changelog.Entry) bool {
+		own, _ := changelog.LinkNumber(entry.Link())
+		return number == cmp.Or(p.PR, own)
+	})
 }
 
 func (p *ruleRun) checkLink(entry changelog.Entry, link *yamlx.Node) {

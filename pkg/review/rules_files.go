@@ -47,6 +47,10 @@ var conflictMarker = Rule{
 	run: func(p *ruleRun) {
 		for _, file := range slices.Sorted(maps.Keys(p.markers)) {
 			found := p.markers[file]
+			if found.unreadable {
+				p.report(file, 1, file, "%s cannot be read, so it was not searched for conflict markers. In a partial clone, fetch it.", quote(file)).Severity = config.Notice
+				continue
+			}
 			cure := "Keep the lines that you want, and remove the markers."
 			if file == p.head.layout.Changelog {
 				cure = "Run `sweepgate fix`, which keeps both sides' entries."
@@ -60,10 +64,16 @@ var conflictMarker = Rule{
 type marker struct {
 	line int
 	text string
+	// unreadable is set for a file whose content cannot be had.
+	unreadable bool
 }
 
 func (c *change) findMarker(file string) marker {
-	found := markersIn(c.reader.text(c.Head, file))
+	data, readable := c.reader.textIfReadable(c.Head, file)
+	if !readable {
+		return marker{unreadable: true}
+	}
+	found := markersIn(data)
 	if len(found) == 0 {
 		return marker{}
 	}
@@ -102,7 +112,7 @@ func markersIn(data []byte) []marker {
 	for line := range bytes.Lines(data) {
 		number++
 		if bytes.HasPrefix(line, []byte("<<<<<<<")) || bytes.HasPrefix(line, []byte(">>>>>>>")) {
-			found = append(found, marker{number, string(bytes.TrimSpace(line))})
+			found = append(found, marker{line: number, text: string(bytes.TrimSpace(line))})
 		}
 	}
 	return found
@@ -119,6 +129,7 @@ var duplicateKey = Rule{
 		}
 		p.reportRepeats(p.head.layout.Changelog, p.log.Duplicates)
 		others := []string{p.head.layout.Runners}
+		others = append(others, p.entryFiles.added...)
 		for _, use := range p.recipes {
 			others = append(others, use.file)
 		}

@@ -15,8 +15,9 @@ const maxRewritesListed = 5
 
 var changelogRewritten = Rule{
 	ID: "changelog-rewritten", Level: config.Error,
-	Doc: "An old entry is deleted, edited or moved, also by lines added under the last one. Correcting only its `pr-link` is allowed. To revert a change, append an entry.",
+	Doc: "An old entry is deleted, edited or moved, also by lines added under the last one. Correcting only its `pr-link` is allowed. To revert a change, append an entry. Likewise, a merged entry file is edited, renamed or deleted.",
 	run: func(p *ruleRun) {
+		p.reportRewrittenEntryFiles()
 		file := p.head.layout.Changelog
 		if file == "" && len(p.log.Rewrites) > 0 {
 			p.report(p.base.layout.Changelog, 1, "file", "%s is deleted, with all its entries. Restore it with `sweepgate fix`.", quote(p.base.layout.Changelog))
@@ -52,8 +53,12 @@ func describeRewrite(rewrite changelog.Rewrite) string {
 
 var changelogPosition = Rule{
 	ID: "changelog-position", Level: config.Error,
-	Doc: "A new entry stands before an old one.",
+	Doc: "A new entry stands before an old one, or in the list where the base has entry files.",
 	run: func(p *ruleRun) {
+		if len(p.entryFiles.inList) > 0 {
+			p.reportMisplacedEntries()
+			return
+		}
 		for _, entry := range p.log.Misplaced {
 			p.report(p.head.layout.Changelog, entry.Line, entrySubject(entry), "The new %s stands before older entries. Move it to the end of the file; `sweepgate fix` does that.", entry.Name())
 		}

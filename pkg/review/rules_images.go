@@ -154,7 +154,7 @@ func (p *ruleRun) checkCitations(entry changelog.Entry, pinned []image) {
 		}
 	}
 	if line != nil {
-		p.report(p.head.layout.Changelog, line.Line, entrySubject(entry)+cited.name, "The entry cites %s, but its config pins the tag %s. Correct whichever is out of date.",
+		p.report(p.fileOf(entry), line.Line, entrySubject(entry)+cited.name, "The entry cites %s, but its config pins the tag %s. Correct whichever is out of date.",
 			quote(cited.name+":"+cited.tag), quote(pinned[0].tag)).isAbout(entrySubject(entry), cited.name, cited.tag, pinned[0].tag)
 	}
 }

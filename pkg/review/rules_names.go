@@ -26,7 +26,7 @@ var knownNames = map[nameKind]string{
 		"tp ep pp dcp-size pcp-size dwdp-size dp-attn num-worker gpus gpus-per-worker prefill decode worker spec-decoding kv-offloading dram-utilization " +
 		"additional-settings srt-recipe srt-recipe-dir",
 	scenarioName: matrix.FixedSeqLen + " " + matrix.AgenticCoding + " " + matrix.VideoGeneration,
-	entryField:   "config-keys description pr-link scenario-type evals-only all-evals no-evals eval-min-prefill-ep append-only retired",
+	entryField:   "config-keys description pr-link scenario-type evals-only all-evals no-evals eval-min-prefill-ep append-only retired retired-keys",
 }
 
 // nameUse is a name where it is written.
@@ -76,7 +76,7 @@ var unknownField = Rule{
 			walkConfig(cfg.Source, judge(cfg.Path))
 		}
 		for _, entry := range p.log.New {
-			walkEntry(entry, judge(p.head.layout.Changelog))
+			walkEntry(entry, judge(p.fileOf(entry)))
 		}
 	},
 }

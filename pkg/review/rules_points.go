@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -102,8 +101,8 @@ func (p *ruleRun) reportRepeatedPoints(repeats []repeatedPoint) {
 
 var duplicateConcurrency = Rule{
 	ID: "duplicate-concurrency", Level: config.Warning,
-	Doc: "On one curve, with equal `spec-decoding` and `kv-offloading`, two one-value rows with different settings now share their value, which is usually a label that was pasted and not changed. " +
-		"It is a warning when the curve lost a value or the shared one is no power of two. Otherwise, or when both recipes' `benchmark.concurrencies` list it, it is a notice. Overlapping ranges are normal, and never reported.",
+	Doc: "On one curve, with equal `spec-decoding` and `kv-offloading`, two one-value rows with different settings now share their value, which can be a label that was pasted and not changed. " +
+		"It is a warning when the curve lost a value and still has several. Otherwise, or when both recipes' `benchmark.concurrencies` list it, it is a notice. Overlapping ranges are normal, and never reported.",
 	run: func(p *ruleRun) {
 		for _, cfg := range p.editedConfigs() {
 			old := p.base.matrix.Config(cfg.Key)
@@ -157,10 +156,11 @@ func (p *ruleRun) reportSharedLabel(points []matrix.Point, old, cfg *matrix.Conf
 	} else if len(lost) > 1 {
 		text += fmt.Sprintf(" The curve lost %d, and also %s.", lost[0], listNumbers(slices.Sorted(slices.Values(lost[1:]))))
 	}
-	finding := p.report(point.Row.Path, point.Line, fmt.Sprint(labelOf(point)), "%s If a label was pasted, give its row the concurrency that it really runs.", text).
+	finding := p.report(point.Row.Path, point.Line, fmt.Sprint(labelOf(point)), "%s Is that meant? If a label was pasted, give its row the concurrency that it really runs.", text).
 		isAbout(positionsOf(points))
 	finding.Points = points
-	if len(lost) == 0 && bits.OnesCount(uint(point.Conc)) == 1 || p.recipeLists(point) && p.recipeLists(other) {
+	hasSeveral := slices.ContainsFunc(cfg.Points(), func(now matrix.Point) bool { return curveOf(now) == curveOf(point) && now.Conc != point.Conc })
+	if len(lost) == 0 || !hasSeveral || p.recipeLists(point) && p.recipeLists(other) {
 		finding.Severity = config.Notice
 	}
 }

@@ -19,7 +19,8 @@ func (c *change) readSources(all []Finding) (findings, ignored []Finding) {
 	for _, finding := range all {
 		lines, read := files[finding.Path]
 		if !read {
-			lines = slices.Collect(bytes.Lines(c.reader.text(c.Head, finding.Path)))
+			data, _ := c.reader.textIfReadable(c.Head, finding.Path)
+			lines = slices.Collect(bytes.Lines(data))
 			files[finding.Path] = lines
 		}
 		finding.Line = max(min(finding.Line, len(lines)), 1)

@@ -148,6 +148,9 @@ func (t *treeFiles) ReadBlob(ctx context.Context, id string) ([]byte, error) {
 		request.Header.Set("Accept", "application/vnd.github.raw+json")
 		var content bytes.Buffer
 		_, err = t.client.Do(ctx, request, &content)
-		return content.Bytes(), content.Cap(), translate("GET "+address, err)
+		if err = translate("GET "+address, err); Refused(err) {
+			err = fmt.Errorf("%w: %w", repo.ErrUnreadable, err)
+		}
+		return content.Bytes(), content.Cap(), err
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type SyncSpec struct {
 	Scratch string
 	// Own is the one file that the caller has merged. It may be nil.
 	Own *OwnMerge
+	// Writes are made last, by path. A nil content deletes.
+	Writes map[string][]byte
 }
 
 // OwnMerge is a file that git is not to merge.
@@ -57,11 +60,12 @@ func (r *Repo) MakeSync(ctx context.Context, spec SyncSpec) (string, error) {
 		return "", err
 	}
 	if own := spec.Own; own != nil {
-		blob, err := r.create(ctx, "git/blobs", map[string]string{"encoding": "base64", "content": base64.StdEncoding.EncodeToString(own.Content)})
-		if err != nil {
+		if tree, err = r.treeWithFile(ctx, tree, own.Path, own.Mode, own.Content); err != nil {
 			return "", err
 		}
-		if tree, err = r.treeWith(ctx, tree, own.Path, repo.Entry{ID: blob, Mode: own.Mode}); err != nil {
+	}
+	for _, path := range slices.Sorted(maps.Keys(spec.Writes)) {
+		if tree, err = r.treeWithFile(ctx, tree, path, "100644", spec.Writes[path]); err != nil {
 			return "", err
 		}
 	}
@@ -99,11 +103,26 @@ func (r *Repo) mergeTrees(ctx context.Context, spec SyncSpec, headTree string) (
 	return merged.Commit.Tree.SHA, err
 }
 
+// treeWith deletes the path for an entry without an id.
 func (r *Repo) treeWith(ctx context.Context, base, path string, entry repo.Entry) (string, error) {
+	file := map[string]*string{"path": &path, "mode": &entry.Mode, "type": new("blob"), "sha": nil}
+	if entry.ID != "" {
+		file["sha"] = &entry.ID
+	}
 	return r.create(ctx, "git/trees", struct {
-		Base string              `json:"base_tree"`
-		Tree []map[string]string `json:"tree"`
-	}{base, []map[string]string{{"path": path, "mode": entry.Mode, "type": "blob", "sha": entry.ID}}})
+		Base string               `json:"base_tree"`
+		Tree []map[string]*string `json:"tree"`
+	}{base, []map[string]*string{file}})
+}
+
+func (r *Repo) treeWithFile(ctx context.Context, base, path, mode string, content []byte) (_ string, err error) {
+	entry := repo.Entry{Mode: mode}
+	if content != nil {
+		if entry.ID, err = r.create(ctx, "git/blobs", map[string]string{"encoding": "base64", "content": base64.StdEncoding.EncodeToString(content)}); err != nil {
+			return "", err
+		}
+	}
+	return r.treeWith(ctx, base, path, entry)
 }
 
 // newCommit names no author, so that GitHub signs it as the App's.

@@ -53,6 +53,11 @@ func policyFiles(in inputs, shown state.Shown) map[string]string {
 	if definition := in.capabilities.value.Definition; definition != "" && slices.ContainsFunc(in.pull.value.Labels, rules.Settings.Sweep.Starts) {
 		files = append(files, definition)
 	}
+	for _, schema := range []string{rules.Settings.Schemas.Config, rules.Settings.Schemas.Entry} {
+		if report := in.change.value.report; schema != "" && report != nil && report.Relevant {
+			files = append(files, schema)
+		}
+	}
 	if shown.SignOff != nil && len(shown.SignOff.SignOffs) > 0 {
 		files = append(files, signoff.OwnersPlaces()...)
 	}

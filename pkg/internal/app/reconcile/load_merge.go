@@ -3,7 +3,9 @@ package reconcile
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -85,10 +87,20 @@ func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, pa
 	}
 	target.Overlap, target.Conflicts = slices.Concat(files.Sure, files.Possible), files.Sure
 
+	folder := paths.Locate(tip).EntryFolder
+	entryFile, entries := path.Join(folder, changelog.FileName(pr.Number)), c.report.Changelog.Entries
+	if len(entries) == 1 && changelog.HasPlaceholderName(entries[0].File) && path.Dir(entries[0].File) == folder {
+		content, err := head.Read(ctx, entries[0].File)
+		if err != nil {
+			return target, sync, err
+		}
+		target.LinkMissing, sync.Writes = true, map[string][]byte{entries[0].File: nil, entryFile: content}
+	}
+
 	var logs [3]changelogFile
 	for i, commit := range []*repo.Commit{base, tip, head} {
-		path := paths.Locate(commit).Changelog
-		logs[i] = changelogFile{commit, path, commit.Entry(path)}
+		file := paths.Locate(commit).Changelog
+		logs[i] = changelogFile{commit, file, commit.Entry(file)}
 	}
 	ancestor, theirs, ours := logs[0], logs[1], logs[2]
 	if ancestor.ID == "" || theirs.ID == "" || ours.ID == "" || ours.ID == ancestor.ID {
@@ -104,11 +116,19 @@ func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, pa
 	target.Overlap, target.Conflicts = slices.DeleteFunc(target.Overlap, isChangelog), slices.DeleteFunc(target.Conflicts, isChangelog)
 	target.ChangelogOverlaps = theirs.ID != ancestor.ID
 	merged, problem := changelog.MergeSides(texts[0], texts[1], texts[2], fmt.Sprintf("%s/pull/%d", pr.RepoURL, pr.Number))
+	if listIsFrozen := folder != ""; listIsFrozen && problem == nil {
+		var moved []byte
+		if moved, problem = changelog.ToEntryFile(texts[1], merged); moved != nil && head.Has(entryFile) {
+			problem = errors.New("the change has an entry both in the frozen list and in a file of its own")
+		} else if moved != nil {
+			merged, sync.Writes = append([]byte{}, texts[1]...), map[string][]byte{entryFile: moved}
+		}
+	}
 	switch {
-	case problem != nil && target.ChangelogOverlaps:
+	case problem != nil && (target.ChangelogOverlaps || folder != ""):
 		target.ChangelogProblem = problem.Error()
 	case problem == nil:
-		target.LinkMissing = !target.ChangelogOverlaps && !bytes.Equal(merged, texts[2])
+		target.LinkMissing = target.LinkMissing || !target.ChangelogOverlaps && !bytes.Equal(merged, texts[2])
 		sync.Own = &github.OwnMerge{
 			HeadPath: ours.path, Ancestor: ancestor.Entry, Content: merged,
 			Path: changedSide(ancestor.path, theirs.path, ours.path), Mode: changedSide(ancestor.Mode, theirs.Mode, ours.Mode),

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/changelog"
+
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -67,7 +69,8 @@ func Changes(ctx context.Context, signed, now Version, owners Owners) ([]string,
 
 // isRead reports whether the review knows what the file means, so that the order of its lines adds nothing.
 func (v Version) isRead(path string) bool {
-	return path == v.Report.Changelog.Path || slices.ContainsFunc(v.Report.HeadMatrix.Configs, func(c *matrix.Config) bool { return c.Path == path })
+	isEntry := slices.ContainsFunc(v.Report.Changelog.Entries, func(entry changelog.Entry) bool { return entry.File == path })
+	return isEntry || path == v.Report.Changelog.Path || slices.ContainsFunc(v.Report.HeadMatrix.Configs, func(c *matrix.Config) bool { return c.Path == path })
 }
 
 // edit counts the lines that the version adds to a file and takes from it.

@@ -246,3 +246,26 @@ func TestBothCommandsAreOffByDefault(t *testing.T) {
 	pr.say(maintainer, "/sweep sync\n/sweep merge")
 	contains(t, pr.lastComment(), "`merge.sync: true`", "`merge.method`")
 }
+
+func TestASyncGivesAnEntryItsOwnFile(t *testing.T) {
+	const entry = "config-keys:\n  - " + example.SingleNode + "\ndescription:\n  - \"Update the image\"\n"
+	folder := files{"perf-changelog/README.md": "One file for each pull request.\n"}
+	for name, test := range map[string]struct{ before, change files }{
+		"from the list":      {nil, unlinked()},
+		"from a placeholder": {folder, files{example.Master: bump()[example.Master], "perf-changelog/XXX.yaml": entry}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := mergingWorld(t, test.before)
+			pr := w.swept(test.change)
+			tip := w.moveMain(folder)
+			pr.say(maintainer, "/sweep sync")
+			for path, want := range (files{"perf-changelog/8.yaml": entry, "perf-changelog/XXX.yaml": "", example.Changelog: w.Repo.File(tip, example.Changelog)}) {
+				if got := w.Repo.File(pr.Head(), path); got != want {
+					t.Errorf("%s is %q, want %q", path, got, want)
+				}
+			}
+			pr.shows(reviewCheck, "success")
+			w.runs("success")
+		})
+	}
+}

@@ -74,7 +74,13 @@ func (d *configDiff) describe(key string, files []string) ConfigChange {
 	case d.head == nil:
 		return ConfigChange{Key: key, Headline: "removed, " + plural(len(d.Removed), "point"), Loses: true, rank: 2}
 	case len(fresh) == len(d.head.Points()) && len(fresh) > 1:
-		change.Headline, change.rank = fmt.Sprintf("all %s are new", plural(len(fresh), "point")), 1
+		are := "are new or changed"
+		if len(d.Changed) == 0 {
+			are = "are new"
+		} else if len(d.Added) == 0 {
+			are = "change"
+		}
+		change.Headline, change.rank = fmt.Sprintf("all %s %s", plural(len(fresh), "point"), are), 1
 	case len(fresh) > 0:
 		change.rank = 1
 	case len(d.Removed) > 0:
