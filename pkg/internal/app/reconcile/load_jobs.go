@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
@@ -16,6 +17,8 @@ const (
 	jobSilence = 15 * time.Minute
 	// How long after a run's end a log that was missing is asked for again.
 	logLag = 3 * time.Minute
+	// How long a failure counts against its machine.
+	machineMemory = 7 * 24 * time.Hour
 )
 
 func latestJobs(known store.RunJobs, run ci.Run) []ci.Job {
@@ -66,5 +69,17 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 			chores = append(chores, store.Chore{RepoID: t.stored.Repo.ID, Postmortem: &store.PostmortemChore{RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA}})
 		}
 	}
-	return chores, err
+	return chores, cmp.Or(err, t.fillInOtherPulls(ctx, run.Jobs, in.now))
+}
+
+// fillInOtherPulls tells each failed job whom else its machine has failed.
+func (t *task) fillInOtherPulls(ctx context.Context, jobs []ci.Job, now time.Time) error {
+	if !slices.ContainsFunc(jobs, sweep.MayBeMachinesFault) {
+		return nil
+	}
+	others, err := t.Store.FailuresOfOthers(ctx, t.stored.Ref, now.Add(-machineMemory))
+	for i, job := range jobs {
+		jobs[i].OtherPulls = sweep.PullsFailedByMachine(job, others)
+	}
+	return err
 }

@@ -41,6 +41,8 @@ type Job struct {
 	Kind JobKind `json:"-"`
 	// NodeKind is that of the plan's jobs that it is one of, or "" where that is not known.
 	NodeKind string `json:"-"`
+	// OtherPulls are the other pull requests that its machine has failed lately.
+	OtherPulls []int `json:"-"`
 	// Postmortem is filled in for the jobs that NeedPostmortem returns.
 	Postmortem `json:"-"`
 }

@@ -57,9 +57,11 @@ func Examine(fromLog Diagnosis, notes Notes, extra []config.Signature) Postmorte
 	found := Postmortem{Diagnosis: fromLog, Interrupted: notes.Interrupted}
 	if notes.TimeLimit != "" {
 		// Whatever the log showed on the way, a rerun may well take as long.
-		found.TimedOut, found.Diagnosis = true, Diagnosis{Cause: config.UnknownCause, Line: excerpt([]byte(notes.TimeLimit), 0, 0), LogRead: true}
-	} else if noted, _ := Diagnose(strings.NewReader(notes.Text), extra); fromLog.Cause == config.UnknownCause && noted.Line != "" {
+		found.TimedOut, found.Diagnosis = true, Diagnosis{Cause: config.UnknownCause, Line: excerpt(notes.TimeLimit, 0, 0), LogRead: true}
+	} else if noted, _ := Diagnose(strings.NewReader(notes.Text), extra); fromLog.Cause == config.UnknownCause && noted.Cause != config.UnknownCause {
 		found.Diagnosis = noted
+	} else {
+		found.Line = cmp.Or(found.Line, noted.Line)
 	}
 	return found
 }

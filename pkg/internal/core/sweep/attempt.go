@@ -31,6 +31,8 @@ type Failure struct {
 	URL    string `json:"url"`
 	Runner string `json:"runner"`
 	ci.Diagnosis
+	// OtherPulls are the other pull requests that its machine had failed lately.
+	OtherPulls []int `json:"other_pulls,omitempty"`
 }
 
 func summarize(run ci.Run) Attempt {
@@ -59,7 +61,7 @@ func summarize(run ci.Run) Attempt {
 			continue // the pipeline allows it to fail
 		}
 		job.Cause = cmp.Or(job.Cause, config.UnknownCause)
-		attempt.Failures = append(attempt.Failures, Failure{job.ID, job.Name, job.URL, job.Runner, job.Diagnosis})
+		attempt.Failures = append(attempt.Failures, Failure{job.ID, job.Name, job.URL, job.Runner, job.Diagnosis, job.OtherPulls})
 	}
 	return attempt
 }
@@ -107,7 +109,8 @@ func (a Attempt) outcome(sweep *Sweep, planned int, jobs []ci.Job) Outcome {
 
 // Retryable reports whether a rerun can mend every failure.
 func (a Attempt) Retryable() bool {
-	return len(a.Failures) > 0 && !slices.ContainsFunc(a.Failures, func(f Failure) bool { return f.Cause != config.Infrastructure })
+	onlyInfrastructure := !slices.ContainsFunc(a.Failures, func(f Failure) bool { return f.Cause != config.Infrastructure })
+	return len(a.Failures) > 0 && onlyInfrastructure && a.MachinesAlike() < severalMachines
 }
 
 // SharedRunner returns the one machine that several failures all ran on, or "".

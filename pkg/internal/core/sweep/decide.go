@@ -199,7 +199,7 @@ func (d *decider) rerunInfrastructureFailure() {
 	}
 	attempt := sweep.Attempt()
 	// Without fail-fast, only a person cancels a run.
-	if attempt.Conclusion == ci.Cancelled && (!sweep.Mode.FailFast || sweep.Interrupted) || !attempt.Retryable() {
+	if attempt.Conclusion == ci.Cancelled && (!sweep.Mode.FailFast || sweep.Interrupted) || !attempt.Retryable() || sweep.FailedAlikeAgain() {
 		return
 	}
 	sweep.AutoReruns++

@@ -2,10 +2,12 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
 var causeWords = map[config.Cause]string{
@@ -31,11 +33,32 @@ func describeFailures(s *sweep.Sweep) string {
 	if runner := attempt.SharedRunner(); runner != "" {
 		lines = append(lines, fmt.Sprintf("- All %d failures ran on the same runner, %s.", len(attempt.Failures), quote(runner)))
 	}
+	lines = append(lines, describeEvidence(s)...)
 	if count := len(s.Attempts); len(lines) == 0 && count > 1 && len(s.Attempts[count-2].Failures) > 0 {
 		before := s.Attempts[count-2]
 		lines = append(lines, fmt.Sprintf("- Attempt %d failed: %s", before.Number, describeFailure(before.Failures[0])))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// describeEvidence says what other jobs add to each job's own log.
+func describeEvidence(s *sweep.Sweep) []string {
+	var lines, named []string
+	for _, failure := range s.Attempt().Failures {
+		if len(failure.OtherPulls) > 0 && len(named) < maxFailuresListed && !slices.Contains(named, failure.Runner) {
+			named = append(named, failure.Runner)
+			lines = append(lines, fmt.Sprintf("- %s also failed in %s this week, which points at the machine.",
+				quote(failure.Runner), wording.Plural(len(failure.OtherPulls), "other pull request")))
+		}
+	}
+	if machines := s.Attempt().MachinesAlike(); machines > 1 {
+		lines = append(lines, fmt.Sprintf("- The same line ended jobs on %d machines, which points at the change. It is not rerun unasked.", machines))
+	} else if s.FailedAlikeAgain() && len(named) > 0 {
+		lines = append(lines, "- The same line came again after a rerun. It is not rerun unasked.")
+	} else if s.FailedAlikeAgain() {
+		lines = append(lines, "- The same line came again after a rerun, which points at the change. It is not rerun unasked.")
+	}
+	return lines
 }
 
 func describeFailure(failure sweep.Failure) string {

@@ -1,0 +1,58 @@
+package sweep_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+func failureOn(runner string, cause config.Cause, line string) sweep.Failure {
+	return sweep.Failure{Runner: runner, Diagnosis: ci.Diagnosis{Cause: cause, Line: line}}
+}
+
+func TestWhichFailuresAreAlike(t *testing.T) {
+	for _, c := range []struct {
+		cause         config.Cause
+		first, second string
+		alike         bool
+	}{
+		{config.Infrastructure, "[rank0] 10:01:02 pid=7 port 80 is in use", "[rank3] 11:30:00 pid=912 port 81 is in use", true},
+		{config.Infrastructure, "srun: Node failure on h200-01", "srun: Node failure on h200-02", false},
+		{config.Infrastructure, "Stale file handle", "No space left on device", false},
+		{config.UnknownCause, "ERROR: the widget is bent", "ERROR: the widget is bent", true},
+		{config.UnknownCause, "Process completed with exit code 1.", "Process completed with exit code 1.", false},
+		{config.UnknownCause, "", "", false},
+	} {
+		first, second := failureOn("a", c.cause, c.first), failureOn("b", c.cause, c.second)
+		both := sweep.Attempt{Failures: []sweep.Failure{first, second}}
+		if both.MachinesAlike() == 2 != c.alike || both.Retryable() != (c.cause == config.Infrastructure && !c.alike) {
+			t.Errorf("%q on two machines: %d alike, retryable %v", c.first, both.MachinesAlike(), both.Retryable())
+		}
+		rerun := sweep.Sweep{Attempts: []sweep.Attempt{{Failures: both.Failures[:1]}, {Failures: both.Failures[1:]}}}
+		if rerun.FailedAlikeAgain() != c.alike {
+			t.Errorf("%q after a rerun: want %v", c.first, c.alike)
+		}
+	}
+}
+
+func TestAMachineIsBlamedOnlyForWhatMayBeItsFault(t *testing.T) {
+	others := map[int][]sweep.Failure{
+		1: {failureOn("a", config.BrokenRunner, "EACCES")},
+		2: {failureOn("a", config.Workload, "KeyError: 1")},
+		3: {failureOn("b", config.Infrastructure, "Node failure")},
+		4: {failureOn("a", config.UnknownCause, "NCCL error 2")},
+		5: {failureOn("a", config.UnknownCause, "Bus error")},
+	}
+	job := ci.Job{Runner: "a", Conclusion: ci.Failed}
+	job.Diagnosis = ci.Diagnosis{Cause: config.UnknownCause, Line: "NCCL error 3"}
+	if got := sweep.PullsFailedByMachine(job, others); !slices.Equal(got, []int{1, 4}) {
+		t.Errorf("got %v", got)
+	}
+	job.Cause = config.Workload
+	if got := sweep.PullsFailedByMachine(job, others); got != nil {
+		t.Errorf("for a workload failure: got %v", got)
+	}
+}
