@@ -51,10 +51,12 @@ var families = []family{
 		`unable to confirm allocation`, `prolog.* (fail|hung)`, `joblaunchfailure`, `launch failed.*(requeued|communication|timed out)`, `job credential (expired|revoked)`, `munge (de|en)code failed`,
 		`required node not available`, `reqnodenotavail`, `nodes (are )?(still not ready|busy)`, `nodes? \S* ?(is |are |was )?(not responding|drained)`, `something is wrong with the boot`,
 		`qosmax\w+`, `assocmax\w+`, `batch job submission failed: (resource temporarily|i/o error)`, `unable to create step.*(busy|temporarily|timed out)`, `error configuring interconnect`,
+		`unable to allocate resources: .*(timed out|temporarily|busy|contact)`, `expired or invalid job`, `could not read slurm configuration`, `slurm_\w+ error: .*(timed out|unable|failure)`,
+		`boot_fail\b`, `srun: error: .*(io error|unable to resolve|can't find an address)`,
 	}},
 	// Containers and their registries.
 	{cause: config.Infrastructure, weight: specific, patterns: []string{
-		`pyxis: +(failed to create container filesystem|mkdir|tar:)`, `enroot-(aufs2ovlfs|mksquashovlfs|nsenter|switchroot): failed`, `enroot.*could not acquire.* lock`, `squashfs error`, `failed to (read|find).*squashfs superblock`,
+		`pyxis: +(failed to create container filesystem|mkdir|tar:)`, `enroot-(aufs2ovlfs|mksquashovlfs): failed`, `enroot.*could not acquire.* lock`, `squashfs error`, `failed to (read|find).*squashfs superblock`,
 		`permission denied.*docker\.sock`, `docker\.sock.*permission denied`, `cannot connect to the docker daemon`, `container name .* already in use`, `nvidia-container-cli: (initialization|device|detection) error`,
 		`toomanyrequests`, `too many requests`, `pull rate limit`, `rate limit (exceeded|reached)`, `http( error)? 429\b`, `failed to (register layer|extract layer)`, `error pulling image.*(eof|reset|timeout)`,
 		`pod\b.*\b(stayed|remained|stuck|never left)\b.*\bpending\b`, `pod\b.*\b(timed out|still)\b.*\bpending\b.*\b(after|for|timeout|giving up)\b`, `timed? ?out.*\bpod\b.*\bpending\b`, `node was low on resource: ephemeral`, `failedscheduling`,
@@ -67,7 +69,8 @@ var families = []family{
 		`curl: \((18|35|92)\)`, `rpc failed; (curl|http 5)`, `early eof`, `remote end hung up`, `unexpected disconnect while reading`, `hash sum mismatch`, `could not get lock /var`,
 		`httpsconnectionpool.*(timed out|max retries|connection)`, `couldn't connect to .?https://`, `unable to access .https://.*(timed out|connect|reset|error: 5\d\d)`, `failed to connect to \S+ port 443`, `cas service error`,
 		`https://\S+.*(error|status)( code)?:? (429|50[0234])\b`, `server error.*for url.{0,3}https://`, `unexpected http status:? 5\d\d`, `failed to (download|fetch).*(timed out|timeout|reset|\b50[0234]\b)`, `failed to (create|finalize)artifact.*(timeout|\b50[0234]\b)`,
-		`port_err\b`, `link (is|went) down`,
+		`unable to fetch some archives`, `connection failed \[ip:`, `cannot initiate the connection to`, `ssh: connect to host`, `kex_exchange_identification`, `curl: \((28|56)\).*(ssl|port 443|resolving|out of \d+ bytes)`,
+		`registry.*(service unavailable|bad gateway|gateway time-?out|unexpected eof|connection reset|timed out)`, `incompleteread\(.*more expected`, `port_err\b`, `link (is|went) down`,
 	}},
 	// Disks and shared file systems.
 	{cause: config.Infrastructure, weight: specific, patterns: []string{
@@ -117,7 +120,10 @@ var families = []family{
 	{weight: bare, marks: gaveUp, patterns: []string{
 		`giving up`, `gave up`, `after \d+ (attempts|retries|tries)`, `all (\d+ )?(attempts|retries) (failed|exhausted)`, `retries (exhausted|exceeded)`,
 	}},
-	// The job's course.
+	// The job's course. It does not get past these, whatever it prints next.
+	{marks: dying, patterns: []string{
+		`fail: .*= *[\d.]+ *\(<`, `oom[-_]kill event`, `due to time limit`, `memory access fault by gpu`, `illegal memory access`, `segmentation fault`, `core dumped`, `fatal python error`,
+	}},
 	{marks: working, patterns: []string{
 		`application startup complete`, `fired up and ready`, `server (is )?(now )?(ready|healthy|up)($|[.!,]| (after|on|at|in|and)\b)`, `workers (are )?(ready|healthy)($|[.!])`, `health check passed`,
 		`starting (main )?benchmark`, `running (the )?(benchmark|eval|lm.eval|generate_until|loglikelihood)`, `serving benchmark result`, `successful requests: +[1-9]`, `post /\S+ http/1\.1" 200`, `benchmark (completed?|finished)`,

@@ -61,6 +61,7 @@ func TestTheRootFailureDecides(t *testing.T) {
 		"what a lost node brings":         {log{lostNode, "TimeoutError: no answer from rank 3", taskExits, stepFails}, infra, lostNode},
 		"what a crash brings":             {log{"Segmentation fault", "Address already in use", stepFails}, workload, "Segmentation fault"},
 		"another worker looks well":       {log{noMemory, taskExits, serverUp, lostNode}, workload, noMemory},
+		"another eval follows":            {log{lowScore, "Running eval 2", noDNS, stepFails}, workload, lowScore},
 		"tidying fails":                   {log{died, stepFails, nextStep, staleFile, stepFails}, unknown, died},
 		"collecting fails":                {log{noDNS, stepFails, nextStep, traceback, badKey, stepFails}, infra, noDNS},
 		"the server's log comes later":    {log{died, stepFails, nextStep, serverUp, noMemory}, workload, noMemory},
@@ -90,7 +91,7 @@ func TestFamiliesOfLines(t *testing.T) {
 			"slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 10:00 DUE TO PREEMPTION ***", "docker: toomanyrequests: slow down",
 			"Get \"https://example.com/v2/\": net/http: TLS handshake timeout", "socket.gaierror: [Errno -3] Temporary failure in name resolution",
 			"cp: error reading 'a': Input/output error", "NVRM: Xid (PCI:0000:1b:00): 79, pid=1", "RuntimeError: CUDA error: uncorrectable ECC error encountered",
-			"RuntimeError: The memory capacity is unbalanced.", "ValueError: port 8000 is already in use",
+			"salloc: error: Unable to allocate resources: Connection timed out", "RuntimeError: The memory capacity is unbalanced.", "ValueError: port 8000 is already in use",
 		},
 		config.BrokenRunner: {
 			"rm: cannot remove 'logs/a': Permission denied", "sbatch: error: invalid partition specified: gpu", "Failed to initialize NVML: Driver/library version mismatch",
