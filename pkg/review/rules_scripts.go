@@ -13,13 +13,21 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/review/internal/launch"
 )
 
+// script is scriptIfReadable for a file that the review cannot do without.
 func (c *change) script(commit *repo.Commit, file string) *launch.Script {
+	script := c.scriptIfReadable(commit, file)
+	if script.PastLimit && commit == c.Head {
+		c.reader.fail(pastLimitAt(file, "The script is past the limit of 256 KiB, or of 100 levels of nesting. Split it."))
+	}
+	return script
+}
+
+func (c *change) scriptIfReadable(commit *repo.Commit, file string) *launch.Script {
 	id := commit.BlobID(file)
 	if c.scripts[id] == nil {
 		source, oversized := c.reader.bytes(commit, file)
-		if c.scripts[id] = launch.ParseScript(source); (oversized || c.scripts[id].PastLimit) && commit == c.Head {
-			c.reader.fail(pastLimitAt(file, "The script is past the limit of 256 KiB, or of 100 levels of nesting. Split it."))
-		}
+		c.scripts[id] = launch.ParseScript(source)
+		c.scripts[id].PastLimit = c.scripts[id].PastLimit || oversized
 	}
 	return c.scripts[id]
 }
@@ -89,7 +97,7 @@ func rawPromptCalls(script *launch.Script) []launch.Call {
 
 var enginePatch = Rule{
 	ID: "engine-patch", Level: config.Warning,
-	Doc: "Under `benchmarks/`, a `.patch` file is added, or a script gains `git apply`, `patch -p` or an edit of `site-packages`, and there is no `docs/waiver/<PR>.md`. Without `--pr`, any waiver that the change adds will do.",
+	Doc: "Under `benchmarks/`, a `.patch` file is added, or a script gains `git apply`, `patch -p`, an edit of an installed engine's files (inline Python too) or an install of the engine from elsewhere, and there is no `docs/waiver/<PR>.md`. Patches for the job launcher, dry runs and backup copies are none. Without `--pr`, any waiver that the change adds will do.",
 	run: func(p *ruleRun) {
 		folder, name := path.Join(p.head.layout.Root, "docs/waiver"), "<PR>.md"
 		waived := slices.ContainsFunc(p.changed, func(file string) bool { return path.Dir(file) == folder && p.Head.Has(file) })
@@ -102,11 +110,11 @@ var enginePatch = Rule{
 		}
 		cure := fmt.Sprintf("The pinned image must run as shipped: use one that has the fix, or explain the patch in %s.", quote(path.Join(folder, name)))
 		for _, file := range p.editedBenchmarks(".patch") {
-			if !p.Base.Has(file) {
+			if !p.Base.Has(file) && !launch.PatchesLauncher(file, p.reader.text(p.Head, file)) {
 				p.report(file, 1, file, "%s is a new patch. %s", quote(path.Base(file)), cure).isAbout(file, p.Head.BlobID(file))
 			}
 		}
-		for _, file := range p.editedBenchmarks(".sh") {
+		for _, file := range slices.Concat(p.editedBenchmarks(".sh"), p.editedBenchmarks(".slurm")) {
 			patches := p.script(p.Head, file).Patches()
 			if len(patches) == 0 {
 				continue

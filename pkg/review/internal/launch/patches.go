@@ -1,58 +1,201 @@
 package launch
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 )
 
+const (
+	engines = `vllm|sglang|tensorrt[-_]llm|atom`
+	// The engines, and the libraries that an image ships as part of them.
+	engineParts = engines + `|aiter|flashinfer|sgl_kernel|triton|deep_gemm|deep_ep|lmcache|mori|mooncake|tilert|dynamo`
+)
+
 var (
 	stripOption   = regexp.MustCompile(`^(-[a-zA-Z]*p\d*|--strip(=\d+)?)$`)
 	inPlaceOption = regexp.MustCompile(`^(-[a-zA-Z]*i|--in-place)`)
-	pythonWrite   = regexp.MustCompile(`\.write(_text|_bytes|lines)?\(`)
+	dryRunOption  = regexp.MustCompile(`^--(dry-run|check|stat|numstat|summary)$`)
+	applyOption   = regexp.MustCompile(`^--apply$`)
+	backupName    = regexp.MustCompile(`(?i)[._-](bak|backup|orig|original|old|pristine|saved?)([._-][^/]*)?$|~$|^\$\{?\w*(backup|_bak)\w*\}?$`)
+
+	installedPath = regexp.MustCompile(`(site|dist)-packages|getsitepackages|(?i:/(sgl|vllm)-workspace/|/app/)(?i:` + engineParts + `)\b`)
+	moduleLookup  = regexp.MustCompile(`\.__(file|path)__|find_spec\(|inspect\.get(source)?file|pip3? show|purelib`)
+	enginePart    = regexp.MustCompile(`(?i)\b(` + engineParts + `)\b`)
+	// What measures or scores the engine is no part of it.
+	harness  = regexp.MustCompile(`lm[-_]eval|minisweagent|swebench|swerex|aiperf|srtctl`)
+	launcher = regexp.MustCompile(`(?i)srtctl|srt[-_]slurm($|[^-]|-[^r]|-r[^e]|-re[^c])|\$\{?SRT_`)
+
+	pythonCommand = regexp.MustCompile(`(?i)^(python|\$\{?\w*py)`)
+	pythonWrite   = regexp.MustCompile(`\.write(_text|_bytes|lines)?\(|shutil\.(copy|move)|inplace=True`)
+	streamWrite   = regexp.MustCompile(`(stdout|stderr|\bos)\.write\(`)
+	pythonEdit    = regexp.MustCompile(`\.replace\(|\.subn?\(|\.py["']|\.read(_text|_bytes|lines)?\(`)
+
+	// A requirement, wheel, repository or checkout of an engine.
+	engineSource = regexp.MustCompile(`(?i)^(` + engines + `)(\[.*\])? ?($|[=<>~@])|/(` + engines + `)(-\d[^/]*\.whl|-[^/]*\*[^/]*\.whl|(\.git)?([@#].*)?|(-src|_src)?(/python)?/?(\[.*\])?)$`)
+	localSource  = regexp.MustCompile(`^(\.|(\./)?python)/?(\[.*\])?$|^(\./)?dist/`)
+	commandUsed  = regexp.MustCompile(`\$\(\s*(\w+)`)
+	patchTarget  = regexp.MustCompile(`(?m)^\+\+\+ (\S+)`)
 )
 
-func mentionsPackages(text string) bool {
-	return strings.Contains(text, "site-packages") || strings.Contains(text, "dist-packages") || strings.Contains(text, "getsitepackages")
+// PatchesLauncher reports whether a patch file is for the job launcher.
+func PatchesLauncher(file string, content []byte) bool {
+	forLauncher := launcher.MatchString(path.Base(file))
+	for _, match := range patchTarget.FindAllSubmatch(content, -1) {
+		if launcher.Match(match[1]) {
+			forLauncher = true
+		} else if enginePackage.Match(match[1]) {
+			return false
+		}
+	}
+	return forLauncher
 }
 
-// Patches returns the calls that apply a patch or edit installed packages.
-func (s *Script) Patches() []Call {
-	inPackages := func(word Word) bool {
-		found, _ := s.mayHold(word, mentionsPackages)
-		return found
+var enginePackage = regexp.MustCompile(`^(b/)?(python/)?(` + engineParts + `)/`)
+
+// holding returns a test of whether a word, or a variable behind it, passes test.
+func (s *Script) holding(test func(string) bool) func(Word) bool {
+	variables := func(word Word) (names []string) {
+		if word.Variable {
+			for _, match := range variableName.FindAllStringSubmatch(word.Text, -1) {
+				names = append(names, match[1])
+			}
+		}
+		return names
 	}
+	var queue []string
+	users := map[string][]string{}
+	for name, words := range s.assigned {
+		for _, word := range words {
+			if test(word.Text) {
+				queue = append(queue, name)
+			}
+			for _, used := range variables(word) {
+				users[used] = append(users[used], name)
+			}
+		}
+	}
+	holds := map[string]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if name := queue[0]; !holds[name] {
+			holds[name], queue = true, append(queue, users[name]...)
+		}
+	}
+	return func(word Word) bool {
+		return test(word.Text) || slices.ContainsFunc(variables(word), func(name string) bool { return holds[name] })
+	}
+}
+
+// namesInstalled reports whether text has, or looks up, a path of the installed engine.
+func namesInstalled(text string) bool {
+	if !installedPath.MatchString(text) && !moduleLookup.MatchString(text) {
+		return false
+	}
+	return enginePart.MatchString(text) || installedPath.MatchString(text) && !harness.MatchString(text)
+}
+
+// patchFinder follows a script's calls, and the folder that they run in.
+type patchFinder struct {
+	script                                *Script
+	installed, ofLauncher, isEngineSource func(Word) bool
+	inInstalled, inLauncher, inSource     bool
+}
+
+func newPatchFinder(s *Script) *patchFinder {
+	finders, lookups := map[string]bool{}, map[string]bool{}
+	for name, body := range s.functions {
+		finders[name], lookups[name] = namesInstalled(body), moduleLookup.MatchString(body)
+	}
+	return &patchFinder{
+		script: s, ofLauncher: s.holding(launcher.MatchString), isEngineSource: s.holding(engineSource.MatchString),
+		installed: s.holding(func(text string) bool {
+			used := commandUsed.FindStringSubmatch(text)
+			return namesInstalled(text) || used != nil && (finders[used[1]] || lookups[used[1]] && enginePart.MatchString(text))
+		}),
+	}
+}
+
+// Patches returns the calls that apply a patch, edit the installed engine or replace it.
+func (s *Script) Patches() []Call {
+	finder := newPatchFinder(s)
 	var patches []Call
-	insidePackages := false
 	for _, call := range s.Calls {
-		if len(call.Words) == 0 {
-			continue
-		}
-		name, arguments := call.Name(), call.Words[1:]
-		has := func(form *regexp.Regexp) bool {
-			return slices.ContainsFunc(arguments, func(word Word) bool { return form.MatchString(word.Text) })
-		}
-		patching := slices.ContainsFunc(call.Writes, inPackages)
-		switch {
-		case name == "cd" || name == "pushd" || name == "popd":
-			insidePackages = slices.ContainsFunc(arguments, inPackages)
-		case name == "git":
-			patching = gitVerb(arguments) == "apply"
-		case name == "patch":
-			patching = has(stripOption) || insidePackages || slices.ContainsFunc(arguments, inPackages)
-		case name == "sed" || name == "perl":
-			patching = patching || has(inPlaceOption) && (inPackages(arguments[len(arguments)-1]) || insidePackages && !strings.HasPrefix(arguments[len(arguments)-1].Text, "/"))
-		case (name == "cp" || name == "mv" || name == "tee") && len(arguments) > 0:
-			patching = inPackages(arguments[len(arguments)-1])
-		case strings.HasPrefix(name, "python"):
-			program := call.String() + call.Input
-			patching = patching || pythonWrite.MatchString(program) && (mentionsPackages(program) || slices.ContainsFunc(arguments, inPackages))
-		}
-		if patching {
+		if len(call.Words) > 0 && finder.patches(call) {
 			patches = append(patches, call)
 		}
 	}
 	return patches
+}
+
+func (f *patchFinder) patches(call Call) bool {
+	name, arguments := call.Name(), call.Words[1:]
+	has := func(form *regexp.Regexp) bool {
+		return slices.ContainsFunc(arguments, func(word Word) bool { return form.MatchString(word.Text) })
+	}
+	var last Word
+	if len(arguments) > 0 {
+		last = arguments[len(arguments)-1]
+	}
+	exempt := func() bool {
+		forLauncher := f.inLauncher || slices.ContainsFunc(slices.Concat(arguments, call.Reads), f.ofLauncher)
+		return has(dryRunOption) && !has(applyOption) || forLauncher && !slices.ContainsFunc(arguments, f.installed)
+	}
+	switch name {
+	case "cd", "pushd", "popd":
+		f.inInstalled, f.inLauncher, f.inSource = f.installed(last), f.ofLauncher(last), f.isEngineSource(Word{"/" + last.Text, last.Variable})
+		return false
+	case "git":
+		return gitVerb(arguments) == "apply" && !exempt()
+	case "patch":
+		return (has(stripOption) || f.inInstalled || slices.ContainsFunc(arguments, f.installed)) && !exempt()
+	case "sed", "perl":
+		if has(inPlaceOption) && (f.installed(last) || f.inInstalled && !strings.HasPrefix(last.Text, "/") && !last.Variable) {
+			return true
+		}
+	case "cp", "mv", "tee", "install", "rsync", "ln":
+		return f.overwrites(last)
+	}
+	return slices.ContainsFunc(call.Writes, f.overwrites) || f.installsEngine(call) && !has(dryRunOption) || f.editsInPython(call)
+}
+
+func (f *patchFinder) overwrites(target Word) bool {
+	return f.installed(target) && !backupName.MatchString(target.Text) && !backupName.MatchString(f.script.expandHead(target.Text))
+}
+
+func (f *patchFinder) installsEngine(call Call) bool {
+	at := slices.IndexFunc(call.Words, func(word Word) bool { return word.Text == "install" || word.Text == "develop" })
+	if at < 1 || call.Name() == "echo" {
+		return false
+	}
+	if call.Words[at-1].Text == "setup.py" {
+		return f.inSource
+	}
+	if !slices.ContainsFunc(call.Words[:at], func(word Word) bool { return strings.Contains(strings.ToLower(word.Text), "pip") }) {
+		return false
+	}
+	return slices.ContainsFunc(call.Words[at+1:], func(word Word) bool {
+		return f.isEngineSource(word) || f.inSource && localSource.MatchString(word.Text)
+	})
+}
+
+// editsInPython also looks at a program that is handed to a function, or saved to be run.
+func (f *patchFinder) editsInPython(call Call) bool {
+	_, isFunction := f.script.functions[call.Name()]
+	saved := slices.ContainsFunc(call.Writes, func(word Word) bool { return strings.HasSuffix(word.Text, ".py") })
+	if !pythonCommand.MatchString(call.Name()) && !isFunction && !saved {
+		return false
+	}
+	program := call.String() + "\n" + call.Input
+	if !pythonWrite.MatchString(streamWrite.ReplaceAllString(program, "")) || !pythonEdit.MatchString(program) {
+		return false
+	}
+	for _, value := range call.Env {
+		if f.installed(value) {
+			return true
+		}
+	}
+	return f.installed(Word{program, true})
 }
 
 func gitVerb(arguments []Word) string {

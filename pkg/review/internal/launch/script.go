@@ -25,9 +25,9 @@ type Call struct {
 	Line  int
 	Words []Word
 	Env   map[string]Word
-	// Writes are the targets of its output redirections, and Input its here-document.
-	Writes []Word
-	Input  string
+	// Reads and Writes are the files of its redirections, and Input its here-document.
+	Reads, Writes []Word
+	Input         string
 }
 
 // Name returns the program's name without its folder.
@@ -51,11 +51,19 @@ type Script struct {
 	Calls []Call
 	// PastLimit is set when it is too long or too deep to be read.
 	PastLimit bool
+	// Unparsed is why its end was not reached, and Slips are the mistakes that do parse.
+	Unparsed *Fault
+	Slips    []Fault
 	// assigned holds all the words that each variable is ever given.
 	assigned map[string][]Word
 	exported map[string]bool
-	source   []byte
-	depth    int
+	// functions holds each function's text, and options what those that check their flags accept.
+	functions map[string]string
+	options   map[string]*Options
+	// functionsEnd is where the last function ends. Those within another are not recorded.
+	functionsEnd uint
+	source       []byte
+	depth        int
 }
 
 // The parser recurses, and each nested command keeps its own text.
@@ -63,22 +71,54 @@ const maxScriptBytes, maxNesting = 256 << 10, 100
 
 // ParseScript reads as much of a script as parses.
 func ParseScript(source []byte) *Script {
-	s := &Script{assigned: map[string][]Word{}, exported: map[string]bool{}}
-	if s.PastLimit = len(source) > maxScriptBytes; !s.PastLimit {
-		s.read(bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n")), 0)
+	if len(source) > maxScriptBytes {
+		return &Script{PastLimit: true}
+	}
+	source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	source = continuedComment.ReplaceAll(source, []byte("$1 "))
+	s := parseAs(source, source)
+	if s.Unparsed != nil {
+		return parseAs(source, maskKeys(source))
 	}
 	return s
 }
 
+var (
+	// Bash ends a comment at its line's end. The parser goes on after a backslash.
+	continuedComment = regexp.MustCompile(`(?m)(^[ \t]*#.*|[ \t]#[^"'\n]*)\\$`)
+	arrayKey         = regexp.MustCompile(`\[([^\[\]\n]+)\]\+?=|\$\{[#!]?\w+\[([^\[\]\n]+)\]`)
+)
+
+// maskKeys overwrites the keys of arrays, which the parser takes for arithmetic.
+func maskKeys(source []byte) []byte {
+	masked := bytes.Clone(source)
+	for _, at := range arrayKey.FindAllSubmatchIndex(source, -1) {
+		for i := max(at[2], at[4]); i < max(at[3], at[5]); i++ {
+			masked[i] = '_'
+		}
+	}
+	return masked
+}
+
+// parseAs gives the parser a stand-in of the same length as the source.
+func parseAs(source, standIn []byte) *Script {
+	s := &Script{assigned: map[string][]Word{}, exported: map[string]bool{}, functions: map[string]string{}, options: map[string]*Options{}, source: source}
+	s.read(source, standIn, 0)
+	return s
+}
+
 // read takes the line that a nested script starts after, or 0.
-func (s *Script) read(source []byte, offset int) {
+func (s *Script) read(source, standIn []byte, offset int) {
 	outer := s.source
 	s.source = source
 	defer func() { s.source = outer }()
 	var nests []int // what each open node added to the depth
-	for statement, err := range syntax.NewParser().StmtsSeq(bytes.NewReader(source)) {
+	for statement, err := range syntax.NewParser().StmtsSeq(bytes.NewReader(standIn)) {
 		if err != nil {
 			s.PastLimit = s.PastLimit || strings.Contains(err.Error(), "nesting is deeper")
+			if offset == 0 && !s.PastLimit {
+				s.Unparsed = syntaxFault(err)
+			}
 			return
 		}
 		syntax.Walk(statement, func(node syntax.Node) bool {
@@ -97,6 +137,9 @@ func (s *Script) read(source []byte, offset int) {
 			}
 			s.depth, nests = s.depth+step, append(nests, step)
 			s.visit(node, offset)
+			if offset == 0 {
+				s.noteSlips(node)
+			}
 			return true
 		})
 	}
@@ -107,6 +150,11 @@ func (s *Script) visit(node syntax.Node, offset int) {
 	case *syntax.Stmt:
 		if command, ok := node.Cmd.(*syntax.CallExpr); ok && len(command.Args) > 0 {
 			s.addCall(node, command, offset)
+		}
+	case *syntax.FuncDecl:
+		if node.Name != nil && node.Body != nil && node.Pos().Offset() >= s.functionsEnd && offset == 0 {
+			s.functions[node.Name.Value], s.options[node.Name.Value] = s.text(node.Body), s.optionsOf(node.Body)
+			s.functionsEnd = node.End().Offset()
 		}
 	case *syntax.DeclClause:
 		for _, assign := range node.Args {
@@ -159,13 +207,15 @@ func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offse
 	for _, redirect := range statement.Redirs {
 		if redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut {
 			call.Writes = append(call.Writes, s.word(redirect.Word))
+		} else if redirect.Op == syntax.RdrIn {
+			call.Reads = append(call.Reads, s.word(redirect.Word))
 		} else if redirect.Hdoc != nil {
 			call.Input = s.word(redirect.Hdoc).Text
 		}
 	}
 	s.Calls = append(s.Calls, call)
 	if inner := call.innerScript(); inner != "" && len(inner) < len(s.source) && offset == 0 {
-		s.read([]byte(inner), max(call.Line-1, 1))
+		s.read([]byte(inner), []byte(inner), max(call.Line-1, 1))
 	}
 }
 
@@ -202,10 +252,14 @@ func (s *Script) appendParts(word *Word, parts []syntax.WordPart, escape *regexp
 		case *syntax.DblQuoted:
 			s.appendParts(word, part.Parts, quotedEscape)
 		default:
-			end := min(int(part.End().Offset()), len(s.source))
-			word.Text, word.Variable = word.Text+string(s.source[min(int(part.Pos().Offset()), end):end]), true
+			word.Text, word.Variable = word.Text+s.text(part), true
 		}
 	}
+}
+
+func (s *Script) text(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(s.source))
+	return string(s.source[min(int(node.Pos().Offset()), end):end])
 }
 
 var variableName = regexp.MustCompile(`\$\{?([A-Za-z_]\w*|[@*\d])`)

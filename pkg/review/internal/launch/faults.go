@@ -1,0 +1,100 @@
+package launch
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// FaultKind is a way in which a script is broken.
+type FaultKind int
+
+// The kinds of fault, and what a Fault's Text is for each.
+const (
+	BadSyntax           FaultKind = iota // the parser's message
+	FlagAsCommand                        // the command
+	SpaceAfterBackslash                  // the line
+	MissingDollar                        // the variable
+)
+
+// Fault is a mistake that shows in a script's own text.
+type Fault struct {
+	Kind FaultKind
+	Line int
+	Text string
+}
+
+func syntaxFault(err error) *Fault {
+	if parse, ok := errors.AsType[syntax.ParseError](err); ok {
+		return &Fault{BadSyntax, int(parse.Pos.Line()), parse.Text}
+	}
+	if foreign, ok := errors.AsType[syntax.LangError](err); ok {
+		return &Fault{BadSyntax, int(foreign.Pos.Line()), "bash has no " + foreign.Feature}
+	}
+	return &Fault{BadSyntax, 1, err.Error()}
+}
+
+func (s *Script) noteSlips(node syntax.Node) {
+	switch node := node.(type) {
+	case *syntax.CallExpr:
+		for i, word := range node.Args {
+			if first, ok := word.Parts[0].(*syntax.Lit); ok && i == 0 && strings.HasPrefix(first.Value, "-") {
+				s.Slips = append(s.Slips, Fault{FlagAsCommand, int(word.Pos().Line()), first.Value})
+			}
+			s.noteWordSlips("", word)
+		}
+	case *syntax.Assign:
+		s.noteWordSlips("=", node.Value)
+	case *syntax.ArrayElem:
+		s.noteWordSlips("", node.Value)
+	}
+}
+
+var (
+	// An escaped blank ends the word, or a comment follows it.
+	escapedBlank = regexp.MustCompile(`(?:^|[^\\])(?:\\\\)*\\[ \t](#.*)?$`)
+	restIsBlank  = regexp.MustCompile(`^[ \t]*(\n|#|$)`)
+	bareBraces   = regexp.MustCompile(`=\{([A-Z_][A-Z0-9_]+)\}`)
+	formatString = regexp.MustCompile(`\bf\\?["']|\.format\(`)
+)
+
+// noteWordSlips takes the text that stands before the word.
+func (s *Script) noteWordSlips(before string, word *syntax.Word) {
+	if word == nil || len(word.Parts) == 0 {
+		return
+	}
+	if last, ok := word.Parts[len(word.Parts)-1].(*syntax.Lit); ok && strings.Contains(last.Value, `\`) {
+		end := min(int(last.End().Offset()), len(s.source))
+		if match := escapedBlank.FindStringSubmatch(last.Value); match != nil && (match[1] != "" || restIsBlank.Match(s.source[end:])) {
+			const shown = 80
+			line := s.source[max(end-shown, 0):end]
+			line = line[bytes.LastIndexByte(line, '\n')+1:]
+			s.Slips = append(s.Slips, Fault{SpaceAfterBackslash, int(last.End().Line()), strings.TrimSpace(strings.ToValidUTF8(string(line), ""))})
+		}
+	}
+	text := before + expandableText(word.Parts)
+	if strings.Contains(text, "={") && !formatString.MatchString(text) {
+		for _, match := range bareBraces.FindAllStringSubmatch(text, -1) {
+			s.Slips = append(s.Slips, Fault{MissingDollar, int(word.Pos().Line()), match[1]})
+		}
+	}
+}
+
+// expandableText returns the literal text in which a `$` would have had effect.
+func expandableText(parts []syntax.WordPart) string {
+	var text strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			text.WriteString(expandableText(part.Parts))
+		default:
+			text.WriteByte(' ')
+		}
+	}
+	return text.String()
+}
