@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -14,7 +15,7 @@ import (
 
 var recipeMissing = Rule{
 	ID: "recipe-missing", Level: config.Warning,
-	Doc: "A `CONFIG_FILE` recipe's folder is in the repository, but no file of its name is anywhere under `benchmarks/`. For `srt-recipe` it is an error, and both the file and its selector must exist.",
+	Doc: "A `CONFIG_FILE` recipe's folder is in the repository, but no file of its name is anywhere under `benchmarks/`. For `srt-recipe` and `eval-srt-recipe` it is an error, and both the file and its selector must exist.",
 	run: func(p *ruleRun) {
 		for _, same := range group.By(p.recipes, func(use recipeUse) string { return use.row.Config + use.Path + use.Selector }) {
 			use := same[0]
@@ -52,70 +53,115 @@ func (s *side) inBenchmarks(file string) bool {
 
 // contradiction is one thing that a row and its recipe disagree on.
 type contradiction struct {
-	use                 recipeUse
-	field               string
+	use recipeUse
+	// kind is the same in every form of recipe, while field is this recipe's name for it.
+	kind, field         string
 	rowSays, recipeSays string
 	rowLine, recipeLine int
+	cure                string // if there is a better one than to make the two agree
 }
 
 func (c contradiction) subject() string {
 	return fmt.Sprint(c.use.row.Config, " ", c.field, " ", c.rowSays, " ", c.recipeSays)
 }
 
+func (c contradiction) fact() string { return c.kind + " " + c.rowSays + " " + c.recipeSays }
+
 var recipeMismatch = Rule{
 	ID: "recipe-mismatch", Level: config.Warning,
-	Doc: "A recipe contradicts its row, whichever of the two changed: in `model.container` (unless that is an alias), in `resources.prefill_workers` or `decode_workers`, " +
-		"or, for fixed lengths, in `benchmark.isl` or `osl` or a concurrency that `benchmark.concurrencies` lacks.",
+	Doc: "A recipe contradicts its row, whichever of the two changed: in `model.container` (unless that is an alias), `gpu_type`, or a role's number of workers, DP attention or parallel size. " +
+		"Or a role has too few GPUs for its workers, or a whole node too many, unless the roles share nodes. " +
+		"For fixed lengths, also `benchmark.isl` or `osl`, a concurrency that `benchmark.concurrencies` lacks, or a context length under `isl` + `osl` (`isl` for prefill).",
 	run: func(p *ruleRun) {
 		var fresh []contradiction
-		for _, use := range p.recipes {
-			for _, found := range p.contradictions(p.head, use) {
-				old := slices.ContainsFunc(p.baseUses(use), func(was recipeUse) bool {
-					return slices.ContainsFunc(p.contradictions(p.base, was), func(c contradiction) bool { return c.subject() == found.subject() })
-				})
-				if !old {
-					fresh = append(fresh, found)
-				}
-			}
+		for _, uses := range group.By(p.recipes, func(use recipeUse) string { return use.row.Config }) {
+			fresh = append(fresh, p.newContradictions(uses)...)
 		}
 		for _, same := range group.By(fresh, contradiction.subject) {
 			c, others := same[0], ""
-			if len(same) > 1 {
-				others = fmt.Sprintf(" The same goes for %s.", plural(len(same)-1, "more row"))
+			if rows := len(group.By(same, func(c contradiction) *matrix.Row { return c.use.row })); rows > 1 {
+				others = fmt.Sprintf(" The same goes for %s.", plural(rows-1, "more row"))
 			}
 			file, line := c.use.row.Path, c.rowLine
 			if !slices.Contains(p.newRows, c.use.row) {
 				file, line = c.use.file, c.recipeLine // that is where the edit is
 			}
-			p.report(file, line, c.subject(), "%s has %s, but its recipe %s has `%s` %s. The recipe decides what runs and the row what it is called, so make them agree.%s",
-				quote(c.use.row.Config), c.rowSays, quote(c.use.Name()), c.field, quote(c.recipeSays), others).isAbout(c.use.row.Config, c.field, quotesIn(c.rowSays), c.recipeSays)
+			cure := cmp.Or(c.cure, "The recipe decides what runs and the row what it is called, so make them agree.")
+			p.report(file, line, c.subject(), "%s has %s, but its recipe %s has `%s` %s. %s%s",
+				quote(c.use.row.Config), c.rowSays, quote(c.use.Name()), c.field, quote(c.recipeSays), cure, others).isAbout(c.use.row.Config, c.field, quotesIn(c.rowSays), c.recipeSays)
 		}
 	},
+}
+
+// newContradictions returns those of one config's uses that the base did not have.
+func (c *change) newContradictions(uses []recipeUse) []contradiction {
+	var fresh []contradiction
+	var moved map[string]bool
+	for _, same := range group.By(uses, func(use recipeUse) string { return use.Path }) {
+		var found []contradiction
+		for _, use := range same {
+			found = append(found, c.contradictions(c.head, use)...)
+		}
+		if len(found) == 0 {
+			continue
+		}
+		was := c.baseUses(same[0])
+		old := c.baseFacts(was)
+		if len(was) == 0 {
+			if moved == nil {
+				moved = c.baseFacts(c.usesOfGoneRecipes(same[0].row.Config))
+			}
+			old = moved
+		}
+		fresh = append(fresh, slices.DeleteFunc(found, func(c contradiction) bool { return old[c.fact()] })...)
+	}
+	return fresh
+}
+
+// usesOfGoneRecipes returns a config's uses at base of files that the head lacks,
+// which a new file may have taken over.
+func (c *change) usesOfGoneRecipes(key string) []recipeUse {
+	var uses []recipeUse
+	if cfg := c.base.matrix.Config(key); cfg != nil {
+		for _, row := range cfg.Rows {
+			uses = append(uses, c.base.recipesOf(row)...)
+		}
+	}
+	return slices.DeleteFunc(uses, func(use recipeUse) bool { return c.Head.Has(path.Join(c.head.layout.Root, use.Path)) })
+}
+
+func (c *change) baseFacts(uses []recipeUse) map[string]bool {
+	facts := map[string]bool{}
+	for _, use := range uses {
+		for _, found := range c.contradictions(c.base, use) {
+			facts[found.fact()] = true
+		}
+	}
+	return facts
+}
+
+// onlyForEvals reports whether the use is the row's eval-srt-recipe, which runs
+// the same workers under another load.
+func (u recipeUse) onlyForEvals() bool {
+	isNamedBy := func(field string) bool {
+		file, selector, _ := strings.Cut(u.row.Settings.Get(field).Str(), ":")
+		return selector == u.Selector && strings.HasSuffix(u.Path, "/"+path.Clean(file))
+	}
+	return isNamedBy("eval-srt-recipe") && !isNamedBy("srt-recipe")
 }
 
 // contradictions holds only what is true of every recipe that the use selects.
 func (c *change) contradictions(s *side, use recipeUse) []contradiction {
 	variants, row := c.variants(s, use), use.row
-	var found []contradiction
-	compare := func(field, name string, own *yamlx.Node, agree func(own, theirs *yamlx.Node) bool) {
-		keys := strings.Split(field, ".")
-		agrees := func(variant *yamlx.Node) bool {
-			return !variant.Get(keys...).IsScalar() || agree(own, variant.Get(keys...))
-		}
-		if own.IsScalar() && len(variants) > 0 && !slices.ContainsFunc(variants, agrees) {
-			theirs := variants[0].Get(keys...)
-			found = append(found, contradiction{use, field, name + " " + quote(own.String()), theirs.String(), own.Line, theirs.Line})
-		}
+	found := auditRecipe(use, firstOf(variants))
+	for i := 1; i < len(variants) && len(found) > 0; i++ {
+		also := auditRecipe(use, variants[i])
+		found = slices.DeleteFunc(found, func(one contradiction) bool {
+			return !slices.ContainsFunc(also, func(other contradiction) bool { return other.kind == one.kind })
+		})
 	}
-	compare("model.container", "the image", row.Settings.Get("image"), sameContainer)
-	for _, role := range []string{"prefill", "decode"} {
-		compare("resources."+role+"_workers", "`"+role+".num-worker`", row.Settings.Get(role, "num-worker"), sameCount)
-	}
-	if row.Scenario != matrix.FixedSeqLen {
+	if row.Scenario != matrix.FixedSeqLen || use.onlyForEvals() {
 		return found
-	}
-	for _, length := range []string{"isl", "osl"} {
-		compare("benchmark."+length, "`"+length+"`", row.Settings.Get(length), sameCount)
 	}
 	var listed, lacking []int
 	for _, variant := range variants {
@@ -127,9 +173,30 @@ func (c *change) contradictions(s *side, use recipeUse) []contradiction {
 		}
 	}
 	if theirs := firstOf(variants).Get("benchmark", "concurrencies"); theirs != nil && len(listed) > 0 && len(lacking) > 0 {
-		found = append(found, contradiction{use, "benchmark.concurrencies", "concurrency " + listNumbers(lacking), theirs.String(), row.Points[0].Line, theirs.Line})
+		found = append(found, contradiction{
+			use: use, kind: "concurrency", field: "benchmark.concurrencies",
+			rowSays: "concurrency " + listNumbers(lacking), recipeSays: theirs.String(), rowLine: row.Points[0].Line, recipeLine: theirs.Line,
+		})
 	}
 	return found
+}
+
+func auditRecipe(use recipeUse, recipe *yamlx.Node) []contradiction {
+	audit, row := recipeAudit{use: use, recipe: recipe}, use.row
+	audit.compare("image", "the image", row.Settings.Get("image"), roleFieldAt(recipe, "model", "container"), sameContainer)
+	theirs := roleFieldAt(recipe, "resources", "gpu_type")
+	if own, other := gpuKindOf(row.GPU()), gpuKindOf(theirs.Str()); own != "" && other != "" && own != other {
+		audit.add("gpu", "the GPU "+quote(row.GPU()), row.Settings.Get("runner"), theirs, theirs.Text)
+	}
+	for _, name := range []string{"prefill", "decode", "agg"} {
+		audit.checkRole(workerRoleOf(recipe, name))
+	}
+	if row.Scenario == matrix.FixedSeqLen && !use.onlyForEvals() {
+		for _, length := range []string{"isl", "osl"} {
+			audit.compare(length, "`"+length+"`", row.Settings.Get(length), roleFieldAt(recipe, "benchmark", length), sameCount)
+		}
+	}
+	return audit.found
 }
 
 func firstOf(nodes []*yamlx.Node) *yamlx.Node {
