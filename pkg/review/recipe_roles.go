@@ -102,6 +102,14 @@ func (r workerRole) rowBlock(row *matrix.Row) string {
 	return ""
 }
 
+// countsReplicas reports whether a row's block counts each of vLLM's
+// data-parallel replicas as a worker, which comes to the same GPUs.
+func (r workerRole) countsReplicas(block *yamlx.Node) bool {
+	replicas := boundedCount(r.workers.Node, 0) * boundedCount(r.dp().Node, 1)
+	tp := boundedCount(r.tp().Node, 1)
+	return r.engine == "vllm" && tp > 1 && tp == boundedCount(block.Get("tp"), 1) && replicas == boundedCount(block.Get("num-worker"), 1)
+}
+
 // recipeAudit compares one variant of a recipe with a row.
 type recipeAudit struct {
 	use    recipeUse
@@ -129,7 +137,9 @@ func (a *recipeAudit) checkRole(role workerRole) {
 	if name := role.rowBlock(row); name != "" {
 		block := row.Settings.Get(name)
 		workers := cmp.Or(block.Get("num-worker"), &yamlx.Node{Kind: yamlx.Int, Text: "1", Line: block.Line})
-		a.compare(role.name+" workers", "`"+name+".num-worker`", workers, role.workers, sameCount)
+		if !role.countsReplicas(block) {
+			a.compare(role.name+" workers", "`"+name+".num-worker`", workers, role.workers, sameCount)
+		}
 		if boundedCount(workers, 1) > 0 && role.span() > 0 {
 			a.checkParallelism(role, name, block)
 		}

@@ -32,7 +32,8 @@ var configContradiction = Rule{
 		"or `PREFILL_NODES` or `DECODE_NODES` hold too few GPUs for the workers.",
 	run: func(p *ruleRun) {
 		var renamed map[string]bool
-		for _, rows := range group.By(p.newRows, func(row *matrix.Row) string { return row.Config }) {
+		shadowed := p.baseClashes(p.base.shadowedRows())
+		for _, rows := range group.By(slices.Concat(p.newRows, p.head.shadowedRows()), func(row *matrix.Row) string { return row.Config }) {
 			found := p.clashesOf(p.head, rows)
 			if len(found) == 0 {
 				continue
@@ -46,13 +47,32 @@ var configContradiction = Rule{
 				}
 				old = renamed
 			}
-			found = slices.DeleteFunc(found, func(c clash) bool { return old[c.fact+c.scope] })
+			found = slices.DeleteFunc(found, func(c clash) bool {
+				return old[c.fact+c.scope] || shadowed[c.fact+c.scope] && p.base.matrix.Config(c.row.Config) != nil
+			})
 			for _, same := range group.By(found, func(c clash) string { return c.fact }) {
 				c := same[0]
 				p.report(c.row.Path, c.line, c.row.Config+" "+c.fact, "%s %s", quote(c.row.Config), c.message)
 			}
 		}
 	},
+}
+
+// shadowedRows returns the rows of configs whose key a later master has too.
+// A key that was copied along with its config is often just that.
+func (s *side) shadowedRows() []*matrix.Row {
+	var rows []*matrix.Row
+	for _, file := range s.masters {
+		if file.master == nil {
+			continue
+		}
+		for _, cfg := range file.master.Configs {
+			if s.matrix.Config(cfg.Key) != cfg {
+				rows = append(rows, cfg.Rows...)
+			}
+		}
+	}
+	return rows
 }
 
 // rowsOfGoneConfigs returns the base's rows that a new key may have taken over.

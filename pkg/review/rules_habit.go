@@ -45,8 +45,24 @@ var configHabit = Rule{
 	},
 }
 
-// habitSchemaFields are those whose absence config-schema reports.
-var habitSchemaFields = []string{"image", "model", "runner"}
+// unhabitualFields are never asked for: config-schema requires them where they
+// are due, or they are part of a layout, in which the default is as good as any value.
+var unhabitualFields = []string{"image", "model", "runner", "isl", "osl", "ep", "pp", "dcp-size", "pcp-size", "dp-attn"}
+
+// excusedFromHabit reports whether a row has good reason to lack a field.
+func excusedFromHabit(row *matrix.Row, wanted trait) bool {
+	has := func(keys ...string) bool { return row.Settings.Get(keys...) != nil }
+	switch {
+	case slices.Contains(unhabitualFields, wanted.field):
+		return true
+	case wanted.parent != "":
+		return !has(wanted.parent) // that is the finding, if anything is
+	case wanted.field == "prefill" || wanted.field == "decode":
+		return has("worker")
+	}
+	// A multi-node row has in its workers what a single-node row has itself.
+	return has("prefill", wanted.field) || has("worker", wanted.field)
+}
 
 // lacking returns each trait that the row should have by some habit, with the habit that most configs share.
 func (h habits) lacking(row *matrix.Row, traits []trait) []lapse {
@@ -64,8 +80,7 @@ func (h habits) lacking(row *matrix.Row, traits []trait) []lapse {
 	var found []lapse
 	for _, condition := range conditions {
 		for _, wanted := range h.of[condition].always {
-			parentLacks := wanted.parent != "" && row.Settings.Get(wanted.parent) == nil
-			if settled[wanted] || parentLacks || slices.Contains(habitSchemaFields, wanted.name()) {
+			if settled[wanted] || excusedFromHabit(row, wanted) {
 				continue
 			}
 			settled[wanted] = true
