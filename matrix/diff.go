@@ -13,7 +13,7 @@ type Diff struct {
 	Added   []Point  `json:"added"`
 	Removed []Point  `json:"removed"`
 	Changed []Change `json:"changed"`
-	// Touched points keep their settings, but one of their files changed.
+	// Touched points keep their settings, but their script or their recipe variant changed.
 	Touched []Point `json:"touched"`
 }
 

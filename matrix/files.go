@@ -11,8 +11,10 @@ type Recipe struct {
 	Path     string // from the root, which is the changelog's folder
 	Selector string // a top-level key of the file, or ""
 	Line     int    // of the reference, in the row's master
-	// Local is set for srt-recipe, whose file must be in this repository.
+	// Local is set for srt-recipe and eval-srt-recipe, whose files must be in this repository.
 	Local bool
+	// Eval is set for eval-srt-recipe.
+	Eval bool
 }
 
 // Name is the file's, with the selector.
@@ -21,25 +23,29 @@ func (r Recipe) Name() string { return strings.TrimSuffix(path.Base(r.Path)+":"+
 // Recipes returns the recipes that the row names.
 func (r *Row) Recipes() []Recipe {
 	var recipes []Recipe
-	add := func(folder, reference string, line int, local bool) {
+	add := func(folder, reference string, line int, local, eval bool) {
 		file, selector, _ := strings.Cut(reference, ":")
-		recipe := Recipe{path.Join(folder, file), selector, line, local}
+		recipe := Recipe{path.Join(folder, file), selector, line, local, eval}
 		if !slices.ContainsFunc(recipes, func(o Recipe) bool { return o.Path == recipe.Path && o.Selector == selector }) {
 			recipes = append(recipes, recipe)
 		}
 	}
+	folder := path.Join(recipeFolder(r.MultiNode()), r.Settings.Get("srt-recipe-dir").Str())
 	if reference := r.Settings.Get("srt-recipe"); reference.Str() != "" {
-		add(path.Join(recipeFolder(r.MultiNode()), r.Settings.Get("srt-recipe-dir").Str()), reference.Str(), reference.Line, true)
+		add(folder, reference.Str(), reference.Line, true, false)
 	}
 	for _, block := range r.workers() {
 		for _, setting := range block.Value.Get("additional-settings").Elements() {
 			reference, isRecipe := strings.CutPrefix(setting.Str(), "CONFIG_FILE=")
 			if inFolder, ok := strings.CutPrefix(reference, "recipes/"); isRecipe && ok {
-				add(recipeFolder(true), inFolder, setting.Line, false)
+				add(recipeFolder(true), inFolder, setting.Line, false, false)
 			} else if isRecipe {
-				add("", reference, setting.Line, false)
+				add("", reference, setting.Line, false, false)
 			}
 		}
+	}
+	if reference := r.Settings.Get("eval-srt-recipe"); reference.Str() != "" {
+		add(folder, reference.Str(), reference.Line, true, true)
 	}
 	return recipes
 }
@@ -96,8 +102,9 @@ func NewFiles(root string, paths []string) *Files {
 // HasScripts reports whether the commit has any launch script.
 func (f *Files) HasScripts() bool { return len(f.scripts) > 0 }
 
-// Of returns the paths of a row's recipes, which need not exist. For a
-// single-node row without one, it returns the launch scripts.
+// Of returns the paths of a row's recipes, which need not exist. For a single-node
+// row without one, it returns the launch script that the row runs; where no name
+// tells which that is, all that name no other framework.
 func (f *Files) Of(row *Row) []string {
 	var paths []string
 	for _, recipe := range row.Recipes() {
@@ -106,5 +113,40 @@ func (f *Files) Of(row *Row) []string {
 	if len(paths) > 0 || row.MultiNode() {
 		return paths
 	}
+	scripts := f.Scripts(row)
+	// Other tools keep scripts of the same names in folders of their own.
+	inOwnFolder := slices.DeleteFunc(slices.Clone(scripts), func(file string) bool { return path.Base(path.Dir(file)) != "fixed_seq_len" })
+	for _, among := range [][]string{inOwnFolder, scripts} {
+		for _, name := range row.scriptNames() {
+			if at := slices.IndexFunc(among, func(file string) bool { return path.Base(file) == name }); at >= 0 {
+				return []string{among[at]}
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(scripts), row.isForOtherFramework)
+}
+
+// Scripts returns every launch script whose name starts with the row's stem.
+func (f *Files) Scripts(row *Row) []string {
 	return f.scripts[scriptKey{row.ScriptStem(), strings.HasPrefix(row.Scenario, "agentic")}]
+}
+
+// scriptNames lists the names that the launcher tries, in order.
+func (r *Row) scriptNames() []string {
+	stem := r.ScriptStem()
+	own := stem + "_" + r.Settings.Get("framework").Str()
+	names := []string{own + ".sh", stem + ".sh"}
+	if r.Settings.Get("spec-decoding") != nil {
+		return append([]string{own + "_mtp.sh", stem + "_mtp.sh"}, names...)
+	}
+	return names
+}
+
+var frameworks = []string{"vllm", "sglang", "trt", "atom", "tilert"}
+
+func (r *Row) isForOtherFramework(script string) bool {
+	suffix := strings.TrimPrefix(path.Base(script), r.ScriptStem())
+	return slices.ContainsFunc(frameworks, func(name string) bool {
+		return strings.Contains(suffix, name) && !strings.Contains(r.Settings.Get("framework").Str(), name)
+	})
 }

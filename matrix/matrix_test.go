@@ -126,9 +126,17 @@ func TestFilesBehindARow(t *testing.T) {
 	files := matrix.NewFiles("root", []string{
 		"root/benchmarks/m_fp8_h200.sh", "root/benchmarks/x/m_fp8_h200_mtp.sh", "root/benchmarks/m_fp8_h2000.sh",
 		"root/benchmarks/deprecated/m_fp8_h200.sh", "root/benchmarks/agentic/m_fp8_h200.sh", "benchmarks/m_fp8_h200.sh",
+		"root/benchmarks/m_fp8_h200_trt.sh", "root/benchmarks/m_fp4_h200_slurm.sh", "root/benchmarks/m_fp4_h200_trt_slurm.sh", "root/benchmarks/m_fp4_h200_vllm_docker.sh",
+		"root/benchmarks/a/m_int4_h200.sh", "root/benchmarks/fixed_seq_len/m_int4_h200.sh",
 	})
 	for _, c := range []struct{ scenario, row, want string }{
-		{"fixed-seq-len", "", "benchmarks/m_fp8_h200.sh benchmarks/x/m_fp8_h200_mtp.sh"},
+		{"fixed-seq-len", "", "benchmarks/m_fp8_h200.sh"},
+		{"fixed-seq-len", "spec-decoding: mtp", "benchmarks/x/m_fp8_h200_mtp.sh"},
+		{"fixed-seq-len", "framework: trt", "benchmarks/m_fp8_h200_trt.sh"},
+		{"fixed-seq-len", "framework: trt, spec-decoding: mtp", "benchmarks/x/m_fp8_h200_mtp.sh"},
+		{"fixed-seq-len", "framework: vllm, precision: fp4", "benchmarks/m_fp4_h200_slurm.sh benchmarks/m_fp4_h200_vllm_docker.sh"},
+		{"fixed-seq-len", "precision: int4", "benchmarks/fixed_seq_len/m_int4_h200.sh"},
+		{"fixed-seq-len", "srt-recipe: a.yaml, eval-srt-recipe: b.yaml", "benchmarks/single_node/srt-slurm-recipes/a.yaml benchmarks/single_node/srt-slurm-recipes/b.yaml"},
 		{"agentic-coding", "", "benchmarks/agentic/m_fp8_h200.sh"},
 		{"fixed-seq-len", "multinode: true", ""},
 		{"fixed-seq-len", "srt-recipe-dir: d, srt-recipe: 'f.yaml:override_x'", "benchmarks/single_node/srt-slurm-recipes/d/f.yaml"},

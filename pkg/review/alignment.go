@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/review/internal/launch"
 	"github.com/sweepgate/sweepgate/pkg/review/internal/recipe"
@@ -70,7 +69,7 @@ var recipeAlignment = Rule{
 		for _, a := range p.alignments {
 			if a.Differs() {
 				p.report(a.Path, a.Line, a.Path+a.Model+a.GPU, "%s Follow the recipe, or say in the pull request why not.", a.Describe()).
-					isAbout(a.Path, a.Model, a.GPU, fmt.Sprint(a.Missing, a.Different))
+					isAbout(a.Path, a.Model, a.GPU, strings.ReplaceAll(fmt.Sprint(a.Missing), "--no-", "--")+" "+fmt.Sprint(a.Different))
 			}
 		}
 		if p.recipesErr != nil {
@@ -101,28 +100,49 @@ func (c *change) launches() []Alignment {
 			add(file, "", root.Get("gpu").Str(), l)
 		}
 	}
-	repurposed := c.newValues("model", "runner", "framework")
-	for _, row := range slices.Concat(c.newRows, rowsOf(c.diff.Touched)) {
+	repurposed := map[string]bool{}
+	for _, row := range c.newValues("model", "runner", "framework") {
+		repurposed[row.Config] = true
+	}
+	type served struct {
+		variant    *variant
+		model, gpu string
+	}
+	seen := map[served]bool{}
+	fresh := c.diff.New()
+	for i, point := range slices.Concat(fresh, c.diff.Touched) {
+		row, model := point.Row, point.Row.Settings.Get("model").Str()
 		if !strings.Contains(row.Settings.Get("framework").Str(), "vllm") {
 			continue
 		}
-		fresh := slices.ContainsFunc(repurposed, func(other *matrix.Row) bool { return other.Config == row.Config })
-		counts := func(file string) bool { return fresh || c.Base.BlobID(c.basePath(file)) != c.Head.BlobID(file) }
-		model := row.Settings.Get("model").Str()
+		touched := i >= len(fresh)
 		for _, use := range c.head.recipesOf(row) {
-			for _, variant := range c.variants(c.head, use) {
-				if counts(use.file) {
-					add(use.file, model, row.GPU(), launch.FromRoles(variant)...)
+			for _, v := range c.choose(c.head, use, point.Conc).nearest {
+				if key := (served{v, model, row.GPU()}); !seen[key] {
+					seen[key] = true
+					if repurposed[row.Config] || c.isWritten(use, v, touched) {
+						add(use.file, model, row.GPU(), launch.FromRoles(v.recipe)...)
+					}
 				}
 			}
 		}
-		for _, file := range c.head.files.Of(row) {
-			if path.Ext(file) == ".sh" && counts(file) {
+		for _, file := range c.scriptsRun(c.head, row) {
+			if repurposed[row.Config] || c.Base.BlobID(c.basePath(file)) != c.Head.BlobID(file) {
 				add(file, model, row.GPU(), c.script(c.Head, file).Launches()...)
 			}
 		}
 	}
 	return all
+}
+
+// isWritten reports whether the base's file offers the row no such variant.
+func (c *change) isWritten(use recipeUse, v *variant, touched bool) bool {
+	old := use
+	if old.file = c.basePath(use.file); !touched && c.Base.BlobID(old.file) == c.Head.BlobID(use.file) {
+		return false
+	}
+	before := c.candidates(c.base, old)
+	return c.spend(use.file, len(before)*comparisonWeight) && !slices.ContainsFunc(before, func(was *variant) bool { return was.digest() == v.digest() })
 }
 
 // align has a reader of its own, as recipes that cannot be read must not fail the review.

@@ -37,6 +37,7 @@ type change struct {
 	// newRows are those with a point that the base lacks.
 	newRows []*matrix.Row
 	recipes []recipeUse
+	memo    runMemo
 	scripts map[string]*launch.Script // by blob id
 	// workloads are the changed files under workloads/.
 	workloads  []string
@@ -82,7 +83,7 @@ func load(r *reader, in Input) (*change, error) {
 	if err := c.checkSelection(); err != nil {
 		return nil, err
 	}
-	c.diff = matrix.Compare(c.base.matrix, c.head.matrix, c.filesChanged)
+	c.diff = c.compare()
 	c.plan = c.selectPlan()
 	c.noteFault(c.reader.yaml(c.Head, c.head.layout.Runners), c.base.layout.Runners, c.head.layout.Runners)
 	c.newRows = rowsOf(c.diff.New())
@@ -194,32 +195,6 @@ func (c *change) joinMasters() (err error) {
 	slices.Sort(c.unread)
 	c.unread = slices.Compact(c.unread)
 	return err
-}
-
-// filesChanged compares contents and not paths, so that moving files is no change.
-func (c *change) filesChanged(row *matrix.Row) bool {
-	return !slices.Equal(c.base.blobsBehind(row), c.head.blobsBehind(row))
-}
-
-func (s *side) blobsBehind(row *matrix.Row) []string {
-	var ids []string
-	for _, file := range s.files.Of(row) {
-		ids = append(ids, s.commit.BlobID(file))
-	}
-	slices.Sort(ids)
-	return ids
-}
-
-func (c *change) changedFiles() map[string][]string {
-	byConfig := map[string][]string{}
-	for _, row := range rowsOf(c.diff.Touched) {
-		for _, file := range slices.Concat(c.head.files.Of(row), c.base.files.Of(row)) {
-			if name := path.Base(file); c.Base.BlobID(file) != c.Head.BlobID(file) && !slices.Contains(byConfig[row.Config], name) {
-				byConfig[row.Config] = append(byConfig[row.Config], name)
-			}
-		}
-	}
-	return byConfig
 }
 
 func (c *change) touchesOurFiles() bool {

@@ -28,23 +28,24 @@ func (s *side) recipesOf(row *matrix.Row) []recipeUse {
 	return uses
 }
 
-// loadRecipes parses the recipes behind the points that are new or touched.
+// loadRecipes parses the recipes behind the points that are new, or whose files are edited.
 func (c *change) loadRecipes() error {
-	for _, row := range rowsOf(append(c.diff.New(), c.diff.Touched...)) {
-		c.recipes = append(c.recipes, c.head.recipesOf(row)...)
+	for _, row := range rowsOf(append(c.diff.New(), c.memo.edited...)) {
+		uses := c.head.recipesOf(row)
+		c.recipes = append(c.recipes, uses...)
+		if len(uses) > 0 {
+			for _, file := range c.head.sharedBlocks(row) {
+				c.noteFault(c.reader.yaml(c.Head, file), path.Join(c.base.layout.Root, sharedFolder, path.Base(file)), file)
+			}
+		}
 	}
 	files := iter.Mapper[recipeUse, *parsed]{MaxGoroutines: parallelReads}.Map(c.recipes, func(use *recipeUse) *parsed {
 		return c.reader.yaml(c.Head, use.file)
 	})
 	work := 0
 	for i, use := range c.recipes {
-		for _, override := range files[i].Root.Fields() {
-			if strings.Contains(override.Key, "override") && use.Selector == "" || matrix.Fits(use.Selector, override.Key) {
-				work += zipLength(override.Value) * files[i].weight
-			}
-		}
-		if work += files[i].weight; work > maxRecipeBytes {
-			return pastLimitAt(use.file, "The recipes behind the changed points, with their overrides laid out for each row, are past the limit. Give each row a selector, or split the file.")
+		if work += expandedWeight(files[i], use.Selector, 0); work > maxRecipeBytes {
+			return pastRecipeLimit(use.file)
 		}
 		if files[i].fault != nil {
 			basePath := ""
@@ -55,6 +56,24 @@ func (c *change) loadRecipes() error {
 		}
 	}
 	return nil
+}
+
+// expandedWeight is about what a file's selected variants weigh, each over a block that weighs under.
+func expandedWeight(file *parsed, selector string, under int) int {
+	count := 1
+	pattern, _, indexed := strings.Cut(selector, "[")
+	for _, override := range file.Root.Fields() {
+		if selects(pattern, override.Key) && !indexed && strings.HasPrefix(override.Key, "zip_") {
+			count += zipLength(override.Value)
+		} else if selects(pattern, override.Key) {
+			count++
+		}
+	}
+	return count * (file.weight + under)
+}
+
+func pastRecipeLimit(file string) *pastLimit {
+	return pastLimitAt(file, "The recipes behind the changed points, with their overrides laid out for each row, are past the limit. Give each row a selector, or split the file.")
 }
 
 // baseUses returns the base's uses of the same recipe by the same config.
@@ -80,24 +99,36 @@ func rowsOf(points []matrix.Point) []*matrix.Row {
 	return rows
 }
 
-// variants returns the recipes that a use selects from its file: none if the
-// file or the selector is missing.
+// variants returns the recipes that a use selects from its file, each over the row's
+// shared blocks: none if the file or the selector is missing.
 func (c *change) variants(s *side, use recipeUse) []*yamlx.Node {
-	return selectVariants(c.reader.yaml(s.commit, use.file).Root, use.Selector)
+	var recipes []*yamlx.Node
+	for _, candidate := range c.candidates(s, use) {
+		recipes = append(recipes, candidate.recipe)
+	}
+	return recipes
 }
 
 var indexedSelector = regexp.MustCompile(`^(.*)\[(\d+)\]$`)
 
-func selectVariants(root *yamlx.Node, selector string) []*yamlx.Node {
+func isOverride(key string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(key, "zip_"), "override")
+}
+
+// selects reports whether a selector, less its index, names a top-level key.
+func selects(pattern, key string) bool {
+	return pattern == key || isOverride(key) && (pattern == "" || matrix.Fits(pattern, key))
+}
+
+// selectVariants lays each selected override over the file's base.
+func selectVariants(root *yamlx.Node, selector string) []*variant {
 	base := root.Get("base")
 	switch {
 	case !root.Is(yamlx.Map):
 		return nil
 	case selector == "" && base == nil:
-		return []*yamlx.Node{root}
-	case selector == "" && slices.ContainsFunc(root.Pairs, func(p yamlx.Pair) bool { return strings.Contains(p.Key, "override") }):
-		selector = "*override*"
-	case selector == "":
+		return []*variant{{own: root}}
+	case selector == "" && !slices.ContainsFunc(root.Pairs, func(p yamlx.Pair) bool { return isOverride(p.Key) }):
 		selector = "base"
 	}
 	index := -1
@@ -105,18 +136,18 @@ func selectVariants(root *yamlx.Node, selector string) []*yamlx.Node {
 		selector = match[1]
 		index, _ = strconv.Atoi(match[2]) // too large a number becomes one that no list has
 	}
-	var variants []*yamlx.Node
+	var variants []*variant
 	for _, pair := range root.Pairs {
-		if !matrix.Fits(selector, pair.Key) {
+		if !selects(selector, pair.Key) {
 			continue
 		}
 		if !strings.HasPrefix(pair.Key, "zip_") && index < 0 {
-			variants = append(variants, layOver(base, pair.Value))
+			variants = append(variants, &variant{name: pair.Key, line: pair.Line, own: layOver(base, pair.Value)})
 			continue
 		}
 		for i := range zipLength(pair.Value) {
 			if index < 0 || i == index {
-				variants = append(variants, layOver(base, zipItem(pair.Value, i)))
+				variants = append(variants, &variant{name: pair.Key + "[" + strconv.Itoa(i) + "]", line: pair.Line, own: layOver(base, zipItem(pair.Value, i))})
 			}
 		}
 	}

@@ -75,6 +75,8 @@ type Report struct {
 	ChangedFiles map[string][]string `json:"-"`
 	// SweepKey is equal for two heads when a sweep of one is as good as of the other.
 	SweepKey string `json:"-"`
+	// FormerSweepKey is the SweepKey of the releases that hashed whole files, which stored sweeps may hold.
+	FormerSweepKey string `json:"-"`
 	// Settings are those that the review was made with.
 	Settings config.Settings `json:"-"`
 
@@ -154,6 +156,7 @@ func run(ctx context.Context, in Input) (*Report, error) {
 			NewEntries: len(c.log.New), AppendOnly: len(c.appendOnlyEntries()) > 0, Entries: c.log.New,
 		},
 	}
+	report.FormerSweepKey = c.formerSweepKey()
 	report.Findings, report.Ignored = c.readSources(c.applyRules())
 	report.Relevant = len(report.Findings)+len(c.alignments) > 0 || !c.diff.Empty() || c.touchesOurFiles()
 	return report, c.reader.err()

@@ -124,7 +124,7 @@ func TestMovingTheFilesIsNoChange(t *testing.T) {
 
 func TestAChangedScriptTouchesItsPoints(t *testing.T) {
 	report := run(t, nil, files{example.Script: "echo\n"})
-	if len(report.Diff.Touched) != 6 || !report.Relevant || len(report.Findings) > 0 {
+	if len(report.Diff.Touched) != 6 || !report.Relevant || len(report.Findings) != report.Count(config.Notice) {
 		t.Errorf("%d touched, findings %v", len(report.Diff.Touched), report.Findings)
 	}
 	if run(t, nil, files{"README.md": "text"}).Relevant {

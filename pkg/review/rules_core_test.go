@@ -51,7 +51,7 @@ func TestOnlyNewFaultsOfMastersAreReported(t *testing.T) {
 		{"old faults under a new image", files{master: faulty}, files{master: "\n" + strings.NewReplacer("v0.20.0", "v0.21.0", "1.2.0", "1.3.0").Replace(faulty), log: logged("", "heron-*")}, nil},
 		{"two masters define one config", nil, files{"configs/a-master.yaml": second, log: logged("", "other")}, []string{"error duplicate-key 16: also defined in `configs/example-master.yaml`, line 17"}},
 		{"two rows overlap", nil, files{master: edit("tp: 8, conc-list", "tp: 4, ep: 1, conc-list"), log: logged("", single)}, []string{"error duplicate-point 15: Concurrency 4, 8 of"}},
-		{"a recipe repeats keys", over(recipes, files{master: withRecipes()}), files{recipeFolder + "a.yaml": "a: 1\na: 1\nb: 1\nb: 2\n"}, []string{"error duplicate-key 4", "notice duplicate-key 2"}},
+		{"a recipe repeats keys", over(recipes, files{master: withRecipes()}), files{recipeFolder + "a.yaml": "a: 1\na: 1\nb: 1\nb: 2\n"}, []string{"error duplicate-key 4", "warning changelog-missing 1", "notice duplicate-key 2"}},
 	})
 }
 

@@ -89,7 +89,8 @@ func (d *decider) noteCoverage() {
 	}
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
-		if sweep.Head != d.Pull.Head && !d.covers(sweep) && sweep.Key != d.Review.Key {
+		sameKey := sweep.Key == d.Review.Key || d.Review.FormerKey != "" && sweep.Key == d.Review.FormerKey
+		if sweep.Head != d.Pull.Head && !d.covers(sweep) && !sameKey {
 			continue
 		}
 		if !d.covers(sweep) && (sweep.wanted() || sweep.mayBeGreen()) {

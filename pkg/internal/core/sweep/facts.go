@@ -48,7 +48,9 @@ type Facts struct {
 type Review struct {
 	MergeBase string
 	// Key is equal for two heads when a sweep of one is as good as of the other.
-	Key            string
+	Key string
+	// FormerKey is Key as earlier releases made it.
+	FormerKey      string
 	Whole, Trimmed Size
 	HasEvals       bool
 	// Partial means that the plan is not known, as a file does not parse.

@@ -13,7 +13,7 @@ import (
 // Waiver lets findings of one rule pass, as they stood.
 type Waiver struct {
 	Rule string `json:"rule"`
-	// Keys holds each finding's WaiverKey.
+	// Keys holds each finding's WaiverKey and PartKeys.
 	Keys []string `json:"keys,omitempty"`
 	// MessageKeys holds each finding's Key, which is all that older releases store and read.
 	MessageKeys []string `json:"findings,omitempty"`
@@ -32,6 +32,7 @@ func (w Waiver) Covering(findings []review.Finding) Waiver {
 	for _, finding := range findings {
 		if finding.Rule == w.Rule {
 			w.Keys, w.MessageKeys = append(w.Keys, finding.WaiverKey()), append(w.MessageKeys, finding.Key())
+			w.Keys = append(w.Keys, finding.PartKeys()...)
 		}
 	}
 	return w
@@ -39,7 +40,11 @@ func (w Waiver) Covering(findings []review.Finding) Waiver {
 
 func (w Waiver) covers(finding review.Finding) bool {
 	fromOlderRelease := w.Keys == nil || w.Rekeyed
-	return w.Rule == finding.Rule && (slices.Contains(w.Keys, finding.WaiverKey()) || fromOlderRelease && slices.Contains(w.MessageKeys, finding.Key()))
+	return w.Rule == finding.Rule && (slices.Contains(w.Keys, finding.WaiverKey()) || w.coversEach(finding.PartKeys()) || fromOlderRelease && slices.Contains(w.MessageKeys, finding.Key()))
+}
+
+func (w Waiver) coversEach(parts []string) bool {
+	return len(parts) > 0 && !slices.ContainsFunc(parts, func(key string) bool { return !slices.Contains(w.Keys, key) })
 }
 
 // List is a pull request's waivers, oldest first.

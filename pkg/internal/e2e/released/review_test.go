@@ -41,7 +41,7 @@ func TestSweepKeysAndFindingIDsAndKeys(t *testing.T) {
 		must(t, err)
 		report, err := review.Run(t.Context(), in)
 		must(t, err)
-		lines = append(lines, fmt.Sprintf("%s: sweep-key=%s", head, report.SweepKey))
+		lines = append(lines, fmt.Sprintf("%s: sweep-key=%s", head, report.FormerSweepKey))
 		for _, finding := range report.Findings {
 			lines = append(lines, fmt.Sprintf("%s: rule=%s id=%s key=%s", head, finding.Rule, finding.ID, finding.Key()))
 		}

@@ -13,6 +13,7 @@ import (
 // Flag is a flag's value, by its meaning.
 type Flag struct {
 	// Name is the long form, with the dotted part if it was given just once with one.
+	// That of a switch which is turned off starts with --no-.
 	Name string
 	// Values holds the value under "", or each leaf of a JSON object under its dotted path.
 	Values   map[string]string
@@ -100,6 +101,10 @@ func (f Flags) set(name, path string, value Word) {
 		flag.Values, flag.Variable = old.Values, old.Variable || value.Variable
 	} else if path != "" {
 		flag.Name += "." + path
+	} else if off := Meaning(value.Text) == "false"; off && strings.HasPrefix(name, "no-") {
+		flag.Name += "=false"
+	} else if off {
+		flag.Name = "--no-" + name
 	}
 	flatten(flag.Values, path, value.Text, 0)
 	f[name] = flag
