@@ -60,9 +60,9 @@ func (t trait) isCondition() bool {
 // isExpectable reports whether a habit may ask for the trait.
 func (t trait) isExpectable() bool { return t.kind == fieldTrait || t.kind == runnerPrefixTrait }
 
-// traitsOf lists a row's traits, down to the fields of its mappings. Numbers are
+// habitTraitsOf lists a row's traits, down to the fields of its mappings. Numbers are
 // tuning, and give no value trait.
-func traitsOf(row *matrix.Row) []trait {
+func habitTraitsOf(row *matrix.Row) []trait {
 	traits := append(make([]trait, 0, maxTraits/2), trait{kind: scenarioTrait, value: row.Scenario})
 	if prefix, _, has := strings.Cut(row.Runner(), ":"); has {
 		traits = append(traits, trait{kind: runnerPrefixTrait, value: prefix + ":"})
@@ -102,7 +102,7 @@ func learnHabits(base *matrix.Matrix) habits {
 	has := map[trait]bool{}
 	for _, cfg := range base.Configs {
 		for _, row := range cfg.Rows {
-			traits := traitsOf(row)
+			traits := habitTraitsOf(row)
 			if len(traits) > maxTraits {
 				continue
 			}

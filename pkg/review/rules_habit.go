@@ -34,7 +34,7 @@ var configHabit = Rule{
 		learnt := learnHabits(p.base.matrix)
 		var found []lapse
 		for _, row := range p.newRows {
-			if traits := traitsOf(row); len(traits) <= maxTraits {
+			if traits := habitTraitsOf(row); len(traits) <= maxTraits {
 				found = append(append(found, learnt.lacking(row, traits)...), learnt.newChoices(row, traits)...)
 			}
 		}
