@@ -119,7 +119,7 @@ func TestRecipeRoles(t *testing.T) {
 		recipe("one variant of two agrees", "{base: {}, override_a: {roles: {decode: {workers: 3}}}, override_b: {roles: {decode: {workers: 2}}}}", ""),
 		{
 			"an old fault in a file that moved and changed its form", over(named, files{recipeFile: "resources: {decode_workers: 3}"}),
-			over(naming("srt-recipe: s.yaml"), files{recipeFile: deleted, strings.Replace(recipeFile, "r.yaml", "s.yaml", 1): decode("vllm", "workers: 3")}), nil,
+			files{master: naming("srt-recipe: s.yaml")[master], recipeFile: deleted, strings.Replace(recipeFile, "r.yaml", "s.yaml", 1): decode("vllm", "workers: 3")}, nil,
 		},
 	})
 }
