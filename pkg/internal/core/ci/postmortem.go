@@ -60,8 +60,8 @@ func Examine(fromLog Diagnosis, notes Notes, extra []config.Signature) Postmorte
 		found.TimedOut, found.Diagnosis = true, Diagnosis{Cause: config.UnknownCause, Line: excerpt(notes.TimeLimit, 0, 0), LogRead: true}
 	} else if noted, _ := Diagnose(strings.NewReader(notes.Text), extra); fromLog.Cause == config.UnknownCause && noted.Cause != config.UnknownCause {
 		found.Diagnosis = noted
-	} else {
-		found.Line = cmp.Or(found.Line, noted.Line)
+	} else if fromLog.Cause == config.UnknownCause && sortLine(fromLog.Line, nil).weight == ordinary {
+		found.Line = cmp.Or(noted.Line, found.Line)
 	}
 	return found
 }

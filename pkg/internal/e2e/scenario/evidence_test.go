@@ -1,6 +1,11 @@
 package scenario
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+)
 
 func TestOneLineOnSeveralMachinesIsNotRerun(t *testing.T) {
 	w := newWorld(t, nil)
@@ -26,7 +31,9 @@ func TestAMachineThatFailsAcrossPullRequestsIsNamed(t *testing.T) {
 	w := newWorld(t, sweepSettings("reruns: 0"))
 	_, run := w.sweeping()
 	w.do(func() { run.Finish("failure", failedJob("single-node / a", nodeFailure)) })
-	pr, run := w.sweeping()
+	pr := w.open(example.Bump(9, "v0.22.0"), func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	pr.label(maintainer, fullSweep)
+	run = w.Repo.Runs()[1]
 	w.do(func() { run.Finish("failure", failedJob("single-node / a", "Stale file handle")) })
 	pr.shows(sweepCheck, "failure", "`h200-00` also failed in 1 other pull request this week, which points at the machine")
 }
