@@ -1,39 +1,68 @@
 package scenario
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
-	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
 
-func TestOneLineOnSeveralMachinesIsNotRerun(t *testing.T) {
+func TestChangedPointsNeedAnEntryOrAWaiver(t *testing.T) {
+	w := newWorld(t, nil)
+	pr := w.open(files{example.Master: bump()[example.Master]})
+	pr.sign(pull.ReviewBody, owner, checklist())
+	pr.shows(sweepCheck, "action_required", "no changelog entry", "/sweep waive changelog-missing")
+	pr.shows(signOffCheck, "failure", "no changelog entry selects")
+	pr.say(maintainer, "/sweep waive changelog-missing the tag was only renamed")
+	pr.shows(sweepCheck, "success", "Nothing to run")
+	pr.shows(signOffCheck, "success")
+}
+
+func TestASweepOfOneConfigDoesNotSpeakForAnother(t *testing.T) {
+	pr := newWorld(t, nil).swept(with(bump(), files{example.Master: example.Edit(example.Master, "v0.20.0", "v0.21.0", "runtime:1.2.0", "runtime:1.3.0")}))
+	pr.shows(sweepCheck, "action_required", "no changelog entry")
+}
+
+func TestAReuseCommandForAnEarlierImageIsNotUsable(t *testing.T) {
+	w := newWorld(t, sweepSettings("reusable: {workflow: sweep.yml, event: workflow_dispatch}", "reuse-commands: /use"))
+	pr := w.swept(bump())
+	pr.say(maintainer, "/reuse-sweep-run")
+	pr.says("No reuse command", fmt.Sprintf("Comment `/use %d`", w.Repo.Runs()[0].ID))
+	pr.say(maintainer, fmt.Sprint("/use ", w.Repo.Runs()[0].ID))
+	pr.says("is usable")
+
+	pr.push(example.Bump(8, "v0.22.0"))
+	second := w.runs("success", "running")[1]
+	w.pass(second)
+	pr.sign(pull.ReviewBody, owner, checklist())
+	cure := fmt.Sprintf("Comment `/use %d`", second.ID)
+	pr.shows(signOffCheck, "failure", "a later push changed what it measures", cure)
+	if pr.says("**Next:** " + cure); strings.Contains(pr.summary(), "ready to merge") {
+		t.Error(pr.summary())
+	}
+	pr.say(maintainer, fmt.Sprint("/use ", second.ID))
+	pr.says("is usable", "ready to merge")
+}
+
+func TestASweepWithoutEvalsNeedsAReasonAboutThem(t *testing.T) {
 	w := newWorld(t, nil)
 	pr, run := w.sweeping()
-	first, second := failedJob("single-node / a", "port 8000 is in use"), failedJob("single-node / b", "port 8001 is in use")
-	second.Runner = "h200-01"
-	w.do(func() { run.Finish("failure", first, second) })
-	w.attempt(run, 1)
-	pr.shows(sweepCheck, "failure", "on 2 machines, which points at the change")
+	w.do(func() { run.Finish("success", job("single-node / a", "success")) })
+	id := pr.sign(pull.ReviewBody, owner, checklist("Nice speedup on H200"))
+	pr.shows(signOffCheck, "failure", "no eval job ran")
+	pr.edit(id, owner, checklist("The workflow runs no evals at 1k1k."))
+	pr.shows(signOffCheck, "success", "the sign-off says why")
 }
 
-func TestALineThatComesAgainIsNotRerunAgain(t *testing.T) {
-	w := newWorld(t, sweepSettings("reruns: 3"))
-	pr, run := w.sweeping()
-	for range 2 {
-		w.do(func() { run.Finish("failure", failedJob("single-node / a", "Address already in use")) })
-		w.attempt(run, 2)
-	}
-	pr.shows(sweepCheck, "failure", "again after a rerun, which points at the change")
-}
-
-func TestAMachineThatFailsAcrossPullRequestsIsNamed(t *testing.T) {
-	w := newWorld(t, sweepSettings("reruns: 0"))
-	_, run := w.sweeping()
-	w.do(func() { run.Finish("failure", failedJob("single-node / a", nodeFailure)) })
-	pr := w.open(example.Bump(9, "v0.22.0"), func(spec *githubtest.PullSpec) { spec.Number = 9 })
-	pr.label(maintainer, fullSweep)
-	run = w.Repo.Runs()[1]
-	w.do(func() { run.Finish("failure", failedJob("single-node / a", "Stale file handle")) })
-	pr.shows(sweepCheck, "failure", "`h200-00` also failed in 1 other pull request this week, which points at the machine")
+func TestAKeptSweepNamesTheSharedFilesThatMainChanged(t *testing.T) {
+	w := newWorld(t, nil)
+	pr := w.swept(bump())
+	changes := files{"runners/launch_h200.sh": "srun\n", "benchmarks/lib.sh": "true\n", "benchmarks/single_node/wren_fp4_b200.sh": "true\n"}
+	tip := w.Repo.Push(main, "Change the launcher", changes)
+	w.do(func() { pr.ForcePush(w.Repo.Commit("Merge main", changes, pr.Head(), tip)) })
+	pr.shows(sweepCheck, "success")
+	pr.says("may run: `benchmarks/lib.sh`, `runners/launch_h200.sh`. The sweep is kept")
+	w.runs("success")
 }
