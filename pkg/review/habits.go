@@ -136,3 +136,15 @@ func (h habits) note(t trait, configKey string, all []trait, has map[trait]bool)
 	}
 	known.always = slices.DeleteFunc(known.always, func(other trait) bool { return !has[other] })
 }
+
+func traitsInUse(m *matrix.Matrix) map[trait]bool {
+	inUse := map[trait]bool{}
+	for _, cfg := range m.Configs {
+		for _, row := range cfg.Rows {
+			for _, t := range traitsOf(row) {
+				inUse[t] = true
+			}
+		}
+	}
+	return inUse
+}

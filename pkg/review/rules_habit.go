@@ -38,6 +38,12 @@ var configHabit = Rule{
 				found = append(append(found, learnt.lacking(row, traits)...), learnt.newChoices(row, traits)...)
 			}
 		}
+		if len(found) == 0 {
+			return
+		}
+		// A change that drops a field everywhere ends the habit.
+		inUse := traitsInUse(p.head.matrix)
+		found = slices.DeleteFunc(found, func(l lapse) bool { return !inUse[l.about] })
 		for _, same := range group.By(found, lapse.subject) {
 			l := same[0]
 			p.report(l.row.Path, l.line, l.subject(), "%s %s", quote(l.row.Config), l.message)
@@ -46,8 +52,8 @@ var configHabit = Rule{
 }
 
 // unhabitualFields are never asked for: config-schema requires them where they
-// are due, or they are part of a layout, in which the default is as good as any value.
-var unhabitualFields = []string{"image", "model", "runner", "isl", "osl", "ep", "pp", "dcp-size", "pcp-size", "dp-attn"}
+// are due, or they are tuning, in which the default is as good as any value.
+var unhabitualFields = []string{"image", "model", "runner", "isl", "osl", "ep", "pp", "dcp-size", "pcp-size", "dp-attn", "spec-decoding"}
 
 // excusedFromHabit reports whether a row has good reason to lack a field.
 func excusedFromHabit(row *matrix.Row, wanted trait) bool {
