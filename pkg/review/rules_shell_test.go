@@ -87,6 +87,7 @@ func TestWhatPatchesTheEngine(t *testing.T) {
 		{"Python edits something else", nil, launchScript("python3 - <<'E'\np = Path(lm_eval.__file__)\n" + edits + "E\npython3 -c 'import vllm; open(\"log\", \"w\").write(vllm.__file__)'\n"), nil},
 		{"an install from a repository", nil, launchScript("echo\nuv pip install git+https://example.com/a/vllm.git@fix\n"), patched},
 		{"an install from a checkout", nil, launchScript("cd /tmp/sglang\npython3 -m pip install -e python\n"), patched},
+		{"an install from a clone", nil, launchScript("git clone https://example.com/a/vllm.git $D\n(cd $D; pip install .)\n"), patched},
 		{"other installs", nil, launchScript("pip install sglang-router pandas\ncd tool\npip install -e .\n"), nil},
 		{"dry runs", nil, launchScript("git apply --check x\npatch --dry-run -p1 <x\n"), nil},
 		{"a backup", nil, launchScript("F=/x/site-packages/vllm/a.py\ncp $F $F.orig\ncp $F /tmp/a.py\n"), nil},

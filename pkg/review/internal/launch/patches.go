@@ -10,7 +10,7 @@ import (
 const (
 	engines = `vllm|sglang|tensorrt[-_]llm|atom`
 	// The engines, and the libraries that an image ships as part of them.
-	engineParts = engines + `|aiter|flashinfer|sgl_kernel|triton|deep_gemm|deep_ep|lmcache|mori|mooncake|tilert|dynamo`
+	engineParts = engines + `|aiter|flashinfer|sgl_kernel|triton|deep_gemm|deep_ep|lmcache|mori|mooncake|nixl|tilert|dynamo`
 )
 
 var (
@@ -33,10 +33,11 @@ var (
 	pythonEdit    = regexp.MustCompile(`\.replace\(|\.subn?\(|\.py["']|\.read(_text|_bytes|lines)?\(`)
 
 	// A requirement, wheel, repository or checkout of an engine.
-	engineSource = regexp.MustCompile(`(?i)^(` + engines + `)(\[.*\])? ?($|[=<>~@])|/(` + engines + `)(-\d[^/]*\.whl|-[^/]*\*[^/]*\.whl|(\.git)?([@#].*)?|(-src|_src)?(/python)?/?(\[.*\])?)$`)
-	localSource  = regexp.MustCompile(`^(\.|(\./)?python)/?(\[.*\])?$|^(\./)?dist/`)
-	commandUsed  = regexp.MustCompile(`\$\(\s*(\w+)`)
-	patchTarget  = regexp.MustCompile(`(?m)^\+\+\+ (\S+)`)
+	engineSource  = regexp.MustCompile(`(?i)^(` + engines + `)(\[.*\])? ?($|[=<>~@])|/(` + engines + `)(-\d[^/]*\.whl|-[^/]*\*[^/]*\.whl|(\.git)?([@#].*)?|(-src|_src)?(/python)?/?(\[.*\])?)$`)
+	localSource   = regexp.MustCompile(`^(\.|(\./)?python)/?(\[.*\])?$|^(\./)?dist/`)
+	commandUsed   = regexp.MustCompile(`\$\(\s*(\w+)`)
+	enginePackage = regexp.MustCompile(`^(b/)?(python/)?(` + engineParts + `)/`)
+	patchTarget   = regexp.MustCompile(`(?m)^\+\+\+ (\S+)`)
 )
 
 // PatchesLauncher reports whether a patch file is for the job launcher.
@@ -51,8 +52,6 @@ func PatchesLauncher(file string, content []byte) bool {
 	}
 	return forLauncher
 }
-
-var enginePackage = regexp.MustCompile(`^(b/)?(python/)?(` + engineParts + `)/`)
 
 // holding returns a test of whether a word, or a variable behind it, passes test.
 func (s *Script) holding(test func(string) bool) func(Word) bool {
@@ -100,6 +99,8 @@ type patchFinder struct {
 	script                                *Script
 	installed, ofLauncher, isEngineSource func(Word) bool
 	inInstalled, inLauncher, inSource     bool
+	// clones are the folders that an engine was cloned into, as written.
+	clones map[string]bool
 }
 
 func newPatchFinder(s *Script) *patchFinder {
@@ -108,7 +109,7 @@ func newPatchFinder(s *Script) *patchFinder {
 		finders[name], lookups[name] = namesInstalled(body), moduleLookup.MatchString(body)
 	}
 	return &patchFinder{
-		script: s, ofLauncher: s.holding(launcher.MatchString), isEngineSource: s.holding(engineSource.MatchString),
+		script: s, clones: map[string]bool{}, ofLauncher: s.holding(launcher.MatchString), isEngineSource: s.holding(engineSource.MatchString),
 		installed: s.holding(func(text string) bool {
 			used := commandUsed.FindStringSubmatch(text)
 			return namesInstalled(text) || used != nil && (finders[used[1]] || lookups[used[1]] && enginePart.MatchString(text))
@@ -143,9 +144,13 @@ func (f *patchFinder) patches(call Call) bool {
 	}
 	switch name {
 	case "cd", "pushd", "popd":
-		f.inInstalled, f.inLauncher, f.inSource = f.installed(last), f.ofLauncher(last), f.isEngineSource(Word{"/" + last.Text, last.Variable})
+		f.inInstalled, f.inLauncher = f.installed(last), f.ofLauncher(last)
+		f.inSource = f.isCheckout(last) || f.inSource && last.Text == "python"
 		return false
 	case "git":
+		if gitVerb(arguments) == "clone" && slices.ContainsFunc(arguments, f.isEngineSource) {
+			f.clones[last.Text] = true
+		}
 		return gitVerb(arguments) == "apply" && !exempt()
 	case "patch":
 		return (has(stripOption) || f.inInstalled || slices.ContainsFunc(arguments, f.installed)) && !exempt()
@@ -163,6 +168,11 @@ func (f *patchFinder) overwrites(target Word) bool {
 	return f.installed(target) && !backupName.MatchString(target.Text) && !backupName.MatchString(f.script.expandHead(target.Text))
 }
 
+func (f *patchFinder) isCheckout(word Word) bool {
+	folder := strings.TrimSuffix(path.Clean(word.Text), "/python")
+	return f.clones[word.Text] || f.clones[folder] || f.isEngineSource(word) || f.isEngineSource(Word{Text: "/" + folder})
+}
+
 func (f *patchFinder) installsEngine(call Call) bool {
 	at := slices.IndexFunc(call.Words, func(word Word) bool { return word.Text == "install" || word.Text == "develop" })
 	if at < 1 || call.Name() == "echo" {
@@ -175,7 +185,7 @@ func (f *patchFinder) installsEngine(call Call) bool {
 		return false
 	}
 	return slices.ContainsFunc(call.Words[at+1:], func(word Word) bool {
-		return f.isEngineSource(word) || f.inSource && localSource.MatchString(word.Text)
+		return f.isCheckout(word) || f.inSource && localSource.MatchString(word.Text)
 	})
 }
 
@@ -187,7 +197,9 @@ func (f *patchFinder) editsInPython(call Call) bool {
 		return false
 	}
 	program := call.String() + "\n" + call.Input
-	if !pythonWrite.MatchString(streamWrite.ReplaceAllString(program, "")) || !pythonEdit.MatchString(program) {
+	writes := pythonWrite.MatchString(streamWrite.ReplaceAllString(program, ""))
+	// One that only looks a module up may be writing a log.
+	if !writes || !pythonEdit.MatchString(program) && !installedPath.MatchString(program) {
 		return false
 	}
 	for _, value := range call.Env {
