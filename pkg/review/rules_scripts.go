@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -114,6 +115,7 @@ var enginePatch = Rule{
 				p.report(file, 1, file, "%s is a new patch. %s", quote(path.Base(file)), cure).isAbout(file, p.Head.BlobID(file))
 			}
 		}
+		moved := sync.OnceValue(p.patchesOfDeletedScripts)
 		for _, file := range slices.Concat(p.editedBenchmarks(".sh"), p.editedBenchmarks(".slurm")) {
 			patches := p.script(p.Head, file).Patches()
 			if len(patches) == 0 {
@@ -123,6 +125,9 @@ var enginePatch = Rule{
 			for _, call := range p.script(p.Base, p.basePath(file)).Patches() {
 				old[call.String()+call.Input]++
 			}
+			if p.basePath(file) == "" {
+				old = moved()
+			}
 			for _, call := range patches {
 				if old[call.String()+call.Input]--; old[call.String()+call.Input] < 0 {
 					p.report(file, call.Line, file+call.String(), "%s changes the installed engine. %s", quote(call.String()), cure)
@@ -130,4 +135,18 @@ var enginePatch = Rule{
 			}
 		}
 	},
+}
+
+// patchesOfDeletedScripts counts those that a script may bring along when it is renamed and edited at once.
+func (c *change) patchesOfDeletedScripts() map[string]int {
+	counts := map[string]int{}
+	for _, file := range c.changed {
+		if c.Head.Has(file) || !c.base.runsAsShell(file) {
+			continue
+		}
+		for _, call := range c.script(c.Base, file).Patches() {
+			counts[call.String()+call.Input]++
+		}
+	}
+	return counts
 }

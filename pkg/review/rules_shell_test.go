@@ -89,6 +89,7 @@ func TestWhatPatchesTheEngine(t *testing.T) {
 		{"an install from a checkout", nil, launchScript("cd /tmp/sglang\npython3 -m pip install -e python\n"), patched},
 		{"an install from a clone", nil, launchScript("git clone https://example.com/a/vllm.git $D\n(cd $D; pip install .)\n"), patched},
 		{"other installs", nil, launchScript("pip install sglang-router pandas\ncd tool\npip install -e .\n"), nil},
+		{"renamed and edited", launchScript("git apply a\n"), files{example.Script: deleted, "benchmarks/new.sh": "git apply a\ngit apply b\n"}, patched},
 		{"dry runs", nil, launchScript("git apply --check x\npatch --dry-run -p1 <x\n"), nil},
 		{"a backup", nil, launchScript("F=/x/site-packages/vllm/a.py\ncp $F $F.orig\ncp $F /tmp/a.py\n"), nil},
 		{"the launcher's patch", nil, files{"benchmarks/a.patch": "+++ b/src/srtctl/vllm.py\n", example.Script: "git -C srt-slurm apply a.patch\n"}, nil},
