@@ -141,7 +141,7 @@ func traitsInUse(m *matrix.Matrix) map[trait]bool {
 	inUse := map[trait]bool{}
 	for _, cfg := range m.Configs {
 		for _, row := range cfg.Rows {
-			for _, t := range traitsOf(row) {
+			for _, t := range habitTraitsOf(row) {
 				inUse[t] = true
 			}
 		}

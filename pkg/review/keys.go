@@ -196,5 +196,6 @@ func (c *change) editsIn(config string) string {
 
 // Key is like ID, but changes with any word of the message other than a line's number.
 func (f Finding) Key() string {
-	return digest([]string{f.ID + lineMention.ReplaceAllString(f.Message, "")})
+	message := strings.TrimSuffix(f.Message, askIfMeant) // stored waivers were keyed without it
+	return digest([]string{f.ID + lineMention.ReplaceAllString(message, "")})
 }

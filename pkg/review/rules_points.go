@@ -119,6 +119,9 @@ var duplicateConcurrency = Rule{
 	},
 }
 
+// askIfMeant ends the message, as such pairs often are.
+const askIfMeant = " Or is the pair meant?"
+
 // label is what a point is plotted under.
 type label struct {
 	matrix.Curve
@@ -156,7 +159,7 @@ func (p *ruleRun) reportSharedLabel(points []matrix.Point, old, cfg *matrix.Conf
 	} else if len(lost) > 1 {
 		text += fmt.Sprintf(" The curve lost %d, and also %s.", lost[0], listNumbers(slices.Sorted(slices.Values(lost[1:]))))
 	}
-	finding := p.report(point.Row.Path, point.Line, fmt.Sprint(labelOf(point)), "%s Is that meant? If a label was pasted, give its row the concurrency that it really runs.", text).
+	finding := p.report(point.Row.Path, point.Line, fmt.Sprint(labelOf(point)), "%s If a label was pasted, give its row the concurrency that it really runs."+askIfMeant, text).
 		isAbout(positionsOf(points))
 	finding.Points = points
 	hasSeveral := slices.ContainsFunc(cfg.Points(), func(now matrix.Point) bool { return curveOf(now) == curveOf(point) && now.Conc != point.Conc })
