@@ -91,6 +91,7 @@ func TestGPUs(t *testing.T) {
 		"gpus: 3, gpus-per-worker: 2":                                                          3,
 		"prefill: {num-worker: 2, tp: 4}, decode: {num-worker: 3, gpus-per-worker: 8, tp: 16}": 32,
 		"prefill: {tp: 4}, decode: {num-worker: 0, tp: 8}":                                     4,
+		"prefill: {num-worker: 2, tp: 1, ep: 4}, decode: {tp: 8, ep: 2, pp: 2}":                24,
 		"worker: {num-worker: 2, tp: 16}":                                                      32,
 	} {
 		if got := read(t, fixed("", "{conc-list: [1], "+settings+"}")).Points()[0].Row.GPUs(); got != want {

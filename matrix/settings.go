@@ -71,22 +71,24 @@ func (r *Row) Runner() string { return r.Settings.Get("runner").Str() }
 func (r *Row) GPUs() int {
 	workers := r.workers()
 	if _, stated := r.Settings.Get("gpus").Int(); stated || len(workers) == 0 {
-		return gpusOfOne(r.Settings)
+		return gpusOfOne(r.Settings, countOrOne(r.Settings, "tp"))
 	}
 	total := 0
 	for _, block := range workers {
-		total += gpusOfOne(block.Value) * countOrOne(block.Value, "num-worker")
+		width := max(countOrOne(block.Value, "tp"), countOrOne(block.Value, "ep"))
+		total += gpusOfOne(block.Value, width) * countOrOne(block.Value, "num-worker")
 	}
 	return total
 }
 
-func gpusOfOne(settings *yamlx.Node) int {
+// gpusOfOne counts one server, whose layers are each spread over width GPUs.
+func gpusOfOne(settings *yamlx.Node, width int) int {
 	for _, name := range []string{"gpus", "gpus-per-worker"} {
 		if count, ok := settings.Get(name).Int(); ok {
 			return count
 		}
 	}
-	return countOrOne(settings, "tp") * countOrOne(settings, "pp") * countOrOne(settings, "pcp-size") * countOrOne(settings, "dwdp-size")
+	return width * countOrOne(settings, "pp") * countOrOne(settings, "pcp-size") * countOrOne(settings, "dwdp-size")
 }
 
 func countOrOne(settings *yamlx.Node, name string) int {
