@@ -120,7 +120,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	// The first sweep's jobs took 20 minutes on h200, and 75 on gb200.
 	contains(t, b.text(), "300 is labelled twice", "4 of 11 jobs done", "16 at 20 min a job", "95 at 75 min a job")
 	b.save("running")
-	for selector, count := range map[string]string{".ladder a.kept": "6", ".ladder a.added": "3", ".ladder a.changed": "2", ".ladder a.removed": "1", ".ladder a.duplicate": "2", ".ladder a.runs": "11", ".sheet": "0"} {
+	for selector, count := range map[string]string{".ladder a.kept": "7", ".ladder a.added": "2", ".ladder a.changed": "2", ".ladder a.removed": "1", ".ladder a.duplicate": "2", ".ladder a.runs": "11", ".sheet": "0"} {
 		b.sees(selector, count)
 	}
 	b.expect(`(x => Math.round((x(16) - x(4)) / (x(8) - x(4))))(conc => (r => r.x + r.width / 2)(document.querySelector('#c1 a[aria-label*="concurrency ' + conc + ',"] line').getBoundingClientRect()))`, "2")
@@ -132,7 +132,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	b.sees(".ladder a", "2")
 	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".sheet :target")))
 	b.sees(".sheet", "1")
-	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, will run", "1.2.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
+	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, will run", "1.3.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
 	b.save("point")
 	b.do(chromedp.KeyEvent(kb.Tab))
 	contains(t, b.ask("document.activeElement.href"), w.Repo.WebURL()+"/blob/", "/configs/example-master.yaml#L31")
@@ -143,7 +143,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	b.sees("#c1", "1")
 
 	b.do(chromedp.Click(chromedp.CSS("#c1 a.added text")), chromedp.WaitVisible(chromedp.CSS(".sheet :target")))
-	contains(t, b.text(), "Concurrency 16: added")
+	contains(t, b.text(), "Concurrency 64: added")
 
 	light := b.ask("getComputedStyle(document.body).backgroundColor")
 	b.darken()
