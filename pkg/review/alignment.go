@@ -118,12 +118,11 @@ func (c *change) launches() []Alignment {
 		touched := i >= len(fresh)
 		for _, use := range c.head.recipesOf(row) {
 			for _, v := range c.choose(c.head, use, point.Conc).nearest {
-				if key := (served{v, model, row.GPU()}); !seen[key] {
-					seen[key] = true
-					if repurposed[row.Config] || c.isWritten(use, v, touched) {
-						add(use.file, model, row.GPU(), launch.FromRoles(v.recipe)...)
-					}
+				key := served{v, model, row.GPU()}
+				if !seen[key] && (repurposed[row.Config] || c.isWritten(use, v, touched)) {
+					add(use.file, model, row.GPU(), launch.FromRoles(v.recipe)...)
 				}
+				seen[key] = true
 			}
 		}
 		for _, file := range c.scriptsRun(c.head, row) {

@@ -52,8 +52,8 @@ var configHabit = Rule{
 }
 
 // unhabitualFields are never asked for: config-schema requires them where they
-// are due, or they are tuning, in which the default is as good as any value.
-var unhabitualFields = []string{"image", "model", "runner", "isl", "osl", "ep", "pp", "dcp-size", "pcp-size", "dp-attn", "spec-decoding"}
+// are due, or they are choices, in which the default is as good as any value.
+var unhabitualFields = []string{"image", "model", "runner", "isl", "osl", "ep", "pp", "dcp-size", "pcp-size", "dp-attn", "spec-decoding", "disagg"}
 
 // excusedFromHabit reports whether a row has good reason to lack a field.
 func excusedFromHabit(row *matrix.Row, wanted trait) bool {

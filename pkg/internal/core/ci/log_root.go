@@ -179,11 +179,12 @@ func (s *rootSearch) retry(line logLine) {
 	if s.stepFailed {
 		return
 	}
-	if s.root.blamesCluster() && s.quiet <= linesToRetry {
+	switch {
+	case s.root.blamesCluster() && s.quiet <= linesToRetry:
 		s.retried, s.root, s.ending, s.dying = s.root, logLine{}, logLine{}, false
-	} else if line.weight > bare {
+	case line.weight > bare:
 		s.retried = line
-	} else {
+	default:
 		return
 	}
 	s.remark, s.quiet = s.retried, 0

@@ -205,11 +205,12 @@ func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offse
 		}
 	}
 	for _, redirect := range statement.Redirs {
-		if redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut {
+		switch {
+		case redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut:
 			call.Writes = append(call.Writes, s.word(redirect.Word))
-		} else if redirect.Op == syntax.RdrIn {
+		case redirect.Op == syntax.RdrIn:
 			call.Reads = append(call.Reads, s.word(redirect.Word))
-		} else if redirect.Hdoc != nil {
+		case redirect.Hdoc != nil:
 			call.Input = s.word(redirect.Hdoc).Text
 		}
 	}
