@@ -19,6 +19,7 @@ func TestEntryFiles(t *testing.T) {
 	check(t, []scenario{
 		{"its own", base, with("8.yaml", ownEntry), nil},
 		{"as Windows saves it", base, with("8.yaml", "\ufeff"+strings.ReplaceAll(ownEntry, "\n", "\r\n")), nil},
+		{"none, and no list either", over(base, files{log: deleted}), files{master: bumped}, []string{"warning changelog-missing 3: `perf-changelog/8.yaml`"}},
 		{"a placeholder", base, with("XXX.yaml", ownEntry), []string{"notice changelog-link 1: Name it `8.yaml`"}},
 		{"another's number", base, with("9.yaml", ownEntry), []string{"warning changelog-link 1: Name it `8.yaml`"}},
 		{"a link", base, with("8.yaml", ownEntry+"pr-link: XXX\n"), []string{"error changelog-entry 3: has no `pr-link`"}},

@@ -84,6 +84,14 @@ func TestConfigHabit(t *testing.T) {
 	})
 }
 
+func TestAnEvalRecipeMustExist(t *testing.T) {
+	named := edit("- conc-list: [24]\n", "- conc-list: [24]\n        eval-srt-recipe: e.yaml\n")
+	checkRules(t, []string{"recipe-missing"}, []scenario{
+		{"missing", nil, files{master: named}, []string{"error recipe-missing 32: `e.yaml`"}},
+		{"there", nil, files{master: named, "benchmarks/multi_node/srt-slurm-recipes/e.yaml": "{}"}, nil},
+	})
+}
+
 func TestRecipeRoles(t *testing.T) {
 	const recipeFile = "benchmarks/multi_node/srt-slurm-recipes/r.yaml"
 	// The row has 1 prefill worker of tp 4 and 2 decode workers of tp 8, at 8192/1024 on gb200.

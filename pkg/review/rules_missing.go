@@ -2,6 +2,7 @@ package review
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ var changelogMissing = Rule{
 	Doc: "A config gains or changes points, or the recipe variant behind a point changes, and no new entry names the config and the scenario, so no sweep would run them. " +
 		"There is one finding for the whole change. Removals and pure renames need no entry. Where only a script or a shared block changes, it is a notice.",
 	run: func(p *ruleRun) {
-		if !p.logRead || p.head.layout.Changelog == "" {
+		if !p.logRead || p.head.layout.Changelog == "" && p.ownEntryFile() == "" {
 			return
 		}
 		entries := map[string][]changelog.Entry{}
@@ -149,7 +150,7 @@ func (p *ruleRun) silencedGaps() func(entryGap) bool {
 // reportGaps tells of the first gap in full. named is set if a new entry names its config.
 func (p *ruleRun) reportGaps(gaps []entryGap, named bool) *Finding {
 	first := gaps[0]
-	lack := fmt.Sprintf("no new changelog entry names it, so a sweep would skip it. Append an entry with this key to %s; `sweepgate entry` writes one", quote(p.head.layout.Changelog))
+	lack := fmt.Sprintf("no new changelog entry names it, so a sweep would skip it. Append an entry with this key to %s; `sweepgate entry` writes one", quote(cmp.Or(p.ownEntryFile(), p.head.layout.Changelog)))
 	if named {
 		var scenarios []string
 		for _, same := range group.By(first.points, func(point matrix.Point) string { return point.Row.Scenario }) {
