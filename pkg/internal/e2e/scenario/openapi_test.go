@@ -42,7 +42,9 @@ var githubDescription = sync.OnceValues(func() (*description, error) {
 	d := &description{doc: doc}
 	for _, path := range doc.Paths.InMatchingOrder() {
 		form := regexp.MustCompile(`\{(\w+)\}`).ReplaceAllString(path, `(?P<$1>[^/]+)`)
-		form = strings.Replace(form, `git/ref/(?P<ref>[^/]+)`, `git/ref/(?P<ref>.+)`, 1)
+		if strings.Contains(path, "/git/ref") {
+			form = strings.Replace(form, `(?P<ref>[^/]+)`, `(?P<ref>.+)`, 1)
+		}
 		d.paths = append(d.paths, describedPath{regexp.MustCompile("^" + form + "$"), path, doc.Paths.Value(path)})
 	}
 	// The description tells a check's two forms apart by a discriminator that has no mapping.

@@ -129,7 +129,7 @@ func TestHugeChangesStayWithinGitHubsLimits(t *testing.T) {
 	pr := w.open(files{"configs/big-master.yaml": broken.String()})
 	pr.says("120 errors", "6,000 removed", "more configs", "**Next:**")
 	pr.poke()
-	if notes, inline := pr.Check(reviewCheck).Output.Annotations, pr.posted(pull.Inline); len(notes) < 240 || len(notes) > 242 || len(inline) != 30 {
+	if notes, inline := pr.Check(reviewCheck).Output.Annotations, pr.posted(pull.Inline); len(notes) != 122 || len(inline) != 30 {
 		t.Errorf("%d annotations, %d inline comments", len(notes), len(inline))
 	}
 }
