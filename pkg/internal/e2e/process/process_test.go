@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -132,12 +133,23 @@ type replica struct {
 	log          output
 }
 
+var portsTried atomic.Int32
+
+// freeAddress gives each port once, from below the range that the system hands out.
+// A port of that range could go to any connection while its replica is down.
 func freeAddress(t testing.TB) string {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close() //nolint:errcheck // it was never used
-	return listener.Addr().String()
+	const firstPort, ports = 10000, 20000
+	for range ports {
+		// Two test processes start far apart.
+		port := firstPort + (os.Getpid()*997+int(portsTried.Add(1)))%ports
+		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			must(t, listener.Close())
+			return listener.Addr().String()
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 func (s *site) launch(args ...string) *replica {
