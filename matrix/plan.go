@@ -16,6 +16,8 @@ type Plan struct {
 	Points []Point
 	// Evals are the keys of the configs whose accuracy the workflow may evaluate.
 	Evals []string
+	// Workloads are the changed ones, by path. Each is a job beside those of Jobs.
+	Workloads []Workload
 }
 
 // NewPlan makes a plan from selections that may overlap.
@@ -26,7 +28,7 @@ func NewPlan(points []Point, evals []string) Plan {
 }
 
 // Empty reports whether there is nothing to run.
-func (p Plan) Empty() bool { return len(p.Points)+len(p.Evals) == 0 }
+func (p Plan) Empty() bool { return len(p.Points)+len(p.Evals)+len(p.Workloads) == 0 }
 
 // Trim keeps the lowest concurrency of each set of equal settings.
 func (p Plan) Trim() Plan {
@@ -87,10 +89,11 @@ func (p Plan) SplitCanary() (canary *Job, rest []Job) {
 // MarshalJSON writes the points and the number of jobs.
 func (p Plan) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
-		Jobs   int      `json:"jobs"`
-		Points []Point  `json:"points"`
-		Evals  []string `json:"evals"`
-	}{len(p.Jobs()), append([]Point{}, p.Points...), append([]string{}, p.Evals...)})
+		Jobs      int        `json:"jobs"`
+		Points    []Point    `json:"points"`
+		Evals     []string   `json:"evals"`
+		Workloads []Workload `json:"workloads,omitempty"`
+	}{len(p.Jobs()) + len(p.Workloads), append([]Point{}, p.Points...), append([]string{}, p.Evals...), p.Workloads})
 }
 
 // NodeKind is "single-node" or "multi-node".

@@ -52,8 +52,8 @@ type Run struct {
 // Artifact is a file, or an archive of files, that a run left.
 type Artifact struct {
 	ID        int64
-	Name      string
-	Size      int64 // as it is downloaded
+	Name      string // a single file's is its path
+	Size      int64  // as it is downloaded
 	CreatedAt time.Time
 	Expired   bool
 }

@@ -72,7 +72,7 @@ type Size struct {
 // SizeOf counts a plan.
 func SizeOf(plan matrix.Plan) Size {
 	jobs := plan.Jobs()
-	size := Size{Jobs: len(jobs), Kinds: map[string]int{}}
+	size := Size{Jobs: len(jobs) + len(plan.Workloads), Kinds: map[string]int{}}
 	for _, job := range jobs {
 		if job.Row.Scenario == matrix.FixedSeqLen {
 			size.Kinds[job.NodeKind()]++
