@@ -8,20 +8,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/setup"
 )
 
 func newDoctor() *cobra.Command {
 	var flags appFlags
+	var kiteFlags buildkiteFlags
 	cmd := &cobra.Command{
 		Use:     "doctor OWNER/NAME",
 		Short:   "Check that a repository is ready to be served",
-		Long:    "Check the App's credentials, permissions and events, and the repository's settings, labels and workflows.\nIt writes nothing, and exits with 1 when it finds an error. Its flags are also variables, as for serve.",
+		Long:    "Check the App's credentials, permissions and events, and the repository's settings, labels, and workflows or pipeline.\nIt writes nothing, and exits with 1 when it finds an error. Its flags are also variables, as for serve.",
 		Args:    cobra.ExactArgs(1),
 		PreRunE: flagsFromEnvironment,
 	}
 	flags.add(cmd)
+	kiteFlags.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		owner, name, _ := strings.Cut(args[0], "/")
 		if !allowedForm.MatchString(args[0]) || name == "*" {
@@ -35,7 +38,15 @@ func newDoctor() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		remarks, err := setup.Examine(cmd.Context(), app, owner, name)
+		kiteConfig, err := kiteFlags.load()
+		if err != nil {
+			return err
+		}
+		kite, err := buildkite.New(kiteConfig)
+		if err != nil {
+			return err
+		}
+		remarks, err := setup.Examine(cmd.Context(), app, kite, owner, name)
 		for _, remark := range remarks {
 			verdict := strings.Replace(string(remark.Level), string(config.Off), "ok", 1)
 			if remark.Level == config.Error {

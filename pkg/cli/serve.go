@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/server"
 )
@@ -20,6 +21,7 @@ const secretVariable = "SWEEPGATE_WEBHOOK_SECRET"
 
 type serveFlags struct {
 	app                   appFlags
+	buildkite             buildkiteFlags
 	config                server.Config
 	listen, metricsListen string
 	dryRun                bool
@@ -32,12 +34,14 @@ func newServe() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the GitHub App",
 		Long: "Run the GitHub App. Each flag is also a variable: --app-id is SWEEPGATE_APP_ID.\n" +
-			"The secrets come only from " + secretVariable + ", " + secretVariable + "_PREVIOUS and SWEEPGATE_API_TOKEN.",
+			"The secrets come only from " + secretVariable + ", " + secretVariable + "_PREVIOUS, SWEEPGATE_API_TOKEN,\n" +
+			buildkite.TokenVariable + " and " + buildkiteSecretVariable + ".",
 		Args:    cobra.NoArgs,
 		PreRunE: flagsFromEnvironment,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return f.serve(cmd) },
 	}
 	f.app.add(cmd)
+	f.buildkite.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", ":8080", "the `ADDR` to answer on")
 	flags.StringVar(&f.config.Database, "database", "sweepgate.db", "the `PATH` of a SQLite file, or a postgres:// address")
@@ -48,6 +52,7 @@ func newServe() *cobra.Command {
 	flags.StringVar(&f.config.PublicURL, "public-url", "", "the `URL` at which people reach this server")
 	flags.StringVar(&f.config.BaselineAPI, "baseline-api", "", "the `URL` of the dashboard's API, for the curves that no merged sweep is known of")
 	flags.IntVar(&f.app.config.CommentsPerMinute, "comments-per-minute", github.DefaultCommentsPerMinute, "the pace `N` of each installation's new comments, which other writes scale with; 0 for no pacing")
+	flags.IntVar(&f.buildkite.config.CallsPerMinute, "buildkite-calls-per-minute", buildkite.DefaultCallsPerMinute, "this server's share `N` of the token's calls; 0 for no pacing")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "log at `LEVEL` and above: debug, info, warn or error")
 	return cmd
 }
@@ -75,6 +80,13 @@ func (f *serveFlags) load(stderr io.Writer) (config server.Config, err error) {
 	if config.CatchUpInterval < time.Second {
 		return config, fmt.Errorf("--catch-up-interval is %s; give a second or more, such as 3m", config.CatchUpInterval)
 	}
+	if config.Buildkite, err = f.buildkite.load(); err != nil {
+		return config, err
+	}
+	if len(config.Buildkite.Grants) > 0 && config.Buildkite.Token == "" {
+		return config, fmt.Errorf("--buildkite-pipeline is given, but %s is not set; set it to an API access token", buildkite.TokenVariable)
+	}
+	config.BuildkiteSecret = strings.TrimSpace(os.Getenv(buildkiteSecretVariable))
 	config.APIToken = strings.TrimSpace(os.Getenv(variableOf("api-token")))
 	config.Log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: f.logLevel}))
 	if config.GitHub, err = f.app.load(); f.dryRun {

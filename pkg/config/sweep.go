@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -13,6 +14,9 @@ import (
 type Sweep struct {
 	// Workflow is the file name of the workflow to dispatch, or "".
 	Workflow string
+	// Buildkite is the ORG/PIPELINE to start builds of instead, or "". Env holds the variables that each gets.
+	Buildkite string
+	Env       map[string]string
 	// Inputs maps a workflow's own input names to one of InputNames.
 	Inputs map[string]string
 	// Labels are the labels that start a sweep.
@@ -58,9 +62,12 @@ const (
 // Reusable is a workflow, and an event that started it.
 type Reusable struct{ Workflow, Event string }
 
+// Pipeline returns the workflow or Buildkite pipeline that sweeps are dispatched to, or "".
+func (s Sweep) Pipeline() string { return cmp.Or(s.Buildkite, s.Workflow) }
+
 // Dispatches reports whether sweepgate starts the sweeps of such a pull request.
 func (s Sweep) Dispatches(fork bool) bool {
-	return s.Workflow != "" && (s.Dispatch == DispatchAll || s.Dispatch == DispatchForks && fork)
+	return s.Pipeline() != "" && (s.Dispatch == DispatchAll || s.Dispatch == DispatchForks && fork)
 }
 
 // Tracks reports whether such a pull request can have a sweep at all.
@@ -135,6 +142,8 @@ func defaultSweep() Sweep {
 func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 	d.section(section, fields{
 		"workflow":         func(p yamlx.Pair) { into.Workflow = d.workflow(p) },
+		"buildkite":        func(p yamlx.Pair) { into.Buildkite = d.pipeline(p) },
+		"env":              func(p yamlx.Pair) { into.Env = d.env(p) },
 		"inputs":           func(p yamlx.Pair) { d.inputs(p, into.Inputs) },
 		"labels":           func(p yamlx.Pair) { into.Labels = d.labels(p) },
 		"modifiers":        func(p yamlx.Pair) { into.Modifiers = d.modifiers(p) },
@@ -150,7 +159,8 @@ func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 		"reuse-commands":   func(p yamlx.Pair) { into.ReuseCommands = each(p, d.slashCommand) },
 		"reusable":         func(p yamlx.Pair) { into.Reusable = each(p, d.reusable) },
 	})
-	if asked, has := section.Value.Field("dispatch"); has && into.Workflow == "" && (asked.Value.Str() == string(DispatchAll) || into.Dispatch == DispatchForks) {
+	d.checkOneSystem(section, *into)
+	if asked, has := section.Value.Field("dispatch"); has && into.Pipeline() == "" && (asked.Value.Str() == string(DispatchAll) || into.Dispatch == DispatchForks) {
 		d.mistake(asked.Line, "`dispatch` is %s, but there is no workflow to dispatch. Set `sweep.workflow`.", yamlx.Quote(asked.Value.Str()))
 	}
 	for _, label := range sortedKeys(into.Modifiers) {

@@ -118,6 +118,7 @@ func (w Workflow) Capabilities(settings config.Sweep) ci.Capabilities {
 	can := ci.Capabilities{
 		Pipeline: settings.Workflow, Problem: w.Problem(settings), Unsupported: map[ci.Option]string{},
 		RunNameHasID: w.RunNameHasID(settings), DefinitionFolder: WorkflowFolder, Followed: slices.Clone(settings.Follow),
+		Terms: ci.Terms{System: "GitHub", Pipeline: "workflow", RunList: "the Actions tab"},
 	}
 	for _, named := range settings.FollowNamed {
 		can.Followed = append(can.Followed, named.Workflow)

@@ -12,7 +12,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-const choreTimeout = 5 * time.Minute
+// Some hundred artifacts take this long at the pace that Buildkite allows.
+const choreTimeout = 15 * time.Minute
 
 // Chore is slow work that is done beside the reconciles, so that none waits for it.
 // It has one of the kinds below. Equal chores that are queued or running are one.
@@ -35,13 +36,15 @@ type Chore struct {
 
 // PostmortemChore names a job, and the default branch's commit whose settings apply.
 type PostmortemChore struct {
-	RunID  int64  `json:"run_id"`
-	Job    ci.Job `json:"job"`
-	Policy string `json:"policy"`
+	Pipeline string `json:"pipeline"`
+	RunID    int64  `json:"run_id"`
+	Job      ci.Job `json:"job"`
+	Policy   string `json:"policy"`
 }
 
 // ResultsChore names an attempt of a run, and the default branch's commit whose settings apply.
 type ResultsChore struct {
+	Pipeline string `json:"pipeline"`
 	RunID    int64  `json:"run_id"`
 	Attempt  int    `json:"attempt"`
 	Rechecks int    `json:"rechecks"`

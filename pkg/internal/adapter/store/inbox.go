@@ -164,3 +164,13 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 	}
 	return s.enqueue(ctx, tx, args, river.QueueDefault, 0)
 }
+
+// RepoNamed finds a repository by its OWNER/NAME.
+func (s *Store) RepoNamed(ctx context.Context, name string) (repo pull.Repo, known bool, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT id, installation_id, owner, name FROM repos WHERE lower(owner || '/' || name) = lower($1) ORDER BY named_at DESC LIMIT 1`, name).
+		Scan(&repo.ID, &repo.Installation, &repo.Owner, &repo.Name)
+	if errors.Is(err, sql.ErrNoRows) {
+		return repo, false, nil
+	}
+	return repo, err == nil, err
+}

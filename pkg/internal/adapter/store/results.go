@@ -13,6 +13,7 @@ import (
 
 // RunResults are the rows of one attempt of a run.
 type RunResults struct {
+	Pipeline string
 	// Attempt is 0 when none were read.
 	Attempt  int
 	Rechecks int
@@ -21,8 +22,8 @@ type RunResults struct {
 
 // RunResults reads the latest that were stored of a run.
 func (s *Store) RunResults(ctx context.Context, repoID, runID int64) (found RunResults, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT attempt, rechecks, results FROM run_results WHERE repo_id = $1 AND run_id = $2`, repoID, runID).
-		Scan(&found.Attempt, &found.Rechecks, asJSON(&found.Set))
+	err = s.db.QueryRowContext(ctx, `SELECT pipeline, attempt, rechecks, results FROM run_results WHERE repo_id = $1 AND run_id = $2`, repoID, runID).
+		Scan(&found.Pipeline, &found.Attempt, &found.Rechecks, asJSON(&found.Set))
 	if errors.Is(err, sql.ErrNoRows) {
 		return RunResults{}, nil
 	}
@@ -33,9 +34,10 @@ func (s *Store) RunResults(ctx context.Context, repoID, runID int64) (found RunR
 func (s *Store) SaveRunResults(ctx context.Context, repo pull.Repo, runID int64, read RunResults) error {
 	return s.inTx(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO run_results (repo_id, run_id, attempt, rechecks, read_at, results) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (repo_id, run_id) DO UPDATE SET attempt = $3, rechecks = $4, read_at = $5, results = $6 WHERE run_results.attempt <= $3`,
-			repo.ID, runID, read.Attempt, read.Rechecks, time.Now().Unix(), asJSON(&read.Set))
+			INSERT INTO run_results (repo_id, run_id, attempt, rechecks, read_at, results, pipeline) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (repo_id, run_id) DO UPDATE SET attempt = $3, rechecks = $4, read_at = $5, results = $6, pipeline = $7
+			WHERE run_results.attempt <= $3 OR run_results.pipeline <> $7`,
+			repo.ID, runID, read.Attempt, read.Rechecks, time.Now().Unix(), asJSON(&read.Set), read.Pipeline)
 		if err != nil {
 			return err
 		}

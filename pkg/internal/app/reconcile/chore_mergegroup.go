@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
@@ -27,7 +26,7 @@ const (
 func (r *Reconciler) answerMergeGroup(ctx context.Context, repo pull.Repo, group store.MergeGroupChore, queuedAt time.Time) (wait time.Duration, err error) {
 	waited := r.Now().Sub(queuedAt)
 	done, err := r.tryMergeGroup(ctx, repo, group, waited)
-	if _, limited := errors.AsType[*github.RateLimited](err); limited || done || waited > groupLifetime {
+	if _, limited := rateLimit(err); limited || done || waited > groupLifetime {
 		return 0, err
 	}
 	if err != nil {
@@ -52,7 +51,7 @@ func (r *Reconciler) tryMergeGroup(ctx context.Context, repo pull.Repo, group st
 		return false, nil
 	}
 	facts, err := r.loadMergeGroup(ctx, repo, group, stored)
-	if _, limited := errors.AsType[*github.RateLimited](err); limited || ctx.Err() != nil {
+	if _, limited := rateLimit(err); limited || ctx.Err() != nil {
 		return false, err
 	}
 	if facts.Err = err; err == nil && stored.Failures > 0 && facts.Queued {

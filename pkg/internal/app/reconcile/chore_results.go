@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
@@ -16,22 +15,22 @@ import (
 
 // readResults stores a run's rows. A failure that lasts is stored too, as a problem for people to see.
 func (r *Reconciler) readResults(ctx context.Context, repo pull.Repo, chore store.ResultsChore, lastTry bool) error {
-	set, err := r.downloadResults(ctx, r.App.Repo(repo), chore)
-	if _, limited := errors.AsType[*github.RateLimited](err); err != nil && (!lastTry || limited || errors.Is(err, context.Canceled)) {
+	set, err := r.downloadResults(ctx, repo, chore)
+	if _, limited := rateLimit(err); err != nil && (!lastTry || limited || errors.Is(err, context.Canceled)) {
 		return err
 	}
 	if err != nil {
 		set = results.Set{Problems: []string{"The artifacts could not be downloaded: " + yamlx.Quote(err.Error()) + ". `/sweep recheck` tries again."}}
 	}
-	return r.Store.SaveRunResults(context.WithoutCancel(ctx), repo, chore.RunID, store.RunResults{Attempt: chore.Attempt, Rechecks: chore.Rechecks, Set: set})
+	return r.Store.SaveRunResults(context.WithoutCancel(ctx), repo, chore.RunID, store.RunResults{Pipeline: chore.Pipeline, Attempt: chore.Attempt, Rechecks: chore.Rechecks, Set: set})
 }
 
-func (r *Reconciler) downloadResults(ctx context.Context, gh *github.Repo, chore store.ResultsChore) (results.Set, error) {
-	rules, err := policyAt(ctx, gh, chore.Policy)
+func (r *Reconciler) downloadResults(ctx context.Context, repo pull.Repo, chore store.ResultsChore) (results.Set, error) {
+	rules, err := policyAt(ctx, r.App.Repo(repo), chore.Policy)
 	if err != nil {
 		return results.Set{}, err
 	}
-	system := ciFor(gh, rules, pull.PullRequest{})
+	system := r.systemsOf(repo, rules, pull.PullRequest{}).running(chore.Pipeline)
 	listed, err := system.Artifacts(ctx, chore.RunID)
 	if err != nil {
 		return results.Set{}, err

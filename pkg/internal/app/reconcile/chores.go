@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -27,23 +26,22 @@ func (r *Reconciler) DoChore(ctx context.Context, repo pull.Repo, chore store.Ch
 	case chore.MergeGroup != nil:
 		wait, err = r.answerMergeGroup(ctx, repo, *chore.MergeGroup, chore.QueuedAt)
 	}
-	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
-		return max(time.Until(limited.Until), time.Second), nil
+	if until, limited := rateLimit(err); limited {
+		return max(time.Until(until), time.Second), nil
 	}
 	return wait, err
 }
 
 func (r *Reconciler) makePostmortem(ctx context.Context, repo pull.Repo, chore store.PostmortemChore) error {
-	gh := r.App.Repo(repo)
-	rules, err := policyAt(ctx, gh, chore.Policy)
+	rules, err := policyAt(ctx, r.App.Repo(repo), chore.Policy)
 	if err != nil {
 		return err
 	}
-	system, job, extra := ciFor(gh, rules, pull.PullRequest{}), chore.Job, rules.Settings.Sweep.Failures
+	system, job, extra := r.systemsOf(repo, rules, pull.PullRequest{}).running(chore.Pipeline), chore.Job, rules.Settings.Sweep.Failures
 	fromLog := ci.Diagnosis{Cause: config.UnknownCause, LogRead: true} // a cancelled job's log tells nothing
 	if job.Failed() {
 		fromLog, err = diagnoseLog(ctx, system, job, extra)
-		if _, limited := errors.AsType[*github.RateLimited](err); limited || ctx.Err() != nil {
+		if _, limited := rateLimit(err); limited || ctx.Err() != nil {
 			return cmp.Or(err, ctx.Err())
 		}
 		if err != nil { // a log that never comes leaves a failure unknown, not a sweep unfinished

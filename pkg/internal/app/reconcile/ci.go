@@ -2,9 +2,12 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"io"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
@@ -16,7 +19,7 @@ import (
 type CI interface {
 	Capabilities(context.Context) (ci.Capabilities, error)
 	FindRuns(context.Context, ci.Query) ([]ci.Run, error)
-	// Run marks a run that the system does not know as Gone, which is no error.
+	// Run marks a run that the system does not know as Gone, which is no error. It may fill in the jobs.
 	Run(ctx context.Context, id int64) (ci.Run, error)
 	// Jobs lists those of all attempts. Classify gives one its kinds, also when it was delivered.
 	Jobs(ctx context.Context, runID int64) ([]ci.Job, error)
@@ -31,8 +34,37 @@ type CI interface {
 	Do(context.Context, ci.Action) (ci.Result, error)
 }
 
-// ciFor returns the CI system that a policy names. With neither a policy nor a pull
-// request, it can still read and cancel a run by its id.
-func ciFor(gh *github.Repo, rules policy.Policy, pr pull.PullRequest) CI {
-	return actions.CI{Repo: gh, Settings: rules.Settings.Sweep, Pull: pr, Trusted: rules.Tip}
+// systems are the CI systems that one repository reaches.
+type systems struct {
+	// workflows are the repository's own, which also run at a merge.
+	workflows actions.CI
+	buildkite buildkite.CI
+}
+
+// systemsOf needs neither a policy nor a pull request to read or cancel a run by its id.
+func (r *Reconciler) systemsOf(repo pull.Repo, rules policy.Policy, pr pull.PullRequest) systems {
+	settings := rules.Settings.Sweep
+	return systems{
+		workflows: actions.CI{Repo: r.App.Repo(repo), Settings: settings, Pull: pr, Trusted: rules.Tip},
+		buildkite: buildkite.CI{Client: r.Buildkite, Repo: repo, Pull: pr, Env: settings.Env},
+	}
+}
+
+// running returns the system that has a pipeline. A sweep stays with its own when the settings name another.
+func (s systems) running(pipeline string) CI {
+	if s.buildkite.Pipeline = pipeline; buildkite.IsPipeline(pipeline) {
+		return s.buildkite
+	}
+	return s.workflows
+}
+
+// rateLimit reports whether a call was held back by a service's limit, and until when.
+func rateLimit(err error) (until time.Time, limited bool) {
+	if limit, is := errors.AsType[*github.RateLimited](err); is {
+		return limit.Until, true
+	}
+	if limit, is := errors.AsType[*buildkite.RateLimited](err); is {
+		return limit.Until, true
+	}
+	return time.Time{}, false
 }

@@ -89,7 +89,7 @@ func reviewFacts(c change) *sweep.Review {
 	plan := c.report.Plan
 	return &sweep.Review{
 		MergeBase: c.report.Base, Key: c.report.SweepKey, FormerKey: c.report.FormerSweepKey, Partial: c.report.Partial, Commits: c.comparison.Commits,
-		Whole: sweep.SizeOf(plan), Trimmed: sweep.SizeOf(plan.Trim()), HasEvals: len(plan.Evals) > 0,
+		Whole: sweep.SizeOf(plan), Trimmed: sweep.SizeOf(plan.Trim()), HasEvals: len(plan.Evals) > 0, Workloads: plan.WorkloadPaths(),
 		Skip:     strings.Contains(strings.ToLower(c.comparison.HeadMessage), skipSweep),
 		Findings: slices.Concat(c.report.Findings, c.report.Ignored),
 	}

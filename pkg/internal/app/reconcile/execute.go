@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
@@ -11,17 +10,17 @@ import (
 
 // execute makes each call once, and stores its outcome before the next. What did not
 // succeed is for the next decision to see. limited is the rate limit that held a call back.
-func (t *task) execute(ctx context.Context, system CI, actions []ci.Action, chores []store.Chore) (limited, err error) {
+func (t *task) execute(ctx context.Context, reached systems, actions []ci.Action, chores []store.Chore) (limited, err error) {
 	for _, action := range actions {
 		priority := github.Dispatching
 		if action.Kind == ci.Cancel || action.Kind == ci.ForceCancel {
 			priority = github.Stopping
 		}
-		result, err := system.Do(github.WithPriority(ctx, priority), action)
-		if _, is := errors.AsType[*github.RateLimited](err); is {
+		result, err := reached.running(action.Pipeline).Do(github.WithPriority(ctx, priority), action)
+		if _, is := rateLimit(err); is {
 			limited = err
 		} else if err != nil {
-			t.log.WarnContext(ctx, "a call to Actions did not succeed", "sweep", action.CorrelationID, "error", err)
+			t.log.WarnContext(ctx, "a call to the CI system did not succeed", "sweep", action.CorrelationID, "error", err)
 		}
 		result.At = t.Now()
 		t.stored.State.Sweep = t.stored.State.Sweep.Apply(action, result)

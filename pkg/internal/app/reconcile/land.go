@@ -64,7 +64,7 @@ func (t *task) followMergeCommit(ctx context.Context, in inputs) (next landing, 
 	stored, workflows := &t.stored.State.Merge, in.policy.value.Settings.Merge.Follow
 	var runs []ci.Run
 	for _, workflow := range workflows {
-		found, err := in.ci.FindRuns(ctx, ci.Query{Kind: ci.PushRuns, Pipeline: workflow, Commit: stored.Merged.Commit, Since: stored.Merged.At.Add(-time.Minute)})
+		found, err := in.ci.workflows.FindRuns(ctx, ci.Query{Kind: ci.PushRuns, Pipeline: workflow, Commit: stored.Merged.Commit, Since: stored.Merged.At.Add(-time.Minute)})
 		if runs = append(runs, found...); err != nil {
 			return next, err
 		}

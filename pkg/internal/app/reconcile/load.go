@@ -39,7 +39,7 @@ type inputs struct {
 	comments, inline, reviews read[[]pull.Comment]
 	checks                    read[pull.PostedChecks]
 
-	ci           CI
+	ci           systems
 	capabilities read[ci.Capabilities]
 	events       read[events]
 	runs         read[runs]
@@ -99,8 +99,8 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	if in.policy.err != nil {
 		return in
 	}
-	in.ci = ciFor(t.gh, rules, pr)
-	in.capabilities = readOf(in.ci.Capabilities(ctx))
+	in.ci = t.systemsOf(t.stored.Repo, rules, pr)
+	in.capabilities = readOf(in.ci.running(rules.Settings.Sweep.Pipeline()).Capabilities(ctx))
 	if in.events.err = in.err(); in.events.err == nil {
 		in.events = readOf(t.loadEvents(ctx, in))
 	}

@@ -29,6 +29,9 @@ func latestJobs(known store.RunJobs, run ci.Run) []ci.Job {
 // where deliveries cannot tell: for a verdict, and while fewer than expected are known.
 // After a failure it returns those that are stored.
 func (t *task) loadJobs(ctx context.Context, system CI, run ci.Run, expected int, now time.Time) ([]ci.Job, error) {
+	if run.Jobs != nil {
+		return run.Jobs, nil
+	}
 	known, err := t.Store.RunJobs(ctx, t.stored.Repo.ID, run.ID)
 	jobs := latestJobs(known, run)
 	silent := now.Sub(known.ListedAt) >= jobSilence && now.Sub(known.HeardAt) >= jobSilence
@@ -48,9 +51,10 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 	if own.Attempt().Jobs == 0 {
 		expected = math.MaxInt // its benchmark jobs have yet to appear
 	}
-	run.Jobs, err = t.loadJobs(ctx, in.ci, *run, expected, in.now)
+	system := in.ci.running(run.Pipeline)
+	run.Jobs, err = t.loadJobs(ctx, system, *run, expected, in.now)
 	for i, job := range run.Jobs {
-		run.Jobs[i] = in.ci.Classify(job)
+		run.Jobs[i] = system.Classify(job)
 	}
 	postmortems, storeErr := t.Store.Postmortems(ctx, t.stored.Repo.ID, run.ID)
 	stoppedByUs := own.Stop != nil && run.Attempt <= own.Stop.Through
@@ -60,13 +64,16 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 	}
 	for _, i := range ci.NeedPostmortem(run.Jobs, stoppedByUs) {
 		job := run.Jobs[i]
+		if job.LogRead {
+			continue // the system itself has told why
+		}
 		found, made := postmortems[job.ID]
 		if !made {
 			found.Diagnosis, made = t.stored.State.Sweep.Diagnosed(job.ID)
 		}
 		found.Pending = !made
 		if run.Jobs[i] = job.WithPostmortem(found); !made || !found.LogRead && run.Done && in.now.Sub(run.UpdatedAt) < logLag {
-			chores = append(chores, store.Chore{RepoID: t.stored.Repo.ID, Postmortem: &store.PostmortemChore{RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA}})
+			chores = append(chores, store.Chore{RepoID: t.stored.Repo.ID, Postmortem: &store.PostmortemChore{Pipeline: run.Pipeline, RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA}})
 		}
 	}
 	return chores, cmp.Or(err, t.fillInOtherPulls(ctx, run.Jobs, in.now))

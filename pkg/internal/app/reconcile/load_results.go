@@ -34,7 +34,7 @@ func (t *task) loadResults(ctx context.Context, in inputs) (found judged, err er
 		if err != nil {
 			return judged{}, err
 		}
-		if read.Attempt != one.Attempt().Number {
+		if read.Pipeline != one.Workflow || read.Attempt != one.Attempt().Number {
 			continue
 		}
 		input := results.Input{Plan: one.Scope().Of(report.Plan), Head: report.HeadMatrix, Set: read.Set, Settings: rules.Settings.Results, EvalsRan: one.Attempt().EvalsPassed > 0, RunID: one.RunID}
@@ -69,7 +69,7 @@ func resultsChores(repoID int64, decided sweep.State, in inputs) []store.Chore {
 		read, attempt := in.results.value.byRun[one.RunID], one.Attempt().Number
 		rechecked := !read.Passed() && in.results.value.rechecks[one.RunID] < decided.Rechecks
 		if one.HasResults() && one.Covers == in.pull.value.Head && (read.Attempt != attempt || rechecked) {
-			chores = append(chores, store.Chore{RepoID: repoID, Results: &store.ResultsChore{RunID: one.RunID, Attempt: attempt, Rechecks: decided.Rechecks, Policy: rules.Tip.SHA}})
+			chores = append(chores, store.Chore{RepoID: repoID, Results: &store.ResultsChore{Pipeline: one.Workflow, RunID: one.RunID, Attempt: attempt, Rechecks: decided.Rechecks, Policy: rules.Tip.SHA}})
 		}
 	}
 	return chores

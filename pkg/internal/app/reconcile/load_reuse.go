@@ -59,7 +59,7 @@ func (t *task) findReuseCommand(ctx context.Context, comments []pull.Comment, co
 func (t *task) judgeReuse(ctx context.Context, in inputs, facts sweep.ReuseFacts, reuse *sweep.Reuse) (err error) {
 	var run ci.Run
 	if reuse.RunID != 0 {
-		run, err = in.ci.Run(ctx, reuse.RunID)
+		run, err = in.ci.workflows.Run(ctx, reuse.RunID)
 	} else {
 		run, err = t.defaultReuseRun(ctx, in, facts)
 	}
@@ -80,7 +80,7 @@ func judgeRun(ctx context.Context, in inputs, facts sweep.ReuseFacts, run ci.Run
 	if problem, misleading = facts.Judge(run, true); problem != "" && !misleading {
 		return problem, false, nil
 	}
-	artifacts, err := in.ci.Artifacts(ctx, run.ID)
+	artifacts, err := in.ci.workflows.Artifacts(ctx, run.ID)
 	problem, misleading = facts.Judge(run, slices.ContainsFunc(artifacts, func(one ci.Artifact) bool {
 		return !one.Expired && results.Wanted(in.policy.value.Settings.Results, one.Name)
 	}))
@@ -89,14 +89,14 @@ func judgeRun(ctx context.Context, in inputs, facts sweep.ReuseFacts, run ci.Run
 
 // defaultReuseRun returns the run that a command without an id stands for. It is zero if there is none.
 func (t *task) defaultReuseRun(ctx context.Context, in inputs, facts sweep.ReuseFacts) (ci.Run, error) {
-	runs, err := in.ci.FindRuns(ctx, ci.Query{Kind: ci.ReusableRuns})
+	runs, err := in.ci.workflows.FindRuns(ctx, ci.Query{Kind: ci.ReusableRuns})
 	if err != nil {
 		return ci.Run{}, err
 	}
 	for _, own := range t.stored.State.Sweep.Sweeps {
 		// A list of the branch's runs has no dispatched ones.
 		if own.Outcome == sweep.Passed && (!own.External || own.TrustedPipeline) {
-			run, err := in.ci.Run(ctx, own.RunID)
+			run, err := in.ci.workflows.Run(ctx, own.RunID)
 			if err != nil {
 				return ci.Run{}, err
 			}

@@ -34,7 +34,7 @@ func (t *task) loadRuns(ctx context.Context, in inputs) (found runs, err error) 
 	watched := stored.Watched()
 	// A list may be stale, so what is watched is read by its id.
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(append(watched, t.namedRuns(in)...)))) {
-		run, err := in.ci.Run(ctx, id)
+		run, err := in.ci.running(t.pipelineOf(id)).Run(ctx, id)
 		if errs = append(errs, err); err == nil {
 			found.all = append(slices.DeleteFunc(found.all, func(listed ci.Run) bool { return listed.ID == id && !run.Gone }), run)
 		}
@@ -69,6 +69,17 @@ func (t *task) namedRuns(in inputs) []int64 {
 	return ids
 }
 
+// pipelineOf returns that of the sweep which a run may be of, or "".
+func (t *task) pipelineOf(runID int64) string {
+	for _, one := range slices.Backward(t.stored.State.Sweep.Sweeps) {
+		named := slices.ContainsFunc(t.stored.Events, func(event pull.Event) bool { return event.RunID == runID && event.Sweep == one.CorrelationID })
+		if named || one.RunID == runID || slices.Contains(one.NamedRunIDs, runID) {
+			return one.Workflow
+		}
+	}
+	return ""
+}
+
 // searchRuns looks for runs whose ids are not known: by correlation id, and external ones.
 func (t *task) searchRuns(ctx context.Context, in inputs) (found []ci.Run, err error) {
 	var queries []ci.Query
@@ -81,7 +92,7 @@ func (t *task) searchRuns(ctx context.Context, in inputs) (found []ci.Run, err e
 		queries = append(queries, ci.Query{Kind: ci.ExternalRuns})
 	}
 	for _, query := range queries {
-		listed, listErr := in.ci.FindRuns(ctx, query)
+		listed, listErr := in.ci.running(query.Pipeline).FindRuns(ctx, query)
 		found, err = append(found, listed...), cmp.Or(err, listErr)
 	}
 	return found, err

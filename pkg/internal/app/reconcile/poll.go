@@ -40,9 +40,15 @@ func (t *task) hasNews(ctx context.Context, one sweep.Sweep, now time.Time) bool
 	if now.Sub(known.HeardAt) < trustDeliveries && ci.CountEnded(jobs) < len(jobs) {
 		return one.LagsBehind(jobs, now)
 	}
-	system := ciFor(t.gh, policy.Policy{}, pull.PullRequest{})
-	if run, err = system.Run(ctx, one.RunID); err != nil || run.Done || run.Gone || run.Attempt != one.Attempt().Number {
+	system := t.systemsOf(t.stored.Repo, policy.Policy{}, pull.PullRequest{}).running(one.Workflow)
+	run, err = system.Run(ctx, one.RunID)
+	switch _, limited := rateLimit(err); {
+	case limited:
+		return false // a whole reconcile could not read it either
+	case err != nil || run.Done || run.Gone || run.Attempt != one.Attempt().Number:
 		return true
+	case run.Jobs != nil:
+		return ci.CountEnded(run.Jobs) != one.JobsEnded
 	}
 	jobs, err = t.loadJobs(ctx, system, run, 0, now)
 	return err != nil || one.LagsBehind(jobs, now)

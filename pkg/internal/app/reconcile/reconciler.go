@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/dashboard"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/metrics"
@@ -27,10 +28,11 @@ const (
 
 // Config holds what a reconciler works with.
 type Config struct {
-	App     *github.App
-	Store   *store.Store
-	Metrics *metrics.Metrics
-	Log     *slog.Logger
+	App       *github.App
+	Buildkite *buildkite.Client
+	Store     *store.Store
+	Metrics   *metrics.Metrics
+	Log       *slog.Logger
 	// Dashboard fills the gaps in the baselines. It may be nil.
 	Dashboard *dashboard.Client
 	// DryRun is set when App leaves out its writes.
@@ -64,9 +66,9 @@ func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outco
 		err = errGaveWay
 	}
 	stopping := slices.ContainsFunc(stored.State.Sweep.Sweeps, sweep.Sweep.Stopping)
-	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
-		t.log.InfoContext(ctx, "waiting for the rate limit", "until", limited.Until)
-		wait := max(time.Until(limited.Until), 0) + time.Millisecond
+	if until, limited := rateLimit(err); limited {
+		t.log.InfoContext(ctx, "waiting for the rate limit", "until", until)
+		wait := max(time.Until(until), 0) + time.Millisecond
 		if stopping {
 			wait = min(wait, sweep.RunPoll) // a cancel has quota of its own
 		}

@@ -51,7 +51,7 @@ func (t *task) stop(ctx context.Context) (_ *pull.PullRequest, err error) {
 		return nil, err
 	}
 	// A rate limit will show again in the reads that follow.
-	_, err = t.execute(ctx, ciFor(t.gh, policy.Policy{}, pull.PullRequest{}), decision.Actions, nil)
+	_, err = t.execute(ctx, t.systemsOf(t.stored.Repo, policy.Policy{}, pull.PullRequest{}), decision.Actions, nil)
 	return facts.Pull, err
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/expirable"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/dashboard"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/metrics"
@@ -33,8 +34,11 @@ const requestDrainTime = 3 * time.Second
 
 // Config is a server's settings.
 type Config struct {
-	GitHub   github.Config
-	Database string
+	GitHub    github.Config
+	Buildkite buildkite.Config
+	// BuildkiteSecret signs its deliveries. Without it, builds are only polled.
+	BuildkiteSecret string
+	Database        string
 	// Secrets are the webhook secrets that are valid.
 	Secrets []string
 	// APIToken opens the API and the overview. It may be "".
@@ -83,6 +87,10 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	if s.app, err = github.NewApp(config.GitHub); err != nil {
 		return nil, err
 	}
+	kite, err := buildkite.New(config.Buildkite)
+	if err != nil {
+		return nil, err
+	}
 	var published *dashboard.Client
 	if config.BaselineAPI != "" {
 		if published, err = dashboard.New(config.BaselineAPI); err != nil {
@@ -98,7 +106,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	}
 	site := web.Site{Store: s.store, Links: web.Links(key), DryRun: config.GitHub.DryRun != nil, Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
 	s.reconciler = reconcile.New(reconcile.Config{
-		App: s.app, Dashboard: published, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now, DryRun: config.GitHub.DryRun != nil,
+		App: s.app, Buildkite: kite, Dashboard: published, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now, DryRun: config.GitHub.DryRun != nil,
 		DetailsURL: func(ref pull.Ref) string {
 			if config.PublicURL == "" {
 				return ""
@@ -109,6 +117,9 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	s.metrics.WatchQueue(s.store.Backlog)
 	site.AddRoutes(s.routes)
 	s.routes.Handle("POST /webhook", s.metrics.CountDeliveries(receiver))
+	if config.BuildkiteSecret != "" {
+		s.routes.HandleFunc("POST /webhook/buildkite", s.serveBuildkiteWebhook)
+	}
 	s.routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	s.routes.HandleFunc("GET /readyz", s.serveReady)
 	return s, nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/repo"
@@ -28,7 +29,9 @@ type Remark struct {
 type doctor struct {
 	remarks      []Remark
 	installation github.Installation
+	repo         pull.Repo
 	gh           *github.Repo
+	kite         *buildkite.Client
 	branch       string // the default one
 	tip          *repo.Commit
 	settings     config.Settings
@@ -48,9 +51,9 @@ func (d *doctor) fine(topic, format string, args ...any) {
 }
 
 // Examine checks all that serving a repository rests on, and writes nothing. An
-// error means that GitHub did not answer.
-func Examine(ctx context.Context, app *github.App, owner, name string) ([]Remark, error) {
-	d := &doctor{}
+// error means that GitHub or Buildkite did not answer.
+func Examine(ctx context.Context, app *github.App, kite *buildkite.Client, owner, name string) ([]Remark, error) {
+	d := &doctor{kite: kite}
 	if reached, err := d.credentials(ctx, app, owner, name); !reached {
 		return d.remarks, err
 	}
@@ -61,7 +64,11 @@ func Examine(ctx context.Context, app *github.App, owner, name string) ([]Remark
 	if usable, err := d.readSettings(ctx); !usable {
 		return d.remarks, err
 	}
-	err := errors.Join(d.labels(ctx), d.workflows(ctx), d.results(ctx), d.merging(ctx), d.mergeCommands(ctx), d.mergeQueues(ctx), d.signOff(ctx))
+	pipelines := d.workflows
+	if d.settings.Sweep.Buildkite != "" {
+		pipelines = d.buildkite
+	}
+	err := errors.Join(d.labels(ctx), pipelines(ctx), d.results(ctx), d.merging(ctx), d.mergeCommands(ctx), d.mergeQueues(ctx), d.signOff(ctx))
 	return d.remarks, err
 }
 
@@ -84,7 +91,8 @@ func (d *doctor) credentials(ctx context.Context, app *github.App, owner, name s
 		d.say(topic, config.Error, "The installation is suspended. Lift that in the account's settings, under GitHub Apps.")
 	default:
 		d.fine(topic, "The App %s is installed on %s/%s.", quote(identity.Slug), owner, name)
-		d.gh = app.Repo(pull.Repo{Installation: d.installation.ID, Owner: owner, Name: name})
+		d.repo = pull.Repo{Installation: d.installation.ID, Owner: owner, Name: name}
+		d.gh = app.Repo(d.repo)
 	}
 	return d.gh != nil, nil
 }

@@ -32,6 +32,8 @@ type starterData struct {
 	// Rivals are all that act on the labels.
 	Rivals []string
 	VLLM   bool
+	// Buildkite is a guess at the ORG/PIPELINE of a repository that runs its workloads there, or "".
+	Buildkite string
 	// Results is set where the workflows upload results under the default names.
 	Results bool
 	// ReuseCommands are those that the workflows show, unless they show all.
@@ -70,6 +72,11 @@ func Starter(ctx context.Context, commit *repo.Commit) (string, error) {
 		data.ReuseCommands = commands
 	}
 	data.VLLM = slices.ContainsFunc(commit.Paths(), func(file string) bool { return path.Dir(file) == "workloads" })
+	if data.VLLM && len(data.Rivals) == 0 {
+		if data.Buildkite, err = findPipeline(ctx, commit); err != nil {
+			return "", err
+		}
+	}
 	for _, master := range data.Masters {
 		content, err := commit.Read(ctx, master)
 		if err != nil {

@@ -20,19 +20,23 @@ type Action struct {
 	Kind ActionKind
 	// CorrelationID names the sweep that it is for.
 	CorrelationID string
+	Pipeline      string
 	// RunID is set for all but a Dispatch, and Order for that.
 	RunID int64
+	// After is the attempt that a rerun follows.
+	After int
 	Order Order
 }
 
 // Order is all that a new run is told.
 type Order struct {
-	Pipeline        string
 	PullNumber      int
 	Head, MergeBase string
 	Options         []Option
 	// Labels are the pull request's, less those of ours that do not count.
 	Labels []string
+	// Workloads are the paths of the plan's.
+	Workloads []string
 }
 
 // Answer is what became of a call.

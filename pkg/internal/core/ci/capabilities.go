@@ -36,9 +36,18 @@ type Capabilities struct {
 	Unsupported map[Option]string
 	// RunNameHasID is set when a run can be found by its correlation id.
 	RunNameHasID bool
+	// RerunsOnlyFailures is set where it takes a new run to repeat jobs that passed, or a run that was cancelled.
+	RerunsOnlyFailures bool
+	Terms              Terms
 	// DefinitionFolder holds the files that say what a run does. An external run
 	// uses the pull request's own.
 	DefinitionFolder string
+}
+
+// Terms are a system's words, for what people are told.
+type Terms struct {
+	// System is who answers the calls, Pipeline what it calls one, and RunList where people see the runs.
+	System, Pipeline, RunList string
 }
 
 // ProblemWith says why a sweep with these options cannot be dispatched, or is "".

@@ -28,6 +28,7 @@ const (
 // Job is one job of a run. What the CI system said of it is stored, as JSON.
 type Job struct {
 	ID         int64      `json:"id"`
+	Ref        string     `json:"ref,omitempty"` // where its adapter finds it, if the id does not tell
 	Name       string     `json:"name"`
 	URL        string     `json:"url"`
 	Runner     string     `json:"runner,omitempty"` // the machine
@@ -43,7 +44,7 @@ type Job struct {
 	NodeKind string `json:"-"`
 	// OtherPulls are the other pull requests that its machine has failed lately.
 	OtherPulls []int `json:"-"`
-	// Postmortem is filled in for the jobs that NeedPostmortem returns.
+	// Postmortem is filled in for the jobs that NeedPostmortem returns, by the adapter if that knows.
 	Postmortem `json:"-"`
 }
 

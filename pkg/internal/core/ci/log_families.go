@@ -23,7 +23,7 @@ var families = []family{
 		`unrecognized (argument|option|config|model)`, `unknown (argument|flag|option|(config )?field|config(uration)? (key|option)|quantization|model)`, `unexpected (keyword )?argument`,
 		`extra inputs are not permitted`, `validation errors? for\b`, `invalid choice`, `error: argument -`, `arguments are required`, `such option\b`, `ambiguous option`,
 		`manifest[ _]unknown`, `manifest for \S+ not found`, `manifests/\S+.*\b404\b`, `failed to resolve reference .*not found`, `image \S+ not found`, `tag \S+ not found`, `image tag .*does not exist`,
-		`matching manifest for`, `invalid (image )?reference`, `repository does not exist`, `repositorynotfounderror`, `revisionnotfounderror`, `not a valid model identifier`,
+		`imagepullbackoff`, `errimage(never)?pull`, `invalidimagename`, `images could not be pulled`, `matching manifest for`, `invalid (image )?reference`, `repository does not exist`, `repositorynotfounderror`, `revisionnotfounderror`, `not a valid model identifier`,
 		`reference is not a tree`, `not our ref`, `couldn't find remote ref`, `remote branch \S+ not found`, `pathspec .* did not match`, `patch (does not apply|failed)`, `hunks? (#\d+ )?failed`,
 		`matching distribution found`, `resolutionimpossible`, `solution found when resolving`, `unbound variable`, `syntax error`, `bad substitution`, `unexpected eof while looking`,
 		`fail: .*= *[\d.]+ *\(<`, `fail.*(below|<).*threshold`, `error.*(below|<).*threshold`, `eval.*(below|<).*threshold`, `score.*(below|<).*threshold`, `accuracy.*(below|<).*(threshold|minimum|required)`,
@@ -59,7 +59,7 @@ var families = []family{
 		`pyxis: +(failed to create container filesystem|mkdir|tar:)`, `enroot-(aufs2ovlfs|mksquashovlfs): failed`, `enroot.*could not acquire.* lock`, `squashfs error`, `failed to (read|find).*squashfs superblock`,
 		`permission denied.*docker\.sock`, `docker\.sock.*permission denied`, `cannot connect to the docker daemon`, `container name .* already in use`, `nvidia-container-cli: (initialization|device|detection) error`,
 		`toomanyrequests`, `too many requests`, `pull rate limit`, `rate limit (exceeded|reached)`, `http( error)? 429\b`, `failed to (register layer|extract layer)`, `error pulling image.*(eof|reset|timeout)`,
-		`pod\b.*\b(stayed|remained|stuck|never left)\b.*\bpending\b`, `pod\b.*\b(timed out|still)\b.*\bpending\b.*\b(after|for|timeout|giving up)\b`, `timed? ?out.*\bpod\b.*\bpending\b`, `node was low on resource: ephemeral`, `failedscheduling`,
+		`pod\b.*\b(stayed|remained|stuck|never left)\b.*\bpending\b`, `pod\b.*\b(timed out|still)\b.*\bpending\b.*\b(after|for|timeout|giving up)\b`, `timed? ?out.*\bpod\b.*\bpending\b`, `node was low on resource: ephemeral`, `failedscheduling`, `pod has been in pending state`,
 	}},
 	// The network.
 	{cause: config.Infrastructure, weight: specific, patterns: []string{

@@ -19,7 +19,7 @@ const (
 	Cancelled Conclusion = "cancelled"
 	Skipped   Conclusion = "skipped"
 	TimedOut  Conclusion = "timed_out"
-	// NeedsApproval is a run that waits for a person, and has started no job.
+	// NeedsApproval is a run that waits for a person.
 	NeedsApproval Conclusion = "action_required"
 )
 
@@ -45,13 +45,14 @@ type Run struct {
 	Reusable bool
 	// Gone marks a run that the CI system does not know; only its ID is set.
 	Gone bool
-	// Jobs are those that count for Attempt. They are read only where they are needed.
+	// Jobs are those that count for Attempt. They are nil until they are read.
 	Jobs []Job
 }
 
 // Artifact is a file, or an archive of files, that a run left.
 type Artifact struct {
 	ID        int64
+	Ref       string // where its adapter finds it, if the id does not tell
 	Name      string // a single file's is its path
 	Size      int64  // as it is downloaded
 	CreatedAt time.Time

@@ -50,6 +50,7 @@ type PullRequest struct { //nolint:revive // a Request would be taken for an HTT
 	Fork          bool
 	Head          string // a SHA
 	HeadRepoID    int64  // 0 for a fork that was deleted
+	HeadRepoURL   string
 	HeadBranch    string
 	BaseRef       string // a branch
 	DefaultBranch string

@@ -37,7 +37,7 @@ func (d *decider) advanceDispatch(sweep *Sweep) {
 	case reason == "" && !mayHaveRun && sweep.tries() < maxSends:
 		if !sent || waited >= sweep.resendPause() {
 			sweep.Sends, sweep.SentAt = sweep.Sends+1, d.Now
-			d.actions = append(d.actions, ci.Action{Kind: ci.Dispatch, CorrelationID: sweep.CorrelationID, Order: d.orderFor(sweep)})
+			d.actions = append(d.actions, d.dispatchOf(sweep))
 		}
 	case d.Unread || reason.passes() && !mayHaveRun:
 		return // nothing is given up for a passing reason
@@ -59,8 +59,12 @@ func (s Sweep) resendPause() time.Duration {
 	return min(listingDelay<<max(s.tries()-quickTries, 0), searchTime)
 }
 
-func (d *decider) orderFor(sweep *Sweep) ci.Order {
-	order := ci.Order{Pipeline: sweep.Workflow, PullNumber: d.Pull.Number, Head: sweep.Head, MergeBase: sweep.MergeBase, Options: sweep.options()}
+func (s Sweep) action(kind ci.ActionKind, runID int64) ci.Action {
+	return ci.Action{Kind: kind, CorrelationID: s.CorrelationID, Pipeline: s.Workflow, RunID: runID}
+}
+
+func (d *decider) dispatchOf(sweep *Sweep) ci.Action {
+	order := ci.Order{PullNumber: d.Pull.Number, Head: sweep.Head, MergeBase: sweep.MergeBase, Options: sweep.options(), Workloads: d.Review.Workloads}
 	for _, label := range d.Pull.Labels {
 		// The pipeline would obey one of our labels that does not count.
 		name := strings.ToLower(label)
@@ -68,14 +72,16 @@ func (d *decider) orderFor(sweep *Sweep) ci.Order {
 			order.Labels = append(order.Labels, label)
 		}
 	}
-	return order
+	action := sweep.action(ci.Dispatch, 0)
+	action.Order = order
+	return action
 }
 
 func (d *decider) end(sweep *Sweep, outcome Outcome) { sweep.Outcome, sweep.EndedAt = outcome, d.Now }
 
 func (d *decider) advanceRerun(sweep *Sweep) {
 	rerun := sweep.Rerun
-	nothingFailed := !rerun.All && sweep.Outcome == Passed && sweep.Results != ResultsFailed
+	nothingFailed := sweep.leavesNothingToRerun()
 	if sweep.RunID == 0 || nothingFailed && !sweep.ReadingResults() {
 		sweep.Rerun = nil // it was asked for early, and then no run came, or nothing failed
 		return
@@ -104,11 +110,26 @@ func (d *decider) advanceRerun(sweep *Sweep) {
 		d.audit("rerun", rerun.Actor, rerun.reason(), sweep)
 	}
 	rerun.SentAt, sweep.RerunAt, sweep.Problem = d.Now, d.Now, ""
-	action := ci.Action{Kind: ci.RerunFailed, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID}
-	if rerun.All || sweep.Attempt().Unfinished == 0 || sweep.Outcome == Passed {
+	action := sweep.action(ci.RerunFailed, sweep.RunID)
+	if action.After = rerun.After; sweep.rerunsAll(rerun.All) {
 		action.Kind = ci.RerunAll
 	}
 	d.actions = append(d.actions, action)
+}
+
+// leavesNothingToRerun reports whether a rerun of the failed jobs has none to run.
+func (s Sweep) leavesNothingToRerun() bool {
+	return !s.Rerun.All && s.Outcome == Passed && s.Results != ResultsFailed
+}
+
+// rerunsAll reports whether a rerun of a sweep that has ended repeats every job.
+func (s Sweep) rerunsAll(asked bool) bool {
+	return asked || s.Attempt().Unfinished == 0 || s.Outcome == Passed
+}
+
+// canRerun reports whether the CI system can rerun a sweep that has ended.
+func (d *decider) canRerun(sweep *Sweep, all bool) bool {
+	return !d.CI.RerunsOnlyFailures || !sweep.rerunsAll(all) && sweep.Attempt().Conclusion != ci.Cancelled
 }
 
 func (r *Rerun) reason() string {

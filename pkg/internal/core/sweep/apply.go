@@ -19,7 +19,7 @@ func (s State) Apply(action ci.Action, result ci.Result) State {
 	case ci.RerunFailed, ci.RerunAll:
 		if rerun := sweep.Rerun; result.Answer == ci.Denied && rerun.Actor != "" {
 			s.Replies = append(s.Replies, Reply{ID: fmt.Sprint("rerun-", result.At.UnixMilli()), Actor: rerun.Actor, Refusals: []string{
-				"GitHub refused the rerun: " + yamlx.Quote(result.Problem) + ". To start a new run, remove the sweep label and apply it again.",
+				"The rerun was refused: " + yamlx.Quote(result.Problem) + ". To start a new run, remove the sweep label and apply it again.",
 			}})
 		}
 		sweep.applyRerun(result)

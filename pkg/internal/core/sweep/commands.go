@@ -194,13 +194,27 @@ func (d *decider) rerun(actor string, all bool) string {
 	return ""
 }
 
-// needsNewRun reports whether there is no run to rerun, or only one of a commit
-// that was rebased away, whose result a sign-off could not use.
+// needsNewRun reports whether there is no run to rerun, none that the CI system can,
+// or only one of a commit that was rebased away, whose result a sign-off could not use.
 func (d *decider) needsNewRun(sweep *Sweep, all bool) bool {
 	if sweep.External || sweep.Live() {
 		return sweep.RunID == 0 && sweep.Stopping()
 	}
-	return sweep.RunID == 0 || sweep.Outcome == Lost || all && d.Review != nil && sweep.Head != d.Pull.Head && !slices.Contains(d.Review.Commits, sweep.Head)
+	rebasedAway := d.Review != nil && sweep.Head != d.Pull.Head && !slices.Contains(d.Review.Commits, sweep.Head)
+	return sweep.RunID == 0 || sweep.Outcome == Lost || !d.canRerun(sweep, all) || all && rebasedAway
+}
+
+// replaceInsteadOfRerun turns a rerun that was asked for while the run went on into a new
+// run, if the way in which that ended calls for one.
+func (d *decider) replaceInsteadOfRerun() {
+	sweep := d.current()
+	if sweep == nil || sweep.Phase() != Rerunning || sweep.Rerun.Recorded || sweep.Superseded || d.Unread || sweep.leavesNothingToRerun() || d.canRerun(sweep, sweep.Rerun.All) {
+		return
+	}
+	actor := sweep.Rerun.Actor
+	if sweep.Rerun = nil; !d.lostAccess(actor) {
+		d.replace(sweep, actor) // the summary tells what blocks it
+	}
 }
 
 func (d *decider) replace(sweep *Sweep, actor string) string {

@@ -61,6 +61,7 @@ func Decide(state State, facts Facts) Decision {
 		d.start()
 	}
 	d.rerunInfrastructureFailure()
+	d.replaceInsteadOfRerun()
 	for i := range d.Sweeps {
 		d.advance(&d.Sweeps[i])
 	}
@@ -200,7 +201,8 @@ func (d *decider) rerunInfrastructureFailure() {
 	}
 	attempt := sweep.Attempt()
 	// Without fail-fast, only a person cancels a run.
-	if attempt.Conclusion == ci.Cancelled && (!sweep.Mode.FailFast || sweep.Interrupted) || !attempt.Retryable() || sweep.FailedAlikeAgain() {
+	cancelledByHand := attempt.Conclusion == ci.Cancelled && (!sweep.Mode.FailFast || sweep.Interrupted)
+	if cancelledByHand || !d.canRerun(sweep, false) || !attempt.Retryable() || sweep.FailedAlikeAgain() {
 		return
 	}
 	sweep.AutoReruns++

@@ -53,6 +53,8 @@ type Review struct {
 	FormerKey      string
 	Whole, Trimmed Size
 	HasEvals       bool
+	// Workloads are the paths of the plan's.
+	Workloads []string
 	// Partial means that the plan is not known, as a file does not parse.
 	Partial bool
 	Skip    bool // the head's message has [skip-sweep]

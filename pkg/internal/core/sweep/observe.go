@@ -151,7 +151,7 @@ func (d *decider) chooseRun(sweep *Sweep, own []ci.Run) {
 	}
 	for _, run := range own {
 		if run.ID != sweep.RunID && !run.Done && !run.Gone {
-			d.actions = append(d.actions, ci.Action{Kind: ci.Cancel, CorrelationID: sweep.CorrelationID, RunID: run.ID})
+			d.actions = append(d.actions, sweep.action(ci.Cancel, run.ID))
 			sweep.NamedRunIDs = append(sweep.NamedRunIDs, run.ID) // until its cancel is accepted
 			if !slices.Contains(sweep.RecordedRunIDs, run.ID) {
 				sweep.RecordedRunIDs = append(slices.Clone(sweep.RecordedRunIDs), run.ID)

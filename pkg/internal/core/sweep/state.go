@@ -88,16 +88,17 @@ const (
 	Cancelled Outcome = "cancelled"
 	// Empty is a run that ended without a failure and without its benchmark jobs.
 	Empty Outcome = "empty"
-	// Refused is a dispatch that GitHub turned down.
+	// Refused is a dispatch that the CI system turned down.
 	Refused Outcome = "refused"
 	// Lost is a sweep whose run cannot be found.
 	Lost Outcome = "lost"
 )
 
-// Sweep is one workflow run, from the intent to start it to its last attempt.
+// Sweep is one run, from the intent to start it to its last attempt.
 type Sweep struct {
 	CorrelationID string `json:"token"`
 	Request
+	// Workflow is the pipeline, in whichever CI system.
 	Workflow string `json:"workflow"`
 	// External is set for a run that the repository's own workflow started. Its
 	// Label is "" unless that label was there when it started.
@@ -148,7 +149,7 @@ type Sweep struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	// JobTimes is by runner label, and is replaced, never changed.
 	JobTimes map[string]JobTime `json:"job_times,omitempty"`
-	// Problem is GitHub's answer to a dispatch or rerun that it refused.
+	// Problem is the CI system's answer to a dispatch or rerun that it refused.
 	Problem string `json:"problem,omitempty"`
 
 	Stop  *Stop  `json:"stop,omitempty"`

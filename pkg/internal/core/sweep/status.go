@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
@@ -12,6 +13,7 @@ import (
 // Status is where a pull request stands, for people to read.
 type Status struct {
 	Settings config.Sweep
+	Terms    ci.Terms
 	Head     string
 	Fork     bool
 	// Sweep speaks for the head. It is nil when there is none.
@@ -62,7 +64,7 @@ type IgnoredLabel struct {
 // Describe tells where things stand after a decision and its actions.
 func Describe(state State, facts Facts) Status {
 	d := &decider{Facts: facts, State: state.Clone()}
-	status := Status{Settings: d.Settings, Head: d.Pull.Head, Fork: d.Pull.Fork, Sweep: d.current()}
+	status := Status{Settings: d.Settings, Terms: d.CI.Terms, Head: d.Pull.Head, Fork: d.Pull.Fork, Sweep: d.current()}
 	status.Request, status.Block = d.request()
 	status.NothingToRun = d.nothingToRun()
 	status.Unselected = d.Review != nil && len(Unselected(d.Review.Findings, d.Waivers)) > 0

@@ -159,7 +159,7 @@ func (d *decider) advanceStop(sweep *Sweep) {
 	pause := min(max(d.Now.Sub(stop.TriedAt)/4, searchPoll), searchTime)
 	if !accepted && (firstForce || d.Now.Sub(stop.LastTriedAt) >= pause) {
 		stop.LastTriedAt = d.Now
-		d.actions = append(d.actions, ci.Action{Kind: kind, CorrelationID: sweep.CorrelationID, RunID: sweep.RunID})
+		d.actions = append(d.actions, sweep.action(kind, sweep.RunID))
 	}
 }
 

@@ -67,7 +67,7 @@ func TestTheDoctorTellsWhatMergingLacks(t *testing.T) {
 					o.Events = append(o.Events, "merge_group")
 				}
 			})
-			remarks, err := setup.Examine(t.Context(), w.answering(c.answers), w.Repo.Owner, w.Repo.Name)
+			remarks, err := setup.Examine(t.Context(), w.answering(c.answers), nil, w.Repo.Owner, w.Repo.Name)
 			w.must(err)
 			var got []string
 			for _, remark := range remarks {

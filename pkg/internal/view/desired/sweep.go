@@ -98,6 +98,6 @@ func (b *builder) addStuckNotices() {
 		return
 	}
 	for _, stuck := range b.Sweep.Stuck {
-		b.want.Notices = append(b.want.Notices, Notice{fmt.Sprint("stuck ", stuck.RunID), fmt.Sprint(stuck.Stop.Through), render.CannotCancel(stuck)})
+		b.want.Notices = append(b.want.Notices, Notice{fmt.Sprint("stuck ", stuck.RunID), fmt.Sprint(stuck.Stop.Through), render.CannotCancel(stuck, b.Sweep.Terms)})
 	}
 }

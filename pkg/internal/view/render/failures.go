@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
@@ -27,7 +28,7 @@ func describeFailures(s *sweep.Sweep) string {
 	if rest := len(attempt.Failures) - maxFailuresListed; rest > 0 {
 		lines = append(lines, fmt.Sprintf("- and %d more", rest))
 	}
-	if s.Outcome == sweep.Failed && len(attempt.Failures) == 0 {
+	if s.Outcome == sweep.Failed && len(attempt.Failures) == 0 && attempt.Conclusion != ci.NeedsApproval {
 		lines = append(lines, fmt.Sprintf("- **unknown cause**: the run ended as %s, but no job failed", quote(string(attempt.Conclusion))))
 	}
 	if runner := attempt.SharedRunner(); runner != "" {

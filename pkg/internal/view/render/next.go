@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
@@ -33,7 +34,7 @@ func (v SweepView) explainBlock() (why, cure string) {
 		switch {
 		case v.Settings.Follows():
 			return "", "The repository's own workflow starts this sweep; sweepgate follows it."
-		case v.Settings.Workflow == "":
+		case v.Settings.Pipeline() == "":
 			return fmt.Sprintf("sweepgate has no workflow to start for %s: `sweep.workflow` is not set in `%s`.", label, config.Path), ""
 		}
 		return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate leaves this pull request's sweep to the repository's own workflow.", v.Settings.Dispatch), ""
@@ -68,7 +69,7 @@ func (v SweepView) explainBlock() (why, cure string) {
 		return fmt.Sprintf("The sweep has %s, and `sweep.max-jobs` is %d.", plural(block.Jobs, "job"), v.Settings.MaxJobs),
 			"Select fewer points, or have a maintainer comment `/sweep waive max-jobs REASON`."
 	case sweep.BadWorkflow:
-		return block.Detail, "A maintainer must mend the workflow or the settings on the default branch."
+		return block.Detail, "A maintainer must mend the " + v.Terms.Pipeline + " or the settings on the default branch."
 	case sweep.Unreviewed:
 		return "A sweep needs a review made with sound settings.", ""
 	case sweep.Closed, sweep.Unwanted, sweep.Unread, sweep.Busy:
@@ -124,9 +125,11 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 	case s.Outcome == sweep.Empty:
 		return "Skipped jobs prove nothing. See in the run why they were skipped, then comment `/sweep rerun all`."
 	case s.Outcome == sweep.Refused:
-		return "Mend what GitHub objects to, then comment `/sweep rerun`."
+		return "Mend what " + v.Terms.System + " objects to, then comment `/sweep rerun`."
 	case s.Outcome == sweep.Lost:
-		return "Look in the Actions tab for a run of this commit. If there is none, comment `/sweep rerun`."
+		return "Look in " + v.Terms.RunList + " for a run of this commit. If there is none, comment `/sweep rerun`."
+	case s.Attempt().Conclusion == ci.NeedsApproval && len(s.Attempt().Failures) == 0:
+		return "Let the run go on in " + v.Terms.System + ". Until its jobs have passed, it proves nothing."
 	case s.Problem != "":
 		return "To start a new run, remove the sweep label and apply it again."
 	case has(config.Workload):

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
@@ -54,13 +55,16 @@ func (v SweepView) Title() string {
 		}
 		return title
 	case sweep.Failed:
+		if attempt.Conclusion == ci.NeedsApproval {
+			return "The run waits for a person"
+		}
 		return "Failed: " + progress
 	case sweep.Cancelled:
 		return "Cancelled: " + progress
 	case sweep.Empty:
 		return "The benchmark jobs did not run"
 	case sweep.Refused:
-		return "GitHub refused to start the workflow"
+		return v.Terms.System + " refused to start the " + v.Terms.Pipeline
 	case sweep.Lost:
 		return "The run cannot be found"
 	}
@@ -178,7 +182,7 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 		text += " The last dispatch ended in " + quote(s.LastError) + "."
 	}
 	if s.Problem != "" {
-		text += " GitHub refused the last request: " + quote(s.Problem) + "."
+		text += " " + v.Terms.System + " refused the last request: " + quote(s.Problem) + "."
 	}
 	return text
 }
@@ -203,7 +207,7 @@ func (v SweepView) remarks() []string {
 		lines = append(lines, fmt.Sprintf("%s was %s by %s, who has no write access. %s", quote(ignored.Label), verb, quote(ignored.Actor), cure))
 	}
 	if len(v.Unsupported) > 0 && v.Standing() != nil {
-		lines = append(lines, fmt.Sprintf("The workflow has no input for %s, so that is up to the workflow.", strings.Join(quoteEach(v.Unsupported), " or ")))
+		lines = append(lines, fmt.Sprintf("The %[1]s has no input for %[2]s, so that is up to the %[1]s.", v.Terms.Pipeline, strings.Join(quoteEach(v.Unsupported), " or ")))
 	}
 	for _, repeat := range v.Repeats {
 		cure := "Cancel it to free its GPUs; with `sweep.cancel-redundant`, sweepgate does."

@@ -4,6 +4,8 @@
 CREATE TABLE run_results (
     repo_id  BIGINT NOT NULL,
     run_id   BIGINT NOT NULL,
+    -- Buildkite numbers each pipeline's builds from 1.
+    pipeline TEXT NOT NULL,
     attempt  BIGINT NOT NULL,
     -- The pull request's count of rechecks when they were read.
     rechecks BIGINT NOT NULL,

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+var (
+	pipelineForm = regexp.MustCompile(`^[\w-]+/[\w-]+$`)
+	variableForm = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+)
+
+// reservedVariables says why each cannot be set.
+var reservedVariables = map[string]string{
+	"WORKLOADS": "sweepgate sets it to the workloads that a pull request changes",
+	"NIGHTLY":   "it would publish a pull request's results as a nightly run's",
+}
+
+func (d *decoder) pipeline(p yamlx.Pair) string {
+	return strings.ToLower(d.formed(p, pipelineForm, "`ORG/PIPELINE`, with the slugs of the pipeline's address, such as `vllm/perf-eval`"))
+}
+
+func (d *decoder) env(section yamlx.Pair) map[string]string {
+	env := map[string]string{}
+	for _, variable := range d.mapping(section) {
+		switch why, reserved := reservedVariables[variable.Key]; {
+		case reserved:
+			d.mistake(variable.Line, "%s cannot be set: %s. Remove it.", yamlx.Quote(variable.Key), why)
+		case !variableForm.MatchString(variable.Key):
+			d.mistake(variable.Line, "%s is no variable's name. Use letters, digits and `_`.", yamlx.Quote(variable.Key))
+		case variable.Value.Is(yamlx.Map) || variable.Value.Is(yamlx.List) || variable.Value.Is(yamlx.Null):
+			d.wrong(variable, "a piece of text")
+		default:
+			env[variable.Key] = variable.Value.Text
+		}
+	}
+	return env
+}
+
+// checkOneSystem refuses the settings of one CI system beside those of the other.
+func (d *decoder) checkOneSystem(section yamlx.Pair, sweep Sweep) {
+	for _, field := range section.Value.Fields() {
+		forActions := field.Key == "workflow" || field.Key == "inputs" || field.Key == "follow" || field.Key == "reusable"
+		switch {
+		case field.Value.Is(yamlx.Null):
+		case sweep.Buildkite != "" && forActions:
+			d.mistake(field.Line, "%s is for GitHub Actions, and `buildkite` is set too. Keep one.", yamlx.Quote(field.Key))
+		case sweep.Buildkite == "" && field.Key == "env":
+			d.mistake(field.Line, "`env` is for the builds of Buildkite. Set `sweep.buildkite`, or remove it.")
+		}
+	}
+}
+
+// BenchOnly reports whether the variables keep the builds from running evals.
+func (s Sweep) BenchOnly() bool {
+	value := strings.ToLower(s.Env["BENCH_ONLY"])
+	return value == "1" || value == "true" || value == "yes"
+}

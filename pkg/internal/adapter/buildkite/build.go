@@ -1,0 +1,218 @@
+package buildkite
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+)
+
+// correlationKey is where a build's meta_data has its sweep's correlation id.
+const correlationKey = "sweepgate"
+
+// origin is the part of a build that tells whose it is.
+type origin struct {
+	Number      int64             `json:"number"`
+	MetaData    map[string]string `json:"meta_data"`
+	RebuiltFrom *struct{}         `json:"rebuilt_from"`
+}
+
+// correlationID is "" for a person's rebuild, which copies the meta_data and is no second run of ours.
+func (o origin) correlationID() string {
+	if o.RebuiltFrom != nil {
+		return ""
+	}
+	return ci.CorrelationIDIn(o.MetaData[correlationKey])
+}
+
+type build struct {
+	origin
+	URL        string    `json:"web_url"`
+	State      string    `json:"state"`
+	Blocked    bool      `json:"blocked"`
+	Commit     string    `json:"commit"`
+	CreatedAt  time.Time `json:"created_at"`
+	FinishedAt time.Time `json:"finished_at"`
+	Env        struct {
+		Workloads string `json:"WORKLOADS"`
+	} `json:"env"`
+	// Jobs include those that were retried.
+	Jobs []job `json:"jobs"`
+}
+
+type job struct {
+	ID           string    `json:"id"`
+	Type         string    `json:"type"`
+	Name         string    `json:"name"`
+	Command      string    `json:"command"`
+	URL          string    `json:"web_url"`
+	State        string    `json:"state"`
+	ExitStatus   int       `json:"exit_status"`
+	SignalReason string    `json:"signal_reason"`
+	RetriedIn    string    `json:"retried_in_job_id"`
+	AgentRules   []string  `json:"agent_query_rules"`
+	CreatedAt    time.Time `json:"created_at"`
+	StartedAt    time.Time `json:"started_at"`
+	FinishedAt   time.Time `json:"finished_at"`
+	Agent        struct {
+		Name string `json:"name"`
+	} `json:"agent"`
+}
+
+var buildEnds = map[string]ci.Conclusion{
+	"passed": ci.Succeeded, "failed": ci.Failed, "waiting_failed": ci.Failed, "blocked": ci.NeedsApproval,
+	"canceled": ci.Cancelled, "skipped": ci.Cancelled, "not_run": ci.Skipped,
+}
+
+var jobEnds = map[string]ci.Conclusion{
+	"passed": ci.Succeeded, "failed": ci.Failed, "expired": ci.Failed, "timed_out": ci.TimedOut, "canceled": ci.Cancelled,
+	"skipped": ci.Skipped, "broken": ci.Skipped, "waiting_failed": ci.Skipped, "blocked_failed": ci.Skipped, "unblocked_failed": ci.Skipped,
+}
+
+func (b build) run(pipeline string) ci.Run {
+	run := ci.Run{
+		ID: b.Number, URL: b.URL, Pipeline: pipeline, CorrelationID: b.correlationID(), Head: b.Commit, Attempt: b.attempt(),
+		Conclusion: buildEnds[b.State], CreatedAt: b.CreatedAt, UpdatedAt: cmp.Or(b.FinishedAt, b.CreatedAt), Jobs: []ci.Job{},
+	}
+	if b.Blocked && run.Conclusion == ci.Succeeded {
+		run.Conclusion = ci.NeedsApproval
+	}
+	// A retry can show in the jobs before it has reopened the build.
+	reopened := slices.ContainsFunc(b.retries(), func(retry job) bool { return jobEnds[retry.State] == "" })
+	if reopened && run.Conclusion == ci.Failed {
+		run.Conclusion = ""
+	}
+	run.Done = run.Conclusion != ""
+	withoutStep := strings.FieldsFunc(b.Env.Workloads, func(r rune) bool { return r == ',' })
+	for _, one := range b.Jobs {
+		if one.Type == "script" && one.RetriedIn == "" {
+			run.Jobs = append(run.Jobs, one.describe(b.Number, run))
+			withoutStep = slices.DeleteFunc(withoutStep, func(path string) bool { return path == one.workload() })
+		}
+	}
+	if run.Done {
+		for _, path := range withoutStep {
+			run.Jobs = append(run.Jobs, ci.Job{ID: numberFor(path), Name: path, Attempt: run.Attempt, Done: true, Conclusion: ci.Skipped, Kind: ci.Throughput})
+		}
+	}
+	return run
+}
+
+// retries returns the jobs that repeat another, oldest first.
+func (b build) retries() []job {
+	var retries []job
+	for _, one := range b.Jobs {
+		if slices.ContainsFunc(b.Jobs, func(earlier job) bool { return earlier.RetriedIn == one.ID }) {
+			retries = append(retries, one)
+		}
+	}
+	slices.SortStableFunc(retries, func(a, b job) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return retries
+}
+
+// attempt counts what Buildkite does not: it rises whenever a build that may have ended
+// goes on. Retries that overlap are one attempt, and so is each unblocking.
+func (b build) attempt() int {
+	attempt, retries := 1, b.retries()
+	for i, retry := range retries {
+		overlaps := slices.ContainsFunc(retries[:i], func(earlier job) bool {
+			return jobEnds[earlier.State] == "" || !earlier.FinishedAt.Before(retry.CreatedAt)
+		})
+		if !overlaps {
+			attempt++
+		}
+	}
+	for _, one := range b.Jobs {
+		if one.Type == "manual" && one.State == "unblocked" {
+			attempt++
+		}
+	}
+	return attempt
+}
+
+var (
+	workloadInCommand = regexp.MustCompile(`run\.sh (workloads/[^\n]+\.yaml)\s*$`)
+	leadingEmoji      = regexp.MustCompile(`^(:[\w+-]+: *)+`)
+)
+
+// workload returns the path of the one that the job runs, or "". Steps have no key, and labels may repeat.
+func (j job) workload() string {
+	if found := workloadInCommand.FindStringSubmatch(j.Command); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+func (j job) describe(buildNumber int64, run ci.Run) ci.Job {
+	described := ci.Job{
+		ID: numberFor(j.ID), Ref: fmt.Sprintf("/builds/%d/jobs/%s", buildNumber, url.PathEscape(j.ID)), Name: cmp.Or(leadingEmoji.ReplaceAllString(j.Name, ""), j.Name),
+		URL: j.URL, Runner: j.Agent.Name, Attempt: run.Attempt, Conclusion: jobEnds[j.State], StartedAt: j.StartedAt, EndedAt: j.FinishedAt,
+	}
+	if run.Conclusion == ci.NeedsApproval && described.Conclusion == "" {
+		described.Conclusion = ci.Skipped // it waits behind the block
+	}
+	described.Done = described.Conclusion != ""
+	if j.workload() != "" {
+		described.Kind = ci.Throughput
+	}
+	for _, rule := range j.AgentRules {
+		if queue, is := strings.CutPrefix(rule, "queue="); is {
+			described.Labels = append(described.Labels, queue)
+		}
+	}
+	if j.SignalReason == stackError {
+		described.Runner = "" // its pod never reached a machine
+	}
+	described.Postmortem = j.postmortem()
+	return described
+}
+
+const (
+	// stackError is Kubernetes' word for a pod that stayed pending, and for an image that cannot be pulled.
+	stackError    = "stack_error"
+	agentLost     = -1
+	gitLockFailed = 94
+)
+
+// postmortem is zero where only the log can tell why the job failed.
+func (j job) postmortem() ci.Postmortem {
+	because := func(cause config.Cause, line string) ci.Postmortem {
+		return ci.Postmortem{Diagnosis: ci.Diagnosis{Cause: cause, Line: line, LogRead: true}, TimedOut: j.State == "timed_out", Interrupted: j.State == "canceled"}
+	}
+	agent := strings.TrimSpace("The agent " + j.Agent.Name)
+	switch {
+	case j.State == "canceled":
+		return because(config.UnknownCause, "")
+	case j.State == "timed_out":
+		return because(config.UnknownCause, "The step ran past its timeout")
+	case j.State == "expired":
+		return because(config.BrokenRunner, "No agent took the job")
+	case j.State != "failed":
+		return ci.Postmortem{}
+	case j.SignalReason == "" && j.ExitStatus == agentLost:
+		return because(config.Infrastructure, agent+" was lost")
+	case j.SignalReason == "agent_stop":
+		return because(config.Infrastructure, agent+" was stopped")
+	case j.SignalReason == "agent_refused":
+		return because(config.Infrastructure, agent+" refused the job")
+	case j.SignalReason == "" && j.ExitStatus == gitLockFailed:
+		return because(config.Infrastructure, agent+" timed out on the lock of its git mirror")
+	case j.SignalReason == "signature_rejected" || j.SignalReason == "agent_incompatible":
+		return because(config.BrokenRunner, agent+" cannot run the job: "+j.SignalReason)
+	}
+	return ci.Postmortem{}
+}
+
+// numberFor stands for a UUID where a number is stored. It fits the integers of JSON.
+func numberFor(id string) int64 {
+	sum := sha256.Sum256([]byte(id))
+	return int64(binary.BigEndian.Uint64(sum[:]) >> 11) //nolint:gosec // 53 bits
+}

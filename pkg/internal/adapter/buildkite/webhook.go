@@ -1,0 +1,68 @@
+package buildkite
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// How far a delivery's time may be from ours.
+const replayWindow = 5 * time.Minute
+
+var signatureForm = regexp.MustCompile(`^timestamp=(\d{1,12}), ?signature=([0-9a-f]{64})$`)
+
+// Verify checks the value of a delivery's X-Buildkite-Signature.
+func Verify(signature string, body []byte, secret string, now time.Time) error {
+	parts := signatureForm.FindStringSubmatch(signature)
+	if parts == nil {
+		return errors.New("X-Buildkite-Signature is missing or malformed; set the webhook to send its token as a signature")
+	}
+	mac := hmac.New(sha256.New, []byte(secret))
+	fmt.Fprintf(mac, "%s.%s", parts[1], body)
+	if !hmac.Equal([]byte(hex.EncodeToString(mac.Sum(nil))), []byte(parts[2])) {
+		return errors.New("X-Buildkite-Signature does not match; give the webhook and sweepgate the same token")
+	}
+	if sent, _ := strconv.ParseInt(parts[1], 10, 64); now.Sub(time.Unix(sent, 0)).Abs() > replayWindow {
+		return errors.New("the delivery's timestamp is more than five minutes off; check this machine's clock")
+	}
+	return nil
+}
+
+// News says that a build is worth reading. Nothing else is taken from a delivery.
+type News struct {
+	// Repos are the OWNER/NAMEs that may use a pipeline with its slug.
+	Repos         []string
+	Build         int64
+	CorrelationID string
+}
+
+// ReadDelivery returns news without repositories for an event that does not matter.
+func (g Grants) ReadDelivery(body []byte) (News, error) {
+	var delivery struct {
+		Event    string `json:"event"`
+		Build    origin `json:"build"`
+		Pipeline struct {
+			Slug string `json:"slug"`
+		} `json:"pipeline"`
+	}
+	if err := json.Unmarshal(body, &delivery); err != nil {
+		return News{}, fmt.Errorf("the body is not a Buildkite event: %w", err)
+	}
+	news := News{Build: delivery.Build.Number, CorrelationID: delivery.Build.correlationID()}
+	matters := strings.HasPrefix(delivery.Event, "build.") || delivery.Event == "job.finished"
+	for _, grant := range g {
+		if matters && strings.EqualFold(path.Base(grant.Pipeline), delivery.Pipeline.Slug) && !slices.Contains(news.Repos, grant.Repo) {
+			news.Repos = append(news.Repos, grant.Repo)
+		}
+	}
+	return news, nil
+}

@@ -1,0 +1,68 @@
+package setup
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
+)
+
+const buildkiteTopic = "buildkite"
+
+func (d *doctor) buildkite(ctx context.Context) error {
+	system := buildkite.CI{Client: d.kite, Pipeline: d.settings.Sweep.Buildkite, Repo: d.repo}
+	if problem := system.Problem(); problem != "" {
+		d.say(buildkiteTopic, config.Error, "%s", problem)
+		return nil
+	}
+	scopes, err := d.kite.Scopes(ctx)
+	if buildkite.HasStatus(err, http.StatusUnauthorized, http.StatusNotFound) {
+		d.say(buildkiteTopic, config.Error, "Buildkite does not accept the token. Check `%s` and --buildkite-url.", buildkite.TokenVariable)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	needed := []string{"read_builds", "write_builds", "read_build_logs"}
+	if d.settings.Results.Enabled {
+		needed = append(needed, "read_artifacts")
+	}
+	for _, scope := range needed {
+		if !slices.Contains(scopes, scope) {
+			d.say(buildkiteTopic, config.Error, "The token lacks the scope `%s`. Add it in Buildkite, under API Access Tokens.", scope)
+		}
+	}
+	if slices.Contains(scopes, "read_builds") {
+		err = system.Reach(ctx)
+	}
+	if buildkite.HasStatus(err, http.StatusForbidden, http.StatusNotFound) {
+		d.say(buildkiteTopic, config.Error, "The token does not reach %s. Check the slugs, and the token's organization.", quote(system.Pipeline))
+		return nil
+	}
+	if err == nil && slices.Contains(scopes, "read_pipelines") {
+		err = d.pipelineSettings(ctx, system)
+	}
+	if err == nil {
+		d.fine(buildkiteTopic, "The repository may use %s, and the token reaches it.", quote(system.Pipeline))
+	}
+	return err
+}
+
+func (d *doctor) pipelineSettings(ctx context.Context, system buildkite.CI) error {
+	settings, err := system.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	// An address has the name after a colon or a slash.
+	built := strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(settings.Repository, ".git"), ":", "/"))
+	if !strings.HasSuffix(built, "/"+strings.ToLower(d.repo.String())) {
+		d.say(buildkiteTopic, config.Error, "%s builds %s, where this repository's commits are not. Name this repository's pipeline.", quote(system.Pipeline), quote(settings.Repository))
+	}
+	if provider := settings.Provider.Settings; provider.BuildPullRequests && provider.TriggerMode == "code" {
+		d.say(buildkiteTopic, config.Warning, "%s builds every pull request by itself, beside the sweep. Turn that off in its GitHub settings.", quote(system.Pipeline))
+	}
+	return nil
+}
