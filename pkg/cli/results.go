@@ -21,7 +21,7 @@ import (
 type resultsFlags struct {
 	change              changeFlags
 	artifacts, baseline string
-	trim                bool
+	trim, benchOnly     bool
 }
 
 func newResults() *cobra.Command {
@@ -30,6 +30,7 @@ func newResults() *cobra.Command {
 		Use:   "results --artifacts DIR",
 		Short: "Hold a sweep's results against its plan, the eval floors and a baseline",
 		Long: "Read a run's artifacts, as `gh run download` leaves them, and say whether they are complete, correct, and slower or faster.\n" +
+			"For a change to workloads, give the build's `results` folder.\n" +
 			"Exits with 1 when they are incomplete or under a floor, and with 2 when it could not run. Speed only advises.",
 		Args: cobra.NoArgs,
 	}
@@ -37,6 +38,7 @@ func newResults() *cobra.Command {
 	cmd.Flags().StringVar(&flags.artifacts, "artifacts", "", "read the run's artifacts from `DIR`")
 	cmd.Flags().StringVar(&flags.baseline, "baseline", "", "compare with an earlier run's artifacts in `DIR`")
 	cmd.Flags().BoolVar(&flags.trim, "trim", false, "expect only the points of a trimmed sweep")
+	cmd.Flags().BoolVar(&flags.benchOnly, "bench-only", false, "expect no evals of the workloads, as the build skipped them")
 	format := addFormat(cmd, "text", "markdown", "json", "html")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.artifacts == "" {
@@ -46,7 +48,7 @@ func newResults() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := flags.judge(change, floors)
+		report, err := flags.judge(cmd.Context(), change, floors)
 		if err != nil {
 			return err
 		}
@@ -87,7 +89,10 @@ func (f *resultsFlags) readChange(ctx context.Context, stderr io.Writer) (change
 	return change, floors, err
 }
 
-func (f *resultsFlags) judge(change *review.Report, floors results.Floors) (results.Report, error) {
+func (f *resultsFlags) judge(ctx context.Context, change *review.Report, floors results.Floors) (results.Report, error) {
+	if len(change.Plan.Workloads) > 0 {
+		return f.judgeWorkloads(ctx, change)
+	}
 	in := results.Input{Plan: change.Plan, Head: change.HeadMatrix, Floors: floors, Settings: change.Settings.Results}
 	if len(in.Plan.Points)+len(in.Plan.Evals) == 0 {
 		return results.Report{}, errors.New("no new changelog entry selects a point, so there is no plan to hold the results against; check --base and --head")
@@ -116,6 +121,20 @@ func (f *resultsFlags) judge(change *review.Report, floors results.Floors) (resu
 		in.Set.Notes = append(in.Set.Notes, "The baseline's folder has no benchmark rows.")
 	}
 	return results.Judge(in), nil
+}
+
+func (f *resultsFlags) judgeWorkloads(ctx context.Context, change *review.Report) (results.Report, error) {
+	if f.baseline != "" {
+		return results.Report{}, errors.New("workloads are held against floors, not against an earlier run; leave out --baseline")
+	}
+	if info, err := os.Stat(f.artifacts); err != nil || !info.IsDir() {
+		return results.Report{}, fmt.Errorf("--artifacts: %q is no folder; give the build's `results` folder", f.artifacts)
+	}
+	set, err := results.ReadWorkloadFolder(ctx, change.Settings.Results, os.DirFS(f.artifacts))
+	if err != nil {
+		return results.Report{}, fmt.Errorf("--artifacts %q: %w", f.artifacts, err)
+	}
+	return results.Judge(results.Input{Plan: change.Plan, Set: set, Settings: change.Settings.Results, BenchOnly: f.benchOnly}), nil
 }
 
 func readArtifacts(settings config.Results, flag, dir string) (results.Set, error) {

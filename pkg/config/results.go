@@ -1,6 +1,10 @@
 package config
 
-import "github.com/sweepgate/sweepgate/pkg/yamlx"
+import (
+	"strconv"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
 
 // Results says how a sweep's results are read and judged.
 type Results struct {
@@ -15,6 +19,21 @@ type Results struct {
 	CurveThreshold, PointThreshold, TooGoodThreshold int
 	// Models maps a model prefix to the name that the baseline API knows it by.
 	Models map[string]string
+	// WorkloadFloors are in the file's order. Of several floors that fit, the last counts.
+	WorkloadFloors []WorkloadFloors
+}
+
+// WorkloadFloors are the floors of the workloads whose name fits Workload. A * stands for any text.
+type WorkloadFloors struct {
+	Workload string
+	// Scores are by task, and Throughput is by benchmark run, in tokens a second for each GPU.
+	Scores, Throughput []Floor
+}
+
+// Floor is the least that passes for whatever fits Name. A * stands for any text.
+type Floor struct {
+	Name  string
+	Least float64
 }
 
 func defaultResults() Results {
@@ -40,6 +59,11 @@ func (d *decoder) results(section yamlx.Pair, into *Results) {
 			})
 		},
 		"floors": func(p yamlx.Pair) { into.Floors = d.path(p) },
+		"workload-floors": func(p yamlx.Pair) {
+			for _, workload := range d.mapping(p) {
+				into.WorkloadFloors = append(into.WorkloadFloors, d.workloadFloors(workload))
+			}
+		},
 		"thresholds": func(p yamlx.Pair) {
 			d.section(p, fields{
 				"curve":    func(p yamlx.Pair) { into.CurveThreshold = d.count(p, mostPercent) },
@@ -53,4 +77,27 @@ func (d *decoder) results(section yamlx.Pair, into *Results) {
 			}
 		},
 	})
+}
+
+func (d *decoder) workloadFloors(workload yamlx.Pair) WorkloadFloors {
+	const mostThroughput = 1e9
+	floors := WorkloadFloors{Workload: workload.Key}
+	d.section(workload, fields{
+		"scores": func(p yamlx.Pair) { floors.Scores = d.floors(p, 1, "a number from 0 to 1") },
+		"throughput-per-gpu": func(p yamlx.Pair) {
+			floors.Throughput = d.floors(p, mostThroughput, "a number of tokens a second, such as `1500`")
+		},
+	})
+	return floors
+}
+
+func (d *decoder) floors(p yamlx.Pair, most float64, wanted string) (floors []Floor) {
+	for _, field := range d.mapping(p) {
+		least, err := strconv.ParseFloat(field.Value.Str(), 64)
+		if inRange := least >= 0 && least <= most; err != nil || !inRange {
+			d.wrong(field, wanted)
+		}
+		floors = append(floors, Floor{field.Key, least})
+	}
+	return floors
 }

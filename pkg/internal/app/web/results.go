@@ -15,10 +15,11 @@ import (
 )
 
 const (
-	openCurves    = 6
-	openPointRows = 12
-	openItems     = 5
-	openEvals     = 8
+	openCurves       = 6
+	openPointRows    = 12
+	openItems        = 5
+	openEvals        = 8
+	openWorkloadRows = 24
 )
 
 // WriteResults writes the page of a local change's results as one file.
@@ -42,7 +43,11 @@ type resultsView struct {
 	Failing, Others []resultList
 	Curves          folded[curveView]
 	Evals           folded[results.Eval]
+	Workloads       []workloadTable
 }
+
+// workloadTable is a table in two parts, of which the second is shown on demand.
+type workloadTable struct{ Open, Rest render.WorkloadTable }
 
 // FoldedSlower counts the slower curves that are shown only on demand.
 func (v resultsView) FoldedSlower() (count int) {
@@ -91,6 +96,11 @@ func (p pullPage) ResultsView() resultsView {
 		}
 	}
 	view.Curves = fold(curves, openCurves)
+	for _, table := range render.WorkloadTables(report) {
+		rows, parts := fold(table.Rows, openWorkloadRows), workloadTable{table, table}
+		parts.Open.Rows, parts.Rest.Rows = rows.Open, rows.Rest
+		view.Workloads = append(view.Workloads, parts)
+	}
 	for _, list := range render.ResultLists(report, p.WaivedPoint) {
 		shown := resultList{list.Title, fold(list.Items, openItems)}
 		if list.Fails {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sourcegraph/conc/iter"
@@ -21,7 +22,7 @@ import (
 // ErrExpired is what an artifact's Open wraps when the artifact is gone.
 var ErrExpired = errors.New("the artifact has expired")
 
-// Artifact is one upload of a run.
+// Artifact is one upload of a run. A workload's is a single file, whose Name is its path.
 type Artifact struct {
 	ID        int64
 	Name      string
@@ -34,13 +35,21 @@ type Artifact struct {
 
 const parallelDownloads = 4
 
-var errZippedSize = limitError(fmt.Sprintf("%d MiB for an artifact", maxZipped>>20))
+var (
+	errZippedSize = limitError(fmt.Sprintf("%d MiB for an artifact", maxZipped>>20))
+	errTotalSize  = limitError(fmt.Sprintf("%d MiB for a run's artifacts", maxTotal>>20))
+)
 
 // Read downloads as few of a run's artifacts as will do. It fails only if a
 // download does, which may pass. All else that is wrong is among the set's problems.
 func Read(ctx context.Context, settings config.Results, artifacts []Artifact) (Set, error) {
 	c := newCollector(settings)
-	left := newestOfEachName(artifacts)
+	if err := c.workloadFiles(ctx, artifacts); err != nil {
+		return Set{}, err
+	}
+	// A pattern such as `*` must not fit the single files, most of which are of no use.
+	isSingleFile := func(a Artifact) bool { return strings.HasPrefix(a.Name, workloadsFolder+"/") }
+	left := newestOfEachName(slices.DeleteFunc(slices.Clone(artifacts), isSingleFile))
 	for _, patterns := range [][]string{settings.Benchmarks, settings.Evals} {
 		var collected, single, others []Artifact
 		for _, artifact := range left {
@@ -109,7 +118,7 @@ func (c *collector) artifacts(ctx context.Context, artifacts []Artifact) error {
 			case got.err != nil:
 				return fmt.Errorf("downloading the artifact %s: %w", quote(name), got.err)
 			case c.zipped > maxTotal:
-				c.fail(name, limitError(fmt.Sprintf("%d MiB for a run's artifacts", maxTotal>>20)))
+				c.fail(name, errTotalSize)
 			default:
 				c.unpack(name, got.data)
 			}

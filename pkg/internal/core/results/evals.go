@@ -42,7 +42,8 @@ func evalSites(in Input) map[evalSite]int {
 
 func (r *Report) judgeEvals(in Input) {
 	if len(in.Set.Evals) == 0 {
-		if in.EvalsRan {
+		// The plan names a workload's evals, so those are missing one by one.
+		if in.EvalsRan && len(in.Plan.Workloads) == 0 {
 			r.Problems = append(r.Problems, "Eval jobs ran, but no score was found. Read their logs, and run them again.")
 		}
 		return

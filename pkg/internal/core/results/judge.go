@@ -23,6 +23,8 @@ type Input struct {
 	Settings  config.Results
 	// EvalsRan is set if eval jobs ran, so that finding no score is a failure.
 	EvalsRan bool
+	// BenchOnly is set if the run skipped the workloads' evals.
+	BenchOnly bool
 	// RunID is the run's, or 0. No baseline that links to that run is used.
 	RunID int64
 }
@@ -41,6 +43,9 @@ func Judge(in Input) Report {
 		if nothingToRead := len(points) == 0 && !in.EvalsRan; nothingToRead && in.Set.Absent {
 			report.Problems = []string{}
 		}
+	}
+	if len(in.Plan.Workloads) > 0 {
+		report.judgeWorkloads(in)
 	}
 	report.judgeEvals(in)
 	published := in.Set.publishedByOthers(in.RunID)

@@ -12,6 +12,9 @@ const (
 	maxRows      = 20000
 	maxText      = 512
 	maxProblems  = 20
+
+	maxWorkloadFiles = 1000 // that are opened
+	maxMetrics       = 8    // that are kept of a task
 )
 
 // limitError names the limit that was passed.

@@ -7,10 +7,11 @@ package results
 import "github.com/sweepgate/sweepgate/matrix"
 
 // Report is the verdict on one run's results. Its JSON is that of `sweepgate results`
-// and of the API, and is stored. Its lists are never nil.
+// and of the API, and is stored. Its lists are never nil, but for Workloads.
 type Report struct {
 	Version int `json:"version"`
 	// Planned counts the plan's points, and Measured those of them that have a sound row.
+	// Each benchmark run and each eval of a workload is a point.
 	Planned  int `json:"planned"`
 	Measured int `json:"measured"`
 	// Missing holds the planned points without a sound row, failed ones included.
@@ -21,13 +22,16 @@ type Report struct {
 	Unexpected []Point `json:"unexpected"`
 	Curves     []Curve `json:"curves"`
 	Evals      []Eval  `json:"evals"`
+	// Workloads are the plan's, each with what was measured of it.
+	Workloads []Workload `json:"workloads,omitempty"`
 	// Problems say what could not be read, and the cure. With any, the results do not pass.
 	Problems []string `json:"problems"`
 	// Notes say what else a reader should know, such as why there is no baseline.
 	Notes []string `json:"notes"`
 }
 
-// Point names a planned point, or a row that is none.
+// Point names a planned point, or a row that is none. A workload's has the workload
+// as its Config, the run or the task as its Scenario, and no Conc.
 type Point struct {
 	matrix.Curve
 	Conc   int    `json:"conc"`
@@ -124,6 +128,66 @@ type Eval struct {
 	Sliced  bool `json:"sliced,omitempty"`
 }
 
+// Workload is what was measured of one.
+type Workload struct {
+	Path        string      `json:"path"`
+	Name        string      `json:"name"`
+	GPU         string      `json:"gpu"`
+	ServingGPUs int         `json:"serving_gpus"`
+	Benchmarks  []Benchmark `json:"benchmarks"`
+	Scores      []Score     `json:"scores"`
+}
+
+// Speed is a benchmark run's numbers. All but Throughput are 0 where the file has none.
+type Speed struct {
+	// The throughputs are in tokens a second, for all GPUs together.
+	Throughput       float64 `json:"throughput"`
+	OutputThroughput float64 `json:"output_throughput,omitempty"`
+	// TTFT and TPOT are the median times to the first token and for each later one.
+	TTFT float64 `json:"ttft_ms,omitempty"`
+	TPOT float64 `json:"tpot_ms,omitempty"`
+}
+
+// Benchmark is one run of a workload beside its floor, which is nil unless the settings give one.
+type Benchmark struct {
+	Run string `json:"run"`
+	Speed
+	PerGPU float64  `json:"throughput_per_gpu"`
+	Floor  *float64 `json:"floor"`
+	Passed bool     `json:"passed"`
+}
+
+// Metric is one way to score a task, such as "exact_match,strict-match".
+type Metric struct {
+	Name  string  `json:"metric"`
+	Value float64 `json:"value"`
+}
+
+// Score is one metric of a workload's task beside its floor, which is nil unless the settings give one.
+type Score struct {
+	Task string `json:"task"`
+	Metric
+	Floor  *float64 `json:"floor"`
+	Passed bool     `json:"passed"`
+}
+
+// WorkloadsUnderFloor counts the workloads' benchmarks and scores that did not pass.
+func (r Report) WorkloadsUnderFloor() (count int) {
+	for _, workload := range r.Workloads {
+		for _, benchmark := range workload.Benchmarks {
+			if !benchmark.Passed {
+				count++
+			}
+		}
+		for _, score := range workload.Scores {
+			if !score.Passed {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 // UnderFloor returns the evals that did not pass.
 func (r Report) UnderFloor() []Eval {
 	var under []Eval
@@ -135,5 +199,7 @@ func (r Report) UnderFloor() []Eval {
 	return under
 }
 
-// Passed reports whether the results are whole and correct. Speed only advises.
-func (r Report) Passed() bool { return len(r.Missing)+len(r.Problems)+len(r.UnderFloor()) == 0 }
+// Passed reports whether the results are whole and correct. Speed only advises, unless it has a floor.
+func (r Report) Passed() bool {
+	return len(r.Missing)+len(r.Problems)+len(r.UnderFloor())+r.WorkloadsUnderFloor() == 0
+}

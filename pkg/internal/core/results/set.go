@@ -11,6 +11,8 @@ type Set struct {
 	// Rows are distinct. Of two from different artifacts, the newer is later.
 	Rows  []Row     `json:"rows,omitempty"`
 	Evals []EvalRow `json:"evals,omitempty"`
+	// Files are the workloads' results, the oldest first.
+	Files []WorkloadFile `json:"files,omitempty"`
 	// Absent is set when the run has no result artifact, which is then the only problem.
 	Absent bool `json:"absent,omitempty"`
 	// Problems and Notes go into the report.
@@ -60,6 +62,15 @@ type EvalRow struct {
 	Samples  int      `json:"samples,omitempty"`
 	// Failed marks an eval that broke down, or gave a score that is none.
 	Failed bool `json:"failed,omitempty"`
+}
+
+// WorkloadFile is what one file of a workload holds: a speed, metrics or a failure.
+type WorkloadFile struct {
+	Source
+	Speed   Speed    `json:"speed,omitzero"`
+	Metrics []Metric `json:"metrics,omitempty"`
+	// Failure says why the file is no measurement, or is "".
+	Failure string `json:"failure,omitempty"`
 }
 
 // ModelPrefixes lists in order the models for which the dashboard could have a baseline.

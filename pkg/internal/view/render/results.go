@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// These keep a section near 12 KB: it has at most ten lists and a table.
+// These keep a section near 12 KB: it has at most ten lists and a table, or for workloads five lists and two tables.
 const (
 	maxListBytes  = 900
 	maxTableBytes = 2500
@@ -60,6 +60,7 @@ func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList
 		{"Problems", r.Problems, true},
 		{"Missing points", namePoints(missing), true},
 		{"Evals under their floor", under, true},
+		{"Results under their floor", underFloorSentences(r), true},
 		{"Missing points, waived", namePoints(excused), false},
 		{"Ambiguous points", namePoints(r.Ambiguous), false},
 		{"Unexpected rows", namePoints(r.Unexpected), false},
@@ -88,7 +89,9 @@ func namePoints(points []results.Point) []string {
 		if first.Layout != "" {
 			line += " " + quote(first.Layout)
 		}
-		line += " " + concurrencies(concs)
+		if ofWorkload := first.ID != "" && first.Conc == 0; !ofWorkload {
+			line += " " + concurrencies(concs)
+		}
 		if first.Reason != "" {
 			line += ": " + first.Reason
 		}
@@ -186,7 +189,7 @@ func steadySentence(r results.Report) string {
 const speedAdvises = "Speed only advises: one pair of runs cannot prove that the change is the cause."
 
 // ResultsSection writes a report for the summary and the check: the verdict,
-// and then only what needs a look. waived may be nil.
+// the workloads' numbers, and beyond those only what needs a look. waived may be nil.
 func ResultsSection(r results.Report, waived func(results.Point) bool) string {
 	var failing, others []string
 	for _, list := range ResultLists(r, waived) {
@@ -198,7 +201,11 @@ func ResultsSection(r results.Report, waived func(results.Point) bool) string {
 	}
 	blocks := append([]string{"**Results:** " + ResultsLine(r) + "."}, failing...)
 	if rows := movedRows(r, tableCell, cellLink); rows != nil {
-		blocks = append(blocks, markdownTable(rows), "<sub>"+speedAdvises+"</sub>")
+		moved := markdownTable(rows, maxMovedRows, func(rest int) string { return "And " + plural(rest, "more curve") + " moved." })
+		blocks = append(blocks, moved, "<sub>"+speedAdvises+"</sub>")
+	}
+	for _, t := range WorkloadTables(r) {
+		blocks = append(blocks, markdownTable(t.cells(tableCell), maxWorkloadRows, func(rest int) string { return "And " + plural(rest, "more row") + "." }))
 	}
 	if steady := steadySentence(r); steady != "" {
 		blocks = append(blocks, steady)
@@ -226,12 +233,13 @@ func cutSentence(text string, most int) string {
 	return text + strings.Repeat("`", strings.Count(text, "`")%2)
 }
 
-func markdownTable(rows [][]string) string {
+// markdownTable ends a long table with a sentence on the rest.
+func markdownTable(rows [][]string, most int, more func(rest int) string) string {
 	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
 	text := line(rows[0]) + "\n" + strings.Repeat("|---", len(rows[0])) + "|"
 	for i, row := range rows[1:] {
-		if i == maxMovedRows || i > 0 && len(text)+len(line(row)) > maxTableBytes {
-			return text + "\n\nAnd " + plural(len(rows)-1-i, "more curve") + " moved."
+		if i == most || i > 0 && len(text)+len(line(row)) > maxTableBytes {
+			return text + "\n\n" + more(len(rows)-1-i)
 		}
 		text += "\n" + line(row)
 	}
@@ -257,6 +265,9 @@ func ResultsText(r results.Report, coloured bool) string {
 	}
 	if steady := steadySentence(r); steady != "" {
 		blocks = append(blocks, steady)
+	}
+	for _, t := range WorkloadTables(r) {
+		blocks = append(blocks, strings.TrimSuffix(table(t.cells(printable)), "\n"))
 	}
 	for _, list := range ResultLists(r, nil) {
 		text := colour.paint("1", list.Title+":")

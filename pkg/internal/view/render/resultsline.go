@@ -27,6 +27,7 @@ func ResultsLine(r results.Report) string {
 	if len(r.Evals) > 0 {
 		parts = append(parts, evalClause(r))
 	}
+	parts = append(parts, workloadClauses(r)...)
 	return cmp.Or(strings.Join(parts, "; "), "No points planned, and no evals")
 }
 

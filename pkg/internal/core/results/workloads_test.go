@@ -1,0 +1,257 @@
+package results
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/fstest"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+)
+
+var heronWorkload = matrix.Workload{
+	Path: "workloads/heron.yaml", Name: "heron", GPU: "H200", GPUs: 8, ServingGPUs: 4,
+	Benchmarks: []string{"a-conc-8"}, Tasks: []string{"gsm8k"}, Categories: []string{"multi_turn"},
+}
+
+const (
+	benchPath    = "results/heron/bench-a-conc-8.json"
+	taskPath     = "results/heron/gsm8k/example__Heron/results_2026-03-02.json"
+	categoryPath = "results/heron/bfcl-multi_turn/results_2026-03-02.json"
+	memberPath   = "results/heron/bfcl-multi_turn_base/results_2026-03-02.json"
+)
+
+func uploads(files map[string]string) (artifacts []Artifact) {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		artifacts = append(artifacts, upload(name, 1, files[name]))
+	}
+	return artifacts
+}
+
+// heronInput is that of a sound job, and then of some newer files.
+func heronInput(t *testing.T, newer ...Artifact) Input {
+	t.Helper()
+	artifacts := slices.Concat(newer, uploads(example.WorkloadResults(heronWorkload, 8000, 0.9)))
+	return Input{Plan: matrix.Plan{Workloads: []matrix.Workload{heronWorkload}}, Set: stored(must(Read(t.Context(), settings, artifacts))), Settings: settings}
+}
+
+func reasons(r Report) (all []string) {
+	for _, point := range r.Missing {
+		all = append(all, point.Scenario+": "+point.Reason)
+	}
+	return all
+}
+
+func TestASoundWorkload(t *testing.T) {
+	in := heronInput(t, uploads(example.CategoryFiles("heron", "multi_turn_base", 0.5))...)
+	in.EvalsRan = true
+	report := stored(Judge(in))
+	want := []Workload{{
+		Path: "workloads/heron.yaml", Name: "heron", GPU: "H200", ServingGPUs: 4,
+		Benchmarks: []Benchmark{{Run: "a-conc-8", Speed: Speed{8000, 1000, 420.5, 18.25}, PerGPU: 2000, Passed: true}},
+		Scores: []Score{
+			{"gsm8k", Metric{"exact_match,flexible-extract", 0.9}, nil, true}, {"gsm8k", Metric{"exact_match,strict-match", 0.9}, nil, true},
+			{"bfcl_multi_turn", Metric{"acc", 0.9}, nil, true}, {"bfcl_multi_turn_base", Metric{"acc", 0.5}, nil, true},
+		},
+	}}
+	if !report.Passed() || report.Planned != 3 || report.Measured != 3 || len(report.Notes) > 0 || !reflect.DeepEqual(report.Workloads, want) {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestAnUnsoundFileIsAMissingPoint(t *testing.T) {
+	bench := func(fields string) string {
+		return `{"num_prompts": 10, "completed": 10, "total_token_throughput": 5, ` + fields + "}"
+	}
+	task := func(score string) string { return `{"results": {"gsm8k": {"f1,none": 1, "acc,none": ` + score + "}}}" }
+	for _, c := range []struct{ path, content, want string }{
+		{benchPath, "", "a-conc-8: its file is no valid JSON"},
+		{benchPath, bench(`"x": 1`) + "{}", "no valid JSON"},
+		{benchPath, "[]", "another form"},
+		{benchPath, "null", "none of its requests"},
+		{benchPath, strings.Repeat(" ", maxZipped+1), "past the limit of 16 MiB"},
+		{benchPath, bench(`"failed": 2`), "2 requests failed"},
+		{benchPath, bench(`"num_failed_requests": 1`), "1 request failed"},
+		{benchPath, bench(`"failed": NaN`), "no measurement"},
+		{benchPath, bench(`"completed": 9`), "only 9 of its 10 requests"},
+		{benchPath, bench(`"total_token_throughput": Infinity`), "no measurement"},
+		{benchPath, bench(`"total_token_throughput": -1`), "no measurement"},
+		{benchPath, bench(`"total_token_throughput": null`), "no throughput"},
+		{benchPath, bench(`"median_tpot_ms": NaN`), "no measurement"},
+		{taskPath, task("NaN"), "gsm8k: its file has a score that is no measurement"},
+		{taskPath, task("null"), "no measurement"},
+		{taskPath, task("95"), "no measurement"},
+		{taskPath, `{"results": {"gsm8k": {"bleu,none": Infinity}}}`, "no measurement"},
+		{taskPath, `{"results": {"gsm8k": {"alias": "gsm8k", "acc_stderr,none": 0.1}}}`, "has no score"},
+		{taskPath, `{"results": {"` + strings.Repeat("x", 600) + `": {}}}`, "512 bytes"},
+		{categoryPath, task("1"), "bfcl_multi_turn: its file has no score"},
+	} {
+		report := Judge(heronInput(t, upload(c.path, 2, c.content)))
+		wantText(t, reasons(report), c.want)
+		w := report.Workloads[0]
+		shown := map[string]int{benchPath: 3, taskPath: 2, categoryPath: 3}[c.path]
+		if report.Passed() || report.Measured != 2 || len(report.Problems) > 0 || len(w.Benchmarks)+len(w.Scores) != shown {
+			t.Errorf("%s: got %+v", c.want, report)
+		}
+	}
+}
+
+func TestWhichMetricsCount(t *testing.T) {
+	for content, want := range map[string][]Metric{
+		`{"results": {"gsm8k": {"acc,none": 0.8}, "part": {"acc,none": 0.1}}}`:                                {{"acc", 0.8}},
+		`{"results": {"gsm8k": {" ": " "}, "b": {"acc,none": 0.1}, "a": {"bleu,none": 30}}}`:                  {{"b acc", 0.1}, {"a bleu", 30}},
+		`{"results": {"gsm8k": {"bits,none": 0.5}}, "higher_is_better": {"gsm8k": {"bits": false}}}`:          {{"bits", 0.5}},
+		`{"results": {"gsm8k": {"bits,none": 0, "f1,x": 1}}, "higher_is_better": {"gsm8k": {"bits": false}}}`: {{"f1,x", 1}},
+	} {
+		if got := decodeWorkloadFile(sourceOf(taskPath), []byte(content)); !slices.Equal(got.Metrics, want) {
+			t.Errorf("%s: got %+v", content, got)
+		}
+	}
+}
+
+func TestOnlyTheNeededFilesAreOpened(t *testing.T) {
+	artifacts := uploads(example.WorkloadResults(heronWorkload, 8000, 0.9))
+	for _, name := range []string{
+		taskPath, benchPath, "results/heron/bench-a-conc-8-run-12.json", "results/heron/.bfcl_work/score/results_a.json",
+		"results/heron/results_a.json", "results/heron/gsm8k/x.json", "results/\x00/bench-a.json",
+	} {
+		artifacts = append(artifacts, upload(name, 2, "{}"))
+	}
+	artifacts = append(artifacts, upload("results/heron/bfcl-multi_turn/results_2027.json", 0, "{}"), upload(categoryPath, 1, "{}"))
+	var lock sync.Mutex
+	var opened []string
+	for i, artifact := range artifacts {
+		artifacts[i].Open = func(ctx context.Context) (io.ReadCloser, error) {
+			lock.Lock()
+			defer lock.Unlock()
+			opened = append(opened, fmt.Sprint(artifact.ID, " ", artifact.Name))
+			return artifact.Open(ctx)
+		}
+	}
+	must(Read(t.Context(), config.Results{Benchmarks: []string{"*"}}, artifacts))
+	if slices.Sort(opened); !slices.Equal(opened, []string{"1 " + categoryPath, "2 " + benchPath, "2 " + taskPath}) {
+		t.Errorf("opened %q", opened)
+	}
+}
+
+func TestWorkloadFilesThatDoNotOpen(t *testing.T) {
+	busy := errors.New("too many calls")
+	refused := Artifact{Name: benchPath, Open: func(context.Context) (io.ReadCloser, error) { return nil, busy }}
+	if _, err := Read(t.Context(), settings, []Artifact{refused}); !errors.Is(err, busy) {
+		t.Errorf("got %v", err)
+	}
+	var many []Artifact
+	for i := range maxWorkloadFiles + 1 {
+		refused.Name = fmt.Sprintf("results/heron/bench-a-conc-%d.json", i)
+		many = append(many, refused)
+	}
+	wantText(t, must(Read(t.Context(), settings, many)).Problems, "1,000 files")
+	refused.Expired = true
+	wantText(t, must(Read(t.Context(), settings, []Artifact{refused})).Problems, "has expired")
+}
+
+func TestWorkloadFloors(t *testing.T) {
+	for _, c := range []struct {
+		floors string
+		under  int
+		note   string
+	}{
+		{"{}", 0, ""},
+		{"{'*': {scores: {gsm8k: 0.9, mmlu: 1}, throughput-per-gpu: {'*': 2000}}}", 0, ""},
+		{"{'*': {scores: {gsm8k: 0.91}}}", 2, ""},
+		{"{'*': {scores: {gsm8k: 0.91}}, heron: {scores: {gsm8k: 0.5}}}", 0, ""},
+		{"{egret: {scores: {'*': 1}}}", 0, ""},
+		{"{'her*': {throughput-per-gpu: {'*-conc-8': 2000.5}}}", 1, ""},
+		{"{heron: {scores: {bfcl_multi_turn_base: 0.6}}}", 1, ""},
+		{"{heron: {throughput-per-gpu: {b-conc-8: 9000}}}", 0, "`b-conc-8` fits nothing"},
+		{"{heron: {scores: {gsm9k: 1}}}", 0, "`gsm9k` fits nothing"},
+	} {
+		in := heronInput(t, uploads(example.CategoryFiles("heron", "multi_turn_base", 0.5))...)
+		in.Settings = must(config.Parse([]byte("results: {workload-floors: "+c.floors+"}"), nil)).Results
+		report := stored(Judge(in))
+		if wantText(t, report.Notes, c.note); report.WorkloadsUnderFloor() != c.under || report.Passed() != (c.under == 0) {
+			t.Errorf("%s: got %+v", c.floors, report)
+		}
+	}
+	for floors, want := range map[string]string{
+		"{a: {scores: {gsm8k: 90}}}": "from 0 to 1", "{a: {scores: {gsm8k: NaN}}}": "from 0 to 1", "{a: {throughput-per-gpu: {b: -1}}}": "tokens a second",
+		"{a: {throughput-per-gpu: 5}}": "a mapping", "{a: {score: {gsm8k: 1}}}": "Did you mean `scores`",
+	} {
+		_, err := config.Parse([]byte("results: {workload-floors: "+floors+"}"), nil)
+		wantText(t, []string{fmt.Sprint(err)}, want)
+	}
+}
+
+func TestWhatAWorkloadMustHave(t *testing.T) {
+	onlyBench := must(Read(t.Context(), settings, uploads(example.BenchFiles("heron", "a-conc-8", 1, 0))))
+	nothing := must(Read(t.Context(), settings, nil))
+	twin := heronWorkload
+	twin.Path = "workloads/twin.yaml"
+	for name, c := range map[string]struct {
+		edit                  func(*Input)
+		missing               int
+		reason, problem, note string
+	}{
+		"no evals":      {func(in *Input) { in.Set = onlyBench }, 2, "gsm8k: no result file", "", ""},
+		"evals skipped": {func(in *Input) { in.Set, in.BenchOnly = onlyBench, true }, 0, "", "", "skipped the evals"},
+		"no files":      {func(in *Input) { in.Set = nothing }, 3, "no result file", "under `results/`", ""},
+		"nothing to run": {func(in *Input) {
+			in.Set, in.BenchOnly, in.Plan.Workloads[0].Benchmarks = nothing, true, nil
+		}, 0, "", "", "skipped the evals"},
+		"a task's prefix": {func(in *Input) { in.Plan.Workloads[0].Tasks = []string{"gsm", "gsm"} }, 1, "gsm: no result file", "", ""},
+		"one name twice":  {func(in *Input) { in.Plan.Workloads = append(in.Plan.Workloads, twin) }, 6, "the same `name`", "", ""},
+		"a broken member": {func(in *Input) { *in = heronInput(t, upload(memberPath, 1, "{")) }, 0, "", "", "is left out"},
+		"a broken member with a floor": {func(in *Input) {
+			*in = heronInput(t, upload(memberPath, 1, "{"))
+			in.Settings.WorkloadFloors = []config.WorkloadFloors{{Workload: "*", Scores: []config.Floor{{Name: "bfcl_*", Least: 0.1}}}}
+		}, 1, "bfcl_multi_turn_base: its file", "", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := heronInput(t)
+			c.edit(&in)
+			report, ids := Judge(in), map[string]bool{}
+			wantText(t, reasons(report), c.reason)
+			wantText(t, report.Problems, c.problem)
+			wantText(t, report.Notes, c.note)
+			for _, point := range report.Missing {
+				ids[point.ID] = true
+			}
+			if len(ids) != c.missing || report.Planned != report.Measured+c.missing || report.Passed() != (c.missing == 0) {
+				t.Errorf("got %+v", report)
+			}
+		})
+	}
+}
+
+func TestAWorkloadFolderReadsLikeItsArtifacts(t *testing.T) {
+	for _, top := range []string{"", "results/"} {
+		folder := fstest.MapFS{}
+		for name, content := range example.WorkloadResults(heronWorkload, 8000, 0.9) {
+			folder[strings.TrimPrefix(name, top)] = &fstest.MapFile{Data: []byte(content)}
+		}
+		if got, want := must(ReadWorkloadFolder(t.Context(), settings, folder)), heronInput(t).Set; !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+}
+
+func FuzzWorkloadFile(f *testing.F) {
+	for name, content := range example.WorkloadResults(heronWorkload, 8000, 0.9) {
+		f.Add(name, content)
+	}
+	f.Fuzz(func(t *testing.T, name, content string) {
+		report := Judge(heronInput(t, upload(name, 2, content)))
+		if kept := stored(report); !reflect.DeepEqual(kept.Workloads, report.Workloads) || report.Measured+len(report.Missing) != 3 || report.Measured < 2 && len(report.Problems) == 0 {
+			t.Errorf("got %+v", report)
+		}
+	})
+}

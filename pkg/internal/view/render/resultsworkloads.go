@@ -1,0 +1,189 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+)
+
+const maxWorkloadRows = 16
+
+// WorkloadTable holds one kind of the workloads' results, with those under their floor first.
+type WorkloadTable struct {
+	Title string
+	// Names and Figures head the two kinds of column.
+	Names, Figures []string
+	Rows           []WorkloadRow
+}
+
+// WorkloadRow is one result. Its Names come from a pull request, and its Figures are ours.
+type WorkloadRow struct {
+	Names, Figures []string
+	Under          bool
+}
+
+// WorkloadTables gives the benchmarks and the scores, each if there are any.
+func WorkloadTables(r results.Report) []WorkloadTable {
+	speeds := WorkloadTable{Title: "Benchmarks", Names: []string{"Workload", "Run"}, Figures: []string{"tok/s", "Output tok/s", "TTFT ms", "TPOT ms", "tok/s/GPU", "Floor"}}
+	scores := WorkloadTable{Title: "Scores", Names: []string{"Workload", "Task", "Metric"}, Figures: []string{"Score", "Floor"}}
+	for _, w := range r.Workloads {
+		for _, b := range w.Benchmarks {
+			figures := []string{Rate(b.Throughput), rateIfAny(b.OutputThroughput), rateIfAny(b.TTFT), rateIfAny(b.TPOT), perGPU(b), floorCell(b.Floor, b.Passed, exactRate)}
+			speeds.Rows = append(speeds.Rows, WorkloadRow{[]string{w.Name, b.Run}, figures, !b.Passed})
+		}
+		for _, s := range w.Scores {
+			figures := []string{scoreOf(s, 3), floorCell(s.Floor, s.Passed, Floor)}
+			scores.Rows = append(scores.Rows, WorkloadRow{[]string{w.Name, s.Task, s.Name}, figures, !s.Passed})
+		}
+	}
+	var tables []WorkloadTable
+	for _, t := range []WorkloadTable{speeds, scores} {
+		if len(t.Rows) > 0 {
+			tables = append(tables, t.arranged())
+		}
+	}
+	return tables
+}
+
+// arranged puts the rows under their floor first, and drops the last column if no row has a floor.
+func (t WorkloadTable) arranged() WorkloadTable {
+	last := len(t.Figures) - 1
+	if !slices.ContainsFunc(t.Rows, func(row WorkloadRow) bool { return row.Figures[last] != "" }) {
+		t.Figures = t.Figures[:last]
+	}
+	var under, others []WorkloadRow
+	for _, row := range t.Rows {
+		if row.Figures = row.Figures[:len(t.Figures)]; row.Under {
+			under = append(under, row)
+		} else {
+			others = append(others, row)
+		}
+	}
+	t.Rows = slices.Concat(under, others)
+	return t
+}
+
+// cells gives the heading and the rows. Text from a report goes through cell.
+func (t WorkloadTable) cells(cell func(string) string) [][]string {
+	rows := [][]string{slices.Concat(t.Names, t.Figures)}
+	for _, row := range t.Rows {
+		var cells []string
+		for _, name := range row.Names {
+			cells = append(cells, cell(name))
+		}
+		rows = append(rows, append(cells, row.Figures...))
+	}
+	return rows
+}
+
+func rateIfAny(rate float64) string {
+	if rate == 0 {
+		return ""
+	}
+	return Rate(rate)
+}
+
+func exactRate(rate float64) string { return humanize.Commaf(rate) }
+
+// perGPU adds decimals where rounding would hide which side of its floor a benchmark is on.
+func perGPU(b results.Benchmark) string {
+	if b.Floor != nil && Rate(b.PerGPU) == Rate(*b.Floor) {
+		return exactRate(math.Floor(b.PerGPU*100) / 100)
+	}
+	return Rate(b.PerGPU)
+}
+
+func scoreOf(s results.Score, decimals int) string {
+	if s.Floor == nil {
+		return strconv.FormatFloat(s.Value, 'f', decimals, 64)
+	}
+	return score(s.Value, *s.Floor, decimals)
+}
+
+func floorCell(floor *float64, passed bool, write func(float64) string) string {
+	switch {
+	case floor == nil:
+		return ""
+	case passed:
+		return "≥ " + write(*floor)
+	}
+	return "under " + write(*floor)
+}
+
+// underFloorSentences names each of the workloads' results that is under its floor.
+func underFloorSentences(r results.Report) (sentences []string) {
+	for _, w := range r.Workloads {
+		for _, s := range w.Scores {
+			if !s.Passed {
+				sentences = append(sentences, fmt.Sprintf("%s of %s: %s %s, floor %s", taskName(s.Task), quote(w.Name), quote(s.Name), scoreOf(s, 3), Floor(*s.Floor)))
+			}
+		}
+		for _, b := range w.Benchmarks {
+			if !b.Passed {
+				sentences = append(sentences, fmt.Sprintf("%s of %s: %s tok/s/GPU, floor %s", quote(b.Run), quote(w.Name), perGPU(b), exactRate(*b.Floor)))
+			}
+		}
+	}
+	return sentences
+}
+
+// workloadClauses tell of the throughput and of the scores, each if there is any.
+func workloadClauses(r results.Report) (clauses []string) {
+	var benchmarks []results.Benchmark
+	var scores []results.Score
+	for _, w := range r.Workloads {
+		benchmarks, scores = append(benchmarks, w.Benchmarks...), append(scores, w.Scores...)
+	}
+	if len(benchmarks) > 0 {
+		clauses = append(clauses, throughputClause(benchmarks))
+	}
+	if len(scores) > 0 {
+		clauses = append(clauses, scoreClause(scores))
+	}
+	if under := r.WorkloadsUnderFloor(); under > 1 {
+		clauses = append(clauses, plural(under, "result")+" under the floor")
+	}
+	return clauses
+}
+
+// throughputClause tells of the first benchmark under its floor, or else of the fastest.
+func throughputClause(benchmarks []results.Benchmark) string {
+	for _, b := range benchmarks {
+		if !b.Passed {
+			return fmt.Sprintf("%s < %s tok/s/GPU", perGPU(b), exactRate(*b.Floor))
+		}
+	}
+	text := perGPU(slices.MaxFunc(benchmarks, func(a, b results.Benchmark) int { return cmp.Compare(a.PerGPU, b.PerGPU) })) + " tok/s/GPU"
+	if len(benchmarks) > 1 {
+		return "up to " + text
+	}
+	return text
+}
+
+// scoreClause tells of the score that does worst against its floor, or else of the first task's lowest.
+func scoreClause(scores []results.Score) string {
+	var worst *results.Score
+	lowest := scores[0]
+	for _, s := range scores {
+		if s.Floor != nil && (worst == nil || s.Value-*s.Floor < worst.Value-*worst.Floor) {
+			worst = &s
+		}
+		if s.Task == lowest.Task && s.Value < lowest.Value {
+			lowest = s
+		}
+	}
+	if worst == nil {
+		return taskName(lowest.Task) + " " + scoreOf(lowest, 2)
+	}
+	sign := "≥"
+	if !worst.Passed {
+		sign = "<"
+	}
+	return fmt.Sprintf("%s %s %s %s", taskName(worst.Task), scoreOf(*worst, 2), sign, Floor(*worst.Floor))
+}
