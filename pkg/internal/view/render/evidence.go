@@ -28,6 +28,8 @@ func (v SweepView) resultsTitle(s *sweep.Sweep) string {
 		return "Failed: the results cannot be read"
 	case len(r.UnderFloor()) > 0:
 		return "Failed: " + plural(len(r.UnderFloor()), "eval") + " under the floor"
+	case r.WorkloadsUnderFloor() > 0:
+		return "Failed: " + plural(r.WorkloadsUnderFloor(), "result") + " under the floor"
 	default:
 		return fmt.Sprintf("Failed: %s of %s missing", number(len(r.Missing)), plural(r.Planned, "point"))
 	}
@@ -46,6 +48,8 @@ func (v SweepView) nextAfterResults() string {
 		return "The results could not be read. Once that is mended, comment `/sweep recheck`, or `/sweep rerun all` for new ones."
 	case len(r.UnderFloor()) > 0:
 		return "An eval is under its floor, so the numbers cannot be trusted. Fix the accuracy and push."
+	case r.WorkloadsUnderFloor() > 0:
+		return "A result is under its floor. Fix that and push, or have a maintainer change `results.workload-floors`."
 	}
 	return "Points are missing from the results. Fix that and push, comment `/sweep rerun all`, or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
 }
