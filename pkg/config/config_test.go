@@ -19,6 +19,13 @@ func TestMistakesNameTheirLineAndCure(t *testing.T) {
 		"sweep:\n\tworkflow: a.yml\n":                                                  ":2: `workflow: a.yml` is not valid YAML. It is indented with a tab",
 		"sweep:\n  workflow: ../a.yml\n":                                               ":2: `workflow` is `../a.yml`",
 		"sweep: {follow: [a.yml，b.yml]}":                                               "full-width comma",
+		"sweep: {buildkite: 'https://buildkite.com/a/b'}":                              "Make it `ORG/PIPELINE`",
+		"sweep:\n  buildkite: a/b\n  workflow: a.yml":                                  ":3: `workflow` is for GitHub Actions",
+		"sweep: {env: {A: b}}":                                                         "Set `sweep.buildkite`",
+		"sweep: {buildkite: a/b, env: {WORKLOADS: ''}}":                                "`WORKLOADS` cannot be set",
+		"sweep: {buildkite: a/b, env: {NIGHTLY: 1}}":                                   "`NIGHTLY` cannot be set",
+		"sweep: {buildkite: a/b, env: {'A B': 1}}":                                     "no variable's name",
+		"sweep: {buildkite: a/b, env: {A: [1]}}":                                       "a piece of text",
 		"sweep: {max-jobs: -1}":                                                        "a whole number",
 		"sweep: {dispatch: forks}":                                                     "Set `sweep.workflow`",
 		"sweep: {inputs: {sha: head}}":                                                 "no input value `head`",
@@ -76,5 +83,13 @@ func TestLocate(t *testing.T) {
 		if got := fmt.Sprint(c.paths.Locate(example.Commit("", files))); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.files, got, c.want)
 		}
+	}
+}
+
+func TestVariablesKeepTheirSpelling(t *testing.T) {
+	s, err := config.Parse([]byte("sweep:\n  buildkite: Example/Perf\n  env: {VLLM_COMMIT: 0123456, VERSION: 1.10, BENCH_ONLY: yes}\n"), ruleIDs)
+	got := fmt.Sprint(s.Sweep.Pipeline(), " ", s.Sweep.Env, s.Sweep.BenchOnly(), s.Sweep.Dispatches(true), err)
+	if want := "example/perf map[BENCH_ONLY:yes VERSION:1.10 VLLM_COMMIT:0123456] true true <nil>"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
