@@ -3,7 +3,6 @@ package reconcile
 import (
 	"crypto/rand"
 	"slices"
-	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -12,9 +11,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
-
-// skipSweep in the head's message keeps a label from starting a sweep.
-const skipSweep = "[skip-sweep]"
 
 // plan is what decide wants stored, and then done.
 type plan struct {
@@ -90,7 +86,7 @@ func reviewFacts(c change) *sweep.Review {
 	return &sweep.Review{
 		MergeBase: c.report.Base, Key: c.report.SweepKey, FormerKey: c.report.FormerSweepKey, Partial: c.report.Partial, Commits: c.comparison.Commits,
 		Whole: sweep.SizeOf(plan), Trimmed: sweep.SizeOf(plan.Trim()), HasEvals: len(plan.Evals) > 0, Workloads: plan.WorkloadPaths(),
-		Skip:     strings.Contains(strings.ToLower(c.comparison.HeadMessage), skipSweep),
+		Skip:     c.skipsSweep(),
 		Findings: slices.Concat(c.report.Findings, c.report.Ignored),
 	}
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"strings"
 
 	"github.com/sourcegraph/conc/pool"
 
@@ -19,6 +20,13 @@ type change struct {
 	input      review.Input
 	// report is nil where mistakes in the settings keep the review from being made.
 	report *review.Report
+}
+
+// skipSweep in the head's message keeps a label from starting a sweep.
+const skipSweep = "[skip-sweep]"
+
+func (c change) skipsSweep() bool {
+	return strings.Contains(strings.ToLower(c.comparison.HeadMessage), skipSweep)
 }
 
 func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy.Policy) (c change, err error) {

@@ -40,8 +40,11 @@ func Load(ctx context.Context, tip *repo.Commit) (Policy, error) {
 func (p Policy) Sound() bool { return p.Mistakes == nil }
 
 // Serves reports whether a pull request is aimed at a branch that is looked after.
-func (p Policy) Serves(pr pull.PullRequest) bool {
-	return pr.BaseRef == pr.DefaultBranch || slices.Contains(p.Settings.Branches, pr.BaseRef)
+func (p Policy) Serves(pr pull.PullRequest) bool { return p.ServesBranch(pr, pr.BaseRef) }
+
+// ServesBranch reports that of any branch of the pull request's repository.
+func (p Policy) ServesBranch(pr pull.PullRequest, branch string) bool {
+	return branch == pr.DefaultBranch || slices.Contains(p.Settings.Branches, branch)
 }
 
 // Files returns the blob ids, by path, of the files that a pull request's verdicts

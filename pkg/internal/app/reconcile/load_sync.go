@@ -1,0 +1,135 @@
+package reconcile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/changelog"
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/conflict"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/repo"
+)
+
+// syncDraft is the commit that a sync would make, and what stands in its way.
+type syncDraft struct {
+	target merge.Target
+	spec   github.SyncSpec
+
+	pr              pull.PullRequest
+	paths           config.Paths
+	base, tip, head *repo.Commit
+	// entryFolder is "" unless the target branch keeps one entry file for each pull request.
+	entryFolder string
+}
+
+func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, paths config.Paths) (merge.Target, github.SyncSpec, error) {
+	tip, err := t.gh.Commit(ctx, c.baseTip)
+	if err != nil {
+		return merge.Target{}, github.SyncSpec{}, err
+	}
+	d := syncDraft{pr: pr, paths: paths, base: c.input.Base, tip: tip, head: c.input.Head, entryFolder: paths.Locate(tip).EntryFolder}
+	d.spec = github.SyncSpec{Head: pr.Head, Message: "Fill in the changelog's link"}
+	if d.target.Moved = tip.SHA != d.base.SHA; d.target.Moved {
+		d.spec.Tip, d.spec.Message = tip.SHA, fmt.Sprintf("Merge %s into %s", pr.BaseRef, pr.HeadBranch)
+	}
+	if c.skipsSweep() {
+		d.spec.Message += "\n\n" + skipSweep // or the sync would start the sweep
+	}
+	err = errors.Join(d.findOverlap(ctx), d.nameEntryFile(ctx, c.report.Changelog.Entries), d.mergeChangelog(ctx))
+	return d.target, d.spec, err
+}
+
+// findOverlap looks further than the review, which names only the files that surely conflict.
+func (d *syncDraft) findOverlap(ctx context.Context) error {
+	files, err := conflict.Find(ctx, d.base, d.tip, d.head)
+	d.target.Overlap, d.target.Conflicts = slices.Concat(files.Sure, files.Possible), files.Sure
+	return err
+}
+
+func (d *syncDraft) entryFile() string {
+	return path.Join(d.entryFolder, changelog.FileName(d.pr.Number))
+}
+
+// nameEntryFile gives an entry file with a placeholder for its name the pull request's number.
+func (d *syncDraft) nameEntryFile(ctx context.Context, entries []changelog.Entry) error {
+	if len(entries) != 1 || !changelog.HasPlaceholderName(entries[0].File) || path.Dir(entries[0].File) != d.entryFolder {
+		return nil
+	}
+	content, err := d.head.Read(ctx, entries[0].File)
+	d.target.LinkMissing, d.spec.Writes = true, map[string][]byte{entries[0].File: nil, d.entryFile(): content}
+	return err
+}
+
+type changelogFile struct {
+	commit *repo.Commit
+	path   string
+	repo.Entry
+}
+
+func (d *syncDraft) changelogOf(commit *repo.Commit) changelogFile {
+	file := d.paths.Locate(commit).Changelog
+	return changelogFile{commit, file, commit.Entry(file)}
+}
+
+func (d *syncDraft) mergeChangelog(ctx context.Context) (err error) {
+	ancestor, theirs, ours := d.changelogOf(d.base), d.changelogOf(d.tip), d.changelogOf(d.head)
+	if ancestor.ID == "" || theirs.ID == "" || ours.ID == "" || ours.ID == ancestor.ID {
+		return nil // git can tell what becomes of it
+	}
+	var texts [3][]byte
+	for i, log := range []changelogFile{ancestor, theirs, ours} {
+		if texts[i], err = log.commit.Read(ctx, log.path); err != nil {
+			return err
+		}
+	}
+	ancestorText, theirText, ourText := texts[0], texts[1], texts[2]
+	target := &d.target
+	isChangelog := func(path string) bool { return path == ancestor.path || path == theirs.path || path == ours.path }
+	target.Overlap, target.Conflicts = slices.DeleteFunc(target.Overlap, isChangelog), slices.DeleteFunc(target.Conflicts, isChangelog)
+	target.ChangelogOverlaps = theirs.ID != ancestor.ID
+
+	merged, problem := changelog.MergeSides(ancestorText, theirText, ourText, fmt.Sprintf("%s/pull/%d", d.pr.RepoURL, d.pr.Number))
+	listIsFrozen := d.entryFolder != ""
+	if listIsFrozen && problem == nil {
+		merged, problem = d.moveToEntryFile(theirText, merged)
+	}
+	switch {
+	case problem != nil && (target.ChangelogOverlaps || listIsFrozen):
+		target.ChangelogProblem = problem.Error()
+	case problem == nil:
+		target.LinkMissing = target.LinkMissing || !target.ChangelogOverlaps && !bytes.Equal(merged, ourText)
+		d.spec.Own = &github.OwnMerge{
+			HeadPath: ours.path, Ancestor: ancestor.Entry, Content: merged,
+			Path: changedSide(ancestor.path, theirs.path, ours.path), Mode: changedSide(ancestor.Mode, theirs.Mode, ours.Mode),
+		}
+	}
+	return nil
+}
+
+// moveToEntryFile takes the change's entry out of a frozen list, and returns what is left of that.
+func (d *syncDraft) moveToEntryFile(frozen, merged []byte) ([]byte, error) {
+	moved, problem := changelog.ToEntryFile(frozen, merged)
+	switch {
+	case moved == nil:
+		return merged, problem
+	case d.head.Has(d.entryFile()):
+		return nil, errors.New("the change has an entry both in the frozen list and in a file of its own")
+	}
+	d.spec.Writes = map[string][]byte{d.entryFile(): moved}
+	return append([]byte{}, frozen...), problem
+}
+
+// changedSide merges a value that at most one side has changed.
+func changedSide(ancestor, theirs, ours string) string {
+	if ours == ancestor {
+		return theirs
+	}
+	return ours
+}
