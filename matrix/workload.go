@@ -12,6 +12,8 @@ type Workload struct {
 	// GPUs is how many the job holds, and ServingGPUs how many of them the server uses.
 	GPUs        int `json:"gpus"`
 	ServingGPUs int `json:"serving_gpus"`
+	// WholeHost is set when the job takes a host of unknown size, so that GPUs is the least that it holds.
+	WholeHost bool `json:"whole_host"`
 	// Benchmarks names each run of a bench config, as `NAME-conc-N`.
 	Benchmarks []string `json:"benchmarks"`
 	// Tasks are those of lm-eval, and Categories those of BFCL. Both are empty with `bench_only`.

@@ -43,6 +43,8 @@ type change struct {
 	workloads  []string
 	alignments []Alignment
 	recipesErr error
+
+	workloadReview workloadReview
 }
 
 // side is the base or the head.
@@ -93,9 +95,9 @@ func load(r *reader, in Input) (*change, error) {
 	for _, file := range c.changed {
 		if isWorkload(file) && c.Head.Has(file) {
 			c.workloads = append(c.workloads, file)
-			c.noteFault(c.reader.yaml(c.Head, file), file, file)
 		}
 	}
+	c.loadWorkloads()
 	c.alignments, c.recipesErr = c.align()
 	return c, c.reader.err()
 }

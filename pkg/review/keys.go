@@ -44,7 +44,8 @@ func (c *change) sweepKey() string {
 		}
 	}
 	c.readAhead(c.head, rowsOf(points))
-	lines := c.planAndFileLines(resolved)
+	lines := c.workloadReview.keyLines(resolved)
+	lines = append(lines, c.planAndFileLines(resolved)...)
 	for _, point := range points {
 		if len(point.Row.Recipes()) > 0 {
 			lines = append(lines, fmt.Sprint("recipes ", point.ID(), c.resolvedDigest(c.head, point)))

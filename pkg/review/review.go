@@ -50,6 +50,8 @@ type Report struct {
 	Findings []Finding   `json:"findings"`
 	Diff     matrix.Diff `json:"diff"`
 	Plan     matrix.Plan `json:"plan"`
+	// Workloads is nil in a repository that has none.
+	Workloads *WorkloadDiff `json:"workloads,omitempty"`
 	// Ignored holds the findings that a comment in the file silences.
 	Ignored    []Finding   `json:"ignored"`
 	Alignments []Alignment `json:"alignments"`
@@ -58,7 +60,7 @@ type Report struct {
 	// Unread lists the files that do not parse at base or head. The diff and the
 	// plan leave out what they hold.
 	Unread []string `json:"unread"`
-	// Partial is true when the head's changelog or a master of it does not parse.
+	// Partial is true when the head's changelog, a master or a changed workload cannot be used.
 	Partial    bool      `json:"partial"`
 	BasePoints int       `json:"base_points"`
 	HeadPoints int       `json:"head_points"`
@@ -156,9 +158,10 @@ func run(ctx context.Context, in Input) (*Report, error) {
 			NewEntries: len(c.log.New), AppendOnly: len(c.appendOnlyEntries()) > 0, Entries: c.log.New,
 		},
 	}
+	report.Workloads, report.Partial = c.workloadReview.diff, report.Partial || c.workloadReview.partial
 	report.FormerSweepKey = c.formerSweepKey()
 	report.Findings, report.Ignored = c.readSources(c.applyRules())
-	report.Relevant = len(report.Findings)+len(c.alignments) > 0 || !c.diff.Empty() || c.touchesOurFiles()
+	report.Relevant = len(report.Findings)+len(c.alignments) > 0 || !c.diff.Empty() || c.touchesOurFiles() || c.workloadReview.touched
 	return report, c.reader.err()
 }
 

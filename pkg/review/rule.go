@@ -36,6 +36,7 @@ func Rules() []Rule {
 		runnerUnknown, sequenceNotRun, matrixLimit, recipeMissing, recipeMismatch, recipeVariant,
 		configContradiction, configHabit, repositorySchema, shellBroken, rowIgnored, scriptMissing,
 		speculativeDecoding, enginePatch, evalFloor, modelRetired, recipeAlignment,
+		workloadInvalid, workloadMistake,
 	}
 }
 

@@ -57,7 +57,7 @@ type pullPage struct {
 func WriteChange(w io.Writer, view render.View) error {
 	report := view.Report
 	page := pullPage{Chart: new(chart.Draw(report)), Status: state.Status{
-		Head: report.Head, RepoURL: view.RepoURL, Next: view.NextWithCure(), Scope: sweep.Whole, Loads: sweep.Loads(report.Plan.Jobs()),
+		Head: report.Head, RepoURL: view.RepoURL, Next: view.NextWithCure(), Scope: sweep.Whole, Loads: sweep.Whole.Loads(report.Plan),
 		Title:  "The change at " + render.Short(report.Head),
 		Checks: []state.CheckStatus{desired.ReviewStatus(view)},
 	}}

@@ -20,9 +20,9 @@ type topic struct {
 
 var topics = []topic{
 	{regexp.MustCompile(`\bappend only\b`), func(r *review.Report) bool { return r.Changelog.AppendOnly }, false},
-	{regexp.MustCompile(`\bspec(ulative)? decod`), anyRow(speculates), false},
+	{regexp.MustCompile(`\bspec(ulative)? decod`), orAnyWorkload(anyRow(speculates)), false},
 	{regexp.MustCompile(`\bagentic\b`), anyRow(func(row *matrix.Row) bool { return strings.HasPrefix(row.Scenario, "agentic") }), false},
-	{regexp.MustCompile(`\b(vllm|sglang)\b`), anyRow(func(*matrix.Row) bool { return true }), false},
+	{regexp.MustCompile(`\b(vllm|sglang)\b`), orAnyWorkload(anyRow(func(*matrix.Row) bool { return true })), false},
 	{regexp.MustCompile(`\bsingle node\b.*\b(vllm|sglang)\b`), anyRow(isSingleNodeOpenEngine), true},
 	{regexp.MustCompile(`\b(sweep|pr validation|passes evals)\b`), func(r *review.Report) bool { return !r.Plan.Empty() }, true},
 	// Such an item only points at the detail section, which the other items are held to.
@@ -34,6 +34,11 @@ func anyRow(test func(*matrix.Row) bool) func(*review.Report) bool {
 	return func(r *review.Report) bool {
 		return r.Partial || slices.ContainsFunc(slices.Concat(r.Diff.New(), r.Diff.Touched, r.Plan.Points), func(p matrix.Point) bool { return test(p.Row) })
 	}
+}
+
+// orAnyWorkload is for a topic that any workload may have to do with.
+func orAnyWorkload(applies func(*review.Report) bool) func(*review.Report) bool {
+	return func(r *review.Report) bool { return len(r.Plan.Workloads) > 0 || applies(r) }
 }
 
 func speculates(row *matrix.Row) bool {

@@ -104,6 +104,9 @@ func (f Facts) checkRecipe(group []Signer) Criterion {
 	if f.Settings.SignOff.MultiNodeRecipes {
 		kind = "vLLM or SGLang"
 	}
+	if !f.NeedsRecipe() && f.Report.Workloads != nil {
+		return criterion(id, NotApplicable, nil, "Workloads need no recipe link.")
+	}
 	if !f.NeedsRecipe() {
 		return criterion(id, NotApplicable, nil, "The change has no %s point, so it needs no recipe link.", kind)
 	}

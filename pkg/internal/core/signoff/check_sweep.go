@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
@@ -60,6 +61,9 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 			if line := f.ResultLines[s.RunID]; line != "" {
 				evidence = append(evidence, note("Results: %s", line))
 			}
+			if plan := f.Report.Plan; len(plan.Points)+len(plan.Evals) == 0 && len(plan.Workloads) > 0 {
+				return sweptWorkloads(plan.Workloads, evidence)
+			}
 			if attempt.Evals == 0 {
 				return f.withoutEvals(group, evidence)
 			}
@@ -81,6 +85,17 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 		return criterion(id, Unknown, nil, "Could not verify the sweep: sweepgate follows none here. Set `sweep.workflow` or `sweep.follow`.")
 	}
 	return criterion(id, Fails, others[:min(len(others), 3)], "No full sweep that covers the head has passed. Start one with a sweep label, or rerun it; the sign-off then need not be given again.")
+}
+
+// sweptWorkloads judges a green sweep of workloads, whose evals run inside their jobs.
+func sweptWorkloads(workloads []matrix.Workload, evidence []Evidence) Criterion {
+	evaluated := 0
+	for _, workload := range workloads {
+		if len(workload.Tasks)+len(workload.Categories) > 0 {
+			evaluated++
+		}
+	}
+	return criterion("sweep", Holds, evidence, "A sweep passed, and covers the head. Workloads with evals: %d of %d.", evaluated, len(workloads))
 }
 
 // withoutEvals judges a green sweep in which no eval job ran.

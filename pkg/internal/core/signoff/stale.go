@@ -34,6 +34,9 @@ func Changes(ctx context.Context, signed, now Version, owners Owners) ([]string,
 	if keys := differing(optionsByKey(signed.Report), optionsByKey(now.Report)); len(keys) > 0 {
 		changes = append(changes, "the entries or their options for "+some(keys))
 	}
+	if removed := differing(removedWorkloads(signed.Report), removedWorkloads(now.Report)); len(removed) > 0 {
+		changes = append(changes, "the removal of "+some(removed))
+	}
 	paths := slices.Compact(slices.Sorted(slices.Values(append(repo.Changed(signed.Base, signed.Head), repo.Changed(now.Base, now.Head)...))))
 	for _, path := range paths {
 		if signed.Head.Entry(path) == now.Head.Entry(path) && signed.Base.Entry(path) == now.Base.Entry(path) {
@@ -129,6 +132,20 @@ func diffByConfig(r *review.Report) map[string][]string {
 	add("touched", r.Diff.Touched...)
 	for _, change := range r.Diff.Changed {
 		add("gone", change.Base)
+	}
+	return lines
+}
+
+// removedWorkloads returns those that the sweep's key does not tell of, as nothing of them runs.
+func removedWorkloads(r *review.Report) map[string][]string {
+	lines := map[string][]string{}
+	if r.Workloads == nil {
+		return lines
+	}
+	for _, change := range r.Workloads.Changes {
+		if change.Kind == review.WorkloadRemoved {
+			lines[change.Path] = []string{"gone"}
+		}
 	}
 	return lines
 }

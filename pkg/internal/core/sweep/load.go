@@ -40,7 +40,10 @@ func (s Scope) Of(plan matrix.Plan) matrix.Plan {
 }
 
 // Loads returns what that much of a plan asks of the runners.
-func (s Scope) Loads(plan matrix.Plan) []RunnerLoad { return Loads(s.Of(plan).Jobs()) }
+func (s Scope) Loads(plan matrix.Plan) []RunnerLoad {
+	plan = s.Of(plan)
+	return Loads(plan.Jobs(), plan.Workloads...)
+}
 
 // RunnerLoad is what a plan asks of one runner label. It is stored under its fields' names.
 type RunnerLoad struct {
@@ -50,14 +53,20 @@ type RunnerLoad struct {
 	Largest int // the GPUs of the largest job
 }
 
-// Loads sums jobs up by runner.
-func Loads(jobs []matrix.Job) []RunnerLoad {
-	var loads []RunnerLoad
-	for _, same := range group.By(jobs, func(job matrix.Job) string { return job.Row.Runner() }) {
-		load := RunnerLoad{Runner: same[0].Row.Runner(), Jobs: len(same)}
+// Loads sums jobs up by runner. A workload's runner is its profile.
+func Loads(jobs []matrix.Job, workloads ...matrix.Workload) []RunnerLoad {
+	var each, loads []RunnerLoad
+	for _, job := range jobs {
+		each = append(each, RunnerLoad{Runner: job.Row.Runner(), GPUs: job.Row.GPUs()})
+	}
+	for _, workload := range workloads {
+		each = append(each, RunnerLoad{Runner: workload.GPU, GPUs: workload.GPUs})
+	}
+	for _, same := range group.By(each, func(job RunnerLoad) string { return job.Runner }) {
+		load := RunnerLoad{Runner: same[0].Runner, Jobs: len(same)}
 		for _, job := range same {
-			load.GPUs += job.Row.GPUs()
-			load.Largest = max(load.Largest, job.Row.GPUs())
+			load.GPUs += job.GPUs
+			load.Largest = max(load.Largest, job.GPUs)
 		}
 		loads = append(loads, load)
 	}

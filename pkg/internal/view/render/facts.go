@@ -16,11 +16,18 @@ import (
 type Sentences struct {
 	Matrix, Changelog, Plan string
 	Recipes                 []string
+	Workloads               string        `json:",omitempty"`
+	WorkloadRows            []WorkloadRow `json:",omitempty"`
+	// OnlyWorkloads is set where there is no matrix to speak of.
+	OnlyWorkloads bool `json:",omitempty"`
 }
 
 // Describe writes a report's sentences.
 func Describe(r *review.Report) Sentences {
-	return Sentences{matrixSentence(r), changelogSentence(r.Changelog), planSentence(r), alignedSentences(r)}
+	return Sentences{
+		Matrix: matrixSentence(r), Changelog: changelogSentence(r.Changelog), Plan: planSentence(r), Recipes: alignedSentences(r),
+		Workloads: workloadsSentence(r), WorkloadRows: workloadRows(r), OnlyWorkloads: OnlyWorkloads(r),
+	}
 }
 
 // tally writes "1 error, 2 warnings", or "" when there are no findings.
@@ -45,6 +52,7 @@ func matrixSentence(r *review.Report) string {
 	}
 	switch {
 	case !hasMatrix(r):
+		return ""
 	case r.Diff.Empty() && len(r.Unread) > 0:
 		text = "No point changes in the files that parse."
 	case r.Diff.Empty():
@@ -102,13 +110,25 @@ func unplanned(r *review.Report) []matrix.Point {
 func describePlan(r *review.Report) string {
 	plan := r.Plan
 	switch {
-	case !hasMatrix(r):
+	case !hasPlan(r):
 		return ""
+	case r.Partial && len(r.Unread) == 0 && OnlyWorkloads(r):
+		return "Not known until every workload has a usable path."
 	case r.Partial:
 		return "Not known until every file parses."
 	case plan.Empty():
 		return "Nothing to run."
-	case len(plan.Points) == 0:
+	case len(plan.Workloads) == 0:
+		return describePoints(r)
+	case len(plan.Points)+len(plan.Evals) == 0:
+		return describeWorkloadPlan(plan.Workloads)
+	}
+	return describePoints(r) + " Also " + describeWorkloadPlan(plan.Workloads)
+}
+
+func describePoints(r *review.Report) string {
+	plan := r.Plan
+	if len(plan.Points) == 0 {
 		return fmt.Sprintf("Only evals, for %s.", plural(len(plan.Evals), "config"))
 	}
 	jobs := len(plan.Jobs())
@@ -147,5 +167,8 @@ func alignedSentences(r *review.Report) []string {
 
 // hasMatrix is false in a repository that holds only workloads.
 func hasMatrix(r *review.Report) bool {
-	return r.BasePoints+r.HeadPoints > 0 || r.Changelog.Path != "" || len(r.Unread) > 0
+	return r.BasePoints+r.HeadPoints > 0 || r.Changelog.Path != "" || len(r.Unread) > 0 && r.Workloads == nil
 }
+
+// hasPlan is false in a repository that has nothing to sweep.
+func hasPlan(r *review.Report) bool { return hasMatrix(r) || r.Workloads != nil }

@@ -62,12 +62,19 @@ func (v SweepView) explainBlock() (why, cure string) {
 		}
 		return "The review has errors.", "Fix the errors above and push; the label then takes effect."
 	case sweep.NothingToRun:
+		if v.OnlyWorkloads {
+			return "No added or changed workload runs under these labels.", ""
+		}
 		return "No new changelog entry selects anything to run under these labels.", "To run a config, append an entry that names it."
 	case sweep.Skipped:
 		return "The head commit's message has `[skip-sweep]`.", "Push a commit without it to start the sweep."
 	case sweep.TooManyJobs:
+		cure := "Select fewer points"
+		if v.OnlyWorkloads {
+			cure = "Change fewer workloads at once"
+		}
 		return fmt.Sprintf("The sweep has %s, and `sweep.max-jobs` is %d.", plural(block.Jobs, "job"), v.Settings.MaxJobs),
-			"Select fewer points, or have a maintainer comment `/sweep waive max-jobs REASON`."
+			cure + ", or have a maintainer comment `/sweep waive max-jobs REASON`."
 	case sweep.BadWorkflow:
 		return block.Detail, "A maintainer must mend the " + v.Terms.Pipeline + " or the settings on the default branch."
 	case sweep.Unreviewed:

@@ -89,7 +89,7 @@ func (v View) NextStep() string {
 		return ResolveStep
 	case v.worst() == config.Warning:
 		return "Look at the warnings; they do not block a sweep."
-	case !hasMatrix(v.Report):
+	case !hasPlan(v.Report):
 		return "Nothing blocks this change."
 	case v.Report.Plan.Empty() && len(v.Report.Diff.New())+len(v.Report.Diff.Touched) > 0:
 		return "Nothing would run. To measure the changed points, an entry must name their config and, unless it is a default one, their `scenario-type`."
@@ -140,16 +140,17 @@ type summaryData struct {
 	Icon     string
 	Findings folded[string]
 	Configs  folded[ConfigChange]
+	Changed  folded[WorkloadRow]
 	Runners  []sweep.RunnerLoad
 }
 
 // Summary writes the summary comment, within GitHub's size limit.
 func Summary(v View) string {
 	if !v.Report.Relevant {
-		return escapeMarkers(paragraphs(append([]string{"This change touches neither the matrix nor the changelog.", v.ConflictSection()}, v.Sections...)...)) + "\n"
+		return escapeMarkers(paragraphs(append([]string{untouchedSentence(v.Report), v.ConflictSection()}, v.Sections...)...)) + "\n"
 	}
 	data := summaryData{
-		View: v, Sentences: Describe(v.Report), Icon: "✅", Runners: sweep.Loads(v.Report.Plan.Jobs()),
+		View: v, Sentences: Describe(v.Report), Icon: "✅", Runners: sweep.Whole.Loads(v.Report.Plan),
 	}
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
 	if !v.worst().Below(config.Warning) {
@@ -170,6 +171,8 @@ func Summary(v View) string {
 		data.Findings = fold(findings, min(urgent, openFindings), limit)
 		data.Findings.Title = tally(v.Report.Findings[len(data.Findings.Open):])
 		data.Configs = foldConfigs(changes, limit)
+		data.Changed = fold(data.WorkloadRows, openConfigs, limit)
+		data.Changed.Title = plural(len(data.WorkloadRows)-len(data.Changed.Open), "more workload")
 		if text := execute("summary.md", data); len(text) <= maxMarkdownBytes || limit == 0 {
 			return clip(text)
 		}

@@ -20,6 +20,8 @@ type SweepView struct {
 	Reuse  sweep.ReuseAdvice
 	// SharedChanges are the files that any point may run, and that have changed since the sweep started.
 	SharedChanges []string
+	// OnlyWorkloads is set in a repository that has workloads in place of a changelog.
+	OnlyWorkloads bool
 }
 
 // Title says in a few plain words where the sweep stands.
@@ -119,6 +121,8 @@ func (v SweepView) Details() string {
 		return escapeMarkers(paragraphs(v.describeRun(s), describeFailures(s), v.describeResults(), v.nextAfter(s)))
 	case v.lacksOnlyEntry():
 		return addAnEntry
+	case v.NothingToRun && v.OnlyWorkloads:
+		return "This change adds or changes no workload, so it needs no sweep."
 	case v.NothingToRun:
 		return "This change selects no point and no eval, so it needs no sweep."
 	}

@@ -46,7 +46,7 @@ func findingLine(f review.Finding, colour painter) string {
 // Text writes a report for a terminal, with the findings last, where the eye lands.
 func Text(report *review.Report, coloured bool) string {
 	if !report.Relevant {
-		return "This change touches neither the matrix nor the changelog.\n"
+		return untouchedSentence(report) + "\n"
 	}
 	colour := painter(coloured)
 	var out strings.Builder
@@ -69,9 +69,16 @@ func Text(report *review.Report, coloured bool) string {
 	if rest := len(changes) - maxConfigsInText; rest > 0 {
 		fmt.Fprintf(&out, "  and %s; --format json has them all\n", plural(rest, "more config"))
 	}
+	heading("Workloads", workloadsSentence(report))
+	for _, row := range workloadRows(report) {
+		fmt.Fprintf(&out, "  %s: %s\n", printable(row.Path), row.Headline())
+		for _, line := range row.Lines {
+			fmt.Fprintf(&out, "    %s\n", line)
+		}
+	}
 	heading("Changelog", changelogSentence(report.Changelog))
 	heading("Plan", planSentence(report))
-	for _, load := range sweep.Loads(report.Plan.Jobs()) {
+	for _, load := range sweep.Whole.Loads(report.Plan) {
 		fmt.Fprintf(&out, "  %s\n", describeLoad(load))
 	}
 	for _, finding := range report.Findings {

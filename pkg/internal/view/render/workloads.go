@@ -1,0 +1,144 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/review"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// WorkloadRow tells what happens to one workload. It is stored under its fields' names.
+type WorkloadRow struct {
+	Path string
+	Kind review.WorkloadKind
+	// Hardware and Measures are empty for one that is removed.
+	Hardware, Measures string
+	Lines              []string
+}
+
+// Headline is all of the row but its path and its lines.
+func (w WorkloadRow) Headline() string {
+	if w.Hardware == "" {
+		return string(w.Kind)
+	}
+	return fmt.Sprintf("%s, on %s; %s", w.Kind, w.Hardware, w.Measures)
+}
+
+// OnlyWorkloads is true for a repository that has workloads in place of a matrix and a changelog.
+func OnlyWorkloads(r *review.Report) bool { return r != nil && r.Workloads != nil && !hasMatrix(r) }
+
+func untouchedSentence(r *review.Report) string {
+	if OnlyWorkloads(r) {
+		return "This change touches no workload."
+	}
+	return "This change touches neither the matrix nor the changelog."
+}
+
+func workloadsSentence(r *review.Report) string {
+	if r.Workloads == nil {
+		return ""
+	}
+	var counts, sentences []string
+	for _, kind := range []review.WorkloadKind{review.WorkloadAdded, review.WorkloadChanged, review.WorkloadRemoved} {
+		if count := len(slices.DeleteFunc(slices.Clone(r.Workloads.Changes), func(c review.WorkloadChange) bool { return c.Kind != kind })); count > 0 {
+			counts = append(counts, number(count)+" "+string(kind))
+		}
+	}
+	if len(counts) > 0 {
+		sentences = append(sentences, strings.Join(counts, ", ")+".")
+	}
+	if OnlyWorkloads(r) && len(r.Unread) > 0 {
+		sentences = append(sentences, "Left out, as it does not parse: "+some(quoteEach(r.Unread), 3)+".")
+	} else if OnlyWorkloads(r) && len(counts) == 0 {
+		sentences = append(sentences, "None changes what it runs.")
+	}
+	if shared := r.Workloads.SharedFiles; len(shared) > 0 {
+		sentences = append(sentences, fmt.Sprintf("The edits to %s may bear on any workload, and select none.", some(quoteEach(shared), 3)))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func workloadRows(r *review.Report) []WorkloadRow {
+	if r.Workloads == nil {
+		return nil
+	}
+	var rows []WorkloadRow
+	for _, change := range r.Workloads.Changes {
+		row := WorkloadRow{Path: change.Path, Kind: change.Kind, Lines: workloadLines(change)}
+		if change.Kind != review.WorkloadRemoved {
+			row.Hardware, row.Measures = describeHardware(change.Workload), describeMeasures(change.Workload)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func workloadLines(change review.WorkloadChange) []string {
+	var lines []string
+	if change.Kind == review.WorkloadAdded && change.Model != "" {
+		lines = append(lines, "serves "+quote(change.Model))
+	}
+	for _, d := range change.Differences {
+		lines = append(lines, describeField(d))
+	}
+	for _, d := range change.ProfileDifferences {
+		lines = append(lines, "in its profile, "+describeField(d))
+	}
+	if extra := len(lines) - maxLinesPerConfig; extra > 1 {
+		lines = append(lines[:maxLinesPerConfig], fmt.Sprintf("and %d more changes", extra))
+	}
+	return lines
+}
+
+func describeField(d matrix.Difference) string {
+	show := func(value, other *yamlx.Node) string {
+		switch {
+		case value == nil:
+			return "not set"
+		case value.Is(yamlx.String) && other != nil && value.Text == other.String():
+			return quote(strconv.Quote(value.Text)) // only its quotes set it apart
+		}
+		return quote(value.String())
+	}
+	return fmt.Sprintf("%s %s → %s", quote(d.Setting), show(d.Base, d.Head), show(d.Head, d.Base))
+}
+
+func describeHardware(w matrix.Workload) string {
+	text := fmt.Sprintf("%s × %s", number(w.GPUs), quote(w.GPU))
+	if w.ServingGPUs < w.GPUs {
+		text += fmt.Sprintf(" (%d serving)", w.ServingGPUs)
+	}
+	return text
+}
+
+func describeMeasures(w matrix.Workload) string {
+	var parts []string
+	if len(w.Benchmarks) > 0 {
+		parts = append(parts, plural(len(w.Benchmarks), "benchmark"))
+	}
+	if len(w.Tasks) > 0 {
+		parts = append(parts, some(quoteEach(w.Tasks), 3))
+	}
+	if len(w.Categories) > 0 {
+		parts = append(parts, "BFCL")
+	}
+	if len(parts) == 0 {
+		return "no benchmark or eval that sweepgate knows"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func describeWorkloadPlan(workloads []matrix.Workload) string {
+	gpus := 0
+	for _, w := range workloads {
+		gpus += w.GPUs
+	}
+	if len(workloads) == 1 {
+		return fmt.Sprintf("1 workload, on %s.", plural(gpus, "GPU"))
+	}
+	return fmt.Sprintf("%s, a job each, on %s in all.", plural(len(workloads), "workload"), plural(gpus, "GPU"))
+}

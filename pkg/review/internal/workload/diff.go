@@ -1,0 +1,138 @@
+package workload
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+const serveArgs = "serve_args"
+
+// Meaning returns a text that two values share when only comments and layout set them apart.
+// Unlike yamlx's canonical form it keeps types, as the scripts tell 3 from "3".
+func Meaning(value *yamlx.Node) string {
+	var out strings.Builder
+	writeMeaning(&out, "", value)
+	return out.String()
+}
+
+func writeMeaning(out *strings.Builder, key string, value *yamlx.Node) {
+	switch {
+	case value.Is(yamlx.Null):
+		out.WriteString("~")
+	case value.Is(yamlx.String) && key == serveArgs:
+		fmt.Fprintf(out, "%q", strings.Join(strings.Fields(value.Text), " "))
+	case value.IsScalar():
+		fmt.Fprintf(out, "%d%q", value.Kind, value.String())
+	default:
+		fmt.Fprintf(out, "%d(", value.Kind)
+		for _, item := range value.Items {
+			writeMeaning(out, "", item)
+		}
+		for _, field := range slices.SortedFunc(slices.Values(value.Pairs), func(a, b yamlx.Pair) int { return strings.Compare(a.Key, b.Key) }) {
+			fmt.Fprintf(out, "%q:", field.Key)
+			writeMeaning(out, field.Key, field.Value)
+		}
+		out.WriteString(")")
+	}
+}
+
+// Differences lists the fields that differ, by their dotted paths. Configs and tasks are matched
+// by name, and `serve_args` flag by flag. A change of order alone gives none.
+func Differences(base, head *yamlx.Node) []matrix.Difference { return differences("", base, head) }
+
+func differences(path string, base, head *yamlx.Node) []matrix.Difference {
+	before, format := partsOf(path, base)
+	after, headFormat := partsOf(path, head)
+	// A new block is told field by field, and a new config or task as a whole.
+	if base == nil && headFormat != "" && !strings.HasSuffix(path, "]") {
+		format = headFormat
+	} else if head == nil && !strings.HasSuffix(path, "]") {
+		headFormat = format
+	}
+	if format == "" || format != headFormat {
+		if (base == nil) == (head == nil) && Meaning(base) == Meaning(head) {
+			return nil
+		}
+		return []matrix.Difference{{Setting: path, Base: base, Head: head}}
+	}
+	old := map[string]*yamlx.Node{}
+	for _, part := range before {
+		old[part.Key] = part.Value
+	}
+	var all []matrix.Difference
+	compare := func(key string, now *yamlx.Node) {
+		const longest = 100
+		name := fmt.Sprintf(format, path, strings.ToValidUTF8(key[:min(len(key), longest)], ""))
+		all = append(all, differences(strings.TrimPrefix(name, "."), old[key], now)...)
+		delete(old, key)
+	}
+	for _, part := range after {
+		compare(part.Key, part.Value)
+	}
+	for _, part := range before {
+		if old[part.Key] != nil {
+			compare(part.Key, nil)
+		}
+	}
+	return all
+}
+
+// partsOf splits a value into named parts, and says how a part's name joins the path.
+// The format is "" for a value that is compared whole.
+func partsOf(path string, value *yamlx.Node) (parts []yamlx.Pair, format string) {
+	const deepest = 6
+	switch {
+	case strings.Count(path, ".") >= deepest:
+		return nil, ""
+	case value.Is(yamlx.Map):
+		return value.Pairs, "%s.%s"
+	case value.Is(yamlx.String) && strings.HasSuffix(path, "."+serveArgs):
+		return flagsOf(value.Text), "%s %s"
+	case !value.Is(yamlx.List) || !isSet(value):
+		return nil, ""
+	}
+	times := map[string]int{}
+	for _, item := range value.Items {
+		name := item.Get("name").Str()
+		if name == "" {
+			return nil, ""
+		}
+		if times[name]++; times[name] > 1 {
+			name += fmt.Sprint(" #", times[name])
+		}
+		parts = append(parts, yamlx.Pair{Key: name, Value: item})
+	}
+	return parts, "%s[%s]"
+}
+
+var flagStart = regexp.MustCompile(`^--?[A-Za-z]`)
+
+// flagsOf gives each flag the words after it, or true.
+func flagsOf(text string) []yamlx.Pair {
+	var order []string
+	values, flag := map[string][]string{}, ""
+	for _, word := range strings.Fields(text) {
+		words := []string{word}
+		if flagStart.MatchString(word) {
+			words = strings.SplitN(word, "=", 2)
+			flag, words = words[0], words[1:]
+		}
+		if _, seen := values[flag]; !seen {
+			order = append(order, flag)
+		}
+		values[flag] = append(values[flag], words...)
+	}
+	flags := make([]yamlx.Pair, len(order))
+	for i, name := range order {
+		flags[i] = yamlx.Pair{Key: name, Value: &yamlx.Node{Kind: yamlx.String, Text: strings.Join(values[name], " ")}}
+		if len(values[name]) == 0 {
+			flags[i].Value = &yamlx.Node{Kind: yamlx.Bool, Text: "true"}
+		}
+	}
+	return flags
+}

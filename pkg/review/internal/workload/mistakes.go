@@ -1,0 +1,258 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+const gpusOfANode = 8
+
+// openBlocks are those in which the scripts pass over any field that they do not know. The first is the top level.
+var openBlocks = []struct{ path, fields []string }{
+	{nil, strings.Fields("name gpu num_gpus timeout_in_minutes nightly bench_only vllm lm_eval vllm_bench bfcl")},
+	{[]string{"vllm"}, strings.Fields("model image env serve_args pin_image")},
+	{[]string{"lm_eval"}, strings.Fields("model_args tasks")},
+	{[]string{"vllm_bench"}, strings.Fields("configs metadata")},
+	{[]string{"vllm_bench", "metadata"}, strings.Fields("device tp precision")},
+}
+
+// Mistakes returns what the scripts accept, and the author is unlikely to mean.
+func (f File) Mistakes() []*Problem {
+	if !f.Root.Is(yamlx.Map) {
+		return nil
+	}
+	c := &checker{File: f}
+	c.checkSpelling()
+	c.checkBasics()
+	c.checkGPUCount()
+	c.checkServeArgs()
+	c.checkImage()
+	c.checkPrecision()
+	for _, config := range f.benchConfigs() {
+		c.checkSpeedBench(config)
+	}
+	return c.problems
+}
+
+func (c *checker) checkSpelling() {
+	for _, open := range openBlocks {
+		block := c.Root.Get(open.path...)
+		for _, field := range block.Fields() {
+			if c.full() || slices.Contains(open.fields, field.Key) {
+				continue
+			}
+			subject, meant := fmt.Sprint("unread ", open.path, field.Key), nearest(field.Key, open.fields)
+			if home := c.emptyHomeOf(field.Key); home != "" {
+				c.report(field.Line, subject, "Nothing reads %s here. It belongs %s; check its indentation.", quote(field.Key), home)
+			} else if meant != "" && block.Get(meant) == nil && !c.Scripts.literals[field.Key] {
+				problem := c.report(field.Line, subject, "Nothing reads %s. Did you mean %s?", quote(field.Key), quote(meant))
+				if spell.IsOnly(field.Key, meant, open.fields) {
+					problem.Misspelt, problem.Meant = field.Key, meant
+				}
+			}
+		}
+	}
+}
+
+// emptyHomeOf says where a field belongs, if it is a known one and is not given there.
+func (f File) emptyHomeOf(key string) string {
+	for _, open := range openBlocks {
+		switch {
+		case !slices.Contains(open.fields, key) || f.Root.Get(open.path...).Get(key) != nil:
+		case open.path == nil:
+			return "at the top level"
+		default:
+			return "under " + quote(strings.Join(open.path, "."))
+		}
+	}
+	return ""
+}
+
+// lacks reports whether a field is missing, and not just misspelt.
+func (c *checker) lacks(keys ...string) bool {
+	return !isSet(c.Root.Get(keys...)) && !slices.ContainsFunc(c.problems, func(p *Problem) bool { return slices.Contains(keys, p.Meant) })
+}
+
+var plainName = regexp.MustCompile(`^[\w.-]+$`)
+
+func (c *checker) checkBasics() {
+	if name := c.Root.Get("name"); c.lacks("name") {
+		c.report(c.lineOf("name"), "no name", "The workload has no `name`, so its results get no folder of their own and no name on the dashboard. Give it one.")
+	} else if isSet(name) && !plainName.MatchString(name.Str()) {
+		c.report(c.lineOf("name"), "name "+quote(name.String()), "The name %s also names a folder and a container. Use only letters, digits, `_`, `.` and `-`.", quote(name.String()))
+	}
+	if vllm := c.Root.Get("vllm"); c.lacks("vllm", "model") && (vllm.Is(yamlx.Map) || !isSet(vllm) && !c.hasNewBlock()) {
+		c.report(c.lineOf("vllm", "model"), "no model", "The workload has no `vllm.model`, so the server has nothing to load. Name the model.")
+	}
+	for _, key := range []string{"num_gpus", "timeout_in_minutes"} {
+		if field, there := c.Root.Field(key); there && count(field.Value, 0) == 0 {
+			c.wrong("", field, positive)
+		}
+	}
+	if nightly, _ := c.Root.Field("nightly"); isSet(nightly.Value) && !nightly.Value.Is(yamlx.Bool) {
+		c.report(nightly.Line, "nightly", "`nightly` is %s, which is no boolean and so counts as false. Write `true` or `false`, without quotes.", quote(nightly.Value.String()))
+	}
+	if c.benchOnly() && len(c.benchConfigs()) == 0 && !c.hasNewBlock() {
+		c.report(c.lineOf("bench_only"), "bench only", "Only bench configs are run, and the workload has none, so its job passes without measuring anything. Add one, or let the evals run.")
+	}
+	hasParser := strings.Contains(c.Root.Get("vllm", "serve_args").String(), "--tool-call-parser")
+	if isSet(c.Root.Get("bfcl")) && !hasParser && !c.benchOnly() {
+		c.report(c.lineOf("bfcl"), "no tool parser", "BFCL tests tool calls, and `serve_args` has no `--tool-call-parser`. Add the model's, if it needs one.")
+	}
+}
+
+func (c *checker) checkGPUCount() {
+	given := c.Root.Get("num_gpus")
+	held, used, line := count(given, 1), c.gpusUsed(), c.lineOf("num_gpus")
+	if given == nil {
+		line = c.lineOf("gpu")
+	}
+	subject, uses := fmt.Sprint("gpus ", held, " ", used), "the parallel sizes in `serve_args` come to "+wording.Plural(used, "GPU")
+	switch {
+	case !c.Root.Get("vllm", "serve_args").Is(yamlx.String) && c.model() == "", given != nil && count(given, 0) == 0, !c.inPod() && !c.inDocker():
+	case c.inPod() && held > gpusOfANode:
+		c.report(line, subject, "`num_gpus` is %d, and a pod is on one node, which usually has %d. It may stay pending; ask for fewer.", held, gpusOfANode)
+	case held == used:
+	case c.inPod() && held < used:
+		c.report(line, subject, "The pod gets %s, but %s, so the server cannot start. Set `num_gpus: %d`.", wording.Plural(held, "GPU"), uses, used)
+	case c.inPod():
+		c.report(line, subject, "`num_gpus` is %d, but %s, so the pod holds %d idle. Set it to %d, or say in the pull request why not.", held, uses, held-used, used)
+	case given != nil:
+		c.report(line, subject, "`num_gpus` is %d, but %s. On %s only the latter counts; make them agree.", held, uses, quote(c.GPU()))
+	}
+}
+
+// checkServeArgs reports the first word that was written for a shell.
+func (c *checker) checkServeArgs() {
+	for _, word := range c.serveArgs() {
+		value := word
+		if strings.HasPrefix(word, "-") {
+			_, value, _ = strings.Cut(word, "=")
+		}
+		var effect string
+		switch {
+		case strings.HasPrefix(value, "'"), strings.HasPrefix(value, `"`):
+			effect = "keeps its quotes. Remove the outer quotes, and any space between them."
+		case strings.Count(value, "{") > strings.Count(value, "}"), strings.Count(value, "[") > strings.Count(value, "]"):
+			effect = "is cut off from the rest of its JSON. Write that without spaces."
+		case word == `\`, strings.HasPrefix(word, "#"):
+			effect = "is passed to the server as an argument. Remove it."
+		default:
+			continue
+		}
+		c.report(c.lineOf("vllm", "serve_args"), "serve_args "+quote(word), "`serve_args` is split at white space and no shell reads it, so %s %s", quote(word), effect).Word = word
+		return
+	}
+}
+
+var commitInTag = regexp.MustCompile(`(?i):(nightly-[0-9a-f]{7,40}|([^:]*[-_.])?[0-9a-f]{12,40})([-_.@].*)?$`)
+
+// overridingVariable returns the variable that beats a workload's own image, or "".
+func (f File) overridingVariable() string {
+	env := func(name string) string { return strings.TrimSpace(f.Env[name]) }
+	onAMD, ofPlatform := isSet(f.Profile().Get("image_repo")), "VLLM_IMAGE_CUDA"
+	if onAMD {
+		ofPlatform = "VLLM_IMAGE_ROCM"
+	}
+	switch image := env("VLLM_IMAGE"); {
+	case f.Root.Get("vllm", "pin_image").True() && f.Scripts.mayRead("pin_image"):
+	case env(ofPlatform) != "":
+		return ofPlatform
+	case image != "" && (!onAMD || strings.Contains(strings.ToLower(image), "rocm")):
+		return "VLLM_IMAGE"
+	case env("VLLM_COMMIT") != "":
+		return "VLLM_COMMIT"
+	case commitInTag.MatchString(image):
+		return "VLLM_IMAGE"
+	}
+	return ""
+}
+
+func (c *checker) checkImage() {
+	image, variable := c.Root.Get("vllm", "image").Str(), c.overridingVariable()
+	if image == "" || variable == "" || c.Env[variable] == image {
+		return
+	}
+	cure := "Remove it, or have a maintainer change `sweep.env`."
+	if c.Scripts.literals["pin_image"] {
+		cure = "Set `pin_image: true` beside it, or remove it."
+	}
+	c.report(c.lineOf("vllm", "image"), "image "+image, "The sweep does not run %s, as each build's %s overrides it. %s", quote(image), quote(variable), cure)
+}
+
+var (
+	namedPrecision = regexp.MustCompile(`(?i)fp4|fp8|int4|int8|bf16|fp16`)
+	// These are published quantized, or say so in other words.
+	quantizedModel = regexp.MustCompile(`(?i)gpt-oss|kimi-k[2-9]|deepseek-(v[3-9]|r1(-0528)?$)|minimax-m2|awq|gptq|w[48]a(4|8|16)`)
+)
+
+func (c *checker) checkPrecision() {
+	quantizes := slices.ContainsFunc(c.serveArgs(), func(word string) bool {
+		flag, _, _ := strings.Cut(word, "=")
+		return flag == "--quantization" || flag == "-q"
+	})
+	isGuessed := len(c.benchConfigs()) > 0 && c.lacks("vllm_bench", "metadata", "precision") && !namedPrecision.MatchString(c.model())
+	if isGuessed && (quantizes || quantizedModel.MatchString(c.model())) {
+		c.report(c.lineOf("vllm", "model"), "precision "+c.model(),
+			"%s is served quantized, but its name gives no precision, so the dashboard lists it as `bf16`. Set `vllm_bench.metadata.precision`.", quote(c.model()))
+	}
+}
+
+func (c *checker) checkSpeedBench(config *yamlx.Node) {
+	at := slices.IndexFunc(config.Fields(), func(field yamlx.Pair) bool { return strings.HasPrefix(field.Key, "speed_bench_") && isSet(field.Value) })
+	if at >= 0 && datasetOf(config) == "random" {
+		field := config.Pairs[at]
+		c.report(field.Line, placeOf(config)+" speed_bench", "%s does nothing with the dataset `random`. Remove the `speed_bench_*` fields, or set `dataset: speed_bench`.", quote(field.Key))
+	}
+}
+
+// MoreRepetitions reports a config that is repeated more often than before, within no longer a timeout.
+func (f File) MoreRepetitions(before File) []*Problem {
+	timeout := count(f.Root.Get("timeout_in_minutes"), defaultTimeout)
+	if timeout > count(before.Root.Get("timeout_in_minutes"), defaultTimeout) {
+		return nil
+	}
+	old, most := map[string]int{}, 0
+	for _, config := range before.benchConfigs() {
+		old[placeOf(config)] = count(config.Get("repetitions"), 1)
+		most = max(most, old[placeOf(config)])
+	}
+	c := &checker{File: f}
+	for _, config := range f.benchConfigs() {
+		field, _ := config.Field("repetitions")
+		if was, now := cmp.Or(old[placeOf(config)], most), count(field.Value, 1); was > 0 && now > was && now%2 == 1 {
+			c.report(field.Line, fmt.Sprint("repetitions ", now), "`repetitions` rises from %d to %d, and the job still times out after %d minutes. Raise `timeout_in_minutes`, unless it has the room.", was, now, timeout)
+			break
+		}
+	}
+	return c.problems
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// MisspeltTasks reports a task that is nearly one of those in use. Only lm-eval knows all that there are.
+func (f File) MisspeltTasks(inUse []string) []*Problem {
+	c := &checker{File: f}
+	for _, task := range f.tasks()[:min(len(f.tasks()), maxProblems)] {
+		name, _ := task.Field("name")
+		word := name.Value.Str()
+		meant, edits := spell.Nearest(word, inUse, min(len(word)/2, 2))
+		if meant != "" && edits > 0 && digits.ReplaceAllString(word, "0") != digits.ReplaceAllString(meant, "0") {
+			c.report(name.Line, "task "+word, "No other workload has the task %s. Did you mean %s?", quote(word), quote(meant))
+		}
+	}
+	return c.problems
+}
+
+// SharesName reports that another workload has the same name.
+func (f File) SharesName(other string) *Problem {
+	c := &checker{File: f}
+	return c.report(f.lineOf("name"), "shared name "+f.Name(), "%s has the name %s too, so their jobs look alike and their results share a folder. Rename one.", quote(other), quote(f.Name()))
+}

@@ -1,0 +1,111 @@
+package workload
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+const maxProblems = 100 // of one file
+
+var quote = yamlx.Quote
+
+// Problem is one thing that is wrong with a workload.
+type Problem struct {
+	Path string
+	Line int
+	// Word is set when the problem is where that text next stands, from Line on.
+	Word string
+	// Subject tells it from the file's other problems, wherever its line moves.
+	Subject string
+	Message string
+	// Misspelt and Meant are set where the fix is certain.
+	Misspelt, Meant string
+	// Proved is set when it rests on a list in the commit's own files, and not on what its scripts are known to do.
+	Proved bool
+}
+
+// checker gathers a file's problems.
+type checker struct {
+	File
+	problems []*Problem
+}
+
+func (c *checker) report(line int, subject, format string, args ...any) *Problem {
+	problem := &Problem{Path: c.Path, Line: line, Subject: subject}
+	if len(c.problems) < maxProblems {
+		problem.Message = fmt.Sprintf(format, args...)
+		c.problems = append(c.problems, problem)
+	}
+	return problem
+}
+
+func (c *checker) full() bool { return len(c.problems) >= maxProblems }
+
+// wrong reports a value that is not what its field needs. place names the block that it is in.
+func (c *checker) wrong(place string, field yamlx.Pair, wanted string) {
+	if c.full() {
+		return
+	}
+	value := quote(field.Value.String())
+	if _, isNumber := field.Value.Int(); isNumber && field.Value.Is(yamlx.String) {
+		value = "the text " + value
+	}
+	c.report(field.Line, place+" "+field.Key+" "+value, "%s is %s. Make it %s.%s", quote(field.Key), value, wanted, yamlx.FullWidth(field.Value.Str()))
+}
+
+// unknown reports a word that is not in a list, and returns the one that was probably meant.
+func (c *checker) unknown(line int, place, what, word string, list names, cure string) (meant string) {
+	if c.full() {
+		return ""
+	}
+	if meant = nearest(word, list.words); meant != "" {
+		cure = fmt.Sprintf("Did you mean %s?", quote(meant))
+	} else if cure == "" {
+		cure = "Use one of " + some(list.words) + "."
+	}
+	problem := c.report(line, place+" unknown "+word, "There is no %s %s. %s", what, quote(word), cure)
+	if problem.Proved = !list.assumed; meant != "" && (strings.EqualFold(word, meant) || spell.IsOnly(word, meant, list.words)) {
+		problem.Misspelt, problem.Meant = word, meant
+	}
+	return meant
+}
+
+func nearest(word string, words []string) string {
+	for _, candidate := range words {
+		if strings.EqualFold(word, candidate) {
+			return candidate
+		}
+	}
+	meant, _ := spell.Nearest(word, words, min((len(word)+1)/3, 3))
+	return meant
+}
+
+func some(words []string) string { return wording.Some(yamlx.QuoteEach(words), 12) }
+
+func keysOf(node *yamlx.Node) []string {
+	var keys []string
+	for _, field := range node.Fields() {
+		keys = append(keys, field.Key)
+	}
+	return keys
+}
+
+// lineOf returns the line of the deepest of some nested fields that is there.
+func (f File) lineOf(keys ...string) int {
+	line, node := 1, f.Root
+	if node != nil {
+		line = node.Line
+	}
+	for _, key := range keys {
+		field, there := node.Field(key)
+		if !there {
+			break
+		}
+		line, node = field.Line, field.Value
+	}
+	return line
+}

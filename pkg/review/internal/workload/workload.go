@@ -1,0 +1,157 @@
+// Package workload reads the format of vllm-project/perf-eval: one YAML file for each
+// GPU job. It tells what a workload runs, and what that repository's scripts would refuse.
+package workload
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// Where the repository keeps things.
+const (
+	Folder        = "workloads"
+	ProfilesPath  = "lib/gpu_profiles.yaml"
+	ParserPath    = "lib/parse_workload.py"
+	BenchPath     = "lib/run_vllm_bench.sh"
+	GeneratorPath = ".buildkite/generate_pipeline.py"
+)
+
+const defaultTimeout = 120
+
+// Setup is all that a workload's meaning depends on, beside its own file.
+type Setup struct {
+	Scripts *Scripts
+	// Profiles is the root of ProfilesPath. Where that cannot be read it is nil, and any GPU passes.
+	Profiles *yamlx.Node
+	// Env holds the variables that are added to each build.
+	Env map[string]string
+}
+
+// File is a workload that parses.
+type File struct {
+	*Setup
+	Path string
+	Root *yamlx.Node
+}
+
+// GPU returns the name of its profile.
+func (f File) GPU() string { return f.Root.Get("gpu").Str() }
+
+// Profile is nil for an unknown GPU.
+func (f File) Profile() *yamlx.Node { return f.Profiles.Get(f.GPU()) }
+
+// Name returns the job's label.
+func (f File) Name() string {
+	return cmp.Or(f.Root.Get("name").Str(), strings.TrimSuffix(path.Base(f.Path), ".yaml"))
+}
+
+// Describe tells what the workload runs.
+func (f File) Describe() matrix.Workload {
+	w := matrix.Workload{
+		Path: f.Path, Name: f.Name(), Model: f.model(), GPU: f.GPU(), GPUs: count(f.Root.Get("num_gpus"), 1),
+		ServingGPUs: count(f.Root.Get("vllm_bench", "metadata", "tp"), f.tensorByData()),
+		WholeHost:   f.inDocker(),
+		Benchmarks:  []string{}, Tasks: []string{}, Categories: []string{},
+	}
+	if w.WholeHost {
+		w.GPUs = max(w.GPUs, f.gpusUsed())
+	}
+	for _, config := range f.benchConfigs() {
+		for _, conc := range oneOrMany(config.Get("max_concurrency")) {
+			w.Benchmarks = append(w.Benchmarks, runName(config, conc))
+		}
+	}
+	if f.benchOnly() {
+		return w
+	}
+	for _, task := range f.tasks() {
+		w.Tasks = append(w.Tasks, task.Get("name").Str())
+	}
+	for _, category := range f.Root.Get("bfcl", "test_categories").Elements() {
+		w.Categories = append(w.Categories, category.Str())
+	}
+	return w
+}
+
+func (f File) model() string { return f.Root.Get("vllm", "model").Str() }
+
+func (f File) tasks() []*yamlx.Node { return f.Root.Get("lm_eval", "tasks").Elements() }
+
+func (f File) benchConfigs() []*yamlx.Node { return f.Root.Get("vllm_bench", "configs").Elements() }
+
+func (f File) serveArgs() []string { return strings.Fields(f.Root.Get("vllm", "serve_args").Str()) }
+
+func (f File) inPod() bool { return f.Profile().Get("server_runtime").Str() == "native" }
+
+func (f File) inDocker() bool {
+	return f.Profile().Is(yamlx.Map) && cmp.Or(f.Profile().Get("server_runtime").Str(), "docker") == "docker"
+}
+
+func (f File) benchOnly() bool {
+	isOn := func(text string) bool { return slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(text)) }
+	return isOn(f.Env["BENCH_ONLY"]) || isOn(f.Root.Get("bench_only").String())
+}
+
+// tensorByData is what the dashboard divides throughput by.
+func (f File) tensorByData() int {
+	return f.degree("--tensor-parallel-size", "-tp", "--tp") * f.degree("--data-parallel-size", "-dp", "--dp")
+}
+
+func (f File) gpusUsed() int { return f.tensorByData() * f.degree("--pipeline-parallel-size", "-pp") }
+
+// maxCount keeps products and sums of counts from overflowing.
+const maxCount = 1 << 16
+
+// degree returns the value of the first of the flags in serve_args, or 1.
+func (f File) degree(flags ...string) int {
+	words := f.serveArgs()
+	for i, word := range words {
+		flag, value, joined := strings.Cut(word, "=")
+		if !slices.Contains(flags, flag) {
+			continue
+		}
+		if !joined && i+1 < len(words) {
+			value = words[i+1]
+		}
+		degree, _ := strconv.Atoi(value) // what is no number counts as 1
+		return min(max(degree, 1), maxCount)
+	}
+	return 1
+}
+
+func count(value *yamlx.Node, fallback int) int {
+	if n, isInt := value.Int(); isInt && n > 0 {
+		return min(n, maxCount)
+	}
+	return fallback
+}
+
+func oneOrMany(value *yamlx.Node) []*yamlx.Node {
+	if value.Is(yamlx.List) || value.Is(yamlx.Null) {
+		return value.Elements()
+	}
+	return []*yamlx.Node{value}
+}
+
+func runName(config, conc *yamlx.Node) string {
+	const longest = 255 // of a file's name
+	name := config.Get("name").Str()
+	return strings.ToValidUTF8(name[:min(len(name), longest)], "") + "-conc-" + conc.String()
+}
+
+// isSet is false for what Python takes as false.
+func isSet(value *yamlx.Node) bool {
+	switch {
+	case value.Is(yamlx.String):
+		return value.Text != ""
+	case value.IsScalar():
+		return value.String() != "0" && value.String() != "false"
+	}
+	return len(value.Elements())+len(value.Fields()) > 0
+}
