@@ -194,7 +194,7 @@ func TestWorkloadMistakes(t *testing.T) {
 		only(heronWith("name: heron-h200\n", ""), "warning 1: no `name`"),
 		only(heronWith("heron-h200", "my heron"), "warning 1: a folder and a container"),
 		only(heronWith("  model: example/Heron-70B-FP8\n", ""), "warning 5: no `vllm.model`"),
-		only(heronWith("  model:", "  modle:"), "warning 6: Did you mean `model`?"),
+		only(heronWith("  model:", "  modl:"), "warning 6: Did you mean `model`?"),
 		only(heronWith("vllm_bench", "vllm-bench"), "warning 14: Did you mean `vllm_bench`?"),
 		only(heronWith("nightly: true", "nightly: 'true'"), "warning 4: counts as false"),
 		only(heronWith("gsm8k", "gms8k"), "warning 12: Did you mean `gsm8k`?"),

@@ -16,8 +16,8 @@ import (
 type Sentences struct {
 	Matrix, Changelog, Plan string
 	Recipes                 []string
-	Workloads               string        `json:",omitempty"`
-	WorkloadRows            []WorkloadRow `json:",omitempty"`
+	Workloads               string            `json:",omitempty"`
+	ChangedWorkloads        []ChangedWorkload `json:",omitempty"`
 	// OnlyWorkloads is set where there is no matrix to speak of.
 	OnlyWorkloads bool `json:",omitempty"`
 }
@@ -26,7 +26,7 @@ type Sentences struct {
 func Describe(r *review.Report) Sentences {
 	return Sentences{
 		Matrix: matrixSentence(r), Changelog: changelogSentence(r.Changelog), Plan: planSentence(r), Recipes: alignedSentences(r),
-		Workloads: workloadsSentence(r), WorkloadRows: workloadRows(r), OnlyWorkloads: OnlyWorkloads(r),
+		Workloads: workloadsSentence(r), ChangedWorkloads: changedWorkloads(r), OnlyWorkloads: OnlyWorkloads(r),
 	}
 }
 

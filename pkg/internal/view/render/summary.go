@@ -140,7 +140,7 @@ type summaryData struct {
 	Icon     string
 	Findings folded[string]
 	Configs  folded[ConfigChange]
-	Changed  folded[WorkloadRow]
+	Changed  folded[ChangedWorkload]
 	Runners  []sweep.RunnerLoad
 }
 
@@ -171,8 +171,8 @@ func Summary(v View) string {
 		data.Findings = fold(findings, min(urgent, openFindings), limit)
 		data.Findings.Title = tally(v.Report.Findings[len(data.Findings.Open):])
 		data.Configs = foldConfigs(changes, limit)
-		data.Changed = fold(data.WorkloadRows, openConfigs, limit)
-		data.Changed.Title = plural(len(data.WorkloadRows)-len(data.Changed.Open), "more workload")
+		data.Changed = fold(data.ChangedWorkloads, openConfigs, limit)
+		data.Changed.Title = plural(len(data.ChangedWorkloads)-len(data.Changed.Open), "more workload")
 		if text := execute("summary.md", data); len(text) <= maxMarkdownBytes || limit == 0 {
 			return clip(text)
 		}

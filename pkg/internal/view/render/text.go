@@ -70,7 +70,7 @@ func Text(report *review.Report, coloured bool) string {
 		fmt.Fprintf(&out, "  and %s; --format json has them all\n", plural(rest, "more config"))
 	}
 	heading("Workloads", workloadsSentence(report))
-	for _, row := range workloadRows(report) {
+	for _, row := range changedWorkloads(report) {
 		fmt.Fprintf(&out, "  %s: %s\n", printable(row.Path), row.Headline())
 		for _, line := range row.Lines {
 			fmt.Fprintf(&out, "    %s\n", line)

@@ -11,8 +11,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// WorkloadRow tells what happens to one workload. It is stored under its fields' names.
-type WorkloadRow struct {
+// ChangedWorkload tells what happens to one workload. It is stored under its fields' names.
+type ChangedWorkload struct {
 	Path string
 	Kind review.WorkloadKind
 	// Hardware and Measures are empty for one that is removed.
@@ -21,7 +21,7 @@ type WorkloadRow struct {
 }
 
 // Headline is all of the row but its path and its lines.
-func (w WorkloadRow) Headline() string {
+func (w ChangedWorkload) Headline() string {
 	if w.Hardware == "" {
 		return string(w.Kind)
 	}
@@ -62,13 +62,13 @@ func workloadsSentence(r *review.Report) string {
 	return strings.Join(sentences, " ")
 }
 
-func workloadRows(r *review.Report) []WorkloadRow {
+func changedWorkloads(r *review.Report) []ChangedWorkload {
 	if r.Workloads == nil {
 		return nil
 	}
-	var rows []WorkloadRow
+	var rows []ChangedWorkload
 	for _, change := range r.Workloads.Changes {
-		row := WorkloadRow{Path: change.Path, Kind: change.Kind, Lines: workloadLines(change)}
+		row := ChangedWorkload{Path: change.Path, Kind: change.Kind, Lines: workloadLines(change)}
 		if change.Kind != review.WorkloadRemoved {
 			row.Hardware, row.Measures = describeHardware(change.Workload), describeMeasures(change.Workload)
 		}
