@@ -16,6 +16,7 @@ import (
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/buildkitetest"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/storetest"
@@ -29,11 +30,14 @@ var (
 // outageTime outlasts the retries of a call, and the first few of a reconcile.
 const outageTime = 3 * time.Second
 
-// chaos plays pull requests while GitHub fails and the servers are killed.
+// chaos plays pull requests while GitHub and the CI system fail, and the servers are killed.
 type chaos struct {
 	*site
 	replicas []*replica
 	pulls    []*githubtest.Pull
+	// kite and pipeline are nil where sweeps run on Actions.
+	kite     *buildkitetest.Server
+	pipeline *buildkitetest.Pipeline
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -78,11 +82,12 @@ func (c *chaos) spoil(call githubtest.Call) githubtest.Fault {
 		return githubtest.Fault{}
 	}
 	c.faults.Add(1)
+	startsRun := strings.HasSuffix(call.Path, "/dispatches") || strings.HasSuffix(call.Path, "/builds")
 	switch {
 	case kind == 0:
 		// A pause stops all of an installation's calls, so most ask for none.
-		return githubtest.Fault{Status: http.StatusTooManyRequests, Header: map[string]string{"Retry-After": fmt.Sprint(c.roll(20) / 19)}}
-	case kind == 1 && (*fullChaos || !strings.HasSuffix(call.Path, "/dispatches")): // that costs a minute of looking for the run
+		return githubtest.Fault{Status: http.StatusTooManyRequests, Header: map[string]string{"Retry-After": fmt.Sprint(c.roll(20) / 19), "RateLimit-User-Reset": "1"}}
+	case kind == 1 && (*fullChaos || !startsRun): // that costs a minute of looking for the run
 		return githubtest.Fault{Status: http.StatusBadGateway}
 	}
 	return githubtest.Fault{AfterEffect: true, Drop: true}
@@ -150,6 +155,9 @@ func (c *chaos) killOne() {
 
 // passRuns ends every live run well.
 func (c *chaos) passRuns() {
+	if c.kite != nil {
+		c.passBuilds()
+	}
 	for _, run := range c.repo.Runs() {
 		if _, conclusion := run.State(); conclusion == "" {
 			run.Finish("success", githubtest.Job{Name: "single-node / a", Conclusion: "success"}, githubtest.Job{Name: "single-node eval / a", Conclusion: "success"})
@@ -162,6 +170,9 @@ func (c *chaos) amiss() string {
 	runs := map[string]int{}
 	for _, run := range c.repo.Runs() {
 		runs[run.Inputs["source-pr-number"]]++
+	}
+	for _, build := range c.builds() {
+		runs[fmt.Sprint(build.PullRequestID)]++
 	}
 	for _, pr := range c.pulls {
 		got := fmt.Sprintf("%d runs, %d comments, %d reviews, %d inline, review %s, sweep %s", runs[fmt.Sprint(pr.Number)],
@@ -178,39 +189,52 @@ func (c *chaos) amiss() string {
 // Every other pull request is from a fork. Only its label's delivery tells which
 // commit that approved, so each of their runs proves that a delivery was not lost.
 func TestChaos(t *testing.T) {
-	storetest.OnBoth(t, func(t *testing.T, database string) {
-		pulls, kills := 12, []int{1, 1, 1}
-		if *fullChaos {
-			pulls, kills = 200, []int{5, 5, 10}
-		}
-		c := &chaos{site: newSite(t, database), pulls: make([]*githubtest.Pull, pulls), random: rand.New(rand.NewPCG(*chaosSeed, 0))}
-		c.hub.Configure(func(o *githubtest.Options) { o.Intercept, o.IndexDelay = c.spoil, time.Hour })
-		c.launchAll(database)
-		start := time.Now()
-		troubled, calm := context.WithTimeout(t.Context(), time.Duration(kills[0]+kills[1]+kills[2]+2)*outageTime)
-		defer calm()
-		go c.outages(troubled, "/compare/", "/jobs", "/git/ref/", "/permission", "/check-runs", "/comments", "/actions/runs/", "/pulls/")
-		// The image has no pinned tag, which is worth an inline comment.
-		c.wave(kills[0], func(n int) { c.pulls[n-1] = c.open(n, example.Bump(n, "latest")) })
-		c.wave(kills[1], func(n int) {
-			c.pulls[n-1].Push("More", githubtest.Files{"tool.py": fmt.Sprint("print(", n, ")\n")})
-			c.pulls[n-1].Comment(maintainer, "/sweep help")
+	for name, onBuildkite := range map[string]bool{"Actions": false, "Buildkite": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			storetest.OnBoth(t, func(t *testing.T, database string) { playChaos(t, database, onBuildkite) })
 		})
-		c.wave(kills[2], func(n int) {
-			c.pulls[n-1].Label(maintainer, "full-sweep-fail-fast")
-			c.pulls[n-1].Retitle("Ready")
-		})
-		eventually(t, 15*time.Minute, func() string {
-			c.passRuns()
-			c.send(c.hub.TakeUnsent(), 0)
-			time.Sleep(200 * time.Millisecond)
-			return c.amiss()
-		})
-		c.replicas[0].settle()
-		if problem := c.amiss(); problem != "" {
-			t.Error(problem)
-		}
-		t.Logf("%d pull requests, %d replicas, %d deliveries (%d unanswered), %d calls (%d failed, %d stale), %d kills, %d runs, settled in %s", pulls, len(c.replicas),
-			c.sent.Load(), c.unanswered.Load(), len(c.hub.Calls()), c.faults.Load(), c.stale.Load(), kills[0]+kills[1]+kills[2], len(c.repo.Runs()), time.Since(start).Round(time.Second))
+	}
+}
+
+func playChaos(t *testing.T, database string, onBuildkite bool) {
+	pulls, kills := 12, []int{1, 1, 1}
+	if *fullChaos {
+		pulls, kills = 200, []int{5, 5, 10}
+	}
+	c := &chaos{site: newSite(t, database), pulls: make([]*githubtest.Pull, pulls), random: rand.New(rand.NewPCG(*chaosSeed, 0))}
+	c.hub.Configure(func(o *githubtest.Options) { o.Intercept, o.IndexDelay = c.spoil, time.Hour })
+	// The image has no pinned tag, which is worth an inline comment.
+	change := func(n int) githubtest.Files { return example.Bump(n, "latest") }
+	endpoints := []string{"/compare/", "/jobs", "/git/ref/", "/permission", "/check-runs", "/comments", "/actions/runs/", "/pulls/"}
+	if onBuildkite {
+		change, endpoints[1], endpoints[6] = idleGPUs, "/builds?", "/builds/"
+		c.useBuildkite()
+	}
+	c.launchAll(database)
+	start := time.Now()
+	troubled, calm := context.WithTimeout(t.Context(), time.Duration(kills[0]+kills[1]+kills[2]+2)*outageTime)
+	defer calm()
+	go c.outages(troubled, endpoints...)
+	c.wave(kills[0], func(n int) { c.pulls[n-1] = c.open(n, change(n)) })
+	c.wave(kills[1], func(n int) {
+		c.pulls[n-1].Push("More", githubtest.Files{"tool.py": fmt.Sprint("print(", n, ")\n")})
+		c.pulls[n-1].Comment(maintainer, "/sweep help")
 	})
+	c.wave(kills[2], func(n int) {
+		c.pulls[n-1].Label(maintainer, "full-sweep-fail-fast")
+		c.pulls[n-1].Retitle("Ready")
+	})
+	eventually(t, 15*time.Minute, func() string {
+		c.passRuns()
+		c.send(c.hub.TakeUnsent(), 0)
+		time.Sleep(200 * time.Millisecond)
+		return c.amiss()
+	})
+	c.replicas[0].settle()
+	if problem := c.amiss(); problem != "" {
+		t.Error(problem)
+	}
+	t.Logf("%d pull requests, %d replicas, %d deliveries (%d unanswered), %d calls (%d failed, %d stale), %d kills, %d runs, settled in %s", pulls, len(c.replicas),
+		c.sent.Load(), c.unanswered.Load(), len(c.hub.Calls()), c.faults.Load(), c.stale.Load(), kills[0]+kills[1]+kills[2], len(c.repo.Runs())+len(c.builds()), time.Since(start).Round(time.Second))
 }

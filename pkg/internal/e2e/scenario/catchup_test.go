@@ -41,29 +41,30 @@ func TestWhatIsDoneWhileTheServerIsDownTakesEffectOnce(t *testing.T) {
 		"lost, and on a fork:": {true, true, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, nil)
-			pr := w.open(bump(), func(spec *githubtest.PullSpec) { spec.Fork = c.fork })
-			act := func() {
-				pr.Label(maintainer, fullSweep)
-				pr.Comment(maintainer, "/sweep help")
-			}
-			w.whileDown(func() {
-				if c.traceless {
-					w.unheard(act)
-				} else {
-					act()
+			onBoth(t, func(t *testing.T, w anyWorld) {
+				pr := w.openSound(func(spec *githubtest.PullSpec) { spec.Fork = c.fork })
+				act := func() {
+					pr.Label(maintainer, fullSweep)
+					pr.Comment(maintainer, "/sweep help")
+				}
+				w.whileDown(func() {
+					if c.traceless {
+						w.unheard(act)
+					} else {
+						act()
+					}
+				})
+				w.whileDown(func() {})
+				if w.runs(c.runs...); c.runs == nil {
+					pr.says("it is not known which that was")
+				}
+				if comments := pr.posted(pull.Conversation); len(comments) != 2 {
+					t.Errorf("there are %d comments", len(comments))
+				}
+				if resent := w.count("POST /attempts"); resent != map[bool]int{false: 2}[c.traceless] {
+					t.Errorf("%d deliveries were asked for", resent)
 				}
 			})
-			w.whileDown(func() {})
-			if w.runs(c.runs...); c.runs == nil {
-				pr.says("it is not known which that was")
-			}
-			if comments := pr.posted(pull.Conversation); len(comments) != 2 {
-				t.Errorf("there are %d comments", len(comments))
-			}
-			if resent := w.count("POST /attempts"); resent != map[bool]int{false: 2}[c.traceless] {
-				t.Errorf("%d deliveries were asked for", resent)
-			}
 		})
 	}
 }
@@ -256,13 +257,14 @@ func TestAForkThatWasClosedMeanwhileNeedsANewLabel(t *testing.T) {
 }
 
 func TestANewDatabaseBuysNoSweepAgain(t *testing.T) {
-	w := newWorld(t, nil)
-	pr, _ := w.sweeping()
-	w.whileDown(func() { w.Config.Database = storetest.SQLite(t) })
-	pr.poke()
-	w.runs("running")
-	pr.says("no longer on record")
-	pr.unlabel(maintainer, fullSweep)
-	pr.label(maintainer, fullSweep)
-	w.runs("running", "running")
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr, _ := w.sweeping()
+		w.whileDown(func() { w.Config.Database = storetest.SQLite(t) })
+		pr.poke()
+		w.runs("running")
+		pr.says("no longer on record")
+		pr.unlabel(maintainer, fullSweep)
+		pr.label(maintainer, fullSweep)
+		w.runs("running", "running")
+	})
 }

@@ -15,12 +15,28 @@ import (
 )
 
 func TestALabelDispatchesOnceForTheExactHead(t *testing.T) {
+	onBoth(t, func(t *testing.T, w anyWorld) {
+		pr := w.openSound()
+		w.Repo.Push(main, "Move on", files{"README.md": "text"})
+		labeled := w.unheard(func() { pr.Label(maintainer, fullSweep) })[0]
+		w.send(labeled, labeled, &githubtest.Delivery{GUID: "another", Event: labeled.Event, Body: labeled.Body})
+		run := w.runs("running")[0]
+		if pr.says(run.WebURL()); run.head() != pr.Head() {
+			t.Errorf("it sweeps %s", run.head())
+		}
+
+		w.fail(run, outOfMemory)
+		w.send(labeled, &githubtest.Delivery{GUID: "a third", Event: labeled.Event, Body: labeled.Body})
+		w.runs("failure")
+	})
+}
+
+func TestTheInputsOfADispatch(t *testing.T) {
 	w := newWorld(t, nil)
 	base := w.Repo.Tip(main)
 	pr := w.open(bump())
 	w.Repo.Push(main, "Move on", files{"README.md": "text"})
-	labeled := w.unheard(func() { pr.Label(maintainer, fullSweep) })[0]
-	w.send(labeled, labeled, &githubtest.Delivery{GUID: "another", Event: labeled.Event, Body: labeled.Body})
+	pr.label(maintainer, fullSweep)
 	run := w.runs("running")[0]
 	want := map[string]string{
 		"ref": pr.Head(), "changelog-base-ref": base, "source-pr-number": "8", "test-name": "PR #8 " + ci.CorrelationIDIn(run.Title),
@@ -29,26 +45,21 @@ func TestALabelDispatchesOnceForTheExactHead(t *testing.T) {
 	if !maps.Equal(run.Inputs, want) || run.Ref != main {
 		t.Errorf("on %s with %v, want %v", run.Ref, run.Inputs, want)
 	}
-	pr.says(run.WebURL(), "[Results](https://results.example/?run=")
-
-	w.do(func() { run.Finish("failure", failedJob("canary / a", "CUDA out of memory")) })
-	w.send(labeled, &githubtest.Delivery{GUID: "a third", Event: labeled.Event, Body: labeled.Body})
-	w.runs("failure")
+	pr.says("[Results](https://results.example/?run=")
 }
 
 func TestTheSummarySaysWhyNothingRan(t *testing.T) {
 	for name, c := range map[string]struct {
-		main        files
-		actor, says string
+		main files
+		says string
 	}{
-		"no write access": {nil, triager, "`triager`, who has no write access"},
-		"no workflow":     {files{config.Path: "sweep: {workflow: gone.yml}"}, maintainer, "not on the default branch"},
-		"cannot trim":     {files{example.Workflow: example.Edit(example.Workflow, "trim-conc", "other")}, maintainer, "no `trim-conc` input"},
+		"no workflow": {files{config.Path: "sweep: {workflow: gone.yml}"}, "not on the default branch"},
+		"cannot trim": {files{example.Workflow: example.Edit(example.Workflow, "trim-conc", "other")}, "no `trim-conc` input"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, c.main)
 			pr := w.open(bump())
-			pr.label(c.actor, "sweep-enabled")
+			pr.label(maintainer, "sweep-enabled")
 			w.runs()
 			pr.says("Nothing ran", c.says)
 		})
@@ -71,72 +82,83 @@ func TestSettingsMapInputsAndNameLabels(t *testing.T) {
 }
 
 func TestAHeldLabelTakesEffectByItself(t *testing.T) {
-	w := newWorld(t, nil)
-	pr := w.open(misplaced(), draft)
-	pr.label(maintainer, "sweep-enabled")
-	pr.label(maintainer, fullSweep)
-	pr.says("2 sweep labels", "Remove `")
-	pr.unlabel(maintainer, "sweep-enabled")
-	pr.says("is a draft")
-	w.do(pr.Ready)
-	w.do(func() { pr.Push("Fix [skip-sweep]", bump()) })
-	pr.says("[skip-sweep]")
-	pr.shows(sweepCheck, "queued")
-	w.runs()
-	pr.push(files{"README.md": "text"})
-	w.runs("running")
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr := w.open(w.mistaken(), draft)
+		pr.label(maintainer, "sweep-enabled")
+		pr.label(maintainer, fullSweep)
+		pr.says("2 sweep labels", "Remove `")
+		pr.unlabel(maintainer, "sweep-enabled")
+		pr.says("is a draft")
+		w.do(pr.Ready)
+		w.do(func() { pr.Push("Fix [skip-sweep]", w.bump("v0.21.0")) })
+		pr.says("[skip-sweep]")
+		pr.shows(sweepCheck, "queued")
+		w.runs()
+		pr.push(files{"README.md": "text"})
+		w.runs("running")
+	})
 }
 
 func TestDraftsCanBeAllowed(t *testing.T) { newWorld(t, sweepSettings("drafts: true")).sweeping(draft) }
 
 func TestAForksLabelCoversOneCommit(t *testing.T) {
-	w := newWorld(t, nil)
-	pr := w.open(bump(), fork)
-	approved := pr.Head()
-	w.send(w.unheard(func() {
-		pr.Label(maintainer, fullSweep)
-		pr.Push("Something else", example.Bump(8, "v0.22.0"))
-	})...)
-	pr.says("covers only the commit", approved[:7])
-	w.do(func() { pr.ForcePush(approved) })
-	w.runs()
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr := w.openSound(fork)
+		approved := pr.Head()
+		w.send(w.unheard(func() {
+			pr.Label(maintainer, fullSweep)
+			pr.Push("Something else", w.bump("v0.22.0"))
+		})...)
+		pr.says("covers only the commit", approved[:7])
+		w.do(func() { pr.ForcePush(approved) })
+		w.runs()
 
-	pr.unlabel(maintainer, fullSweep)
-	pr.label(maintainer, fullSweep)
-	pr.push(files{"README.md": "text"})
-	w.runs("running")
-	pr.push(example.Bump(8, "v0.23.0"))
-	w.do(func() { pr.Close(author) }, func() { pr.Reopen(author) })
-	w.runs("cancelled")
+		pr.unlabel(maintainer, fullSweep)
+		pr.label(maintainer, fullSweep)
+		pr.push(files{"README.md": "text"})
+		w.runs("running")
+		pr.push(w.bump("v0.23.0"))
+		w.do(func() { pr.Close(author) }, func() { pr.Reopen(author) })
+		w.runs("cancelled")
+	})
 }
 
 func TestPushesKeepOrReplaceTheSweep(t *testing.T) {
+	onBoth(t, func(t *testing.T, w anyWorld) {
+		pr, run := w.sweeping()
+		first := pr.Head()
+		pr.push(files{"docs/guide.md": "text"})
+		pr.label(triager, "documentation")
+		w.runs("running")
+		pr.shows(sweepCheck, "in_progress", "it is kept")
+		if old := w.Repo.Checks(first, sweepCheck); old[len(old)-1].Status != "completed" {
+			t.Error("the old head's check hangs")
+		}
+		w.pass(run)
+		green := pr.Head()
+		pr.push(files{"README.md": "text"})
+		pr.shows(sweepCheck, "success")
+
+		pr.push(files{w.script(): "echo\n"})
+		pr.push(files{w.script(): githubtest.Executable + "echo\n"})
+		w.runs("success", "cancelled", "running")
+		w.do(func() { pr.ForcePush(green) })
+		w.runs("success", "cancelled", "cancelled")
+		pr.shows(sweepCheck, "success")
+	})
+}
+
+func TestRewordingAnEntryAndMergingMainKeepTheSweep(t *testing.T) {
 	w := newWorld(t, nil)
-	pr, run := w.sweeping()
-	first := pr.Head()
-	pr.push(files{"docs/guide.md": "text", example.Changelog: strings.Replace(bump()[example.Changelog], "Update", "Bump", 1)})
+	pr, _ := w.sweeping()
+	pr.push(files{example.Changelog: strings.Replace(bump()[example.Changelog], "Update", "Bump", 1)})
 	history := example.Files()[example.Changelog] + example.Entry(7, "Other", example.MultiNode)
 	tip := w.Repo.Push(main, "Another change", files{example.Changelog: history})
 	w.do(func() {
 		pr.ForcePush(w.Repo.Commit("Merge main", files{example.Changelog: history + example.Entry(8, "Bump", example.SingleNode)}, pr.Head(), tip))
 	})
-	pr.label(triager, "documentation")
 	w.runs("running")
 	pr.shows(sweepCheck, "in_progress", "it is kept")
-	if old := w.Repo.Checks(first, sweepCheck); old[len(old)-1].Status != "completed" {
-		t.Error("the old head's check hangs")
-	}
-	w.pass(run)
-	green := pr.Head()
-	pr.push(files{"README.md": "text"})
-	pr.shows(sweepCheck, "success")
-
-	pr.push(files{example.Script: "echo\n"})
-	pr.push(files{example.Script: githubtest.Executable + "echo\n"})
-	w.runs("success", "cancelled", "running")
-	w.do(func() { pr.ForcePush(green) })
-	w.runs("success", "cancelled", "cancelled")
-	pr.shows(sweepCheck, "success")
 }
 
 func TestWhatCancelsASweep(t *testing.T) {
@@ -147,14 +169,16 @@ func TestWhatCancelsASweep(t *testing.T) {
 		"command":       func(pr request) { pr.Comment(maintainer, "/sweep cancel") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, files{config.Path: "branches: [release]\nsweep: {workflow: sweep.yml}"})
-			w.Repo.SetBranch("release", w.Repo.Tip(main))
-			pr, _ := w.sweeping()
-			w.do(func() { act(pr) }, pr.poke)
-			w.runs("cancelled")
-			if strings.Contains(pr.summary(), "Running") {
-				t.Error(pr.summary())
-			}
+			onBoth(t, func(t *testing.T, w anyWorld) {
+				w.Repo.Push(main, "Serve a release", files{config.Path: "branches: [release]\n" + w.settings()[config.Path]})
+				w.Repo.SetBranch("release", w.Repo.Tip(main))
+				pr, _ := w.sweeping()
+				w.do(func() { act(pr) }, pr.poke)
+				w.runs("cancelled")
+				if strings.Contains(pr.summary(), "Running") {
+					t.Error(pr.summary())
+				}
+			})
 		})
 	}
 }
@@ -187,44 +211,47 @@ func TestModifiersNeedAWriter(t *testing.T) {
 }
 
 func TestLabelsDeliveredInReverse(t *testing.T) {
-	w := newWorld(t, nil)
-	pr := w.open(bump())
-	deliveries := w.unheard(func() {
-		pr.Label(maintainer, fullSweep)
-		w.Hub.Advance(5 * time.Second)
-		pr.Unlabel(maintainer, fullSweep)
-		w.Hub.Advance(5 * time.Second)
-		pr.Label(triager, fullSweep)
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr := w.openSound()
+		deliveries := w.unheard(func() {
+			pr.Label(maintainer, fullSweep)
+			w.Hub.Advance(5 * time.Second)
+			pr.Unlabel(maintainer, fullSweep)
+			w.Hub.Advance(5 * time.Second)
+			pr.Label(triager, fullSweep)
+		})
+		for _, delivery := range slices.Backward(deliveries) {
+			w.send(delivery)
+		}
+		w.runs()
 	})
-	for _, delivery := range slices.Backward(deliveries) {
-		w.send(delivery)
-	}
-	w.runs()
 }
 
 func TestApplyingTheLabelAgainRetriesOnlyASweepThatDidNotPass(t *testing.T) {
-	w := newWorld(t, nil)
-	pr, run := w.sweeping()
-	toggle := func() {
-		pr.unlabel(maintainer, fullSweep)
-		pr.label(maintainer, fullSweep)
-	}
-	w.do(func() { run.Finish("failure", failedJob("canary / a", "exit 1")) })
-	toggle()
-	w.pass(w.runs("failure", "running")[1])
-	toggle()
-	w.runs("failure", "success")
-	pr.shows(sweepCheck, "success")
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr, run := w.sweeping()
+		toggle := func() {
+			pr.unlabel(maintainer, fullSweep)
+			pr.label(maintainer, fullSweep)
+		}
+		w.fail(run, "exit 1")
+		toggle()
+		w.pass(w.runs("failure", "running")[1])
+		toggle()
+		w.runs("failure", "success")
+		pr.shows(sweepCheck, "success")
+	})
 }
 
 func TestTurningDispatchOnStartsNothingForOldLabels(t *testing.T) {
-	w := newWorld(t, sweepSettings("dispatch: none"))
-	pr := w.open(bump())
-	pr.label(maintainer, fullSweep)
-	w.do(func() { w.Repo.Push(main, "Dispatch", sweepSettings()) })
-	w.runs()
-	pr.push(example.Bump(8, "v0.22.0"))
-	w.runs("running")
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr := w.openSound()
+		pr.label(maintainer, fullSweep)
+		w.do(func() { w.Repo.Push(main, "Dispatch", w.settings()) })
+		w.runs()
+		pr.push(w.bump("v0.22.0"))
+		w.runs("running")
+	}, "dispatch: none")
 }
 
 func TestAnUnsureDispatch(t *testing.T) {
@@ -239,24 +266,26 @@ func TestAnUnsureDispatch(t *testing.T) {
 		"has its twin cancelled": {githubtest.Fault{Status: http.StatusBadGateway, AfterEffect: true}, 90 * time.Second, 2, []string{"running", "cancelled"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, nil)
-			pr := w.open(bump())
-			w.Hub.Configure(func(o *githubtest.Options) { o.ListingDelay = c.listingDelay })
-			w.failNext(1, "POST /dispatches", c.fault)
-			pr.label(maintainer, fullSweep)
-			w.must(w.Stop())
-			w.start()
-			for elapsed := 35; elapsed < 200; elapsed += 35 {
-				w.Hub.Advance(35 * time.Second)
-				pr.poke()
-				if sends := w.count("POST /dispatches"); elapsed < 60 && sends != 1 || elapsed > 60 && sends != c.sends {
-					t.Fatalf("%d dispatches after %d s", sends, elapsed)
+			onBoth(t, func(t *testing.T, w anyWorld) {
+				pr := w.openSound()
+				w.lag(c.listingDelay)
+				w.spoilNext(1, postDispatch, c.fault)
+				pr.label(maintainer, fullSweep)
+				w.must(w.Stop())
+				w.start()
+				w.lag(c.listingDelay)
+				for elapsed := 35; elapsed < 200; elapsed += 35 {
+					w.Hub.Advance(35 * time.Second)
+					pr.poke()
+					if sends := len(w.calls(postDispatch)); elapsed < 60 && sends != 1 || elapsed > 60 && sends != c.sends {
+						t.Fatalf("%d dispatches after %d s", sends, elapsed)
+					}
 				}
-			}
-			runs := w.runs(c.runs...)
-			if pr.says(runs[0].WebURL()); runs[0].Title != runs[len(runs)-1].Title {
-				t.Error("the token changed")
-			}
+				runs := w.runs(c.runs...)
+				if pr.says(runs[0].WebURL()); runs[0].correlationID() != runs[len(runs)-1].correlationID() {
+					t.Error("the token changed")
+				}
+			})
 		})
 	}
 }
@@ -282,12 +311,13 @@ func TestEnterpriseServerWithoutRunDetails(t *testing.T) {
 }
 
 func TestARefusedDispatchIsReportedAndNotRepeated(t *testing.T) {
-	w := newWorld(t, nil)
-	pr := w.open(bump())
-	w.failNext(1, "POST /dispatches", githubtest.Fault{Status: http.StatusForbidden, Message: "Resource not accessible by integration"})
-	pr.label(maintainer, fullSweep)
-	w.Hub.Advance(2 * time.Minute)
-	pr.poke()
-	w.runs()
-	pr.shows(sweepCheck, "failure", "Resource not accessible")
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr := w.openSound()
+		w.spoilNext(1, postDispatch, githubtest.Fault{Status: http.StatusForbidden, Message: "Resource not accessible by integration"})
+		pr.label(maintainer, fullSweep)
+		w.Hub.Advance(2 * time.Minute)
+		pr.poke()
+		w.runs()
+		pr.shows(sweepCheck, "failure", "Resource not accessible")
+	})
 }

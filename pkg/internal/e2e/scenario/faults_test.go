@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,10 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/buildkitetest"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
 
-// Patterns for a call's method and path.
+// Patterns for a call's method and path, on either CI system.
 const (
 	readPull       = `GET .*/pulls/8$`
 	readChange     = `GET .*/pulls/8($|/files)`
@@ -19,12 +21,14 @@ const (
 	readPermission = `GET .*/permission$`
 	readComments   = `GET .*/issues/8/comments`
 	readChecks     = `GET .*/check-runs\?`
-	readRun        = `GET .*/runs/\d+(\?|$)`
+	readRun        = `GET .*/(runs|builds)/\d+(\?|$)`
+	listRuns       = `GET .*/(runs|builds)(\?|$)`
 	readJobs       = `GET .*/jobs\?`
-	readLog        = `GET .*/logs$`
+	readLog        = `GET .*/logs?$`
 	compare        = `GET .*/compare/`
-	postDispatch   = `POST .*/dispatches$`
-	postCancel     = `POST .*/cancel$`
+	postDispatch   = `POST .*/(dispatches|builds)$`
+	postRerun      = `POST .*/rerun-failed-jobs$|PUT .*/retry(_failed_jobs)?$`
+	postCancel     = `(POST|PUT) .*/cancel$`
 	postForce      = `POST .*/force-cancel$`
 )
 
@@ -35,16 +39,20 @@ var (
 
 // spoil spoils the calls that match until mend, and counts them.
 func (w *world) spoil(pattern string, fault githubtest.Fault) *atomic.Int64 {
+	return w.spoilNext(math.MaxInt64, pattern, fault)
+}
+
+// spoilNext spoils no more than count calls.
+func (w *world) spoilNext(count int64, pattern string, fault githubtest.Fault) *atomic.Int64 {
 	form, spoilt := regexp.MustCompile(pattern), new(atomic.Int64)
-	w.Hub.Configure(func(o *githubtest.Options) {
-		o.Intercept = func(c githubtest.Call) githubtest.Fault {
-			if !form.MatchString(c.Method + " " + c.Path) {
-				return githubtest.Fault{}
-			}
-			spoilt.Add(1)
-			return fault
+	intercept := func(c githubtest.Call) githubtest.Fault {
+		if !form.MatchString(c.Method+" "+c.Path) || spoilt.Add(1) > count {
+			return githubtest.Fault{}
 		}
-	})
+		return fault
+	}
+	w.Hub.Configure(func(o *githubtest.Options) { o.Intercept = intercept })
+	w.configureKite(func(o *buildkitetest.Options) { o.Intercept = intercept })
 	w.t.Cleanup(w.mend) // the server waits for its calls before it stops
 	return spoilt
 }
@@ -52,11 +60,18 @@ func (w *world) spoil(pattern string, fault githubtest.Fault) *atomic.Int64 {
 func (w *world) mend() {
 	w.Hub.Configure(func(o *githubtest.Options) { o.Intercept, o.LogDelay = nil, 0 })
 	w.Hub.Release()
+	if w.kite != nil {
+		w.kite.Configure(func(o *buildkitetest.Options) { o.Intercept = nil })
+		w.kite.Release()
+	}
 }
 
 func (w *world) calls(pattern string) []githubtest.Call {
-	form := regexp.MustCompile(pattern)
-	return slices.DeleteFunc(w.Hub.Calls(), func(c githubtest.Call) bool { return !form.MatchString(c.Method + " " + c.Path) })
+	form, calls := regexp.MustCompile(pattern), w.Hub.Calls()
+	if w.kite != nil {
+		calls = append(calls, w.kite.Calls()...)
+	}
+	return slices.DeleteFunc(calls, func(c githubtest.Call) bool { return !form.MatchString(c.Method + " " + c.Path) })
 }
 
 func (w *world) untilCalled(pattern string) {

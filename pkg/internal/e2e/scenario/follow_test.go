@@ -58,29 +58,38 @@ func TestTheCheckShowsHowARunEnded(t *testing.T) {
 }
 
 func TestInfrastructureFailuresAreRerunOnce(t *testing.T) {
+	onBoth(t, func(t *testing.T, w anyWorld) {
+		pr, run := w.sweeping()
+		w.spoilNext(1, postRerun, lostReply)
+		w.fail(run, nodeFailure)
+		w.paidFor(2)
+		w.fail(run, nodeFailure)
+		w.Hub.Advance(2 * time.Minute)
+		pr.poke()
+		w.paidFor(2)
+		pr.shows(sweepCheck, "failure", nodeFailure)
+
+		w.do(func() { w.Repo.Press(maintainer, pr.Check(sweepCheck), "rerun") })
+		w.pass(run)
+		pr.shows(sweepCheck, "success", "attempt 3")
+		if comments := pr.posted(pull.Conversation); len(comments) != 1 {
+			t.Errorf("%d comments", len(comments))
+		}
+	})
+}
+
+func TestARunThatFailFastCancelledIsRerunAndKeepsWhatPassed(t *testing.T) {
 	w := newWorld(t, nil)
 	pr, run := w.sweeping()
-	fail := func() {
-		run.Finish("cancelled", failedJob("single-node / b", nodeFailure), job("single-node / c", "cancelled"), failedJob("collect", "no result file"))
-	}
 	run.Report(job("canary / a", "success"))
-	w.failNext(1, "POST /rerun-failed-jobs", githubtest.Fault{Drop: true, AfterEffect: true})
-	w.do(fail)
+	w.do(func() {
+		run.Finish("cancelled", failedJob("single-node / b", nodeFailure), job("single-node / c", "cancelled"), failedJob("collect", "no result file"))
+	})
 	w.attempt(run, 2)
-	w.do(fail)
-	w.Hub.Advance(2 * time.Minute)
-	pr.poke()
-	w.attempt(run, 2)
-	pr.shows(sweepCheck, "failure", nodeFailure)
-
-	w.do(func() { w.Repo.Press(maintainer, pr.Check(sweepCheck), "rerun") })
 	w.do(func() {
 		run.Finish("success", job("single-node / b", "success"), job("single-node / c", "success"), job("collect", "success"))
 	})
-	pr.shows(sweepCheck, "success", "3 of 3", "attempt 3")
-	if comments := pr.posted(pull.Conversation); len(comments) != 1 {
-		t.Errorf("%d comments", len(comments))
-	}
+	pr.shows(sweepCheck, "success", "3 of 3", "attempt 2")
 }
 
 func TestAMissedEventIsMadeUpByPolling(t *testing.T) {
@@ -92,47 +101,48 @@ func TestAMissedEventIsMadeUpByPolling(t *testing.T) {
 }
 
 func TestCommands(t *testing.T) {
-	w := newWorld(t, nil)
-	pr, run := w.sweeping()
-	reaction := func(actor, body, want string) {
-		t.Helper()
-		pr.say(actor, body)
-		own := pr.Written(pull.Conversation, actor)
-		if got := strings.Join(own[len(own)-1].Reactions, ""); got != want {
-			t.Errorf("%q got the reaction %q, want %q", body, got, want)
+	onBoth(t, func(t *testing.T, w anyWorld) {
+		pr, run := w.sweeping()
+		reaction := func(actor, body, want string) {
+			t.Helper()
+			pr.say(actor, body)
+			own := pr.Written(pull.Conversation, actor)
+			if got := strings.Join(own[len(own)-1].Reactions, ""); got != want {
+				t.Errorf("%q got the reaction %q, want %q", body, got, want)
+			}
 		}
-	}
-	reaction(triager, "/sweep cancel", "confused")
-	contains(t, pr.lastComment(), "@triager", "write access")
-	reaction("other[bot]", "/sweep cancel", "")
-	reaction(maintainer, "> /sweep cancel\n\n```\n/sweep cancel\n```\nPlease /sweep cancel", "")
-	w.do(func() { pr.Edit(pr.Comment(maintainer, "Hello"), maintainer, "/sweep cancel") })
-	reaction(maintainer, "/sweep restart", "confused")
-	reaction(maintainer, "/sweep help", "+1")
-	contains(t, pr.lastComment(), "`/sweep waive RULE REASON`")
-	w.runs("running")
+		reaction(triager, "/sweep cancel", "confused")
+		contains(t, pr.lastComment(), "@triager", "write access")
+		reaction("other[bot]", "/sweep cancel", "")
+		reaction(maintainer, "> /sweep cancel\n\n```\n/sweep cancel\n```\nPlease /sweep cancel", "")
+		w.do(func() { pr.Edit(pr.Comment(maintainer, "Hello"), maintainer, "/sweep cancel") })
+		reaction(maintainer, "/sweep restart", "confused")
+		reaction(maintainer, "/sweep help", "+1")
+		contains(t, pr.lastComment(), "`/sweep waive RULE REASON`")
+		w.runs("running")
 
-	reaction(maintainer, "It looks stuck.\r\n/sweep rerun\r\n", "+1")
-	rerun := w.unheard(func() { pr.Comment(maintainer, "/sweep rerun") })[0]
-	w.send(rerun)
-	pr.says("Wait for the run to end")
-	fail := func() { run.Finish("failure", failedJob("canary / a", "CUDA out of memory")) }
-	w.do(fail)
-	w.attempt(run, 2)
-	w.do(fail)
-	w.send(&githubtest.Delivery{GUID: "again", Event: rerun.Event, Body: rerun.Body})
-	w.attempt(run, 2)
+		reaction(maintainer, "It looks stuck.\r\n/sweep rerun\r\n", "+1")
+		rerun := w.unheard(func() { pr.Comment(maintainer, "/sweep rerun") })[0]
+		w.send(rerun)
+		pr.says("Wait for the run to end")
+		fail := func() { run.fail(outOfMemory) }
+		w.do(fail)
+		w.paidFor(2)
+		w.do(fail)
+		w.send(&githubtest.Delivery{GUID: "again", Event: rerun.Event, Body: rerun.Body})
+		w.paidFor(2)
 
-	w.do(func() { w.Repo.Press(triager, pr.Check(sweepCheck), "") })
-	w.attempt(run, 2)
-	w.do(func() { w.Repo.RerunAllChecks(maintainer, pr.Head()) })
-	w.pass(run)
-	reaction(maintainer, "/sweep rerun", "confused")
-	reaction(maintainer, "/sweep rerun all", "+1")
-	w.attempt(run, 4)
-	if all := w.count("POST /rerun"); all != 1 {
-		t.Errorf("%d reruns of all jobs", all)
-	}
+		w.do(func() { w.Repo.Press(triager, pr.Check(sweepCheck), "") })
+		w.paidFor(2)
+		w.do(func() { w.Repo.RerunAllChecks(maintainer, pr.Head()) })
+		w.pass(run)
+		reaction(maintainer, "/sweep rerun", "confused")
+		reaction(maintainer, "/sweep rerun all", "+1")
+		w.paidFor(4)
+		if all := len(w.calls(`POST .*/rerun$`)) + len(w.allRuns()) - 1; all != 1 {
+			t.Errorf("%d reruns of all jobs", all)
+		}
+	})
 }
 
 func TestWaivers(t *testing.T) {
@@ -235,25 +245,27 @@ func TestAGreenRunOfEvalsDoesNotHideAFailedFullOne(t *testing.T) {
 }
 
 func TestALateCommandLeavesANewerSweepAlone(t *testing.T) {
-	w := newWorld(t, nil)
-	pr, _ := w.sweeping()
-	late := w.unheard(func() { pr.Comment(maintainer, "/sweep cancel") })
-	w.Hub.Advance(5 * time.Second)
-	pr.push(example.Bump(8, "v0.22.0"))
-	w.send(late...)
-	w.runs("cancelled", "running")
-	contains(t, pr.lastComment(), "left alone")
+	onBoth(t, func(t *testing.T, w anyWorld) {
+		pr, _ := w.sweeping()
+		late := w.unheard(func() { pr.Comment(maintainer, "/sweep cancel") })
+		w.Hub.Advance(5 * time.Second)
+		pr.push(w.bump("v0.22.0"))
+		w.send(late...)
+		w.runs("cancelled", "running")
+		contains(t, pr.lastComment(), "left alone")
+	})
 }
 
 func TestALogThatComesLateIsStillRead(t *testing.T) {
-	w := newWorld(t, nil)
-	pr, run := w.sweeping()
-	w.failNext(99, "GET /logs", githubtest.Fault{Status: http.StatusNotFound})
-	w.do(func() { run.Finish("failure", failedJob("canary / a", nodeFailure)) })
-	pr.shows(sweepCheck, "failure", "unknown cause")
-	w.failNext(0, "", githubtest.Fault{})
-	pr.poke()
-	w.attempt(run, 2)
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr, run := w.sweeping()
+		w.spoil(readLog, githubtest.Fault{Status: http.StatusNotFound})
+		w.fail(run, nodeFailure)
+		pr.shows(sweepCheck, "failure", "unknown cause")
+		w.mend()
+		pr.poke()
+		w.paidFor(2)
+	})
 }
 
 func TestDefaultsDoNotJudgeASweepWhileTheSettingsAreBroken(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/demo"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/buildkitetest"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/storetest"
@@ -34,6 +35,10 @@ type files = githubtest.Files
 type world struct {
 	*demo.Stage
 	t *testing.T
+	// kite is nil unless sweeps run on Buildkite.
+	kite *buildkitetest.Server
+	// speaksOfWorkflows is set where a world with Buildkite uses Actions too.
+	speaksOfWorkflows bool
 }
 
 // keptWhenShort names the tests that still run under -short.
@@ -45,7 +50,8 @@ var keptWhenShort = []string{
 
 func skipIfShort(t testing.TB) {
 	t.Helper()
-	if testing.Short() && !slices.Contains(keptWhenShort, t.Name()) {
+	test, _, _ := strings.Cut(t.Name(), "/")
+	if testing.Short() && !slices.Contains(keptWhenShort, test) {
 		t.Skip("-short leaves out most tests that start a server or a browser")
 	}
 }
@@ -59,6 +65,11 @@ func newWorld(t *testing.T, changes files) *world {
 }
 
 func newIdleWorld(t *testing.T, changes files) *world {
+	t.Helper()
+	return newIdleWorldOf(t, with(example.Files(), changes))
+}
+
+func newIdleWorldOf(t *testing.T, repository files) *world {
 	t.Helper()
 	skipIfShort(t)
 	t.Parallel()
@@ -80,8 +91,8 @@ func newIdleWorld(t *testing.T, changes files) *world {
 	stage.Config.Database = location
 	stage.Repo.SetRole(triager, "triage")
 	stage.Repo.SetRole(admin, "admin")
-	stage.Repo.SetBranch(main, stage.Repo.Commit("Start", with(example.Files(), changes)))
-	return &world{stage, t}
+	stage.Repo.SetBranch(main, stage.Repo.Commit("Start", repository))
+	return &world{Stage: stage, t: t}
 }
 
 func with(base, changes files) files {
@@ -105,6 +116,9 @@ func (w *world) must(err error) {
 func (w *world) start() {
 	w.t.Helper()
 	w.must(w.Start(w.t.Context()))
+	if w.Config.BuildkiteSecret != "" {
+		w.kite.Configure(func(o *buildkitetest.Options) { o.WebhookURL = w.URL + "/webhook/buildkite" })
+	}
 }
 
 func (w *world) settle() {
@@ -288,9 +302,4 @@ func failedJob(name, log string) githubtest.Job {
 	return failed
 }
 
-func (w *world) pass(run *githubtest.Run) {
-	w.do(func() {
-		run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": "[]"})
-		run.Finish("success", job("canary / a", "success"), job("single-node / b", "success"), job("single-node eval / b", "success"))
-	})
-}
+func (w *world) pass(run *githubtest.Run) { w.do(workflowRun{run}.pass) }

@@ -17,17 +17,18 @@ import (
 var lostReply = githubtest.Fault{Drop: true, AfterEffect: true}
 
 func TestOne404DoesNotLoseARun(t *testing.T) {
-	w := newWorld(t, nil)
-	pr, run := w.sweeping()
-	misses := w.spoil(readRun, githubtest.Fault{Status: http.StatusNotFound})
-	pr.waitFor("the run was asked for", time.Minute, func() bool { return misses.Load() > 0 })
-	w.mend()
-	pr.say(maintainer, "/sweep rerun")
-	pr.wait(1)
-	w.runs("running")
-	pr.shows(sweepCheck, "in_progress")
-	pr.unlabel(maintainer, fullSweep)
-	w.untilCancelled(run)
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr, run := w.sweeping()
+		misses := w.spoil(readRun, githubtest.Fault{Status: http.StatusNotFound})
+		pr.waitFor("the run was asked for", time.Minute, func() bool { return misses.Load() > 0 })
+		w.mend()
+		pr.say(maintainer, "/sweep rerun")
+		pr.wait(1)
+		w.runs("running")
+		pr.shows(sweepCheck, "in_progress")
+		pr.unlabel(maintainer, fullSweep)
+		w.untilCancelled(run)
+	})
 }
 
 func TestAnyEventTakesALostRunUpAgain(t *testing.T) {
@@ -105,7 +106,7 @@ func TestALostReplyAndALaggingListStartOneRun(t *testing.T) {
 		events bool
 		spoil  string
 	}{
-		"found by its event":           {true, postDispatch + `|GET .*/runs(\?|$)`},
+		"found by its event":           {true, postDispatch + "|" + listRuns},
 		"found in the unfiltered list": {false, postDispatch},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -145,15 +146,16 @@ func TestARunNameThatOnlyMentionsTheInputShowsNoToken(t *testing.T) {
 }
 
 func TestASweepOutlivesDispatchesThatFailForMinutes(t *testing.T) {
-	w := newWorld(t, nil)
-	pr := w.open(bump())
-	w.spoil(postDispatch, down)
-	pr.label(maintainer, fullSweep)
-	pr.wait(7)
-	w.mend()
-	pr.say(maintainer, "/sweep rerun")
-	pr.wait(2)
-	pr.shows(sweepCheck, "in_progress", w.runs("running")[0].WebURL())
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr := w.openSound()
+		w.spoil(postDispatch, down)
+		pr.label(maintainer, fullSweep)
+		pr.wait(7)
+		w.mend()
+		pr.say(maintainer, "/sweep rerun")
+		pr.wait(2)
+		pr.shows(sweepCheck, "in_progress", w.runs("running")[0].WebURL())
+	})
 }
 
 // giveItTime lets a server that believes a stale read act on it. One that does not may never settle.

@@ -28,19 +28,25 @@ func TestACancelGoesOutWhateverElseFails(t *testing.T) {
 		for how, fault := range map[string]githubtest.Fault{"fails": down, "hangs": hangs} {
 			for way, stop := range waysToStop {
 				t.Run(fmt.Sprintf("%s %s/%s", call, how, way), func(t *testing.T) {
-					w := newWorld(t, nil)
-					pr, run := w.sweeping()
-					w.spoil(pattern, fault)
-					// Both make what is cached useless.
-					w.Repo.Push(main, "Move on", files{"README.md": "text"})
-					w.Hub.Advance(10 * time.Minute)
-					stop(pr)
-					w.untilCancelled(run)
+					t.Parallel()
+					play := func(_ *testing.T, w anyWorld) {
+						pr, run := w.sweeping()
+						w.spoil(pattern, fault)
+						// Both make what is cached useless.
+						w.Repo.Push(main, "Move on", files{"README.md": "text"})
+						w.Hub.Advance(10 * time.Minute)
+						stop(pr)
+						w.untilCancelled(run)
 
-					w.mend()
-					pr.poke()
-					w.runs("cancelled")
-					pr.shows(sweepCheck, "cancelled")
+						w.mend()
+						pr.poke()
+						w.runs("cancelled")
+						pr.shows(sweepCheck, "cancelled")
+					}
+					on(t, "Actions", play)
+					if pattern == readRun { // the only one of these that is Buildkite's to answer
+						on(t, "Buildkite", play)
+					}
 				})
 			}
 		}
@@ -148,25 +154,37 @@ func TestALargeRunIsReadInShortPages(t *testing.T) {
 }
 
 func TestACancelThatFailedIsSentAgain(t *testing.T) {
-	w := newWorld(t, nil)
-	pr, run := w.sweeping()
-	w.spoil(postCancel, down)
-	pr.Unlabel(maintainer, fullSweep)
-	w.untilCalled(postCancel)
-	w.mend()
-	pr.waitFor("the run is cancelled", 2*time.Second, func() bool { return ended(run) == "cancelled" })
-	if forced := w.calls(postForce); len(forced) > 0 {
-		t.Errorf("it was forced: %v", forced)
-	}
+	onBoth(t, func(t *testing.T, w anyWorld) {
+		pr, run := w.sweeping()
+		w.spoil(postCancel, down)
+		pr.Unlabel(maintainer, fullSweep)
+		w.untilCalled(postCancel)
+		w.mend()
+		pr.waitFor("the run is cancelled", 2*time.Second, func() bool { return run.standing() == "cancelled" })
+		if forced := w.calls(postForce); len(forced) > 0 {
+			t.Errorf("it was forced: %v", forced)
+		}
+	})
+}
+
+func TestALostReplyToACancelEndsTheSweepAllTheSame(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr, _ := w.sweeping()
+		w.spoil(postCancel, lostReply)
+		pr.say(maintainer, "/sweep cancel")
+		pr.wait(1)
+		w.runs("cancelled")
+		pr.shows(sweepCheck, "cancelled", "/sweep cancel")
+	})
 }
 
 func (r request) stuckNotices() []githubtest.Comment {
 	return slices.DeleteFunc(r.posted(pull.Conversation), func(c githubtest.Comment) bool { return !strings.HasPrefix(c.Body, "<!-- sweepgate:stuck") })
 }
 
-func TestACancelThatKeepsFailingIsForcedAndThenToldOf(t *testing.T) {
+func TestACancelThatKeepsFailingIsForced(t *testing.T) {
 	for _, status := range []int{http.StatusInternalServerError, http.StatusConflict} {
-		t.Run(fmt.Sprint(status, " is forced"), func(t *testing.T) {
+		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			w := newWorld(t, nil)
 			pr, run := w.sweeping()
 			w.spoil(postCancel, githubtest.Fault{Status: status})
@@ -181,22 +199,34 @@ func TestACancelThatKeepsFailingIsForcedAndThenToldOf(t *testing.T) {
 				t.Error("a run that ended is called stuck")
 			}
 		})
+	}
+}
+
+func TestARunThatCannotBeCancelledIsToldOfOnce(t *testing.T) {
+	const anyCancel = postCancel + "|" + postForce
+	for _, status := range []int{http.StatusInternalServerError, http.StatusConflict} {
 		for _, way := range []string{"label removed", "closed"} {
-			t.Run(fmt.Sprint(status, " is told of, ", way), func(t *testing.T) {
-				w := newWorld(t, nil)
-				pr, run := w.sweeping()
-				w.spoil(postCancel+"|"+postForce, githubtest.Fault{Status: status})
-				waysToStop[way](pr)
-				pr.waitFor("a person is told", time.Minute, func() bool { return len(pr.stuckNotices()) > 0 })
-				forced := len(w.calls(postForce))
-				if contains(t, pr.stuckNotices()[0].Body, run.WebURL()); forced == 0 {
-					t.Error("it was not forced first")
+			t.Run(fmt.Sprint(status, ", ", way), func(t *testing.T) {
+				t.Parallel()
+				play := func(t *testing.T, w anyWorld) {
+					pr, run := w.sweeping()
+					w.spoil(anyCancel, githubtest.Fault{Status: status})
+					waysToStop[way](pr)
+					pr.waitFor("a person is told", time.Minute, func() bool { return len(pr.stuckNotices()) > 0 })
+					tries := len(w.calls(anyCancel))
+					if contains(t, pr.stuckNotices()[0].Body, run.WebURL()); w.kite == nil && len(w.calls(postForce)) == 0 {
+						t.Error("it was not forced first")
+					}
+					pr.waitFor("it has tried again", 5*time.Minute, func() bool { return len(w.calls(anyCancel)) > tries+1 })
+					w.mend()
+					pr.waitFor("the run is cancelled", 5*time.Minute, func() bool { return run.standing() == "cancelled" })
+					if pr.poke(); len(pr.stuckNotices()) != 1 {
+						t.Errorf("it was told %d times", len(pr.stuckNotices()))
+					}
 				}
-				pr.waitFor("it has tried again", 5*time.Minute, func() bool { return len(w.calls(postForce)) > forced+1 })
-				w.mend()
-				pr.waitFor("the run is cancelled", 5*time.Minute, func() bool { return ended(run) == "cancelled" })
-				if pr.poke(); len(pr.stuckNotices()) != 1 {
-					t.Errorf("it was told %d times", len(pr.stuckNotices()))
+				on(t, "Actions", play)
+				if status != http.StatusConflict { // which Buildkite never answers
+					on(t, "Buildkite", play)
 				}
 			})
 		}

@@ -49,51 +49,64 @@ func TestAStrangersTwinCannotCancelAFollowedSweep(t *testing.T) {
 	}
 }
 
+func TestATriagersLabelStartsNothing(t *testing.T) {
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr := w.openSound()
+		pr.label(triager, fullSweep)
+		w.runs()
+		pr.says("Nothing ran", "`triager`, who has no write access")
+	})
+}
+
 func TestATriagerBuysNoSweepByReopening(t *testing.T) {
-	w := newWorld(t, nil)
-	pr, _ := w.sweeping()
-	for range 2 {
-		w.Hub.Advance(time.Minute)
-		w.do(func() { pr.Close(triager) }, func() { pr.Reopen(triager) })
-	}
-	pr.wait(1)
-	w.runs("cancelled")
-	pr.unlabel(maintainer, fullSweep)
-	pr.label(maintainer, fullSweep)
-	w.runs("cancelled", "running")
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr, _ := w.sweeping()
+		for range 2 {
+			w.Hub.Advance(time.Minute)
+			w.do(func() { pr.Close(triager) }, func() { pr.Reopen(triager) })
+		}
+		pr.wait(1)
+		w.runs("cancelled")
+		pr.unlabel(maintainer, fullSweep)
+		pr.label(maintainer, fullSweep)
+		w.runs("cancelled", "running")
+	})
 }
 
 func TestALabelEndsWithItsWritersAccess(t *testing.T) {
 	t.Run("while it is held", func(t *testing.T) {
-		w := newWorld(t, nil)
-		pr := w.open(bump(), draft)
-		pr.label(maintainer, fullSweep)
-		w.Repo.SetRole(maintainer, "read")
-		w.do(pr.Ready)
-		w.runs()
-		pr.says("`maintainer`", "write access")
-		pr.unlabel(admin, fullSweep)
-		pr.label(admin, fullSweep)
-		w.runs("running")
+		onBoth(t, func(_ *testing.T, w anyWorld) {
+			pr := w.openSound(draft)
+			pr.label(maintainer, fullSweep)
+			w.Repo.SetRole(maintainer, "read")
+			w.do(pr.Ready)
+			w.runs()
+			pr.says("`maintainer`", "write access")
+			pr.unlabel(admin, fullSweep)
+			pr.label(admin, fullSweep)
+			w.runs("running")
+		})
 	})
 	t.Run("for the next push", func(t *testing.T) {
-		w := newWorld(t, nil)
-		pr, run := w.sweeping()
-		w.pass(run)
-		w.Repo.SetRole(maintainer, "read")
-		pr.push(example.Bump(8, "v0.22.0"))
-		w.runs("success")
+		onBoth(t, func(_ *testing.T, w anyWorld) {
+			pr, run := w.sweeping()
+			w.pass(run)
+			w.Repo.SetRole(maintainer, "read")
+			pr.push(w.bump("v0.22.0"))
+			w.runs("success")
+		})
 	})
 }
 
 func TestARunThatAPersonCancelledIsNotRerun(t *testing.T) {
-	w := newWorld(t, nil)
-	pr, run := w.sweeping()
-	w.do(func() { run.Report(failedJob("single-node / a", nodeFailure), job("single-node / b", "")) }, func() { run.Cancel(admin) })
-	pr.wait(2)
-	w.attempt(run, 1)
-	pr.say(maintainer, "/sweep rerun")
-	w.attempt(run, 2)
+	onBoth(t, func(_ *testing.T, w anyWorld) {
+		pr, run := w.sweeping()
+		w.do(func() { run.cancelAfter(nodeFailure) })
+		pr.wait(2)
+		w.paidFor(1)
+		pr.say(maintainer, "/sweep rerun")
+		w.paidFor(2)
+	})
 }
 
 func TestACommitShowsTheWorstVerdictOfItsOpenPullRequests(t *testing.T) {

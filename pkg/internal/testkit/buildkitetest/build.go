@@ -86,6 +86,19 @@ func (b *Build) Block() {
 	})
 }
 
+// Unblock is a person's word that lets the blocked jobs start.
+func (b *Build) Unblock() {
+	b.act(func() {
+		for _, j := range b.jobs {
+			if j.state == "blocked" && j.manual {
+				j.state = "unblocked"
+			} else if j.state == "blocked" {
+				j.state = "scheduled"
+			}
+		}
+	})
+}
+
 // Skip ends the build as skipped, with all its open jobs.
 func (b *Build) Skip() { b.act(b.skip) }
 

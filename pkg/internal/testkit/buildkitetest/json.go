@@ -49,6 +49,7 @@ func (p *Pipeline) json() object {
 		"skip_queued_branch_builds":    p.settings.SkipQueuedBranchBuilds,
 		"cancel_running_branch_builds": p.settings.CancelRunningBranchBuilds,
 		"provider": object{"id": "github", "settings": object{
+			"trigger_mode":                          "code",
 			"build_pull_requests":                   p.settings.BuildPullRequests,
 			"build_pull_request_forks":              p.settings.BuildForks,
 			"prefix_pull_request_fork_branch_names": p.settings.PrefixForkBranches,
