@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/sourcegraph/conc/pool"
@@ -16,8 +17,8 @@ import (
 
 // changeFlags say which change of which local repository a command is about.
 type changeFlags struct {
-	dir, base, head, recipes string
-	pr                       int
+	dir, base, head, recipes, cookbook string
+	pr                                 int
 }
 
 func (f *changeFlags) addDir(cmd *cobra.Command) {
@@ -66,6 +67,11 @@ func (f *changeFlags) input(ctx context.Context, git *repo.Git) (review.Input, e
 	in := review.Input{PR: f.pr, Today: time.Now()}
 	if f.recipes != "" {
 		in.Recipes = func(context.Context) (*repo.Commit, error) { return repo.Folder(f.recipes) }
+	}
+	if f.cookbook != "" {
+		in.Cookbook = func(_ context.Context, folder string) (*repo.Commit, error) {
+			return repo.Folder(filepath.Join(f.cookbook, folder))
+		}
 	}
 	if f.pr < 0 {
 		return in, fmt.Errorf("--pr is %d; give the pull request's number", f.pr)

@@ -30,6 +30,7 @@ func newCheck() *cobra.Command {
 	change.addRange(cmd)
 	change.addPR(cmd)
 	cmd.Flags().StringVar(&change.recipes, "recipes", "", "compare vLLM launches with the copy of the official recipes in `DIR`")
+	cmd.Flags().StringVar(&change.cookbook, "cookbook", "", "compare SGLang launches with the cookbook in the checkout of SGLang at `DIR`")
 	format := addFormat(cmd, "text", "json", "markdown", "github", "html")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		report, err := change.review(cmd.Context())

@@ -44,11 +44,13 @@ type Settings struct {
 	Retired   []Retirement
 	// Recipes is the OWNER/NAME of the official vLLM recipes, or "".
 	Recipes string
-	Sweep   Sweep
-	SignOff SignOff
-	Results Results
-	Merge   Merge
-	Schemas Schemas
+	// Cookbook is the OWNER/NAME of the repository with SGLang's cookbook, or "".
+	Cookbook string
+	Sweep    Sweep
+	SignOff  SignOff
+	Results  Results
+	Merge    Merge
+	Schemas  Schemas
 	// HoldPendingChecks leaves a check unposted while it would only wait for a person.
 	HoldPendingChecks bool
 	// Guidance replaces the default advice to contributors, unless it is nil.
@@ -126,6 +128,7 @@ func Parse(data []byte, ruleIDs []string) (Settings, error) {
 		"sequences":      func(p yamlx.Pair) { s.Sequences = each(p, d.sequence) },
 		"retired":        func(p yamlx.Pair) { s.Retired = each(p, d.retirement) },
 		"recipes":        func(p yamlx.Pair) { s.Recipes = d.repository(p) },
+		"cookbook":       func(p yamlx.Pair) { s.Cookbook = d.repository(p) },
 		"pending-checks": func(p yamlx.Pair) { s.HoldPendingChecks = !d.flag(p) },
 		"guidance":       func(p yamlx.Pair) { s.Guidance = d.guidance(p) },
 	})

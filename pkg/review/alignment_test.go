@@ -36,8 +36,10 @@ func TestAlignment(t *testing.T) {
 	}{
 		"forms and meanings":  {script(`export FAST=1; vllm serve $M --dtype=half --compilation_config '{"mode":3}' -sc.n 3 -sc.method=mtp --port $P`), "fp8 true [] [] []"},
 		"the last flag wins":  {script(`FAST=0 vllm serve $M --dtype half --dtype auto -O.mode=3`), "fp8 true [--speculative-config] [{--dtype auto half} {FAST 0 1}] []"},
-		"variables":           {script("export FAST=$F\nSPEC='--speculative-config {}'\nvllm serve $M --dtype \"$D\" --trust-remote-code $SPEC"), "fp8 true [--compilation-config.mode] [] [--dtype --speculative-config FAST]"},
-		"built in an array":   {script("C=(vllm serve $M --dtype half -ep)\nC+=(--tep)\nFAST=1\n\"${C[@]}\""), "fp8 true [--speculative-config FAST] [] [--tep]"},
+		"variables":           {script("export FAST=$F\nSPEC=\nif probe; then SPEC='--speculative-config {}'; fi\nvllm serve $M --dtype \"$D\" --trust-remote-code $SPEC"), "fp8 true [--compilation-config.mode] [] [--dtype --speculative-config FAST]"},
+		"built in an array":   {script("C=(vllm serve $M --dtype half -ep)\nC+=(--tep)\nFAST=1\n\"${C[@]}\""), "fp8 true [--speculative-config FAST] [] []"},
+		"never reached":       {script("C=(vllm serve $M --dtype half -ep)\nC+=(--tep)\nstart \"${C[@]}\""), "fp8 true [--speculative-config FAST] [] [--tep]"},
+		"the point's branch":  {script("if [ $TP -gt 1 ]; then D=auto; else D=half; fi\nFAST=$EP_SIZE vllm serve $M --dtype $D -O.mode=3"), "fp8 true [--speculative-config] [{--dtype auto half}] []"},
 		"a generation's own":  {workload("B200", "example/Heron-70B"), "default false [--blackwell] [] []"},
 		"nvidia is not AMD's": {workload("MI300X", "example/Heron-70B"), "default false [] [] []"},
 		"no recipe":           {workload("H200", "example/Crane"), " false [] [] []"},

@@ -40,11 +40,10 @@ type change struct {
 	memo    runMemo
 	scripts map[string]*launch.Script // by blob id
 	// workloads are the changed files under workloads/.
-	workloads  []string
-	alignments []Alignment
-	recipesErr error
-
+	workloads      []string
 	workloadReview workloadReview
+	alignments     []Alignment
+	unreadBooks    []unreadBook
 }
 
 // side is the base or the head.
@@ -98,7 +97,7 @@ func load(r *reader, in Input) (*change, error) {
 		}
 	}
 	c.loadWorkloads()
-	c.alignments, c.recipesErr = c.align()
+	c.alignments, c.unreadBooks = c.align()
 	return c, c.reader.err()
 }
 

@@ -93,6 +93,7 @@ func FuzzSettings(f *testing.F) {
 
 func FuzzLaunch(f *testing.F) {
 	f.Add("export A=1\nARGS=(-tp 4 --kv-cache-dtype=fp8)\nbash -c 'vllm serve m' | tee log\nvllm serve \"$M\" \"${ARGS[@]}\" --speculative-config '{\"method\": \"mtp\"}' --speculative-config.k 1 <<E\npatch -p1\nE\n")
+	f.Add("A=(--b)\nf() { [[ $TP -gt 1 && ! $1 == a* ]] || return; A+=(\"$@\"); }\nfor i in 1; do f --c ${D:-1}; done\ncase $((CONC * 2)) in 8) exit;; esac\nvllm serve m ${A[@]+\"${A[@]}\"}\n")
 	f.Add("--speculative-config {\"a\":[1,{\"b\":null}]} --no-x -O3 --y=$Z")
 	f.Fuzz(func(t *testing.T, text string) {
 		quoted, _ := json.Marshal(text) // a string always encodes, and JSON's is YAML's

@@ -36,6 +36,9 @@ type Input struct {
 	// Recipes gives the official vLLM recipes. It is called only if there is a launch
 	// to compare, and may be nil.
 	Recipes func(context.Context) (*repo.Commit, error)
+	// Cookbook gives the files under one folder of SGLang's repository, or fs.ErrNotExist
+	// if it has no such folder. It too is called only for a launch, and may be nil.
+	Cookbook func(ctx context.Context, folder string) (*repo.Commit, error)
 	// Today is the date by which retirements are judged.
 	Today time.Time
 	// Cache may be nil.

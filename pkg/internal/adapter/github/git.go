@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	gh "github.com/google/go-github/v62/github"
@@ -91,7 +92,7 @@ func patchesOf(files []gh.CommitFile) map[string]string {
 	return patches
 }
 
-// Commit returns a view of a commit's files, which are fetched when they are read.
+// Commit returns a view of a commit's or a tree's files, which are fetched when they are read.
 func (r *Repo) Commit(ctx context.Context, sha string) (*repo.Commit, error) {
 	return r.app.commits.LoadContext(ctx, r.cacheKey(sha), func() (*repo.Commit, int, error) {
 		files := &treeFiles{Repo: r, entries: map[string]repo.Entry{}, oversized: map[string]bool{}}
@@ -101,6 +102,19 @@ func (r *Repo) Commit(ctx context.Context, sha string) (*repo.Commit, error) {
 		const bytesPerFile = 220
 		return repo.NewCommit(sha, files.entries, files), len(files.entries) * bytesPerFile, nil
 	})
+}
+
+// findTree returns the SHA of a commit's folder, or "" if it has none.
+func (r *Repo) findTree(ctx context.Context, sha, folder string) (string, error) {
+	for name := range strings.SplitSeq(folder, "/") {
+		tree, err := get[gh.Tree](ctx, r.conn, r.path("git/trees/%s", sha))
+		at := slices.IndexFunc(tree.Entries, func(entry *gh.TreeEntry) bool { return entry.GetType() == "tree" && entry.GetPath() == name })
+		if err != nil || at < 0 {
+			return "", err
+		}
+		sha = tree.Entries[at].GetSHA()
+	}
+	return sha, nil
 }
 
 type treeFiles struct {

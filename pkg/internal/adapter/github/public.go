@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"strings"
 	"time"
@@ -44,18 +45,42 @@ func (p Public) about(ctx context.Context) (repoJSON, error) {
 
 // Latest returns the files of the default branch, as they were within the hour.
 func (p Public) Latest(ctx context.Context) (*repo.Commit, error) {
+	tip, err := p.tip(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p.repo.Commit(ctx, tip)
+}
+
+// LatestFolder is Latest for one folder, and lists nothing beside the way to it.
+// Without such a folder, the error is fs.ErrNotExist.
+func (p Public) LatestFolder(ctx context.Context, folder string) (*repo.Commit, error) {
+	tip, err := p.tip(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := p.repo.app.tips.LoadContext(ctx, p.repo.cacheKey(tip+":"+folder), func() (tree string, size int, err error) {
+		tree, err = p.repo.findTree(ctx, tip, folder)
+		return tree, len(tip + folder + tree), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if tree == "" {
+		return nil, fmt.Errorf("%s: %w", folder, fs.ErrNotExist)
+	}
+	return p.repo.Commit(ctx, tree)
+}
+
+func (p Public) tip(ctx context.Context) (string, error) {
 	key := p.repo.cacheKey(fmt.Sprint(time.Now().Truncate(tipLifetime).Unix()))
-	tip, err := p.repo.app.tips.LoadContext(ctx, key, func() (tip string, size int, err error) {
+	return p.repo.app.tips.LoadContext(ctx, key, func() (tip string, size int, err error) {
 		about, err := p.about(ctx)
 		if err == nil {
 			tip, err = p.repo.BranchTip(ctx, about.DefaultBranch)
 		}
 		return tip, len(tip), err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return p.repo.Commit(ctx, tip)
 }
 
 // PullState tells how one of the repository's pull requests stands. For a

@@ -39,6 +39,9 @@ func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy
 	if recipes := rules.Settings.Recipes; recipes != "" {
 		c.input.Recipes = t.gh.Public(recipes).Latest
 	}
+	if cookbook := rules.Settings.Cookbook; cookbook != "" {
+		c.input.Cookbook = t.gh.Public(cookbook).LatestFolder
+	}
 	c.input.Base, c.input.Head, c.comparison, err = loadEnds(ctx, t.gh, c.baseTip, pr.Head)
 	// Against a stale tip, what a sync brought in would seem to be the pull request's own.
 	if synced := t.stored.State.Merge.SyncedTip; err == nil && synced.Outdates(pr.BaseRef, c.comparison.Commits, t.Now()) {

@@ -31,7 +31,8 @@ type starterData struct {
 	Waiter string
 	// Rivals are all that act on the labels.
 	Rivals []string
-	VLLM   bool
+	// VLLM and SGLang are set where the repository launches them.
+	VLLM, SGLang bool
 	// Buildkite is a guess at the ORG/PIPELINE of a repository that runs its workloads there, or "".
 	Buildkite string
 	// Results is set where the workflows upload results under the default names.
@@ -83,6 +84,7 @@ func Starter(ctx context.Context, commit *repo.Commit) (string, error) {
 			return "", err
 		}
 		data.VLLM = data.VLLM || strings.Contains(string(content), "vllm")
+		data.SGLang = data.SGLang || strings.Contains(string(content), "sglang")
 	}
 	var out strings.Builder
 	err = template.Must(template.New("").Funcs(template.FuncMap{"list": flowList, "quote": strconv.Quote}).Parse(starterTemplate)).Execute(&out, data)

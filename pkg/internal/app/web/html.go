@@ -28,7 +28,7 @@ var (
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"prose": prose, "short": render.Short, "plural": wording.Plural, "cause": render.Cause, "fileURL": render.FileURL, "state": stateOf, "tone": tone,
+		"prose": prose, "linkedProse": linkedProse, "short": render.Short, "plural": wording.Plural, "cause": render.Cause, "fileURL": render.FileURL, "state": stateOf, "tone": tone,
 		"number": wording.Number, "percent": render.Percent, "rate": render.Rate, "score": render.Score, "floor": render.Floor,
 		"when": func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
 	}).ParseFS(templateFiles, "templates/*.html"))
@@ -44,6 +44,17 @@ func prose(text string) template.HTML {
 		out.WriteString(part)
 	}
 	return template.HTML(out.String())
+}
+
+// linkedProse is prose that makes a link of an address at its end. What comes from
+// a file stands in backticks, so it is never taken for one.
+func linkedProse(text string) template.HTML {
+	start := strings.LastIndexAny(text, " `") + 1
+	if !strings.HasPrefix(text[start:], "https://") {
+		return prose(text)
+	}
+	address := template.HTMLEscapeString(text[start:])
+	return prose(text[:start]) + template.HTML(`<a href="`+address+`">`+address+"</a>")
 }
 
 // tone sorts every kind of state into the few that have a sign and a colour.

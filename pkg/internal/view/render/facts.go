@@ -157,9 +157,14 @@ func describeLoad(l sweep.RunnerLoad) string {
 func alignedSentences(r *review.Report) []string {
 	const most = 8
 	var lines []string
-	for _, a := range r.Alignments {
-		if !a.Differs() && len(lines) < most {
-			lines = append(lines, quote(fmt.Sprintf("%s:%d", a.Path, a.Line))+": "+a.Describe())
+	quiet := slices.DeleteFunc(slices.Clone(r.Alignments), review.Alignment.Differs)
+	for _, alike := range group.By(quiet, review.Alignment.Describe) {
+		place := quote(fmt.Sprintf("%s:%d", alike[0].Path, alike[0].Line))
+		if len(alike) > 1 {
+			place += fmt.Sprintf(" and %d more", len(alike)-1)
+		}
+		if len(lines) < most {
+			lines = append(lines, place+": "+alike[0].Describe())
 		}
 	}
 	return lines

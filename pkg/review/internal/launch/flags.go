@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"regexp"
@@ -31,35 +32,27 @@ func (f Flag) String() string {
 	return strings.Join(parts, ", ")
 }
 
-var shortForms = map[string]string{
-	"tp": "tensor-parallel-size", "pp": "pipeline-parallel-size", "dp": "data-parallel-size", "ep": "enable-expert-parallel",
-	"dcp": "decode-context-parallel-size", "pcp": "prefill-context-parallel-size", "dpl": "data-parallel-size-local",
-	"dpa": "data-parallel-address", "dpp": "data-parallel-rpc-port", "dpr": "data-parallel-start-rank", "dpn": "data-parallel-rank",
-	"dpb": "data-parallel-backend", "dph": "data-parallel-hybrid-lb", "dpe": "data-parallel-external-lb", "asc": "api-server-count",
-	"q": "quantization", "cc": "compilation-config", "O": "compilation-config", "sc": "speculative-config", "ac": "attention-config",
-	"n": "nnodes", "r": "node-rank",
-}
-
 // canonicalName returns the long name of a flag in any of its forms.
-func canonicalName(flag string) string {
+func (e *Engine) canonicalName(flag string) string {
 	name, _, _ := strings.Cut(flag, "=")
 	name, _, _ = strings.Cut(strings.TrimLeft(name, "-"), ".")
-	if long, isShort := shortForms[name]; isShort && strings.HasPrefix(flag, "-") {
+	name = strings.ReplaceAll(name, "_", "-")
+	if long, isAlias := e.aliases[name]; isAlias && strings.HasPrefix(flag, "-") {
 		return long
 	}
-	return strings.ReplaceAll(name, "_", "-")
+	return name
 }
 
 var flagForm = regexp.MustCompile(`^--?[A-Za-z]`)
 
 // ParseFlags reads arguments. The last of a flag wins.
-func ParseFlags(words []Word) Flags {
-	flags, _ := parseFlags(words)
+func (e *Engine) ParseFlags(words []Word) Flags {
+	flags, _ := e.parseFlags(words)
 	return flags
 }
 
 // parseFlags also returns the words that belong to no flag.
-func parseFlags(words []Word) (flags Flags, loose []Word) {
+func (e *Engine) parseFlags(words []Word) (flags Flags, loose []Word) {
 	flags = Flags{}
 	for i := 0; i < len(words); i++ {
 		word := words[i]
@@ -68,17 +61,17 @@ func parseFlags(words []Word) (flags Flags, loose []Word) {
 			continue
 		}
 		written, text, hasValue := strings.Cut(word.Text, "=")
-		value := Word{text, word.Variable}
-		for ; i+1 < len(words) && takes(written, hasValue, words[i+1]); i++ {
+		name, value := e.canonicalName(written), Word{text, word.Variable}
+		for ; i+1 < len(words) && takes(name, hasValue, words[i+1]); i++ {
 			value, hasValue = Word{strings.TrimSpace(value.Text + " " + words[i+1].Text), value.Variable || words[i+1].Variable}, true
 		}
-		name := canonicalName(written)
 		if positive, negated := strings.CutPrefix(name, "no-"); !hasValue && negated {
 			name, value.Text = positive, "false"
 		} else if !hasValue {
 			value.Text = "true"
 		}
 		_, path, _ := strings.Cut(written, ".")
+		value.Text = cmp.Or(e.sameValues[name+"="+value.Text], value.Text)
 		flags.set(name, path, value)
 	}
 	return flags, loose
@@ -88,11 +81,11 @@ var switchForm = regexp.MustCompile(`^(no-|enable-|disable-|enforce-|skip-|use-|
 
 // takes reports whether next is a value of the flag. After a switch, or a first
 // value, a variable more likely holds further flags.
-func takes(flag string, hasValue bool, next Word) bool {
+func takes(name string, hasValue bool, next Word) bool {
 	if flagForm.MatchString(next.Text) || strings.Contains(next.Text, "[@]") {
 		return false
 	}
-	return !next.Variable || !hasValue && !switchForm.MatchString(canonicalName(flag))
+	return !next.Variable || !hasValue && !switchForm.MatchString(name)
 }
 
 func (f Flags) set(name, path string, value Word) {

@@ -9,7 +9,7 @@ func TestASwitchIsNamedByWhatItDoes(t *testing.T) {
 		"--enable-prefix-caching=False":                      "--no-enable-prefix-caching",
 		"--no-enable-prefix-caching --enable-prefix-caching": "--enable-prefix-caching",
 	} {
-		if got := ParseFlags(Split(text))["enable-prefix-caching"].Name; got != want {
+		if got := VLLM.ParseFlags(Split(text))["enable-prefix-caching"].Name; got != want {
 			t.Errorf("%s is named %s", text, got)
 		}
 	}

@@ -18,20 +18,54 @@ type Include struct {
 	Optional bool
 }
 
+func (c Call) sources() bool { return c.Name() == "source" || c.Name() == "." }
+
+// target returns the word that names what a call sources or runs.
+func (c Call) target() (Word, bool) {
+	words := c.Words
+	if c.sources() || c.Name() == "bash" || c.Name() == "sh" {
+		words = words[1:]
+	}
+	at := slices.IndexFunc(words, func(word Word) bool { return !strings.HasPrefix(word.Text, "-") })
+	if at < 0 {
+		return Word{}, false
+	}
+	return words[at], true
+}
+
+var scriptName = regexp.MustCompile(`(\.\./)?[\w.+-]+\.sh\b`)
+
+// SiblingsInvoked returns the file names of the scripts that the script may source
+// or run, less those that it looks for in the folder above. Unlike Includes, it
+// follows every value of a variable.
+func (s *Script) SiblingsInvoked() []string {
+	var targets []Word
+	for _, call := range s.Calls {
+		if target, found := call.target(); found {
+			targets = append(targets, target)
+		}
+	}
+	var names []string
+	for _, word := range s.assigned.behind(targets) {
+		for _, match := range scriptName.FindAllStringSubmatch(word.Text, -1) {
+			if match[1] == "" {
+				names = append(names, match[0])
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
 // Includes returns the scripts that this one sources or runs.
 func (s *Script) Includes() []Include {
 	var includes []Include
 	for _, call := range s.Calls {
-		words := call.Words
-		sourced := call.Name() == "source" || call.Name() == "."
-		if sourced || call.Name() == "bash" || call.Name() == "sh" {
-			words = slices.DeleteFunc(slices.Clone(words[1:]), func(word Word) bool { return strings.HasPrefix(word.Text, "-") })
-		}
-		if len(words) == 0 {
+		target, found := call.target()
+		if !found {
 			continue
 		}
-		if written := s.expandHead(words[0].Text); sourced || strings.HasSuffix(written, ".sh") {
-			includes = append(includes, Include{Line: call.Line, Sourced: sourced, Written: written, Beside: beside(written)})
+		if written := s.expandHead(target.Text); call.sources() || strings.HasSuffix(written, ".sh") {
+			includes = append(includes, Include{Line: call.Line, Sourced: call.sources(), Written: written, Beside: beside(written)})
 		}
 	}
 	if len(includes) > 0 {

@@ -7,7 +7,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// Launch is one start of a vLLM server.
+// Launch is one start of a server.
 type Launch struct {
 	Line int
 	// Model is "" where only a variable tells.
@@ -24,26 +24,34 @@ type Launch struct {
 // MayHide reports whether a flag that the launch lacks may come from a variable.
 func (l Launch) MayHide(flag string) bool { return l.hidden != nil && l.hidden(flag) }
 
-// Launches returns the script's `vllm serve` commands.
-func (s *Script) Launches() []Launch {
+// A script that starts more servers than this is read no further.
+const maxLaunches = 32
+
+// launchOf reads a call that starts the engine's server.
+func (e *Engine) launchOf(call Call, exported map[string]Word, assigned assignments) Launch {
+	arguments, _ := e.arguments(call.Words)
+	l := Launch{Line: call.Line, Env: exported}
+	if len(arguments) > 0 && !flagForm.MatchString(arguments[0].Text) {
+		if !arguments[0].Variable {
+			l.Model = arguments[0].Text
+		}
+		arguments = arguments[1:]
+	}
+	var loose []Word
+	l.Flags, loose = e.parseFlags(arguments)
+	l.hidden = assigned.hiddenBy(loose, e)
+	maps.Copy(l.Env, call.Env)
+	return l
+}
+
+// Launches returns the commands that start the engine's server, as they are
+// written: whatever holds a variable is not known.
+func (s *Script) Launches(e *Engine) []Launch {
 	var launches []Launch
-	for _, call := range s.Calls {
-		if call.Name() != "vllm" || len(call.Words) < 2 || call.Words[1].Text != "serve" {
-			continue
+	for _, call := range slices.Concat(s.Calls, s.stored) {
+		if _, starts := e.arguments(call.Words); starts && len(launches) < maxLaunches {
+			launches = append(launches, e.launchOf(call, s.environment(), s.assigned))
 		}
-		arguments := call.Words[2:]
-		launch := Launch{Line: call.Line, Env: s.environment()}
-		if len(arguments) > 0 && !flagForm.MatchString(arguments[0].Text) {
-			if !arguments[0].Variable {
-				launch.Model = arguments[0].Text
-			}
-			arguments = arguments[1:]
-		}
-		var loose []Word
-		launch.Flags, loose = parseFlags(arguments)
-		launch.hidden = func(flag string) bool { return s.mayHide(loose, flag) }
-		maps.Copy(launch.Env, call.Env)
-		launches = append(launches, launch)
 	}
 	return launches
 }
@@ -55,32 +63,33 @@ func (s *Script) environment() map[string]Word {
 		if values := slices.Compact(slices.Clone(s.assigned[name])); len(values) == 1 {
 			env[name] = values[0]
 		} else {
-			env[name] = Word{"$" + name, true}
+			env[name] = unknownValue(name)
 		}
 	}
 	return env
 }
 
-// FromWorkload reads `vllm.{model,serve_args,env}`. It is false if there is no model.
-func FromWorkload(root *yamlx.Node) (Launch, bool) {
-	vllm := root.Get("vllm")
-	arguments, has := vllm.Field("serve_args")
+// FromWorkload reads `model`, `serve_args` and `env` under the engine's name. It is
+// false if there is no model.
+func (e *Engine) FromWorkload(root *yamlx.Node) (Launch, bool) {
+	server := root.Get(e.Name)
+	arguments, has := server.Field("serve_args")
 	if !has {
-		arguments, _ = vllm.Field("model")
+		arguments, _ = server.Field("model")
 	}
 	words := Split(arguments.Value.Str())
 	for _, item := range arguments.Value.Elements() {
 		words = append(words, Split(item.Str())...)
 	}
-	flags, loose := parseFlags(words)
+	flags, loose := e.parseFlags(words)
 	return Launch{
-		Line: arguments.Line, Model: vllm.Get("model").Str(), Flags: flags, Env: EnvOf(vllm.Get("env")),
+		Line: arguments.Line, Model: server.Get("model").Str(), Flags: flags, Env: EnvOf(server.Get("env")),
 		hidden: func(string) bool { return slices.ContainsFunc(loose, func(word Word) bool { return word.Variable }) },
-	}, vllm.Get("model").Str() != ""
+	}, server.Get("model").Str() != ""
 }
 
 // FromRoles reads a recipe file's `roles.*.args` and `env`.
-func FromRoles(recipe *yamlx.Node) []Launch {
+func (e *Engine) FromRoles(recipe *yamlx.Node) []Launch {
 	var launches []Launch
 	for _, role := range recipe.Get("roles").Fields() {
 		arguments, has := role.Value.Field("args")
@@ -101,7 +110,7 @@ func FromRoles(recipe *yamlx.Node) []Launch {
 			}
 		}
 		nodes, _ := role.Value.Get("nodes").Int()
-		launch := Launch{Line: arguments.Line, MultiNode: nodes > 1, Flags: ParseFlags(words), Env: EnvOf(recipe.Get("env"))}
+		launch := Launch{Line: arguments.Line, MultiNode: nodes > 1, Flags: e.ParseFlags(words), Env: EnvOf(recipe.Get("env"))}
 		if maps.Copy(launch.Env, EnvOf(role.Value.Get("env"))); role.Key == "prefill" || role.Key == "decode" {
 			launch.Role = role.Key
 		}

@@ -54,16 +54,18 @@ type Script struct {
 	// Unparsed is why its end was not reached, and Slips are the mistakes that do parse.
 	Unparsed *Fault
 	Slips    []Fault
-	// assigned holds all the words that each variable is ever given.
-	assigned map[string][]Word
+	// stored are the server commands that are written into an array.
+	stored   []Call
+	assigned assignments
 	exported map[string]bool
 	// functions holds each function's text, and options what those that check their flags accept.
 	functions map[string]string
 	options   map[string]*Options
 	// functionsEnd is where the last function ends. Those within another are not recorded.
 	functionsEnd uint
-	source       []byte
-	depth        int
+	// standIn is what the parser is given for the source.
+	source, standIn []byte
+	depth           int
 }
 
 // The parser recurses, and each nested command keeps its own text.
@@ -102,7 +104,7 @@ func maskKeys(source []byte) []byte {
 
 // parseAs gives the parser a stand-in of the same length as the source.
 func parseAs(source, standIn []byte) *Script {
-	s := &Script{assigned: map[string][]Word{}, exported: map[string]bool{}, functions: map[string]string{}, options: map[string]*Options{}, source: source}
+	s := &Script{assigned: assignments{}, exported: map[string]bool{}, functions: map[string]string{}, options: map[string]*Options{}, source: source, standIn: standIn}
 	s.read(source, standIn, 0)
 	return s
 }
@@ -169,8 +171,8 @@ func (s *Script) visit(node syntax.Node, offset int) {
 		words := s.assignedWords(node)
 		s.assigned[node.Name.Value] = append(s.assigned[node.Name.Value], words...)
 		// A command is often built in an array, which may grow before it is run.
-		if node.Array != nil && len(words) > 1 && words[0].Text == "vllm" {
-			s.Calls = append(s.Calls, Call{Line: offset + int(node.Pos().Line()), Words: append(words, Word{"${" + node.Name.Value + "[@]}", true})})
+		if node.Array != nil && startsServer(words) {
+			s.stored = append(s.stored, Call{Line: offset + int(node.Pos().Line()), Words: append(words, unknownItems(node.Name.Value))})
 		}
 	}
 }
@@ -191,19 +193,29 @@ var (
 	wrapperArgument = regexp.MustCompile(`^(-|\d+[smhd]?$|\w+=)`)
 )
 
+// unwrap drops the wrappers, and keeps the variables that they set.
+func (c *Call) unwrap() {
+	for i, word := range c.Words {
+		if !slices.Contains(wrappers, word.Text) && (i == 0 || !wrapperArgument.MatchString(word.Text)) {
+			c.Words = c.Words[i:]
+			return
+		}
+		if name, value, sets := strings.Cut(word.Text, "="); sets && !strings.HasPrefix(name, "-") {
+			c.Env[name] = Word{value, word.Variable}
+		}
+	}
+	c.Words = nil
+}
+
 func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offset int) {
 	call := Call{Line: offset + int(command.Args[0].Pos().Line()), Env: map[string]Word{}}
 	for _, assign := range command.Assigns {
 		call.Env[assign.Name.Value] = s.word(assign.Value)
 	}
-	for i, argument := range command.Args {
-		word := s.word(argument)
-		if len(call.Words) > 0 || !slices.Contains(wrappers, word.Text) && (i == 0 || !wrapperArgument.MatchString(word.Text)) {
-			call.Words = append(call.Words, word)
-		} else if name, value, sets := strings.Cut(word.Text, "="); sets && !strings.HasPrefix(name, "-") {
-			call.Env[name] = Word{value, word.Variable}
-		}
+	for _, argument := range command.Args {
+		call.Words = append(call.Words, s.word(argument))
 	}
+	call.unwrap()
 	for _, redirect := range statement.Redirs {
 		switch {
 		case redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut:
@@ -261,42 +273,4 @@ func (s *Script) appendParts(word *Word, parts []syntax.WordPart, escape *regexp
 func (s *Script) text(node syntax.Node) string {
 	end := min(int(node.End().Offset()), len(s.source))
 	return string(s.source[min(int(node.Pos().Offset()), end):end])
-}
-
-var variableName = regexp.MustCompile(`\$\{?([A-Za-z_]\w*|[@*\d])`)
-
-// mayHold follows a word's variables through the script. It reports whether some
-// text behind it passes test, and whether some of it comes from outside the script.
-func (s *Script) mayHold(word Word, test func(string) bool) (found, foreign bool) {
-	seen := map[string]bool{}
-	for queue := []Word{word}; len(queue) > 0; queue = queue[1:] {
-		found = found || test(queue[0].Text)
-		for _, match := range variableName.FindAllStringSubmatch(queue[0].Text, -1) {
-			if name := match[1]; queue[0].Variable && !seen[name] {
-				seen[name] = true
-				words, set := s.assigned[name]
-				// An outside value matters only where it is a whole word, not a flag's value.
-				foreign = foreign || !set && len(seen) == 1
-				queue = append(queue, words...)
-			}
-		}
-	}
-	return found, foreign
-}
-
-// MayPass reports whether a call can get a flag, be it through a variable.
-func (s *Script) MayPass(call Call, flag string) bool {
-	flags, loose := parseFlags(call.Words[1:])
-	_, given := flags[canonicalName(flag)]
-	return given || s.mayHide(loose, flag)
-}
-
-func (s *Script) mayHide(loose []Word, flag string) bool {
-	name := canonicalName(flag)
-	return slices.ContainsFunc(loose, func(word Word) bool {
-		found, foreign := s.mayHold(word, func(text string) bool {
-			return slices.ContainsFunc(strings.Fields(text), func(field string) bool { return strings.Contains(canonicalName(field), name) })
-		})
-		return word.Variable && (found || foreign)
-	})
 }

@@ -1,9 +1,8 @@
-// Package recipe works out the command that vLLM's official recipes give for a
-// model and a GPU, and compares a launch with it.
 package recipe
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -15,15 +14,44 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// TaxonomyFile is at the top of every copy of the recipes.
-const TaxonomyFile = "taxonomy.yaml"
+// taxonomyFile is at the top of every copy of the recipes.
+const taxonomyFile = "taxonomy.yaml"
 
-// Book is a copy of vllm-project/recipes.
-type Book struct {
-	Paths []string
-	// Read returns nil for a file that is missing or does not parse. It must be
-	// safe for concurrent use.
-	Read func(path string) *yamlx.Node
+// models is a copy of vllm-project/recipes, which has a YAML file for each model.
+type models struct {
+	Files
+	found map[string]official // by model
+}
+
+// OpenModels reads vLLM's official recipes.
+func OpenModels(files Files) (Book, error) {
+	if !slices.Contains(files.Paths, taxonomyFile) {
+		return nil, errors.New("there is no " + taxonomyFile + " at the top")
+	}
+	return models{files, map[string]official{}}, nil
+}
+
+func (b models) Compare(l launch.Launch, target Target) Comparison {
+	o, known := b.found[target.Model]
+	if !known {
+		o = b.find(target.Model)
+		b.found[target.Model] = o
+	}
+	if o.file == "" {
+		return newComparison(None, "")
+	}
+	c := newComparison(Recipe, o.file)
+	c.Variant, c.Strategy = o.variantName, strategyOf(l)
+	for _, hardware := range o.root.Get("meta", "hardware").Fields() {
+		if hardware.Value.Str() == "verified" {
+			c.VerifiedGPUs = append(c.VerifiedGPUs, hardware.Key)
+		}
+	}
+	c.Verified = slices.Contains(c.VerifiedGPUs, target.GPU)
+	wanted := b.synthesize(o, target.GPU, c.Strategy, l.Role)
+	compareFlags(&c, launch.VLLM, l, launch.VLLM.ParseFlags(wanted.words))
+	compareEnv(&c, l.Env, wanted.env)
+	return c
 }
 
 // official is one variant of one recipe.
@@ -33,7 +61,7 @@ type official struct {
 }
 
 // find looks first in the recipes that are named like the model, as reading all is slow.
-func (b Book) find(model string) (official, bool) {
+func (b models) find(model string) official {
 	var likely, others []string
 	for _, file := range b.Paths {
 		if isRecipe, _ := path.Match("models/*/*.yaml", file); !isRecipe {
@@ -47,14 +75,14 @@ func (b Book) find(model string) (official, bool) {
 	}
 	slices.SortStableFunc(likely, func(x, y string) int { return len(path.Base(y)) - len(path.Base(x)) })
 	for _, files := range [][]string{likely, others} {
-		roots := iter.Mapper[string, *yamlx.Node]{MaxGoroutines: 8}.Map(files, func(file *string) *yamlx.Node { return b.Read(*file) })
+		roots := iter.Mapper[string, *yamlx.Node]{MaxGoroutines: 8}.Map(files, func(file *string) *yamlx.Node { return b.YAML(*file) })
 		for i, root := range roots {
 			if name := variantFor(model, files[i], root); name != "" {
-				return official{files[i], name, root, root.Get("variants", name)}, true
+				return official{files[i], name, root, root.Get("variants", name)}
 			}
 		}
 	}
-	return official{}, false
+	return official{}
 }
 
 func variantFor(model, file string, root *yamlx.Node) string {
@@ -111,8 +139,8 @@ func (c *command) add(layer *yamlx.Node) {
 	}
 }
 
-func (b Book) synthesize(o official, gpu, strategy, role string) command {
-	profile := b.Read(TaxonomyFile).Get("hardware_profiles", gpu)
+func (b models) synthesize(o official, gpu, strategy, role string) command {
+	profile := b.YAML(taxonomyFile).Get("hardware_profiles", gpu)
 	forHardware := func(owner *yamlx.Node) *yamlx.Node {
 		overrides := owner.Get("hardware_overrides")
 		if own := overrides.Get(profile.Get("generation").Str()); own != nil || !strings.EqualFold(profile.Get("brand").Str(), "nvidia") {
@@ -121,7 +149,7 @@ func (b Book) synthesize(o official, gpu, strategy, role string) command {
 		return overrides.Get("nvidia")
 	}
 	override := o.root.Get("strategy_overrides", strategy)
-	layers := []*yamlx.Node{o.root.Get("model"), o.variant, o.variant.Get("hardware_overrides", gpu), b.Read("strategies/" + strategy + ".yaml"), override, override.Get(role)}
+	layers := []*yamlx.Node{o.root.Get("model"), o.variant, o.variant.Get("hardware_overrides", gpu), b.YAML("strategies/" + strategy + ".yaml"), override, override.Get(role)}
 	if own := forHardware(override); own != nil {
 		layers = append(layers, own)
 	} else {

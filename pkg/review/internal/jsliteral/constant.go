@@ -1,0 +1,117 @@
+// Package jsliteral reads the data that a JavaScript file declares, and runs nothing.
+package jsliteral
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/js"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// The parser recurses, and looks each name up in a list.
+const (
+	maxBytes   = 1 << 20
+	maxNesting = 64
+	maxNames   = 2000
+)
+
+// Constant returns the object of the first `const NAME = {…}`, or nil if there is
+// none. Only that object is parsed, so the file may go on with JSX. An error is a *yamlx.Error.
+func Constant(source []byte, name string) (*yamlx.Node, error) {
+	if len(source) > maxBytes {
+		return nil, &yamlx.Error{Line: 1, Limit: true, Message: "The file is past the limit of 1 MiB."}
+	}
+	// The lexer writes past the end of what it is given.
+	s := &scanner{source: source, lexer: js.NewLexer(parse.NewInputBytes(slices.Clip(source)))}
+	if !s.skipTo("const", name, "=", "{") {
+		return nil, nil
+	}
+	start := s.offset - len("{")
+	if problem := s.skipObject(); problem != "" {
+		return nil, s.fault(start, "The value of `%s` %s.", name, problem)
+	}
+	tree, err := js.Parse(parse.NewInputString("("+string(source[start:s.offset])+")"), js.Options{})
+	if err != nil {
+		return nil, s.fault(start, "The value of `%s` is not JavaScript.", name)
+	}
+	for _, statement := range tree.List {
+		if expression, is := statement.(*js.ExprStmt); is {
+			return nodeOf(expression.Value), nil
+		}
+	}
+	return nil, nil
+}
+
+// scanner gives the tokens that are neither space nor comment.
+type scanner struct {
+	source []byte
+	lexer  *js.Lexer
+	last   js.TokenType
+	// offset is where the last token ends.
+	offset int
+}
+
+func (s *scanner) fault(offset int, format string, args ...any) error {
+	return &yamlx.Error{Line: 1 + bytes.Count(s.source[:offset], []byte("\n")), Message: fmt.Sprintf(format, args...)}
+}
+
+func (s *scanner) next() (js.TokenType, []byte) {
+	for {
+		kind, text := s.lexer.Next()
+		if (kind == js.DivToken || kind == js.DivEqToken) && !endsValue(s.last) {
+			kind, text = s.lexer.RegExp()
+		}
+		s.offset += len(text)
+		switch kind {
+		case js.WhitespaceToken, js.LineTerminatorToken, js.CommentToken, js.CommentLineTerminatorToken:
+		default:
+			s.last = kind
+			return kind, text
+		}
+	}
+}
+
+// endsValue tells a division from the start of a regular expression.
+func endsValue(kind js.TokenType) bool {
+	closers := []js.TokenType{js.CloseParenToken, js.CloseBracketToken, js.StringToken, js.TemplateToken, js.TemplateEndToken, js.IncrToken, js.DecrToken}
+	return js.IsIdentifier(kind) || js.IsNumeric(kind) || slices.Contains(closers, kind)
+}
+
+// skipTo reads past the given tokens, and reports whether the file has them.
+func (s *scanner) skipTo(tokens ...string) bool {
+	for matched := 0; matched < len(tokens); matched++ {
+		kind, text := s.next()
+		if kind == js.ErrorToken {
+			return false
+		}
+		if string(text) != tokens[matched] {
+			matched = -1
+		}
+	}
+	return true
+}
+
+// skipObject reads past the brace that closes the last one, or says why it cannot.
+func (s *scanner) skipObject() (problem string) {
+	names := map[string]bool{}
+	for depth := 1; depth > 0; {
+		switch kind, text := s.next(); kind {
+		case js.ErrorToken:
+			return "does not end"
+		case js.OpenBraceToken, js.OpenBracketToken, js.OpenParenToken, js.TemplateStartToken:
+			depth++
+		case js.CloseBraceToken, js.CloseBracketToken, js.CloseParenToken, js.TemplateEndToken:
+			depth--
+		case js.IdentifierToken:
+			names[string(text)] = true
+		}
+		if depth > maxNesting || len(names) > maxNames {
+			return "is past the limit of 64 levels of nesting, or of 2,000 names"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,316 @@
+package launch
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	// A real script takes a few thousand steps.
+	maxStepsOfPoint  = 100_000
+	maxStepsOfReview = 10_000_000
+	bytesPerStep     = 16
+	stepsPerKeptWord = 32
+	maxCallDepth     = 8
+)
+
+// Follower works out what scripts launch for given values of their variables. It
+// runs nothing: where it cannot tell which branch is taken it follows both, and
+// what they disagree on is not known. One Follower serves one review.
+type Follower struct {
+	steps int
+	// A script's points come together, so only the last syntax tree is kept.
+	script     *Script
+	statements []*syntax.Stmt
+}
+
+// Spent reports whether the follower has done all the work that it may.
+func (f *Follower) Spent() bool { return f.steps > maxStepsOfReview }
+
+// Launches returns the engine's launches that the script reaches with the given
+// variables. It returns none once the work is past a limit.
+func (f *Follower) Launches(s *Script, e *Engine, given map[string]Word) []Launch {
+	f.steps += len(given)
+	if f.Spent() || s.PastLimit || s.Unparsed != nil {
+		return nil
+	}
+	if f.script != s {
+		file, err := syntax.NewParser().Parse(bytes.NewReader(s.standIn), "")
+		if err != nil {
+			return nil
+		}
+		f.script, f.statements, f.steps = s, file.Stmts, f.steps+len(s.standIn)/bytesPerStep
+	}
+	w := &walk{script: s, engine: e, now: state{}, assigned: assignments{}, functions: map[string]*syntax.Stmt{}, launches: map[int]Launch{}}
+	for name, word := range given {
+		w.now[name] = variable{words: []Word{word}}
+	}
+	w.statements(f.statements)
+	if f.steps += w.steps; w.steps > maxStepsOfPoint {
+		return nil
+	}
+	return slices.SortedFunc(maps.Values(w.launches), func(a, b Launch) int { return a.Line - b.Line })
+}
+
+// walk is one way through a script, for one point.
+type walk struct {
+	script *Script
+	engine *Engine
+	now    state
+	// returned joins the states in which the current function has returned.
+	returned state
+	// assigned holds only what the branches that may be taken assign.
+	assigned     assignments
+	functions    map[string]*syntax.Stmt
+	launches     map[int]Launch // by line
+	steps, depth int
+}
+
+// spend counts work, and reports whether the walk goes on.
+func (w *walk) spend(steps int) bool {
+	w.steps += steps
+	return w.steps <= maxStepsOfPoint
+}
+
+func (w *walk) statements(list []*syntax.Stmt) truth {
+	status := yes
+	for _, statement := range list {
+		status = w.statement(statement)
+	}
+	return status
+}
+
+// statement follows one statement, and returns whether it succeeds.
+func (w *walk) statement(statement *syntax.Stmt) (status truth) {
+	if w.now == nil || !w.spend(1) {
+		return unsure
+	}
+	if statement.Background {
+		w.inSubshell(func() { w.command(statement.Cmd) })
+		return yes
+	}
+	if status = w.command(statement.Cmd); statement.Negated {
+		return status.not()
+	}
+	return status
+}
+
+func (w *walk) command(command syntax.Command) truth {
+	switch command := command.(type) {
+	case *syntax.CallExpr:
+		return w.call(command)
+	case *syntax.TestClause:
+		return w.test(command.X)
+	case *syntax.ArithmCmd:
+		value, known := w.arithmetic(command.X)
+		return truthOf(value != 0, known)
+	case *syntax.LetClause:
+		for _, expression := range command.Exprs {
+			w.arithmetic(expression)
+		}
+	case *syntax.BinaryCmd:
+		return w.pair(command)
+	case *syntax.Block:
+		return w.statements(command.Stmts)
+	case *syntax.Subshell:
+		w.inSubshell(func() { w.statements(command.Stmts) })
+	case *syntax.DeclClause:
+		w.declare(command)
+	case *syntax.IfClause:
+		w.ifClause(command)
+	case *syntax.CaseClause:
+		w.caseItems(w.text(command.Word), command.Items)
+	case *syntax.ForClause:
+		w.forClause(command)
+	case *syntax.WhileClause:
+		w.loop(slices.Concat(command.Cond, command.Do))
+	case *syntax.FuncDecl:
+		if command.Name != nil && command.Body != nil {
+			w.functions[command.Name.Value] = command.Body
+		}
+	}
+	return unsure
+}
+
+// branch follows the side that a condition selects, or both.
+func (w *walk) branch(condition truth, then, otherwise func()) {
+	switch condition {
+	case yes:
+		then()
+	case no:
+		otherwise()
+	case unsure:
+		other := w.fork()
+		then()
+		w.now, other = other, w.now
+		otherwise()
+		w.now = w.join(other, w.now)
+	}
+}
+
+func (w *walk) inSubshell(follow func()) {
+	outer, returned := w.fork(), w.returned
+	w.returned = nil
+	follow()
+	w.now, w.returned = outer, returned
+}
+
+// pair follows `a && b`, `a || b` and pipelines.
+func (w *walk) pair(command *syntax.BinaryCmd) truth {
+	left, right := unsure, unsure
+	followRight := func() { right = w.statement(command.Y) }
+	switch command.Op {
+	case syntax.AndStmt:
+		left = w.statement(command.X)
+		w.branch(left, followRight, func() {})
+		return min(left, right)
+	case syntax.OrStmt:
+		left = w.statement(command.X)
+		w.branch(left, func() {}, followRight)
+		return max(left, right)
+	}
+	w.inSubshell(func() { w.statement(command.X) })
+	w.inSubshell(followRight)
+	return unsure
+}
+
+// ifClause takes an `else` for a clause without a condition, which holds.
+func (w *walk) ifClause(clause *syntax.IfClause) {
+	if clause != nil && w.spend(1) {
+		w.branch(w.statements(clause.Cond), func() { w.statements(clause.Then) }, func() { w.ifClause(clause.Else) })
+	}
+}
+
+func (w *walk) caseItems(subject Word, items []*syntax.CaseItem) {
+	if len(items) == 0 || !w.spend(1) {
+		return
+	}
+	item, matches := items[0], no
+	for _, pattern := range item.Patterns {
+		matches = max(matches, w.matches(subject, pattern))
+	}
+	w.branch(matches, func() {
+		w.statements(item.Stmts)
+		if item.Op != syntax.Break { // `;&` and `;;&` may go on to any later item
+			for _, later := range items[1:] {
+				w.branch(unsure, func() { w.statements(later.Stmts) }, func() {})
+			}
+		}
+	}, func() { w.caseItems(subject, items[1:]) })
+}
+
+func (w *walk) forClause(clause *syntax.ForClause) {
+	switch header := clause.Loop.(type) {
+	case *syntax.WordIter:
+		w.forget(header.Name.Value)
+	case *syntax.CStyleLoop:
+		w.arithmetic(header.Init)
+		w.arithmetic(header.Post)
+	}
+	w.loop(clause.Do)
+}
+
+// loop follows a body twice, so that the second time does not know what the first changed.
+func (w *walk) loop(body []*syntax.Stmt) {
+	for range 2 {
+		w.branch(unsure, func() { w.statements(body) }, func() {})
+	}
+}
+
+func (w *walk) call(command *syntax.CallExpr) truth {
+	if len(command.Args) == 0 {
+		known := true // `A=$(command)` fails as its command does
+		for _, assign := range command.Assigns {
+			w.assign(assign)
+			known = known && !w.now[assign.Name.Value].first().Variable
+		}
+		return truthOf(true, known)
+	}
+	call := Call{Line: w.lineOf(command.Args), Words: w.fields(command.Args...), Env: map[string]Word{}}
+	for _, assign := range command.Assigns {
+		call.Env[assign.Name.Value] = w.text(assign.Value)
+	}
+	if len(call.Words) == 0 {
+		return unsure
+	}
+	name, arguments := call.Words[0].Text, call.Words[1:]
+	if body := w.functions[name]; body != nil {
+		w.callFunction(body, arguments)
+		return unsure
+	}
+	call.unwrap()
+	// A launch is kept, and searches what was assigned before it, so it counts for more.
+	if _, starts := w.engine.arguments(call.Words); starts && w.spend(len(call.Words)*stepsPerKeptWord+w.steps/2) {
+		w.launches[call.Line] = w.engine.launchOf(call, w.exported(), w.assigned)
+	}
+	return w.builtin(name, arguments)
+}
+
+// lineOf returns where a command is written: in the array that holds it, if one does.
+func (w *walk) lineOf(arguments []*syntax.Word) int {
+	for _, argument := range arguments {
+		if argument.Lit() != "" || len(argument.Parts) != 1 {
+			continue
+		}
+		part := argument.Parts[0]
+		if quoted, isQuoted := part.(*syntax.DblQuoted); isQuoted && len(quoted.Parts) == 1 {
+			part = quoted.Parts[0]
+		}
+		if parameter, is := part.(*syntax.ParamExp); is && parameter.Param != nil {
+			if held := w.now[parameter.Param.Value]; held.line > 0 && startsServer(held.words) {
+				return held.line
+			}
+		}
+	}
+	return int(arguments[0].Pos().Line())
+}
+
+func (w *walk) builtin(name string, arguments []Word) truth {
+	switch name {
+	case "true", ":":
+		return yes
+	case "false":
+		return no
+	case "test":
+		return testWords(arguments)
+	case "[":
+		return testWords(arguments[:max(len(arguments)-1, 0)])
+	case "exit":
+		w.now = nil
+	case "return":
+		w.returned, w.now = w.join(w.returned, w.now), nil
+	case "shift", "set":
+		delete(w.now, "@")
+	case "unset":
+		for _, argument := range arguments {
+			w.now[argument.Text] = variable{}
+		}
+	case "read", "mapfile", "readarray":
+		for _, argument := range arguments {
+			w.forget(argument.Text)
+		}
+	case "printf":
+		if len(arguments) > 1 && arguments[0].Text == "-v" {
+			w.forget(arguments[1].Text)
+		}
+	}
+	return unsure
+}
+
+func (w *walk) callFunction(body *syntax.Stmt, arguments []Word) {
+	if w.depth >= maxCallDepth {
+		return
+	}
+	outer, hadArguments := w.now["@"]
+	returned := w.returned
+	w.now["@"], w.returned, w.depth = variable{words: arguments, isArray: true}, nil, w.depth+1
+	w.statement(body)
+	w.now, w.returned, w.depth = w.join(w.returned, w.now), returned, w.depth-1
+	delete(w.now, "@")
+	if hadArguments && w.now != nil {
+		w.now["@"] = outer
+	}
+}

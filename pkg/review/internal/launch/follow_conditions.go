@@ -1,0 +1,263 @@
+package launch
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/pattern"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// truth is ordered so that min is "and", and max is "or".
+type truth int
+
+const (
+	no truth = iota
+	unsure
+	yes
+)
+
+func (t truth) not() truth { return yes - t }
+
+func truthOf(holds, known bool) truth {
+	switch {
+	case !known:
+		return unsure
+	case holds:
+		return yes
+	}
+	return no
+}
+
+// testWords judges the arguments of `test` and `[`.
+func testWords(words []Word) truth {
+	const maxWords = 64
+	if len(words) > maxWords {
+		return unsure
+	}
+	for _, joint := range []string{"-o", "-a"} {
+		at := slices.Index(words, Word{Text: joint})
+		switch {
+		case at <= 0:
+		case joint == "-o":
+			return max(testWords(words[:at]), testWords(words[at+1:]))
+		default:
+			return min(testWords(words[:at]), testWords(words[at+1:]))
+		}
+	}
+	switch {
+	case len(words) > 1 && words[0].Text == "!":
+		return testWords(words[1:]).not()
+	case len(words) == 1:
+		return testOne("-n", words[0])
+	case len(words) == 2:
+		return testOne(words[0].Text, words[1])
+	case len(words) == 3:
+		return testTwo(words[0], words[1].Text, words[2])
+	}
+	return unsure
+}
+
+func testOne(operator string, word Word) truth {
+	return truthOf((word.Text == "") == (operator == "-z"), !word.Variable && (operator == "-n" || operator == "-z"))
+}
+
+func testTwo(left Word, operator string, right Word) truth {
+	switch {
+	case left.Variable || right.Variable:
+		return unsure
+	case operator == "=" || operator == "==" || operator == "!=":
+		return truthOf((left.Text == right.Text) != (operator == "!="), true)
+	}
+	a, errLeft := strconv.Atoi(left.Text)
+	b, errRight := strconv.Atoi(right.Text)
+	holds, known := compareNumbers(a, operator, b)
+	return truthOf(holds, known && errLeft == nil && errRight == nil && strings.HasPrefix(operator, "-"))
+}
+
+func compareNumbers(a int, operator string, b int) (holds, known bool) {
+	switch operator {
+	case "-eq", "==":
+		return a == b, true
+	case "-ne", "!=":
+		return a != b, true
+	case "-lt", "<":
+		return a < b, true
+	case "-le", "<=":
+		return a <= b, true
+	case "-gt", ">":
+		return a > b, true
+	case "-ge", ">=":
+		return a >= b, true
+	}
+	return false, false
+}
+
+// test judges what stands in `[[ ]]`. The parser gives a chain that leans right,
+// whatever the operators, so their precedence is applied here.
+func (w *walk) test(chain syntax.TestExpr) truth {
+	earlier, current, negated := no, yes, false
+	take := func(term syntax.TestExpr) {
+		holds := w.testTerm(term)
+		if negated {
+			holds = holds.not()
+		}
+		current, negated = min(current, holds), false
+	}
+	for w.spend(1) {
+		unary, isUnary := chain.(*syntax.UnaryTest)
+		binary, isBinary := chain.(*syntax.BinaryTest)
+		switch {
+		case isUnary && unary.Op == syntax.TsNot:
+			chain, negated = unary.X, !negated
+		case isBinary && binary.Op == syntax.AndTest:
+			take(binary.X)
+			chain = binary.Y
+		case isBinary && binary.Op == syntax.OrTest:
+			take(binary.X)
+			chain, earlier, current = binary.Y, max(earlier, current), yes
+		default:
+			take(chain)
+			return max(earlier, current)
+		}
+	}
+	return unsure
+}
+
+func (w *walk) testTerm(term syntax.TestExpr) truth {
+	switch term := term.(type) {
+	case *syntax.Word:
+		return testOne("-n", w.text(term))
+	case *syntax.ParenTest:
+		return w.test(term.X)
+	case *syntax.UnaryTest:
+		if word, isWord := term.X.(*syntax.Word); isWord {
+			return testOne(term.Op.String(), w.text(word))
+		}
+	case *syntax.BinaryTest:
+		left, leftIsWord := term.X.(*syntax.Word)
+		right, rightIsWord := term.Y.(*syntax.Word)
+		switch {
+		case !leftIsWord || !rightIsWord:
+		case term.Op == syntax.TsMatch || term.Op == syntax.TsMatchShort:
+			return w.matches(w.text(left), right)
+		case term.Op == syntax.TsNoMatch:
+			return w.matches(w.text(left), right).not()
+		default:
+			return testTwo(w.text(left), term.Op.String(), w.text(right))
+		}
+	}
+	return unsure
+}
+
+// matches judges a text against a shell pattern.
+func (w *walk) matches(subject Word, source *syntax.Word) truth {
+	const maxPatternBytes, compileSteps = 256, 100
+	var glob Word
+	for _, part := range source.Parts {
+		piece := w.text(&syntax.Word{Parts: []syntax.WordPart{part}})
+		switch part.(type) {
+		case *syntax.SglQuoted, *syntax.DblQuoted:
+			piece.Text = pattern.QuoteMeta(piece.Text, 0)
+		}
+		if glob = concat(glob, piece); len(glob.Text) > maxPatternBytes {
+			return unsure
+		}
+	}
+	switch {
+	case glob.Text == "*":
+		return yes
+	case glob.Variable || subject.Variable:
+		return unsure
+	case !strings.ContainsAny(glob.Text, `*?[\`):
+		return truthOf(glob.Text == subject.Text, true)
+	}
+	text, translateErr := pattern.Regexp(glob.Text, pattern.EntireString)
+	compiled, compileErr := regexp.Compile(text)
+	if cmp.Or(translateErr, compileErr) != nil || !w.spend(compileSteps+len(subject.Text)) {
+		return unsure
+	}
+	return truthOf(compiled.MatchString(subject.Text), true)
+}
+
+// arithmetic works out what stands in `(( ))`. A variable that it assigns is no longer known.
+func (w *walk) arithmetic(expression syntax.ArithmExpr) (value int, known bool) {
+	if !w.spend(1) {
+		return 0, false
+	}
+	switch expression := expression.(type) {
+	case *syntax.Word:
+		word := w.text(expression)
+		if syntax.ValidName(word.Text) {
+			v, _ := w.lookUp(word.Text)
+			word = v.first()
+		}
+		value, err := strconv.ParseInt(word.Text, 0, 0)
+		return int(value), err == nil
+	case *syntax.ParenArithm:
+		return w.arithmetic(expression.X)
+	case *syntax.UnaryArithm:
+		value, known := w.arithmetic(expression.X)
+		switch expression.Op {
+		case syntax.Minus:
+			return -value, known
+		case syntax.Not:
+			return numberOf(value == 0), known
+		case syntax.Inc, syntax.Dec:
+			w.forgetOperand(expression.X)
+		}
+	case *syntax.BinaryArithm:
+		return w.binaryArithmetic(expression)
+	}
+	return 0, false
+}
+
+func (w *walk) binaryArithmetic(expression *syntax.BinaryArithm) (value int, known bool) {
+	operator := expression.Op.String()
+	a, knowsA := w.arithmetic(expression.X)
+	if choices, is := expression.Y.(*syntax.BinaryArithm); is && expression.Op == syntax.TernQuest && knowsA {
+		if a != 0 {
+			return w.arithmetic(choices.X)
+		}
+		return w.arithmetic(choices.Y)
+	}
+	b, knowsB := w.arithmetic(expression.Y)
+	known = knowsA && knowsB
+	switch holds, compares := compareNumbers(a, operator, b); {
+	case compares:
+		return numberOf(holds), known
+	case operator == "&&":
+		return numberOf(a != 0 && b != 0), known
+	case operator == "||":
+		return numberOf(a != 0 || b != 0), known
+	case operator == "+":
+		return a + b, known
+	case operator == "-":
+		return a - b, known
+	case operator == "*":
+		return a * b, known
+	case operator == "/" && b != 0:
+		return a / b, known
+	case operator == "%" && b != 0:
+		return a % b, known
+	case strings.HasSuffix(operator, "="):
+		w.forgetOperand(expression.X)
+	}
+	return 0, false
+}
+
+func (w *walk) forgetOperand(operand syntax.ArithmExpr) {
+	if word, isWord := operand.(*syntax.Word); isWord {
+		w.forget(word.Lit())
+	}
+}
+
+func numberOf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}

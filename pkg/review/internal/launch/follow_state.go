@@ -1,0 +1,162 @@
+package launch
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// state holds the variables at one place of a script. It is nil where no way leads.
+type state map[string]variable
+
+// variable is a scalar's one word or an array's items. One that was unset has none.
+type variable struct {
+	// words are shared between states, so they are never changed in place.
+	words             []Word
+	isArray, exported bool
+	// line is where an array was begun.
+	line int
+}
+
+// opaque is what only running would tell, such as a command's output.
+var opaque = unknownValue("_")
+
+func (v variable) first() Word {
+	if len(v.words) == 0 {
+		return Word{}
+	}
+	return v.words[0]
+}
+
+func (w *walk) fork() state {
+	w.spend(len(w.now) / 4)
+	return maps.Clone(w.now)
+}
+
+// join returns what holds after either of two ways. It may change the first.
+func (w *walk) join(a, b state) state {
+	if a == nil {
+		return b
+	}
+	if b == nil || !w.spend(len(a)/4) {
+		return a
+	}
+	for name, one := range a {
+		if _, both := b[name]; !both {
+			a[name] = one.or(variable{words: []Word{unknownValue(name)}}, name)
+		}
+	}
+	for name, other := range b {
+		one, both := a[name]
+		if !both {
+			one.words = []Word{unknownValue(name)}
+		}
+		w.spend(len(other.words) / 16)
+		a[name] = one.or(other, name)
+	}
+	return a
+}
+
+// or keeps what two values start with, and lets the variable's name stand for the rest.
+func (v variable) or(other variable, name string) variable {
+	joined := variable{words: v.words, isArray: v.isArray || other.isArray, exported: v.exported || other.exported, line: max(v.line, other.line)}
+	switch {
+	case slices.Equal(v.words, other.words):
+	case joined.isArray:
+		joined.words = append(commonStart(v.words, other.words), unknownItems(name))
+	default:
+		start := commonStart(strings.Fields(v.first().Text), strings.Fields(other.first().Text))
+		joined.words = []Word{{strings.Join(append(start, unknownValue(name).Text), " "), true}}
+	}
+	return joined
+}
+
+func commonStart[T comparable](a, b []T) []T {
+	count := 0
+	for count < min(len(a), len(b)) && a[count] == b[count] {
+		count++
+	}
+	return slices.Clone(a[:count])
+}
+
+// lookUp stands in for a variable that is not set so far.
+func (w *walk) lookUp(name string) (v variable, set bool) {
+	if v, set = w.now[name]; set {
+		return v, true
+	}
+	// What only a branch that was not taken sets is not foreign, and brings no flag.
+	if _, own := w.script.assigned[name]; own && w.assigned[name] == nil {
+		w.assigned[name] = nil
+	}
+	return variable{words: []Word{unknownValue(name)}}, false
+}
+
+func (w *walk) set(name string, words ...Word) {
+	w.assigned[name] = append(w.assigned[name], words...)
+	w.now[name] = variable{words: words, exported: w.now[name].exported}
+}
+
+func (w *walk) forget(name string) {
+	if w.now != nil {
+		w.set(name, opaque)
+	}
+}
+
+func (w *walk) assign(assign *syntax.Assign) {
+	name := assign.Name.Value
+	old := w.now[name]
+	switch {
+	case assign.Index != nil:
+		w.assigned[name] = append(w.assigned[name], w.text(assign.Value))
+		w.now[name] = variable{words: []Word{unknownItems(name)}, isArray: true}
+	case assign.Array != nil:
+		var items []Word
+		for _, element := range assign.Array.Elems {
+			items = append(items, w.fields(element.Value)...)
+		}
+		w.assigned[name] = append(w.assigned[name], items...)
+		if !assign.Append {
+			old = variable{line: int(assign.Pos().Line())}
+		}
+		w.spend(len(old.words) / 4)
+		w.now[name] = variable{words: slices.Concat(old.words, items), isArray: true, line: old.line}
+	case assign.Append:
+		w.spend(len(old.first().Text) / bytesPerStep)
+		w.set(name, concat(old.first(), w.text(assign.Value)))
+	default:
+		w.set(name, w.text(assign.Value))
+	}
+}
+
+// declare follows `export`, `declare` and the like. It takes a local variable for a global one.
+func (w *walk) declare(clause *syntax.DeclClause) {
+	exports := clause.Variant.Value == "export"
+	for _, assign := range clause.Args {
+		if assign.Name == nil {
+			option := w.text(assign.Value).Text
+			exports = exports || strings.HasPrefix(option, "-") && strings.Contains(option, "x")
+			continue
+		}
+		if !assign.Naked {
+			w.assign(assign)
+		}
+		if exports {
+			v, _ := w.lookUp(assign.Name.Value)
+			v.exported = true
+			w.now[assign.Name.Value] = v
+		}
+	}
+}
+
+func (w *walk) exported() map[string]Word {
+	w.spend(len(w.now))
+	env := map[string]Word{}
+	for name, v := range w.now {
+		if v.exported {
+			env[name] = v.first()
+		}
+	}
+	return env
+}
