@@ -164,7 +164,7 @@ components:
           type: string
           enum: [running, passed, failed, cancelled, empty, refused, lost]
           description: "running and failed take its results into account; empty: its benchmark jobs did not run; refused: GitHub did not start it; lost: its run cannot be found"
-        run_id: { type: integer, format: int64, description: 0 until the run is known }
+        run_id: { type: integer, format: int64, description: "0 until the run is known; on Buildkite, the build's number" }
         run_url: { type: string }
         created_at: { type: string, format: date-time }
         planned_jobs: { type: integer }

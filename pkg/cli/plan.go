@@ -13,12 +13,13 @@ import (
 
 // planJSON is made for strategy.matrix.include: canary and jobs are both lists of jobs.
 type planJSON struct {
-	Version int          `json:"version"`
-	Base    string       `json:"base"`
-	Head    string       `json:"head"`
-	Canary  []matrix.Job `json:"canary"`
-	Jobs    []matrix.Job `json:"jobs"`
-	Evals   []string     `json:"evals"`
+	Version   int               `json:"version"`
+	Base      string            `json:"base"`
+	Head      string            `json:"head"`
+	Canary    []matrix.Job      `json:"canary"`
+	Jobs      []matrix.Job      `json:"jobs"`
+	Evals     []string          `json:"evals"`
+	Workloads []matrix.Workload `json:"workloads,omitempty"`
 }
 
 func newPlan() *cobra.Command {
@@ -27,7 +28,7 @@ func newPlan() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Print the jobs that a sweep of a change would run",
-		Long: "Print the jobs that the change's new changelog entries select, with the canary set apart.\n" +
+		Long: "Print the jobs that the change's new changelog entries or changed workloads select, with the canary set apart.\n" +
 			"Error findings go to standard error. Exits with 1, and prints no plan, when a file does not parse.",
 		Args: cobra.NoArgs,
 	}
@@ -56,14 +57,18 @@ func newPlan() *cobra.Command {
 		if evalsOnly {
 			plan.Points = nil
 		}
-		out := planJSON{Version: 1, Base: report.Base, Head: report.Head, Canary: []matrix.Job{}, Jobs: plan.Jobs(), Evals: plan.Evals}
+		out := planJSON{Version: 1, Base: report.Base, Head: report.Head, Canary: []matrix.Job{}, Jobs: plan.Jobs(), Evals: plan.Evals, Workloads: plan.Workloads}
 		if canary, rest := plan.SplitCanary(); canary != nil && !noCanary {
 			out.Canary, out.Jobs = []matrix.Job{*canary}, rest
 		}
 		if format.value == "json" {
 			return writeJSON(cmd.OutOrStdout(), out)
 		}
-		_, err = io.WriteString(cmd.OutOrStdout(), render.Jobs(out.Canary, out.Jobs, out.Evals))
+		text := render.Jobs(out.Canary, out.Jobs, out.Evals, out.Workloads)
+		if plan.Empty() && render.OnlyWorkloads(report) {
+			text = "Nothing to run: no workload is added or changed.\n"
+		}
+		_, err = io.WriteString(cmd.OutOrStdout(), text)
 		return err
 	}
 	return cmd

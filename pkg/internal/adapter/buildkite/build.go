@@ -21,6 +21,7 @@ const correlationKey = "sweepgate"
 // origin is the part of a build that tells whose it is.
 type origin struct {
 	Number      int64             `json:"number"`
+	URL         string            `json:"web_url"`
 	MetaData    map[string]string `json:"meta_data"`
 	RebuiltFrom *struct{}         `json:"rebuilt_from"`
 }
@@ -35,7 +36,6 @@ func (o origin) correlationID() string {
 
 type build struct {
 	origin
-	URL        string    `json:"web_url"`
 	State      string    `json:"state"`
 	Blocked    bool      `json:"blocked"`
 	Commit     string    `json:"commit"`
@@ -79,7 +79,7 @@ var jobEnds = map[string]ci.Conclusion{
 
 func (b build) run(pipeline string) ci.Run {
 	run := ci.Run{
-		ID: b.Number, URL: b.URL, Pipeline: pipeline, CorrelationID: b.correlationID(), Head: b.Commit, Attempt: b.attempt(),
+		ID: runID(pipeline, b.Number), Number: b.Number, URL: b.URL, Pipeline: pipeline, CorrelationID: b.correlationID(), Head: b.Commit, Attempt: b.attempt(),
 		Conclusion: buildEnds[b.State], CreatedAt: b.CreatedAt, UpdatedAt: cmp.Or(b.FinishedAt, b.CreatedAt), Jobs: []ci.Job{},
 	}
 	if b.Blocked && run.Conclusion == ci.Succeeded {
@@ -94,7 +94,7 @@ func (b build) run(pipeline string) ci.Run {
 	withoutStep := strings.FieldsFunc(b.Env.Workloads, func(r rune) bool { return r == ',' })
 	for _, one := range b.Jobs {
 		if one.Type == "script" && one.RetriedIn == "" {
-			run.Jobs = append(run.Jobs, one.describe(b.Number, run))
+			run.Jobs = append(run.Jobs, one.describe(run))
 			withoutStep = slices.DeleteFunc(withoutStep, func(path string) bool { return path == one.workload() })
 		}
 	}
@@ -151,9 +151,9 @@ func (j job) workload() string {
 	return ""
 }
 
-func (j job) describe(buildNumber int64, run ci.Run) ci.Job {
+func (j job) describe(run ci.Run) ci.Job {
 	described := ci.Job{
-		ID: numberFor(j.ID), Ref: fmt.Sprintf("/builds/%d/jobs/%s", buildNumber, url.PathEscape(j.ID)), Name: cmp.Or(leadingEmoji.ReplaceAllString(j.Name, ""), j.Name),
+		ID: numberFor(j.ID), Ref: fmt.Sprintf("/builds/%d/jobs/%s", run.Number, url.PathEscape(j.ID)), Name: cmp.Or(leadingEmoji.ReplaceAllString(j.Name, ""), j.Name),
 		URL: j.URL, Runner: j.Agent.Name, Attempt: run.Attempt, Conclusion: jobEnds[j.State], StartedAt: j.StartedAt, EndedAt: j.FinishedAt,
 	}
 	if run.Conclusion == ci.NeedsApproval && described.Conclusion == "" {
@@ -216,3 +216,12 @@ func numberFor(id string) int64 {
 	sum := sha256.Sum256([]byte(id))
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 11) //nolint:gosec // 53 bits
 }
+
+// Each pipeline numbers its builds from 1, so a run's id has a hash of the pipeline's name above the number.
+const numberBits = 32
+
+func runID(pipeline string, number int64) int64 {
+	return numberFor(strings.ToLower(pipeline))>>numberBits<<numberBits | number
+}
+
+func buildNumber(runID int64) int64 { return runID & (1<<numberBits - 1) }

@@ -27,7 +27,7 @@ type CI struct {
 func (c CI) Capabilities(context.Context) (ci.Capabilities, error) {
 	const whole = "A build runs its workloads whole, so it cannot be %s. Use a label for a full sweep."
 	return ci.Capabilities{
-		Pipeline: c.Pipeline, Problem: c.Problem(), RunNameHasID: true, RerunsOnlyFailures: true,
+		Pipeline: c.Pipeline, Problem: c.Problem(), RunNameHasID: true, RerunsOnlyFailures: true, NeedsPolling: true,
 		Terms: ci.Terms{System: "Buildkite", Pipeline: "pipeline", RunList: "the pipeline's builds"},
 		Unsupported: map[ci.Option]string{
 			ci.WithTrim: fmt.Sprintf(whole, "trimmed"), ci.Option(config.EvalsOnly): fmt.Sprintf(whole, "cut down to its evals"),
@@ -48,12 +48,12 @@ func (c CI) Problem() string {
 	return ""
 }
 
-func (c CI) buildPath(number int64) string {
-	return fmt.Sprintf("%s/builds/%d", pipelinePath(c.Pipeline), number)
+func (c CI) buildPath(runID int64) string {
+	return fmt.Sprintf("%s/builds/%d", pipelinePath(c.Pipeline), buildNumber(runID))
 }
 
-func (c CI) build(ctx context.Context, number int64, waits patience) (build, error) {
-	return fetch[build](ctx, c.Client, call{method: http.MethodGet, path: c.buildPath(number), query: url.Values{"include_retried_jobs": {"true"}}, waits: waits})
+func (c CI) build(ctx context.Context, runID int64, waits patience) (build, error) {
+	return fetch[build](ctx, c.Client, call{method: http.MethodGet, path: c.buildPath(runID), query: url.Values{"include_retried_jobs": {"true"}}, waits: waits})
 }
 
 // Run reads a build, with its jobs.
@@ -77,7 +77,7 @@ func (c CI) FindRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
 		if one.correlationID() != query.CorrelationID {
 			continue
 		}
-		read, err := c.build(ctx, one.Number, briefly)
+		read, err := c.build(ctx, runID(c.Pipeline, one.Number), briefly)
 		if err != nil {
 			return runs, err
 		}

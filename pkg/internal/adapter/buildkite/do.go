@@ -73,7 +73,9 @@ func (c CI) create(ctx context.Context, action ci.Action) (ci.Result, error) {
 	}
 	created, err := fetch[build](ctx, c.Client, call{method: http.MethodPost, path: pipelinePath(c.Pipeline) + "/builds", body: request})
 	result, err := resultOf(err)
-	result.RunID, result.RunURL = created.Number, created.URL
+	if created.Number != 0 {
+		result.RunID, result.RunNumber, result.RunURL = runID(c.Pipeline, created.Number), created.Number, created.URL
+	}
 	return result, err
 }
 
@@ -90,13 +92,13 @@ func (c CI) branch() string {
 }
 
 // cancel is the same when forced, as Buildkite knows one way only.
-func (c CI) cancel(ctx context.Context, number int64) (ci.Result, error) {
-	_, err := fetch[struct{}](ctx, c.Client, call{method: http.MethodPut, path: c.buildPath(number) + "/cancel", waits: notAtAll})
+func (c CI) cancel(ctx context.Context, runID int64) (ci.Result, error) {
+	_, err := fetch[struct{}](ctx, c.Client, call{method: http.MethodPut, path: c.buildPath(runID) + "/cancel", waits: notAtAll})
 	if !HasStatus(err, http.StatusUnprocessableEntity) {
 		return resultOf(err)
 	}
 	// That is the answer for a build that has ended, and for one that has not begun.
-	if read, readErr := c.build(ctx, number, briefly); readErr == nil && (read.State == "canceling" || buildEnds[read.State] != "") {
+	if read, readErr := c.build(ctx, runID, briefly); readErr == nil && (read.State == "canceling" || buildEnds[read.State] != "") {
 		return resultOf(nil)
 	}
 	return ci.Result{Answer: ci.Deferred}, err

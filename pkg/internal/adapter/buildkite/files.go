@@ -67,7 +67,7 @@ func (c CI) Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error) {
 			if job, counts := latest[one.JobID]; counts && one.State != "new" && one.State != "error" {
 				artifacts = append(artifacts, ci.Artifact{
 					ID: numberFor(one.ID), Name: one.Path, Size: one.Size, CreatedAt: job.CreatedAt, Expired: one.State != "finished",
-					Ref: fmt.Sprintf("/builds/%d/jobs/%s/artifacts/%s", runID, url.PathEscape(one.JobID), url.PathEscape(one.ID)),
+					Ref: fmt.Sprintf("/builds/%d/jobs/%s/artifacts/%s", read.Number, url.PathEscape(one.JobID), url.PathEscape(one.ID)),
 				})
 			}
 		}

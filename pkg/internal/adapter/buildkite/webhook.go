@@ -7,9 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,29 +37,27 @@ func Verify(signature string, body []byte, secret string, now time.Time) error {
 
 // News says that a build is worth reading. Nothing else is taken from a delivery.
 type News struct {
-	// Repos are the OWNER/NAMEs that may use a pipeline with its slug.
-	Repos         []string
-	Build         int64
+	// Repo is an OWNER/NAME that may use the build's pipeline.
+	Repo          string
+	RunID         int64
 	CorrelationID string
 }
 
-// ReadDelivery returns news without repositories for an event that does not matter.
-func (g Grants) ReadDelivery(body []byte) (News, error) {
+// ReadDelivery returns no news for an event that does not matter.
+func (g Grants) ReadDelivery(body []byte) ([]News, error) {
 	var delivery struct {
-		Event    string `json:"event"`
-		Build    origin `json:"build"`
-		Pipeline struct {
-			Slug string `json:"slug"`
-		} `json:"pipeline"`
+		Event string `json:"event"`
+		Build origin `json:"build"`
 	}
 	if err := json.Unmarshal(body, &delivery); err != nil {
-		return News{}, fmt.Errorf("the body is not a Buildkite event: %w", err)
+		return nil, fmt.Errorf("the body is not a Buildkite event: %w", err)
 	}
-	news := News{Build: delivery.Build.Number, CorrelationID: delivery.Build.correlationID()}
+	var news []News
 	matters := strings.HasPrefix(delivery.Event, "build.") || delivery.Event == "job.finished"
 	for _, grant := range g {
-		if matters && strings.EqualFold(path.Base(grant.Pipeline), delivery.Pipeline.Slug) && !slices.Contains(news.Repos, grant.Repo) {
-			news.Repos = append(news.Repos, grant.Repo)
+		// Only the address names the organization too.
+		if matters && strings.Contains(strings.ToLower(delivery.Build.URL), "/"+strings.ToLower(grant.Pipeline)+"/builds/") {
+			news = append(news, News{grant.Repo, runID(grant.Pipeline, delivery.Build.Number), delivery.Build.correlationID()})
 		}
 	}
 	return news, nil

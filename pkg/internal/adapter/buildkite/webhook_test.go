@@ -2,6 +2,7 @@ package buildkite
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,15 +33,27 @@ func TestVerify(t *testing.T) {
 func TestReadDelivery(t *testing.T) {
 	grants := Grants{{"example/perf", "example/perf-eval"}}
 	const ours = `"number": 7, "meta_data": {"sweepgate": "sg-0123456789ab"}, "finished_at": "2026-07-22 10:46:56 UTC"`
-	for _, c := range []struct{ event, slug, build, want string }{
-		{"build.finished", "perf-eval", ours, "{[example/perf] 7 sg-0123456789ab}"},
-		{"job.finished", "perf-eval", ours + `, "rebuilt_from": {"number": 6}`, "{[example/perf] 7 }"},
-		{"job.started", "perf-eval", ours, "{[] 7 sg-0123456789ab}"},
-		{"build.finished", "ci", `"number": 7`, "{[] 7 }"},
+	id := runID("example/perf-eval", 7)
+	for _, c := range []struct {
+		event, pipeline, build string
+		want                   []News
+	}{
+		{"build.finished", "example/perf-eval", ours, []News{{"example/perf", id, "sg-0123456789ab"}}},
+		{"job.finished", "example/perf-eval", ours + `, "rebuilt_from": {"number": 6}`, []News{{"example/perf", id, ""}}},
+		{"job.started", "example/perf-eval", ours, nil},
+		{"build.finished", "example/ci", ours, nil},
+		{"build.finished", "other/perf-eval", ours, nil},
 	} {
-		news, err := grants.ReadDelivery(fmt.Appendf(nil, `{"event": %q, "pipeline": {"slug": %q}, "build": {%s}}`, c.event, c.slug, c.build))
-		if got := fmt.Sprint(news); got != c.want || err != nil {
-			t.Errorf("%+v: got %s, %v", c, got, err)
+		news, err := grants.ReadDelivery(fmt.Appendf(nil, `{"event": %q, "build": {"web_url": "https://buildkite.example/%s/builds/7", %s}}`, c.event, c.pipeline, c.build))
+		if !slices.Equal(news, c.want) || err != nil {
+			t.Errorf("%+v: got %v, %v", c, news, err)
 		}
+	}
+}
+
+func TestEachPipelinesBuildsHaveIDsOfTheirOwn(t *testing.T) {
+	id := runID("example/perf-eval", 7)
+	if id == runID("example/other", 7) || id != runID("Example/Perf-Eval", 7) || id >= runID("example/perf-eval", 8) || id >= 1<<53 || buildNumber(id) != 7 {
+		t.Errorf("the id is %d", id)
 	}
 }

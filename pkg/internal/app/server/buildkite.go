@@ -35,26 +35,23 @@ func (s *Server) receiveFromBuildkite(w http.ResponseWriter, r *http.Request) (s
 	if err != nil {
 		return http.StatusBadRequest, err
 	}
-	if err := s.wakeForBuild(r.Context(), news); err != nil {
-		s.config.Log.ErrorContext(r.Context(), "delivery not stored", "error", err)
-		return http.StatusServiceUnavailable, errors.New("the delivery could not be stored")
+	for _, one := range news {
+		if err := s.wakeForBuild(r.Context(), one); err != nil {
+			s.config.Log.ErrorContext(r.Context(), "delivery not stored", "error", err)
+			return http.StatusServiceUnavailable, errors.New("the delivery could not be stored")
+		}
 	}
 	return http.StatusAccepted, nil
 }
 
 func (s *Server) wakeForBuild(ctx context.Context, news buildkite.News) error {
-	var named *pull.Event
+	repo, known, err := s.store.RepoNamed(ctx, news.Repo)
+	if !known {
+		return err
+	}
+	delivery := store.Delivery{Repo: repo, RunID: news.RunID, CorrelationID: news.CorrelationID, Internal: true}
 	if news.CorrelationID != "" {
-		named = &pull.Event{Kind: pull.RunNamed, At: s.config.Now(), RunID: news.Build, Sweep: news.CorrelationID}
+		delivery.Event = &pull.Event{Kind: pull.RunNamed, At: s.config.Now(), RunID: news.RunID, Sweep: news.CorrelationID}
 	}
-	for _, name := range news.Repos {
-		repo, known, err := s.store.RepoNamed(ctx, name)
-		if known {
-			err = s.store.Accept(ctx, store.Delivery{Repo: repo, RunID: news.Build, CorrelationID: news.CorrelationID, Event: named, Internal: true})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.store.Accept(ctx, delivery)
 }

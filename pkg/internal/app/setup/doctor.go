@@ -149,7 +149,7 @@ func (d *doctor) readSettings(ctx context.Context) (usable bool, err error) {
 			d.say(topic, config.Error, "`paths` names %s, which is not on %s. Correct the name.", quote(file), quote(branch))
 		}
 	}
-	if len(layout.Masters) == 0 && d.settings.Recipes == "" {
+	if len(layout.Masters) == 0 && !hasWorkloads(d.tip) && d.settings.Recipes == "" {
 		d.say(topic, config.Warning, "There is no master on %s, so there is nothing to review. Name yours under `paths.masters`.", quote(branch))
 	} else if len(layout.Masters) > 0 && layout.Changelog+paths.Changelog == "" {
 		d.say(topic, config.Warning, "There is no `perf-changelog.yaml` on %s, so nothing would run. Name yours under `paths.changelog`.", quote(branch))

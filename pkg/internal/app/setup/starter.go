@@ -72,7 +72,7 @@ func Starter(ctx context.Context, commit *repo.Commit) (string, error) {
 	if len(commands) < len(settings.ReuseCommands) {
 		data.ReuseCommands = commands
 	}
-	data.VLLM = slices.ContainsFunc(commit.Paths(), func(file string) bool { return path.Dir(file) == "workloads" })
+	data.VLLM = hasWorkloads(commit)
 	if data.VLLM && len(data.Rivals) == 0 {
 		if data.Buildkite, err = findPipeline(ctx, commit); err != nil {
 			return "", err
@@ -131,4 +131,8 @@ func flowList(items []string) string {
 		quoted[i] = strconv.Quote(item)
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func hasWorkloads(commit *repo.Commit) bool {
+	return slices.ContainsFunc(commit.Paths(), func(file string) bool { return path.Dir(file) == "workloads" })
 }

@@ -92,7 +92,7 @@ func describePull(d store.PullDetail) pullJSON {
 		out.Sweeps = append(out.Sweeps, sweepJSON{
 			Token: s.CorrelationID, Label: s.Label, Actor: s.Actor, Mode: s.Mode, Modifiers: append([]config.Modifier{}, s.Modifiers...), Workflow: s.Workflow,
 			Followed: s.External, LabelsKnown: s.LabelsKnown, Commit: s.Head, CoversHead: s.Covers == d.Head, State: stateOf(s),
-			RunID: s.RunID, RunURL: s.RunURL, CreatedAt: s.CreatedAt, Planned: s.Planned, Attempts: append([]sweep.Attempt{}, s.Attempts...),
+			RunID: s.ShownRun(), RunURL: s.RunURL, CreatedAt: s.CreatedAt, Planned: s.Planned, Attempts: append([]sweep.Attempt{}, s.Attempts...),
 		})
 	}
 	return out

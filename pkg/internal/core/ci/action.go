@@ -59,6 +59,7 @@ type Result struct {
 	At     time.Time
 	// Problem is the reason behind an answer that is Denied or Unsure.
 	Problem string
-	RunID   int64
-	RunURL  string
+	// These are of the run that a dispatch started, if the answer tells.
+	RunID, RunNumber int64
+	RunURL           string
 }

@@ -38,7 +38,9 @@ type Capabilities struct {
 	RunNameHasID bool
 	// RerunsOnlyFailures is set where it takes a new run to repeat jobs that passed, or a run that was cancelled.
 	RerunsOnlyFailures bool
-	Terms              Terms
+	// NeedsPolling is set where no delivery is sure to tell that a run which has ended goes on again.
+	NeedsPolling bool
+	Terms        Terms
 	// DefinitionFolder holds the files that say what a run does. An external run
 	// uses the pull request's own.
 	DefinitionFolder string

@@ -25,7 +25,10 @@ const (
 
 // Run is one run of a pipeline, at its latest attempt.
 type Run struct {
-	ID       int64
+	// ID tells it from the runs of all of the repository's pipelines.
+	ID int64
+	// Number is what people know it by, where that is not the ID.
+	Number   int64
 	URL      string
 	Pipeline string
 	// CorrelationID is that of the dispatch that started it, or "".

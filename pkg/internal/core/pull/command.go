@@ -49,7 +49,7 @@ var commands = []CommandSpec{
 	{Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again.", Button: Button{Label: "Check again", Description: "Looks at the pull request afresh"}},
 	{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Lets that rule's findings pass, as they stand. Not for the author, unless an admin."},
 	{
-		Verb: Sync, Access: WriteAccess, Help: "Merges the target branch into this one, mends the changelog and fills in its link. Needs `merge.sync`.",
+		Verb: Sync, Access: WriteAccess, Help: "Merges the target branch into this one, mends appended entries and fills in their link. Needs `merge.sync`.",
 		Button: Button{Label: "Sync the branch", Description: "Merges the target branch into this one"},
 	},
 	{Verb: Merge, Access: WriteAccess, Help: "Merges the pull request once it is ready. Needs `merge.method`."},

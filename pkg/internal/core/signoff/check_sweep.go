@@ -48,7 +48,7 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 		run := func(format string, args ...any) Evidence {
 			name := "A run"
 			if s.RunID != 0 {
-				name = fmt.Sprint("Run ", s.RunID)
+				name = fmt.Sprint("Run ", s.ShownRun())
 			}
 			return Evidence{fmt.Sprintf("%s of %.7s", name, s.Head) + fmt.Sprintf(format, args...), s.RunURL}
 		}

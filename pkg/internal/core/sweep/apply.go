@@ -41,7 +41,7 @@ func (s *Sweep) applyDispatch(result ci.Result) {
 	s.SentAt, s.LastError = result.At, ""
 	switch result.Answer {
 	case ci.Done:
-		s.Accepted, s.RunID, s.RunURL = true, result.RunID, result.RunURL
+		s.Accepted, s.RunID, s.RunNumber, s.RunURL = true, result.RunID, result.RunNumber, result.RunURL
 	case ci.Denied:
 		s.Outcome, s.EndedAt, s.Problem = Refused, result.At, result.Problem
 	case ci.Deferred:

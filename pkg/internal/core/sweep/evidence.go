@@ -23,6 +23,7 @@ func (a Attempt) MachinesAlike() (most int) {
 }
 
 // FailedAlikeAgain reports whether the latest attempt failed with a line of an earlier one.
+// A job that never reached a machine says nothing of the change.
 func (s Sweep) FailedAlikeAgain() bool {
 	earlier := map[string]bool{}
 	for _, attempt := range s.Attempts[:max(len(s.Attempts)-1, 0)] {
@@ -31,7 +32,7 @@ func (s Sweep) FailedAlikeAgain() bool {
 		}
 	}
 	delete(earlier, "")
-	return slices.ContainsFunc(s.Attempt().Failures, func(f Failure) bool { return earlier[f.Fingerprint()] })
+	return slices.ContainsFunc(s.Attempt().Failures, func(f Failure) bool { return f.Runner != "" && earlier[f.Fingerprint()] })
 }
 
 // MayBeMachinesFault reports whether a job failed on a known machine, and not by its workload.

@@ -155,7 +155,7 @@ func (d *decider) chooseRun(sweep *Sweep, own []ci.Run) {
 			sweep.NamedRunIDs = append(sweep.NamedRunIDs, run.ID) // until its cancel is accepted
 			if !slices.Contains(sweep.RecordedRunIDs, run.ID) {
 				sweep.RecordedRunIDs = append(slices.Clone(sweep.RecordedRunIDs), run.ID)
-				d.audit("cancel", "", fmt.Sprintf("run %d is a second run of this sweep", run.ID), sweep)
+				d.audit("cancel", "", fmt.Sprintf("run %d is a second run of this sweep", cmp.Or(run.Number, run.ID)), sweep)
 			}
 		}
 	}
@@ -189,6 +189,10 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 	if sweep.Rerun != nil && run.Attempt > sweep.Rerun.After {
 		sweep.Rerun = nil
 	}
+	// Jobs can be retried while a run goes on, so a stop may have met a later attempt than it knew of.
+	if stop := sweep.Stop; stop != nil && sweep.Outcome == "" && (run.Conclusion == ci.Cancelled || stop.SentAt.IsZero()) {
+		stop.Through = max(stop.Through, run.Attempt)
+	}
 	if stop := sweep.Stop; stop != nil && run.Attempt > stop.Through {
 		sweep.Stop = nil
 	} else if stop != nil && run.Attempt > known {
@@ -201,7 +205,7 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 		sweep.Attempts = sweep.Attempts[:len(sweep.Attempts)-1]
 	}
 	attempt := summarize(run)
-	sweep.Attempts, sweep.RunURL = append(sweep.Attempts, attempt), run.URL
+	sweep.Attempts, sweep.RunNumber, sweep.RunURL = append(sweep.Attempts, attempt), run.Number, run.URL
 	sweep.Outcome, sweep.EndedAt, sweep.JobTimes = "", time.Time{}, jobTimes(run.Jobs)
 	if ended := ci.CountEnded(run.Jobs); ended != sweep.JobsEnded {
 		sweep.JobsEnded, sweep.ProgressAt = ended, d.Now

@@ -1,5 +1,7 @@
 package sweep
 
+import "github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+
 // Phase is where a sweep is in its life. It is derived from the stored fields, and
 // never stored itself. docs/architecture.md has the diagram.
 type Phase string
@@ -48,4 +50,9 @@ func (s Sweep) wanted() bool { return s.Live() && !s.Stopping() }
 // Green reports whether the sweep passed, with its results where those are read, and is not being run again.
 func (s Sweep) Green() bool {
 	return s.Phase() == Ended && s.Outcome == Passed && (s.Results == "" || s.Results == ResultsPassed)
+}
+
+// WaitsForPerson reports whether nothing failed, and the run has stopped until someone lets it go on.
+func (s Sweep) WaitsForPerson() bool {
+	return s.Attempt().Conclusion == ci.NeedsApproval && len(s.Attempt().Failures) == 0
 }

@@ -28,6 +28,8 @@ func NextPoll(state State, facts Facts) time.Duration {
 			wait = RunPoll // in case its chore gave up
 		case sweep.Live() || sweep.Searching(facts.Now) || sweep.awaitsResults(facts.Now) || len(sweep.NamedRunIDs) > 0:
 			wait = RunPoll
+		case facts.CI.NeedsPolling && sweep.mayBeRevived(facts) && wait == 0:
+			wait = min(max(facts.Now.Sub(sweep.EndedAt)/4, RunPoll), searchTime)
 		}
 	}
 	// An external run's first event may be the one that was missed.
@@ -38,6 +40,11 @@ func NextPoll(state State, facts Facts) time.Duration {
 		return RunPoll
 	}
 	return wait
+}
+
+// mayBeRevived reports whether a person is likely to retry or unblock a run that has ended.
+func (s Sweep) mayBeRevived(facts Facts) bool {
+	return s.Outcome == Failed && !s.Superseded && facts.Pull.Open && s.Covers == facts.Pull.Head && facts.Now.Sub(s.EndedAt) < autoRerunWindow
 }
 
 // awaitsAnswer reports whether a call was made just now, and its effect has not shown.

@@ -3,6 +3,7 @@
 package sweep
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -133,11 +134,12 @@ type Sweep struct {
 	// RunNameHasID is set when the run's name will show the correlation id.
 	RunNameHasID bool `json:"findable,omitempty"`
 
-	RunID    int64     `json:"run_id,omitempty"`
-	RunURL   string    `json:"run_url,omitempty"`
-	Attempts []Attempt `json:"attempts,omitempty"`
-	Outcome  Outcome   `json:"outcome,omitempty"`
-	EndedAt  time.Time `json:"ended_at,omitzero"`
+	RunID     int64     `json:"run_id,omitempty"`
+	RunNumber int64     `json:"run_number,omitempty"` // as in ci.Run
+	RunURL    string    `json:"run_url,omitempty"`
+	Attempts  []Attempt `json:"attempts,omitempty"`
+	Outcome   Outcome   `json:"outcome,omitempty"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
 	// Results is the verdict on the latest attempt's.
 	Results ResultsState `json:"results,omitempty"`
 	// GoneSince is when its run began to be unknown to the CI system.
@@ -203,6 +205,9 @@ func (s Sweep) Attempt() Attempt {
 	}
 	return s.Attempts[len(s.Attempts)-1]
 }
+
+// ShownRun is the number that people know the run by.
+func (s Sweep) ShownRun() int64 { return cmp.Or(s.RunNumber, s.RunID) }
 
 // Total is the number of jobs that the latest attempt is expected to end with.
 func (s Sweep) Total() int { return max(s.Attempt().Jobs, s.Planned) }

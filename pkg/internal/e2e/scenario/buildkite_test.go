@@ -36,7 +36,7 @@ func TestANewWorkloadFailsIsMendedWaitsForAPodAndPasses(t *testing.T) {
 	}
 	pr := w.open(workload("fuse_everything"))
 	pr.shows(reviewCheck, "success")
-	pr.says("kite-b200", fullSweep)
+	pr.says("workloads/kite_b200.yaml", fullSweep)
 	pr.label(maintainer, fullSweep)
 
 	first := w.runs("running")[0].(build)

@@ -12,8 +12,8 @@ import (
 )
 
 func TestOnlyTheCookbooksFolderIsRead(t *testing.T) {
-	// The way to the folder is three lists, and under its former name two more.
-	for docs, lists := range map[string]int{"docs": 3, "docs_new": 5} {
+	// The way to the folder is three lists, and under its former name one more.
+	for docs, lists := range map[string]int{"docs": 3, "docs_new": 4} {
 		t.Run(docs, func(t *testing.T) {
 			sglang := strings.Replace(example.Files()[example.Master], "framework: vllm", "framework: sglang", 1)
 			w := newWorld(t, files{config.Path: "cookbook: upstream/sglang\n", example.Master: sglang})

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -55,9 +54,6 @@ var wordOfActions = regexp.MustCompile(`(?i).{0,80}(changelog|workflow|actions t
 // checkWording looks through all that was ever posted for words that mean nothing to the author of a workload.
 func (w *world) checkWording() {
 	for _, call := range w.Hub.Calls() {
-		if os.Getenv("DUMP") != "" && call.Writes() {
-			w.t.Log("DUMP", call.Body)
-		}
 		if found := wordOfActions.FindString(call.Body); found != "" && !w.speaksOfWorkflows {
 			w.t.Errorf("%s %s says: %s", call.Method, call.Path, found)
 		}

@@ -97,6 +97,7 @@ func (r *Repo) copyOf(owner string) object {
 	shown := r.json()
 	if owner != r.Owner {
 		shown["id"], shown["owner"], shown["full_name"] = r.ID+1_000_000+int64(crc32.ChecksumIEEE([]byte(owner))), user(owner), owner+"/"+r.Name
+		shown["html_url"] = strings.Replace(fmt.Sprint(shown["html_url"]), r.FullName(), owner+"/"+r.Name, 1)
 	}
 	return shown
 }

@@ -132,7 +132,7 @@ func Sooner(a, b time.Duration) time.Duration {
 }
 
 func (b *builder) sweepView() render.SweepView {
-	return render.SweepView{Status: *b.Sweep, Number: b.Pull.Number, Reuse: b.Reuse, SharedChanges: b.SharedChanges}
+	return render.SweepView{Status: *b.Sweep, Number: b.Pull.Number, Reuse: b.Reuse, SharedChanges: b.SharedChanges, OnlyWorkloads: render.OnlyWorkloads(b.Report)}
 }
 
 func (b *builder) tracksSweeps() bool { return b.Policy.Settings.Sweep.Tracks(b.Pull.Fork) }

@@ -69,6 +69,8 @@ func sweepState(status sweep.Status) string {
 		return pull.InProgress
 	case s.Outcome == sweep.Cancelled:
 		return pull.Cancelled
+	case s.WaitsForPerson():
+		return pull.ActionRequired
 	}
 	return pull.Failure
 }

@@ -94,7 +94,7 @@ func Guidance(guidance []config.Guidance, dispatches bool) string {
 
 // CannotCancel asks a person to stop a run that has outlasted a forced cancel.
 func CannotCancel(s sweep.Sweep, terms ci.Terms) string {
-	text := Link(fmt.Sprint("Run ", s.RunID), s.RunURL) + " cannot be cancelled, not even by force, and may still hold GPUs. " +
+	text := Link(fmt.Sprint("Run ", s.ShownRun()), s.RunURL) + " cannot be cancelled, not even by force, and may still hold GPUs. " +
 		"Please stop its jobs on their runners, or ask " + terms.System + "'s support to end it. sweepgate keeps trying."
 	if person := cmp.Or(s.Stop.Actor, s.Actor); person != "" {
 		text = "@" + person + " " + text

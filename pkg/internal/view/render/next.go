@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
@@ -36,6 +35,8 @@ func (v SweepView) explainBlock() (why, cure string) {
 			return "", "The repository's own workflow starts this sweep; sweepgate follows it."
 		case v.Settings.Pipeline() == "":
 			return fmt.Sprintf("sweepgate has no workflow to start for %s: `sweep.workflow` is not set in `%s`.", label, config.Path), ""
+		case v.OnlyWorkloads:
+			return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate starts no sweep for this pull request.", v.Settings.Dispatch), ""
 		}
 		return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate leaves this pull request's sweep to the repository's own workflow.", v.Settings.Dispatch), ""
 	case sweep.UnknownSender:
@@ -135,7 +136,7 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return "Mend what " + v.Terms.System + " objects to, then comment `/sweep rerun`."
 	case s.Outcome == sweep.Lost:
 		return "Look in " + v.Terms.RunList + " for a run of this commit. If there is none, comment `/sweep rerun`."
-	case s.Attempt().Conclusion == ci.NeedsApproval && len(s.Attempt().Failures) == 0:
+	case s.WaitsForPerson():
 		return "Let the run go on in " + v.Terms.System + ". Until its jobs have passed, it proves nothing."
 	case s.Problem != "":
 		return "To start a new run, remove the sweep label and apply it again."

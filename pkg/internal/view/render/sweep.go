@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
@@ -57,7 +56,7 @@ func (v SweepView) Title() string {
 		}
 		return title
 	case sweep.Failed:
-		if attempt.Conclusion == ci.NeedsApproval {
+		if s.WaitsForPerson() {
 			return "The run waits for a person"
 		}
 		return "Failed: " + progress
@@ -156,7 +155,7 @@ func Link(text, address string) string {
 func (v SweepView) describeRun(s *sweep.Sweep) string {
 	text := "The run"
 	if s.RunID != 0 {
-		text = Link(fmt.Sprintf("Run %d", s.RunID), s.RunURL)
+		text = Link(fmt.Sprintf("Run %d", s.ShownRun()), s.RunURL)
 	}
 	if attempt := s.Attempt().Number; attempt > 1 {
 		text += fmt.Sprintf(", attempt %d,", attempt)
@@ -195,7 +194,7 @@ func (v SweepView) describeLinks(s *sweep.Sweep) string {
 	var text string
 	for _, link := range v.Settings.Links {
 		if s.RunID != 0 {
-			text += " · " + Link(link.Text, link.For(s.RunID, s.Attempt().Number, v.Number, s.Head))
+			text += " · " + Link(link.Text, link.For(s.ShownRun(), s.Attempt().Number, v.Number, s.Head))
 		}
 	}
 	return text

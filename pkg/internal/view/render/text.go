@@ -113,13 +113,13 @@ func Points(points []matrix.Point) string {
 }
 
 // Jobs writes a table with a line for each job, and what they come to.
-func Jobs(canary, jobs []matrix.Job, evals []string) string {
+func Jobs(canary, jobs []matrix.Job, evals []string, workloads []matrix.Workload) string {
 	all := append(append([]matrix.Job{}, canary...), jobs...)
-	if len(all)+len(evals) == 0 {
+	if len(all)+len(evals)+len(workloads) == 0 {
 		return "Nothing to run: no new changelog entry selects a point.\n"
 	}
 	var out strings.Builder
-	if len(all) > 0 {
+	if len(all)+len(workloads) > 0 {
 		rows := [][]string{{"KIND", "RUNNER", "GPUS", "JOB"}}
 		for i, job := range all {
 			kind := job.NodeKind()
@@ -128,9 +128,12 @@ func Jobs(canary, jobs []matrix.Job, evals []string) string {
 			}
 			rows = append(rows, []string{kind, job.Row.Runner(), fmt.Sprint(job.Row.GPUs()), job.Name()})
 		}
+		for _, workload := range workloads {
+			rows = append(rows, []string{"workload", workload.GPU, fmt.Sprint(workload.GPUs), workload.Path})
+		}
 		out.WriteString(table(rows) + "\n")
 	}
-	for _, load := range sweep.Loads(all) {
+	for _, load := range sweep.Loads(all, workloads...) {
 		fmt.Fprintln(&out, describeLoad(load))
 	}
 	if len(evals) > 0 {
