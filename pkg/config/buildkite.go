@@ -2,6 +2,7 @@ package config
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -25,7 +26,8 @@ func (d *decoder) pipeline(p yamlx.Pair) string {
 func (d *decoder) env(section yamlx.Pair) map[string]string {
 	env := map[string]string{}
 	for _, variable := range d.mapping(section) {
-		switch why, reserved := reservedVariables[variable.Key]; {
+		why, reserved := reservedVariables[variable.Key]
+		switch {
 		case reserved:
 			d.mistake(variable.Line, "%s cannot be set: %s. Remove it.", yamlx.Quote(variable.Key), why)
 		case !variableForm.MatchString(variable.Key):
@@ -33,6 +35,7 @@ func (d *decoder) env(section yamlx.Pair) map[string]string {
 		case variable.Value.Is(yamlx.Map) || variable.Value.Is(yamlx.List) || variable.Value.Is(yamlx.Null):
 			d.wrong(variable, "a piece of text")
 		default:
+			d.checkTyped(variable.Line, variable.Value.Text)
 			env[variable.Key] = variable.Value.Text
 		}
 	}
@@ -42,9 +45,11 @@ func (d *decoder) env(section yamlx.Pair) map[string]string {
 // checkOneSystem refuses the settings of one CI system beside those of the other.
 func (d *decoder) checkOneSystem(section yamlx.Pair, sweep Sweep) {
 	for _, field := range section.Value.Fields() {
-		forActions := field.Key == "workflow" || field.Key == "inputs" || field.Key == "follow" || field.Key == "reusable"
+		if field.Value.Is(yamlx.Null) {
+			continue
+		}
+		forActions := slices.Contains([]string{"workflow", "inputs", "follow", "reusable"}, field.Key)
 		switch {
-		case field.Value.Is(yamlx.Null):
 		case sweep.Buildkite != "" && forActions:
 			d.mistake(field.Line, "%s is for GitHub Actions, and `buildkite` is set too. Keep one.", yamlx.Quote(field.Key))
 		case sweep.Buildkite == "" && field.Key == "env":

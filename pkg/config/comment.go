@@ -50,13 +50,14 @@ type Guidance struct{ Language, Text string }
 
 func (d *decoder) guidance(section yamlx.Pair) []Guidance {
 	all := []Guidance{}
-	switch {
-	case section.Value.Is(yamlx.Bool) && !section.Value.True():
-	case section.Value.IsScalar():
-		all = append(all, Guidance{Text: d.text(section)})
-	default:
+	if turnedOff := section.Value.Is(yamlx.Bool) && !section.Value.True(); turnedOff {
+		return all
+	}
+	if section.Value.IsScalar() {
+		all = append(all, Guidance{Text: d.prose(section)})
+	} else {
 		for _, language := range d.mapping(section) {
-			all = append(all, Guidance{language.Key, d.text(language)})
+			all = append(all, Guidance{language.Key, d.prose(language)})
 		}
 	}
 	if len(section.Value.String()) > maxGuidanceBytes {

@@ -51,6 +51,26 @@ func TestMistakesNameTheirLineAndCure(t *testing.T) {
 	}
 }
 
+func TestPastedCharactersAreNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"branches:\n  - “release”":                        ":2: `“release”` cannot be meant as it stands. It has curly quotes",
+		"retired: [{model-prefix: heron\u00a0}]":          "non-breaking space",
+		"sweep: {labels: {“go”: {}}}":                     "curly quotes",
+		"sweep: {failures: {workload: [‘out of disk’]}}":  "curly quotes",
+		"sweep: {buildkite: a/b, env: {BENCH_ONLY: “1”}}": "curly quotes",
+		"results: {workload-floors: {“*”: {scores: {}}}}": "curly quotes",
+		"rules:\n  changelog-link:\u00a0off":              "non-breaking space",
+		"sweep:\n\u00a0\u00a0drafts: true":                ":2: There is no setting `\u00a0\u00a0drafts`. It has a non-breaking space",
+	} {
+		if _, err := config.Parse([]byte(text), ruleIDs); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+	if _, err := config.Parse([]byte("guidance: “Read\u00a0this”\nsweep: {links: {“A”: 'https://a.example'}}"), ruleIDs); err != nil {
+		t.Errorf("prose is refused: %v", err)
+	}
+}
+
 func TestSettingsAsPeopleSaveThem(t *testing.T) {
 	s, err := config.Parse([]byte("\ufeff---\r\nrules: {changelog-link: false, duplicate-point: 'off',}\r\nsweep:\r\n  workflow: .github/workflows/a.yml\r\n  drafts: yes\r\n  follow: b.yml\r\n  labels: {Go: {trim: True}}\r\npaths:\r\n"), ruleIDs)
 	if err != nil {

@@ -1,10 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -20,15 +23,22 @@ func (d *decoder) mistake(line int, format string, args ...any) {
 }
 
 func (d *decoder) wrong(p yamlx.Pair, wanted string) {
-	d.mistake(p.Line, "%s is %s. Make it %s.%s", yamlx.Quote(p.Key), yamlx.Quote(p.Value.String()), wanted, yamlx.FullWidth(p.Value.String()))
+	d.mistake(p.Line, "%s is %s. Make it %s.%s", yamlx.Quote(p.Key), yamlx.Quote(p.Value.String()), wanted, cmp.Or(yamlx.FullWidth(p.Value.String()), pasted.Hint(p.Value.String())))
 }
 
 func (d *decoder) unknown(line int, what, name string, known []string) {
+	cure := " Use one of " + quoteAll(known) + "."
 	if nearest, _ := spell.Nearest(name, known, 3); nearest != "" {
-		d.mistake(line, "There is no %s %s. Did you mean `%s`?", what, yamlx.Quote(name), nearest)
-		return
+		cure = " Did you mean `" + nearest + "`?"
 	}
-	d.mistake(line, "There is no %s %s. Use one of %s.", what, yamlx.Quote(name), quoteAll(known))
+	d.mistake(line, "There is no %s %s.%s", what, yamlx.Quote(name), cmp.Or(pasted.Hint(name), cure))
+}
+
+// checkTyped refuses a text that would silently match nothing.
+func (d *decoder) checkTyped(line int, text string) {
+	if hint := pasted.Hint(text); hint != "" {
+		d.mistake(line, "%s cannot be meant as it stands.%s", yamlx.Quote(text), hint)
+	}
 }
 
 func quoteAll[T ~string](names []T) string {
@@ -44,6 +54,15 @@ func (d *decoder) mapping(p yamlx.Pair) []yamlx.Pair {
 		d.wrong(p, "a mapping of `name: value` lines")
 	}
 	return p.Value.Fields()
+}
+
+// byName reads a mapping whose keys are names of the repository's own, such as labels.
+func (d *decoder) byName(p yamlx.Pair) []yamlx.Pair {
+	pairs := d.mapping(p)
+	for _, pair := range pairs {
+		d.checkTyped(pair.Line, pair.Key)
+	}
+	return pairs
 }
 
 // section reads a mapping whose keys are fixed. A key without a value is left out.
@@ -69,11 +88,18 @@ func list(p yamlx.Pair) []yamlx.Pair {
 	return items
 }
 
-func (d *decoder) text(p yamlx.Pair) string {
+// prose reads a text that is only shown to people.
+func (d *decoder) prose(p yamlx.Pair) string {
 	if strings.TrimSpace(p.Value.Str()) == "" {
 		d.wrong(p, "a piece of text")
 	}
 	return p.Value.Str()
+}
+
+// text reads one that is compared with another, or passed on.
+func (d *decoder) text(p yamlx.Pair) string {
+	d.checkTyped(p.Line, p.Value.Str())
+	return d.prose(p)
 }
 
 // name reads a text that cannot be meant to hold a full-width comma.
@@ -128,4 +154,11 @@ func choice[T ~string](d *decoder, p yamlx.Pair, options ...T) T {
 		d.wrong(p, "one of "+quoteAll(options))
 	}
 	return value
+}
+
+func (d *decoder) formed(p yamlx.Pair, form *regexp.Regexp, wanted string) string {
+	if !form.MatchString(p.Value.Str()) {
+		d.wrong(p, wanted)
+	}
+	return p.Value.Str()
 }

@@ -48,6 +48,7 @@ func (d *decoder) follow(section yamlx.Pair, into *Sweep) {
 
 func (d *decoder) runName(p yamlx.Pair) string {
 	name := p.Value.Str()
+	d.checkTyped(p.Line, name)
 	if strings.Count(name, "{pr}") != 1 || strings.Count(name, "{sha}") != 1 {
 		d.wrong(p, "a name in quotes that has `{pr}` and `{sha}` once each, such as `\"* PR #{pr} @ {sha}\"`")
 	}

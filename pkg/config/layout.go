@@ -74,13 +74,16 @@ func (p Paths) Locate(commit *repo.Commit) Layout {
 	}
 	if len(p.Masters) > 0 {
 		layout.Masters = matching(commit, p.Masters)
-	} else if layout.Masters = mastersIn(commit, path.Join(root, "configs")); len(layout.Masters) == 0 {
+	} else if masters := mastersIn(commit, path.Join(root, "configs")); len(masters) > 0 {
+		layout.Masters = masters
+	} else {
 		layout.Masters = mastersIn(commit, ".github/configs")
 	}
-	if layout.Runners = p.Runners; layout.Runners == "" && len(layout.Masters) > 0 {
-		layout.Runners = path.Join(path.Dir(layout.Masters[0]), "runners.yaml")
+	runners := p.Runners
+	if runners == "" && len(layout.Masters) > 0 {
+		runners = path.Join(path.Dir(layout.Masters[0]), "runners.yaml")
 	}
-	layout.Runners = existing(layout.Runners)
+	layout.Runners = existing(runners)
 	return layout
 }
 
@@ -95,7 +98,9 @@ func (p Paths) root(commit *repo.Commit) string {
 		roots = append(roots, path.Dir(p.Changelog))
 	default:
 		for _, file := range commit.Paths() {
-			if folder, name, _ := strings.Cut(file, "/"); (name == changelogName || strings.HasPrefix(name, entryFolderName+"/")) && !slices.Contains(roots, folder) {
+			folder, name, _ := strings.Cut(file, "/")
+			holdsEntries := name == changelogName || strings.HasPrefix(name, entryFolderName+"/")
+			if holdsEntries && !slices.Contains(roots, folder) {
 				roots = append(roots, folder)
 			}
 		}

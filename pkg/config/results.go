@@ -60,7 +60,7 @@ func (d *decoder) results(section yamlx.Pair, into *Results) {
 		},
 		"floors": func(p yamlx.Pair) { into.Floors = d.path(p) },
 		"workload-floors": func(p yamlx.Pair) {
-			for _, workload := range d.mapping(p) {
+			for _, workload := range d.byName(p) {
 				into.WorkloadFloors = append(into.WorkloadFloors, d.workloadFloors(workload))
 			}
 		},
@@ -72,7 +72,7 @@ func (d *decoder) results(section yamlx.Pair, into *Results) {
 			})
 		},
 		"models": func(p yamlx.Pair) {
-			for _, model := range d.mapping(p) {
+			for _, model := range d.byName(p) {
 				into.Models[model.Key] = d.text(model)
 			}
 		},
@@ -92,7 +92,7 @@ func (d *decoder) workloadFloors(workload yamlx.Pair) WorkloadFloors {
 }
 
 func (d *decoder) floors(p yamlx.Pair, most float64, wanted string) (floors []Floor) {
-	for _, field := range d.mapping(p) {
+	for _, field := range d.byName(p) {
 		least, err := strconv.ParseFloat(field.Value.Str(), 64)
 		if inRange := least >= 0 && least <= most; err != nil || !inRange {
 			d.wrong(field, wanted)

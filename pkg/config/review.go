@@ -22,10 +22,11 @@ func (d *decoder) retirement(item yamlx.Pair) Retirement {
 		"model-prefix": func(p yamlx.Pair) { r.ModelPrefix = d.name(p) },
 		"scenario":     func(p yamlx.Pair) { r.Scenario = d.name(p) },
 		"since": func(p yamlx.Pair) {
-			var err error
-			if r.Since, err = time.Parse(time.DateOnly, p.Value.Str()); err != nil {
+			since, err := time.Parse(time.DateOnly, p.Value.Str())
+			if err != nil {
 				d.wrong(p, "a date, such as `2026-03-31`")
 			}
+			r.Since = since
 		},
 	})
 	d.require(item, "model-prefix")
@@ -36,13 +37,6 @@ var (
 	sequenceForm   = regexp.MustCompile(`^[1-9]\d*/[1-9]\d*$`)
 	repositoryForm = regexp.MustCompile(`^[\w-]+/[\w-][\w.-]*$`)
 )
-
-func (d *decoder) formed(p yamlx.Pair, form *regexp.Regexp, wanted string) string {
-	if !form.MatchString(p.Value.Str()) {
-		d.wrong(p, wanted)
-	}
-	return p.Value.Str()
-}
 
 func (d *decoder) sequence(p yamlx.Pair) string {
 	return d.formed(p, sequenceForm, "`ISL/OSL`, such as `8192/1024`")

@@ -47,12 +47,14 @@ func (s Settings) RecipeRepos() []string {
 func (d *decoder) signOff(section yamlx.Pair, into *SignOff) {
 	d.section(section, fields{
 		"phrase": func(p yamlx.Pair) {
-			if into.Phrase = p.Value.Str(); !strings.ContainsFunc(into.Phrase, unicode.IsLetter) || strings.Contains(strings.TrimSpace(into.Phrase), "\n") {
+			into.Phrase = p.Value.Str()
+			if !strings.ContainsFunc(into.Phrase, unicode.IsLetter) || strings.Contains(strings.TrimSpace(into.Phrase), "\n") {
 				d.wrong(p, "the one line that a sign-off opens with")
 			}
 		},
 		"check": func(p yamlx.Pair) {
-			if into.Check = d.text(p); into.Check == "sweepgate / review" || into.Check == "sweepgate / sweep" || len(into.Check) > 100 {
+			into.Check = d.text(p)
+			if into.Check == "sweepgate / review" || into.Check == "sweepgate / sweep" || len(into.Check) > 100 {
 				d.wrong(p, "a short name that no other check has")
 			}
 		},

@@ -160,7 +160,9 @@ func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 		"reusable":         func(p yamlx.Pair) { into.Reusable = each(p, d.reusable) },
 	})
 	d.checkOneSystem(section, *into)
-	if asked, has := section.Value.Field("dispatch"); has && into.Pipeline() == "" && (asked.Value.Str() == string(DispatchAll) || into.Dispatch == DispatchForks) {
+	asked, _ := section.Value.Field("dispatch")
+	wantsDispatch := asked.Value.Str() == string(DispatchAll) || into.Dispatch == DispatchForks
+	if wantsDispatch && into.Pipeline() == "" {
 		d.mistake(asked.Line, "`dispatch` is %s, but there is no workflow to dispatch. Set `sweep.workflow`.", yamlx.Quote(asked.Value.Str()))
 	}
 	for _, label := range sortedKeys(into.Modifiers) {
@@ -203,8 +205,9 @@ func (d *decoder) workflow(p yamlx.Pair) string {
 }
 
 func (d *decoder) inputs(section yamlx.Pair, into map[string]string) {
-	for _, input := range d.mapping(section) {
-		if into[input.Key] = input.Value.Str(); !slices.Contains(InputNames(), into[input.Key]) {
+	for _, input := range d.byName(section) {
+		into[input.Key] = input.Value.Str()
+		if !slices.Contains(InputNames(), into[input.Key]) {
 			d.unknown(input.Line, "input value", input.Value.String(), InputNames())
 		}
 	}
@@ -213,7 +216,7 @@ func (d *decoder) inputs(section yamlx.Pair, into map[string]string) {
 // Labels are kept in lower case, as GitHub ignores their case.
 func (d *decoder) labels(section yamlx.Pair) map[string]Mode {
 	labels := map[string]Mode{}
-	for _, label := range d.mapping(section) {
+	for _, label := range d.byName(section) {
 		var mode Mode
 		d.section(label, fields{
 			"trim":      func(p yamlx.Pair) { mode.Trim = d.flag(p) },
@@ -227,7 +230,7 @@ func (d *decoder) labels(section yamlx.Pair) map[string]Mode {
 
 func (d *decoder) modifiers(section yamlx.Pair) map[string]Modifier {
 	modifiers := map[string]Modifier{}
-	for _, label := range d.mapping(section) {
+	for _, label := range d.byName(section) {
 		modifiers[strings.ToLower(label.Key)] = choice(d, label, AllEvals, EvalsOnly, AgentXFast)
 	}
 	return modifiers

@@ -102,8 +102,11 @@ func (c *change) compareWith(source recipeSource, launches []*servedLaunch) ([]A
 	defer r.close()
 	book, err := source.open(recipe.Files{
 		Folder: folder, Paths: files.Paths(),
-		YAML:     func(file string) *yamlx.Node { return r.yaml(files, file).Root },
-		Constant: func(file, name string) *yamlx.Node { return r.constant(files, file, name).Root },
+		YAML: func(file string) *yamlx.Node { return r.yaml(files, file).Root },
+		Constant: func(file, name string) (*yamlx.Node, *yamlx.Error) {
+			constant := r.constant(files, file, name)
+			return constant.Root, constant.fault
+		},
 	})
 	if err != nil {
 		return nil, err

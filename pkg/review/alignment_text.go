@@ -18,6 +18,8 @@ func (a Alignment) Describe() string {
 	switch {
 	case a.Recipe == "":
 		return fmt.Sprintf("There is no official recipe for %s.", quote(a.Model))
+	case a.Kind == recipe.Code && len(a.Notes) > 0:
+		return fmt.Sprintf("The cookbook's page for %s is not compared.%s Compare by hand with %s", quote(a.Model), a.notes(), a.URL)
 	case a.Kind == recipe.Code:
 		return fmt.Sprintf("The cookbook's page for %s is code, so it cannot be compared. Compare by hand with %s", quote(a.Model), a.URL)
 	case a.Kind == recipe.NoCell:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -85,9 +86,10 @@ func compileSchema(data []byte) (*jsonschema.Schema, error) {
 	if len(data) == 0 {
 		return nil, errors.New("it is missing or empty")
 	}
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err != nil {
-		return nil, fmt.Errorf("it is not JSON in UTF-8: %w", err)
+		return nil, fmt.Errorf("it is not JSON in UTF-8: %s", cmp.Or(pasted.JSONFault(data), err.Error()))
 	}
 	const address = "file:///schema.json"
 	compiler := jsonschema.NewCompiler()

@@ -2,11 +2,15 @@
 package floors
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -60,17 +64,19 @@ func Find(commit *repo.Commit, places []string) string {
 
 // Read takes the floors from a parsed file.
 func Read(root *yamlx.Node) (Table, *yamlx.Error) {
-	table := Table{}
 	defaults, hasDefaults := root.Field("default")
 	models, hasModels := root.Field("models")
 	if !hasDefaults && !hasModels {
 		defaults = yamlx.Pair{Line: 1, Value: root}
+	} else if fault := checkOtherKeys(root); fault != nil {
+		return nil, fault
 	}
+	table := Table{}
 	if fault := table.add("", defaults); fault != nil {
 		return nil, fault
 	}
-	if !isMapping(models.Value) {
-		return nil, &yamlx.Error{Line: models.Line, Message: "`models` is no mapping. Give each model prefix its tasks and their floors."}
+	if fault := checkMapping(models, "`models` is no mapping.", " Give each model prefix its tasks and their floors."); fault != nil {
+		return nil, fault
 	}
 	for _, model := range models.Value.Fields() {
 		if model.Key == "" {
@@ -83,16 +89,50 @@ func Read(root *yamlx.Node) (Table, *yamlx.Error) {
 	return table, nil
 }
 
-func isMapping(node *yamlx.Node) bool { return node.Is(yamlx.Map) || node.Is(yamlx.Null) }
+// checkOtherKeys refuses what stands beside `default` and `models` and is meant for a floor.
+// Passing over it would leave a lower floor in force, and nobody would know.
+func checkOtherKeys(root *yamlx.Node) *yamlx.Error {
+	if fault := checkKeys(root); fault != nil {
+		return fault
+	}
+	for _, field := range root.Fields() {
+		meant, _ := spell.Nearest(strings.ToLower(field.Key), []string{"default", "models"}, 1)
+		if meant != "" && root.Get(meant) == nil {
+			return &yamlx.Error{Line: field.Line, Message: fmt.Sprintf("Nothing reads %s. Did you mean `%s`?", yamlx.Quote(field.Key), meant)}
+		}
+		if score, _ := strconv.ParseFloat(field.Value.Str(), 64); score > 0 && score < 1 {
+			return &yamlx.Error{Line: field.Line, Message: fmt.Sprintf("Nothing reads %s here. Indent it under `default` or a model.", yamlx.Quote(field.Key))}
+		}
+	}
+	return nil
+}
+
+func checkKeys(mapping *yamlx.Node) *yamlx.Error {
+	for _, field := range mapping.Fields() {
+		if hint := pasted.Hint(field.Key); hint != "" {
+			return &yamlx.Error{Line: field.Line, Message: yamlx.Quote(field.Key) + " names no task or model." + hint}
+		}
+	}
+	return nil
+}
+
+// checkMapping lets an empty value pass.
+func checkMapping(field yamlx.Pair, problem, cure string) *yamlx.Error {
+	if !field.Value.Is(yamlx.Map) && !field.Value.Is(yamlx.Null) {
+		return &yamlx.Error{Line: field.Line, Message: problem + cmp.Or(pasted.Hint(field.Value.Str()), cure)}
+	}
+	return checkKeys(field.Value)
+}
 
 func (t Table) add(model string, tasks yamlx.Pair) *yamlx.Error {
-	if !isMapping(tasks.Value) {
-		return &yamlx.Error{Line: tasks.Line, Message: "The floors are no mapping. Give each task its floor, such as `gsm8k: 0.9`."}
+	if fault := checkMapping(tasks, "The floors are no mapping.", " Give each task its floor, such as `gsm8k: 0.9`."); fault != nil {
+		return fault
 	}
 	for _, task := range tasks.Value.Fields() {
 		score, err := strconv.ParseFloat(task.Value.Str(), 64)
 		if inRange := score >= 0 && score <= 1; err != nil || !inRange {
-			return &yamlx.Error{Line: task.Line, Message: fmt.Sprintf("The floor of %s is %s. Make it a number from 0 to 1.", yamlx.Quote(task.Key), yamlx.Quote(task.Value.String()))}
+			return &yamlx.Error{Line: task.Line, Message: fmt.Sprintf("The floor of %s is %s. Make it a number from 0 to 1.%s",
+				yamlx.Quote(task.Key), yamlx.Quote(task.Value.String()), pasted.Hint(task.Value.Str()))}
 		}
 		t[Key{model, task.Key}] = Floor{score, task.Line}
 	}

@@ -23,6 +23,15 @@ func TestRead(t *testing.T) {
 		{"gsm8k: 90", 0, "from 0 to 1"},
 		{"gsm8k: nan", 0, "from 0 to 1"},
 		{"gsm8k:", 0, "from 0 to 1"},
+		{"version: 1\nnote: x\ndefault: {gsm8k: 0.9}", 0.9, ""},
+		{"defaults: {gsm8k: 0.9}\nmodels: {}", 0, "Did you mean `default`?"},
+		{"default: {}\nModel: {heron: {gsm8k: 0.9}}", 0, "Did you mean `models`?"},
+		{"default:\ngsm8k: 0.9", 0, "Indent it"},
+		{"default:\n\u00a0\u00a0gsm8k: 0.9", 0, "non-breaking space"},
+		{"default:\n  gsm8k:\u00a00.9", 0, "non-breaking space"},
+		{"gsm8k: 0.9\u00a0", 0, "non-breaking space"},
+		{"default: {“gsm8k”: 0.9}", 0, "curly quotes"},
+		{"models: {“heron”: {gsm8k: 0.9}}", 0, "curly quotes"},
 		{"[0.9]", 0, "no mapping"},
 		{"models: [heron]", 0, "`models` is no mapping"},
 		{"models: {heron: 0.9}", 0, "no mapping"},
@@ -45,6 +54,7 @@ func TestRead(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add("default: {gsm8k: 0.9}\nmodels: {heron: {gsm8k: .inf}}")
 	f.Add(`{"gsm8k": 0.5}`)
+	f.Add("version: 1\ndefault: &a\n  gsm8k: 9e-1\nmodels:\n  heron: {<<: *a, “gpqa”: 0}\n")
 	f.Fuzz(func(t *testing.T, file string) {
 		doc, err := yamlx.Parse([]byte(file))
 		if err != nil {

@@ -104,6 +104,11 @@ func (c *collector) artifacts(ctx context.Context, artifacts []Artifact) error {
 	if len(artifacts) > maxArtifacts {
 		c.fail(artifacts[maxArtifacts].Name, limitError(wording.Plural(maxArtifacts, "artifact")))
 	}
+	return c.downloadEach(ctx, artifacts, c.unpack, func(name string) { c.fail(name, errZippedSize) })
+}
+
+// downloadEach hands each artifact to use, or to tooLarge, in order and until a limit is passed.
+func (c *collector) downloadEach(ctx context.Context, artifacts []Artifact, use func(name string, data []byte), tooLarge func(name string)) error {
 	downloader := iter.Mapper[Artifact, download]{MaxGoroutines: parallelDownloads}
 	for batch := range slices.Chunk(artifacts, parallelDownloads) {
 		if c.full {
@@ -112,15 +117,18 @@ func (c *collector) artifacts(ctx context.Context, artifacts []Artifact) error {
 		c.found = true
 		for i, got := range downloader.Map(batch, func(a *Artifact) download { return a.download(ctx) }) {
 			name := batch[i].Name
-			switch c.zipped += int64(len(got.data)); {
-			case errors.Is(got.err, ErrExpired), errors.Is(got.err, errZippedSize):
+			c.zipped += int64(len(got.data))
+			switch {
+			case errors.Is(got.err, ErrExpired):
 				c.fail(name, got.err)
+			case errors.Is(got.err, errZippedSize):
+				tooLarge(name)
 			case got.err != nil:
 				return fmt.Errorf("downloading the artifact %s: %w", quote(name), got.err)
 			case c.zipped > maxTotal:
 				c.fail(name, errTotalSize)
 			default:
-				c.unpack(name, got.data)
+				use(name, got.data)
 			}
 		}
 	}

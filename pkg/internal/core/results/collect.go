@@ -65,7 +65,8 @@ func (c *collector) file(artifact, name string, open func() (io.ReadCloser, erro
 }
 
 func (c *collector) decode(artifact string, open func() (io.ReadCloser, error)) error {
-	if c.files++; c.files > maxFiles {
+	c.files++
+	if c.files > maxFiles {
 		return limitError(wording.Plural(maxFiles, "file"))
 	}
 	stream, err := open()
@@ -81,7 +82,8 @@ func (c *collector) decode(artifact string, open func() (io.ReadCloser, error)) 
 	defer func() { c.unpacked += allowed - content.left }()
 	onlyEvals := artifact != "" && !fitsAny(c.settings.Benchmarks, artifact)
 	return eachRecord(content, func(r *record) error {
-		if c.records++; c.records > maxRows {
+		c.records++
+		if c.records > maxRows {
 			return limitError(wording.Plural(maxRows, "row"))
 		}
 		switch {
@@ -102,7 +104,8 @@ func (c *collector) decode(artifact string, open func() (io.ReadCloser, error)) 
 
 func (c *collector) finish() Set {
 	set := c.set
-	if set.Absent = !c.found && len(set.Rows)+len(set.Evals) == 0; set.Absent {
+	set.Absent = !c.found && len(set.Rows)+len(set.Evals) == 0
+	if set.Absent {
 		names := yamlx.QuoteEach(slices.Concat(c.settings.Benchmarks, c.settings.Evals))
 		set.Problems = []string{fmt.Sprintf("The run has no result artifact (%s). Run the sweep again, or correct `results.artifacts`.", strings.Join(names, ", "))}
 	}

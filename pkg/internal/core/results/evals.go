@@ -71,7 +71,8 @@ func (r *Report) judgeEvals(in Input) {
 func (r *Report) addAttempts(rows []EvalRow, limits Floors, points int) {
 	evals, passes := make([]Eval, len(rows)), map[[2]float64]bool{}
 	for i, row := range rows {
-		if evals[i] = row.judge(limits); evals[i].Passed && !evals[i].Sliced {
+		evals[i] = row.judge(limits)
+		if evals[i].Passed && !evals[i].Sliced {
 			passes[[2]float64{orZero(row.Strict), orZero(row.Flexible)}] = true // a copy is no second pass
 		}
 	}

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"slices"
@@ -28,6 +29,7 @@ func ReadFolder(settings config.Results, folder fs.FS) (Set, error) {
 		case err != nil && (isJSON(name) || Wanted(settings, name)):
 			return Set{}, err
 		case err != nil:
+			continue // a broken link that holds no results
 		case info.Mode().IsRegular() && isJSON(name):
 			c.file("", name, func() (io.ReadCloser, error) { return folder.Open(name) })
 		case info.IsDir() && Wanted(settings, name):
@@ -52,4 +54,30 @@ func (c *collector) folder(top fs.FS, artifact string) error {
 		c.fail(artifact, errNoJSON)
 	}
 	return err
+}
+
+// ReadWorkloadFolder reads a build's `results` folder, or the folder that holds it.
+// It fails only if a folder cannot be listed, or a file cannot be opened.
+func ReadWorkloadFolder(ctx context.Context, settings config.Results, folder fs.FS) (Set, error) {
+	if info, err := fs.Stat(folder, workloadsFolder); err == nil && info.IsDir() {
+		if folder, err = fs.Sub(folder, workloadsFolder); err != nil {
+			return Set{}, err
+		}
+	}
+	var files []Artifact
+	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			open := func(context.Context) (io.ReadCloser, error) { return folder.Open(name) }
+			files = append(files, Artifact{Name: workloadsFolder + "/" + name, Open: open})
+		}
+		return err
+	})
+	if err != nil {
+		return Set{}, err
+	}
+	c := newCollector(settings)
+	if err := c.workloadFiles(ctx, files); err != nil {
+		return Set{}, err
+	}
+	return c.finish(), nil
 }

@@ -7,20 +7,30 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 )
+
+// fromPython lets a decoder read what Python writes, with or without a byte order mark.
+func fromPython() transform.Transformer {
+	return transform.Chain(unicode.BOMOverride(transform.Nop), &nonFinite{})
+}
+
+// A syntax error is given its line if it lies within so many bytes. The rest is only streamed.
+const explainedBytes = 1 << 20
 
 // eachRecord decodes a JSON list of objects, or a single one, an object at a time.
 func eachRecord[T any](stream io.Reader, use func(*T) error) error {
-	buffered := bufio.NewReader(transform.NewReader(stream, transform.Chain(unicode.BOMOverride(transform.Nop), &nonFinite{})))
+	rest := transform.NewReader(stream, fromPython())
+	start, _ := io.ReadAll(io.LimitReader(rest, explainedBytes)) // the next read repeats an error
+	buffered := bufio.NewReader(io.MultiReader(bytes.NewReader(start), rest))
 	isList, err := opensList(buffered)
 	if err != nil {
-		return explain(err, 1)
+		return explain(err, 1, start)
 	}
 	decoder := json.NewDecoder(buffered)
 	if isList {
@@ -31,7 +41,7 @@ func eachRecord[T any](stream io.Reader, use func(*T) error) error {
 		count++
 		var record T
 		if err := decoder.Decode(&record); err != nil {
-			return explain(err, count)
+			return explain(err, count, start)
 		}
 		if err := use(&record); err != nil {
 			return err
@@ -39,14 +49,14 @@ func eachRecord[T any](stream io.Reader, use func(*T) error) error {
 	}
 	if isList {
 		if _, err := decoder.Token(); err != nil {
-			return explain(err, count+1)
+			return explain(err, count+1, start)
 		}
 	}
 	switch _, err := decoder.Token(); {
 	case errors.Is(err, io.EOF):
 		return nil
 	case err != nil:
-		return explain(err, count+1)
+		return explain(err, count+1, start)
 	}
 	return errors.New("it goes on after its list")
 }
@@ -64,7 +74,7 @@ func opensList(stream *bufio.Reader) (bool, error) {
 }
 
 // explain puts a decoder's error into words that repeat nothing from the file.
-func explain(err error, row int) error {
+func explain(err error, row int, start []byte) error {
 	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
 		if wrong.Field == "" {
 			return fmt.Errorf("row %d is no object", row)
@@ -72,12 +82,20 @@ func explain(err error, row int) error {
 		return fmt.Errorf("in row %d, %s has the wrong type", row, quote(wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]))
 	}
 	if _, is := errors.AsType[*json.SyntaxError](err); is {
-		return fmt.Errorf("it is no valid JSON in row %d", row)
+		return fmt.Errorf("it is no valid JSON in row %d%s", row, syntaxCause(start))
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("it breaks off in row %d", row)
 	}
 	return err
+}
+
+// syntaxCause returns a clause that ends a sentence about invalid JSON, or "".
+func syntaxCause(data []byte) string {
+	if fault := pasted.JSONFault(data); fault != "" {
+		return ", as " + fault
+	}
+	return ""
 }
 
 // nonFinite sets in quotes the bare NaN and Infinity that Python writes.
@@ -121,64 +139,4 @@ func nonFiniteAt(data []byte) (length int) {
 		}
 	}
 	return 0
-}
-
-// number is a JSON number, in quotes or not. Any other value but null is NaN.
-type number float64
-
-func (n *number) UnmarshalJSON(data []byte) error {
-	value, err := strconv.ParseFloat(string(bytes.Trim(data, `"`)), 64)
-	if err != nil && string(data) != "null" {
-		value = math.NaN()
-	}
-	*n = number(value)
-	return nil
-}
-
-// count gives 0 for what is no count.
-func (n number) count() int {
-	if n >= 0 && n <= math.MaxInt32 {
-		return int(n)
-	}
-	return 0
-}
-
-// rate gives 0 for what is no measurement. The bounds keep every ratio of two finite.
-func (n number) rate() float64 {
-	if n >= 1e-9 && n <= 1e12 {
-		return float64(n)
-	}
-	return 0
-}
-
-// flag is a JSON boolean, in quotes or not.
-type flag bool
-
-func (f *flag) UnmarshalJSON(data []byte) error {
-	*f = flag(bytes.EqualFold(bytes.Trim(data, `"`), []byte("true")))
-	return nil
-}
-
-// text is a JSON string of bounded length, without the NUL that databases refuse.
-type text string
-
-func (t *text) UnmarshalText(data []byte) error {
-	if len(data) > maxText {
-		return limitError(fmt.Sprintf("%d bytes in a text", maxText))
-	}
-	*t = text(strings.ReplaceAll(string(data), "\x00", "\uFFFD"))
-	return nil
-}
-
-// named is a name, or an object that has one.
-type named struct {
-	Name text `json:"name"`
-}
-
-func (n *named) UnmarshalJSON(data []byte) error {
-	if data[0] != '{' {
-		return json.Unmarshal(data, &n.Name)
-	}
-	type plain named
-	return json.Unmarshal(data, (*plain)(n))
 }

@@ -34,7 +34,8 @@ func (b *bounded) Read(into []byte) (int, error) {
 		return 0, b.past
 	}
 	n, err := b.stream.Read(into)
-	if b.left -= int64(n); b.left < 0 {
+	b.left -= int64(n)
+	if b.left < 0 {
 		return 0, b.past
 	}
 	return n, err

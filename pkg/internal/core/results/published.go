@@ -37,7 +37,8 @@ func ParsePublished(reply io.Reader) ([]Row, error) {
 	var rows []Row
 	count := 0
 	err := eachRecord(&bounded{reply, maxFile, limitError(fmt.Sprintf("%d MiB", maxFile>>20))}, func(r *publishedRecord) error {
-		if count++; count > maxPublishedRows {
+		count++
+		if count > maxPublishedRows {
 			return limitError(wording.Plural(maxPublishedRows, "row"))
 		}
 		if r.Hardware == "" {

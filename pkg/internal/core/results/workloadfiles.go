@@ -3,19 +3,12 @@ package results
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sourcegraph/conc/iter"
-
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
@@ -82,53 +75,11 @@ func (c *collector) workloadFiles(ctx context.Context, artifacts []Artifact) err
 	if len(files) > maxWorkloadFiles {
 		c.fail(workloadsFolder+"/", limitError(wording.Plural(maxWorkloadFiles, "file")))
 	}
-	downloader := iter.Mapper[Artifact, download]{MaxGoroutines: parallelDownloads}
-	for batch := range slices.Chunk(files, parallelDownloads) {
-		if c.full {
-			break
-		}
-		c.found = true
-		for i, got := range downloader.Map(batch, func(a *Artifact) download { return a.download(ctx) }) {
-			name := batch[i].Name
-			switch c.zipped += int64(len(got.data)); {
-			case errors.Is(got.err, ErrExpired):
-				c.fail(name, got.err)
-			case errors.Is(got.err, errZippedSize):
-				c.set.Files = append(c.set.Files, WorkloadFile{Source: sourceOf(name), Failure: "its file is past the limit of " + string(errZippedSize)})
-			case got.err != nil:
-				return fmt.Errorf("reading the artifact %s: %w", quote(name), got.err)
-			case c.zipped > maxTotal:
-				c.fail(name, errTotalSize)
-			default:
-				c.set.Files = append(c.set.Files, decodeWorkloadFile(sourceOf(name), got.data))
-			}
-		}
+	decode := func(name string, data []byte) {
+		c.set.Files = append(c.set.Files, decodeWorkloadFile(sourceOf(name), data))
 	}
-	return nil
-}
-
-// ReadWorkloadFolder reads a build's `results` folder, or the folder that holds it.
-// It fails only if a folder cannot be listed, or a file cannot be opened.
-func ReadWorkloadFolder(ctx context.Context, settings config.Results, folder fs.FS) (Set, error) {
-	if info, err := fs.Stat(folder, workloadsFolder); err == nil && info.IsDir() {
-		if folder, err = fs.Sub(folder, workloadsFolder); err != nil {
-			return Set{}, err
-		}
+	tooLarge := func(name string) {
+		c.set.Files = append(c.set.Files, WorkloadFile{Source: sourceOf(name), Failure: "its file is past the limit of " + string(errZippedSize)})
 	}
-	var files []Artifact
-	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			open := func(context.Context) (io.ReadCloser, error) { return folder.Open(name) }
-			files = append(files, Artifact{Name: workloadsFolder + "/" + name, Open: open})
-		}
-		return err
-	})
-	if err != nil {
-		return Set{}, err
-	}
-	c := newCollector(settings)
-	if err := c.workloadFiles(ctx, files); err != nil {
-		return Set{}, err
-	}
-	return c.finish(), nil
+	return c.downloadEach(ctx, files, decode, tooLarge)
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
@@ -31,7 +30,8 @@ func decodeWorkloadFile(source Source, data []byte) WorkloadFile {
 
 // decodeObject reads a file that Python wrote. Its errors repeat nothing from the file.
 func decodeObject[T any](data []byte) (object T, err error) {
-	if data, _, err = transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), &nonFinite{}), data); err == nil {
+	data, _, err = transform.Bytes(fromPython(), data)
+	if err == nil {
 		err = json.Unmarshal(data, &object)
 	}
 	if limit, past := errors.AsType[limitError](err); past {
@@ -41,7 +41,7 @@ func decodeObject[T any](data []byte) (object T, err error) {
 		return object, errors.New("its file has another form than a result's")
 	}
 	if err != nil {
-		return object, errors.New("its file is no valid JSON")
+		return object, errors.New("its file is no valid JSON" + syntaxCause(data))
 	}
 	return object, nil
 }

@@ -74,6 +74,7 @@ func TestAnUnsoundFileIsAMissingPoint(t *testing.T) {
 	}
 	task := func(score string) string { return `{"results": {"gsm8k": {"f1,none": 1, "acc,none": ` + score + "}}}" }
 	for _, c := range []struct{ path, content, want string }{
+		{benchPath, "{\n“completed”: 1}", "no valid JSON, as line 2 has a quote"},
 		{benchPath, "", "a-conc-8: its file is no valid JSON"},
 		{benchPath, bench(`"x": 1`) + "{}", "no valid JSON"},
 		{benchPath, "[]", "another form"},

@@ -3,12 +3,14 @@ package jsliteral
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -25,6 +27,9 @@ func Constant(source []byte, name string) (*yamlx.Node, error) {
 	if len(source) > maxBytes {
 		return nil, &yamlx.Error{Line: 1, Limit: true, Message: "The file is past the limit of 1 MiB."}
 	}
+	if slices.Contains(source[:min(len(source), 4)], 0) {
+		return nil, &yamlx.Error{Line: 1, Message: "The file is saved as UTF-16. Save it as UTF-8."}
+	}
 	// The lexer writes past the end of what it is given.
 	s := &scanner{source: source, lexer: js.NewLexer(parse.NewInputBytes(slices.Clip(source)))}
 	if !s.skipTo("const", name, "=", "{") {
@@ -32,11 +37,15 @@ func Constant(source []byte, name string) (*yamlx.Node, error) {
 	}
 	start := s.offset - len("{")
 	if problem := s.skipObject(); problem != "" {
-		return nil, s.fault(start, "The value of `%s` %s.", name, problem)
+		return nil, &yamlx.Error{Line: s.lineAt(s.offset), Message: fmt.Sprintf("The value of `%s` %s.%s", name, problem, s.hint())}
 	}
 	tree, err := js.Parse(parse.NewInputString("("+string(source[start:s.offset])+")"), js.Options{})
 	if err != nil {
-		return nil, s.fault(start, "The value of `%s` is not JavaScript.", name)
+		fault := &yamlx.Error{Line: s.lineAt(start), Message: fmt.Sprintf("The value of `%s` is not JavaScript.", name)}
+		if placed, is := errors.AsType[*parse.Error](err); is {
+			fault.Line += placed.Line - 1
+		}
+		return nil, fault
 	}
 	for _, statement := range tree.List {
 		if expression, is := statement.(*js.ExprStmt); is {
@@ -48,16 +57,20 @@ func Constant(source []byte, name string) (*yamlx.Node, error) {
 
 // scanner gives the tokens that are neither space nor comment.
 type scanner struct {
-	source []byte
-	lexer  *js.Lexer
-	last   js.TokenType
+	source   []byte
+	lexer    *js.Lexer
+	last     js.TokenType
+	lastText []byte
 	// offset is where the last token ends.
 	offset int
 }
 
-func (s *scanner) fault(offset int, format string, args ...any) error {
-	return &yamlx.Error{Line: 1 + bytes.Count(s.source[:offset], []byte("\n")), Message: fmt.Sprintf(format, args...)}
+func (s *scanner) lineAt(offset int) int {
+	return 1 + bytes.Count(s.source[:min(offset, len(s.source))], []byte("\n"))
 }
+
+// hint tells of the last token, if that is a curly quote or the like.
+func (s *scanner) hint() string { return pasted.Hint(string(s.lastText)) }
 
 func (s *scanner) next() (js.TokenType, []byte) {
 	for {
@@ -66,10 +79,10 @@ func (s *scanner) next() (js.TokenType, []byte) {
 			kind, text = s.lexer.RegExp()
 		}
 		s.offset += len(text)
-		switch kind {
-		case js.WhitespaceToken, js.LineTerminatorToken, js.CommentToken, js.CommentLineTerminatorToken:
-		default:
-			s.last = kind
+		isBlank := kind == js.WhitespaceToken || kind == js.LineTerminatorToken
+		isComment := kind == js.CommentToken || kind == js.CommentLineTerminatorToken
+		if !isBlank && !isComment {
+			s.last, s.lastText = kind, text
 			return kind, text
 		}
 	}

@@ -56,8 +56,21 @@ func TestConstantRefuses(t *testing.T) {
 	}
 }
 
+func TestAFaultNamesItsLineAndCause(t *testing.T) {
+	for source, want := range map[string]string{
+		"\nconst c = {\n  a: “x”,\n}":    "line 3: The value of `c` does not end. It has curly quotes",
+		"\nconst c = {\n  a: 1\n  b: 2}": "line 4: The value of `c` is not JavaScript.",
+		"\xff\xfec\x00o\x00":             "line 1: The file is saved as UTF-16.",
+	} {
+		if _, err := Constant([]byte(source), "c"); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", source, err, want)
+		}
+	}
+}
+
 func FuzzConstant(f *testing.F) {
 	f.Add("export const c = { a: 'x\\n', \"b\": [1, -2.5, , null, ...L], [k]: `y${1}`, f() { return /}/ }, g: (s) => s / 2, h };\n<p/>")
+	f.Add("\ufeff/* c */ const t = `${{}}`;\r\nconst c = {\r\n\t'a\\u00e9\\\n': [0x1F, 1_000, 1e400, 2n, true], b: {c: “d”} }")
 	f.Fuzz(func(t *testing.T, source string) {
 		node, err := Constant([]byte(source), "c")
 		if _, isFault := errors.AsType[*yamlx.Error](err); err != nil && (!isFault || node != nil) {

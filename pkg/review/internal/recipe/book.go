@@ -42,6 +42,6 @@ type Files struct {
 	Folder string
 	Paths  []string
 	YAML   func(path string) *yamlx.Node
-	// Constant reads the literal that a JavaScript file declares under a name.
-	Constant func(path, name string) *yamlx.Node
+	// Constant reads the literal that a JavaScript file declares under a name, or says why it cannot.
+	Constant func(path, name string) (*yamlx.Node, *yamlx.Error)
 }

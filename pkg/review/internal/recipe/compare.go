@@ -18,8 +18,10 @@ func compareFlags(c *Comparison, engine *launch.Engine, l launch.Launch, officia
 	own, wanted := engine.Major(l.Flags), engine.Major(official)
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		want := wanted[name]
+		if want.Variable {
+			continue // the recipe leaves it open
+		}
 		switch have, given := own[name]; {
-		case want.Variable:
 		case have.Variable, !given && l.MayHide(name):
 			c.NotKnown = append(c.NotKnown, want.Name)
 		case !given && engine.IsDefault(name, want), maps.Equal(have.Values, want.Values):
@@ -40,8 +42,10 @@ func compareFlags(c *Comparison, engine *launch.Engine, l launch.Launch, officia
 func compareEnv(c *Comparison, own, wanted map[string]launch.Word) {
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		want := wanted[name]
+		if want.Variable {
+			continue
+		}
 		switch have, given := own[name]; {
-		case want.Variable:
 		case !given:
 			c.Missing = append(c.Missing, name)
 		case have.Variable:

@@ -2,11 +2,13 @@ package recipe
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/review/internal/launch"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // cookbook is the folder of SGLang's documentation that its pages take their commands from.
@@ -35,7 +37,11 @@ func (b cookbook) Compare(l launch.Launch, target Target) Comparison {
 	case len(readable) > 0:
 		c = p.nearest(file, readable, l)
 	case p.kind == Code || len(cells) > 0:
-		return newComparison(Code, file)
+		c = newComparison(Code, file)
+		if p.fault != nil {
+			c.Notes = append(c.Notes, fmt.Sprintf("%s cannot be read at line %d. %s", yamlx.Quote(path.Base(file)), p.fault.Line, p.fault.Message))
+		}
+		return c
 	default:
 		c = newComparison(NoCell, file)
 	}

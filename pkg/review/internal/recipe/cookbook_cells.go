@@ -36,7 +36,10 @@ func cellPage(file string, config *yamlx.Node, model string) page {
 		match := node.Get("match")
 		if !match.Is(yamlx.Map) || !jsliteral.Known(match) {
 			someAreCode = true
-		} else if isSingleNode(node) && !node.Get("redirect").True() && model != "" && strings.EqualFold(checkpointOf(names, match), model) {
+			continue
+		}
+		servesModel := model != "" && strings.EqualFold(checkpointOf(names, match), model)
+		if servesModel && isSingleNode(node) && !node.Get("redirect").True() {
 			p.cells = append(p.cells, cellOf(node))
 		}
 	}

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type page struct {
 	// cells are the checkpoint's, for one node.
 	cells       []cell
 	hasOverlays bool
+	// fault is why a page of kind Code does not parse, or nil if it does.
+	fault *yamlx.Error
 }
 
 // find goes by the files' names first, as reading all is slow.
@@ -41,14 +44,21 @@ func (b cookbook) find(model string) page {
 		return p
 	}
 	if slices.Contains(b.Paths, tableFile) && isR1(model) {
-		return tablePage(b.Constant(tableFile, "lookupData"), b.Constant(tableFile, "fieldToFlag"))
+		table, tableFault := b.Constant(tableFile, "lookupData")
+		flagNames, namesFault := b.Constant(tableFile, "fieldToFlag")
+		p := tablePage(table, flagNames)
+		p.fault = cmp.Or(tableFault, namesFault)
+		return p
 	}
 	if code := namedFor(model, codeFiles); len(code) > 0 {
 		return page{kind: Code, file: code[0]}
 	}
 	if len(named) > 0 {
 		// The model has a page, but not this checkpoint of it.
-		return cellPage(named[0], b.Constant(named[0], "config"), model)
+		config, fault := b.Constant(named[0], "config")
+		p := cellPage(named[0], config, model)
+		p.fault = fault
+		return p
 	}
 	p, _ := b.search(model, cellFiles[:min(len(cellFiles), maxCellFiles)])
 	return p
@@ -56,7 +66,10 @@ func (b cookbook) find(model string) page {
 
 // search returns the first of the files that has a cell for the checkpoint.
 func (b cookbook) search(model string, files []string) (page, bool) {
-	configs := iter.Mapper[string, *yamlx.Node]{MaxGoroutines: 8}.Map(files, func(file *string) *yamlx.Node { return b.Constant(*file, "config") })
+	configs := iter.Mapper[string, *yamlx.Node]{MaxGoroutines: 8}.Map(files, func(file *string) *yamlx.Node {
+		config, _ := b.Constant(*file, "config") // find tells of a fault, if the file is the model's
+		return config
+	})
 	for i, config := range configs {
 		if p := cellPage(files[i], config, model); len(p.cells) > 0 || namesCheckpoint(config, model) {
 			return p, true
@@ -100,9 +113,10 @@ func nameWords(name string) []string {
 func startsWith(words []string, stem string) bool {
 	for _, word := range words {
 		rest, starts := strings.CutPrefix(stem, word)
-		if stem = rest; !starts || rest == "" {
+		if !starts || rest == "" {
 			return starts
 		}
+		stem = rest
 	}
 	return false
 }

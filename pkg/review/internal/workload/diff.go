@@ -25,7 +25,7 @@ func writeMeaning(out *strings.Builder, key string, value *yamlx.Node) {
 	case value.Is(yamlx.Null):
 		out.WriteString("~")
 	case value.Is(yamlx.String) && key == serveArgs:
-		fmt.Fprintf(out, "%q", strings.Join(strings.Fields(value.Text), " "))
+		fmt.Fprintf(out, "%q", strings.Join(shellFields(value.Text), " "))
 	case value.IsScalar():
 		fmt.Fprintf(out, "%d%q", value.Kind, value.String())
 	default:
@@ -102,7 +102,8 @@ func partsOf(path string, value *yamlx.Node) (parts []yamlx.Pair, format string)
 		if name == "" {
 			return nil, ""
 		}
-		if times[name]++; times[name] > 1 {
+		times[name]++
+		if times[name] > 1 {
 			name += fmt.Sprint(" #", times[name])
 		}
 		parts = append(parts, yamlx.Pair{Key: name, Value: item})
@@ -116,7 +117,7 @@ var flagStart = regexp.MustCompile(`^--?[A-Za-z]`)
 func flagsOf(text string) []yamlx.Pair {
 	var order []string
 	values, flag := map[string][]string{}, ""
-	for _, word := range strings.Fields(text) {
+	for _, word := range shellFields(text) {
 		words := []string{word}
 		if flagStart.MatchString(word) {
 			words = strings.SplitN(word, "=", 2)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -31,6 +32,7 @@ func (f File) Mistakes() []*Problem {
 	c := &checker{File: f}
 	c.checkSpelling()
 	c.checkBasics()
+	c.checkPastedTexts()
 	c.checkGPUCount()
 	c.checkServeArgs()
 	c.checkImage()
@@ -64,13 +66,13 @@ func (c *checker) checkSpelling() {
 // emptyHomeOf says where a field belongs, if it is a known one and is not given there.
 func (f File) emptyHomeOf(key string) string {
 	for _, open := range openBlocks {
-		switch {
-		case !slices.Contains(open.fields, key) || f.Root.Get(open.path...).Get(key) != nil:
-		case open.path == nil:
-			return "at the top level"
-		default:
-			return "under " + quote(strings.Join(open.path, "."))
+		if !slices.Contains(open.fields, key) || f.Root.Get(open.path...).Get(key) != nil {
+			continue
 		}
+		if open.path == nil {
+			return "at the top level"
+		}
+		return "under " + quote(strings.Join(open.path, "."))
 	}
 	return ""
 }
@@ -88,7 +90,9 @@ func (c *checker) checkBasics() {
 	} else if isSet(name) && !plainName.MatchString(name.Str()) {
 		c.report(c.lineOf("name"), "name "+quote(name.String()), "The name %s also names a folder and a container. Use only letters, digits, `_`, `.` and `-`.", quote(name.String()))
 	}
-	if vllm := c.Root.Get("vllm"); c.lacks("vllm", "model") && (vllm.Is(yamlx.Map) || !isSet(vllm) && !c.hasNewBlock()) {
+	vllm := c.Root.Get("vllm")
+	servesWithVLLM := vllm.Is(yamlx.Map) || !isSet(vllm) && !c.hasNewBlock()
+	if servesWithVLLM && c.lacks("vllm", "model") {
 		c.report(c.lineOf("vllm", "model"), "no model", "The workload has no `vllm.model`, so the server has nothing to load. Name the model.")
 	}
 	for _, key := range []string{"num_gpus", "timeout_in_minutes"} {
@@ -108,36 +112,58 @@ func (c *checker) checkBasics() {
 	}
 }
 
+// checkPastedTexts looks at the texts that the job passes on unchecked.
+func (c *checker) checkPastedTexts() {
+	model, _ := c.Root.Get("vllm").Field("model")
+	image, _ := c.Root.Get("vllm").Field("image")
+	c.reportPasted(model, image)
+	for _, block := range []*yamlx.Node{c.Root.Get("vllm", "env"), c.Root.Get("vllm_bench", "metadata"), c.Root.Get("lm_eval", "model_args")} {
+		c.reportPasted(block.Fields()...)
+	}
+	for _, item := range slices.Concat(c.tasks(), c.benchConfigs()) {
+		name, _ := item.Field("name")
+		c.reportPasted(name)
+		c.reportPasted(item.Get("args").Fields()...)
+		c.reportPasted(item.Get("model_args").Fields()...)
+	}
+}
+
 func (c *checker) checkGPUCount() {
 	given := c.Root.Get("num_gpus")
+	hasServer := c.Root.Get("vllm", "serve_args").Is(yamlx.String) || c.model() != ""
+	isNoCount := given != nil && count(given, 0) == 0 // checkBasics tells of that
+	if !hasServer || isNoCount || !c.inPod() && !c.inDocker() {
+		return
+	}
 	held, used, line := count(given, 1), c.gpusUsed(), c.lineOf("num_gpus")
 	if given == nil {
 		line = c.lineOf("gpu")
 	}
 	subject, uses := fmt.Sprint("gpus ", held, " ", used), "the parallel sizes in `serve_args` come to "+wording.Plural(used, "GPU")
 	switch {
-	case !c.Root.Get("vllm", "serve_args").Is(yamlx.String) && c.model() == "", given != nil && count(given, 0) == 0, !c.inPod() && !c.inDocker():
 	case c.inPod() && held > gpusOfANode:
 		c.report(line, subject, "`num_gpus` is %d, and a pod is on one node, which usually has %d. It may stay pending; ask for fewer.", held, gpusOfANode)
-	case held == used:
 	case c.inPod() && held < used:
 		c.report(line, subject, "The pod gets %s, but %s, so the server cannot start. Set `num_gpus: %d`.", wording.Plural(held, "GPU"), uses, used)
-	case c.inPod():
+	case c.inPod() && held > used:
 		c.report(line, subject, "`num_gpus` is %d, but %s, so the pod holds %d idle. Set it to %d, or say in the pull request why not.", held, uses, held-used, used)
-	case given != nil:
+	case given != nil && held != used:
 		c.report(line, subject, "`num_gpus` is %d, but %s. On %s only the latter counts; make them agree.", held, uses, quote(c.GPU()))
 	}
 }
 
-// checkServeArgs reports the first word that was written for a shell.
+// checkServeArgs reports the first word that was written for a shell, or mangled by pasting.
 func (c *checker) checkServeArgs() {
 	for _, word := range c.serveArgs() {
 		value := word
 		if strings.HasPrefix(word, "-") {
 			_, value, _ = strings.Cut(word, "=")
 		}
+		hint := cmp.Or(pasted.Hint(word), pasted.Hint(value))
 		var effect string
 		switch {
+		case hint != "":
+			effect = "reaches the server as it stands." + hint
 		case strings.HasPrefix(value, "'"), strings.HasPrefix(value, `"`):
 			effect = "keeps its quotes. Remove the outer quotes, and any space between them."
 		case strings.Count(value, "{") > strings.Count(value, "}"), strings.Count(value, "[") > strings.Count(value, "]"):
@@ -163,6 +189,7 @@ func (f File) overridingVariable() string {
 	}
 	switch image := env("VLLM_IMAGE"); {
 	case f.Root.Get("vllm", "pin_image").True() && f.Scripts.mayRead("pin_image"):
+		return ""
 	case env(ofPlatform) != "":
 		return ofPlatform
 	case image != "" && (!onAMD || strings.Contains(strings.ToLower(image), "rocm")):
@@ -211,48 +238,4 @@ func (c *checker) checkSpeedBench(config *yamlx.Node) {
 		field := config.Pairs[at]
 		c.report(field.Line, placeOf(config)+" speed_bench", "%s does nothing with the dataset `random`. Remove the `speed_bench_*` fields, or set `dataset: speed_bench`.", quote(field.Key))
 	}
-}
-
-// MoreRepetitions reports a config that is repeated more often than before, within no longer a timeout.
-func (f File) MoreRepetitions(before File) []*Problem {
-	timeout := count(f.Root.Get("timeout_in_minutes"), defaultTimeout)
-	if timeout > count(before.Root.Get("timeout_in_minutes"), defaultTimeout) {
-		return nil
-	}
-	old, most := map[string]int{}, 0
-	for _, config := range before.benchConfigs() {
-		old[placeOf(config)] = count(config.Get("repetitions"), 1)
-		most = max(most, old[placeOf(config)])
-	}
-	c := &checker{File: f}
-	for _, config := range f.benchConfigs() {
-		field, _ := config.Field("repetitions")
-		if was, now := cmp.Or(old[placeOf(config)], most), count(field.Value, 1); was > 0 && now > was && now%2 == 1 {
-			c.report(field.Line, fmt.Sprint("repetitions ", now), "`repetitions` rises from %d to %d, and the job still times out after %d minutes. Raise `timeout_in_minutes`, unless it has the room.", was, now, timeout)
-			break
-		}
-	}
-	return c.problems
-}
-
-var digits = regexp.MustCompile(`\d+`)
-
-// MisspeltTasks reports a task that is nearly one of those in use. Only lm-eval knows all that there are.
-func (f File) MisspeltTasks(inUse []string) []*Problem {
-	c := &checker{File: f}
-	for _, task := range f.tasks()[:min(len(f.tasks()), maxProblems)] {
-		name, _ := task.Field("name")
-		word := name.Value.Str()
-		meant, edits := spell.Nearest(word, inUse, min(len(word)/2, 2))
-		if meant != "" && edits > 0 && digits.ReplaceAllString(word, "0") != digits.ReplaceAllString(meant, "0") {
-			c.report(name.Line, "task "+word, "No other workload has the task %s. Did you mean %s?", quote(word), quote(meant))
-		}
-	}
-	return c.problems
-}
-
-// SharesName reports that another workload has the same name.
-func (f File) SharesName(other string) *Problem {
-	c := &checker{File: f}
-	return c.report(f.lineOf("name"), "shared name "+f.Name(), "%s has the name %s too, so their jobs look alike and their results share a folder. Rename one.", quote(other), quote(f.Name()))
 }

@@ -9,10 +9,11 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// Parse is yamlx.Parse, and also refuses what only PyYAML does. Any error is a *yamlx.Error.
+// Parse is yamlx.Parse, and also refuses what only PyYAML does, and a key that nobody can mean. Any error is a *yamlx.Error.
 func Parse(data []byte) (*yamlx.Document, error) {
 	doc, err := yamlx.Parse(data)
 	if err != nil {
@@ -24,6 +25,9 @@ func Parse(data []byte) (*yamlx.Document, error) {
 	anchors := map[string]bool{}
 	nodes, _ := nodesOf(data) // it has just been parsed
 	for _, node := range nodes {
+		if key := pastedKey(node); key != nil {
+			return nil, &yamlx.Error{Line: key.Line, Message: quote(key.Value) + " is not the key that it looks like." + pasted.Hint(key.Value)}
+		}
 		switch {
 		case anchors[node.Anchor]:
 			return nil, &yamlx.Error{Line: node.Line, Message: fmt.Sprintf("The anchor %s is defined twice, which PyYAML refuses. Rename one.", quote("&"+node.Anchor))}
@@ -34,6 +38,17 @@ func Parse(data []byte) (*yamlx.Document, error) {
 		}
 	}
 	return doc, nil
+}
+
+// pastedKey returns the first of a mapping's keys that has curly quotes or odd spaces, or nil.
+// A line that is indented with such spaces parses, as a key of the top level.
+func pastedKey(node *yaml.Node) *yaml.Node {
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if key := node.Content[i]; pasted.Hint(key.Value) != "" {
+			return key
+		}
+	}
+	return nil
 }
 
 var safeTags = strings.Fields("!!null !!bool !!int !!float !!str !!seq !!map !!merge !!binary !!timestamp !!set !!omap !!pairs")
@@ -53,7 +68,8 @@ func strayTab(data []byte) int {
 	before, line := sort.Search(tabs, func(i int) bool { return straysAmong(i + 1) }), 0
 	for text := range bytes.Lines(data) {
 		line++
-		if before -= bytes.Count(text, []byte("\t")); before < 0 {
+		before -= bytes.Count(text, []byte("\t"))
+		if before < 0 {
 			break
 		}
 	}

@@ -1,9 +1,11 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -54,7 +56,18 @@ func (c *checker) wrong(place string, field yamlx.Pair, wanted string) {
 	if _, isNumber := field.Value.Int(); isNumber && field.Value.Is(yamlx.String) {
 		value = "the text " + value
 	}
-	c.report(field.Line, place+" "+field.Key+" "+value, "%s is %s. Make it %s.%s", quote(field.Key), value, wanted, yamlx.FullWidth(field.Value.Str()))
+	c.report(field.Line, place+" "+field.Key+" "+value, "%s is %s. Make it %s.%s", quote(field.Key), value, wanted,
+		cmp.Or(yamlx.FullWidth(field.Value.Str()), pasted.Hint(field.Value.Str())))
+}
+
+// reportPasted reports the values that have curly quotes or odd spaces.
+func (c *checker) reportPasted(fields ...yamlx.Pair) {
+	for _, field := range fields {
+		text := field.Value.Str()
+		if hint := pasted.Hint(text); hint != "" {
+			c.report(field.Line, "pasted "+quote(text), "%s is %s.%s", quote(field.Key), quote(text), hint)
+		}
+	}
 }
 
 // unknown reports a word that is not in a list, and returns the one that was probably meant.
@@ -62,13 +75,15 @@ func (c *checker) unknown(line int, place, what, word string, list names, cure s
 	if c.full() {
 		return ""
 	}
-	if meant = nearest(word, list.words); meant != "" {
+	meant = nearest(word, list.words)
+	if meant != "" {
 		cure = fmt.Sprintf("Did you mean %s?", quote(meant))
 	} else if cure == "" {
 		cure = "Use one of " + some(list.words) + "."
 	}
-	problem := c.report(line, place+" unknown "+word, "There is no %s %s. %s", what, quote(word), cure)
-	if problem.Proved = !list.assumed; meant != "" && (strings.EqualFold(word, meant) || spell.IsOnly(word, meant, list.words)) {
+	problem := c.report(line, place+" unknown "+word, "There is no %s %s.%s %s", what, quote(word), pasted.Hint(word), cure)
+	problem.Proved = !list.assumed
+	if meant != "" && (strings.EqualFold(word, meant) || spell.IsOnly(word, meant, list.words)) {
 		problem.Misspelt, problem.Meant = word, meant
 	}
 	return meant

@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -18,7 +17,8 @@ func (f File) Refusals() []*Problem {
 	}
 	c.checkGPU()
 	before := len(c.problems)
-	if c.checkShapes(); len(c.problems) == before {
+	c.checkShapes()
+	if len(c.problems) == before {
 		c.checkMeasures()
 	}
 	for _, task := range f.tasks() {
@@ -43,6 +43,7 @@ func (c *checker) checkGPU() {
 	case !gpu.Value.IsScalar():
 		c.wrong("", gpu, "the name of one profile")
 	case c.Profiles == nil:
+		return // they do not parse, which is reported there
 	case profile.Value == nil:
 		c.reportUnknownGPU(gpu.Line)
 	default:
@@ -69,14 +70,19 @@ func (c *checker) checkProfile(profile yamlx.Pair) {
 		own.report(profile.Line, profile.Key+" no queue", "The profile %s has no `queue`. Name the queue of its agents.", quote(profile.Key))
 	}
 	own.checkKind(profile.Key, profile.Value, "env", yamlx.Map)
+	for _, key := range []string{"queue", "server_runtime", "image_repo"} {
+		field, _ := profile.Value.Field(key)
+		own.reportPasted(field)
+	}
 	hasOtherPlugin := slices.ContainsFunc(keysOf(profile.Value), func(key string) bool {
 		return key != "k8s_plugin" && strings.HasSuffix(key, "_plugin") && c.Scripts.literals[key]
 	})
-	switch plugin, _ := profile.Value.Field("k8s_plugin"); {
-	case !c.inPod() || !c.Scripts.mayRead("k8s_plugin") || hasOtherPlugin:
-	case !isSet(plugin.Value):
+	needsPlugin := c.inPod() && c.Scripts.mayRead("k8s_plugin") && !hasOtherPlugin
+	plugin, _ := profile.Value.Field("k8s_plugin")
+	switch {
+	case needsPlugin && !isSet(plugin.Value):
 		own.report(profile.Line, profile.Key+" no plugin", "The profile %s runs in a pod, and has no `k8s_plugin`. Set it to one of %s.", quote(profile.Key), some(c.Scripts.plugins.words))
-	case !c.Scripts.accepts(c.Scripts.plugins, plugin.Value.Str()):
+	case needsPlugin && !c.Scripts.accepts(c.Scripts.plugins, plugin.Value.Str()):
 		own.unknown(plugin.Line, profile.Key, "`k8s_plugin`", plugin.Value.String(), c.Scripts.plugins, "")
 	}
 	c.problems = append(c.problems, own.problems...)
@@ -165,42 +171,3 @@ func (c *checker) checkWholeNumber(place string, block *yamlx.Node, key string) 
 func isPositive(value *yamlx.Node) bool { return value.Is(yamlx.Int) && count(value, 0) > 0 }
 
 const positive = "a whole number above 0"
-
-func (c *checker) checkBFCL(bfcl *yamlx.Node) {
-	const place = "bfcl"
-	meant := c.checkFields(place, "`bfcl`", bfcl, c.Scripts.bfclFields, names{}, "")
-	if !isSet(bfcl.Get("test_categories")) && !meant["test_categories"] {
-		c.report(c.lineOf(place, "test_categories"), "no category", "`bfcl` has no `test_categories`. List at least one.")
-	}
-	c.checkKind(place, bfcl, "test_categories", yamlx.List)
-	for _, category := range bfcl.Get("test_categories").Elements() {
-		c.checkCategory(category.Line, "test_categories", category.String())
-	}
-	if limit, _ := bfcl.Field("maximum_step_limit"); !limit.Value.Is(yamlx.Null) && !isPositive(limit.Value) {
-		c.wrong(place, limit, positive)
-	}
-	cases, _ := bfcl.Field("max_test_cases")
-	if !cases.Value.Is(yamlx.Null) && !cases.Value.Is(yamlx.Map) && !isPositive(cases.Value) {
-		c.wrong(place, cases, positive+", or a mapping of categories to such")
-	}
-	for _, limit := range cases.Value.Fields() {
-		if c.checkCategory(limit.Line, cases.Key, limit.Key); !isPositive(limit.Value) {
-			c.wrong(cases.Key, limit, positive)
-		}
-	}
-	if c.benchOnly() {
-		return
-	}
-	c.checkWholeNumber(place, bfcl, "num_threads")
-	if temperature, there := bfcl.Field("temperature"); there {
-		if _, err := strconv.ParseFloat(temperature.Value.String(), 64); err != nil {
-			c.wrong(place, temperature, "a number")
-		}
-	}
-}
-
-func (c *checker) checkCategory(line int, place, category string) {
-	if !c.Scripts.accepts(c.Scripts.categories, category) {
-		c.unknown(line, place, "BFCL category", category, c.Scripts.categories, "")
-	}
-}

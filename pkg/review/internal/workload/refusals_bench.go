@@ -70,11 +70,12 @@ func (c *checker) checkRuns(place string, config *yamlx.Node, runs map[string]bo
 func (c *checker) checkPrompts(place string, config *yamlx.Node) {
 	prompts, _ := config.Field("num_prompts")
 	concs := config.Get("max_concurrency")
-	switch given, needed := len(prompts.Value.Elements()), len(concs.Elements()); {
-	case !prompts.Value.Is(yamlx.List) || !isSet(concs):
-	case !concs.Is(yamlx.List):
+	given, needed := len(prompts.Value.Elements()), len(concs.Elements())
+	onePerRun := prompts.Value.Is(yamlx.List) && isSet(concs)
+	switch {
+	case onePerRun && !concs.Is(yamlx.List):
 		c.report(prompts.Line, place+" prompts list", "`num_prompts` is a list, and `max_concurrency` is not. Give one number, or make both lists.")
-	case given != needed:
+	case onePerRun && given != needed:
 		c.report(prompts.Line, place+" prompts length", "`num_prompts` lists %d and `max_concurrency` %d. Give one number for each concurrency, or one for all.", given, needed)
 	}
 	for _, item := range itemsOf(prompts) {

@@ -85,7 +85,12 @@ func (f File) tasks() []*yamlx.Node { return f.Root.Get("lm_eval", "tasks").Elem
 
 func (f File) benchConfigs() []*yamlx.Node { return f.Root.Get("vllm_bench", "configs").Elements() }
 
-func (f File) serveArgs() []string { return strings.Fields(f.Root.Get("vllm", "serve_args").Str()) }
+func (f File) serveArgs() []string { return shellFields(f.Root.Get("vllm", "serve_args").Str()) }
+
+// shellFields splits as the job's shell does, which takes a non-breaking space for a letter.
+func shellFields(text string) []string {
+	return strings.FieldsFunc(text, func(c rune) bool { return c == ' ' || c == '\t' || c == '\n' })
+}
 
 func (f File) inPod() bool { return f.Profile().Get("server_runtime").Str() == "native" }
 
@@ -110,7 +115,7 @@ const maxCount = 1 << 16
 
 // degree returns the value of the first of the flags in serve_args, or 1.
 func (f File) degree(flags ...string) int {
-	words := f.serveArgs()
+	words := strings.Fields(f.Root.Get("vllm", "serve_args").Str()) // as Python splits it
 	for i, word := range words {
 		flag, value, joined := strings.Cut(word, "=")
 		if !slices.Contains(flags, flag) {
