@@ -135,12 +135,14 @@ func (m merge) conflicts(ctx context.Context, name string) (bool, error) {
 		if !commit.Has(name) {
 			continue
 		}
-		var err error
-		if versions[i], err = commit.Read(ctx, name); errors.Is(err, repo.ErrTooLarge) {
+		data, err := commit.Read(ctx, name)
+		if errors.Is(err, repo.ErrTooLarge) {
 			return false, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return false, err
 		}
+		versions[i] = data
 	}
 	return contentsConflict(versions[0], versions[1], versions[2]), nil
 }

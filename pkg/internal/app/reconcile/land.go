@@ -154,7 +154,7 @@ func (t *task) makeSync(ctx context.Context, spec github.SyncSpec, target string
 	if err != nil {
 		return err
 	}
-	if *stored = stored.SyncMade(spec.Head, commit, t.Now()); spec.Tip != "" {
+	if *stored = stored.SyncMade(spec.Head, commit); spec.Tip != "" {
 		stored.SyncedTip = merge.Tip{Branch: target, Commit: spec.Tip, At: t.Now()}
 	}
 	return t.Store.Save(ctx, t.stored)

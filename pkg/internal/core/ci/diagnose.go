@@ -56,7 +56,7 @@ var varyingNumber = regexp.MustCompile(`(?i)(^|[^\w-]|rank|[tdep]p|gpu|job[-_]|p
 // Fingerprint is equal for jobs that failed with the same line, but for its numbers.
 // It is "" where the line is one that any failure may end with.
 func (d Diagnosis) Fingerprint() string {
-	if d.Cause == config.UnknownCause && sortLine(d.Line, nil).weight < bare {
+	if d.Cause == config.UnknownCause && classify(d.Line, nil).weight < bare {
 		return ""
 	}
 	return varyingNumber.ReplaceAllString(d.Line, "$1#")

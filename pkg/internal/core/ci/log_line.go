@@ -50,7 +50,7 @@ const (
 	ignoresNext
 )
 
-// logLine is a line of a log, sorted by itself alone.
+// logLine is a line of a log, classified by itself alone.
 type logLine struct {
 	text       string
 	start, end int // of the telling part
@@ -128,7 +128,7 @@ func lowerASCII(text string) string {
 	return string(lower)
 }
 
-func sortLine(text string, extra []config.Signature) logLine {
+func classify(text string, extra []config.Signature) logLine {
 	line, lower := logLine{text: text, cause: config.UnknownCause}, lowerASCII(text)
 	for _, p := range likelyPhrases(lower) {
 		decides := p.weight != ordinary
@@ -139,13 +139,14 @@ func sortLine(text string, extra []config.Signature) logLine {
 		if at == nil {
 			continue
 		}
-		if line.marks |= p.marks; decides && line.weight == ordinary {
+		line.marks |= p.marks
+		if decides && line.weight == ordinary {
 			line.cause, line.weight, line.start, line.end = cmp.Or(p.cause, config.UnknownCause), p.weight, at[0], at[1]
 		}
 	}
 	named := line
-	line.sortException()
-	line.sortByOwn(extra, named)
+	line.classifyException()
+	line.classifyByOwn(extra, named)
 	return line
 }
 
@@ -158,8 +159,8 @@ var (
 	outsideFault = regexp.MustCompile(`^(OS|IO|EOF|ZeroDivision|JSONDecode|CalledProcess|Dist\w+|ZMQ|URL|SSL|Cancelled|BrokenPipe)Error$|Connect|HTTP|Client|Request|Protocol|^Exception$`)
 )
 
-// sortException lets an exception's type decide where its message does not.
-func (l *logLine) sortException() {
+// classifyException lets an exception's type decide where its message does not.
+func (l *logLine) classifyException() {
 	if !strings.Contains(l.text, "Error") && !strings.Contains(l.text, "Exception") {
 		return
 	}
@@ -193,9 +194,9 @@ func outweighs(a, b config.Cause) bool {
 	return slices.Index(causesByWeight, a) > slices.Index(causesByWeight, b)
 }
 
-// sortByOwn applies the settings' patterns. They overrule every guess, but not a
+// classifyByOwn applies the settings' patterns. They overrule every guess, but not a
 // heavier fault that the line names.
-func (l *logLine) sortByOwn(extra []config.Signature, named logLine) {
+func (l *logLine) classifyByOwn(extra []config.Signature, named logLine) {
 	least := config.UnknownCause
 	if named.weight == specific {
 		least = named.cause

@@ -56,7 +56,7 @@ func (s *rootSearch) read(raw string) {
 	if text == "" || text == "##[endgroup]" {
 		return
 	}
-	line := sortLine(text, s.extra)
+	line := classify(text, s.extra)
 	if !s.stepFailed {
 		s.last = line
 	}
@@ -69,6 +69,7 @@ func (s *rootSearch) read(raw string) {
 	case line.has(stepFailed):
 		s.failStep(line)
 	case (isSource || line.has(frame)) && !namesFault:
+		return // a traceback quotes code, which may mention any error
 	case line.has(retrying) && !line.has(gaveUp) && !line.own && !line.thrownAlone():
 		s.retry(line)
 	case line.weight == ordinary:
@@ -85,7 +86,8 @@ func (s *rootSearch) read(raw string) {
 // throw weighs an exception. Of a chain the last one counts, unless it only wraps the one before.
 func (s *rootSearch) throw(line logLine) {
 	link, inner := s.link, s.thrown
-	if s.link = 0; link&ignoresNext != 0 {
+	s.link = 0
+	if link&ignoresNext != 0 {
 		return
 	}
 	if link != 0 && inner.exists() {
@@ -159,7 +161,8 @@ func (s *rootSearch) carryOn(line logLine) {
 	case s.dying || s.stepFailed:
 		s.tidying = s.tidying || line.has(tidying)
 	case wentWell || s.quiet > linesToGetPast || line.has(tolerated) && s.quiet <= linesToRetry:
-		if s.retried = (logLine{}); s.root.blamesCluster() || s.root.weight == bare {
+		s.retried = logLine{}
+		if s.root.blamesCluster() || s.root.weight == bare {
 			s.getPast()
 		}
 	}

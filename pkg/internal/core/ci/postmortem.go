@@ -46,7 +46,8 @@ func NeedPostmortem(jobs []Job, stoppedByUs bool) []int {
 
 // WithPostmortem returns the job as it turned out to have ended.
 func (j Job) WithPostmortem(found Postmortem) Job {
-	if j.Postmortem = found; found.TimedOut {
+	j.Postmortem = found
+	if found.TimedOut {
 		j.Conclusion = TimedOut
 	}
 	return j
@@ -58,9 +59,15 @@ func Examine(fromLog Diagnosis, notes Notes, extra []config.Signature) Postmorte
 	if notes.TimeLimit != "" {
 		// Whatever the log showed on the way, a rerun may well take as long.
 		found.TimedOut, found.Diagnosis = true, Diagnosis{Cause: config.UnknownCause, Line: excerpt(notes.TimeLimit, 0, 0), LogRead: true}
-	} else if noted, _ := Diagnose(strings.NewReader(notes.Text), extra); fromLog.Cause == config.UnknownCause && noted.Cause != config.UnknownCause {
+		return found
+	}
+	if fromLog.Cause != config.UnknownCause {
+		return found
+	}
+	noted, _ := Diagnose(strings.NewReader(notes.Text), extra) // reading a string cannot fail
+	if noted.Cause != config.UnknownCause {
 		found.Diagnosis = noted
-	} else if fromLog.Cause == config.UnknownCause && sortLine(fromLog.Line, nil).weight == ordinary {
+	} else if classify(fromLog.Line, nil).weight == ordinary {
 		found.Line = cmp.Or(noted.Line, found.Line)
 	}
 	return found

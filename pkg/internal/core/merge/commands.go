@@ -20,7 +20,14 @@ type Command struct {
 
 // LeastAccess returns what the giver of an order must have.
 func LeastAccess(role config.Role) pull.Access {
-	return max(map[config.Role]pull.Access{config.RoleMaintain: pull.MaintainAccess, config.RoleAdmin: pull.AdminAccess}[role], pull.WriteAccess)
+	switch role {
+	case config.RoleAdmin:
+		return pull.AdminAccess
+	case config.RoleMaintain:
+		return pull.MaintainAccess
+	default:
+		return pull.WriteAccess
+	}
 }
 
 // Obey stores a command's intent, or says why it does not.
@@ -30,12 +37,13 @@ func (s State) Obey(command Command, pr pull.PullRequest, settings config.Merge)
 	case command.Verb == pull.Sync && !settings.Sync:
 		return s, fmt.Sprintf("`/sweep sync` is off here. `merge.sync: true` in `%s` turns it on.", config.Path)
 	case command.Verb == pull.Sync:
-		s.Sync.Actor, s.Sync.At, s.Sync.ForOrder = command.Actor, command.At, false
+		s.Sync.Actor, s.Sync.ForOrder = command.Actor, false
 		return s, ""
 	case at.Before(s.CommandedAt):
 		return s, "A later command has been carried out, so this one was not. If you still mean it, ask again."
 	case command.Verb == pull.MergeCancel:
-		if s.CommandedAt = at; !s.Order.Exists() {
+		s.CommandedAt = at
+		if !s.Order.Exists() {
 			return s, "There is no order to merge, so there is nothing to withdraw."
 		}
 		s.dropOrder()
@@ -49,8 +57,9 @@ func (s State) Obey(command Command, pr pull.PullRequest, settings config.Merge)
 	case s.Order.Exists() && command.Seen != pr.Head:
 		return s, "" // the standing order knows better what was pushed since
 	}
+	s.CommandedAt = at
 	// A second order keeps the first one's place, and tries again what was refused.
-	if s.CommandedAt = at; !s.Order.Exists() {
+	if !s.Order.Exists() {
 		s.Order = Order{At: command.At, Branch: pr.BaseRef}
 	}
 	if s.Order.Head != command.Seen {

@@ -49,21 +49,23 @@ type Decision struct {
 
 // Decide takes one step for an open pull request. It changes neither argument.
 func Decide(s State, f Facts) Decision {
-	s.dropGroundless(f)
+	if s.Order.Exists() {
+		s.checkOrder(f)
+	}
+	s.checkSync(f)
 	d := Decision{State: s}
 	if s.Order.Exists() {
 		d.judgeOrder(f)
 	}
 	switch sync, order := d.State.Sync, d.State.Order; {
-	case f.Now.Sub(order.SentAt) < mergeLag:
-		d.RefreshIn = lookAgain
-	case !sync.PushedAt.IsZero():
+	case f.Now.Sub(order.SentAt) < mergeLag, !sync.PushedAt.IsZero():
 		d.RefreshIn = lookAgain
 	case sync.Commit != "":
 		d.Step, d.RefreshIn = PushSync, lookAgain
 	case sync.Exists():
 		d.decideSync(f)
 	case !order.Exists() || len(order.Waits) > 0:
+		d.Step = Nothing
 	case f.Now.Before(order.Refusal.RetryAt):
 		d.RefreshIn = order.Refusal.RetryAt.Sub(f.Now)
 	case f.needsSync():
@@ -74,19 +76,25 @@ func Decide(s State, f Facts) Decision {
 	return d
 }
 
-func (s *State) dropGroundless(f Facts) {
-	switch order := s.Order; {
-	case !order.Exists():
+// checkOrder withdraws an order that has lost its ground, and else carries it over to the head.
+func (s *State) checkOrder(f Facts) {
+	switch {
 	case f.Settings.Method == "":
 		s.withdraw("`merge.method` is no longer set")
-	case f.Access[order.Actor] < LeastAccess(f.Settings.Role):
+	case f.Access[s.Order.Actor] < LeastAccess(f.Settings.Role):
 		s.withdraw("its giver no longer has the role that it needs")
-	case order.Head != f.Pull.Head && len(f.Changes) > 0:
+	case s.Order.Head != f.Pull.Head && len(f.Changes) > 0:
 		s.withdraw("a push changed " + strings.Join(f.Changes, "; "))
-	case order.Head != f.Pull.Head:
+	case s.Order.Head != f.Pull.Head:
 		s.Order.cover(f.Pull.Head, f.Now, false)
 	}
-	if asked := s.Sync.Exists() && !s.Sync.ForOrder; asked && (!f.Settings.Sync || f.Access[s.Sync.Actor] < pull.WriteAccess) {
+}
+
+// checkSync drops a sync that the person who asked for it could no longer ask for.
+func (s *State) checkSync(f Facts) {
+	asked := s.Sync.Exists() && !s.Sync.ForOrder
+	allowed := f.Settings.Sync && f.Access[s.Sync.Actor] >= pull.WriteAccess
+	if asked && !allowed {
 		s.Sync = Sync{}
 	}
 }
@@ -94,7 +102,8 @@ func (s *State) dropGroundless(f Facts) {
 // decideSync is for one that a person asked for.
 func (d *Decision) decideSync(f Facts) {
 	s, obstacle := &d.State, f.syncObstacle()
-	switch s.Sync.Wait = (Wait{}); {
+	s.Sync.Wait = Wait{}
+	switch {
 	case !f.Target.Moved && !f.Target.LinkMissing && f.Target.ChangelogProblem == "":
 		s.tell(s.Sync.Actor, Wait{Reason: UpToDate})
 		*d = Decide(s.withoutSync(), f)
@@ -129,10 +138,12 @@ func (d *Decision) judgeOrder(f Facts) {
 		waits = append(waits, order.Obstacle)
 	}
 	if refusal := order.Refusal; refusal.Count >= lastingRefusals && f.Now.Before(refusal.RetryAt) {
-		waits, d.RefreshIn = append(waits, Wait{Reason: MergeRefused, Detail: refusal.Message}), refusal.RetryAt.Sub(f.Now)
+		waits = append(waits, Wait{Reason: MergeRefused, Detail: refusal.Message})
+		d.RefreshIn = refusal.RetryAt.Sub(f.Now)
 	}
 	onlyChecks := len(waits) == 1 && waits[0].Reason == ChecksRunning
-	order.Waits, order.InLine = waits, len(waits) == 0 || onlyChecks && order.HeadIsOurs && f.Now.Sub(order.HeadAt) < longestTurn
+	keepsTurn := onlyChecks && order.HeadIsOurs && f.Now.Sub(order.HeadAt) < longestTurn
+	order.Waits, order.InLine = waits, len(waits) == 0 || keepsTurn
 	if onlyChecks {
 		d.RefreshIn = shortPoll
 	} else if len(waits) > 0 && d.RefreshIn == 0 {
@@ -152,7 +163,8 @@ func (o *Order) judgeChecks(f Facts) []Wait {
 	}
 	var names, running, failed []string
 	for _, check := range f.Checks {
-		if names = append(names, check.Name); !check.Done {
+		names = append(names, check.Name)
+		if !check.Done {
 			running = append(running, check.Name)
 		} else if !check.Passed {
 			failed = append(failed, check.Name)

@@ -71,5 +71,6 @@ func (f Facts) mayPush() bool { return !f.Pull.Fork && !f.SharedBranch }
 func (f Facts) needsSync() bool {
 	target := f.Target
 	gitHubWantsOne := target.Moved && (f.Pull.MustUpdate || f.Pull.Conflicts)
-	return target.LinkMissing || target.ChangelogOverlaps || len(target.Conflicts) > 0 || gitHubWantsOne || len(target.Overlap) > 0 && f.mayPush()
+	bothChanged := target.ChangelogOverlaps || len(target.Conflicts) > 0 || len(target.Overlap) > 0 && f.mayPush()
+	return target.LinkMissing || bothChanged || gitHubWantsOne
 }

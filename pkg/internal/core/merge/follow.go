@@ -29,7 +29,8 @@ func (s State) Follow(workflows []string, runs []ci.Run, now time.Time) (_ State
 		hasRun := slices.ContainsFunc(runs, func(run ci.Run) bool { return run.Pipeline == workflow })
 		awaited = awaited || !hasRun && age < runsAppearWithin
 	}
-	if s.Merged.Followed = !awaited; awaited {
+	s.Merged.Followed = !awaited
+	if awaited {
 		return s, longPoll
 	}
 	return s, 0

@@ -161,7 +161,7 @@ func (m *model) reconcile(faulty bool) {
 	switch m.state = decision.State; decision.Step {
 	case MakeSync:
 		commit := fmt.Sprint("sync", len(m.tipOf))
-		m.tipOf[commit], m.state = m.tip, m.state.SyncMade(f.Pull.Head, commit, m.now)
+		m.tipOf[commit], m.state = m.tip, m.state.SyncMade(f.Pull.Head, commit)
 		fallthrough
 	case PushSync:
 		if sync := m.state.Sync; fails() || sync.From != f.Pull.Head {

@@ -38,15 +38,19 @@ func (s State) Observe(seen Sight) (State, []pull.AuditEntry) {
 		s.withdraw("the pull request is now aimed at another branch")
 	}
 	sync := s.Sync
+	if sync.Commit == "" || seen.Commits == nil {
+		return s, nil
+	}
 	switch {
-	case sync.Commit == "" || seen.Commits == nil:
 	case pr.Head == sync.Commit || slices.Contains(seen.Commits, sync.Commit):
-		if s.Sync = (Sync{}); s.Order.Head == sync.From {
+		s.Sync = Sync{}
+		if s.Order.Head == sync.From {
 			s.Order.cover(sync.Commit, seen.Now, true)
 		}
 		return s, []pull.AuditEntry{{At: seen.Now, Action: "sync", Actor: sync.Actor, Reason: "to be up to date with " + pr.BaseRef, Commit: sync.Commit}}
 	case pr.Head != sync.From:
-		if s.Sync = (Sync{}); !sync.ForOrder && sync.PushedAt.IsZero() {
+		s.Sync = Sync{}
+		if !sync.ForOrder && sync.PushedAt.IsZero() {
 			s.tell(sync.Actor, Wait{Reason: PushedBetween})
 		}
 	case !sync.PushedAt.IsZero() && seen.Now.Sub(sync.PushedAt) > pushLag:
@@ -58,8 +62,10 @@ func (s State) Observe(seen Sight) (State, []pull.AuditEntry) {
 func (s State) observeClosed(seen Sight) (State, []pull.AuditEntry) {
 	pr, order := seen.Pull, s.Order
 	s.Sync, s.Order = Sync{}, Order{}
+	if newlyMerged := pr.MergeCommit != "" && s.Merged.Commit == ""; !newlyMerged {
+		return s, nil
+	}
 	switch {
-	case pr.MergeCommit == "" || s.Merged.Commit != "":
 	case !order.SentAt.IsZero() && pr.Head == order.Head: // the reply to our call was lost
 		return s.merged(order, pr.MergeCommit, pr.MergedAt)
 	case seen.Now.Sub(pr.MergedAt) < runsAppearWithin:

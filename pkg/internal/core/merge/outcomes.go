@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -13,9 +14,9 @@ const (
 )
 
 // SyncMade notes a commit that is about to be pushed onto from.
-func (s State) SyncMade(from, commit string, now time.Time) State {
+func (s State) SyncMade(from, commit string) State {
 	if !s.Sync.Exists() {
-		s.Sync = Sync{Actor: s.Order.Actor, At: now, ForOrder: true}
+		s.Sync = Sync{Actor: s.Order.Actor, ForOrder: true}
 	}
 	s.Sync.From, s.Sync.Commit = from, commit
 	return s
@@ -23,7 +24,8 @@ func (s State) SyncMade(from, commit string, now time.Time) State {
 
 // SyncPushed notes that the branch has the commit. restartsSweep is as in Facts.
 func (s State) SyncPushed(now time.Time, restartsSweep bool) State {
-	if s.Sync.PushedAt = now; restartsSweep {
+	s.Sync.PushedAt = now
+	if restartsSweep {
 		s.tell(s.Sync.Actor, Wait{Reason: SweepRestarts})
 	}
 	return s
@@ -31,12 +33,9 @@ func (s State) SyncPushed(now time.Time, restartsSweep bool) State {
 
 // SyncFailed ends a sync that GitHub will not make. An order waits for a new head, or to be given again.
 func (s State) SyncFailed(why Wait) State {
-	if s.Sync.Exists() {
-		s.tell(s.Sync.Actor, why)
-	} else {
-		s.tell(s.Order.Actor, why)
-	}
-	if s.Sync = (Sync{}); s.Order.Exists() {
+	s.tell(cmp.Or(s.Sync.Actor, s.Order.Actor), why)
+	s.Sync = Sync{}
+	if s.Order.Exists() {
 		s.Order.Obstacle = why
 	}
 	return s

@@ -26,8 +26,7 @@ func (s State) Active() bool { return s.Sync.Exists() || s.Order.Exists() }
 
 // Sync is the intent to merge the target branch into the pull request.
 type Sync struct {
-	Actor string    `json:"actor"`
-	At    time.Time `json:"at"`
+	Actor string `json:"actor"`
 	// ForOrder marks one that only the order to merge asked for.
 	ForOrder bool `json:"for_order,omitempty"`
 	// Commit has been made on top of From. It is stored before it is pushed, so that no second one is.
@@ -149,7 +148,8 @@ func (s *State) tell(actor string, what Wait) {
 
 // dropOrder also drops the sync that only the order wanted.
 func (s *State) dropOrder() {
-	if s.Order = (Order{}); s.Sync.ForOrder {
+	s.Order = Order{}
+	if s.Sync.ForOrder {
 		s.Sync = Sync{}
 	}
 }

@@ -26,7 +26,8 @@ func OwnLines(body string) []string {
 	// The visitor returns no error.
 	_ = ast.Walk(root, func(block ast.Node, entering bool) (ast.WalkStatus, error) {
 		kind := block.Kind()
-		if !entering || block.Type() == ast.TypeInline || kind == ast.KindBlockquote || kind == ast.KindCodeBlock || kind == ast.KindFencedCodeBlock || isHiddenOrQuoted(block, source) {
+		quotedOrCode := kind == ast.KindBlockquote || kind == ast.KindCodeBlock || kind == ast.KindFencedCodeBlock
+		if !entering || block.Type() == ast.TypeInline || quotedOrCode || isHiddenOrQuoted(block, source) {
 			return ast.WalkSkipChildren, nil
 		}
 		for _, line := range block.Lines().Sliced(0, block.Lines().Len()) {
@@ -43,10 +44,10 @@ func FirstFencedBlock(document string) (content string, found bool) {
 	root, source := markdown(document)
 	// The visitor returns no error.
 	_ = ast.Walk(root, func(block ast.Node, _ bool) (ast.WalkStatus, error) {
-		if found = block.Kind() == ast.KindFencedCodeBlock; !found {
+		if block.Kind() != ast.KindFencedCodeBlock {
 			return ast.WalkContinue, nil
 		}
-		content = string(block.Lines().Value(source))
+		content, found = string(block.Lines().Value(source)), true
 		return ast.WalkStop, nil
 	})
 	return content, found

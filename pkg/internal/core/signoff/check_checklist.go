@@ -60,6 +60,7 @@ func (f Facts) checkChecklist(s Signer) Criterion {
 		case !there:
 			missing = append(missing, note("Missing: %s", quote(item.name)))
 		case ticked:
+			continue
 		case item.about(func(t topic) bool { return !t.applies(f.Report) }):
 			idle = append(idle, note("Does not apply: %s", quote(item.name)))
 		default:

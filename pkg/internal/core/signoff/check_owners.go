@@ -65,6 +65,7 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 			doubt = cmp.Or(doubt, fmt.Sprintf("line %d of CODEOWNERS has a mistake, and may be meant for them. Correct it on the default branch", line))
 			doubted = append(doubted, note("%s may belong to line %d", quote(path), line))
 		case len(owners) == 0:
+			continue // anyone may sign for it
 		case holder >= 0:
 			covered = append(covered, note("%s is covered by %s", quote(path), quote(group[holder].Author)))
 		case own:

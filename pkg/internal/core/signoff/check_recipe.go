@@ -57,13 +57,18 @@ var (
 func (f Checklist) RecipePulls(settings config.Settings, repoURL string) []RecipePull {
 	var matches [][]string
 	for _, address := range f.addresses {
-		if link, err := url.Parse(address); err == nil && (strings.EqualFold(strings.TrimPrefix(link.Host, "www."), "github.com") || strings.HasPrefix(repoURL, "https://"+link.Host+"/")) {
-			matches = append(matches, pullPath.FindStringSubmatch(link.Path))
+		link, err := url.Parse(address)
+		if err != nil {
+			continue
+		}
+		onGitHub := strings.EqualFold(strings.TrimPrefix(link.Host, "www."), "github.com") || strings.HasPrefix(repoURL, "https://"+link.Host+"/")
+		if match := pullPath.FindStringSubmatch(link.Path); match != nil && onGitHub {
+			matches = append(matches, match)
 		}
 	}
 	matches = append(matches, pullShorthand.FindAllStringSubmatch(prose(strings.Join(f.details, " ")), -1)...)
 	var pulls []RecipePull
-	for _, match := range slices.DeleteFunc(matches, func(match []string) bool { return match == nil }) {
+	for _, match := range matches {
 		for _, name := range settings.RecipeRepos() {
 			number, _ := strconv.Atoi(match[2]) // it is digits
 			if one := (RecipePull{name, number}); strings.EqualFold(name, match[1]) && !slices.Contains(pulls, one) && len(pulls) < maxRecipePulls {
@@ -116,7 +121,8 @@ func (f Facts) checkRecipe(group []Signer) Criterion {
 		pages = append(pages, slices.DeleteFunc(s.recipePages(f.Settings), func(page Evidence) bool { return f.otherEngine(page.URL) })...)
 		for _, one := range slices.DeleteFunc(s.RecipePulls(f.Settings, f.Pull.RepoURL), func(one RecipePull) bool { return f.otherEngine(one.Repo) }) {
 			state, text := f.RecipePulls[one], "could not be read"
-			if states[state] = true; state != "" {
+			states[state] = true
+			if state != "" {
 				text = "is " + string(state)
 			}
 			// In an engine's own repository, an open pull request may be about anything.

@@ -54,6 +54,7 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 		}
 		switch {
 		case s.External && attempt.Jobs == 0 && !s.Live():
+			continue // the workflow skipped its benchmarks, as it does without a label
 		case objection != "":
 			others = append(others, run(" does not count: %s", objection))
 		case s.Green() && attempt.EvalsPassed == attempt.Evals:
@@ -104,7 +105,7 @@ func (f Facts) withoutEvals(group []Signer, evidence []Evidence) Criterion {
 	if len(f.Report.Plan.Evals) == 0 || f.Report.Changelog.AppendOnly {
 		return criterion(id, Holds, evidence, "A full sweep passed, and covers the head. No eval job ran, as the entries ask for none.")
 	}
-	if reason, given := f.explainsNoEvals(group); given {
+	if reason, given := f.explains(evalsSubject, group); given {
 		return criterion(id, Holds, append(evidence, reason), "A full sweep passed, and covers the head. No eval job ran, and the sign-off says why.")
 	}
 	return criterion(id, Fails, evidence, "A full sweep passed, but no eval job ran, though the entries allow evals. Say in the detail section why no evals are needed, or sweep with `all-evals`.")

@@ -114,7 +114,9 @@ func (t Template) details(below []entry) []string {
 	for _, e := range below {
 		text := bullet.ReplaceAllString(htmlMarkup.ReplaceAllString(detailHeading.ReplaceAllString(e.text, ""), ""), "")
 		own := folded(text)
-		if !signedLine.MatchString(text) && (!e.box || t.match(e.text) < 0) && (own != "" && !t.boilerplate[own] || own == "" && len(addresses(text)) > 0) {
+		isItem := e.box && t.match(e.text) >= 0
+		addsSomething := own != "" && !t.boilerplate[own] || own == "" && len(addresses(text)) > 0
+		if addsSomething && !isItem && !signedLine.MatchString(text) {
 			details = append(details, strings.TrimSpace(text))
 		}
 	}

@@ -147,8 +147,9 @@ func TestOwners(t *testing.T) {
 	}
 }
 
-// The real template has items that differ in a few words only.
-func TestEachItemOfTheRealTemplateIsMissedAlone(t *testing.T) {
+// realTemplate returns the corpus's checklist, parsed and as it is written.
+func realTemplate(t *testing.T) (Template, string) {
+	t.Helper()
 	dir := os.Getenv("SWEEPGATE_TEST_CORPUS")
 	if dir == "" {
 		t.Skip("set SWEEPGATE_TEST_CORPUS to a clone of the corpus")
@@ -157,8 +158,13 @@ func TestEachItemOfTheRealTemplateIsMissedAlone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	template := ParseTemplate(file)
 	block, _ := pull.FirstFencedBlock(string(file))
+	return ParseTemplate(file), block
+}
+
+// The real template has items that differ in a few words only.
+func TestEachItemOfTheRealTemplateIsMissedAlone(t *testing.T) {
+	template, block := realTemplate(t)
 	lines := strings.Split(strings.ReplaceAll(block, "[ ]", "[x]"), "\n")
 	for i := range template.items {
 		// Its neighbour, given twice, must not stand in for it.

@@ -63,7 +63,8 @@ func parseOwners(file []byte) Owners {
 			o.rules = append(o.rules, *rule)
 		}
 	}
-	if o.index(); len(o.all) == 0 {
+	o.index()
+	if len(o.all) == 0 {
 		o.Problem = "no line of it gives a path an owner. Write a pattern, then its owners, as in `* @login`"
 	}
 	return o

@@ -2,8 +2,6 @@ package signoff
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -60,7 +58,7 @@ func TestAReasonForNoEvals(t *testing.T) {
 		"Accuracy cannot change, only a port does":    true,
 		"该模型暂不支持评测":                                   true,
 	} {
-		evidence, got := facts.explainsNoEvals([]Signer{signedBy("admin"), signerOf(facts.Template, example.SignOff(details))})
+		evidence, got := facts.explains(evalsSubject, []Signer{signedBy("admin"), signerOf(facts.Template, example.SignOff(details))})
 		if got != want || got && !strings.Contains(evidence.Text, details) {
 			t.Errorf("%q: %v, %+v", details, got, evidence)
 		}
@@ -77,16 +75,7 @@ func TestASweepWithoutEvalsNeedsAReason(t *testing.T) {
 }
 
 func TestReasonsOnTheRealTemplate(t *testing.T) {
-	dir := os.Getenv("SWEEPGATE_TEST_CORPUS")
-	if dir == "" {
-		t.Skip("set SWEEPGATE_TEST_CORPUS to a clone of the corpus")
-	}
-	file, err := exec.CommandContext(t.Context(), "git", "-C", dir, "show", "main:"+example.Checklist).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	template := ParseTemplate(file)
-	block, _ := pull.FirstFencedBlock(string(file))
+	template, block := realTemplate(t)
 	for reason, want := range map[string][]int{
 		"Nice speedup on H200":                              nil,
 		"Runs faster on the new nodes, great results":       nil,

@@ -112,8 +112,9 @@ func (s SignOff) Key() string {
 func (r Result) Unsettled() bool {
 	for _, signOff := range r.SignOffs {
 		for _, c := range signOff.Criteria {
-			elsewhere := c.ID == "recipe" && len(c.Evidence) > 0 && c.Status == Fails || c.ID != "sweep" && c.Status == Unknown
-			if elsewhere && signOff.Problem == "" && r.Verdict != Passed {
+			awaitsRecipe := c.ID == "recipe" && len(c.Evidence) > 0 && c.Status == Fails
+			unreadable := c.ID != "sweep" && c.Status == Unknown
+			if (awaitsRecipe || unreadable) && signOff.Problem == "" && r.Verdict != Passed {
 				return true
 			}
 		}

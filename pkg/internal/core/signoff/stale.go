@@ -60,8 +60,10 @@ func Changes(ctx context.Context, signed, now Version, owners Owners) ([]string,
 	if len(guarded) > 0 {
 		changes = append(changes, some(guarded))
 	}
+	if signed.Report.SweepKey == now.Report.SweepKey {
+		return changes, nil
+	}
 	switch {
-	case signed.Report.SweepKey == now.Report.SweepKey:
 	case len(others) > 0:
 		changes = append(changes, some(others))
 	case len(changes) == 0:
@@ -97,7 +99,8 @@ func (v Version) edit(ctx context.Context, path string) (map[string]int, error) 
 	}
 	count := func(sign, text string, step int) {
 		for line := range strings.Lines(text) {
-			if counts[sign+line] += step; counts[sign+line] == 0 {
+			counts[sign+line] += step
+			if counts[sign+line] == 0 {
 				delete(counts, sign+line)
 			}
 		}

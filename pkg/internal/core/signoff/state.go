@@ -37,7 +37,7 @@ type Text struct {
 type Update struct {
 	Now  time.Time
 	Pull pull.PullRequest
-	// Head is the one that was known before Acts.
+	// Head is the one that was known before Events.
 	Head     string
 	Events   []pull.Event
 	Comments []pull.Comment
@@ -108,7 +108,10 @@ func (s State) see(comment pull.Comment, update Update) {
 	if len(text.Own) == 0 && text.Assumed == "" && !comment.Edited {
 		text.Assumed, text.Head = digest, update.Head
 	}
-	text.HadPhrase = text.HadPhrase || text.Editor == "" && strings.Contains(unspaced(strings.Join(pull.OwnLines(comment.Body), " ")), unspaced(update.Phrase))
+	if !text.HadPhrase && text.Editor == "" {
+		said := strings.Join(pull.OwnLines(comment.Body), " ")
+		text.HadPhrase = strings.Contains(unspaced(said), unspaced(update.Phrase))
+	}
 	if slices.Contains(text.Own, digest) || len(text.Own) == 0 && text.Assumed == digest {
 		text.UnverifiedSince = time.Time{}
 	} else if text.UnverifiedSince.IsZero() {

@@ -167,7 +167,8 @@ func (t Template) share(wanted, have map[string]bool) float64 {
 	var found, all int // in thousandths, so that the order of adding cannot matter
 	for stem := range wanted {
 		weight := int(1000 * t.weights[stem])
-		if all += weight; have[stem] {
+		all += weight
+		if have[stem] {
 			found += weight
 		}
 	}

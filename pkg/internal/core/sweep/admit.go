@@ -41,8 +41,8 @@ func (d *decider) admit(sweep *Sweep) BlockReason {
 	return ""
 }
 
-// passes reports whether waiting alone will clear the reason.
-func (r BlockReason) passes() bool { return r == Unread || r == Busy }
+// isTemporary reports whether waiting alone will clear the reason.
+func (r BlockReason) isTemporary() bool { return r == Unread || r == Busy }
 
 // payer returns the person on whose word the sweep's next call spends GPU time. It
 // is "" for an unasked rerun of an external run, which the repository admitted itself.

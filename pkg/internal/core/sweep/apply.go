@@ -24,15 +24,7 @@ func (s State) Apply(action ci.Action, result ci.Result) State {
 		}
 		sweep.applyRerun(result)
 	case ci.Cancel, ci.ForceCancel:
-		switch {
-		case result.Answer != ci.Done && result.Answer != ci.Denied:
-		case action.RunID != sweep.RunID:
-			sweep.DuplicateRunIDs = append(sweep.DuplicateRunIDs, action.RunID)
-		case action.Kind == ci.ForceCancel:
-			sweep.Stop.Forced, sweep.Problem = true, result.Problem
-		default:
-			sweep.Stop.SentAt, sweep.Problem = result.At, result.Problem
-		}
+		sweep.applyCancel(action, result)
 	}
 	return s
 }
@@ -61,5 +53,20 @@ func (s *Sweep) applyRerun(result ci.Result) {
 	case ci.Deferred:
 		s.Rerun.SentAt = time.Time{}
 	case ci.Unsure:
+		return // it is sent again unless its attempt shows
+	}
+}
+
+func (s *Sweep) applyCancel(action ci.Action, result ci.Result) {
+	if result.Answer != ci.Done && result.Answer != ci.Denied {
+		return // it is sent again
+	}
+	switch {
+	case action.RunID != s.RunID:
+		s.DuplicateRunIDs = append(s.DuplicateRunIDs, action.RunID)
+	case action.Kind == ci.ForceCancel:
+		s.Stop.Forced, s.Problem = true, result.Problem
+	default:
+		s.Stop.SentAt, s.Problem = result.At, result.Problem
 	}
 }

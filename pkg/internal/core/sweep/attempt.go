@@ -78,7 +78,8 @@ func (a Attempt) skippedPlanned(sweep *Sweep, jobs []ci.Job) bool {
 	}
 	for kind, planned := range sweep.PlannedKinds {
 		// A canary that is not named as multi-node is one of the single-node jobs.
-		if planned -= count(kind, ci.Canary, ci.Succeeded); kind == ci.SingleNode {
+		planned -= count(kind, ci.Canary, ci.Succeeded)
+		if kind == ci.SingleNode {
 			planned -= count("", ci.Canary, ci.Succeeded)
 		}
 		if planned > 0 && count(kind, ci.Throughput, ci.Skipped) > 0 && count(kind, ci.Throughput, ci.Succeeded) == 0 {
@@ -94,14 +95,16 @@ func (a Attempt) skippedPlanned(sweep *Sweep, jobs []ci.Job) bool {
 func (a Attempt) outcome(sweep *Sweep, planned int, jobs []ci.Job) Outcome {
 	throughput := a.Passed - a.EvalsPassed
 	skippedBenchmark := slices.ContainsFunc(jobs, func(job ci.Job) bool { return job.Conclusion == ci.Skipped && job.IsBenchmark() })
+	measuredNothing := a.Passed == 0 || sweep.Planned > 0 && throughput == 0
+	skippedSome := throughput < planned && skippedBenchmark || a.skippedPlanned(sweep, jobs)
 	switch {
 	case len(a.Failures) > 0:
 		return Failed
-	case a.Conclusion == ci.Cancelled || a.Conclusion == ci.Succeeded && a.Passed < a.Jobs:
+	case a.Conclusion == ci.Cancelled, a.Conclusion == ci.Succeeded && a.Passed < a.Jobs:
 		return Cancelled
 	case a.Conclusion != ci.Succeeded && a.Conclusion != ci.Skipped:
 		return Failed
-	case a.Passed == 0, sweep.Planned > 0 && throughput == 0, throughput < planned && skippedBenchmark, a.skippedPlanned(sweep, jobs):
+	case measuredNothing, skippedSome:
 		return Empty
 	}
 	return Passed
@@ -130,7 +133,9 @@ type JobTime struct {
 func jobTimes(jobs []ci.Job) map[string]JobTime {
 	times := map[string]JobTime{}
 	for _, job := range jobs {
-		if job.Conclusion != ci.Succeeded || !job.IsBenchmark() || job.Kind == ci.Eval || job.StartedAt.IsZero() || !job.EndedAt.After(job.StartedAt) {
+		measured := job.Conclusion == ci.Succeeded && job.IsBenchmark() && job.Kind != ci.Eval
+		timed := !job.StartedAt.IsZero() && job.EndedAt.After(job.StartedAt)
+		if !measured || !timed {
 			continue
 		}
 		for _, label := range job.Labels {

@@ -41,7 +41,7 @@ const (
 	BadWorkflow BlockReason = "bad-workflow"
 )
 
-// Block is why no sweep starts. Its Kind is "" when one may.
+// Block is why no sweep starts. Its Reason is "" when one may.
 type Block struct {
 	Reason BlockReason
 	Labels []string // those that it is about; for TwoLabels, the one to keep is last

@@ -37,7 +37,8 @@ func (d *decider) rank(sweep *Sweep, request Request) rank {
 	idle := sweep.External && attempt.Jobs == 0
 	// Where a fork's sweep is a run that another workflow dispatches, the ones that skip it say nothing.
 	skipsForks := d.Pull.Fork && len(d.Settings.FollowNamed) > 0 && !sweep.TrustedPipeline
-	expected := !skipsForks && request.Label != "" && !d.Settings.Dispatches(d.Pull.Fork) && !d.nothingToRun() && attempt.Conclusion != ci.NeedsApproval
+	leftToWorkflow := request.Label != "" && !d.Settings.Dispatches(d.Pull.Fork) && !d.nothingToRun()
+	expected := leftToWorkflow && !skipsForks && attempt.Conclusion != ci.NeedsApproval
 	switch {
 	case !d.covers(sweep), idle && !expected, sweep.Live() && d.repeated(sweep) != nil:
 		return rankNone

@@ -23,7 +23,7 @@ const (
 	autoRerunWindow = 24 * time.Hour
 )
 
-// Decision is what Decide wants. State and Records must be stored before any
+// Decision is what Decide wants. State and Audit must be stored before any
 // of the Actions is carried out.
 type Decision struct {
 	State   State
@@ -44,14 +44,14 @@ type decider struct {
 // Decide takes one step. It changes neither argument.
 func Decide(state State, facts Facts) Decision {
 	d := &decider{Facts: facts, State: state.Clone()}
-	commands := d.applyEvents()
+	invocations := d.applyEvents()
 	d.observeRuns()
 	d.noteCoverage()
 	d.judgeResults()
 	d.supersedeUnwanted()
 	d.reclaim()
-	for _, order := range commands {
-		d.runCommands(order)
+	for _, given := range invocations {
+		d.runCommands(given)
 	}
 	// A waiver may have let results pass, or cleared the way for a replacement.
 	d.judgeResults()
@@ -81,81 +81,6 @@ func (d *decider) audit(action, actor, reason string, sweep *Sweep) {
 	d.entries = append(d.entries, record)
 }
 
-func (d *decider) covers(sweep *Sweep) bool { return sweep.Covers == d.Pull.Head }
-
-// noteCoverage carries sweeps over to a head that changes nothing for them.
-func (d *decider) noteCoverage() {
-	if d.Review == nil {
-		return
-	}
-	for i := range d.Sweeps {
-		sweep := &d.Sweeps[i]
-		sameKey := sweep.Key == d.Review.Key || d.Review.FormerKey != "" && sweep.Key == d.Review.FormerKey
-		if sweep.Head != d.Pull.Head && !d.covers(sweep) && !sameKey {
-			continue
-		}
-		if !d.covers(sweep) && (sweep.wanted() || sweep.mayBeGreen()) {
-			d.audit("keep", "", "the push changes nothing for the sweep", sweep)
-		}
-		// The key is taken anew, as settings or a release may have changed its making.
-		sweep.Covers, sweep.Key = d.Pull.Head, d.Review.Key
-	}
-}
-
-func (d *decider) supersedeUnwanted() {
-	request, block := d.request()
-	for i := range d.Sweeps {
-		sweep := &d.Sweeps[i]
-		if sweep.Superseded {
-			continue
-		}
-		reason, actor := d.objection(sweep)
-		if reason == "" && block.Reason == "" && !sweep.External && (!sweep.sameWork(request) || sweep.Mode != request.Mode) {
-			reason, actor = "the labels now ask for another sweep", request.Actor
-		}
-		if reason != "" {
-			d.supersede(sweep, reason, actor)
-		}
-	}
-}
-
-// objection says why a sweep has lost its right to run, and through whom.
-func (d *decider) objection(sweep *Sweep) (reason, actor string) {
-	label := d.Labels[sweep.Label]
-	switch {
-	case !d.Pull.Open && sweep.Live():
-		return reasonClosed, ""
-	case !d.Served || !sweep.External && label.InvalidReason == Retargeted:
-		return "the pull request was retargeted", ""
-	case d.Review != nil && !d.covers(sweep):
-		return "a push changed what it measures", ""
-	case sweep.Label == "":
-	case !d.Pull.HasLabel(sweep.Label) || label.On && !label.Writer && !sweep.External:
-		return reasonUnlabelled, label.Actor
-	}
-	return "", ""
-}
-
-// reclaim takes back a released sweep that the labels ask for again, if it is
-// green or someone has rerun it by hand.
-func (d *decider) reclaim() {
-	request, _ := d.request()
-	if request.Label == "" || !d.Pull.Open || !d.Served {
-		return
-	}
-	for i := range d.Sweeps {
-		sweep := &d.Sweeps[i]
-		if sweep.Superseded && d.covers(sweep) && sweep.sameWork(request) && (sweep.mayBeGreen() || sweep.wanted() && sweep.Mode == request.Mode) {
-			if sweep.Label != "" {
-				sweep.Label, sweep.Mode = request.Label, request.Mode
-			}
-			if reason, _ := d.objection(sweep); reason == "" {
-				sweep.Superseded = false
-			}
-		}
-	}
-}
-
 func (d *decider) start() {
 	request, block := d.request()
 	if block.Reason == "" && !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return d.answers(&sweep, request) }) {
@@ -169,7 +94,8 @@ func (d *decider) answers(sweep *Sweep, request Request) bool {
 	case !d.covers(sweep):
 		return false
 	case sweep.External:
-		return sweep.LabelsKnown && sweep.sameWork(request) && (sweep.mayBeGreen() || sweep.wanted() && sweep.Attempt().Jobs > 0)
+		benchmarking := sweep.wanted() && sweep.Attempt().Jobs > 0
+		return sweep.LabelsKnown && sweep.sameWork(request) && (sweep.mayBeGreen() || benchmarking)
 	}
 	return !sweep.Superseded
 }
@@ -187,24 +113,6 @@ func (d *decider) add(request Request, reason string) {
 }
 
 func (d *decider) nothingToRun() bool {
-	return d.Review != nil && !d.Review.Partial && d.Review.Whole.Jobs == 0 && !d.Review.HasEvals && !d.hasErrors()
-}
-
-func (d *decider) rerunInfrastructureFailure() {
-	sweep := d.current()
-	if sweep == nil || sweep.Outcome != Failed || sweep.Rerun != nil || sweep.Superseded || sweep.Stop != nil || sweep.Label == "" ||
-		!d.Pull.Open || sweep.AutoReruns >= d.Settings.Reruns || d.Now.Sub(sweep.EndedAt) > autoRerunWindow {
-		return
-	}
-	if slices.ContainsFunc(d.Sweeps, func(other Sweep) bool { return other.wanted() && d.covers(&other) }) {
-		return // it may be this one's replacement
-	}
-	attempt := sweep.Attempt()
-	// Without fail-fast, only a person cancels a run.
-	cancelledByHand := attempt.Conclusion == ci.Cancelled && (!sweep.Mode.FailFast || sweep.Interrupted)
-	if cancelledByHand || !d.canRerun(sweep, false) || !attempt.Retryable() || sweep.FailedAlikeAgain() {
-		return
-	}
-	sweep.AutoReruns++
-	sweep.Rerun = &Rerun{After: attempt.Number}
+	planIsKnown := d.Review != nil && !d.Review.Partial && !d.hasErrors()
+	return planIsKnown && d.Review.Whole.Jobs == 0 && !d.Review.HasEvals
 }

@@ -16,13 +16,14 @@ type invocation struct {
 
 // applyEvents brings labels and heads up to date, and returns the events that give commands.
 func (d *decider) applyEvents() []invocation {
-	var orders []invocation
+	var invocations []invocation
 	for _, event := range d.Events {
 		switch event.Kind {
 		case pull.Commented, pull.Pressed:
-			orders = append(orders, invocation{event, d.Heads.At(event.At)})
+			invocations = append(invocations, invocation{event, d.Heads.At(event.At)})
 			continue
 		case pull.Edited:
+			// An edit gives no command, and only tells of the head.
 		case pull.RunNamed:
 			d.noteNamedRun(event)
 		case pull.Closed:
@@ -46,13 +47,13 @@ func (d *decider) applyEvents() []invocation {
 		d.Heads = d.Heads.With(d.Pull.Head, later(latest.Since, d.Pull.UpdatedAt))
 	}
 	d.settleLabels()
-	for i, o := range orders {
-		if o.Recovered { // its webhook was lost, so an earlier push's may have been too
-			orders[i].seen = d.Heads.At(o.At)
+	for i, given := range invocations {
+		if given.Recovered { // its webhook was lost, so an earlier push's may have been too
+			invocations[i].seen = d.Heads.At(given.At)
 		}
 	}
-	slices.SortStableFunc(orders, func(a, b invocation) int { return cmp.Compare(a.At.Unix(), b.At.Unix()) })
-	return orders
+	slices.SortStableFunc(invocations, func(a, b invocation) int { return cmp.Compare(a.At.Unix(), b.At.Unix()) })
+	return invocations
 }
 
 func later(a, b time.Time) time.Time {

@@ -48,7 +48,11 @@ func PullsFailedByMachine(job ci.Job, failuresByPull map[int][]Failure) []int {
 	}
 	line := job.Fingerprint()
 	blames := func(f Failure) bool {
-		return f.Runner == job.Runner && (f.Cause == config.Infrastructure || f.Cause == config.BrokenRunner || line != "" && f.Fingerprint() == line)
+		if f.Runner != job.Runner {
+			return false
+		}
+		atFault := f.Cause == config.Infrastructure || f.Cause == config.BrokenRunner
+		return atFault || line != "" && f.Fingerprint() == line
 	}
 	var pulls []int
 	for number, failures := range failuresByPull {

@@ -16,15 +16,8 @@ func (d *decider) applyLabel(event pull.Event) {
 	if on && !d.Pull.HasLabel(name) {
 		d.distrustExternalLabels(d.Settings.Modifiers[name], event.At, old)
 	}
-	// The log and a delivery may tell of one event, with times a little apart.
-	retold := (old.Recovered || event.Recovered) && old.On == on && old.Actor == event.Actor && event.At.Sub(old.At).Abs() <= 2*time.Second
-	switch {
-	case !d.Settings.Knows(name), retold && event.Recovered, !retold && event.At.Before(old.At):
+	if !d.Settings.Knows(name) || !d.isNews(event, old) {
 		return
-	case !retold && old.On == on && old.Actor == event.Actor && event.At.Equal(old.At) && old.Head == event.Head:
-		return // a repeat
-	case event.At.Equal(old.At) && old.On && !on && d.Pull.HasLabel(name):
-		return // removed and applied within one second, and delivered the other way round
 	}
 	label := LabelState{On: on, At: event.At, Actor: event.Actor, Writer: event.Access >= pull.WriteAccess, Head: event.Head, InForce: old.InForce, Recovered: event.Recovered}
 	if label.Writer {
@@ -36,13 +29,38 @@ func (d *decider) applyLabel(event pull.Event) {
 		d.invalidate(Retargeted, func(LabelState) bool { return d.BaseRef != "" })
 		d.BaseRef = event.BaseRef
 	}
-	if label.InvalidReason == "" && on && (!d.Settings.Dispatches(d.Pull.Fork) || event.Recovered && event.At.Before(d.Since)) {
+	meantForOthers := !d.Settings.Dispatches(d.Pull.Fork) || event.Recovered && event.At.Before(d.Since)
+	if on && meantForOthers && label.InvalidReason == "" {
 		label.InvalidReason = Dormant
 	}
 	d.Labels[name] = label
-	if d.Settings.Starts(name) && on && label.Writer && !retold {
+	if d.Settings.Starts(name) && on && label.Writer && !old.isRetoldBy(event) {
 		d.applyFreshApproval(name)
 	}
+}
+
+// isNews reports whether an event takes the place of what is known of its label.
+func (d *decider) isNews(event pull.Event, old LabelState) bool {
+	if old.isRetoldBy(event) {
+		return !event.Recovered // a delivery knows the commit, and the log does not
+	}
+	if !event.At.Equal(old.At) {
+		return event.At.After(old.At)
+	}
+	repeat := old.isLike(event) && old.Head == event.Head
+	// It was removed and applied within one second, and delivered the other way round.
+	swapped := old.On && event.Kind != pull.Labeled && d.Pull.HasLabel(event.Label)
+	return !repeat && !swapped
+}
+
+// isLike reports whether the event has the same person do the same with the label.
+func (l LabelState) isLike(event pull.Event) bool {
+	return l.On == (event.Kind == pull.Labeled) && l.Actor == event.Actor
+}
+
+// isRetoldBy reports whether GitHub's log and a delivery tell of one event. Their times may be a little apart.
+func (l LabelState) isRetoldBy(event pull.Event) bool {
+	return (l.Recovered || event.Recovered) && l.isLike(event) && event.At.Sub(l.At).Abs() <= 2*time.Second
 }
 
 // distrustExternalLabels handles late word of a modifier that has come and gone: a run that
@@ -51,7 +69,8 @@ func (d *decider) distrustExternalLabels(modifier config.Modifier, applied time.
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
 		goneInTime := !known.On && !known.At.Before(applied) && known.At.Before(sweep.CreatedAt)
-		if modifier != "" && sweep.External && !sweep.Has(modifier) && !applied.After(sweep.CreatedAt) && !goneInTime {
+		mayHaveHadIt := modifier != "" && !applied.After(sweep.CreatedAt) && !goneInTime
+		if sweep.External && mayHaveHadIt && !sweep.Has(modifier) {
 			sweep.LabelsKnown = false
 		}
 	}
@@ -89,10 +108,12 @@ func (d *decider) settleLabels() {
 			label.On = false
 		}
 		// Only a writer can push to the repository's own branches.
-		if label.InvalidReason == Reopened && d.Pull.Open && (!d.ReopenedAt.Before(d.ClosedAt) || label.Head != d.Pull.Head) {
+		wantedByWriter := !d.ReopenedAt.Before(d.ClosedAt) || label.Head != d.Pull.Head
+		if label.InvalidReason == Reopened && d.Pull.Open && wantedByWriter {
 			label.InvalidReason = ""
 		}
-		if label.InvalidReason == Dormant && d.Settings.Dispatches(d.Pull.Fork) && label.Head != "" && label.Head != d.Pull.Head {
+		pushedSince := label.Head != "" && label.Head != d.Pull.Head
+		if label.InvalidReason == Dormant && pushedSince && d.Settings.Dispatches(d.Pull.Fork) {
 			label.InvalidReason = "" // a push after that is one that nothing else will sweep
 		} else if label.InvalidReason == Dormant {
 			label.Head = d.Pull.Head
@@ -117,7 +138,8 @@ func (d *decider) noteReopening(event pull.Event) {
 	if !event.Reopened || event.At.Before(d.ReopenedAt) {
 		return
 	}
-	if d.ReopenedAt = event.At; event.Access < pull.WriteAccess {
+	d.ReopenedAt = event.At
+	if event.Access < pull.WriteAccess {
 		d.ReopenedAt = time.Time{}
 	}
 }
@@ -136,16 +158,21 @@ func (d *decider) invalidate(why BlockReason, applies func(LabelState) bool) {
 // sweepLabels returns the sweep labels on the pull request, oldest first, and
 // writers' after the others.
 func (d *decider) sweepLabels() []string {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(d.Settings.Labels)), func(name string) bool { return !d.Pull.HasLabel(name) })
-	slices.SortStableFunc(names, func(a, b string) int {
-		if first, second := d.Labels[a], d.Labels[b]; first.Writer == second.Writer {
-			return first.At.Compare(second.At)
-		} else if first.Writer {
-			return 1
+	var others, writers []string
+	for _, name := range slices.Sorted(maps.Keys(d.Settings.Labels)) {
+		if !d.Pull.HasLabel(name) {
+			continue
 		}
-		return -1
-	})
-	return names
+		if d.Labels[name].Writer {
+			writers = append(writers, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	byAge := func(a, b string) int { return d.Labels[a].At.Compare(d.Labels[b].At) }
+	slices.SortStableFunc(others, byAge)
+	slices.SortStableFunc(writers, byAge)
+	return append(others, writers...)
 }
 
 // modifiers returns those whose label passes a test, sorted.
@@ -160,8 +187,8 @@ func (d *decider) modifiers(counts func(label string) bool) []config.Modifier {
 	return slices.Compact(on)
 }
 
-// lastLabelChange returns when one of our labels last came or went, and the
-// labels' state is known to be whole.
+// lastLabelChange returns when one of our labels last came or went. That is not
+// known while the pull request has one of which no event has told.
 func (d *decider) lastLabelChange() (at time.Time, known bool) {
 	for _, label := range d.Labels {
 		at = later(at, label.At)

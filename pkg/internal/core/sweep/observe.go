@@ -9,67 +9,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 )
 
-// Searching reports whether runs must be listed to find the sweep's correlation id:
-// its run is not known, or a second one may still appear.
-func (s Sweep) Searching(now time.Time) bool {
-	switch {
-	case s.External || s.Sends == 0:
-		return false
-	case s.RunID == 0 && s.Outcome == "":
-		return true
-	}
-	mayHaveMore := s.Sends > 1 || s.RunID == 0 && s.Outcome != Refused
-	return mayHaveMore && now.Sub(later(s.SentAt, s.CreatedAt)) < searchTime
-}
-
-// MayTurnUp reports whether the sweep was given up as lost, and is worth one more
-// search whenever the pull request is looked at, lest another start beside it.
-func (s Sweep) MayTurnUp(now time.Time) bool {
-	return s.Outcome == Lost && s.RunID == 0 && s.RunNameHasID && now.Sub(s.SentAt) < 24*time.Hour
-}
-
-// Watched returns the ids of the runs to read: the live ones, and those that
-// speak for the latest head, which someone may have rerun by hand.
-func (s State) Watched() []int64 {
-	var ids []int64
-	for _, sweep := range s.Sweeps {
-		ids = append(ids, sweep.NamedRunIDs...)
-		idle := sweep.External && sweep.Outcome == Empty
-		if sweep.RunID != 0 && (sweep.Live() || !idle && sweep.Covers == s.Heads.Latest().SHA) {
-			ids = append(ids, sweep.RunID)
-		}
-	}
-	return ids
-}
-
-// NeedsJobs reports whether a run's jobs may differ from what is known of them.
-func (s State) NeedsJobs(run ci.Run, now time.Time) bool {
-	return !run.Gone && !slices.ContainsFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID && sweep.hasEnded(run, now) })
-}
-
-func (s Sweep) hasEnded(run ci.Run, now time.Time) bool {
-	return s.Outcome != "" && s.Outcome != Lost && len(s.Attempts) > 0 && s.Attempt().Number >= run.Attempt && !s.awaitsResults(now)
-}
-
-// awaitsResults reports whether the run has just ended, and a log or a job's end is still missing.
-func (s Sweep) awaitsResults(now time.Time) bool {
-	attempt := s.Attempt()
-	unread := slices.ContainsFunc(attempt.Failures, func(f Failure) bool { return !f.LogRead })
-	return s.Outcome != "" && s.Rerun == nil && now.Sub(s.EndedAt) < resultLag && (unread || attempt.Done < attempt.Jobs)
-}
-
-// Diagnosed returns what an earlier decision read from a job's log.
-func (s State) Diagnosed(jobID int64) (ci.Diagnosis, bool) {
-	for _, sweep := range s.Sweeps {
-		for _, failure := range sweep.Attempt().Failures {
-			if failure.JobID == jobID && failure.LogRead {
-				return failure.Diagnosis, true
-			}
-		}
-	}
-	return ci.Diagnosis{}, false
-}
-
 // OfRun returns the sweep that has a run. It is zero if there is none.
 func (s State) OfRun(id int64) Sweep {
 	if at := slices.IndexFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.RunID == id }); at >= 0 {
@@ -81,7 +20,8 @@ func (s State) OfRun(id int64) Sweep {
 func (d *decider) observeRuns() {
 	runs := slices.SortedStableFunc(slices.Values(d.Runs), func(a, b ci.Run) int { return cmp.Compare(a.ID, b.ID) })
 	for _, run := range runs {
-		if run.External && d.Review != nil && !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID || sweep.owns(run) }) {
+		known := slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID || sweep.owns(run) })
+		if run.External && !known && d.Review != nil {
 			d.adopt(run)
 		}
 	}
@@ -146,7 +86,7 @@ func (d *decider) chooseRun(sweep *Sweep, own []ci.Run) {
 		if sweep.Stop != nil {
 			sweep.Stop.restart()
 		} else if sweep.Superseded {
-			d.stop(sweep, "it was found after it had been given up", "")
+			d.stop(sweep, reasonFoundLate, "")
 		}
 	}
 	for _, run := range own {
@@ -161,56 +101,78 @@ func (d *decider) chooseRun(sweep *Sweep, own []ci.Run) {
 	}
 }
 
+// observe brings a sweep in line with a read of its run.
 func (d *decider) observe(sweep *Sweep, run ci.Run) {
 	if run.Gone {
-		// A run that lives can be unknown for a while.
-		if sweep.GoneSince = cmp.Or(sweep.GoneSince, d.Now); sweep.Live() && d.Now.Sub(sweep.GoneSince) >= searchTime {
-			sweep.Rerun = nil
-			d.end(sweep, Lost)
-		}
+		d.observeGone(sweep)
 		return
 	}
-	if sweep.GoneSince = (time.Time{}); sweep.Outcome == Lost && !run.Done {
-		if sweep.Outcome = ""; sweep.Superseded {
-			d.stop(sweep, "it was found after it had been given up", "")
+	sweep.GoneSince = time.Time{}
+	if sweep.Outcome == Lost && !run.Done {
+		sweep.Outcome = ""
+		if sweep.Superseded {
+			d.stop(sweep, reasonFoundLate, "")
 		}
 	}
+	known := sweep.Attempt()
 	// Its end is told once, with the causes of its failures.
 	if sweep.Stop == nil && slices.ContainsFunc(run.Jobs, func(job ci.Job) bool { return job.Pending }) {
-		if sweep.Outcome != "" && run.Attempt == sweep.Attempt().Number {
+		if sweep.Outcome != "" && run.Attempt == known.Number {
 			return
 		}
 		run.Done, run.Conclusion = false, ""
 	}
-	known := sweep.Attempt().Number
-	if run.Attempt < known || sweep.hasEnded(run, d.Now) || run.Attempt == known && !run.Done && sweep.Attempt().Conclusion != "" {
-		return // nothing new, or a stale answer
+	stale := run.Attempt < known.Number || run.Attempt == known.Number && !run.Done && known.Conclusion != ""
+	if stale || sweep.hasEnded(run, d.Now) {
+		return
 	}
-	if sweep.Rerun != nil && run.Attempt > sweep.Rerun.After {
+	sweep.settleIntents(run)
+	d.recordAttempt(sweep, run)
+}
+
+// observeGone gives a sweep up only after a while, as a run that lives can be unknown for some time.
+func (d *decider) observeGone(sweep *Sweep) {
+	sweep.GoneSince = cmp.Or(sweep.GoneSince, d.Now)
+	if sweep.Live() && d.Now.Sub(sweep.GoneSince) >= searchTime {
 		sweep.Rerun = nil
+		d.end(sweep, Lost)
+	}
+}
+
+// settleIntents drops the rerun and the stop that a run's attempt has left behind.
+func (s *Sweep) settleIntents(run ci.Run) {
+	if s.Rerun != nil && run.Attempt > s.Rerun.After {
+		s.Rerun = nil
+	}
+	if s.Stop == nil {
+		return
 	}
 	// Jobs can be retried while a run goes on, so a stop may have met a later attempt than it knew of.
-	if stop := sweep.Stop; stop != nil && sweep.Outcome == "" && (run.Conclusion == ci.Cancelled || stop.SentAt.IsZero()) {
-		stop.Through = max(stop.Through, run.Attempt)
+	if s.Outcome == "" && (run.Conclusion == ci.Cancelled || s.Stop.SentAt.IsZero()) {
+		s.Stop.Through = max(s.Stop.Through, run.Attempt)
 	}
-	if stop := sweep.Stop; stop != nil && run.Attempt > stop.Through {
-		sweep.Stop = nil
-	} else if stop != nil && run.Attempt > known {
-		stop.restart()
+	if run.Attempt > s.Stop.Through {
+		s.Stop = nil
+	} else if run.Attempt > s.Attempt().Number {
+		s.Stop.restart()
 	}
-	if run.Attempt > known {
+}
+
+// recordAttempt adds the run's attempt to the sweep's, or replaces the last of them.
+func (d *decider) recordAttempt(sweep *Sweep, run ci.Run) {
+	if run.Attempt > sweep.Attempt().Number {
 		sweep.Results = ""
-	}
-	if len(sweep.Attempts) > 0 && run.Attempt == known {
+	} else if len(sweep.Attempts) > 0 {
 		sweep.Attempts = sweep.Attempts[:len(sweep.Attempts)-1]
 	}
 	attempt := summarize(run)
-	sweep.Attempts, sweep.RunNumber, sweep.RunURL = append(sweep.Attempts, attempt), run.Number, run.URL
-	sweep.Outcome, sweep.EndedAt, sweep.JobTimes = "", time.Time{}, jobTimes(run.Jobs)
+	sweep.Attempts = append(sweep.Attempts, attempt)
+	sweep.RunNumber, sweep.RunURL, sweep.JobTimes = run.Number, run.URL, jobTimes(run.Jobs)
 	if ended := ci.CountEnded(run.Jobs); ended != sweep.JobsEnded {
 		sweep.JobsEnded, sweep.ProgressAt = ended, d.Now
 	}
 	sweep.Interrupted = run.Conclusion == ci.Cancelled && ci.WasInterrupted(run.Jobs)
+	sweep.Outcome, sweep.EndedAt = "", time.Time{}
 	if run.Done {
 		sweep.Outcome, sweep.EndedAt = attempt.outcome(sweep, d.leastJobs(sweep, attempt), run.Jobs), run.UpdatedAt
 	}

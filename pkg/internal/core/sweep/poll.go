@@ -26,7 +26,7 @@ func NextPoll(state State, facts Facts) time.Duration {
 			return searchPoll
 		case sweep.ReadingResults() && facts.Review != nil && sweep.Covers == facts.Pull.Head:
 			wait = RunPoll // in case its chore gave up
-		case sweep.Live() || sweep.Searching(facts.Now) || sweep.awaitsResults(facts.Now) || len(sweep.NamedRunIDs) > 0:
+		case sweep.Live() || sweep.hasLooseEnds(facts.Now):
 			wait = RunPoll
 		case facts.CI.NeedsPolling && sweep.mayBeRevived(facts) && wait == 0:
 			wait = min(max(facts.Now.Sub(sweep.EndedAt)/4, RunPoll), searchTime)
@@ -42,9 +42,15 @@ func NextPoll(state State, facts Facts) time.Duration {
 	return wait
 }
 
+// hasLooseEnds reports whether a run or a log is still to be found, whatever the sweep's phase.
+func (s Sweep) hasLooseEnds(now time.Time) bool {
+	return s.Searching(now) || s.awaitsResults(now) || len(s.NamedRunIDs) > 0
+}
+
 // mayBeRevived reports whether a person is likely to retry or unblock a run that has ended.
 func (s Sweep) mayBeRevived(facts Facts) bool {
-	return s.Outcome == Failed && !s.Superseded && facts.Pull.Open && s.Covers == facts.Pull.Head && facts.Now.Sub(s.EndedAt) < autoRerunWindow
+	stillMatters := facts.Pull.Open && !s.Superseded && s.Covers == facts.Pull.Head
+	return stillMatters && s.Outcome == Failed && facts.Now.Sub(s.EndedAt) < autoRerunWindow
 }
 
 // awaitsAnswer reports whether a call was made just now, and its effect has not shown.
@@ -62,7 +68,7 @@ func (s State) OnlyRunning(now time.Time) []Sweep {
 	for _, sweep := range s.Sweeps {
 		// An external run is watched closely until it shows whether it benchmarks at all.
 		plain := sweep.Phase() == Running && sweep.GoneSince.IsZero() && (!sweep.External || sweep.Attempt().Jobs > 0)
-		if sweep.Live() && !plain || sweep.Searching(now) || sweep.awaitsResults(now) || len(sweep.NamedRunIDs) > 0 {
+		if sweep.Live() && !plain || sweep.hasLooseEnds(now) {
 			return nil
 		}
 		if plain {

@@ -15,8 +15,11 @@ func (d *decider) noteForgottenSweep() {
 	relabelled := slices.ContainsFunc(d.Events, func(event pull.Event) bool {
 		return event.Kind == pull.Labeled && !event.Recovered && d.Settings.Starts(event.Label)
 	})
+	if ci.CorrelationIDIn(d.ShownSweep) == "" || known || relabelled {
+		return
+	}
 	for _, name := range d.sweepLabels() {
-		if label := d.Labels[name]; ci.CorrelationIDIn(d.ShownSweep) != "" && !known && !relabelled && label.InvalidReason == "" {
+		if label := d.Labels[name]; label.InvalidReason == "" {
 			label.InvalidReason, label.Head = Dormant, d.Pull.Head
 			d.Labels[name] = label
 		}
@@ -32,7 +35,9 @@ func Unexplained(state State, facts Facts) []string {
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(d.Settings.Labels)), slices.Sorted(maps.Keys(d.Settings.Modifiers))) {
 		label, there := d.Labels[name], d.Pull.HasLabel(name)
 		_, isModifier := d.Settings.Modifiers[name]
-		if there && !label.On || isModifier && !there && label.InForce && label.Writer {
+		applied := there && !label.On
+		removed := isModifier && !there && label.InForce && label.Writer
+		if applied || removed {
 			names = append(names, name)
 		}
 	}

@@ -10,8 +10,9 @@ import (
 // repeated returns the green sweep that an external run only repeats, or nil. Such a
 // workflow starts on every push, also on one that changes nothing for the sweep.
 func (d *decider) repeated(sweep *Sweep) *Sweep {
-	// A later attempt is one that a person asked for.
-	if !sweep.External || !sweep.LabelsKnown || !d.covers(sweep) || sweep.Attempt().Jobs == 0 || sweep.Attempt().Number > 1 || sweep.Rerun != nil {
+	measuresHead := sweep.LabelsKnown && d.covers(sweep) && sweep.Attempt().Jobs > 0
+	rerunOnRequest := sweep.Attempt().Number > 1 || sweep.Rerun != nil
+	if !sweep.External || !measuresHead || rerunOnRequest {
 		return nil
 	}
 	for i := range d.Sweeps {
@@ -24,7 +25,8 @@ func (d *decider) repeated(sweep *Sweep) *Sweep {
 
 // isEvidence reports whether a sweep passed, and its results could stand for the head's.
 func (d *decider) isEvidence(sweep *Sweep) bool {
-	return sweep.Green() && sweep.LabelsKnown && d.covers(sweep) && d.Review != nil && slices.Contains(d.Review.Commits, sweep.Head)
+	inPull := d.Review != nil && slices.Contains(d.Review.Commits, sweep.Head)
+	return inPull && sweep.Green() && sweep.LabelsKnown && d.covers(sweep)
 }
 
 func (d *decider) stopRedundant() {
@@ -44,5 +46,6 @@ func (s Status) CostOfPush(pr pull.PullRequest, reuse ReuseAdvice) (interrupts, 
 		return false, false
 	}
 	reused := reuse.OnRecord != nil && reuse.OnRecord.Problem == ""
-	return standing.Live() || standing.ReadingResults(), standing.Green() && !reused && !s.Settings.CancelRedundant && slices.ContainsFunc(pr.Labels, s.Settings.Starts)
+	runsAgain := slices.ContainsFunc(pr.Labels, s.Settings.Starts) && !reused && !s.Settings.CancelRedundant
+	return standing.Live() || standing.ReadingResults(), standing.Green() && runsAgain
 }

@@ -30,7 +30,8 @@ type JudgedResults struct {
 
 // HasResults reports whether the sweep's run has ended after it measured something.
 func (s Sweep) HasResults() bool {
-	return s.Outcome != "" && s.RunID != 0 && s.Attempt().Passed+len(s.Attempt().Failures) > 0 && s.Outcome != Cancelled && s.Outcome != Lost
+	ranToItsEnd := s.RunID != 0 && s.Outcome != "" && s.Outcome != Cancelled && s.Outcome != Lost
+	return ranToItsEnd && s.Attempt().Passed+len(s.Attempt().Failures) > 0
 }
 
 // ReadingResults reports whether only its results stand between the sweep and a verdict.

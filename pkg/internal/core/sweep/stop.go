@@ -14,7 +14,7 @@ const (
 	reasonClosed     = "the pull request was closed"
 	reasonUnlabelled = "its label was removed"
 	reasonCommand    = "asked for with /sweep cancel"
-
+	reasonFoundLate  = "it was found after it had been given up"
 	// How long a forced cancel may go on failing before a person is told.
 	forceFailsAfter = 2 * time.Minute
 )
@@ -44,7 +44,8 @@ func DecideStops(state State, facts StopFacts) Decision {
 		if sweep.Label != "" {
 			remover, unlabelled = facts.unlabelled(sweep.Label)
 		}
-		switch command, commanded := d.cancelCommand(facts.Events, sweep); {
+		command, commanded := d.cancelCommand(facts.Events, sweep)
+		switch {
 		case closed && !sweep.Superseded:
 			d.supersede(sweep, reasonClosed, "")
 		case unlabelled && !sweep.Superseded:
@@ -121,7 +122,8 @@ func (d *decider) supersede(sweep *Sweep, reason, actor string) {
 }
 
 func (d *decider) stopOnCommand(sweep *Sweep, command pull.Event) {
-	if d.stop(sweep, reasonCommand, command.Actor); sweep.Stop != nil && sweep.Stop.Reason == reasonCommand {
+	d.stop(sweep, reasonCommand, command.Actor)
+	if sweep.Stop != nil && sweep.Stop.Reason == reasonCommand {
 		sweep.Stop.CommentID = command.CommentID
 	}
 }

@@ -39,8 +39,14 @@ func (w Waiver) Covering(findings []review.Finding) Waiver {
 }
 
 func (w Waiver) covers(finding review.Finding) bool {
+	if w.Rule != finding.Rule {
+		return false
+	}
+	if slices.Contains(w.Keys, finding.WaiverKey()) || w.coversEach(finding.PartKeys()) {
+		return true
+	}
 	fromOlderRelease := w.Keys == nil || w.Rekeyed
-	return w.Rule == finding.Rule && (slices.Contains(w.Keys, finding.WaiverKey()) || w.coversEach(finding.PartKeys()) || fromOlderRelease && slices.Contains(w.MessageKeys, finding.Key()))
+	return fromOlderRelease && slices.Contains(w.MessageKeys, finding.Key())
 }
 
 func (w Waiver) coversEach(parts []string) bool {

@@ -90,13 +90,16 @@ func takes(name string, hasValue bool, next Word) bool {
 
 func (f Flags) set(name, path string, value Word) {
 	flag := Flag{Name: "--" + name, Values: map[string]string{}, Variable: value.Variable}
-	if old, merges := f[name]; merges && path != "" {
+	old, given := f[name]
+	off := Meaning(value.Text) == "false"
+	switch {
+	case path != "" && given: // a dotted part adds to the rest of the flag's JSON
 		flag.Values, flag.Variable = old.Values, old.Variable || value.Variable
-	} else if path != "" {
+	case path != "":
 		flag.Name += "." + path
-	} else if off := Meaning(value.Text) == "false"; off && strings.HasPrefix(name, "no-") {
+	case off && strings.HasPrefix(name, "no-"):
 		flag.Name += "=false"
-	} else if off {
+	case off:
 		flag.Name = "--no-" + name
 	}
 	flatten(flag.Values, path, value.Text, 0)
@@ -136,9 +139,15 @@ func Meaning(text string) string {
 func Split(text string) []Word {
 	var words []Word
 	var word strings.Builder
+	endWord := func() {
+		if word.Len() > 0 && word.String() != `\` {
+			words = append(words, Literal(word.String()))
+		}
+		word.Reset()
+	}
 	var quote rune
-	depth := 0
-	for _, c := range text + " " {
+	depth := 0 // of JSON's brackets
+	for _, c := range text {
 		switch {
 		case quote != 0 && c == quote:
 			quote = 0
@@ -147,15 +156,17 @@ func Split(text string) []Word {
 		case depth == 0 && (c == '\'' || c == '"'):
 			quote = c
 		case depth == 0 && unicode.IsSpace(c):
-			if word.Len() > 0 && word.String() != `\` {
-				words = append(words, Literal(word.String()))
-			}
-			word.Reset()
+			endWord()
 		default:
-			depth = max(depth+strings.Count("{[", string(c))-strings.Count("}]", string(c)), 0)
 			word.WriteRune(c)
+			if c == '{' || c == '[' {
+				depth++
+			} else if c == '}' || c == ']' {
+				depth = max(depth-1, 0)
+			}
 		}
 	}
+	endWord()
 	return words
 }
 

@@ -14,3 +14,11 @@ func TestASwitchIsNamedByWhatItDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueThatNeverClosesIsKept(t *testing.T) {
+	for text, want := range map[string]string{`--a {"b": 1`: `{"b": 1`, `--a 'b`: "b"} {
+		if got := VLLM.ParseFlags(Split(text))["a"].String(); got != want {
+			t.Errorf("%s gives the value %s", text, got)
+		}
+	}
+}

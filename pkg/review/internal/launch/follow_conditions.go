@@ -38,15 +38,11 @@ func testWords(words []Word) truth {
 	if len(words) > maxWords {
 		return unsure
 	}
-	for _, joint := range []string{"-o", "-a"} {
-		at := slices.Index(words, Word{Text: joint})
-		switch {
-		case at <= 0:
-		case joint == "-o":
-			return max(testWords(words[:at]), testWords(words[at+1:]))
-		default:
-			return min(testWords(words[:at]), testWords(words[at+1:]))
-		}
+	if or := slices.Index(words, Word{Text: "-o"}); or > 0 {
+		return max(testWords(words[:or]), testWords(words[or+1:]))
+	}
+	if and := slices.Index(words, Word{Text: "-a"}); and > 0 {
+		return min(testWords(words[:and]), testWords(words[and+1:]))
 	}
 	switch {
 	case len(words) > 1 && words[0].Text == "!":
@@ -142,6 +138,7 @@ func (w *walk) testTerm(term syntax.TestExpr) truth {
 		right, rightIsWord := term.Y.(*syntax.Word)
 		switch {
 		case !leftIsWord || !rightIsWord:
+			return unsure
 		case term.Op == syntax.TsMatch || term.Op == syntax.TsMatchShort:
 			return w.matches(w.text(left), right)
 		case term.Op == syntax.TsNoMatch:
@@ -163,7 +160,8 @@ func (w *walk) matches(subject Word, source *syntax.Word) truth {
 		case *syntax.SglQuoted, *syntax.DblQuoted:
 			piece.Text = pattern.QuoteMeta(piece.Text, 0)
 		}
-		if glob = concat(glob, piece); len(glob.Text) > maxPatternBytes {
+		glob = concat(glob, piece)
+		if len(glob.Text) > maxPatternBytes {
 			return unsure
 		}
 	}
@@ -181,83 +179,4 @@ func (w *walk) matches(subject Word, source *syntax.Word) truth {
 		return unsure
 	}
 	return truthOf(compiled.MatchString(subject.Text), true)
-}
-
-// arithmetic works out what stands in `(( ))`. A variable that it assigns is no longer known.
-func (w *walk) arithmetic(expression syntax.ArithmExpr) (value int, known bool) {
-	if !w.spend(1) {
-		return 0, false
-	}
-	switch expression := expression.(type) {
-	case *syntax.Word:
-		word := w.text(expression)
-		if syntax.ValidName(word.Text) {
-			v, _ := w.lookUp(word.Text)
-			word = v.first()
-		}
-		value, err := strconv.ParseInt(word.Text, 0, 0)
-		return int(value), err == nil
-	case *syntax.ParenArithm:
-		return w.arithmetic(expression.X)
-	case *syntax.UnaryArithm:
-		value, known := w.arithmetic(expression.X)
-		switch expression.Op {
-		case syntax.Minus:
-			return -value, known
-		case syntax.Not:
-			return numberOf(value == 0), known
-		case syntax.Inc, syntax.Dec:
-			w.forgetOperand(expression.X)
-		}
-	case *syntax.BinaryArithm:
-		return w.binaryArithmetic(expression)
-	}
-	return 0, false
-}
-
-func (w *walk) binaryArithmetic(expression *syntax.BinaryArithm) (value int, known bool) {
-	operator := expression.Op.String()
-	a, knowsA := w.arithmetic(expression.X)
-	if choices, is := expression.Y.(*syntax.BinaryArithm); is && expression.Op == syntax.TernQuest && knowsA {
-		if a != 0 {
-			return w.arithmetic(choices.X)
-		}
-		return w.arithmetic(choices.Y)
-	}
-	b, knowsB := w.arithmetic(expression.Y)
-	known = knowsA && knowsB
-	switch holds, compares := compareNumbers(a, operator, b); {
-	case compares:
-		return numberOf(holds), known
-	case operator == "&&":
-		return numberOf(a != 0 && b != 0), known
-	case operator == "||":
-		return numberOf(a != 0 || b != 0), known
-	case operator == "+":
-		return a + b, known
-	case operator == "-":
-		return a - b, known
-	case operator == "*":
-		return a * b, known
-	case operator == "/" && b != 0:
-		return a / b, known
-	case operator == "%" && b != 0:
-		return a % b, known
-	case strings.HasSuffix(operator, "="):
-		w.forgetOperand(expression.X)
-	}
-	return 0, false
-}
-
-func (w *walk) forgetOperand(operand syntax.ArithmExpr) {
-	if word, isWord := operand.(*syntax.Word); isWord {
-		w.forget(word.Lit())
-	}
-}
-
-func numberOf(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
 }

@@ -64,6 +64,7 @@ func (v variable) or(other variable, name string) variable {
 	joined := variable{words: v.words, isArray: v.isArray || other.isArray, exported: v.exported || other.exported, line: max(v.line, other.line)}
 	switch {
 	case slices.Equal(v.words, other.words):
+		return joined
 	case joined.isArray:
 		joined.words = append(commonStart(v.words, other.words), unknownItems(name))
 	default:
@@ -82,8 +83,8 @@ func commonStart[T comparable](a, b []T) []T {
 }
 
 // lookUp stands in for a variable that is not set so far.
-func (w *walk) lookUp(name string) (v variable, set bool) {
-	if v, set = w.now[name]; set {
+func (w *walk) lookUp(name string) (_ variable, set bool) {
+	if v, set := w.now[name]; set {
 		return v, true
 	}
 	// What only a branch that was not taken sets is not foreign, and brings no flag.

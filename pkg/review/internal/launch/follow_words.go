@@ -84,7 +84,8 @@ func (w *walk) expandParts(x *expansion, parts []syntax.WordPart, quoted bool) {
 		case *syntax.SglQuoted:
 			w.addValue(x, Word{Text: part.Value}, true)
 		case *syntax.DblQuoted:
-			if w.expandParts(x, part.Parts, true); len(part.Parts) == 0 {
+			w.expandParts(x, part.Parts, true)
+			if len(part.Parts) == 0 {
 				x.add(Word{})
 			}
 		case *syntax.ParamExp:
@@ -169,7 +170,8 @@ func (w *walk) expandParameter(x *expansion, p *syntax.ParamExp, quoted bool) {
 		words = []Word{opaque}
 	case p.Exp != nil:
 		var replaced bool
-		if words, replaced = w.operate(p, words, set); replaced {
+		words, replaced = w.operate(p, words, set)
+		if replaced {
 			w.expand(x, p.Exp.Word, quoted)
 			return
 		}

@@ -111,7 +111,8 @@ func (e *Engine) FromRoles(recipe *yamlx.Node) []Launch {
 		}
 		nodes, _ := role.Value.Get("nodes").Int()
 		launch := Launch{Line: arguments.Line, MultiNode: nodes > 1, Flags: e.ParseFlags(words), Env: EnvOf(recipe.Get("env"))}
-		if maps.Copy(launch.Env, EnvOf(role.Value.Get("env"))); role.Key == "prefill" || role.Key == "decode" {
+		maps.Copy(launch.Env, EnvOf(role.Value.Get("env")))
+		if role.Key == "prefill" || role.Key == "decode" {
 			launch.Role = role.Key
 		}
 		launches = append(launches, launch)

@@ -4,47 +4,11 @@ package launch
 
 import (
 	"bytes"
-	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
-
-// Word is one word of a command.
-type Word struct {
-	// Text has its quotes removed, and its expansions as written.
-	Text string
-	// Variable is set when the word depends on something that only running would tell.
-	Variable bool
-}
-
-// Call is a simple command, without wrappers such as sudo.
-type Call struct {
-	Line  int
-	Words []Word
-	Env   map[string]Word
-	// Reads and Writes are the files of its redirections, and Input its here-document.
-	Reads, Writes []Word
-	Input         string
-}
-
-// Name returns the program's name without its folder.
-func (c Call) Name() string {
-	if len(c.Words) == 0 {
-		return ""
-	}
-	return path.Base(c.Words[0].Text)
-}
-
-func (c Call) String() string {
-	var texts []string
-	for _, word := range c.Words {
-		texts = append(texts, word.Text)
-	}
-	return strings.Join(texts, " ")
-}
 
 // Script is what a shell script may run, whichever branches it takes.
 type Script struct {
@@ -134,7 +98,8 @@ func (s *Script) read(source, standIn []byte, offset int) {
 			if _, isWord := node.(*syntax.Word); isWord || len(nests) == 0 {
 				step = 1
 			}
-			if s.PastLimit = s.PastLimit || s.depth+step > maxNesting; s.PastLimit {
+			s.PastLimit = s.PastLimit || s.depth+step > maxNesting
+			if s.PastLimit {
 				return false
 			}
 			s.depth, nests = s.depth+step, append(nests, step)
@@ -188,25 +153,6 @@ func (s *Script) assignedWords(assign *syntax.Assign) []Word {
 	return words
 }
 
-var (
-	wrappers        = []string{"sudo", "env", "exec", "nohup", "setsid", "time", "timeout", "stdbuf", "command", "xargs", "numactl", "srun", "uv", "run"}
-	wrapperArgument = regexp.MustCompile(`^(-|\d+[smhd]?$|\w+=)`)
-)
-
-// unwrap drops the wrappers, and keeps the variables that they set.
-func (c *Call) unwrap() {
-	for i, word := range c.Words {
-		if !slices.Contains(wrappers, word.Text) && (i == 0 || !wrapperArgument.MatchString(word.Text)) {
-			c.Words = c.Words[i:]
-			return
-		}
-		if name, value, sets := strings.Cut(word.Text, "="); sets && !strings.HasPrefix(name, "-") {
-			c.Env[name] = Word{value, word.Variable}
-		}
-	}
-	c.Words = nil
-}
-
 func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offset int) {
 	call := Call{Line: offset + int(command.Args[0].Pos().Line()), Env: map[string]Word{}}
 	for _, assign := range command.Assigns {
@@ -230,16 +176,6 @@ func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offse
 	if inner := call.innerScript(); inner != "" && len(inner) < len(s.source) && offset == 0 {
 		s.read([]byte(inner), []byte(inner), max(call.Line-1, 1))
 	}
-}
-
-// innerScript returns what `bash -c` is given, also behind docker or srun.
-func (c Call) innerScript() string {
-	for i := 0; i+2 < len(c.Words) && c.Name() != "echo"; i++ {
-		if name, option := path.Base(c.Words[i].Text), c.Words[i+1].Text; (name == "bash" || name == "sh") && strings.HasPrefix(option, "-") && strings.HasSuffix(option, "c") {
-			return c.Words[i+2].Text
-		}
-	}
-	return ""
 }
 
 var (

@@ -1,0 +1,73 @@
+package launch
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Word is one word of a command.
+type Word struct {
+	// Text has its quotes removed, and its expansions as written.
+	Text string
+	// Variable is set when the word depends on something that only running would tell.
+	Variable bool
+}
+
+// Call is a simple command, without wrappers such as sudo.
+type Call struct {
+	Line  int
+	Words []Word
+	Env   map[string]Word
+	// Reads and Writes are the files of its redirections, and Input its here-document.
+	Reads, Writes []Word
+	Input         string
+}
+
+// Name returns the program's name without its folder.
+func (c Call) Name() string {
+	if len(c.Words) == 0 {
+		return ""
+	}
+	return path.Base(c.Words[0].Text)
+}
+
+func (c Call) String() string {
+	var texts []string
+	for _, word := range c.Words {
+		texts = append(texts, word.Text)
+	}
+	return strings.Join(texts, " ")
+}
+
+var (
+	wrappers        = []string{"sudo", "env", "exec", "nohup", "setsid", "time", "timeout", "stdbuf", "command", "xargs", "numactl", "srun", "uv", "run"}
+	wrapperArgument = regexp.MustCompile(`^(-|\d+[smhd]?$|\w+=)`)
+)
+
+// unwrap drops the wrappers, and keeps the variables that they set.
+func (c *Call) unwrap() {
+	for i, word := range c.Words {
+		if !slices.Contains(wrappers, word.Text) && (i == 0 || !wrapperArgument.MatchString(word.Text)) {
+			c.Words = c.Words[i:]
+			return
+		}
+		if name, value, sets := strings.Cut(word.Text, "="); sets && !strings.HasPrefix(name, "-") {
+			c.Env[name] = Word{value, word.Variable}
+		}
+	}
+	c.Words = nil
+}
+
+// innerScript returns what `bash -c` is given, also behind docker or srun.
+func (c Call) innerScript() string {
+	for i := 0; i+2 < len(c.Words) && c.Name() != "echo"; i++ {
+		name, option := path.Base(c.Words[i].Text), c.Words[i+1].Text
+		isShell := name == "bash" || name == "sh"
+		if isShell && strings.HasPrefix(option, "-") && strings.HasSuffix(option, "c") {
+			return c.Words[i+2].Text
+		}
+	}
+	return ""
+}
