@@ -1,16 +1,16 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 var (
-	pipelineForm = regexp.MustCompile(`^[\w-]+/[\w-]+$`)
-	variableForm = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	pipelineForm = lazy.Regexp(`^[\w-]+/[\w-]+$`)
+	variableForm = lazy.Regexp(`^[A-Za-z_]\w*$`)
 )
 
 // reservedVariables says why each cannot be set.
@@ -20,7 +20,7 @@ var reservedVariables = map[string]string{
 }
 
 func (d *decoder) pipeline(p yamlx.Pair) string {
-	return strings.ToLower(d.formed(p, pipelineForm, "`ORG/PIPELINE`, with the slugs of the pipeline's address, such as `vllm/perf-eval`"))
+	return strings.ToLower(d.formed(p, pipelineForm(), "`ORG/PIPELINE`, with the slugs of the pipeline's address, such as `vllm/perf-eval`"))
 }
 
 func (d *decoder) env(section yamlx.Pair) map[string]string {
@@ -30,7 +30,7 @@ func (d *decoder) env(section yamlx.Pair) map[string]string {
 		switch {
 		case reserved:
 			d.mistake(variable.Line, "%s cannot be set: %s. Remove it.", yamlx.Quote(variable.Key), why)
-		case !variableForm.MatchString(variable.Key):
+		case !variableForm().MatchString(variable.Key):
 			d.mistake(variable.Line, "%s is no variable's name. Use letters, digits and `_`.", yamlx.Quote(variable.Key))
 		case variable.Value.Is(yamlx.Map) || variable.Value.Is(yamlx.List) || variable.Value.Is(yamlx.Null):
 			d.wrong(variable, "a piece of text")

@@ -1,11 +1,11 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -24,18 +24,18 @@ func (l Link) For(runID int64, attempt, pr int, sha string) string {
 }
 
 var (
-	linkForm    = regexp.MustCompile(`^https?://[^\s<>]+$`)
-	placeholder = regexp.MustCompile(`\{[^}]*\}`)
+	linkForm    = lazy.Regexp(`^https?://[^\s<>]+$`)
+	placeholder = lazy.Regexp(`\{[^}]*\}`)
 )
 
 func (d *decoder) links(section yamlx.Pair) []Link {
 	known := []string{"{run_id}", "{attempt}", "{pr}", "{sha}"}
 	var links []Link
 	for _, link := range d.mapping(section) {
-		if !linkForm.MatchString(link.Value.Str()) {
+		if !linkForm().MatchString(link.Value.Str()) {
 			d.wrong(link, "a web address without spaces, such as `https://results.example.com/?run={run_id}`")
 		}
-		for _, name := range placeholder.FindAllString(link.Value.Str(), -1) {
+		for _, name := range placeholder().FindAllString(link.Value.Str(), -1) {
 			if !slices.Contains(known, name) {
 				d.unknown(link.Line, "placeholder", name, known)
 			}

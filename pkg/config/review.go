@@ -1,9 +1,9 @@
 package config
 
 import (
-	"regexp"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -34,14 +34,14 @@ func (d *decoder) retirement(item yamlx.Pair) Retirement {
 }
 
 var (
-	sequenceForm   = regexp.MustCompile(`^[1-9]\d*/[1-9]\d*$`)
-	repositoryForm = regexp.MustCompile(`^[\w-]+/[\w-][\w.-]*$`)
+	sequenceForm   = lazy.Regexp(`^[1-9]\d*/[1-9]\d*$`)
+	repositoryForm = lazy.Regexp(`^[\w-]+/[\w-][\w.-]*$`)
 )
 
 func (d *decoder) sequence(p yamlx.Pair) string {
-	return d.formed(p, sequenceForm, "`ISL/OSL`, such as `8192/1024`")
+	return d.formed(p, sequenceForm(), "`ISL/OSL`, such as `8192/1024`")
 }
 
 func (d *decoder) repository(p yamlx.Pair) string {
-	return d.formed(p, repositoryForm, "`OWNER/NAME`, such as `vllm-project/recipes`")
+	return d.formed(p, repositoryForm(), "`OWNER/NAME`, such as `vllm-project/recipes`")
 }

@@ -1,11 +1,11 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -26,7 +26,7 @@ type SignOff struct {
 	CoreTeam []string
 }
 
-var ownerForm = regexp.MustCompile(`^@?[\w-]+(/[\w.-]+)?$`)
+var ownerForm = lazy.Regexp(`^@?[\w-]+(/[\w.-]+)?$`)
 
 func defaultSignOff() SignOff {
 	return SignOff{
@@ -60,14 +60,14 @@ func (d *decoder) signOff(section yamlx.Pair, into *SignOff) {
 		},
 		"core-team": func(p yamlx.Pair) {
 			into.CoreTeam = each(p, func(p yamlx.Pair) string {
-				return strings.TrimPrefix(d.formed(p, ownerForm, "a team or a login that CODEOWNERS has, such as `example/core`"), "@")
+				return strings.TrimPrefix(d.formed(p, ownerForm(), "a team or a login that CODEOWNERS has, such as `example/core`"), "@")
 			})
 		},
 		"multi-node-recipes": func(p yamlx.Pair) { into.MultiNodeRecipes = d.flag(p) },
 		"recipe-repos":       func(p yamlx.Pair) { into.RecipeRepos = each(p, d.repository) },
 		"recipe-pages": func(p yamlx.Pair) {
 			into.RecipePages = each(p, func(p yamlx.Pair) string {
-				return d.formed(p, linkForm, "a web address, such as `https://recipes.vllm.ai/`")
+				return d.formed(p, linkForm(), "a web address, such as `https://recipes.vllm.ai/`")
 			})
 		},
 	})

@@ -3,10 +3,10 @@ package config
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -188,17 +188,17 @@ func (d *decoder) reusable(item yamlx.Pair) Reusable {
 	return reusable
 }
 
-var slashCommandForm = regexp.MustCompile(`^/[\w-]+$`)
+var slashCommandForm = lazy.Regexp(`^/[\w-]+$`)
 
 func (d *decoder) slashCommand(p yamlx.Pair) string {
-	return d.formed(p, slashCommandForm, "a command without its run id, such as `/use`")
+	return d.formed(p, slashCommandForm(), "a command without its run id, such as `/use`")
 }
 
-var workflowName = regexp.MustCompile(`^[\w.-]+\.ya?ml$`)
+var workflowName = lazy.Regexp(`^[\w.-]+\.ya?ml$`)
 
 func (d *decoder) workflow(p yamlx.Pair) string {
 	name := strings.TrimPrefix(p.Value.Str(), ".github/workflows/")
-	if !workflowName.MatchString(name) {
+	if !workflowName().MatchString(name) {
 		d.wrong(p, "the name of a file in `.github/workflows`, such as `sweep.yml`")
 	}
 	return name

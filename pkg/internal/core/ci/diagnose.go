@@ -4,10 +4,10 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 const (
@@ -51,7 +51,7 @@ func Diagnose(log io.Reader, extra []config.Signature) (Diagnosis, error) {
 }
 
 // Times, ids, sizes and ranks vary between jobs. A number in a name, as of a node, is kept.
-var varyingNumber = regexp.MustCompile(`(?i)(^|[^\w-]|rank|[tdep]p|gpu|job[-_]|pyxis_)(0x[\da-f]+|\d[\d.:-]*)`)
+var varyingNumber = lazy.Regexp(`(?i)(^|[^\w-]|rank|[tdep]p|gpu|job[-_]|pyxis_)(0x[\da-f]+|\d[\d.:-]*)`)
 
 // Fingerprint is equal for jobs that failed with the same line, but for its numbers.
 // It is "" where the line is one that any failure may end with.
@@ -59,7 +59,7 @@ func (d Diagnosis) Fingerprint() string {
 	if d.Cause == config.UnknownCause && classify(d.Line, nil).weight < bare {
 		return ""
 	}
-	return varyingNumber.ReplaceAllString(d.Line, "$1#")
+	return varyingNumber().ReplaceAllString(d.Line, "$1#")
 }
 
 // excerpt shortens a long line to the part around a match.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // weight is how much a line says about a failure.
@@ -151,12 +152,12 @@ func classify(text string, extra []config.Signature) logLine {
 }
 
 var (
-	exceptionName = regexp.MustCompile(`(?:^|[\s:\]'"(])(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception))(:|$| ?\()`)
+	exceptionName = lazy.Regexp(`(?:^|[\s:\]'"(])(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception))(:|$| ?\()`)
 	// No fault of the cluster is reported as one of these, whatever the message quotes.
-	codeMistake = regexp.MustCompile(`^(Key|Attribute|Type|Name|UnboundLocal|Index|NotImplemented|Syntax|Indentation|Recursion|ModuleNotFound)Error$`)
-	badValue    = regexp.MustCompile(`(Value|Assertion|Import|Validation|Compilation|Config\w*|Argument|Overflow)Error$`)
+	codeMistake = lazy.Regexp(`^(Key|Attribute|Type|Name|UnboundLocal|Index|NotImplemented|Syntax|Indentation|Recursion|ModuleNotFound)Error$`)
+	badValue    = lazy.Regexp(`(Value|Assertion|Import|Validation|Compilation|Config\w*|Argument|Overflow)Error$`)
 	// These may be anyone's fault.
-	outsideFault = regexp.MustCompile(`^(OS|IO|EOF|ZeroDivision|JSONDecode|CalledProcess|Dist\w+|ZMQ|URL|SSL|Cancelled|BrokenPipe)Error$|Connect|HTTP|Client|Request|Protocol|^Exception$`)
+	outsideFault = lazy.Regexp(`^(OS|IO|EOF|ZeroDivision|JSONDecode|CalledProcess|Dist\w+|ZMQ|URL|SSL|Cancelled|BrokenPipe)Error$|Connect|HTTP|Client|Request|Protocol|^Exception$`)
 )
 
 // classifyException lets an exception's type decide where its message does not.
@@ -164,20 +165,20 @@ func (l *logLine) classifyException() {
 	if !strings.Contains(l.text, "Error") && !strings.Contains(l.text, "Exception") {
 		return
 	}
-	for _, at := range exceptionName.FindAllStringSubmatchIndex(l.text, 4) {
+	for _, at := range exceptionName().FindAllStringSubmatchIndex(l.text, 4) {
 		name := l.text[at[2]:at[3]]
 		if name == "Error" {
 			continue
 		}
 		l.exception = true
 		switch {
-		case l.weight == specific && (l.cause == config.Workload || !codeMistake.MatchString(name)), l.weight == followOn:
+		case l.weight == specific && (l.cause == config.Workload || !codeMistake().MatchString(name)), l.weight == followOn:
 			return
-		case codeMistake.MatchString(name), badValue.MatchString(name):
+		case codeMistake().MatchString(name), badValue().MatchString(name):
 			l.cause, l.weight = config.Workload, typed
 		case l.weight == vague:
 			return
-		case outsideFault.MatchString(name):
+		case outsideFault().MatchString(name):
 			l.cause, l.weight = config.UnknownCause, vague
 		default:
 			l.cause, l.weight = config.Workload, vague
@@ -212,11 +213,11 @@ func (l *logLine) classifyByOwn(extra []config.Signature, named logLine) {
 	}
 }
 
-var logLevel = regexp.MustCompile(`\b(WARN|INFO|DEBUG|ERROR|FATAL|CRITICAL|FAIL)|\b(?i:(warn)(?:ing)?|error|fatal)[:\]]|\w(Warn)ing:|\b(W)\d{4} |\[(W)\]`)
+var logLevel = lazy.Regexp(`\b(WARN|INFO|DEBUG|ERROR|FATAL|CRITICAL|FAIL)|\b(?i:(warn)(?:ing)?|error|fatal)[:\]]|\w(Warn)ing:|\b(W)\d{4} |\[(W)\]`)
 
 // isRemark reports whether the line's log level says that it is no failure.
 func (l logLine) isRemark() bool {
-	level := logLevel.FindStringSubmatch(l.text)
+	level := logLevel().FindStringSubmatch(l.text)
 	switch {
 	case level == nil, strings.Contains(l.text, "NCCL WARN"): // NCCL has no higher level
 		return false
@@ -228,8 +229,8 @@ func (l logLine) isRemark() bool {
 }
 
 var (
-	timestamp  = regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
-	colourCode = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|\x1b_bk;[^\x07]*\x07`)
+	timestamp  = lazy.Regexp(`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
+	colourCode = lazy.Regexp(`\x1b\[[0-9;]*[A-Za-z]|\x1b_bk;[^\x07]*\x07`)
 )
 
 // printedText returns what the job printed. It is "" for the echo of a script, as
@@ -238,9 +239,9 @@ func printedText(raw string) string {
 	if strings.Contains(raw, "\x1b[36;1m") {
 		return ""
 	}
-	text := raw[len(timestamp.FindString(raw[:min(len(raw), 48)])):]
+	text := raw[len(timestamp().FindString(raw[:min(len(raw), 48)])):]
 	if strings.Contains(text, "\x1b") {
-		text = colourCode.ReplaceAllString(text, "")
+		text = colourCode().ReplaceAllString(text, "")
 	}
 	if traced := strings.TrimLeft(text, "+"); traced != text && strings.HasPrefix(traced, " ") {
 		return ""

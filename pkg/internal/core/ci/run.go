@@ -4,8 +4,9 @@ package ci
 
 import (
 	"fmt"
-	"regexp"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Conclusion is how a run or a job ended. It is "" until then. An adapter may
@@ -86,10 +87,10 @@ const (
 	PushRuns
 )
 
-var correlationIDForm = regexp.MustCompile(`\bsg-[0-9a-f]{12}\b`)
+var correlationIDForm = lazy.Regexp(`\bsg-[0-9a-f]{12}\b`)
 
 // NewCorrelationID makes the id by which a dispatch's run is found again.
 func NewCorrelationID(random [6]byte) string { return fmt.Sprintf("sg-%x", random) }
 
 // CorrelationIDIn returns the correlation id in a text, or "".
-func CorrelationIDIn(text string) string { return correlationIDForm.FindString(text) }
+func CorrelationIDIn(text string) string { return correlationIDForm().FindString(text) }

@@ -2,12 +2,13 @@ package pull
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // markdown parses a comment, and returns the text that the tree's positions refer to.
@@ -53,11 +54,11 @@ func FirstFencedBlock(document string) (content string, found bool) {
 	return content, found
 }
 
-var quotingTag = regexp.MustCompile(`(?im)<(blockquote|pre)\b|<code\b[^>]*>\s*$`)
+var quotingTag = lazy.Regexp(`(?im)<(blockquote|pre)\b|<code\b[^>]*>\s*$`)
 
 func isHiddenOrQuoted(block ast.Node, source []byte) bool {
 	html, isHTML := block.(*ast.HTMLBlock)
-	return isHTML && (html.HTMLBlockType < ast.HTMLBlockType6 || quotingTag.Match(html.Lines().Value(source)))
+	return isHTML && (html.HTMLBlockType < ast.HTMLBlockType6 || quotingTag().Match(html.Lines().Value(source)))
 }
 
 func blockParser() parser.Parser {

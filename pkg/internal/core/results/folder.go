@@ -60,7 +60,8 @@ func (c *collector) folder(top fs.FS, artifact string) error {
 // It fails only if a folder cannot be listed, or a file cannot be opened.
 func ReadWorkloadFolder(ctx context.Context, settings config.Results, folder fs.FS) (Set, error) {
 	if info, err := fs.Stat(folder, workloadsFolder); err == nil && info.IsDir() {
-		if folder, err = fs.Sub(folder, workloadsFolder); err != nil {
+		folder, err = fs.Sub(folder, workloadsFolder)
+		if err != nil {
 			return Set{}, err
 		}
 	}

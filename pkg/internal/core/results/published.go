@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
@@ -27,8 +27,8 @@ type publishedRecord struct {
 }
 
 var (
-	runURLForm = regexp.MustCompile(`^https://[\w.:-]+/[\w.-]+/[\w.-]+/actions/runs/(\d+)(/attempts/\d+)?$`)
-	dateForm   = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+	runURLForm = lazy.Regexp(`^https://[\w.:-]+/[\w.-]+/[\w.-]+/actions/runs/(\d+)(/attempts/\d+)?$`)
+	dateForm   = lazy.Regexp(`^\d{4}-\d\d-\d\d`)
 )
 
 // ParsePublished reads the dashboard's reply to /benchmarks. It leaves out agentic
@@ -56,7 +56,7 @@ func ParsePublished(reply io.Reader) ([]Row, error) {
 }
 
 func (r *publishedRecord) row() Row {
-	row := Row{Series: r.series(r.Hardware, r.Model, r.Spec).asPublished(), Date: dateForm.FindString(string(r.Date)), RunURL: runURLForm.FindString(string(r.RunURL))}
+	row := Row{Series: r.series(r.Hardware, r.Model, r.Spec).asPublished(), Date: dateForm().FindString(string(r.Date)), RunURL: runURLForm().FindString(string(r.RunURL))}
 	served := deployment{multiNode: bool(r.MultiNode || r.Disagg), spec: row.Spec}
 	served.first, served.decode = r.roles()
 	row.Measurement = Measurement{Conc: r.Conc.count(), Layout: served.String(), Throughput: r.Metrics.Throughput.rate(), Interactivity: r.Metrics.interactivity()}
@@ -96,7 +96,7 @@ func (s Set) WithPublished(rows []Row) Set {
 
 // runOf gives the id in a run's address, or 0.
 func runOf(url string) int64 {
-	match := runURLForm.FindStringSubmatch(url)
+	match := runURLForm().FindStringSubmatch(url)
 	if match == nil {
 		return 0
 	}

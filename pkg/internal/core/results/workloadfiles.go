@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
@@ -20,9 +20,9 @@ const (
 )
 
 var (
-	benchmarkFile  = regexp.MustCompile(`^bench-(.+)\.json$`)
-	repetitionFile = regexp.MustCompile(`-run-\d+\.json$`)
-	scoresFile     = regexp.MustCompile(`^results_.*\.json$`)
+	benchmarkFile  = lazy.Regexp(`^bench-(.+)\.json$`)
+	repetitionFile = lazy.Regexp(`-run-\d+\.json$`)
+	scoresFile     = lazy.Regexp(`^results_.*\.json$`)
 )
 
 // Source is what a workload's file holds the results of. A retry's file has the same one.
@@ -43,10 +43,10 @@ func sourceOf(file string) Source {
 	}
 	folder, name := path.Split(below)
 	folder = strings.TrimSuffix(folder, "/")
-	if run := benchmarkFile.FindStringSubmatch(name); run != nil && folder != "" && !repetitionFile.MatchString(name) {
+	if run := benchmarkFile().FindStringSubmatch(name); run != nil && folder != "" && !repetitionFile().MatchString(name) {
 		return Source{folder, run[1]}
 	}
-	if scoresFile.MatchString(name) && strings.Contains(folder, "/") {
+	if scoresFile().MatchString(name) && strings.Contains(folder, "/") {
 		return Source{Folder: folder}
 	}
 	return Source{}

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // topic is something that an item's first sentence may be about.
 type topic struct {
-	mention *regexp.Regexp
+	mention func() *regexp.Regexp
 	// applies is false when the change plainly has none of it.
 	applies func(*review.Report) bool
 	// verified is set where another line decides what the item claims.
@@ -19,14 +20,14 @@ type topic struct {
 }
 
 var topics = []topic{
-	{regexp.MustCompile(`\bappend only\b`), func(r *review.Report) bool { return r.Changelog.AppendOnly }, false},
-	{regexp.MustCompile(`\bspec(ulative)? decod`), orAnyWorkload(anyRow(speculates)), false},
-	{regexp.MustCompile(`\bagentic\b`), anyRow(func(row *matrix.Row) bool { return strings.HasPrefix(row.Scenario, "agentic") }), false},
-	{regexp.MustCompile(`\b(vllm|sglang)\b`), orAnyWorkload(anyRow(func(*matrix.Row) bool { return true })), false},
-	{regexp.MustCompile(`\bsingle node\b.*\b(vllm|sglang)\b`), anyRow(isSingleNodeOpenEngine), true},
-	{regexp.MustCompile(`\b(sweep|pr validation|passes evals)\b`), func(r *review.Report) bool { return !r.Plan.Empty() }, true},
+	{lazy.Regexp(`\bappend only\b`), func(r *review.Report) bool { return r.Changelog.AppendOnly }, false},
+	{lazy.Regexp(`\bspec(ulative)? decod`), orAnyWorkload(anyRow(speculates)), false},
+	{lazy.Regexp(`\bagentic\b`), anyRow(func(row *matrix.Row) bool { return strings.HasPrefix(row.Scenario, "agentic") }), false},
+	{lazy.Regexp(`\b(vllm|sglang)\b`), orAnyWorkload(anyRow(func(*matrix.Row) bool { return true })), false},
+	{lazy.Regexp(`\bsingle node\b.*\b(vllm|sglang)\b`), anyRow(isSingleNodeOpenEngine), true},
+	{lazy.Regexp(`\b(sweep|pr validation|passes evals)\b`), func(r *review.Report) bool { return !r.Plan.Empty() }, true},
 	// Such an item only points at the detail section, which the other items are held to.
-	{regexp.MustCompile(`\bany of the above\b`), func(*review.Report) bool { return false }, true},
+	{lazy.Regexp(`\bany of the above\b`), func(*review.Report) bool { return false }, true},
 }
 
 // anyRow tests the rows that a change brings, touches or runs.
@@ -46,7 +47,7 @@ func speculates(row *matrix.Row) bool {
 }
 
 func (item templateItem) about(test func(topic) bool) bool {
-	return slices.ContainsFunc(topics, func(t topic) bool { return t.mention.MatchString(item.topic) && test(t) })
+	return slices.ContainsFunc(topics, func(t topic) bool { return t.mention().MatchString(item.topic) && test(t) })
 }
 
 func (f Facts) checkChecklist(s Signer) Criterion {

@@ -3,13 +3,13 @@ package signoff
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 const maxRecipePulls = 10
@@ -48,9 +48,9 @@ func (f Facts) needsRecipe(row *matrix.Row) bool {
 func (f Facts) NeedsRecipe() bool { return anyRow(f.needsRecipe)(f.Report) }
 
 var (
-	pullPath      = regexp.MustCompile(`^/([\w.-]+/[\w.-]+)/pull/(\d{1,9})(/|$)`)
-	recipesOnly   = regexp.MustCompile(`(?i)recipe|cookbook`)
-	pullShorthand = regexp.MustCompile(`([\w.-]+/[\w.-]+)#(\d{1,9})\b`)
+	pullPath      = lazy.Regexp(`^/([\w.-]+/[\w.-]+)/pull/(\d{1,9})(/|$)`)
+	recipesOnly   = lazy.Regexp(`(?i)recipe|cookbook`)
+	pullShorthand = lazy.Regexp(`([\w.-]+/[\w.-]+)#(\d{1,9})\b`)
 )
 
 // RecipePulls returns those that the form links, on github.com or on the repository's own host.
@@ -62,11 +62,11 @@ func (f Checklist) RecipePulls(settings config.Settings, repoURL string) []Recip
 			continue
 		}
 		onGitHub := strings.EqualFold(strings.TrimPrefix(link.Host, "www."), "github.com") || strings.HasPrefix(repoURL, "https://"+link.Host+"/")
-		if match := pullPath.FindStringSubmatch(link.Path); match != nil && onGitHub {
+		if match := pullPath().FindStringSubmatch(link.Path); match != nil && onGitHub {
 			matches = append(matches, match)
 		}
 	}
-	matches = append(matches, pullShorthand.FindAllStringSubmatch(prose(strings.Join(f.details, " ")), -1)...)
+	matches = append(matches, pullShorthand().FindAllStringSubmatch(prose(strings.Join(f.details, " ")), -1)...)
 	var pulls []RecipePull
 	for _, match := range matches {
 		for _, name := range settings.RecipeRepos() {
@@ -126,7 +126,7 @@ func (f Facts) checkRecipe(group []Signer) Criterion {
 				text = "is " + string(state)
 			}
 			// In an engine's own repository, an open pull request may be about anything.
-			awaited = awaited || state == Open && recipesOnly.MatchString(one.Repo)
+			awaited = awaited || state == Open && recipesOnly().MatchString(one.Repo)
 			evidence = append(evidence, note("%s %s", quote(fmt.Sprintf("%s#%d", one.Repo, one.Number)), text))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // A finding of these rules needs a person's word, whatever its level.
-var needsReason = map[string]subject{"image-origin": imageSubject, "engine-patch": patchSubject, "model-retired": retiredSubject}
+var needsReason = map[string]*subject{"image-origin": imageSubject, "engine-patch": patchSubject, "model-retired": retiredSubject}
 
 // checkReview takes reasons from the detail sections of all who sign together.
 func (f Facts) checkReview(group []Signer) Criterion {

@@ -2,11 +2,11 @@ package signoff
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Checklist is the template as someone filled it in.
@@ -62,7 +62,7 @@ func (f Checklist) ticks() (count int) {
 	return count
 }
 
-var opensWithQuote = regexp.MustCompile("^[\\s*_]*[\"'`“‘「]")
+var opensWithQuote = lazy.Regexp("^[\\s*_]*[\"'`“‘「]")
 
 func (t Template) read(comment pull.Comment, phrase string) (checklist Checklist, isSignOff bool) {
 	checklist = Checklist{Comment: comment, boxes: map[int]bool{}, notes: map[int]string{}}
@@ -77,8 +77,8 @@ func (t Template) read(comment pull.Comment, phrase string) (checklist Checklist
 			}
 		} else if text := unspaced(e.text); strings.Contains(text, phrase) {
 			mentions, end = true, max(end, i+1)
-			opens = opens || strings.HasPrefix(text, phrase) && !opensWithQuote.MatchString(prose(e.text))
-		} else if heading == 0 && len(checklist.boxes) > 0 && detailHeading.MatchString(e.text) {
+			opens = opens || strings.HasPrefix(text, phrase) && !opensWithQuote().MatchString(prose(e.text))
+		} else if heading == 0 && len(checklist.boxes) > 0 && detailHeading().MatchString(e.text) {
 			heading = i
 		}
 		checklist.addresses = append(checklist.addresses, slices.DeleteFunc(addresses(e.text), func(address string) bool { return t.addresses[address] })...)
@@ -89,20 +89,20 @@ func (t Template) read(comment pull.Comment, phrase string) (checklist Checklist
 }
 
 var (
-	detailHeading = regexp.MustCompile(`(?i)^[\s#*_]*(<summary>)?(additional )?details?( section)?[\s*_]*([:：]|</summary>|$)[\s*_]*`)
-	signedLine    = regexp.MustCompile(`(?i)^[\s*_]*signed(-off-by| by)?[\s*_]*([:：]|\S+\s*$)`)
-	mention       = regexp.MustCompile(`@[\w/-]+`)
+	detailHeading = lazy.Regexp(`(?i)^[\s#*_]*(<summary>)?(additional )?details?( section)?[\s*_]*([:：]|</summary>|$)[\s*_]*`)
+	signedLine    = lazy.Regexp(`(?i)^[\s*_]*signed(-off-by| by)?[\s*_]*([:：]|\S+\s*$)`)
+	mention       = lazy.Regexp(`@[\w/-]+`)
 )
 
 // noteUnder returns the reason in the indented lines that the entries open with, or "".
 func (t Template) noteUnder(below []entry) string {
 	for _, e := range below {
 		indented := strings.HasPrefix(e.text, " ") || strings.HasPrefix(e.text, "\t")
-		if e.box || !indented || detailHeading.MatchString(e.text) {
+		if e.box || !indented || detailHeading().MatchString(e.text) {
 			break
 		}
 		if !t.boilerplate[folded(e.text)] && saysSomething(e.text) {
-			return strings.TrimSpace(bullet.ReplaceAllString(e.text, ""))
+			return strings.TrimSpace(bullet().ReplaceAllString(e.text, ""))
 		}
 	}
 	return ""
@@ -112,11 +112,11 @@ func (t Template) noteUnder(below []entry) string {
 func (t Template) details(below []entry) []string {
 	details := []string{}
 	for _, e := range below {
-		text := bullet.ReplaceAllString(htmlMarkup.ReplaceAllString(detailHeading.ReplaceAllString(e.text, ""), ""), "")
+		text := bullet().ReplaceAllString(htmlMarkup().ReplaceAllString(detailHeading().ReplaceAllString(e.text, ""), ""), "")
 		own := folded(text)
 		isItem := e.box && t.match(e.text) >= 0
 		addsSomething := own != "" && !t.boilerplate[own] || own == "" && len(addresses(text)) > 0
-		if addsSomething && !isItem && !signedLine.MatchString(text) {
+		if addsSomething && !isItem && !signedLine().MatchString(text) {
 			details = append(details, strings.TrimSpace(text))
 		}
 	}

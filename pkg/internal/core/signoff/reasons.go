@@ -8,20 +8,22 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // These words are found in any sign-off, and explain nothing.
 var (
 	courtesies        = strings.Fields("a all and applicable apply approve approved below cc does evals fine fyi good great here i in is it item lgtm link look looks me merge n na nice none ok passed please ready run see sweep tbd thank thanks the this to todo validation work you")
-	chineseCourtesies = regexp.MustCompile(`不适用|没问题|谢谢|感谢|很好|不错|见下方?|已?通过|第.{1,4}[条项]`)
-	notApplicable     = regexp.MustCompile(`(?i)\bnot (applicable|apply)\b`)
+	chineseCourtesies = lazy.Regexp(`不适用|没问题|谢谢|感谢|很好|不错|见下方?|已?通过|第.{1,4}[条项]`)
+	notApplicable     = lazy.Regexp(`(?i)\bnot (applicable|apply)\b`)
 )
 
 // saysSomething is false for "N/A", thanks, and a link with its caption.
 func saysSomething(text string) bool {
 	const captionWords = 3
-	said := mention.ReplaceAllString(prose(text), "")
-	for _, filler := range []*regexp.Regexp{itemNumbers, chineseCourtesies, notApplicable} {
+	said := mention().ReplaceAllString(prose(text), "")
+	for _, filler := range []*regexp.Regexp{itemNumbers(), chineseCourtesies(), notApplicable()} {
 		said = filler.ReplaceAllString(said, " ")
 	}
 	own := slices.DeleteFunc(words(said), func(word string) bool { return slices.Contains(courtesies, word) })
@@ -75,19 +77,19 @@ func terms(text string) map[string]bool {
 }
 
 var (
-	itemNumbers = regexp.MustCompile(`(?i)(\b(items?|box(es)?|checkbox(es)?)\s*#?|^\W*#|条目\s*)\d{1,3}\b(\s*(,|and|&|、|和)\s*#?\d{1,3}\b)*|第\s*\d{1,3}(\s*[,、和]\s*\d{1,3})*\s*[条项]|^[\s*_(]*\d{1,3}[)*_]*[:)]\s`)
-	digits      = regexp.MustCompile(`\d+`)
+	itemNumbers = lazy.Regexp(`(?i)(\b(items?|box(es)?|checkbox(es)?)\s*#?|^\W*#|条目\s*)\d{1,3}\b(\s*(,|and|&|、|和)\s*#?\d{1,3}\b)*|第\s*\d{1,3}(\s*[,、和]\s*\d{1,3})*\s*[条项]|^[\s*_(]*\d{1,3}[)*_]*[:)]\s`)
+	digits      = lazy.Regexp(`\d+`)
 )
 
 // isNamedIn reports whether a reason gives the item's number.
 func (item templateItem) isNamedIn(reason string) bool {
-	numbers := strings.Join(itemNumbers.FindAllString(norm.NFKC.String(prose(reason)), -1), " ")
-	return slices.Contains(digits.FindAllString(numbers, -1), strconv.Itoa(item.number))
+	numbers := strings.Join(itemNumbers().FindAllString(norm.NFKC.String(prose(reason)), -1), " ")
+	return slices.Contains(digits().FindAllString(numbers, -1), strconv.Itoa(item.number))
 }
 
 // isAbout reports whether a detail line names an item, speaks of its subject, or shares its telling words.
 func (t Template) isAbout(item templateItem, reason string) bool {
-	if item.isNamedIn(reason) || slices.ContainsFunc(subjects, func(s subject) bool { return s.item.MatchString(item.topic) && s.isIn(reason) }) {
+	if item.isNamedIn(reason) || slices.ContainsFunc(subjects, func(s *subject) bool { return s.item().MatchString(item.topic) && s.isIn(reason) }) {
 		return true
 	}
 	const mostItems, fewTerms = 2, 6 // that a telling word stands in, and that a short sentence has
@@ -98,7 +100,7 @@ func (t Template) isAbout(item templateItem, reason string) bool {
 		}
 	}
 	// A long sentence shares one word with much. Where its subject is known, that would have matched.
-	if len(item.terms) > fewTerms && slices.ContainsFunc(subjects, func(s subject) bool { return s.item.MatchString(item.topic) }) {
+	if len(item.terms) > fewTerms && slices.ContainsFunc(subjects, func(s *subject) bool { return s.item().MatchString(item.topic) }) {
 		return shared > 1
 	}
 	return shared > 0
@@ -122,14 +124,14 @@ func (t Template) reasonFor(at int, s Checklist) string {
 
 // reasonOn returns the signer's reason about a subject, or "". What is said
 // for an unticked item on that subject counts without naming it.
-func (t Template) reasonOn(about subject, s Checklist) string {
+func (t Template) reasonOn(about *subject, s Checklist) string {
 	for _, reason := range s.reasons() {
 		if about.isIn(reason) {
 			return reason
 		}
 	}
 	for i, item := range t.items {
-		onSubject := about.item.MatchString(item.topic)
+		onSubject := about.item().MatchString(item.topic)
 		if note := s.notes[i]; note != "" && (about.isIn(note) || onSubject && !s.boxes[i]) {
 			return note
 		}
@@ -141,7 +143,7 @@ func (t Template) reasonOn(about subject, s Checklist) string {
 }
 
 // explains returns the first reason about a subject that one of the signers gives.
-func (f Facts) explains(about subject, group []Signer) (Evidence, bool) {
+func (f Facts) explains(about *subject, group []Signer) (Evidence, bool) {
 	for _, s := range group {
 		if reason := f.Template.reasonOn(about, s.Checklist); reason != "" {
 			return Evidence{"The reason by " + quote(s.Author) + ": " + quote(reason), s.URL}, true
@@ -182,7 +184,7 @@ func (item templateItem) newAddresses(text string) []string {
 
 func pairOf(first, second string) [2]string { return [2]string{stem(first), stem(second)} }
 
-var spaceBesideHan = regexp.MustCompile(` ?(\p{Han}) ?`)
+var spaceBesideHan = lazy.Regexp(` ?(\p{Han}) ?`)
 
 // closedUp takes out the spaces that words put between Chinese characters.
-func closedUp(text string) string { return spaceBesideHan.ReplaceAllString(text, "$1") }
+func closedUp(text string) string { return spaceBesideHan().ReplaceAllString(text, "$1") }

@@ -5,18 +5,20 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // subject is something that a reason may be about.
 type subject struct {
 	// item matches the first sentence of the items on it, folded.
-	item *regexp.Regexp
+	item func() *regexp.Regexp
 	// said matches a reason about it, in English or Chinese.
-	said *regexp.Regexp
+	said func() *regexp.Regexp
 }
 
-func newSubject(item, english, chinese string) subject {
-	return subject{regexp.MustCompile(`\b(` + item + `)`), regexp.MustCompile(`(?i)\b(` + english + `)|` + chinese)}
+func newSubject(item, english, chinese string) *subject {
+	return &subject{lazy.Regexp(`\b(` + item + `)`), lazy.Regexp(`(?i)\b(` + english + `)|` + chinese)}
 }
 
 var (
@@ -25,7 +27,7 @@ var (
 	patchSubject   = newSubject(`patch`, `(monkey.?)?patch|waiver|backport|cherry.?pick|hot.?fix|workaround|wheel|site.packages|upstream (lacks|has no|bug|fix)`, `补丁|豁免|上游(缺|没有|尚未)`)
 	retiredSubject = newSubject(`deprecat|retire`, `deprecat|retire|sunset|models\.md`, `弃用|废弃|退役|下线`)
 
-	subjects = []subject{
+	subjects = []*subject{
 		evalsSubject, imageSubject, patchSubject, retiredSubject,
 		newSubject(`sweep|validation`, `sweep|validation|ci\b`, `验证|扫描|流水线`),
 		newSubject(`(official|published|upstream|vllm|sglang) recipe|recipe (link|page)|cookbook`, `recipe|cookbook|disagg|multi.?node`, `配方|多节点|单节点|分离`),
@@ -43,6 +45,6 @@ var (
 )
 
 // isIn also looks in the addresses, as a link to a waiver tells what it is.
-func (s subject) isIn(reason string) bool {
-	return s.said.MatchString(norm.NFKC.String(prose(reason))) || s == patchSubject && strings.Contains(reason, "/waiver/")
+func (s *subject) isIn(reason string) bool {
+	return s.said().MatchString(norm.NFKC.String(prose(reason))) || s == patchSubject && strings.Contains(reason, "/waiver/")
 }

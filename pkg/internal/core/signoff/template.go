@@ -2,11 +2,11 @@ package signoff
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 const maxTemplateItems = 200
@@ -119,16 +119,16 @@ type entry struct {
 }
 
 var (
-	checkbox = regexp.MustCompile(`(?i)^([\s\pZ]*)(?:[-*+•]|\d+[.)])?[\s\pZ~]*(?:\\?[\[【［][\s\pZ]*(?:([x✓✔√ｘ])|n/?a|[-~])?[\s\pZ]*\\?[\]】］]|([✅☑])|☐)(.*)$`)
-	bullet   = regexp.MustCompile(`^\s*([-*+•]|\d+[.)])\s`)
+	checkbox = lazy.Regexp(`(?i)^([\s\pZ]*)(?:[-*+•]|\d+[.)])?[\s\pZ~]*(?:\\?[\[【［][\s\pZ]*(?:([x✓✔√ｘ])|n/?a|[-~])?[\s\pZ]*\\?[\]】］]|([✅☑])|☐)(.*)$`)
+	bullet   = lazy.Regexp(`^\s*([-*+•]|\d+[.)])\s`)
 )
 
 // entries joins the indented lines that continue an item to it.
 func entries(lines []string) []entry {
 	var all []entry
 	for _, text := range lines {
-		match := checkbox.FindStringSubmatch(text)
-		continues := len(all) > 0 && all[len(all)-1].box && strings.HasPrefix(text, " ") && !bullet.MatchString(text) && !detailHeading.MatchString(text)
+		match := checkbox().FindStringSubmatch(text)
+		continues := len(all) > 0 && all[len(all)-1].box && strings.HasPrefix(text, " ") && !bullet().MatchString(text) && !detailHeading().MatchString(text)
 		switch {
 		case match != nil:
 			all = append(all, entry{true, match[2]+match[3] != "", len(strings.ReplaceAll(match[1], "\t", "    ")), match[4]})

@@ -3,26 +3,27 @@ package signoff
 import (
 	"errors"
 	"html"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 var (
-	markdownLink = regexp.MustCompile(`\[([^\]]*)\]\([^)]*\)`)
-	webAddress   = regexp.MustCompile("(?i)https?://[!#-&*-;=?-Z^_a-z~]+")
-	htmlMarkup   = regexp.MustCompile(`(?i)<!--.*?-->|</?(details|summary|b|i|em|strong|p|br|div|h\d|sub|sup|a|img)\b[^>]*>`)
-	htmlComment  = regexp.MustCompile(`<!--.*?-->`)
-	sentenceEnd  = regexp.MustCompile(`[.!?]\s|。`)
+	markdownLink = lazy.Regexp(`\[([^\]]*)\]\([^)]*\)`)
+	webAddress   = lazy.Regexp("(?i)https?://[!#-&*-;=?-Z^_a-z~]+")
+	htmlMarkup   = lazy.Regexp(`(?i)<!--.*?-->|</?(details|summary|b|i|em|strong|p|br|div|h\d|sub|sup|a|img)\b[^>]*>`)
+	htmlComment  = lazy.Regexp(`<!--.*?-->`)
+	sentenceEnd  = lazy.Regexp(`[.!?]\s|。`)
 )
 
 // prose returns what a line of Markdown says, without its markup and addresses.
 func prose(text string) string {
-	text = webAddress.ReplaceAllString(markdownLink.ReplaceAllString(htmlMarkup.ReplaceAllString(text, " "), "$1"), " ")
+	text = webAddress().ReplaceAllString(markdownLink().ReplaceAllString(htmlMarkup().ReplaceAllString(text, " "), "$1"), " ")
 	return strings.Join(strings.Fields(html.UnescapeString(text)), " ")
 }
 
@@ -64,11 +65,11 @@ func stem(word string) string {
 	return string(runes[:min(len(runes), length)])
 }
 
-func firstSentence(text string) string { return sentenceEnd.Split(prose(text), 2)[0] }
+func firstSentence(text string) string { return sentenceEnd().Split(prose(text), 2)[0] }
 
 // addresses returns the web addresses in a line, less the punctuation after them.
 func addresses(text string) []string {
-	found := webAddress.FindAllString(htmlComment.ReplaceAllString(text, " "), -1)
+	found := webAddress().FindAllString(htmlComment().ReplaceAllString(text, " "), -1)
 	for i := range found {
 		found[i] = strings.TrimRight(found[i], ".,;:!?*_/")
 	}

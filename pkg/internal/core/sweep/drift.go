@@ -1,9 +1,9 @@
 package sweep
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
@@ -16,7 +16,7 @@ func SharedChanges(before, after *repo.Commit, root string) []string {
 		const submodule = "160000"
 		inside, _ := strings.CutPrefix(file, root+"/")
 		isSubmodule := before.Entry(file).Mode == submodule || after.Entry(file).Mode == submodule
-		if isSubmodule || sharedCode.MatchString(inside) && !notShared.MatchString(inside) {
+		if isSubmodule || sharedCode().MatchString(inside) && !notShared().MatchString(inside) {
 			shared = append(shared, file)
 		}
 	}
@@ -24,7 +24,7 @@ func SharedChanges(before, after *repo.Commit, root string) []string {
 }
 
 var (
-	sharedCode = regexp.MustCompile(`^(runners/|configs/srt-recipes/|(benchmarks|utils|infx)/.*\.(sh|slurm|sub|py)$)`)
+	sharedCode = lazy.Regexp(`^(runners/|configs/srt-recipes/|(benchmarks|utils|infx)/.*\.(sh|slurm|sub|py)$)`)
 	// Documents, tests, and the recipes and MODEL_PRECISION_GPU scripts of single points.
-	notShared = regexp.MustCompile(`\.md$|(^|/)(tests?|deprecated|srt-slurm-recipes)/|(^|/)test_|^benchmarks/.*[^/_]_(fp|bf|int|nvfp|mxfp)\d+_[^/]+\.sh$`)
+	notShared = lazy.Regexp(`\.md$|(^|/)(tests?|deprecated|srt-slurm-recipes)/|(^|/)test_|^benchmarks/.*[^/_]_(fp|bf|int|nvfp|mxfp)\d+_[^/]+\.sh$`)
 )

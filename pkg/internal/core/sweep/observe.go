@@ -64,7 +64,8 @@ func (d *decider) adopt(run ci.Run) {
 	changed, known := d.lastLabelChange()
 	if names := d.sweepLabels(); len(names) == 1 && !d.Labels[names[0]].At.After(run.CreatedAt) {
 		sweep.Label, sweep.Mode, sweep.Actor = names[0], d.Settings.Labels[names[0]], d.Labels[names[0]].Actor
-		if sweep.LabelsKnown = known && !changed.After(run.CreatedAt); sweep.LabelsKnown {
+		sweep.LabelsKnown = known && !changed.After(run.CreatedAt)
+		if sweep.LabelsKnown {
 			sweep.Planned, sweep.PlannedKinds = d.Review.size(sweep.Request).Jobs, d.Review.size(sweep.Request).Kinds
 		}
 	}

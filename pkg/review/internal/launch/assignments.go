@@ -1,16 +1,17 @@
 package launch
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // assignments holds all the words that each variable is ever given.
 type assignments map[string][]Word
 
-var variableName = regexp.MustCompile(`\$\{?([A-Za-z_]\w*|[@*\d])`)
+var variableName = lazy.Regexp(`\$\{?([A-Za-z_]\w*|[@*\d])`)
 
 // unknownValue and unknownItems stand for what a variable or an array may hold.
 func unknownValue(name string) Word { return Word{"${" + name + "}", true} }
@@ -23,7 +24,7 @@ func (a assignments) behind(words []Word) []Word {
 		if !all[i].Variable {
 			continue
 		}
-		for _, match := range variableName.FindAllStringSubmatch(all[i].Text, -1) {
+		for _, match := range variableName().FindAllStringSubmatch(all[i].Text, -1) {
 			if name := match[1]; !followed[name] {
 				followed[name] = true
 				all = append(all, a[name]...)
@@ -35,7 +36,7 @@ func (a assignments) behind(words []Word) []Word {
 
 // isForeign reports whether a word's first variable comes from outside the script.
 func (a assignments) isForeign(word Word) bool {
-	match := variableName.FindStringSubmatch(word.Text)
+	match := variableName().FindStringSubmatch(word.Text)
 	if match == nil {
 		return false
 	}

@@ -2,9 +2,10 @@ package launch
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Word is one word of a command.
@@ -43,13 +44,13 @@ func (c Call) String() string {
 
 var (
 	wrappers        = []string{"sudo", "env", "exec", "nohup", "setsid", "time", "timeout", "stdbuf", "command", "xargs", "numactl", "srun", "uv", "run"}
-	wrapperArgument = regexp.MustCompile(`^(-|\d+[smhd]?$|\w+=)`)
+	wrapperArgument = lazy.Regexp(`^(-|\d+[smhd]?$|\w+=)`)
 )
 
 // unwrap drops the wrappers, and keeps the variables that they set.
 func (c *Call) unwrap() {
 	for i, word := range c.Words {
-		if !slices.Contains(wrappers, word.Text) && (i == 0 || !wrapperArgument.MatchString(word.Text)) {
+		if !slices.Contains(wrappers, word.Text) && (i == 0 || !wrapperArgument().MatchString(word.Text)) {
 			c.Words = c.Words[i:]
 			return
 		}

@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Engine is how one inference server is started. Its flags are named without their dashes.
@@ -68,10 +69,7 @@ var SGLang = &Engine{
 	),
 }
 
-// anyOf compiles its patterns when they are first needed.
-func anyOf(patterns ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(patterns, "|")) })
-}
+func anyOf(patterns ...string) func() *regexp.Regexp { return lazy.Regexp(strings.Join(patterns, "|")) }
 
 func startsServer(words []Word) bool {
 	return slices.ContainsFunc([]*Engine{VLLM, SGLang}, func(e *Engine) bool {

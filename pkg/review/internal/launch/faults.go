@@ -3,10 +3,11 @@ package launch
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // FaultKind is a way in which a script is broken.
@@ -55,10 +56,10 @@ func (s *Script) noteSlips(node syntax.Node) {
 
 var (
 	// An escaped blank ends the word, or a comment follows it.
-	escapedBlank = regexp.MustCompile(`(?:^|[^\\])(?:\\\\)*\\[ \t](#.*)?$`)
-	restIsBlank  = regexp.MustCompile(`^[ \t]*(\n|#|$)`)
-	bareBraces   = regexp.MustCompile(`=\{([A-Z_][A-Z0-9_]+)\}`)
-	formatString = regexp.MustCompile(`\bf\\?["']|\.format\(`)
+	escapedBlank = lazy.Regexp(`(?:^|[^\\])(?:\\\\)*\\[ \t](#.*)?$`)
+	restIsBlank  = lazy.Regexp(`^[ \t]*(\n|#|$)`)
+	bareBraces   = lazy.Regexp(`=\{([A-Z_][A-Z0-9_]+)\}`)
+	formatString = lazy.Regexp(`\bf\\?["']|\.format\(`)
 )
 
 // noteWordSlips takes the text that stands before the word.
@@ -68,7 +69,7 @@ func (s *Script) noteWordSlips(before string, word *syntax.Word) {
 	}
 	if last, ok := word.Parts[len(word.Parts)-1].(*syntax.Lit); ok && strings.Contains(last.Value, `\`) {
 		end := min(int(last.End().Offset()), len(s.source))
-		if match := escapedBlank.FindStringSubmatch(last.Value); match != nil && (match[1] != "" || restIsBlank.Match(s.source[end:])) {
+		if match := escapedBlank().FindStringSubmatch(last.Value); match != nil && (match[1] != "" || restIsBlank().Match(s.source[end:])) {
 			const shown = 80
 			line := s.source[max(end-shown, 0):end]
 			line = line[bytes.LastIndexByte(line, '\n')+1:]
@@ -76,8 +77,8 @@ func (s *Script) noteWordSlips(before string, word *syntax.Word) {
 		}
 	}
 	text := before + expandableText(word.Parts)
-	if strings.Contains(text, "={") && !formatString.MatchString(text) {
-		for _, match := range bareBraces.FindAllStringSubmatch(text, -1) {
+	if strings.Contains(text, "={") && !formatString().MatchString(text) {
+		for _, match := range bareBraces().FindAllStringSubmatch(text, -1) {
 			s.Slips = append(s.Slips, Fault{MissingDollar, int(word.Pos().Line()), match[1]})
 		}
 	}

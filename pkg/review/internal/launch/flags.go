@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Flag is a flag's value, by its meaning.
@@ -43,7 +44,7 @@ func (e *Engine) canonicalName(flag string) string {
 	return name
 }
 
-var flagForm = regexp.MustCompile(`^--?[A-Za-z]`)
+var flagForm = lazy.Regexp(`^--?[A-Za-z]`)
 
 // ParseFlags reads arguments. The last of a flag wins.
 func (e *Engine) ParseFlags(words []Word) Flags {
@@ -56,7 +57,7 @@ func (e *Engine) parseFlags(words []Word) (flags Flags, loose []Word) {
 	flags = Flags{}
 	for i := 0; i < len(words); i++ {
 		word := words[i]
-		if !flagForm.MatchString(word.Text) {
+		if !flagForm().MatchString(word.Text) {
 			loose = append(loose, word)
 			continue
 		}
@@ -77,15 +78,15 @@ func (e *Engine) parseFlags(words []Word) (flags Flags, loose []Word) {
 	return flags, loose
 }
 
-var switchForm = regexp.MustCompile(`^(no-|enable-|disable-|enforce-|skip-|use-|trust-|async-|dsv4$)|-only$`)
+var switchForm = lazy.Regexp(`^(no-|enable-|disable-|enforce-|skip-|use-|trust-|async-|dsv4$)|-only$`)
 
 // takes reports whether next is a value of the flag. After a switch, or a first
 // value, a variable more likely holds further flags.
 func takes(name string, hasValue bool, next Word) bool {
-	if flagForm.MatchString(next.Text) || strings.Contains(next.Text, "[@]") {
+	if flagForm().MatchString(next.Text) || strings.Contains(next.Text, "[@]") {
 		return false
 	}
-	return !next.Variable || !hasValue && !switchForm.MatchString(name)
+	return !next.Variable || !hasValue && !switchForm().MatchString(name)
 }
 
 func (f Flags) set(name, path string, value Word) {
@@ -171,7 +172,7 @@ func Split(text string) []Word {
 }
 
 // Literal makes a word of a text from a data file, where a shell may yet expand a $.
-func Literal(text string) Word { return Word{text, variableName.MatchString(text)} }
+func Literal(text string) Word { return Word{text, variableName().MatchString(text)} }
 
 // Int returns a flag's value as a number, or 0.
 func (f Flags) Int(name string) int {

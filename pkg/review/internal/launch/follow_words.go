@@ -114,9 +114,9 @@ func (w *walk) addLiteral(x *expansion, text string, quoted bool) {
 	case !strings.Contains(text, `\`):
 		w.addValue(x, Word{Text: text}, quoted) // in ${A:+--b c}, it is split
 	case quoted:
-		w.addValue(x, unescaped(quotedEscape), true)
+		w.addValue(x, unescaped(quotedEscape()), true)
 	default:
-		w.addValue(x, unescaped(bareEscape), true)
+		w.addValue(x, unescaped(bareEscape()), true)
 	}
 }
 

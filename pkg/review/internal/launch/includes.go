@@ -2,9 +2,10 @@ package launch
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Include is another script that a script sources or runs.
@@ -33,7 +34,7 @@ func (c Call) target() (Word, bool) {
 	return words[at], true
 }
 
-var scriptName = regexp.MustCompile(`(\.\./)?[\w.+-]+\.sh\b`)
+var scriptName = lazy.Regexp(`(\.\./)?[\w.+-]+\.sh\b`)
 
 // SiblingsInvoked returns the file names of the scripts that the script may source
 // or run, less those that it looks for in the folder above. Unlike Includes, it
@@ -47,7 +48,7 @@ func (s *Script) SiblingsInvoked() []string {
 	}
 	var names []string
 	for _, word := range s.assigned.behind(targets) {
-		for _, match := range scriptName.FindAllStringSubmatch(word.Text, -1) {
+		for _, match := range scriptName().FindAllStringSubmatch(word.Text, -1) {
 			if match[1] == "" {
 				names = append(names, match[0])
 			}
@@ -70,7 +71,7 @@ func (s *Script) Includes() []Include {
 	}
 	if len(includes) > 0 {
 		optional := map[string]bool{}
-		for _, match := range testedOrWritten.FindAllSubmatch(s.source, -1) {
+		for _, match := range testedOrWritten().FindAllSubmatch(s.source, -1) {
 			optional[path.Base(s.expandHead(strings.ReplaceAll(string(match[1]), `"`, "")))] = true
 		}
 		for i := range includes {
@@ -86,16 +87,16 @@ const (
 )
 
 var (
-	fromOwnFolder   = regexp.MustCompile(`^(?:` + ownFolder + `|\$\( ?cd (?:-- )?` + ownFolder + `([\w./-]*)[ &>/\w]*(?:&&|;) pwd(?: -P)? ?\))(/[\w./+-]+)$`)
-	leadingVariable = regexp.MustCompile(`^\$(?:(\w+)|\{(\w+)\})`)
-	testedOrWritten = regexp.MustCompile(`(?: -[efrs] |> ?)((?:"?\$\([^()\n]*\))?[^\s;\]]+)`)
+	fromOwnFolder   = lazy.Regexp(`^(?:` + ownFolder + `|\$\( ?cd (?:-- )?` + ownFolder + `([\w./-]*)[ &>/\w]*(?:&&|;) pwd(?: -P)? ?\))(/[\w./+-]+)$`)
+	leadingVariable = lazy.Regexp(`^\$(?:(\w+)|\{(\w+)\})`)
+	testedOrWritten = lazy.Regexp(`(?: -[efrs] |> ?)((?:"?\$\([^()\n]*\))?[^\s;\]]+)`)
 )
 
 // expandHead replaces the variable that a path starts with, if it has only one value.
 func (s *Script) expandHead(text string) string {
 	const maxSteps, maxPathBytes = 4, 1024
 	for range maxSteps {
-		match := leadingVariable.FindStringSubmatch(text)
+		match := leadingVariable().FindStringSubmatch(text)
 		if match == nil {
 			break
 		}
@@ -109,7 +110,7 @@ func (s *Script) expandHead(text string) string {
 }
 
 func beside(written string) string {
-	match := fromOwnFolder.FindStringSubmatch(strings.ReplaceAll(written, `"`, ""))
+	match := fromOwnFolder().FindStringSubmatch(strings.ReplaceAll(written, `"`, ""))
 	if match == nil {
 		return ""
 	}

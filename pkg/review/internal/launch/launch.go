@@ -31,7 +31,7 @@ const maxLaunches = 32
 func (e *Engine) launchOf(call Call, exported map[string]Word, assigned assignments) Launch {
 	arguments, _ := e.arguments(call.Words)
 	l := Launch{Line: call.Line, Env: exported}
-	if len(arguments) > 0 && !flagForm.MatchString(arguments[0].Text) {
+	if len(arguments) > 0 && !flagForm().MatchString(arguments[0].Text) {
 		if !arguments[0].Variable {
 			l.Model = arguments[0].Text
 		}

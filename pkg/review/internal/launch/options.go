@@ -1,11 +1,12 @@
 package launch
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Options are the flags of a shell function that fails on any other.
@@ -22,8 +23,8 @@ func (s *Script) Options(function string) (options *Options, defined bool) {
 }
 
 var (
-	firstArgument = regexp.MustCompile(`^\$(1|\{1(:?-)?\})$`)
-	usesValue     = regexp.MustCompile(`\$\{?2|shift 2|(?s)shift.*\$\{?1`)
+	firstArgument = lazy.Regexp(`^\$(1|\{1(:?-)?\})$`)
+	usesValue     = lazy.Regexp(`\$\{?2|shift 2|(?s)shift.*\$\{?1`)
 )
 
 const maxPrefixes = 100
@@ -36,7 +37,7 @@ func (s *Script) optionsOf(body *syntax.Stmt) *Options {
 	}
 	for _, statement := range block.Stmts {
 		if loop, ok := statement.Cmd.(*syntax.WhileClause); ok && len(loop.Do) > 0 {
-			if choice, ok := loop.Do[0].Cmd.(*syntax.CaseClause); ok && firstArgument.MatchString(s.word(choice.Word).Text) {
+			if choice, ok := loop.Do[0].Cmd.(*syntax.CaseClause); ok && firstArgument().MatchString(s.word(choice.Word).Text) {
 				return s.optionsIn(choice)
 			}
 		}
@@ -47,7 +48,7 @@ func (s *Script) optionsOf(body *syntax.Stmt) *Options {
 func (s *Script) optionsIn(choice *syntax.CaseClause) *Options {
 	options := &Options{takesValue: map[string]bool{}}
 	for _, item := range choice.Items {
-		takesValue := len(item.Stmts) > 0 && usesValue.MatchString(s.text(&syntax.File{Stmts: item.Stmts}))
+		takesValue := len(item.Stmts) > 0 && usesValue().MatchString(s.text(&syntax.File{Stmts: item.Stmts}))
 		for _, pattern := range item.Patterns {
 			word := s.word(pattern)
 			wildcard := strings.IndexAny(word.Text, "*?[$(")

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 const (
@@ -14,39 +16,39 @@ const (
 )
 
 var (
-	stripOption   = regexp.MustCompile(`^(-[a-zA-Z]*p\d*|--strip(=\d+)?)$`)
-	inPlaceOption = regexp.MustCompile(`^(-[a-zA-Z]*i|--in-place)`)
-	dryRunOption  = regexp.MustCompile(`^--(dry-run|check|stat|numstat|summary)$`)
-	applyOption   = regexp.MustCompile(`^--apply$`)
-	backupName    = regexp.MustCompile(`(?i)[._-](bak|backup|orig|original|old|pristine|saved?)([._-][^/]*)?$|~$|^\$\{?\w*(backup|_bak)\w*\}?$`)
+	stripOption   = lazy.Regexp(`^(-[a-zA-Z]*p\d*|--strip(=\d+)?)$`)
+	inPlaceOption = lazy.Regexp(`^(-[a-zA-Z]*i|--in-place)`)
+	dryRunOption  = lazy.Regexp(`^--(dry-run|check|stat|numstat|summary)$`)
+	applyOption   = lazy.Regexp(`^--apply$`)
+	backupName    = lazy.Regexp(`(?i)[._-](bak|backup|orig|original|old|pristine|saved?)([._-][^/]*)?$|~$|^\$\{?\w*(backup|_bak)\w*\}?$`)
 
-	installedPath = regexp.MustCompile(`(site|dist)-packages|getsitepackages|(?i:/(sgl|vllm)-workspace/|/app/)(?i:` + engineParts + `)\b`)
-	moduleLookup  = regexp.MustCompile(`\.__(file|path)__|find_spec\(|inspect\.get(source)?file|pip3? show|purelib`)
-	enginePart    = regexp.MustCompile(`(?i)\b(` + engineParts + `)\b`)
+	installedPath = lazy.Regexp(`(site|dist)-packages|getsitepackages|(?i:/(sgl|vllm)-workspace/|/app/)(?i:` + engineParts + `)\b`)
+	moduleLookup  = lazy.Regexp(`\.__(file|path)__|find_spec\(|inspect\.get(source)?file|pip3? show|purelib`)
+	enginePart    = lazy.Regexp(`(?i)\b(` + engineParts + `)\b`)
 	// What measures or scores the engine is no part of it.
-	harness  = regexp.MustCompile(`lm[-_]eval|minisweagent|swebench|swerex|aiperf|srtctl`)
-	launcher = regexp.MustCompile(`(?i)srtctl|srt[-_]slurm($|[^-]|-[^r]|-r[^e]|-re[^c])|\$\{?SRT_`)
+	harness  = lazy.Regexp(`lm[-_]eval|minisweagent|swebench|swerex|aiperf|srtctl`)
+	launcher = lazy.Regexp(`(?i)srtctl|srt[-_]slurm($|[^-]|-[^r]|-r[^e]|-re[^c])|\$\{?SRT_`)
 
-	pythonCommand = regexp.MustCompile(`(?i)^(python|\$\{?\w*py)`)
-	pythonWrite   = regexp.MustCompile(`\.write(_text|_bytes|lines)?\(|shutil\.(copy|move)|inplace=True`)
-	streamWrite   = regexp.MustCompile(`(stdout|stderr|\bos)\.write\(`)
-	pythonEdit    = regexp.MustCompile(`\.replace\(|\.subn?\(|\.py["']|\.read(_text|_bytes|lines)?\(`)
+	pythonCommand = lazy.Regexp(`(?i)^(python|\$\{?\w*py)`)
+	pythonWrite   = lazy.Regexp(`\.write(_text|_bytes|lines)?\(|shutil\.(copy|move)|inplace=True`)
+	streamWrite   = lazy.Regexp(`(stdout|stderr|\bos)\.write\(`)
+	pythonEdit    = lazy.Regexp(`\.replace\(|\.subn?\(|\.py["']|\.read(_text|_bytes|lines)?\(`)
 
 	// A requirement, wheel, repository or checkout of an engine.
-	engineSource  = regexp.MustCompile(`(?i)^(` + engines + `)(\[.*\])? ?($|[=<>~@])|/(` + engines + `)(-\d[^/]*\.whl|-[^/]*\*[^/]*\.whl|(\.git)?([@#].*)?|(-src|_src)?(/python)?/?(\[.*\])?)$`)
-	localSource   = regexp.MustCompile(`^(\.|(\./)?python)/?(\[.*\])?$|^(\./)?dist/`)
-	commandUsed   = regexp.MustCompile(`\$\(\s*(\w+)`)
-	enginePackage = regexp.MustCompile(`^(b/)?(python/)?(` + engineParts + `)/`)
-	patchTarget   = regexp.MustCompile(`(?m)^\+\+\+ (\S+)`)
+	engineSource  = lazy.Regexp(`(?i)^(` + engines + `)(\[.*\])? ?($|[=<>~@])|/(` + engines + `)(-\d[^/]*\.whl|-[^/]*\*[^/]*\.whl|(\.git)?([@#].*)?|(-src|_src)?(/python)?/?(\[.*\])?)$`)
+	localSource   = lazy.Regexp(`^(\.|(\./)?python)/?(\[.*\])?$|^(\./)?dist/`)
+	commandUsed   = lazy.Regexp(`\$\(\s*(\w+)`)
+	enginePackage = lazy.Regexp(`^(b/)?(python/)?(` + engineParts + `)/`)
+	patchTarget   = lazy.Regexp(`(?m)^\+\+\+ (\S+)`)
 )
 
 // PatchesLauncher reports whether a patch file is for the job launcher.
 func PatchesLauncher(file string, content []byte) bool {
-	forLauncher := launcher.MatchString(path.Base(file))
-	for _, match := range patchTarget.FindAllSubmatch(content, -1) {
-		if launcher.Match(match[1]) {
+	forLauncher := launcher().MatchString(path.Base(file))
+	for _, match := range patchTarget().FindAllSubmatch(content, -1) {
+		if launcher().Match(match[1]) {
 			forLauncher = true
-		} else if enginePackage.Match(match[1]) {
+		} else if enginePackage().Match(match[1]) {
 			return false
 		}
 	}
@@ -57,7 +59,7 @@ func PatchesLauncher(file string, content []byte) bool {
 func (s *Script) holding(test func(string) bool) func(Word) bool {
 	variables := func(word Word) (names []string) {
 		if word.Variable {
-			for _, match := range variableName.FindAllStringSubmatch(word.Text, -1) {
+			for _, match := range variableName().FindAllStringSubmatch(word.Text, -1) {
 				names = append(names, match[1])
 			}
 		}
@@ -88,10 +90,10 @@ func (s *Script) holding(test func(string) bool) func(Word) bool {
 
 // namesInstalled reports whether text has, or looks up, a path of the installed engine.
 func namesInstalled(text string) bool {
-	if !installedPath.MatchString(text) && !moduleLookup.MatchString(text) {
+	if !installedPath().MatchString(text) && !moduleLookup().MatchString(text) {
 		return false
 	}
-	return enginePart.MatchString(text) || installedPath.MatchString(text) && !harness.MatchString(text)
+	return enginePart().MatchString(text) || installedPath().MatchString(text) && !harness().MatchString(text)
 }
 
 // patchFinder follows a script's calls, and the folder that they run in.
@@ -106,13 +108,13 @@ type patchFinder struct {
 func newPatchFinder(s *Script) *patchFinder {
 	finders, lookups := map[string]bool{}, map[string]bool{}
 	for name, body := range s.functions {
-		finders[name], lookups[name] = namesInstalled(body), moduleLookup.MatchString(body)
+		finders[name], lookups[name] = namesInstalled(body), moduleLookup().MatchString(body)
 	}
 	return &patchFinder{
-		script: s, clones: map[string]bool{}, ofLauncher: s.holding(launcher.MatchString), isEngineSource: s.holding(engineSource.MatchString),
+		script: s, clones: map[string]bool{}, ofLauncher: s.holding(launcher().MatchString), isEngineSource: s.holding(engineSource().MatchString),
 		installed: s.holding(func(text string) bool {
-			used := commandUsed.FindStringSubmatch(text)
-			return namesInstalled(text) || used != nil && (finders[used[1]] || lookups[used[1]] && enginePart.MatchString(text))
+			used := commandUsed().FindStringSubmatch(text)
+			return namesInstalled(text) || used != nil && (finders[used[1]] || lookups[used[1]] && enginePart().MatchString(text))
 		}),
 	}
 }
@@ -140,7 +142,7 @@ func (f *patchFinder) patches(call Call) bool {
 	}
 	exempt := func() bool {
 		forLauncher := f.inLauncher || slices.ContainsFunc(slices.Concat(arguments, call.Reads), f.ofLauncher)
-		return has(dryRunOption) && !has(applyOption) || forLauncher && !slices.ContainsFunc(arguments, f.installed)
+		return has(dryRunOption()) && !has(applyOption()) || forLauncher && !slices.ContainsFunc(arguments, f.installed)
 	}
 	switch name {
 	case "cd", "pushd", "popd":
@@ -153,19 +155,19 @@ func (f *patchFinder) patches(call Call) bool {
 		}
 		return gitVerb(arguments) == "apply" && !exempt()
 	case "patch":
-		return (has(stripOption) || f.inInstalled || slices.ContainsFunc(arguments, f.installed)) && !exempt()
+		return (has(stripOption()) || f.inInstalled || slices.ContainsFunc(arguments, f.installed)) && !exempt()
 	case "sed", "perl":
-		if has(inPlaceOption) && (f.installed(last) || f.inInstalled && !strings.HasPrefix(last.Text, "/") && !last.Variable) {
+		if has(inPlaceOption()) && (f.installed(last) || f.inInstalled && !strings.HasPrefix(last.Text, "/") && !last.Variable) {
 			return true
 		}
 	case "cp", "mv", "tee", "install", "rsync", "ln":
 		return f.overwrites(last)
 	}
-	return slices.ContainsFunc(call.Writes, f.overwrites) || f.installsEngine(call) && !has(dryRunOption) || f.editsInPython(call)
+	return slices.ContainsFunc(call.Writes, f.overwrites) || f.installsEngine(call) && !has(dryRunOption()) || f.editsInPython(call)
 }
 
 func (f *patchFinder) overwrites(target Word) bool {
-	return f.installed(target) && !backupName.MatchString(target.Text) && !backupName.MatchString(f.script.expandHead(target.Text))
+	return f.installed(target) && !backupName().MatchString(target.Text) && !backupName().MatchString(f.script.expandHead(target.Text))
 }
 
 func (f *patchFinder) isCheckout(word Word) bool {
@@ -185,7 +187,7 @@ func (f *patchFinder) installsEngine(call Call) bool {
 		return false
 	}
 	return slices.ContainsFunc(call.Words[at+1:], func(word Word) bool {
-		return f.isCheckout(word) || f.inSource && localSource.MatchString(word.Text)
+		return f.isCheckout(word) || f.inSource && localSource().MatchString(word.Text)
 	})
 }
 
@@ -193,13 +195,13 @@ func (f *patchFinder) installsEngine(call Call) bool {
 func (f *patchFinder) editsInPython(call Call) bool {
 	_, isFunction := f.script.functions[call.Name()]
 	saved := slices.ContainsFunc(call.Writes, func(word Word) bool { return strings.HasSuffix(word.Text, ".py") })
-	if !pythonCommand.MatchString(call.Name()) && !isFunction && !saved {
+	if !pythonCommand().MatchString(call.Name()) && !isFunction && !saved {
 		return false
 	}
 	program := call.String() + "\n" + call.Input
-	writes := pythonWrite.MatchString(streamWrite.ReplaceAllString(program, ""))
+	writes := pythonWrite().MatchString(streamWrite().ReplaceAllString(program, ""))
 	// One that only looks a module up may be writing a log.
-	if !writes || !pythonEdit.MatchString(program) && !installedPath.MatchString(program) {
+	if !writes || !pythonEdit().MatchString(program) && !installedPath().MatchString(program) {
 		return false
 	}
 	for _, value := range call.Env {

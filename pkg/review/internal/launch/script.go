@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Script is what a shell script may run, whichever branches it takes.
@@ -41,7 +43,7 @@ func ParseScript(source []byte) *Script {
 		return &Script{PastLimit: true}
 	}
 	source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-	source = continuedComment.ReplaceAll(source, []byte("$1 "))
+	source = continuedComment().ReplaceAll(source, []byte("$1 "))
 	s := parseAs(source, source)
 	if s.Unparsed != nil {
 		return parseAs(source, maskKeys(source))
@@ -51,14 +53,14 @@ func ParseScript(source []byte) *Script {
 
 var (
 	// Bash ends a comment at its line's end. The parser goes on after a backslash.
-	continuedComment = regexp.MustCompile(`(?m)(^[ \t]*#.*|[ \t]#[^"'\n]*)\\$`)
-	arrayKey         = regexp.MustCompile(`\[([^\[\]\n]+)\]\+?=|\$\{[#!]?\w+\[([^\[\]\n]+)\]`)
+	continuedComment = lazy.Regexp(`(?m)(^[ \t]*#.*|[ \t]#[^"'\n]*)\\$`)
+	arrayKey         = lazy.Regexp(`\[([^\[\]\n]+)\]\+?=|\$\{[#!]?\w+\[([^\[\]\n]+)\]`)
 )
 
 // maskKeys overwrites the keys of arrays, which the parser takes for arithmetic.
 func maskKeys(source []byte) []byte {
 	masked := bytes.Clone(source)
-	for _, at := range arrayKey.FindAllSubmatchIndex(source, -1) {
+	for _, at := range arrayKey().FindAllSubmatchIndex(source, -1) {
 		for i := max(at[2], at[4]); i < max(at[3], at[5]); i++ {
 			masked[i] = '_'
 		}
@@ -179,14 +181,14 @@ func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offse
 }
 
 var (
-	bareEscape   = regexp.MustCompile(`\\(.)`)
-	quotedEscape = regexp.MustCompile("\\\\([\"\\\\$`])")
+	bareEscape   = lazy.Regexp(`\\(.)`)
+	quotedEscape = lazy.Regexp("\\\\([\"\\\\$`])")
 )
 
 func (s *Script) word(source *syntax.Word) Word {
 	var word Word
 	if source != nil {
-		s.appendParts(&word, source.Parts, bareEscape)
+		s.appendParts(&word, source.Parts, bareEscape())
 	}
 	return word
 }
@@ -199,7 +201,7 @@ func (s *Script) appendParts(word *Word, parts []syntax.WordPart, escape *regexp
 		case *syntax.SglQuoted:
 			word.Text += part.Value
 		case *syntax.DblQuoted:
-			s.appendParts(word, part.Parts, quotedEscape)
+			s.appendParts(word, part.Parts, quotedEscape())
 		default:
 			word.Text, word.Variable = word.Text+s.text(part), true
 		}

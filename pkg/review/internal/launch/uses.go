@@ -1,17 +1,21 @@
 package launch
 
-import "regexp"
+import (
+	"regexp"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+)
 
 // Setting is a field of a row that only the launch script can act on.
 type Setting struct {
 	Field, Variable string
-	use             *regexp.Regexp
+	use             func() *regexp.Regexp
 }
 
 func newSetting(field, variable, flags string) Setting {
 	// Arithmetic and inline Python read a variable without a `$`.
 	read := `\$\{?` + variable + `\b|(\(\(|environ|getenv).*\b` + variable + `\b|\[\[ ` + variable + ` -`
-	return Setting{field, variable, regexp.MustCompile(read + `|(^|[^\w-])(` + flags + `)`)}
+	return Setting{field, variable, lazy.Regexp(read + `|(^|[^\w-])(` + flags + `)`)}
 }
 
 // Settings returns the fields that a script can be asked about.
@@ -23,22 +27,22 @@ var settings = []Setting{
 	newSetting("spec-decoding", "SPEC_DECODING", `--[\w-]*speculative|speculative_config|--spec[-_]|--mtp\b|--method[ =]|--draft[-_]model`),
 }
 
-var comment = regexp.MustCompile(`(?m)^[ \t]*#.*|[ \t]#[^"'\n]*$`)
+var comment = lazy.Regexp(`(?m)^[ \t]*#.*|[ \t]#[^"'\n]*$`)
 
 // Uses returns the fields whose variable the script reads, or that it has a
 // flag for. Here-documents count, as engines also take their options from files.
 func (s *Script) Uses() []string {
-	code := comment.ReplaceAll(s.source, nil)
+	code := comment().ReplaceAll(s.source, nil)
 	var fields []string
 	for _, setting := range settings {
-		if setting.use.Match(code) {
+		if setting.use().Match(code) {
 			fields = append(fields, setting.Field)
 		}
 	}
 	return fields
 }
 
-var serverCommand = regexp.MustCompile(`[ -]serve\b|launch_server|\.entrypoints\.|run_benchmark_serving|wait_for_server`)
+var serverCommand = lazy.Regexp(`[ -]serve\b|launch_server|\.entrypoints\.|run_benchmark_serving|wait_for_server`)
 
 // Serves reports whether the script starts or measures a server.
-func (s *Script) Serves() bool { return serverCommand.Match(s.source) }
+func (s *Script) Serves() bool { return serverCommand().Match(s.source) }

@@ -2,11 +2,11 @@ package workload
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -111,7 +111,7 @@ func partsOf(path string, value *yamlx.Node) (parts []yamlx.Pair, format string)
 	return parts, "%s[%s]"
 }
 
-var flagStart = regexp.MustCompile(`^--?[A-Za-z]`)
+var flagStart = lazy.Regexp(`^--?[A-Za-z]`)
 
 // flagsOf gives each flag the words after it, or true.
 func flagsOf(text string) []yamlx.Pair {
@@ -119,7 +119,7 @@ func flagsOf(text string) []yamlx.Pair {
 	values, flag := map[string][]string{}, ""
 	for _, word := range shellFields(text) {
 		words := []string{word}
-		if flagStart.MatchString(word) {
+		if flagStart().MatchString(word) {
 			words = strings.SplitN(word, "=", 2)
 			flag, words = words[0], words[1:]
 		}

@@ -3,10 +3,10 @@ package workload
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
@@ -82,12 +82,12 @@ func (c *checker) lacks(keys ...string) bool {
 	return !isSet(c.Root.Get(keys...)) && !slices.ContainsFunc(c.problems, func(p *Problem) bool { return slices.Contains(keys, p.Meant) })
 }
 
-var plainName = regexp.MustCompile(`^[\w.-]+$`)
+var plainName = lazy.Regexp(`^[\w.-]+$`)
 
 func (c *checker) checkBasics() {
 	if name := c.Root.Get("name"); c.lacks("name") {
 		c.report(c.lineOf("name"), "no name", "The workload has no `name`, so its results get no folder of their own and no name on the dashboard. Give it one.")
-	} else if isSet(name) && !plainName.MatchString(name.Str()) {
+	} else if isSet(name) && !plainName().MatchString(name.Str()) {
 		c.report(c.lineOf("name"), "name "+quote(name.String()), "The name %s also names a folder and a container. Use only letters, digits, `_`, `.` and `-`.", quote(name.String()))
 	}
 	vllm := c.Root.Get("vllm")
@@ -178,7 +178,7 @@ func (c *checker) checkServeArgs() {
 	}
 }
 
-var commitInTag = regexp.MustCompile(`(?i):(nightly-[0-9a-f]{7,40}|([^:]*[-_.])?[0-9a-f]{12,40})([-_.@].*)?$`)
+var commitInTag = lazy.Regexp(`(?i):(nightly-[0-9a-f]{7,40}|([^:]*[-_.])?[0-9a-f]{12,40})([-_.@].*)?$`)
 
 // overridingVariable returns the variable that beats a workload's own image, or "".
 func (f File) overridingVariable() string {
@@ -196,7 +196,7 @@ func (f File) overridingVariable() string {
 		return "VLLM_IMAGE"
 	case env("VLLM_COMMIT") != "":
 		return "VLLM_COMMIT"
-	case commitInTag.MatchString(image):
+	case commitInTag().MatchString(image):
 		return "VLLM_IMAGE"
 	}
 	return ""
@@ -215,9 +215,9 @@ func (c *checker) checkImage() {
 }
 
 var (
-	namedPrecision = regexp.MustCompile(`(?i)fp4|fp8|int4|int8|bf16|fp16`)
+	namedPrecision = lazy.Regexp(`(?i)fp4|fp8|int4|int8|bf16|fp16`)
 	// These are published quantized, or say so in other words.
-	quantizedModel = regexp.MustCompile(`(?i)gpt-oss|kimi-k[2-9]|deepseek-(v[3-9]|r1(-0528)?$)|minimax-m2|awq|gptq|w[48]a(4|8|16)`)
+	quantizedModel = lazy.Regexp(`(?i)gpt-oss|kimi-k[2-9]|deepseek-(v[3-9]|r1(-0528)?$)|minimax-m2|awq|gptq|w[48]a(4|8|16)`)
 )
 
 func (c *checker) checkPrecision() {
@@ -225,8 +225,8 @@ func (c *checker) checkPrecision() {
 		flag, _, _ := strings.Cut(word, "=")
 		return flag == "--quantization" || flag == "-q"
 	})
-	isGuessed := len(c.benchConfigs()) > 0 && c.lacks("vllm_bench", "metadata", "precision") && !namedPrecision.MatchString(c.model())
-	if isGuessed && (quantizes || quantizedModel.MatchString(c.model())) {
+	isGuessed := len(c.benchConfigs()) > 0 && c.lacks("vllm_bench", "metadata", "precision") && !namedPrecision().MatchString(c.model())
+	if isGuessed && (quantizes || quantizedModel().MatchString(c.model())) {
 		c.report(c.lineOf("vllm", "model"), "precision "+c.model(),
 			"%s is served quantized, but its name gives no precision, so the dashboard lists it as `bf16`. Set `vllm_bench.metadata.precision`.", quote(c.model()))
 	}

@@ -3,8 +3,8 @@ package workload
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 )
 
@@ -34,7 +34,7 @@ func (f File) MoreRepetitions(before File) []*Problem {
 	return c.problems
 }
 
-var digits = regexp.MustCompile(`\d+`)
+var digits = lazy.Regexp(`\d+`)
 
 // MisspeltTasks reports a task that is nearly one of those in use. Only lm-eval knows all that there are.
 func (f File) MisspeltTasks(inUse []string) []*Problem {
@@ -43,7 +43,7 @@ func (f File) MisspeltTasks(inUse []string) []*Problem {
 		name, _ := task.Field("name")
 		word := name.Value.Str()
 		meant, edits := spell.Nearest(word, inUse, min(len(word)/2, 2))
-		if meant != "" && edits > 0 && digits.ReplaceAllString(word, "0") != digits.ReplaceAllString(meant, "0") {
+		if meant != "" && edits > 0 && digits().ReplaceAllString(word, "0") != digits().ReplaceAllString(meant, "0") {
 			c.report(name.Line, "task "+word, "No other workload has the task %s. Did you mean %s?", quote(word), quote(meant))
 		}
 	}

@@ -2,9 +2,10 @@ package workload
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Scripts is what one commit's own scripts accept. They are searched as text, and never run.
@@ -26,25 +27,25 @@ type names struct {
 }
 
 var (
-	quotedWord = regexp.MustCompile(`["']([\w-]+)["']`)
-	comment    = regexp.MustCompile(`(?m)(^|\s)#.*$`)
-	constant   = regexp.MustCompile(`(?m)^([A-Z_]+) *(?::[^=\n]+)?= *(?:\w+\()?[{(\[]((?:\s|,|["'][\w-]+["'])+)[})\]]\)?\s*$`)
-	extension  = regexp.MustCompile(`([A-Z_]+)(?: *[-|+]=|\.(?:add|update|remove|discard|append|extend)\()`)
-	caseLabel  = regexp.MustCompile(`(?m)^[ \t]*([\w|"-]+)\)`)
+	quotedWord = lazy.Regexp(`["']([\w-]+)["']`)
+	comment    = lazy.Regexp(`(?m)(^|\s)#.*$`)
+	constant   = lazy.Regexp(`(?m)^([A-Z_]+) *(?::[^=\n]+)?= *(?:\w+\()?[{(\[]((?:\s|,|["'][\w-]+["'])+)[})\]]\)?\s*$`)
+	extension  = lazy.Regexp(`([A-Z_]+)(?: *[-|+]=|\.(?:add|update|remove|discard|append|extend)\()`)
+	caseLabel  = lazy.Regexp(`(?m)^[ \t]*([\w|"-]+)\)`)
 )
 
 // ReadScripts takes the texts of ParserPath, BenchPath and GeneratorPath. Each may be empty.
 func ReadScripts(parser, bench, generator string) *Scripts {
-	parser, generator = comment.ReplaceAllString(parser, ""), comment.ReplaceAllString(generator, "")
+	parser, generator = comment().ReplaceAllString(parser, ""), comment().ReplaceAllString(generator, "")
 	s := &Scripts{hasParser: parser != "", literals: map[string]bool{}, nested: strings.Contains(generator, "recursive=True")}
 	for _, word := range quotedWords(parser + "\n" + generator) {
 		s.literals[word] = true
 	}
 	constants := map[string][]string{}
-	for _, match := range constant.FindAllStringSubmatch(parser, -1) {
+	for _, match := range constant().FindAllStringSubmatch(parser, -1) {
 		constants[match[1]] = quotedWords(match[2])
 	}
-	for _, match := range extension.FindAllStringSubmatch(parser, -1) {
+	for _, match := range extension().FindAllStringSubmatch(parser, -1) {
 		delete(constants, match[1])
 	}
 	list := func(name, builtIn string) names {
@@ -68,7 +69,7 @@ func ReadScripts(parser, bench, generator string) *Scripts {
 		memory_kv memory_rec_sum memory_vector multi_turn_base multi_turn_long_context multi_turn_miss_func multi_turn_miss_param`)
 	s.plugins = names{[]string{"nvidia", "amd"}, true}
 	s.datasets = names{[]string{"random", "speed_bench"}, true}
-	for _, match := range caseLabel.FindAllStringSubmatch(bench, 100) {
+	for _, match := range caseLabel().FindAllStringSubmatch(bench, 100) {
 		for label := range strings.SplitSeq(strings.ReplaceAll(match[1], `"`, ""), "|") {
 			if !slices.Contains(s.datasets.words, label) && len(s.datasets.words) < 100 {
 				s.datasets.words = append(s.datasets.words, label)
@@ -80,7 +81,7 @@ func ReadScripts(parser, bench, generator string) *Scripts {
 
 func quotedWords(text string) []string {
 	var words []string
-	for _, match := range quotedWord.FindAllStringSubmatch(text, -1) {
+	for _, match := range quotedWord().FindAllStringSubmatch(text, -1) {
 		words = append(words, match[1])
 	}
 	return words
@@ -105,8 +106,8 @@ func LooksLikeOne(file string) bool {
 	return strings.HasPrefix(file, Folder+"/") && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(path.Ext(file)))
 }
 
-var unsafeInPath = regexp.MustCompile("[,\\s\\pZ\\pC\"'`$&;|<>()\\\\*?\\[\\]{}]")
+var unsafeInPath = lazy.Regexp("[,\\s\\pZ\\pC\"'`$&;|<>()\\\\*?\\[\\]{}]")
 
 // Unnameable returns a character that keeps a build from running the file, or "". WORKLOADS
 // is split at commas and line ends, and the path then stands unquoted in a shell command.
-func Unnameable(file string) string { return unsafeInPath.FindString(file) }
+func Unnameable(file string) string { return unsafeInPath().FindString(file) }
