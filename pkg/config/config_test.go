@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -112,4 +113,24 @@ func TestVariablesKeepTheirSpelling(t *testing.T) {
 	if want := "example/perf map[BENCH_ONLY:yes VERSION:1.10 VLLM_COMMIT:0123456] true true <nil>"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("sweep:\n  follow: [a.yml, {workflow: b.yml, run-name: '* #{pr} @ {sha}*'}]\n  cancel-redundant: yes\n  reuse-commands: /use\nmerge: {sync: true, method: squash, role: admin, follow: c.yml}\n")
+	f.Add("sweep: {buildkite: a/b, env: {A: 1}}\ncookbook: a/b\nschemas: {config: a.json}\nsign-off: {core-team: ['@a/b']}\n" +
+		"results: {enabled: true, thresholds: {curve: 3}, workload-floors: {'*': {scores: {“a”: 0.5}, throughput-per-gpu: {b: 1e3}}}}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		settings, err := config.Parse([]byte(text), ruleIDs)
+		mistakes, _ := errors.AsType[config.Mistakes](err)
+		for _, mistake := range mistakes {
+			if mistake.Line < 1 || strings.Count(mistake.Message, "`")%2 != 0 || strings.ContainsAny(mistake.Message, "\n\r") {
+				t.Errorf("a mistake is misshapen: %+v", mistake)
+			}
+		}
+		for _, run := range settings.Sweep.FollowNamed {
+			if run.Matches("no commit", 8, strings.Repeat("a", 40)) {
+				t.Errorf("%q fits a name without a commit", run.Name)
+			}
+		}
+	})
 }

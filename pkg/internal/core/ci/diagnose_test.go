@@ -3,6 +3,7 @@ package ci_test
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -42,4 +43,16 @@ func TestAWorkloadFailureOutweighsWhatFollowsFromIt(t *testing.T) {
 	if err != nil || got.Cause != config.Workload || !strings.Contains(got.Line, "CUDA out of memory") || len(got.Line) > 200 {
 		t.Errorf("got %+v, %v", got, err)
 	}
+}
+
+func FuzzDiagnose(f *testing.F) {
+	f.Add("2026-03-01T10:00:00.0Z ##[group]Run a\nTraceback (most recent call last):\n  File \"a.py\", line 1\n    raise X\nOSError: No space left on device\n" +
+		"The above exception was the direct cause\nValueError: İ bad\nretrying in 5\n##[error]Process completed with exit code 1.\n")
+	f.Add("\x1b_bk;t=1\x07\x1b[31mWARN\x1b[0m node failure " + strings.Repeat("é", 200) + " out of memory\r\ngiving up")
+	f.Fuzz(func(t *testing.T, log string) {
+		found, err := Diagnose(strings.NewReader(log), nil)
+		if err != nil || !found.LogRead || found.Cause == "" || len(found.Line) > quotedBytes || !utf8.ValidString(found.Line) {
+			t.Errorf("got %+v and %v", found, err)
+		}
+	})
 }

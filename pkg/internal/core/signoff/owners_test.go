@@ -1,8 +1,10 @@
 package signoff
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 )
 
@@ -70,4 +72,21 @@ func TestMultiNodeRecipes(t *testing.T) {
 			t.Errorf("%v: %+v", on, got)
 		}
 	}
+}
+
+func FuzzOwners(f *testing.F) {
+	f.Add("\ufeff* @example/core\r\n/docs/**/*.md @a b@example.com # c\nconfigs/文?.yaml\u00a0@b, @c\n/ @d\n[x]\\ y @e/f\n", "docs/a/b.md")
+	f.Fuzz(func(t *testing.T, file, path string) {
+		owners := parseOwners([]byte(file)).WithFaults("example", []OwnersFault{{Line: 2, UnknownOwner: true}})
+		facts := Facts{Owners: owners, Changed: []string{path}}
+		verdict := facts.checkOwners(Signer{Checklist: Checklist{Comment: pull.Comment{Author: "a"}}, Access: pull.WriteAccess}, nil)
+		if owners.Problem != "" && verdict.Status != Unknown {
+			t.Errorf("a file that cannot be used gives %+v", verdict)
+		}
+		for _, remark := range owners.Remarks() {
+			if strings.Count(remark, "`")%2 != 0 {
+				t.Errorf("a remark is misshapen: %q", remark)
+			}
+		}
+	})
 }

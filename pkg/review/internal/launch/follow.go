@@ -64,6 +64,9 @@ type walk struct {
 	now    state
 	// returned joins the states in which the current function has returned.
 	returned state
+	// shadowed holds what the current function's local variables stand in front of, with
+	// nil for one that was not set. It is nil outside a function.
+	shadowed map[string]*variable
 	// assigned holds only what the branches that may be taken assign.
 	assigned     assignments
 	functions    map[string]*syntax.Stmt
@@ -120,6 +123,10 @@ func (w *walk) command(command syntax.Command) truth {
 		return w.statements(command.Stmts)
 	case *syntax.Subshell:
 		w.inSubshell(func() { w.statements(command.Stmts) })
+	case *syntax.TimeClause:
+		if command.Stmt != nil {
+			return w.statement(command.Stmt)
+		}
 	case *syntax.DeclClause:
 		w.declare(command)
 	case *syntax.IfClause:
@@ -155,10 +162,10 @@ func (w *walk) branch(condition truth, then, otherwise func()) {
 }
 
 func (w *walk) inSubshell(follow func()) {
-	outer, returned := w.fork(), w.returned
-	w.returned = nil
+	outer, returned, shadowed := w.fork(), w.returned, w.shadowed
+	w.returned, w.shadowed = nil, nil
 	follow()
-	w.now, w.returned = outer, returned
+	w.now, w.returned, w.shadowed = outer, returned, shadowed
 }
 
 // pair follows `a && b`, `a || b` and pipelines.

@@ -1,6 +1,8 @@
 package launch
 
 import (
+	"strings"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -22,7 +24,7 @@ func (w *walk) call(command *syntax.CallExpr) truth {
 	}
 	name, arguments := call.Words[0].Text, call.Words[1:]
 	if body := w.functions[name]; body != nil {
-		w.callFunction(body, arguments)
+		w.callFunction(body, arguments, call.Env)
 		return unsure
 	}
 	call.unwrap()
@@ -70,7 +72,11 @@ func (w *walk) builtin(name string, arguments []Word) truth {
 		delete(w.now, "@")
 	case "unset":
 		for _, argument := range arguments {
-			w.now[argument.Text] = variable{}
+			if array, _, isItem := strings.Cut(argument.Text, "["); isItem {
+				w.forgetItems(array)
+			} else {
+				w.now[argument.Text] = variable{}
+			}
 		}
 	case "read", "mapfile", "readarray":
 		for _, argument := range arguments {
@@ -84,19 +90,47 @@ func (w *walk) builtin(name string, arguments []Word) truth {
 	return unsure
 }
 
-func (w *walk) callFunction(body *syntax.Stmt, arguments []Word) {
+// callFunction takes the variables that are set for this call alone, as in `A=1 f`.
+func (w *walk) callFunction(body *syntax.Stmt, arguments []Word, env map[string]Word) {
 	if w.depth >= maxCallDepth {
 		return
 	}
-	outer, hadArguments := w.now["@"]
-	returned := w.returned
-	w.now["@"], w.returned = variable{words: arguments, isArray: true}, nil
+	returned, shadowed := w.returned, w.shadowed
+	w.returned, w.shadowed = nil, map[string]*variable{}
+	w.makeLocal("@")
+	w.now["@"] = variable{words: arguments, isArray: true}
+	for name, value := range env {
+		w.makeLocal(name)
+		w.now[name] = variable{words: []Word{value}, exported: true}
+	}
 	w.depth++
 	w.statement(body)
 	w.depth--
-	w.now, w.returned = w.join(w.returned, w.now), returned
-	delete(w.now, "@")
-	if hadArguments && w.now != nil {
-		w.now["@"] = outer
+	w.now = w.join(w.returned, w.now)
+	w.dropLocals()
+	w.returned, w.shadowed = returned, shadowed
+}
+
+// makeLocal has a variable put back when the function returns. It reports whether that is new.
+func (w *walk) makeLocal(name string) bool {
+	if _, isLocal := w.shadowed[name]; isLocal || w.shadowed == nil {
+		return false
+	}
+	w.shadowed[name] = nil
+	if outer, set := w.now[name]; set {
+		w.shadowed[name] = &outer
+	}
+	return true
+}
+
+func (w *walk) dropLocals() {
+	if w.now == nil {
+		return // the function never returns
+	}
+	for name, outer := range w.shadowed {
+		delete(w.now, name)
+		if outer != nil {
+			w.now[name] = *outer
+		}
 	}
 }

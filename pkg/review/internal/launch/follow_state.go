@@ -105,19 +105,28 @@ func (w *walk) forget(name string) {
 	}
 }
 
+func (w *walk) forgetItems(name string) {
+	w.now[name] = variable{words: []Word{unknownItems(name)}, isArray: true}
+}
+
 func (w *walk) assign(assign *syntax.Assign) {
 	name := assign.Name.Value
 	old := w.now[name]
 	switch {
 	case assign.Index != nil:
 		w.assigned[name] = append(w.assigned[name], w.text(assign.Value))
-		w.now[name] = variable{words: []Word{unknownItems(name)}, isArray: true}
+		w.forgetItems(name)
 	case assign.Array != nil:
 		var items []Word
 		for _, element := range assign.Array.Elems {
 			items = append(items, w.fields(element.Value)...)
 		}
 		w.assigned[name] = append(w.assigned[name], items...)
+		// Items are kept by their position, which those of `([8]=a [4]=b)` do not have.
+		if slices.ContainsFunc(assign.Array.Elems, func(element *syntax.ArrayElem) bool { return element.Index != nil }) {
+			w.forgetItems(name)
+			return
+		}
 		if !assign.Append {
 			old = variable{line: int(assign.Pos().Line())}
 		}
@@ -131,22 +140,28 @@ func (w *walk) assign(assign *syntax.Assign) {
 	}
 }
 
-// declare follows `export`, `declare` and the like. It takes a local variable for a global one.
+// declare follows `export`, `local`, `declare` and the like.
 func (w *walk) declare(clause *syntax.DeclClause) {
 	exports := clause.Variant.Value == "export"
+	global := exports || clause.Variant.Value == "readonly"
 	for _, assign := range clause.Args {
 		if assign.Name == nil {
-			option := w.text(assign.Value).Text
-			exports = exports || strings.HasPrefix(option, "-") && strings.Contains(option, "x")
+			options, isOptions := strings.CutPrefix(w.text(assign.Value).Text, "-")
+			exports = exports || isOptions && strings.Contains(options, "x")
+			global = global || isOptions && strings.Contains(options, "g")
 			continue
 		}
+		name := assign.Name.Value
+		newLocal := !global && w.makeLocal(name)
 		if !assign.Naked {
 			w.assign(assign)
+		} else if newLocal {
+			w.now[name] = variable{}
 		}
 		if exports {
-			v, _ := w.lookUp(assign.Name.Value)
+			v, _ := w.lookUp(name)
 			v.exported = true
-			w.now[assign.Name.Value] = v
+			w.now[name] = v
 		}
 	}
 }

@@ -3,6 +3,7 @@ package launch
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -31,7 +32,7 @@ const maxLaunches = 32
 func (e *Engine) launchOf(call Call, exported map[string]Word, assigned assignments) Launch {
 	arguments, _ := e.arguments(call.Words)
 	l := Launch{Line: call.Line, Env: exported}
-	if len(arguments) > 0 && !flagForm().MatchString(arguments[0].Text) {
+	if len(arguments) > 0 && isModel(arguments[0]) {
 		if !arguments[0].Variable {
 			l.Model = arguments[0].Text
 		}
@@ -42,6 +43,12 @@ func (e *Engine) launchOf(call Call, exported map[string]Word, assigned assignme
 	l.hidden = assigned.hiddenBy(loose, e)
 	maps.Copy(l.Env, call.Env)
 	return l
+}
+
+// isModel reports whether a first argument is the model alone. An array, or "$@", may bring flags too.
+func isModel(first Word) bool {
+	isList := first.Variable && strings.Contains(first.Text, "@")
+	return !isList && !flagForm().MatchString(first.Text)
 }
 
 // Launches returns the commands that start the engine's server, as they are
