@@ -50,8 +50,8 @@ func FuzzDiagnose(f *testing.F) {
 		"The above exception was the direct cause\nValueError: İ bad\nretrying in 5\n##[error]Process completed with exit code 1.\n")
 	f.Add("\x1b_bk;t=1\x07\x1b[31mWARN\x1b[0m node failure " + strings.Repeat("é", 200) + " out of memory\r\ngiving up")
 	f.Fuzz(func(t *testing.T, log string) {
-		found, err := Diagnose(strings.NewReader(log), nil)
-		if err != nil || !found.LogRead || found.Cause == "" || len(found.Line) > quotedBytes || !utf8.ValidString(found.Line) {
+		found, err := ci.Diagnose(strings.NewReader(log), nil)
+		if err != nil || !found.LogRead || found.Cause == "" || len(found.Line) > 180 || !utf8.ValidString(found.Line) {
 			t.Errorf("got %+v and %v", found, err)
 		}
 	})
