@@ -59,7 +59,11 @@ func (d Diff) New() []Point {
 func Compare(base, head *Matrix, filesChanged func(*Row) bool) Diff {
 	diff := Diff{Added: []Point{}, Removed: []Point{}, Changed: []Change{}, Touched: []Point{}}
 	for _, config := range head.Configs {
-		before, after := base.Config(config.Key).Points(), config.Points()
+		old := base.Config(config.Key)
+		if old == config && filesChanged == nil {
+			continue
+		}
+		before, after := old.Points(), config.Points()
 		kept := after
 		if !slices.EqualFunc(before, after, func(a, b Point) bool { return a.ID() == b.ID() }) {
 			var added []Point

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -38,7 +40,12 @@ type Problem struct {
 
 // Reader expands masters. A config that several share, as those of one
 // yamlx.Parser do, is expanded once. The zero value is ready, and safe for concurrent use.
-type Reader struct{ configs sync.Map }
+type Reader struct {
+	// Workers bounds the goroutines of one call. 0 is one for each processor.
+	Workers int
+
+	configs sync.Map
+}
 
 // Read expands a parsed master. It fails, with a *yamlx.Error, only for a file
 // that is no mapping or is past a limit.
@@ -47,14 +54,18 @@ func (r *Reader) Read(path string, root *yamlx.Node) (*Master, error) {
 		return nil, &yamlx.Error{Line: root.Line, Message: "A master must map config keys to configs. Start each config with `its-key:` in the first column."}
 	}
 	master := &Master{Path: path}
-	for _, pair := range root.Fields() {
-		config := r.config(path, pair)
-		master.used.add(config.used)
-		if err := cmp.Or(config.used.checkConfig(pair.Line), master.used.check(pair.Line)); err != nil {
-			return nil, err
-		}
-		if !config.isTemplate() {
-			master.Configs = append(master.Configs, config)
+	// The limits are checked between batches, so that little work is done past them.
+	const batchSize = 32
+	for batch := range slices.Chunk(root.Fields(), batchSize) {
+		configs := iter.Mapper[yamlx.Pair, *Config]{MaxGoroutines: r.Workers}.Map(batch, func(pair *yamlx.Pair) *Config { return r.config(path, *pair) })
+		for _, config := range configs {
+			master.used.add(config.used)
+			if err := cmp.Or(config.used.checkConfig(config.Line), master.used.check(config.Line)); err != nil {
+				return nil, err
+			}
+			if !config.isTemplate() {
+				master.Configs = append(master.Configs, config)
+			}
 		}
 	}
 	return master, nil
@@ -138,7 +149,8 @@ func (c *configReader) readRow(scenario string, blockLine int, source *yamlx.Nod
 		return
 	}
 	merged := &yamlx.Node{Kind: yamlx.Map, Line: source.Line, Pairs: overlay(inherited, source)}
-	row := newRow(c.Key, scenario, c.Path, normalize(overlay(nil, merged, "conc-list", "conc-start", "conc-end"), source.Line))
+	settings := slices.DeleteFunc(slices.Clone(merged.Pairs), func(pair yamlx.Pair) bool { return slices.Contains(concFields, pair.Key) })
+	row := newRow(c.Key, scenario, c.Path, normalize(settings, source.Line))
 	c.checkNames(source)
 	c.checkSettings(row, blockLine)
 	row.Points = c.concurrencies(row, merged)

@@ -11,6 +11,7 @@ import (
 
 var (
 	countFields = []string{"isl", "osl", "tp", "ep", "pp", "dcp-size", "pcp-size", "dwdp-size", "gpus", "gpus-per-worker", "num-worker"}
+	concFields  = []string{"conc-list", "conc-start", "conc-end"}
 	flagFields  = []string{"multinode", "disagg", "dp-attn"}
 )
 

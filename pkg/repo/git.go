@@ -30,7 +30,7 @@ func Open(dir string) (*Git, error) {
 
 // Close ends the git process that serves file contents.
 func (g *Git) Close() error {
-	g.objects.stop()
+	g.objects.restart("")
 	return os.RemoveAll(g.scratch)
 }
 
@@ -46,9 +46,13 @@ func (g *Git) run(ctx context.Context, args ...string) (string, error) {
 func output(cmd *exec.Cmd) (string, error) {
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return "", fmt.Errorf("git: %s", bytes.TrimPrefix(bytes.TrimSpace(exit.Stderr), []byte("fatal: ")))
+		return "", complaint(exit.Stderr)
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+func complaint(stderr []byte) error {
+	return fmt.Errorf("git: %s", bytes.TrimPrefix(bytes.TrimSpace(stderr), []byte("fatal: ")))
 }
 
 // saidNo reports whether git failed without a word, which is its plain "no".
@@ -59,8 +63,8 @@ func saidNo(err error) bool {
 
 // Resolve returns the SHA of the commit that rev names.
 func (g *Git) Resolve(ctx context.Context, rev string) (string, error) {
-	sha, err := g.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
-	if saidNo(err) {
+	sha, _, err := g.object(ctx, rev+"^{commit}", "commit")
+	if errors.Is(err, errNoObject) {
 		return "", fmt.Errorf("%q names no commit in this repository; check the spelling, or fetch it%s", rev, g.shallowHint(ctx))
 	}
 	return sha, err
@@ -151,14 +155,19 @@ func (g *Git) ReadBlob(ctx context.Context, id string) ([]byte, error) {
 	if strings.HasPrefix(id, oversized) {
 		return nil, ErrTooLarge
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	_, data, err := g.object(ctx, id, "blob")
+	if errors.Is(err, errNoObject) {
+		return nil, fmt.Errorf("%w: the repository lacks blob %s; run `git fetch`", ErrUnreadable, id)
 	}
-	return g.objects.read(id, func() *exec.Cmd {
-		cmd := g.command(context.WithoutCancel(ctx), "cat-file", "--batch")
-		if g.scratch != "" {
-			cmd.Env = append(os.Environ(), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+g.scratch)
-		}
-		return cmd
-	})
+	return data, err
+}
+
+func (g *Git) object(ctx context.Context, name, kind string) (id string, data []byte, err error) {
+	if err := ctx.Err(); err != nil {
+		return "", nil, err
+	}
+	if strings.Contains(name, "\n") {
+		return "", nil, errNoObject
+	}
+	return g.objects.read(name, kind, func() *exec.Cmd { return g.command(context.WithoutCancel(ctx), "cat-file", "--batch") })
 }

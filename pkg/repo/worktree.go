@@ -68,7 +68,7 @@ func (g *Git) hashInto(ctx context.Context, entries map[string]Entry, top string
 		if g.scratch, err = os.MkdirTemp("", "sweepgate-objects-"); err != nil {
 			return err
 		}
-		g.objects.stop() // the next one will know the folder
+		g.objects.restart(g.scratch)
 	}
 	var list strings.Builder
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)

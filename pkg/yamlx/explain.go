@@ -144,7 +144,7 @@ func isIndentedEntry(lines [][]byte, indent, body string) bool {
 // or colon in a text. It returns "" for a text without one, and for prose in a script that uses them.
 func FullWidth(text string) string {
 	switch {
-	case !strings.ContainsAny(text, "，："), strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxLatin1 && unicode.IsLetter(r) }):
+	case !strings.Contains(text, "，") && !strings.Contains(text, "："), strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxLatin1 && unicode.IsLetter(r) }):
 		return ""
 	case strings.Contains(text, "，"):
 		return " It has a full-width comma (，); use `,`."

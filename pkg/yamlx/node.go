@@ -127,7 +127,10 @@ func (n *Node) size() int {
 
 // Canonical returns a text that two values share exactly when they mean the
 // same. Key order, quoting and a number's spelling do not show in it.
-func (n *Node) Canonical() string { return string(n.appendCanonical(nil)) }
+func (n *Node) Canonical() string {
+	const usualSize = 1024
+	return string(n.appendCanonical(make([]byte, 0, usualSize)))
+}
 
 func (n *Node) appendCanonical(out []byte) []byte {
 	switch {

@@ -99,7 +99,12 @@ func BenchmarkCheck(b *testing.B) {
 		plain.run(b, command(b, "check", "-C", s.repo.Dir(), "--pr", "2676", "--base", base, "--head", head).Args...)
 		big.run(b, command(b, "check", "-C", s.repo.Dir(), "--pr", "2676", "--base", bigBase, "--head", bigHead).Args...)
 	}
+	var ratios []float64
+	for i, took := range plain.milliseconds {
+		ratios = append(ratios, reading.milliseconds[i]/took)
+	}
 	for unit, value := range map[string]float64{
+		"ratio": percentile(ratios, 0.5), "ratio-least": percentile(ratios, 0), "ratio-most": percentile(ratios, 1),
 		"ns/op": 0, "python-ms": percentile(reading.milliseconds, 0.5), "check-ms": percentile(plain.milliseconds, 0.5), "check-MB": percentile(plain.megabytes, 1),
 		"tenfold-ms": percentile(big.milliseconds, 0.5), "tenfold-MB": percentile(big.megabytes, 1),
 	} {
