@@ -148,7 +148,8 @@ func firstDifference(base, head []byte, relinked []Pair) int {
 	headLines := slices.Collect(bytes.Lines(head))
 	baseAt, headAt := 0, 0
 	for line := range bytes.Lines(base) {
-		if baseAt++; baseLinks[baseAt] {
+		baseAt++
+		if baseLinks[baseAt] {
 			continue
 		}
 		for headAt++; headLinks[headAt]; {

@@ -109,7 +109,8 @@ func (f *launchFinder) addFromRecipes(point matrix.Point, repurposed, touched bo
 // isWritten reports whether the base's file offers the row no such variant.
 func (c *change) isWritten(use recipeUse, v *variant, touched bool) bool {
 	old := use
-	if old.file = c.basePath(use.file); !touched && c.Base.BlobID(old.file) == c.Head.BlobID(use.file) {
+	old.file = c.basePath(use.file)
+	if !touched && c.Base.BlobID(old.file) == c.Head.BlobID(use.file) {
 		return false
 	}
 	before := c.candidates(c.base, old)

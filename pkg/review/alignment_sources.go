@@ -111,7 +111,8 @@ func (c *change) compareWith(source recipeSource, launches []*servedLaunch) ([]A
 	var alignments []Alignment
 	for _, l := range launches {
 		a := Alignment{Path: l.path, Line: l.Line, Model: l.target.Model, GPU: l.target.GPU, Engine: source.engine.Name, Points: l.points}
-		if a.Comparison = book.Compare(l.Launch, l.target); r.err() != nil {
+		a.Comparison = book.Compare(l.Launch, l.target)
+		if r.err() != nil {
 			return nil, r.err()
 		}
 		if a.Recipe != "" {

@@ -23,5 +23,15 @@ type Cache struct {
 // reviews that share it leave one processor free of parsing.
 func NewCache(bytes int) *Cache {
 	masters := &yamlx.Parser{Workers: 1, Memory: int64(bytes / 3 / parsedSizeFactor)}
-	return &Cache{memo.New[*parsed](bytes * 2 / 3), masters, make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1)), make(chan struct{}, 1)}
+	return newCache(bytes*2/3, masters, max(runtime.GOMAXPROCS(0)-1, 1))
+}
+
+// newPrivateCache is for a review that has the machine to itself.
+func newPrivateCache() *Cache {
+	const bytes, turns = 1 << 30, 4
+	return newCache(bytes, &yamlx.Parser{}, turns)
+}
+
+func newCache(fileBytes int, masters *yamlx.Parser, turns int) *Cache {
+	return &Cache{files: memo.New[*parsed](fileBytes), masters: masters, turns: make(chan struct{}, turns), heavy: make(chan struct{}, 1)}
 }

@@ -20,6 +20,10 @@ const (
 // identityFields say what is measured, where anything new is to be expected.
 var identityFields = []string{"image", "model", "model-prefix", "runner", "precision", "framework", "isl", "osl"}
 
+// unhabitualFields are never asked for: config-schema requires them where they
+// are due, or they are choices, in which the default is as good as any value.
+var unhabitualFields = []string{"image", "model", "runner", "isl", "osl", "ep", "pp", "dcp-size", "pcp-size", "dp-attn", "spec-decoding", "disagg"}
+
 type traitKind uint8
 
 // In the order in which they best explain a habit.
@@ -58,12 +62,14 @@ func (t trait) isCondition() bool {
 }
 
 // isExpectable reports whether a habit may ask for the trait.
-func (t trait) isExpectable() bool { return t.kind == fieldTrait || t.kind == runnerPrefixTrait }
+func (t trait) isExpectable() bool {
+	return t.kind == runnerPrefixTrait || t.kind == fieldTrait && !slices.Contains(unhabitualFields, t.field)
+}
 
-// habitTraitsOf lists a row's traits, down to the fields of its mappings. Numbers are
+// appendTraits lists a row's traits, down to the fields of its mappings. Numbers are
 // tuning, and give no value trait.
-func habitTraitsOf(row *matrix.Row) []trait {
-	traits := append(make([]trait, 0, maxTraits/2), trait{kind: scenarioTrait, value: row.Scenario})
+func appendTraits(traits []trait, row *matrix.Row) []trait {
+	traits = append(traits, trait{kind: scenarioTrait, value: row.Scenario})
 	if prefix, _, has := strings.Cut(row.Runner(), ":"); has {
 		traits = append(traits, trait{kind: runnerPrefixTrait, value: prefix + ":"})
 	}
@@ -99,27 +105,24 @@ type habits struct {
 
 func learnHabits(base *matrix.Matrix) habits {
 	learnt := habits{map[trait]*habit{}, map[trait][]string{}}
-	has := map[trait]bool{}
+	var traits, previous []trait
 	for _, cfg := range base.Configs {
-		for _, row := range cfg.Rows {
-			traits := habitTraitsOf(row)
-			if len(traits) > maxTraits {
+		for i, row := range cfg.Rows {
+			traits, previous = appendTraits(previous[:0], row), traits
+			// Most rows differ from the one above only in numbers, and so teach nothing new.
+			if len(traits) > maxTraits || i > 0 && slices.Equal(traits, previous) {
 				continue
 			}
-			clear(has)
 			for _, t := range traits {
-				has[t] = true
-			}
-			for _, t := range traits {
-				learnt.note(t, cfg.Key, traits, has)
+				learnt.note(t, cfg.Key, traits)
 			}
 		}
 	}
 	return learnt
 }
 
-// note counts one trait of a row. all and has are that row's traits.
-func (h habits) note(t trait, configKey string, all []trait, has map[trait]bool) {
+// note counts one trait of a row. all are that row's traits.
+func (h habits) note(t trait, configKey string, all []trait) {
 	known := h.of[t]
 	if known == nil {
 		known = &habit{}
@@ -134,14 +137,14 @@ func (h habits) note(t trait, configKey string, all []trait, has map[trait]bool)
 	if known.configs == 0 || known.lastConfig != configKey {
 		known.configs, known.lastConfig = known.configs+1, configKey
 	}
-	known.always = slices.DeleteFunc(known.always, func(other trait) bool { return !has[other] })
+	known.always = slices.DeleteFunc(known.always, func(other trait) bool { return !slices.Contains(all, other) })
 }
 
 func traitsInUse(m *matrix.Matrix) map[trait]bool {
 	inUse := map[trait]bool{}
 	for _, cfg := range m.Configs {
 		for _, row := range cfg.Rows {
-			for _, t := range habitTraitsOf(row) {
+			for _, t := range appendTraits(nil, row) {
 				inUse[t] = true
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -15,8 +14,6 @@ const (
 	parallelReads = 8
 	// A parsed file takes about this many times the bytes of its text.
 	parsedSizeFactor = 12
-	// What a review without a shared cache may keep.
-	privateCacheBytes = 1 << 30
 )
 
 // parsed is a YAML file, or the fault that keeps it from being one.
@@ -45,9 +42,9 @@ type reader struct {
 
 func newReader(ctx context.Context, cache *Cache) *reader {
 	if cache == nil {
-		cache = &Cache{memo.New[*parsed](privateCacheBytes), &yamlx.Parser{}, make(chan struct{}, 4), make(chan struct{}, 1)}
+		cache = newPrivateCache()
 	}
-	return &reader{ctx: ctx, cache: cache, spent: map[string]bool{}}
+	return &reader{ctx: ctx, cache: cache, configs: matrix.Reader{Workers: cache.masters.Workers}, spent: map[string]bool{}}
 }
 
 func (r *reader) fail(err error) {
@@ -70,7 +67,8 @@ func (r *reader) bytes(commit *repo.Commit, path string) (data []byte, oversized
 		return nil, false
 	}
 	data, err := commit.Read(r.ctx, path)
-	if oversized = errors.Is(err, repo.ErrTooLarge); err != nil && !oversized {
+	oversized = errors.Is(err, repo.ErrTooLarge)
+	if err != nil && !oversized {
 		r.fail(err)
 	}
 	r.charge(path, "bytes "+commit.BlobID(path), len(data), 0)

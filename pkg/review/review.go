@@ -115,7 +115,9 @@ func (r *Report) Count(level config.Level) int {
 // Checked reports whether a rule's silence can be trusted: a file that does not
 // parse hides the mistakes in it, and a rule may be off.
 func (r *Report) Checked(ruleID string) bool {
-	return !r.stopped && r.Settings.Rules[ruleID] != config.Off && (!r.Partial || ruleID == yamlSyntax.ID || ruleID == conflictMarker.ID || ruleID == inputLimit.ID)
+	ran := !r.stopped && r.Settings.Rules[ruleID] != config.Off
+	needsNoParse := ruleID == yamlSyntax.ID || ruleID == conflictMarker.ID || ruleID == inputLimit.ID
+	return ran && (!r.Partial || needsNoParse)
 }
 
 // Run reviews a change. Faults in the files are findings; an error means that
@@ -150,18 +152,19 @@ func run(ctx context.Context, in Input) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	basePoints := len(c.base.matrix.Points())
+	entriesUnread := !c.logRead && (c.faults[c.head.layout.Changelog] != nil || len(c.entryFiles.added) > 0)
 	report := &Report{
 		Version: 1, Base: in.Base.SHA, Head: in.Head.SHA,
-		Alignments: c.alignments, Diff: c.diff, Plan: c.plan, Unread: c.unread,
-		Partial: !c.matrixWhole || !c.logRead && (c.faults[c.head.layout.Changelog] != nil || len(c.entryFiles.added) > 0), ChangedFiles: c.changedFiles(), Settings: in.Settings, SweepKey: c.sweepKey(),
+		Alignments: c.alignments, Diff: c.diff, Plan: c.plan, Workloads: c.workloadReview.diff, Unread: c.unread,
+		Partial: !c.matrixWhole || entriesUnread || c.workloadReview.partial, ChangedFiles: c.changedFiles(), Settings: in.Settings, SweepKey: c.sweepKey(),
 		BaseMatrix: c.base.matrix, HeadMatrix: c.head.matrix,
-		BasePoints: len(c.base.matrix.Points()), HeadPoints: len(c.head.matrix.Points()),
+		BasePoints: basePoints, HeadPoints: basePoints + len(c.diff.Added) - len(c.diff.Removed),
 		Changelog: Changelog{
 			Path: c.head.layout.Changelog, Appended: c.logRead && c.log.Appended() && len(c.entryFiles.rewritten) == 0,
 			NewEntries: len(c.log.New), AppendOnly: len(c.appendOnlyEntries()) > 0, Entries: c.log.New,
 		},
 	}
-	report.Workloads, report.Partial = c.workloadReview.diff, report.Partial || c.workloadReview.partial
 	report.FormerSweepKey = c.formerSweepKey()
 	report.Findings, report.Ignored = c.readSources(c.applyRules())
 	report.Relevant = len(report.Findings)+len(c.alignments) > 0 || !c.diff.Empty() || c.touchesOurFiles() || c.workloadReview.touched

@@ -108,7 +108,8 @@ func (c *change) applyRules() []Finding {
 			seen[finding.subject]++
 			sum := sha256.Sum256([]byte(rule.ID + "\x00" + finding.subject + "\x00" + strconv.Itoa(seen[finding.subject])))
 			finding.ID = hex.EncodeToString(sum[:8])
-			if alike[finding.about]++; finding.about != "" {
+			if finding.about != "" {
+				alike[finding.about]++
 				finding.about += " " + strconv.Itoa(alike[finding.about])
 			}
 			findings = append(findings, *finding)

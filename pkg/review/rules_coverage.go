@@ -138,7 +138,8 @@ var modelRetired = Rule{
 			if retired.Scenario != "" {
 				what += " in " + quote(retired.Scenario)
 			}
-			if what += " is retired"; !retired.Since.IsZero() {
+			what += " is retired"
+			if !retired.Since.IsZero() {
 				what += " since " + retired.Since.Format(time.DateOnly)
 			}
 			for _, own := range group.By(points, configOf) {

@@ -66,7 +66,8 @@ func (p *ruleRun) checkEmptyLines(head []byte) {
 		if at < 0 || !endsWithEntry(rest[:at]) {
 			break
 		}
-		if rest = rest[:at]; !endsWithGap(rest) {
+		rest = rest[:at]
+		if !endsWithGap(rest) {
 			return
 		}
 	}

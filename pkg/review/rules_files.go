@@ -2,6 +2,7 @@ package review
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"maps"
 	"path"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -77,16 +79,8 @@ func (c *change) findMarker(file string) marker {
 	if len(found) == 0 {
 		return marker{}
 	}
-	old := map[string]int{}
-	for _, m := range markersIn(c.reader.text(c.Base, c.basePath(file))) {
-		old[m.text]++
-	}
-	for _, m := range found {
-		if old[m.text]--; old[m.text] < 0 {
-			return m
-		}
-	}
-	return marker{}
+	old := markersIn(c.reader.text(c.Base, c.basePath(file)))
+	return cmp.Or(group.Introduced(old, found, func(m marker) string { return m.text })...)
 }
 
 // basePath returns where a head file was at base, following a plain move.

@@ -34,7 +34,7 @@ var configHabit = Rule{
 		learnt := learnHabits(p.base.matrix)
 		var found []lapse
 		for _, row := range p.newRows {
-			if traits := habitTraitsOf(row); len(traits) <= maxTraits {
+			if traits := appendTraits(nil, row); len(traits) <= maxTraits {
 				found = append(append(found, learnt.lacking(row, traits)...), learnt.newChoices(row, traits)...)
 			}
 		}
@@ -51,16 +51,10 @@ var configHabit = Rule{
 	},
 }
 
-// unhabitualFields are never asked for: config-schema requires them where they
-// are due, or they are choices, in which the default is as good as any value.
-var unhabitualFields = []string{"image", "model", "runner", "isl", "osl", "ep", "pp", "dcp-size", "pcp-size", "dp-attn", "spec-decoding", "disagg"}
-
 // excusedFromHabit reports whether a row has good reason to lack a field.
 func excusedFromHabit(row *matrix.Row, wanted trait) bool {
 	has := func(keys ...string) bool { return row.Settings.Get(keys...) != nil }
 	switch {
-	case slices.Contains(unhabitualFields, wanted.field):
-		return true
 	case wanted.parent != "":
 		return !has(wanted.parent) // that is the finding, if anything is
 	case wanted.field == "prefill" || wanted.field == "decode":
@@ -107,7 +101,9 @@ func (h habits) newChoices(row *matrix.Row, traits []trait) []lapse {
 	for _, t := range traits {
 		field := trait{fieldTrait, t.parent, t.field, ""}
 		values := h.values[field]
-		if t.kind != valueTrait || t.parent != "" || h.of[t] != nil || len(values) == 0 || len(values) > habitValues || h.of[field].configs < habitConfigs {
+		isNewValue := t.kind == valueTrait && t.parent == "" && h.of[t] == nil
+		isChoice := len(values) > 0 && len(values) <= habitValues && h.of[field].configs >= habitConfigs
+		if !isNewValue || !isChoice {
 			continue
 		}
 		found = append(found, lapse{row, t, row.Settings.Get(t.field).Line, fmt.Sprintf("has %s, but all %d configs with that field use %s. Check the spelling, and that the launcher knows the new value.",

@@ -36,7 +36,8 @@ var changelogMissing = Rule{
 		gaps := p.newPointGaps(unselected(p.diff.New()))
 		grave, light := p.touchGaps(unselected(p.diff.Touched), gaps)
 		level := config.Warning
-		if gaps = append(gaps, grave...); len(gaps) == 0 {
+		gaps = append(gaps, grave...)
+		if len(gaps) == 0 {
 			gaps, level = light, config.Notice
 		}
 		// A comment speaks for its own config alone.

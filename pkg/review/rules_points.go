@@ -18,16 +18,12 @@ var configSchema = Rule{
 		"`conc-start` above `conc-end`; or a `tp` that `dcp-size` does not divide. New fields and scenarios are never refused.",
 	run: func(p *ruleRun) {
 		for _, cfg := range p.editedConfigs() {
-			old := map[string]int{}
+			var old []matrix.Problem
 			if before := p.base.matrix.Config(cfg.Key); before != nil {
-				for _, problem := range before.Problems {
-					old[problem.Message]++
-				}
+				old = before.Problems
 			}
-			for _, problem := range cfg.Problems {
-				if old[problem.Message]--; old[problem.Message] < 0 {
-					p.report(cfg.Path, problem.Line, cfg.Key+problem.Message, "%s", problem.Message).isAbout(cfg.Key, quotesIn(problem.Message))
-				}
+			for _, problem := range group.Introduced(old, cfg.Problems, func(problem matrix.Problem) string { return problem.Message }) {
+				p.report(cfg.Path, problem.Line, cfg.Key+problem.Message, "%s", problem.Message).isAbout(cfg.Key, quotesIn(problem.Message))
 			}
 		}
 	},
@@ -38,14 +34,7 @@ var duplicatePoint = Rule{
 	Doc: "The same point is listed twice, in one row or in two with equal settings.",
 	run: func(p *ruleRun) {
 		for _, cfg := range p.editedConfigs() {
-			old := map[string]int{}
-			for _, repeat := range repeatedPoints(p.base.matrix.Config(cfg.Key)) {
-				old[repeat.subject()]++
-			}
-			fresh := slices.DeleteFunc(repeatedPoints(cfg), func(repeat repeatedPoint) bool {
-				old[repeat.subject()]--
-				return old[repeat.subject()] >= 0
-			})
+			fresh := group.Introduced(repeatedPoints(p.base.matrix.Config(cfg.Key)), repeatedPoints(cfg), repeatedPoint.subject)
 			for _, repeats := range group.By(fresh, func(r repeatedPoint) [2]*matrix.Row { return [2]*matrix.Row{r.first.Row, r.again.Row} }) {
 				p.reportRepeatedPoints(repeats)
 			}

@@ -23,7 +23,8 @@ var recipeMissing = Rule{
 			if absence == "" || slices.ContainsFunc(p.baseUses(use), func(old recipeUse) bool { return old.Selector == use.Selector && p.absence(p.base, old) != "" }) {
 				continue
 			}
-			if finding := p.report(use.row.Path, use.Line, use.row.Config+use.Path+use.Selector, "%s", absence); use.Local {
+			finding := p.report(use.row.Path, use.Line, use.row.Config+use.Path+use.Selector, "%s", absence)
+			if use.Local {
 				finding.Severity = config.Error
 			}
 		}
@@ -39,7 +40,7 @@ func (c *change) absence(s *side, use recipeUse) string {
 		return ""
 	}
 	inFolder := func(file string) bool { return strings.HasPrefix(file, path.Dir(use.file)+"/") }
-	// Launchers copy folders about, so a sameName may well be the one.
+	// Launchers copy folders about, so a file of the same name may well be the one.
 	sameName := func(file string) bool { return s.inBenchmarks(file) && path.Base(file) == path.Base(use.file) }
 	if !use.Local && (!slices.ContainsFunc(s.commit.Paths(), inFolder) || slices.ContainsFunc(s.commit.Paths(), sameName)) {
 		return ""

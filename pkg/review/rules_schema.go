@@ -16,6 +16,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -62,17 +63,12 @@ func (p *ruleRun) checkSchema(file string, subjects []schemaSubject) {
 		edited, _ = compileSchema(p.reader.text(p.Head, file)) // one that is broken cures nothing
 	}
 	for _, subject := range subjects {
-		old := map[string]int{}
+		var old []schemaFailure
 		if subject.base != nil {
-			for _, failure := range schemaFailures(schema, subject.base) {
-				old[failure.text]++
-			}
+			old = schemaFailures(schema, subject.base)
 		}
 		cured := edited != nil && len(schemaFailures(edited, subject.head)) == 0
-		for _, failure := range schemaFailures(schema, subject.head) {
-			if old[failure.text]--; old[failure.text] >= 0 {
-				continue
-			}
+		for _, failure := range group.Introduced(old, schemaFailures(schema, subject.head), func(f schemaFailure) string { return f.text }) {
 			finding := p.report(subject.path, cmp.Or(failure.line, subject.line), subject.key+failure.text, "%s fails %s: %s. Correct it, or extend the schema.", subject.title, quote(file), quote(failure.text))
 			if cured {
 				finding.Severity = config.Warning

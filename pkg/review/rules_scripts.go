@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -115,38 +114,48 @@ var enginePatch = Rule{
 				p.report(file, 1, file, "%s is a new patch. %s", quote(path.Base(file)), cure).isAbout(file, p.Head.BlobID(file))
 			}
 		}
-		moved := sync.OnceValue(p.patchesOfDeletedScripts)
+		// A script that is renamed and edited at once may bring a deleted one's patches along, once.
+		var inNewScripts []scriptPatch
 		for _, file := range slices.Concat(p.editedBenchmarks(".sh"), p.editedBenchmarks(".slurm")) {
-			patches := p.script(p.Head, file).Patches()
-			if len(patches) == 0 {
-				continue
+			switch patches := p.patchesIn(p.Head, file); {
+			case p.basePath(file) == "":
+				inNewScripts = append(inNewScripts, patches...)
+			case len(patches) > 0:
+				p.reportPatches(p.patchesIn(p.Base, p.basePath(file)), patches, cure)
 			}
-			old := map[string]int{}
-			for _, call := range p.script(p.Base, p.basePath(file)).Patches() {
-				old[call.String()+call.Input]++
-			}
-			if p.basePath(file) == "" {
-				old = moved()
-			}
-			for _, call := range patches {
-				if old[call.String()+call.Input]--; old[call.String()+call.Input] < 0 {
-					p.report(file, call.Line, file+call.String(), "%s changes the installed engine. %s", quote(call.String()), cure)
-				}
-			}
+		}
+		if len(inNewScripts) > 0 {
+			p.reportPatches(p.patchesOfDeletedScripts(), inNewScripts, cure)
 		}
 	},
 }
 
-// patchesOfDeletedScripts counts those that a script may bring along when it is renamed and edited at once.
-func (c *change) patchesOfDeletedScripts() map[string]int {
-	counts := map[string]int{}
+// scriptPatch is a command that changes the installed engine.
+type scriptPatch struct {
+	launch.Call
+	file string
+}
+
+func (c *change) patchesIn(commit *repo.Commit, file string) []scriptPatch {
+	var patches []scriptPatch
+	for _, call := range c.script(commit, file).Patches() {
+		patches = append(patches, scriptPatch{call, file})
+	}
+	return patches
+}
+
+func (c *change) patchesOfDeletedScripts() []scriptPatch {
+	var patches []scriptPatch
 	for _, file := range c.changed {
-		if c.Head.Has(file) || !c.base.runsAsShell(file) {
-			continue
-		}
-		for _, call := range c.script(c.Base, file).Patches() {
-			counts[call.String()+call.Input]++
+		if !c.Head.Has(file) && c.base.runsAsShell(file) {
+			patches = append(patches, c.patchesIn(c.Base, file)...)
 		}
 	}
-	return counts
+	return patches
+}
+
+func (p *ruleRun) reportPatches(old, patches []scriptPatch, cure string) {
+	for _, patch := range group.Introduced(old, patches, func(patch scriptPatch) string { return patch.String() + patch.Input }) {
+		p.report(patch.file, patch.Line, patch.file+patch.String(), "%s changes the installed engine. %s", quote(patch.String()), cure)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/review/internal/launch"
 )
@@ -22,18 +23,13 @@ var shellBroken = Rule{
 			if len(faults) == 0 {
 				continue
 			}
-			was, old := p.basePath(file), map[string]int{}
-			for _, fault := range p.shellFaults(p.Base, was) {
-				old[fault.subject]++
-			}
+			was := p.basePath(file)
 			// What a base that does not parse was hiding is unknown, and must not trouble its repair.
 			if p.scriptIfReadable(p.Base, was).Unparsed != nil {
 				continue
 			}
-			for _, fault := range faults {
-				if old[fault.subject]--; old[fault.subject] < 0 {
-					p.report(file, fault.line, file+" "+fault.subject, "%s", fault.message)
-				}
+			for _, fault := range group.Introduced(p.shellFaults(p.Base, was), faults, func(f shellFault) string { return f.subject }) {
+				p.report(file, fault.line, file+" "+fault.subject, "%s", fault.message)
 			}
 		}
 	},
@@ -84,7 +80,8 @@ func (c *change) shellFaults(commit *repo.Commit, file string) []shellFault {
 		case target != "":
 			helpers = append(helpers, target)
 		case include.Beside != "" && !include.Optional:
-			if target = path.Join(path.Dir(file), include.Beside); !behindLink(commit, target) {
+			target = path.Join(path.Dir(file), include.Beside)
+			if !behindLink(commit, target) {
 				faults = append(faults, shellFault{include.Line, "source " + include.Beside, fmt.Sprintf("The script sources %s, which is not in the repository. Correct the path, which starts at the script's own folder.", quote(target))})
 			}
 		}

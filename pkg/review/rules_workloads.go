@@ -52,7 +52,8 @@ func (p *ruleRun) reportInvalid(file string, inProfiles map[string]bool) {
 			continue
 		}
 		inProfiles[problem.Subject] = inProfiles[problem.Subject] || problem.Path == workload.ProfilesPath
-		switch finding := p.reportProblem(problem); {
+		finding := p.reportProblem(problem)
+		switch {
 		case old[problem.Subject]:
 			finding.Severity, finding.Message = config.Warning, finding.Message+" The base has this too."
 		case editsScripts && !problem.Proved:

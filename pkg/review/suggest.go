@@ -45,7 +45,8 @@ func droppingRepeats(line string) (string, bool) {
 	var values []string
 	seen := map[string]bool{}
 	for value := range strings.SplitSeq(line[at[0][2]:at[0][3]], ",") {
-		if value = strings.TrimSpace(value); !seen[value] {
+		value = strings.TrimSpace(value)
+		if !seen[value] {
 			seen[value], values = true, append(values, value)
 		}
 	}

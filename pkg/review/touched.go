@@ -24,22 +24,7 @@ type runMemo struct {
 // compare diffs the matrices. It goes by contents and not paths, so that moving files is no change.
 func (c *change) compare() matrix.Diff {
 	c.memo = runMemo{candidates: map[candidatesKey][]*variant{}, siblings: map[string][]string{}}
-	scriptFolders := map[string]bool{}
-	for _, file := range c.changed {
-		if path.Ext(file) == ".sh" {
-			scriptFolders[path.Dir(file)] = true
-		}
-	}
-	// Names and ids alone rule most rows out, so that their files need not be read.
-	diff := matrix.Compare(c.base.matrix, c.head.matrix, func(row *matrix.Row) bool {
-		if len(row.Recipes()) > 0 {
-			return !slices.EqualFunc(c.base.recipeFiles(row), c.head.recipeFiles(row), func(before, after string) bool {
-				return c.Base.BlobID(before) == c.Head.BlobID(after)
-			})
-		}
-		return len(scriptFolders) > 0 && slices.ContainsFunc(slices.Concat(c.base.files.Of(row), c.head.files.Of(row)), func(file string) bool { return scriptFolders[path.Dir(file)] }) ||
-			c.base.layout.Root != c.head.layout.Root
-	})
+	diff := matrix.Compare(c.base.matrix, c.head.matrix, c.mayRunEditedFiles())
 	c.memo.edited, diff.Touched = diff.Touched, []matrix.Point{}
 	c.readAhead(c.head, rowsOf(c.memo.edited))
 	c.readAhead(c.base, rowsOf(c.memo.edited))
@@ -50,6 +35,30 @@ func (c *change) compare() matrix.Diff {
 		}
 	}
 	return diff
+}
+
+// mayRunEditedFiles returns a test that rules most rows out by names and ids alone, so
+// that their files need not be read. It is nil where it would rule out all.
+func (c *change) mayRunEditedFiles() func(*matrix.Row) bool {
+	rootMoved := c.base.layout.Root != c.head.layout.Root
+	editsOtherFiles, scriptFolders := false, map[string]bool{}
+	for _, file := range c.changed {
+		editsOtherFiles = editsOtherFiles || !c.isPlanSource(file)
+		if path.Ext(file) == ".sh" {
+			scriptFolders[path.Dir(file)] = true
+		}
+	}
+	if !editsOtherFiles && !rootMoved {
+		return nil
+	}
+	sameContent := func(before, after string) bool { return c.Base.BlobID(before) == c.Head.BlobID(after) }
+	besideEditedScript := func(file string) bool { return scriptFolders[path.Dir(file)] }
+	return func(row *matrix.Row) bool {
+		if recipes := c.head.recipeFiles(row); len(recipes) > 0 {
+			return !slices.EqualFunc(c.base.recipeFiles(row), recipes, sameContent)
+		}
+		return rootMoved || slices.ContainsFunc(slices.Concat(c.base.files.Of(row), c.head.files.Of(row)), besideEditedScript)
+	}
 }
 
 // readAhead reads the rows' recipes and scripts in parallel.

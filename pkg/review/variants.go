@@ -72,10 +72,14 @@ func (s *side) sharedBlocks(row *matrix.Row) []string {
 
 // recipeFiles returns the files of a row's recipes, and then its shared blocks.
 func (s *side) recipeFiles(row *matrix.Row) []string {
-	if len(row.Recipes()) == 0 {
+	var files []string
+	for _, use := range s.recipesOf(row) {
+		files = append(files, use.file)
+	}
+	if len(files) == 0 {
 		return nil
 	}
-	return append(s.files.Of(row), s.sharedBlocks(row)...)
+	return append(files, s.sharedBlocks(row)...)
 }
 
 func (c *change) hasRecipeFault(s *side, row *matrix.Row) bool {
@@ -84,7 +88,8 @@ func (c *change) hasRecipeFault(s *side, row *matrix.Row) bool {
 
 // spend counts work against the limit on recipes. It reports whether the review goes on.
 func (c *change) spend(file string, weight int) bool {
-	if c.memo.work += weight; c.memo.work > maxRecipeBytes {
+	c.memo.work += weight
+	if c.memo.work > maxRecipeBytes {
 		c.reader.fail(pastRecipeLimit(file))
 	}
 	return c.memo.work <= maxRecipeBytes

@@ -50,7 +50,8 @@ func (b *builder) build(source *yaml.Node, depth int) *Node {
 			node.Items[i] = b.build(item, depth+1)
 		}
 	case yaml.MappingNode:
-		if node.Kind, node.Pairs = Map, b.pairs(source, depth+1); depth > 0 && len(node.Pairs) > maxNestedFields {
+		node.Kind, node.Pairs = Map, b.pairs(source, depth+1)
+		if depth > 0 && len(node.Pairs) > maxNestedFields {
 			b.fail(Error{Line: source.Line, Limit: true, Message: "This mapping is past the limit of 1,000 fields. Remove some."})
 		}
 	default:

@@ -1,5 +1,7 @@
 package yamlx
 
+import "github.com/sweepgate/sweepgate/pkg/internal/util/group"
+
 // Duplicate is a key that one mapping gives twice. The later value counts.
 type Duplicate struct {
 	Key       string
@@ -12,17 +14,5 @@ type Duplicate struct {
 
 // NewDuplicates returns the repeats of head that base did not have already.
 func NewDuplicates(base, head []Duplicate) []Duplicate {
-	old := map[[2]string]int{}
-	for _, d := range base {
-		old[d.identity()]++
-	}
-	var fresh []Duplicate
-	for _, d := range head {
-		if old[d.identity()]--; old[d.identity()] < 0 {
-			fresh = append(fresh, d)
-		}
-	}
-	return fresh
+	return group.Introduced(base, head, func(d Duplicate) [2]string { return [2]string{d.Under, d.Key} })
 }
-
-func (d Duplicate) identity() [2]string { return [2]string{d.Under, d.Key} }
