@@ -49,9 +49,14 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 	if facts.SignOffErr == nil && facts.Report != nil && facts.Policy.Checklist != "" {
 		facts.SignOff, facts.SignOffErr = t.loadSignOff(ctx, in, facts.Reuse)
 	}
-	_, limited := errors.AsType[*github.RateLimited](errors.Join(facts.ReviewErr, facts.SweepErr, facts.SignOffErr))
-	facts.FaultLasts = t.stored.Failures+1 >= failuresBeforeTelling && !limited
+	facts.FaultLasts = faultLasts(t.stored.Failures, errors.Join(facts.ReviewErr, facts.SweepErr, facts.SignOffErr))
 	return facts
+}
+
+// faultLasts reports whether people should be told of an error. A rate limit ends by itself.
+func faultLasts(earlierFailures int, err error) bool {
+	_, limited := rateLimit(err)
+	return earlierFailures+1 >= failuresBeforeTelling && !limited
 }
 
 // loadSharedChanges returns the shared files that the target branch has brought in since a kept sweep started.
