@@ -50,8 +50,10 @@ func (r *Reconciler) makePostmortem(ctx context.Context, repo pull.Repo, chore s
 	}
 	var notes ci.Notes
 	if fromLog.Cause == config.UnknownCause {
-		// For a cancelled job the notes are all there is, so those are waited for.
-		if notes, err = system.Notes(ctx, job); err != nil && !job.Failed() {
+		notes, err = system.Notes(ctx, job)
+		_, limited := rateLimit(err)
+		// A limit ends by itself. For a cancelled job the notes are all there is, so any failure is retried.
+		if limited || err != nil && !job.Failed() {
 			return err
 		}
 	}

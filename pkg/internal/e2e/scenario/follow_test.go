@@ -57,6 +57,17 @@ func TestTheCheckShowsHowARunEnded(t *testing.T) {
 	}
 }
 
+func TestARateLimitOnAJobsNotesOnlyDelaysItsRerun(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, run := w.sweeping()
+	lostContact := job("single-node / b", "failure")
+	lostContact.Note = "The self-hosted runner: h200-00 lost communication with the server."
+	// The adapter itself makes three tries.
+	w.spoilNext(3, `GET .*/annotations`, githubtest.Fault{Status: http.StatusTooManyRequests, Header: map[string]string{"Retry-After": "0"}})
+	w.do(func() { run.Finish("failure", lostContact) })
+	pr.shows(sweepCheck, "in_progress", "lost communication")
+}
+
 func TestInfrastructureFailuresAreRerunOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, w anyWorld) {
 		pr, run := w.sweeping()
