@@ -91,7 +91,7 @@ func (t *task) changesSince(ctx context.Context, in inputs, signed string, owner
 	key := strings.Join([]string{t.stored.String(), signed, in.pull.value.Head, now.baseTip, in.policy.value.Tip.SHA}, " ")
 	return t.staleness.LoadContext(ctx, key, func() ([]string, int, error) {
 		then := now.input
-		then.Recipes = nil
+		then.Recipes, then.Cookbook = nil, nil // the comparisons with them are no part of what was signed
 		var err error
 		then.Base, then.Head, _, err = loadEnds(ctx, t.gh, now.baseTip, signed)
 		if github.HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
