@@ -26,9 +26,7 @@ const DefaultURL = "https://api.github.com"
 
 const (
 	contentCacheBytes = 16 << 20
-	// These hold part of that content again, ready for use.
-	blobCacheBytes = 8 << 20
-	treeCacheBytes = 4 << 20
+	commitCacheBytes  = 4 << 20
 	// Room for 300 pull requests and 30 runs of 300 jobs, compressed, with plenty to spare.
 	responseCacheBytes = 32 << 20
 )
@@ -64,13 +62,12 @@ type App struct {
 	transport http.RoundTripper
 	own       *conn
 
-	blobs       *memo.Cache[[]byte]
-	content     *memo.Cache[immutableResponse]
-	commits     *memo.Cache[*repo.Commit]
-	comparisons *memo.Cache[*Comparison]
-	responses   *memo.Cache[cachedResponse]
-	tips        *memo.Cache[string]
-	identity    *memo.Cache[Identity]
+	content   *memo.Cache[immutableResponse]
+	responses *memo.Cache[cachedResponse]
+	// commits holds trees of that content again, as decoding a large one takes milliseconds.
+	commits  *memo.Cache[*repo.Commit]
+	tips     *memo.Cache[string]
+	identity *memo.Cache[Identity]
 
 	mu            sync.Mutex
 	installations map[int64]*conn
@@ -90,9 +87,10 @@ func NewApp(config Config) (*App, error) {
 	transport.MaxIdleConnsPerHost = maxConcurrentCalls
 	app := &App{
 		config: config, base: base, key: key, transport: transport, installations: map[int64]*conn{},
-		blobs: memo.New[[]byte](blobCacheBytes), content: memo.New[immutableResponse](contentCacheBytes), commits: memo.New[*repo.Commit](treeCacheBytes),
-		comparisons: memo.New[*Comparison](treeCacheBytes), responses: memo.New[cachedResponse](responseCacheBytes),
-		identity: memo.New[Identity](1 << 20), tips: memo.New[string](1 << 20),
+		content:   memo.New[immutableResponse](contentCacheBytes),
+		responses: memo.New[cachedResponse](responseCacheBytes),
+		commits:   memo.New[*repo.Commit](commitCacheBytes),
+		identity:  memo.New[Identity](1 << 20), tips: memo.New[string](1 << 20),
 	}
 	app.own = app.connect(0, func() http.RoundTripper { return app.signer() })
 	return app, nil

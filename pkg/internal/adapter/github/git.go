@@ -59,29 +59,23 @@ type comparisonJSON struct {
 
 // Compare relates two commits, given by SHA.
 func (r *Repo) Compare(ctx context.Context, tip, head string) (*Comparison, error) {
-	return r.app.comparisons.LoadContext(ctx, r.cacheKey(tip+head), func() (*Comparison, int, error) {
-		address := r.path("compare/%s...%s", tip, head)
-		answer, err := get[comparisonJSON](ctx, r.conn, address)
-		if err == nil && len(answer.Commits) < answer.TotalCommits {
-			answer.Commits = nil
-			err = pages(ctx, r.conn, address, func(page comparisonJSON) bool {
-				answer.Commits = append(answer.Commits, page.Commits...)
-				return true
-			})
+	address := r.path("compare/%s...%s", tip, head)
+	answer, err := get[comparisonJSON](ctx, r.conn, address)
+	if err == nil && len(answer.Commits) < answer.TotalCommits {
+		answer.Commits = nil
+		err = pages(ctx, r.conn, address, func(page comparisonJSON) bool {
+			answer.Commits = append(answer.Commits, page.Commits...)
+			return true
+		})
+	}
+	comparison := &Comparison{MergeBase: answer.MergeBase.SHA, Patches: patchesOf(answer.Files)}
+	for _, commit := range answer.Commits {
+		comparison.Commits = append(comparison.Commits, commit.SHA)
+		if commit.SHA == head {
+			comparison.HeadMessage = commit.Commit.Message
 		}
-		comparison := &Comparison{MergeBase: answer.MergeBase.SHA, Patches: patchesOf(answer.Files)}
-		size := 0
-		for _, commit := range answer.Commits {
-			comparison.Commits, size = append(comparison.Commits, commit.SHA), size+64
-			if commit.SHA == head {
-				comparison.HeadMessage = commit.Commit.Message
-			}
-		}
-		for file, patch := range comparison.Patches {
-			size += len(file) + len(patch)
-		}
-		return comparison, size + len(comparison.HeadMessage), err
-	})
+	}
+	return comparison, err
 }
 
 func patchesOf(files []gh.CommitFile) map[string]string {
@@ -153,18 +147,17 @@ func (t *treeFiles) ReadBlob(ctx context.Context, id string) ([]byte, error) {
 	if t.oversized[id] {
 		return nil, repo.ErrTooLarge
 	}
-	return t.app.blobs.LoadContext(ctx, t.cacheKey(id), func() ([]byte, int, error) {
-		address := t.path("git/blobs/%s", id)
-		request, err := t.client.NewRequest(http.MethodGet, address, nil)
-		if err != nil {
-			return nil, 0, err
-		}
-		request.Header.Set("Accept", "application/vnd.github.raw+json")
-		var content bytes.Buffer
-		_, err = t.client.Do(ctx, request, &content)
-		if err = translate("GET "+address, err); Refused(err) {
-			err = fmt.Errorf("%w: %w", repo.ErrUnreadable, err)
-		}
-		return content.Bytes(), content.Cap(), err
-	})
+	address := t.path("git/blobs/%s", id)
+	request, err := t.client.NewRequest(http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/vnd.github.raw+json")
+	var content bytes.Buffer
+	_, err = t.client.Do(ctx, request, &content)
+	err = translate("GET "+address, err)
+	if Refused(err) {
+		return nil, fmt.Errorf("%w: %w", repo.ErrUnreadable, err)
+	}
+	return content.Bytes(), err
 }
