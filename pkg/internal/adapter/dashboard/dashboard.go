@@ -10,24 +10,22 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/expirable"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 )
 
 const (
 	keptFor    = time.Hour
 	timeout    = 30 * time.Second
-	cacheBytes = 32 << 20
-	rowBytes   = 512 // about
+	keptModels = 16
 )
 
 // Client asks one API, without credentials. It is safe for concurrent use.
 type Client struct {
 	base  *url.URL
 	http  *http.Client
-	now   func() time.Time
-	start time.Time
-	cache *memo.Cache[reply]
+	cache *expirable.LRU[string, reply] // by model
 }
 
 // reply is an answer that asking again would not change.
@@ -48,21 +46,19 @@ func New(address string) (*Client, error) {
 	if base.User != nil || base.RawQuery != "" {
 		return nil, errors.New("the dashboard's address must have no credentials or query")
 	}
-	return &Client{base: base, http: &http.Client{Timeout: timeout}, now: time.Now, start: time.Now(), cache: memo.New[reply](cacheBytes)}, nil
+	return &Client{base: base, http: &http.Client{Timeout: timeout}, cache: expirable.NewLRU[string, reply](keptModels, nil, keptFor)}, nil
 }
 
 // Rows returns a model's newest rows, as they were at most an hour ago.
 func (c *Client) Rows(ctx context.Context, modelName string) ([]results.Row, error) {
-	key := fmt.Sprintf("%d %s", c.now().Sub(c.start)/keptFor, modelName)
-	got, err := c.cache.LoadContext(ctx, key, func() (reply, int, error) {
+	got, cached := c.cache.Get(modelName)
+	if !cached {
 		rows, err := c.fetch(ctx, modelName)
-		if errors.Is(err, ErrUnknownModel) {
-			return reply{refusal: err}, rowBytes, nil
+		if err != nil && !errors.Is(err, ErrUnknownModel) {
+			return nil, err
 		}
-		return reply{rows: rows}, (len(rows) + 1) * rowBytes, err
-	})
-	if err != nil {
-		return nil, err
+		got = reply{rows, err}
+		c.cache.Add(modelName, got)
 	}
 	return slices.Clone(got.rows), got.refusal
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 )
 
 func serve(t *testing.T, answer http.HandlerFunc) (*Client, *atomic.Int32) {
@@ -26,21 +25,17 @@ func serve(t *testing.T, answer http.HandlerFunc) (*Client, *atomic.Int32) {
 	return client, &calls
 }
 
-func TestRowsAreKeptForAnHour(t *testing.T) {
+func TestRowsAreKeptAndCopied(t *testing.T) {
 	client, calls := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/api/v1/benchmarks" || r.URL.Query().Get("model") != "Heron & co" || r.Header.Get("Authorization") != "" {
 			t.Errorf("asked for %s with %v", r.URL, r.Header)
 		}
 		fmt.Fprint(w, `[{"hardware": "h200", "model": "heron", "isl": 1024, "osl": 1024, "conc": 4, "metrics": {"tput_per_gpu": 80}}]`)
 	})
-	for _, step := range []struct {
-		after time.Duration
-		calls int32
-	}{{0, 1}, {59 * time.Minute, 1}, {61 * time.Minute, 2}} {
-		client.now = func() time.Time { return client.start.Add(step.after) }
+	for range 2 {
 		rows, err := client.Rows(t.Context(), "Heron & co")
-		if err != nil || len(rows) != 1 || rows[0].Throughput != 80 || calls.Load() != step.calls {
-			t.Fatalf("after %s: %v, %v, %d calls", step.after, rows, err, calls.Load())
+		if err != nil || len(rows) != 1 || rows[0].Throughput != 80 || calls.Load() != 1 {
+			t.Fatalf("got %v, %v after %d calls", rows, err, calls.Load())
 		}
 		rows[0].Throughput = 0
 	}

@@ -11,10 +11,12 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/golang-jwt/jwt/v4"
 	gh "github.com/google/go-github/v62/github"
+	"github.com/hashicorp/golang-lru/v2/expirable"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
@@ -65,9 +67,10 @@ type App struct {
 	content   *memo.Cache[immutableResponse]
 	responses *memo.Cache[cachedResponse]
 	// commits holds trees of that content again, as decoding a large one takes milliseconds.
-	commits  *memo.Cache[*repo.Commit]
-	tips     *memo.Cache[string]
-	identity *memo.Cache[Identity]
+	commits *memo.Cache[*repo.Commit]
+	// tips are those of other repositories' default branches.
+	tips     *expirable.LRU[pull.Repo, string]
+	identity atomic.Pointer[Identity]
 
 	mu            sync.Mutex
 	installations map[int64]*conn
@@ -90,7 +93,7 @@ func NewApp(config Config) (*App, error) {
 		content:   memo.New[immutableResponse](contentCacheBytes),
 		responses: memo.New[cachedResponse](responseCacheBytes),
 		commits:   memo.New[*repo.Commit](commitCacheBytes),
-		identity:  memo.New[Identity](1 << 20), tips: memo.New[string](1 << 20),
+		tips:      expirable.NewLRU[pull.Repo, string](maxTips, nil, tipLifetime),
 	}
 	app.own = app.connect(0, func() http.RoundTripper { return app.signer() })
 	return app, nil
@@ -134,12 +137,16 @@ type Identity struct {
 // Login is the name under which the App comments.
 func (i Identity) Login() string { return i.Slug + "[bot]" }
 
-// Identity asks GitHub once.
+// Identity asks GitHub until it has had one answer.
 func (a *App) Identity(ctx context.Context) (Identity, error) {
-	return a.identity.LoadContext(ctx, "", func() (Identity, int, error) {
-		identity, err := get[Identity](ctx, a.own, "app")
-		return identity, 0, err
-	})
+	if known := a.identity.Load(); known != nil {
+		return *known, nil
+	}
+	identity, err := get[Identity](ctx, a.own, "app")
+	if err == nil {
+		a.identity.Store(&identity)
+	}
+	return identity, err
 }
 
 // Repo is one repository, reached with its installation's token.

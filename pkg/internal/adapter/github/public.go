@@ -13,8 +13,11 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
-// How long another repository's tip is taken to stand.
-const tipLifetime = time.Hour
+const (
+	// How long another repository's tip is taken to stand.
+	tipLifetime = time.Hour
+	maxTips     = 1000
+)
 
 // Public is another repository, read with this one's token.
 type Public struct{ repo *Repo }
@@ -59,10 +62,7 @@ func (p Public) LatestFolder(ctx context.Context, folder string) (*repo.Commit, 
 	if err != nil {
 		return nil, err
 	}
-	tree, err := p.repo.app.tips.LoadContext(ctx, p.repo.cacheKey(tip+":"+folder), func() (tree string, size int, err error) {
-		tree, err = p.repo.findTree(ctx, tip, folder)
-		return tree, len(tip + folder + tree), err
-	})
+	tree, err := p.repo.findTree(ctx, tip, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -73,14 +73,19 @@ func (p Public) LatestFolder(ctx context.Context, folder string) (*repo.Commit, 
 }
 
 func (p Public) tip(ctx context.Context) (string, error) {
-	key := p.repo.cacheKey(fmt.Sprint(time.Now().Truncate(tipLifetime).Unix()))
-	return p.repo.app.tips.LoadContext(ctx, key, func() (tip string, size int, err error) {
-		about, err := p.about(ctx)
-		if err == nil {
-			tip, err = p.repo.BranchTip(ctx, about.DefaultBranch)
-		}
-		return tip, len(tip), err
-	})
+	tips := p.repo.app.tips
+	if tip, cached := tips.Get(p.repo.ref); cached {
+		return tip, nil
+	}
+	about, err := p.about(ctx)
+	if err != nil {
+		return "", err
+	}
+	tip, err := p.repo.BranchTip(ctx, about.DefaultBranch)
+	if err == nil {
+		tips.Add(p.repo.ref, tip)
+	}
+	return tip, err
 }
 
 // PullState tells how one of the repository's pull requests stands. For a
