@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -86,25 +85,22 @@ func (t *task) loadSigner(ctx context.Context, in inputs, checklist signoff.Chec
 }
 
 // changesSince reviews the signed commit by today's settings, so that only pushes make a difference.
-func (t *task) changesSince(ctx context.Context, in inputs, signed string, owners signoff.Owners) ([]string, error) {
+func (t *task) changesSince(ctx context.Context, in inputs, signed string, owners signoff.Owners) (_ []string, err error) {
 	now := in.change.value
-	key := strings.Join([]string{t.stored.String(), signed, in.pull.value.Head, now.baseTip, in.policy.value.Tip.SHA}, " ")
-	return t.staleness.LoadContext(ctx, key, func() ([]string, int, error) {
-		then := now.input
-		then.Recipes, then.Cookbook = nil, nil // the comparisons with them are no part of what was signed
-		var err error
-		then.Base, then.Head, _, err = loadEnds(ctx, t.gh, now.baseTip, signed)
-		if github.HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
-			return []string{"its commit, which GitHub no longer has"}, 0, nil
-		}
-		if err != nil {
-			return nil, 0, err
-		}
-		report, err := review.Run(ctx, then)
-		if err != nil {
-			return nil, 0, err
-		}
-		changes, err := signoff.Changes(ctx, signoff.Version{Base: then.Base, Head: then.Head, Report: report}, signoff.Version{Base: now.input.Base, Head: now.input.Head, Report: now.report}, owners)
-		return changes, len(strings.Join(changes, "")), err
-	})
+	then := now.input
+	then.Recipes, then.Cookbook = nil, nil // the comparisons with them are no part of what was signed
+	then.Base, then.Head, _, err = loadEnds(ctx, t.gh, now.baseTip, signed)
+	if github.HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
+		return []string{"its commit, which GitHub no longer has"}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	report, err := review.Run(ctx, then)
+	if err != nil {
+		return nil, err
+	}
+	before := signoff.Version{Base: then.Base, Head: then.Head, Report: report}
+	after := signoff.Version{Base: now.input.Base, Head: now.input.Head, Report: now.report}
+	return signoff.Changes(ctx, before, after, owners)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
@@ -46,13 +45,12 @@ type Config struct {
 // Reconciler is safe for concurrent use on different pull requests.
 type Reconciler struct {
 	Config
-	parsed    *review.Cache
-	staleness *memo.Cache[[]string]
+	parsed *review.Cache
 }
 
 // New returns a reconciler.
 func New(config Config) *Reconciler {
-	return &Reconciler{Config: config, parsed: review.NewCache(parsedCacheBytes), staleness: memo.New[[]string](1 << 20)}
+	return &Reconciler{Config: config, parsed: review.NewCache(parsedCacheBytes)}
 }
 
 // Handle reconciles a pull request once, and says when that is next due.
