@@ -5,18 +5,14 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // Number writes 4917 as "4,917".
 func Number(n int) string { return humanize.Comma(int64(n)) }
 
 // Plural writes a count with its noun.
-func Plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return Number(count) + " " + noun + "s"
-}
+func Plural(count int, noun string) string { return english.Plural(count, noun, "") }
 
 // Some joins at most limit items, and counts the rest.
 func Some(items []string, limit int) string {
