@@ -65,7 +65,7 @@ func (c CI) Do(ctx context.Context, action ci.Action) (ci.Result, error) {
 
 func answerOf(err error) (answer ci.Answer, problem string) {
 	refusal, _ := errors.AsType[*github.Error](err)
-	tooEarly := github.HasStatus(err, http.StatusConflict) || refusal != nil && strings.Contains(refusal.Message, "already running")
+	tooEarly := github.HasStatus(err, http.StatusConflict) || strings.Contains(github.Message(err), "already running")
 	switch {
 	case err == nil:
 		return ci.Done, ""

@@ -33,10 +33,12 @@ func (c CI) describeRun(run github.Run) ci.Run {
 	if run.Event == dispatchEvent {
 		described.CorrelationID = ci.CorrelationIDIn(run.Title)
 	}
-	if described.Trusted = c.isNamedForHead(run); described.Trusted {
+	described.Trusted = c.isNamedForHead(run)
+	if described.Trusted {
 		described.Head = c.Pull.Head
 	}
-	described.External = described.Trusted || slices.Contains(c.Settings.Follow, run.Workflow()) && c.isOfHead(run)
+	followed := slices.Contains(c.Settings.Follow, run.Workflow()) && c.isOfHead(run)
+	described.External = described.Trusted || followed
 	return described
 }
 
@@ -45,8 +47,9 @@ func (c CI) describeRun(run github.Run) ci.Run {
 func (c CI) isOfHead(run github.Run) bool {
 	pr := c.Pull
 	sameRepo := run.HeadRepo.ID == pr.HeadRepoID || run.HeadRepo.ID == 0 && !pr.Fork
+	sameBranch := run.Branch == "" || run.Branch == pr.HeadBranch
 	// A push can start a run before the pull request is opened, but that then has no label.
-	return run.Head == pr.Head && (run.Branch == "" || run.Branch == pr.HeadBranch) && sameRepo && !run.CreatedAt.Before(pr.CreatedAt)
+	return run.Head == pr.Head && sameBranch && sameRepo && !run.CreatedAt.Before(pr.CreatedAt)
 }
 
 // isNamedForHead trusts a name only in a run that a writer, or a workflow, dispatched from the default branch.

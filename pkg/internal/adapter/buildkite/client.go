@@ -71,7 +71,8 @@ func New(config Config) (*Client, error) {
 
 // dropToken keeps the token from the host that serves an artifact, even if that is a subdomain.
 func dropToken(next *http.Request, before []*http.Request) error {
-	if next.Header.Del("Authorization"); len(before) > 5 {
+	next.Header.Del("Authorization")
+	if len(before) > 5 {
 		return errors.New("too many redirects")
 	}
 	return nil
@@ -137,7 +138,6 @@ func (c *Client) waitForTurn(ctx context.Context, waits patience) error {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, turnTime)
 		defer cancel()
-	case atLength:
 	}
 	if c.pace.Wait(ctx) != nil {
 		return &RateLimited{time.Now().Add(turnTime)}

@@ -98,7 +98,9 @@ func (c CI) cancel(ctx context.Context, runID int64) (ci.Result, error) {
 		return resultOf(err)
 	}
 	// That is the answer for a build that has ended, and for one that has not begun.
-	if read, readErr := c.build(ctx, runID, briefly); readErr == nil && (read.State == "canceling" || buildEnds[read.State] != "") {
+	read, readErr := c.build(ctx, runID, briefly)
+	stopped := read.State == "canceling" || buildEnds[read.State] != ""
+	if readErr == nil && stopped {
 		return resultOf(nil)
 	}
 	return ci.Result{Answer: ci.Deferred}, err

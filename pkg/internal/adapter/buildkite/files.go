@@ -64,7 +64,9 @@ func (c CI) Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error) {
 		query := url.Values{"path": {"*.json"}, "per_page": {strconv.Itoa(pageSize)}, "page": {strconv.Itoa(page)}}
 		listed, err := fetch[[]artifact](ctx, c.Client, call{method: http.MethodGet, path: c.buildPath(runID) + "/artifacts", query: query, waits: atLength})
 		for _, one := range listed {
-			if job, counts := latest[one.JobID]; counts && one.State != "new" && one.State != "error" {
+			job, isLatest := latest[one.JobID]
+			uploaded := one.State != "new" && one.State != "error"
+			if isLatest && uploaded {
 				artifacts = append(artifacts, ci.Artifact{
 					ID: numberFor(one.ID), Name: one.Path, Size: one.Size, CreatedAt: job.CreatedAt, Expired: one.State != "finished",
 					Ref: fmt.Sprintf("/builds/%d/jobs/%s/artifacts/%s", read.Number, url.PathEscape(one.JobID), url.PathEscape(one.ID)),

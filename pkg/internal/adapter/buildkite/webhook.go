@@ -29,7 +29,8 @@ func Verify(signature string, body []byte, secret string, now time.Time) error {
 	if !hmac.Equal([]byte(hex.EncodeToString(mac.Sum(nil))), []byte(parts[2])) {
 		return errors.New("X-Buildkite-Signature does not match; give the webhook and sweepgate the same token")
 	}
-	if sent, _ := strconv.ParseInt(parts[1], 10, 64); now.Sub(time.Unix(sent, 0)).Abs() > replayWindow {
+	sent, _ := strconv.ParseInt(parts[1], 10, 64) // it has at most twelve digits
+	if now.Sub(time.Unix(sent, 0)).Abs() > replayWindow {
 		return errors.New("the delivery's timestamp is more than five minutes off; check this machine's clock")
 	}
 	return nil

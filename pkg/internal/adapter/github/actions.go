@@ -34,6 +34,10 @@ type Run struct {
 	UpdatedAt  time.Time `json:"updated_at"`
 }
 
+type runsPage struct {
+	Runs []Run `json:"workflow_runs"`
+}
+
 // Workflow returns the name of the run's workflow file.
 func (r Run) Workflow() string {
 	file, _, _ := strings.Cut(r.Path, "@")
@@ -63,10 +67,7 @@ func (r *Repo) Runs(ctx context.Context, workflow string, filter RunFilter) ([]R
 		}
 	}
 	var runs []Run
-	err := pages(ctx, r.conn, r.path("actions/workflows/%s/runs?%s", workflow, query.Encode()), func(page struct {
-		Runs []Run `json:"workflow_runs"`
-	},
-	) bool {
+	err := pages(ctx, r.conn, r.path("actions/workflows/%s/runs?%s", workflow, query.Encode()), func(page runsPage) bool {
 		for _, answer := range page.Runs {
 			if answer.CreatedAt.Before(filter.Since) {
 				return false

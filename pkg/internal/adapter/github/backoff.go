@@ -64,15 +64,15 @@ type backoff struct {
 
 // refused takes the seconds of Retry-After, or -1.
 func (b *backoff) refused(now time.Time, retryAfter int) {
-	switch {
-	case retryAfter >= 0:
+	if retryAfter >= 0 {
 		b.until = later(b.until, now.Add(time.Duration(retryAfter)*time.Second))
-	case now.Before(b.until):
-		// Calls that were under way together count as one strike.
-	default:
-		b.until = now.Add(time.Minute << min(b.strikes, 4))
-		b.strikes++
+		return
 	}
+	if now.Before(b.until) {
+		return // calls that were under way together count as one strike
+	}
+	b.until = now.Add(time.Minute << min(b.strikes, 4))
+	b.strikes++
 }
 
 func (b *backoff) passed(now time.Time) {

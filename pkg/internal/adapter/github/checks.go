@@ -25,14 +25,15 @@ type postedCheckJSON struct {
 	} `json:"output"`
 }
 
+type checksPage struct {
+	Checks []postedCheckJSON `json:"check_runs"`
+}
+
 // Checks returns the App's own check runs on a commit.
 func (r *Repo) Checks(ctx context.Context, sha string) (pull.PostedChecks, error) {
 	var checks pull.PostedChecks
 	appID := r.app.config.AppID
-	err := pages(ctx, r.conn, r.path("commits/%s/check-runs?filter=all&app_id=%d", sha, appID), func(page struct {
-		Checks []postedCheckJSON `json:"check_runs"`
-	},
-	) bool {
+	err := pages(ctx, r.conn, r.path("commits/%s/check-runs?filter=all&app_id=%d", sha, appID), func(page checksPage) bool {
 		for _, c := range page.Checks {
 			if c.App.ID == 0 || c.App.ID == appID {
 				checks = append(checks, pull.PostedCheck{ID: c.ID, Name: c.Name, ExternalID: c.ExternalID, Status: c.Status, Conclusion: c.Conclusion, Annotations: c.Output.Annotations})

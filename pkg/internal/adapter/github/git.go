@@ -120,26 +120,33 @@ type treeFiles struct {
 // walk lists a tree in one call or, where GitHub cuts that short, folder by folder.
 func (t *treeFiles) walk(ctx context.Context, sha, folder string) error {
 	tree, err := get[gh.Tree](ctx, t.conn, t.path("git/trees/%s?recursive=1", sha))
-	truncated := tree.GetTruncated()
-	if err == nil && truncated {
-		if tree, err = get[gh.Tree](ctx, t.conn, t.path("git/trees/%s", sha)); err == nil && tree.GetTruncated() {
-			err = fmt.Errorf("the folder %q holds more files than GitHub lists", folder)
+	if err != nil {
+		return err
+	}
+	byFolder := tree.GetTruncated()
+	if byFolder {
+		tree, err = get[gh.Tree](ctx, t.conn, t.path("git/trees/%s", sha))
+		if err != nil {
+			return err
+		}
+		if tree.GetTruncated() {
+			return fmt.Errorf("the folder %q holds more files than GitHub lists", folder)
 		}
 	}
 	for _, entry := range tree.Entries {
 		file := path.Join(folder, entry.GetPath())
-		switch {
-		case err != nil:
-		case entry.GetType() == "tree" && truncated:
-			err = t.walk(ctx, entry.GetSHA(), file)
-		case entry.GetType() != "tree":
+		if entry.GetType() != "tree" {
 			t.entries[file] = repo.Entry{ID: entry.GetSHA(), Mode: entry.GetMode()}
 			if entry.GetSize() > repo.MaxFileSize {
 				t.oversized[entry.GetSHA()] = true
 			}
+		} else if byFolder {
+			if err := t.walk(ctx, entry.GetSHA(), file); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // ReadBlob asks for the raw content, which unlike the contents API has no 1 MB limit.

@@ -123,7 +123,8 @@ func (l *limiter) admit(request *http.Request) (wait time.Duration, admitted boo
 	if createsComment(request) {
 		until = later(until, l.commentBackoff.until)
 	}
-	switch wait = max(until.Sub(now), 0); {
+	wait = max(until.Sub(now), 0)
+	switch {
 	case wait > maxInlineWait:
 		return wait, false
 	case createsComment(request):

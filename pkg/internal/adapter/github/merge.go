@@ -152,13 +152,14 @@ func (r *Repo) DeleteBranch(ctx context.Context, branch string) error {
 // FastForward moves a branch from one commit to a later one, and can be repeated. It fails with ErrBranchMoved.
 func (r *Repo) FastForward(ctx context.Context, branch, from, to string) error {
 	// The update alone would also go through on a branch that somebody has set back.
-	switch now, err := r.BranchTip(ctx, branch); {
-	case err != nil || now == to:
+	tip, err := r.BranchTip(ctx, branch)
+	if err != nil || tip == to {
 		return err
-	case now != from:
+	}
+	if tip != from {
 		return ErrBranchMoved
 	}
-	err := r.send(ctx, http.MethodPatch, r.path("git/refs/heads/%s", escapePath(branch)), struct {
+	err = r.send(ctx, http.MethodPatch, r.path("git/refs/heads/%s", escapePath(branch)), struct {
 		SHA   string `json:"sha"`
 		Force bool   `json:"force"`
 	}{SHA: to})

@@ -34,10 +34,7 @@ func (r *Repo) OtherChecks(ctx context.Context, sha string) ([]merge.Check, erro
 	if err != nil {
 		return nil, err
 	}
-	err = pages(ctx, r.conn, r.path("actions/runs?exclude_pull_requests=true&head_sha=%s", sha), func(page struct {
-		Runs []Run `json:"workflow_runs"`
-	},
-	) bool {
+	err = pages(ctx, r.conn, r.path("actions/runs?exclude_pull_requests=true&head_sha=%s", sha), func(page runsPage) bool {
 		for _, run := range page.Runs {
 			// A finished run is told of by its jobs, unless it could not start any.
 			checks = append(checks, merge.Check{Name: run.Workflow(), Done: run.Status == pull.Completed, Passed: run.Conclusion != "startup_failure", RunID: run.ID})
@@ -49,16 +46,14 @@ func (r *Repo) OtherChecks(ctx context.Context, sha string) ([]merge.Check, erro
 
 func (r *Repo) otherCheckRuns(ctx context.Context, sha string) ([]merge.Check, error) {
 	newest := map[string]postedCheckJSON{}
-	err := pages(ctx, r.conn, r.path("commits/%s/check-runs?filter=latest", sha), func(page struct {
-		Checks []postedCheckJSON `json:"check_runs"`
-	},
-	) bool {
+	err := pages(ctx, r.conn, r.path("commits/%s/check-runs?filter=latest", sha), func(page checksPage) bool {
 		for _, check := range page.Checks {
 			// A job that a later event skipped does not undo what it said when it ran.
 			key, skipped := fmt.Sprint(check.App.ID, " ", check.Name), check.Conclusion == "skipped"
 			known, isKnown := newest[key]
-			replaces := !isKnown || !skipped && (known.Conclusion == "skipped" || check.ID > known.ID)
-			if check.App.ID != r.app.config.AppID && replaces {
+			replaces := !skipped && (known.Conclusion == "skipped" || check.ID > known.ID)
+			ours := check.App.ID == r.app.config.AppID
+			if !ours && (!isKnown || replaces) {
 				newest[key] = check
 			}
 		}

@@ -24,7 +24,8 @@ func quotaOf(response *http.Response) (quota, bool) {
 // note takes in what an answer told, unless a later answer has overtaken it.
 func (q *quota) note(told quota) {
 	sameWindow := told.reset.Equal(q.reset) && told.limit == q.limit
-	if overtaken := told.reset.Before(q.reset) || sameWindow && told.remaining > q.remaining; !overtaken {
+	overtaken := told.reset.Before(q.reset) || sameWindow && told.remaining > q.remaining
+	if !overtaken {
 		*q = told
 	}
 }
@@ -33,7 +34,6 @@ func (q *quota) note(told quota) {
 func (q *quota) heldUntil(priority Priority) time.Time {
 	reserve := q.limit * reservePercent / 100
 	switch priority {
-	case Routine:
 	case Dispatching:
 		reserve /= 2
 	case Stopping:

@@ -83,7 +83,8 @@ func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {
 	for _, pause := range []time.Duration{50 * time.Millisecond, 250 * time.Millisecond} {
 		response, err := r.next.RoundTrip(request)
 		_, limited := errors.AsType[*RateLimited](err)
-		if request.Method != http.MethodGet || limited || err == nil && response.StatusCode < http.StatusInternalServerError {
+		answered := err == nil && response.StatusCode < http.StatusInternalServerError
+		if answered || limited || request.Method != http.MethodGet {
 			return response, err
 		}
 		if err == nil {

@@ -68,8 +68,13 @@ func (b *batcher) commit(ctx context.Context, s *Store, own *batched) bool {
 // giveWay holds a reconcile back for a moment during a burst. Answering comes first, as
 // GitHub gives up on a slow answer, and one reconcile then serves more deliveries.
 func (b *batcher) giveWay() {
+	if b == nil {
+		return
+	}
 	const calm, longest = 100 * time.Millisecond, 2 * time.Second
-	for start := time.Now(); b != nil && time.Since(time.UnixMilli(b.crowdedAt.Load())) < calm && time.Since(start) < longest; {
+	inBurst := func() bool { return time.Since(time.UnixMilli(b.crowdedAt.Load())) < calm }
+	deadline := time.Now().Add(longest)
+	for inBurst() && time.Now().Before(deadline) {
 		time.Sleep(calm)
 	}
 }

@@ -144,7 +144,8 @@ func (w *choreWorker) Work(ctx context.Context, job *river.Job[Chore]) error {
 	defer context.AfterFunc(w.store.stopping, cancel)()
 	job.Args.QueuedAt, job.Args.LastTry = job.CreatedAt, job.Attempt >= job.MaxAttempts
 	wait, err := w.handle(ctx, repo, job.Args)
-	if wait > 0 || err != nil && w.store.stopping.Err() != nil {
+	cutShort := err != nil && w.store.stopping.Err() != nil
+	if wait > 0 || cutShort {
 		return river.JobSnooze(wait)
 	}
 	return err

@@ -32,6 +32,7 @@ func collect[T any](ctx context.Context, q querier, fields func(*T) []any, query
 	return all, rows.Err()
 }
 
+// whole is the fields of a query that has one column.
 func whole[T any](item *T) []any { return []any{item} }
 
 // jsonColumn reads and writes a value as JSON text.

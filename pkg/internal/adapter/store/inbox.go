@@ -159,7 +159,9 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 		}
 	}
 	// An earlier delivery's job is still there, and will see the counter, unless it was put off.
-	if waited := now.UnixMilli() - waitingSince; wanted > putOff+1 && waited > 0 && waited < jobTimeout.Milliseconds() {
+	waited := now.UnixMilli() - waitingSince
+	hasFreshJob := wanted > putOff+1 && waited > 0 && waited < jobTimeout.Milliseconds()
+	if hasFreshJob {
 		return nil
 	}
 	return s.enqueue(ctx, tx, args, river.QueueDefault, 0)

@@ -74,7 +74,8 @@ func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, erro
 	if err != nil {
 		return nil, err
 	}
-	if p.RepoKnownSince = time.Unix(firstSeen, 0); waitingSince != 0 {
+	p.RepoKnownSince = time.Unix(firstSeen, 0)
+	if waitingSince != 0 {
 		p.WaitingSince = time.UnixMilli(waitingSince)
 	}
 	p.Events, err = collect(ctx, s.db, func(event *pull.Event) []any { return []any{asJSON(event)} },
@@ -109,7 +110,8 @@ func (p *Pull) encode() (row string, sweeps []string, err error) {
 // p.Acts, the stored ones are consumed in the same step.
 func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) error {
 	row, sweeps, err := p.encode()
-	if err != nil || row == p.savedRow && slices.Equal(sweeps, p.savedSweeps) && len(records) == 0 {
+	unchanged := row == p.savedRow && slices.Equal(sweeps, p.savedSweeps) && len(records) == 0
+	if err != nil || unchanged {
 		return err
 	}
 	// An outcome is worth storing even when the reconcile has run out of time.
@@ -128,7 +130,9 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 		return saveAudit(ctx, tx, p, records)
 	})
 	if err == nil {
-		p.version, p.savedRow, p.savedSweeps, p.NewReview, p.NewResults = p.version+1, row, sweeps, nil, nil
+		p.version++
+		p.savedRow, p.savedSweeps = row, sweeps
+		p.NewReview, p.NewResults = nil, nil
 	}
 	return err
 }
@@ -139,11 +143,13 @@ func saveRow(ctx context.Context, tx *sql.Tx, p *Pull) error {
 		UPDATE pulls SET version = version + 1, head = CASE WHEN wanted = $9 THEN $4 ELSE head END, is_open = $5, snapshot = $6, memory = $7, updated_at = $8
 		WHERE repo_id = $1 AND number = $2 AND version = $3 RETURNING 1`,
 		p.Repo.ID, p.Number, p.version, p.Head, p.Open, p.Snapshot, asJSON(&p.State), time.Now().Unix(), p.wanted)
-	switch {
-	case err != nil:
-	case len(updated) == 0:
-		err = errOvertaken
-	case len(p.Events) == 0:
+	if err != nil {
+		return err
+	}
+	if len(updated) == 0 {
+		return errOvertaken
+	}
+	if len(p.Events) == 0 {
 		_, err = tx.ExecContext(ctx, `DELETE FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3`, p.Repo.ID, p.Number, p.wanted)
 	}
 	return err

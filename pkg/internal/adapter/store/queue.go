@@ -98,7 +98,10 @@ func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, args reconcileArgs, que
 	if err != nil {
 		return err
 	}
-	options.Priority = river.PriorityDefault + len(crowd)
+	options.Priority = river.PriorityDefault
+	if len(crowd) > 0 {
+		options.Priority++
+	}
 	result, err := s.queue.InsertTx(ctx, tx, args, options)
 	if err != nil || !result.UniqueSkippedAsDuplicate || result.Job.State == rivertype.JobStateRunning {
 		return err

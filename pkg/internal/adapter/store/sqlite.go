@@ -32,9 +32,11 @@ func (s *Store) openSQLite(file string) error {
 	}
 	// Being alone is what lets a start take back the jobs that a crash left running.
 	lock := flock.New(file + ".lock")
-	if locked, err := lock.TryLock(); err != nil {
+	locked, err := lock.TryLock()
+	if err != nil {
 		return fmt.Errorf("lock the database: %w", err)
-	} else if !locked {
+	}
+	if !locked {
 		return fmt.Errorf("another sweepgate is using %s; stop it, or use PostgreSQL to run several", file)
 	}
 	address := url.URL{Scheme: "file", Path: file, RawQuery: "_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_txlock=immediate"}

@@ -42,7 +42,8 @@ var connectionString = regexp.MustCompile(`^postgres(ql)?:|(^|\s)(host|dbname|us
 func Open(ctx context.Context, location string, log *slog.Logger) (*Store, error) {
 	s := &Store{log: log}
 	var err error
-	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	scheme, _, isURL := strings.Cut(location, "://")
+	switch {
 	case !isURL && connectionString.MatchString(location):
 		err = errors.New("--database looks like a connection string, and would be taken for a file's name; write it as postgres://USER@HOST/DATABASE")
 	case !isURL:
@@ -55,7 +56,8 @@ func Open(ctx context.Context, location string, log *slog.Logger) (*Store, error
 	if err != nil {
 		return nil, err
 	}
-	if err = s.whileAlone(ctx, func() error { return s.migrate(ctx) }); err == nil {
+	err = s.whileAlone(ctx, func() error { return s.migrate(ctx) })
+	if err == nil {
 		err = s.openQueue()
 	}
 	if err != nil {

@@ -59,7 +59,8 @@ func (w *worker) watch(ctx context.Context, p *Pull, end func()) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		for tick := time.Tick(time.Second); ; {
+		tick := time.Tick(time.Second)
+		for {
 			select {
 			case <-ctx.Done():
 				return
@@ -118,11 +119,13 @@ func (w *worker) finish(ctx context.Context, tx *sql.Tx, job *river.Job[reconcil
 	} else if !outcome.Postponed {
 		failures, lastError = 0, ""
 	}
+	succeeded := outcome.Err == nil && !outcome.Postponed
+	stopsWaiting := succeeded || outcome.Again == 0
 	var wanted, urgent int64
 	err := tx.QueryRowContext(ctx, `
 		UPDATE pulls SET failures = $3, last_error = $4, put_off = $6, waiting_since = CASE WHEN $5 AND wanted = $6 THEN 0 ELSE waiting_since END
 		WHERE repo_id = $1 AND number = $2 RETURNING wanted, urgent`,
-		p.Repo.ID, p.Number, failures, plain(lastError), outcome.Again == 0 || outcome.Err == nil && !outcome.Postponed, p.wanted).Scan(&wanted, &urgent)
+		p.Repo.ID, p.Number, failures, plain(lastError), stopsWaiting, p.wanted).Scan(&wanted, &urgent)
 	if err != nil {
 		return err
 	}

@@ -54,11 +54,13 @@ func (c *Cache[V]) Put(key string, value V, size int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.entries.Remove(key)
-	if size += len(key) + overhead; size > c.limit {
+	size += len(key) + overhead
+	if size > c.limit {
 		return
 	}
 	c.entries.Add(key, entry[V]{value, size})
-	for c.used += size; c.used > c.limit; {
+	c.used += size
+	for c.used > c.limit {
 		c.entries.RemoveOldest()
 	}
 }
@@ -72,10 +74,11 @@ func (c *Cache[V]) Load(key string, load func() (value V, size int, err error)) 
 
 // LoadContext is Load, but stops waiting for another caller's load when ctx ends.
 // A load runs in its own caller's goroutine, so a panic reaches that caller alone.
+// x/sync/singleflight would share both the failure and the panic.
 func (c *Cache[V]) LoadContext(ctx context.Context, key string, load func() (value V, size int, err error)) (value V, err error) {
 	shared, first := c.join(key)
 	if first {
-		defer c.land(key, shared)
+		defer c.finish(key, shared)
 		value, err = c.getOrLoad(key, load)
 		shared.value, shared.loaded = value, err == nil
 		return value, err
@@ -102,17 +105,19 @@ func (c *Cache[V]) getOrLoad(key string, load func() (V, int, error)) (V, error)
 	return value, err
 }
 
-// join returns the flight for key. The first to ask must load, and then land it.
+// join returns the flight for key. The first to ask must load, and then finish it.
 func (c *Cache[V]) join(key string) (shared *flight[V], first bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if first = c.loading[key] == nil; first {
-		c.loading[key] = &flight[V]{done: make(chan struct{})}
+	if running := c.loading[key]; running != nil {
+		return running, false
 	}
-	return c.loading[key], first
+	shared = &flight[V]{done: make(chan struct{})}
+	c.loading[key] = shared
+	return shared, true
 }
 
-func (c *Cache[V]) land(key string, shared *flight[V]) {
+func (c *Cache[V]) finish(key string, shared *flight[V]) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.loading, key)

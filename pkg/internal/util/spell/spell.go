@@ -25,7 +25,8 @@ func Nearest(name string, candidates []string, limit int) (nearest string, edits
 		if gap := len(candidate) - len(name); max(gap, -gap) >= edits {
 			continue
 		}
-		if work += len(name) * len(candidate); work > maxWork {
+		work += len(name) * len(candidate)
+		if work > maxWork {
 			return "", limit + 1
 		}
 		if distance := levenshtein.ComputeDistance(name, candidate); distance < edits {
