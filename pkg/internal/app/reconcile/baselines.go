@@ -14,7 +14,10 @@ import (
 func (t *task) keepBaselines(ctx context.Context, pr pull.PullRequest) error {
 	status := t.stored.State.Status
 	merged := t.stored.State.Sweep.OfRun(status.ResultsRun)
-	if pr.MergedAt.IsZero() || pr.BaseRef != pr.DefaultBranch || status.ResultsKey == "" || status.Head != pr.Head || merged.Mode.Trim || merged.CutDown() {
+	mergedToDefault := !pr.MergedAt.IsZero() && pr.BaseRef == pr.DefaultBranch
+	headHasResults := status.ResultsKey != "" && status.Head == pr.Head
+	partialSweep := merged.Mode.Trim || merged.CutDown()
+	if !mergedToDefault || !headHasResults || partialSweep {
 		return nil
 	}
 	report, err := t.Store.ResultsReport(ctx, t.stored)

@@ -54,7 +54,8 @@ func (r *Reconciler) tryMergeGroup(ctx context.Context, repo pull.Repo, group st
 	if _, limited := rateLimit(err); limited || ctx.Err() != nil {
 		return false, err
 	}
-	if facts.Err = err; err == nil && stored.Failures > 0 && facts.Queued {
+	facts.Err = err
+	if err == nil && stored.Failures > 0 && facts.Queued {
 		facts.Err = errors.New(stored.LastError)
 	}
 	facts.Young, facts.Overdue = waited < groupLag, overdue(facts.Err != nil)
@@ -63,7 +64,7 @@ func (r *Reconciler) tryMergeGroup(ctx context.Context, repo pull.Repo, group st
 		return r.publishMergeGroup(ctx, repo, group.Head, want)
 	}
 	if facts.Queued && !facts.Current {
-		err = errors.Join(err, r.Store.Accept(ctx, store.Delivery{Repo: repo, Number: group.Number, Internal: true}))
+		err = errors.Join(err, r.wake(ctx, repo, group.Number))
 	}
 	return false, err
 }
@@ -81,7 +82,8 @@ func (r *Reconciler) publishMergeGroup(ctx context.Context, repo pull.Repo, head
 	done = true
 	for _, check := range want.Checks {
 		var failure error
-		switch latest := posted.Latest(check.Name); {
+		latest := posted.Latest(check.Name)
+		switch {
 		case latest.ExternalID != check.ExternalID:
 			var created bool
 			created, failure = r.createGroupCheck(ctx, repo, check, listedAt)

@@ -16,10 +16,12 @@ import (
 // readResults stores a run's rows. A failure that lasts is stored too, as a problem for people to see.
 func (r *Reconciler) readResults(ctx context.Context, repo pull.Repo, chore store.ResultsChore, lastTry bool) error {
 	set, err := r.downloadResults(ctx, repo, chore)
-	if _, limited := rateLimit(err); err != nil && (!lastTry || limited || errors.Is(err, context.Canceled)) {
-		return err
-	}
 	if err != nil {
+		_, limited := rateLimit(err)
+		willBeRetried := !lastTry || limited || errors.Is(err, context.Canceled)
+		if willBeRetried {
+			return err
+		}
 		set = results.Set{Problems: []string{"The artifacts could not be downloaded: " + yamlx.Quote(err.Error()) + ". `/sweep recheck` tries again."}}
 	}
 	return r.Store.SaveRunResults(context.WithoutCancel(ctx), repo, chore.RunID, store.RunResults{Pipeline: chore.Pipeline, Attempt: chore.Attempt, Rechecks: chore.Rechecks, Set: set})
@@ -64,7 +66,8 @@ func (r *Reconciler) withPublished(ctx context.Context, set results.Set, setting
 	var published []results.Row
 	for _, name := range names {
 		rows, err := r.Dashboard.Rows(ctx, name)
-		if published = append(published, rows...); err != nil {
+		published = append(published, rows...)
+		if err != nil {
 			r.Log.WarnContext(ctx, "the baseline API could not be read", "model", name, "error", err)
 			set.Notes = append(set.Notes, "The dashboard's results for "+yamlx.Quote(name)+" could not be read, so they are no baseline here.")
 		}

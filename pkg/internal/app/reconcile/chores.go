@@ -88,8 +88,9 @@ func (r *Reconciler) WakeOnNewPolicy(ctx context.Context, repo pull.Repo, unknow
 		return err
 	}
 	for number, last := range survey.Pulls {
-		if last.PolicyDiffers(rules.Tip) || last.Policy == nil && unknownToo {
-			err = errors.Join(err, r.Store.Accept(ctx, store.Delivery{Repo: repo, Number: number, Internal: true}))
+		unknown := last.Policy == nil
+		if last.PolicyDiffers(rules.Tip) || unknown && unknownToo {
+			err = errors.Join(err, r.wake(ctx, repo, number))
 		}
 	}
 	return err

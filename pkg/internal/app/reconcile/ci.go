@@ -52,10 +52,12 @@ func (r *Reconciler) systemsOf(repo pull.Repo, rules policy.Policy, pr pull.Pull
 
 // running returns the system that has a pipeline. A sweep stays with its own when the settings name another.
 func (s systems) running(pipeline string) CI {
-	if s.buildkite.Pipeline = pipeline; buildkite.IsPipeline(pipeline) {
-		return s.buildkite
+	if !buildkite.IsPipeline(pipeline) {
+		return s.workflows
 	}
-	return s.workflows
+	system := s.buildkite
+	system.Pipeline = pipeline
+	return system
 }
 
 // rateLimit reports whether a call was held back by a service's limit, and until when.

@@ -16,13 +16,14 @@ func (t *task) commit(ctx context.Context, in inputs, plan plan) error {
 	if in.pull.err == nil {
 		t.stored.Head, t.stored.Open = in.pull.value.Head, in.pull.value.Open
 	}
-	if decided := plan.err == nil; !decided {
+	if !plan.decided() {
 		return nil
 	}
 	if err := t.confirm(ctx, in.pull.value, plan.Actions); err != nil {
 		return err
 	}
-	if t.stored.State = plan.State; plan.consumesEvents {
+	t.stored.State = plan.State
+	if plan.consumesEvents {
 		t.stored.Events = nil
 	}
 	return t.save(ctx, plan.Audit)

@@ -25,6 +25,8 @@ type plan struct {
 	consumesEvents bool
 }
 
+func (p *plan) decided() bool { return p.err == nil }
+
 // decide is pure but for the random id that a new sweep gets.
 func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
 	if err := in.policy.err; err != nil {

@@ -22,11 +22,13 @@ const maxWatchedFiles = 100
 // before is the status from before the publishing.
 func (t *task) finish(ctx context.Context, in inputs, before state.Status, refreshIn time.Duration, whole bool) error {
 	stored := &t.stored.State
-	switch stored.RefreshAt = (time.Time{}); {
+	switch {
 	case !whole:
 		stored.RefreshAt = t.Now().Truncate(time.Second)
 	case refreshIn != 0:
 		stored.RefreshAt = t.Now().Add(refreshIn)
+	default:
+		stored.RefreshAt = time.Time{}
 	}
 	if whole {
 		t.stored.Snapshot, stored.Policy = t.snapshot(in.pull.value), policyFiles(in, stored.Shown)
@@ -34,14 +36,15 @@ func (t *task) finish(ctx context.Context, in inputs, before state.Status, refre
 	if err := t.Store.Save(ctx, t.stored); err != nil {
 		return err
 	}
-	if t.stored.Open && before.Head == stored.Status.Head && slices.Equal(before.Checks, stored.Status.Checks) {
+	sameVerdicts := before.Head == stored.Status.Head && slices.Equal(before.Checks, stored.Status.Checks)
+	if t.stored.Open && sameVerdicts {
 		return nil
 	}
 	// Those that share a commit with this one may now have the worst verdict on it.
 	ctx = context.WithoutCancel(ctx)
 	others, err := t.Store.OthersWithHeads(ctx, t.stored.Ref, []string{before.Head, t.stored.Head})
 	for _, other := range others {
-		err = errors.Join(err, t.Store.Accept(ctx, store.Delivery{Repo: t.stored.Repo, Number: other.Number, Internal: true}))
+		err = errors.Join(err, t.wake(ctx, t.stored.Repo, other.Number))
 	}
 	return err
 }
@@ -53,8 +56,10 @@ func policyFiles(in inputs, shown state.Shown) map[string]string {
 	if definition := in.capabilities.value.Definition; definition != "" && slices.ContainsFunc(in.pull.value.Labels, rules.Settings.Sweep.Starts) {
 		files = append(files, definition)
 	}
+	report := in.change.value.report
+	relevant := report != nil && report.Relevant
 	for _, schema := range []string{rules.Settings.Schemas.Config, rules.Settings.Schemas.Entry} {
-		if report := in.change.value.report; schema != "" && report != nil && report.Relevant {
+		if relevant && schema != "" {
 			files = append(files, schema)
 		}
 	}
@@ -70,7 +75,8 @@ func mayConflict(pr pull.PullRequest, c change) []string {
 	if c.report == nil || pr.BaseRef != pr.DefaultBranch {
 		return nil
 	}
-	if known := len(c.report.Conflicts) > 0 && !c.report.ConflictsUnsure; known {
+	conflictIsKnown := len(c.report.Conflicts) > 0 && !c.report.ConflictsUnsure
+	if conflictIsKnown {
 		return nil
 	}
 	files := conflict.LikeliestFirst(repo.Changed(c.input.Base, c.input.Head))

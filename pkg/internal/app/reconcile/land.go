@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
@@ -54,7 +53,8 @@ func (t *task) planLanding(ctx context.Context, in inputs, evidence desired.Fact
 	if place < 0 {
 		place = len(line)
 	}
-	if stored.Order.Ahead = line[:place]; place > 0 && decision.NeedsTurn {
+	stored.Order.Ahead = line[:place]
+	if place > 0 && decision.NeedsTurn {
 		next.step = merge.Nothing
 	}
 	return next, nil
@@ -65,9 +65,10 @@ func (t *task) followMergeCommit(ctx context.Context, in inputs) (next landing, 
 	var runs []ci.Run
 	for _, workflow := range workflows {
 		found, err := in.ci.workflows.FindRuns(ctx, ci.Query{Kind: ci.PushRuns, Pipeline: workflow, Commit: stored.Merged.Commit, Since: stored.Merged.At.Add(-time.Minute)})
-		if runs = append(runs, found...); err != nil {
+		if err != nil {
 			return next, err
 		}
+		runs = append(runs, found...)
 	}
 	*stored, next.refreshIn = stored.Follow(workflows, runs, t.Now())
 	return next, t.Store.Save(ctx, t.stored)
@@ -79,10 +80,11 @@ func (t *task) land(ctx context.Context, in inputs, next landing) error {
 		return err
 	}
 	// A cancel or a push may be among what has not been looked at. Its own reconcile follows.
-	if unseen, err := t.Store.HasNewEvents(ctx, t.stored); err != nil || unseen || in.events.value.lookAgainIn != 0 {
+	unseen, err := t.Store.HasNewEvents(ctx, t.stored)
+	awaitsCommand := in.events.value.lookAgainIn != 0
+	if err != nil || unseen || awaitsCommand {
 		return err
 	}
-	var err error
 	if next.step == merge.DoMerge {
 		err = t.mergePull(ctx, next)
 	} else {
@@ -94,7 +96,7 @@ func (t *task) land(ctx context.Context, in inputs, next landing) error {
 	if err != nil {
 		return err
 	}
-	return t.Store.Accept(ctx, store.Delivery{Repo: t.stored.Repo, Number: t.stored.Number, Internal: true})
+	return t.wake(ctx, t.stored.Repo, t.stored.Number)
 }
 
 func (t *task) mergePull(ctx context.Context, next landing) error {
@@ -154,7 +156,8 @@ func (t *task) makeSync(ctx context.Context, spec github.SyncSpec, target string
 	if err != nil {
 		return err
 	}
-	if *stored = stored.SyncMade(spec.Head, commit, t.Now()); spec.Tip != "" {
+	*stored = stored.SyncMade(spec.Head, commit, t.Now())
+	if spec.Tip != "" {
 		stored.SyncedTip = merge.Tip{Branch: target, Commit: spec.Tip, At: t.Now()}
 	}
 	return t.Store.Save(ctx, t.stored)

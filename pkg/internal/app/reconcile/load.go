@@ -73,7 +73,10 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	defer cancel()
 	if known != nil {
 		in.pull.value = *known
-	} else if in.pull = readOf(t.loadPull(ctx)); in.pull.err != nil {
+	} else {
+		in.pull = readOf(t.loadPull(ctx))
+	}
+	if in.pull.err != nil {
 		in.policy.err, in.change.err, in.comments.err, in.checks.err = in.pull.err, in.pull.err, in.pull.err, in.pull.err
 		return in
 	}
@@ -87,7 +90,8 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	}
 	in.policy = readOf(loadPolicy(ctx, t.gh, pr.DefaultBranch))
 	rules := in.policy.value
-	if in.change.err = in.policy.err; in.policy.err == nil && pr.Open {
+	in.change.err = in.policy.err
+	if in.policy.err == nil && pr.Open {
 		if rules.Checklist != "" {
 			reads.Go(func() { in.reviews = readOf(t.gh.Reviews(ctx, pr.Number)) })
 		}
@@ -101,7 +105,8 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	}
 	in.ci = t.systemsOf(t.stored.Repo, rules, pr)
 	in.capabilities = readOf(in.ci.running(rules.Settings.Sweep.Pipeline()).Capabilities(ctx))
-	if in.events.err = in.err(); in.events.err == nil {
+	in.events.err = in.err() // events are recovered from all of the above
+	if in.events.err == nil {
 		in.events = readOf(t.loadEvents(ctx, in))
 	}
 	if in.events.err == nil {
@@ -132,9 +137,13 @@ func (t *task) loadPayers(ctx context.Context, in inputs) (_ map[string]pull.Acc
 // loadPull refuses a stale read, from which a label would seem gone or a head undone.
 func (t *task) loadPull(ctx context.Context) (pull.PullRequest, error) {
 	pr, err := t.gh.Pull(ctx, t.stored.Number)
-	openThoughMerged := pr.Open && t.stored.State.Merge.Merged.Commit != ""
-	if err != nil || !openThoughMerged && !t.stored.State.Seen.IsStale(pr, t.stored.Events, t.Now()) {
+	if err != nil {
 		return pr, err
+	}
+	openThoughMerged := pr.Open && t.stored.State.Merge.Merged.Commit != ""
+	stale := openThoughMerged || t.stored.State.Seen.IsStale(pr, t.stored.Events, t.Now())
+	if !stale {
+		return pr, nil
 	}
 	wait := time.Second
 	if !t.stored.WaitingSince.IsZero() {

@@ -30,7 +30,8 @@ func (c change) skipsSweep() bool {
 }
 
 func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy.Policy) (c change, err error) {
-	if c.baseTip = rules.Tip.SHA; pr.BaseRef != pr.DefaultBranch {
+	c.baseTip = rules.Tip.SHA
+	if pr.BaseRef != pr.DefaultBranch {
 		if c.baseTip, err = t.gh.BranchTip(ctx, pr.BaseRef); err != nil {
 			return change{}, err
 		}

@@ -45,7 +45,8 @@ func (t *task) loadEvents(ctx context.Context, in inputs) (found events, err err
 	if err := t.fillInAccess(ctx, found.all, rules); err != nil {
 		return events{}, err
 	}
-	if !rules.Sound() || !pr.Open || !rules.Serves(pr) || !rules.Settings.Sweep.Tracks(pr.Fork) {
+	labelsMatter := rules.Sound() && pr.Open && rules.Serves(pr) && rules.Settings.Sweep.Tracks(pr.Fork)
+	if !labelsMatter {
 		return found, nil
 	}
 	in.events.value = found
@@ -72,7 +73,8 @@ func (t *task) missedCommands(comments []pull.Comment, since time.Time) (missed 
 	for _, comment := range comments {
 		age := t.Now().Sub(comment.At)
 		heard := slices.Contains(stored.State.Sweep.Answered, comment.ID) || slices.ContainsFunc(stored.Events, func(event pull.Event) bool { return event.CommentID == comment.ID })
-		if heard || comment.Bot || comment.Edited || comment.At.Before(since) || age > commandLifetime {
+		tooOld := comment.At.Before(since) || age > commandLifetime
+		if heard || tooOld || comment.Bot || comment.Edited {
 			continue
 		}
 		commands := pull.ParseCommands(comment.Body)

@@ -26,14 +26,15 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 	if in.policy.err == nil {
 		facts.Policy = &in.policy.value
 	}
-	if plan.err == nil {
+	if plan.decided() {
 		facts.Sweep = new(sweep.Describe(t.stored.State.Sweep, plan.facts))
 		facts.Reuse, facts.SweepErr = t.loadReuse(ctx, in)
 		if facts.SweepErr == nil {
 			facts.SharedChanges, facts.SweepErr = t.loadSharedChanges(ctx, in, facts.Sweep.Standing())
 		}
+		facts.Unread = in.err()
 		// With facts missing, a sweep that is known can still be told of, but not that there is none.
-		if facts.Unread = in.err(); facts.Unread != nil && facts.Pull.Open && facts.Sweep.Standing() == nil {
+		if facts.Unread != nil && facts.Pull.Open && facts.Sweep.Standing() == nil {
 			facts.SweepErr = facts.Unread
 		}
 	}

@@ -58,8 +58,10 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 	}
 	postmortems, storeErr := t.Store.Postmortems(ctx, t.stored.Repo.ID, run.ID)
 	stoppedByUs := own.Stop != nil && run.Attempt <= own.Stop.Through
+	cancelledByUs := stoppedByUs && run.Conclusion == ci.Cancelled
+	err = cmp.Or(err, storeErr)
 	// No verdict without the whole list. That our cancel took hold needs none.
-	if err = cmp.Or(err, storeErr); err != nil && (!stoppedByUs || run.Conclusion != ci.Cancelled) {
+	if err != nil && !cancelledByUs {
 		run.Done, run.Conclusion = false, ""
 	}
 	for _, i := range ci.NeedPostmortem(run.Jobs, stoppedByUs) {
@@ -72,7 +74,9 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 			found.Diagnosis, made = t.stored.State.Sweep.Diagnosed(job.ID)
 		}
 		found.Pending = !made
-		if run.Jobs[i] = job.WithPostmortem(found); !made || !found.LogRead && run.Done && in.now.Sub(run.UpdatedAt) < logLag {
+		run.Jobs[i] = job.WithPostmortem(found)
+		logMayYetCome := !found.LogRead && run.Done && in.now.Sub(run.UpdatedAt) < logLag
+		if !made || logMayYetCome {
 			chores = append(chores, store.Chore{RepoID: t.stored.Repo.ID, Postmortem: &store.PostmortemChore{Pipeline: run.Pipeline, RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA}})
 		}
 	}

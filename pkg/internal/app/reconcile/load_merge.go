@@ -30,7 +30,8 @@ func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.F
 		if f.Changes, err = t.changesSinceOrder(ctx, in); err != nil {
 			return f, sync, err
 		}
-		if f.Checks, err = t.gh.OtherChecks(ctx, pr.Head); github.Refused(err) {
+		f.Checks, err = t.gh.OtherChecks(ctx, pr.Head)
+		if github.Refused(err) {
 			f.ChecksRefusal = github.Message(err)
 		} else if err != nil {
 			return f, sync, err

@@ -25,7 +25,8 @@ func (r *Reconciler) loadMergeGroup(ctx context.Context, repo pull.Repo, group s
 	if err != nil {
 		return f, err
 	}
-	if f.Policy = &rules; group.Number == 0 {
+	f.Policy = &rules
+	if group.Number == 0 {
 		return f, nil
 	}
 	pr, err := gh.Pull(ctx, group.Number)
@@ -37,7 +38,8 @@ func (r *Reconciler) loadMergeGroup(ctx context.Context, repo pull.Repo, group s
 	if err != nil {
 		return f, unlessNotFound(err)
 	}
-	f.Queued, f.Current = tip == group.Head, r.isCurrent(stored, pr) && !stored.State.PolicyDiffers(rules.Tip)
+	f.Queued = tip == group.Head
+	f.Current = r.isCurrent(stored, pr) && !stored.State.PolicyDiffers(rules.Tip)
 	if !f.Queued || !f.Current {
 		return f, nil
 	}
@@ -47,9 +49,10 @@ func (r *Reconciler) loadMergeGroup(ctx context.Context, repo pull.Repo, group s
 	}
 	// With no number, a link is judged only by its form: whose it is, each pull request's own review has said.
 	input := review.Input{Settings: rules.Settings, Cache: r.parsed, RepoURL: pr.RepoURL, Today: r.Now()}
-	if f.Own, err = reviewAgainst(ctx, gh, input, parent, pr.Head); err == nil {
-		f.Merged, err = reviewAgainst(ctx, gh, input, parent, group.Head)
+	if f.Own, err = reviewAgainst(ctx, gh, input, parent, pr.Head); err != nil {
+		return f, err
 	}
+	f.Merged, err = reviewAgainst(ctx, gh, input, parent, group.Head)
 	return f, err
 }
 

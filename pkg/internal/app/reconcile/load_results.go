@@ -69,7 +69,8 @@ func resultsChores(repoID int64, decided sweep.State, in inputs) []store.Chore {
 	for _, one := range decided.Sweeps {
 		read, attempt := in.results.value.byRun[one.RunID], one.Attempt().Number
 		rechecked := !read.Passed() && in.results.value.rechecks[one.RunID] < decided.Rechecks
-		if one.HasResults() && one.Covers == in.pull.value.Head && (read.Attempt != attempt || rechecked) {
+		needsReading := read.Attempt != attempt || rechecked
+		if one.HasResults() && one.Covers == in.pull.value.Head && needsReading {
 			chores = append(chores, store.Chore{RepoID: repoID, Results: &store.ResultsChore{Pipeline: one.Workflow, RunID: one.RunID, Attempt: attempt, Rechecks: decided.Rechecks, Policy: rules.Tip.SHA}})
 		}
 	}

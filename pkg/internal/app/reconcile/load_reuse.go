@@ -77,7 +77,8 @@ func (t *task) judgeReuse(ctx context.Context, in inputs, facts sweep.ReuseFacts
 
 // judgeRun lists the artifacts only of a run that the merge workflow would otherwise take.
 func judgeRun(ctx context.Context, in inputs, facts sweep.ReuseFacts, run ci.Run) (problem string, misleading bool, err error) {
-	if problem, misleading = facts.Judge(run, true); problem != "" && !misleading {
+	problem, misleading = facts.Judge(run, true)
+	if problem != "" && !misleading {
 		return problem, false, nil
 	}
 	artifacts, err := in.ci.workflows.Artifacts(ctx, run.ID)

@@ -28,23 +28,31 @@ type runs struct {
 // on, and returns what it has with the error.
 func (t *task) loadRuns(ctx context.Context, in inputs) (found runs, err error) {
 	stored := t.stored.State.Sweep
-	errs := make([]error, 2)
-	found.shared, errs[0] = t.Store.SharedRuns(ctx, t.stored.Ref)
-	found.all, errs[1] = t.searchRuns(ctx, in)
+	shared, sharedErr := t.Store.SharedRuns(ctx, t.stored.Ref)
+	listed, searchErr := t.searchRuns(ctx, in)
+	found = runs{all: listed, shared: shared}
+	errs := []error{sharedErr, searchErr}
 	watched := stored.Watched()
 	// A list may be stale, so what is watched is read by its id.
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(append(watched, t.namedRuns(in)...)))) {
 		run, err := in.ci.running(t.pipelineOf(id)).Run(ctx, id)
-		if errs = append(errs, err); err == nil {
-			found.all = append(slices.DeleteFunc(found.all, func(listed ci.Run) bool { return listed.ID == id && !run.Gone }), run)
+		if err != nil {
+			errs = append(errs, err)
+			continue
 		}
+		if !run.Gone {
+			found.all = slices.DeleteFunc(found.all, func(other ci.Run) bool { return other.ID == id })
+		}
+		found.all = append(found.all, run)
 	}
 	var relevant []ci.Run
 	for _, run := range found.all {
 		own := stored.OfRun(run.ID)
 		dispatched := slices.ContainsFunc(stored.Sweeps, func(one sweep.Sweep) bool { return one.CorrelationID == run.CorrelationID })
+		known := own.RunID != 0 || dispatched || slices.Contains(watched, run.ID)
 		// An external run is taken up only together with the labels that it ran under.
-		if own.RunID == 0 && !dispatched && !slices.Contains(watched, run.ID) && (!run.External || in.events.err != nil) {
+		adoptable := run.External && in.events.err == nil
+		if !known && !adoptable {
 			continue
 		}
 		if stored.NeedsJobs(run, in.now) {

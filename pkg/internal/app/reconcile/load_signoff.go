@@ -75,11 +75,14 @@ func (t *task) loadSigner(ctx context.Context, in inputs, checklist signoff.Chec
 		}
 	}
 	for _, one := range checklist.RecipePulls(facts.Settings, facts.Pull.RepoURL) {
-		if _, known := facts.RecipePulls[one]; !known && facts.NeedsRecipe() {
-			if facts.RecipePulls[one], err = t.gh.Public(one.Repo).PullState(ctx, one.Number); err != nil && !github.Refused(err) {
-				return s, err
-			}
+		if _, known := facts.RecipePulls[one]; known || !facts.NeedsRecipe() {
+			continue
 		}
+		state, err := t.gh.Public(one.Repo).PullState(ctx, one.Number)
+		if err != nil && !github.Refused(err) {
+			return s, err
+		}
+		facts.RecipePulls[one] = state
 	}
 	return s, nil
 }

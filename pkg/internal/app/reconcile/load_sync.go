@@ -36,7 +36,8 @@ func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, pa
 	}
 	d := syncDraft{pr: pr, paths: paths, base: c.input.Base, tip: tip, head: c.input.Head, entryFolder: paths.Locate(tip).EntryFolder}
 	d.spec = github.SyncSpec{Head: pr.Head, Message: "Fill in the changelog's link"}
-	if d.target.Moved = tip.SHA != d.base.SHA; d.target.Moved {
+	d.target.Moved = tip.SHA != d.base.SHA
+	if d.target.Moved {
 		d.spec.Tip, d.spec.Message = tip.SHA, fmt.Sprintf("Merge %s into %s", pr.BaseRef, pr.HeadBranch)
 	}
 	if c.skipsSweep() {
@@ -104,7 +105,8 @@ func (d *syncDraft) mergeChangelog(ctx context.Context) (err error) {
 	case problem != nil && (target.ChangelogOverlaps || listIsFrozen):
 		target.ChangelogProblem = problem.Error()
 	case problem == nil:
-		target.LinkMissing = target.LinkMissing || !target.ChangelogOverlaps && !bytes.Equal(merged, ourText)
+		onlyLinkDiffers := !target.ChangelogOverlaps && !bytes.Equal(merged, ourText)
+		target.LinkMissing = target.LinkMissing || onlyLinkDiffers
 		d.spec.Own = &github.OwnMerge{
 			HeadPath: ours.path, Ancestor: ancestor.Entry, Content: merged,
 			Path: changedSide(ancestor.path, theirs.path, ours.path), Mode: changedSide(ancestor.Mode, theirs.Mode, ours.Mode),

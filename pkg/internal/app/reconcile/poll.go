@@ -20,7 +20,8 @@ func (t *task) runsGoOn(ctx context.Context) bool {
 	stored, now := t.stored.State, t.Now()
 	running := stored.Sweep.OnlyRunning(now)
 	asked := !t.stored.WaitingSince.IsZero() || len(t.stored.Events) > 0
-	owesWork := t.stored.Failures > 0 || stored.Policy == nil || !stored.RefreshAt.IsZero() && !now.Before(stored.RefreshAt)
+	refreshDue := !stored.RefreshAt.IsZero() && !now.Before(stored.RefreshAt)
+	owesWork := t.stored.Failures > 0 || stored.Policy == nil || refreshDue
 	if len(running) == 0 || asked || owesWork {
 		return false
 	}
@@ -42,7 +43,8 @@ func (t *task) hasNews(ctx context.Context, one sweep.Sweep, now time.Time) bool
 	}
 	system := t.systemsOf(t.stored.Repo, policy.Policy{}, pull.PullRequest{}).running(one.Workflow)
 	run, err = system.Run(ctx, one.RunID)
-	switch _, limited := rateLimit(err); {
+	_, limited := rateLimit(err)
+	switch {
 	case limited:
 		return false // a whole reconcile could not read it either
 	case err != nil || run.Done || run.Gone || run.Attempt != one.Attempt().Number:

@@ -51,12 +51,11 @@ func (t *task) show(shown state.Shown, facts desired.Facts) (err error) {
 	return nil
 }
 
-func encodeReview(report *review.Report) (encoded *store.Review, err error) {
-	if encoded = new(store.Review); report == nil {
-		return encoded, nil
+func encodeReview(report *review.Report) (*store.Review, error) {
+	if report == nil {
+		return &store.Review{}, nil
 	}
-	if encoded.Report, err = json.Marshal(report); err == nil {
-		encoded.Chart, err = json.Marshal(chart.Draw(report))
-	}
-	return encoded, err
+	reportJSON, reportErr := json.Marshal(report)
+	chartJSON, chartErr := json.Marshal(chart.Draw(report))
+	return &store.Review{Report: reportJSON, Chart: chartJSON}, errors.Join(reportErr, chartErr)
 }

@@ -23,7 +23,8 @@ func (t *task) publishChecks(ctx context.Context, in inputs, facts desired.Facts
 	for _, check := range checks {
 		latest := t.stored.State.Correct(in.checks.value.Latest(check.Name), check.Name, check.Head)
 		err := t.publishCheck(ctx, check, latest)
-		if firstReview := check.Name == pull.ReviewCheck && latest.ID == 0 && facts.ReviewErr == nil; firstReview {
+		firstReview := check.Name == pull.ReviewCheck && latest.ID == 0 && facts.ReviewErr == nil
+		if firstReview {
 			t.afterFirstReview(ctx, in, facts, err)
 		}
 		errs = append(errs, err)

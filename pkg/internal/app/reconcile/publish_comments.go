@@ -70,7 +70,9 @@ func (t *task) postOnce(ctx context.Context, post func() error, markers ...strin
 		return err
 	}
 	err := post()
-	if t.noteWrite(); err == nil || github.NotAdmitted(err) || github.Refused(err) {
+	t.noteWrite()
+	outcomeKnown := err == nil || github.NotAdmitted(err) || github.Refused(err)
+	if outcomeKnown {
 		posted.Defer(markers, time.Time{})
 	}
 	return err
@@ -89,12 +91,13 @@ func (t *task) comment(ctx context.Context, marker, body string) (id int64, err 
 func (t *task) publishNotices(ctx context.Context, thread conversation, notices []desired.Notice) error {
 	posted := &t.stored.State.Posted
 	for _, notice := range notices {
-		if posted.Told[notice.Topic] == notice.Key {
+		told := posted.Told[notice.Topic]
+		if told == notice.Key {
 			continue
 		}
 		// A list that does not show the last notice is stale, or that was deleted.
 		last := thread.lastKey(notice.Topic)
-		listIsBehind := posted.Told[notice.Topic] != "" && last != posted.Told[notice.Topic] && len(thread.marked(notice.Topic+" "+posted.Told[notice.Topic])) == 0
+		listIsBehind := told != "" && len(thread.marked(notice.Topic+" "+told)) == 0
 		if last != notice.Key || listIsBehind {
 			delete(posted.Told, notice.Topic)
 			marker := notice.Topic + " " + notice.Key

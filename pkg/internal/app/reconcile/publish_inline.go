@@ -38,7 +38,8 @@ func (t *task) publishInline(ctx context.Context, in inputs, want desired.Inline
 		at := slices.IndexFunc(want.Comments, func(wanted desired.InlineComment) bool { return wanted.ID == id })
 		var err error
 		if at >= 0 && !posted[id] {
-			posted[id], err = true, t.edit(ctx, comment, want.Comments[at].Body)
+			posted[id] = true
+			err = t.edit(ctx, comment, want.Comments[at].Body)
 		} else if status == "finding" && want.Checked(rule) {
 			err = t.edit(ctx, comment, pull.Marked("fixed "+id+" "+rule, render.Fixed(body, head)))
 		}
@@ -72,8 +73,10 @@ func (t *task) postReview(ctx context.Context, in inputs, wanted []desired.Inlin
 	var tried, posted []string
 	for _, one := range wanted {
 		if len(comments) < room && inPatch(patches[one.Path], one.Line) {
-			findings, comments = append(findings, one.Finding), append(comments, github.LineComment{Path: one.Path, Line: one.Line, Body: one.Body})
-			tried, posted = append(tried, "finding "+one.ID), append(posted, "posted "+one.ID)
+			findings = append(findings, one.Finding)
+			comments = append(comments, github.LineComment{Path: one.Path, Line: one.Line, Body: one.Body})
+			tried = append(tried, "finding "+one.ID)
+			posted = append(posted, "posted "+one.ID)
 		}
 	}
 	if len(comments) == 0 {

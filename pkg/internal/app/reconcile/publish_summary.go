@@ -39,8 +39,10 @@ func (t *task) publishSummary(ctx context.Context, thread conversation, summary 
 
 // writeSummary returns the summary's id, which is 0 if there is none.
 func (t *task) writeSummary(ctx context.Context, comment pull.Comment, summary desired.Summary) (int64, error) {
-	if last := t.stored.State.SummaryDigest; last != "" && last != pull.Digest(summary.Body) && t.stored.State.SummaryID == comment.ID {
-		comment.Body = "" // whatever the list shows, our last write said something else
+	posted := t.stored.State.Posted
+	lastWriteDiffers := posted.SummaryID == comment.ID && posted.SummaryDigest != "" && posted.SummaryDigest != pull.Digest(summary.Body)
+	if lastWriteDiffers {
+		comment.Body = "" // forces the edit, whatever the list shows
 	}
 	if comment.ID != 0 {
 		if err := t.edit(ctx, comment, summary.Body); !github.HasStatus(err, http.StatusNotFound) {

@@ -62,7 +62,10 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	next, landingErr := t.planLanding(ctx, in, facts)
 	want := desired.Build(t.stored.State, facts)
 	before := t.stored.State.Status
-	err = errors.Join(cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr), limited, landingErr, t.publish(ctx, in, facts, want), t.keepBaselines(ctx, in.pull.value))
+	publishErr := t.publish(ctx, in, facts, want)
+	baselineErr := t.keepBaselines(ctx, in.pull.value)
+	readErr := cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr)
+	err = errors.Join(readErr, limited, landingErr, publishErr, baselineErr)
 	if err == nil {
 		err = t.land(ctx, in, next)
 	}
@@ -71,7 +74,9 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	if pr := in.pull.value; pr.Open && in.policy.value.Checklist != "" {
 		refreshIn = desired.Sooner(refreshIn, t.stored.State.Texts.LookAgainIn(in.texts(), pr.UpdatedAt, in.began))
 	}
-	err = errors.Join(err, t.finish(ctx, in, before, refreshIn, err == nil), t.passTurn(ctx, order))
+	complete := err == nil
+	finishErr := t.finish(ctx, in, before, refreshIn, complete)
+	err = errors.Join(err, finishErr, t.passTurn(ctx, order))
 	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, plan.facts)), err
 }
 

@@ -93,3 +93,8 @@ func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outco
 	}
 	return store.Outcome{Err: err, Again: wait}
 }
+
+// wake queues a reconcile of a pull request.
+func (r *Reconciler) wake(ctx context.Context, repo pull.Repo, number int) error {
+	return r.Store.Accept(ctx, store.Delivery{Repo: repo, Number: number, Internal: true})
+}
