@@ -20,21 +20,23 @@ const (
 // keepUp catches up at once, and then in turn with the other replicas.
 func (s *Server) keepUp(ctx context.Context) {
 	interval := s.config.CatchUpInterval
-	starting, wait := true, time.Duration(0)
-	for failures := 0; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	starting, failures := true, 0
+	for {
 		err := s.catchUp(ctx, starting, starting && failures < eagerRounds)
 		s.started()
-		if wait = interval; err == nil {
+		wait := interval
+		if err == nil {
 			starting, failures = false, 0
 		} else if ctx.Err() == nil {
 			s.config.Log.WarnContext(ctx, "catching up failed", "error", err)
 			s.metrics.CatchUpFailed()
-			wait, failures = min(time.Second<<min(failures, 10), interval), failures+1
+			wait = min(time.Second<<min(failures, 10), interval)
+			failures++
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
 		}
 	}
 }
@@ -45,8 +47,12 @@ func (s *Server) catchUp(ctx context.Context, starting, eager bool) error {
 	defer cancel()
 	now := s.config.Now()
 	last, err := s.store.Mark(ctx, store.CaughtUp, time.Time{})
-	if err != nil || !starting && now.Sub(last).Abs() < s.config.CatchUpInterval*9/10 {
+	if err != nil {
 		return err
+	}
+	doneLately := now.Sub(last).Abs() < s.config.CatchUpInterval*9/10
+	if doneLately && !starting {
+		return nil
 	}
 	// Deliveries come first, as only they tell which commit a label approved.
 	if err := errors.Join(s.resendFailed(ctx, now, eager), s.wakeChanged(ctx), s.store.Prune(ctx, now)); err != nil {
@@ -67,7 +73,8 @@ func (s *Server) wakeChanged(ctx context.Context) error {
 		repos, reposErr := s.app.Repos(ctx, installation.ID)
 		listErr = errors.Join(listErr, reposErr)
 		for _, repo := range repos {
-			if installed = append(installed, repo.ID); s.config.Allowed.Has(repo) {
+			installed = append(installed, repo.ID)
+			if s.config.Allowed.Has(repo) {
 				err = errors.Join(err, s.wakeChangedIn(ctx, repo))
 			}
 		}
@@ -91,9 +98,11 @@ func (s *Server) wakeChangedIn(ctx context.Context, repo pull.Repo) error {
 		err = errors.Join(err, s.store.Accept(ctx, store.Delivery{Repo: repo, Number: number}))
 	}
 	for _, pr := range open {
-		// What lay idle before sweepgate came is left alone until someone touches it.
 		last, known := survey.Pulls[pr.Number]
-		if known && s.reconciler.MayHaveMissed(pr, last) || !known && pr.UpdatedAt.After(survey.KnownSince.Add(-pull.InstallGrace)) {
+		changed := known && s.reconciler.MayHaveMissed(pr, last)
+		// What lay idle before sweepgate came is left alone until someone touches it.
+		isNew := !known && pr.UpdatedAt.After(survey.KnownSince.Add(-pull.InstallGrace))
+		if changed || isNew {
 			wake(pr.Number)
 		}
 		delete(survey.Pulls, pr.Number)

@@ -38,7 +38,10 @@ func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) er
 	}
 	slices.Reverse(attempts)
 	var resent github.DeliveryAttempt
-	delivered, deadline := slices.MaxFunc([]time.Time{delivered, now.Add(-listingSlack)}, time.Time.Compare), time.Now().Add(resendTime)
+	if listed := now.Add(-listingSlack); listed.After(delivered) {
+		delivered = listed
+	}
+	deadline := time.Now().Add(resendTime)
 	for _, tries := range group.By(attempts, func(attempt github.DeliveryAttempt) string { return attempt.GUID }) {
 		first, last := tries[0], tries[len(tries)-1]
 		if slices.ContainsFunc(tries, isFinal) || !webhook.Uses(first.Event, first.Action) || now.Sub(first.At) > resendWindow {
@@ -48,13 +51,16 @@ func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) er
 			delivered = first.At
 		}
 		// What keeps failing is tried half as often each time.
-		if due := eager || now.Sub(last.At) >= last.At.Sub(first.At); due && time.Now().Before(deadline) {
-			if failure := s.app.Resend(ctx, last.ID); failure == nil {
-				resent = last
-				s.config.Log.InfoContext(ctx, "asked for a delivery again", "delivery", last.GUID, "event", last.Event)
-			} else if !github.Refused(failure) {
-				err = failure
-			}
+		due := eager || now.Sub(last.At) >= last.At.Sub(first.At)
+		if !due || !time.Now().Before(deadline) {
+			continue
+		}
+		failure := s.app.Resend(ctx, last.ID)
+		if failure == nil {
+			resent = last
+			s.config.Log.InfoContext(ctx, "asked for a delivery again", "delivery", last.GUID, "event", last.Event)
+		} else if !github.Refused(failure) {
+			err = failure
 		}
 	}
 	if resent.GUID != "" {
@@ -67,9 +73,10 @@ func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) er
 func (s *Server) awaitResent(ctx context.Context, resent github.DeliveryAttempt, since time.Time) {
 	for range 5 {
 		attempts, err := s.app.DeliveryAttempts(ctx, since.Add(-time.Minute))
-		if err != nil || slices.ContainsFunc(attempts, func(attempt github.DeliveryAttempt) bool {
+		triedAgain := slices.ContainsFunc(attempts, func(attempt github.DeliveryAttempt) bool {
 			return attempt.GUID == resent.GUID && attempt.ID > resent.ID
-		}) {
+		})
+		if err != nil || triedAgain {
 			return
 		}
 		time.Sleep(time.Second)

@@ -95,7 +95,8 @@ func (r *request) admit(scope string) answer {
 		return refuse(http.StatusForbidden, "Your access token doesn't have the "+scope+" scope")
 	}
 	if slug := r.PathValue("slug"); slug != "" {
-		if r.pipeline = s.pipelines[r.PathValue("org")+"/"+slug]; r.pipeline == nil {
+		r.pipeline = s.pipelines[r.PathValue("org")+"/"+slug]
+		if r.pipeline == nil {
 			return notFound()
 		}
 	}

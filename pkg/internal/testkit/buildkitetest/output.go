@@ -37,7 +37,8 @@ func getLog(r *request) answer {
 		return ok([]byte(log))
 	}
 	size, _ := strconv.Atoi(suffix) // 0 cannot be satisfied
-	if size = min(size, len(log)); size <= 0 {
+	size = min(size, len(log))
+	if size <= 0 {
 		r.header.Set("Content-Range", fmt.Sprintf("bytes */%d", len(log)))
 		return answer{http.StatusRequestedRangeNotSatisfiable, []byte{}}
 	}

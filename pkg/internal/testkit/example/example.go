@@ -45,10 +45,13 @@ func Files() map[string]string {
 // Edit returns a file with each old text replaced, once, by the new text after
 // it. It panics if an old text is not there.
 func Edit(path string, oldAndNew ...string) string {
-	content := Files()[path]
+	return replaceEach(path, Files()[path], oldAndNew)
+}
+
+func replaceEach(name, content string, oldAndNew []string) string {
 	for pair := range slices.Chunk(oldAndNew, 2) {
 		if !strings.Contains(content, pair[0]) {
-			panic(fmt.Sprintf("example: %s has no %q", path, pair[0]))
+			panic(fmt.Sprintf("example: %s has no %q", name, pair[0]))
 		}
 		content = strings.Replace(content, pair[0], pair[1], 1)
 	}

@@ -2,8 +2,6 @@ package example
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 )
 
 // The paths of the second repository, which has workloads in place of masters and a changelog.
@@ -60,11 +58,5 @@ vllm_bench:
       num_prompts: 256
       max_concurrency: [16, 64]
 `, name, gpu, gpus)
-	for pair := range slices.Chunk(oldAndNew, 2) {
-		if !strings.Contains(text, pair[0]) {
-			panic(fmt.Sprintf("example: a workload has no %q", pair[0]))
-		}
-		text = strings.Replace(text, pair[0], pair[1], 1)
-	}
-	return text
+	return replaceEach("a workload", text, oldAndNew)
 }

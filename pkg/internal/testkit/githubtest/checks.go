@@ -83,7 +83,8 @@ func createCheck(req *request, c Check) answer {
 	if objection := c.objection(); objection != "" || c.Name == "" || !shaForm.MatchString(c.Head) {
 		return invalid("%s", cmp.Or(objection, "name and head_sha are required"))
 	}
-	if c.ID, c.Status = req.hub.nextID(), cmp.Or(c.Status, "queued"); c.Conclusion != "" {
+	c.ID, c.Status = req.hub.nextID(), cmp.Or(c.Status, "queued")
+	if c.Conclusion != "" {
 		c.Status = "completed"
 	}
 	req.repo.checks = append(req.repo.checks, &c)

@@ -118,18 +118,21 @@ func (r *Repo) changedFiles(base, head string) []object {
 // commentable reports whether a line of the head lies within a hunk.
 func (r *Repo) commentable(base, head, path string, line int) bool {
 	for _, file := range r.changedFiles(base, head) {
+		if file["filename"] != path {
+			continue
+		}
 		patch, _ := file["patch"].(string)
 		at := 0
 		for text := range strings.Lines(patch) {
 			switch {
-			case file["filename"] != path:
 			case strings.HasPrefix(text, "@@"):
 				_, after, _ := strings.Cut(text, " +")
 				at, _ = strconv.Atoi(strings.FieldsFunc(after, func(c rune) bool { return c == ',' || c == ' ' })[0])
 			case text[0] == '+' || text[0] == ' ':
-				if at++; at-1 == line {
+				if at == line {
 					return true
 				}
+				at++
 			}
 		}
 	}

@@ -109,7 +109,8 @@ func (h *Hub) serve(w http.ResponseWriter, req *http.Request, routes http.Handle
 	}
 	call.Status, call.Paid = recorder.Code, metered && recorder.Code != http.StatusNotModified
 	h.act(func() {
-		if h.calls = append(h.calls, call); call.Paid {
+		h.calls = append(h.calls, call)
+		if call.Paid {
 			h.quota.used++
 		}
 		if metered {
@@ -148,7 +149,8 @@ func write(w http.ResponseWriter, req *http.Request, a answer, etagSalt string) 
 	}
 	if req.Method == http.MethodGet && a.status == http.StatusOK {
 		etag := fmt.Sprintf(`"%x%s"`, sha256.Sum256(body), etagSalt)
-		if w.Header().Set("ETag", etag); req.Header.Get("If-None-Match") == etag {
+		w.Header().Set("ETag", etag)
+		if req.Header.Get("If-None-Match") == etag {
 			a.status, body = http.StatusNotModified, nil
 		}
 	}
@@ -156,13 +158,7 @@ func write(w http.ResponseWriter, req *http.Request, a answer, etagSalt string) 
 	_, _ = w.Write(body) // to a recorder
 }
 
-func mustJSON(value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return data
-}
+func mustJSON(value any) []byte { return must(json.Marshal(value)) }
 
 // handle adds an endpoint that runs under the hub's lock. A ~ in the pattern
 // stands for a repository's path.
@@ -198,7 +194,8 @@ func (r *request) admit(needs string) answer {
 		return refuse(http.StatusForbidden, "Resource not accessible by integration")
 	}
 	if name := r.PathValue("repo"); name != "" {
-		if r.repo = find(r.hub.repos, func(repo *Repo) bool { return strings.EqualFold(repo.FullName(), r.PathValue("owner")+"/"+name) }); r.repo == nil {
+		r.repo = find(r.hub.repos, func(repo *Repo) bool { return strings.EqualFold(repo.FullName(), r.PathValue("owner")+"/"+name) })
+		if r.repo == nil {
 			return notFound()
 		}
 	}

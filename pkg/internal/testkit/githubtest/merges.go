@@ -90,7 +90,8 @@ func mergeBranch(req *request, in struct {
 func (p *Pull) mergeability(target string) object {
 	pair := target + p.spec.Head
 	tried := p.repo.triedMerges[pair]
-	if p.repo.triedMerges[pair] = true; !tried || p.closed || target == "" {
+	p.repo.triedMerges[pair] = true
+	if !tried || p.closed || target == "" {
 		return nil
 	}
 	tree, state := p.repo.mergedTree(target, p.spec.Head), "clean"

@@ -142,7 +142,8 @@ func (r *Repo) editTree(base string, edits []treeEdit) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if entries[name] = folder + sha; sha == emptyTree {
+		entries[name] = folder + sha
+		if sha == emptyTree {
 			delete(entries, name)
 		}
 	}

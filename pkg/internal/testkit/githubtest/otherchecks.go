@@ -62,7 +62,8 @@ func (r *Repo) ReportCheck(sha, name, state string) {
 func (r *Repo) ReportStatus(sha, context, state string) {
 	r.hub.act(func() {
 		shown := r.hub.record(&r.statuses, sha, context, state).statusJSON()
-		if shown["sha"] = sha; r.hub.options.Permissions["statuses"] != "" {
+		shown["sha"] = sha
+		if r.hub.options.Permissions["statuses"] != "" {
 			r.emit("status", "", "other-ci[bot]", shown)
 		}
 	})

@@ -126,7 +126,8 @@ func (r *Repo) setTip(branch, sha string) {
 		past.add(r.hub, old)
 		r.formerTips[branch] = past
 	}
-	if r.branches[branch] = sha; sha == "" {
+	r.branches[branch] = sha
+	if sha == "" {
 		delete(r.branches, branch)
 	}
 }

@@ -119,7 +119,8 @@ func (r *Run) emitEnd(job *Job) {
 }
 
 func (r *Run) emit(action string) {
-	if r.updatedAt = r.repo.hub.now(); r.listed() {
+	r.updatedAt = r.repo.hub.now()
+	if r.listed() {
 		r.repo.emit("workflow_run", action, BotLogin, object{"workflow_run": r.json()})
 	}
 }
