@@ -52,13 +52,13 @@ func (c CI) buildPath(runID int64) string {
 	return fmt.Sprintf("%s/builds/%d", pipelinePath(c.Pipeline), buildNumber(runID))
 }
 
-func (c CI) build(ctx context.Context, runID int64, waits patience) (build, error) {
+func (c CI) build(ctx context.Context, runID int64, waits waitPolicy) (build, error) {
 	return fetch[build](ctx, c.Client, call{method: http.MethodGet, path: c.buildPath(runID), query: url.Values{"include_retried_jobs": {"true"}}, waits: waits})
 }
 
 // Run reads a build, with its jobs.
 func (c CI) Run(ctx context.Context, id int64) (ci.Run, error) {
-	read, err := c.build(ctx, id, briefly)
+	read, err := c.build(ctx, id, waitBriefly)
 	if HasStatus(err, http.StatusNotFound) {
 		return ci.Run{ID: id, Gone: true}, nil
 	}
@@ -77,7 +77,7 @@ func (c CI) FindRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
 		if one.correlationID() != query.CorrelationID {
 			continue
 		}
-		read, err := c.build(ctx, runID(c.Pipeline, one.Number), briefly)
+		read, err := c.build(ctx, runID(c.Pipeline, one.Number), waitBriefly)
 		if err != nil {
 			return runs, err
 		}

@@ -28,10 +28,10 @@ const (
 	// DefaultCallsPerMinute is Buildkite's limit for one user.
 	DefaultCallsPerMinute = 50
 
-	callTime      = 20 * time.Second
+	callTimeout   = 20 * time.Second
 	maxReplyBytes = 32 << 20
 	// A reconcile waits this long for its turn, and is then put off.
-	turnTime = 5 * time.Second
+	maxTurnWait = 5 * time.Second
 )
 
 // Config says how to reach Buildkite, and who may use what.
@@ -107,15 +107,15 @@ const TokenVariable = "SWEEPGATE_BUILDKITE_TOKEN" //nolint:gosec // a name
 
 var errNoToken = errors.New("there is no token for Buildkite; set " + TokenVariable)
 
-// patience is how long a call waits for its turn.
-type patience int
+// waitPolicy is how long a call waits for its turn.
+type waitPolicy int
 
 const (
-	briefly patience = iota
-	// atLength is for chores, which nobody waits for.
-	atLength
-	// notAtAll is for cancels. The calls after one wait for longer instead.
-	notAtAll
+	waitBriefly waitPolicy = iota
+	// waitLong is for chores, which nobody waits for.
+	waitLong
+	// noWait is for cancels. The calls after one wait for longer instead.
+	noWait
 )
 
 type call struct {
@@ -123,24 +123,24 @@ type call struct {
 	query        url.Values
 	header       http.Header
 	body         any
-	waits        patience
+	waits        waitPolicy
 }
 
-func (c *Client) waitForTurn(ctx context.Context, waits patience) error {
+func (c *Client) waitForTurn(ctx context.Context, waits waitPolicy) error {
 	if until := time.UnixMilli(c.pausedUntil.Load()); time.Now().Before(until) {
 		return &RateLimited{until}
 	}
 	switch waits {
-	case notAtAll:
+	case noWait:
 		c.pace.Reserve()
 		return nil
-	case briefly:
+	case waitBriefly:
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, turnTime)
+		ctx, cancel = context.WithTimeout(ctx, maxTurnWait)
 		defer cancel()
 	}
 	if c.pace.Wait(ctx) != nil {
-		return &RateLimited{time.Now().Add(turnTime)}
+		return &RateLimited{time.Now().Add(maxTurnWait)}
 	}
 	return nil
 }
@@ -196,9 +196,9 @@ func (c *Client) refusal(one call, response *http.Response) error {
 
 // fetch makes a call, and decodes its answer.
 func fetch[T any](ctx context.Context, c *Client, one call) (reply T, err error) {
-	if one.waits != atLength {
+	if one.waits != waitLong {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, callTime)
+		ctx, cancel = context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 	}
 	response, err := c.open(ctx, one)

@@ -93,12 +93,12 @@ func (c CI) branch() string {
 
 // cancel is the same when forced, as Buildkite knows one way only.
 func (c CI) cancel(ctx context.Context, runID int64) (ci.Result, error) {
-	_, err := fetch[struct{}](ctx, c.Client, call{method: http.MethodPut, path: c.buildPath(runID) + "/cancel", waits: notAtAll})
+	_, err := fetch[struct{}](ctx, c.Client, call{method: http.MethodPut, path: c.buildPath(runID) + "/cancel", waits: noWait})
 	if !HasStatus(err, http.StatusUnprocessableEntity) {
 		return resultOf(err)
 	}
 	// That is the answer for a build that has ended, and for one that has not begun.
-	read, readErr := c.build(ctx, runID, briefly)
+	read, readErr := c.build(ctx, runID, waitBriefly)
 	stopped := read.State == "canceling" || buildEnds[read.State] != ""
 	if readErr == nil && stopped {
 		return resultOf(nil)
@@ -108,7 +108,7 @@ func (c CI) cancel(ctx context.Context, runID int64) (ci.Result, error) {
 
 // retry runs the jobs that did not pass again, in one call, so that no crash leaves some behind.
 func (c CI) retry(ctx context.Context, action ci.Action) (ci.Result, error) {
-	read, err := c.build(ctx, action.RunID, briefly)
+	read, err := c.build(ctx, action.RunID, waitBriefly)
 	switch {
 	case err != nil:
 		return ci.Result{Answer: ci.Deferred}, err

@@ -29,7 +29,7 @@ func (c CI) OpenArtifact(ctx context.Context, artifact ci.Artifact) (io.ReadClos
 }
 
 func (c CI) stream(ctx context.Context, path string, header http.Header) (io.ReadCloser, error) {
-	response, err := c.open(ctx, call{method: http.MethodGet, path: pipelinePath(c.Pipeline) + path, header: header, waits: atLength})
+	response, err := c.open(ctx, call{method: http.MethodGet, path: pipelinePath(c.Pipeline) + path, header: header, waits: waitLong})
 	if HasStatus(err, http.StatusNotFound, http.StatusGone, http.StatusRequestedRangeNotSatisfiable) {
 		return nil, nil
 	}
@@ -49,7 +49,7 @@ type artifact struct {
 
 // Artifacts lists the JSON files of a build's latest jobs. What a job left before its retry does not count.
 func (c CI) Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error) {
-	read, err := c.build(ctx, runID, atLength)
+	read, err := c.build(ctx, runID, waitLong)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (c CI) Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error) {
 	var artifacts []ci.Artifact
 	for page := 1; page <= maxPages; page++ {
 		query := url.Values{"path": {"*.json"}, "per_page": {strconv.Itoa(pageSize)}, "page": {strconv.Itoa(page)}}
-		listed, err := fetch[[]artifact](ctx, c.Client, call{method: http.MethodGet, path: c.buildPath(runID) + "/artifacts", query: query, waits: atLength})
+		listed, err := fetch[[]artifact](ctx, c.Client, call{method: http.MethodGet, path: c.buildPath(runID) + "/artifacts", query: query, waits: waitLong})
 		for _, one := range listed {
 			job, isLatest := latest[one.JobID]
 			uploaded := one.State != "new" && one.State != "error"

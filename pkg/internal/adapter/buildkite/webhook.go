@@ -36,16 +36,16 @@ func Verify(signature string, body []byte, secret string, now time.Time) error {
 	return nil
 }
 
-// News says that a build is worth reading. Nothing else is taken from a delivery.
-type News struct {
+// Update says that a build is worth reading. Nothing else is taken from a delivery.
+type Update struct {
 	// Repo is an OWNER/NAME that may use the build's pipeline.
 	Repo          string
 	RunID         int64
 	CorrelationID string
 }
 
-// ReadDelivery returns no news for an event that does not matter.
-func (g Grants) ReadDelivery(body []byte) ([]News, error) {
+// ReadDelivery returns none for an event that does not matter.
+func (g Grants) ReadDelivery(body []byte) ([]Update, error) {
 	var delivery struct {
 		Event string `json:"event"`
 		Build origin `json:"build"`
@@ -53,13 +53,13 @@ func (g Grants) ReadDelivery(body []byte) ([]News, error) {
 	if err := json.Unmarshal(body, &delivery); err != nil {
 		return nil, fmt.Errorf("the body is not a Buildkite event: %w", err)
 	}
-	var news []News
+	var updates []Update
 	matters := strings.HasPrefix(delivery.Event, "build.") || delivery.Event == "job.finished"
 	for _, grant := range g {
 		// Only the address names the organization too.
 		if matters && strings.Contains(strings.ToLower(delivery.Build.URL), "/"+strings.ToLower(grant.Pipeline)+"/builds/") {
-			news = append(news, News{grant.Repo, runID(grant.Pipeline, delivery.Build.Number), delivery.Build.correlationID()})
+			updates = append(updates, Update{grant.Repo, runID(grant.Pipeline, delivery.Build.Number), delivery.Build.correlationID()})
 		}
 	}
-	return news, nil
+	return updates, nil
 }

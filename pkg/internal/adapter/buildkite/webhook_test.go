@@ -36,17 +36,17 @@ func TestReadDelivery(t *testing.T) {
 	id := runID("example/perf-eval", 7)
 	for _, c := range []struct {
 		event, pipeline, build string
-		want                   []News
+		want                   []Update
 	}{
-		{"build.finished", "example/perf-eval", ours, []News{{"example/perf", id, "sg-0123456789ab"}}},
-		{"job.finished", "example/perf-eval", ours + `, "rebuilt_from": {"number": 6}`, []News{{"example/perf", id, ""}}},
+		{"build.finished", "example/perf-eval", ours, []Update{{"example/perf", id, "sg-0123456789ab"}}},
+		{"job.finished", "example/perf-eval", ours + `, "rebuilt_from": {"number": 6}`, []Update{{"example/perf", id, ""}}},
 		{"job.started", "example/perf-eval", ours, nil},
 		{"build.finished", "example/ci", ours, nil},
 		{"build.finished", "other/perf-eval", ours, nil},
 	} {
-		news, err := grants.ReadDelivery(fmt.Appendf(nil, `{"event": %q, "build": {"web_url": "https://buildkite.example/%s/builds/7", %s}}`, c.event, c.pipeline, c.build))
-		if !slices.Equal(news, c.want) || err != nil {
-			t.Errorf("%+v: got %v, %v", c, news, err)
+		updates, err := grants.ReadDelivery(fmt.Appendf(nil, `{"event": %q, "build": {"web_url": "https://buildkite.example/%s/builds/7", %s}}`, c.event, c.pipeline, c.build))
+		if !slices.Equal(updates, c.want) || err != nil {
+			t.Errorf("%+v: got %v, %v", c, updates, err)
 		}
 	}
 }

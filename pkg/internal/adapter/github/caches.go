@@ -30,18 +30,18 @@ var byID = regexp.MustCompile(`/(git/blobs/|git/trees/|compare/[0-9a-f]+\.\.\.)[
 
 // Neither fails with these options.
 var (
-	packer = sync.OnceValue(func() *zstd.Encoder {
+	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
 		return encoder
 	})
-	unpacker = sync.OnceValue(func() *zstd.Decoder {
+	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
 		decoder, _ := zstd.NewReader(nil)
 		return decoder
 	})
 )
 
-// pack compresses a body into a slice without spare room.
-func pack(body []byte) []byte { return bytes.Clone(packer().EncodeAll(body, nil)) }
+// compress compresses a body into a slice without spare room.
+func compress(body []byte) []byte { return bytes.Clone(zstdEncoder().EncodeAll(body, nil)) }
 
 // immutableCache answers for content that never changes. It keeps it compressed, so that
 // the files of all open pull requests fit, and polling their sweeps fetches none again.
@@ -52,43 +52,44 @@ type immutableCache struct {
 }
 
 type immutableResponse struct {
-	status int
-	header http.Header
-	packed []byte
+	status     int
+	header     http.Header
+	compressed []byte
 }
 
-var errNotKept = errors.New("the answer is no success")
+// errNotCacheable takes an answer that is no success past the cache, to its caller.
+var errNotCacheable = errors.New("the answer is no success")
 
-func (k immutableCache) RoundTrip(request *http.Request) (*http.Response, error) {
+func (c immutableCache) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !isByID(request) {
-		return k.next.RoundTrip(request)
+		return c.next.RoundTrip(request)
 	}
-	kept, err := k.cache.LoadContext(request.Context(), fmt.Sprint(k.installation, " ", request.URL), func() (immutableResponse, int, error) {
-		response, err := k.next.RoundTrip(request)
+	cached, err := c.cache.LoadContext(request.Context(), fmt.Sprint(c.installation, " ", request.URL), func() (immutableResponse, int, error) {
+		response, err := c.next.RoundTrip(request)
 		if err != nil {
 			return immutableResponse{}, 0, err
 		}
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
-		kept := immutableResponse{response.StatusCode, http.Header{"Link": response.Header["Link"], "Location": response.Header["Location"]}, pack(body)}
-		if err == nil && kept.status != http.StatusOK {
-			err = errNotKept
+		cached := immutableResponse{response.StatusCode, http.Header{"Link": response.Header["Link"], "Location": response.Header["Location"]}, compress(body)}
+		if err == nil && cached.status != http.StatusOK {
+			err = errNotCacheable
 		}
-		return kept, len(kept.packed), err
+		return cached, len(cached.compressed), err
 	})
-	if err != nil && !errors.Is(err, errNotKept) {
+	if err != nil && !errors.Is(err, errNotCacheable) {
 		return nil, err
 	}
-	body, err := unpacker().DecodeAll(kept.packed, nil)
+	body, err := zstdDecoder().DecodeAll(cached.compressed, nil)
 	if err != nil {
 		return nil, err
 	}
-	return &http.Response{StatusCode: kept.status, Header: kept.header.Clone(), Body: io.NopCloser(bytes.NewReader(body)), Request: request}, nil
+	return &http.Response{StatusCode: cached.status, Header: cached.header.Clone(), Body: io.NopCloser(bytes.NewReader(body)), Request: request}, nil
 }
 
 type cachedResponse struct {
 	etag, link string
-	packed     []byte
+	compressed []byte
 	// mayGrow is set for a list that may have a next page though its ETag is the same.
 	mayGrow bool
 }
@@ -100,24 +101,24 @@ type etagCache struct {
 	installation int64
 }
 
-func (r *etagCache) RoundTrip(request *http.Request) (*http.Response, error) {
+func (c *etagCache) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodGet || isByID(request) {
-		return r.next.RoundTrip(request)
+		return c.next.RoundTrip(request)
 	}
-	key := fmt.Sprint(r.installation, " ", request.URL)
-	cached, held := r.cache.Get(key)
+	key := fmt.Sprint(c.installation, " ", request.URL)
+	cached, held := c.cache.Get(key)
 	if held {
-		request = again(request)
+		request = cloneRequest(request)
 		request.Header.Set("If-None-Match", cached.etag)
 	}
-	response, err := r.next.RoundTrip(request)
+	response, err := c.next.RoundTrip(request)
 	var body []byte
 	switch {
 	case err != nil:
 		return nil, err
 	case held && response.StatusCode == http.StatusNotModified:
 		discard(response)
-		if body, err = unpacker().DecodeAll(cached.packed, nil); err != nil {
+		if body, err = zstdDecoder().DecodeAll(cached.compressed, nil); err != nil {
 			return nil, err
 		}
 		link := cmp.Or(response.Header.Get("Link"), cached.link)
@@ -133,9 +134,9 @@ func (r *etagCache) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		link := response.Header.Get("Link")
-		cached = cachedResponse{response.Header.Get("ETag"), link, pack(body), mayGrowUnseen(body, link, pageSizeOf(request.URL))}
+		cached = cachedResponse{response.Header.Get("ETag"), link, compress(body), mayGrowUnseen(body, link, pageSizeOf(request.URL))}
 		if !cached.mayGrow || !pagedByCursor(request.URL) {
-			r.cache.Put(key, cached, len(cached.packed)+len(cached.etag)+len(link))
+			c.cache.Put(key, cached, len(cached.compressed)+len(cached.etag)+len(link))
 		}
 	default:
 		return response, nil

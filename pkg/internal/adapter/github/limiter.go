@@ -82,7 +82,7 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		until, limit := l.learn(request, response)
+		until, limit := l.observe(request, response)
 		if limit == noLimit {
 			return response, nil
 		}
@@ -177,25 +177,25 @@ func (l *limiter) endpoint(request *http.Request) *pace {
 	return l.endpoints[key]
 }
 
-// learn notes what an answer says about the limits, and whether it is a refusal for one.
-func (l *limiter) learn(request *http.Request, response *http.Response) (until time.Time, limit limitKind) {
+// observe notes what an answer says about the limits, and whether it is a refusal for one.
+func (l *limiter) observe(request *http.Request, response *http.Response) (until time.Time, limit limitKind) {
 	limit = limitOf(response)
 	retryAfter := headerNumber(response, "Retry-After")
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
-	told, known := quotaOf(response)
+	reported, known := quotaOf(response)
 	if known {
-		l.quota.note(told)
+		l.quota.note(reported)
 	}
 	// A reset that is past, as when clocks differ, names no time to wait for.
-	awaitsReset := known && told.remaining == 0 && told.reset.After(now) && retryAfter < 0
+	awaitsReset := known && reported.remaining == 0 && reported.reset.After(now) && retryAfter < 0
 	switch {
 	case limit == limitOnComments:
 		l.commentBackoff.refused(now, retryAfter)
 		return l.commentBackoff.until, limit
 	case limit == limitOnAll && awaitsReset:
-		l.backoff.until = later(l.backoff.until, told.reset)
+		l.backoff.until = later(l.backoff.until, reported.reset)
 	case limit == limitOnAll:
 		l.backoff.refused(now, retryAfter)
 	default:

@@ -17,16 +17,16 @@ type quota struct {
 func quotaOf(response *http.Response) (quota, bool) {
 	remaining, reset := headerNumber(response, "X-RateLimit-Remaining"), headerNumber(response, "X-RateLimit-Reset")
 	resource := response.Header.Get("X-RateLimit-Resource")
-	told := quota{max(headerNumber(response, "X-RateLimit-Limit"), 0), remaining, time.Unix(int64(reset)+1, 0)}
-	return told, remaining >= 0 && reset > 0 && (resource == "" || resource == "core")
+	reported := quota{max(headerNumber(response, "X-RateLimit-Limit"), 0), remaining, time.Unix(int64(reset)+1, 0)}
+	return reported, remaining >= 0 && reset > 0 && (resource == "" || resource == "core")
 }
 
-// note takes in what an answer told, unless a later answer has overtaken it.
-func (q *quota) note(told quota) {
-	sameWindow := told.reset.Equal(q.reset) && told.limit == q.limit
-	overtaken := told.reset.Before(q.reset) || sameWindow && told.remaining > q.remaining
+// note takes in what an answer reported, unless a later answer has overtaken it.
+func (q *quota) note(reported quota) {
+	sameWindow := reported.reset.Equal(q.reset) && reported.limit == q.limit
+	overtaken := reported.reset.Before(q.reset) || sameWindow && reported.remaining > q.remaining
 	if !overtaken {
-		*q = told
+		*q = reported
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/bradleyfalzon/ghinstallation/v2"
 )
 
-// again returns a copy of a request that can be sent as if for the first time.
-func again(request *http.Request) *http.Request {
+// cloneRequest returns a copy of a request that can be sent as if for the first time.
+func cloneRequest(request *http.Request) *http.Request {
 	clone := request.Clone(request.Context())
 	if request.GetBody != nil {
 		clone.Body, _ = request.GetBody() // go-github's bodies are in memory
@@ -58,7 +58,7 @@ func (a *authenticator) RoundTrip(request *http.Request) (*http.Response, error)
 }
 
 func (a *authenticator) send(credentials http.RoundTripper, request *http.Request) (*http.Response, error) {
-	response, err := credentials.RoundTrip(again(request))
+	response, err := credentials.RoundTrip(cloneRequest(request))
 	if token, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && token.Response != nil {
 		discard(token.Response) // ghinstallation leaves it open
 	}
@@ -76,7 +76,7 @@ func (a *authenticator) credentials(refused http.RoundTripper) http.RoundTripper
 }
 
 // retrier repeats reads that fail. A write that fails may have had its effect,
-// so it is left to the next pass, which looks first.
+// so it is left to the next reconcile, which looks first.
 type retrier struct{ next http.RoundTripper }
 
 func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -65,7 +65,7 @@ func (m *Metrics) WatchQueue(backlog func(context.Context) (store.Backlog, error
 	}
 	gauge("sweepgate_queue_depth", "Pull requests with a delivery that is not worked off.", func(b store.Backlog) float64 { return float64(b.Pulls) })
 	gauge("sweepgate_queue_age_seconds", "Age of the oldest such delivery.", func(b store.Backlog) float64 { return b.Oldest.Seconds() })
-	gauge("sweepgate_failing_pulls", "Open pull requests whose last three passes failed.", func(b store.Backlog) float64 { return float64(b.Failing) })
+	gauge("sweepgate_failing_pulls", "Open pull requests whose last three reconciles failed.", func(b store.Backlog) float64 { return float64(b.Failing) })
 }
 
 // Handler serves the metrics.
@@ -89,7 +89,7 @@ func (m *Metrics) Called(call github.Call) {
 // Reviewed counts a review that was posted this long after its delivery.
 func (m *Metrics) Reviewed(after time.Duration) { m.review.Observe(after.Seconds()) }
 
-// Recorded counts the action of a record.
+// Recorded counts the action of an audit entry.
 func (m *Metrics) Recorded(action string) {
 	if counter, counted := m.byAction[action]; counted {
 		counter.Inc()

@@ -15,11 +15,12 @@ type batcher struct {
 
 	mu      sync.Mutex
 	waiting []*batched
-	// crowdedAt is when writes last had to queue up, in Unix milliseconds.
-	crowdedAt atomic.Int64
+	// burstAt is when writes last had to queue up, in Unix milliseconds.
+	burstAt atomic.Int64
 }
 
-const crowd = 3
+// So many writes in one batch are a burst.
+const burstSize = 3
 
 type batched struct {
 	write     func(*sql.Tx) error
@@ -48,8 +49,8 @@ func (b *batcher) commit(ctx context.Context, s *Store, own *batched) bool {
 	batch := b.waiting
 	b.waiting = nil
 	b.mu.Unlock()
-	if len(batch) >= crowd {
-		defer func() { b.crowdedAt.Store(time.Now().UnixMilli()) }()
+	if len(batch) >= burstSize {
+		defer func() { b.burstAt.Store(time.Now().UnixMilli()) }()
 	}
 	err := s.inTx(ctx, func(tx *sql.Tx) error {
 		for _, one := range batch {
@@ -65,14 +66,14 @@ func (b *batcher) commit(ctx context.Context, s *Store, own *batched) bool {
 	return own.committed
 }
 
-// giveWay holds a reconcile back for a moment during a burst. Answering comes first, as
+// waitOutBurst holds a reconcile back for a moment during a burst. Answering comes first, as
 // GitHub gives up on a slow answer, and one reconcile then serves more deliveries.
-func (b *batcher) giveWay() {
+func (b *batcher) waitOutBurst() {
 	if b == nil {
 		return
 	}
 	const calm, longest = 100 * time.Millisecond, 2 * time.Second
-	inBurst := func() bool { return time.Since(time.UnixMilli(b.crowdedAt.Load())) < calm }
+	inBurst := func() bool { return time.Since(time.UnixMilli(b.burstAt.Load())) < calm }
 	deadline := time.Now().Add(longest)
 	for inBurst() && time.Now().Before(deadline) {
 		time.Sleep(calm)

@@ -25,7 +25,7 @@ const (
 // PullDetail is all that is shown of a pull request.
 type PullDetail struct {
 	*Pull
-	// Review is the part that was asked for, of Memory.Status.Head. It may be nil.
+	// Review is the part that was asked for, of State.Status.Head. It may be nil.
 	Review json.RawMessage
 	// Results are those of the head's sweep, or nil.
 	Results *results.Report

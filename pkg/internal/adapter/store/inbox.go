@@ -60,7 +60,7 @@ func (s *Store) accept(ctx context.Context, tx *sql.Tx, d Delivery) error {
 		if err != nil {
 			return err
 		}
-		if worthTelling, err := noteEndedJob(ctx, tx, d); err != nil || !worthTelling {
+		if needsReconcile, err := noteEndedJob(ctx, tx, d); err != nil || !needsReconcile {
 			return err
 		}
 	}

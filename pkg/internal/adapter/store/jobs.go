@@ -44,7 +44,7 @@ func (s *Store) SaveJobList(ctx context.Context, repoID int64, run ci.Run, jobs 
 }
 
 // noteEndedJob stores a delivered job of a sweep's run, and reports whether it is worth a reconcile now.
-func noteEndedJob(ctx context.Context, tx *sql.Tx, d Delivery) (worthTelling bool, err error) {
+func noteEndedJob(ctx context.Context, tx *sql.Tx, d Delivery) (needsReconcile bool, err error) {
 	sweeps, err := collect(ctx, tx, func(one *sweep.Sweep) []any { return []any{asJSON(one)} }, `SELECT sweep FROM sweeps WHERE repo_id = $1 AND run_id = $2`, d.Repo.ID, d.RunID)
 	if err != nil || len(sweeps) == 0 {
 		return false, err

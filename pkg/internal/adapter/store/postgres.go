@@ -44,8 +44,8 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 	return nil
 }
 
-// whileAlone keeps replicas that start together from migrating at once.
-func (s *Store) whileAlone(ctx context.Context, do func() error) error {
+// withMigrationLock keeps replicas that start together from migrating at once.
+func (s *Store) withMigrationLock(ctx context.Context, do func() error) error {
 	if s.dialect != goose.DialectPostgres {
 		return do()
 	}

@@ -106,8 +106,8 @@ func (p *Pull) encode() (row string, sweeps []string, err error) {
 	return fmt.Sprint(p.Head, p.Open, p.Snapshot, len(p.Events), string(memory)), sweeps, err
 }
 
-// Save commits the pull request with new records. If the caller has emptied
-// p.Acts, the stored ones are consumed in the same step.
+// Save commits the pull request with new audit entries. If the caller has emptied
+// p.Events, the stored ones are consumed in the same step.
 func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) error {
 	row, sweeps, err := p.encode()
 	unchanged := row == p.savedRow && slices.Equal(sweeps, p.savedSweeps) && len(records) == 0

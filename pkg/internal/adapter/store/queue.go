@@ -24,7 +24,7 @@ const (
 // FailuresThatCount is how many reconciles must fail in a row before people are told.
 const FailuresThatCount = 3
 
-// Outcome is how a reconcile over a pull request ended.
+// Outcome is how a reconcile of a pull request ended.
 type Outcome struct {
 	// Again is how soon to look again without an event. 0 is never.
 	Again time.Duration
@@ -34,7 +34,7 @@ type Outcome struct {
 	Postponed bool
 }
 
-// Handler makes one reconcile over a pull request. It is never called twice at once
+// Handler makes one reconcile of a pull request. It is never called twice at once
 // for the same one.
 type Handler func(context.Context, *Pull) Outcome
 
@@ -94,12 +94,12 @@ func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, args reconcileArgs, que
 		options.ScheduledAt = time.Now().Add(delay)
 	}
 	// A repository with more work than there are workers goes behind the others.
-	crowd, err := collect(ctx, tx, whole[int], `SELECT 1 FROM pulls WHERE repo_id = $1 AND waiting_since <> 0 LIMIT 1 OFFSET $2`, args.RepoID, workers)
+	overflow, err := collect(ctx, tx, whole[int], `SELECT 1 FROM pulls WHERE repo_id = $1 AND waiting_since <> 0 LIMIT 1 OFFSET $2`, args.RepoID, workers)
 	if err != nil {
 		return err
 	}
 	options.Priority = river.PriorityDefault
-	if len(crowd) > 0 {
+	if len(overflow) > 0 {
 		options.Priority++
 	}
 	result, err := s.queue.InsertTx(ctx, tx, args, options)

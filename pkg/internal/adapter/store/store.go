@@ -56,7 +56,7 @@ func Open(ctx context.Context, location string, log *slog.Logger) (*Store, error
 	if err != nil {
 		return nil, err
 	}
-	err = s.whileAlone(ctx, func() error { return s.migrate(ctx) })
+	err = s.withMigrationLock(ctx, func() error { return s.migrate(ctx) })
 	if err == nil {
 		err = s.openQueue()
 	}

@@ -19,7 +19,7 @@ const (
 	keepClosed = 90 * 24 * time.Hour
 )
 
-// Prune forgets old deliveries and closed pull requests. Their sweeps and records stay.
+// Prune forgets old deliveries and closed pull requests. Their sweeps and audit entries stay.
 func (s *Store) Prune(ctx context.Context, now time.Time) error {
 	return s.inTx(ctx, func(tx *sql.Tx) error {
 		for _, step := range []struct {

@@ -20,7 +20,7 @@ type worker struct {
 }
 
 func (w *worker) Work(ctx context.Context, job *river.Job[reconcileArgs]) error {
-	w.store.batcher.giveWay()
+	w.store.batcher.waitOutBurst()
 	p, err := w.store.Load(ctx, job.Args.RepoID, job.Args.Number)
 	if errors.Is(err, ErrUnknownPull) {
 		return nil // pruned
@@ -44,7 +44,7 @@ func (w *worker) run(ctx context.Context, p *Pull) (outcome Outcome) {
 	defer w.watch(ctx, p, cancel)()
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.store.log.Error("pass panicked", "pull", p.String(), "panic", cause, "stack", string(debug.Stack()))
+			w.store.log.Error("reconcile panicked", "pull", p.String(), "panic", cause, "stack", string(debug.Stack()))
 			outcome = Outcome{Again: time.Minute, Err: fmt.Errorf("internal error: %v", cause)}
 		}
 	}()

@@ -13,8 +13,8 @@ import (
 
 const (
 	// A group waits this long for a failure to pass, and for a reconcile that is only late.
-	groupFaultPatience   = 5 * time.Minute
-	groupBacklogPatience = 20 * time.Minute
+	groupFailureTimeout = 5 * time.Minute
+	groupBacklogTimeout = 20 * time.Minute
 	// No merge queue can be set to wait longer for a check.
 	groupLifetime = 6 * time.Hour
 	// GitHub shows a new branch by then, and a check that may have been created.
@@ -44,7 +44,7 @@ func (r *Reconciler) tryMergeGroup(ctx context.Context, repo pull.Repo, group st
 		return false, err
 	}
 	overdue := func(failing bool) bool {
-		return waited > groupBacklogPatience || failing && waited > groupFaultPatience
+		return waited > groupBacklogTimeout || failing && waited > groupFailureTimeout
 	}
 	reconcileDue := !stored.WaitingSince.IsZero()
 	if reconcileDue && !overdue(stored.Failures > 0) {

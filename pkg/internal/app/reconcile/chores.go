@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-const logTime = 4 * time.Minute
+const logTimeout = 4 * time.Minute
 
 // DoChore is the store's ChoreHandler.
 func (r *Reconciler) DoChore(ctx context.Context, repo pull.Repo, chore store.Chore) (wait time.Duration, err error) {
@@ -61,7 +61,7 @@ func (r *Reconciler) makePostmortem(ctx context.Context, repo pull.Repo, chore s
 }
 
 func diagnoseLog(ctx context.Context, system CI, job ci.Job, extra []config.Signature) (ci.Diagnosis, error) {
-	ctx, cancel := context.WithTimeout(ctx, logTime)
+	ctx, cancel := context.WithTimeout(ctx, logTimeout)
 	defer cancel()
 	log, err := system.Log(ctx, job)
 	if log == nil {

@@ -10,13 +10,13 @@ import (
 
 // execute makes each call once, and stores its outcome before the next. What did not
 // succeed is for the next decision to see. limited is the rate limit that held a call back.
-func (t *task) execute(ctx context.Context, reached systems, actions []ci.Action, chores []store.Chore) (limited, err error) {
+func (t *task) execute(ctx context.Context, available systems, actions []ci.Action, chores []store.Chore) (limited, err error) {
 	for _, action := range actions {
 		priority := github.Dispatching
 		if action.Kind == ci.Cancel || action.Kind == ci.ForceCancel {
 			priority = github.Stopping
 		}
-		result, err := reached.running(action.Pipeline).Do(github.WithPriority(ctx, priority), action)
+		result, err := available.running(action.Pipeline).Do(github.WithPriority(ctx, priority), action)
 		if _, is := rateLimit(err); is {
 			limited = err
 		} else if err != nil {

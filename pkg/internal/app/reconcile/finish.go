@@ -20,17 +20,17 @@ const maxWatchedFiles = 100
 
 // finish stores what was published, and what would make another reconcile necessary.
 // before is the status from before the publishing.
-func (t *task) finish(ctx context.Context, in inputs, before state.Status, refreshIn time.Duration, whole bool) error {
+func (t *task) finish(ctx context.Context, in inputs, before state.Status, refreshIn time.Duration, complete bool) error {
 	stored := &t.stored.State
 	switch {
-	case !whole:
+	case !complete:
 		stored.RefreshAt = t.Now().Truncate(time.Second)
 	case refreshIn != 0:
 		stored.RefreshAt = t.Now().Add(refreshIn)
 	default:
 		stored.RefreshAt = time.Time{}
 	}
-	if whole {
+	if complete {
 		t.stored.Snapshot, stored.Policy = t.snapshot(in.pull.value), policyFiles(in, stored.Shown)
 	}
 	if err := t.Store.Save(ctx, t.stored); err != nil {
@@ -83,12 +83,12 @@ func mayConflict(pr pull.PullRequest, c change) []string {
 	return files[:min(len(files), maxWatchedFiles)]
 }
 
-// snapshot is what a whole reconcile stores of a pull request. A dry run's differs, as it posted nothing.
+// snapshot is what a complete reconcile stores of a pull request. A dry run's differs, as it posted nothing.
 func (r *Reconciler) snapshot(pr pull.PullRequest) string {
 	return fmt.Sprint(pr.Snapshot(), " ", pr.UpdatedAt.Unix(), r.DryRun)
 }
 
-// MayHaveMissed reports whether something has happened to a pull request since its last whole reconcile.
+// MayHaveMissed reports whether something has happened to a pull request since its last complete reconcile.
 func (r *Reconciler) MayHaveMissed(pr pull.PullRequest, last store.LastSeen) bool {
 	if last.Snapshot == r.snapshot(pr) {
 		return false

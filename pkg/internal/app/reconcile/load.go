@@ -16,7 +16,7 @@ import (
 )
 
 // Reading gets this much of a reconcile, so that time is left to tell of a failure.
-const loadTime = 35 * time.Second
+const loadTimeout = 35 * time.Second
 
 // read is a value, or why it could not be had.
 type read[T any] struct {
@@ -69,7 +69,7 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	if t.mayDispatch() {
 		ctx = github.WithPriority(ctx, github.Dispatching)
 	}
-	ctx, cancel := context.WithTimeout(ctx, loadTime)
+	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	if known != nil {
 		in.pull.value = *known
@@ -110,7 +110,7 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 		in.events = readOf(t.loadEvents(ctx, in))
 	}
 	if in.events.err == nil {
-		in.access = readOf(t.loadPayers(ctx, in))
+		in.access = readOf(t.loadSweepAccess(ctx, in))
 	}
 	in.now = t.Now()
 	in.runs = readOf(t.loadRuns(ctx, in))
@@ -124,7 +124,7 @@ func (t *task) mayDispatch() bool {
 	return unsent || slices.ContainsFunc(t.stored.Events, func(event pull.Event) bool { return event.Kind == pull.Labeled })
 }
 
-func (t *task) loadPayers(ctx context.Context, in inputs) (_ map[string]pull.Access, err error) {
+func (t *task) loadSweepAccess(ctx context.Context, in inputs) (_ map[string]pull.Access, err error) {
 	access := map[string]pull.Access{}
 	for _, login := range sweep.Payers(t.stored.State.Sweep, sweepFacts(t.stored.State, in)) {
 		if access[login], err = t.accessOf(ctx, login); err != nil {

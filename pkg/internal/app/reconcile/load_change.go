@@ -43,11 +43,11 @@ func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy
 	if cookbook := rules.Settings.Cookbook; cookbook != "" {
 		c.input.Cookbook = t.gh.Public(cookbook).LatestFolder
 	}
-	c.input.Base, c.input.Head, c.comparison, err = loadEnds(ctx, t.gh, c.baseTip, pr.Head)
+	c.input.Base, c.input.Head, c.comparison, err = loadBaseAndHead(ctx, t.gh, c.baseTip, pr.Head)
 	// Against a stale tip, what a sync brought in would seem to be the pull request's own.
 	if synced := t.stored.State.Merge.SyncedTip; err == nil && synced.Outdates(pr.BaseRef, c.comparison.Commits, t.Now()) {
 		c.baseTip = synced.Commit
-		c.input.Base, c.input.Head, c.comparison, err = loadEnds(ctx, t.gh, c.baseTip, pr.Head)
+		c.input.Base, c.input.Head, c.comparison, err = loadBaseAndHead(ctx, t.gh, c.baseTip, pr.Head)
 	}
 	if err != nil {
 		return change{}, err
@@ -76,8 +76,8 @@ func (t *task) reviewWithTip(ctx context.Context, c change, pr pull.PullRequest,
 	return review.Run(ctx, in)
 }
 
-// loadEnds takes the base from a comparison, as the pull request's own base.sha may lag.
-func loadEnds(ctx context.Context, gh *github.Repo, baseTip, sha string) (base, head *repo.Commit, comparison *github.Comparison, err error) {
+// loadBaseAndHead takes the base from a comparison, as the pull request's own base.sha may lag.
+func loadBaseAndHead(ctx context.Context, gh *github.Repo, baseTip, sha string) (base, head *repo.Commit, comparison *github.Comparison, err error) {
 	reads := pool.New().WithErrors().WithFirstError()
 	reads.Go(func() (err error) {
 		head, err = gh.Commit(ctx, sha)

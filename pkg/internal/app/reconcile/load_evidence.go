@@ -57,7 +57,7 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 // faultLasts reports whether people should be told of an error. A rate limit ends by itself.
 func faultLasts(earlierFailures int, err error) bool {
 	_, limited := rateLimit(err)
-	return earlierFailures+1 >= failuresBeforeTelling && !limited
+	return earlierFailures+1 >= failuresBeforeReporting && !limited
 }
 
 // loadSharedChanges returns the shared files that the target branch has brought in since a kept sweep started.

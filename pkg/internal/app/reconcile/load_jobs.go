@@ -18,7 +18,7 @@ const (
 	// How long after a run's end a log that was missing is asked for again.
 	logLag = 3 * time.Minute
 	// How long a failure counts against its machine.
-	machineMemory = 7 * 24 * time.Hour
+	machineFailureWindow = 7 * 24 * time.Hour
 )
 
 func latestJobs(known store.RunJobs, run ci.Run) []ci.Job {
@@ -88,7 +88,7 @@ func (t *task) fillInOtherPulls(ctx context.Context, jobs []ci.Job, now time.Tim
 	if !slices.ContainsFunc(jobs, sweep.MayBeMachinesFault) {
 		return nil
 	}
-	others, err := t.Store.FailuresOfOthers(ctx, t.stored.Ref, now.Add(-machineMemory))
+	others, err := t.Store.FailuresOfOthers(ctx, t.stored.Ref, now.Add(-machineFailureWindow))
 	for i, job := range jobs {
 		jobs[i].OtherPulls = sweep.PullsFailedByMachine(job, others)
 	}

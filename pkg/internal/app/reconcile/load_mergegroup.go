@@ -14,7 +14,7 @@ import (
 
 // loadMergeGroup reads only as far as there is anything to prove. With an error, it returns what it had by then.
 func (r *Reconciler) loadMergeGroup(ctx context.Context, repo pull.Repo, group store.MergeGroupChore, stored *store.Pull) (f desired.GroupFacts, err error) {
-	ctx, cancel := context.WithTimeout(ctx, loadTime)
+	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	gh := r.App.Repo(repo)
 	f = desired.GroupFacts{Head: group.Head, BaseRef: group.BaseRef, Number: group.Number, Stored: stored.State}
@@ -63,7 +63,7 @@ func unlessNotFound(err error) error {
 	return err
 }
 
-// isCurrent reports whether the last reconcile was whole, and nothing has happened since.
+// isCurrent reports whether the last reconcile was complete, and nothing has happened since.
 func (r *Reconciler) isCurrent(stored *store.Pull, pr pull.PullRequest) bool {
 	settled := stored.WaitingSince.IsZero() && stored.Failures == 0
 	return settled && !r.MayHaveMissed(pr, store.LastSeen{Snapshot: stored.Snapshot, Freshness: stored.State.Freshness})
@@ -80,7 +80,7 @@ func groupParent(ctx context.Context, gh *github.Repo, group store.MergeGroupCho
 }
 
 func reviewAgainst(ctx context.Context, gh *github.Repo, input review.Input, tip, head string) (_ desired.GroupChange, err error) {
-	if input.Base, input.Head, _, err = loadEnds(ctx, gh, tip, head); err != nil {
+	if input.Base, input.Head, _, err = loadBaseAndHead(ctx, gh, tip, head); err != nil {
 		return desired.GroupChange{}, err
 	}
 	report, err := review.Run(ctx, input)

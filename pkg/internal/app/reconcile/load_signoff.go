@@ -92,7 +92,7 @@ func (t *task) changesSince(ctx context.Context, in inputs, signed string, owner
 	now := in.change.value
 	then := now.input
 	then.Recipes, then.Cookbook = nil, nil // the comparisons with them are no part of what was signed
-	then.Base, then.Head, _, err = loadEnds(ctx, t.gh, now.baseTip, signed)
+	then.Base, then.Head, _, err = loadBaseAndHead(ctx, t.gh, now.baseTip, signed)
 	if github.HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
 		return []string{"its commit, which GitHub no longer has"}, nil
 	}

@@ -12,11 +12,11 @@ import (
 )
 
 // While jobs' ends are being delivered, so will the run's be, and it is not asked about.
-const trustDeliveries = 3 * time.Minute
+const deliveryTrustWindow = 3 * time.Minute
 
-// runsGoOn reports whether this is only a poll, and the runs that it is for have
-// nothing new to tell. That costs a call or none, where a whole reconcile costs a dozen.
-func (t *task) runsGoOn(ctx context.Context) bool {
+// pollFindsNothing reports whether this is only a poll, and the runs that it is for have
+// nothing new to tell. That costs a call or none, where a complete reconcile costs a dozen.
+func (t *task) pollFindsNothing(ctx context.Context) bool {
 	stored, now := t.stored.State, t.Now()
 	running := stored.Sweep.OnlyRunning(now)
 	asked := !t.stored.WaitingSince.IsZero() || len(t.stored.Events) > 0
@@ -27,18 +27,18 @@ func (t *task) runsGoOn(ctx context.Context) bool {
 	}
 	ctx, cancel := t.stored.Interruptible(ctx)
 	defer cancel()
-	return !slices.ContainsFunc(running, func(one sweep.Sweep) bool { return t.hasNews(ctx, one, now) })
+	return !slices.ContainsFunc(running, func(one sweep.Sweep) bool { return t.runHasChanged(ctx, one, now) })
 }
 
-// hasNews is true for a failed read too, which the whole reconcile then deals with.
-func (t *task) hasNews(ctx context.Context, one sweep.Sweep, now time.Time) bool {
+// runHasChanged is true for a failed read too, which the complete reconcile then deals with.
+func (t *task) runHasChanged(ctx context.Context, one sweep.Sweep, now time.Time) bool {
 	known, err := t.Store.RunJobs(ctx, t.stored.Repo.ID, one.RunID)
 	if err != nil {
 		return true
 	}
 	run := ci.Run{ID: one.RunID, Attempt: one.Attempt().Number}
 	jobs := latestJobs(known, run)
-	if now.Sub(known.HeardAt) < trustDeliveries && ci.CountEnded(jobs) < len(jobs) {
+	if now.Sub(known.HeardAt) < deliveryTrustWindow && ci.CountEnded(jobs) < len(jobs) {
 		return one.LagsBehind(jobs, now)
 	}
 	system := t.systemsOf(t.stored.Repo, policy.Policy{}, pull.PullRequest{}).running(one.Workflow)
@@ -46,7 +46,7 @@ func (t *task) hasNews(ctx context.Context, one sweep.Sweep, now time.Time) bool
 	_, limited := rateLimit(err)
 	switch {
 	case limited:
-		return false // a whole reconcile could not read it either
+		return false // a complete reconcile could not read it either
 	case err != nil || run.Done || run.Gone || run.Attempt != one.Attempt().Number:
 		return true
 	case run.Jobs != nil:

@@ -18,7 +18,7 @@ import (
 // whatever becomes of the others, but none whose present state could not be read.
 func (t *task) publish(ctx context.Context, in inputs, facts desired.Facts, want desired.State) error {
 	if t.stored.Interrupted() {
-		return errGaveWay
+		return errInterrupted
 	}
 	if err := t.Store.CheckHeld(ctx, t.stored); err != nil {
 		return err

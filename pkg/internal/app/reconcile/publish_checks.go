@@ -15,7 +15,7 @@ import (
 func (t *task) publishChecks(ctx context.Context, in inputs, facts desired.Facts, checks []pull.Check) error {
 	// A pull request that has never been reviewed must hear of a lasting fault, even if
 	// its checks cannot be read. That is said only once, as it cannot be found again.
-	postBlind := facts.ReviewErr != nil && t.stored.Snapshot == "" && t.stored.Failures+1 == failuresBeforeTelling
+	postBlind := facts.ReviewErr != nil && t.stored.Snapshot == "" && t.stored.Failures+1 == failuresBeforeReporting
 	if in.checks.err != nil && !postBlind {
 		return nil
 	}

@@ -34,11 +34,11 @@ type postponed struct {
 
 func (p *postponed) Error() string { return p.why }
 
-var errGaveWay = &postponed{"a cancel comes first", time.Millisecond}
+var errInterrupted = &postponed{"a cancel comes first", time.Millisecond}
 
 // reconcile returns how soon the next one is due, should no event come.
 func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
-	if t.runsGoOn(ctx) {
+	if t.pollFindsNothing(ctx) {
 		return sweep.RunPoll, nil
 	}
 	pr, err := t.stopUnwanted(ctx)
@@ -46,7 +46,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 		return 0, err
 	}
 	in := t.load(ctx, pr)
-	if err := t.mayGoOn(in); err != nil {
+	if err := t.checkInputs(in); err != nil {
 		return 0, err
 	}
 	order := t.stored.State.Merge.Order
@@ -80,13 +80,13 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, plan.facts)), err
 }
 
-// mayGoOn fails where nothing may be concluded from what was read.
-func (t *task) mayGoOn(in inputs) error {
+// checkInputs fails where nothing may be concluded from what was read.
+func (t *task) checkInputs(in inputs) error {
 	if stale, is := errors.AsType[*postponed](in.pull.err); is {
 		return stale
 	}
 	if t.stored.Interrupted() {
-		return errGaveWay
+		return errInterrupted
 	}
 	return nil
 }

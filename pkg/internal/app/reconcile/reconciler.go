@@ -18,11 +18,11 @@ import (
 )
 
 const (
-	parsedCacheBytes      = 48 << 20
-	failuresBeforeTelling = store.FailuresThatCount
+	parsedCacheBytes        = 48 << 20
+	failuresBeforeReporting = store.FailuresThatCount
 	// About an hour of retries.
-	failuresBeforeResting = 20
-	longestBackoff        = 5 * time.Minute
+	maxFailures    = 20
+	longestBackoff = 5 * time.Minute
 )
 
 // Config holds what a reconciler works with.
@@ -61,7 +61,7 @@ func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outco
 	}
 	again, err := t.reconcile(ctx)
 	if err != nil && stored.Interrupted() {
-		err = errGaveWay
+		err = errInterrupted
 	}
 	stopping := slices.ContainsFunc(stored.State.Sweep.Sweeps, sweep.Sweep.Stopping)
 	if until, limited := rateLimit(err); limited {
@@ -73,18 +73,18 @@ func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outco
 		return store.Outcome{Again: wait, Postponed: true}
 	}
 	if later, ok := errors.AsType[*postponed](err); ok {
-		t.log.DebugContext(ctx, "pass postponed", "reason", later.why)
+		t.log.DebugContext(ctx, "reconcile postponed", "reason", later.why)
 		return store.Outcome{Again: later.wait, Postponed: true}
 	}
 	if err == nil {
-		t.log.DebugContext(ctx, "pass done", "again", again)
+		t.log.DebugContext(ctx, "reconcile done", "again", again)
 		return store.Outcome{Again: again}
 	}
-	t.log.WarnContext(ctx, "pass failed", "failures", stored.Failures+1, "error", err)
+	t.log.WarnContext(ctx, "reconcile failed", "failures", stored.Failures+1, "error", err)
 	// A run must still be watched or cancelled, unless its repository is out of reach.
 	outOfReach := !stored.Open && (github.Refused(err) || github.NotAdmitted(err))
 	watching := slices.ContainsFunc(stored.State.Sweep.Sweeps, sweep.Sweep.Live) && !outOfReach
-	if stored.Failures+1 >= failuresBeforeResting && !watching {
+	if stored.Failures+1 >= maxFailures && !watching {
 		return store.Outcome{Err: err}
 	}
 	wait := min(time.Second/2<<min(stored.Failures, 10), longestBackoff)

@@ -12,14 +12,14 @@ import (
 )
 
 // A cancel waits this long for each read that could confirm it, and then goes without.
-const stopReadTime = 2 * time.Second
+const stopReadTimeout = 2 * time.Second
 
 // stopUnwanted cancels what is plainly unwanted, before any slow or failing read can
 // stand in the way. It returns the pull request, if it read that.
 func (t *task) stopUnwanted(ctx context.Context) (*pull.PullRequest, error) {
 	pr, err := t.stop(ctx)
 	if err == nil && t.stored.OnlyStop {
-		return nil, errGaveWay
+		return nil, errInterrupted
 	}
 	return pr, err
 }
@@ -33,7 +33,7 @@ func (t *task) stop(ctx context.Context) (_ *pull.PullRequest, err error) {
 	if slices.ContainsFunc(facts.Events, pull.Event.MayStop) {
 		ctx = github.WithPriority(ctx, github.Stopping)
 	}
-	if pr, err := briefly(ctx, t.loadPull); err == nil {
+	if pr, err := withStopTimeout(ctx, t.loadPull); err == nil {
 		facts.Pull = &pr
 	}
 	for i, event := range facts.Events {
@@ -56,15 +56,15 @@ func (t *task) stop(ctx context.Context) (_ *pull.PullRequest, err error) {
 }
 
 func (t *task) accessForCancel(ctx context.Context, login string) pull.Access {
-	access, err := briefly(ctx, func(ctx context.Context) (pull.Access, error) { return t.accessOf(ctx, login) })
+	access, err := withStopTimeout(ctx, func(ctx context.Context) (pull.Access, error) { return t.accessOf(ctx, login) })
 	if err != nil && t.stored.State.Sweep.KnownWriter(login) {
 		return pull.WriteAccess
 	}
 	return access
 }
 
-func briefly[T any](ctx context.Context, read func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, stopReadTime)
+func withStopTimeout[T any](ctx context.Context, read func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, stopReadTimeout)
 	defer cancel()
 	return read(ctx)
 }

@@ -31,11 +31,11 @@ func (s *Server) receiveFromBuildkite(w http.ResponseWriter, r *http.Request) (s
 	if err := buildkite.Verify(r.Header.Get("X-Buildkite-Signature"), body, s.config.BuildkiteSecret, s.config.Now()); err != nil {
 		return http.StatusUnauthorized, err
 	}
-	news, err := s.config.Buildkite.Grants.ReadDelivery(body)
+	updates, err := s.config.Buildkite.Grants.ReadDelivery(body)
 	if err != nil {
 		return http.StatusBadRequest, err
 	}
-	for _, one := range news {
+	for _, one := range updates {
 		if err := s.wakeForBuild(r.Context(), one); err != nil {
 			s.config.Log.ErrorContext(r.Context(), "delivery not stored", "error", err)
 			return http.StatusServiceUnavailable, errors.New("the delivery could not be stored")
@@ -44,14 +44,14 @@ func (s *Server) receiveFromBuildkite(w http.ResponseWriter, r *http.Request) (s
 	return http.StatusAccepted, nil
 }
 
-func (s *Server) wakeForBuild(ctx context.Context, news buildkite.News) error {
-	repo, known, err := s.store.RepoNamed(ctx, news.Repo)
+func (s *Server) wakeForBuild(ctx context.Context, update buildkite.Update) error {
+	repo, known, err := s.store.RepoNamed(ctx, update.Repo)
 	if !known {
 		return err
 	}
-	delivery := store.Delivery{Repo: repo, RunID: news.RunID, CorrelationID: news.CorrelationID, Internal: true}
-	if news.CorrelationID != "" {
-		delivery.Event = &pull.Event{Kind: pull.RunNamed, At: s.config.Now(), RunID: news.RunID, Sweep: news.CorrelationID}
+	delivery := store.Delivery{Repo: repo, RunID: update.RunID, CorrelationID: update.CorrelationID, Internal: true}
+	if update.CorrelationID != "" {
+		delivery.Event = &pull.Event{Kind: pull.RunNamed, At: s.config.Now(), RunID: update.RunID, Sweep: update.CorrelationID}
 	}
 	return s.store.Accept(ctx, delivery)
 }

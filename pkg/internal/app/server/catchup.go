@@ -13,12 +13,12 @@ import (
 const DefaultCatchUpInterval = 3 * time.Minute
 
 const (
-	eagerRounds = 3
-	roundTime   = 10 * time.Minute
+	eagerRounds  = 3
+	roundTimeout = 10 * time.Minute
 )
 
-// keepUp catches up at once, and then in turn with the other replicas.
-func (s *Server) keepUp(ctx context.Context) {
+// catchUpLoop catches up at once, and then in turn with the other replicas.
+func (s *Server) catchUpLoop(ctx context.Context) {
 	interval := s.config.CatchUpInterval
 	starting, failures := true, 0
 	for {
@@ -43,7 +43,7 @@ func (s *Server) keepUp(ctx context.Context) {
 
 // catchUp leaves a round to another replica unless starting. eager resends without a pause.
 func (s *Server) catchUp(ctx context.Context, starting, eager bool) error {
-	ctx, cancel := context.WithTimeout(ctx, roundTime)
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
 	now := s.config.Now()
 	last, err := s.store.Mark(ctx, store.CaughtUp, time.Time{})

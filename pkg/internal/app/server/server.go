@@ -1,4 +1,4 @@
-// Package server wires the webhook, the store and the bot into one service.
+// Package server wires the webhook, the store and the reconciler into one service.
 package server
 
 import (
@@ -154,7 +154,7 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 	s.config.Log.InfoContext(ctx, "listening", "address", listeners.Main.Addr().String(), "dry_run", s.reconciler.DryRun)
 	ctx, stop := context.WithCancel(ctx)
 	var upkeep sync.WaitGroup
-	upkeep.Go(func() { s.keepUp(ctx) })
+	upkeep.Go(func() { s.catchUpLoop(ctx) })
 
 	var err error
 	select {
