@@ -2,8 +2,6 @@ package buildkitetest
 
 import (
 	"encoding/json"
-	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,13 +20,9 @@ func createBuild(r *request) answer {
 }
 
 func listBuilds(r *request) answer {
-	from, err := time.Parse(time.RFC3339, r.query("created_from"))
-	if err != nil && r.query("created_from") != "" {
-		return refuse(http.StatusUnprocessableEntity, "created_from must be an ISO 8601 time")
-	}
 	var builds []object
 	for _, b := range slices.Backward(r.pipeline.builds) {
-		if r.server.now().Before(b.listedAt) || b.createdAt.Before(from) || !r.selects(b) {
+		if r.server.now().Before(b.listedAt) || !r.selects(b) {
 			continue
 		}
 		shown := b.asOf(0).json(r.query("include_retried_jobs") == "true")
@@ -87,21 +81,12 @@ func retryJob(r *request) answer {
 }
 
 func retryFailedJobs(r *request) answer {
-	var body struct{ States string } // separated by commas
-	if err := json.NewDecoder(r.Body).Decode(&body); err != nil && !errors.Is(err, io.EOF) {
-		return refuse(http.StatusBadRequest, "Problems parsing JSON: "+err.Error())
-	}
 	if r.build.cancelled() {
 		return refuseRetry()
 	}
 	count := 0
 	for _, j := range r.build.jobs {
-		state := j.state
-		if j.softFailed {
-			state = "soft_failed"
-		}
-		wanted := body.States == "" || slices.Contains(strings.Split(body.States, ","), state)
-		if wanted && j.failed() && j.retryable() {
+		if j.failed() && j.retryable() {
 			j.retry()
 			count++
 		}

@@ -9,7 +9,6 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -26,7 +25,7 @@ func (s *Server) serve(w http.ResponseWriter, req *http.Request, routes http.Han
 	if intercept := locked(s, func() Options { return s.options }).Intercept; intercept != nil {
 		fault = intercept(call)
 	}
-	if !s.hold(req.Context(), call, fault.Delay) {
+	if !s.hold(req.Context(), fault.Delay) {
 		fault = Fault{Drop: true}
 	}
 	spoilt := fault.Status != 0 || fault.Drop
@@ -55,31 +54,17 @@ func (s *Server) serve(w http.ResponseWriter, req *http.Request, routes http.Han
 }
 
 // hold keeps a call waiting, and reports whether its client still waits too.
-func (s *Server) hold(ctx context.Context, call Call, delay time.Duration) bool {
+func (s *Server) hold(ctx context.Context, delay time.Duration) bool {
 	if delay == 0 {
 		return true
 	}
-	released := locked(s, func() chan struct{} {
-		s.held = append(s.held, &call)
-		return s.released
-	})
-	defer s.change(func() { s.held = slices.DeleteFunc(s.held, func(other *Call) bool { return other == &call }) })
+	released := locked(s, func() chan struct{} { return s.released })
 	select {
 	case <-time.After(delay):
 	case <-released:
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
-}
-
-// Held returns the calls that a delay is holding back.
-func (s *Server) Held() (calls []Call) {
-	s.change(func() {
-		for _, call := range s.held {
-			calls = append(calls, *call)
-		}
-	})
-	return calls
 }
 
 // Release lets the held calls go on.

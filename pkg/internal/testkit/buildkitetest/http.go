@@ -77,7 +77,6 @@ func (s *Server) handler() http.Handler {
 	handle("PUT ~/builds/{number}/jobs/{job}/retry", "write_builds", retryJob)
 	handle("GET ~/builds/{number}/jobs/{job}/log", "read_build_logs", getLog)
 	handle("GET ~/builds/{number}/artifacts", "read_artifacts", listArtifacts)
-	handle("GET ~/builds/{number}/jobs/{job}/artifacts", "read_artifacts", listArtifacts)
 	handle("GET ~/builds/{number}/jobs/{job}/artifacts/{artifact}/download", "read_artifacts", downloadArtifact)
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { s.serve(w, req, mux) })
 }

@@ -46,13 +46,9 @@ func (p *Pipeline) json() object {
 	return object{
 		"id": p.id, "url": p.url(), "web_url": p.webURL(), "name": p.Slug, "slug": p.Slug,
 		"repository": p.settings.Repository, "default_branch": "main",
-		"skip_queued_branch_builds":    p.settings.SkipQueuedBranchBuilds,
-		"cancel_running_branch_builds": p.settings.CancelRunningBranchBuilds,
 		"provider": object{"id": "github", "settings": object{
-			"trigger_mode":                          "code",
-			"build_pull_requests":                   p.settings.BuildPullRequests,
-			"build_pull_request_forks":              p.settings.BuildForks,
-			"prefix_pull_request_fork_branch_names": p.settings.PrefixForkBranches,
+			"trigger_mode":        "code",
+			"build_pull_requests": p.settings.BuildPullRequests,
 		}},
 	}
 }
@@ -95,7 +91,7 @@ func (j *Job) json(layout string) object {
 	return object{
 		"id": j.ID, "type": "script", "name": j.Label, "step_key": nil, "command": j.Command, "state": j.state,
 		"agent_query_rules": []string{"queue=" + j.Queue}, "agent": agent,
-		"web_url": j.build.WebURL() + "#" + j.ID, "log_url": j.url() + "/log", "artifacts_url": j.url() + "/artifacts",
+		"web_url": j.build.WebURL() + "#" + j.ID, "log_url": j.url() + "/log",
 		"exit_status": j.exitStatus, "signal_reason": orNull(j.signalReason), "soft_failed": j.softFailed,
 		"retried": j.retriedIn != "", "retried_in_job_id": orNull(j.retriedIn), "retries_count": orNull(j.retries),
 		"created_at": timeOrNull(j.createdAt, layout), "scheduled_at": timeOrNull(j.createdAt, layout), "runnable_at": timeOrNull(j.createdAt, layout),

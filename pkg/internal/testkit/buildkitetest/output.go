@@ -60,12 +60,8 @@ func listArtifacts(r *request) answer {
 	if err != nil {
 		return refuse(http.StatusBadRequest, "Invalid path")
 	}
-	jobs := r.build.jobs
-	if r.job != nil {
-		jobs = []*Job{r.job}
-	}
 	var shown []object
-	for _, j := range jobs {
+	for _, j := range r.build.jobs {
 		for _, a := range j.artifacts {
 			if r.query("path") != "" && !pattern.MatchString(a.path) {
 				continue

@@ -23,10 +23,8 @@ type Pipeline struct {
 type Settings struct {
 	// Repository is the address that agents clone.
 	Repository string
-	// A new build can skip the scheduled builds of its branch, and cancel the running ones.
-	SkipQueuedBranchBuilds, CancelRunningBranchBuilds bool
-	// These are shown in provider.settings, and bind no build made through the API.
-	BuildPullRequests, BuildForks, PrefixForkBranches bool
+	// BuildPullRequests is shown in provider.settings, and binds no build made through the API.
+	BuildPullRequests bool
 	// Workloads are those that the generator knows, by file stem. If it is nil, any will do.
 	Workloads map[string]Workload
 }
@@ -59,15 +57,6 @@ func (p *Pipeline) Create(spec BuildSpec) *Build {
 }
 
 func (p *Pipeline) create(spec BuildSpec, source string) *Build {
-	for _, older := range p.builds {
-		switch {
-		case older.Branch != spec.Branch:
-		case older.state == "scheduled" && p.settings.SkipQueuedBranchBuilds:
-			older.skip()
-		case (older.state == "running" || older.state == "failing") && p.settings.CancelRunningBranchBuilds:
-			older.cancel()
-		}
-	}
 	s := p.server
 	b := &Build{
 		BuildSpec: spec, ID: newUUID(), Number: len(p.builds) + 1,
@@ -89,9 +78,6 @@ func (b *Build) selection() (stems []string) {
 	}
 	return stems
 }
-
-// RanEverything reports whether WORKLOADS is empty, which selects every workload.
-func (b *Build) RanEverything() bool { return len(b.selection()) == 0 }
 
 // Generate ends the first job, and returns the steps that it uploads: one for each
 // workload. An unknown workload fails the job. It does nothing once that job has ended.

@@ -55,7 +55,6 @@ type Server struct {
 	options   Options
 	pipelines map[string]*Pipeline
 	calls     []Call
-	held      []*Call
 	released  chan struct{}
 	window    window
 	links     map[string]link
