@@ -36,7 +36,7 @@ func Verify(signature string, body []byte, secret string, now time.Time) error {
 	return nil
 }
 
-// Update says that a build is worth reading. Nothing else is taken from a delivery.
+// Update says that a build is worth reading, and whose it is. Its state is never taken from a delivery.
 type Update struct {
 	// Repo is an OWNER/NAME that may use the build's pipeline.
 	Repo          string
