@@ -163,7 +163,7 @@ components:
         state:
           type: string
           enum: [running, passed, failed, cancelled, empty, refused, lost]
-          description: "running and failed take its results into account; empty: its benchmark jobs did not run; refused: GitHub did not start it; lost: its run cannot be found"
+          description: "running and failed take its results into account; empty: its benchmark jobs did not run; refused: the CI system did not start it; lost: its run cannot be found"
         run_id: { type: integer, format: int64, description: "0 until the run is known; on Buildkite, the build's number" }
         run_url: { type: string }
         created_at: { type: string, format: date-time }
@@ -197,6 +197,8 @@ components:
               cause: { type: string, enum: [infrastructure, broken-runner, workload, unknown] }
               line: { type: string, description: The log line that decided the cause }
               log_read: { type: boolean }
+              ended_at: { type: string, format: date-time, description: Missing where it was not recorded }
+              other_pulls: { type: array, items: { type: integer }, description: The other pull requests that its machine had failed lately }
     Reuse:
       type: object
       nullable: true

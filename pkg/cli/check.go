@@ -37,7 +37,7 @@ func newCheck() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		view := render.View{Report: report}
+		view := render.View{Report: report, WorkingTree: change.head == ""}
 		if len(report.Conflicts) > 0 {
 			if view.Target, err = change.syncTarget(cmd.Context()); err != nil {
 				return err

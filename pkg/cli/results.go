@@ -52,7 +52,7 @@ func newResults() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := writeResults(cmd.OutOrStdout(), format.value, report, change.Head); err != nil {
+		if err := writeResults(cmd.OutOrStdout(), format.value, report, render.View{Report: change, WorkingTree: flags.change.head == ""}.Subject()); err != nil {
 			return err
 		}
 		if !report.Passed() {
@@ -148,13 +148,13 @@ func readArtifacts(settings config.Results, flag, dir string) (results.Set, erro
 	return set, nil
 }
 
-func writeResults(w io.Writer, format string, report results.Report, head string) error {
+func writeResults(w io.Writer, format string, report results.Report, subject string) error {
 	var text string
 	switch format {
 	case "json":
 		return writeJSON(w, report)
 	case "html":
-		return web.WriteResults(w, report, head)
+		return web.WriteResults(w, report, subject)
 	case "markdown":
 		text = render.ResultsSection(report, nil) + "\n"
 	default:

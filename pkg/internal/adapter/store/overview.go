@@ -9,7 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
-// Listed is an open pull request, or one whose work keeps failing.
+// Listed is a pull request that is open, has a live sweep, or whose work keeps failing.
 type Listed struct {
 	pull.Ref
 	Open      bool
@@ -28,7 +28,8 @@ func (s *Store) List(ctx context.Context) ([]Listed, error) {
 		return append(refFields(&l.Ref), &l.Open, asJSON(&l.State), &l.Failures, &l.LastError)
 	}, `
 		SELECT r.id, r.owner, r.name, p.number, p.is_open, p.memory, p.failures, p.last_error FROM pulls p JOIN repos r ON r.id = p.repo_id
-		WHERE p.is_open OR p.failures >= $1 AND p.waiting_since <> 0 ORDER BY r.owner, r.name, p.number DESC`, FailuresThatCount)
+		WHERE p.is_open OR p.failures >= $1 AND p.waiting_since <> 0 OR (p.repo_id, p.number) IN (SELECT repo_id, number FROM sweeps WHERE live)
+		ORDER BY r.owner, r.name, p.number DESC`, FailuresThatCount)
 }
 
 // PullSweep is a sweep with its pull request.

@@ -88,7 +88,8 @@ func reviewFacts(c change) *sweep.Review {
 	return &sweep.Review{
 		MergeBase: c.report.Base, Key: c.report.SweepKey, FormerKey: c.report.FormerSweepKey, Partial: c.report.Partial, Commits: c.comparison.Commits,
 		Whole: sweep.SizeOf(plan), Trimmed: sweep.SizeOf(plan.Trim()), HasEvals: len(plan.Evals) > 0, Workloads: plan.WorkloadPaths(),
-		Skip:     c.skipsSweep(),
-		Findings: slices.Concat(c.report.Findings, c.report.Ignored),
+		EvalLoads: sweep.EvalLoads(plan, c.report.HeadMatrix),
+		Skip:      c.skipsSweep(),
+		Findings:  slices.Concat(c.report.Findings, c.report.Ignored),
 	}
 }

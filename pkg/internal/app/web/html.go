@@ -2,7 +2,6 @@ package web
 
 import (
 	"bufio"
-	"compress/gzip"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -24,11 +23,13 @@ var (
 	templateFiles embed.FS
 	//go:embed templates/style.css
 	styleSheet string
+	//go:embed templates/page.js
+	script string
 )
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"prose": prose, "linkedProse": linkedProse, "short": render.Short, "plural": wording.Plural, "cause": render.Cause, "fileURL": render.FileURL, "state": stateOf, "tone": tone,
+		"prose": prose, "linkedProse": linkedProse, "short": render.Short, "plural": wording.Plural, "cause": render.Cause, "fileURL": render.FileURL, "tone": tone,
 		"number": wording.Number, "percent": render.Percent, "rate": render.Rate, "score": render.Score, "floor": render.Floor,
 		"when": func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
 	}).ParseFS(templateFiles, "templates/*.html"))
@@ -62,11 +63,11 @@ func tone(value any) string {
 	switch fmt.Sprint(value) {
 	case "success", "passed":
 		return "good"
-	case "failure", "failed", "error", "rejected", "refused", "lost", "empty":
+	case "failure", "failed", "error", "rejected":
 		return "bad"
 	case "warning", "action_required", "stale", "unverified":
 		return "warn"
-	case "in_progress", "running", "waiting":
+	case "in_progress", "waiting":
 		return "busy"
 	}
 	return "idle"
@@ -76,19 +77,43 @@ func tone(value any) string {
 type frame struct {
 	Title string
 	Style template.CSS
+	// Script is "" for a page that has no use for it.
+	Script template.JS
+	// Live is set for a page that keeps itself up to date.
+	Live bool
 }
 
-// Policy lets a page use its own style, and nothing else.
+func newFrame(title string) frame { return frame{Title: title, Style: template.CSS(styleSheet)} }
+
+func (f frame) live() frame {
+	f.Script, f.Live = template.JS(script), true
+	return f
+}
+
+// Policy lets a page use its own style and script and, if it is live, ask its own server.
 func (f frame) Policy() string {
-	sum := sha256.Sum256([]byte(f.Style))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; img-src data:; base-uri 'none'; form-action 'none'"
+	policy := "default-src 'none'; style-src " + hashSource(string(f.Style))
+	if f.Script != "" {
+		policy += "; script-src " + hashSource(string(f.Script))
+	}
+	if f.Live {
+		policy += "; connect-src 'self'"
+	}
+	return policy + "; img-src data:; base-uri 'none'; form-action 'none'"
 }
 
-func newFrame(title, moreStyle string) frame {
-	return frame{title, template.CSS(styleSheet + moreStyle)}
+func hashSource(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
 type framed interface{ Policy() string }
+
+// write sends a page as it is made, so that a browser can begin.
+func write(w io.Writer, name string, page framed) error {
+	buffered := bufio.NewWriterSize(w, 32<<10)
+	return errors.Join(templates().ExecuteTemplate(buffered, name, page), buffered.Flush())
+}
 
 func (s Site) show(w http.ResponseWriter, r *http.Request, status int, name string, page framed) {
 	for name, value := range map[string]string{
@@ -98,17 +123,8 @@ func (s Site) show(w http.ResponseWriter, r *http.Request, status int, name stri
 	} {
 		w.Header().Set(name, value)
 	}
-	var body io.Writer = w
-	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
-		w.Header().Set("Content-Encoding", "gzip")
-		packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
-		defer packed.Close()                                //nolint:errcheck // the reader may be gone
-		body = packed
-	}
 	w.WriteHeader(status)
-	// It is sent as it is made, so that the browser can begin.
-	buffered := bufio.NewWriterSize(body, 32<<10)
-	if err := errors.Join(templates().ExecuteTemplate(buffered, name, page), buffered.Flush()); err != nil && r.Context().Err() == nil {
+	if err := write(w, name, page); err != nil && r.Context().Err() == nil {
 		s.Log.WarnContext(r.Context(), "a page was cut short", "error", err)
 	}
 }
@@ -119,7 +135,7 @@ type notice struct {
 }
 
 func (s Site) showNotice(w http.ResponseWriter, r *http.Request, status int, text string) {
-	s.show(w, r, status, "notice.html", notice{newFrame(http.StatusText(status), ""), text})
+	s.show(w, r, status, "notice.html", notice{newFrame(http.StatusText(status)), text})
 }
 
 func (s Site) showOutage(w http.ResponseWriter, r *http.Request, err error) {

@@ -3,10 +3,12 @@ package web
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 
@@ -32,16 +34,17 @@ type overviewPage struct {
 	Troubled []troubledRunner
 }
 
-// runningSweep is one sweep's share of one runner label.
+// runningSweep is one sweep's share of one runner label. Its Load is zero where that is not known.
 type runningSweep struct {
-	store.PullSweep
-	Runner     string
-	Jobs, GPUs int
+	Ref  pull.Ref
+	Card sweepCard
+	Load sweep.RunnerLoad
 }
 
 type troubledRunner struct {
 	Name     string
-	Failures []sweep.Failure // newest first
+	Failures int
+	Latest   sweep.Failure
 	Pulls    []pull.Ref
 }
 
@@ -60,7 +63,7 @@ func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
 	}
 	pulls = slices.DeleteFunc(pulls, func(one store.Listed) bool { return !s.Allowed.Has(one.Repo) })
 	sweeps = slices.DeleteFunc(sweeps, func(one store.PullSweep) bool { return !s.Allowed.Has(one.Repo) })
-	page := overviewPage{frame: newFrame("Overview", ""), Links: s.Links, Ordered: ordered(pulls), Running: running(pulls, sweeps), Troubled: troubled(sweeps)}
+	page := overviewPage{frame: newFrame("Overview").live(), Links: s.Links, Ordered: ordered(pulls), Running: running(pulls, sweeps), Troubled: troubled(sweeps)}
 	for _, one := range pulls {
 		if one.Open && len(one.State.Status.Checks) > 0 {
 			page.Open = append(page.Open, one)
@@ -74,58 +77,90 @@ func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
 
 func ordered(pulls []store.Listed) []store.Listed {
 	pulls = slices.DeleteFunc(slices.Clone(pulls), func(one store.Listed) bool { return !one.Open || !one.State.Merge.Order.Exists() })
-	// The one whose turn it is, those in line behind it, and those that are not ready.
-	group := func(order merge.Order) int {
-		if !order.InLine {
-			return 2
+	const itsTurn, inLine, notReady = 0, 1, 2
+	rank := func(order merge.Order) int {
+		switch {
+		case !order.InLine:
+			return notReady
+		case len(order.Ahead) > 0:
+			return inLine
 		}
-		return min(len(order.Ahead), 1)
+		return itsTurn
 	}
 	slices.SortFunc(pulls, func(a, b store.Listed) int {
 		first, second := a.State.Merge.Order, b.State.Merge.Order
 		return cmp.Or(cmp.Compare(a.Repo.String(), b.Repo.String()), cmp.Compare(first.Branch, second.Branch),
-			cmp.Compare(group(first), group(second)), first.At.Compare(second.At), cmp.Compare(a.Number, b.Number))
+			cmp.Compare(rank(first), rank(second)), first.At.Compare(second.At), cmp.Compare(a.Number, b.Number))
 	})
 	return pulls
 }
 
+// running goes by the sweeps alone, whatever has become of their pull requests' labels and heads.
 func running(pulls []store.Listed, sweeps []store.PullSweep) []runningSweep {
+	statuses := map[pull.Ref]state.Status{}
+	for _, one := range pulls {
+		statuses[one.Ref] = one.State.Status
+	}
 	var all []runningSweep
 	for _, one := range sweeps {
-		at := slices.IndexFunc(pulls, func(listed store.Listed) bool { return listed.Ref == one.Ref })
-		if at < 0 || !one.Sweep.Live() {
+		if !one.Sweep.Live() {
 			continue
 		}
-		if pulls[at].State.Status.Head != one.Sweep.Covers || len(pulls[at].State.Status.Loads) == 0 {
-			all = append(all, runningSweep{PullSweep: one})
-			continue
+		card, loads := newSweepCard(statuses[one.Ref], one.Sweep), statuses[one.Ref].LoadsOf(one.Sweep)
+		if len(loads) == 0 {
+			loads = []sweep.RunnerLoad{{}}
 		}
-		for _, load := range pulls[at].State.Status.Loads {
-			all = append(all, runningSweep{one, load.Runner, load.Jobs, load.GPUs})
+		for _, load := range loads {
+			all = append(all, runningSweep{one.Ref, card, load})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b runningSweep) int { return cmp.Compare(a.Runner, b.Runner) })
+	slices.SortStableFunc(all, func(a, b runningSweep) int { return cmp.Compare(a.Load.Runner, b.Load.Runner) })
 	return all
 }
 
+// troubled returns the machines that keep failing, the worst first. sweeps are newest first.
 func troubled(sweeps []store.PullSweep) []troubledRunner {
-	runners := map[string]troubledRunner{}
+	var runners []troubledRunner
+	for _, same := range group.By(machineFailures(sweeps), func(one machineFailure) string { return one.Runner }) {
+		if len(same) < repeatedFailures {
+			continue
+		}
+		runner := troubledRunner{Name: same[0].Runner, Failures: len(same), Latest: same[0].Failure}
+		for _, one := range same {
+			if !slices.Contains(runner.Pulls, one.ref) {
+				runner.Pulls = append(runner.Pulls, one.ref)
+			}
+		}
+		runners = append(runners, runner)
+	}
+	slices.SortFunc(runners, func(a, b troubledRunner) int {
+		return cmp.Or(cmp.Compare(b.Failures, a.Failures), cmp.Compare(a.Name, b.Name))
+	})
+	return runners
+}
+
+type machineFailure struct {
+	sweep.Failure
+	ref pull.Ref
+}
+
+// machineFailures returns those that were a machine's fault, the latest first. A job counts
+// once, though several attempts, or the sweeps of several pull requests, may list it.
+func machineFailures(sweeps []store.PullSweep) []machineFailure {
+	var all []machineFailure
+	seen := map[string]bool{}
 	for _, one := range sweeps {
 		for _, attempt := range slices.Backward(one.Sweep.Attempts) {
-			for _, failure := range attempt.Failures {
-				if failure.Runner == "" || failure.Cause != config.Infrastructure && failure.Cause != config.BrokenRunner {
-					continue
+			for _, failure := range slices.Backward(attempt.Failures) {
+				machinesFault := failure.Cause == config.Infrastructure || failure.Cause == config.BrokenRunner
+				if machinesFault && failure.Runner != "" && !seen[failure.URL] {
+					seen[failure.URL] = true
+					all = append(all, machineFailure{failure, one.Ref})
 				}
-				runner := runners[failure.Runner]
-				if !slices.Contains(runner.Pulls, one.Ref) {
-					runner.Pulls = append(runner.Pulls, one.Ref)
-				}
-				runners[failure.Runner] = troubledRunner{failure.Runner, append(runner.Failures, failure), runner.Pulls}
 			}
 		}
 	}
-	worstFirst := slices.SortedFunc(maps.Values(runners), func(a, b troubledRunner) int {
-		return cmp.Or(cmp.Compare(len(b.Failures), len(a.Failures)), cmp.Compare(a.Name, b.Name))
-	})
-	return slices.DeleteFunc(worstFirst, func(runner troubledRunner) bool { return len(runner.Failures) < repeatedFailures })
+	// Those that an earlier release stored have no time, and keep the order of their sweeps.
+	slices.SortStableFunc(all, func(a, b machineFailure) int { return b.EndedAt.Compare(a.EndedAt) })
+	return all
 }

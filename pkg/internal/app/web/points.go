@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"html/template"
+	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -16,42 +17,56 @@ import (
 var escape = template.HTMLEscapeString
 
 // traits returns a point's classes, and the same in words.
-func (p pullPage) traits(kind chart.Kind, duplicate bool, runs sweep.Scope) (classes, words string) {
-	classes = escape(string(kind))
-	if words = classes; duplicate {
+func (l *ladders) traits(kind chart.Kind, duplicate bool, runs sweep.Scope) (classes, words string) {
+	classes, words = escape(string(kind)), escape(string(kind))
+	if duplicate {
 		classes, words = classes+" duplicate", words+", a duplicate"
 	}
-	if runs != 0 && runs <= p.Status.Scope {
-		classes, words = classes+" runs", words+", will run"
+	if runs != 0 && runs <= l.status.Scope {
+		classes, words = classes+" runs", words+", "+escape(l.Points)
 	}
 	return classes, words
 }
 
-// Marks draws a series's points, each a link to its sheet.
-func (p pullPage) Marks(series chart.Series) template.HTML {
-	var out strings.Builder
-	for _, mark := range series.Marks {
-		classes, words := p.traits(mark.Kind, mark.Duplicate, mark.Runs)
-		numberY := -13
-		if mark.Low {
-			numberY = 20
-		}
-		fmt.Fprintf(&out, `<a id="m%d" href="#p%[1]d" class="%s" aria-label="%s, concurrency %d, %s"><line x1="%g%%" x2="%[6]g%%"/><text x="%[6]g%%" y="%d">%[4]d</text></a>`,
-			mark.ID, classes, escape(series.Layout), mark.Conc, words, mark.X, numberY)
+// laneClasses name a lane in narrow windows and in wide ones. The first needs none.
+func laneClasses(narrow, wide int) string {
+	if narrow+wide == 0 {
+		return ""
 	}
-	return template.HTML(out.String())
+	return fmt.Sprintf(" n%d w%d", narrow, wide)
 }
 
-// Points writes the part of a row's sheet that is each point's own.
-func (p pullPage) Points(row chart.Row) template.HTML {
+// Rung draws a series's points, each a link to its sheet. It is as high as its last lane needs.
+func (l *ladders) Rung(series chart.Series, links []chart.DuplicateLink) template.HTML {
+	var out strings.Builder
+	narrow, wide := series.Lanes(narrowLadder), series.Lanes(wideLadder)
+	fmt.Fprintf(&out, `<svg class="ladder%s">`, laneClasses(slices.Max(narrow), slices.Max(wide)))
+	for _, link := range links {
+		if link.Crosses(series) {
+			fmt.Fprintf(&out, `<line class="tie" x1="%g%%" x2="%[1]g%%" y1="-26" y2="100%%"/>`, link.X)
+		}
+	}
+	if series.From != series.To {
+		fmt.Fprintf(&out, `<line class="span" x1="%g%%" x2="%g%%"/>`, series.From, series.To)
+	}
+	for i, mark := range series.Marks {
+		classes, words := l.traits(mark.Kind, mark.Duplicate, mark.Runs)
+		fmt.Fprintf(&out, `<a id="m%d" href="#p%[1]d" class="%s" aria-label="%s, concurrency %d, %s"><line x1="%g%%" x2="%[6]g%%"/><text x="%[6]g%%" y="-13">%[4]d</text></a>`,
+			mark.ID, classes+laneClasses(narrow[i], wide[i]), escape(series.Layout), mark.Conc, words, mark.X)
+	}
+	return template.HTML(out.String() + "</svg>")
+}
+
+// Sheet writes the part of a row's sheet that is each point's own.
+func (l *ladders) Sheet(row chart.Row) template.HTML {
 	var out strings.Builder
 	for _, point := range row.Points {
-		_, words := p.traits(point.Kind, point.Duplicate, point.Runs)
-		place, sha := fmt.Sprintf("%s:%d", escape(row.Path), point.Line), p.Chart.Head
+		_, words := l.traits(point.Kind, point.Duplicate, point.Runs)
+		place, sha := fmt.Sprintf("%s:%d", escape(row.Path), point.Line), l.chart.Head
 		if point.Kind == chart.Removed {
-			sha = p.Chart.Base
+			sha = l.chart.Base
 		}
-		if address := p.Status.RepoURL; strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://") {
+		if address := l.status.RepoURL; render.IsWebAddress(address) {
 			place = `<a href="` + escape(render.FileURL(address, sha, row.Path, point.Line)) + `">` + place + "</a>"
 		}
 		fmt.Fprintf(&out, `<div id="p%d" tabindex="-1">Concurrency %d: %s. %s <a class="close" href="#m%[1]d">Close</a>`, point.ID, point.Conc, words, place)

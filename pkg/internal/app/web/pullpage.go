@@ -1,11 +1,11 @@
 package web
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html/template"
 	"io"
 	"math"
 	"net/http"
@@ -30,20 +30,19 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-const (
-	openConfigs  = 8
-	openFindings = 6
-)
+const openFindings = 6
 
 type pullPage struct {
 	frame
 	Status state.Status
 	// Chart is nil while there is no review.
 	Chart *chart.Chart
+	// Ladders is nil where the chart has no config.
+	Ladders *ladders
 	// Ref is zero for a local change.
 	Ref     pull.Ref
 	Remark  string
-	Sweeps  []sweep.Sweep // newest first
+	Sweeps  []sweepCard // newest first
 	SignOff *signoff.Result
 	Audit   []pull.AuditEntry
 	// Results is nil while none were read, and WaivedPoint where no missing point is waived.
@@ -53,17 +52,31 @@ type pullPage struct {
 	times map[string]sweep.JobTime
 }
 
+// sweepCard is a sweep with what was told of it.
+type sweepCard struct {
+	sweep.Sweep
+	Told state.SweepStatus
+}
+
+func newSweepCard(status state.Status, one sweep.Sweep) sweepCard {
+	return sweepCard{one, desired.SweepStatus(status, one)}
+}
+
 // WriteChange writes the page of a local change as one file.
 func WriteChange(w io.Writer, view render.View) error {
-	report := view.Report
-	page := pullPage{Chart: new(chart.Draw(report)), Status: state.Status{
-		Head: report.Head, RepoURL: view.RepoURL, Next: view.NextWithCure(), Scope: sweep.Whole, Loads: sweep.Whole.Loads(report.Plan),
-		Title:  "The change at " + render.Short(report.Head),
-		Checks: []state.CheckStatus{desired.ReviewStatus(view)},
-	}}
-	page.frame = newFrame(page.Status.Title, page.filterStyle())
-	buffered := bufio.NewWriter(w)
-	return errors.Join(templates().ExecuteTemplate(buffered, "pull.html", page), buffered.Flush())
+	status := desired.LocalStatus(view)
+	page := pullPage{frame: newFrame(status.Title), Status: status}
+	page.setChart(new(chart.Draw(view.Report)))
+	return write(w, "pull.html", page)
+}
+
+func (p *pullPage) setChart(drawn *chart.Chart) {
+	p.Chart = drawn
+	if len(drawn.Configs) > 0 {
+		p.Ladders = newLadders(drawn, p.Status)
+		p.Style += p.Ladders.style()
+		p.Script = template.JS(script)
+	}
 }
 
 func (s Site) servePullPage(w http.ResponseWriter, r *http.Request) {
@@ -84,114 +97,76 @@ func (s Site) servePullPage(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (page pullPage, err error) {
+func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (pullPage, error) {
 	d, err := s.Store.PullDetail(ctx, repoID, number, store.ChartPart)
 	if err != nil {
-		return page, err
+		return pullPage{}, err
 	}
-	page = pullPage{Results: d.Results, WaivedPoint: sweep.Status{Waivers: d.State.Sweep.Waivers}.Waived, Status: d.State.Status, Ref: d.Ref, Sweeps: d.State.Sweep.Sweeps, SignOff: d.State.SignOff, Audit: d.Audit}
-	slices.Reverse(page.Sweeps)
+	status, sweeps := d.State.Status, d.State.Sweep
+	page := pullPage{
+		frame: newFrame(strings.TrimSpace(d.String() + " " + status.Title)), Status: status, Ref: d.Ref, Remark: remark(d),
+		SignOff: d.State.SignOff, Audit: d.Audit, Results: d.Results, WaivedPoint: sweep.Status{Waivers: sweeps.Waivers}.Waived,
+	}
 	slices.Reverse(page.Audit)
-	switch {
-	case !d.Open:
-		page.Remark = "This pull request is closed. Its review is as it last stood."
-	case d.Failures >= store.FailuresThatCount:
-		page.Remark = "This page may be out of date, as the last try to update it ended in " + yamlx.Quote(d.LastError) + "."
-	case d.Head != page.Status.Head:
-		page.Remark = "The head, " + render.Short(d.Head) + ", is not reviewed yet. Reload in a moment."
+	mayChange := d.Open
+	for _, one := range slices.Backward(sweeps.Sweeps) {
+		card := newSweepCard(status, one)
+		page.Sweeps = append(page.Sweeps, card)
+		mayChange = mayChange || card.Told.State == pull.InProgress
+	}
+	if mayChange {
+		page.frame = page.live()
 	}
 	if s.DryRun {
-		page.Remark, page.Status.Next = strings.TrimSpace("This is a dry run: nothing was posted, started or cancelled. "+page.Remark), ""
+		page.Remark = strings.TrimSpace("This is a dry run: nothing was posted, started or cancelled. " + page.Remark)
+		page.Status.Next = ""
 	}
 	if d.Review != nil {
-		err = json.Unmarshal(d.Review, &page.Chart)
+		var drawn chart.Chart
+		if err := json.Unmarshal(d.Review, &drawn); err != nil {
+			return page, err
+		}
+		page.setChart(&drawn)
 	}
-	if err == nil {
-		page.times, err = s.Store.JobTimes(ctx, repoID)
-	}
-	page.frame = newFrame(strings.TrimSpace(d.String()+" "+page.Status.Title), page.filterStyle())
+	page.times, err = s.Store.JobTimes(ctx, repoID)
 	return page, err
 }
 
-// filterStyle lets the list of configs filter the page without a script.
-func (p pullPage) filterStyle() string {
-	var rules strings.Builder
-	for _, section := range p.Sections() {
-		for _, config := range section.Configs {
-			fmt.Fprintf(&rules, "#filters:has(#o%d:checked)~* #c%[1]d{display:block}\n", config.Index)
-		}
+// remark warns where the page is not of the pull request as it is now.
+func remark(d store.PullDetail) string {
+	switch {
+	case !d.Open:
+		return "This pull request is closed. Its review is as it last stood."
+	case d.Failures >= store.FailuresThatCount:
+		return "This page may be out of date, as the last try to update it ended in " + yamlx.Quote(d.LastError) + "."
+	case d.Head != d.State.Status.Head:
+		return "The head, " + render.Short(d.Head) + ", is not reviewed yet."
 	}
-	return rules.String()
+	return ""
 }
 
-// Findings gives the first few that matter, and then the rest.
-func (p pullPage) Findings() [2][]review.Finding {
+// Findings shows the first few errors and warnings. Notices are folded, unless there is little else.
+func (p pullPage) Findings() folded[review.Finding] {
+	const few = 2
 	all := p.Chart.Findings
-	open := 0
-	for open < min(len(all), openFindings) && (all[open].Severity != config.Notice || len(all) <= 2) {
-		open++
+	firstNotice := slices.IndexFunc(all, func(finding review.Finding) bool { return finding.Severity == config.Notice })
+	if firstNotice < 0 || len(all) <= few {
+		return fold(all, openFindings)
 	}
-	return [2][]review.Finding{all[:open], all[open:]}
+	return fold(all, min(firstNotice, openFindings))
 }
 
-type kindCount struct {
-	Kind  chart.Kind
-	Count int
+// findingList is what the template "findings" needs.
+type findingList struct {
+	Findings []review.Finding
+	Status   state.Status
 }
 
-func countKinds(configs ...chart.Config) []kindCount {
-	var counts []kindCount
-	for _, kind := range chart.Kinds() {
-		count := 0
-		for _, config := range configs {
-			count += config.Counts[kind]
-		}
-		if count > 0 {
-			counts = append(counts, kindCount{kind, count})
-		}
-	}
-	return counts
-}
+// List pairs findings with the status, which knows their waivers.
+func (p pullPage) List(findings []review.Finding) findingList { return findingList{findings, p.Status} }
 
-// Counts are of the points that are drawn.
-func (p pullPage) Counts() []kindCount { return countKinds(p.Chart.Configs...) }
-
-// section is a run of configs. One with a title is a long list in a box of its own.
-type section struct {
-	Title   string
-	Configs []configView
-}
-
-type configView struct {
-	chart.Config
-	Index  int
-	Open   bool
-	Totals []kindCount
-	Page   *pullPage
-}
-
-// Sections set apart the configs that only lose points, where they would bury the rest.
-func (p pullPage) Sections() []section {
-	if p.Chart == nil {
-		return nil
-	}
-	all := p.Chart.Configs
-	var main, losing section
-	for i, config := range all {
-		view := configView{Config: config, Index: i, Totals: countKinds(config), Page: &p}
-		if config.Loses && !config.Flagged && len(all) > openConfigs {
-			losing.Configs = append(losing.Configs, view)
-		} else {
-			view.Open = len(main.Configs) < openConfigs
-			main.Configs = append(main.Configs, view)
-		}
-	}
-	if losing.Configs == nil {
-		return []section{main}
-	}
-	losing.Title = "Removed or cut down: " + wording.Plural(len(losing.Configs), "config")
-	return []section{main, losing}
-}
+// Trimmed reports whether the jobs are those of a trimmed sweep.
+func (p pullPage) Trimmed() bool { return p.Status.Scope == sweep.Trimmed }
 
 type estimate struct{ Hours, Basis string }
 

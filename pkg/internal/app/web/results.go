@@ -1,15 +1,12 @@
 package web
 
 import (
-	"bufio"
 	"cmp"
-	"errors"
 	"io"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 )
@@ -23,11 +20,8 @@ const (
 )
 
 // WriteResults writes the page of a local change's results as one file.
-func WriteResults(w io.Writer, report results.Report, head string) error {
-	title := "The results at " + render.Short(head)
-	page := pullPage{frame: newFrame(title, ""), Status: state.Status{Head: head, Title: title}, Results: &report}
-	buffered := bufio.NewWriter(w)
-	return errors.Join(templates().ExecuteTemplate(buffered, "pull.html", page), buffered.Flush())
+func WriteResults(w io.Writer, report results.Report, subject string) error {
+	return write(w, "pull.html", pullPage{frame: newFrame("The results for " + subject), Results: &report})
 }
 
 // folded is a list whose tail is shown on demand.

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/klauspost/compress/gzhttp"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
@@ -25,9 +27,9 @@ type Site struct {
 
 // AddRoutes adds the site to a mux.
 func (s Site) AddRoutes(mux *http.ServeMux) {
-	mux.HandleFunc("GET /pulls/{repo}/{number}/{signature}", s.servePullPage)
+	mux.HandleFunc("GET /pulls/{repo}/{number}/{signature}", gzhttp.GzipHandler(http.HandlerFunc(s.servePullPage)))
 	if s.Token != "" {
-		mux.HandleFunc("GET /{$}", s.serveOverview)
+		mux.HandleFunc("GET /{$}", gzhttp.GzipHandler(http.HandlerFunc(s.serveOverview)))
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls/{number}", s.servePullJSON)
 	}
 }

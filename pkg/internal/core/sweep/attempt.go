@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -32,7 +33,8 @@ type Failure struct {
 	Runner string `json:"runner"`
 	ci.Diagnosis
 	// OtherPulls are the other pull requests that its machine had failed lately.
-	OtherPulls []int `json:"other_pulls,omitempty"`
+	OtherPulls []int     `json:"other_pulls,omitempty"`
+	EndedAt    time.Time `json:"ended_at,omitzero"`
 }
 
 func summarize(run ci.Run) Attempt {
@@ -61,7 +63,7 @@ func summarize(run ci.Run) Attempt {
 			continue // the pipeline allows it to fail
 		}
 		job.Cause = cmp.Or(job.Cause, config.UnknownCause)
-		attempt.Failures = append(attempt.Failures, Failure{job.ID, job.Name, job.URL, job.Runner, job.Diagnosis, job.OtherPulls})
+		attempt.Failures = append(attempt.Failures, Failure{job.ID, job.Name, job.URL, job.Runner, job.Diagnosis, job.OtherPulls, job.EndedAt})
 	}
 	return attempt
 }

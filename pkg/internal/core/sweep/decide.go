@@ -181,7 +181,7 @@ func (d *decider) add(request Request, reason string) {
 		CorrelationID: d.CorrelationID, Request: request, Workflow: d.CI.Pipeline, RunNameHasID: d.CI.RunNameHasID,
 		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
 		CreatedAt: d.Now, AskedAt: later(d.Labels[request.Label].At, d.Heads.Latest().Since), LabelsKnown: true,
-		Planned: d.Review.size(request).Jobs, PlannedKinds: d.Review.size(request).Kinds,
+		Planned: d.Review.size(request).Jobs, PlannedKinds: d.Review.size(request).Kinds, Loads: d.Review.loads(request),
 	})
 	d.audit("dispatch", request.Actor, reason, &d.Sweeps[len(d.Sweeps)-1])
 }

@@ -53,6 +53,8 @@ type Review struct {
 	FormerKey      string
 	Whole, Trimmed Size
 	HasEvals       bool
+	// EvalLoads name the runners that the evals may run on.
+	EvalLoads []RunnerLoad
 	// Workloads are the paths of the plan's.
 	Workloads []string
 	// Partial means that the plan is not known, as a file does not parse.
@@ -69,12 +71,13 @@ type Size struct {
 	Jobs int
 	// Kinds counts the fixed-length ones by node kind, which their names start with.
 	Kinds map[string]int
+	Loads []RunnerLoad
 }
 
 // SizeOf counts a plan.
 func SizeOf(plan matrix.Plan) Size {
 	jobs := plan.Jobs()
-	size := Size{Jobs: len(jobs) + len(plan.Workloads), Kinds: map[string]int{}}
+	size := Size{Jobs: len(jobs) + len(plan.Workloads), Kinds: map[string]int{}, Loads: Loads(jobs, plan.Workloads...)}
 	for _, job := range jobs {
 		if job.Row.Scenario == matrix.FixedSeqLen {
 			size.Kinds[job.NodeKind()]++

@@ -1,6 +1,8 @@
 package sweep
 
 import (
+	"slices"
+
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
@@ -71,4 +73,26 @@ func Loads(jobs []matrix.Job, workloads ...matrix.Workload) []RunnerLoad {
 		loads = append(loads, load)
 	}
 	return loads
+}
+
+// EvalLoads names the runners of the configs whose evals a plan runs. It counts no
+// jobs, as the pipeline chooses those.
+func EvalLoads(plan matrix.Plan, head *matrix.Matrix) []RunnerLoad {
+	var loads []RunnerLoad
+	for _, key := range plan.Evals {
+		for _, row := range head.Config(key).Rows {
+			if load := (RunnerLoad{Runner: row.Runner()}); !slices.Contains(loads, load) {
+				loads = append(loads, load)
+			}
+		}
+	}
+	return loads
+}
+
+// loads returns what a request asks of the runners.
+func (r *Review) loads(request Request) []RunnerLoad {
+	if size := r.size(request); size.Jobs > 0 {
+		return size.Loads
+	}
+	return r.EvalLoads
 }

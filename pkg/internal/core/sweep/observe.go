@@ -126,6 +126,7 @@ func (d *decider) adopt(run ci.Run) {
 		sweep.Label, sweep.Mode, sweep.Actor = names[0], d.Settings.Labels[names[0]], d.Labels[names[0]].Actor
 		if sweep.LabelsKnown = known && !changed.After(run.CreatedAt); sweep.LabelsKnown {
 			sweep.Planned, sweep.PlannedKinds = d.Review.size(sweep.Request).Jobs, d.Review.size(sweep.Request).Kinds
+			sweep.Loads = d.Review.loads(sweep.Request)
 		}
 	}
 	d.Sweeps = append(d.Sweeps, sweep)

@@ -116,6 +116,9 @@ type Sweep struct {
 	Planned   int       `json:"planned"` // throughput jobs
 	// PlannedKinds counts them by what their names start with, where that is certain.
 	PlannedKinds map[string]int `json:"planned_kinds,omitempty"`
+	// Loads are what it asked of the runners when it started. They are never changed, and are
+	// missing where its labels are not known, or an earlier release stored it.
+	Loads []RunnerLoad `json:"loads,omitempty"`
 	// Key stands for what the sweep measures, and Covers is the last head that had it.
 	Key    string `json:"key"`
 	Covers string `json:"covers"`

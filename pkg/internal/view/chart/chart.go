@@ -93,7 +93,7 @@ func Draw(report *review.Report) Chart {
 		described[change.Key] = true
 	}
 	for _, cfg := range report.HeadMatrix.Configs {
-		if !described[cfg.Key] && slices.ContainsFunc(cfg.Points(), func(point matrix.Point) bool { return p.known[point.ID()].Runs != 0 || p.known[point.ID()].Duplicate }) {
+		if !described[cfg.Key] && slices.ContainsFunc(cfg.Points(), p.runsOrIsWrong) {
 			changes = append(changes, render.ConfigChange{Key: cfg.Key, Headline: "no point changes"})
 		}
 	}
@@ -106,6 +106,11 @@ func Draw(report *review.Report) Chart {
 		}
 	}
 	return Chart{report.Base, report.Head, report.Partial, render.Describe(report), report.Findings, append(flagged, others...)}
+}
+
+func (p *painter) runsOrIsWrong(point matrix.Point) bool {
+	known := p.known[point.ID()]
+	return known.Runs != 0 || known.Duplicate
 }
 
 func (p *painter) note(points []matrix.Point, set func(*Point)) {
@@ -149,8 +154,9 @@ func (p *painter) draw(change render.ConfigChange) Config {
 	}
 	scale := newAxis(all)
 	drawn.Ticks = scale.ticks()
+	varying := varyingSettings(p.report.BaseMatrix.Config(change.Key), p.report.HeadMatrix.Config(change.Key))
 	for _, points := range group.By(all, func(point placed) matrix.Curve { return point.row.Curve }) {
-		drawn.Curves = append(drawn.Curves, scale.ladder(points))
+		drawn.Curves = append(drawn.Curves, scale.ladder(points, varying[points[0].row.Curve]))
 	}
 	slices.SortStableFunc(drawn.Curves, func(a, b Curve) int { return len(b.DuplicateLinks) - len(a.DuplicateLinks) })
 	for _, points := range group.By(all, func(point placed) *matrix.Row { return point.row }) {
@@ -164,10 +170,13 @@ func (p *painter) draw(change render.ConfigChange) Config {
 	return drawn
 }
 
+// A longer value is not read anyway.
+const maxValueBytes = 2000
+
 func settingsOf(row *matrix.Row) string {
 	var lines []string
 	for _, setting := range row.Settings.Fields() {
-		lines = append(lines, setting.Key+": "+render.Shortened(setting.Value.String()))
+		lines = append(lines, setting.Key+": "+render.Cut(setting.Value.String(), maxValueBytes))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -85,7 +85,6 @@ func DrawFrontier(curve results.Curve) Plot {
 		plot.Gap = gap(plot.BaseLine, plot.HeadLine)
 	case results.Faster:
 		plot.Gap = gap(plot.HeadLine, plot.BaseLine)
-	case results.Same, results.NoBaseline:
 	}
 	for _, point := range curve.Points {
 		if before := BasePoint(curve, point); before != nil && point.Moved {

@@ -5,9 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strings"
+	"strconv"
 
-	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
@@ -21,11 +20,13 @@ type Curve struct {
 	DuplicateLinks []DuplicateLink `json:"Ties"`
 }
 
-// Series is one parallel layout and recipe.
+// Series is one rung: the points that differ only in concurrency, with the removed ones that they replace.
 type Series struct {
+	// Recipe is all that tells it from others of its layout.
 	Layout, Recipe string
 	Y, From, To    float64
-	Marks          []Mark
+	// Marks run from left to right.
+	Marks []Mark
 }
 
 // Mark is a point on its series.
@@ -35,7 +36,7 @@ type Mark struct {
 	Runs      sweep.Scope `json:",omitempty"`
 	Duplicate bool        `json:",omitempty"`
 	X         float64
-	// Low puts its number under it, out of the way of the last one's.
+	// Low is only in the charts that earlier releases stored. Lanes took its place.
 	Low bool `json:",omitempty"`
 }
 
@@ -81,57 +82,65 @@ func (a axis) ticks() []Tick {
 	return ticks
 }
 
-// recipeOf tells a row from others of its layout.
-func recipeOf(row *matrix.Row) string {
-	var parts []string
-	for _, name := range []string{"spec-decoding", "kv-offloading"} {
-		if value := row.Settings.Get(name); value != nil {
-			parts = append(parts, name+" "+value.String())
-		}
-	}
-	for _, recipe := range row.Recipes() {
-		parts = append(parts, recipe.Name())
-	}
-	return strings.Join(parts, ", ")
-}
-
-func (a axis) ladder(points []placed) Curve {
+func (a axis) ladder(points []placed, varying map[string]bool) Curve {
 	curve := Curve{Label: points[0].row.Label()}
 	slices.SortStableFunc(points, func(a, b placed) int { return cmp.Compare(a.Conc, b.Conc) })
-	for _, same := range group.By(points, func(point placed) [2]string { return [2]string{point.row.Layout(), recipeOf(point.row)} }) {
-		curve.Series = append(curve.Series, a.series(same)...)
-	}
-	links := map[int]int{}
-	for i := range curve.Series {
-		series := &curve.Series[i]
-		series.Y = math.Round(10_000*(float64(i)+0.6)/float64(len(curve.Series))) / 100
-		for _, mark := range series.Marks {
+	labels := labelRows(points, varying)
+	rungs := group.By(points, func(point placed) label { return labels[point.row] })
+	for i, same := range rungs {
+		name := labels[same[0].row]
+		series := Series{Layout: name.layout, Recipe: name.details, Y: 100 * (float64(i) + 0.5) / float64(len(rungs)), From: a.x(same[0].Conc), To: a.x(same[len(same)-1].Conc)}
+		for _, point := range same {
+			mark := Mark{ID: point.ID, Conc: point.Conc, Kind: point.Kind, Runs: point.Runs, Duplicate: point.Duplicate, X: a.x(point.Conc)}
+			series.Marks = append(series.Marks, mark)
 			if !slices.Contains(curve.Kinds, mark.Kind) {
 				curve.Kinds = append(curve.Kinds, mark.Kind)
 			}
-			if at, begun := links[mark.Conc]; mark.Duplicate && begun {
-				curve.DuplicateLinks[at].To = series.Y
-			} else if mark.Duplicate {
-				links[mark.Conc], curve.DuplicateLinks = len(curve.DuplicateLinks), append(curve.DuplicateLinks, DuplicateLink{mark.Conc, mark.X, series.Y, series.Y})
+			if mark.Duplicate {
+				curve.link(mark, series.Y)
 			}
 		}
+		curve.Series = append(curve.Series, series)
 	}
 	return curve
 }
 
-// series gives sorted points of one layout and recipe as many series as keep them from covering each other.
-func (a axis) series(points []placed) []Series {
-	const markWidth, numberWidth = 2, 8
-	var all []Series
-	for _, point := range points {
-		mark := Mark{ID: point.ID, Conc: point.Conc, Kind: point.Kind, Runs: point.Runs, Duplicate: point.Duplicate, X: a.x(point.Conc)}
-		at := slices.IndexFunc(all, func(series Series) bool { return mark.X-series.To >= markWidth })
-		if at < 0 {
-			at, all = len(all), append(all, Series{Layout: cmp.Or(point.row.Layout(), "default layout"), Recipe: recipeOf(point.row), From: mark.X})
-		}
-		series := &all[at]
-		mark.Low = len(series.Marks) > 0 && mark.X-series.To < numberWidth && !series.Marks[len(series.Marks)-1].Low
-		series.Marks, series.To = append(series.Marks, mark), mark.X
+// link starts the link of a duplicate's concurrency, or draws it further down.
+func (c *Curve) link(mark Mark, y float64) {
+	if at := slices.IndexFunc(c.DuplicateLinks, func(link DuplicateLink) bool { return link.Conc == mark.Conc }); at >= 0 {
+		c.DuplicateLinks[at].To = y
+	} else {
+		c.DuplicateLinks = append(c.DuplicateLinks, DuplicateLink{mark.Conc, mark.X, y, y})
 	}
-	return all
+}
+
+// Crosses reports whether the link passes through a series.
+func (l DuplicateLink) Crosses(series Series) bool { return l.From <= series.Y && series.Y <= l.To }
+
+// Lanes gives each mark the first lane in which a finger can hit it alone, and its number
+// is clear of the last one's, on a ladder that is so many pixels wide.
+func (s Series) Lanes(width float64) []int {
+	const finger, space = 26, 5
+	var lastInLane []Mark
+	lanes := make([]int, len(s.Marks))
+	for i, mark := range s.Marks {
+		lanes[i] = slices.IndexFunc(lastInLane, func(last Mark) bool {
+			return (mark.X-last.X)*width/100 >= max(finger, (mark.numberWidth()+last.numberWidth())/2+space)
+		})
+		if lanes[i] < 0 {
+			lanes[i], lastInLane = len(lastInLane), append(lastInLane, mark)
+		}
+		lastInLane[lanes[i]] = mark
+	}
+	return lanes
+}
+
+// numberWidth is in pixels, in a wide font.
+func (m Mark) numberWidth() float64 {
+	const digit, boldDigit = 7, 9.1
+	digits := float64(len(strconv.Itoa(m.Conc)))
+	if m.Duplicate {
+		return digits * boldDigit
+	}
+	return digits * digit
 }

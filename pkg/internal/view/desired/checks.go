@@ -13,10 +13,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 )
 
-func newCheck(name, state, title, summary string, buttons ...pull.Verb) pull.Check {
-	check := pull.Check{Name: name, Status: state, Output: pull.CheckOutput{Title: title, Summary: summary}}
-	if state != pull.Queued && state != pull.InProgress {
-		check.Status, check.Conclusion = pull.Completed, state
+func newCheck(name, result, title, summary string, buttons ...pull.Verb) pull.Check {
+	check := pull.Check{Name: name, Status: result, Output: pull.CheckOutput{Title: title, Summary: summary}}
+	if isConclusion(result) {
+		check.Status, check.Conclusion = pull.Completed, result
 	}
 	for _, verb := range buttons {
 		check.Buttons = append(check.Buttons, verb.Button())
@@ -24,20 +24,32 @@ func newCheck(name, state, title, summary string, buttons ...pull.Verb) pull.Che
 	return check
 }
 
+func isConclusion(result string) bool { return result != pull.Queued && result != pull.InProgress }
+
 // addCheck puts a check on the head, and in the status.
 func (b *builder) addCheck(topic state.Topic, check pull.Check) {
+	b.postCheck(topic, check)
+	b.noteCheck(state.CheckStatus{Topic: topic, State: check.State(), Title: check.Output.Title})
+}
+
+func (b *builder) postCheck(topic state.Topic, check pull.Check) {
 	if posted, wanted := b.asPosted(check); wanted && b.speaksForHead(topic, check) {
 		b.want.Checks = append(b.want.Checks, b.sealed(posted))
 	}
-	b.noteCheck(topic, check)
 }
 
-func (b *builder) noteCheck(topic state.Topic, check pull.Check) {
-	if b.ReviewErr != nil {
-		return // the status stays that of the last review
-	}
+// noteCheck puts a check in the status, in place of an earlier one on its topic.
+func (b *builder) noteCheck(check state.CheckStatus) {
 	status := &b.want.Shown.Status
-	status.Checks = append(status.Checks, state.CheckStatus{Topic: topic, State: check.State(), Title: check.Output.Title})
+	if status.Head != b.Pull.Head {
+		return // the review failed, and the status is still that of an older commit
+	}
+	status.Checks = slices.Clone(status.Checks)
+	if at := slices.IndexFunc(status.Checks, func(old state.CheckStatus) bool { return old.Topic == check.Topic }); at >= 0 {
+		status.Checks[at] = check
+	} else {
+		status.Checks = append(status.Checks, check)
+	}
 }
 
 // asPosted leaves out a check that only waits for a person, where the settings ask for
@@ -58,10 +70,11 @@ var statesByBadness = []string{pull.Success, pull.InProgress, pull.Queued, pull.
 func (b *builder) speaksForHead(topic state.Topic, check pull.Check) bool {
 	own := slices.Index(statesByBadness, check.State())
 	for _, other := range b.Others {
+		sharesHead := other.Head == b.Pull.Head && other.Status.Head == b.Pull.Head
 		for _, theirs := range other.Status.Checks {
 			badness := max(slices.Index(statesByBadness, theirs.State), 0)
 			worse := badness > own || badness == own && other.Number < b.Pull.Number
-			if theirs.Topic == topic && other.Head == b.Pull.Head && other.Status.Head == b.Pull.Head && worse {
+			if sharesHead && theirs.Topic == topic && worse {
 				return false
 			}
 		}
@@ -122,13 +135,14 @@ func (b *builder) hasEnded(id int64) bool {
 
 // whyDropped says why no commit of the pull request gets a check any more, or is "".
 func (b *builder) whyDropped(name string) string {
-	sound := b.Policy.Sound()
+	sound, isSweep := b.Policy.Sound(), name == pull.SweepCheck
+	isSignOff := b.Policy.Checklist != "" && name == b.Policy.Settings.SignOff.Check
 	switch {
 	case !b.Pull.Open:
 		return "The pull request is closed."
-	case !b.Policy.Serves(b.Pull), name == pull.SweepCheck && sound && !b.tracksSweeps():
+	case !b.Policy.Serves(b.Pull), isSweep && sound && !b.tracksSweeps():
 		return "sweepgate no longer looks after this here."
-	case name != pull.SweepCheck && sound && (b.Policy.Checklist == "" || name != b.Policy.Settings.SignOff.Check):
+	case !isSweep && sound && !isSignOff:
 		return "sweepgate no longer verifies sign-offs under this name."
 	}
 	return ""

@@ -86,6 +86,7 @@ func Build(stored state.State, facts Facts) State {
 	default:
 		b.buildUnserved()
 	}
+	b.describeSweeps()
 	b.want.Abandoned = b.abandonedChecks()
 	b.addStuckNotices()
 	b.addMergeNews()

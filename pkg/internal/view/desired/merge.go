@@ -26,7 +26,8 @@ func Unmet(stored state.State, facts Facts) []merge.Wait {
 	}
 	onRecord := b.Reuse.OnRecord
 	needsReuse := len(b.Policy.Settings.Sweep.Reusable) > 0 && !b.Sweep.NothingToRun
-	if needsReuse && (onRecord == nil || onRecord.Problem != "") || onRecord != nil && onRecord.Misleading {
+	usable, misleading := onRecord != nil && onRecord.Problem == "", onRecord != nil && onRecord.Misleading
+	if needsReuse && !usable || misleading {
 		waits = append(waits, merge.Wait{Reason: merge.Reuse, Detail: b.Reuse.Command})
 	}
 	return waits
@@ -46,7 +47,8 @@ func (b *builder) withMerge(view render.View) render.View {
 		view.Next = cmp.Or(merging.Next(), view.Next)
 		return view
 	}
-	if merging.Method == "" || b.SweepErr != nil || b.Pull.Draft || view.Conflicts() && !view.OffersSync() {
+	needsSyncByHand := view.Conflicts() && !view.OffersSync()
+	if merging.Method == "" || b.SweepErr != nil || b.Pull.Draft || needsSyncByHand {
 		return view
 	}
 	switch unmet := Unmet(b.stored, b.Facts); {

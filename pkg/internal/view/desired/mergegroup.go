@@ -108,7 +108,7 @@ func BuildGroup(f GroupFacts) Group {
 // groupConclusion ends what is pending, as a sweep or a person would hold up the whole queue.
 func groupConclusion(own string) string {
 	switch own {
-	case pull.Success, "warning":
+	case pull.Success, state.Warning:
 		return pull.Success
 	case pull.Failure, pull.Cancelled:
 		return own

@@ -38,7 +38,8 @@ func (b *builder) addReviewCheck() {
 		check.Output.Annotations = append(check.Output.Annotations,
 			pull.Annotation{Path: f.Path, StartLine: f.Line, EndLine: f.Line, Level: levels[f.Severity], Title: f.Rule, Message: f.Message})
 	}
-	b.addCheck(state.ReviewTopic, check)
+	b.postCheck(state.ReviewTopic, check)
+	b.noteCheck(reviewStatus(view))
 }
 
 func (b *builder) blocked() bool { return b.stored.Sweep.Waivers.BlocksAny(b.Report.Findings) }
@@ -66,12 +67,13 @@ func (b *builder) target() render.Target {
 // stepAtConflict is nextStep for a head that conflicts. It is "" when the findings decide.
 func (b *builder) stepAtConflict() string {
 	sweeps := b.sweepView()
+	needsNewSweep := !sweeps.NothingToRun && (sweeps.Standing() == nil || sweeps.Standing().Superseded)
 	switch {
 	case b.blocked() || b.sweepIsLive():
 		return sweeps.Next(b.blocked())
 	case sweeps.Proven():
 		return render.ResolveStep
-	case b.target().OwnWorkflow && !sweeps.NothingToRun && (sweeps.Standing() == nil || sweeps.Standing().Superseded):
+	case b.target().OwnWorkflow && needsNewSweep:
 		return render.ResolveStep + " GitHub starts no workflow until it is gone, so no sweep either."
 	}
 	// A dispatch or a rerun does not wait for the conflict.
@@ -81,7 +83,7 @@ func (b *builder) stepAtConflict() string {
 // tellReviewFault puts a lasting failure on the head, unless that has a review already.
 func (b *builder) tellReviewFault() {
 	if b.FaultLasts && b.Pull.Open && b.Pull.Head != "" && b.posted(pull.ReviewCheck).ID == 0 {
-		b.addCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, "The review could not be made", render.Unreviewed(b.ReviewErr), pull.Recheck))
+		b.postCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, "The review could not be made", render.Unreviewed(b.ReviewErr), pull.Recheck))
 	}
 }
 

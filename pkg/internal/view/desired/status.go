@@ -25,20 +25,18 @@ func (b *builder) describeReview(view render.View) {
 		status.Next = fmt.Sprintf("Correct `%s:%d` on the default branch. %s", config.Path, mistake.Line, mistake.Message)
 		return
 	}
-	status.Next, status.Checks[0], status.Waived = view.NextWithCure(), ReviewStatus(view), map[string]string{}
+	status.Next, status.Waived = view.NextWithCure(), map[string]string{}
 	for _, finding := range b.Report.Findings {
 		if waived := view.Waivers.Of(finding); waived != nil {
 			status.Waived[finding.ID] = render.Waiver(*waived)
 		}
 	}
-	if status.Scope = sweep.Whole; b.SweepErr == nil {
-		status.Scope = b.Sweep.Request.Scope()
-	}
+	status.Scope = b.scope()
+	status.Loads = status.Scope.Loads(b.Report.Plan)
 	if b.SweepErr == nil && b.Sweep.Results != nil {
 		report, _ := json.Marshal(b.Sweep.Results) // its numbers are finite
 		status.ResultsKey, status.ResultsRun = pull.Digest(string(report)), b.Sweep.Standing().RunID
 	}
-	status.Loads = status.Scope.Loads(b.Report.Plan)
 	// The report itself is too large to encode at every reconcile.
 	findings, _ := json.Marshal([]any{b.Report.Findings, b.Report.Ignored, b.Report.Alignments}) // they hold only text and numbers
 	status.ReviewKey = pull.Digest(fmt.Sprint(b.Report.Base, b.Report.Head, b.Policy.Tip.BlobID(config.Path), b.stored.Sweep.Rechecks, string(findings)))
@@ -47,14 +45,23 @@ func (b *builder) describeReview(view render.View) {
 	}
 }
 
-// ReviewStatus sums a review up for a page, which unlike a check can show a warning.
-func ReviewStatus(view render.View) state.CheckStatus {
+// LocalStatus is that of a change that is no pull request yet.
+func LocalStatus(view render.View) state.Status {
+	return state.Status{
+		Head: view.Report.Head, Title: "The change in " + view.Subject(), RepoURL: view.RepoURL,
+		Checks: []state.CheckStatus{reviewStatus(view)}, Next: view.NextWithCure(),
+		Scope: sweep.Whole, Loads: sweep.Whole.Loads(view.Report.Plan), Points: pointsWillRun,
+	}
+}
+
+// reviewStatus sums a review up for a page, which unlike a check can show a warning.
+func reviewStatus(view render.View) state.CheckStatus {
 	status := state.CheckStatus{Topic: state.ReviewTopic, State: pull.Success, Title: view.Verdict()}
 	isWarning := func(finding review.Finding) bool { return finding.Severity == config.Warning }
 	if view.Waivers.BlocksAny(view.Report.Findings) {
 		status.State = pull.Failure
 	} else if view.Conflicts() || slices.ContainsFunc(view.Waivers.Unwaived(view.Report.Findings), isWarning) {
-		status.State = "warning"
+		status.State = state.Warning
 	}
 	return status
 }
@@ -62,9 +69,78 @@ func ReviewStatus(view render.View) state.CheckStatus {
 func finished(checks []state.CheckStatus) []state.CheckStatus {
 	var kept []state.CheckStatus
 	for _, check := range checks {
-		if check.State != pull.Queued && check.State != pull.InProgress {
+		if isConclusion(check.State) {
 			kept = append(kept, check)
 		}
 	}
 	return kept
+}
+
+// What is said of the points in a status's scope.
+const (
+	pointsWillRun = "will run"
+	pointsRunning = "in the running sweep"
+	pointsRan     = "ran"
+	// PointsPlanned claims the least. It also stands in where an earlier release stored no word.
+	PointsPlanned = "planned"
+)
+
+// countingSweep returns the head's sweep, unless that was given up and another is yet to be asked for.
+func (b *builder) countingSweep() *sweep.Sweep {
+	if s := b.Sweep.Standing(); s != nil && (!s.Superseded || s.Green() || !b.Pull.Open) {
+		return s
+	}
+	return nil
+}
+
+// scope goes by the labels only until there is a sweep, as they may have changed since that started.
+func (b *builder) scope() sweep.Scope {
+	switch {
+	case b.Sweep == nil:
+		return sweep.Whole
+	case b.countingSweep() != nil:
+		return b.countingSweep().Scope()
+	}
+	return b.Sweep.Request.Scope()
+}
+
+func (b *builder) describePoints() string {
+	s := b.countingSweep()
+	switch {
+	case s == nil && b.Pull.Open:
+		return pointsWillRun
+	case s == nil || !s.LabelsKnown || s.Stopping():
+		return PointsPlanned
+	case s.Phase() == sweep.Pending || s.Phase() == sweep.Searching:
+		return pointsWillRun
+	case s.Live():
+		return pointsRunning
+	case s.Outcome == sweep.Passed:
+		return pointsRan
+	}
+	return PointsPlanned
+}
+
+// describeSweeps tells of every sweep, also of a closed pull request: its run may still hold GPUs.
+func (b *builder) describeSweeps() {
+	if b.Sweep == nil {
+		return
+	}
+	status, view := &b.want.Shown.Status, b.sweepView()
+	status.Sweeps = map[string]state.SweepStatus{}
+	for _, one := range b.stored.Sweep.Sweeps {
+		status.Sweeps[one.CorrelationID] = view.StatusOf(&one)
+	}
+	if status.Head == b.Pull.Head {
+		status.Points = b.describePoints()
+	}
+}
+
+// SweepStatus returns what was last told of a sweep. One that is newer than the
+// status, or that an earlier release stored, is told of now, in the same words.
+func SweepStatus(status state.Status, one sweep.Sweep) state.SweepStatus {
+	if told, found := status.Sweeps[one.CorrelationID]; found {
+		return told
+	}
+	return render.SweepView{Status: sweep.Status{Head: status.Head}}.StatusOf(&one)
 }

@@ -14,27 +14,37 @@ import (
 
 func (b *builder) addSweepCheck() {
 	hasSweep := b.Sweep != nil && b.Sweep.Sweep != nil
-	switch {
-	case !b.tracksSweeps() && !hasSweep:
+	if !b.tracksSweeps() && !hasSweep {
 		return
-	case b.SweepErr == nil:
-		check := sweepCheck(b.sweepView())
-		if check.Status == pull.Queued && b.conflictStallsSweep() {
-			check.Output.Title = "Waiting for the merge conflict to be resolved"
-			check.Output.Summary = "GitHub starts no workflow for a pull request that conflicts. The review names the files and the cure."
-		}
-		if b.Unread != nil && check.Status == pull.Completed && b.posted(pull.SweepCheck).Conclusion == check.Conclusion {
-			b.noteCheck(state.SweepTopic, check) // it has been told, and from more facts
-			return
-		}
-		if b.Unread != nil && b.FaultLasts && check.Status != pull.Completed {
-			check.Output.Summary += "\n\nThis may be out of date. " + render.Stuck(b.Unread)
-		}
-		if b.Policy.Settings.Sweep.Follows() {
-			check.Output.Summary += "\n\n" + b.coverage()
-		}
-		b.addCheck(state.SweepTopic, check)
-	case b.FaultLasts && b.ReviewErr == nil && b.posted(pull.SweepCheck).Status != pull.Completed: // a fault never replaces a result
+	}
+	if b.SweepErr != nil {
+		b.tellSweepFault()
+		return
+	}
+	view := b.sweepView()
+	check, why := sweepCheck(view), view.WhyNotStarted()
+	if check.Status == pull.Queued && b.conflictStallsSweep() {
+		why = "GitHub starts no workflow for a pull request that conflicts."
+		check.Output.Title, check.Output.Summary = "Waiting for the merge conflict to be resolved", why+" The review names the files and the cure."
+	}
+	b.noteCheck(state.CheckStatus{Topic: state.SweepTopic, State: check.State(), Title: check.Output.Title, Why: why})
+
+	ended := check.Status == pull.Completed
+	if b.Unread != nil && ended && b.posted(pull.SweepCheck).Conclusion == check.Conclusion {
+		return // it has been told, and from more facts
+	}
+	if b.Unread != nil && !ended && b.FaultLasts {
+		check.Output.Summary += "\n\nThis may be out of date. " + render.Stuck(b.Unread)
+	}
+	if b.Policy.Settings.Sweep.Follows() {
+		check.Output.Summary += "\n\n" + b.coverage()
+	}
+	b.postCheck(state.SweepTopic, check)
+}
+
+// tellSweepFault puts a lasting failure on the head, but never in place of a result.
+func (b *builder) tellSweepFault() {
+	if b.FaultLasts && b.ReviewErr == nil && b.posted(pull.SweepCheck).Status != pull.Completed {
 		b.addCheck(state.SweepTopic, newCheck(pull.SweepCheck, pull.ActionRequired, "The sweep cannot be followed", render.Stuck(b.SweepErr), pull.Recheck))
 	}
 }
@@ -44,35 +54,30 @@ func (b *builder) conflictStallsSweep() bool {
 }
 
 func sweepCheck(view render.SweepView) pull.Check {
-	s, result := view.Standing(), sweepState(view.Status)
+	s, result := view.Standing(), sweepState(view)
+	if s == nil {
+		return newCheck(pull.SweepCheck, result, view.Title(), view.Details())
+	}
 	var buttons []pull.Verb
-	if s != nil && !s.Live() && !s.Green() && !s.ReadingResults() && !s.Superseded {
+	if isConclusion(result) && !s.Green() && !s.Superseded {
 		buttons = []pull.Verb{pull.Rerun, pull.RerunAll}
 	}
 	check := newCheck(pull.SweepCheck, result, view.Title(), view.Details(), buttons...)
-	if s != nil {
-		check.ExternalID = pull.CheckID{Sweep: s.CorrelationID, Attempt: s.Attempt().Number}.String()
-	}
+	check.ExternalID = pull.CheckID{Sweep: s.CorrelationID, Attempt: s.Attempt().Number}.String()
 	return check
 }
 
-func sweepState(status sweep.Status) string {
-	s := status.Standing()
+func sweepState(view render.SweepView) string {
+	s := view.Standing()
 	switch {
-	case status.Proven():
+	case view.Proven():
 		return pull.Success
-	case s == nil && status.NothingToRun, s != nil && s.Green(): // but for points that no entry selects
+	case s == nil && view.NothingToRun, s != nil && s.Green(): // but for points that no entry selects
 		return pull.ActionRequired
 	case s == nil:
 		return pull.Queued
-	case s.Live() || s.ReadingResults():
-		return pull.InProgress
-	case s.Outcome == sweep.Cancelled:
-		return pull.Cancelled
-	case s.WaitsForPerson():
-		return pull.ActionRequired
 	}
-	return pull.Failure
+	return view.StatusOf(s).State
 }
 
 // coverage is the line that tells a workflow whether the head needs another sweep.

@@ -23,8 +23,18 @@ type ConfigChange struct {
 	Causes []string
 	// Loses is set for a config that only loses points.
 	Loses bool
-	rank  int
+	rank  configRank
 }
+
+// configRank orders the configs by how much they need a look.
+type configRank int
+
+const (
+	rankNew configRank = iota
+	rankNewPoints
+	rankLosing
+	rankTouched
+)
 
 // configDiff is one config's share of the diff.
 type configDiff struct {
@@ -72,7 +82,7 @@ func (d *configDiff) describe(key string, files []string) ConfigChange {
 		row := d.Added[0].Row
 		change.Headline = fmt.Sprintf("new, %s on %s with %s", plural(len(d.Added), "point"), quote(row.Runner()), quote(row.Settings.Get("image").Str()))
 	case d.head == nil:
-		return ConfigChange{Key: key, Headline: "removed, " + plural(len(d.Removed), "point"), Loses: true, rank: 2}
+		return ConfigChange{Key: key, Headline: "removed, " + plural(len(d.Removed), "point"), Loses: true, rank: rankLosing}
 	case len(fresh) == len(d.head.Points()) && len(fresh) > 1:
 		are := "are new or changed"
 		if len(d.Changed) == 0 {
@@ -80,23 +90,28 @@ func (d *configDiff) describe(key string, files []string) ConfigChange {
 		} else if len(d.Added) == 0 {
 			are = "change"
 		}
-		change.Headline, change.rank = fmt.Sprintf("all %s %s", plural(len(fresh), "point"), are), 1
+		change.Headline, change.rank = fmt.Sprintf("all %s %s", plural(len(fresh), "point"), are), rankNewPoints
 	case len(fresh) > 0:
-		change.rank = 1
+		change.rank = rankNewPoints
 	case len(d.Removed) > 0:
-		change.Headline, change.Loses, change.rank = "loses "+plural(len(d.Removed), "point"), true, 2
+		change.Headline, change.Loses, change.rank = "loses "+plural(len(d.Removed), "point"), true, rankLosing
 	default:
-		change.rank = 3
+		change.rank = rankTouched
 	}
 	change.Causes = d.settingLines()
 	if len(d.Touched) > 0 {
 		change.Causes = append(change.Causes, fmt.Sprintf("same settings, changed files on %s: %s", plural(len(d.Touched), "point"), some(quoteEach(files), 3)))
 	}
-	change.Lines = slices.Concat(change.Causes, d.curveLines())
-	if extra := len(change.Lines) - maxLinesPerConfig; extra > 1 {
-		change.Lines = append(change.Lines[:maxLinesPerConfig], fmt.Sprintf("and %d more changes", extra))
-	}
+	change.Lines = firstChanges(slices.Concat(change.Causes, d.curveLines()))
 	return change
+}
+
+// firstChanges counts the rest of a long list of changes.
+func firstChanges(lines []string) []string {
+	if extra := len(lines) - maxLinesPerConfig; extra > 1 {
+		return append(lines[:maxLinesPerConfig], fmt.Sprintf("and %d more changes", extra))
+	}
+	return lines
 }
 
 // settingLines gives first the settings that change for the whole config, and so
@@ -206,17 +221,14 @@ func (d *configDiff) curveLines() []string {
 		added, removed := on(d.Added), on(d.Removed)
 		// One layout giving way to another would otherwise read "+ c4; − c4".
 		swapped := layoutOf(added) != "" && layoutOf(removed) != "" && layoutOf(added) != layoutOf(removed)
-		for i, side := range [][]matrix.Point{added, removed} {
-			if len(side) == 0 {
-				continue
-			}
-			part := []string{"+ ", "− "}[i] + concurrencies(side)
-			if swapped {
-				part += " at " + quote(layoutOf(side))
-			} else if i == 0 {
-				part += d.besideKept(added)
-			}
-			parts = append(parts, part)
+		if swapped {
+			parts = append(parts, "+ "+concurrencies(added)+" at "+quote(layoutOf(added)), "− "+concurrencies(removed)+" at "+quote(layoutOf(removed)))
+		}
+		if !swapped && len(added) > 0 {
+			parts = append(parts, "+ "+concurrencies(added)+d.besideKept(added))
+		}
+		if !swapped && len(removed) > 0 {
+			parts = append(parts, "− "+concurrencies(removed))
 		}
 		lines = append(lines, quote(curve.Label())+": "+strings.Join(parts, "; "))
 	}

@@ -82,7 +82,8 @@ const onTheBranch = "On the change's branch, run"
 func (c cure) write(form func(step) string, separator string) string {
 	texts := make([]string, len(c))
 	for i, one := range c {
-		if texts[i] = one.text; one.commands != nil {
+		texts[i] = one.text
+		if one.commands != nil {
 			texts[i] = form(one)
 		}
 	}

@@ -17,24 +17,6 @@ func (v SweepView) lacksOnlyEntry() bool {
 	return unselected && v.Proven()
 }
 
-// resultsTitle is for a run whose jobs passed, and whose results have not.
-func (v SweepView) resultsTitle(s *sweep.Sweep) string {
-	switch r := v.Results; {
-	case s.ReadingResults():
-		return "Reading the results"
-	case r == nil:
-		return "Failed: the results do not pass"
-	case len(r.Problems) > 0:
-		return "Failed: the results cannot be read"
-	case len(r.UnderFloor()) > 0:
-		return "Failed: " + plural(len(r.UnderFloor()), "eval") + " under the floor"
-	case r.WorkloadsUnderFloor() > 0:
-		return "Failed: " + plural(r.WorkloadsUnderFloor(), "result") + " under the floor"
-	default:
-		return fmt.Sprintf("Failed: %s of %s missing", number(len(r.Missing)), plural(r.Planned, "point"))
-	}
-}
-
 func (v SweepView) describeResults() string {
 	if v.Results == nil {
 		return ""

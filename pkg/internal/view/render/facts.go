@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -73,10 +75,7 @@ func matrixSentence(r *review.Report) string {
 }
 
 func changelogSentence(log review.Changelog) string {
-	entries := "1 new entry"
-	if log.NewEntries != 1 {
-		entries = number(log.NewEntries) + " new entries"
-	}
+	entries := english.Plural(log.NewEntries, "new entry", "new entries")
 	switch {
 	case log.Path == "":
 		return ""

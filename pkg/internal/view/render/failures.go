@@ -8,7 +8,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
 var causeWords = map[config.Cause]string{
@@ -16,8 +15,13 @@ var causeWords = map[config.Cause]string{
 	config.Workload: "workload", config.UnknownCause: "unknown cause",
 }
 
-// Cause names a cause for people.
-func Cause(cause config.Cause) string { return causeWords[cause] }
+// Cause names a failure's cause for people.
+func Cause(failure sweep.Failure) string {
+	if failure.Pending {
+		return "log being read"
+	}
+	return causeWords[failure.Cause]
+}
 
 func describeFailures(s *sweep.Sweep) string {
 	attempt := s.Attempt()
@@ -49,7 +53,7 @@ func describeEvidence(s *sweep.Sweep) []string {
 		if len(failure.OtherPulls) > 0 && len(named) < maxFailuresListed && !slices.Contains(named, failure.Runner) {
 			named = append(named, failure.Runner)
 			lines = append(lines, fmt.Sprintf("- %s also failed in %s this week, which points at the machine.",
-				quote(failure.Runner), wording.Plural(len(failure.OtherPulls), "other pull request")))
+				quote(failure.Runner), plural(len(failure.OtherPulls), "other pull request")))
 		}
 	}
 	if machines := s.Attempt().MachinesAlike(); machines > 1 {
@@ -63,11 +67,7 @@ func describeEvidence(s *sweep.Sweep) []string {
 }
 
 func describeFailure(failure sweep.Failure) string {
-	cause := causeWords[failure.Cause]
-	if failure.Pending {
-		cause = "log being read"
-	}
-	text := fmt.Sprintf("**%s** in %s", cause, Link(quote(failure.Name), failure.URL))
+	text := fmt.Sprintf("**%s** in %s", Cause(failure), Link(quote(failure.Name), failure.URL))
 	if failure.Runner != "" {
 		text += " on " + quote(failure.Runner)
 	}

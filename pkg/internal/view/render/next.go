@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -28,7 +29,7 @@ func (v SweepView) explainBlock() (why, cure string) {
 	case sweep.TwoLabels:
 		last := len(block.Labels) - 1
 		return fmt.Sprintf("There are %d sweep labels, and no new sweep starts until there is one.", last+1),
-			fmt.Sprintf("Remove %s to keep %s.", strings.Join(quoteEach(block.Labels[:last]), " and "), quote(block.Labels[last]))
+			fmt.Sprintf("Remove %s to keep %s.", english.WordSeries(quoteEach(block.Labels[:last]), "and"), quote(block.Labels[last]))
 	case sweep.NotDispatched:
 		switch {
 		case v.Settings.Follows():
@@ -89,8 +90,12 @@ func (v SweepView) explainBlock() (why, cure string) {
 func (v SweepView) Next(failed bool) string {
 	_, cure := v.explainBlock()
 	s := v.Standing()
+	blockComesFirst := v.Unmet
+	if s == nil {
+		blockComesFirst = v.Block.Reason == sweep.Errors || v.Block.Reason == sweep.TwoLabels
+	}
 	switch {
-	case cure != "" && (v.Block.Reason == sweep.Errors && s == nil || v.Unmet && s != nil || v.Block.Reason == sweep.TwoLabels):
+	case cure != "" && blockComesFirst:
 		return cure
 	case failed:
 		return ""
@@ -113,6 +118,8 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return "Nothing to do: every failure was infrastructure, so the failed jobs are being rerun."
 	case s.Phase() == sweep.Searching && s.LastError != "" && s.RunNameHasID:
 		return "Wait: sweepgate dispatches again, with growing pauses. `/sweep rerun` makes it try within a minute."
+	case s.Stopping():
+		return "Wait for the run to stop."
 	case s.Live() && s.External:
 		return "Wait for the sweep. The repository's own workflow may start it again on any push, even a docs fix."
 	case s.Live():

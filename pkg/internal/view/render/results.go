@@ -227,9 +227,7 @@ func markdownList(list ResultList) string {
 
 // cutSentence keeps quoted text inside its backticks.
 func cutSentence(text string, most int) string {
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
-	}
+	text = Cut(text, most)
 	return text + strings.Repeat("`", strings.Count(text, "`")%2)
 }
 
@@ -249,8 +247,7 @@ func markdownTable(rows [][]string, most int, more func(rest int) string) string
 // cellLink links only to a web address of a sane length, as a baseline's may come from another service.
 func cellLink(text, address string) string {
 	const most = 300
-	isWeb := strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
-	if !isWeb || len(address) > most || strings.ContainsAny(printable(address), " |`\\") {
+	if !IsWebAddress(address) || len(address) > most || strings.ContainsAny(printable(address), " |`\\") {
 		return text
 	}
 	return Link(text, address)

@@ -49,11 +49,9 @@ func speedClause(curves []results.Curve) string {
 	var parts []string
 	// Only the first count names its noun.
 	add := func(count int, words string) {
-		switch {
-		case count == 0:
-		case parts == nil:
+		if count > 0 && parts == nil {
 			parts = append(parts, plural(count, "curve")+" "+words)
-		default:
+		} else if count > 0 {
 			parts = append(parts, number(count)+" "+words)
 		}
 	}

@@ -59,7 +59,8 @@ func (t WorkloadTable) arranged() WorkloadTable {
 	}
 	var under, others []WorkloadRow
 	for _, row := range t.Rows {
-		if row.Figures = row.Figures[:len(t.Figures)]; row.Under {
+		row.Figures = row.Figures[:len(t.Figures)]
+		if row.Under {
 			under = append(under, row)
 		} else {
 			others = append(others, row)

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
@@ -101,10 +100,14 @@ func SignOffVerdict(s signoff.SignOff, head string) string {
 		state := map[signoff.Verdict]string{signoff.Stale: " is stale. ", signoff.Unverified: " could not be verified. "}[s.Verdict]
 		return clip(escapeMarkers(subject + state + describeProblem(s)))
 	}
-	notable := slices.DeleteFunc(slices.Clone(s.Criteria), func(c signoff.Criterion) bool {
-		settled := c.Status == signoff.Holds || c.Status == signoff.Pending
-		return c.Status == signoff.NotApplicable || s.Verdict != signoff.Passed && settled
-	})
+	// A pass lists all that was verified, and any other verdict only what needs mending.
+	var notable []signoff.Criterion
+	for _, c := range s.Criteria {
+		needsMending := c.Status != signoff.Holds && c.Status != signoff.Pending
+		if c.Status != signoff.NotApplicable && (s.Verdict == signoff.Passed || needsMending) {
+			notable = append(notable, c)
+		}
+	}
 	lines := describeCriteria(notable, func(c signoff.Criterion) int {
 		if c.Status == signoff.Holds && c.ID != "sweep" {
 			return 0

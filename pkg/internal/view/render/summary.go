@@ -29,6 +29,8 @@ var templateFiles embed.FS
 // View is all that the summary of a pull request tells.
 type View struct {
 	Report *review.Report
+	// WorkingTree is set where the head is not Report.Head, but the files on top of it.
+	WorkingTree bool
 	// RepoURL is the repository's web address, or "" for no links.
 	RepoURL string
 	Waivers waiver.List
@@ -42,6 +44,14 @@ type View struct {
 	PageURL string
 	// Footer closes the summary. It is Markdown.
 	Footer string
+}
+
+// Subject names what was reviewed.
+func (v View) Subject() string {
+	if v.WorkingTree {
+		return "the working tree (on top of " + Short(v.Report.Head) + ")"
+	}
+	return Short(v.Report.Head)
 }
 
 func (v View) unwaived() []review.Finding { return v.Waivers.Unwaived(v.Report.Findings) }
@@ -183,7 +193,7 @@ func foldConfigs(changes []ConfigChange, limit int) folded[ConfigChange] {
 	open := len(changes)
 	if open > openConfigs {
 		// Of many, only those that bring new points stay in view.
-		for open = 0; open < openConfigs && changes[open].rank <= 1; {
+		for open = 0; open < openConfigs && changes[open].rank <= rankNewPoints; {
 			open++
 		}
 	}

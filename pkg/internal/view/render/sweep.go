@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
@@ -23,59 +27,18 @@ type SweepView struct {
 	OnlyWorkloads bool
 }
 
-// Title says in a few plain words where the sweep stands.
+// Title says in a few plain words where the head's sweep stands.
 func (v SweepView) Title() string {
 	s := v.Standing()
 	switch {
 	case v.lacksOnlyEntry():
 		return "Changed points have no changelog entry"
-	case s == nil && v.NothingToRun:
+	case s != nil:
+		return v.titleOf(s)
+	case v.NothingToRun:
 		return "Nothing to run"
-	case s == nil:
-		return blockTitle(v.Block.Reason)
-	case slices.ContainsFunc(v.Stuck, func(stuck sweep.Sweep) bool { return stuck.RunID == s.RunID }):
-		return "The run cannot be cancelled"
-	case s.Phase() == sweep.Cancelling:
-		return "Cancelling"
-	case s.Phase() == sweep.Rerunning:
-		return fmt.Sprintf("Starting attempt %d", s.Rerun.After+1)
 	}
-	if s.Outcome == sweep.Passed && !s.Green() {
-		return v.resultsTitle(s)
-	}
-	attempt := s.Attempt()
-	progress := fmt.Sprintf("%d of %s done", attempt.Done, plural(s.Total(), "job"))
-	if len(attempt.Failures) > 0 {
-		progress += fmt.Sprintf(", %d failed", len(attempt.Failures))
-	}
-	switch s.Outcome {
-	case sweep.Passed:
-		title := fmt.Sprintf("Passed: %d of %s", attempt.Passed, plural(attempt.Jobs, "job"))
-		if attempt.Passed < s.Planned {
-			title += fmt.Sprintf(" (%d were planned)", s.Planned)
-		}
-		return title
-	case sweep.Failed:
-		if s.WaitsForPerson() {
-			return "The run waits for a person"
-		}
-		return "Failed: " + progress
-	case sweep.Cancelled:
-		return "Cancelled: " + progress
-	case sweep.Empty:
-		return "The benchmark jobs did not run"
-	case sweep.Refused:
-		return v.Terms.System + " refused to start the " + v.Terms.Pipeline
-	case sweep.Lost:
-		return "The run cannot be found"
-	}
-	if s.Phase() != sweep.Running {
-		return "Starting"
-	}
-	if attempt.Jobs+s.Planned == 0 {
-		return "Running"
-	}
-	return "Running: " + progress
+	return blockTitle(v.Block.Reason)
 }
 
 func blockTitle(kind sweep.BlockReason) string {
@@ -98,18 +61,30 @@ func (v SweepView) Section() string {
 	if s := v.Standing(); s != nil {
 		lines = append(lines, v.headline(s), describeFailures(s), v.describeResults())
 	}
-	if why, _ := v.explainBlock(); why != "" && v.Standing() == nil {
-		lines = append(lines, "**Sweep:** Nothing ran. "+why)
-	} else if why != "" && v.Unmet {
-		lines = append(lines, "What the labels now ask for has not started. "+why)
+	why := v.WhyNotStarted()
+	if why != "" && v.Standing() == nil {
+		why = "**Sweep:** Nothing ran. " + why
 	}
+	lines = append(lines, why)
 	return paragraphs(append(lines, v.remarks()...)...)
 }
 
+// WhyNotStarted tells what keeps the sweep that the labels ask for from starting, or is "".
+func (v SweepView) WhyNotStarted() string {
+	why, _ := v.explainBlock()
+	switch {
+	case why == "" || v.Standing() == nil:
+		return why
+	case v.Unmet:
+		return "What the labels now ask for has not started. " + why
+	}
+	return ""
+}
+
 func (v SweepView) headline(s *sweep.Sweep) string {
-	v.Unselected = false // the findings tell of that
-	state, _, _ := strings.Cut(v.Title(), ":")
-	return "**Sweep:** " + sweepIcon(s) + " " + state + ". " + v.describeRun(s) + v.describeLinks(s)
+	status := v.StatusOf(s)
+	title, _, _ := strings.Cut(status.Title, ":")
+	return "**Sweep:** " + sweepIcons[status.State] + " " + title + ". " + v.describeRun(s) + v.describeLinks(s)
 }
 
 // Details is the body of the sweep's check.
@@ -117,7 +92,10 @@ func (v SweepView) Details() string {
 	why, cure := v.explainBlock()
 	switch s := v.Standing(); {
 	case s != nil:
-		return escapeMarkers(paragraphs(v.describeRun(s), describeFailures(s), v.describeResults(), v.nextAfter(s)))
+		if !v.Unmet || cure == "" {
+			cure = v.nextAfter(s)
+		}
+		return escapeMarkers(paragraphs(v.describeRun(s), describeFailures(s), v.describeResults(), v.WhyNotStarted(), cure))
 	case v.lacksOnlyEntry():
 		return addAnEntry
 	case v.NothingToRun && v.OnlyWorkloads:
@@ -128,28 +106,8 @@ func (v SweepView) Details() string {
 	return escapeMarkers(cmp.Or(paragraphs(why, cure), "A sweep has not run on this commit."))
 }
 
-func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
-}
-
-func sweepIcon(s *sweep.Sweep) string {
-	switch {
-	case s.Live() || s.ReadingResults():
-		return "⏳"
-	case s.Green():
-		return "✅"
-	case s.Outcome == sweep.Cancelled:
-		return "⏹️"
-	}
-	return "❌"
-}
-
-// Link writes a Markdown link, or just the text when there is no address.
-func Link(text, address string) string {
-	if address == "" {
-		return text
-	}
-	return fmt.Sprintf("[%s](%s)", text, strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", "\n", "").Replace(address))
+var sweepIcons = map[string]string{
+	pull.InProgress: "⏳", pull.Success: "✅", pull.Cancelled: "⏹️", pull.ActionRequired: "⚠️", pull.Failure: "❌",
 }
 
 func (v SweepView) describeRun(s *sweep.Sweep) string {
@@ -166,7 +124,7 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 		for _, modifier := range s.Modifiers {
 			names = append(names, string(modifier))
 		}
-		text += fmt.Sprintf(", for %s by %s", strings.Join(quoteEach(names), " and "), quote(s.Actor))
+		text += fmt.Sprintf(", for %s by %s", english.WordSeries(quoteEach(names), "and"), quote(s.Actor))
 	}
 	text += "."
 	if s.Head != v.Head && s.External {
@@ -174,20 +132,7 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 	} else if s.Head != v.Head {
 		text += " The pushes since then change nothing for it, so it is kept."
 	}
-	if s.Stop != nil && !s.Green() && (s.Stopping() || s.Outcome == sweep.Cancelled) {
-		text += " Cancelled: " + strings.ReplaceAll(s.Stop.Reason, "/sweep cancel", "`/sweep cancel`")
-		if s.Stop.Actor != "" {
-			text += " (" + quote(s.Stop.Actor) + ")"
-		}
-		text += "."
-	}
-	if s.LastError != "" && s.RunID == 0 {
-		text += " The last dispatch ended in " + quote(s.LastError) + "."
-	}
-	if s.Problem != "" {
-		text += " " + v.Terms.System + " refused the last request: " + quote(s.Problem) + "."
-	}
-	return text
+	return strings.TrimSpace(text + " " + v.noteOf(s))
 }
 
 func (v SweepView) describeLinks(s *sweep.Sweep) string {
@@ -210,11 +155,13 @@ func (v SweepView) remarks() []string {
 		lines = append(lines, fmt.Sprintf("%s was %s by %s, who has no write access. %s", quote(ignored.Label), verb, quote(ignored.Actor), cure))
 	}
 	if len(v.Unsupported) > 0 && v.Standing() != nil {
-		lines = append(lines, fmt.Sprintf("The %[1]s has no input for %[2]s, so that is up to the %[1]s.", v.Terms.Pipeline, strings.Join(quoteEach(v.Unsupported), " or ")))
+		lines = append(lines, fmt.Sprintf("The %[1]s has no input for %[2]s, so that is up to the %[1]s.", v.Terms.Pipeline, english.WordSeries(quoteEach(v.Unsupported), "or")))
 	}
 	for _, repeat := range v.Repeats {
 		cure := "Cancel it to free its GPUs; with `sweep.cancel-redundant`, sweepgate does."
-		if repeat.Sweep.Stop != nil {
+		if repeat.Sweep.Stopping() {
+			cure = "So sweepgate is cancelling it."
+		} else if repeat.Sweep.Stop != nil {
 			cure = "So sweepgate cancelled it."
 		}
 		lines = append(lines, fmt.Sprintf("%s repeats %s, which passed and covers this commit. %s",

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -43,9 +42,13 @@ func workloadsSentence(r *review.Report) string {
 		return ""
 	}
 	var counts, sentences []string
+	byKind := map[review.WorkloadKind]int{}
+	for _, change := range r.Workloads.Changes {
+		byKind[change.Kind]++
+	}
 	for _, kind := range []review.WorkloadKind{review.WorkloadAdded, review.WorkloadChanged, review.WorkloadRemoved} {
-		if count := len(slices.DeleteFunc(slices.Clone(r.Workloads.Changes), func(c review.WorkloadChange) bool { return c.Kind != kind })); count > 0 {
-			counts = append(counts, number(count)+" "+string(kind))
+		if byKind[kind] > 0 {
+			counts = append(counts, number(byKind[kind])+" "+string(kind))
 		}
 	}
 	if len(counts) > 0 {
@@ -88,10 +91,7 @@ func workloadLines(change review.WorkloadChange) []string {
 	for _, d := range change.ProfileDifferences {
 		lines = append(lines, "in its profile, "+describeField(d))
 	}
-	if extra := len(lines) - maxLinesPerConfig; extra > 1 {
-		lines = append(lines[:maxLinesPerConfig], fmt.Sprintf("and %d more changes", extra))
-	}
-	return lines
+	return firstChanges(lines)
 }
 
 func describeField(d matrix.Difference) string {

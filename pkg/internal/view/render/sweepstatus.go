@@ -1,0 +1,143 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+// StatusOf tells where any of the pull request's sweeps stands. The check, the
+// summary and the pages all take their words from here.
+func (v SweepView) StatusOf(s *sweep.Sweep) state.SweepStatus {
+	status := state.SweepStatus{State: v.stateOf(s), Title: v.titleOf(s), Note: v.noteOf(s)}
+	if attemptGoesOn := s.RunID != 0 && s.Outcome == ""; attemptGoesOn {
+		status.Done, status.Total = s.Attempt().Done, s.Total()
+	}
+	return status
+}
+
+// leftUnread reports whether a push came before the sweep's results were read, so that they never will be.
+func (v SweepView) leftUnread(s *sweep.Sweep) bool {
+	return !s.Live() && s.ReadingResults() && s.Covers != v.Head
+}
+
+func (v SweepView) stateOf(s *sweep.Sweep) string {
+	switch {
+	case v.leftUnread(s):
+		return pull.Cancelled
+	case s.Live() || s.ReadingResults():
+		return pull.InProgress
+	case s.Green():
+		return pull.Success
+	case s.Outcome == sweep.Cancelled:
+		return pull.Cancelled
+	case s.WaitsForPerson():
+		return pull.ActionRequired
+	}
+	return pull.Failure
+}
+
+func (v SweepView) titleOf(s *sweep.Sweep) string {
+	switch s.Phase() {
+	case sweep.Pending, sweep.Searching:
+		return "Starting"
+	case sweep.Running:
+		if s.Total() == 0 {
+			return "Running"
+		}
+		return "Running: " + progress(s)
+	case sweep.Cancelling:
+		if slices.ContainsFunc(v.Stuck, func(stuck sweep.Sweep) bool { return stuck.RunID == s.RunID }) {
+			return "The run cannot be cancelled"
+		}
+		return "Cancelling"
+	case sweep.Rerunning:
+		return fmt.Sprintf("Starting attempt %d", s.Rerun.After+1)
+	default:
+		return v.outcomeTitle(s)
+	}
+}
+
+func (v SweepView) outcomeTitle(s *sweep.Sweep) string {
+	attempt := s.Attempt()
+	switch {
+	case s.Green() && attempt.Passed < s.Planned:
+		return fmt.Sprintf("Passed: %d of %s (%d were planned)", attempt.Passed, plural(attempt.Jobs, "job"), s.Planned)
+	case s.Green():
+		return fmt.Sprintf("Passed: %d of %s", attempt.Passed, plural(attempt.Jobs, "job"))
+	case s.Outcome == sweep.Passed:
+		return v.resultsTitle(s)
+	case s.Outcome == sweep.Cancelled:
+		return "Cancelled: " + progress(s)
+	case s.Outcome == sweep.Empty:
+		return "The benchmark jobs did not run"
+	case s.Outcome == sweep.Refused && v.Terms.System == "":
+		return "Refused"
+	case s.Outcome == sweep.Refused:
+		return v.Terms.System + " refused to start the " + v.Terms.Pipeline
+	case s.Outcome == sweep.Lost:
+		return "The run cannot be found"
+	case s.WaitsForPerson():
+		return "The run waits for a person"
+	}
+	return "Failed: " + progress(s)
+}
+
+// resultsTitle is for a run whose jobs passed, and whose results have not.
+func (v SweepView) resultsTitle(s *sweep.Sweep) string {
+	r := v.Results
+	switch {
+	case v.leftUnread(s):
+		return "Its jobs passed, and its results were not read"
+	case s.ReadingResults():
+		return "Reading the results"
+	case r == nil || s.CorrelationID != v.Standing().CorrelationID:
+		return "Failed: the results do not pass"
+	case len(r.Problems) > 0:
+		return "Failed: the results cannot be read"
+	case len(r.UnderFloor()) > 0:
+		return "Failed: " + plural(len(r.UnderFloor()), "eval") + " under the floor"
+	case r.WorkloadsUnderFloor() > 0:
+		return "Failed: " + plural(r.WorkloadsUnderFloor(), "result") + " under the floor"
+	}
+	return fmt.Sprintf("Failed: %s of %s missing", number(len(r.Missing)), plural(r.Planned, "point"))
+}
+
+func progress(s *sweep.Sweep) string {
+	attempt := s.Attempt()
+	text := fmt.Sprintf("%d of %s done", attempt.Done, plural(s.Total(), "job"))
+	if len(attempt.Failures) > 0 {
+		text += fmt.Sprintf(", %d failed", len(attempt.Failures))
+	}
+	return text
+}
+
+func (v SweepView) noteOf(s *sweep.Sweep) string {
+	var sentences []string
+	// A cancel may come too late, or be overtaken by a rerun. It is then not told of.
+	if s.Stopping() {
+		sentences = append(sentences, "Being cancelled: "+describeStop(s.Stop))
+	} else if s.Stop != nil && !s.Live() && s.Outcome == sweep.Cancelled {
+		sentences = append(sentences, "Cancelled: "+describeStop(s.Stop))
+	}
+	if s.LastError != "" && s.RunID == 0 {
+		sentences = append(sentences, "The last dispatch ended in "+quote(s.LastError)+".")
+	}
+	if s.Problem != "" {
+		sentences = append(sentences, cmp.Or(v.Terms.System, "The CI system")+" refused the last request: "+quote(s.Problem)+".")
+	}
+	return strings.Join(sentences, " ")
+}
+
+func describeStop(stop *sweep.Stop) string {
+	text := strings.ReplaceAll(stop.Reason, "/sweep cancel", "`/sweep cancel`")
+	if stop.Actor != "" {
+		text += " (" + quote(stop.Actor) + ")"
+	}
+	return text + "."
+}
