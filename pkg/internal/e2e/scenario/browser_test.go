@@ -3,6 +3,7 @@ package scenario
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +20,7 @@ var screenshots = flag.String("screenshots", "", "a folder to save pictures of t
 // One browser at a time keeps the other tests' servers answering.
 var browserTurn sync.Mutex
 
-// tab is a real browser in which pages can run no script.
+// tab is a real browser in which pages can run no script, until allowScripts.
 type tab struct {
 	ctx context.Context //nolint:containedctx // it is the browser
 	t   testing.TB
@@ -108,4 +109,50 @@ func (b tab) save(name string) {
 		b.must(err)
 		b.must(os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
 	}
+}
+
+func (b tab) allowScripts() {
+	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: false})
+	b.must(err)
+}
+
+func (b tab) becomePhone() {
+	b.do(chromedp.EmulateViewport(390, 700, chromedp.EmulateMobile, chromedp.EmulateTouch))
+}
+
+// until waits for an expression to be true. It asks from outside, as the page's policy lets no poller in.
+func (b tab) until(expression string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(time.Minute); b.ask(expression) != "true"; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatal("gave up waiting until " + expression)
+		}
+	}
+}
+
+// tap puts a finger on the middle of an element, after scrolling to it.
+func (b tab) tap(selector string) {
+	b.t.Helper()
+	var x, y float64
+	_, err := fmt.Sscan(b.ask("(e => { e.scrollIntoView({block: 'center'}); const r = e.getBoundingClientRect(); return `${r.x + r.width / 2} ${r.y + r.height / 2}` })(document.querySelector(`"+selector+"`))"), &x, &y)
+	b.must(err)
+	b.do(chromedp.TapXY(x, y))
+}
+
+// laddersAreLegible opens every config. It wants no label cut off, no number over another, and the marks a finger apart.
+func (b tab) laddersAreLegible() {
+	b.t.Helper()
+	b.expect(`(() => {
+		document.querySelectorAll('.config').forEach(config => config.open = true);
+		const faults = [...document.querySelectorAll('.rungs p')].filter(p => p.scrollWidth > p.clientWidth || p.scrollHeight > p.clientHeight + 1).map(p => 'cut: ' + p.textContent);
+		for (const curve of document.querySelectorAll('.curve')) {
+			const marks = [...curve.querySelectorAll('a')].map(a => ({id: a.id, at: a.firstChild.getBoundingClientRect(), number: a.lastChild.getBoundingClientRect()}));
+			marks.forEach((a, i) => marks.slice(i + 1).forEach(b => {
+				if (Math.hypot(a.at.x - b.at.x, a.at.y - b.at.y) < 24) faults.push('crowded: ' + a.id);
+				if (a.number.left < b.number.right && b.number.left < a.number.right && a.number.top < b.number.bottom && b.number.top < a.number.bottom) faults.push('printed over: ' + a.id);
+			}));
+		}
+		return faults.slice(0, 10);
+	})()`, "")
+	b.fitsItsWindow()
 }

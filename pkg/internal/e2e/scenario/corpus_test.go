@@ -56,9 +56,11 @@ func TestRealPullRequests(t *testing.T) {
 				b.sees(".ladder "+selector, count)
 			}
 			b.save(branch)
-			b.do(chromedp.EmulateViewport(375, 700))
-			b.fitsItsWindow()
+			b.becomePhone()
 			b.save(branch + "-phone")
+			b.laddersAreLegible()
+			b.do(chromedp.EmulateViewport(1000, 800))
+			b.laddersAreLegible()
 		})
 	}
 }

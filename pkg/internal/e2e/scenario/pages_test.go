@@ -1,8 +1,10 @@
 package scenario
 
 import (
+	"bytes"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -78,7 +80,7 @@ func TestAPageOpensOnlyThroughItsSignedLink(t *testing.T) {
 
 func TestThePageMarksWhatTheLabelsWillRun(t *testing.T) {
 	w := newWorld(t, nil)
-	pr := w.open(bump())
+	pr := w.open(bump(), draft)
 	for label, want := range []int{6, 2, 0} {
 		if label > 0 {
 			pr.label(maintainer, []string{"", "sweep-enabled", "evals-only"}[label])
@@ -105,7 +107,7 @@ func TestTheOverview(t *testing.T) {
 	sections := strings.Split(page, "<h2>")
 	contains(t, sections[1], strings.TrimPrefix(pr.pageURL(), w.URL+"/"), "Wait for the sweep")
 	contains(t, sections[2], "<code>h200</code>", "6 jobs, 32 GPUs", "0 of 6 jobs done")
-	contains(t, sections[3], "<code>h200-00</code>", "2 failures")
+	contains(t, sections[3], "<code>h200-00</code>", "2 failures", "No space left on device")
 	contains(t, sections[4], "example/benchmarks#9")
 }
 
@@ -120,6 +122,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	// The first sweep's jobs took 20 minutes on h200, and 75 on gb200.
 	contains(t, b.text(), "300 is labelled twice", "4 of 11 jobs done", "16 at 20 min a job", "95 at 75 min a job")
 	b.save("running")
+	b.laddersAreLegible()
 	for selector, count := range map[string]string{".ladder a.kept": "7", ".ladder a.added": "2", ".ladder a.changed": "2", ".ladder a.removed": "1", ".ladder a.duplicate": "2", ".ladder a.runs": "11", ".sheet": "0"} {
 		b.sees(selector, count)
 	}
@@ -132,7 +135,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	b.sees(".ladder a", "2")
 	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".sheet :target")))
 	b.sees(".sheet", "1")
-	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, will run", "1.3.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
+	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, in the running sweep", "1.3.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
 	b.save("point")
 	b.do(chromedp.KeyEvent(kb.Tab))
 	contains(t, b.ask("document.activeElement.href"), w.Repo.WebURL()+"/blob/", "/configs/example-master.yaml#L31")
@@ -159,22 +162,146 @@ func TestThePagesInABrowser(t *testing.T) {
 	}
 }
 
+// localPage writes the page of a change to the example, and returns its address.
+func localPage(t *testing.T, change files, repoURL string) string {
+	t.Helper()
+	head := example.Commit("b", with(example.Files(), change))
+	report, err := review.Run(t.Context(), review.Input{Base: example.Commit("a", example.Files()), Head: head, Settings: config.Default()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var page bytes.Buffer
+	file := filepath.Join(t.TempDir(), "page.html")
+	if err := errors.Join(web.WriteChange(&page, render.View{Report: report, RepoURL: repoURL}), os.WriteFile(file, page.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return "file://" + file
+}
+
 func TestALocalChangeIsOneFileInWhichTextStaysText(t *testing.T) {
 	const markup = `</text></svg></style><img src=x id=forged>'`
 	head := with(example.Files(), files{
 		example.Master: example.Edit(example.Master, example.SingleNode, `"`+markup+`"`, "runtime:1.2.0", markup, "tp: 8, conc", `tp: 8, spec-decoding: "`+markup+`", conc`),
 		example.Script: "#!/bin/sh\n",
 	})
-	report, err := review.Run(t.Context(), review.Input{Base: example.Commit("a", example.Files()), Head: example.Commit("b", head), Settings: config.Default()})
-	var page strings.Builder
-	file := filepath.Join(t.TempDir(), "page.html")
-	if err := errors.Join(err, web.WriteChange(&page, render.View{Report: report, RepoURL: "javascript:alert(1)//"}), os.WriteFile(file, []byte(page.String()), 0o600)); err != nil {
-		t.Fatal(err)
-	}
 	b := newTab(t)
-	b.do(chromedp.Navigate("file://" + file))
+	b.allowScripts()
+	b.do(chromedp.Navigate(localPage(t, head, "javascript:alert(1)//")))
 	contains(t, b.text(), markup)
 	b.expect("document.querySelectorAll('#forged, [href^=javascript]').length", "0")
 	b.sees(".sheet", "0") // so its style is in force
 	b.sees(".ladder a.added", "6")
+}
+
+func TestOnAPhoneATapOpensItsOwnPoint(t *testing.T) {
+	var settings strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&settings, "  a-setting-with-a-long-name-%d: true\n", i)
+	}
+	crowded := "{ tp: 8, offloading: " + strings.Repeat("somewhere-far-", 8) + ", conc-list: [6, 7, 8, 9, 10, 1000, 1100, 1200, 16384] }\n      - { tp: 8, conc-list: [4, 8, 9] }"
+	b := newTab(t)
+	b.becomePhone()
+	b.do(chromedp.Navigate(localPage(t, files{
+		example.Master: example.Edit(example.Master, "{ tp: 8, conc-list: [4, 8] }", crowded, "  runner: h200\n", "  runner: h200\n"+settings.String()),
+	}, "")))
+	b.laddersAreLegible()
+	b.save("crowded-phone")
+	ids := strings.Split(b.ask("[...document.querySelectorAll('.ladder a')].map(a => a.id.slice(1))"), ",")
+	if len(ids) < 16 {
+		t.Fatalf("the points are %v", ids)
+	}
+	// What a finger would meet there is the element itself.
+	const inView = `(e => (r => e.contains(document.elementFromPoint(r.x + 5, r.y + 5)))(e.getBoundingClientRect()))`
+	for _, id := range ids {
+		b.tap("#m" + id + " line")
+		b.until("location.hash.startsWith('#p')")
+		b.expect("location.hash", "#p"+id)
+		b.expect("(sheet => { sheet.lastChild.scrollTop = 9999; return sheet.lastChild.scrollTop > 0 })(document.querySelector(':target').parentNode)", "true")
+		b.expect("[document.querySelector(':target').parentNode.firstChild, document.querySelector(':target .close')].map("+inView+")", "true,true")
+		b.tap(":target .close")
+		b.until("location.hash.startsWith('#m')")
+	}
+	b.do(chromedp.EmulateViewport(1000, 800))
+	b.laddersAreLegible()
+}
+
+func TestFiltersSayWhenNothingMatchesAndOutlastAReload(t *testing.T) {
+	// The single-node config comes first in the file and on the page, and last by name.
+	address := localPage(t, files{example.Master: example.Edit(example.Master, "[4, 8]", "[4, 8, 16]", "runtime:1.2.0", "runtime:1.3.0")}, "")
+	b := newTab(t)
+	b.do(chromedp.Navigate(address))
+	b.expect("[...document.querySelectorAll('option')].map(o => o.text)", "all,"+example.MultiNode+","+example.SingleNode)
+	chooseFirstConfig := func() { b.do(chromedp.Focus(chromedp.CSS("#config")), chromedp.KeyEvent(kb.ArrowDown)) }
+	b.sees("#search, #no-match", "0")
+	b.do(chromedp.Click(chromedp.CSS("#only-added")))
+	chooseFirstConfig()
+	b.sees(".config", "0")
+	b.sees("#no-match", "1")
+
+	b.allowScripts()
+	b.do(chromedp.Navigate(address+"?config=gone"), chromedp.Focus(chromedp.CSS("#search")), chromedp.KeyEvent("GB200 heron"))
+	b.sees(".config", "1")
+	b.sees("#no-match", "0")
+	b.do(chromedp.Click(chromedp.CSS("#only-added")))
+	b.sees(".config", "0")
+	b.sees("#no-match", "1")
+	b.do(chromedp.Click(chromedp.CSS("#only-changed")))
+	chooseFirstConfig()
+	b.do(chromedp.Reload())
+	b.expect("[document.querySelector(':checked').value, config.value, search.value]", "changed,"+example.MultiNode+",GB200 heron")
+	b.sees(".config", "1")
+	b.sees("#no-match", "0")
+}
+
+func TestARunningSweepsPageKeepsItselfUpToDate(t *testing.T) {
+	w := newWorld(t, withResults())
+	pr, run := w.sweeping()
+	b := newTab(t)
+	b.allowScripts()
+	// A page looks at once when its reader comes back to it, and so need not be waited for.
+	refreshUntil := func(expression string) {
+		t.Helper()
+		b.ask("document.dispatchEvent(new Event('visibilitychange'))")
+		b.until(expression)
+	}
+	b.do(chromedp.EmulateViewport(1200, 400), chromedp.Navigate(pr.pageURL()), chromedp.Click(chromedp.CSS("#only-changed")), chromedp.Focus(chromedp.CSS("#search")), chromedp.KeyEvent("vllm"))
+	b.do(chromedp.Focus(chromedp.CSS("#m2")), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS("#p2")))
+	const place = "[Math.round(m2.getBoundingClientRect().y / 5), document.querySelector(':target').id, document.querySelector(':checked').value, search.value, performance.timeOrigin]"
+	before := b.ask(place)
+
+	w.do(func() { run.Report(job("single-node / a", "success"), job("single-node / b", "")) })
+	pr.poke()
+	refreshUntil("document.querySelector('.verdicts').innerText.includes('Running: 1 of 6 jobs done')")
+	b.expect(place, before)
+
+	w.do(func() { run.Report(job("single-node / b", "success")) })
+	w.measure(run, example.UsualSpeed, 0.95)
+	refreshUntil("document.querySelector('.frontier') !== null")
+	b.expect(place, before)
+	contains(t, b.text(), "Passed", "Concurrency 8: changed, ran.")
+	b.sees("#stale", "0")
+
+	b.do(chromedp.Navigate(strings.Replace(w.URL, "//", "//me:"+w.Config.APIToken+"@", 1)))
+	pr.say(maintainer, "/sweep rerun all")
+	refreshUntil("document.body.innerText.includes('6 jobs, 32 GPUs')")
+	w.whileDown(func() { refreshUntil("!stale.hidden") })
+}
+
+func TestThePageOfWorkloadsInABrowser(t *testing.T) {
+	w := newKiteWorld(t, files{config.Path: kiteSettings()[config.Path] + "results: {enabled: true, workload-floors: {'*': {scores: {gsm8k: 0.90}}}}\n"})
+	pr, build := w.building()
+	w.do(func() {
+		build.Generate()
+		build.Job(heron).Pass(measured("heron-h200", 16000, 0.94))
+		build.Job(wren).Pass(measured("wren-b200", 9000, 0.85))
+	})
+	b := newTab(t)
+	b.do(chromedp.Navigate(pr.pageURL()))
+	contains(t, b.text(), "Failed: 2 results under the floor", example.HeronWorkload, "0.850")
+	lacks(t, b.text(), "Matrix", "GitHub")
+	b.save("workloads")
+	b.becomePhone()
+	b.darken()
+	b.fitsItsWindow()
+	b.save("workloads-phone")
 }

@@ -121,16 +121,15 @@ func (l DuplicateLink) Crosses(series Series) bool { return l.From <= series.Y &
 // is clear of the last one's, on a ladder that is so many pixels wide.
 func (s Series) Lanes(width float64) []int {
 	const finger, space = 26, 5
-	var lastInLane []Mark
+	var takenUpTo []float64 // by lane
 	lanes := make([]int, len(s.Marks))
 	for i, mark := range s.Marks {
-		lanes[i] = slices.IndexFunc(lastInLane, func(last Mark) bool {
-			return (mark.X-last.X)*width/100 >= max(finger, (mark.numberWidth()+last.numberWidth())/2+space)
-		})
-		if lanes[i] < 0 {
-			lanes[i], lastInLane = len(lastInLane), append(lastInLane, mark)
+		centre, half := mark.X*width/100, max(finger, mark.numberWidth()+space)/2
+		lane := slices.IndexFunc(takenUpTo, func(end float64) bool { return end <= centre-half })
+		if lane < 0 {
+			lane, takenUpTo = len(takenUpTo), append(takenUpTo, 0)
 		}
-		lastInLane[lanes[i]] = mark
+		lanes[i], takenUpTo[lane] = lane, centre+half
 	}
 	return lanes
 }

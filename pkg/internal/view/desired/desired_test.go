@@ -220,6 +220,25 @@ func TestStatus(t *testing.T) {
 	}
 }
 
+func TestTheStatusFollowsTheSweepsCheckWhileTheReviewFails(t *testing.T) {
+	reviewed := func(w *world) {
+		w.stored.Status = state.Status{Head: "head", Checks: []state.CheckStatus{{Topic: state.ReviewTopic}, {Topic: state.SweepTopic, State: pull.InProgress}}}
+	}
+	got := build(t, reviewed, reviewFault, swept(sweep.Cancelled))
+	if shown := got.Shown.Status.Checks; len(shown) != 2 || shown[1].State != pull.Cancelled || shown[1].Title != got.Checks[0].Output.Title {
+		t.Errorf("the status has %+v, and the head %+v", shown, got.Checks)
+	}
+}
+
+func TestResultsThatAPushOvertookAreNotBeingRead(t *testing.T) {
+	overtaken := func(w *world) {
+		w.stored.Sweep.Sweeps = []sweep.Sweep{{CorrelationID: "token", Covers: "old", Outcome: sweep.Passed, Results: sweep.ResultsReading}}
+	}
+	if got := build(t, overtaken).Shown.Status.Sweeps["token"]; got.State == pull.InProgress || !strings.Contains(got.Title, "not read") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestBrokenSettingsNameTheirLine(t *testing.T) {
 	got := build(t, brokenSettings, passedBefore)
 	if title, next := got.Checks[0].Output.Title, got.Shown.Status.Next; !strings.Contains(title, "line 2") || !strings.Contains(next, config.Path+":2") {

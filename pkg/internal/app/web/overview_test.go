@@ -1,0 +1,66 @@
+package web
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
+
+func TestASweepThatAnEarlierReleaseStoredHasNoLoadButItsOwn(t *testing.T) {
+	var listed store.Listed
+	listed.State.Status.Head, listed.State.Status.Loads = "head", []sweep.RunnerLoad{{Runner: "h200", Jobs: 6}}
+	for name, c := range map[string]struct {
+		sweep sweep.Sweep
+		want  string
+	}{
+		"the head's plan": {sweep.Sweep{Covers: "head", Planned: 6}, "h200"},
+		"another size":    {sweep.Sweep{Covers: "head", Planned: 2}, ""},
+		"another commit":  {sweep.Sweep{Covers: "older", Planned: 6}, ""},
+		"a stored load":   {sweep.Sweep{Covers: "head", Planned: 6, Loads: []sweep.RunnerLoad{{Runner: "b200"}}}, "b200"},
+	} {
+		got := running([]store.Listed{listed}, []store.PullSweep{{Sweep: c.sweep}})
+		if len(got) != 1 || got[0].Load.Runner != c.want || got[0].Card.Told.Title != "Starting" {
+			t.Errorf("%s: got %+v, want it on %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAMachinesLatestFailure(t *testing.T) {
+	// A job's name is its address. The minute 0 stands for a time that was not recorded.
+	failure := func(job string, minute int64) sweep.Failure {
+		one := sweep.Failure{URL: job, Runner: "h200-00", Diagnosis: ci.Diagnosis{Cause: config.Infrastructure}}
+		if minute > 0 {
+			one.EndedAt = time.Unix(60*minute, 0)
+		}
+		return one
+	}
+	type failures = []sweep.Failure
+	swept := func(attempts ...failures) (one store.PullSweep) {
+		for _, failed := range attempts {
+			one.Sweep.Attempts = append(one.Sweep.Attempts, sweep.Attempt{Failures: failed})
+		}
+		return one
+	}
+	for name, c := range map[string]struct {
+		newestFirst []store.PullSweep
+		want        string
+	}{
+		"in one attempt":        {[]store.PullSweep{swept(failures{failure("a", 1), failure("b", 2)})}, "b of 2"},
+		"in an older sweep":     {[]store.PullSweep{swept(failures{failure("a", 2)}), swept(failures{failure("b", 1), failure("c", 3)})}, "c of 3"},
+		"without times":         {[]store.PullSweep{swept(failures{failure("a", 0)}, failures{failure("b", 0), failure("c", 0)}), swept(failures{failure("d", 0)})}, "c of 4"},
+		"one job, listed twice": {[]store.PullSweep{swept(failures{failure("a", 1)}, failures{failure("a", 1)})}, ""},
+	} {
+		got := ""
+		for _, runner := range troubled(c.newestFirst) {
+			got += fmt.Sprint(runner.Latest.URL, " of ", runner.Failures)
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
