@@ -23,15 +23,18 @@ func variableOf(flag string) string {
 }
 
 // flagsFromEnvironment fills in the flags that the command line left out.
-func flagsFromEnvironment(cmd *cobra.Command, _ []string) (err error) {
+func flagsFromEnvironment(cmd *cobra.Command, _ []string) error {
+	var errs []error
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if value := os.Getenv(variableOf(flag.Name)); value != "" && !flag.Changed {
-			if problem := flag.Value.Set(value); problem != nil {
-				err = errors.Join(err, fmt.Errorf("%s is %q, which --%s does not take: %w", variableOf(flag.Name), value, flag.Name, problem))
-			}
+		value := os.Getenv(variableOf(flag.Name))
+		if value == "" || flag.Changed {
+			return
+		}
+		if err := flag.Value.Set(value); err != nil {
+			errs = append(errs, fmt.Errorf("%s is %q, which --%s does not take: %w", variableOf(flag.Name), value, flag.Name, err))
 		}
 	})
-	return err
+	return errors.Join(errs...)
 }
 
 // appFlags say how to reach GitHub as the App.
@@ -60,7 +63,9 @@ func (f *appFlags) load() (config github.Config, err error) {
 }
 
 func checkPublicURL(address string) error {
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
+	parsed, err := url.Parse(address)
+	isWeb := err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http")
+	if !isWeb || parsed.Host == "" {
 		return fmt.Errorf("--public-url is %q; give an address such as https://sweepgate.example.com", address)
 	}
 	return nil

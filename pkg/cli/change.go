@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,10 @@ import (
 type changeFlags struct {
 	dir, base, head, recipes, cookbook string
 	pr                                 int
+	// settings names the commit to read them from, in place of base.
+	settings string
+	// staged takes the index for the head, in place of the working tree.
+	staged bool
 }
 
 func (f *changeFlags) addDir(cmd *cobra.Command) {
@@ -92,7 +97,12 @@ func (f *changeFlags) input(ctx context.Context, git *repo.Git) (review.Input, e
 	if in.Base, err = f.mergeBase(ctx, git, in.Tip, in.Head); err != nil {
 		return in, err
 	}
-	in.Settings, err = config.Load(ctx, in.Tip, review.RuleIDs())
+	if f.settings != "" {
+		if in.Trusted, err = commitAt(ctx, git, f.settings); err != nil {
+			return in, err
+		}
+	}
+	in.Settings, err = config.Load(ctx, cmp.Or(in.Trusted, in.Tip), review.RuleIDs())
 	if _, mistaken := errors.AsType[config.Mistakes](err); mistaken && review.EditsSettings(in.Base, in.Head) {
 		return in, nil
 	}
@@ -100,6 +110,9 @@ func (f *changeFlags) input(ctx context.Context, git *repo.Git) (review.Input, e
 }
 
 func (f *changeFlags) headCommit(ctx context.Context, git *repo.Git) (*repo.Commit, error) {
+	if f.staged {
+		return git.Staged(ctx)
+	}
 	if f.head == "" {
 		return git.WorkingTree(ctx)
 	}
@@ -120,10 +133,7 @@ func (f *changeFlags) targetCommit(ctx context.Context, git *repo.Git) (*repo.Co
 func (f *changeFlags) mergeBase(ctx context.Context, git *repo.Git, target, head *repo.Commit) (*repo.Commit, error) {
 	heads := []string{head.SHA}
 	if f.head == "" {
-		// During a merge, the working tree already holds the other side's changes.
-		if merging, err := git.Resolve(ctx, "MERGE_HEAD"); err == nil {
-			heads = append(heads, merging)
-		}
+		heads = nextParents(ctx, git, head)
 	}
 	sha, err := git.MergeBase(ctx, target.SHA, heads...)
 	if err != nil || sha == target.SHA {
@@ -138,4 +148,13 @@ func commitAt(ctx context.Context, git *repo.Git, rev string) (*repo.Commit, err
 		return nil, err
 	}
 	return git.Commit(ctx, sha)
+}
+
+// nextParents returns the parents of the commit that is being made. During a merge,
+// the working tree and the index already hold the other side's changes.
+func nextParents(ctx context.Context, git *repo.Git, head *repo.Commit) []string {
+	if merging, err := git.Resolve(ctx, "MERGE_HEAD"); err == nil {
+		return []string{head.SHA, merging}
+	}
+	return []string{head.SHA}
 }

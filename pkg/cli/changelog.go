@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/sweepgate/sweepgate/pkg/changelog"
+	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
@@ -17,11 +18,10 @@ import (
 // workingChangelog is the working tree's changelog, as git would commit it.
 type workingChangelog struct {
 	review.Input
-	path       string // from the repository's top
-	file       string // on this machine
-	base, head []byte
-	// folder is that of the entry files, or "" where the base has none.
-	top, folder string
+	top        string // the working tree's folder on this machine
+	path       string // of the list, from top
+	folder     string // of the entry files, or "" where the base has none
+	base, head []byte // the list's content
 }
 
 func (f *changeFlags) workingChangelog(ctx context.Context, git *repo.Git) (*workingChangelog, error) {
@@ -29,20 +29,28 @@ func (f *changeFlags) workingChangelog(ctx context.Context, git *repo.Git) (*wor
 	if err != nil {
 		return nil, err
 	}
-	basePath, headPath := in.Settings.Paths.Locate(in.Base).Changelog, in.Settings.Paths.Locate(in.Head).Changelog
-	w := &workingChangelog{Input: in, path: cmp.Or(headPath, basePath)}
-	if w.folder = in.Settings.Paths.Locate(in.Base).EntryFolder; w.path == "" && w.folder == "" {
+	base, head := in.Settings.Paths.Locate(in.Base), in.Settings.Paths.Locate(in.Head)
+	w := &workingChangelog{Input: in, path: cmp.Or(head.Changelog, base.Changelog), folder: base.EntryFolder}
+	if w.path == "" && w.folder == "" {
 		return nil, errors.New("found no perf-changelog.yaml; create it, or name it under paths.changelog in the settings")
 	}
-	top, err := git.TopLevel(ctx)
-	w.top, w.file = top, filepath.Join(top, w.path)
-	if err == nil && basePath != "" {
-		w.base, err = in.Base.Read(ctx, basePath)
+	if w.top, err = git.TopLevel(ctx); err != nil {
+		return nil, err
 	}
-	if err == nil && headPath != "" {
-		w.head, err = in.Head.Read(ctx, headPath)
+	if w.base, err = changelogOf(ctx, in.Base, in.Settings.Paths); err != nil {
+		return nil, err
 	}
+	w.head, err = changelogOf(ctx, in.Head, in.Settings.Paths)
 	return w, err
+}
+
+// changelogOf reads a commit's changelog, wherever it lay then. It is nil if there was none.
+func changelogOf(ctx context.Context, commit *repo.Commit, paths config.Paths) ([]byte, error) {
+	path := paths.Locate(commit).Changelog
+	if path == "" {
+		return nil, nil
+	}
+	return commit.Read(ctx, path)
 }
 
 // link returns the pull request's address, with XXX for an unknown number. It is
@@ -58,19 +66,20 @@ func (w *workingChangelog) link() string {
 	return fmt.Sprintf("%s/pull/%d", address, w.PR)
 }
 
-// write replaces the file in one step, keeping line ends that git converts on checkout.
+// write replaces the list in one step, keeping line ends that git converts on checkout.
 func (w *workingChangelog) write(content []byte) error {
-	crlf := []byte("\r\n")
-	if onDisk, _ := os.ReadFile(w.file); bytes.Contains(onDisk, crlf) && !bytes.Contains(w.head, crlf) {
+	file, crlf := filepath.Join(w.top, w.path), []byte("\r\n")
+	onDisk, _ := os.ReadFile(file) // it may have been deleted
+	if bytes.Contains(onDisk, crlf) && !bytes.Contains(w.head, crlf) {
 		content = bytes.ReplaceAll(content, []byte("\n"), crlf)
 	}
 	mode := os.FileMode(0o644)
-	if info, err := os.Stat(w.file); err == nil {
+	if info, err := os.Stat(file); err == nil {
 		mode = info.Mode()
 	}
-	draft := w.file + ".sweepgate"
+	draft := file + ".sweepgate"
 	if err := os.WriteFile(draft, content, mode); err != nil {
 		return err
 	}
-	return os.Rename(draft, w.file)
+	return os.Rename(draft, file)
 }

@@ -14,16 +14,18 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/sarif"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 func newCheck() *cobra.Command {
 	var change changeFlags
+	var quiet bool
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Review a change to the matrix and the changelog",
-		Long: "Review the working tree, or --head, against its merge base with --base.\n" +
+		Long: "Review the working tree, --staged or --head against its merge base with --base.\n" +
 			"Exits with 1 when there is an error finding, and with 2 when it could not run.",
 		Args: cobra.NoArgs,
 	}
@@ -31,11 +33,22 @@ func newCheck() *cobra.Command {
 	change.addPR(cmd)
 	cmd.Flags().StringVar(&change.recipes, "recipes", "", "compare vLLM launches with the copy of the official recipes in `DIR`")
 	cmd.Flags().StringVar(&change.cookbook, "cookbook", "", "compare SGLang launches with the cookbook in the checkout of SGLang at `DIR`")
-	format := addFormat(cmd, "text", "json", "markdown", "github", "html")
+	cmd.Flags().BoolVar(&change.staged, "staged", false, "read what git commit would record, as a hook must")
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print only the errors and warnings, a line each")
+	format := addFormat(cmd, "text", "json", "markdown", "github", "html", "sarif")
+	cmd.MarkFlagsMutuallyExclusive("staged", "head")
+	cmd.MarkFlagsMutuallyExclusive("quiet", "format")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if change.staged && change.hasNoCommit(cmd.Context()) {
+			return nil // a hook must let the very first commit through
+		}
 		report, err := change.review(cmd.Context())
 		if err != nil {
 			return err
+		}
+		if quiet {
+			printFindings(cmd.OutOrStdout(), report, config.Warning)
+			return failOnErrors(report)
 		}
 		view := render.View{Report: report, WorkingTree: change.head == ""}
 		if len(report.Conflicts) > 0 {
@@ -52,31 +65,45 @@ func newCheck() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if report.Count(config.Error) > 0 {
-			return errFindings
-		}
-		return nil
+		return failOnErrors(report)
 	}
 	return cmd
 }
 
+func failOnErrors(report *review.Report) error {
+	if report.Count(config.Error) > 0 {
+		return errFindings
+	}
+	return nil
+}
+
+// printFindings prints a line for each finding of the given level or above.
+func printFindings(w io.Writer, report *review.Report, least config.Level) {
+	for _, finding := range report.Findings {
+		if !finding.Severity.Below(least) {
+			say(w, "%s", render.FindingLine(finding))
+		}
+	}
+}
+
 func writeReport(w io.Writer, format string, view render.View) error {
-	var text string
 	switch format {
 	case "json":
 		return writeJSON(w, view.Report)
+	case "sarif":
+		return writeJSON(w, sarif.New(view.Report, describeVersion(), view.ConflictText(false)))
 	case "markdown":
-		text = render.Summary(view)
+		return writeText(w, render.Summary(view))
 	case "github":
 		if err := appendStepSummary(render.Summary(view)); err != nil {
 			return err
 		}
-		text = view.ConflictAnnotation() + render.WorkflowCommands(view.Report)
+		return writeText(w, view.ConflictAnnotation()+render.WorkflowCommands(view.Report))
 	default:
-		text = render.Text(view.Report, wantsColour(w)) + view.ConflictText(wantsColour(w))
+		return writeColoured(w, func(coloured bool) string {
+			return render.Text(view.Report, coloured) + view.ConflictText(coloured)
+		})
 	}
-	_, err := io.WriteString(w, text)
-	return err
 }
 
 func appendStepSummary(markdown string) error {
@@ -88,8 +115,21 @@ func appendStepSummary(markdown string) error {
 	if err != nil {
 		return fmt.Errorf("write the step summary: %w", err)
 	}
-	_, err = file.WriteString(markdown)
+	_, err = file.WriteString(escapeControls(markdown))
 	return errors.Join(err, file.Close())
+}
+
+// hasNoCommit reports whether the repository is sound, and its branch is yet to get a commit.
+func (f *changeFlags) hasNoCommit(ctx context.Context) bool {
+	unborn := false
+	_ = f.withGit(func(git *repo.Git) error { // the review will meet the same error, and tell it
+		if _, err := git.Resolve(ctx, "HEAD"); err != nil {
+			_, err = git.TopLevel(ctx)
+			unborn = err == nil
+		}
+		return nil
+	})
+	return unborn
 }
 
 // syncTarget says how this clone gets the branch that the change is aimed at.
@@ -101,7 +141,8 @@ func (f *changeFlags) syncTarget(ctx context.Context) (render.Target, error) {
 	err := f.withGit(func(git *repo.Git) error {
 		ref, err := git.DefaultBranch(ctx)
 		name, isRemote := strings.CutPrefix(ref, "refs/remotes/")
-		if remote, _, _ := strings.Cut(name, "/"); isRemote {
+		if isRemote {
+			remote, _, _ := strings.Cut(name, "/")
 			target.Fetch = []string{remote}
 		} else {
 			name, target.Fetch = strings.TrimPrefix(ref, "refs/heads/"), nil

@@ -3,10 +3,8 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -16,7 +14,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 )
 
 // errFindings ends a command that ran, and has already said what is wrong.
@@ -29,13 +26,17 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	putOffFirstCollection()
-	switch err := newRoot().ExecuteContext(ctx); {
+	root := newRoot()
+	root.SetOut(&safeWriter{to: os.Stdout})
+	root.SetErr(&safeWriter{to: os.Stderr})
+	err := root.ExecuteContext(ctx)
+	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, errFindings):
 		return 1
 	default:
-		fmt.Fprintln(os.Stderr, "sweepgate:", err)
+		printError(root.ErrOrStderr(), err)
 		return 2
 	}
 }
@@ -60,7 +61,10 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newCheck(), newMatrix(), newPlan(), newResults(), newFix(), newEntry(), newMergeDriver(), newExplain(), newDemo(), newServe(), newSetup(), newInit(), newDoctor(), newVersion())
+	root.AddCommand(
+		newCheck(), newMatrix(), newPlan(), newResults(), newFix(), newEntry(), newMergeDriver(),
+		newExplain(), newDemo(), newServe(), newSetup(), newInit(), newDoctor(), newVersion(),
+	)
 	return root
 }
 
@@ -87,11 +91,4 @@ func (f *format) Set(value string) error {
 	}
 	f.value = value
 	return nil
-}
-
-func writeJSON(w io.Writer, value any) error { return json.NewEncoder(w).Encode(value) }
-
-func wantsColour(w io.Writer) bool {
-	file, isFile := w.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 
 	"github.com/spf13/cobra"
@@ -38,15 +39,13 @@ func newDemo() *cobra.Command {
 		if err := stage.Start(ctx); err != nil {
 			return err
 		}
-		if !cmd.Flags().Changed("dir") && change.base == "" && change.head == "" {
+		if cmd.Flags().Changed("dir") || change.base != "" || change.head != "" {
+			err = change.playLocal(ctx, out, stage)
+		} else {
 			err = stage.PlayExample(ctx, out)
 			if err == nil && serve {
 				err = stage.PlayOthers(ctx)
 			}
-		} else if local, localErr := change.local(ctx); localErr != nil {
-			return localErr
-		} else {
-			err = stage.PlayLocal(ctx, out, local)
 		}
 		if err == nil && serve {
 			stage.PrintLinks(out)
@@ -57,26 +56,23 @@ func newDemo() *cobra.Command {
 	return cmd
 }
 
-// local resolves the change for the demo. Without --pr it takes the number from
-// the change's own entry, so that the link is not faulted for naming another.
-func (f *changeFlags) local(ctx context.Context) (demo.Local, error) {
+// playLocal plays the change that the flags name. Without --pr it takes the number
+// from the change's own entry, so that the link is not faulted for naming another.
+func (f *changeFlags) playLocal(ctx context.Context, out io.Writer, stage *demo.Stage) error {
 	f.head = cmp.Or(f.head, "HEAD")
-	local := demo.Local{Dir: f.dir, Number: f.pr}
-	err := f.withGit(func(git *repo.Git) error {
-		target, err := f.targetCommit(ctx, git)
-		if err != nil {
-			return err
-		}
+	return f.withGit(func(git *repo.Git) error {
 		in, err := f.input(ctx, git)
 		if err != nil {
 			return err
 		}
-		local.Base, local.Head = target.SHA, in.Head.SHA
 		report, err := review.Run(ctx, in)
-		if err == nil && local.Number == 0 && len(report.Changelog.Entries) > 0 {
+		if err != nil {
+			return err
+		}
+		local := demo.Local{Dir: f.dir, Base: in.Tip.SHA, Head: in.Head.SHA, Number: f.pr}
+		if local.Number == 0 && len(report.Changelog.Entries) > 0 {
 			local.Number, _ = changelog.LinkNumber(report.Changelog.Entries[0].Link())
 		}
-		return err
+		return stage.PlayLocal(ctx, out, local)
 	})
-	return local, err
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,14 +48,22 @@ func newDoctor() *cobra.Command {
 			return err
 		}
 		remarks, err := setup.Examine(cmd.Context(), app, kite, owner, name)
-		for _, remark := range remarks {
-			verdict := strings.Replace(string(remark.Level), string(config.Off), "ok", 1)
-			if remark.Level == config.Error {
-				err = cmp.Or(err, errFindings)
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "%-8s%-13s%s\n", verdict, remark.Topic, remark.Text)
-		}
-		return err
+		return cmp.Or(err, printRemarks(cmd.OutOrStdout(), remarks))
 	}
 	return cmd
+}
+
+// printRemarks returns errFindings if one of them is an error.
+func printRemarks(w io.Writer, remarks []setup.Remark) (err error) {
+	for _, remark := range remarks {
+		verdict := string(remark.Level)
+		switch remark.Level {
+		case config.Off:
+			verdict = "ok"
+		case config.Error:
+			err = errFindings
+		}
+		say(w, "%-8s%-13s%s", verdict, remark.Topic, remark.Text)
+	}
+	return err
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 	"github.com/sweepgate/sweepgate/pkg/repo"
 	"github.com/sweepgate/sweepgate/pkg/review"
-	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 type entryFlags struct {
@@ -51,6 +50,8 @@ func newEntry() *cobra.Command {
 	return cmd
 }
 
+const appendOnlyLine = "append-only: true\n"
+
 func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog) error {
 	report, err := review.Run(ctx, w.Input)
 	if err != nil {
@@ -61,44 +62,78 @@ func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog
 	}
 	keys, scenarios := unlogged(report)
 	if len(keys) == 0 {
-		fmt.Fprintln(out, "No entry is needed: every config that gains or changes points has one.")
+		say(out, "No entry is needed: every config that gains or changes points has one.")
 		return nil
+	}
+	if own := w.ownEntryFiles(); len(own) > 0 {
+		return fmt.Errorf("a pull request has one entry; add %s to `config-keys` in %s", strings.Join(keys, ", "), own[0])
+	}
+	if w.Base.Has(w.entryFile()) {
+		return fmt.Errorf("%s has been merged already; check --pr", w.entryFile())
 	}
 	if len(f.description) == 0 {
 		f.description = render.Changes(report, keys)
 	}
 	fields := yamlList("config-keys", keys) + yamlList("scenario-type", scenarios) + yamlList("description", f.description)
-	entry, option := "- "+fields[2:]+"  pr-link: "+cmp.Or(w.link(), "XXX")+"\n", "  append-only: true\n"
-	file, done, write := w.path, "Appended to", w.write
-	content := func(entry string) []byte { return changelog.Append(w.head, entry) }
-	if own := w.ownEntryFiles(); len(own) > 0 {
-		return fmt.Errorf("a pull request has one entry; add %s to `config-keys` in %s", strings.Join(keys, ", "), own[0])
-	} else if w.Base.Has(w.entryFile()) {
-		return fmt.Errorf("%s has been merged already; check --pr", w.entryFile())
-	} else if w.folder != "" {
-		entry, option, file, done = strings.ReplaceAll(fields[2:], "\n  ", "\n"), option[2:], w.entryFile(), "Wrote"
-		content, write = func(entry string) []byte { return []byte(entry) }, func(text []byte) error { return w.writeEntryFile(file, text) }
+	if w.folder == "" {
+		fields += "pr-link: " + cmp.Or(w.link(), "XXX") + "\n"
 	}
+
+	// The rule itself says whether the change qualifies, so it must be on.
 	trial := w.Input
-	trial.Head, trial.Settings.Rules = w.Head.With(file, content(entry+option)), nil
+	trial.Head, trial.Settings.Rules = w.Head.With(w.withEntry(fields+appendOnlyLine)), nil
 	tried, err := review.Run(ctx, trial)
 	if err != nil {
 		return err
 	}
-	objection := firstFinding(tried, "append-only")
-	if f.appendOnly && objection.Rule != "" {
-		return fmt.Errorf("the change does not qualify for --append-only: %s", objection.Message)
-	} else if f.appendOnly {
-		entry += option
+	objection := firstMessage(tried, "append-only")
+	if f.appendOnly {
+		if objection != "" {
+			return fmt.Errorf("the change does not qualify for --append-only: %s", objection)
+		}
+		fields += appendOnlyLine
 	}
-	if err := write(content(entry)); err != nil {
+	if err := w.addEntry(out, fields); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "%s %s:\n\n%s", done, file, entry)
-	if !f.appendOnly && objection.Rule == "" {
-		fmt.Fprintf(out, "\nThis change only adds points to existing curves. To run only them (%d of %d), add this line to the entry:\n\n%s", len(tried.Plan.Points), countPoints(report, keys), option)
+	if !f.appendOnly && objection == "" {
+		line := appendOnlyLine
+		if w.folder == "" {
+			line = "  " + line
+		}
+		fmt.Fprintf(out, "\nThis change only adds points to existing curves. To run only them (%d of %d), add this line to the entry:\n\n%s",
+			len(tried.Plan.Points), countPoints(report, keys), line)
 	}
 	return nil
+}
+
+// withEntry returns the file that an entry with these fields goes into, and its new content.
+func (w *workingChangelog) withEntry(fields string) (file string, content []byte) {
+	if w.folder != "" {
+		return w.entryFile(), []byte(fields)
+	}
+	return w.path, changelog.Append(w.head, listItem(fields))
+}
+
+// addEntry writes the entry, and shows it.
+func (w *workingChangelog) addEntry(out io.Writer, fields string) error {
+	file, content := w.withEntry(fields)
+	if w.folder != "" {
+		if err := w.writeEntryFile(file, content); err != nil {
+			return err
+		}
+		say(out, "Wrote %s:", file)
+		return writeText(out, "\n"+fields)
+	}
+	if err := w.write(content); err != nil {
+		return err
+	}
+	say(out, "Appended to %s:", file)
+	return writeText(out, "\n"+listItem(fields))
+}
+
+func listItem(fields string) string {
+	return "- " + strings.ReplaceAll(strings.TrimSuffix(fields, "\n"), "\n", "\n  ") + "\n"
 }
 
 func countPoints(report *review.Report, keys []string) (count int) {
@@ -108,34 +143,46 @@ func countPoints(report *review.Report, keys []string) (count int) {
 	return count
 }
 
-func firstFinding(report *review.Report, rule string) review.Finding {
-	if at := slices.IndexFunc(report.Findings, func(f review.Finding) bool { return f.Rule == rule }); at >= 0 {
-		return report.Findings[at]
+// firstMessage returns that of a rule's first finding, or "".
+func firstMessage(report *review.Report, rule string) string {
+	for _, finding := range report.Findings {
+		if finding.Rule == rule {
+			return finding.Message
+		}
 	}
-	return review.Finding{}
+	return ""
 }
 
 // unlogged returns the changed configs that no new entry names. The scenarios are
 // nil when the default selects just those that changed.
 func unlogged(report *review.Report) (keys, scenarios []string) {
 	for _, point := range append(report.Diff.New(), report.Diff.Touched...) {
-		row := point.Row
-		if slices.ContainsFunc(report.Changelog.Entries, func(entry changelog.Entry) bool {
-			return slices.ContainsFunc(entry.Keys(), func(key *yamlx.Node) bool { return matrix.Fits(key.Text, row.Config) })
-		}) {
-			continue
+		if !isNamed(report.Changelog.Entries, point.Row.Config) {
+			keys, scenarios = append(keys, point.Row.Config), append(scenarios, point.Row.Scenario)
 		}
-		keys, scenarios = append(keys, row.Config), append(scenarios, row.Scenario)
 	}
-	keys, scenarios = slices.Compact(slices.Sorted(slices.Values(keys))), slices.Compact(slices.Sorted(slices.Values(scenarios)))
+	slices.Sort(keys)
+	slices.Sort(scenarios)
+	keys, scenarios = slices.Compact(keys), slices.Compact(scenarios)
 	for _, key := range keys {
 		for _, scenario := range report.HeadMatrix.Config(key).Scenarios {
-			if byDefault := scenario == matrix.FixedSeqLen || scenario == matrix.AgenticCoding; byDefault != slices.Contains(scenarios, scenario) {
+			if isTextScenario(scenario) != slices.Contains(scenarios, scenario) {
 				return keys, scenarios
 			}
 		}
 	}
 	return keys, nil
+}
+
+func isNamed(entries []changelog.Entry, configKey string) bool {
+	for _, entry := range entries {
+		for _, key := range entry.Keys() {
+			if matrix.Fits(key.Text, configKey) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 var plainName = regexp.MustCompile(`^[a-z]\w*(-[\w.]+|\.\w+)+$`)
@@ -144,12 +191,12 @@ func yamlList(field string, items []string) string {
 	if len(items) == 0 {
 		return ""
 	}
-	text := "  " + field + ":\n"
+	text := field + ":\n"
 	for _, item := range items {
 		if !plainName.MatchString(item) {
 			item = strconv.Quote(item) // Go's escapes are YAML's too
 		}
-		text += "    - " + item + "\n"
+		text += "  - " + item + "\n"
 	}
 	return text
 }

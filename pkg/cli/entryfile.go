@@ -48,13 +48,15 @@ type entryFileFix struct {
 // entryFileFixes moves the list's new entry into its file, names that, and restores the merged ones.
 func (w *workingChangelog) entryFileFixes(ctx context.Context, list []byte) (fixes []entryFileFix, fixedList []byte, err error) {
 	own, target := w.ownEntryFiles(), w.entryFile()
-	switch moved, err := changelog.ToEntryFile(w.base, list); {
+	moved, err := changelog.ToEntryFile(w.base, list)
+	switch {
 	case err != nil:
 		return nil, nil, fmt.Errorf("%s: %w", w.path, err)
 	case moved != nil && len(own) > 0:
 		return nil, nil, fmt.Errorf("%s is frozen, and this change also has %s; move the list's new entry there by hand", w.path, own[0])
 	case moved != nil:
-		fixes, list = append(fixes, entryFileFix{file: target, content: moved, says: "takes the new entry, as the list is frozen"}), w.base
+		fixes = append(fixes, entryFileFix{file: target, content: moved, says: "takes the new entry, as the list is frozen"})
+		list = w.base
 	case len(own) == 1 && changelog.HasPlaceholderName(own[0]) && w.PR > 0:
 		content, err := w.Head.Read(ctx, own[0])
 		if err != nil {
@@ -79,7 +81,7 @@ func (w *workingChangelog) entryFileFixes(ctx context.Context, list []byte) (fix
 
 func (w *workingChangelog) apply(out io.Writer, fixes []entryFileFix, onlyShow bool) error {
 	for _, fix := range fixes {
-		fmt.Fprintf(out, "%s %s.\n", fix.file, fix.says)
+		say(out, "%s %s.", fix.file, fix.says)
 		if onlyShow {
 			continue
 		}
@@ -92,7 +94,7 @@ func (w *workingChangelog) apply(out io.Writer, fixes []entryFileFix, onlyShow b
 		}
 	}
 	if len(fixes) > 0 && !onlyShow {
-		fmt.Fprintf(out, "Stage that with `git add :/%s`.\n", w.folder)
+		say(out, "Stage that with `git add :/%s`.", w.folder)
 	}
 	return nil
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/view/ruledoc"
@@ -15,15 +13,15 @@ func newExplain() *cobra.Command {
 		Short:     "Explain a rule with a failing and a passing example, or list the rules",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: review.RuleIDs(),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			text := ruledoc.List()
-			if len(args) > 0 {
-				if text, err = ruledoc.Explain(cmd.Context(), args[0]); err != nil {
-					return err
-				}
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return writeText(cmd.OutOrStdout(), ruledoc.List())
 			}
-			_, err = io.WriteString(cmd.OutOrStdout(), text)
-			return err
+			text, err := ruledoc.Explain(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return writeText(cmd.OutOrStdout(), text)
 		},
 	}
 }

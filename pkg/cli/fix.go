@@ -55,49 +55,59 @@ func (f *fixFlags) fix(ctx context.Context, out io.Writer, w *workingChangelog, 
 	result, err := branch.Fix()
 	if fault, ok := err.(*yamlx.Error); ok { //nolint:errorlint // a wrapped one is another version's, and says so
 		return fmt.Errorf("%s:%d: %s", w.path, fault.Line, fault.Message)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", w.path, err)
 	}
-	fixed, losses := result.Text, result.Losses
+	list := result.Text
 	var files []entryFileFix
 	if w.folder != "" {
-		if files, fixed, err = w.entryFileFixes(ctx, fixed); err != nil {
+		if files, list, err = w.entryFileFixes(ctx, list); err != nil {
 			return err
 		}
 	}
-	undoes := len(losses) > 0
+	undoesEdits := len(result.Losses) > 0
 	for _, file := range files {
-		if undoes = undoes || file.undoes; file.undoes {
-			fmt.Fprintf(out, "%s: this merged entry file is edited.\n", file.file)
+		if file.undoes {
+			undoesEdits = true
+			say(out, "%s: this merged entry file is edited.", file.file)
 		}
 	}
 	for _, note := range result.Notes {
-		fmt.Fprintln(out, note)
+		say(out, "%s", note)
 	}
-	for _, loss := range losses {
-		fmt.Fprintf(out, "%s:%d: the history is edited here:\n%s\n", w.path, loss.Line, udiff.Unified("base", "yours", loss.Base, loss.Head))
+	for _, loss := range result.Losses {
+		say(out, "%s:%d: the history is edited here:", w.path, loss.Line)
+		fmt.Fprintln(out, udiff.Unified("base", "yours", loss.Base, loss.Head))
 	}
-	if undoes && !f.restore {
-		fmt.Fprintln(out, "Nothing was changed. Move what you want to keep into a new entry, then run `sweepgate fix --restore` to undo these edits.")
+	if undoesEdits && !f.restore {
+		say(out, "Nothing was changed. Move what you want to keep into a new entry, then run `sweepgate fix --restore` to undo these edits.")
 		return errFindings
 	}
 	if err := w.apply(out, files, f.diff); err != nil {
 		return err
 	}
-	switch {
-	case bytes.Equal(fixed, w.head) && len(files) > 0:
-	case bytes.Equal(fixed, w.head):
-		fmt.Fprintf(out, "%s needs no fix.\n", w.path)
-	case f.diff:
-		fmt.Fprint(out, udiff.Unified("a/"+w.path, "b/"+w.path, string(w.head), string(fixed)))
-	default:
-		if err := w.write(fixed); err != nil {
+	if !bytes.Equal(list, w.head) {
+		if err := f.rewrite(out, w, list); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "Rewrote %s as the base's bytes plus this change's entries.\n", w.path)
+	} else if len(files) == 0 {
+		say(out, "%s needs no fix.", w.path)
 	}
 	if f.pr > 0 && w.link() == "" && w.folder == "" {
 		return errors.New("no link in the changelog tells the repository's address; fill in pr-link by hand")
 	}
+	return nil
+}
+
+func (f *fixFlags) rewrite(out io.Writer, w *workingChangelog, list []byte) error {
+	if f.diff {
+		name := oneLine(w.path)
+		return writeText(out, udiff.Unified("a/"+name, "b/"+name, string(w.head), string(list)))
+	}
+	if err := w.write(list); err != nil {
+		return err
+	}
+	say(out, "Rewrote %s as the base's bytes plus this change's entries.", w.path)
 	return nil
 }

@@ -32,9 +32,11 @@ func newInit() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := createFile(filepath.Join(top, config.Path), settings, 0o644); errors.Is(err, fs.ErrExist) {
+			err = createFile(filepath.Join(top, config.Path), settings, 0o644)
+			if errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s is already there; edit it, or remove it first", config.Path)
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Read it, and commit it to the default branch.\n", config.Path)

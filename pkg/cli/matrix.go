@@ -45,8 +45,7 @@ func newMatrix() *cobra.Command {
 			if format.value == "json" {
 				return writeJSON(cmd.OutOrStdout(), points)
 			}
-			_, err = io.WriteString(cmd.OutOrStdout(), render.Points(points))
-			return err
+			return writeText(cmd.OutOrStdout(), render.Points(points))
 		})
 	}
 	return cmd
@@ -69,7 +68,7 @@ func selectPoints(m *matrix.Matrix, keys []string, warnings io.Writer) ([]matrix
 		for _, cfg := range configs {
 			points = append(points, cfg.Points()...)
 			for _, problem := range cfg.Problems {
-				fmt.Fprintf(warnings, "%s:%d: %s\n", cfg.Path, problem.Line, problem.Message)
+				say(warnings, "%s:%d: %s", cfg.Path, problem.Line, problem.Message)
 			}
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -62,23 +61,24 @@ func installDriver(cmd *cobra.Command, git *repo.Git) error {
 	if err := git.InstallMergeDriver(cmd.Context(), "sweepgate", "sweepgate merge-driver %O %A %B", name); err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "git now merges %s with sweepgate, which must stay on your PATH.\n", name)
+	say(cmd.OutOrStdout(), "git now merges %s with sweepgate, which must stay on your PATH.", name)
 	return nil
 }
 
 func mergeChangelog(ctx context.Context, stderr io.Writer, git *repo.Git, ancestorFile, oursFile, theirsFile string) error {
 	ancestor, ancestorErr := os.ReadFile(ancestorFile)
-	first, oursErr := os.ReadFile(oursFile)
-	second, theirsErr := os.ReadFile(theirsFile)
+	ours, oursErr := os.ReadFile(oursFile)
+	theirs, theirsErr := os.ReadFile(theirsFile)
 	if err := errors.Join(ancestorErr, oursErr, theirsErr); err != nil {
 		return err
 	}
-	sides := changelog.Sides{Ancestor: ancestor, Target: first, Change: second}
+	sides := changelog.Sides{Ancestor: ancestor, Target: ours, Change: theirs}
 	if theirsIsUpstream(ctx, git) {
-		sides.Target, sides.Change = second, first
+		sides.Target, sides.Change = theirs, ours
 	} else if step, rebasing := git.RebaseStep(ctx); rebasing {
 		// Without the history, the three files still give a sound merge or a conflict.
-		if widened, err := newVersions(git, driverPaths(ctx, git)).rebased(ctx, sides, step); err == nil {
+		history := versions{git, driverPaths(ctx, git)}
+		if widened, err := history.rebased(ctx, sides, step); err == nil {
 			sides = widened
 		}
 	}
@@ -88,7 +88,7 @@ func mergeChangelog(ctx context.Context, stderr io.Writer, git *repo.Git, ancest
 	}
 	conflicts, err := git.MergeFile(ctx, ancestorFile, oursFile, theirsFile)
 	if conflicts {
-		fmt.Fprintf(stderr, "sweepgate left the changelog's conflict to you. In this change's version: %v\n", doubt)
+		say(stderr, "sweepgate left the changelog's conflict to you. In this change's version: %v", doubt)
 		return errFindings
 	}
 	return err

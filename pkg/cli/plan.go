@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"fmt"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -9,6 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // planJSON is made for strategy.matrix.include: canary and jobs are both lists of jobs.
@@ -22,9 +23,13 @@ type planJSON struct {
 	Workloads []matrix.Workload `json:"workloads,omitempty"`
 }
 
+type planFlags struct {
+	change                              changeFlags
+	trim, noCanary, evalsOnly, allEvals bool
+}
+
 func newPlan() *cobra.Command {
-	var change changeFlags
-	var trim, noCanary, evalsOnly bool
+	var f planFlags
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Print the jobs that a sweep of a change would run",
@@ -32,44 +37,54 @@ func newPlan() *cobra.Command {
 			"Error findings go to standard error. Exits with 1, and prints no plan, when a file does not parse.",
 		Args: cobra.NoArgs,
 	}
-	change.addRange(cmd)
-	cmd.Flags().BoolVar(&trim, "trim", false, "keep only the lowest concurrency of each set of equal settings")
-	cmd.Flags().BoolVar(&noCanary, "no-canary", false, "leave the canary among the other jobs")
-	cmd.Flags().BoolVar(&evalsOnly, "evals-only", false, "drop the throughput jobs")
-	format := addFormat(cmd, "text", "json")
+	f.change.addRange(cmd)
+	cmd.Flags().StringVar(&f.change.settings, "settings", "", "read the settings from the commit `REV` (default: --base)")
+	cmd.Flags().BoolVar(&f.trim, "trim", false, "keep only the lowest concurrency of each set of equal settings")
+	cmd.Flags().BoolVar(&f.noCanary, "no-canary", false, "leave the canary among the other jobs")
+	cmd.Flags().BoolVar(&f.evalsOnly, "evals-only", false, "drop the throughput jobs")
+	cmd.Flags().BoolVar(&f.allEvals, "all-evals", false, "in batches, evaluate every point and not one of each curve")
+	format := addFormat(cmd, "text", "json", "batches")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		report, err := change.review(cmd.Context())
+		if f.allEvals && format.value != "batches" {
+			return errors.New("--all-evals needs --format batches, as no other format has eval jobs")
+		}
+		report, err := f.change.review(cmd.Context())
 		if err != nil {
 			return err
 		}
 		// A maintainer may have waived these, so they do not stop a sweep here.
-		for _, finding := range report.Findings[:report.Count(config.Error)] {
-			fmt.Fprintln(cmd.ErrOrStderr(), render.FindingLine(finding))
-		}
+		printFindings(cmd.ErrOrStderr(), report, config.Error)
 		if report.Partial {
-			fmt.Fprintln(cmd.ErrOrStderr(), "There is no plan, because a file cannot be read.")
+			say(cmd.ErrOrStderr(), "There is no plan, because a file cannot be read.")
 			return errFindings
 		}
-		plan := report.Plan
-		if trim {
-			plan = plan.Trim()
-		}
-		if evalsOnly {
-			plan.Points = nil
-		}
-		out := planJSON{Version: 1, Base: report.Base, Head: report.Head, Canary: []matrix.Job{}, Jobs: plan.Jobs(), Evals: plan.Evals, Workloads: plan.Workloads}
-		if canary, rest := plan.SplitCanary(); canary != nil && !noCanary {
-			out.Canary, out.Jobs = []matrix.Job{*canary}, rest
-		}
-		if format.value == "json" {
-			return writeJSON(cmd.OutOrStdout(), out)
-		}
-		text := render.Jobs(out.Canary, out.Jobs, out.Evals, out.Workloads)
-		if plan.Empty() && render.OnlyWorkloads(report) {
-			text = "Nothing to run: no workload is added or changed.\n"
-		}
-		_, err = io.WriteString(cmd.OutOrStdout(), text)
-		return err
+		return f.write(cmd.OutOrStdout(), format.value, report)
 	}
 	return cmd
+}
+
+func (f *planFlags) write(w io.Writer, format string, report *review.Report) error {
+	plan := report.Plan
+	if f.trim {
+		plan = plan.Trim()
+	}
+	if f.evalsOnly {
+		plan.Points = nil
+	}
+	canary, jobs := []matrix.Job{}, plan.Jobs()
+	if first, rest := plan.SplitCanary(); first != nil && !f.noCanary {
+		canary, jobs = []matrix.Job{*first}, rest
+	}
+	switch {
+	case format == "json":
+		return writeJSON(w, planJSON{Version: 1, Base: report.Base, Head: report.Head, Canary: canary, Jobs: jobs, Evals: plan.Evals, Workloads: plan.Workloads})
+	case format == "batches" && len(plan.Workloads) > 0:
+		return errors.New("batches hold no workloads; use --format json")
+	case format == "batches":
+		return writeJSON(w, inBatches(canary, jobs, evalJobs(report, f.allEvals)))
+	case plan.Empty() && render.OnlyWorkloads(report):
+		return writeText(w, "Nothing to run: no workload is added or changed.\n")
+	default:
+		return writeText(w, render.Jobs(canary, jobs, plan.Evals, plan.Workloads))
+	}
 }

@@ -65,25 +65,23 @@ func newResults() *cobra.Command {
 
 // readChange reviews the change, and reads the floors from what it is aimed at, so that it cannot lower its own.
 func (f *resultsFlags) readChange(ctx context.Context, stderr io.Writer) (change *review.Report, floors results.Floors, err error) {
-	if change, err = f.change.review(ctx); err != nil {
-		return nil, floors, err
-	}
-	if change.Partial {
-		for _, finding := range change.Findings[:change.Count(config.Error)] {
-			fmt.Fprintln(stderr, render.FindingLine(finding))
-		}
-		return nil, floors, errors.New("there is no plan to hold the results against, because a file cannot be read")
-	}
 	err = f.change.withGit(func(git *repo.Git) error {
-		target, err := f.change.targetCommit(ctx, git)
+		in, err := f.change.input(ctx, git)
 		if err != nil {
 			return err
 		}
-		settings, err := config.Load(ctx, target, review.RuleIDs())
-		if err == nil {
-			change.Settings = settings
-			floors, err = results.LoadFloors(ctx, target, settings)
+		// A review may go on with the default settings. A verdict on results may not.
+		if in.Settings, err = config.Load(ctx, in.Tip, review.RuleIDs()); err != nil {
+			return err
 		}
+		if change, err = review.Run(ctx, in); err != nil {
+			return err
+		}
+		if change.Partial {
+			printFindings(stderr, change, config.Error)
+			return errors.New("there is no plan to hold the results against, because a file cannot be read")
+		}
+		floors, err = results.LoadFloors(ctx, in.Tip, in.Settings)
 		return err
 	})
 	return change, floors, err
@@ -149,17 +147,14 @@ func readArtifacts(settings config.Results, flag, dir string) (results.Set, erro
 }
 
 func writeResults(w io.Writer, format string, report results.Report, subject string) error {
-	var text string
 	switch format {
 	case "json":
 		return writeJSON(w, report)
 	case "html":
 		return web.WriteResults(w, report, subject)
 	case "markdown":
-		text = render.ResultsSection(report, nil) + "\n"
+		return writeText(w, render.ResultsSection(report, nil)+"\n")
 	default:
-		text = render.ResultsText(report, wantsColour(w))
+		return writeColoured(w, func(coloured bool) string { return render.ResultsText(report, coloured) })
 	}
-	_, err := io.WriteString(w, text)
-	return err
 }

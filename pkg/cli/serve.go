@@ -47,7 +47,7 @@ func newServe() *cobra.Command {
 	flags.StringVar(&f.config.Database, "database", "sweepgate.db", "the `PATH` of a SQLite file, or a postgres:// address")
 	flags.StringVar(&f.metricsListen, "metrics-listen", "", "the `ADDR` to serve /metrics on (default: none)")
 	flags.StringSliceVar((*[]string)(&f.config.Allowed), "allow-repo", nil, "serve only `OWNER/NAME` or OWNER/*; may be repeated (default: wherever the App is installed)")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "work everything out, and write nothing to GitHub")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "work everything out, and write nothing to GitHub or Buildkite")
 	flags.DurationVar(&f.config.CatchUpInterval, "catch-up-interval", server.DefaultCatchUpInterval, "the `TIME` between two searches for missed events")
 	flags.StringVar(&f.config.PublicURL, "public-url", "", "the `URL` at which people reach this server")
 	flags.StringVar(&f.config.BaselineAPI, "baseline-api", "", "the `URL` of the dashboard's API, for the curves that no merged sweep is known of")
@@ -61,19 +61,22 @@ var allowedForm = regexp.MustCompile(`^[\w.-]+/([\w.-]+|\*)$`)
 
 func (f *serveFlags) load(stderr io.Writer) (config server.Config, err error) {
 	config = f.config
-	if config.Secrets = []string{os.Getenv(secretVariable)}; config.Secrets[0] == "" {
+	config.Secrets = []string{os.Getenv(secretVariable)}
+	if config.Secrets[0] == "" {
 		return config, fmt.Errorf("%s is not set, and without it anyone could forge a delivery; set it to the App's webhook secret", secretVariable)
 	}
 	if previous := os.Getenv(secretVariable + "_PREVIOUS"); previous != "" {
 		config.Secrets = append(config.Secrets, previous)
 	}
-	if config.PublicURL = strings.TrimRight(config.PublicURL, "/"); config.PublicURL != "" {
+	config.PublicURL = strings.TrimRight(config.PublicURL, "/")
+	if config.PublicURL != "" {
 		if err := checkPublicURL(config.PublicURL); err != nil {
 			return config, err
 		}
 	}
 	for i, name := range config.Allowed {
-		if config.Allowed[i] = strings.TrimSpace(name); !allowedForm.MatchString(config.Allowed[i]) {
+		config.Allowed[i] = strings.TrimSpace(name)
+		if !allowedForm.MatchString(config.Allowed[i]) {
 			return config, fmt.Errorf("--allow-repo is %q; give OWNER/NAME or OWNER/*", name)
 		}
 	}
@@ -89,7 +92,8 @@ func (f *serveFlags) load(stderr io.Writer) (config server.Config, err error) {
 	config.BuildkiteSecret = strings.TrimSpace(os.Getenv(buildkiteSecretVariable))
 	config.APIToken = strings.TrimSpace(os.Getenv(variableOf("api-token")))
 	config.Log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: f.logLevel}))
-	if config.GitHub, err = f.app.load(); f.dryRun {
+	config.GitHub, err = f.app.load()
+	if f.dryRun {
 		config.GitHub.DryRun = config.Log
 	}
 	return config, err
@@ -106,7 +110,8 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 		return err
 	}
 	var listeners server.Listeners
-	if listeners.Main, err = listen(ctx, "listen", f.listen); err == nil && f.metricsListen != "" {
+	listeners.Main, err = listen(ctx, "listen", f.listen)
+	if err == nil && f.metricsListen != "" {
 		listeners.Metrics, err = listen(ctx, "metrics-listen", f.metricsListen)
 	}
 	if err != nil {

@@ -96,7 +96,7 @@ func shellWord(text string) string {
 	return quoted
 }
 
-// createFile never replaces one.
+// createFile fails if the file exists.
 func createFile(name, content string, mode os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err

@@ -11,10 +11,13 @@ import (
 var version string
 
 func describeVersion() string {
-	if info, known := debug.ReadBuildInfo(); version == "" && known {
+	if version != "" {
+		return version
+	}
+	if info, known := debug.ReadBuildInfo(); known {
 		return info.Main.Version
 	}
-	return version
+	return ""
 }
 
 func newVersion() *cobra.Command {

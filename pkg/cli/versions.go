@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -17,29 +16,14 @@ import (
 type versions struct {
 	git   *repo.Git
 	paths config.Paths
-	read  map[string][]byte
-}
-
-func newVersions(git *repo.Git, paths config.Paths) versions {
-	return versions{git, paths, map[string][]byte{}}
 }
 
 func (v versions) at(ctx context.Context, rev string) ([]byte, error) {
-	if content, known := v.read[rev]; known {
-		return content, nil
-	}
 	commit, err := v.git.Commit(ctx, rev)
 	if err != nil {
 		return nil, err
 	}
-	var content []byte
-	if path := v.paths.Locate(commit).Changelog; path != "" {
-		if content, err = commit.Read(ctx, path); err != nil {
-			return nil, err
-		}
-	}
-	v.read[rev] = content
-	return content, nil
+	return changelogOf(ctx, commit, v.paths)
 }
 
 func (v versions) sidesAt(ctx context.Context, ancestor, target, change string) (changelog.Sides, error) {
@@ -78,24 +62,29 @@ func (v versions) unfinished(ctx context.Context, w *workingChangelog, base stri
 	if err != nil {
 		return nil, err
 	}
-	other, notMerging := v.git.Resolve(ctx, "MERGE_HEAD")
+	other, err := v.git.Resolve(ctx, "MERGE_HEAD")
+	merging := err == nil
 	step, rebasing := v.git.RebaseStep(ctx)
 	var sides changelog.Sides
 	switch {
 	case stages != nil:
-		sides = changelog.Sides{Ancestor: stages[0], Target: stages[1], Change: stages[2]}
-	case notMerging == nil:
+		sides, err = changelog.Sides{Ancestor: stages[0], Target: stages[1], Change: stages[2]}, nil
+	case merging:
 		sides, err = v.sides(ctx, w.Head.SHA, other)
 	case rebasing && step.Uncommitted:
 		sides, err = v.sidesAt(ctx, step.Commit+"^", w.Head.SHA, step.Commit)
 	default:
 		return nil, nil
 	}
-	switch {
-	case err != nil:
-	case notMerging == nil && (other == base || w.Head.SHA != base && v.git.IsUpstream(ctx, other)):
-		sides.Target, sides.Change = sides.Change, sides.Target
-	case notMerging != nil && rebasing:
+	if err != nil {
+		return nil, err
+	}
+	if merging {
+		bringsTargetIn := other == base || w.Head.SHA != base && v.git.IsUpstream(ctx, other)
+		if bringsTargetIn {
+			sides.Target, sides.Change = sides.Change, sides.Target
+		}
+	} else if rebasing {
 		sides, err = v.rebased(ctx, sides, step)
 	}
 	return &sides, err
@@ -104,10 +93,12 @@ func (v versions) unfinished(ctx context.Context, w *workingChangelog, base stri
 // merges returns the branch's merges of its target, the latest first.
 func (v versions) merges(ctx context.Context, w *workingChangelog, base string) ([]changelog.Resolution, error) {
 	var merges []changelog.Resolution
-	if sides, err := v.unfinished(ctx, w, base); err != nil {
+	stopped, err := v.unfinished(ctx, w, base)
+	if err != nil {
 		return nil, err
-	} else if sides != nil {
-		merges = append(merges, changelog.Resolution{Sides: *sides, Result: w.head, Unfinished: true})
+	}
+	if stopped != nil {
+		merges = append(merges, changelog.Resolution{Sides: *stopped, Result: w.head, Unfinished: true})
 	}
 	commits, err := v.git.MergesSince(ctx, base, w.Head.SHA)
 	if err != nil {
@@ -126,23 +117,23 @@ func (v versions) merges(ctx context.Context, w *workingChangelog, base string) 
 
 // localBase returns the change's merge base with the local default branch, where
 // that is ahead of the remote's. Otherwise it returns the base as it is.
-func (v versions) localBase(ctx context.Context, w *workingChangelog) (sha string, err error) {
+func (v versions) localBase(ctx context.Context, w *workingChangelog) (string, error) {
 	local := v.git.LocalDefaultBranch(ctx)
 	if local == "" {
 		return w.Base.SHA, nil
 	}
-	heads := []string{w.Head.SHA}
-	if merging, err := v.git.Resolve(ctx, "MERGE_HEAD"); err == nil {
-		heads = append(heads, merging)
-	}
 	// Each fails only where the local branch is unrelated.
-	sha, _ = v.git.MergeBase(ctx, local, heads...)
-	if common, _ := v.git.MergeBase(ctx, w.Base.SHA, sha); common != w.Base.SHA {
+	sha, _ := v.git.MergeBase(ctx, local, nextParents(ctx, v.git, w.Head)...)
+	common, _ := v.git.MergeBase(ctx, w.Base.SHA, sha)
+	if common != w.Base.SHA {
 		return w.Base.SHA, nil
 	}
 	content, err := v.at(ctx, sha)
-	if err != nil || bytes.Equal(content, w.head) && addsPlaceholder(w.base, content) {
-		return w.Base.SHA, err // the change was committed there before it got a branch
+	if err != nil {
+		return "", err
+	}
+	if bytes.Equal(content, w.head) && addsPlaceholder(w.base, content) {
+		return w.Base.SHA, nil // the change was committed there before it got a branch
 	}
 	return sha, nil
 }
@@ -154,29 +145,26 @@ func addsPlaceholder(base, head []byte) bool {
 
 // branch gathers what the repository knows about the working tree's changelog.
 func (f *changeFlags) branch(ctx context.Context, out io.Writer, git *repo.Git, w *workingChangelog) (b changelog.Branch, err error) {
-	v := newVersions(git, w.Settings.Paths)
-	base, target := w.Base.SHA, f.base
-	if target == "" {
-		if target, err = git.DefaultBranch(ctx); err != nil {
-			return b, err
-		}
+	v := versions{git, w.Settings.Paths}
+	base := w.Base.SHA
+	if f.base == "" {
 		if base, err = v.localBase(ctx, w); err != nil {
 			return b, err
 		}
-	}
-	if target, err = git.Resolve(ctx, target); err != nil {
-		return b, err
 	}
 	b.Head = w.head
 	if f.pr > 0 {
 		b.Link = w.link()
 	}
-	var errs [3]error
-	b.Base, errs[0] = v.at(ctx, base)
-	b.Tip, errs[1] = v.at(ctx, target)
-	b.Merges, errs[2] = v.merges(ctx, w, base)
-	if errs[0] == nil && !bytes.Equal(b.Base, w.base) {
-		fmt.Fprintln(out, "The local default branch is ahead of the remote's, so it is taken as the base. Name another with --base.")
+	if b.Base, err = v.at(ctx, base); err != nil {
+		return b, err
 	}
-	return b, errors.Join(errs[:]...)
+	if !bytes.Equal(b.Base, w.base) {
+		say(out, "The local default branch is ahead of the remote's, so it is taken as the base. Name another with --base.")
+	}
+	if b.Tip, err = changelogOf(ctx, w.Tip, v.paths); err != nil {
+		return b, err
+	}
+	b.Merges, err = v.merges(ctx, w, base)
+	return b, err
 }

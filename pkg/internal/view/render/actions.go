@@ -12,7 +12,8 @@ var (
 	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// WorkflowCommands writes findings as annotations for GitHub Actions.
+// WorkflowCommands writes findings as annotations for GitHub Actions. It escapes what
+// that syntax needs, and leaves other control characters to the command line's writer.
 func WorkflowCommands(report *review.Report) string {
 	var out strings.Builder
 	for _, f := range report.Findings {
