@@ -3,6 +3,7 @@
 
 rules:
   changelog-missing: error # off, notice, warning or error
+  matrix-limit: off # sweep.yml cuts a large plan into batches
 
 # pending-checks: false # if a merge script waits for every check
 
@@ -12,6 +13,7 @@ sweep:
   # dispatch: none
   # follow: [own-sweep.yml, { workflow: fork-sweep.yml, run-name: "PR #{pr} @ {sha}" }]
   # cancel-redundant: true
+  # reusable: { workflow: sweep.yml, event: workflow_dispatch } # if a merge workflow reuses the runs
   max-jobs: 200
   reruns: 1 # of infrastructure failures, unasked
   failures:
@@ -19,6 +21,9 @@ sweep:
       - 'NCCL .*remote process exited'
   links:
     Results: https://results.example.com/?run={run_id}
+
+results:
+  enabled: true
 
 guidance:
   English: Run `sweepgate check` before you push, and ask a code owner for a review once the sweep is green.

@@ -23,6 +23,8 @@ type starterData struct {
 	// Workflow can be dispatched, and Follow start on the labels by themselves.
 	Workflow string
 	Follow   []string
+	// Batched is set if Workflow cuts its plan into batches, and so has no limit of 256 jobs.
+	Batched bool
 	// Named are the runs that a privileged workflow dispatches for the labels.
 	Named []config.NamedRun
 	// Repeating are those of Follow that sweep again on every push.
@@ -51,16 +53,13 @@ func Starter(ctx context.Context, commit *repo.Commit) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	mostInputs := 0
 	for _, w := range workflows {
 		if w.label != "" {
 			data.addRival(w, workflows)
 		}
-		// A `ref` alone is too common to tell a sweep from a release.
-		if count := len(w.Takes(settings)); count > max(mostInputs, 2) && w.Problem(settings) == "" {
-			data.Workflow, mostInputs = w.file, count
-		}
 	}
+	sweep := workflows.likeliestSweep(settings)
+	data.Workflow, data.Batched = sweep.file, len(data.Rivals) == 0 && strings.Contains(sweep.text, "--format batches")
 	if data.Waiter, err = findWaiter(ctx, commit); err != nil {
 		return "", err
 	}
@@ -87,8 +86,21 @@ func Starter(ctx context.Context, commit *repo.Commit) (string, error) {
 		data.SGLang = data.SGLang || strings.Contains(string(content), "sglang")
 	}
 	var out strings.Builder
-	err = template.Must(template.New("").Funcs(template.FuncMap{"list": flowList, "quote": strconv.Quote}).Parse(starterTemplate)).Execute(&out, data)
+	functions := template.FuncMap{"list": flowList, "quote": strconv.Quote}
+	err = template.Must(template.New("").Funcs(functions).Parse(starterTemplate)).Execute(&out, data)
 	return out.String(), err
+}
+
+// likeliestSweep returns the workflow that takes the most of our inputs, or the zero value.
+func (all workflows) likeliestSweep(settings config.Sweep) workflow {
+	var best workflow
+	mostInputs := 2 // a `ref` alone is too common to tell a sweep from a release
+	for _, w := range all {
+		if count := len(w.Takes(settings)); count > mostInputs && w.Problem(settings) == "" {
+			best, mostInputs = w, count
+		}
+	}
+	return best
 }
 
 func (data *starterData) addRival(w workflow, all workflows) {
@@ -117,7 +129,9 @@ func strayPaths(commit *repo.Commit) (paths config.Paths) {
 	}
 	if len(paths.Locate(commit).Masters) == 0 {
 		for _, file := range commit.Paths() {
-			if pattern := path.Join(path.Dir(file), "*-master.yaml"); strings.HasSuffix(file, "-master.yaml") && !strings.Contains(file, "deprecated/") && !slices.Contains(paths.Masters, pattern) {
+			isMaster := strings.HasSuffix(file, "-master.yaml") && !strings.Contains(file, "deprecated/")
+			pattern := path.Join(path.Dir(file), "*-master.yaml")
+			if isMaster && !slices.Contains(paths.Masters, pattern) {
 				paths.Masters = append(paths.Masters, pattern)
 			}
 		}

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -29,6 +30,8 @@ type collector struct {
 	settings config.Results
 	set      Set
 	seen     map[Row]bool
+	// seenEvals holds each eval as JSON.
+	seenEvals map[string]bool
 	// found is set once there is an artifact, even one that cannot be used.
 	found bool
 	// full is set once a limit is passed. Nothing more is read then.
@@ -38,7 +41,7 @@ type collector struct {
 }
 
 func newCollector(settings config.Results) *collector {
-	return &collector{settings: settings, seen: map[Row]bool{}}
+	return &collector{settings: settings, seen: map[Row]bool{}, seenEvals: map[string]bool{}}
 }
 
 // fail records why an artifact, or a file in it, cannot be used.
@@ -86,7 +89,7 @@ func (c *collector) decode(artifact string, open func() (io.ReadCloser, error)) 
 		}
 		switch {
 		case r.isEval():
-			c.set.Evals = append(c.set.Evals, r.eval())
+			c.addEval(r.eval())
 		case onlyEvals:
 			return errors.New("it has an eval without a `task`")
 		case r.isRow():
@@ -98,6 +101,15 @@ func (c *collector) decode(artifact string, open func() (io.ReadCloser, error)) 
 		}
 		return nil
 	})
+}
+
+// addEval leaves out a copy, as a job's artifact and the collected one may both be read.
+func (c *collector) addEval(eval EvalRow) {
+	key, _ := json.Marshal(eval) // its scores are finite
+	if !c.seenEvals[string(key)] {
+		c.seenEvals[string(key)] = true
+		c.set.Evals = append(c.set.Evals, eval)
+	}
 }
 
 func (c *collector) finish() Set {

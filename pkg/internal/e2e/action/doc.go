@@ -1,2 +1,3 @@
-// Package action holds the tests of the GitHub actions that sweepgate ships.
+// Package action tests what sweepgate ships beside its binary: the actions, the
+// sample workflow and the image's build context.
 package action
