@@ -32,20 +32,24 @@ func (n *narrator) step(ctx context.Context, title string, do func()) {
 	n.steps++
 	fmt.Fprintf(n.out, "\n━━ %d. %s\n", n.steps, title)
 	do()
-	if n.err = n.stage.Settle(ctx); n.err == nil {
-		n.tellRuns()
-		n.tellSync()
-		n.tellChecks()
-		n.tellComments()
-		if n.pull.Merged() {
-			fmt.Fprintf(n.out, "\n✔ Merged: %s is now at %s\n", githubtest.DefaultBranch, render.Short(n.stage.Repo.Tip(githubtest.DefaultBranch)))
-		}
+	n.err = n.stage.Settle(ctx)
+	if n.err != nil {
+		return
+	}
+	n.tellRuns()
+	n.tellSync()
+	n.tellChecks()
+	n.tellComments()
+	if n.pull.Merged() {
+		fmt.Fprintf(n.out, "\n✔ Merged: %s is now at %s\n", githubtest.DefaultBranch, render.Short(n.stage.Repo.Tip(githubtest.DefaultBranch)))
 	}
 }
 
 func (n *narrator) tellSync() {
 	head := n.pull.Head()
-	if before, differs := n.changed("head", head); differs && before != "" && len(n.stage.Repo.Parents(head)) > 1 {
+	before, differs := n.changed("head", head)
+	wasPushed := differs && before != ""
+	if wasPushed && len(n.stage.Repo.Parents(head)) > 1 {
 		fmt.Fprintf(n.out, "\n↑ sweepgate pushed %s: %q\n", render.Short(head), strings.TrimSpace(n.stage.Repo.Message(head)))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -54,9 +55,10 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 	})
 	jobs := exampleJobs()
 	n.step(ctx, "A node dies under the last job. sweepgate reads its log and reruns it.", func() {
-		dead := jobs[len(jobs)-1]
+		attempt := slices.Clone(jobs)
+		dead := &attempt[len(attempt)-1]
 		dead.Conclusion, dead.Log = "failure", "Loading weights\nsrun: error: Node failure on gb200-01\nsrun: Job step aborted\n"
-		runs[0].Finish("failure", append(jobs[:len(jobs)-1:len(jobs)-1], dead)...)
+		runs[0].Finish("failure", attempt...)
 	})
 	n.step(ctx, "The rerun passes. sweepgate reads its results, and holds them against the plan, the floors and the last merged sweep.", func() {
 		upload(runs[0], master("[1400]"), func(point matrix.Point) float64 {

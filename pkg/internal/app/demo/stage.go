@@ -46,10 +46,10 @@ func NewStage(log *slog.Logger) (*Stage, error) {
 		return nil, err
 	}
 	s := &Stage{Hub: hub}
-	if s.dir, err = os.MkdirTemp("", "sweepgate-demo-"); err == nil {
-		s.Repo, err = hub.NewRepo("example", "benchmarks")
+	if s.dir, err = os.MkdirTemp("", "sweepgate-demo-"); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
-	if err != nil {
+	if s.Repo, err = hub.NewRepo("example", "benchmarks"); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.Repo.SetRole(Maintainer, "maintain")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -32,15 +33,12 @@ func argumentsIn(root *yamlx.Node) map[string][]string {
 	return arguments
 }
 
-var (
-	artifactExpression = regexp.MustCompile(`\$\{\{.*?\}\}`)
-	artifactInput      = regexp.MustCompile(`\binputs\.([\w-]+)`)
-)
+var artifactInput = regexp.MustCompile(`\binputs\.([\w-]+)`)
 
 // spellings returns what an artifact's name may come to. Its first expression is
 // tried as each text in it and each argument for it. As it stands, only a * matches it.
 func (all workflows) spellings(name string) []string {
-	expression := artifactExpression.FindString(name)
+	expression := workflowExpression.FindString(name)
 	var values []string
 	for _, text := range quotedText.FindAllStringSubmatch(expression, -1) {
 		values = append(values, text[1])
@@ -66,7 +64,6 @@ func (all workflows) upload(patterns []string) bool {
 		}
 	}
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		form := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
-		return slices.ContainsFunc(names, form.MatchString)
+		return slices.ContainsFunc(names, func(name string) bool { return matrix.Fits(pattern, name) })
 	})
 }

@@ -64,6 +64,7 @@ func Examine(ctx context.Context, app *github.App, kite *buildkite.Client, owner
 	if usable, err := d.readSettings(ctx); !usable {
 		return d.remarks, err
 	}
+	d.files()
 	pipelines := d.workflows
 	if d.settings.Sweep.Buildkite != "" {
 		pipelines = d.buildkite
@@ -118,14 +119,13 @@ func (d *doctor) grants() {
 	d.fine("events", "All are subscribed to.")
 }
 
+const settingsTopic = "settings"
+
 func (d *doctor) readSettings(ctx context.Context) (usable bool, err error) {
-	const topic = "settings"
-	branch, err := d.gh.DefaultBranch(ctx)
-	if err != nil {
+	if d.branch, err = d.gh.DefaultBranch(ctx); err != nil {
 		return false, err
 	}
-	d.branch = branch
-	sha, err := d.gh.BranchTip(ctx, branch)
+	sha, err := d.gh.BranchTip(ctx, d.branch)
 	if err != nil {
 		return false, err
 	}
@@ -135,28 +135,35 @@ func (d *doctor) readSettings(ctx context.Context) (usable bool, err error) {
 	d.settings, err = config.Load(ctx, d.tip, review.RuleIDs())
 	if mistakes, mistaken := errors.AsType[config.Mistakes](err); mistaken {
 		for _, mistake := range mistakes {
-			d.say(topic, config.Error, "%s:%d: %s", config.Path, mistake.Line, mistake.Message)
+			d.say(settingsTopic, config.Error, "%s:%d: %s", config.Path, mistake.Line, mistake.Message)
 		}
 		return false, nil
 	}
+	return err == nil, err
+}
+
+// files checks that the settings, and the files that they name, are where they are looked for.
+func (d *doctor) files() {
 	if d.tip.Has(".github/sweepgate.yml") && !d.tip.Has(config.Path) {
-		d.say(topic, config.Error, "`.github/sweepgate.yml` is not read. Rename it to `%s`.", config.Path)
+		d.say(settingsTopic, config.Error, "`.github/sweepgate.yml` is not read. Rename it to `%s`.", config.Path)
 	}
-	layout := d.settings.Paths.Locate(d.tip)
-	paths := d.settings.Paths
+	paths, branch := d.settings.Paths, quote(d.branch)
 	for _, file := range []string{paths.Changelog, paths.Runners, paths.Checklist} {
 		if file != "" && !d.tip.Has(file) {
-			d.say(topic, config.Error, "`paths` names %s, which is not on %s. Correct the name.", quote(file), quote(branch))
+			d.say(settingsTopic, config.Error, "`paths` names %s, which is not on %s. Correct the name.", quote(file), branch)
 		}
 	}
-	if len(layout.Masters) == 0 && !hasWorkloads(d.tip) && d.settings.Recipes == "" {
-		d.say(topic, config.Warning, "There is no master on %s, so there is nothing to review. Name yours under `paths.masters`.", quote(branch))
-	} else if len(layout.Masters) > 0 && layout.Changelog+paths.Changelog == "" {
-		d.say(topic, config.Warning, "There is no `perf-changelog.yaml` on %s, so nothing would run. Name yours under `paths.changelog`.", quote(branch))
+	layout := paths.Locate(d.tip)
+	hasMasters := len(layout.Masters) > 0
+	if !hasMasters && !hasWorkloads(d.tip) && d.settings.Recipes == "" {
+		d.say(settingsTopic, config.Warning, "There is no master on %s, so there is nothing to review. Name yours under `paths.masters`.", branch)
+	}
+	if hasMasters && layout.Changelog == "" && paths.Changelog == "" && layout.EntryFolder == "" {
+		d.say(settingsTopic, config.Warning, "There is no `perf-changelog.yaml` on %s, so nothing would run. Name yours under `paths.changelog`.", branch)
 	}
 	if d.tip.Has(config.Path) {
-		d.fine(topic, "`%s` on %s is sound.", config.Path, quote(branch))
+		d.fine(settingsTopic, "`%s` on %s is sound.", config.Path, branch)
+	} else {
+		d.fine(settingsTopic, "There is no `%s`, so the defaults apply. `sweepgate init` writes one.", config.Path)
 	}
-	d.fine(topic, "There is no `%s`, so the defaults apply. `sweepgate init` writes one.", config.Path)
-	return err == nil, err
 }

@@ -24,8 +24,11 @@ func (d *doctor) followed(all workflows) {
 		}
 	}
 	for _, named := range settings.FollowNamed {
-		switch w := all.named(named.Workflow); {
-		case !w.Exists: // reported with the other missing files
+		w := all.named(named.Workflow)
+		if !w.Exists {
+			continue // reported with the other missing files
+		}
+		switch {
 		case w.Fault != nil:
 			d.say(topic, config.Error, "%s%s:%d: %s", actions.WorkflowFolder, w.file, w.Fault.Line, w.Fault.Message)
 		case !w.Dispatchable:
@@ -48,12 +51,13 @@ func (d *doctor) relayed(w workflow, all workflows) {
 		followed := slices.ContainsFunc(d.settings.Sweep.FollowNamed, func(named config.NamedRun) bool {
 			return named.Workflow == r.target && (unsure || named.Matches(sample, number, head))
 		})
-		switch {
-		case followed:
-		case name == "":
+		if followed {
+			continue
+		}
+		if name == "" {
 			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. Have their names show the pull request's number and 12 digits of its head, and add that `run-name` to `sweep.follow`.",
 				actions.WorkflowFolder, w.file, r.line, quote(r.target))
-		default:
+		} else {
 			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. Add `{workflow: %s, run-name: %q}` to `sweep.follow`.",
 				actions.WorkflowFolder, w.file, r.line, quote(r.target), r.target, name)
 		}

@@ -56,8 +56,10 @@ func (d *doctor) mergeMethod(ctx context.Context, topic string) error {
 func (d *doctor) mergeQueues(ctx context.Context) error {
 	const topic = "merge queue"
 	return d.eachBranchsRules(ctx, func(branch string, rules github.BranchRules) {
+		if !rules.MergeQueue {
+			return
+		}
 		switch {
-		case !rules.MergeQueue:
 		case d.installation.Permissions[queuePermission.name] == "":
 			d.say(topic, config.Warning, "%s has a merge queue, which stalls if it requires sweepgate's checks: the installation lacks `%s: %s`. Add it in the App's settings, tick the event `%s`, then approve the change on the installation.",
 				quote(branch), queuePermission.name, queuePermission.level, queueEvent)

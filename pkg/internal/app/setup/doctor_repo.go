@@ -38,7 +38,9 @@ func (d *doctor) workflows(ctx context.Context) error {
 		return err
 	}
 	for _, w := range all {
-		if w.label != "" && (settings.Dispatches(false) || settings.Dispatches(true) && w.privileged) {
+		// Only a privileged workflow can sweep for a fork.
+		overlaps := settings.Dispatches(false) || settings.Dispatches(true) && w.privileged
+		if w.label != "" && overlaps {
 			d.say(topic, config.Warning, "%s%s:%d: pull requests start this workflow, and it names %s. If it sweeps too, each sweep is paid for twice. Remove that trigger, or set `sweep.dispatch: none` and follow it.",
 				actions.WorkflowFolder, w.file, w.line, quote(w.label))
 		}

@@ -22,7 +22,8 @@ var (
 // findWaiter returns FILE:LINE of a merge script or workflow that waits for every check, or "".
 func findWaiter(ctx context.Context, commit *repo.Commit) (string, error) {
 	for _, file := range commit.Paths() {
-		if merges := mergeScript.MatchString(file) && !testFile.MatchString(file); !merges && !isWorkflow(file) {
+		merges := mergeScript.MatchString(file) && !testFile.MatchString(file)
+		if !merges && !isWorkflow(file) {
 			continue
 		}
 		data, err := commit.Read(ctx, file)
@@ -42,11 +43,13 @@ func waitsAt(text string) int {
 	first := 1
 	for i, line := range strings.Split(text, "\n") {
 		line, continues := strings.CutSuffix(strings.TrimSpace(line), `\`)
-		if command += line; continues {
+		command += line
+		if continues {
 			continue
 		}
 		watchesAll := watchCall.MatchString(command) && !strings.Contains(command, "--required")
-		if !strings.HasPrefix(command, "#") && (watchesAll || waitAction.MatchString(command) && !namedChecks.MatchString(text)) {
+		awaitsAll := waitAction.MatchString(command) && !namedChecks.MatchString(text)
+		if !strings.HasPrefix(command, "#") && (watchesAll || awaitsAll) {
 			return first
 		}
 		command, first = "", i+2

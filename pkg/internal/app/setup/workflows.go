@@ -63,21 +63,28 @@ func readWorkflows(ctx context.Context, commit *repo.Commit, settings config.Swe
 		if err != nil {
 			return nil, err
 		}
-		w := workflow{Workflow: actions.ParseWorkflow(data), file: path.Base(file), text: string(data), asksCovered: coveredAction.Match(data)}
-		if doc, err := yamlx.Parse(data); err == nil {
-			w.uploads, w.arguments = uploadsIn(doc.Root), argumentsIn(doc.Root)
-			triggers := actions.Triggers(doc.Root.Get("on"))
-			if w.privileged = slices.Contains(triggers, "pull_request_target"); w.privileged || slices.Contains(triggers, "pull_request") {
-				w.label, w.line = labelIn(doc.Root, settings)
-				w.pushLine = pushTrigger(doc.Root.Get("on"))
-			}
-			if w.privileged && w.label != "" {
-				w.relays = relaysIn(doc.Root)
-			}
-		}
-		all = append(all, w)
+		all = append(all, parseWorkflow(path.Base(file), data, settings))
 	}
 	return all, nil
+}
+
+func parseWorkflow(file string, data []byte, settings config.Sweep) workflow {
+	w := workflow{Workflow: actions.ParseWorkflow(data), file: file, text: string(data), asksCovered: coveredAction.Match(data)}
+	doc, err := yamlx.Parse(data)
+	if err != nil {
+		return w // its Fault says why
+	}
+	w.uploads, w.arguments = uploadsIn(doc.Root), argumentsIn(doc.Root)
+	triggers := actions.Triggers(doc.Root.Get("on"))
+	w.privileged = slices.Contains(triggers, "pull_request_target")
+	if w.privileged || slices.Contains(triggers, "pull_request") {
+		w.label, w.line = labelIn(doc.Root, settings)
+		w.pushLine = pushTrigger(doc.Root.Get("on"))
+	}
+	if w.privileged && w.label != "" {
+		w.relays = relaysIn(doc.Root)
+	}
+	return w
 }
 
 // pushTrigger returns the line of a trigger that fires on every push to a pull request, or 0.
@@ -108,9 +115,9 @@ func labelIn(node *yamlx.Node, settings config.Sweep) (label string, line int) {
 		children = append(children, field.Value)
 	}
 	for _, child := range children {
-		if label, line = labelIn(child, settings); label != "" {
-			break
+		if label, line := labelIn(child, settings); label != "" {
+			return label, line
 		}
 	}
-	return label, line
+	return "", 0
 }
