@@ -1,7 +1,13 @@
-# sweepgate on PostgreSQL. Run `sweepgate setup --out deploy`, then in this folder:
+# sweepgate on PostgreSQL. In a clone, run `sweepgate setup --public-url URL --out deploy`,
+# and then in this folder:
 #   sudo chown 65532 sweepgate.pem
 #   POSTGRES_PASSWORD=... docker compose up --build
 # Put a proxy that ends TLS in front of port 8080.
+#
+# Further settings go into sweepgate.env. For sweeps on Buildkite, add:
+#   SWEEPGATE_BUILDKITE_TOKEN=...
+#   SWEEPGATE_BUILDKITE_PIPELINE=OWNER/NAME=ORG/PIPELINE
+#   SWEEPGATE_BUILDKITE_WEBHOOK_SECRET=...    (optional)
 name: sweepgate
 services:
   sweepgate:

@@ -5,7 +5,7 @@ on:
 permissions: {}
 jobs:
   release:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
@@ -16,7 +16,11 @@ jobs:
         with:
           go-version: "1.26"
           cache: false
-      - run: go test ./...
+      - name: The sample workflow installs this version
+        run: grep -F "/cmd/sweepgate@$GITHUB_REF_NAME" deploy/sweep.yml
+      # Ubuntu's AppArmor denies the user namespaces that Chromium's sandbox is made of.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: go test -timeout 30m ./...
       - run: .ci/release "$GITHUB_REF_NAME" "$RUNNER_TEMP/dist"
       - run: gh release create "$GITHUB_REF_NAME" "$RUNNER_TEMP"/dist/* --verify-tag --generate-notes
         env:

@@ -27,8 +27,9 @@ spec:
             - secretRef: { name: sweepgate }
           env:
             - { name: GOMEMLIMIT, value: 1600MiB }
-            # Two replicas share GitHub's 60.
+            # Two replicas share GitHub's 60, and Buildkite's 50.
             - { name: SWEEPGATE_COMMENTS_PER_MINUTE, value: "30" }
+            - { name: SWEEPGATE_BUILDKITE_CALLS_PER_MINUTE, value: "25" }
           ports:
             - { name: http, containerPort: 8080 }
             - { name: metrics, containerPort: 9090 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -42,6 +44,7 @@ func cloneExample(env *testscript.Env) error {
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	env.Setenv("GIT_EDITOR", "true")
 	env.Setenv("MASTER", example.Master)
+	env.Setenv("ODD", "\x1b[2J\u009b\u202e\r\n::stop")
 	for path, content := range example.Files() {
 		file := filepath.Join(env.WorkDir, "origin", path)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600)); err != nil {
@@ -106,5 +109,23 @@ func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
 	for _, cmd := range newRoot().Commands() {
 		check(cmd, "sweepgate "+cmd.Name())
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { check(cmd, "--"+flag.Name) })
+	}
+}
+
+func TestDeployNamesOnlyVariablesThatServeReads(t *testing.T) {
+	serve := newServe()
+	known := serve.Long
+	serve.Flags().VisitAll(func(flag *pflag.Flag) { known += " " + variableOf(flag.Name) })
+	variable := regexp.MustCompile(`SWEEPGATE_[A-Z_]+`)
+	for _, file := range []string{"compose.yaml", "kubernetes/deployment.yaml", "kubernetes/kustomization.yaml"} {
+		text, err := os.ReadFile("../../deploy/" + file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range variable.FindAllString(string(text), -1) {
+			if !slices.Contains(variable.FindAllString(known, -1), name) {
+				t.Errorf("%s names %s", file, name)
+			}
+		}
 	}
 }

@@ -13,6 +13,12 @@ inputs:
   recipes:
     description: A folder with a copy of vllm-project/recipes
     default: ""
+  cookbook:
+    description: A folder with a checkout of sgl-project/sglang
+    default: ""
+  sarif-file:
+    description: A file to write the findings to as SARIF, for code scanning
+    default: ""
 runs:
   using: composite
   steps:
@@ -29,4 +35,15 @@ runs:
         HEAD: ${{ inputs.head }}
         PR: ${{ inputs.pr }}
         RECIPES: ${{ inputs.recipes }}
-      run: '"$RUNNER_TEMP/sweepgate" check --format github --base "$BASE" --head "$HEAD" --pr "$PR" --recipes "$RECIPES"'
+        COOKBOOK: ${{ inputs.cookbook }}
+        SARIF_FILE: ${{ inputs.sarif-file }}
+      run: |
+        check() {
+          "$RUNNER_TEMP/sweepgate" check --base "$BASE" --head "$HEAD" --pr "$PR" --recipes "$RECIPES" --cookbook "$COOKBOOK" "$@"
+        }
+        if [ -n "$SARIF_FILE" ]; then
+          check --format sarif > "$RUNNER_TEMP/all.sarif" || [ $? = 1 ]
+          # Code scanning would raise an alert for a suppressed result too.
+          jq '.runs[].results |= map(select(.suppressions == []))' "$RUNNER_TEMP/all.sarif" > "$SARIF_FILE"
+        fi
+        check --format github
