@@ -68,12 +68,12 @@ func say(w io.Writer, format string, args ...any) {
 	fmt.Fprintln(w, oneLine(fmt.Sprintf(format, args...)))
 }
 
-func oneLine(text string) string { return strings.ReplaceAll(text, "\n", `\u000a`) }
+var oneLine = strings.NewReplacer("\n", `\u000a`, "\r", `\u000d`).Replace
 
 // printError marks each line, as the error may hold a name with a newline.
 func printError(w io.Writer, err error) {
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		fmt.Fprintln(w, "sweepgate:", line)
+		say(w, "sweepgate: %s", line)
 	}
 }
 
