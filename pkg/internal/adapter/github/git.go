@@ -59,29 +59,23 @@ type comparisonJSON struct {
 
 // Compare relates two commits, given by SHA.
 func (r *Repo) Compare(ctx context.Context, tip, head string) (*Comparison, error) {
-	return r.app.comparisons.LoadContext(ctx, r.cacheKey(tip+head), func() (*Comparison, int, error) {
-		address := r.path("compare/%s...%s", tip, head)
-		answer, err := get[comparisonJSON](ctx, r.conn, address)
-		if err == nil && len(answer.Commits) < answer.TotalCommits {
-			answer.Commits = nil
-			err = pages(ctx, r.conn, address, func(page comparisonJSON) bool {
-				answer.Commits = append(answer.Commits, page.Commits...)
-				return true
-			})
+	address := r.path("compare/%s...%s", tip, head)
+	answer, err := get[comparisonJSON](ctx, r.conn, address)
+	if err == nil && len(answer.Commits) < answer.TotalCommits {
+		answer.Commits = nil
+		err = pages(ctx, r.conn, address, func(page comparisonJSON) bool {
+			answer.Commits = append(answer.Commits, page.Commits...)
+			return true
+		})
+	}
+	comparison := &Comparison{MergeBase: answer.MergeBase.SHA, Patches: patchesOf(answer.Files)}
+	for _, commit := range answer.Commits {
+		comparison.Commits = append(comparison.Commits, commit.SHA)
+		if commit.SHA == head {
+			comparison.HeadMessage = commit.Commit.Message
 		}
-		comparison := &Comparison{MergeBase: answer.MergeBase.SHA, Patches: patchesOf(answer.Files)}
-		size := 0
-		for _, commit := range answer.Commits {
-			comparison.Commits, size = append(comparison.Commits, commit.SHA), size+64
-			if commit.SHA == head {
-				comparison.HeadMessage = commit.Commit.Message
-			}
-		}
-		for file, patch := range comparison.Patches {
-			size += len(file) + len(patch)
-		}
-		return comparison, size + len(comparison.HeadMessage), err
-	})
+	}
+	return comparison, err
 }
 
 func patchesOf(files []gh.CommitFile) map[string]string {
@@ -126,26 +120,33 @@ type treeFiles struct {
 // walk lists a tree in one call or, where GitHub cuts that short, folder by folder.
 func (t *treeFiles) walk(ctx context.Context, sha, folder string) error {
 	tree, err := get[gh.Tree](ctx, t.conn, t.path("git/trees/%s?recursive=1", sha))
-	truncated := tree.GetTruncated()
-	if err == nil && truncated {
-		if tree, err = get[gh.Tree](ctx, t.conn, t.path("git/trees/%s", sha)); err == nil && tree.GetTruncated() {
-			err = fmt.Errorf("the folder %q holds more files than GitHub lists", folder)
+	if err != nil {
+		return err
+	}
+	byFolder := tree.GetTruncated()
+	if byFolder {
+		tree, err = get[gh.Tree](ctx, t.conn, t.path("git/trees/%s", sha))
+		if err != nil {
+			return err
+		}
+		if tree.GetTruncated() {
+			return fmt.Errorf("the folder %q holds more files than GitHub lists", folder)
 		}
 	}
 	for _, entry := range tree.Entries {
 		file := path.Join(folder, entry.GetPath())
-		switch {
-		case err != nil:
-		case entry.GetType() == "tree" && truncated:
-			err = t.walk(ctx, entry.GetSHA(), file)
-		case entry.GetType() != "tree":
+		if entry.GetType() != "tree" {
 			t.entries[file] = repo.Entry{ID: entry.GetSHA(), Mode: entry.GetMode()}
 			if entry.GetSize() > repo.MaxFileSize {
 				t.oversized[entry.GetSHA()] = true
 			}
+		} else if byFolder {
+			if err := t.walk(ctx, entry.GetSHA(), file); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // ReadBlob asks for the raw content, which unlike the contents API has no 1 MB limit.
@@ -153,18 +154,17 @@ func (t *treeFiles) ReadBlob(ctx context.Context, id string) ([]byte, error) {
 	if t.oversized[id] {
 		return nil, repo.ErrTooLarge
 	}
-	return t.app.blobs.LoadContext(ctx, t.cacheKey(id), func() ([]byte, int, error) {
-		address := t.path("git/blobs/%s", id)
-		request, err := t.client.NewRequest(http.MethodGet, address, nil)
-		if err != nil {
-			return nil, 0, err
-		}
-		request.Header.Set("Accept", "application/vnd.github.raw+json")
-		var content bytes.Buffer
-		_, err = t.client.Do(ctx, request, &content)
-		if err = translate("GET "+address, err); Refused(err) {
-			err = fmt.Errorf("%w: %w", repo.ErrUnreadable, err)
-		}
-		return content.Bytes(), content.Cap(), err
-	})
+	address := t.path("git/blobs/%s", id)
+	request, err := t.client.NewRequest(http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/vnd.github.raw+json")
+	var content bytes.Buffer
+	_, err = t.client.Do(ctx, request, &content)
+	err = translate("GET "+address, err)
+	if Refused(err) {
+		return nil, fmt.Errorf("%w: %w", repo.ErrUnreadable, err)
+	}
+	return content.Bytes(), err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-const logTime = 4 * time.Minute
+const logTimeout = 4 * time.Minute
 
 // DoChore is the store's ChoreHandler.
 func (r *Reconciler) DoChore(ctx context.Context, repo pull.Repo, chore store.Chore) (wait time.Duration, err error) {
@@ -50,8 +50,10 @@ func (r *Reconciler) makePostmortem(ctx context.Context, repo pull.Repo, chore s
 	}
 	var notes ci.Notes
 	if fromLog.Cause == config.UnknownCause {
-		// For a cancelled job the notes are all there is, so those are waited for.
-		if notes, err = system.Notes(ctx, job); err != nil && !job.Failed() {
+		notes, err = system.Notes(ctx, job)
+		_, limited := rateLimit(err)
+		// A limit ends by itself. For a cancelled job the notes are all there is, so any failure is retried.
+		if limited || err != nil && !job.Failed() {
 			return err
 		}
 	}
@@ -59,7 +61,7 @@ func (r *Reconciler) makePostmortem(ctx context.Context, repo pull.Repo, chore s
 }
 
 func diagnoseLog(ctx context.Context, system CI, job ci.Job, extra []config.Signature) (ci.Diagnosis, error) {
-	ctx, cancel := context.WithTimeout(ctx, logTime)
+	ctx, cancel := context.WithTimeout(ctx, logTimeout)
 	defer cancel()
 	log, err := system.Log(ctx, job)
 	if log == nil {
@@ -86,8 +88,9 @@ func (r *Reconciler) WakeOnNewPolicy(ctx context.Context, repo pull.Repo, unknow
 		return err
 	}
 	for number, last := range survey.Pulls {
-		if last.PolicyDiffers(rules.Tip) || last.Policy == nil && unknownToo {
-			err = errors.Join(err, r.Store.Accept(ctx, store.Delivery{Repo: repo, Number: number, Internal: true}))
+		unknown := last.Policy == nil
+		if last.PolicyDiffers(rules.Tip) || unknown && unknownToo {
+			err = errors.Join(err, r.wake(ctx, repo, number))
 		}
 	}
 	return err

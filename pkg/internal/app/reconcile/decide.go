@@ -25,6 +25,8 @@ type plan struct {
 	consumesEvents bool
 }
 
+func (p *plan) decided() bool { return p.err == nil }
+
 // decide is pure but for the random id that a new sweep gets.
 func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
 	if err := in.policy.err; err != nil {
@@ -86,7 +88,8 @@ func reviewFacts(c change) *sweep.Review {
 	return &sweep.Review{
 		MergeBase: c.report.Base, Key: c.report.SweepKey, FormerKey: c.report.FormerSweepKey, Partial: c.report.Partial, Commits: c.comparison.Commits,
 		Whole: sweep.SizeOf(plan), Trimmed: sweep.SizeOf(plan.Trim()), HasEvals: len(plan.Evals) > 0, Workloads: plan.WorkloadPaths(),
-		Skip:     c.skipsSweep(),
-		Findings: slices.Concat(c.report.Findings, c.report.Ignored),
+		EvalLoads: sweep.EvalLoads(plan, c.report.HeadMatrix),
+		Skip:      c.skipsSweep(),
+		Findings:  slices.Concat(c.report.Findings, c.report.Ignored),
 	}
 }

@@ -20,28 +20,31 @@ const maxWatchedFiles = 100
 
 // finish stores what was published, and what would make another reconcile necessary.
 // before is the status from before the publishing.
-func (t *task) finish(ctx context.Context, in inputs, before state.Status, refreshIn time.Duration, whole bool) error {
+func (t *task) finish(ctx context.Context, in inputs, before state.Status, refreshIn time.Duration, complete bool) error {
 	stored := &t.stored.State
-	switch stored.RefreshAt = (time.Time{}); {
-	case !whole:
+	switch {
+	case !complete:
 		stored.RefreshAt = t.Now().Truncate(time.Second)
 	case refreshIn != 0:
 		stored.RefreshAt = t.Now().Add(refreshIn)
+	default:
+		stored.RefreshAt = time.Time{}
 	}
-	if whole {
+	if complete {
 		t.stored.Snapshot, stored.Policy = t.snapshot(in.pull.value), policyFiles(in, stored.Shown)
 	}
 	if err := t.Store.Save(ctx, t.stored); err != nil {
 		return err
 	}
-	if t.stored.Open && before.Head == stored.Status.Head && slices.Equal(before.Checks, stored.Status.Checks) {
+	sameVerdicts := before.Head == stored.Status.Head && slices.Equal(before.Checks, stored.Status.Checks)
+	if t.stored.Open && sameVerdicts {
 		return nil
 	}
 	// Those that share a commit with this one may now have the worst verdict on it.
 	ctx = context.WithoutCancel(ctx)
 	others, err := t.Store.OthersWithHeads(ctx, t.stored.Ref, []string{before.Head, t.stored.Head})
 	for _, other := range others {
-		err = errors.Join(err, t.Store.Accept(ctx, store.Delivery{Repo: t.stored.Repo, Number: other.Number, Internal: true}))
+		err = errors.Join(err, t.wake(ctx, t.stored.Repo, other.Number))
 	}
 	return err
 }
@@ -53,8 +56,10 @@ func policyFiles(in inputs, shown state.Shown) map[string]string {
 	if definition := in.capabilities.value.Definition; definition != "" && slices.ContainsFunc(in.pull.value.Labels, rules.Settings.Sweep.Starts) {
 		files = append(files, definition)
 	}
+	report := in.change.value.report
+	relevant := report != nil && report.Relevant
 	for _, schema := range []string{rules.Settings.Schemas.Config, rules.Settings.Schemas.Entry} {
-		if report := in.change.value.report; schema != "" && report != nil && report.Relevant {
+		if relevant && schema != "" {
 			files = append(files, schema)
 		}
 	}
@@ -70,19 +75,20 @@ func mayConflict(pr pull.PullRequest, c change) []string {
 	if c.report == nil || pr.BaseRef != pr.DefaultBranch {
 		return nil
 	}
-	if known := len(c.report.Conflicts) > 0 && !c.report.ConflictsUnsure; known {
+	conflictIsKnown := len(c.report.Conflicts) > 0 && !c.report.ConflictsUnsure
+	if conflictIsKnown {
 		return nil
 	}
 	files := conflict.LikeliestFirst(repo.Changed(c.input.Base, c.input.Head))
 	return files[:min(len(files), maxWatchedFiles)]
 }
 
-// snapshot is what a whole reconcile stores of a pull request. A dry run's differs, as it posted nothing.
+// snapshot is what a complete reconcile stores of a pull request. A dry run's differs, as it posted nothing.
 func (r *Reconciler) snapshot(pr pull.PullRequest) string {
 	return fmt.Sprint(pr.Snapshot(), " ", pr.UpdatedAt.Unix(), r.DryRun)
 }
 
-// MayHaveMissed reports whether something has happened to a pull request since its last whole reconcile.
+// MayHaveMissed reports whether something has happened to a pull request since its last complete reconcile.
 func (r *Reconciler) MayHaveMissed(pr pull.PullRequest, last store.LastSeen) bool {
 	if last.Snapshot == r.snapshot(pr) {
 		return false

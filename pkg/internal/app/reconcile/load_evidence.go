@@ -26,14 +26,15 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 	if in.policy.err == nil {
 		facts.Policy = &in.policy.value
 	}
-	if plan.err == nil {
+	if plan.decided() {
 		facts.Sweep = new(sweep.Describe(t.stored.State.Sweep, plan.facts))
 		facts.Reuse, facts.SweepErr = t.loadReuse(ctx, in)
 		if facts.SweepErr == nil {
 			facts.SharedChanges, facts.SweepErr = t.loadSharedChanges(ctx, in, facts.Sweep.Standing())
 		}
+		facts.Unread = in.err()
 		// With facts missing, a sweep that is known can still be told of, but not that there is none.
-		if facts.Unread = in.err(); facts.Unread != nil && facts.Pull.Open && facts.Sweep.Standing() == nil {
+		if facts.Unread != nil && facts.Pull.Open && facts.Sweep.Standing() == nil {
 			facts.SweepErr = facts.Unread
 		}
 	}
@@ -49,9 +50,14 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 	if facts.SignOffErr == nil && facts.Report != nil && facts.Policy.Checklist != "" {
 		facts.SignOff, facts.SignOffErr = t.loadSignOff(ctx, in, facts.Reuse)
 	}
-	_, limited := errors.AsType[*github.RateLimited](errors.Join(facts.ReviewErr, facts.SweepErr, facts.SignOffErr))
-	facts.FaultLasts = t.stored.Failures+1 >= failuresBeforeTelling && !limited
+	facts.FaultLasts = faultLasts(t.stored.Failures, errors.Join(facts.ReviewErr, facts.SweepErr, facts.SignOffErr))
 	return facts
+}
+
+// faultLasts reports whether people should be told of an error. A rate limit ends by itself.
+func faultLasts(earlierFailures int, err error) bool {
+	_, limited := rateLimit(err)
+	return earlierFailures+1 >= failuresBeforeReporting && !limited
 }
 
 // loadSharedChanges returns the shared files that the target branch has brought in since a kept sweep started.

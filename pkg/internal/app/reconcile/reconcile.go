@@ -34,11 +34,11 @@ type postponed struct {
 
 func (p *postponed) Error() string { return p.why }
 
-var errGaveWay = &postponed{"a cancel comes first", time.Millisecond}
+var errInterrupted = &postponed{"a cancel comes first", time.Millisecond}
 
 // reconcile returns how soon the next one is due, should no event come.
 func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
-	if t.runsGoOn(ctx) {
+	if t.pollFindsNothing(ctx) {
 		return sweep.RunPoll, nil
 	}
 	pr, err := t.stopUnwanted(ctx)
@@ -46,7 +46,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 		return 0, err
 	}
 	in := t.load(ctx, pr)
-	if err := t.mayGoOn(in); err != nil {
+	if err := t.checkInputs(in); err != nil {
 		return 0, err
 	}
 	order := t.stored.State.Merge.Order
@@ -62,7 +62,10 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	next, landingErr := t.planLanding(ctx, in, facts)
 	want := desired.Build(t.stored.State, facts)
 	before := t.stored.State.Status
-	err = errors.Join(cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr), limited, landingErr, t.publish(ctx, in, facts, want), t.keepBaselines(ctx, in.pull.value))
+	publishErr := t.publish(ctx, in, facts, want)
+	baselineErr := t.keepBaselines(ctx, in.pull.value)
+	readErr := cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr)
+	err = errors.Join(readErr, limited, landingErr, publishErr, baselineErr)
 	if err == nil {
 		err = t.land(ctx, in, next)
 	}
@@ -71,17 +74,19 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	if pr := in.pull.value; pr.Open && in.policy.value.Checklist != "" {
 		refreshIn = desired.Sooner(refreshIn, t.stored.State.Texts.LookAgainIn(in.texts(), pr.UpdatedAt, in.began))
 	}
-	err = errors.Join(err, t.finish(ctx, in, before, refreshIn, err == nil), t.passTurn(ctx, order))
+	complete := err == nil
+	finishErr := t.finish(ctx, in, before, refreshIn, complete)
+	err = errors.Join(err, finishErr, t.passTurn(ctx, order))
 	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, plan.facts)), err
 }
 
-// mayGoOn fails where nothing may be concluded from what was read.
-func (t *task) mayGoOn(in inputs) error {
+// checkInputs fails where nothing may be concluded from what was read.
+func (t *task) checkInputs(in inputs) error {
 	if stale, is := errors.AsType[*postponed](in.pull.err); is {
 		return stale
 	}
 	if t.stored.Interrupted() {
-		return errGaveWay
+		return errInterrupted
 	}
 	return nil
 }

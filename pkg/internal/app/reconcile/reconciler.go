@@ -14,16 +14,15 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 const (
-	parsedCacheBytes      = 48 << 20
-	failuresBeforeTelling = store.FailuresThatCount
+	parsedCacheBytes        = 48 << 20
+	failuresBeforeReporting = store.FailuresThatCount
 	// About an hour of retries.
-	failuresBeforeResting = 20
-	longestBackoff        = 5 * time.Minute
+	maxFailures    = 20
+	longestBackoff = 5 * time.Minute
 )
 
 // Config holds what a reconciler works with.
@@ -46,13 +45,12 @@ type Config struct {
 // Reconciler is safe for concurrent use on different pull requests.
 type Reconciler struct {
 	Config
-	parsed    *review.Cache
-	staleness *memo.Cache[[]string]
+	parsed *review.Cache
 }
 
 // New returns a reconciler.
 func New(config Config) *Reconciler {
-	return &Reconciler{Config: config, parsed: review.NewCache(parsedCacheBytes), staleness: memo.New[[]string](1 << 20)}
+	return &Reconciler{Config: config, parsed: review.NewCache(parsedCacheBytes)}
 }
 
 // Handle reconciles a pull request once, and says when that is next due.
@@ -63,7 +61,7 @@ func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outco
 	}
 	again, err := t.reconcile(ctx)
 	if err != nil && stored.Interrupted() {
-		err = errGaveWay
+		err = errInterrupted
 	}
 	stopping := slices.ContainsFunc(stored.State.Sweep.Sweeps, sweep.Sweep.Stopping)
 	if until, limited := rateLimit(err); limited {
@@ -75,18 +73,18 @@ func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outco
 		return store.Outcome{Again: wait, Postponed: true}
 	}
 	if later, ok := errors.AsType[*postponed](err); ok {
-		t.log.DebugContext(ctx, "pass postponed", "reason", later.why)
+		t.log.DebugContext(ctx, "reconcile postponed", "reason", later.why)
 		return store.Outcome{Again: later.wait, Postponed: true}
 	}
 	if err == nil {
-		t.log.DebugContext(ctx, "pass done", "again", again)
+		t.log.DebugContext(ctx, "reconcile done", "again", again)
 		return store.Outcome{Again: again}
 	}
-	t.log.WarnContext(ctx, "pass failed", "failures", stored.Failures+1, "error", err)
+	t.log.WarnContext(ctx, "reconcile failed", "failures", stored.Failures+1, "error", err)
 	// A run must still be watched or cancelled, unless its repository is out of reach.
 	outOfReach := !stored.Open && (github.Refused(err) || github.NotAdmitted(err))
 	watching := slices.ContainsFunc(stored.State.Sweep.Sweeps, sweep.Sweep.Live) && !outOfReach
-	if stored.Failures+1 >= failuresBeforeResting && !watching {
+	if stored.Failures+1 >= maxFailures && !watching {
 		return store.Outcome{Err: err}
 	}
 	wait := min(time.Second/2<<min(stored.Failures, 10), longestBackoff)
@@ -94,4 +92,9 @@ func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outco
 		wait = min(wait, sweep.RunPoll)
 	}
 	return store.Outcome{Err: err, Again: wait}
+}
+
+// wake queues a reconcile of a pull request.
+func (r *Reconciler) wake(ctx context.Context, repo pull.Repo, number int) error {
+	return r.Store.Accept(ctx, store.Delivery{Repo: repo, Number: number, Internal: true})
 }

@@ -67,6 +67,7 @@ func (d *decider) adopt(run ci.Run) {
 		sweep.LabelsKnown = known && !changed.After(run.CreatedAt)
 		if sweep.LabelsKnown {
 			sweep.Planned, sweep.PlannedKinds = d.Review.size(sweep.Request).Jobs, d.Review.size(sweep.Request).Kinds
+			sweep.Loads = d.Review.loads(sweep.Request)
 		}
 	}
 	d.Sweeps = append(d.Sweeps, sweep)

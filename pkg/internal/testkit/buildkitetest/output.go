@@ -37,7 +37,8 @@ func getLog(r *request) answer {
 		return ok([]byte(log))
 	}
 	size, _ := strconv.Atoi(suffix) // 0 cannot be satisfied
-	if size = min(size, len(log)); size <= 0 {
+	size = min(size, len(log))
+	if size <= 0 {
 		r.header.Set("Content-Range", fmt.Sprintf("bytes */%d", len(log)))
 		return answer{http.StatusRequestedRangeNotSatisfiable, []byte{}}
 	}
@@ -59,12 +60,8 @@ func listArtifacts(r *request) answer {
 	if err != nil {
 		return refuse(http.StatusBadRequest, "Invalid path")
 	}
-	jobs := r.build.jobs
-	if r.job != nil {
-		jobs = []*Job{r.job}
-	}
 	var shown []object
-	for _, j := range jobs {
+	for _, j := range r.build.jobs {
 		for _, a := range j.artifacts {
 			if r.query("path") != "" && !pattern.MatchString(a.path) {
 				continue
