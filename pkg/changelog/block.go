@@ -1,9 +1,10 @@
 package changelog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -29,7 +30,7 @@ type comment struct {
 	text string
 }
 
-var commentForm = regexp.MustCompile(`(?:^|\s)(#.*?)["'\s]*$`)
+var commentForm = lazy.Regexp(`(?:^|\s)(#.*?)["'\s]*$`)
 
 func commentsIn(lines []string) []comment {
 	var comments []comment
@@ -37,7 +38,7 @@ func commentsIn(lines []string) []comment {
 		if !strings.Contains(line, "#") {
 			continue
 		}
-		if match := commentForm.FindStringSubmatch(line); match != nil {
+		if match := commentForm().FindStringSubmatch(line); match != nil {
 			comments = append(comments, comment{i + 1, match[1]})
 		}
 	}

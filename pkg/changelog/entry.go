@@ -4,10 +4,11 @@ package changelog
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -81,13 +82,13 @@ func (e Entry) Name() string {
 }
 
 var (
-	linkForm        = regexp.MustCompile(`^https://[^/\s]+/[^/\s]+/[^/\s]+/pull/([1-9][0-9]*)$`)
-	placeholderForm = regexp.MustCompile(`(^|/pull/)X{3,}$`)
+	linkForm        = lazy.Regexp(`^https://[^/\s]+/[^/\s]+/[^/\s]+/pull/([1-9][0-9]*)$`)
+	placeholderForm = lazy.Regexp(`(^|/pull/)X{3,}$`)
 )
 
 // LinkNumber returns the number in a link of the form https://HOST/OWNER/NAME/pull/N.
 func LinkNumber(link string) (int, bool) {
-	match := linkForm.FindStringSubmatch(link)
+	match := linkForm().FindStringSubmatch(link)
 	if match == nil {
 		return 0, false
 	}
@@ -96,7 +97,7 @@ func LinkNumber(link string) (int, bool) {
 }
 
 // IsPlaceholder reports whether a link only waits for its pull request's number.
-func IsPlaceholder(link string) bool { return placeholderForm.MatchString(link) }
+func IsPlaceholder(link string) bool { return placeholderForm().MatchString(link) }
 
 // Problems returns the fields that are missing, empty or mistyped, and the
 // options that exclude each other. It is meant for new entries only.

@@ -3,20 +3,21 @@ package changelog
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-var repositoryInLink = regexp.MustCompile(`(https://[\w.:-]+/[\w.-]+/[\w.-]+)/pull\b`)
+var repositoryInLink = lazy.Regexp(`(https://[\w.:-]+/[\w.-]+/[\w.-]+)/pull\b`)
 
 // RepositoryURL returns the web address of the repository in the last link of a
 // changelog or any part of one, or "".
 func RepositoryURL(text []byte) string {
 	const recent = 64 << 10
-	matches := repositoryInLink.FindAllSubmatch(text[max(len(text)-recent, 0):], -1)
+	matches := repositoryInLink().FindAllSubmatch(text[max(len(text)-recent, 0):], -1)
 	if len(matches) == 0 {
 		return ""
 	}
@@ -123,7 +124,7 @@ func writeLink(data []byte, entry Entry, link string) []byte {
 		}
 		lines = slices.Insert(lines, end, []byte(strings.Repeat(" ", indent+2)+"pr-link: "+link+lineEnd(data)))
 	case field.Value.Is(yamlx.Null) || entry.Link() == "":
-		lines[field.Line-1] = emptyLink.ReplaceAllLiteral(lines[field.Line-1], []byte("pr-link: "+link))
+		lines[field.Line-1] = emptyLink().ReplaceAllLiteral(lines[field.Line-1], []byte("pr-link: "+link))
 	default:
 		line := lines[field.Value.Line-1]
 		from := max(bytes.Index(line, []byte("pr-link")), 0)
@@ -132,4 +133,4 @@ func writeLink(data []byte, entry Entry, link string) []byte {
 	return bytes.Join(lines, nil)
 }
 
-var emptyLink = regexp.MustCompile(`pr-link:([ \t]*(""|''|~|null))?`)
+var emptyLink = lazy.Regexp(`pr-link:([ \t]*(""|''|~|null))?`)

@@ -1,9 +1,10 @@
 package changelog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Loss is text of the author's that a repair takes out of the history.
@@ -146,17 +147,17 @@ func missingFrom(present, blocks []block) []block {
 	})
 }
 
-var indentedEntry = regexp.MustCompile(`^ +- config-keys:`)
+var indentedEntry = lazy.Regexp(`^ +- config-keys:`)
 
 // outdentEntries mends an entry that is indented as a whole, or in its first line only.
 func outdentEntries(data []byte) []byte {
 	lines := linesOf(data)
 	for i, line := range lines {
-		if !indentedEntry.MatchString(line) {
+		if !indentedEntry().MatchString(line) {
 			continue
 		}
 		indent, end := indentOf(line), i+1
-		for end < len(lines) && (strings.TrimSpace(lines[end]) == "" || indentOf(lines[end]) > 0 && !indentedEntry.MatchString(lines[end])) {
+		for end < len(lines) && (strings.TrimSpace(lines[end]) == "" || indentOf(lines[end]) > 0 && !indentedEntry().MatchString(lines[end])) {
 			end++
 		}
 		if slices.ContainsFunc(lines[i+1:end], func(l string) bool { return strings.TrimSpace(l) != "" && indentOf(l) <= indent }) {

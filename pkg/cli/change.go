@@ -81,20 +81,8 @@ func (f *changeFlags) input(ctx context.Context, git *repo.Git) (review.Input, e
 	if f.pr < 0 {
 		return in, fmt.Errorf("--pr is %d; give the pull request's number", f.pr)
 	}
-	reads := pool.New().WithErrors().WithFirstError()
-	reads.Go(func() (err error) {
-		in.Head, err = f.headCommit(ctx, git)
-		return err
-	})
-	reads.Go(func() (err error) {
-		in.Tip, err = f.targetCommit(ctx, git)
-		return err
-	})
-	if err := reads.Wait(); err != nil {
-		return in, err
-	}
-	var err error
-	if in.Base, err = f.mergeBase(ctx, git, in.Tip, in.Head); err != nil {
+	err := f.readEnds(ctx, git, &in)
+	if err != nil {
 		return in, err
 	}
 	if f.settings != "" {
@@ -119,27 +107,53 @@ func (f *changeFlags) headCommit(ctx context.Context, git *repo.Git) (*repo.Comm
 	return commitAt(ctx, git, f.head)
 }
 
-func (f *changeFlags) targetCommit(ctx context.Context, git *repo.Git) (*repo.Commit, error) {
-	if f.base != "" {
-		return commitAt(ctx, git, f.base)
-	}
-	branch, err := git.DefaultBranch(ctx)
+// readEnds fills in the head, the target branch's tip and their merge base.
+func (f *changeFlags) readEnds(ctx context.Context, git *repo.Git, in *review.Input) error {
+	head, err := git.Resolve(ctx, cmp.Or(f.head, "HEAD"))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return commitAt(ctx, git, branch)
-}
-
-func (f *changeFlags) mergeBase(ctx context.Context, git *repo.Git, target, head *repo.Commit) (*repo.Commit, error) {
-	heads := []string{head.SHA}
+	tip, err := f.resolveTarget(ctx, git)
+	if err != nil {
+		return err
+	}
+	heads := []string{head}
 	if f.head == "" {
 		heads = nextParents(ctx, git, head)
 	}
-	sha, err := git.MergeBase(ctx, target.SHA, heads...)
-	if err != nil || sha == target.SHA {
-		return target, err
+	var base string
+	reads := pool.New().WithErrors().WithFirstError()
+	reads.Go(func() (err error) {
+		in.Head, err = f.headCommit(ctx, git)
+		return err
+	})
+	reads.Go(func() (err error) {
+		in.Tip, err = git.Commit(ctx, tip)
+		return err
+	})
+	reads.Go(func() (err error) {
+		base, err = git.MergeBase(ctx, tip, heads...)
+		return err
+	})
+	if err := reads.Wait(); err != nil {
+		return err
 	}
-	return git.Commit(ctx, sha)
+	in.Base = in.Tip
+	if base != tip {
+		in.Base, err = git.Commit(ctx, base)
+	}
+	return err
+}
+
+func (f *changeFlags) resolveTarget(ctx context.Context, git *repo.Git) (string, error) {
+	if f.base != "" {
+		return git.Resolve(ctx, f.base)
+	}
+	branch, err := git.DefaultBranch(ctx)
+	if err != nil {
+		return "", err
+	}
+	return git.Resolve(ctx, branch)
 }
 
 func commitAt(ctx context.Context, git *repo.Git, rev string) (*repo.Commit, error) {
@@ -152,9 +166,9 @@ func commitAt(ctx context.Context, git *repo.Git, rev string) (*repo.Commit, err
 
 // nextParents returns the parents of the commit that is being made. During a merge,
 // the working tree and the index already hold the other side's changes.
-func nextParents(ctx context.Context, git *repo.Git, head *repo.Commit) []string {
+func nextParents(ctx context.Context, git *repo.Git, head string) []string {
 	if merging, err := git.Resolve(ctx, "MERGE_HEAD"); err == nil {
-		return []string{head.SHA, merging}
+		return []string{head, merging}
 	}
-	return []string{head.SHA}
+	return []string{head}
 }

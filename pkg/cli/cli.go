@@ -41,11 +41,11 @@ func Main() int {
 	}
 }
 
-// putOffFirstCollection lets the heap start at 20 MB and not at 4. A usual check
-// would otherwise spend a fifth of its time on six collections.
+// putOffFirstCollection lets the heap start at 28 MB and not at 4. A usual check
+// then needs no collection, where it would spend a fifth of its time on six.
 func putOffFirstCollection() {
 	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(500)
+		usual := debug.SetGCPercent(700)
 		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	}
 }

@@ -123,7 +123,7 @@ func (v versions) localBase(ctx context.Context, w *workingChangelog) (string, e
 		return w.Base.SHA, nil
 	}
 	// Each fails only where the local branch is unrelated.
-	sha, _ := v.git.MergeBase(ctx, local, nextParents(ctx, v.git, w.Head)...)
+	sha, _ := v.git.MergeBase(ctx, local, nextParents(ctx, v.git, w.Head.SHA)...)
 	common, _ := v.git.MergeBase(ctx, w.Base.SHA, sha)
 	if common != w.Base.SHA {
 		return w.Base.SHA, nil

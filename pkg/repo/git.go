@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // Git reads a local repository, bare or not, through the git program. Reading
@@ -116,13 +117,13 @@ func (g *Git) DefaultBranch(ctx context.Context) (string, error) {
 	return "", fmt.Errorf("cannot tell the remote's default branch; pass --base, or run `git remote set-head origin --auto`%s", g.shallowHint(ctx))
 }
 
-var remoteForm = regexp.MustCompile(`^(?:https://(?:[^/]*@)?([\w.-]+(?::\d+)?)/|(?:ssh://)?[\w.-]+@([\w.-]+)(?::\d+/|[:/]))([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+var remoteForm = lazy.Regexp(`^(?:https://(?:[^/]*@)?([\w.-]+(?::\d+)?)/|(?:ssh://)?[\w.-]+@([\w.-]+)(?::\d+/|[:/]))([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
 
 // WebURL returns the https address, without credentials, of upstream or else of origin. It may be "".
 func (g *Git) WebURL(ctx context.Context) string {
 	for _, remote := range []string{"upstream", "origin"} {
 		address, _ := g.run(ctx, "config", "remote."+remote+".url") // it fails where there is none
-		if match := remoteForm.FindStringSubmatch(address); match != nil {
+		if match := remoteForm().FindStringSubmatch(address); match != nil {
 			return "https://" + match[1] + match[2] + "/" + match[3]
 		}
 	}

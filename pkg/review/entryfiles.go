@@ -81,7 +81,7 @@ func (p *ruleRun) checkEntryFileName(file string) {
 		wanted = quote(changelog.FileName(p.PR))
 	}
 	name := path.Base(file)
-	isNumber := name == number.FindString(name)+".yaml"
+	isNumber := name == number().FindString(name)+".yaml"
 	switch {
 	case changelog.HasPlaceholderName(file):
 		p.report(file, 1, "file name", "The entry file's name is a placeholder. Name it %s; `sweepgate fix --pr N` does that.", wanted).Severity = config.Notice

@@ -1,8 +1,9 @@
 package review
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -11,10 +12,10 @@ import (
 // gpuKind is a GPU's name, such as "b200" or "mi355", or "" where none is known.
 type gpuKind string
 
-var gpuKindPattern = regexp.MustCompile(`^((?:g?[bh]|a|vr)\d00|mi\d{3}|rtx\d{4})(?:x|pro)?(?:_|$)`)
+var gpuKindPattern = lazy.Regexp(`^((?:g?[bh]|a|vr)\d00|mi\d{3}|rtx\d{4})(?:x|pro)?(?:_|$)`)
 
 func gpuKindOf(name string) gpuKind {
-	if match := gpuKindPattern.FindStringSubmatch(strings.ToLower(name)); match != nil {
+	if match := gpuKindPattern().FindStringSubmatch(strings.ToLower(name)); match != nil {
 		return gpuKind(match[1])
 	}
 	return ""
@@ -33,21 +34,21 @@ func (g gpuKind) rocmBuild() string {
 }
 
 var (
-	rocmImage = regexp.MustCompile(`rocm|\bmi3\d+x\b`)
+	rocmImage = lazy.Regexp(`rocm|\bmi3\d+x\b`)
 	// An engine's main repository holds CUDA builds, unless the tag says otherwise.
-	cudaImage  = regexp.MustCompile(`\bcu(da)?\d\d|\bcuda\b|\bnvidia/|^(vllm/vllm-openai|lmsysorg/sglang):`)
-	armImage   = regexp.MustCompile(`\b(arm64|aarch64)\b`)
-	x86Image   = regexp.MustCompile(`\b(amd64|x86)\b`)
-	rocmFamily = regexp.MustCompile(`\bmi3[05]x\b`)
+	cudaImage  = lazy.Regexp(`\bcu(da)?\d\d|\bcuda\b|\bnvidia/|^(vllm/vllm-openai|lmsysorg/sglang):`)
+	armImage   = lazy.Regexp(`\b(arm64|aarch64)\b`)
+	x86Image   = lazy.Regexp(`\b(amd64|x86)\b`)
+	rocmFamily = lazy.Regexp(`\bmi3[05]x\b`)
 )
 
 // foreignBuild names what an image is built for, if the GPU's machines cannot run that.
 func (g gpuKind) foreignBuild(text string) string {
 	ref := parseImage(text)
 	name := strings.ReplaceAll(strings.ToLower(ref.name+":"+ref.tag), "_", "-")
-	rocm, arm, x86 := rocmImage.MatchString(name), armImage.MatchString(name), x86Image.MatchString(name)
+	rocm, arm, x86 := rocmImage().MatchString(name), armImage().MatchString(name), x86Image().MatchString(name)
 	// A digest alone does not tell which of a repository's builds it is.
-	cuda := !rocm && ref.tag != "" && cudaImage.MatchString(name)
+	cuda := !rocm && ref.tag != "" && cudaImage().MatchString(name)
 	switch {
 	case g == "":
 		return ""
@@ -60,7 +61,7 @@ func (g gpuKind) foreignBuild(text string) string {
 	case x86 && !arm && g.hasArmHost():
 		return "x86-64"
 	case !strings.Contains(name, g.rocmBuild()):
-		return rocmFamily.FindString(name)
+		return rocmFamily().FindString(name)
 	}
 	return ""
 }

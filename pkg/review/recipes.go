@@ -2,10 +2,11 @@ package review
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sourcegraph/conc/iter"
 
@@ -110,12 +111,12 @@ func (c *change) variants(s *side, use recipeUse) []*yamlx.Node {
 	return recipes
 }
 
-var number = regexp.MustCompile(`\d+`)
+var number = lazy.Regexp(`\d+`)
 
 // recipeConcurrencies reads benchmark.concurrencies: a list, or text like "4x8x16".
 func recipeConcurrencies(recipe *yamlx.Node) []int {
 	var values []int
-	for _, text := range number.FindAllString(recipe.Get("benchmark", "concurrencies").String(), -1) {
+	for _, text := range number().FindAllString(recipe.Get("benchmark", "concurrencies").String(), -1) {
 		if value, err := strconv.Atoi(text); err == nil {
 			values = append(values, value)
 		}

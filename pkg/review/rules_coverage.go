@@ -132,7 +132,8 @@ var modelRetired = Rule{
 		for _, retired := range p.Settings.Retired {
 			points := slices.DeleteFunc(p.diff.New(), func(point matrix.Point) bool {
 				row := point.Row
-				return p.Today.Before(retired.Since) || row.Settings.Get("model-prefix").Str() != retired.ModelPrefix || cmp.Or(retired.Scenario, row.Scenario) != row.Scenario
+				isRetired := strings.EqualFold(row.Settings.Get("model-prefix").Str(), retired.ModelPrefix) && cmp.Or(retired.Scenario, row.Scenario) == row.Scenario
+				return !isRetired || p.Today.Before(retired.Since)
 			})
 			what := quote(retired.ModelPrefix)
 			if retired.Scenario != "" {

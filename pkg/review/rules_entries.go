@@ -137,7 +137,7 @@ func (p *ruleRun) checkKey(file string, key *yamlx.Node, retired bool) {
 		finding := report("%s matches no config. %s", p.keyCure(key.Text, p.head.matrix))
 		keys := p.candidates(p.head.matrix)
 		// A key that is one digit off may be right, and its config forgotten.
-		if nearest, _ := spell.Nearest(key.Text, keys, 2); nearest != "" && spell.IsOnly(key.Text, nearest, keys) && slices.Equal(number.FindAllString(key.Text, -1), number.FindAllString(nearest, -1)) {
+		if nearest, _ := spell.Nearest(key.Text, keys, 2); nearest != "" && spell.IsOnly(key.Text, nearest, keys) && slices.Equal(number().FindAllString(key.Text, -1), number().FindAllString(nearest, -1)) {
 			finding.fix = replacing(key.Text, nearest)
 		}
 	}

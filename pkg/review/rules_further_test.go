@@ -37,6 +37,7 @@ func TestCoverageRules(t *testing.T) {
 		{"lengths that the settings do not list", files{config.Path: "sequences: [8192/1024]"}, more, []string{"warning sequence-not-run 11"}},
 		{"retired later", files{config.Path: "retired: [{model-prefix: heron, since: 2026-06-02}]"}, more, nil},
 		{"retired today", files{config.Path: "retired: [{model-prefix: heron, since: 2026-06-01}]"}, more, []string{"warning model-retired 15"}},
+		{"retired in capitals", files{config.Path: "retired: [{model-prefix: HERON}]"}, more, []string{"warning model-retired 15"}},
 		{"another scenario is retired", files{config.Path: "retired: [{model-prefix: heron, scenario: agentic-coding}]"}, more, nil},
 	})
 }

@@ -1,9 +1,10 @@
 package review
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/changelog"
@@ -30,16 +31,16 @@ func parseImage(text string) image {
 }
 
 var (
-	placeholderImage = regexp.MustCompile(`(?i)(^|[/:])(tbd|todo|fixme|placeholder|x{3,})$|[<>]`)
-	pathImage        = regexp.MustCompile(`^[/.~]|\.(sqsh|sif)$`)
+	placeholderImage = lazy.Regexp(`(?i)(^|[/:])(tbd|todo|fixme|placeholder|x{3,})$|[<>]`)
+	pathImage        = lazy.Regexp(`^[/.~]|\.(sqsh|sif)$`)
 )
 
 // imageFault says why a text names no image, or is "".
 func imageFault(text string) string {
 	switch {
-	case placeholderImage.MatchString(text):
+	case placeholderImage().MatchString(text):
 		return "is a placeholder"
-	case pathImage.MatchString(text):
+	case pathImage().MatchString(text):
 		return "is a path on one machine"
 	case !strings.ContainsAny(text, "/#:"):
 		return "names no repository"
@@ -133,7 +134,7 @@ var changelogImage = Rule{
 	},
 }
 
-var citation = regexp.MustCompile(`\w[\w./#-]*:\w([\w.-]*\w)?`)
+var citation = lazy.Regexp(`\w[\w./#-]*:\w([\w.-]*\w)?`)
 
 func (p *ruleRun) checkCitations(entry changelog.Entry, pinned []image) {
 	var line *yamlx.Node
@@ -142,7 +143,7 @@ func (p *ruleRun) checkCitations(entry changelog.Entry, pinned []image) {
 		if slices.ContainsFunc(pinned, func(ref image) bool { return strings.Contains(text.Text, ref.tag) }) {
 			return
 		}
-		for _, mention := range citation.FindAllString(text.Text, -1) {
+		for _, mention := range citation().FindAllString(text.Text, -1) {
 			ref := parseImage(mention)
 			if !strings.HasSuffix("/"+pinned[0].name, "/"+ref.name) {
 				continue

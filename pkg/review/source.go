@@ -2,9 +2,10 @@ package review
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 )
@@ -45,7 +46,7 @@ func (f *Finding) takeSource(line []byte) {
 	}
 }
 
-var ignoreComment = regexp.MustCompile(`(?:^|\s)#\s*sweepgate:ignore\s+([\w,-]+)[ \t]+\S`)
+var ignoreComment = lazy.Regexp(`(?:^|\s)#\s*sweepgate:ignore\s+([\w,-]+)[ \t]+\S`)
 
 // isIgnored looks at the last line, and at the comments right above it.
 func isIgnored(rule string, lines [][]byte) bool {
@@ -53,7 +54,7 @@ func isIgnored(rule string, lines [][]byte) bool {
 		if i < len(lines)-1 && !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
 			break
 		}
-		if match := ignoreComment.FindSubmatch(line); match != nil && slices.Contains(strings.Split(string(match[1]), ","), rule) {
+		if match := ignoreComment().FindSubmatch(line); match != nil && slices.Contains(strings.Split(string(match[1]), ","), rule) {
 			return true
 		}
 	}

@@ -3,6 +3,8 @@ package review
 import (
 	"regexp"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // fixer turns a finding's line into the right one. It is false when it cannot be sure.
@@ -32,15 +34,15 @@ func deletingField(key string) fixer {
 }
 
 var (
-	flowConcList  = regexp.MustCompile(`conc-list:\s*\[\s*([\d,\s]*\d)[\s,]*\]`)
-	blockListItem = regexp.MustCompile(`^\s*- \d+\s*$`)
+	flowConcList  = lazy.Regexp(`conc-list:\s*\[\s*([\d,\s]*\d)[\s,]*\]`)
+	blockListItem = lazy.Regexp(`^\s*- \d+\s*$`)
 )
 
 // droppingRepeats removes the repeated values of one row's conc-list.
 func droppingRepeats(line string) (string, bool) {
-	at := flowConcList.FindAllStringSubmatchIndex(line, 2)
+	at := flowConcList().FindAllStringSubmatchIndex(line, 2)
 	if len(at) != 1 {
-		return "", blockListItem.MatchString(line)
+		return "", blockListItem().MatchString(line)
 	}
 	var values []string
 	seen := map[string]bool{}

@@ -1,16 +1,17 @@
 package review
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-var indexedSelector = regexp.MustCompile(`^(.*)\[(\d+)\]$`)
+var indexedSelector = lazy.Regexp(`^(.*)\[(\d+)\]$`)
 
 func isOverride(key string) bool {
 	return strings.HasPrefix(strings.TrimPrefix(key, "zip_"), "override")
@@ -33,7 +34,7 @@ func selectVariants(root *yamlx.Node, selector string) []*variant {
 		selector = "base"
 	}
 	index := -1
-	if match := indexedSelector.FindStringSubmatch(selector); match != nil {
+	if match := indexedSelector().FindStringSubmatch(selector); match != nil {
 		selector = match[1]
 		index, _ = strconv.Atoi(match[2]) // too large a number becomes one that no list has
 	}

@@ -2,14 +2,15 @@ package review
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/matrix"
 )
 
-var lineMention = regexp.MustCompile(`\bline \d+`)
+var lineMention = lazy.Regexp(`\bline \d+`)
 
 // WaiverKey stands for what the finding is about. It changes when the mistake does,
 // but not with the message's wording, its line, or a total that it quotes.
@@ -62,13 +63,13 @@ func positionsOf(points []matrix.Point) string {
 	return digest(positions)
 }
 
-var quotedText = regexp.MustCompile("`[^`]*`|\\d+")
+var quotedText = lazy.Regexp("`[^`]*`|\\d+")
 
 // quotesIn returns what a message's first sentence takes from a file, without the
 // words around it. The later sentences are the cure.
 func quotesIn(message string) string {
-	mistake, _, _ := strings.Cut(lineMention.ReplaceAllString(message, ""), ". ")
-	return digest(quotedText.FindAllString(mistake, -1))
+	mistake, _, _ := strings.Cut(lineMention().ReplaceAllString(message, ""), ". ")
+	return digest(quotedText().FindAllString(mistake, -1))
 }
 
 // editsByConfig names what a change does to each config: the points that it adds, and each
@@ -98,5 +99,5 @@ func (c *change) editsIn(config string) string {
 // Key is like ID, but changes with any word of the message other than a line's number.
 func (f Finding) Key() string {
 	message := strings.TrimSuffix(f.Message, askIfMeant) // stored waivers were keyed without it
-	return digest([]string{f.ID + lineMention.ReplaceAllString(message, "")})
+	return digest([]string{f.ID + lineMention().ReplaceAllString(message, "")})
 }

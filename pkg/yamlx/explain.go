@@ -109,6 +109,8 @@ func cure(lines [][]byte, problem string) string {
 		return "Here or on the line above, a non-breaking space follows the colon; use a plain space."
 	case FullWidth(unquoted.FindString(text)) != "":
 		return strings.TrimSpace(FullWidth(unquoted.FindString(text)))
+	case strings.HasSuffix(strings.TrimRight(text, " \r\n"), "\u00a0"):
+		return "It ends in a non-breaking space; remove that."
 	case isIndentedEntry(lines, indent, body):
 		return fmt.Sprintf("The entry is indented by %d, unlike those above; start its `-` in the first column, and move its other lines to match.", len(indent))
 	case strings.Contains(problem, "unknown anchor"), strings.Contains(problem, "expected alphabetic") && strings.Contains(text, "*"):

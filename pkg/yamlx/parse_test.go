@@ -55,6 +55,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		{source: "- a\n-\x00 \x00b\x00\n\x00", line: 2, says: "UTF-16"},
 		{source: "```yaml\na: 1\n```\n", line: 1, says: "Markdown fence"},
 		{source: "a:\n  b:\u00a01\n  c: 2\n", line: 3, says: "non-breaking space follows"},
+		{source: "a:\n  - \"b\"\u00a0\n", line: 2, says: "ends in a non-breaking space"},
 		{source: "a:\n  - {tp: 8，ep: 1}\n", line: 2, says: "full-width comma"},
 		{source: "- keys: a\n" + filler + "\n  - keys: b\n", line: 43, says: "indented by 2"},
 		{source: "a:\n" + filler + "  x: \"open\n" + filler, line: 42, says: "quote"},

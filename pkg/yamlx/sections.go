@@ -2,6 +2,7 @@ package yamlx
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -92,7 +93,7 @@ func split(data []byte) []section {
 
 // parseSection returns nil unless the section is one key, with no anchor.
 func (p *Parser) parseSection(s *section) *Document {
-	parse, _ := p.sections.LoadOrStore(string(s.text), sync.OnceValues(func() (*Document, int) {
+	parse, _ := p.sections.LoadOrStore(sha256.Sum256(s.text), sync.OnceValues(func() (*Document, int) {
 		p.remembered.Add(int64(len(s.text)))
 		doc, err := parseBelow(s.text, s.linesBefore)
 		if err != nil || len(doc.Root.Fields()) != 1 || doc.anchored {

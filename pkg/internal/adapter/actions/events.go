@@ -1,8 +1,9 @@
 package actions
 
 import (
-	"regexp"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -19,7 +20,7 @@ func NamedRun(d *webhook.Delivery, now time.Time) pull.Event {
 	return event
 }
 
-var commitInName = regexp.MustCompile(`\b[0-9a-f]{12,}\b`)
+var commitInName = lazy.Regexp(`\b[0-9a-f]{12,}\b`)
 
 // NamedCommit returns the start of a SHA in a dispatched run's name, or "". Such a
 // run's own head is the default branch's.
@@ -27,7 +28,7 @@ func NamedCommit(d *webhook.Delivery) string {
 	if d.Run.Event != dispatchEvent || ci.CorrelationIDIn(d.WorkflowRun.DisplayTitle) != "" {
 		return ""
 	}
-	return commitInName.FindString(d.WorkflowRun.DisplayTitle)
+	return commitInName().FindString(d.WorkflowRun.DisplayTitle)
 }
 
 // EndedJob reads a workflow_job delivery.

@@ -3,9 +3,10 @@ package actions
 import (
 	"context"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -64,14 +65,14 @@ func (c CI) Log(ctx context.Context, job ci.Job) (io.ReadCloser, error) {
 }
 
 var (
-	pastTimeLimit = regexp.MustCompile(`(?im)^.*exceeded the maximum execution time.*$`)
+	pastTimeLimit = lazy.Regexp(`(?im)^.*exceeded the maximum execution time.*$`)
 	// By a person, or by a newer run of its concurrency group.
-	runCancelled = regexp.MustCompile(`(?i)run was cancell?ed by|higher priority waiting request`)
+	runCancelled = lazy.Regexp(`(?i)run was cancell?ed by|higher priority waiting request`)
 )
 
 // Notes returns what Actions itself said of a job. A runner that lost contact shows
 // only there, and only they tell a job past its time limit from a cancelled one.
 func (c CI) Notes(ctx context.Context, job ci.Job) (ci.Notes, error) {
 	text, err := c.Repo.JobNotes(ctx, job.ID)
-	return ci.Notes{Text: text, TimeLimit: pastTimeLimit.FindString(text), Interrupted: runCancelled.MatchString(text)}, err
+	return ci.Notes{Text: text, TimeLimit: pastTimeLimit().FindString(text), Interrupted: runCancelled().MatchString(text)}, err
 }

@@ -4,10 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -162,15 +163,15 @@ func (w Workflow) inputs(settings config.Sweep, action ci.Action) map[string]str
 }
 
 var (
-	expression = regexp.MustCompile(`\$\{\{(.*?)\}\}`)
+	expression = lazy.Regexp(`\$\{\{(.*?)\}\}`)
 	// An input alone, before its fallbacks, or as what format() puts in first.
-	shownInput = regexp.MustCompile(`^\s*(?:format\(\s*'[^']*\{0\}[^']*'\s*,\s*)?(?:github\.event\.)?inputs(?:\.([\w-]+)|\['([^']+)'\])\s*(?:$|\|\||[,)])`)
+	shownInput = lazy.Regexp(`^\s*(?:format\(\s*'[^']*\{0\}[^']*'\s*,\s*)?(?:github\.event\.)?inputs(?:\.([\w-]+)|\['([^']+)'\])\s*(?:$|\|\||[,)])`)
 )
 
 // shows reports whether the run name certainly holds an input's value.
 func (w Workflow) shows(input string) bool {
-	return slices.ContainsFunc(expression.FindAllStringSubmatch(w.RunName, -1), func(found []string) bool {
-		shown := shownInput.FindStringSubmatch(found[1])
+	return slices.ContainsFunc(expression().FindAllStringSubmatch(w.RunName, -1), func(found []string) bool {
+		shown := shownInput().FindStringSubmatch(found[1])
 		return shown != nil && strings.EqualFold(shown[1]+shown[2], input)
 	})
 }

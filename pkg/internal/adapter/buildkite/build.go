@@ -6,10 +6,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -139,13 +140,13 @@ func (b build) attempt() int {
 }
 
 var (
-	workloadInCommand = regexp.MustCompile(`run\.sh (workloads/[^\n]+\.yaml)\s*$`)
-	leadingEmoji      = regexp.MustCompile(`^(:[\w+-]+: *)+`)
+	workloadInCommand = lazy.Regexp(`run\.sh (workloads/[^\n]+\.yaml)\s*$`)
+	leadingEmoji      = lazy.Regexp(`^(:[\w+-]+: *)+`)
 )
 
 // workload returns the path of the one that the job runs, or "". Steps have no key, and labels may repeat.
 func (j job) workload() string {
-	if found := workloadInCommand.FindStringSubmatch(j.Command); found != nil {
+	if found := workloadInCommand().FindStringSubmatch(j.Command); found != nil {
 		return found[1]
 	}
 	return ""
@@ -153,7 +154,7 @@ func (j job) workload() string {
 
 func (j job) describe(run ci.Run) ci.Job {
 	described := ci.Job{
-		ID: numberFor(j.ID), Ref: fmt.Sprintf("/builds/%d/jobs/%s", run.Number, url.PathEscape(j.ID)), Name: cmp.Or(leadingEmoji.ReplaceAllString(j.Name, ""), j.Name),
+		ID: numberFor(j.ID), Ref: fmt.Sprintf("/builds/%d/jobs/%s", run.Number, url.PathEscape(j.ID)), Name: cmp.Or(leadingEmoji().ReplaceAllString(j.Name, ""), j.Name),
 		URL: j.URL, Runner: j.Agent.Name, Attempt: run.Attempt, Conclusion: jobEnds[j.State], StartedAt: j.StartedAt, EndedAt: j.FinishedAt,
 	}
 	if run.Conclusion == ci.NeedsApproval && described.Conclusion == "" {

@@ -2,9 +2,10 @@ package buildkite
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
@@ -16,13 +17,13 @@ type Grants []Grant
 // Grant lets one OWNER/NAME use one ORG/PIPELINE.
 type Grant struct{ Repo, Pipeline string }
 
-var grantForm = regexp.MustCompile(`^([\w.-]+/[\w.-]+)=([\w-]+/[\w-]+)$`)
+var grantForm = lazy.Regexp(`^([\w.-]+/[\w.-]+)=([\w-]+/[\w-]+)$`)
 
 // ParseGrants reads the values of --buildkite-pipeline.
 func ParseGrants(values []string) (Grants, error) {
 	var grants Grants
 	for _, value := range values {
-		parts := grantForm.FindStringSubmatch(strings.TrimSpace(value))
+		parts := grantForm().FindStringSubmatch(strings.TrimSpace(value))
 		if parts == nil {
 			return nil, fmt.Errorf("--buildkite-pipeline is %q; give OWNER/NAME=ORG/PIPELINE, with the slugs of the pipeline's address", value)
 		}

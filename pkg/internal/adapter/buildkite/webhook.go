@@ -7,20 +7,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // How far a delivery's time may be from ours.
 const replayWindow = 5 * time.Minute
 
-var signatureForm = regexp.MustCompile(`^timestamp=(\d{1,12}), ?signature=([0-9a-f]{64})$`)
+var signatureForm = lazy.Regexp(`^timestamp=(\d{1,12}), ?signature=([0-9a-f]{64})$`)
 
 // Verify checks the value of a delivery's X-Buildkite-Signature.
 func Verify(signature string, body []byte, secret string, now time.Time) error {
-	parts := signatureForm.FindStringSubmatch(signature)
+	parts := signatureForm().FindStringSubmatch(signature)
 	if parts == nil {
 		return errors.New("X-Buildkite-Signature is missing or malformed; set the webhook to send its token as a signature")
 	}

@@ -10,11 +10,12 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -23,10 +24,10 @@ import (
 
 // isByID reports whether a request names its content by hash, so that the answer never changes.
 func isByID(request *http.Request) bool {
-	return request.Method == http.MethodGet && byID.MatchString(request.URL.Path)
+	return request.Method == http.MethodGet && byID().MatchString(request.URL.Path)
 }
 
-var byID = regexp.MustCompile(`/(git/blobs/|git/trees/|compare/[0-9a-f]+\.\.\.)[0-9a-f]+$`)
+var byID = lazy.Regexp(`/(git/blobs/|git/trees/|compare/[0-9a-f]+\.\.\.)[0-9a-f]+$`)
 
 // Neither fails with these options.
 var (

@@ -8,11 +8,12 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	gh "github.com/google/go-github/v62/github"
@@ -113,14 +114,14 @@ func translate(call string, err error) error {
 }
 
 // A link to one of our pages is a secret.
-var pageSignature = regexp.MustCompile(`(/pulls/\d+/\d+/)[\w-]+`)
+var pageSignature = lazy.Regexp(`(/pulls/\d+/\d+/)[\w-]+`)
 
 // do makes one call. The payload types of go-github fail on some real
 // repositories, so out is one of ours.
 func (c *conn) do(ctx context.Context, method, path string, body, out any) (*gh.Response, error) {
 	if c.dryRun != nil && method != http.MethodGet {
 		text, err := json.Marshal(body)
-		c.dryRun.InfoContext(ctx, "dry run: not sent", "call", method+" "+path, "body", json.RawMessage(pageSignature.ReplaceAll(text, []byte("${1}…"))))
+		c.dryRun.InfoContext(ctx, "dry run: not sent", "call", method+" "+path, "body", json.RawMessage(pageSignature().ReplaceAll(text, []byte("${1}…"))))
 		return nil, err
 	}
 	request, err := c.client.NewRequest(method, path, body)

@@ -2,9 +2,10 @@ package github
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 )
@@ -17,11 +18,11 @@ type QueueEntry struct {
 	Parent string
 }
 
-var queueRef = regexp.MustCompile(`^refs/heads/(gh-readonly-queue/[^\x00-\x20]+/pr-([1-9]\d{0,8})-([0-9a-f]+))$`)
+var queueRef = lazy.Regexp(`^refs/heads/(gh-readonly-queue/[^\x00-\x20]+/pr-([1-9]\d{0,8})-([0-9a-f]+))$`)
 
 // ParseQueueRef reads a merge group's head_ref, which alone names its pull request. It is zero for any other ref.
 func ParseQueueRef(ref string) QueueEntry {
-	match := queueRef.FindStringSubmatch(ref)
+	match := queueRef().FindStringSubmatch(ref)
 	if match == nil {
 		return QueueEntry{}
 	}

@@ -5,15 +5,16 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-var runInJobURL = regexp.MustCompile(`/actions/runs/(\d+)/job/`)
+var runInJobURL = lazy.Regexp(`/actions/runs/(\d+)/job/`)
 
 // OtherChecks returns what others say of a commit: the newest check run of each App and
 // name, the commit statuses, and the unfinished workflow runs, whose later jobs have no check run yet.
@@ -62,7 +63,7 @@ func (r *Repo) otherCheckRuns(ctx context.Context, sha string) ([]merge.Check, e
 	var checks []merge.Check
 	for _, check := range slices.SortedFunc(maps.Values(newest), func(a, b postedCheckJSON) int { return cmp.Compare(a.ID, b.ID) }) {
 		one := merge.Check{Name: check.Name, Done: check.Status == pull.Completed, Passed: slices.Contains([]string{pull.Success, "neutral", "skipped"}, check.Conclusion)}
-		if match := runInJobURL.FindStringSubmatch(check.DetailsURL); match != nil {
+		if match := runInJobURL().FindStringSubmatch(check.DetailsURL); match != nil {
 			one.RunID, _ = strconv.ParseInt(match[1], 10, 64) // too long a number is no run of ours
 		}
 		checks = append(checks, one)

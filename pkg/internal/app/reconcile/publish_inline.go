@@ -3,11 +3,12 @@ package reconcile
 import (
 	"context"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -96,11 +97,11 @@ func (t *task) postReview(ctx context.Context, in inputs, wanted []desired.Inlin
 	return err
 }
 
-var hunkHeader = regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
+var hunkHeader = lazy.Regexp(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
 
 // inPatch reports whether GitHub takes a comment on a line of the head.
 func inPatch(patch string, line int) bool {
-	return slices.ContainsFunc(hunkHeader.FindAllStringSubmatch(patch, -1), func(hunk []string) bool {
+	return slices.ContainsFunc(hunkHeader().FindAllStringSubmatch(patch, -1), func(hunk []string) bool {
 		start, _ := strconv.Atoi(hunk[1])
 		count, err := strconv.Atoi(hunk[2])
 		if err != nil {

@@ -1,9 +1,10 @@
 package setup
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -33,17 +34,17 @@ func argumentsIn(root *yamlx.Node) map[string][]string {
 	return arguments
 }
 
-var artifactInput = regexp.MustCompile(`\binputs\.([\w-]+)`)
+var artifactInput = lazy.Regexp(`\binputs\.([\w-]+)`)
 
 // spellings returns what an artifact's name may come to. Its first expression is
 // tried as each text in it and each argument for it. As it stands, only a * matches it.
 func (all workflows) spellings(name string) []string {
-	expression := workflowExpression.FindString(name)
+	expression := workflowExpression().FindString(name)
 	var values []string
-	for _, text := range quotedText.FindAllStringSubmatch(expression, -1) {
+	for _, text := range quotedText().FindAllStringSubmatch(expression, -1) {
 		values = append(values, text[1])
 	}
-	for _, input := range artifactInput.FindAllStringSubmatch(expression, -1) {
+	for _, input := range artifactInput().FindAllStringSubmatch(expression, -1) {
 		for _, w := range all {
 			values = append(values, w.arguments[input[1]]...)
 		}

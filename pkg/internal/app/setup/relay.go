@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -29,12 +31,12 @@ const (
 )
 
 var (
-	dispatchCall = regexp.MustCompile(`(?s)(?:createWorkflowDispatch\b.*?workflow_id\W+|\bgh workflow run\b[^\n]*?)([\w.-]+\.ya?ml)\b`)
-	reference    = regexp.MustCompile(`\$\{\{.*?\}\}|\$\{[^{}]*\}|\$\w+`)
-	shortening   = regexp.MustCompile(`(?:\.(?:slice|substring|substr)\(0, *|:0?:)(\d+)\)?$`)
-	pullNumber   = regexp.MustCompile(`\bnumber\b`)
-	pullHead     = regexp.MustCompile(`\bhead\W*sha\b|\bhead_sha\b`)
-	variableName = regexp.MustCompile(`^(?:(?:process\.)?env\.)?(\w+)$`)
+	dispatchCall = lazy.Regexp(`(?s)(?:createWorkflowDispatch\b.*?workflow_id\W+|\bgh workflow run\b[^\n]*?)([\w.-]+\.ya?ml)\b`)
+	reference    = lazy.Regexp(`\$\{\{.*?\}\}|\$\{[^{}]*\}|\$\w+`)
+	shortening   = lazy.Regexp(`(?:\.(?:slice|substring|substr)\(0, *|:0?:)(\d+)\)?$`)
+	pullNumber   = lazy.Regexp(`\bnumber\b`)
+	pullHead     = lazy.Regexp(`\bhead\W*sha\b|\bhead_sha\b`)
+	variableName = lazy.Regexp(`^(?:(?:process\.)?env\.)?(\w+)$`)
 )
 
 func relaysIn(root *yamlx.Node) []relay {
@@ -46,7 +48,7 @@ func relaysIn(root *yamlx.Node) []relay {
 				env[variable.Key] = variable.Value.Str()
 			}
 			script := strings.ReplaceAll(step.Get("run").Str()+step.Get("with", "script").Str(), "\\\n", " ")
-			if call := dispatchCall.FindStringSubmatch(script); call != nil {
+			if call := dispatchCall().FindStringSubmatch(script); call != nil {
 				relays = append(relays, relay{target: call[1], line: step.Line, script: script, env: env})
 			}
 		}
@@ -72,7 +74,7 @@ func (r relay) input(name string) (form string, passed bool) {
 
 // text fills in the references of a text.
 func (r relay) text(text string, depth int) string {
-	return reference.ReplaceAllStringFunc(text, func(ref string) string { return r.value(strings.Trim(ref, "${} "), depth) })
+	return reference().ReplaceAllStringFunc(text, func(ref string) string { return r.value(strings.Trim(ref, "${} "), depth) })
 }
 
 // value gives the form of an expression's value.
@@ -83,13 +85,13 @@ func (r relay) value(expression string, depth int) string {
 	if strings.ContainsAny(expression[:1], "`\"'$") {
 		return r.text(strings.Trim(expression, "`\"'"), depth+1)
 	}
-	if cut := shortening.FindStringSubmatch(expression); cut != nil {
+	if cut := shortening().FindStringSubmatch(expression); cut != nil {
 		if digits, _ := strconv.Atoi(cut[1]); digits >= minDigits && r.value(strings.TrimSuffix(expression, cut[0]), depth+1) == "{sha}" {
 			return "{sha}"
 		}
 		return "*"
 	}
-	if name := variableName.FindStringSubmatch(expression); name != nil {
+	if name := variableName().FindStringSubmatch(expression); name != nil {
 		if set := regexp.MustCompile(`(?m)^\s*(?:\w+ )?` + name[1] + ` ?= ?` + scriptValue).FindStringSubmatch(r.script); set != nil {
 			return r.value(set[1], depth+1)
 		}
@@ -98,9 +100,9 @@ func (r relay) value(expression string, depth int) string {
 		}
 	}
 	switch {
-	case pullNumber.MatchString(expression):
+	case pullNumber().MatchString(expression):
 		return "{pr}"
-	case pullHead.MatchString(expression):
+	case pullHead().MatchString(expression):
 		return "{sha}"
 	}
 	return "*"

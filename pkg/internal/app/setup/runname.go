@@ -3,19 +3,21 @@ package setup
 import (
 	"regexp"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 var (
-	workflowExpression = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
+	workflowExpression = lazy.Regexp(`(?s)\$\{\{.*?\}\}`)
 	// firstInput finds the input that an expression shows, also before an `||`.
-	firstInput = regexp.MustCompile(`^\$\{\{\s*(?:github\.event\.)?inputs(?:\.|\[')([\w-]+)(?:'\])?\s*(?:\|\||\}\})`)
+	firstInput = lazy.Regexp(`^\$\{\{\s*(?:github\.event\.)?inputs(?:\.|\[')([\w-]+)(?:'\])?\s*(?:\|\||\}\})`)
 )
 
 // nameOfRuns derives the template for the runs that a relay starts, from its target's
 // `run-name`. It is "" unless they show the pull request and its head.
 func (r relay) nameOfRuns(runName string) string {
-	name := workflowExpression.ReplaceAllStringFunc(strings.TrimSpace(runName), func(expression string) string {
-		if input := firstInput.FindStringSubmatch(expression); input != nil {
+	name := workflowExpression().ReplaceAllStringFunc(strings.TrimSpace(runName), func(expression string) string {
+		if input := firstInput().FindStringSubmatch(expression); input != nil {
 			if form, passed := r.input(input[1]); passed {
 				return form
 			}
@@ -34,7 +36,7 @@ func (r relay) nameOfRuns(runName string) string {
 
 // canShow reports whether some inputs make a `run-name` fit a template.
 func canShow(runName, template string) bool {
-	fixed := workflowExpression.Split(strings.TrimSpace(runName), -1)
+	fixed := workflowExpression().Split(strings.TrimSpace(runName), -1)
 	if len(fixed) < 2 || !strings.Contains(runName, "inputs") {
 		return false
 	}

@@ -2,9 +2,10 @@ package setup
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/repo"
 )
@@ -12,7 +13,7 @@ import (
 // unknownPipeline stands for one that the README does not link.
 const unknownPipeline = "ORG/PIPELINE"
 
-var pipelineLink = regexp.MustCompile(`https://(?:api\.)?buildkite\.com/(?:v2/)?(?:organizations/)?([\w-]+)/(?:pipelines/)?([\w-]+)`)
+var pipelineLink = lazy.Regexp(`https://(?:api\.)?buildkite\.com/(?:v2/)?(?:organizations/)?([\w-]+)/(?:pipelines/)?([\w-]+)`)
 
 // findPipeline returns the one that the README links, or "" in a repository without Buildkite.
 func findPipeline(ctx context.Context, commit *repo.Commit) (string, error) {
@@ -27,7 +28,7 @@ func findPipeline(ctx context.Context, commit *repo.Commit) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		for _, link := range pipelineLink.FindAllStringSubmatch(string(readme), -1) {
+		for _, link := range pipelineLink().FindAllStringSubmatch(string(readme), -1) {
 			if link[1] != "docs" && link[1] != "user" {
 				return link[1] + "/" + link[2], nil
 			}

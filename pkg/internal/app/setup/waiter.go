@@ -4,25 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
 var (
 	// Only scripts that are named for merging are read, as each file costs the doctor a call.
-	mergeScript = regexp.MustCompile(`(?i)(?:merge|\bland)[^/.]*(?:\.(?:sh|bash|py|[cm]?js|ts))?$`)
-	testFile    = regexp.MustCompile(`(?i)(?:^|[^a-z])tests?[^a-z]`)
-	watchCall   = regexp.MustCompile(`\bgh\W+pr\W+checks\b.*--watch\b`)
-	waitAction  = regexp.MustCompile(`\buses:.*/(?:wait-on-check-action|wait-for-status-checks|merge-gatekeeper|allcheckspassed)@`)
-	namedChecks = regexp.MustCompile(`(?m)^\s*(?:check-name|check-regexp|match_pattern|checks_include):`)
+	mergeScript = lazy.Regexp(`(?i)(?:merge|\bland)[^/.]*(?:\.(?:sh|bash|py|[cm]?js|ts))?$`)
+	testFile    = lazy.Regexp(`(?i)(?:^|[^a-z])tests?[^a-z]`)
+	watchCall   = lazy.Regexp(`\bgh\W+pr\W+checks\b.*--watch\b`)
+	waitAction  = lazy.Regexp(`\buses:.*/(?:wait-on-check-action|wait-for-status-checks|merge-gatekeeper|allcheckspassed)@`)
+	namedChecks = lazy.Regexp(`(?m)^\s*(?:check-name|check-regexp|match_pattern|checks_include):`)
 )
 
 // findWaiter returns FILE:LINE of a merge script or workflow that waits for every check, or "".
 func findWaiter(ctx context.Context, commit *repo.Commit) (string, error) {
 	for _, file := range commit.Paths() {
-		merges := mergeScript.MatchString(file) && !testFile.MatchString(file)
+		merges := mergeScript().MatchString(file) && !testFile().MatchString(file)
 		if !merges && !isWorkflow(file) {
 			continue
 		}
@@ -47,8 +48,8 @@ func waitsAt(text string) int {
 		if continues {
 			continue
 		}
-		watchesAll := watchCall.MatchString(command) && !strings.Contains(command, "--required")
-		awaitsAll := waitAction.MatchString(command) && !namedChecks.MatchString(text)
+		watchesAll := watchCall().MatchString(command) && !strings.Contains(command, "--required")
+		awaitsAll := waitAction().MatchString(command) && !namedChecks().MatchString(text)
 		if !strings.HasPrefix(command, "#") && (watchesAll || awaitsAll) {
 			return first
 		}

@@ -3,9 +3,10 @@ package setup
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
@@ -51,7 +52,7 @@ func isWorkflow(file string) bool {
 	return path.Dir(file)+"/" == actions.WorkflowFolder && (extension == ".yml" || extension == ".yaml")
 }
 
-var coveredAction = regexp.MustCompile(`(?m)^[\s-]*uses:.*/actions/covered\b`)
+var coveredAction = lazy.Regexp(`(?m)^[\s-]*uses:.*/actions/covered\b`)
 
 func readWorkflows(ctx context.Context, commit *repo.Commit, settings config.Sweep) (workflows, error) {
 	var all workflows
@@ -69,7 +70,7 @@ func readWorkflows(ctx context.Context, commit *repo.Commit, settings config.Swe
 }
 
 func parseWorkflow(file string, data []byte, settings config.Sweep) workflow {
-	w := workflow{Workflow: actions.ParseWorkflow(data), file: file, text: string(data), asksCovered: coveredAction.Match(data)}
+	w := workflow{Workflow: actions.ParseWorkflow(data), file: file, text: string(data), asksCovered: coveredAction().Match(data)}
 	doc, err := yamlx.Parse(data)
 	if err != nil {
 		return w // its Fault says why
@@ -101,11 +102,11 @@ func pushTrigger(on *yamlx.Node) int {
 	return 0
 }
 
-var quotedText = regexp.MustCompile(`['"]([^'"\n]+)['"]`)
+var quotedText = lazy.Regexp(`['"]([^'"\n]+)['"]`)
 
 // labelIn finds a sweep label in quotes, as a condition or a script has it. In prose it starts nothing.
 func labelIn(node *yamlx.Node, settings config.Sweep) (label string, line int) {
-	for _, match := range quotedText.FindAllStringSubmatch(strings.ReplaceAll(node.Str(), `'["`, `["`), -1) {
+	for _, match := range quotedText().FindAllStringSubmatch(strings.ReplaceAll(node.Str(), `'["`, `["`), -1) {
 		if settings.Starts(match[1]) {
 			return match[1], node.Line
 		}

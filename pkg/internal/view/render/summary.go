@@ -49,7 +49,7 @@ type View struct {
 // Subject names what was reviewed.
 func (v View) Subject() string {
 	if v.WorkingTree {
-		return "the working tree (on top of " + Short(v.Report.Head) + ")"
+		return "the uncommitted files (on top of " + Short(v.Report.Head) + ")"
 	}
 	return Short(v.Report.Head)
 }
