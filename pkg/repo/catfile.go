@@ -8,19 +8,20 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 )
 
-// errNoObject is git's answer to a name that stands for no object of the wanted kind.
+// errNoObject is git's answer to a name that stands for no object.
 var errNoObject = errors.New("no such object")
 
-// catFile is one `git cat-file --batch`, which spares a process for each file and each name.
+// catFile is one `git cat-file --batch`, which spares a process for each file, tree and name.
 type catFile struct {
 	mu sync.Mutex
 	// alternate is a further folder of objects, or "".
 	alternate string
-	// known holds what has been read, as several rules look at the same large files.
-	known map[string][]byte
+	// known holds what has been read, by id: commits share most trees, and several rules read the same large files.
+	known map[string]object
 
 	cmd       *exec.Cmd
 	in        io.WriteCloser
@@ -28,49 +29,78 @@ type catFile struct {
 	complaint bytes.Buffer
 }
 
-// read returns the id and content of the object that a name of one line stands for.
-func (c *catFile) read(name, kind string, command func() *exec.Cmd) (id string, data []byte, err error) {
+// object is a blob, a tree or a commit. err says why the name that was asked for gave none.
+type object struct {
+	id, kind string
+	data     []byte
+	err      error
+}
+
+// read returns the object that each name, of one line, stands for.
+func (c *catFile) read(names []string, command func() *exec.Cmd) ([]object, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if data, known := c.known[name]; known {
-		return name, data, nil
-	}
 	if c.cmd == nil {
 		if err := c.start(command()); err != nil {
-			return "", nil, fmt.Errorf("start git cat-file: %w", err)
+			return nil, fmt.Errorf("start git cat-file: %w", err)
 		}
 	}
-	if _, err := fmt.Fprintln(c.in, name); err != nil {
-		return "", nil, c.failed(err)
+	// So many names fit into a pipe, so asking never waits for git, which may be waiting to answer.
+	const batchSize = 200
+	var objects []object
+	for batch := range slices.Chunk(names, batchSize) {
+		found, err := c.readBatch(batch)
+		if err != nil {
+			return nil, c.failed(err)
+		}
+		objects = append(objects, found...)
 	}
+	return objects, nil
+}
+
+func (c *catFile) readBatch(names []string) ([]object, error) {
+	objects := make([]object, len(names))
+	var request []byte
+	for i, name := range names {
+		objects[i] = c.known[name]
+		if objects[i].id == "" {
+			request = append(append(request, name...), '\n')
+		}
+	}
+	if _, err := c.in.Write(request); err != nil {
+		return nil, err
+	}
+	for i := range objects {
+		if objects[i].id != "" {
+			continue
+		}
+		found, err := c.nextAnswer()
+		if err != nil {
+			return nil, err
+		}
+		objects[i], c.known[found.id] = found, found
+	}
+	return objects, nil
+}
+
+func (c *catFile) nextAnswer() (found object, err error) {
 	header, err := c.out.ReadString('\n')
 	if err != nil {
-		return "", nil, c.failed(err)
+		return found, err
 	}
-	var found string
 	var size int
-	if _, err := fmt.Sscanf(header, "%s %s %d\n", &id, &found, &size); err != nil {
-		return "", nil, errNoObject // the line is "NAME missing", or "NAME ambiguous"
+	if _, err := fmt.Sscanf(header, "%s %s %d\n", &found.id, &found.kind, &size); err != nil {
+		return object{err: errNoObject}, nil //nolint:nilerr // the line is "NAME missing", or "NAME ambiguous"
 	}
 	if size > MaxFileSize {
+		found.err = ErrTooLarge
 		_, err = c.out.Discard(size + 1)
-	} else {
-		data = make([]byte, size+1) // a newline follows the content
-		_, err = io.ReadFull(c.out, data)
+		return found, err
 	}
-	switch {
-	case err != nil:
-		return "", nil, c.failed(err)
-	case found != kind:
-		return "", nil, errNoObject
-	case size > MaxFileSize:
-		return id, nil, ErrTooLarge
-	}
-	data = data[:size:size]
-	if kind == "blob" {
-		c.known[id] = data
-	}
-	return id, data, nil
+	data := make([]byte, size+1) // a newline follows the content
+	_, err = io.ReadFull(c.out, data)
+	found.data = data[:size:size]
+	return found, err
 }
 
 func (c *catFile) start(cmd *exec.Cmd) error {
@@ -90,7 +120,7 @@ func (c *catFile) start(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	c.cmd, c.in, c.out, c.known = cmd, in, bufio.NewReader(out), map[string][]byte{}
+	c.cmd, c.in, c.out, c.known = cmd, in, bufio.NewReader(out), map[string]object{}
 	return nil
 }
 

@@ -64,11 +64,11 @@ func saidNo(err error) bool {
 
 // Resolve returns the SHA of the commit that rev names.
 func (g *Git) Resolve(ctx context.Context, rev string) (string, error) {
-	sha, _, err := g.object(ctx, rev+"^{commit}", "commit")
+	commit, err := g.object(ctx, rev+"^{commit}")
 	if errors.Is(err, errNoObject) {
 		return "", fmt.Errorf("%q names no commit in this repository; check the spelling, or fetch it%s", rev, g.shallowHint(ctx))
 	}
-	return sha, err
+	return commit.id, err
 }
 
 // MergeBase returns the commit where base and head parted. With several heads
@@ -130,45 +130,32 @@ func (g *Git) WebURL(ctx context.Context) string {
 	return ""
 }
 
-// Commit returns the files of the commit with the given SHA.
-func (g *Git) Commit(ctx context.Context, sha string) (*Commit, error) {
-	out, err := g.run(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", sha)
-	if err != nil {
-		return nil, err
-	}
-	return NewCommit(sha, readEntries(out, 2), g), nil
-}
-
-// readEntries reads a listing of "MODE FIELD FIELD<tab>PATH" records.
-func readEntries(listing string, idField int) map[string]Entry {
-	entries := map[string]Entry{}
-	for record := range strings.SplitSeq(listing, "\x00") {
-		if about, path, isEntry := strings.Cut(record, "\t"); isEntry {
-			fields := strings.Fields(about)
-			entries[path] = Entry{ID: fields[idField], Mode: fields[0]}
-		}
-	}
-	return entries
-}
-
 // ReadBlob returns a blob's content.
 func (g *Git) ReadBlob(ctx context.Context, id string) ([]byte, error) {
 	if strings.HasPrefix(id, oversized) {
 		return nil, ErrTooLarge
 	}
-	_, data, err := g.object(ctx, id, "blob")
-	if errors.Is(err, errNoObject) {
+	blob, err := g.object(ctx, id)
+	if errors.Is(err, errNoObject) || err == nil && blob.kind != "blob" {
 		return nil, fmt.Errorf("%w: the repository lacks blob %s; run `git fetch`", ErrUnreadable, id)
 	}
-	return data, err
+	return blob.data, err
 }
 
-func (g *Git) object(ctx context.Context, name, kind string) (id string, data []byte, err error) {
-	if err := ctx.Err(); err != nil {
-		return "", nil, err
-	}
+func (g *Git) object(ctx context.Context, name string) (object, error) {
 	if strings.Contains(name, "\n") {
-		return "", nil, errNoObject
+		return object{}, errNoObject
 	}
-	return g.objects.read(name, kind, func() *exec.Cmd { return g.command(context.WithoutCancel(ctx), "cat-file", "--batch") })
+	found, err := g.readObjects(ctx, name)
+	if err != nil {
+		return object{}, err
+	}
+	return found[0], found[0].err
+}
+
+func (g *Git) readObjects(ctx context.Context, names ...string) ([]object, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return g.objects.read(names, func() *exec.Cmd { return g.command(context.WithoutCancel(ctx), "cat-file", "--batch") })
 }

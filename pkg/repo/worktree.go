@@ -40,7 +40,7 @@ func (g *Git) WorkingTree(ctx context.Context) (*Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := readEntries(index, 1)
+	entries := readIndex(index)
 	var unhashed []string
 	for path := range strings.SplitSeq(differing, "\x00") {
 		switch info, err := os.Lstat(filepath.Join(top, path)); {
@@ -86,4 +86,16 @@ func (g *Git) hashInto(ctx context.Context, entries map[string]Entry, top string
 		entries[paths[i]] = Entry{ID: id, Mode: cmp.Or(entries[paths[i]].Mode, "100644")}
 	}
 	return nil
+}
+
+// readIndex reads a listing of "MODE ID STAGE<tab>PATH" records.
+func readIndex(listing string) map[string]Entry {
+	entries := map[string]Entry{}
+	for record := range strings.SplitSeq(listing, "\x00") {
+		if about, path, isEntry := strings.Cut(record, "\t"); isEntry {
+			fields := strings.Fields(about)
+			entries[path] = Entry{ID: fields[1], Mode: fields[0]}
+		}
+	}
+	return entries
 }

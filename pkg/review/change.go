@@ -213,3 +213,10 @@ func (c *change) editedConfigs() []*matrix.Config {
 		return c.base.matrix.Config(cfg.Key) == cfg
 	})
 }
+
+func (s *side) countPoints() (count int) {
+	for _, cfg := range s.matrix.Configs {
+		count += len(cfg.Points())
+	}
+	return count
+}

@@ -114,7 +114,9 @@ func learnHabits(base *matrix.Matrix) habits {
 				continue
 			}
 			for _, t := range traits {
-				learnt.note(t, cfg.Key, traits)
+				if t.isCondition() {
+					learnt.note(t, cfg.Key, traits)
+				}
 			}
 		}
 	}
@@ -130,9 +132,7 @@ func (h habits) note(t trait, configKey string, all []trait) {
 		if field := (trait{fieldTrait, t.parent, t.field, ""}); t.kind == valueTrait && len(h.values[field]) <= habitValues {
 			h.values[field] = append(h.values[field], t.value)
 		}
-		if t.isCondition() {
-			known.always = slices.DeleteFunc(slices.Clone(all), func(other trait) bool { return !other.isExpectable() })
-		}
+		known.always = slices.DeleteFunc(slices.Clone(all), func(other trait) bool { return !other.isExpectable() })
 	}
 	if known.configs == 0 || known.lastConfig != configKey {
 		known.configs, known.lastConfig = known.configs+1, configKey

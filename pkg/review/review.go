@@ -152,7 +152,7 @@ func run(ctx context.Context, in Input) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	basePoints := len(c.base.matrix.Points())
+	basePoints := c.base.countPoints()
 	entriesUnread := !c.logRead && (c.faults[c.head.layout.Changelog] != nil || len(c.entryFiles.added) > 0)
 	report := &Report{
 		Version: 1, Base: in.Base.SHA, Head: in.Head.SHA,

@@ -25,7 +25,7 @@ var pointsRemoved = Rule{
 		if len(p.diff.Removed) == 0 {
 			return
 		}
-		configs, total := group.By(p.diff.Removed, configOf), len(p.base.matrix.Points())
+		configs, total := group.By(p.diff.Removed, configOf), p.base.countPoints()
 		first, from := configs[0][0].Row, plural(len(configs), "config")
 		if len(configs) == 1 {
 			from = quote(first.Config)
