@@ -52,7 +52,7 @@ func millisecondsSince(start time.Time) float64 {
 type cost struct{ milliseconds, megabytes []float64 }
 
 // run asks GNU time for the memory, as a child of this process would be charged with its own.
-func (c *cost) run(b *testing.B, args ...string) {
+func (c *cost) run(b *testing.B, args ...string) (milliseconds float64) {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), "time", append([]string{"-f", "%M"}, args...)...)
 	var kilobytes strings.Builder
@@ -61,10 +61,12 @@ func (c *cost) run(b *testing.B, args ...string) {
 	if err := cmd.Run(); err != nil {
 		b.Fatalf("%v: %v: %s", args, err, &kilobytes)
 	}
-	c.milliseconds = append(c.milliseconds, millisecondsSince(start))
+	milliseconds = millisecondsSince(start)
+	c.milliseconds = append(c.milliseconds, milliseconds)
 	peak, err := strconv.ParseFloat(strings.TrimSpace(kilobytes.String()), 64)
 	must(b, err)
 	c.megabytes = append(c.megabytes, peak*1024/1e6)
+	return milliseconds
 }
 
 // tenfold gives each config ten copies, and the changelog ten of its history and of its new entries.
@@ -82,34 +84,46 @@ func (s *site) tenfold(base, sha string) githubtest.Files {
 	return files
 }
 
-// BenchmarkCheck runs the three in turn, so that they share whatever else the machine is doing.
-func BenchmarkCheck(b *testing.B) {
-	s, base, head := realSite(b, "")
-	python := []string{"python3", "-c", "import sys, yaml\nfor name in sys.argv[1:]: yaml.safe_load(open(name))"}
-	for _, master := range realMasters {
-		file := filepath.Join(b.TempDir(), "master.yaml")
-		must(b, os.WriteFile(file, []byte(s.repo.File(head, master)), 0o600))
-		python = append(python, file)
-	}
-	bigBase := s.repo.Commit("Ten times the base", s.tenfold(base, base), base)
-	bigHead := s.repo.Commit("Ten times the change", s.tenfold(base, head), bigBase)
-	var reading, plain, big cost
-	for b.Loop() {
-		reading.run(b, python...)
-		plain.run(b, command(b, "check", "-C", s.repo.Dir(), "--pr", "2676", "--base", base, "--head", head).Args...)
-		big.run(b, command(b, "check", "-C", s.repo.Dir(), "--pr", "2676", "--base", bigBase, "--head", bigHead).Args...)
-	}
+// comparePairs runs two commands in turn, so that they share whatever else the machine is doing.
+// It reports how many times as long the first takes.
+func comparePairs(b *testing.B, slowName string, slow, check []string) {
+	b.Helper()
+	var first, second cost
 	var ratios []float64
-	for i, took := range plain.milliseconds {
-		ratios = append(ratios, reading.milliseconds[i]/took)
+	for b.Loop() {
+		ratios = append(ratios, first.run(b, slow...)/second.run(b, check...))
 	}
 	for unit, value := range map[string]float64{
-		"ratio": percentile(ratios, 0.5), "ratio-least": percentile(ratios, 0), "ratio-most": percentile(ratios, 1),
-		"ns/op": 0, "python-ms": percentile(reading.milliseconds, 0.5), "check-ms": percentile(plain.milliseconds, 0.5), "check-MB": percentile(plain.megabytes, 1),
-		"tenfold-ms": percentile(big.milliseconds, 0.5), "tenfold-MB": percentile(big.megabytes, 1),
+		"ns/op": 0, "ratio": percentile(ratios, 0.5), "ratio-least": percentile(ratios, 0), "ratio-most": percentile(ratios, 1),
+		slowName + "-ms": percentile(first.milliseconds, 0.5), slowName + "-MB": percentile(first.megabytes, 1),
+		"check-ms": percentile(second.milliseconds, 0.5), "check-MB": percentile(second.megabytes, 1),
 	} {
 		b.ReportMetric(value, unit)
 	}
+}
+
+func BenchmarkCheck(b *testing.B) {
+	s, base, head := realSite(b, "")
+	check := func(dir, base, head string) []string {
+		return command(b, "check", "-C", dir, "--pr", "2676", "--base", base, "--head", head).Args
+	}
+	b.Run("PyYAML", func(b *testing.B) {
+		// A wrapper such as pyenv's would count as Python's time.
+		interpreter, err := exec.CommandContext(b.Context(), "python3", "-c", "import sys; print(sys.executable, end='')").Output()
+		must(b, err)
+		python := []string{string(interpreter), "-c", "import sys, yaml\nfor name in sys.argv[1:]: yaml.safe_load(open(name))"}
+		for _, master := range realMasters {
+			file := filepath.Join(b.TempDir(), "master.yaml")
+			must(b, os.WriteFile(file, []byte(s.repo.File(head, master)), 0o600))
+			python = append(python, file)
+		}
+		comparePairs(b, "python", python, check(os.Getenv("SWEEPGATE_TEST_CORPUS"), base, head))
+	})
+	b.Run("Tenfold", func(b *testing.B) {
+		bigBase := s.repo.Commit("Ten times the base", s.tenfold(base, base), base)
+		bigHead := s.repo.Commit("Ten times the change", s.tenfold(base, head), bigBase)
+		comparePairs(b, "tenfold", check(s.repo.Dir(), bigBase, bigHead), check(s.repo.Dir(), base, head))
+	})
 }
 
 // BenchmarkPush changes the large master and the changelog, and brings a new warning each time.
