@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sourcegraph/conc/iter"
 
@@ -54,21 +55,30 @@ func (r *Reader) Read(path string, root *yamlx.Node) (*Master, error) {
 		return nil, &yamlx.Error{Line: root.Line, Message: "A master must map config keys to configs. Start each config with `its-key:` in the first column."}
 	}
 	master := &Master{Path: path}
-	// The limits are checked between batches, so that little work is done past them.
-	const batchSize = 32
-	for batch := range slices.Chunk(root.Fields(), batchSize) {
-		configs := iter.Mapper[yamlx.Pair, *Config]{MaxGoroutines: r.Workers}.Map(batch, func(pair *yamlx.Pair) *Config { return r.config(path, *pair) })
-		for _, config := range configs {
-			master.used.add(config.used)
-			if err := cmp.Or(config.used.checkConfig(config.Line), master.used.check(config.Line)); err != nil {
-				return nil, err
-			}
-			if !config.isTemplate() {
-				master.Configs = append(master.Configs, config)
-			}
+	r.expandAhead(path, root.Fields())
+	for _, pair := range root.Fields() {
+		config := r.config(path, pair)
+		master.used.add(config.used)
+		if err := cmp.Or(config.used.checkConfig(pair.Line), master.used.check(pair.Line)); err != nil {
+			return nil, err
+		}
+		if !config.isTemplate() {
+			master.Configs = append(master.Configs, config)
 		}
 	}
 	return master, nil
+}
+
+// expandAhead expands configs in parallel, until they are together past a limit.
+func (r *Reader) expandAhead(path string, pairs []yamlx.Pair) {
+	var points, settingsBytes atomic.Int64
+	iter.Iterator[yamlx.Pair]{MaxGoroutines: r.Workers}.ForEach(pairs, func(pair *yamlx.Pair) {
+		if points.Load() <= maxPoints && settingsBytes.Load() <= maxSettingsBytes {
+			used := r.config(path, *pair).used
+			points.Add(int64(used.points))
+			settingsBytes.Add(int64(used.settingsBytes))
+		}
+	})
 }
 
 func (r *Reader) config(path string, pair yamlx.Pair) *Config {
@@ -148,13 +158,13 @@ func (c *configReader) readRow(scenario string, blockLine int, source *yamlx.Nod
 		c.shapeProblem(scenario, source.Line, "The row %s is not a mapping. Write it like `{ tp: 8, conc-list: [4] }`.", yamlx.Quote(source.String()))
 		return
 	}
-	merged := &yamlx.Node{Kind: yamlx.Map, Line: source.Line, Pairs: overlay(inherited, source)}
-	settings := slices.DeleteFunc(slices.Clone(merged.Pairs), func(pair yamlx.Pair) bool { return slices.Contains(concFields, pair.Key) })
+	settings, concs := takeOut(overlay(inherited, source), "conc-list", "conc-start", "conc-end")
+	concFields := &yamlx.Node{Kind: yamlx.Map, Line: source.Line, Pairs: concs}
 	row := newRow(c.Key, scenario, c.Path, normalize(settings, source.Line))
 	c.checkNames(source)
 	c.checkSettings(row, blockLine)
-	row.Points = c.concurrencies(row, merged)
-	c.used.spend(max(len(row.Points), len(merged.Get("conc-list").Elements()), 1), row.size)
+	row.Points = c.concurrencies(row, concFields)
+	c.used.spend(max(len(row.Points), len(concFields.Get("conc-list").Elements()), 1), row.size)
 	if len(row.Points) > 0 {
 		c.Rows = append(c.Rows, row)
 	}

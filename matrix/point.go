@@ -75,7 +75,9 @@ func newRow(config, scenario, path string, settings *yamlx.Node) *Row {
 	row := &Row{Curve: Curve{Config: config, Scenario: scenario}, Settings: settings, Path: path}
 	row.ISL, _ = settings.Get("isl").Int()
 	row.OSL, _ = settings.Get("osl").Int()
-	identity := []byte(strconv.Quote(config) + strconv.Quote(scenario) + settings.Canonical())
+	const usualSize = 1024
+	identity := strconv.AppendQuote(strconv.AppendQuote(make([]byte, 0, usualSize), config), scenario)
+	identity = append(identity, settings.Canonical()...)
 	row.digest, row.size = sha256.Sum256(identity), len(identity)
 	return row
 }

@@ -11,7 +11,6 @@ import (
 
 var (
 	countFields = []string{"isl", "osl", "tp", "ep", "pp", "dcp-size", "pcp-size", "dwdp-size", "gpus", "gpus-per-worker", "num-worker"}
-	concFields  = []string{"conc-list", "conc-start", "conc-end"}
 	flagFields  = []string{"multinode", "disagg", "dp-attn"}
 )
 

@@ -32,6 +32,19 @@ func overlay(inherited []yamlx.Pair, level *yamlx.Node, structure ...string) []y
 	return slices.CompactFunc(all, func(a, b yamlx.Pair) bool { return a.Key == b.Key })
 }
 
+// takeOut parts the fields with some keys from the rest. It reuses pairs.
+func takeOut(pairs []yamlx.Pair, keys ...string) (rest, taken []yamlx.Pair) {
+	rest = pairs[:0]
+	for _, pair := range pairs {
+		if slices.Contains(keys, pair.Key) {
+			taken = append(taken, pair)
+		} else {
+			rest = append(rest, pair)
+		}
+	}
+	return rest, taken
+}
+
 // normalize drops what equals a setting left out. It reuses pairs.
 func normalize(pairs []yamlx.Pair, line int) *yamlx.Node {
 	settings := &yamlx.Node{Kind: yamlx.Map, Line: line, Pairs: pairs[:0]}

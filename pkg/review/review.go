@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sourcegraph/conc"
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -152,14 +153,15 @@ func run(ctx context.Context, in Input) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	basePoints := c.base.countPoints()
+	var basePoints int
+	var counting conc.WaitGroup
+	counting.Go(func() { basePoints = c.base.countPoints() })
 	entriesUnread := !c.logRead && (c.faults[c.head.layout.Changelog] != nil || len(c.entryFiles.added) > 0)
 	report := &Report{
 		Version: 1, Base: in.Base.SHA, Head: in.Head.SHA,
 		Alignments: c.alignments, Diff: c.diff, Plan: c.plan, Workloads: c.workloadReview.diff, Unread: c.unread,
 		Partial: !c.matrixWhole || entriesUnread || c.workloadReview.partial, ChangedFiles: c.changedFiles(), Settings: in.Settings, SweepKey: c.sweepKey(),
 		BaseMatrix: c.base.matrix, HeadMatrix: c.head.matrix,
-		BasePoints: basePoints, HeadPoints: basePoints + len(c.diff.Added) - len(c.diff.Removed),
 		Changelog: Changelog{
 			Path: c.head.layout.Changelog, Appended: c.logRead && c.log.Appended() && len(c.entryFiles.rewritten) == 0,
 			NewEntries: len(c.log.New), AppendOnly: len(c.appendOnlyEntries()) > 0, Entries: c.log.New,
@@ -168,6 +170,8 @@ func run(ctx context.Context, in Input) (*Report, error) {
 	report.FormerSweepKey = c.formerSweepKey()
 	report.Findings, report.Ignored = c.readSources(c.applyRules())
 	report.Relevant = len(report.Findings)+len(c.alignments) > 0 || !c.diff.Empty() || c.touchesOurFiles() || c.workloadReview.touched
+	counting.Wait()
+	report.BasePoints, report.HeadPoints = basePoints, basePoints+len(c.diff.Added)-len(c.diff.Removed)
 	return report, c.reader.err()
 }
 
