@@ -15,10 +15,24 @@ import (
 )
 
 // building opens a pull request that changes both workloads, and starts its build.
-func (w kiteWorld) building(options ...func(*githubtest.PullSpec)) (request, build) {
+func (w kiteWorld) building() (request, build) {
 	w.t.Helper()
-	pr, run := w.sweeping(options...)
-	return pr, run.(build)
+	pr, _ := w.sweeping()
+	return pr, w.builds("running")[0]
+}
+
+// builds is runs, with what only a build has.
+func (w kiteWorld) builds(want ...string) []build {
+	w.t.Helper()
+	var builds []build
+	for _, run := range w.runs(want...) {
+		b, ok := run.(build)
+		if !ok {
+			w.t.Fatalf("%T is no build", run)
+		}
+		builds = append(builds, b)
+	}
+	return builds
 }
 
 func (w kiteWorld) end(b build, failing failures) { w.do(func() { b.end(failing) }) }
@@ -39,7 +53,7 @@ func TestANewWorkloadFailsIsMendedWaitsForAPodAndPasses(t *testing.T) {
 	pr.says("workloads/kite_b200.yaml", fullSweep)
 	pr.label(maintainer, fullSweep)
 
-	first := w.runs("running")[0].(build)
+	first := w.builds("running")[0]
 	w.end(first, failures{"kite_b200": {Log: `--- Starting the server
 vllm serve: error: argument --compilation-config/-cc: 1 validation error for CompilationConfig
 fuse_everything
@@ -51,7 +65,7 @@ Error: The command exited with status 1`}})
 	pr.shows(sweepCheck, "failure", "**workload**", "CompilationConfig", "Fix it and push", first.Job("kite_b200").ID)
 
 	pr.push(workload("fuse_allreduce"))
-	second := w.runs("failure", "running")[1].(build)
+	second := w.builds("failure", "running")[1]
 	w.end(second, failures{"kite_b200": buildkitetest.PodPending})
 	w.paidFor(3)
 	pr.shows(sweepCheck, "in_progress", "Attempt 1 failed: **infrastructure**", "Pending state")
@@ -73,7 +87,7 @@ func TestABuildGetsTheChangedWorkloadsAndOnlyTheDefaultBranchsVariables(t *testi
 		files{example.WrenWorkload: example.Workload("wren-b200", "B200", 4, "vllm:\n", "vllm:\n  env: {OWN: '1'}\n")})
 	pr := w.open(change, fork, func(spec *githubtest.PullSpec) { spec.Branch = main })
 	pr.label(maintainer, fullSweep)
-	got := w.runs("running")[0].(build)
+	got := w.builds("running")[0]
 	if want := (map[string]string{"WORKLOADS": example.WrenWorkload, "VLLM_IMAGE": "vllm/vllm-openai:v1"}); !maps.Equal(got.Env, want) {
 		t.Errorf("the variables are %v, want %v", got.Env, want)
 	}
@@ -83,7 +97,7 @@ func TestABuildGetsTheChangedWorkloadsAndOnlyTheDefaultBranchsVariables(t *testi
 	pr.push(w.bump("v0.22.0"))
 	pr.unlabel(maintainer, fullSweep)
 	pr.label(maintainer, fullSweep)
-	if got := w.runs("cancelled", "running")[1].(build).Env["WORKLOADS"]; got != example.HeronWorkload+","+example.WrenWorkload {
+	if got := w.builds("cancelled", "running")[1].Env["WORKLOADS"]; got != example.HeronWorkload+","+example.WrenWorkload {
 		t.Errorf("WORKLOADS is %q", got)
 	}
 }

@@ -160,9 +160,10 @@ func Split(text string) []Word {
 			endWord()
 		default:
 			word.WriteRune(c)
-			if c == '{' || c == '[' {
+			switch c {
+			case '{', '[':
 				depth++
-			} else if c == '}' || c == ']' {
+			case '}', ']':
 				depth = max(depth-1, 0)
 			}
 		}

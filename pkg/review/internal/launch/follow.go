@@ -170,15 +170,15 @@ func (w *walk) inSubshell(follow func()) {
 
 // pair follows `a && b`, `a || b` and pipelines.
 func (w *walk) pair(command *syntax.BinaryCmd) truth {
-	left, right := unsure, unsure
+	right := unsure
 	followRight := func() { right = w.statement(command.Y) }
 	switch command.Op {
 	case syntax.AndStmt:
-		left = w.statement(command.X)
+		left := w.statement(command.X)
 		w.branch(left, followRight, func() {})
 		return min(left, right)
 	case syntax.OrStmt:
-		left = w.statement(command.X)
+		left := w.statement(command.X)
 		w.branch(left, func() {}, followRight)
 		return max(left, right)
 	}
