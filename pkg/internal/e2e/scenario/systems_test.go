@@ -80,9 +80,9 @@ func (w anyWorld) openSound(options ...func(*githubtest.PullSpec)) request {
 }
 
 // sweeping opens a sound pull request and starts its sweep.
-func (w anyWorld) sweeping(options ...func(*githubtest.PullSpec)) (request, anyRun) {
+func (w anyWorld) sweeping() (request, anyRun) {
 	w.t.Helper()
-	pr := w.openSound(options...)
+	pr := w.openSound()
 	pr.label(maintainer, fullSweep)
 	return pr, w.runs("running")[0]
 }
