@@ -17,7 +17,7 @@ import (
 // never writes to the repository.
 type Git struct {
 	dir     string
-	objects catFile
+	objects *catFile
 	scratch string // holds the working tree's blobs, once those are asked for
 }
 
@@ -26,7 +26,7 @@ func Open(dir string) (*Git, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder; give -C the path of a git repository", dir)
 	}
-	return &Git{dir: dir}, nil
+	return &Git{dir: dir, objects: &catFile{}}, nil
 }
 
 // Close ends the git process that serves file contents.
