@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -160,6 +161,10 @@ func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 		"reusable":         func(p yamlx.Pair) { into.Reusable = each(p, d.reusable) },
 	})
 	d.checkOneSystem(section, *into)
+	if into.Buildkite != "" {
+		// A build takes no modifier, so these would only buy the same one again. evals-only stays, to be refused.
+		maps.DeleteFunc(into.Modifiers, func(_ string, modifier Modifier) bool { return modifier != EvalsOnly })
+	}
 	asked, _ := section.Value.Field("dispatch")
 	wantsDispatch := asked.Value.Str() == string(DispatchAll) || into.Dispatch == DispatchForks
 	if wantsDispatch && into.Pipeline() == "" {

@@ -94,10 +94,15 @@ func (b build) run(pipeline string) ci.Run {
 	run.Done = run.Conclusion != ""
 	withoutStep := strings.FieldsFunc(b.Env.Workloads, func(r rune) bool { return r == ',' })
 	for _, one := range b.Jobs {
-		if one.Type == "script" && one.RetriedIn == "" {
-			run.Jobs = append(run.Jobs, one.describe(run))
-			withoutStep = slices.DeleteFunc(withoutStep, func(path string) bool { return path == one.workload() })
+		if one.Type != "script" || one.RetriedIn != "" {
+			continue
 		}
+		described := one.describe(run)
+		// The pull request's own code makes the steps, so one that was not asked for, or a second, stands in for no other.
+		if at := slices.Index(withoutStep, one.workload()); at >= 0 {
+			described.Kind, withoutStep = ci.Throughput, slices.Delete(withoutStep, at, at+1)
+		}
+		run.Jobs = append(run.Jobs, described)
 	}
 	if run.Done {
 		for _, path := range withoutStep {
@@ -161,9 +166,6 @@ func (j job) describe(run ci.Run) ci.Job {
 		described.Conclusion = ci.Skipped // it waits behind the block
 	}
 	described.Done = described.Conclusion != ""
-	if j.workload() != "" {
-		described.Kind = ci.Throughput
-	}
 	for _, rule := range j.AgentRules {
 		if queue, is := strings.CutPrefix(rule, "queue="); is {
 			described.Labels = append(described.Labels, queue)

@@ -31,7 +31,7 @@ func (c CI) Capabilities(context.Context) (ci.Capabilities, error) {
 		Terms: ci.Terms{System: "Buildkite", Pipeline: "pipeline", RunList: "the pipeline's builds"},
 		Unsupported: map[ci.Option]string{
 			ci.WithTrim: fmt.Sprintf(whole, "trimmed"), ci.Option(config.EvalsOnly): fmt.Sprintf(whole, "cut down to its evals"),
-			ci.WithFailFast: "", ci.WithCanary: "", ci.Option(config.AgentXFast): "",
+			ci.WithFailFast: "", ci.WithCanary: "",
 		},
 	}, nil
 }

@@ -64,19 +64,3 @@ func (l Line) At(interactivity float64) (float64, bool) {
 	value := u*u*((1+2*t)*left.Throughput+t*width*l.slopes[i-1]) + t*t*((1+2*u)*right.Throughput-u*width*l.slopes[i])
 	return math.Min(left.Throughput, math.Max(right.Throughput, value)), true // against rounding
 }
-
-// Sample returns the frontier's points with steps-1 more between each two, for
-// drawing. Those between have only a throughput and an interactivity.
-func (l Line) Sample(steps int) []Measurement {
-	var samples []Measurement
-	for i, knot := range l.knots {
-		for step := 1; i > 0 && step < steps; step++ {
-			from := l.knots[i-1].Interactivity
-			x := from + (knot.Interactivity-from)*float64(step)/float64(steps)
-			y, _ := l.At(x)
-			samples = append(samples, Measurement{Throughput: y, Interactivity: x})
-		}
-		samples = append(samples, knot)
-	}
-	return samples
-}

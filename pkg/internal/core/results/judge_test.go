@@ -256,8 +256,9 @@ func TestTheLineIsSteffens(t *testing.T) {
 	// By hand: the secants are -4 and -1, so the slopes are -5, -2 and -0.5.
 	line := NewLine([]Measurement{{Interactivity: 1, Throughput: 6}, {Interactivity: 2, Throughput: 2}, {Interactivity: 3, Throughput: 1}})
 	var got []float64
-	for _, sample := range line.Sample(2) {
-		got = append(got, sample.Throughput)
+	for x := 1.0; x <= 3; x += 0.5 {
+		y, _ := line.At(x)
+		got = append(got, y)
 	}
 	if want := []float64{6, 3.625, 2, 1.3125, 1}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -270,15 +271,17 @@ func TestTheLineFallsAndNoPointBeatsIt(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		points := rapid.SliceOfN(point, 1, 20).Draw(t, "points")
-		line := NewLine(points)
-		samples := line.Sample(9)
-		for i := 1; i < len(samples); i++ {
-			if samples[i].Throughput >= samples[i-1].Throughput {
-				t.Fatalf("it does not fall: %v", samples)
+		line, frontier := NewLine(points), Frontier(points)
+		first, last := frontier[0], frontier[len(frontier)-1]
+		for x, before := first.Interactivity+0.25, first.Throughput; x <= last.Interactivity; x += 0.25 {
+			y, _ := line.At(x)
+			if y >= before {
+				t.Fatalf("it does not fall at %v: %v", x, frontier)
 			}
+			before = y
 		}
 		for _, p := range points {
-			if y, inRange := line.At(p.Interactivity); inRange && y < p.Throughput || inRange != (p.Interactivity >= samples[0].Interactivity) {
+			if y, inRange := line.At(p.Interactivity); inRange && y < p.Throughput || inRange != (p.Interactivity >= first.Interactivity) {
 				t.Fatalf("at %v it gives %v, %v", p, y, inRange)
 			}
 		}

@@ -20,7 +20,7 @@ func (r *Report) judgeWorkloads(in Input) {
 	before := r.Planned
 	for _, planned := range in.Plan.Workloads {
 		if in.BenchOnly {
-			planned.Tasks, planned.Categories = nil, nil
+			planned.Tasks, planned.Categories = evalsWithFiles(planned.Name, in.Set.Files)
 		}
 		j := workloadJudge{report: r, planned: planned, files: in.Set.Files, absence: "no result file", floors: joinedFloors(in.Settings, planned.Name)}
 		if named[planned.Name] > 1 {
@@ -36,10 +36,28 @@ func (r *Report) judgeWorkloads(in Input) {
 			r.Problems = []string{noWorkloadFiles}
 		}
 	}
-	hasEvals := func(w matrix.Workload) bool { return len(w.Tasks)+len(w.Categories) > 0 }
-	if in.BenchOnly && slices.ContainsFunc(in.Plan.Workloads, hasEvals) {
+	hasScores := func(w Workload) bool { return len(w.Scores) > 0 }
+	if in.BenchOnly && len(r.Workloads) > 0 && !slices.ContainsFunc(r.Workloads, hasScores) {
 		r.Notes = append(r.Notes, "The run skipped the evals, so accuracy was not measured.")
 	}
+}
+
+// evalsWithFiles returns those that a workload did run. A score counts even where none
+// is asked for, as the build may be older than the setting that skips them.
+func evalsWithFiles(workload string, files []WorkloadFile) (tasks, categories []string) {
+	for _, file := range files {
+		inside, isOwn := strings.CutPrefix(file.Folder, workload+"/")
+		if !isOwn || file.Run != "" {
+			continue
+		}
+		folder, _, _ := strings.Cut(inside, "/")
+		if category, isCategory := strings.CutPrefix(folder, categoryFolder); isCategory {
+			categories = append(categories, category)
+		} else {
+			tasks = append(tasks, folder)
+		}
+	}
+	return tasks, categories
 }
 
 // joinedFloors joins the floors of all entries that fit a workload, in the settings' order.

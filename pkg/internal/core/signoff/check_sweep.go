@@ -26,6 +26,8 @@ func (f Facts) objection(s sweep.Sweep) string {
 		return "`evals-only` or `agentx-fast` cuts it down"
 	case !slices.Contains(f.Commits, s.Head):
 		return "its commit is no longer in the pull request; `/sweep rerun all` sweeps the head"
+	case s.Replaced:
+		return "a rerun took its place"
 	}
 	return ""
 }

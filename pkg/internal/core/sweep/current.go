@@ -44,7 +44,7 @@ func (d *decider) rank(sweep *Sweep, request Request) rank {
 		return rankNone
 	case sweep.wanted() && !idle:
 		return rankActive
-	case sweep.Superseded && !sweep.Green():
+	case sweep.Superseded && !sweep.Green(), sweep.Replaced:
 		return rankSuperseded
 	case idle && !sweep.Live() && len(attempt.Failures) == 0:
 		return rankIdleEnded

@@ -163,7 +163,7 @@ func (s *Sweep) settleIntents(run ci.Run) {
 // recordAttempt adds the run's attempt to the sweep's, or replaces the last of them.
 func (d *decider) recordAttempt(sweep *Sweep, run ci.Run) {
 	if run.Attempt > sweep.Attempt().Number {
-		sweep.Results = ""
+		sweep.Results, sweep.Replaced = "", false
 	} else if len(sweep.Attempts) > 0 {
 		sweep.Attempts = sweep.Attempts[:len(sweep.Attempts)-1]
 	}

@@ -26,7 +26,7 @@ func (d *decider) repeated(sweep *Sweep) *Sweep {
 // isEvidence reports whether a sweep passed, and its results could stand for the head's.
 func (d *decider) isEvidence(sweep *Sweep) bool {
 	inPull := d.Review != nil && slices.Contains(d.Review.Commits, sweep.Head)
-	return inPull && sweep.Green() && sweep.LabelsKnown && d.covers(sweep)
+	return inPull && sweep.Green() && !sweep.Replaced && sweep.LabelsKnown && d.covers(sweep)
 }
 
 func (d *decider) stopRedundant() {

@@ -136,7 +136,7 @@ func (d *decider) replace(sweep *Sweep, actor string) string {
 	if block.Reason != "" {
 		return "That takes a new run, and none can start now (" + strings.ReplaceAll(string(block.Reason), "-", " ") + "). The summary comment says why."
 	}
-	sweep.Superseded, request.Actor = true, actor
+	sweep.Superseded, sweep.Replaced, request.Actor = true, true, actor
 	d.add(request, "asked for with /sweep rerun")
 	return ""
 }

@@ -37,8 +37,10 @@ func (s Sweep) HasResults() bool {
 // ReadingResults reports whether only its results stand between the sweep and a verdict.
 func (s Sweep) ReadingResults() bool { return s.Outcome == Passed && s.Results == ResultsReading }
 
-// mayBeGreen reports whether the sweep passed, or will unless its results speak against it.
-func (s Sweep) mayBeGreen() bool { return s.Green() || s.Phase() == Ended && s.ReadingResults() }
+// mayBeGreen reports whether the sweep counts as passed, or will unless its results speak against it.
+func (s Sweep) mayBeGreen() bool {
+	return !s.Replaced && (s.Green() || s.Phase() == Ended && s.ReadingResults())
+}
 
 func (d *decider) resultsOf(sweep *Sweep) *results.Report {
 	if judged, read := d.Results[sweep.RunID]; read && sweep.HasResults() && judged.Attempt == sweep.Attempt().Number {

@@ -77,6 +77,8 @@ func (f ReuseFacts) shortfall(run ci.Run) string {
 		return "it is not known which jobs it ran"
 	case sweep.Covers != f.Pull.Head:
 		return "a later push changed what it measures"
+	case sweep.Replaced:
+		return "a rerun took its place"
 	case sweep.Mode.Trim:
 		return "it is trimmed"
 	case !sweep.LabelsKnown:

@@ -124,6 +124,8 @@ type Sweep struct {
 	Covers string `json:"covers"`
 	// Superseded is set once the labels or the head no longer ask for this sweep.
 	Superseded bool `json:"released,omitempty"`
+	// Replaced is set once a new run stands in for its rerun. Like an earlier attempt, it then proves nothing.
+	Replaced bool `json:"replaced,omitempty"`
 
 	// SendsForgiven are those from before a person asked to try again.
 	SendsForgiven int `json:"sends_forgiven,omitempty"`

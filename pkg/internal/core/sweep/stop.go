@@ -35,6 +35,7 @@ type StopFacts struct {
 // read. It consumes no event, so Decide still sees and answers them all.
 func DecideStops(state State, facts StopFacts) Decision {
 	d := &decider{Facts: Facts{Now: facts.Now, SharedRunIDs: facts.SharedRunIDs}, State: state.Clone()}
+	justClosed := slices.ContainsFunc(facts.Events, func(event pull.Event) bool { return event.Kind == pull.Closed })
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
 		if !sweep.wanted() {
@@ -46,7 +47,8 @@ func DecideStops(state State, facts StopFacts) Decision {
 		}
 		command, commanded := d.cancelCommand(facts.Events, sweep)
 		switch {
-		case closed && !sweep.Superseded:
+		// A superseded sweep is going because a person reran it, which they may also do after a closing.
+		case closed && (!sweep.Superseded || justClosed):
 			d.supersede(sweep, reasonClosed, "")
 		case unlabelled && !sweep.Superseded:
 			d.supersede(sweep, reasonUnlabelled, remover)
@@ -55,11 +57,17 @@ func DecideStops(state State, facts StopFacts) Decision {
 		}
 	}
 	for i := range d.Sweeps {
-		if sweep := &d.Sweeps[i]; sweep.Stopping() && sweep.Outcome == "" && sweep.RunID != 0 {
+		if sweep := &d.Sweeps[i]; sweep.Stopping() && sweep.mayBeRunning() {
 			d.advanceStop(sweep)
 		}
 	}
 	return Decision{State: d.State, Actions: d.actions, Audit: d.entries}
+}
+
+// mayBeRunning reports whether the sweep's run is going, or a rerun was sent whose attempt has not been seen.
+func (s Sweep) mayBeRunning() bool {
+	rerunSent := s.Rerun != nil && !s.Rerun.SentAt.IsZero()
+	return s.RunID != 0 && (s.Outcome == "" || rerunSent)
 }
 
 // newest returns the last of the events that pass a test, of those that no read has overtaken.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/buildkitetest"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
@@ -236,6 +237,68 @@ func TestWhatARetryCannotDoTakesANewBuild(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestABuildThatWasRunAgainProvesNothing(t *testing.T) {
+	w := newIdleKiteWorld(t)
+	w.Hub.Grant("contents", "write")
+	w.Hub.Grant("statuses", "read")
+	signing := files{example.Checklist: example.Files()[example.Checklist], ".github/CODEOWNERS": "* @" + maintainer + "\n"}
+	w.unheard(func() {
+		w.Repo.Push(main, "Configure", with(mergeSettings("sweep: {buildkite: example/perf-eval}", ""), signing))
+	})
+	w.start()
+	pr, b := w.building()
+	w.pass(b)
+	pr.sign(pull.ReviewBody, maintainer, checklist())
+	pr.shows(signOffCheck, "success")
+
+	pr.say(maintainer, "/sweep rerun all")
+	pr.say(maintainer, "/sweep merge")
+	w.fail(w.paidFor(2), outOfMemory)
+	pr.shows(signOffCheck, "failure", "a rerun took its place")
+	pr.unlabel(triager, fullSweep)
+	pr.shows(sweepCheck, "failure")
+	pr.isMerged(false)
+	w.Hub.Advance(time.Minute)
+	pr.label(maintainer, fullSweep)
+	w.runs("success", "failure", "running")
+}
+
+func TestAModifierThatChangesNoBuildBuysNone(t *testing.T) {
+	w := newKiteWorld(t, nil)
+	pr, b := w.building()
+	pr.label(maintainer, "all-evals")
+	w.pass(b)
+	pr.label(maintainer, "agentx-fast")
+	w.runs("success")
+	pr.shows(sweepCheck, "success")
+}
+
+func TestAScoreCountsAlsoOnceTheSettingsSkipEvals(t *testing.T) {
+	const floors = "results:\n  enabled: true\n  workload-floors:\n    '*': {scores: {gsm8k: 0.90}}\n"
+	w := newKiteWorld(t, files{config.Path: kiteSettings()[config.Path] + floors})
+	pr := w.open(files{"workloads/kite_b200.yaml": example.Workload("kite-b200", "B200", 8)})
+	pr.label(maintainer, fullSweep)
+	b := w.builds("running")[0]
+	w.do(func() { b.Generate()[0].Pass(measured("kite-b200", 16000, 0.10)) })
+	pr.shows(sweepCheck, "failure", "floor")
+	w.do(func() {
+		w.Repo.Push(main, "Skip evals", files{config.Path: kiteSettings("env: {BENCH_ONLY: '1'}")[config.Path] + floors})
+	})
+	pr.poke()
+	pr.shows(sweepCheck, "failure", "floor")
+}
+
+func TestClosingStopsAPersonsRetryOfAnUnlabelledBuild(t *testing.T) {
+	w := newKiteWorld(t, nil)
+	pr, b := w.building()
+	w.fail(b, outOfMemory)
+	pr.unlabel(maintainer, fullSweep)
+	w.do(func() { b.Job(heron).Retry() })
+	w.runs("running")
+	w.do(func() { pr.Close(author) })
+	w.runs("cancelled")
 }
 
 func TestAPersonsRetryIsFollowedAndTheirBuildIsNot(t *testing.T) {

@@ -53,6 +53,32 @@ func TestACancelGoesOutWhateverElseFails(t *testing.T) {
 	}
 }
 
+func TestARerunIsCancelledBeforeItsAttemptCanBeRead(t *testing.T) {
+	for way, stop := range waysToStop {
+		t.Run(way, func(t *testing.T) {
+			t.Parallel()
+			on(t, "Actions", func(_ *testing.T, w anyWorld) {
+				pr, run := w.sweeping()
+				w.fail(run, outOfMemory)
+				w.hold(true)
+				w.Hub.Advance(time.Minute)
+				pr.Comment(maintainer, "/sweep rerun")
+				w.send(w.Hub.TakeUnsent()...)
+				w.paidFor(2)
+				w.spoil(readRun, down)
+				w.hold(false)
+				w.Hub.Advance(time.Minute)
+				stop(pr)
+				w.untilCancelled(run)
+
+				w.mend()
+				pr.poke()
+				pr.shows(sweepCheck, "cancelled")
+			})
+		})
+	}
+}
+
 func TestAFailedPermissionLookupLetsNoStrangerCancel(t *testing.T) {
 	w := newWorld(t, nil)
 	pr, _ := w.sweeping()
