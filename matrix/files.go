@@ -113,17 +113,25 @@ func (f *Files) Of(row *Row) []string {
 	if len(paths) > 0 || row.MultiNode() {
 		return paths
 	}
+	if script := f.OwnScript(row); script != "" {
+		return []string{script}
+	}
+	return slices.DeleteFunc(slices.Clone(f.Scripts(row)), row.isForOtherFramework)
+}
+
+// OwnScript returns the launch script that has one of the names that the launcher tries for a row, or "".
+func (f *Files) OwnScript(row *Row) string {
 	scripts := f.Scripts(row)
 	// Other tools keep scripts of the same names in folders of their own.
 	inOwnFolder := slices.DeleteFunc(slices.Clone(scripts), func(file string) bool { return path.Base(path.Dir(file)) != "fixed_seq_len" })
 	for _, among := range [][]string{inOwnFolder, scripts} {
 		for _, name := range row.scriptNames() {
 			if at := slices.IndexFunc(among, func(file string) bool { return path.Base(file) == name }); at >= 0 {
-				return []string{among[at]}
+				return among[at]
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(scripts), row.isForOtherFramework)
+	return ""
 }
 
 // Scripts returns every launch script whose name starts with the row's stem.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Branch is a change's changelog, with what its history tells about it.
@@ -80,21 +79,6 @@ func (b Branch) mergeWentWrong() bool {
 	}
 	change, err := Compare(b.Base, b.Head)
 	return err != nil || !change.Appended() || len(change.Duplicates) > 0 || len(change.New) == 0
-}
-
-// typedInto returns the lines of head that come from no side of the merge.
-func (s Sides) typedInto(head []byte) []Loss {
-	known := map[string]bool{"": true}
-	for _, line := range slices.Concat(linesOf(s.Ancestor), linesOf(s.Target), linesOf(s.Change), linesOf(s.replayed)) {
-		known[strings.TrimSpace(line)] = true
-	}
-	var typed []Loss
-	for i, line := range linesOf(head) {
-		if !known[strings.TrimSpace(line)] && markerOf([]byte(line)) == 0 {
-			typed = append(typed, Loss{Line: i + 1, Head: line + "\n"})
-		}
-	}
-	return typed
 }
 
 // mergeAgain makes the latest merge afresh from its sides.

@@ -1,10 +1,12 @@
 package changelog
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // Loss is text of the author's that a repair takes out of the history.
@@ -34,6 +36,9 @@ type salvage struct {
 // repair works on the head's text. The merges only tell whose each entry is.
 func (b Branch) repair() (Fixed, error) {
 	known := originsOf(b.Merges)
+	if change, err := Compare(b.Base, b.Head); err == nil {
+		b.Head = withDashes(b.Head, change.Duplicates)
+	}
 	var all salvage
 	for i, side := range conflictSides(b.Head) {
 		s, err := b.salvage(side, known)
@@ -166,4 +171,29 @@ func outdentEntries(data []byte) []byte {
 		copy(lines[i:end], strings.Split(outdent(lines[i:end], indent), "\n"))
 	}
 	return []byte(strings.Join(lines, lineEnd(data)))
+}
+
+// LacksDash reports whether a repeated key really starts an entry, whose `- ` was forgotten.
+func LacksDash(data []byte, repeat yamlx.Duplicate) bool {
+	lines := linesOf(data)
+	if repeat.Line < 2 || repeat.Line > len(lines) || !strings.HasPrefix(lines[repeat.Line-1], "  config-keys:") {
+		return false
+	}
+	for _, line := range slices.Backward(lines[:repeat.Line-1]) {
+		if !isCommentOrEmpty(line) {
+			return strings.HasPrefix(line, "  pr-link:") || isCommentOrEmpty(lines[repeat.Line-2])
+		}
+	}
+	return false
+}
+
+// withDashes gives the entries that lack a `- ` theirs.
+func withDashes(data []byte, repeats []yamlx.Duplicate) []byte {
+	lines := bytes.SplitAfter(bytes.Clone(data), newline)
+	for _, repeat := range repeats {
+		if LacksDash(data, repeat) {
+			lines[repeat.Line-1][0] = '-'
+		}
+	}
+	return bytes.Join(lines, nil)
 }

@@ -53,6 +53,9 @@ func newEntry() *cobra.Command {
 const appendOnlyLine = "append-only: true\n"
 
 func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog) error {
+	if slices.ContainsFunc(f.description, func(line string) bool { return strings.TrimSpace(line) == "" }) {
+		return errors.New("-m is empty; say what changes, or leave it out")
+	}
 	report, err := review.Run(ctx, w.Input)
 	if err != nil {
 		return err
@@ -67,6 +70,9 @@ func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog
 	}
 	if own := w.ownEntryFiles(); len(own) > 0 {
 		return fmt.Errorf("a pull request has one entry; add %s to `config-keys` in %s", strings.Join(keys, ", "), own[0])
+	}
+	if report.Changelog.AppendOnly && !f.appendOnly {
+		return fmt.Errorf("this change's entry is `append-only`, and no ordinary one may stand beside it; give --append-only, or remove that line from %s", w.path)
 	}
 	if w.Base.Has(w.entryFile()) {
 		return fmt.Errorf("%s has been merged already; check --pr", w.entryFile())
@@ -153,11 +159,11 @@ func firstMessage(report *review.Report, rule string) string {
 	return ""
 }
 
-// unlogged returns the changed configs that no new entry names. The scenarios are
+// unlogged returns the changed configs that no new entry selects. The scenarios are
 // nil when the default selects just those that changed.
 func unlogged(report *review.Report) (keys, scenarios []string) {
 	for _, point := range append(report.Diff.New(), report.Diff.Touched...) {
-		if !isNamed(report.Changelog.Entries, point.Row.Config) {
+		if !isSelected(report.Changelog.Entries, point.Row) {
 			keys, scenarios = append(keys, point.Row.Config), append(scenarios, point.Row.Scenario)
 		}
 	}
@@ -174,10 +180,10 @@ func unlogged(report *review.Report) (keys, scenarios []string) {
 	return keys, nil
 }
 
-func isNamed(entries []changelog.Entry, configKey string) bool {
+func isSelected(entries []changelog.Entry, row *matrix.Row) bool {
 	for _, entry := range entries {
 		for _, key := range entry.Keys() {
-			if matrix.Fits(key.Text, configKey) {
+			if matrix.Fits(key.Text, row.Config) && review.SelectsScenario(entry, row.Scenario) {
 				return true
 			}
 		}

@@ -77,7 +77,7 @@ func (f *fixFlags) fix(ctx context.Context, out io.Writer, w *workingChangelog, 
 		say(out, "%s", note)
 	}
 	for _, loss := range result.Losses {
-		say(out, "%s:%d: the history is edited here:", w.path, loss.Line)
+		say(out, "%s:%d: a fix would drop this edit:", w.path, loss.Line)
 		fmt.Fprintln(out, udiff.Unified("base", "yours", loss.Base, loss.Head))
 	}
 	if undoesEdits && !f.restore {

@@ -104,6 +104,9 @@ func (f *resultsFlags) judge(ctx context.Context, change *review.Report, floors 
 	if in.Set, err = readArtifacts(in.Settings, "--artifacts", f.artifacts); err != nil {
 		return results.Report{}, err
 	}
+	if len(in.Plan.Evals) > 0 && len(in.Set.Evals) == 0 && !in.EvalsRan && !change.Changelog.AppendOnly {
+		in.Set.Notes = append(in.Set.Notes, "The entries allow evals, but the folder has no scores, so accuracy is not judged.")
+	}
 	if f.baseline == "" {
 		return results.Judge(in), nil
 	}

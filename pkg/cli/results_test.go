@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,7 +22,10 @@ func TestResultsOfWorkloads(t *testing.T) {
 	for name, content := range example.WorkloadResults(workload, 8000, 0.9) {
 		files[name] = &fstest.MapFile{Data: []byte(content)}
 	}
-	if err := os.CopyFS(dir, files); err != nil {
+	withoutEvals := t.TempDir()
+	err := os.CopyFS(dir, files)
+	maps.DeleteFunc(files, func(name string, _ *fstest.MapFile) bool { return strings.Contains(name, "gsm8k") })
+	if err := errors.Join(err, os.CopyFS(withoutEvals, files)); err != nil {
 		t.Fatal(err)
 	}
 	settings, err := config.Parse([]byte("results: {workload-floors: {'*': {scores: {gsm8k: 0.95}}}}"), nil)
@@ -33,7 +38,8 @@ func TestResultsOfWorkloads(t *testing.T) {
 		format, want string
 	}{
 		{resultsFlags{artifacts: dir}, "text", "Failed: 2 of 2 points; 2,000 tok/s/GPU; GSM8K 0.90 < 0.95"},
-		{resultsFlags{artifacts: filepath.Join(dir, "results"), benchOnly: true}, "text", "Passed: 1 of 1 point; 2,000 tok/s/GPU."},
+		{resultsFlags{artifacts: dir, benchOnly: true}, "text", "GSM8K 0.90 < 0.95"},
+		{resultsFlags{artifacts: filepath.Join(withoutEvals, "results"), benchOnly: true}, "text", "Passed: 1 of 1 point; 2,000 tok/s/GPU."},
 		{resultsFlags{artifacts: dir}, "json", `"throughput_per_gpu":2000,"floor":null,"passed":true`},
 		{resultsFlags{artifacts: dir}, "html", `<b class="sign">fails</b> <code>heron&amp;co</code> <code>gsm8k</code>`},
 		{resultsFlags{artifacts: dir, baseline: dir}, "text", "leave out --baseline"},

@@ -42,7 +42,7 @@ func (c *change) pointsOf(entry changelog.Entry) []matrix.Point {
 			}
 		}
 		points = append(points, slices.DeleteFunc(cfg.Points(), func(point matrix.Point) bool {
-			return old[point.ID()] || !selectsScenario(entry, point.Row.Scenario)
+			return old[point.ID()] || !SelectsScenario(entry, point.Row.Scenario)
 		})...)
 	}
 	return points
@@ -63,7 +63,8 @@ func selected(m *matrix.Matrix, entry changelog.Entry) []*matrix.Config {
 	return configs
 }
 
-func selectsScenario(entry changelog.Entry, scenario string) bool {
+// SelectsScenario reports whether an entry covers a scenario of the configs that it names.
+func SelectsScenario(entry changelog.Entry, scenario string) bool {
 	types := entry.ScenarioTypes()
 	if len(types) == 0 {
 		return scenario == matrix.FixedSeqLen || scenario == matrix.AgenticCoding

@@ -100,7 +100,7 @@ func (p *ruleRun) checkAddedCurve(entries []changelog.Entry, cfg, old *matrix.Co
 		p.report(point.Row.Path, point.Line, "added "+curve.Config+curve.Label(), format, args...).isAbout("added", positionsOf(added), point.Row.Settings.Get("image").Str())
 	}
 	isSelected := slices.ContainsFunc(entries, func(entry changelog.Entry) bool {
-		return selectsScenario(entry, curve.Scenario) && slices.Contains(selected(p.head.matrix, entry), cfg)
+		return SelectsScenario(entry, curve.Scenario) && slices.Contains(selected(p.head.matrix, entry), cfg)
 	})
 	var images []string
 	for _, row := range old.Rows {

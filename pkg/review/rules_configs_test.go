@@ -29,6 +29,8 @@ func TestConfigContradiction(t *testing.T) {
 		{"the key's GPU", nil, with("runner: gb200", "runner: cluster:b200-a"), at(21, "`gb200` in its key")},
 		{"a runner that names no GPU", nil, with("runner: h200", "runner: pool-7"), nil},
 		{"the key's engine", nil, with("framework: vllm", "framework: dynamo-sglang"), at(8, "`vllm` in its key")},
+		{"a misspelt engine", nil, with(single, "heron-fp8-h200-sglang", "framework: vllm", "framework: sglnag"), at(8, "Correct the spelling")},
+		{"an engine that is new", nil, with("framework: vllm", "framework: llmd"), nil},
 		{"an engine's other name", nil, with(single, "heron-fp8-h200-trtllm", "framework: vllm", "framework: dynamo-trt"), nil},
 		{"the model's precision", nil, with("70B-FP8", "70B-MXFP4"), at(7, "`mxfp4` in its model's name")},
 		{"ROCm on NVIDIA", nil, with(image, "vllm/vllm-openai-rocm:v1"), at(3, "built for ROCm")},

@@ -11,6 +11,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -91,7 +92,7 @@ func (c *change) baseClashes(rows []*matrix.Row) map[string]bool {
 func (c *change) clashesOf(s *side, rows []*matrix.Row) []clash {
 	var found []clash
 	for _, row := range rows {
-		found = append(found, slices.Concat(nameClashes(row), imageClashes(row), mtpClashes(row), c.nodeClashes(s, row))...)
+		found = append(found, slices.Concat(nameClashes(row), engineTypos(row), imageClashes(row), mtpClashes(row), c.nodeClashes(s, row))...)
 	}
 	return found
 }
@@ -154,6 +155,25 @@ func nameClashes(row *matrix.Row) []clash {
 		}
 	}
 	return found
+}
+
+// engineTypos finds a `framework` that is no engine, but nearly the one in the key.
+func engineTypos(row *matrix.Row) []clash {
+	value := row.Settings.Get("framework")
+	inKey := slices.DeleteFunc(strings.Split(row.Config, "-"), func(word string) bool { return engineWords[word] == "" })
+	words := strings.Split(strings.ToLower(value.Str()), "-")
+	if slices.ContainsFunc(words, func(word string) bool { return engineWords[word] != "" || strings.Contains(row.Config, word) }) {
+		return nil
+	}
+	last := words[len(words)-1]
+	meant, _ := spell.Nearest(last, inKey, len(last)/3)
+	if meant == "" {
+		return nil
+	}
+	return []clash{{
+		row: row, fact: "framework " + value.Text, line: value.Line,
+		message: fmt.Sprintf("has %s in its key, but its `framework` is %s. Correct the spelling.", quote(meant), quote(value.Text)),
+	}}
 }
 
 func imageClashes(row *matrix.Row) []clash {

@@ -47,16 +47,17 @@ var pointsRemoved = Rule{
 
 var runnerUnknown = Rule{
 	ID: "runner-unknown", Level: config.Warning,
-	Doc: "A config's new `runner` is neither a label in the runners file nor used by a base config, so its jobs may wait for ever.",
+	Doc: "A config's new `runner` is neither a label in the runners file nor used by a base config, so its jobs may wait for ever. Or a label that a config uses is taken out of that file.",
 	run: func(p *ruleRun) {
 		runners := p.reader.yaml(p.Head, p.head.layout.Runners).Root
 		if !runners.Is(yamlx.Map) {
 			return
 		}
 		known := map[string]bool{}
-		for _, label := range cmp.Or(runners.Get("labels"), runners).Fields() {
+		for _, label := range labelsIn(runners) {
 			known[label.Key] = true
 		}
+		p.reportRemovedLabels(known)
 		for row := range p.base.rows() {
 			known[row.Runner()] = true
 		}
@@ -71,6 +72,29 @@ var runnerUnknown = Rule{
 			p.report(row.Path, row.Settings.Get("runner").Line, row.Config+row.Runner(), "The runner %s is not in %s, and no config used it before. %s", quote(row.Runner()), quote(p.head.layout.Runners), cure)
 		}
 	},
+}
+
+func labelsIn(runners *yamlx.Node) []yamlx.Pair {
+	return cmp.Or(runners.Get("labels"), runners).Fields()
+}
+
+// reportRemovedLabels tells of the base's labels that are no longer listed, and still used.
+func (p *ruleRun) reportRemovedLabels(listed map[string]bool) {
+	file := p.head.layout.Runners
+	if p.Base.BlobID(p.base.layout.Runners) == p.Head.BlobID(file) {
+		return
+	}
+	for _, label := range labelsIn(p.reader.yaml(p.Base, p.base.layout.Runners).Root) {
+		if listed[label.Key] {
+			continue
+		}
+		for row := range p.head.rows() {
+			if row.Runner() == label.Key {
+				p.report(row.Path, row.Settings.Get("runner").Line, label.Key, "The runner %s is taken out of %s, but %s still uses it. Put it back, or move its configs to another.", quote(label.Key), quote(file), quote(row.Config))
+				break
+			}
+		}
+	}
 }
 
 func (s *side) rows() iter.Seq[*matrix.Row] {

@@ -45,7 +45,7 @@ func (p *ruleRun) checkScenariosSelected(entry changelog.Entry) {
 	for _, key := range entry.Keys() {
 		configs := p.head.matrix.Match(key.Text)
 		selectsNone := !slices.ContainsFunc(configs, func(cfg *matrix.Config) bool {
-			return len(cfg.Scenarios) == 0 || slices.ContainsFunc(cfg.Scenarios, func(name string) bool { return selectsScenario(entry, name) })
+			return len(cfg.Scenarios) == 0 || slices.ContainsFunc(cfg.Scenarios, func(name string) bool { return SelectsScenario(entry, name) })
 		})
 		if len(configs) > 0 && selectsNone {
 			p.report(p.fileOf(entry), key.Line, "scenario "+key.Text, "The entry selects no scenario of %s, so nothing of it would run. Name %s under `scenario-type`, or drop the key.",

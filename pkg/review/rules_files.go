@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/changelog"
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -121,7 +122,11 @@ var duplicateKey = Rule{
 				p.reportRepeats(file, yamlx.NewDuplicates(p.base.masterRepeats(), p.head.masters[i].Duplicates))
 			}
 		}
-		p.reportRepeats(p.head.layout.Changelog, p.log.Duplicates)
+		if line := p.lineWithoutDash(); line > 0 {
+			p.report(p.head.layout.Changelog, line, "dash", "This entry lacks its `- `, so its fields replace those of the entry above. Start the line with `- `; `sweepgate fix` does that.")
+		} else {
+			p.reportRepeats(p.head.layout.Changelog, p.log.Duplicates)
+		}
 		others := []string{p.head.layout.Runners}
 		others = append(others, p.entryFiles.added...)
 		for _, use := range p.recipes {
@@ -135,6 +140,16 @@ var duplicateKey = Rule{
 		}
 		p.reportSharedKeys()
 	},
+}
+
+// lineWithoutDash returns that of the first new entry that lacks its `- `, or 0.
+func (p *ruleRun) lineWithoutDash() int {
+	for _, repeat := range p.log.Duplicates {
+		if changelog.LacksDash(p.reader.text(p.Head, p.head.layout.Changelog), repeat) {
+			return repeat.Line
+		}
+	}
+	return 0
 }
 
 // masterRepeats pools the repeats of all masters, as a config may move between them.

@@ -19,6 +19,8 @@ func TestNamesAndImages(t *testing.T) {
 		{"a misspelt scenario type", nil, files{log: logged("  scenario-type: [agentic-codng]\n", single)}, []string{"warning unknown-field 18: `agentic-coding`"}},
 		{"an option that an old entry uses", files{log: logged("  retire: x\n", single)}, files{log: logged("  retire: x\n", single) + example.Entry(8, "B", single) + "  retire: y\n"}, nil},
 		{"a path", nil, image("/images/vllm.sqsh"), []string{"error image-invalid 3: is a path"}},
+		{"a space", nil, image("vllm/vllm-openai:v0.21.0 -cu130"), []string{"error image-invalid 3: a space"}},
+		{"two colons", nil, image("vllm/vllm-openai::v0.21.0"), []string{"error image-invalid 3: doubled"}},
 		{"a bare tag", nil, image("v0.21.0"), []string{"error image-invalid 3"}},
 		{"a port is no tag", nil, image("host:5000/vllm/vllm"), []string{"warning image-unpinned 3", "warning image-origin 3"}},
 		{"a digest pins", nil, image("docker.io#vllm/vllm-openai:latest@sha256:12ab"), nil},
@@ -34,6 +36,7 @@ func TestCoverageRules(t *testing.T) {
 		{"over half removed", nil, files{master: multi + strings.Split(edit(), multi)[1]}, []string{"warning points-removed 1: 6 of the matrix's 9"}},
 		{"the oldest runners file", files{"configs/runners.yaml": "b200: [a]\n"}, files{master: edit("runner: gb200", "runner: b200")}, nil},
 		{"a runner that the base uses", files{"configs/runners.yaml": "labels: {}\n"}, files{master: edit("runner: gb200", "runner: h200")}, nil},
+		{"a label in use is removed", files{"configs/runners.yaml": "labels: {h200: [a], b200: [b]}\n"}, files{"configs/runners.yaml": "labels: {h200x: [a]}\n"}, []string{"warning runner-unknown 6: `h200` is taken out"}},
 		{"lengths that the settings do not list", files{config.Path: "sequences: [8192/1024]"}, more, []string{"warning sequence-not-run 11"}},
 		{"retired later", files{config.Path: "retired: [{model-prefix: heron, since: 2026-06-02}]"}, more, nil},
 		{"retired today", files{config.Path: "retired: [{model-prefix: heron, since: 2026-06-01}]"}, more, []string{"warning model-retired 15"}},
@@ -70,6 +73,8 @@ func TestScriptRules(t *testing.T) {
 	patched := []string{"warning engine-patch 2"}
 	checkRules(t, []string{"script-missing", "speculative-decoding", "engine-patch"}, []scenario{
 		{"a script deleted under its config", nil, script(deleted), []string{"warning script-missing 2: `heron_fp8_h200[_*].sh`"}},
+		{"only its sibling for speculation is left", files{mtp: ""}, script(deleted), []string{"warning script-missing 2: `heron_fp8_h200.sh`, which is gone"}},
+		{"a script gains a suffix", nil, over(script(deleted), files{"benchmarks/heron_fp8_h200_slurm.sh": ""}), nil},
 		{"a repository without scripts", script(deleted), files{master: edit("fp8\n", "bf16\n")}, nil},
 		{"mtp only in the key", nil, files{master: edit(single, single+"-mtp")}, []string{"warning speculative-decoding 2"}},
 		{"the flag in a comment", nil, files{mtp: "# --use-chat-template\r\nrun_benchmark_serving \\\r\n  --model \"$MODEL\" \\\r\n  --trust-remote-code\r\n"}, []string{"warning speculative-decoding 2"}},

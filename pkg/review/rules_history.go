@@ -29,7 +29,11 @@ var changelogRewritten = Rule{
 					isAbout("rest", p.log.Rewrites[len(p.log.Rewrites)-1].Base.Source.Canonical(), strconv.Itoa(rest))
 				return
 			}
-			p.report(file, rewrite.Line, rewrite.Base.Source.Canonical(), "%s", describeRewrite(rewrite)).isAbout(rewrite.Base.Source.Canonical(), fmt.Sprint(rewrite.Kind), quotesIn(describeRewrite(rewrite)))
+			message := describeRewrite(rewrite)
+			if line := p.lineWithoutDash(); line > 0 && len(p.log.Rewrites) == 1 {
+				message = fmt.Sprintf("The old %s is overwritten by the entry on line %d, which lacks its `- `.", rewrite.Base.Name(), line)
+			}
+			p.report(file, rewrite.Line, rewrite.Base.Source.Canonical(), "%s", message).isAbout(rewrite.Base.Source.Canonical(), fmt.Sprint(rewrite.Kind), quotesIn(describeRewrite(rewrite)))
 		}
 	},
 }
@@ -83,7 +87,11 @@ var changelogReformatted = Rule{
 		}
 		before := lineOf(p.reader.text(p.Base, p.base.layout.Changelog), line)
 		after := lineOf(p.reader.text(p.Head, p.head.layout.Changelog), line)
-		p.report(p.head.layout.Changelog, line, "", "The old entries mean the same, but their bytes change from here on: %s. Run `sweepgate fix` to restore the base's bytes and keep your entries.", describeReformat(before, after)).
+		command := "sweepgate fix"
+		if bytes.Count(after, []byte("#")) > bytes.Count(before, []byte("#")) {
+			command += " --restore" // it drops no comment unasked
+		}
+		p.report(p.head.layout.Changelog, line, "", "The old entries mean the same, but their bytes change from here on: %s. Run `%s` to restore the base's bytes and keep your entries.", describeReformat(before, after), command).
 			isAbout(string(before), string(after))
 	},
 }

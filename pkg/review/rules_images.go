@@ -3,6 +3,7 @@ package review
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
@@ -44,6 +45,10 @@ func imageFault(text string) string {
 		return "is a path on one machine"
 	case !strings.ContainsAny(text, "/#:"):
 		return "names no repository"
+	case strings.ContainsFunc(strings.TrimSpace(text), unicode.IsSpace):
+		return "has a space in it"
+	case strings.Contains(text, "::"):
+		return "has a doubled `:`"
 	}
 	return ""
 }
@@ -75,7 +80,7 @@ func (p *ruleRun) reportImage(row *matrix.Row, problem string) {
 
 var imageInvalid = Rule{
 	ID: "image-invalid", Level: config.Error,
-	Doc: "A config's new image is a placeholder such as `TBD`, a path, or has none of `/`, `#` and `:`. A `#` stands for the `/` after a registry.",
+	Doc: "A config's new image is a placeholder such as `TBD`, a path, has a space or a `::` in it, or has none of `/`, `#` and `:`. A `#` stands for the `/` after a registry.",
 	run: func(p *ruleRun) {
 		for _, row := range p.newValues("image") {
 			if fault := imageFault(row.Settings.Get("image").Text); fault != "" {

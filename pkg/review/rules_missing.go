@@ -30,7 +30,7 @@ var changelogMissing = Rule{
 		}
 		unselected := func(points []matrix.Point) [][]matrix.Point {
 			return group.By(slices.DeleteFunc(slices.Clone(points), func(point matrix.Point) bool {
-				return slices.ContainsFunc(entries[point.Row.Config], func(entry changelog.Entry) bool { return selectsScenario(entry, point.Row.Scenario) })
+				return slices.ContainsFunc(entries[point.Row.Config], func(entry changelog.Entry) bool { return SelectsScenario(entry, point.Row.Scenario) })
 			}), configOf)
 		}
 		gaps := p.newPointGaps(unselected(p.diff.New()))

@@ -42,7 +42,7 @@ func (c *change) editedBenchmarks(suffix string) []string {
 
 var scriptMissing = Rule{
 	ID: "script-missing", Level: config.Warning,
-	Doc: "A single-node point has neither a recipe nor a launch script, in a repository that uses launch scripts.",
+	Doc: "A single-node point has neither a recipe nor a launch script, in a repository that uses launch scripts. Or the script of its name is gone, and only one for speculative decoding is left.",
 	run: func(p *ruleRun) {
 		if !p.head.files.HasScripts() && !p.base.files.HasScripts() {
 			return
@@ -62,7 +62,27 @@ var scriptMissing = Rule{
 			p.report(row.Path, p.head.matrix.Config(row.Config).Line, row.Config+wanted(row),
 				"%s has no recipe, and there is no script %s under `benchmarks/`. Add one, or correct `model-prefix`, `precision` or `runner`.", quote(row.Config), quote(wanted(row)+"[_*].sh"))
 		}
+		p.reportLostScripts()
 	},
+}
+
+// reportLostScripts tells of the unchanged rows whose own script is gone, while one for speculation remains.
+func (p *ruleRun) reportLostScripts() {
+	speculates := func(script string) bool { return strings.HasSuffix(script, "_mtp.sh") }
+	var rows []*matrix.Row
+	for _, row := range rowsOf(p.diff.Touched) {
+		left := p.head.files.Of(row)
+		runsScript := !row.MultiNode() && len(row.Recipes()) == 0 && len(left) > 0
+		lost := p.base.files.OwnScript(row) != "" && p.head.files.OwnScript(row) == ""
+		if runsScript && lost && !slices.ContainsFunc(left, func(script string) bool { return !speculates(script) }) {
+			rows = append(rows, row)
+		}
+	}
+	for _, same := range group.By(rows, func(row *matrix.Row) string { return row.Config }) {
+		row, script := same[0], path.Base(p.base.files.OwnScript(same[0]))
+		p.report(row.Path, p.head.matrix.Config(row.Config).Line, row.Config+script,
+			"%s ran %s, which is gone, and only a script for speculative decoding is left. Put it back, or remove the config.", quote(row.Config), quote(script))
+	}
 }
 
 var speculativeDecoding = Rule{

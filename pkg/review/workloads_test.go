@@ -179,6 +179,8 @@ func TestWorkloadMistakes(t *testing.T) {
 		only(pod("size 4", "size 1"), "warning 3: holds 3 idle"),
 		only(pod("size 4", "size 4 -dp=2"), "warning 3: Set `num_gpus: 8`"),
 		only(pod("num_gpus: 4\n", ""), "warning 2: The pod gets 1 GPU"),
+		only(pod("size 4", "size 2 -tp 4"), "warning 7: divide throughput by 2"),
+		only(pod("tensor-parallel-size", "tensor_parallel_size"), "warning 7: divide throughput by 1"),
 		only(pod("size 4", "size 2 --pipeline-parallel-size 2")),
 		only(files{wren: example.Workload("wren-b200", "B200", 16)}, "warning 3: may stay pending"),
 		only(heronWith("size 8", "size 4"), "warning 3: only the latter counts"),

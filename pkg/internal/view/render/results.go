@@ -273,9 +273,10 @@ func ResultsText(r results.Report, coloured bool) string {
 		}
 		blocks = append(blocks, text)
 	}
-	verdict := colour.paint("1;32", "Passed:")
+	verdict := colour.paint("1;32", "Passed:") + " " + ResultsLine(r)
 	if !r.Passed() {
-		verdict = colour.paint("1;31", "Failed:")
+		r.Curves = nil // speed fails no run
+		verdict = colour.paint("1;31", "Failed:") + " " + ResultsLine(r)
 	}
-	return strings.Join(append(blocks, verdict+" "+ResultsLine(r)+".\n"), "\n\n")
+	return strings.Join(append(blocks, verdict+".\n"), "\n\n")
 }

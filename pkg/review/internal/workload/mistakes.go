@@ -34,6 +34,7 @@ func (f File) Mistakes() []*Problem {
 	c.checkBasics()
 	c.checkPastedTexts()
 	c.checkGPUCount()
+	c.checkDivisor()
 	c.checkServeArgs()
 	c.checkImage()
 	c.checkPrecision()
@@ -149,6 +150,15 @@ func (c *checker) checkGPUCount() {
 		c.report(line, subject, "`num_gpus` is %d, but %s, so the pod holds %d idle. Set it to %d, or say in the pull request why not.", held, uses, held-used, used)
 	case given != nil && held != used:
 		c.report(line, subject, "`num_gpus` is %d, but %s. On %s only the latter counts; make them agree.", held, uses, quote(c.GPU()))
+	}
+}
+
+// checkDivisor tells where the dashboard and vLLM read the parallel sizes differently.
+func (c *checker) checkDivisor() {
+	read, served := c.tensorByData(), c.servedTensorByData()
+	if read != served && len(c.benchConfigs()) > 0 && c.lacks("vllm_bench", "metadata", "tp") {
+		c.report(c.lineOf("vllm", "serve_args"), fmt.Sprint("divisor ", read, " ", served),
+			"vLLM serves on %s, but the dashboard would divide throughput by %d. Give each parallel size once, and spell it with `-`.", wording.Plural(served, "GPU"), read)
 	}
 }
 

@@ -103,19 +103,38 @@ func (f File) benchOnly() bool {
 	return isOn(f.Env["BENCH_ONLY"]) || isOn(f.Root.Get("bench_only").String())
 }
 
-// tensorByData is what the dashboard divides throughput by.
+// The names of the parallel sizes.
+var (
+	tensorFlags   = []string{"--tensor-parallel-size", "-tp", "--tp"}
+	dataFlags     = []string{"--data-parallel-size", "-dp", "--dp"}
+	pipelineFlags = []string{"--pipeline-parallel-size", "-pp"}
+)
+
+// tensorByData is what the dashboard divides throughput by. It takes the first of a flag, as written.
 func (f File) tensorByData() int {
-	return f.degree("--tensor-parallel-size", "-tp", "--tp") * f.degree("--data-parallel-size", "-dp", "--dp")
+	args := f.Root.Get("vllm", "serve_args").Str()
+	return degrees(args, tensorFlags)[0] * degrees(args, dataFlags)[0]
 }
 
-func (f File) gpusUsed() int { return f.tensorByData() * f.degree("--pipeline-parallel-size", "-pp") }
+// servedDegree reads a flag as vLLM does, which takes the last, and `_` for `-`.
+func (f File) servedDegree(flags []string) int {
+	all := degrees(strings.ReplaceAll(f.Root.Get("vllm", "serve_args").Str(), "_parallel_size", "-parallel-size"), flags)
+	return all[len(all)-1]
+}
+
+func (f File) servedTensorByData() int {
+	return f.servedDegree(tensorFlags) * f.servedDegree(dataFlags)
+}
+
+func (f File) gpusUsed() int { return f.servedTensorByData() * f.servedDegree(pipelineFlags) }
 
 // maxCount keeps products and sums of counts from overflowing.
 const maxCount = 1 << 16
 
-// degree returns the value of the first of the flags in serve_args, or 1.
-func (f File) degree(flags ...string) int {
-	words := strings.Fields(f.Root.Get("vllm", "serve_args").Str()) // as Python splits it
+// degrees returns each value of the flags, or just 1 if there is none.
+func degrees(args string, flags []string) []int {
+	var values []int
+	words := strings.Fields(args) // as Python splits it
 	for i, word := range words {
 		flag, value, joined := strings.Cut(word, "=")
 		if !slices.Contains(flags, flag) {
@@ -125,9 +144,12 @@ func (f File) degree(flags ...string) int {
 			value = words[i+1]
 		}
 		degree, _ := strconv.Atoi(value) // what is no number counts as 1
-		return min(max(degree, 1), maxCount)
+		values = append(values, min(max(degree, 1), maxCount))
 	}
-	return 1
+	if values == nil {
+		return []int{1}
+	}
+	return values
 }
 
 func count(value *yamlx.Node, fallback int) int {
