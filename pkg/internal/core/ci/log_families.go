@@ -31,6 +31,8 @@ var families = []family{
 	}},
 	// The job's own server refuses requests when the job overloads it.
 	{weight: vague, patterns: []string{`too many requests.*(localhost|127\.0\.0\.1|0\.0\.0\.0)`, `http/1\.1" 429`}},
+	// A request that Slurm or a registry refuses for good. The job may ask wrongly, or the account may lack the right.
+	{weight: vague, patterns: []string{`qosmax\w+perjob`, `assocmax\w+perjob`, `manifests/\S+.*\b40[13]\b`}},
 	// The runner's account, files, drivers and Slurm settings.
 	{cause: config.BrokenRunner, weight: specific, patterns: []string{
 		`eacces\b`, `eperm\b`, `permissionerror`, `errno 13\b`, `cannot (create|remove|open|access|touch|stat|move).*: (permission denied|operation not permitted)`, `unable to (create|unlink|write|open).*permission denied`,
@@ -90,7 +92,7 @@ var families = []family{
 	// What follows any failure.
 	{weight: followOn, marks: dying, patterns: []string{
 		`srun: error: .*tasks? [\d,-]+: (exited|terminated|killed)`, `srun: (job step aborted|terminating|force terminated)`, `step \S+ on \S+ cancelled`, `job \S+ on \S+ cancelled`, `task_init\(\) failed`, `failed to invoke spank`,
-		`died (before|during|unexpectedly)`, `exited (unexpectedly|before|prematurely)`, `process.* (exited|terminated) with (exit )?code`, `server.* (failed to (start|become)|did not (start|become)|never became|not ready after)`, `scheduler is dead`,
+		`died (before|during|unexpectedly)`, `exited (unexpectedly|before|prematurely)`, `process.* (exited|terminated) with (exit )?code`, `crashed with exit code`, `server.* (failed to (start|become)|did not (start|become)|never became|not ready after)`, `scheduler is dead`,
 		`engine ?core.* (initialization failed|failed to start|encountered)`, `engine process failed to start`, `enginedeaderror`, `enginegenerateerror`, `workerproc.* (failed|hit an exception)`, `worker failed with error`, `scheduler hit an exception`,
 		`childfailederror`, `received sigquit`, `see (the )?(root cause|stack trace)`, `executor worker returned error`, `mpi_abort was invoked`, `operation was canceled`, `keyboardinterrupt`,
 		`result.* not found`, `no results? files?`, `results? files? (is |was |were )?missing`, `filenotfounderror.*result`, `failed before creating`, `run failed`,
@@ -130,16 +132,18 @@ var families = []family{
 	}},
 	{marks: succeeded, patterns: []string{
 		`succe(eded|ss)`, `downloaded\b`, `download complete`, `pull complete`, `imported\b`, `recovered\b`, `connected to\b`, `resolved\b`, `loading (model|weights|safetensors)`, `model loaded`, `starting (the )?server`,
+		`has been allocated`, `granted job allocation`,
 	}},
 	{marks: tidying, patterns: []string{
-		`clean`, `remov`, `delet`, `cancel`, `scancel`, `upload`, `kill`, `stop`, `shut`, `releas`, `relinquish`,
+		`clean`, `remov`, `delet`, `cancel`, `scancel`, `upload`, `kill`, `stop`, `shut`, `releas`, `relinquish`, `umount`, `unmount`,
 	}},
 	{marks: retrying, patterns: []string{
 		`retrying`, `will retry`, `retry (in |#)?\d`, `trying (again|another|next|port)`, `before trying`,
 	}},
 	{marks: tolerated, patterns: []string{
-		`falling back`, `ignoring\b`, `ignored\)`, `continuing\b`, `non-fatal`, `skipping\b`, `using (the )?cached`,
+		`falling back`, `ignoring\b`, `ignore \w+ error`, `ignored\)`, `continuing\b`, `non-fatal`, `skipping\b`, `using (the )?cached`,
 	}},
+	{marks: throttled, patterns: []string{`too many requests`, `rate limit (exceeded|reached)`, `http( error)? 429\b`}},
 	// Python's tracebacks.
 	{marks: frame, patterns: []string{`file "[^"]+", line \d+`}},
 	{marks: causedNext, patterns: []string{`above exception was the direct cause`}},

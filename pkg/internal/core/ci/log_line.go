@@ -43,6 +43,8 @@ const (
 	gaveUp
 	// tolerated: the line itself says that the job goes on.
 	tolerated
+	// throttled: some server refuses requests as too many.
+	throttled
 	stepFailed
 	frame
 	// causedNext and handledBeforeNext link two of Python's tracebacks.
@@ -213,7 +215,7 @@ func (l *logLine) classifyByOwn(extra []config.Signature, named logLine) {
 	}
 }
 
-var logLevel = lazy.Regexp(`\b(WARN|INFO|DEBUG|ERROR|FATAL|CRITICAL|FAIL)|\b(?i:(warn)(?:ing)?|error|fatal)[:\]]|\w(Warn)ing:|\b(W)\d{4} |\[(W)\]`)
+var logLevel = lazy.Regexp(`\b(WARN|INFO|DEBUG|ERROR|FATAL|CRITICAL|FAIL)|\b(?i:(warn)(?:ing)?|error|fatal)[:\]]|\w(Warn)ing:|\b(W)\d{3,4} |\[(W)[\] ]|^(W): |\blevel"?[=:] ?"?(warn)`)
 
 // isRemark reports whether the line's log level says that it is no failure.
 func (l logLine) isRemark() bool {

@@ -9,7 +9,9 @@ import (
 
 const (
 	// A job that prints this many ordinary lines after a fault of the cluster, with no sign of dying, got past it.
-	linesToGetPast = 200
+	linesToGetPast = 30
+	// After an exception, other ranks go on printing for longer.
+	linesToGetPastException = 200
 	// A retry further from an error than this is about something else.
 	linesToRetry = 5
 )
@@ -32,6 +34,8 @@ type rootSearch struct {
 	quiet int
 	// tidying is set once a dying job has begun to clean up.
 	dying, tidying bool
+	// serving is set once the job's own server is up.
+	serving bool
 	// stepFailed is set once a step has failed, and resumed if the work went on after that.
 	stepFailed, resumed bool
 
@@ -59,6 +63,10 @@ func (s *rootSearch) read(raw string) {
 	line := classify(text, s.extra)
 	if !s.stepFailed {
 		s.last = line
+	}
+	mayBeOwnServer := s.serving && line.has(throttled) && !line.own && !strings.Contains(text, "https://")
+	if mayBeOwnServer && line.blamesCluster() {
+		line.cause, line.weight = config.UnknownCause, vague
 	}
 	isSource := s.afterFrame && (!line.exception || strings.Contains(text, "raise ") || strings.Contains(text, "except "))
 	s.afterFrame = line.has(frame)
@@ -130,6 +138,8 @@ func (s *rootSearch) replacesRoot(line logLine) bool {
 		return isAuthors && line.weight == specific && root.cause != config.Workload
 	case line.blamesCluster() && s.dying && !line.has(dying) && (s.tidying || line.has(tidying)):
 		return false
+	case line.cause == config.Infrastructure && line.has(tidying) && !line.has(dying) && root.exists() && s.quiet <= linesToRetry:
+		return false // it cleans up after that error
 	case root.weight <= bare:
 		// Of bare errors the last before the end is the likeliest.
 		return line.weight > bare || !root.exists() && !s.dying || !s.dying && s.quiet > linesToRetry
@@ -153,6 +163,8 @@ func (s *rootSearch) carryOn(line logLine) {
 	s.quiet++
 	// Other ranks go on loading for a while after one has thrown.
 	wentWell := line.has(succeeded) && !line.has(tidying) && !s.root.exception
+	longAgo := s.quiet > linesToGetPastException || s.quiet > linesToGetPast && !s.root.exception
+	s.serving = s.serving || line.has(working)
 	switch {
 	case line.has(working) && s.stepFailed:
 		s.resumed = true
@@ -160,7 +172,7 @@ func (s *rootSearch) carryOn(line logLine) {
 		s.getPast()
 	case s.dying || s.stepFailed:
 		s.tidying = s.tidying || line.has(tidying)
-	case wentWell || s.quiet > linesToGetPast || line.has(tolerated) && s.quiet <= linesToRetry:
+	case wentWell || longAgo || line.has(tolerated) && s.quiet <= linesToRetry:
 		s.retried = logLine{}
 		if s.root.blamesCluster() || s.root.weight == bare {
 			s.getPast()
@@ -203,7 +215,7 @@ func (s *rootSearch) startStep() {
 		swallowed = s.root
 	}
 	s.getPast()
-	s.swallowed = swallowed
+	s.swallowed, s.serving = swallowed, false
 }
 
 func (s *rootSearch) failStep(line logLine) {

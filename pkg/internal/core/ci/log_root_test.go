@@ -48,6 +48,15 @@ func TestTheRootFailureDecides(t *testing.T) {
 		"a death after the server was up": {log{noDNS, serverUp, taskExits, stepFails}, unknown, taskExits},
 		"a death after a success":         {log{noDNS, "Downloaded 3 files", died}, unknown, died},
 		"a death much later":              {log{noDNS, strings.Repeat("step\n", 300), died}, unknown, died},
+		"a death after some work":         {log{noDNS, strings.Repeat("step\n", 40), died}, unknown, died},
+		"other ranks go on":               {log{staleFile, strings.Repeat("step\n", 40), died}, infra, staleFile},
+		"a wait in the queue":             {log{"salloc: Required node not available", "salloc: Granted job allocation 7", died}, unknown, died},
+		"PyTorch's warning":               {log{"[W305 10:00:00.1 net.cpp:1] Name or service not known", died}, unknown, died},
+		"a structured warning":            {log{`{"level":"warn","msg":"dial tcp: i/o timeout"}`, died}, unknown, died},
+		"an import that is ignored":       {log{"Ignore import error in a: No module named 'b'", lostNode}, infra, lostNode},
+		"a clean-up after a bare error":   {log{"ERROR: the widget is bent", "rm: cannot remove 'a': Device or resource busy", stepFails}, unknown, "ERROR: the widget is bent"},
+		"its own server is overloaded":    {log{serverUp, "Error 429: Too Many Requests", stepFails}, unknown, "Error 429: Too Many Requests"},
+		"a hub throttles an eval":         {log{serverUp, "Too Many Requests for url: https://example.com/a", stepFails}, infra, "Too Many Requests for url: https://example.com/a"},
 		"a death in the next step":        {log{noDNS, nextStep, died, stepFails}, unknown, died},
 		"a death after a fallback":        {log{noDNS, "falling back to the mirror", died}, unknown, died},
 		"a later error of another kind":   {log{noDNS, "step 1", "step 2", "step 3", "step 4", "step 5", "step 6", "ERROR: the widget is bent", stepFails}, unknown, "ERROR: the widget is bent"},
@@ -105,6 +114,7 @@ func TestFamiliesOfLines(t *testing.T) {
 		config.UnknownCause: {
 			"curl: (7) Failed to connect to localhost port 8888: Connection refused", "503 Server Error: Service Unavailable for url: http://localhost:8000/v1",
 			"RuntimeError: NCCL error: internal error", "ConnectionResetError: [Errno 104] Connection reset by peer", "UserWarning: CUDA error: none",
+			"sbatch: error: QOSMaxNodePerJobLimit", "[ERROR] URL https://example.com/v2/a/manifests/v9 returned error code: 401",
 		},
 	} {
 		for _, line := range lines {
