@@ -81,7 +81,7 @@ func pastRecipeLimit(file string) *pastLimit {
 // baseUses returns the base's uses of the same recipe by the same config.
 func (c *change) baseUses(use recipeUse) []recipeUse {
 	var uses []recipeUse
-	if cfg := c.base.matrix.Config(use.row.Config); cfg != nil {
+	if cfg := c.formerConfig(use.row.Config); cfg != nil {
 		for _, row := range cfg.Rows {
 			uses = append(uses, slices.DeleteFunc(c.base.recipesOf(row), func(old recipeUse) bool { return old.Path != use.Path })...)
 		}

@@ -188,6 +188,26 @@ func (c *change) goneConfigs() map[string][]*matrix.Config {
 	return gone
 }
 
+// formerConfig returns the base's config of a head key or, after a pure rename, that of the old key. It may be nil.
+func (c *change) formerConfig(key string) *matrix.Config {
+	if cfg := c.base.matrix.Config(key); cfg != nil {
+		return cfg
+	}
+	if c.memo.renamed == nil {
+		c.memo.renamed = map[string]*matrix.Config{}
+		gone := c.goneConfigs()
+		for _, cfg := range c.head.matrix.Configs {
+			if len(gone) == 0 || c.base.matrix.Config(cfg.Key) != nil {
+				continue
+			}
+			if same := gone[contentOf(cfg)]; len(same) > 0 {
+				c.memo.renamed[cfg.Key] = same[0]
+			}
+		}
+	}
+	return c.memo.renamed[key]
+}
+
 // recipesBehind is equal for two configs whose points run the same variants, shared blocks aside.
 func (c *change) recipesBehind(s *side, cfg *matrix.Config) string {
 	var digests []string

@@ -123,7 +123,7 @@ func (c *change) newContradictions(uses []recipeUse) []contradiction {
 // which a new file may have taken over.
 func (c *change) usesOfGoneRecipes(key string) []recipeUse {
 	var uses []recipeUse
-	if cfg := c.base.matrix.Config(key); cfg != nil {
+	if cfg := c.formerConfig(key); cfg != nil {
 		for _, row := range cfg.Rows {
 			uses = append(uses, c.base.recipesOf(row)...)
 		}
@@ -151,16 +151,44 @@ func (u recipeUse) onlyForEvals() bool {
 	return isNamedBy("eval-srt-recipe") && !isNamedBy("srt-recipe")
 }
 
-// contradictions holds only what is true of every recipe that the use selects.
-func (c *change) contradictions(s *side, use recipeUse) []contradiction {
-	variants, row := c.variants(s, use), use.row
-	found := auditRecipe(use, firstOf(variants))
+// servingVariants returns the one variant of each of a row's points, or none if any point has not just one.
+func (c *change) servingVariants(s *side, use recipeUse) []*variant {
+	var serving []*variant
+	for _, point := range use.row.Points {
+		chosen := c.choose(s, use, point.Conc)
+		if len(chosen.nearest) != 1 || len(chosen.misfits) > 0 {
+			return nil
+		}
+		if !slices.Contains(serving, chosen.nearest[0]) {
+			serving = append(serving, chosen.nearest[0])
+		}
+	}
+	return serving
+}
+
+// auditVariants looks at the variants that the row's points run. Where those are not
+// known, it returns only what is true of every one that the use selects.
+func (c *change) auditVariants(s *side, use recipeUse) []contradiction {
+	var found []contradiction
+	if serving := c.servingVariants(s, use); serving != nil {
+		for _, v := range serving {
+			found = append(found, auditRecipe(use, v.recipe)...)
+		}
+		return found
+	}
+	variants := c.variants(s, use)
+	found = auditRecipe(use, firstOf(variants))
 	for i := 1; i < len(variants) && len(found) > 0; i++ {
 		also := auditRecipe(use, variants[i])
 		found = slices.DeleteFunc(found, func(one contradiction) bool {
 			return !slices.ContainsFunc(also, func(other contradiction) bool { return other.kind == one.kind })
 		})
 	}
+	return found
+}
+
+func (c *change) contradictions(s *side, use recipeUse) []contradiction {
+	variants, row, found := c.variants(s, use), use.row, c.auditVariants(s, use)
 	if row.Scenario != matrix.FixedSeqLen || use.onlyForEvals() {
 		return found
 	}

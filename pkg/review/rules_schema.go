@@ -28,7 +28,7 @@ var repositorySchema = Rule{
 	run: func(p *ruleRun) {
 		var configs, entries []schemaSubject
 		for _, cfg := range p.editedConfigs() {
-			old := cmp.Or(p.base.matrix.Config(cfg.Key), &matrix.Config{})
+			old := cmp.Or(p.formerConfig(cfg.Key), &matrix.Config{})
 			if p.Settings.Schemas.Config != "" && old.Source.Canonical() != cfg.Source.Canonical() {
 				configs = append(configs, schemaSubject{"The config " + quote(cfg.Key), cfg.Key, cfg.Path, cfg.Line, old.Source, cfg.Source})
 			}

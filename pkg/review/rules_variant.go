@@ -14,7 +14,7 @@ import (
 var recipeVariant = Rule{
 	ID: "recipe-variant", Level: config.Warning,
 	Doc: "No variant of an `srt-recipe` serves a point, or more than one does, so the launcher would refuse it. " +
-		"A multi-node selector must name exactly one. For a single-node point, nothing is reported where the recipe has no engine or no flags.",
+		"A multi-node selector must name exactly one, and the lists of a `zip_override_*` must be equally long, but for those of one item. For a single-node point, nothing is reported where the recipe has no engine or no flags.",
 	run: func(p *ruleRun) {
 		var fresh []refusal
 		old := map[string]map[refusalKey]bool{}
@@ -32,7 +32,31 @@ var recipeVariant = Rule{
 		for _, same := range group.By(fresh, refusal.subject) {
 			p.reportRefusals(same)
 		}
+		p.reportUnevenZips()
 	},
+}
+
+// reportUnevenZips tells of the zips in use that the launcher cannot expand, unless the base's are as uneven.
+func (p *ruleRun) reportUnevenZips() {
+	told := map[string]bool{}
+	for _, use := range p.recipes {
+		pattern, _, _ := strings.Cut(use.Selector, "[")
+		for _, zip := range p.reader.yaml(p.Head, use.file).Root.Fields() {
+			if !strings.HasPrefix(zip.Key, "zip_") || !selects(pattern, zip.Key) || told[use.file+zip.Key] {
+				continue
+			}
+			told[use.file+zip.Key] = true
+			short, uneven := shortList(zip.Value, zipLength(zip.Value))
+			if !uneven {
+				continue
+			}
+			old := p.reader.yaml(p.Base, p.basePath(use.file)).Root.Get(zip.Key)
+			if _, was := shortList(old, zipLength(old)); !was {
+				p.report(use.file, short.Line, use.Path+zip.Key, "In %s, %s lists %d values and another list %d, so the launcher would refuse it. Give each list one value, or one for every variant.",
+					quote(zip.Key), quote(short.Key), len(short.Value.Elements()), zipLength(zip.Value))
+			}
+		}
+	}
 }
 
 // refusal is a point that has not exactly one variant of a recipe.
@@ -52,6 +76,7 @@ type refusalKey struct {
 
 func (r refusal) key() refusalKey {
 	key := refusalKey{r.point.Row.Curve, r.point.Conc, r.point.Row.Layout(), r.use.Eval, len(r.misfits) > 0}
+	key.Config = "" // it may be renamed
 	if r.point.Row.MultiNode() {
 		key.conc = 0
 	}
@@ -78,7 +103,7 @@ func (c *change) refusals(s *side, use recipeUse) []refusal {
 
 func (c *change) baseRefusals(configKey string) map[refusalKey]bool {
 	keys := map[refusalKey]bool{}
-	for _, row := range rowsOf(c.base.matrix.Config(configKey).Points()) {
+	for _, row := range rowsOf(c.formerConfig(configKey).Points()) {
 		for _, use := range c.base.recipesOf(row) {
 			for _, r := range c.refusals(c.base, use) {
 				keys[r.key()] = true

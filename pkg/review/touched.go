@@ -13,8 +13,9 @@ import (
 // runMemo keeps what has been worked out about what points run.
 type runMemo struct {
 	candidates map[candidatesKey][]*variant
-	siblings   map[string][]string // by blob id
-	edits      map[string][]string // by config
+	siblings   map[string][]string       // by blob id
+	edits      map[string][]string       // by config
+	renamed    map[string]*matrix.Config // the base's, by the new key
 	// edited are the points that both sides have, and behind which a file differs.
 	edited []matrix.Point
 	// work is counted against maxRecipeBytes.

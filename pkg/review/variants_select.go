@@ -40,10 +40,12 @@ func selectVariants(root *yamlx.Node, selector string) []*variant {
 	}
 	var variants []*variant
 	for _, pair := range root.Pairs {
-		if !selects(selector, pair.Key) {
+		isZip := strings.HasPrefix(pair.Key, "zip_")
+		isSetting := !isOverride(pair.Key) && !pair.Value.Is(yamlx.Map)
+		if !selects(selector, pair.Key) || isSetting || !isZip && index >= 0 {
 			continue
 		}
-		if !strings.HasPrefix(pair.Key, "zip_") && index < 0 {
+		if !isZip {
 			variants = append(variants, &variant{name: pair.Key, line: pair.Line, own: layOver(base, pair.Value)})
 			continue
 		}
@@ -89,6 +91,19 @@ func zipLength(node *yamlx.Node) int {
 		length = max(length, zipLength(pair.Value))
 	}
 	return length
+}
+
+// shortList finds a list in an override that has several items, but fewer than length.
+func shortList(node *yamlx.Node, length int) (field yamlx.Pair, found bool) {
+	for _, pair := range node.Fields() {
+		if items := len(pair.Value.Elements()); items > 1 && items < length {
+			return pair, true
+		}
+		if field, found = shortList(pair.Value, length); found {
+			return field, true
+		}
+	}
+	return yamlx.Pair{}, false
 }
 
 // zipItem takes one item of each list. A list of one serves every index.

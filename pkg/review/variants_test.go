@@ -149,6 +149,25 @@ func TestRecipeVariant(t *testing.T) {
 		{"a shared engine", base, over(unserved, files{bundleFile: bundled("engine:", "motor:"), sharedFile: "engine: vllm"}), []string{"warning recipe-variant 15: No variant"}},
 		{"a wide selector", base, withBundles("override_run", "override_*"), []string{"warning recipe-variant 33: 2 variants"}},
 		{"a missing selector", base, withBundles("override_run", "override_none"), nil},
+		{"an old fault under a new key", unserved, withBundles("[4, 8],", "[4, 8, 16],", single+":", single+"-v2:"), nil},
+		{"a list that was not extended", base, over(unserved, files{bundleFile: bundled("'8'", "'8', '16'")}), []string{"warning recipe-variant 6: `max-num-seqs` lists 2 values"}},
+	})
+}
+
+func TestASelectorNamesARecipe(t *testing.T) {
+	missing := []string{"error recipe-missing 33: selects nothing"}
+	checkRules(t, []string{"recipe-missing"}, []scenario{
+		{"an index without a zip", withBundles(), withBundles("override_run", "override_run[0]"), missing},
+		{"a setting", withBundles(), over(withBundles("override_run", "schema"), files{clusterFile: "schema: 2\n" + clusterText}), missing},
+	})
+}
+
+func TestAMismatchInAPointsOwnVariant(t *testing.T) {
+	short := files{bundleFile: bundled("32]}", "32], max-model-len: [4096, 1024]}")}
+	checkRules(t, []string{"recipe-mismatch"}, []scenario{
+		{"its siblings are sound", withBundles(), short, []string{"warning recipe-mismatch 6: `1024`"}},
+		{"no point runs it", withBundles(), files{bundleFile: bundled("99}}", "99}}\n  roles: {agg: {args: {max-model-len: 1024}}}")}, nil},
+		{"an old one under a new key", over(withBundles(), short), over(withBundles(single+":", single+"-v2:"), short), nil},
 	})
 }
 

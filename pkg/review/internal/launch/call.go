@@ -24,6 +24,9 @@ type Call struct {
 	// Reads and Writes are the files of its redirections, and Input its here-document.
 	Reads, Writes []Word
 	Input         string
+	// offset is its place in the script, and subshellEnd that of the end of the `( )` around it.
+	// Both are 0 in a script within a script.
+	offset, subshellEnd uint
 }
 
 // Name returns the program's name without its folder.

@@ -59,7 +59,8 @@ var (
 	escapedBlank = lazy.Regexp(`(?:^|[^\\])(?:\\\\)*\\[ \t](#.*)?$`)
 	restIsBlank  = lazy.Regexp(`^[ \t]*(\n|#|$)`)
 	bareBraces   = lazy.Regexp(`=\{([A-Z_][A-Z0-9_]+)\}`)
-	formatString = lazy.Regexp(`\bf\\?["']|\.format\(`)
+	// Python's format strings and sed's substitutions fill such braces in.
+	template = lazy.Regexp(`\bf\\?["']|\.format\(|^s[/|#@,]`)
 )
 
 // noteWordSlips takes the text that stands before the word.
@@ -77,7 +78,7 @@ func (s *Script) noteWordSlips(before string, word *syntax.Word) {
 		}
 	}
 	text := before + expandableText(word.Parts)
-	if strings.Contains(text, "={") && !formatString().MatchString(text) {
+	if strings.Contains(text, "={") && !template().MatchString(text) {
 		for _, match := range bareBraces().FindAllStringSubmatch(text, -1) {
 			s.Slips = append(s.Slips, Fault{MissingDollar, int(word.Pos().Line()), match[1]})
 		}

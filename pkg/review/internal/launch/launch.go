@@ -22,8 +22,11 @@ type Launch struct {
 	hidden func(flag string) bool
 }
 
-// MayHide reports whether a flag that the launch lacks may come from a variable.
-func (l Launch) MayHide(flag string) bool { return l.hidden != nil && l.hidden(flag) }
+// MayHide reports whether a flag that the launch lacks may come from a variable, or from a file of options.
+func (l Launch) MayHide(flag string) bool {
+	_, readsFile := l.Flags["config"]
+	return readsFile || l.hidden != nil && l.hidden(flag)
+}
 
 // A script that starts more servers than this is read no further.
 const maxLaunches = 32

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -18,9 +19,15 @@ const (
 var (
 	stripOption   = lazy.Regexp(`^(-[a-zA-Z]*p\d*|--strip(=\d+)?)$`)
 	inPlaceOption = lazy.Regexp(`^(-[a-zA-Z]*i|--in-place)`)
+	sedInPlace    = lazy.Regexp(`^(-i(\.\w+)?|--in-place)$`)
 	dryRunOption  = lazy.Regexp(`^--(dry-run|check|stat|numstat|summary)$`)
 	applyOption   = lazy.Regexp(`^--apply$`)
 	backupName    = lazy.Regexp(`(?i)[._-](bak|backup|orig|original|old|pristine|saved?)([._-][^/]*)?$|~$|^\$\{?\w*(backup|_bak)\w*\}?$`)
+
+	// What a server leaves in its own folder.
+	outputName = lazy.Regexp(`\.(log|out|pid)$`)
+	// After these options of pip comes a place, and no package.
+	placeOption = lazy.Regexp(`^(--(cache-dir|python|target|prefix|root|(extra-)?index-url|find-links)|-[tif])$`)
 
 	installedPath = lazy.Regexp(`(site|dist)-packages|getsitepackages|(?i:/(sgl|vllm)-workspace/|/app/)(?i:` + engineParts + `)\b`)
 	moduleLookup  = lazy.Regexp(`\.__(file|path)__|find_spec\(|inspect\.get(source)?file|pip3? show|purelib`)
@@ -96,11 +103,17 @@ func namesInstalled(text string) bool {
 	return enginePart().MatchString(text) || installedPath().MatchString(text) && !harness().MatchString(text)
 }
 
+// folder tells what the working directory is part of.
+type folder struct{ inInstalled, inLauncher, inSource bool }
+
 // patchFinder follows a script's calls, and the folder that they run in.
 type patchFinder struct {
 	script                                *Script
 	installed, ofLauncher, isEngineSource func(Word) bool
-	inInstalled, inLauncher, inSource     bool
+	folder
+	// outer is the folder to go back to at the offset leaveAt, where a subshell ends.
+	outer   folder
+	leaveAt uint
 	// clones are the folders that an engine was cloned into, as written.
 	clones map[string]bool
 }
@@ -144,8 +157,14 @@ func (f *patchFinder) patches(call Call) bool {
 		forLauncher := f.inLauncher || slices.ContainsFunc(slices.Concat(arguments, call.Reads), f.ofLauncher)
 		return has(dryRunOption()) && !has(applyOption()) || forLauncher && !slices.ContainsFunc(arguments, f.installed)
 	}
+	if f.leaveAt > 0 && call.offset >= f.leaveAt {
+		f.folder, f.leaveAt = f.outer, 0
+	}
 	switch name {
 	case "cd", "pushd", "popd":
+		if f.leaveAt == 0 {
+			f.outer, f.leaveAt = f.folder, call.subshellEnd
+		}
 		f.inInstalled, f.inLauncher = f.installed(last), f.ofLauncher(last)
 		f.inSource = f.isCheckout(last) || f.inSource && last.Text == "python"
 		return false
@@ -153,7 +172,14 @@ func (f *patchFinder) patches(call Call) bool {
 		if gitVerb(arguments) == "clone" && slices.ContainsFunc(arguments, f.isEngineSource) {
 			f.clones[last.Text] = true
 		}
-		return gitVerb(arguments) == "apply" && !exempt()
+		return gitVerb(arguments) == "apply" && !exempt() || f.movesInstalledCheckout(arguments)
+	case "curl", "wget", "tar", "unzip":
+		if f.overwrites(destination(name, arguments)) {
+			return true
+		}
+	case "find":
+		runsSed := slices.ContainsFunc(arguments, func(word Word) bool { return word.Text == "sed" })
+		return runsSed && has(sedInPlace()) && f.installed(arguments[0])
 	case "patch":
 		return (has(stripOption()) || f.inInstalled || slices.ContainsFunc(arguments, f.installed)) && !exempt()
 	case "sed", "perl":
@@ -161,13 +187,40 @@ func (f *patchFinder) patches(call Call) bool {
 			return true
 		}
 	case "cp", "mv", "tee", "install", "rsync", "ln":
-		return f.overwrites(last)
+		return f.overwrites(cmp.Or(destination(name, arguments), last))
 	}
 	return slices.ContainsFunc(call.Writes, f.overwrites) || f.installsEngine(call) && !has(dryRunOption()) || f.editsInPython(call)
 }
 
 func (f *patchFinder) overwrites(target Word) bool {
-	return f.installed(target) && !backupName().MatchString(target.Text) && !backupName().MatchString(f.script.expandHead(target.Text))
+	isModuleHere := f.inInstalled && !target.Variable && !path.IsAbs(target.Text) && path.Ext(target.Text) == ".py"
+	isHarmless := func(name string) bool { return backupName().MatchString(name) || outputName().MatchString(name) }
+	return (f.installed(target) || isModuleHere) && !isHarmless(target.Text) && !isHarmless(f.script.expandHead(target.Text))
+}
+
+// destinationOptions are those with which a program is told where to write.
+var destinationOptions = map[string][]string{
+	"curl": {"-o", "--output"}, "wget": {"-O", "-P"}, "tar": {"-C"}, "unzip": {"-d"}, "cp": {"-t"}, "mv": {"-t"}, "install": {"-t"},
+}
+
+// destination is zero where no option names it, and for a tar that only packs.
+func destination(program string, arguments []Word) Word {
+	for i := 1; i < len(arguments); i++ {
+		packs := program == "tar" && !strings.Contains(arguments[0].Text, "x")
+		if slices.Contains(destinationOptions[program], arguments[i-1].Text) && !packs {
+			return arguments[i]
+		}
+	}
+	return Word{}
+}
+
+// movesInstalledCheckout reports whether git brings other commits into the image's own checkout of an engine.
+func (f *patchFinder) movesInstalledCheckout(arguments []Word) bool {
+	inInstalled := f.inInstalled
+	if len(arguments) > 1 && arguments[0].Text == "-C" {
+		inInstalled = f.installed(arguments[1])
+	}
+	return inInstalled && slices.Contains([]string{"am", "cherry-pick", "checkout", "switch", "merge", "pull"}, gitVerb(arguments))
 }
 
 func (f *patchFinder) isCheckout(word Word) bool {
@@ -186,9 +239,14 @@ func (f *patchFinder) installsEngine(call Call) bool {
 	if !slices.ContainsFunc(call.Words[:at], func(word Word) bool { return strings.Contains(strings.ToLower(word.Text), "pip") }) {
 		return false
 	}
-	return slices.ContainsFunc(call.Words[at+1:], func(word Word) bool {
-		return f.isCheckout(word) || f.inSource && localSource().MatchString(word.Text)
-	})
+	for i := at + 1; i < len(call.Words); i++ {
+		word := call.Words[i]
+		isEngine := f.isCheckout(word) || f.inSource && localSource().MatchString(word.Text)
+		if isEngine && !placeOption().MatchString(call.Words[i-1].Text) {
+			return true
+		}
+	}
+	return false
 }
 
 // editsInPython also looks at a program that is handed to a function, or saved to be run.

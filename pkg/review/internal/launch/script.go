@@ -29,6 +29,8 @@ type Script struct {
 	options   map[string]*Options
 	// functionsEnd is where the last function ends. Those within another are not recorded.
 	functionsEnd uint
+	// subshellEnd is where the last subshell that is within no other ends.
+	subshellEnd uint
 	// standIn is what the parser is given for the source.
 	source, standIn []byte
 	depth           int
@@ -120,6 +122,10 @@ func (s *Script) visit(node syntax.Node, offset int) {
 		if command, ok := node.Cmd.(*syntax.CallExpr); ok && len(command.Args) > 0 {
 			s.addCall(node, command, offset)
 		}
+	case *syntax.Subshell, *syntax.CmdSubst:
+		if offset == 0 {
+			s.subshellEnd = max(s.subshellEnd, node.End().Offset())
+		}
 	case *syntax.FuncDecl:
 		if node.Name != nil && node.Body != nil && node.Pos().Offset() >= s.functionsEnd && offset == 0 {
 			s.functions[node.Name.Value], s.options[node.Name.Value] = s.text(node.Body), s.optionsOf(node.Body)
@@ -157,6 +163,12 @@ func (s *Script) assignedWords(assign *syntax.Assign) []Word {
 
 func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offset int) {
 	call := Call{Line: offset + int(command.Args[0].Pos().Line()), Env: map[string]Word{}}
+	if offset == 0 {
+		call.offset = command.Pos().Offset()
+	}
+	if offset == 0 && call.offset < s.subshellEnd {
+		call.subshellEnd = s.subshellEnd
+	}
 	for _, assign := range command.Assigns {
 		call.Env[assign.Name.Value] = s.word(assign.Value)
 	}

@@ -22,9 +22,9 @@ func newSetting(field, variable, flags string) Setting {
 func Settings() []Setting { return settings }
 
 var settings = []Setting{
-	newSetting("ep", "EP_SIZE", `--?ep([-_]size)?\b|--[\w-]*expert[-_]parallel|moe_expert_parallel_size|--moe[-_]a2a[-_]backend|--enable-(deep)?ep-moe`),
-	newSetting("dp-attn", "DP_ATTENTION", `--?dp([-_]size)?\b|--data[-_]parallel|--enable[-_]dp[-_]attention|(--)?enable[-_]attention[-_]dp`),
-	newSetting("spec-decoding", "SPEC_DECODING", `--[\w-]*speculative|speculative_config|--spec[-_]|--mtp\b|--method[ =]|--draft[-_]model`),
+	newSetting("ep", "EP_SIZE", `--?ep([-_]size)?\b|--[\w-]*expert[-_]parallel|moe_expert_parallel_size|enable[-_]expert[-_]parallel:|--moe[-_]a2a[-_]backend|--enable-(deep)?ep-moe`),
+	newSetting("dp-attn", "DP_ATTENTION", `--?dp([-_]size)?\b|--data[-_]parallel|--enable[-_]dp[-_]attention|(--)?enable[-_]attention[-_]dp|data[-_]parallel[-_]size:`),
+	newSetting("spec-decoding", "SPEC_DECODING", `--[\w-]*speculative|speculative[-_]config|-sc\b|--spec[-_]|--mtp\b|--method[ =]|--draft[-_]model`),
 }
 
 var comment = lazy.Regexp(`(?m)^[ \t]*#.*|[ \t]#[^"'\n]*$`)

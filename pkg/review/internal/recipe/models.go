@@ -148,8 +148,8 @@ func (b models) synthesize(o official, gpu, strategy, role string) command {
 		}
 		return overrides.Get("nvidia")
 	}
-	override := o.root.Get("strategy_overrides", strategy)
-	layers := []*yamlx.Node{o.root.Get("model"), o.variant, o.variant.Get("hardware_overrides", gpu), b.YAML("strategies/" + strategy + ".yaml"), override, override.Get(role)}
+	usual, override := b.YAML("strategies/"+strategy+".yaml"), o.root.Get("strategy_overrides", strategy)
+	layers := []*yamlx.Node{o.root.Get("model"), o.variant, o.variant.Get("hardware_overrides", gpu), usual, usual.Get(role), override, override.Get(role)}
 	if own := forHardware(override); own != nil {
 		layers = append(layers, own)
 	} else {
