@@ -116,7 +116,7 @@ func (f Facts) checkRecipe(group []Signer) Criterion {
 		return criterion(id, NotApplicable, nil, "The change has no %s point, so it needs no recipe link.", kind)
 	}
 	var pages, evidence []Evidence
-	states, awaited := map[PullState]bool{}, false
+	states, awaited, mayBeAwaited := map[PullState]bool{}, false, false
 	for _, s := range group {
 		pages = append(pages, slices.DeleteFunc(s.recipePages(f.Settings), func(page Evidence) bool { return f.otherEngine(page.URL) })...)
 		for _, one := range slices.DeleteFunc(s.RecipePulls(f.Settings, f.Pull.RepoURL), func(one RecipePull) bool { return f.otherEngine(one.Repo) }) {
@@ -126,12 +126,18 @@ func (f Facts) checkRecipe(group []Signer) Criterion {
 				text = "is " + string(state)
 			}
 			// In an engine's own repository, an open pull request may be about anything.
-			awaited = awaited || state == Open && recipesOnly().MatchString(one.Repo)
+			isRecipe := recipesOnly().MatchString(one.Repo)
+			awaited = awaited || isRecipe && state == Open
+			mayBeAwaited = mayBeAwaited || isRecipe && state == ""
 			evidence = append(evidence, note("%s %s", quote(fmt.Sprintf("%s#%d", one.Repo, one.Number)), text))
 		}
 	}
 	evidence = append(evidence, pages...)
-	switch published := states[Merged] || len(pages) > 0; {
+	published := states[Merged] || len(pages) > 0
+	unreadableDecides := mayBeAwaited || states[""] && !published
+	switch {
+	case unreadableDecides && !awaited:
+		return criterion(id, Unknown, evidence, "Could not verify that the linked recipe pull request is merged.")
 	case awaited || states[Open] && !published:
 		return criterion(id, Fails, evidence, "A linked recipe pull request is not merged. The sign-off is looked at again when it is.")
 	case published && (states[Open] || !states[Merged] && len(states) > 0):
@@ -140,8 +146,6 @@ func (f Facts) checkRecipe(group []Signer) Criterion {
 		return criterion(id, Holds, evidence, "The linked recipe pull request is merged.")
 	case published:
 		return criterion(id, Holds, evidence, "A published recipe page is linked.")
-	case states[""]:
-		return criterion(id, Unknown, evidence, "Could not verify that the linked recipe pull request is merged.")
 	}
 	return criterion(id, Fails, evidence, "A %s change needs a link, in the sign-off, to its engine's published recipe page or to a merged pull request in %s.",
 		kind, strings.Join(quoteEach(f.Settings.RecipeRepos()), " or "))

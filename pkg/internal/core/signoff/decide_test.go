@@ -152,3 +152,22 @@ func TestWhichPushesASignOffOutlives(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUnreadableRecipePullRequestThatCouldDecideIsNotVerified(t *testing.T) {
+	const recipe, engine = "vllm-project/recipes#1", "vllm-project/vllm#1"
+	facts := passing(reviewed(t, bump()))
+	facts.Settings.SignOff.RecipeRepos = []string{"vllm-project/recipes", "vllm-project/vllm"}
+	facts.RecipePulls = map[RecipePull]PullState{{"vllm-project/recipes", 2}: Merged, {"vllm-project/recipes", 3}: Open, {"vllm-project/vllm", 3}: Open}
+	for links, want := range map[string]Status{
+		recipe:                             Unknown,
+		recipe + " " + example.RecipePage:  Unknown,
+		recipe + " vllm-project/recipes#2": Unknown,
+		recipe + " vllm-project/recipes#3": Fails,
+		engine + " vllm-project/vllm#3":    Unknown,
+		engine + " " + example.RecipePage:  Warns,
+	} {
+		if got := facts.checkRecipe([]Signer{signerOf(facts.Template, example.SignOff("Recipe: "+links))}); got.Status != want {
+			t.Errorf("%s: got %+v, want %s", links, got, want)
+		}
+	}
+}

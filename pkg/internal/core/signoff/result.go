@@ -7,6 +7,7 @@ package signoff
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -120,6 +121,25 @@ func (r Result) Unsettled() bool {
 		}
 	}
 	return false
+}
+
+// OnlyDoubts reports whether r differs from an earlier pass or rejection only in that
+// a fact behind that can no longer be read.
+func (r Result) OnlyDoubts(earlier Result) bool {
+	if r.Head != earlier.Head || r.Verdict != Unverified || !r.Unsettled() {
+		return false
+	}
+	if earlier.Verdict != Rejected {
+		return earlier.Verdict == Passed
+	}
+	now, then := r.SignOffs[0], earlier.SignOffs[0]
+	for _, old := range then.Criteria {
+		doubted := slices.ContainsFunc(now.Criteria, func(c Criterion) bool { return c.ID == old.ID && c.Status == Unknown })
+		if old.Status == Fails && !doubted {
+			return false
+		}
+	}
+	return now.ID == then.ID && slices.Equal(now.Details, then.Details)
 }
 
 const maxEvidence = 40

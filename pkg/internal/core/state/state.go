@@ -57,7 +57,7 @@ type Shown struct {
 	// SignOff is the latest verdict, or nil where sign-offs are not verified.
 	SignOff      *signoff.Result `json:"sign_off,omitempty"`
 	SignOffCheck string          `json:"sign_off_check,omitempty"`
-	// UnverifiedSince is when a fact behind a passed sign-off was first refused.
+	// UnverifiedSince is when a fact behind a passed or rejected sign-off was first refused.
 	UnverifiedSince time.Time `json:"pass_doubted,omitzero"`
 	Status          Status    `json:"status,omitzero"`
 }

@@ -112,6 +112,13 @@ func passedBefore(w *world) {
 	w.stored.SignOff, w.stored.SignOffCheck = &signoff.Result{Head: "head", Verdict: signoff.Passed}, "former name"
 }
 
+func rejectedBefore(criterion string) step {
+	return func(w *world) {
+		rejected := signoff.SignOff{Criteria: []signoff.Criterion{{ID: criterion, Status: signoff.Fails}}}
+		w.stored.SignOff = &signoff.Result{Head: "head", Verdict: signoff.Rejected, SignOffs: []signoff.SignOff{rejected}}
+	}
+}
+
 func swept(outcome sweep.Outcome) step {
 	return func(w *world) {
 		w.Sweep.Sweep = &sweep.Sweep{CorrelationID: "token", Head: "head", RunID: 7, Outcome: outcome, Attempts: []sweep.Attempt{{Number: 2}}}
@@ -174,6 +181,8 @@ func TestChecks(t *testing.T) {
 		"a fault after a result":     {steps{sweepFault, lasts, posted(pull.SweepCheck, pull.Completed, pull.Failure)}, "success, -, queued"},
 		"a fault after a pass":       {steps{signOffFault, lasts, posted("", pull.Completed, pull.Success)}, "success, queued, -"},
 		"a pass, briefly unreadable": {steps{passedBefore, unreadable}, "success, queued, -"},
+		"a rejection, unreadable":    {steps{rejectedBefore("owner"), unreadable}, "success, queued, -"},
+		"a rejection that is mended": {steps{rejectedBefore("checklist"), unreadable}, "success, queued, action_required+recheck"},
 		"a pass, long unreadable":    {steps{passedBefore, unreadable, func(w *world) { w.stored.UnverifiedSince = w.Now.Add(-2 * time.Minute) }}, "success, queued, action_required+recheck"},
 		"another head's pass":        {steps{passedBefore, unreadable, func(w *world) { w.stored.SignOff.Head = "old" }}, "success, queued, action_required+recheck"},
 		"broken settings":            {steps{brokenSettings}, "failure+recheck, -, -"},

@@ -13,7 +13,7 @@ import (
 const (
 	// How often a verdict that rests on another repository, or on a team, is looked at again.
 	signOffPoll = 10 * time.Minute
-	// How long a pass outlasts GitHub's refusal to tell a fact behind it, as refusals pass too.
+	// How long a pass or a rejection outlasts GitHub's refusal to tell a fact behind it, as refusals pass too.
 	refusalLag = 2 * time.Minute
 )
 
@@ -31,7 +31,7 @@ func (b *builder) addSignOff() {
 		if b.FaultLasts && b.posted(name).Conclusion != pull.Success {
 			b.addUnverified(name, render.Stuck(b.SignOffErr))
 		}
-	case b.keepsPass():
+	case b.keepsVerdict():
 		b.refreshWithin(refusalLag / 4)
 	default:
 		b.addVerdict(name, b.SignOff, render.SignOffDetails(b.SignOff, b.Policy.Checklist))
@@ -39,11 +39,10 @@ func (b *builder) addSignOff() {
 	}
 }
 
-// keepsPass reports whether a passed sign-off still stands, though a fact behind it can no longer be read.
-func (b *builder) keepsPass() bool {
+// keepsVerdict reports whether a pass or a rejection still stands, though a fact behind it can no longer be read.
+func (b *builder) keepsVerdict() bool {
 	shown := &b.want.Shown
-	passed := shown.SignOff != nil && shown.SignOff.Head == b.SignOff.Head && shown.SignOff.Verdict == signoff.Passed
-	if !passed || b.SignOff.Verdict != signoff.Unverified || !b.SignOff.Unsettled() {
+	if shown.SignOff == nil || !b.SignOff.OnlyDoubts(*shown.SignOff) {
 		shown.UnverifiedSince = time.Time{}
 		return false
 	}
