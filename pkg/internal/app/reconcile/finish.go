@@ -63,7 +63,9 @@ func policyFiles(in inputs, shown state.Shown) map[string]string {
 			files = append(files, schema)
 		}
 	}
-	if shown.SignOff != nil && len(shown.SignOff.SignOffs) > 0 {
+	signed := shown.SignOff != nil && len(shown.SignOff.SignOffs) > 0
+	ownersDecideNeed := rules.Checklist != "" && len(rules.Settings.SignOff.CoreTeam) > 0
+	if signed || ownersDecideNeed {
 		files = append(files, signoff.OwnersPlaces()...)
 	}
 	return rules.Files(append(files, mayConflict(in.pull.value, in.change.value)...)...)

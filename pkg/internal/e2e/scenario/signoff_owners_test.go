@@ -33,3 +33,14 @@ func TestTheCoreTeamsPathsNeedNoSignOff(t *testing.T) {
 	pr.push(files{"tool.py": "print()\n"})
 	pr.shows(signOffCheck, "queued", "Waiting for a code owner")
 }
+
+func TestTheNeedOfASignOffFollowsCodeOwners(t *testing.T) {
+	const core = "* @example/maintainers\n"
+	w := newWorld(t, files{example.Owners: core, config.Path: example.Files()[config.Path] + "sign-off:\n  core-team: \"@example/maintainers\"\n"})
+	pr := w.open(files{"tool.py": "print()\n"})
+	pr.shows(signOffCheck, "success", "No sign-off is needed")
+	w.do(func() { w.Repo.Push(main, "Own it", files{example.Owners: core + "/tool.py @code-owner\n"}) })
+	pr.shows(signOffCheck, "queued")
+	w.do(func() { w.Repo.Push(main, "Give it back", files{example.Owners: core}) })
+	pr.shows(signOffCheck, "success", "No sign-off is needed")
+}
