@@ -52,6 +52,16 @@ func (b *builder) noteCheck(check state.CheckStatus) {
 	}
 }
 
+// keepCheck leaves the head's last verdict on a topic in the status while no new one can be
+// had. Without it, a pull request that shares the head would post its own better one.
+func (b *builder) keepCheck(topic state.Topic) {
+	for _, check := range b.stored.Status.Checks {
+		if check.Topic == topic && b.stored.Status.Head == b.Pull.Head {
+			b.noteCheck(check)
+		}
+	}
+}
+
 // asPosted leaves out a check that only waits for a person, where the settings ask for
 // that. One that has to replace an earlier word ends at once, so that nothing waits for it.
 func (b *builder) asPosted(check pull.Check) (_ pull.Check, wanted bool) {

@@ -239,6 +239,29 @@ func TestTheStatusFollowsTheSweepsCheckWhileTheReviewFails(t *testing.T) {
 	}
 }
 
+func TestTheStatusKeepsTheHeadsVerdictsThroughAFault(t *testing.T) {
+	judged := func(head string) step {
+		return func(w *world) {
+			w.stored.Status = state.Status{Head: head, Checks: []state.CheckStatus{{Topic: state.SweepTopic, State: pull.Cancelled}, {Topic: state.SignOffTopic, State: pull.Failure}}}
+		}
+	}
+	unreadable := signed(signoff.Unverified, signoff.Criterion{ID: "recipe", Status: signoff.Unknown})
+	for want, all := range map[string]steps{
+		"[success cancelled failure]":               {judged("head"), sweepFault, signOffFault},
+		"[success queued failure]":                  {judged("head"), rejectedBefore("recipe"), unreadable},
+		"[success action_required action_required]": {judged("head"), sweepFault, signOffFault, lasts},
+		"[success]": {judged("old"), sweepFault, signOffFault},
+	} {
+		var got []string
+		for _, check := range build(t, all...).Shown.Status.Checks {
+			got = append(got, check.State)
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("got %v, want %s", got, want)
+		}
+	}
+}
+
 func TestResultsThatAPushOvertookAreNotBeingRead(t *testing.T) {
 	overtaken := func(w *world) {
 		w.stored.Sweep.Sweeps = []sweep.Sweep{{CorrelationID: "token", Covers: "old", Outcome: sweep.Passed, Results: sweep.ResultsReading}}

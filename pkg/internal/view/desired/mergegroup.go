@@ -90,7 +90,8 @@ func BuildGroup(f GroupFacts) Group {
 	group := Group{Replaces: true}
 	for _, check := range f.checks() {
 		own, known := f.verdict(check.topic)
-		if !known {
+		passInDoubt := check.topic == state.SignOffTopic && own.State == pull.Success && !f.Stored.UnverifiedSince.IsZero()
+		if !known || passInDoubt {
 			return f.unverified(view)
 		}
 		conclusion, output := groupConclusion(own.State), view.Verdict(own.Title)

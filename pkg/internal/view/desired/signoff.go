@@ -28,10 +28,12 @@ func (b *builder) addSignOff() {
 	case b.Policy.Checklist == "":
 		shown.SignOff = nil
 	case b.SignOffErr != nil:
+		b.keepCheck(state.SignOffTopic)
 		if b.FaultLasts && b.posted(name).Conclusion != pull.Success {
 			b.addUnverified(name, render.Stuck(b.SignOffErr))
 		}
 	case b.keepsVerdict():
+		b.keepCheck(state.SignOffTopic)
 		b.refreshWithin(refusalLag / 4)
 	default:
 		b.addVerdict(name, b.SignOff, render.SignOffDetails(b.SignOff, b.Policy.Checklist))

@@ -18,6 +18,7 @@ func (b *builder) addSweepCheck() {
 		return
 	}
 	if b.SweepErr != nil {
+		b.keepCheck(state.SweepTopic)
 		b.tellSweepFault()
 		return
 	}
