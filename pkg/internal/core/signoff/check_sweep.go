@@ -10,6 +10,20 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
+const didNotPass = " did not pass"
+
+// withoutResults cuts the results off the evidence of failed runs. They are read after
+// the failure is told, and their words change with each baseline.
+func withoutResults(evidence []Evidence) []Evidence {
+	evidence = slices.Clone(evidence)
+	for i, one := range evidence {
+		if run, _, found := strings.Cut(one.Text, didNotPass+": "); found {
+			evidence[i].Text = run + didNotPass
+		}
+	}
+	return evidence
+}
+
 // objection says why a sweep could not count even if it passed, or is "".
 func (f Facts) objection(s sweep.Sweep) string {
 	editsWorkflows := f.PipelineFolder != "" && slices.ContainsFunc(f.Changed, func(path string) bool { return strings.HasPrefix(path, f.PipelineFolder) })
@@ -76,9 +90,9 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 		case s.ReadingResults():
 			running = append(running, run(" has ended, and its results are being read"))
 		case s.Results == sweep.ResultsFailed && f.ResultLines[s.RunID] != "":
-			others = append(others, run(" did not pass: %s", f.ResultLines[s.RunID]))
+			others = append(others, run(didNotPass+": %s", f.ResultLines[s.RunID]))
 		default:
-			others = append(others, run(" did not pass"))
+			others = append(others, run(didNotPass))
 		}
 	}
 	switch {

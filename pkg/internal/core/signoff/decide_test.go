@@ -171,3 +171,17 @@ func TestAnUnreadableRecipePullRequestThatCouldDecideIsNotVerified(t *testing.T)
 		}
 	}
 }
+
+func TestAFailedSweepKeepsItsReleasedKeyWhateverItsResultsSay(t *testing.T) {
+	const released = "1f0dd61cfb89"
+	facts := passing(reviewed(t, bump()))
+	failed := &facts.Sweeps.Sweeps[0]
+	failed.Outcome, failed.Results = sweep.Failed, sweep.ResultsFailed
+	for _, line := range []string{"", "5 of 6 points", "1 curve slower; 5 of 6 points"} {
+		facts.ResultLines = map[int64]string{failed.RunID: line}
+		expect(t, facts, Rejected, "sweep", line)
+		if key := Decide(facts).SignOffs[0].Key(); key != released {
+			t.Errorf("with %q, the key is %s", line, key)
+		}
+	}
+}

@@ -92,6 +92,7 @@ type Evidence struct {
 type Hint struct{ ID, Author, URL string }
 
 // Key is equal for two judgements when telling the second would tell nothing new.
+// Keys are stored, so a change to how one is made tells its signer again.
 func (s SignOff) Key() string {
 	text := fmt.Sprint(s.ID, s.Verdict)
 	if s.Verdict == Passed {
@@ -100,8 +101,11 @@ func (s SignOff) Key() string {
 	for _, c := range s.Criteria {
 		if s.Problem == "" && (c.Status == Fails || c.Status == Unknown && s.Verdict == Unverified) {
 			text += c.Text
-			if c.ID == "checklist" || c.ID == "sweep" {
+			switch c.ID {
+			case "checklist":
 				text += fmt.Sprint(c.Evidence)
+			case "sweep":
+				text += fmt.Sprint(withoutResults(c.Evidence))
 			}
 		}
 	}
