@@ -19,6 +19,7 @@ type commentJSON struct {
 	UpdatedAt      time.Time `json:"updated_at"`
 	SubmittedAt    time.Time `json:"submitted_at"`
 	State          string    `json:"state"`
+	ReviewID       int64     `json:"pull_request_review_id"`
 	CommitID       string    `json:"commit_id"`
 	OriginalCommit string    `json:"original_commit_id"`
 }
@@ -29,7 +30,7 @@ func (r *Repo) comments(ctx context.Context, kind pull.CommentKind, path string)
 	for _, c := range all {
 		comment := pull.Comment{
 			Kind: kind, ID: c.ID, Author: c.User.Login, Bot: c.User.Type == "Bot", Body: c.Body, URL: c.HTMLURL,
-			At: c.CreatedAt, Edited: c.UpdatedAt.After(c.CreatedAt), Commit: c.OriginalCommit,
+			At: c.CreatedAt, Edited: c.UpdatedAt.After(c.CreatedAt), Commit: c.OriginalCommit, ReviewID: c.ReviewID,
 		}
 		if kind == pull.ReviewBody {
 			comment.At, comment.Commit, comment.Dismissed = c.SubmittedAt, c.CommitID, c.State == "DISMISSED"

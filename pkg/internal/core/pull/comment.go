@@ -29,6 +29,8 @@ type Comment struct {
 	// Edited is never set for a review, of which GitHub does not tell.
 	Edited    bool
 	Dismissed bool
+	// ReviewID is that of the review that an inline comment is part of.
+	ReviewID int64
 	// Commit is the one that a review or an inline comment was written on.
 	Commit string
 }

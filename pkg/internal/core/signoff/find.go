@@ -24,6 +24,7 @@ type Checklist struct {
 // whose newest checklist lacks the phrase.
 func (s State) Find(comments []pull.Comment, template Template, phrase string) (checklists []Checklist, hints []Hint) {
 	comments = slices.SortedStableFunc(slices.Values(comments), func(a, b pull.Comment) int { return cmp.Or(b.At.Compare(a.At), cmp.Compare(b.ID, a.ID)) })
+	dismissInline(comments)
 	signed, hinted := map[string]bool{}, map[string]bool{}
 	for _, comment := range comments {
 		if comment.Bot || signed[comment.Author] {
@@ -43,6 +44,21 @@ func (s State) Find(comments []pull.Comment, template Template, phrase string) (
 		}
 	}
 	return checklists, hints
+}
+
+// dismissInline marks the inline comments of dismissed reviews, as GitHub marks only the review.
+func dismissInline(comments []pull.Comment) {
+	dismissed := map[int64]bool{}
+	for _, comment := range comments {
+		if comment.Kind == pull.ReviewBody {
+			dismissed[comment.ID] = comment.Dismissed
+		}
+	}
+	for i, comment := range comments {
+		if comment.Kind == pull.Inline {
+			comments[i].Dismissed = dismissed[comment.ReviewID]
+		}
+	}
 }
 
 // wasMeant reports whether a text is a filled-in checklist, or one that was pasted with its fences.

@@ -220,6 +220,16 @@ func TestRetargetingVoidsASignOff(t *testing.T) {
 	pr.shows(signOffCheck, "success")
 }
 
+func TestDismissingAReviewWithdrawsItsInlineSignOff(t *testing.T) {
+	w := newWorld(t, nil)
+	pr := w.open(files{"tool.py": "print()\n"})
+	var review int64
+	w.do(func() { review = pr.ReviewInline(owner, checklist()) })
+	pr.shows(signOffCheck, "success")
+	w.do(func() { pr.Delete(review, maintainer) })
+	pr.shows(signOffCheck, "queued")
+}
+
 func TestAMangledPhraseGetsOneHint(t *testing.T) {
 	w := newWorld(t, nil)
 	pr := w.swept(bump())

@@ -25,6 +25,7 @@ type Comment struct {
 	Reactions []string
 
 	state                string
+	reviewID             int64
 	createdAt, updatedAt time.Time
 	on                   *Pull
 }
@@ -37,6 +38,9 @@ func (c *Comment) json() object {
 		return shown
 	case pull.Inline:
 		shown["path"], shown["line"], shown["commit_id"], shown["original_commit_id"] = c.Path, c.Line, c.on.spec.Head, c.Commit
+		if c.reviewID != 0 {
+			shown["pull_request_review_id"] = c.reviewID
+		}
 	case pull.Conversation:
 	}
 	shown["created_at"], shown["updated_at"] = c.createdAt, c.updatedAt
@@ -80,6 +84,15 @@ func (c *Comment) edit(editor, body string) {
 // Say writes on the pull request, and returns the new text's id.
 func (p *Pull) Say(kind pull.CommentKind, author, body string) (id int64) {
 	p.repo.hub.act(func() { id = p.add(Comment{Kind: kind, Author: author, Body: body, Commit: p.spec.Head}).ID })
+	return id
+}
+
+// ReviewInline submits a review whose only text is an inline comment, and returns the review's id.
+func (p *Pull) ReviewInline(author, body string) (id int64) {
+	p.repo.hub.act(func() {
+		id = p.add(Comment{Kind: pull.ReviewBody, Author: author, Commit: p.spec.Head, state: "APPROVED"}).ID
+		p.add(Comment{Kind: pull.Inline, Author: author, Body: body, Commit: p.spec.Head, reviewID: id})
+	})
 	return id
 }
 
