@@ -24,7 +24,15 @@ func (r *Reconciler) readResults(ctx context.Context, repo pull.Repo, chore stor
 		}
 		set = results.Set{Problems: []string{"The artifacts could not be downloaded: " + yamlx.Quote(err.Error()) + ". `/sweep recheck` tries again."}}
 	}
-	return r.Store.SaveRunResults(context.WithoutCancel(ctx), repo, chore.RunID, store.RunResults{Pipeline: chore.Pipeline, Attempt: chore.Attempt, Rechecks: chore.Rechecks, Set: set})
+	ctx = context.WithoutCancel(ctx)
+	earlier, err := r.Store.RunResults(ctx, repo.ID, chore.RunID)
+	if err != nil {
+		return err
+	}
+	if earlier.Pipeline == chore.Pipeline && earlier.Attempt == chore.Attempt {
+		set = set.OrEarlier(earlier.Set)
+	}
+	return r.Store.SaveRunResults(ctx, repo, chore.RunID, store.RunResults{Pipeline: chore.Pipeline, Attempt: chore.Attempt, Rechecks: chore.Rechecks, Set: set})
 }
 
 func (r *Reconciler) downloadResults(ctx context.Context, repo pull.Repo, chore store.ResultsChore) (results.Set, error) {

@@ -43,7 +43,8 @@ func evalSites(in Input) map[evalSite]int {
 func (r *Report) judgeEvals(in Input) {
 	if len(in.Set.Evals) == 0 {
 		// The plan names a workload's evals, so those are missing one by one.
-		if in.EvalsRan && len(in.Plan.Workloads) == 0 {
+		// Scores may also be in what could not be read, which is a problem already.
+		if in.EvalsRan && len(in.Plan.Workloads) == 0 && len(in.Set.Problems) == 0 {
 			r.Problems = append(r.Problems, "Eval jobs ran, but no score was found. Read their logs, and run them again.")
 		}
 		return

@@ -85,4 +85,19 @@ func (s Set) ModelPrefixes() []string {
 	return slices.Compact(prefixes)
 }
 
+func (s Set) isEmpty() bool { return len(s.Rows)+len(s.Evals)+len(s.Files) == 0 }
+
+// OrEarlier returns an earlier reading of the same attempt if this one found nothing,
+// so that a failed download or an expired artifact destroys no evidence.
+func (s Set) OrEarlier(earlier Set) Set {
+	const note = "The artifacts could not be read again, so the earlier reading stands."
+	if !s.isEmpty() || earlier.isEmpty() {
+		return s
+	}
+	if !slices.Contains(earlier.Notes, note) {
+		earlier.Notes = append(slices.Clone(earlier.Notes), note)
+	}
+	return earlier
+}
+
 var quote = yamlx.Quote

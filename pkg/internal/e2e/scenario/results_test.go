@@ -118,10 +118,37 @@ func TestResultsThatCannotBeReadAreNoPass(t *testing.T) {
 			spoil(w, run)
 			w.measure(run, example.UsualSpeed, 0.95)
 			pr.shows(sweepCheck, "failure", "cannot be read", says)
+			pr.doesNotSay("no score was found")
 			w.failNext(0, "", githubtest.Fault{})
 			pr.say(maintainer, "/sweep recheck")
 			if passed := pr.Check(sweepCheck).Conclusion == "success"; passed == (says == "expired") {
 				t.Errorf("after a recheck: %+v", pr.Check(sweepCheck).Output)
+			}
+		})
+	}
+}
+
+func TestARecheckDestroysNoResults(t *testing.T) {
+	for name, spoil := range map[string]func(*world, *githubtest.Run){
+		"expired": func(_ *world, run *githubtest.Run) { run.ExpireArtifacts() },
+		"no download": func(w *world, _ *githubtest.Run) {
+			w.failNext(999, "GET /zip", githubtest.Fault{Status: http.StatusBadGateway})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, withResults())
+			pr, run := w.sweeping()
+			w.measure(run, without(32), 0.95)
+			spoil(w, run)
+			pr.say(maintainer, "/sweep recheck")
+			pr.shows(sweepCheck, "failure", "1 of 6 points missing", "the earlier reading stands")
+
+			pr.say(maintainer, "/sweep waive results-missing the runner cannot hold c32")
+			downloads := w.count("GET /zip")
+			pr.say(maintainer, "/sweep recheck")
+			pr.shows(sweepCheck, "success")
+			if w.count("GET /zip") != downloads {
+				t.Error("results that pass by a waiver were downloaded again")
 			}
 		})
 	}
