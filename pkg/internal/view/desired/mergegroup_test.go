@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
@@ -91,6 +92,7 @@ func TestAGroupPassesOnlyOnEvidence(t *testing.T) {
 		"a reconcile is due":     {func(f *facts) { f.Current = false }, "wait", ""},
 		"an earlier head's":      {func(f *facts) { f.Stored.Status.Head = "earlier" }, "wait", ""},
 		"a verdict is missing":   {func(f *facts) { f.Stored.Status.Checks = f.Stored.Status.Checks[:2] }, "wait", ""},
+		"a pass in doubt":        {func(f *facts) { f.Stored.UnverifiedSince = time.Unix(1, 0) }, "wait", ""},
 		"a fault":                {func(f *facts) { f.Err = fault }, "wait", ""},
 		"never current":          {func(f *facts) { f.Current, f.Overdue = false, true }, unsure, "up to date in time"},
 		"a lasting fault":        {func(f *facts) { f.Policy, f.Err, f.Overdue = nil, fault, true }, unsure, "signed"},
