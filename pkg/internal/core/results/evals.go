@@ -14,7 +14,7 @@ import (
 // wholeTasks holds how many samples a task has, where that is known.
 var wholeTasks = map[string]int{"gsm8k": 1319}
 
-// evalSite is what an eval's row says reliably about its point.
+// evalSite is what an eval's row always says about its point.
 type evalSite struct {
 	Series
 	tp, conc int
@@ -25,20 +25,54 @@ func siteOf(series Series, tp, conc int) evalSite {
 	return evalSite{series, tp, conc}
 }
 
-// evalSites counts the points at each site that the sweep may have evaluated.
-func evalSites(in Input) map[evalSite]int {
+// evalSites holds the deployments of the points at each site that the sweep may have evaluated.
+func evalSites(in Input) map[evalSite][]deployment {
 	points := slices.Clone(in.Plan.Points)
 	if in.Head != nil {
 		for _, key := range in.Plan.Evals {
 			points = append(points, in.Head.Config(key).Points()...)
 		}
 	}
-	sites := map[evalSite]int{}
+	sites := map[evalSite][]deployment{}
 	for _, point := range matrix.NewPlan(points, nil).Points {
-		sites[siteOf(identityOf(point).Series, deploymentOf(point.Row).first.tp, point.Conc)]++
+		served := deploymentOf(point.Row)
+		site := siteOf(identityOf(point).Series, served.first.tp, point.Conc)
+		sites[site] = append(sites[site], served)
 	}
 	return sites
 }
+
+// asInEval leaves out what an eval's row does not carry.
+func (d deployment) asInEval() deployment {
+	d.first.pp, d.first.dcp, d.first.pcp = 0, 0, 0
+	d.decode.pp, d.decode.dcp, d.decode.pcp = 0, 0, 0
+	d.offloading, d.backend = "", ""
+	return d
+}
+
+// sources counts those of its site's points that an eval could be from. reported holds the layouts
+// of the site's evals. A row that does not tell its layout, or fits none, could be from any.
+func (e EvalRow) sources(points []deployment, reported []string) int {
+	count := 0
+	for _, point := range points {
+		served := point.asInEval()
+		layouts := []string{point.String(), served.String()}
+		// Older single-node rows may deny DP attention, unless a row shows that this run's do not.
+		if !served.multiNode && !slices.Contains(reported, served.String()) {
+			served.first.dpAttention = false
+			layouts = append(layouts, served.String())
+		}
+		if slices.Contains(layouts, e.Layout) {
+			count++
+		}
+	}
+	if e.EP == 0 || count == 0 {
+		return max(len(points), 1)
+	}
+	return count
+}
+
+func (e EvalRow) site() evalSite { return siteOf(e.Series, e.TP, e.Conc) }
 
 func (r *Report) judgeEvals(in Input) {
 	if len(in.Set.Evals) == 0 {
@@ -58,9 +92,15 @@ func (r *Report) judgeEvals(in Input) {
 		identity
 		task string
 	}
-	sites := evalSites(in)
+	sites, reported := evalSites(in), map[evalSite][]string{}
+	for _, row := range in.Set.Evals {
+		if !slices.Contains(reported[row.site()], row.Layout) {
+			reported[row.site()] = append(reported[row.site()], row.Layout)
+		}
+	}
 	for _, rows := range group.By(in.Set.Evals, func(e EvalRow) job { return job{identity{e.Series, e.Layout, e.Conc}, e.Task} }) {
-		r.addAttempts(rows, in.Floors, max(sites[siteOf(rows[0].Series, rows[0].TP, rows[0].Conc)], 1))
+		site := rows[0].site()
+		r.addAttempts(rows, in.Floors, rows[0].sources(sites[site], reported[site]))
 	}
 	slices.SortStableFunc(r.Evals, func(a, b Eval) int {
 		return cmp.Or(cmp.Compare(a.Task, b.Task), cmp.Compare(a.ModelPrefix, b.ModelPrefix), cmp.Compare(a.Where, b.Where), cmp.Compare(a.Conc, b.Conc))

@@ -122,6 +122,39 @@ func TestEvals(t *testing.T) {
 	}
 }
 
+func TestARerunEvalIsToldFromAnotherLayouts(t *testing.T) {
+	beside := func(other string) string {
+		return fixed("a", "{tp: 8, conc-list: [4]}, {tp: 8, "+other+", conc-list: [4]}")
+	}
+	disagg := multiNode(fixed("a", `{conc-list: [4], prefill: {num-worker: 1, tp: 8}, decode: {num-worker: 1, tp: 8}},
+		{conc-list: [4], prefill: {num-worker: 2, tp: 8}, decode: {num-worker: 1, tp: 8}}, {conc-list: [4], prefill: {num-worker: 1, tp: 8}, decode: {num-worker: 1, tp: 4}}`))
+	const ep1 = `"ep": 1`
+	const workers = `"is_multinode": true, "prefill_num_workers": 1, "prefill_tp": 8, "prefill_ep": 1, "decode_num_workers": 1, "decode_tp": 8, "decode_ep": 1`
+	for name, test := range map[string]struct {
+		master, fields, other string
+		passes                bool
+	}{
+		"another ep":                      {beside("ep: 8"), ep1, `"ep": 8`, true},
+		"another ep, not evaluated":       {beside("ep: 8"), ep1, "", true},
+		"rows without ep":                 {beside("ep: 8"), `"ep": null`, "", false},
+		"rows that fit no point":          {beside("ep: 8"), `"ep": 2`, "", false},
+		"no row has pp":                   {beside("pp: 2"), ep1, "", false},
+		"DP attention that a row tells":   {beside("dp-attn: true"), ep1, ep1 + `, "dp_attention": "true"`, true},
+		"DP attention that may be denied": {beside("dp-attn: true"), ep1, "", false},
+		"other workers":                   {disagg, workers, "", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rows := []string{evalRow("0.1", "0.1", test.fields), evalRow("0.95", "0.95", test.fields)}
+			if test.other != "" {
+				rows = append(rows, evalRow("0.96", "0.96", test.other))
+			}
+			if report := Judge(inputOf(test.master, setOf(rows...))); (len(report.UnderFloor()) == 0) != test.passes {
+				t.Errorf("got %+v", report.Evals)
+			}
+		})
+	}
+}
+
 func TestLoadFloors(t *testing.T) {
 	for _, test := range []struct {
 		set, path, content string

@@ -174,7 +174,7 @@ func (r *record) eval() EvalRow {
 	served := r.deployment()
 	eval := EvalRow{
 		Series: r.series(text(strings.ToLower(string(r.Runner))), cmp.Or(r.EvalPrefix, r.ModelPrefix), r.Spec),
-		Conc:   r.Conc.count(), Layout: served.String(), TP: served.first.tp,
+		Conc:   r.Conc.count(), Layout: served.String(), TP: served.first.tp, EP: served.first.ep,
 		Task: string(r.Task), Samples: r.Samples.count(), Failed: r.RanToTheEnd != nil && !bool(*r.RanToTheEnd),
 	}
 	score := func(given *number) *float64 {

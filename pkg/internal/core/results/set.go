@@ -54,8 +54,9 @@ type EvalRow struct {
 	Series
 	Conc   int    `json:"conc"`
 	Layout string `json:"layout"`
-	// TP is that of the only or the prefill workers.
+	// TP and EP are those of the only or the prefill workers, and 0 where the row has none.
 	TP       int      `json:"tp,omitempty"`
+	EP       int      `json:"ep,omitempty"`
 	Task     string   `json:"task"`
 	Strict   *float64 `json:"strict,omitempty"`
 	Flexible *float64 `json:"flexible,omitempty"`
