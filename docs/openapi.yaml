@@ -225,6 +225,8 @@ components:
         unexpected: { type: array, items: { type: object } }
         curves: { type: array, description: "Each has a `verdict`: slower, faster, same or no-baseline", items: { type: object } }
         evals: { type: array, items: { type: object } }
+        missing_evals: { type: integer, description: "How many of `eval_jobs` left no row, at least. Absent if none." }
+        eval_jobs: { type: integer, description: "The eval jobs that passed. Present only with `missing_evals`." }
         problems: { $ref: "#/components/schemas/Texts" }
         notes: { $ref: "#/components/schemas/Texts" }
     Verdict: { type: string, enum: [unsigned, waiting, passed, rejected, stale, unverified] }

@@ -38,7 +38,7 @@ func (t *task) loadResults(ctx context.Context, in inputs) (found judged, err er
 			continue
 		}
 		input := results.Input{Plan: one.Scope().Of(report.Plan), Head: report.HeadMatrix, Set: read.Set, Settings: rules.Settings.Results, EvalsRan: one.Attempt().EvalsPassed > 0, RunID: one.RunID}
-		input.BenchOnly = rules.Settings.Sweep.BenchOnly()
+		input.EvalJobs, input.BenchOnly = one.Attempt().EvalsPassed, rules.Settings.Sweep.BenchOnly()
 		if input.Floors, err = results.LoadFloors(ctx, rules.Tip, rules.Settings); err != nil {
 			return judged{}, err
 		}

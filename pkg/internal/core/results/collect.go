@@ -108,10 +108,12 @@ func (c *collector) decode(artifact string, open func() (io.ReadCloser, error)) 
 // addEval leaves out a copy, as a job's artifact and the collected one may both be read.
 func (c *collector) addEval(eval EvalRow) {
 	key, _ := json.Marshal(eval) // its scores are finite
-	if !c.seenEvals[string(key)] {
-		c.seenEvals[string(key)] = true
-		c.set.Evals = append(c.set.Evals, eval)
+	if c.seenEvals[string(key)] {
+		c.set.EvalCopies++
+		return
 	}
+	c.seenEvals[string(key)] = true
+	c.set.Evals = append(c.set.Evals, eval)
 }
 
 func (c *collector) finish() Set {

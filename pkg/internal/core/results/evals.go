@@ -75,10 +75,11 @@ func (e EvalRow) sources(points []deployment, reported []string) int {
 func (e EvalRow) site() evalSite { return siteOf(e.Series, e.TP, e.Conc) }
 
 func (r *Report) judgeEvals(in Input) {
+	// The plan names a workload's evals, so those are missing one by one.
+	// Scores may also be in what could not be read, which is a problem already.
+	expectsRows := len(in.Plan.Workloads) == 0 && len(in.Set.Problems) == 0
 	if len(in.Set.Evals) == 0 {
-		// The plan names a workload's evals, so those are missing one by one.
-		// Scores may also be in what could not be read, which is a problem already.
-		if in.EvalsRan && len(in.Plan.Workloads) == 0 && len(in.Set.Problems) == 0 {
+		if in.EvalsRan && expectsRows {
 			r.Problems = append(r.Problems, "Eval jobs ran, but no score was found. Read their logs, and run them again.")
 		}
 		return
@@ -101,6 +102,9 @@ func (r *Report) judgeEvals(in Input) {
 	for _, rows := range group.By(in.Set.Evals, func(e EvalRow) job { return job{identity{e.Series, e.Layout, e.Conc}, e.Task} }) {
 		site := rows[0].site()
 		r.addAttempts(rows, in.Floors, rows[0].sources(sites[site], reported[site]))
+	}
+	if missing := in.EvalJobs - len(r.Evals) - in.Set.EvalCopies; missing > 0 && expectsRows {
+		r.EvalJobs, r.MissingEvals = in.EvalJobs, missing
 	}
 	slices.SortStableFunc(r.Evals, func(a, b Eval) int {
 		return cmp.Or(cmp.Compare(a.Task, b.Task), cmp.Compare(a.ModelPrefix, b.ModelPrefix), cmp.Compare(a.Where, b.Where), cmp.Compare(a.Conc, b.Conc))

@@ -23,6 +23,8 @@ type Input struct {
 	Settings  config.Results
 	// EvalsRan is set if eval jobs ran, so that finding no score is a failure.
 	EvalsRan bool
+	// EvalJobs counts those that passed, where that is known. Each must have left a row.
+	EvalJobs int
 	// BenchOnly is set if the run skipped the workloads' evals.
 	BenchOnly bool
 	// RunID is the run's, or 0. No baseline that links to that run is used.

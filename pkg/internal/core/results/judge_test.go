@@ -155,6 +155,25 @@ func TestARerunEvalIsToldFromAnotherLayouts(t *testing.T) {
 	}
 }
 
+func TestEachEvalJobThatPassedNeedsARow(t *testing.T) {
+	good := evalRow("0.95", "0.95")
+	for name, test := range map[string]struct {
+		rows          []string
+		jobs, missing int
+	}{
+		"too few":                  {[]string{good}, 3, 2},
+		"two jobs that tie":        {[]string{good, good}, 2, 0},
+		"a job with two tasks":     {[]string{good, evalRow("0.9", "0.9", `"task": "gpqa"`)}, 1, 0},
+		"a failed attempt is none": {[]string{good, evalRow("0.1", "0.1")}, 2, 1},
+	} {
+		in := inputOf(fixed("a", "{tp: 8, conc-list: [4]}"), setOf(append(test.rows, row(4, 1))...))
+		in.EvalJobs = test.jobs
+		if report := Judge(in); report.MissingEvals != test.missing || report.Passed() != (test.missing == 0) {
+			t.Errorf("%s: got %+v", name, report)
+		}
+	}
+}
+
 func TestLoadFloors(t *testing.T) {
 	for _, test := range []struct {
 		set, path, content string

@@ -4,7 +4,12 @@
 // All text in a report may come from a pull request. In sentences it stands in backticks.
 package results
 
-import "github.com/sweepgate/sweepgate/matrix"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/matrix"
+)
 
 // Report is the verdict on one run's results. Its JSON is that of `sweepgate results`
 // and of the API, and is stored. Its lists are never nil, but for Workloads.
@@ -22,6 +27,9 @@ type Report struct {
 	Unexpected []Point `json:"unexpected"`
 	Curves     []Curve `json:"curves"`
 	Evals      []Eval  `json:"evals"`
+	// At least MissingEvals of the EvalJobs that passed left no row. Both are 0 if none is known to be missing.
+	MissingEvals int `json:"missing_evals,omitempty"`
+	EvalJobs     int `json:"eval_jobs,omitempty"`
 	// Workloads are the plan's, each with what was measured of it.
 	Workloads []Workload `json:"workloads,omitempty"`
 	// Problems say what could not be read, and the cure. With any, the results do not pass.
@@ -199,7 +207,25 @@ func (r Report) UnderFloor() []Eval {
 	return under
 }
 
+// EvalGap stands for the missing evals in a waiver. Which they are is not known, so its ID has their count.
+func (r Report) EvalGap() Point {
+	return Point{ID: fmt.Sprintf("evals-%d-of-%d", r.MissingEvals, r.EvalJobs)}
+}
+
+// Gaps returns all that is missing, which is what a writer can waive.
+func (r Report) Gaps() []Point {
+	if r.MissingEvals == 0 {
+		return r.Missing
+	}
+	return append(slices.Clone(r.Missing), r.EvalGap())
+}
+
+// Correct reports whether the results could be read, and all that they hold reaches its floor.
+func (r Report) Correct() bool {
+	return len(r.Problems)+len(r.UnderFloor())+r.WorkloadsUnderFloor() == 0
+}
+
 // Passed reports whether the results are whole and correct. Speed only advises, unless it has a floor.
 func (r Report) Passed() bool {
-	return len(r.Missing)+len(r.Problems)+len(r.UnderFloor())+r.WorkloadsUnderFloor() == 0
+	return len(r.Gaps()) == 0 && r.Correct()
 }

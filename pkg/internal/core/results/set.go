@@ -11,6 +11,8 @@ type Set struct {
 	// Rows are distinct. Of two from different artifacts, the newer is later.
 	Rows  []Row     `json:"rows,omitempty"`
 	Evals []EvalRow `json:"evals,omitempty"`
+	// EvalCopies counts the rows that Evals leaves out as equal to another. Two jobs can score alike.
+	EvalCopies int `json:"eval_copies,omitempty"`
 	// Files are the workloads' results, the oldest first.
 	Files []WorkloadFile `json:"files,omitempty"`
 	// Absent is set when the run has no result artifact, which is then the only problem.

@@ -188,7 +188,7 @@ func (d *decider) waive(given invocation, command pull.Command) string {
 		granted.Jobs = jobs
 	}
 	if command.Rule == MissingResultsRule {
-		granted.Keys = d.missingPoints()
+		granted.Keys = d.gaps()
 	}
 	if len(granted.Keys)+granted.Jobs == 0 {
 		return fmt.Sprintf("There is no %s finding to waive.", yamlx.Quote(command.Rule))

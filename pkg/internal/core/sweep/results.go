@@ -9,7 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
-// MissingResultsRule is the name under which missing points are waived.
+// MissingResultsRule is the name under which missing points and evals are waived.
 const MissingResultsRule = "results-missing"
 
 // ResultsState is where a run's results stand.
@@ -67,17 +67,17 @@ func (d *decider) judgeResults() {
 	}
 }
 
-// accepts reports whether results pass, but for missing points that a writer has waived.
+// accepts reports whether results pass, but for missing points and evals that a writer has waived.
 func (d *decider) accepts(report results.Report) bool {
-	report.Missing = slices.DeleteFunc(slices.Clone(report.Missing), func(point results.Point) bool { return d.Waivers.Has(MissingResultsRule, point.ID) })
-	return report.Passed()
+	unwaived := func(gap results.Point) bool { return !d.Waivers.Has(MissingResultsRule, gap.ID) }
+	return report.Correct() && !slices.ContainsFunc(report.Gaps(), unwaived)
 }
 
-// missingPoints returns the ids of those that the head's sweep lacks.
-func (d *decider) missingPoints() []string {
+// gaps returns the ids of what the head's sweep lacks.
+func (d *decider) gaps() []string {
 	var ids []string
 	if sweep := d.current(); sweep != nil && d.resultsOf(sweep) != nil {
-		for _, point := range d.resultsOf(sweep).Missing {
+		for _, point := range d.resultsOf(sweep).Gaps() {
 			ids = append(ids, point.ID)
 		}
 	}

@@ -91,6 +91,21 @@ func TestMissingPointsFailTheSweepUntilWaivedOrMeasured(t *testing.T) {
 	pr.shows(sweepCheck, "success", "6 of 6 points")
 }
 
+func TestMissingEvalsFailTheSweepUntilWaived(t *testing.T) {
+	w := newWorld(t, withResults())
+	pr, run := w.sweeping()
+	run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": example.Rows(bump()[example.Master], example.UsualSpeed, example.SingleNode)})
+	run.Upload(example.EvalArtifact, files{"agg_eval_all.json": example.Evals(0.95, 0.96)})
+	w.do(func() {
+		run.Finish("success", job("single-node / a", "success"), job("single-node eval / a", "success"), job("single-node eval / b", "success"))
+	})
+	pr.shows(sweepCheck, "failure", "1 of 2 eval jobs left no score", "/sweep waive results-missing")
+	contains(t, w.api("example/benchmarks/pulls/8", w.Config.APIToken, http.StatusOK), `"missing_evals":1`)
+	pr.say(maintainer, "/sweep waive results-missing its log has 0.95")
+	pr.shows(sweepCheck, "success", "Missing evals, waived")
+	pr.says("Waived by `maintainer`")
+}
+
 func TestTheFloorIsTheDefaultBranchs(t *testing.T) {
 	w := newWorld(t, withResults())
 	lowered := files{example.Floors: example.Edit(example.Floors, "0.92", "0.40")}

@@ -24,6 +24,11 @@ func (v SweepView) describeResults() string {
 	return ResultsSection(*v.Results, v.Waived)
 }
 
+// lacksEvals reports whether evals are missing from the results, and nobody waived that.
+func (v SweepView) lacksEvals() bool {
+	return v.Results.MissingEvals > 0 && !v.Waived(v.Results.EvalGap())
+}
+
 func (v SweepView) nextAfterResults() string {
 	switch r := v.Results; {
 	case r == nil || len(r.Problems) > 0:
@@ -32,6 +37,8 @@ func (v SweepView) nextAfterResults() string {
 		return "An eval is under its floor, so the numbers cannot be trusted. Fix the accuracy and push."
 	case r.WorkloadsUnderFloor() > 0:
 		return "A result is under its floor. Fix that and push, or have a maintainer change `results.workload-floors`."
+	case v.lacksEvals():
+		return "Evals are missing from the results. Comment `/sweep rerun all`, or have a maintainer read the eval jobs' logs and comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
 	}
 	return "Points are missing from the results. Fix that and push, comment `/sweep rerun all`, or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// These keep a section near 12 KB: it has at most ten lists and a table, or for workloads five lists and two tables.
+// These keep a section near 12 KB: it has at most ten long lists and a table, or for workloads five lists and two tables.
 const (
 	maxListBytes  = 900
 	maxTableBytes = 2500
@@ -38,6 +38,13 @@ func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList
 			missing = append(missing, point)
 		}
 	}
+	var missingEvals, excusedEvals []string
+	if r.MissingEvals > 0 {
+		missingEvals = []string{missingEvalsClause(r) + ". They passed, but too few rows were uploaded to show it."}
+		if waived != nil && waived(r.EvalGap()) {
+			missingEvals, excusedEvals = nil, missingEvals
+		}
+	}
 	var under, sliced, tooGood, unmatched []string
 	for _, eval := range EvalsWorstFirst(r.Evals) {
 		name := fmt.Sprintf("%s of %s on %s at c%d", taskName(eval.Task), quote(eval.ModelPrefix), quote(eval.Where), eval.Conc)
@@ -59,9 +66,11 @@ func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList
 	all := []ResultList{
 		{"Problems", r.Problems, true},
 		{"Missing points", namePoints(missing), true},
+		{"Missing evals", missingEvals, true},
 		{"Evals under their floor", under, true},
 		{"Results under their floor", underFloorSentences(r), true},
 		{"Missing points, waived", namePoints(excused), false},
+		{"Missing evals, waived", excusedEvals, false},
 		{"Ambiguous points", namePoints(r.Ambiguous), false},
 		{"Unexpected rows", namePoints(r.Unexpected), false},
 		{"Sliced evals", sliced, false},

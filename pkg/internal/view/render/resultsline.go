@@ -27,8 +27,15 @@ func ResultsLine(r results.Report) string {
 	if len(r.Evals) > 0 {
 		parts = append(parts, evalClause(r))
 	}
+	if r.MissingEvals > 0 {
+		parts = append(parts, missingEvalsClause(r))
+	}
 	parts = append(parts, workloadClauses(r)...)
 	return cmp.Or(strings.Join(parts, "; "), "No points planned, and no evals")
+}
+
+func missingEvalsClause(r results.Report) string {
+	return number(r.MissingEvals) + " of " + plural(r.EvalJobs, "eval job") + " left no score"
 }
 
 func speedClause(curves []results.Curve) string {

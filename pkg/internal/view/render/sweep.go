@@ -173,6 +173,8 @@ func (v SweepView) remarks() []string {
 			raisedCap = fmt.Sprintf("The cap on jobs is raised to %d. %s", w.Jobs, Waiver(w))
 		} else if v.Results != nil && slices.ContainsFunc(v.Results.Missing, v.Waived) {
 			waivedPoints = "Missing points are let pass. " + Waiver(w)
+		} else if v.Results != nil && v.Waived(v.Results.EvalGap()) {
+			waivedPoints = "Missing evals are let pass. " + Waiver(w)
 		}
 	}
 	lines = append(lines, raisedCap, waivedPoints)

@@ -104,6 +104,8 @@ func (v SweepView) resultsTitle(s *sweep.Sweep) string {
 		return "Failed: " + plural(len(r.UnderFloor()), "eval") + " under the floor"
 	case r.WorkloadsUnderFloor() > 0:
 		return "Failed: " + plural(r.WorkloadsUnderFloor(), "result") + " under the floor"
+	case v.lacksEvals():
+		return "Failed: " + missingEvalsClause(*r)
 	}
 	return fmt.Sprintf("Failed: %s of %s missing", number(len(r.Missing)), plural(r.Planned, "point"))
 }
