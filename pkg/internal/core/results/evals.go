@@ -163,6 +163,7 @@ func (e EvalRow) judge(limits Floors) Eval {
 		Samples: e.Samples, Sliced: e.Samples > 0 && e.Samples < wholeTasks[e.Task],
 	}
 	scores := eval.scores()
-	eval.Passed = !e.Failed && len(scores) > 0 && slices.Min(scores) >= eval.Floor
+	eval.BrokeDown = e.Failed || len(scores) == 0
+	eval.Passed = !eval.BrokeDown && slices.Min(scores) >= eval.Floor
 	return eval
 }

@@ -131,6 +131,8 @@ type Eval struct {
 	Flexible *float64 `json:"flexible"`
 	Floor    float64  `json:"floor"`
 	Passed   bool     `json:"passed"`
+	// BrokeDown marks an eval whose scores, if it has any, say nothing of the model.
+	BrokeDown bool `json:"broke_down,omitempty"`
 	// Samples is 0 where it is not known. Sliced marks fewer than the whole task has.
 	Samples int  `json:"samples,omitempty"`
 	Sliced  bool `json:"sliced,omitempty"`
@@ -205,6 +207,21 @@ func (r Report) UnderFloor() []Eval {
 		}
 	}
 	return under
+}
+
+// Accuracy tells whether any eval gave a real score, and whether one of those is under its floor.
+func (r Report) Accuracy() (scored, low bool) {
+	for _, eval := range r.Evals {
+		if !eval.BrokeDown {
+			scored, low = true, low || !eval.Passed
+		}
+	}
+	for _, workload := range r.Workloads {
+		for _, score := range workload.Scores {
+			scored, low = true, low || !score.Passed
+		}
+	}
+	return scored, low
 }
 
 // EvalGap stands for the missing evals in a waiver. Which they are is not known, so its ID has their count.

@@ -42,6 +42,8 @@ func (f Facts) objection(s sweep.Sweep) string {
 		return "its commit is no longer in the pull request; `/sweep rerun all` sweeps the head"
 	case s.Replaced:
 		return "a rerun took its place"
+	case s.RefutedBy != 0:
+		return fmt.Sprintf("run %d has since scored an eval under its floor", s.RefutedBy)
 	}
 	return ""
 }

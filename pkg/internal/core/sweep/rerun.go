@@ -49,7 +49,7 @@ func (d *decider) advanceRerun(sweep *Sweep) {
 
 // leavesNothingToRerun reports whether a rerun of the failed jobs has none to run.
 func (s Sweep) leavesNothingToRerun() bool {
-	return !s.Rerun.All && s.Outcome == Passed && s.Results != ResultsFailed
+	return !s.Rerun.All && s.Outcome == Passed && s.Results != ResultsFailed && s.RefutedBy == 0
 }
 
 // rerunsAll reports whether a rerun of a sweep that has ended repeats every job.

@@ -38,8 +38,9 @@ func (s Sweep) HasResults() bool {
 func (s Sweep) ReadingResults() bool { return s.Outcome == Passed && s.Results == ResultsReading }
 
 // mayBeGreen reports whether the sweep counts as passed, or will unless its results speak against it.
+// A refuted one counts, so that no new run is dispatched unasked in its place.
 func (s Sweep) mayBeGreen() bool {
-	return !s.Replaced && (s.Green() || s.Phase() == Ended && s.ReadingResults())
+	return !s.Replaced && (s.passed() || s.Phase() == Ended && s.ReadingResults())
 }
 
 func (d *decider) resultsOf(sweep *Sweep) *results.Report {
@@ -64,7 +65,50 @@ func (d *decider) judgeResults() {
 		case d.ReadsResults && sweep.Results == "":
 			sweep.Results = ResultsReading
 		}
+		d.noteAccuracy(sweep, report)
 	}
+	for i := range d.Sweeps {
+		d.Sweeps[i].RefutedBy = d.refuter(d.Sweeps[i])
+	}
+}
+
+// noteAccuracy keeps a low score until there are new ones, so that a rerun which is cancelled does not erase it.
+func (d *decider) noteAccuracy(sweep *Sweep, report *results.Report) {
+	if !d.ReadsResults && d.Review != nil {
+		sweep.ScoredLow = false
+	}
+	if report == nil || !d.covers(sweep) {
+		return
+	}
+	if scored, low := report.Accuracy(); scored {
+		sweep.ScoredLow = low
+	}
+}
+
+// refuter returns the shown number of a run that measured the same change after a sweep that passed,
+// and scored low, or 0. A run whose work has passed since is like an attempt that was rerun.
+func (d *decider) refuter(sweep Sweep) int64 {
+	if !sweep.attemptPassed() {
+		return 0
+	}
+	for _, low := range slices.Backward(d.Sweeps) {
+		if !low.ScoredLow || low.Covers != sweep.Covers || !low.mayFollow(sweep) {
+			continue
+		}
+		mends := func(other Sweep) bool {
+			return other.passed() && other.Covers == low.Covers && other.sameWork(low.Request) && !low.mayFollow(other)
+		}
+		if !slices.ContainsFunc(d.Sweeps, mends) {
+			return low.ShownRun()
+		}
+	}
+	return 0
+}
+
+// mayFollow reports whether a sweep's run started or ended after another's, which has ended.
+func (s Sweep) mayFollow(other Sweep) bool {
+	rerunSince := other.Attempt().Number > 1 && other.EndedAt.After(s.EndedAt)
+	return s.RunID > other.RunID && !rerunSince || s.EndedAt.After(other.EndedAt)
 }
 
 // accepts reports whether results pass, but for missing points and evals that a writer has waived.

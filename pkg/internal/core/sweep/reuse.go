@@ -85,6 +85,8 @@ func (f ReuseFacts) shortfall(run ci.Run) string {
 		return "the labels that it ran under were not recorded"
 	case sweep.ReadingResults():
 		return "its results are still being read"
+	case sweep.RefutedBy != 0:
+		return "a later run scored an eval under its floor"
 	case !sweep.Green():
 		return "it did not pass whole"
 	}

@@ -147,6 +147,10 @@ type Sweep struct {
 	EndedAt   time.Time `json:"ended_at,omitzero"`
 	// Results is the verdict on the latest attempt's.
 	Results ResultsState `json:"results,omitempty"`
+	// ScoredLow is set while the last scores that were read of its run have one under its floor.
+	ScoredLow bool `json:"scored_low,omitempty"`
+	// RefutedBy is the shown number of a later run that scored low, which keeps this one's pass from counting.
+	RefutedBy int64 `json:"refuted_by,omitempty"`
 	// GoneSince is when its run began to be unknown to the CI system.
 	GoneSince time.Time `json:"gone_since,omitzero"`
 	// JobsEnded counts the latest attempt's jobs of any kind that had ended by ProgressAt.

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -117,6 +118,50 @@ func TestTheFloorIsTheDefaultBranchs(t *testing.T) {
 	pr.say(maintainer, "/sweep waive results-missing please")
 	pr.shows(sweepCheck, "failure")
 	w.do(func() { w.Repo.Push(main, "Lower it", lowered) })
+	pr.shows(sweepCheck, "success")
+}
+
+func TestOnlyALowScoreOfARepeatTakesAPassAway(t *testing.T) {
+	w := newWorld(t, withResults("dispatch: none", "follow: own.yml"))
+	pr := w.open(bump())
+	pr.label(maintainer, fullSweep)
+	repeat := func(conclusion, evals, want string, says ...string) {
+		t.Helper()
+		run := pr.StartRun("own.yml")
+		w.settle()
+		run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": example.Rows(bump()[example.Master], example.UsualSpeed, example.SingleNode)})
+		run.Upload(example.EvalArtifact, files{"agg_eval_all.json": evals})
+		w.do(func() {
+			run.Finish(conclusion, job("single-node / a", "success"), job("single-node eval / a", conclusion))
+		})
+		pr.shows(sweepCheck, want, says...)
+		pr.shows(signOffCheck, want, says...)
+	}
+	good, low := example.Evals(0.95, 0.95), example.Evals(0.1, 0.1)
+	pr.sign(pull.ReviewBody, owner, checklist())
+	repeat("success", good, "success")
+	repeat("cancelled", "[]", "success")
+	repeat("failure", strings.Replace(low, "{", `{"infrastructure_success":false,`, 1), "success")
+	repeat("success", low, "failure", "GSM8K 0.10")
+	repeat("success", good, "success")
+	repeat("failure", low, "failure", "GSM8K 0.10")
+}
+
+func TestALowScoreOutlastsItsLabelAndDispatchesNothing(t *testing.T) {
+	w := newWorld(t, withResults())
+	pr, first := w.sweeping()
+	w.measure(first, example.UsualSpeed, 0.95)
+	pr.label(maintainer, "all-evals")
+	second := w.Repo.Runs()[1]
+	w.measure(second, example.UsualSpeed, 0.1)
+	pr.unlabel(maintainer, "all-evals")
+	pr.shows(sweepCheck, "failure", fmt.Sprintf("run %d has since scored", second.ID))
+	w.runs("success", "success")
+
+	w.Hub.Advance(time.Minute)
+	pr.say(maintainer, "/sweep rerun")
+	w.attempt(first, 2)
+	w.measure(first, example.UsualSpeed, 0.95)
 	pr.shows(sweepCheck, "success")
 }
 

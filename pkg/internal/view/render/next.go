@@ -135,6 +135,8 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return "This was not a full sweep. Change the labels to run all of it."
 	case s.Green():
 		return "The sweep passed; the change is ready for its code owners."
+	case s.RefutedBy != 0:
+		return fmt.Sprintf("Run %d measured the same change later, and an eval was under its floor. Fix the accuracy and push, or comment `/sweep rerun` to measure again.", s.RefutedBy)
 	case s.Outcome == sweep.Passed:
 		return v.nextAfterResults()
 	case s.Outcome == sweep.Empty:

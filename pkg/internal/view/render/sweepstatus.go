@@ -96,6 +96,8 @@ func (v SweepView) resultsTitle(s *sweep.Sweep) string {
 		return "Its jobs passed, and its results were not read"
 	case s.ReadingResults():
 		return "Reading the results"
+	case s.RefutedBy != 0:
+		return fmt.Sprintf("Failed: run %d has since scored an eval under the floor", s.RefutedBy)
 	case r == nil || s.CorrelationID != v.Standing().CorrelationID:
 		return "Failed: the results do not pass"
 	case len(r.Problems) > 0:
