@@ -169,11 +169,12 @@ func (v SweepView) remarks() []string {
 	}
 	var raisedCap, waivedPoints string
 	for _, w := range v.Waivers {
-		if w.Rule != sweep.MissingResultsRule {
+		switch {
+		case w.Rule != sweep.MissingResultsRule:
 			raisedCap = fmt.Sprintf("The cap on jobs is raised to %d. %s", w.Jobs, Waiver(w))
-		} else if v.Results != nil && slices.ContainsFunc(v.Results.Missing, v.Waived) {
+		case v.Results != nil && slices.ContainsFunc(v.Results.Missing, v.Waived):
 			waivedPoints = "Missing points are let pass. " + Waiver(w)
-		} else if v.Results != nil && v.Waived(v.Results.EvalGap()) {
+		case v.Results != nil && v.Waived(v.Results.EvalGap()):
 			waivedPoints = "Missing evals are let pass. " + Waiver(w)
 		}
 	}
