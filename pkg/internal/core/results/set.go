@@ -11,6 +11,8 @@ type Set struct {
 	// Rows are distinct. Of two from different artifacts, the newer is later.
 	Rows  []Row     `json:"rows,omitempty"`
 	Evals []EvalRow `json:"evals,omitempty"`
+	// EvalCopies counts the rows that Evals leaves out as equal to another. Two jobs can score alike.
+	EvalCopies int `json:"eval_copies,omitempty"`
 	// Files are the workloads' results, the oldest first.
 	Files []WorkloadFile `json:"files,omitempty"`
 	// Absent is set when the run has no result artifact, which is then the only problem.
@@ -54,8 +56,9 @@ type EvalRow struct {
 	Series
 	Conc   int    `json:"conc"`
 	Layout string `json:"layout"`
-	// TP is that of the only or the prefill workers.
+	// TP and EP are those of the only or the prefill workers, and 0 where the row has none.
 	TP       int      `json:"tp,omitempty"`
+	EP       int      `json:"ep,omitempty"`
 	Task     string   `json:"task"`
 	Strict   *float64 `json:"strict,omitempty"`
 	Flexible *float64 `json:"flexible,omitempty"`
@@ -83,6 +86,21 @@ func (s Set) ModelPrefixes() []string {
 	}
 	slices.Sort(prefixes)
 	return slices.Compact(prefixes)
+}
+
+func (s Set) isEmpty() bool { return len(s.Rows)+len(s.Evals)+len(s.Files) == 0 }
+
+// OrEarlier returns an earlier reading of the same attempt if this one found nothing,
+// so that a failed download or an expired artifact destroys no evidence.
+func (s Set) OrEarlier(earlier Set) Set {
+	const note = "The artifacts could not be read again, so the earlier reading stands."
+	if !s.isEmpty() || earlier.isEmpty() {
+		return s
+	}
+	if !slices.Contains(earlier.Notes, note) {
+		earlier.Notes = append(slices.Clone(earlier.Notes), note)
+	}
+	return earlier
 }
 
 var quote = yamlx.Quote

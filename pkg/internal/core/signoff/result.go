@@ -7,6 +7,7 @@ package signoff
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -91,6 +92,7 @@ type Evidence struct {
 type Hint struct{ ID, Author, URL string }
 
 // Key is equal for two judgements when telling the second would tell nothing new.
+// Keys are stored, so a change to how one is made tells its signer again.
 func (s SignOff) Key() string {
 	text := fmt.Sprint(s.ID, s.Verdict)
 	if s.Verdict == Passed {
@@ -99,8 +101,11 @@ func (s SignOff) Key() string {
 	for _, c := range s.Criteria {
 		if s.Problem == "" && (c.Status == Fails || c.Status == Unknown && s.Verdict == Unverified) {
 			text += c.Text
-			if c.ID == "checklist" || c.ID == "sweep" {
+			switch c.ID {
+			case "checklist":
 				text += fmt.Sprint(c.Evidence)
+			case "sweep":
+				text += fmt.Sprint(withoutResults(c.Evidence))
 			}
 		}
 	}
@@ -120,6 +125,25 @@ func (r Result) Unsettled() bool {
 		}
 	}
 	return false
+}
+
+// OnlyDoubts reports whether r differs from an earlier pass or rejection only in that
+// a fact behind that can no longer be read.
+func (r Result) OnlyDoubts(earlier Result) bool {
+	if r.Head != earlier.Head || r.Verdict != Unverified || !r.Unsettled() {
+		return false
+	}
+	if earlier.Verdict != Rejected {
+		return earlier.Verdict == Passed
+	}
+	now, then := r.SignOffs[0], earlier.SignOffs[0]
+	for _, old := range then.Criteria {
+		doubted := slices.ContainsFunc(now.Criteria, func(c Criterion) bool { return c.ID == old.ID && c.Status == Unknown })
+		if old.Status == Fails && !doubted {
+			return false
+		}
+	}
+	return now.ID == then.ID && slices.Equal(now.Details, then.Details)
 }
 
 const maxEvidence = 40

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/config"
@@ -91,6 +92,21 @@ func TestMissingPointsFailTheSweepUntilWaivedOrMeasured(t *testing.T) {
 	pr.shows(sweepCheck, "success", "6 of 6 points")
 }
 
+func TestMissingEvalsFailTheSweepUntilWaived(t *testing.T) {
+	w := newWorld(t, withResults())
+	pr, run := w.sweeping()
+	run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": example.Rows(bump()[example.Master], example.UsualSpeed, example.SingleNode)})
+	run.Upload(example.EvalArtifact, files{"agg_eval_all.json": example.Evals(0.95, 0.96)})
+	w.do(func() {
+		run.Finish("success", job("single-node / a", "success"), job("single-node eval / a", "success"), job("single-node eval / b", "success"))
+	})
+	pr.shows(sweepCheck, "failure", "1 of 2 eval jobs left no score", "/sweep waive results-missing")
+	contains(t, w.api("example/benchmarks/pulls/8", w.Config.APIToken, http.StatusOK), `"missing_evals":1`)
+	pr.say(maintainer, "/sweep waive results-missing its log has 0.95")
+	pr.shows(sweepCheck, "success", "Missing evals, waived")
+	pr.says("Waived by `maintainer`")
+}
+
 func TestTheFloorIsTheDefaultBranchs(t *testing.T) {
 	w := newWorld(t, withResults())
 	lowered := files{example.Floors: example.Edit(example.Floors, "0.92", "0.40")}
@@ -102,6 +118,50 @@ func TestTheFloorIsTheDefaultBranchs(t *testing.T) {
 	pr.say(maintainer, "/sweep waive results-missing please")
 	pr.shows(sweepCheck, "failure")
 	w.do(func() { w.Repo.Push(main, "Lower it", lowered) })
+	pr.shows(sweepCheck, "success")
+}
+
+func TestOnlyALowScoreOfARepeatTakesAPassAway(t *testing.T) {
+	w := newWorld(t, withResults("dispatch: none", "follow: own.yml"))
+	pr := w.open(bump())
+	pr.label(maintainer, fullSweep)
+	repeat := func(conclusion, evals, want string, says ...string) {
+		t.Helper()
+		run := pr.StartRun("own.yml")
+		w.settle()
+		run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": example.Rows(bump()[example.Master], example.UsualSpeed, example.SingleNode)})
+		run.Upload(example.EvalArtifact, files{"agg_eval_all.json": evals})
+		w.do(func() {
+			run.Finish(conclusion, job("single-node / a", "success"), job("single-node eval / a", conclusion))
+		})
+		pr.shows(sweepCheck, want, says...)
+		pr.shows(signOffCheck, want, says...)
+	}
+	good, low := example.Evals(0.95, 0.95), example.Evals(0.1, 0.1)
+	pr.sign(pull.ReviewBody, owner, checklist())
+	repeat("success", good, "success")
+	repeat("cancelled", "[]", "success")
+	repeat("failure", strings.Replace(low, "{", `{"infrastructure_success":false,`, 1), "success")
+	repeat("success", low, "failure", "GSM8K 0.10")
+	repeat("success", good, "success")
+	repeat("failure", low, "failure", "GSM8K 0.10")
+}
+
+func TestALowScoreOutlastsItsLabelAndDispatchesNothing(t *testing.T) {
+	w := newWorld(t, withResults())
+	pr, first := w.sweeping()
+	w.measure(first, example.UsualSpeed, 0.95)
+	pr.label(maintainer, "all-evals")
+	second := w.Repo.Runs()[1]
+	w.measure(second, example.UsualSpeed, 0.1)
+	pr.unlabel(maintainer, "all-evals")
+	pr.shows(sweepCheck, "failure", fmt.Sprintf("run %d has since scored", second.ID))
+	w.runs("success", "success")
+
+	w.Hub.Advance(time.Minute)
+	pr.say(maintainer, "/sweep rerun")
+	w.attempt(first, 2)
+	w.measure(first, example.UsualSpeed, 0.95)
 	pr.shows(sweepCheck, "success")
 }
 
@@ -118,10 +178,37 @@ func TestResultsThatCannotBeReadAreNoPass(t *testing.T) {
 			spoil(w, run)
 			w.measure(run, example.UsualSpeed, 0.95)
 			pr.shows(sweepCheck, "failure", "cannot be read", says)
+			pr.doesNotSay("no score was found")
 			w.failNext(0, "", githubtest.Fault{})
 			pr.say(maintainer, "/sweep recheck")
 			if passed := pr.Check(sweepCheck).Conclusion == "success"; passed == (says == "expired") {
 				t.Errorf("after a recheck: %+v", pr.Check(sweepCheck).Output)
+			}
+		})
+	}
+}
+
+func TestARecheckDestroysNoResults(t *testing.T) {
+	for name, spoil := range map[string]func(*world, *githubtest.Run){
+		"expired": func(_ *world, run *githubtest.Run) { run.ExpireArtifacts() },
+		"no download": func(w *world, _ *githubtest.Run) {
+			w.failNext(999, "GET /zip", githubtest.Fault{Status: http.StatusBadGateway})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, withResults())
+			pr, run := w.sweeping()
+			w.measure(run, without(32), 0.95)
+			spoil(w, run)
+			pr.say(maintainer, "/sweep recheck")
+			pr.shows(sweepCheck, "failure", "1 of 6 points missing", "the earlier reading stands")
+
+			pr.say(maintainer, "/sweep waive results-missing the runner cannot hold c32")
+			downloads := w.count("GET /zip")
+			pr.say(maintainer, "/sweep recheck")
+			pr.shows(sweepCheck, "success")
+			if w.count("GET /zip") != downloads {
+				t.Error("results that pass by a waiver were downloaded again")
 			}
 		})
 	}

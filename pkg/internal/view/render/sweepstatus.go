@@ -96,6 +96,8 @@ func (v SweepView) resultsTitle(s *sweep.Sweep) string {
 		return "Its jobs passed, and its results were not read"
 	case s.ReadingResults():
 		return "Reading the results"
+	case s.RefutedBy != 0:
+		return fmt.Sprintf("Failed: run %d has since scored an eval under the floor", s.RefutedBy)
 	case r == nil || s.CorrelationID != v.Standing().CorrelationID:
 		return "Failed: the results do not pass"
 	case len(r.Problems) > 0:
@@ -104,6 +106,8 @@ func (v SweepView) resultsTitle(s *sweep.Sweep) string {
 		return "Failed: " + plural(len(r.UnderFloor()), "eval") + " under the floor"
 	case r.WorkloadsUnderFloor() > 0:
 		return "Failed: " + plural(r.WorkloadsUnderFloor(), "result") + " under the floor"
+	case v.lacksEvals():
+		return "Failed: " + missingEvalsClause(*r)
 	}
 	return fmt.Sprintf("Failed: %s of %s missing", number(len(r.Missing)), plural(r.Planned, "point"))
 }
