@@ -43,6 +43,11 @@ func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, pa
 	if c.skipsSweep() {
 		d.spec.Message += "\n\n" + skipSweep // or the sync would start the sweep
 	}
+	reviewed := c.input
+	reviewed.Tip = tip
+	if d.target.ChangesPlan, err = c.report.TipChangesPlan(ctx, reviewed); err != nil {
+		return merge.Target{}, github.SyncSpec{}, err
+	}
 	err = errors.Join(d.findOverlap(ctx), d.nameEntryFile(ctx, c.report.Changelog.Entries), d.mergeChangelog(ctx))
 	return d.target, d.spec, err
 }

@@ -43,6 +43,8 @@ type Check struct {
 type Target struct {
 	// Moved is set when the branch has commits that the pull request lacks.
 	Moved bool
+	// ChangesPlan is set when those commits change what the pull request's sweep measures.
+	ChangesPlan bool
 	// Overlap holds the files that both have changed, and Conflicts those of them that surely conflict. Neither has the changelog.
 	Overlap, Conflicts []string
 	// ChangelogOverlaps is set when both have changed the changelog, and LinkMissing when a sync would fill in a link.
@@ -66,11 +68,11 @@ func (f Facts) syncObstacle() Wait {
 
 func (f Facts) mayPush() bool { return !f.Pull.Fork && !f.SharedBranch }
 
-// needsSync also asks for one that git could do without, so that what lands in a file
-// that both sides changed is what was reviewed.
+// needsSync also asks for one that git could do without, so that what lands is what was
+// measured and, in a file that both sides changed, what was reviewed.
 func (f Facts) needsSync() bool {
 	target := f.Target
 	gitHubWantsOne := target.Moved && (f.Pull.MustUpdate || f.Pull.Conflicts)
 	bothChanged := target.ChangelogOverlaps || len(target.Conflicts) > 0 || len(target.Overlap) > 0 && f.mayPush()
-	return target.LinkMissing || bothChanged || gitHubWantsOne
+	return target.LinkMissing || target.ChangesPlan || bothChanged || gitHubWantsOne
 }

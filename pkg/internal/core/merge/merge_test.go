@@ -53,6 +53,8 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 		"stale word of a conflict":    {func(_ *State, f *Facts) { f.Pull.Conflicts = true }, DoMerge, true, nil},
 		"both edited a file":          {func(_ *State, f *Facts) { f.Target.Overlap = []string{"a"} }, MakeSync, true, nil},
 		"so did a fork":               {func(_ *State, f *Facts) { f.Target.Overlap, f.Pull.Fork = []string{"a"}, true }, DoMerge, true, nil},
+		"main changed what was swept": {func(_ *State, f *Facts) { f.Target.ChangesPlan = true }, MakeSync, true, nil},
+		"and it is a fork":            {func(_ *State, f *Facts) { f.Target.ChangesPlan, f.Pull.Fork = true, true }, Nothing, false, []Reason{NotOurBranch}},
 		"no link":                     {func(_ *State, f *Facts) { f.Target.LinkMissing = true }, MakeSync, true, nil},
 		"no link on a served branch":  {func(_ *State, f *Facts) { f.Target.LinkMissing, f.SharedBranch = true, true }, Nothing, false, []Reason{NotOurBranch}},
 		"a conflict":                  {func(_ *State, f *Facts) { f.Target.Conflicts = []string{"a"} }, Nothing, false, []Reason{Conflict}},

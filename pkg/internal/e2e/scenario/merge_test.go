@@ -209,3 +209,14 @@ func TestASignOffThatAStaleListLacksIsLookedForAgain(t *testing.T) {
 	w.failNext(0, "GET /reviews", githubtest.Fault{})
 	w.pollUntil("the sign-off is back", func() bool { return pr.Check(signOffCheck).Conclusion == "success" })
 }
+
+func TestNothingLandsOnASweepOfAScriptThatMainHasChanged(t *testing.T) {
+	w := mergingWorld(t, entryFolder())
+	pr := w.ready(bumpWithFile("8.yaml"))
+	w.do(func() {
+		w.Repo.Push(main, "Another flag", files{example.Script: example.Files()[example.Script] + "export FOO=1\n"})
+	})
+	pr.say(maintainer, "/sweep merge")
+	pr.isMerged(false)
+	pr.says("- a passed sweep")
+}

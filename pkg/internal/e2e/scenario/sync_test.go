@@ -17,6 +17,18 @@ import (
 
 const masterHeading = "# Main's heading.\n"
 
+const ownEntry = "config-keys:\n  - " + example.SingleNode + "\ndescription:\n  - \"Update the image\"\n"
+
+// entryFolder has each pull request keep its entry in a file of its own.
+func entryFolder() files {
+	return files{"perf-changelog/README.md": "One file for each pull request.\n"}
+}
+
+// bumpWithFile is bump, with its entry in the named file.
+func bumpWithFile(name string) files {
+	return files{example.Master: bump()[example.Master], "perf-changelog/" + name: ownEntry}
+}
+
 // mergingWorld lets the App write, and has both commands on. more is laid over that.
 func mergingWorld(t *testing.T, more files) *world {
 	t.Helper()
@@ -248,18 +260,16 @@ func TestBothCommandsAreOffByDefault(t *testing.T) {
 }
 
 func TestASyncGivesAnEntryItsOwnFile(t *testing.T) {
-	const entry = "config-keys:\n  - " + example.SingleNode + "\ndescription:\n  - \"Update the image\"\n"
-	folder := files{"perf-changelog/README.md": "One file for each pull request.\n"}
 	for name, test := range map[string]struct{ before, change files }{
 		"from the list":      {nil, unlinked()},
-		"from a placeholder": {folder, files{example.Master: bump()[example.Master], "perf-changelog/XXX.yaml": entry}},
+		"from a placeholder": {entryFolder(), bumpWithFile("XXX.yaml")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := mergingWorld(t, test.before)
 			pr := w.swept(test.change)
-			tip := w.moveMain(folder)
+			tip := w.moveMain(entryFolder())
 			pr.say(maintainer, "/sweep sync")
-			for path, want := range (files{"perf-changelog/8.yaml": entry, "perf-changelog/XXX.yaml": "", example.Changelog: w.Repo.File(tip, example.Changelog)}) {
+			for path, want := range (files{"perf-changelog/8.yaml": ownEntry, "perf-changelog/XXX.yaml": "", example.Changelog: w.Repo.File(tip, example.Changelog)}) {
 				if got := w.Repo.File(pr.Head(), path); got != want {
 					t.Errorf("%s is %q, want %q", path, got, want)
 				}
