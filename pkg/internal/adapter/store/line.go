@@ -3,7 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
@@ -54,6 +57,30 @@ func saveOrder(ctx context.Context, tx *sql.Tx, p *Pull) error {
 		ON CONFLICT (repo_id, number) DO UPDATE SET version = $3, branch = $4, asked_at = $5, in_line = $6, merge_commit = $7`,
 		p.Repo.ID, p.Number, p.version+1, order.Branch, order.At.UnixMilli(), order.InLine, merged.Commit)
 	return err
+}
+
+// saveMergedTip shares the transaction in which the order leaves the line, so whoever gets the turn can read it.
+func saveMergedTip(ctx context.Context, tx *sql.Tx, p *Pull) error {
+	tip := p.State.Merge.MergedTip
+	if tip.Commit == "" {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO merge_tips (repo_id, branch, merge_commit, sent_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (repo_id, branch) DO UPDATE SET merge_commit = $3, sent_at = $4 WHERE merge_tips.sent_at < $4`,
+		p.Repo.ID, tip.Branch, tip.Commit, tip.At.UnixMilli())
+	return err
+}
+
+// LastMerge returns the last commit that sweepgate merged into a branch. Without one, it has no commit and no time.
+func (s *Store) LastMerge(ctx context.Context, repo pull.Repo, branch string) (merge.Tip, error) {
+	var commit string
+	var sentAt int64
+	err := s.db.QueryRowContext(ctx, `SELECT merge_commit, sent_at FROM merge_tips WHERE repo_id = $1 AND branch = $2`, repo.ID, branch).Scan(&commit, &sentAt)
+	if errors.Is(err, sql.ErrNoRows) {
+		return merge.Tip{Branch: branch}, nil
+	}
+	return merge.Tip{Branch: branch, Commit: commit, At: time.UnixMilli(sentAt)}, err
 }
 
 // HasNewEvents reports whether somebody has done something since the pull request was loaded.

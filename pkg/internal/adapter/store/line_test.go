@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -43,6 +44,26 @@ func TestTheTurnStaysWithItsHolderUntilThatLeavesTheLine(t *testing.T) {
 			expect(4)
 			exec(`UPDATE pulls SET version = version + 1 WHERE number = 4`) // as a save by an older release does
 			expect()
+		})
+	}
+}
+
+func TestAMergeThatIsStoredLateIsNotTheLast(t *testing.T) {
+	for name, database := range map[string]func(testing.TB) string{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
+		t.Run(name, func(t *testing.T) {
+			s := open(t, database(t))
+			for _, number := range []int{1, 3, 2} {
+				must(t, s.Accept(t.Context(), Delivery{Repo: someRepo, Number: number}))
+				p, err := s.Load(t.Context(), someRepo.ID, number)
+				must(t, err)
+				p.State.Merge.MergedTip = merge.Tip{Branch: "main", Commit: strconv.Itoa(number), At: time.Unix(int64(number), 0)}
+				must(t, s.Save(t.Context(), p))
+			}
+			for branch, want := range map[string]string{"main": "3", "release": ""} {
+				if last, err := s.LastMerge(t.Context(), someRepo, branch); err != nil || last.Commit != want {
+					t.Errorf("%s has %+v: %v", branch, last, err)
+				}
+			}
 		})
 	}
 }

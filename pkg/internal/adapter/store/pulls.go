@@ -124,7 +124,7 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 		if err := saveSweeps(ctx, tx, p, sweeps); err != nil {
 			return err
 		}
-		if err := errors.Join(saveReview(ctx, tx, p), saveResultsReport(ctx, tx, p), saveOrder(ctx, tx, p)); err != nil {
+		if err := errors.Join(saveReview(ctx, tx, p), saveResultsReport(ctx, tx, p), saveOrder(ctx, tx, p), saveMergedTip(ctx, tx, p)); err != nil {
 			return err
 		}
 		return saveAudit(ctx, tx, p, records)

@@ -85,6 +85,9 @@ func (t *task) land(ctx context.Context, in inputs, next landing) error {
 	if err != nil || unseen || awaitsCommand {
 		return err
 	}
+	if err := t.checkTip(ctx, in); err != nil {
+		return err
+	}
 	if next.step == merge.DoMerge {
 		err = t.mergePull(ctx, next)
 	} else {
@@ -97,6 +100,21 @@ func (t *task) land(ctx context.Context, in inputs, next landing) error {
 		return err
 	}
 	return t.wake(ctx, t.stored.Repo, t.stored.Number)
+}
+
+// checkTip puts off a step that was decided on a tip without our last merge into the branch. That read
+// was stale, or was made before the turn came.
+func (t *task) checkTip(ctx context.Context, in inputs) error {
+	branch, tip, now := in.pull.value.BaseRef, in.change.value.baseTip, t.Now()
+	last, err := t.Store.LastMerge(ctx, t.stored.Repo, branch)
+	if err != nil || last.Commit == tip || !last.MayLag(now) {
+		return err
+	}
+	lacking, err := t.gh.Compare(ctx, tip, last.Commit)
+	if err == nil && last.Outdates(branch, lacking.Commits, now) {
+		return &postponed{"GitHub shows the target branch as it was before the last merge", time.Second}
+	}
+	return err
 }
 
 func (t *task) mergePull(ctx context.Context, next landing) error {

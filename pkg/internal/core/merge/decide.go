@@ -143,7 +143,9 @@ func (d *Decision) judgeOrder(f Facts) {
 	}
 	onlyChecks := len(waits) == 1 && waits[0].Reason == ChecksRunning
 	keepsTurn := onlyChecks && order.HeadIsOurs && f.Now.Sub(order.HeadAt) < longestTurn
-	order.Waits, order.InLine = waits, len(waits) == 0 || keepsTurn
+	// The next in line must know whether the branch has gained this one.
+	mayHaveMerged := f.Now.Sub(order.SentAt) < mergeLag
+	order.Waits, order.InLine = waits, len(waits) == 0 || keepsTurn || mayHaveMerged
 	if onlyChecks {
 		d.RefreshIn = shortPoll
 	} else if len(waits) > 0 && d.RefreshIn == 0 {

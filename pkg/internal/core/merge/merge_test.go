@@ -68,6 +68,7 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 		"a check that has not come yet": {func(s *State, _ *Facts) { s.Order.CheckNames = []string{"a"} }, Nothing, false, []Reason{ChecksRunning}},
 		"a check that never comes":      {func(s *State, f *Facts) { s.Order.CheckNames, f.Now = []string{"a"}, start.Add(checksAppearWithin) }, DoMerge, true, nil},
 		"an unanswered merge":           {func(s *State, f *Facts) { s.Order.SentAt, f.Target.ChangelogOverlaps = start, true }, Nothing, true, nil},
+		"that seems to conflict":        {func(s *State, f *Facts) { s.Order.SentAt, f.Target.Conflicts = start, []string{"a"} }, Nothing, true, []Reason{Conflict}},
 		"a harmless push":               {func(_ *State, f *Facts) { f.Pull.Head = "next" }, DoMerge, true, nil},
 		"a push that matters":           {func(_ *State, f *Facts) { f.Pull.Head, f.Changes = "next", []string{"x"} }, Nothing, false, nil},
 		"the setting is gone":           {func(_ *State, f *Facts) { f.Settings.Method = "" }, Nothing, false, nil},

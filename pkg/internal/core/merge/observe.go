@@ -13,8 +13,11 @@ const pushLag = 2 * time.Minute
 // Outdates reports whether a read of a pull request's target is older than this tip.
 // ahead are the commits that the head has and that read lacks.
 func (t Tip) Outdates(target string, ahead []string, now time.Time) bool {
-	return t.Branch == target && now.Sub(t.At) < pushLag && slices.Contains(ahead, t.Commit)
+	return t.Branch == target && t.MayLag(now) && slices.Contains(ahead, t.Commit)
 }
+
+// MayLag reports whether a read of the branch may still show what it was before this tip.
+func (t Tip) MayLag(now time.Time) bool { return now.Sub(t.At) < pushLag }
 
 // Sight is a pull request as it is now.
 type Sight struct {
@@ -76,5 +79,6 @@ func (s State) observeClosed(seen Sight) (State, []pull.AuditEntry) {
 
 func (s State) merged(order Order, commit string, at time.Time) (State, []pull.AuditEntry) {
 	s.Sync, s.Order, s.Merged = Sync{}, Order{}, Merged{Commit: commit, At: at, Actor: order.Actor}
+	s.MergedTip = Tip{Branch: order.Branch, Commit: commit, At: order.SentAt}
 	return s, []pull.AuditEntry{{At: at, Action: "merge", Actor: order.Actor, Reason: "asked for with /sweep merge", Commit: order.Head}}
 }

@@ -17,6 +17,8 @@ type State struct {
 	HasScratch bool `json:"has_scratch,omitempty"`
 	// SyncedTip is the target's commit that the latest sync merged in.
 	SyncedTip Tip `json:"synced_tip,omitzero"`
+	// MergedTip is the commit that the order gave the target, with the time of the call.
+	MergedTip Tip `json:"merged_tip,omitzero"`
 	// News is the latest thing that is worth a comment.
 	News News `json:"news,omitzero"`
 }

@@ -220,3 +220,19 @@ func TestNothingLandsOnASweepOfAScriptThatMainHasChanged(t *testing.T) {
 	pr.isMerged(false)
 	pr.says("- a passed sweep")
 }
+
+func TestAStaleTipAfterAMergeSkipsNoSync(t *testing.T) {
+	w := mergingWorld(t, entryFolder())
+	first := w.ready(bumpWithFile("8.yaml"))
+	second := w.open(files{example.Master: masterHeading + example.Files()[example.Master]}, func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	second.sign(pull.ReviewBody, owner, checklist())
+	head := second.Head()
+	w.Hub.Advance(time.Hour)
+	first.say(maintainer, "/sweep merge")
+	first.isMerged(true)
+	w.failNext(1, "GET /git/ref/heads/main", githubtest.Fault{Age: 30 * time.Minute})
+	second.say(maintainer, "/sweep merge")
+	if w.pollUntil("it is merged", second.Merged); second.Head() == head {
+		t.Error("it was merged without a sync")
+	}
+}

@@ -21,3 +21,12 @@ CREATE TABLE merge_turns (
     number  BIGINT NOT NULL,
     PRIMARY KEY (repo_id, branch)
 );
+
+-- The last commit that sweepgate merged into each branch, by which a stale read of its tip is told.
+CREATE TABLE merge_tips (
+    repo_id      BIGINT NOT NULL,
+    branch       TEXT NOT NULL,
+    merge_commit TEXT NOT NULL,
+    sent_at      BIGINT NOT NULL,
+    PRIMARY KEY (repo_id, branch)
+);
