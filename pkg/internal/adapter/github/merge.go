@@ -174,7 +174,7 @@ func (r *Repo) Merge(ctx context.Context, number int, head string, method config
 	var merged shaJSON
 	_, err := r.do(ctx, http.MethodPut, r.path("pulls/%d/merge", number), map[string]string{"sha": head, "merge_method": string(method)}, &merged)
 	if HasStatus(err, http.StatusConflict) {
-		return "", ErrBranchMoved
+		return "", fmt.Errorf("%w: %w", ErrBranchMoved, err)
 	}
 	return merged.SHA, err
 }

@@ -132,8 +132,10 @@ func (t *task) mergePull(ctx context.Context, next landing) error {
 	case github.Refused(err) || github.HasStatus(err, http.StatusMethodNotAllowed):
 		*stored = stored.MergeRefused(github.Message(err), t.Now())
 		return t.Store.Save(ctx, t.stored)
-	case github.NotAdmitted(err) || errors.Is(err, github.ErrBranchMoved):
+	case github.NotAdmitted(err):
 		stored.Order.SentAt = time.Time{}
+	default: // also a head that is said to have moved: if it has, the count starts over
+		*stored = stored.MergeFailed(github.Answer(err))
 	}
 	return err
 }

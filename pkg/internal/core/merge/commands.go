@@ -65,6 +65,7 @@ func (s State) Obey(command Command, pr pull.PullRequest, settings config.Merge)
 	if s.Order.Head != command.Seen {
 		s.Order.cover(command.Seen, command.At, false)
 	}
-	s.Order.Actor, s.Order.Obstacle, s.Order.Refusal = command.Actor, Wait{}, Refusal{}
+	s.Order.Actor = command.Actor
+	s.Order.tryAfresh()
 	return s, ""
 }

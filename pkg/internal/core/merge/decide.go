@@ -51,6 +51,7 @@ type Decision struct {
 func Decide(s State, f Facts) Decision {
 	if s.Order.Exists() {
 		s.checkOrder(f)
+		s.pauseFailingMerge(f.Now)
 	}
 	s.checkSync(f)
 	d := Decision{State: s}
@@ -58,7 +59,7 @@ func Decide(s State, f Facts) Decision {
 		d.judgeOrder(f)
 	}
 	switch sync, order := d.State.Sync, d.State.Order; {
-	case f.Now.Sub(order.SentAt) < mergeLag, !sync.PushedAt.IsZero():
+	case order.mayHaveMerged(f.Now), !sync.PushedAt.IsZero():
 		d.RefreshIn = lookAgain
 	case sync.Commit != "":
 		d.Step, d.RefreshIn = PushSync, lookAgain
@@ -141,11 +142,14 @@ func (d *Decision) judgeOrder(f Facts) {
 		waits = append(waits, Wait{Reason: MergeRefused, Detail: refusal.Message})
 		d.RefreshIn = refusal.RetryAt.Sub(f.Now)
 	}
+	if failure := order.Failure; f.Now.Before(failure.RetryAt) {
+		waits = append(waits, Wait{Reason: MergeFails, Detail: failure.Message})
+		d.RefreshIn = failure.RetryAt.Sub(f.Now)
+	}
 	onlyChecks := len(waits) == 1 && waits[0].Reason == ChecksRunning
 	keepsTurn := onlyChecks && order.HeadIsOurs && f.Now.Sub(order.HeadAt) < longestTurn
-	// The next in line must know whether the branch has gained this one.
-	mayHaveMerged := f.Now.Sub(order.SentAt) < mergeLag
-	order.Waits, order.InLine = waits, len(waits) == 0 || keepsTurn || mayHaveMerged
+	// The turn is not passed on until it is known whether the branch has gained this one.
+	order.Waits, order.InLine = waits, len(waits) == 0 || keepsTurn || order.mayHaveMerged(f.Now)
 	if onlyChecks {
 		d.RefreshIn = shortPoll
 	} else if len(waits) > 0 && d.RefreshIn == 0 {

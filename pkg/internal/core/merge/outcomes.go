@@ -10,6 +10,8 @@ import (
 const (
 	// GitHub also refuses for a moment after the target branch or a check has changed.
 	lastingRefusals = 3
+	// Failed calls are mergeLag apart, so this many outlast a passing fault.
+	lastingFailures = 5
 	longestRetry    = 10 * time.Minute
 )
 
@@ -51,11 +53,38 @@ func (s State) MergeRefused(message string, now time.Time) State {
 	count := s.Order.Refusal.Count + 1
 	pause := time.Second << min(count, 10)
 	if count >= lastingRefusals {
-		pause = min(shortPoll<<min(count-lastingRefusals, 10), longestRetry)
+		pause = retryPause(count - lastingRefusals)
 	}
 	if count == lastingRefusals || count > lastingRefusals && message != s.Order.Refusal.Message {
 		s.tell(s.Order.Actor, Wait{Reason: MergeRefused, Detail: message})
 	}
 	s.Order.SentAt, s.Order.Refusal = time.Time{}, Refusal{Message: message, Count: count, RetryAt: now.Add(pause)}
+	s.Order.Failure = Refusal{}
 	return s
+}
+
+// MergeFailed counts a call that ended in neither a merge nor a refusal. It keeps SentAt, as the merge may yet show.
+func (s State) MergeFailed(message string) State {
+	s.Order.Failure = Refusal{Message: message, Count: s.Order.Failure.Count + 1}
+	return s
+}
+
+// pauseFailingMerge sets the next try of a merge that keeps failing, once the last has had its time to show.
+func (s *State) pauseFailingMerge(now time.Time) {
+	failure := &s.Order.Failure
+	mayHaveMerged, paused := s.Order.mayHaveMerged(now), !failure.RetryAt.IsZero()
+	if failure.Count < lastingFailures || mayHaveMerged || paused {
+		return
+	}
+	if failure.Count == lastingFailures {
+		s.tell(s.Order.Actor, Wait{Reason: MergeFails, Detail: failure.Message})
+	}
+	s.Order.SentAt, failure.RetryAt = time.Time{}, now.Add(retryPause(failure.Count-lastingFailures))
+}
+
+// mayHaveMerged reports whether a call without a sure answer may still turn out to have gone through.
+func (o Order) mayHaveMerged(now time.Time) bool { return now.Sub(o.SentAt) < mergeLag }
+
+func retryPause(earlierPauses int) time.Duration {
+	return min(shortPoll<<min(earlierPauses, 10), longestRetry)
 }

@@ -71,6 +71,9 @@ type Order struct {
 	// Obstacle is what kept Head from being synced.
 	Obstacle Wait    `json:"obstacle,omitzero"`
 	Refusal  Refusal `json:"refusal,omitzero"`
+	// Failure counts the calls in a row that GitHub neither carried out nor refused.
+	// Its RetryAt is zero until the last is known to have had no effect.
+	Failure Refusal `json:"failure,omitzero"`
 }
 
 // Exists reports whether there is such an intent.
@@ -124,6 +127,7 @@ const (
 	NotOurBranch    Reason = "not-our-branch"
 	SyncRefused     Reason = "sync-refused"
 	MergeRefused    Reason = "merge-refused"
+	MergeFails      Reason = "merge-fails"
 )
 
 // The reasons that are only news.
@@ -165,5 +169,9 @@ func (s *State) withdraw(why string) {
 
 // cover lets the order stand for a new head.
 func (o *Order) cover(head string, now time.Time, ours bool) {
-	o.Head, o.HeadAt, o.HeadIsOurs, o.Obstacle, o.Refusal = head, now, ours, Wait{}, Refusal{}
+	o.Head, o.HeadAt, o.HeadIsOurs = head, now, ours
+	o.tryAfresh()
 }
+
+// tryAfresh forgets what stood in the way of earlier tries.
+func (o *Order) tryAfresh() { o.Obstacle, o.Refusal, o.Failure = Wait{}, Refusal{}, Refusal{} }

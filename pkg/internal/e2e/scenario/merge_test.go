@@ -133,6 +133,25 @@ func TestARefusalIsToldOnceAndNotWorkedRound(t *testing.T) {
 	w.pollUntil("it is merged", pr.Merged)
 }
 
+func TestAMergeThatKeepsFailingIsToldOnceAndPassesTheTurnOn(t *testing.T) {
+	for _, status := range []int{http.StatusBadGateway, http.StatusConflict} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			w := mergingWorld(t, nil)
+			first, second := w.notesChange(9), w.notesChange(10)
+			w.failNext(7, "PUT /pulls/9/merge", githubtest.Fault{Status: status})
+			first.say(maintainer, "/sweep merge")
+			second.say(maintainer, "/sweep merge")
+			w.pollUntil("the second is merged", second.Merged)
+			first.isMerged(false)
+			w.pollUntil("the first is tried again", func() bool { return w.count("PUT /pulls/9/merge") >= 7 })
+			w.pollUntil("it is merged", first.Merged)
+			if told := strings.Count(fmt.Sprint(first.posted(pull.Conversation)), fmt.Sprint("keeps failing at GitHub: `", status)); told != 1 {
+				t.Errorf("it was told %d times", told)
+			}
+		})
+	}
+}
+
 func TestALostReplyAndAStaleReadGiveNoSecondMergeNorASync(t *testing.T) {
 	w := mergingWorld(t, nil)
 	pr := w.ready(bump())

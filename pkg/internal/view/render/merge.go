@@ -12,7 +12,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-const mostNames = 10
+const (
+	mostNames   = 10
+	orderStands = "The order stands and is tried again every few minutes, or at once on `/sweep merge`."
+)
 
 // MergeView is how a pull request's sync and merge stand.
 type MergeView struct {
@@ -120,6 +123,8 @@ func awaited(wait merge.Wait) string {
 		return "the end of the sweep, which a push would start again"
 	case merge.MergeRefused:
 		return "GitHub, which refuses it: " + quote(wait.Detail)
+	case merge.MergeFails:
+		return "GitHub, where the merge keeps failing: " + quote(wait.Detail)
 	default:
 		return "a sync by hand, as " + whyNoSync(wait)
 	}
@@ -157,7 +162,9 @@ func (v MergeView) News() string {
 	case merge.Withdrawn:
 		text = "Your order to merge is withdrawn, as " + news.Detail + ". `/sweep merge` gives it again."
 	case merge.MergeRefused:
-		text = "GitHub refuses the merge: " + quote(news.Detail) + ". The order stands and is tried again every few minutes, or at once on `/sweep merge`."
+		text = "GitHub refuses the merge: " + quote(news.Detail) + ". " + orderStands
+	case merge.MergeFails:
+		text = "The merge keeps failing at GitHub: " + quote(news.Detail) + ". " + orderStands
 	case merge.RunFailed:
 		text = fmt.Sprintf("%s of %s on the merge commit %s ended as %s. The results may not have been published.",
 			Link("The run", news.Detail), quote(news.Names[0]), Short(v.Merged.Commit), quote(news.Names[1]))
