@@ -16,10 +16,18 @@ import (
 
 var runInJobURL = lazy.Regexp(`/actions/runs/(\d+)/job/`)
 
-// OtherChecks returns what others say of a commit: the newest check run of each App and
-// name, the commit statuses, and the unfinished workflow runs, whose later jobs have no check run yet.
+// OtherChecks returns what others say of a commit: the newest check run of each App and name, the
+// commit statuses, and the workflow runs, which may have jobs without a check run yet, or no jobs at all.
 func (r *Repo) OtherChecks(ctx context.Context, sha string) ([]merge.Check, error) {
-	checks, err := r.otherCheckRuns(ctx, sha)
+	var runs []Run
+	err := pages(ctx, r.conn, r.path("actions/runs?exclude_pull_requests=true&head_sha=%s", sha), func(page runsPage) bool {
+		runs = append(runs, page.Runs...)
+		return true
+	})
+	if err != nil {
+		return nil, err
+	}
+	checks, err := r.otherCheckRuns(ctx, sha, runs)
 	if err != nil {
 		return nil, err
 	}
@@ -32,20 +40,33 @@ func (r *Repo) OtherChecks(ctx context.Context, sha string) ([]merge.Check, erro
 		}
 		return true
 	})
-	if err != nil {
-		return nil, err
-	}
-	err = pages(ctx, r.conn, r.path("actions/runs?exclude_pull_requests=true&head_sha=%s", sha), func(page runsPage) bool {
-		for _, run := range page.Runs {
-			// A finished run is told of by its jobs, unless it could not start any.
-			checks = append(checks, merge.Check{Name: run.Workflow(), Done: run.Status == pull.Completed, Passed: run.Conclusion != "startup_failure", RunID: run.ID})
-		}
-		return true
-	})
-	return checks, err
+	return append(checks, runChecks(runs)...), err
 }
 
-func (r *Repo) otherCheckRuns(ctx context.Context, sha string) ([]merge.Check, error) {
+func passes(conclusion string) bool {
+	return slices.Contains([]string{pull.Success, "neutral", "skipped"}, conclusion)
+}
+
+// replaces reports whether r is a later run of the same workflow.
+func (r Run) replaces(other Run) bool { return r.ID > other.ID && r.Workflow() == other.Workflow() }
+
+// runChecks judges each workflow by its newest run. An older one must only end, and is then told of by its jobs.
+func runChecks(runs []Run) []merge.Check {
+	var checks []merge.Check
+	for _, run := range runs {
+		replaced := slices.ContainsFunc(runs, func(other Run) bool { return other.replaces(run) })
+		checks = append(checks, merge.Check{Name: run.Workflow(), Done: run.Status == pull.Completed, Passed: replaced || passes(run.Conclusion), RunID: run.ID, IsRun: true})
+	}
+	return checks
+}
+
+// isRepeated reports whether a later run does a run's work again. A skipped one does none.
+func isRepeated(runID int64, runs []Run) bool {
+	at := slices.IndexFunc(runs, func(run Run) bool { return run.ID == runID })
+	return at >= 0 && slices.ContainsFunc(runs, func(other Run) bool { return other.replaces(runs[at]) && other.Conclusion != "skipped" })
+}
+
+func (r *Repo) otherCheckRuns(ctx context.Context, sha string, runs []Run) ([]merge.Check, error) {
 	newest := map[string]postedCheckJSON{}
 	err := pages(ctx, r.conn, r.path("commits/%s/check-runs?filter=latest", sha), func(page checksPage) bool {
 		for _, check := range page.Checks {
@@ -62,10 +83,12 @@ func (r *Repo) otherCheckRuns(ctx context.Context, sha string) ([]merge.Check, e
 	})
 	var checks []merge.Check
 	for _, check := range slices.SortedFunc(maps.Values(newest), func(a, b postedCheckJSON) int { return cmp.Compare(a.ID, b.ID) }) {
-		one := merge.Check{Name: check.Name, Done: check.Status == pull.Completed, Passed: slices.Contains([]string{pull.Success, "neutral", "skipped"}, check.Conclusion)}
+		one := merge.Check{Name: check.Name, Done: check.Status == pull.Completed, Passed: passes(check.Conclusion)}
 		if match := runInJobURL().FindStringSubmatch(check.DetailsURL); match != nil {
 			one.RunID, _ = strconv.ParseInt(match[1], 10, 64) // too long a number is no run of ours
 		}
+		gaveWay := check.Conclusion == "cancelled" && isRepeated(one.RunID, runs)
+		one.Passed = one.Passed || gaveWay
 		checks = append(checks, one)
 	}
 	return checks, err

@@ -8,6 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
@@ -36,14 +37,28 @@ func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.F
 		} else if err != nil {
 			return f, sync, err
 		}
-		// The sweep's own verdict speaks for the jobs of a followed run.
-		f.Checks = slices.DeleteFunc(f.Checks, func(check merge.Check) bool {
-			run := stored.Sweep.OfRun(check.RunID)
-			return check.RunID != 0 && run.RunID != 0 && (run.Attempt().Jobs > 0 || run.Stop != nil)
-		})
+		f.Checks = withoutSweeps(f.Checks, stored.Sweep, in.capabilities.value.Followed)
 	}
 	f.Target, sync, err = t.loadTarget(ctx, in.change.value, pr, settings.Paths)
 	return f, sync, err
+}
+
+// withoutSweeps leaves to the sweep's verdict the jobs of a run that benchmarks or was stopped, and how any followed run ended.
+func withoutSweeps(checks []merge.Check, sweeps sweep.State, followed []string) []merge.Check {
+	var kept []merge.Check
+	for _, check := range checks {
+		run := sweeps.OfRun(check.RunID)
+		isSweep := check.RunID != 0 && run.RunID != 0 && (run.Attempt().Jobs > 0 || run.Stop != nil)
+		followedHasEnded := check.IsRun && check.Done && slices.Contains(followed, check.Name)
+		switch {
+		case !isSweep && !followedHasEnded:
+			kept = append(kept, check)
+		case check.IsRun: // it stays, to show that the workflow has started
+			check.Done, check.Passed = true, true
+			kept = append(kept, check)
+		}
+	}
+	return kept
 }
 
 func (t *task) changesSinceOrder(ctx context.Context, in inputs) (_ []string, err error) {

@@ -37,6 +37,8 @@ type Check struct {
 	Done, Passed bool
 	// RunID is that of the workflow run that it belongs to, or 0.
 	RunID int64
+	// IsRun is set for that run itself, whose Name is its workflow's file.
+	IsRun bool
 }
 
 // Target is how the pull request stands to its target branch.

@@ -90,6 +90,34 @@ func TestPullRequestsLandOneAtATimeAndOneThatIsNotReadyHoldsNobodyUp(t *testing.
 	unready.isMerged(false)
 }
 
+func TestAWorkflowCountsByItsNewestRun(t *testing.T) {
+	w := mergingWorld(t, nil)
+	pr := w.notesChange(9)
+	w.do(func() { pr.StartRun("lint.yml").Finish("action_required") })
+	pr.say(maintainer, "/sweep merge")
+	pr.says("did not pass: `lint.yml`")
+	for _, conclusion := range []string{"failure", "cancelled"} {
+		w.do(func() { pr.StartRun("lint.yml").Finish(conclusion) })
+		pr.says("did not pass: `lint.yml`")
+	}
+	w.do(func() { pr.StartRun("lint.yml").Finish("cancelled", job("lint (${{ matrix.os }})", "cancelled")) })
+	w.do(func() { pr.StartRun("lint.yml").Finish("skipped") })
+	pr.isMerged(false)
+	w.do(func() { pr.StartRun("lint.yml").Finish("success", job("lint (linux)", "success")) })
+	pr.isMerged(true)
+}
+
+func TestACancelledRunOfTheFollowedWorkflowBlocksNoMerge(t *testing.T) {
+	w := mergingWorld(t, mergeSettings("sweep: {follow: "+ownWorkflow+"}", ""))
+	pr := w.open(bump())
+	pr.label(maintainer, fullSweep)
+	w.pass(pr.startOwn())
+	pr.sign(pull.ReviewBody, owner, checklist())
+	w.do(func() { pr.StartRun(ownWorkflow).Finish("cancelled") })
+	pr.say(maintainer, "/sweep merge")
+	pr.isMerged(true)
+}
+
 func TestWhatWithdrawsAnOrder(t *testing.T) {
 	for name, test := range map[string]struct {
 		do   func(request)
