@@ -8,6 +8,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
 // declaring parses a dispatchable workflow with the given inputs, such as "ref: {}".
@@ -145,6 +146,28 @@ func TestInputs(t *testing.T) {
 		}}
 		if got := declaring(c.inputs).inputs(settingsWith(c.mapping), action); !maps.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestWhichWorkflowsAPushMayStart(t *testing.T) {
+	for on, want := range map[string]bool{
+		"pull_request":                           true,
+		"[workflow_dispatch, push]":              true,
+		"{pull_request_target: null}":            true,
+		"{pull_request: {paths: [a]}}":           true,
+		"{pull_request: {branches: [main]}}":     true,
+		"{pull_request: {types: [synchronize]}}": true,
+		"{push: {branches: ['**']}}":             true,
+		"{pull_request: {types: [labeled]}}":     false,
+		"{pull_request: {branches: [release]}}":  false,
+		"{push: {branches: [main]}}":             false,
+		"{push: {tags: ['v*']}}":                 false,
+		"workflow_dispatch":                      false,
+		"[":                                      false,
+	} {
+		if got := mayStartOnPush([]byte("on: "+on), pull.PullRequest{BaseRef: "main", HeadBranch: "change"}); got != want {
+			t.Errorf("%s: got %t", on, got)
 		}
 	}
 }

@@ -38,6 +38,11 @@ func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.F
 			return f, sync, err
 		}
 		f.Checks = withoutSweeps(f.Checks, stored.Sweep, in.capabilities.value.Followed)
+		if merge.HeadIsNew(stored.Sweep.Heads.Latest().Since, f.Now) {
+			if f.Expected, err = in.ci.workflows.StartedByPush(ctx, in.change.value.input.Head); err != nil {
+				return f, sync, err
+			}
+		}
 	}
 	f.Target, sync, err = t.loadTarget(ctx, in.change.value, pr, settings.Paths)
 	return f, sync, err

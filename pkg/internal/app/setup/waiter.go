@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/repo"
@@ -24,7 +25,7 @@ var (
 func findWaiter(ctx context.Context, commit *repo.Commit) (string, error) {
 	for _, file := range commit.Paths() {
 		merges := mergeScript().MatchString(file) && !testFile().MatchString(file)
-		if !merges && !isWorkflow(file) {
+		if !merges && !actions.IsWorkflow(file) {
 			continue
 		}
 		data, err := commit.Read(ctx, file)

@@ -47,17 +47,12 @@ func (all workflows) named(file string) workflow {
 	return workflow{}
 }
 
-func isWorkflow(file string) bool {
-	extension := path.Ext(file)
-	return path.Dir(file)+"/" == actions.WorkflowFolder && (extension == ".yml" || extension == ".yaml")
-}
-
 var coveredAction = lazy.Regexp(`(?m)^[\s-]*uses:.*/actions/covered\b`)
 
 func readWorkflows(ctx context.Context, commit *repo.Commit, settings config.Sweep) (workflows, error) {
 	var all workflows
 	for _, file := range commit.Paths() {
-		if !isWorkflow(file) {
+		if !actions.IsWorkflow(file) {
 			continue
 		}
 		data, err := commit.Read(ctx, file)

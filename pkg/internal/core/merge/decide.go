@@ -12,7 +12,7 @@ const (
 	// How long a merge whose reply was lost may take to show. Until then the target branch
 	// may already hold it, and would seem to call for a sync.
 	mergeLag = 20 * time.Second
-	// How long a new head may take to get the checks that the one before had.
+	// How long a new head may take to get the checks that the one before had, and its workflows' runs.
 	checksAppearWithin = 2 * time.Minute
 	// How long a pull request keeps its turn while the checks of our sync run. If it gave
 	// way sooner, the next merge would put it in conflict again.
@@ -182,6 +182,12 @@ func (o *Order) judgeChecks(f Facts) []Wait {
 		}
 	}
 	o.CheckNames = names
+	// A head that needs a sync will not be merged, and gets no runs if it conflicts.
+	for _, workflow := range f.Expected {
+		if !f.needsSync() && !slices.Contains(names, workflow) {
+			running = append(running, workflow)
+		}
+	}
 	var waits []Wait
 	if len(failed) > 0 {
 		waits = append(waits, Wait{Reason: ChecksFailed, Names: slices.Sorted(slices.Values(failed))})

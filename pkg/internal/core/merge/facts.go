@@ -21,7 +21,9 @@ type Facts struct {
 	// Checks are the head's other checks. ChecksRefusal is GitHub's message if it would not show them.
 	Checks        []Check
 	ChecksRefusal string
-	Target        Target
+	// Expected are the workflows that the head's push may yet start. Only a new head has any.
+	Expected []string
+	Target   Target
 	// SharedBranch is set when the head branch is itself one that pull requests are aimed at.
 	SharedBranch bool
 	// FollowedRunIsLive is set while the repository's own workflow runs the head's sweep.
@@ -30,6 +32,9 @@ type Facts struct {
 	PushRestartsSweep bool
 	ReuseCommand      string
 }
+
+// HeadIsNew reports whether the workflows that a push starts may have yet to show.
+func HeadIsNew(pushedAt, now time.Time) bool { return now.Sub(pushedAt) < checksAppearWithin }
 
 // Check is a check run, commit status or workflow run that is not sweepgate's.
 type Check struct {

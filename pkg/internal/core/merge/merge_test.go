@@ -67,6 +67,8 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 		}, Nothing, false, []Reason{ChecksRunning}},
 		"a check that has not come yet": {func(s *State, _ *Facts) { s.Order.CheckNames = []string{"a"} }, Nothing, false, []Reason{ChecksRunning}},
 		"a check that never comes":      {func(s *State, f *Facts) { s.Order.CheckNames, f.Now = []string{"a"}, start.Add(checksAppearWithin) }, DoMerge, true, nil},
+		"a workflow that has not come":  {func(s *State, f *Facts) { s.Order.HeadIsOurs, f.Expected = true, []string{"a"} }, Nothing, true, []Reason{ChecksRunning}},
+		"nor will, before a sync":       {func(_ *State, f *Facts) { f.Expected, f.Target.ChangelogOverlaps = []string{"a"}, true }, MakeSync, true, nil},
 		"an unanswered merge":           {func(s *State, f *Facts) { s.Order.SentAt, f.Target.ChangelogOverlaps = start, true }, Nothing, true, nil},
 		"that seems to conflict":        {func(s *State, f *Facts) { s.Order.SentAt, f.Target.Conflicts = start, []string{"a"} }, Nothing, true, []Reason{Conflict}},
 		"a few failed merges":           {func(s *State, _ *Facts) { s.Order.Failure.Count = lastingFailures - 1 }, DoMerge, true, nil},

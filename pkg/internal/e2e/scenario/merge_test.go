@@ -118,6 +118,37 @@ func TestACancelledRunOfTheFollowedWorkflowBlocksNoMerge(t *testing.T) {
 	pr.isMerged(true)
 }
 
+func TestAMergeWaitsForTheWorkflowsThatItsSyncMayStart(t *testing.T) {
+	w := mergingWorld(t, files{".github/workflows/lint.yml": "on: pull_request\n", ".github/workflows/docs.yml": "on: {pull_request: {paths: [docs]}}\n"})
+	pr := w.ready(bump())
+	w.moveMain(nil)
+	pr.say(maintainer, "/sweep merge")
+	pr.says("to end: `docs.yml`, `lint.yml`")
+	run := pr.StartRun("lint.yml")
+	w.Hub.Advance(5 * time.Minute)
+	pr.poke()
+	pr.says("to end: `lint.yml`")
+	w.do(func() { run.Finish("success", job("lint", "success")) })
+	pr.isMerged(true)
+}
+
+func TestTheFollowedRunThatASyncStartsEndsWithTheMerge(t *testing.T) {
+	for name, more := range map[string]string{"at the closing": "", "as redundant": ", cancel-redundant: true"} {
+		t.Run(name, func(t *testing.T) {
+			w := mergingWorld(t, mergeSettings("sweep: {follow: "+ownWorkflow+more+"}", ""))
+			pr := w.open(unlinked())
+			pr.label(maintainer, fullSweep)
+			w.pass(pr.startOwn())
+			pr.sign(pull.ReviewBody, owner, checklist())
+			pr.say(maintainer, "/sweep merge")
+			pr.isMerged(false)
+			pr.startOwn()
+			pr.isMerged(true)
+			w.runs("success", "cancelled")
+		})
+	}
+}
+
 func TestWhatWithdrawsAnOrder(t *testing.T) {
 	for name, test := range map[string]struct {
 		do   func(request)
@@ -216,7 +247,7 @@ func TestAForkIsMergedButNotSynced(t *testing.T) {
 }
 
 func TestAFailedRunOnTheMergeCommitIsToldOnce(t *testing.T) {
-	w := mergingWorld(t, with(mergeSettings(dispatching, "follow: [publish.yml]"), files{".github/workflows/publish.yml": "on: push\n"}))
+	w := mergingWorld(t, with(mergeSettings(dispatching, "follow: [publish.yml]"), files{".github/workflows/publish.yml": "on: {push: {branches: [main]}}\n"}))
 	pr := w.ready(bump())
 	pr.say(maintainer, "/sweep merge")
 	before := len(pr.posted(pull.Conversation))
