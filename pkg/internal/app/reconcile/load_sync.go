@@ -63,9 +63,21 @@ func (d *syncDraft) entryFile() string {
 	return path.Join(d.entryFolder, changelog.FileName(d.pr.Number))
 }
 
+// entryFileTaken says why the entry cannot have the pull request's number for its name, or is "".
+func (d *syncDraft) entryFileTaken() string {
+	if !d.tip.Has(d.entryFile()) && !d.base.Has(d.entryFile()) {
+		return ""
+	}
+	return fmt.Sprintf("`%s` already has a file `%s`, which this entry would overwrite; give the entry another name", d.pr.BaseRef, d.entryFile())
+}
+
 // nameEntryFile gives an entry file with a placeholder for its name the pull request's number.
 func (d *syncDraft) nameEntryFile(ctx context.Context, entries []changelog.Entry) error {
 	if len(entries) != 1 || !changelog.HasPlaceholderName(entries[0].File) || path.Dir(entries[0].File) != d.entryFolder {
+		return nil
+	}
+	if taken := d.entryFileTaken(); taken != "" {
+		d.target.LinkMissing, d.target.ChangelogProblem = true, taken
 		return nil
 	}
 	content, err := d.head.Read(ctx, entries[0].File)
@@ -123,9 +135,12 @@ func (d *syncDraft) mergeChangelog(ctx context.Context) (err error) {
 // moveToEntryFile takes the change's entry out of a frozen list, and returns what is left of that.
 func (d *syncDraft) moveToEntryFile(frozen, merged []byte) ([]byte, error) {
 	moved, problem := changelog.ToEntryFile(frozen, merged)
-	switch {
+	switch taken := d.entryFileTaken(); {
 	case moved == nil:
 		return merged, problem
+	case taken != "":
+		d.target.LinkMissing = true // or an order would land the entry in the frozen list
+		return nil, errors.New(taken)
 	case d.head.Has(d.entryFile()):
 		return nil, errors.New("the change has an entry both in the frozen list and in a file of its own")
 	}

@@ -279,3 +279,22 @@ func TestASyncGivesAnEntryItsOwnFile(t *testing.T) {
 		})
 	}
 }
+
+func TestASyncOverwritesNoEntryFileOfMains(t *testing.T) {
+	for name, change := range map[string]files{"from the list": unlinked(), "from a placeholder": bumpWithFile("XXX.yaml")} {
+		t.Run(name, func(t *testing.T) {
+			w := mergingWorld(t, entryFolder())
+			pr := w.open(change)
+			head := pr.Head()
+			w.do(func() {
+				w.Repo.Push(main, "Guess a number", files{"perf-changelog/8.yaml": "# Another's.\n" + ownEntry})
+			})
+			pr.say(maintainer, "/sweep sync")
+			if contains(t, pr.lastComment(), "Nothing was changed", "already has a file `perf-changelog/8.yaml`"); pr.Head() != head {
+				t.Error("it was synced")
+			}
+			pr.say(maintainer, "/sweep merge")
+			pr.says("a sync by hand")
+		})
+	}
+}
