@@ -31,6 +31,8 @@ type SyncSpec struct {
 	Own *OwnMerge
 	// Writes are made last, by path. A nil content deletes.
 	Writes map[string][]byte
+	// First, unless it is nil, is a commit on Head that this one is made on top of.
+	First *SyncSpec
 }
 
 // OwnMerge is a file that git is not to merge.
@@ -49,7 +51,12 @@ type shaJSON struct {
 
 // MakeSync returns a new commit that no branch has. GitHub merges the trees, so
 // modes, deletions and renames come out as git has them. It fails with ErrConflict.
-func (r *Repo) MakeSync(ctx context.Context, spec SyncSpec) (string, error) {
+func (r *Repo) MakeSync(ctx context.Context, spec SyncSpec) (_ string, err error) {
+	if spec.First != nil {
+		if spec.Head, err = r.MakeSync(ctx, *spec.First); err != nil {
+			return "", err
+		}
+	}
 	head, err := get[struct{ Tree shaJSON }](ctx, r.conn, r.path("git/commits/%s", spec.Head))
 	tree, parents := head.Tree.SHA, []string{spec.Head}
 	if err == nil && spec.Tip != "" {

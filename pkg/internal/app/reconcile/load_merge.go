@@ -44,7 +44,7 @@ func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.F
 			}
 		}
 	}
-	f.Target, sync, err = t.loadTarget(ctx, in.change.value, pr, settings.Paths)
+	f.Target, sync, err = t.loadTarget(ctx, in.change.value, pr, settings)
 	return f, sync, err
 }
 

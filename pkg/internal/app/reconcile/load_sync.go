@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
+const linkMessage = "Fill in the changelog's link"
+
 // syncDraft is the commit that a sync would make, and what stands in its way.
 type syncDraft struct {
 	target merge.Target
@@ -29,13 +32,13 @@ type syncDraft struct {
 	entryFolder string
 }
 
-func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, paths config.Paths) (merge.Target, github.SyncSpec, error) {
+func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, settings config.Settings) (merge.Target, github.SyncSpec, error) {
 	tip, err := t.gh.Commit(ctx, c.baseTip)
 	if err != nil {
 		return merge.Target{}, github.SyncSpec{}, err
 	}
-	d := syncDraft{pr: pr, paths: paths, base: c.input.Base, tip: tip, head: c.input.Head, entryFolder: paths.Locate(tip).EntryFolder}
-	d.spec = github.SyncSpec{Head: pr.Head, Message: "Fill in the changelog's link"}
+	d := syncDraft{pr: pr, paths: settings.Paths, base: c.input.Base, tip: tip, head: c.input.Head, entryFolder: settings.Paths.Locate(tip).EntryFolder}
+	d.spec = github.SyncSpec{Head: pr.Head, Message: linkMessage}
 	d.target.Moved = tip.SHA != d.base.SHA
 	if d.target.Moved {
 		d.spec.Tip, d.spec.Message = tip.SHA, fmt.Sprintf("Merge %s into %s", pr.BaseRef, pr.HeadBranch)
@@ -49,7 +52,23 @@ func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, pa
 		return merge.Target{}, github.SyncSpec{}, err
 	}
 	err = errors.Join(d.findOverlap(ctx), d.nameEntryFile(ctx, c.report.Changelog.Entries), d.mergeChangelog(ctx))
+	if err == nil && d.target.Moved && settings.Merge.Method == config.Rebase {
+		err = d.linkFirst(ctx, c.report.Changelog.Entries)
+	}
 	return d.target, d.spec, err
+}
+
+// linkFirst gives the link, or the entry file's name, a plain commit before the
+// merge commit. A rebase drops that one, with all that only it has.
+func (d *syncDraft) linkFirst(ctx context.Context, entries []changelog.Entry) error {
+	link := *d
+	link.tip, link.target, link.spec = d.base, merge.Target{}, github.SyncSpec{Head: d.pr.Head, Message: linkMessage}
+	err := errors.Join(link.nameEntryFile(ctx, entries), link.mergeChangelog(ctx))
+	d.target.ChangelogProblem = cmp.Or(d.target.ChangelogProblem, link.target.ChangelogProblem)
+	if link.target.LinkMissing {
+		d.spec.First, d.spec.Writes = &link.spec, nil
+	}
+	return err
 }
 
 // findOverlap looks further than the review, which names only the files that surely conflict.

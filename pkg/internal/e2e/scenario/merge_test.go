@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
@@ -312,5 +313,29 @@ func TestAStaleTipAfterAMergeSkipsNoSync(t *testing.T) {
 	second.say(maintainer, "/sweep merge")
 	if w.pollUntil("it is merged", second.Merged); second.Head() == head {
 		t.Error("it was merged without a sync")
+	}
+}
+
+func TestARebaseKeepsTheLinkOfASync(t *testing.T) {
+	history, docs := example.Files()[example.Changelog], files{"notes.md": "text\n"}
+	named := files{"perf-changelog/8.yaml": ownEntry, "perf-changelog/XXX.yaml": "", example.Changelog: history}
+	for name, test := range map[string]struct{ before, change, main, want files }{
+		"in the list":           {nil, unlinked(), docs, bump()},
+		"which main has edited": {nil, unlinked(), files{example.Changelog: masterHeading + history}, files{example.Changelog: masterHeading + bump()[example.Changelog]}},
+		"which main has frozen": {nil, unlinked(), entryFolder(), named},
+		"as a file's name":      {entryFolder(), bumpWithFile("XXX.yaml"), docs, named},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := mergingWorld(t, with(files{config.Path: dispatching + "\nmerge: {method: rebase}\n"}, test.before))
+			pr := w.ready(test.change)
+			w.do(func() { w.Repo.Push(main, "Another change", test.main) })
+			pr.say(maintainer, "/sweep merge")
+			pr.isMerged(true)
+			for path, want := range test.want {
+				if got := w.Repo.File(w.Repo.Tip(main), path); got != want {
+					t.Errorf("%s is %q, want %q", path, got, want)
+				}
+			}
+		})
 	}
 }
