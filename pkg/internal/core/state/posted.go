@@ -22,7 +22,7 @@ type Posted struct {
 	LastChecks map[string]LastCheck `json:"last_checks,omitempty"`
 	// NotBefore holds, by marker, the time before which a comment that may exist is not posted again.
 	NotBefore map[string]time.Time `json:"not_before,omitempty"`
-	// SummarySaysLive is set while the summary tells of a sweep that has not ended.
+	// SummarySaysLive is set while the summary tells of a sweep that has not ended, or of a sync or merge that is to come.
 	SummarySaysLive bool `json:"summary_says_live,omitempty"`
 }
 

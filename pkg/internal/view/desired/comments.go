@@ -20,7 +20,7 @@ type Summary struct {
 	OnlyIfPosted bool
 	// OnlyIfMissing is set where an edit would drop what the comment says of the sweep.
 	OnlyIfMissing bool
-	// SaysLive is set when it tells of a sweep that has not ended.
+	// SaysLive is set when it tells of a sweep that has not ended, or of a sync or merge that is to come.
 	SaysLive bool
 }
 
@@ -95,7 +95,7 @@ func (b *builder) summary(view render.View) *Summary {
 	}
 	relevant := b.Report != nil && b.Report.Relevant
 	return &Summary{
-		Body: pull.Marked(SummaryMarker, body), SaysLive: b.sweepIsLive(),
+		Body: pull.Marked(SummaryMarker, body), SaysLive: b.sweepIsLive() || b.stored.Merge.Active(),
 		OnlyIfPosted: !relevant && !b.labelled() && !b.stored.Merge.Active(), OnlyIfMissing: b.SweepErr != nil && b.tracksSweeps(),
 	}
 }
@@ -109,10 +109,14 @@ func (b *builder) sweepIsLive() bool {
 	return b.SweepErr == nil && b.Sweep.Standing() != nil && (b.Sweep.Standing().Live() || b.Sweep.Standing().ReadingResults())
 }
 
-// closedSummary keeps the summary from claiming for ever that a sweep is running.
+// closedSummary keeps the summary from claiming for ever that a sweep is running, or that a merge is to come.
 func (b *builder) closedSummary() *Summary {
 	if b.SweepErr != nil || !b.stored.SummarySaysLive && !b.sweepIsLive() {
 		return nil
 	}
-	return &Summary{Body: pull.Marked(SummaryMarker, render.Closed(b.sweepView(), b.PageURL)), OnlyIfPosted: true, SaysLive: b.sweepIsLive()}
+	body := render.Closed(b.sweepView(), b.PageURL)
+	if b.Pull.MergeCommit != "" {
+		body = render.Merged(b.Pull, b.sweepView(), b.PageURL)
+	}
+	return &Summary{Body: pull.Marked(SummaryMarker, body), OnlyIfPosted: true, SaysLive: b.sweepIsLive()}
 }

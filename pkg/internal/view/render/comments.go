@@ -61,15 +61,24 @@ func Stuck(cause error) string {
 	return escapeMarkers(paragraphs("The last try ended in "+quote(cause.Error())+".", "sweepgate tries again every few minutes, and `/sweep recheck` makes it try at once."))
 }
 
-// Closed is the summary of a pull request that was closed or retargeted while its
-// sweep ran. Such a one is not reviewed, so the summary points to the last review.
+// Closed is the summary of a pull request that was closed or retargeted with a sweep,
+// a sync or a merge under way.
 func Closed(v SweepView, pageURL string) string {
+	return lastSummary("no longer looked after", "This pull request is closed, or aimed at a branch that sweepgate does not serve.", v, pageURL)
+}
+
+// Merged is Closed for one that has landed.
+func Merged(pr pull.PullRequest, v SweepView, pageURL string) string {
+	return lastSummary("merged", "This pull request was merged into "+quote(pr.BaseRef)+" as "+Short(pr.MergeCommit)+".", v, pageURL)
+}
+
+// lastSummary points to the last review, as no further one is made.
+func lastSummary(title, fate string, v SweepView, pageURL string) string {
 	var headline string
 	if s := v.Standing(); s != nil {
 		headline = v.headline(s)
 	}
-	return escapeMarkers(paragraphs("### sweepgate: no longer looked after",
-		"This pull request is closed, or aimed at a branch that sweepgate does not serve. "+Link("Its last review", pageURL)+" is in the check "+quote(pull.ReviewCheck)+".", headline))
+	return escapeMarkers(paragraphs("### sweepgate: "+title, fate+" "+Link("Its last review", pageURL)+" is in the check "+quote(pull.ReviewCheck)+".", headline))
 }
 
 // Reply answers the commands of one comment.
