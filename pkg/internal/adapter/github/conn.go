@@ -76,6 +76,9 @@ func Answer(err error) string {
 	if answer, ok := errors.AsType[*Error](err); ok {
 		return strings.TrimSpace(fmt.Sprint(answer.Status, " ", answer.Message))
 	}
+	if errors.Is(err, ErrBranchMoved) {
+		return err.Error()
+	}
 	return "no answer"
 }
 

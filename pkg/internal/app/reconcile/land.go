@@ -135,7 +135,7 @@ func (t *task) mergePull(ctx context.Context, next landing) error {
 	case github.NotAdmitted(err):
 		stored.Order.SentAt = time.Time{}
 	default: // also a head that is said to have moved: if it has, the count starts over
-		*stored = stored.MergeFailed(github.Answer(err))
+		*stored = stored.TryFailed(github.Answer(err), stored.Order.SentAt)
 	}
 	return err
 }
@@ -155,7 +155,10 @@ func (t *task) syncBranch(ctx context.Context, next landing) (err error) {
 		*stored = stored.SyncFailed(merge.Wait{Reason: merge.ConflictAmong, Names: next.facts.Target.Overlap})
 	case github.Refused(err):
 		*stored = stored.SyncFailed(merge.Wait{Reason: merge.SyncRefused, Detail: github.Message(err)})
+	case github.NotAdmitted(err):
+		return err
 	default:
+		*stored = stored.TryFailed(github.Answer(err), t.Now())
 		return err
 	}
 	if err := t.Store.Save(ctx, t.stored); err != nil {

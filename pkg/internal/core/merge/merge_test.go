@@ -87,6 +87,16 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 	}
 }
 
+func TestQuickRetriesCountAsOneFailure(t *testing.T) {
+	s := after(pull.Merge)
+	for passed := time.Duration(0); passed <= mergeLag; passed += time.Second {
+		s = s.TryFailed("502", start.Add(passed))
+	}
+	if s.Order.Failure.Count != 2 {
+		t.Errorf("got %+v", s.Order.Failure)
+	}
+}
+
 func TestALateOrderDoesNotUndoACancel(t *testing.T) {
 	f := readyFacts()
 	late := given(pull.Merge, f)

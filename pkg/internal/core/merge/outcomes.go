@@ -10,7 +10,7 @@ import (
 const (
 	// GitHub also refuses for a moment after the target branch or a check has changed.
 	lastingRefusals = 3
-	// Failed calls are mergeLag apart, so this many outlast a passing fault.
+	// Failures are counted mergeLag apart, so this many outlast a passing fault.
 	lastingFailures = 5
 	longestRetry    = 10 * time.Minute
 )
@@ -59,13 +59,18 @@ func (s State) MergeRefused(message string, now time.Time) State {
 		s.tell(s.Order.Actor, Wait{Reason: MergeRefused, Detail: message})
 	}
 	s.Order.SentAt, s.Order.Refusal = time.Time{}, Refusal{Message: message, Count: count, RetryAt: now.Add(pause)}
-	s.Order.Failure = Refusal{}
+	s.Order.Failure = Failure{}
 	return s
 }
 
-// MergeFailed counts a call that ended in neither a merge nor a refusal. It keeps SentAt, as the merge may yet show.
-func (s State) MergeFailed(message string) State {
-	s.Order.Failure = Refusal{Message: message, Count: s.Order.Failure.Count + 1}
+// TryFailed counts a sync or a merge for the order that was neither made nor refused. It keeps
+// SentAt, as a merge may yet show.
+func (s State) TryFailed(message string, now time.Time) State {
+	askedForSync := s.Sync.Exists() && !s.Sync.ForOrder
+	sameFault := now.Sub(s.Order.Failure.At) < mergeLag
+	if s.Order.Exists() && !askedForSync && !sameFault {
+		s.Order.Failure = Failure{Message: message, Count: s.Order.Failure.Count + 1, At: now}
+	}
 	return s
 }
 

@@ -71,9 +71,7 @@ type Order struct {
 	// Obstacle is what kept Head from being synced.
 	Obstacle Wait    `json:"obstacle,omitzero"`
 	Refusal  Refusal `json:"refusal,omitzero"`
-	// Failure counts the calls in a row that GitHub neither carried out nor refused.
-	// Its RetryAt is zero until the last is known to have had no effect.
-	Failure Refusal `json:"failure,omitzero"`
+	Failure  Failure `json:"failure,omitzero"`
 }
 
 // Exists reports whether there is such an intent.
@@ -84,6 +82,15 @@ type Refusal struct {
 	Message string    `json:"message"`
 	Count   int       `json:"count"`
 	RetryAt time.Time `json:"retry_at"`
+}
+
+// Failure counts the tries in a row, to sync or merge the order's head, that GitHub neither carried out nor refused.
+type Failure struct {
+	Message string `json:"message"`
+	Count   int    `json:"count"`
+	// At is when the last was counted. RetryAt is zero until that one has led to a pause.
+	At      time.Time `json:"at"`
+	RetryAt time.Time `json:"retry_at,omitzero"`
 }
 
 // Merged is what the pull request became on its target branch.
@@ -174,4 +181,4 @@ func (o *Order) cover(head string, now time.Time, ours bool) {
 }
 
 // tryAfresh forgets what stood in the way of earlier tries.
-func (o *Order) tryAfresh() { o.Obstacle, o.Refusal, o.Failure = Wait{}, Refusal{}, Refusal{} }
+func (o *Order) tryAfresh() { o.Obstacle, o.Refusal, o.Failure = Wait{}, Refusal{}, Failure{} }

@@ -217,6 +217,15 @@ func (l *landing) verifySyncs() (syncs int) {
 	return syncs
 }
 
+// verifyNoAlarm wants no passing fault told as a lasting one.
+func (l *landing) verifyNoAlarm() {
+	for _, pr := range l.pulls {
+		if comments := fmt.Sprint(pr.Written(pull.Conversation, githubtest.BotLogin)); strings.Contains(comments, "keeps failing") {
+			l.t.Errorf("pull request %d has %s", pr.Number, comments)
+		}
+	}
+}
+
 // Each merge puts all the others in conflict, as they append to the changelog at the same place.
 func TestLandingUnderFaults(t *testing.T) {
 	storetest.OnBoth(t, func(t *testing.T, database string) {
@@ -251,6 +260,7 @@ func TestLandingUnderFaults(t *testing.T) {
 		}
 		l.verifySweeps()
 		l.verifyTarget()
+		l.verifyNoAlarm()
 		t.Logf("%d pull requests on %s, %d replicas, %d sync commits, %d calls (%d failed, %d stale), %d kills, landed in %s", pulls, l.master, len(c.replicas),
 			l.verifySyncs(), len(c.hub.Calls())-callsBefore, c.faults.Load()-faultsBefore, c.stale.Load()-staleBefore, killed, took.Round(time.Second))
 	})

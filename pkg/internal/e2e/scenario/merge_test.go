@@ -350,3 +350,25 @@ func TestTheSummaryTellsOfTheMergeOnce(t *testing.T) {
 		t.Errorf("the calls after that are %v", calls)
 	}
 }
+
+func TestASyncThatKeepsFailingPassesTheTurnOn(t *testing.T) {
+	w := mergingWorld(t, nil)
+	first, second := w.ready(bump()), w.notesChange(9)
+	w.moveMain(nil)
+	w.Hub.Configure(func(o *githubtest.Options) {
+		o.Intercept = func(c githubtest.Call) githubtest.Fault {
+			if !strings.HasSuffix(c.Path, "/merges") {
+				return githubtest.Fault{}
+			}
+			w.Hub.Advance(time.Minute)
+			return githubtest.Fault{Status: http.StatusNotFound}
+		}
+	})
+	first.say(maintainer, "/sweep merge")
+	second.say(maintainer, "/sweep merge")
+	w.pollUntil("the second is merged", second.Merged)
+	contains(t, first.lastComment(), "keeps failing at GitHub")
+	w.failNext(0, "POST /merges", githubtest.Fault{})
+	w.pollUntil("the first is merged", first.Merged)
+	w.hasNoScratchBranch()
+}
