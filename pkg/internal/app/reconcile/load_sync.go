@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
+const linkMessage = "Fill in the changelog's link"
+
 // syncDraft is the commit that a sync would make, and what stands in its way.
 type syncDraft struct {
 	target merge.Target
@@ -29,13 +32,13 @@ type syncDraft struct {
 	entryFolder string
 }
 
-func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, paths config.Paths) (merge.Target, github.SyncSpec, error) {
+func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, settings config.Settings) (merge.Target, github.SyncSpec, error) {
 	tip, err := t.gh.Commit(ctx, c.baseTip)
 	if err != nil {
 		return merge.Target{}, github.SyncSpec{}, err
 	}
-	d := syncDraft{pr: pr, paths: paths, base: c.input.Base, tip: tip, head: c.input.Head, entryFolder: paths.Locate(tip).EntryFolder}
-	d.spec = github.SyncSpec{Head: pr.Head, Message: "Fill in the changelog's link"}
+	d := syncDraft{pr: pr, paths: settings.Paths, base: c.input.Base, tip: tip, head: c.input.Head, entryFolder: settings.Paths.Locate(tip).EntryFolder}
+	d.spec = github.SyncSpec{Head: pr.Head, Message: linkMessage}
 	d.target.Moved = tip.SHA != d.base.SHA
 	if d.target.Moved {
 		d.spec.Tip, d.spec.Message = tip.SHA, fmt.Sprintf("Merge %s into %s", pr.BaseRef, pr.HeadBranch)
@@ -43,8 +46,29 @@ func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, pa
 	if c.skipsSweep() {
 		d.spec.Message += "\n\n" + skipSweep // or the sync would start the sweep
 	}
+	reviewed := c.input
+	reviewed.Tip = tip
+	if d.target.ChangesPlan, err = c.report.TipChangesPlan(ctx, reviewed); err != nil {
+		return merge.Target{}, github.SyncSpec{}, err
+	}
 	err = errors.Join(d.findOverlap(ctx), d.nameEntryFile(ctx, c.report.Changelog.Entries), d.mergeChangelog(ctx))
+	if err == nil && d.target.Moved && settings.Merge.Method == config.Rebase {
+		err = d.linkFirst(ctx, c.report.Changelog.Entries)
+	}
 	return d.target, d.spec, err
+}
+
+// linkFirst gives the link, or the entry file's name, a plain commit before the
+// merge commit. A rebase drops that one, with all that only it has.
+func (d *syncDraft) linkFirst(ctx context.Context, entries []changelog.Entry) error {
+	link := *d
+	link.tip, link.target, link.spec = d.base, merge.Target{}, github.SyncSpec{Head: d.pr.Head, Message: linkMessage}
+	err := errors.Join(link.nameEntryFile(ctx, entries), link.mergeChangelog(ctx))
+	d.target.ChangelogProblem = cmp.Or(d.target.ChangelogProblem, link.target.ChangelogProblem)
+	if link.target.LinkMissing {
+		d.spec.First, d.spec.Writes = &link.spec, nil
+	}
+	return err
 }
 
 // findOverlap looks further than the review, which names only the files that surely conflict.
@@ -58,9 +82,21 @@ func (d *syncDraft) entryFile() string {
 	return path.Join(d.entryFolder, changelog.FileName(d.pr.Number))
 }
 
+// entryFileTaken says why the entry cannot have the pull request's number for its name, or is "".
+func (d *syncDraft) entryFileTaken() string {
+	if !d.tip.Has(d.entryFile()) && !d.base.Has(d.entryFile()) {
+		return ""
+	}
+	return fmt.Sprintf("`%s` already has a file `%s`, which this entry would overwrite; give the entry another name", d.pr.BaseRef, d.entryFile())
+}
+
 // nameEntryFile gives an entry file with a placeholder for its name the pull request's number.
 func (d *syncDraft) nameEntryFile(ctx context.Context, entries []changelog.Entry) error {
 	if len(entries) != 1 || !changelog.HasPlaceholderName(entries[0].File) || path.Dir(entries[0].File) != d.entryFolder {
+		return nil
+	}
+	if taken := d.entryFileTaken(); taken != "" {
+		d.target.LinkMissing, d.target.ChangelogProblem = true, taken
 		return nil
 	}
 	content, err := d.head.Read(ctx, entries[0].File)
@@ -118,9 +154,12 @@ func (d *syncDraft) mergeChangelog(ctx context.Context) (err error) {
 // moveToEntryFile takes the change's entry out of a frozen list, and returns what is left of that.
 func (d *syncDraft) moveToEntryFile(frozen, merged []byte) ([]byte, error) {
 	moved, problem := changelog.ToEntryFile(frozen, merged)
-	switch {
+	switch taken := d.entryFileTaken(); {
 	case moved == nil:
 		return merged, problem
+	case taken != "":
+		d.target.LinkMissing = true // or an order would land the entry in the frozen list
+		return nil, errors.New(taken)
 	case d.head.Has(d.entryFile()):
 		return nil, errors.New("the change has an entry both in the frozen list and in a file of its own")
 	}

@@ -12,7 +12,7 @@ const (
 	// How long a merge whose reply was lost may take to show. Until then the target branch
 	// may already hold it, and would seem to call for a sync.
 	mergeLag = 20 * time.Second
-	// How long a new head may take to get the checks that the one before had.
+	// How long a new head may take to get the checks that the one before had, and its workflows' runs.
 	checksAppearWithin = 2 * time.Minute
 	// How long a pull request keeps its turn while the checks of our sync run. If it gave
 	// way sooner, the next merge would put it in conflict again.
@@ -51,6 +51,7 @@ type Decision struct {
 func Decide(s State, f Facts) Decision {
 	if s.Order.Exists() {
 		s.checkOrder(f)
+		s.pauseFailingMerge(f.Now)
 	}
 	s.checkSync(f)
 	d := Decision{State: s}
@@ -58,7 +59,7 @@ func Decide(s State, f Facts) Decision {
 		d.judgeOrder(f)
 	}
 	switch sync, order := d.State.Sync, d.State.Order; {
-	case f.Now.Sub(order.SentAt) < mergeLag, !sync.PushedAt.IsZero():
+	case order.mayHaveMerged(f.Now), !sync.PushedAt.IsZero():
 		d.RefreshIn = lookAgain
 	case sync.Commit != "":
 		d.Step, d.RefreshIn = PushSync, lookAgain
@@ -141,9 +142,14 @@ func (d *Decision) judgeOrder(f Facts) {
 		waits = append(waits, Wait{Reason: MergeRefused, Detail: refusal.Message})
 		d.RefreshIn = refusal.RetryAt.Sub(f.Now)
 	}
+	if failure := order.Failure; f.Now.Before(failure.RetryAt) {
+		waits = append(waits, Wait{Reason: MergeFails, Detail: failure.Message})
+		d.RefreshIn = failure.RetryAt.Sub(f.Now)
+	}
 	onlyChecks := len(waits) == 1 && waits[0].Reason == ChecksRunning
 	keepsTurn := onlyChecks && order.HeadIsOurs && f.Now.Sub(order.HeadAt) < longestTurn
-	order.Waits, order.InLine = waits, len(waits) == 0 || keepsTurn
+	// The turn is not passed on until it is known whether the branch has gained this one.
+	order.Waits, order.InLine = waits, len(waits) == 0 || keepsTurn || order.mayHaveMerged(f.Now)
 	if onlyChecks {
 		d.RefreshIn = shortPoll
 	} else if len(waits) > 0 && d.RefreshIn == 0 {
@@ -176,6 +182,12 @@ func (o *Order) judgeChecks(f Facts) []Wait {
 		}
 	}
 	o.CheckNames = names
+	// A head that needs a sync will not be merged, and gets no runs if it conflicts.
+	for _, workflow := range f.Expected {
+		if !f.needsSync() && !slices.Contains(names, workflow) {
+			running = append(running, workflow)
+		}
+	}
 	var waits []Wait
 	if len(failed) > 0 {
 		waits = append(waits, Wait{Reason: ChecksFailed, Names: slices.Sorted(slices.Values(failed))})

@@ -21,7 +21,9 @@ type Facts struct {
 	// Checks are the head's other checks. ChecksRefusal is GitHub's message if it would not show them.
 	Checks        []Check
 	ChecksRefusal string
-	Target        Target
+	// Expected are the workflows that the head's push may yet start. Only a new head has any.
+	Expected []string
+	Target   Target
 	// SharedBranch is set when the head branch is itself one that pull requests are aimed at.
 	SharedBranch bool
 	// FollowedRunIsLive is set while the repository's own workflow runs the head's sweep.
@@ -31,18 +33,25 @@ type Facts struct {
 	ReuseCommand      string
 }
 
+// HeadIsNew reports whether the workflows that a push starts may have yet to show.
+func HeadIsNew(pushedAt, now time.Time) bool { return now.Sub(pushedAt) < checksAppearWithin }
+
 // Check is a check run, commit status or workflow run that is not sweepgate's.
 type Check struct {
 	Name         string
 	Done, Passed bool
 	// RunID is that of the workflow run that it belongs to, or 0.
 	RunID int64
+	// IsRun is set for that run itself, whose Name is its workflow's file.
+	IsRun bool
 }
 
 // Target is how the pull request stands to its target branch.
 type Target struct {
 	// Moved is set when the branch has commits that the pull request lacks.
 	Moved bool
+	// ChangesPlan is set when those commits change what the pull request's sweep measures.
+	ChangesPlan bool
 	// Overlap holds the files that both have changed, and Conflicts those of them that surely conflict. Neither has the changelog.
 	Overlap, Conflicts []string
 	// ChangelogOverlaps is set when both have changed the changelog, and LinkMissing when a sync would fill in a link.
@@ -66,11 +75,11 @@ func (f Facts) syncObstacle() Wait {
 
 func (f Facts) mayPush() bool { return !f.Pull.Fork && !f.SharedBranch }
 
-// needsSync also asks for one that git could do without, so that what lands in a file
-// that both sides changed is what was reviewed.
+// needsSync also asks for one that git could do without, so that what lands is what was
+// measured and, in a file that both sides changed, what was reviewed.
 func (f Facts) needsSync() bool {
 	target := f.Target
 	gitHubWantsOne := target.Moved && (f.Pull.MustUpdate || f.Pull.Conflicts)
 	bothChanged := target.ChangelogOverlaps || len(target.Conflicts) > 0 || len(target.Overlap) > 0 && f.mayPush()
-	return target.LinkMissing || bothChanged || gitHubWantsOne
+	return target.LinkMissing || target.ChangesPlan || bothChanged || gitHubWantsOne
 }

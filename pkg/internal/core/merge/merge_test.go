@@ -53,6 +53,8 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 		"stale word of a conflict":    {func(_ *State, f *Facts) { f.Pull.Conflicts = true }, DoMerge, true, nil},
 		"both edited a file":          {func(_ *State, f *Facts) { f.Target.Overlap = []string{"a"} }, MakeSync, true, nil},
 		"so did a fork":               {func(_ *State, f *Facts) { f.Target.Overlap, f.Pull.Fork = []string{"a"}, true }, DoMerge, true, nil},
+		"main changed what was swept": {func(_ *State, f *Facts) { f.Target.ChangesPlan = true }, MakeSync, true, nil},
+		"and it is a fork":            {func(_ *State, f *Facts) { f.Target.ChangesPlan, f.Pull.Fork = true, true }, Nothing, false, []Reason{NotOurBranch}},
 		"no link":                     {func(_ *State, f *Facts) { f.Target.LinkMissing = true }, MakeSync, true, nil},
 		"no link on a served branch":  {func(_ *State, f *Facts) { f.Target.LinkMissing, f.SharedBranch = true, true }, Nothing, false, []Reason{NotOurBranch}},
 		"a conflict":                  {func(_ *State, f *Facts) { f.Target.Conflicts = []string{"a"} }, Nothing, false, []Reason{Conflict}},
@@ -65,7 +67,13 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 		}, Nothing, false, []Reason{ChecksRunning}},
 		"a check that has not come yet": {func(s *State, _ *Facts) { s.Order.CheckNames = []string{"a"} }, Nothing, false, []Reason{ChecksRunning}},
 		"a check that never comes":      {func(s *State, f *Facts) { s.Order.CheckNames, f.Now = []string{"a"}, start.Add(checksAppearWithin) }, DoMerge, true, nil},
+		"a workflow that has not come":  {func(s *State, f *Facts) { s.Order.HeadIsOurs, f.Expected = true, []string{"a"} }, Nothing, true, []Reason{ChecksRunning}},
+		"nor will, before a sync":       {func(_ *State, f *Facts) { f.Expected, f.Target.ChangelogOverlaps = []string{"a"}, true }, MakeSync, true, nil},
 		"an unanswered merge":           {func(s *State, f *Facts) { s.Order.SentAt, f.Target.ChangelogOverlaps = start, true }, Nothing, true, nil},
+		"that seems to conflict":        {func(s *State, f *Facts) { s.Order.SentAt, f.Target.Conflicts = start, []string{"a"} }, Nothing, true, []Reason{Conflict}},
+		"a few failed merges":           {func(s *State, _ *Facts) { s.Order.Failure.Count = lastingFailures - 1 }, DoMerge, true, nil},
+		"too many":                      {func(s *State, _ *Facts) { s.Order.Failure.Count = lastingFailures }, Nothing, false, []Reason{MergeFails}},
+		"of which one may yet show":     {func(s *State, _ *Facts) { s.Order.Failure.Count, s.Order.SentAt = lastingFailures, start }, Nothing, true, nil},
 		"a harmless push":               {func(_ *State, f *Facts) { f.Pull.Head = "next" }, DoMerge, true, nil},
 		"a push that matters":           {func(_ *State, f *Facts) { f.Pull.Head, f.Changes = "next", []string{"x"} }, Nothing, false, nil},
 		"the setting is gone":           {func(_ *State, f *Facts) { f.Settings.Method = "" }, Nothing, false, nil},
@@ -76,6 +84,16 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 		if order := got.State.Order; got.Step != test.step || order.InLine != test.inLine || !slices.Equal(reasons(order.Waits), test.waits) {
 			t.Errorf("%s: got %+v", name, got)
 		}
+	}
+}
+
+func TestQuickRetriesCountAsOneFailure(t *testing.T) {
+	s := after(pull.Merge)
+	for passed := time.Duration(0); passed <= mergeLag; passed += time.Second {
+		s = s.TryFailed("502", start.Add(passed))
+	}
+	if s.Order.Failure.Count != 2 {
+		t.Errorf("got %+v", s.Order.Failure)
 	}
 }
 

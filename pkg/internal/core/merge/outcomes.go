@@ -10,6 +10,8 @@ import (
 const (
 	// GitHub also refuses for a moment after the target branch or a check has changed.
 	lastingRefusals = 3
+	// Failures are counted mergeLag apart, so this many outlast a passing fault.
+	lastingFailures = 5
 	longestRetry    = 10 * time.Minute
 )
 
@@ -51,11 +53,43 @@ func (s State) MergeRefused(message string, now time.Time) State {
 	count := s.Order.Refusal.Count + 1
 	pause := time.Second << min(count, 10)
 	if count >= lastingRefusals {
-		pause = min(shortPoll<<min(count-lastingRefusals, 10), longestRetry)
+		pause = retryPause(count - lastingRefusals)
 	}
 	if count == lastingRefusals || count > lastingRefusals && message != s.Order.Refusal.Message {
 		s.tell(s.Order.Actor, Wait{Reason: MergeRefused, Detail: message})
 	}
 	s.Order.SentAt, s.Order.Refusal = time.Time{}, Refusal{Message: message, Count: count, RetryAt: now.Add(pause)}
+	s.Order.Failure = Failure{}
 	return s
+}
+
+// TryFailed counts a sync or a merge for the order that was neither made nor refused. It keeps
+// SentAt, as a merge may yet show.
+func (s State) TryFailed(message string, now time.Time) State {
+	askedForSync := s.Sync.Exists() && !s.Sync.ForOrder
+	sameFault := now.Sub(s.Order.Failure.At) < mergeLag
+	if s.Order.Exists() && !askedForSync && !sameFault {
+		s.Order.Failure = Failure{Message: message, Count: s.Order.Failure.Count + 1, At: now}
+	}
+	return s
+}
+
+// pauseFailingMerge sets the next try of a merge that keeps failing, once the last has had its time to show.
+func (s *State) pauseFailingMerge(now time.Time) {
+	failure := &s.Order.Failure
+	mayHaveMerged, paused := s.Order.mayHaveMerged(now), !failure.RetryAt.IsZero()
+	if failure.Count < lastingFailures || mayHaveMerged || paused {
+		return
+	}
+	if failure.Count == lastingFailures {
+		s.tell(s.Order.Actor, Wait{Reason: MergeFails, Detail: failure.Message})
+	}
+	s.Order.SentAt, failure.RetryAt = time.Time{}, now.Add(retryPause(failure.Count-lastingFailures))
+}
+
+// mayHaveMerged reports whether a call without a sure answer may still turn out to have gone through.
+func (o Order) mayHaveMerged(now time.Time) bool { return now.Sub(o.SentAt) < mergeLag }
+
+func retryPause(earlierPauses int) time.Duration {
+	return min(shortPoll<<min(earlierPauses, 10), longestRetry)
 }

@@ -17,6 +17,8 @@ type State struct {
 	HasScratch bool `json:"has_scratch,omitempty"`
 	// SyncedTip is the target's commit that the latest sync merged in.
 	SyncedTip Tip `json:"synced_tip,omitzero"`
+	// MergedTip is the commit that the order gave the target, with the time of the call.
+	MergedTip Tip `json:"merged_tip,omitzero"`
 	// News is the latest thing that is worth a comment.
 	News News `json:"news,omitzero"`
 }
@@ -69,6 +71,7 @@ type Order struct {
 	// Obstacle is what kept Head from being synced.
 	Obstacle Wait    `json:"obstacle,omitzero"`
 	Refusal  Refusal `json:"refusal,omitzero"`
+	Failure  Failure `json:"failure,omitzero"`
 }
 
 // Exists reports whether there is such an intent.
@@ -79,6 +82,15 @@ type Refusal struct {
 	Message string    `json:"message"`
 	Count   int       `json:"count"`
 	RetryAt time.Time `json:"retry_at"`
+}
+
+// Failure counts the tries in a row, to sync or merge the order's head, that GitHub neither carried out nor refused.
+type Failure struct {
+	Message string `json:"message"`
+	Count   int    `json:"count"`
+	// At is when the last was counted. RetryAt is zero until that one has led to a pause.
+	At      time.Time `json:"at"`
+	RetryAt time.Time `json:"retry_at,omitzero"`
 }
 
 // Merged is what the pull request became on its target branch.
@@ -122,6 +134,7 @@ const (
 	NotOurBranch    Reason = "not-our-branch"
 	SyncRefused     Reason = "sync-refused"
 	MergeRefused    Reason = "merge-refused"
+	MergeFails      Reason = "merge-fails"
 )
 
 // The reasons that are only news.
@@ -163,5 +176,9 @@ func (s *State) withdraw(why string) {
 
 // cover lets the order stand for a new head.
 func (o *Order) cover(head string, now time.Time, ours bool) {
-	o.Head, o.HeadAt, o.HeadIsOurs, o.Obstacle, o.Refusal = head, now, ours, Wait{}, Refusal{}
+	o.Head, o.HeadAt, o.HeadIsOurs = head, now, ours
+	o.tryAfresh()
 }
+
+// tryAfresh forgets what stood in the way of earlier tries.
+func (o *Order) tryAfresh() { o.Obstacle, o.Refusal, o.Failure = Wait{}, Refusal{}, Failure{} }

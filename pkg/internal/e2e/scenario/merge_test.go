@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
@@ -90,6 +91,65 @@ func TestPullRequestsLandOneAtATimeAndOneThatIsNotReadyHoldsNobodyUp(t *testing.
 	unready.isMerged(false)
 }
 
+func TestAWorkflowCountsByItsNewestRun(t *testing.T) {
+	w := mergingWorld(t, nil)
+	pr := w.notesChange(9)
+	w.do(func() { pr.StartRun("lint.yml").Finish("action_required") })
+	pr.say(maintainer, "/sweep merge")
+	pr.says("did not pass: `lint.yml`")
+	for _, conclusion := range []string{"failure", "cancelled"} {
+		w.do(func() { pr.StartRun("lint.yml").Finish(conclusion) })
+		pr.says("did not pass: `lint.yml`")
+	}
+	w.do(func() { pr.StartRun("lint.yml").Finish("cancelled", job("lint (${{ matrix.os }})", "cancelled")) })
+	w.do(func() { pr.StartRun("lint.yml").Finish("skipped") })
+	pr.isMerged(false)
+	w.do(func() { pr.StartRun("lint.yml").Finish("success", job("lint (linux)", "success")) })
+	pr.isMerged(true)
+}
+
+func TestACancelledRunOfTheFollowedWorkflowBlocksNoMerge(t *testing.T) {
+	w := mergingWorld(t, mergeSettings("sweep: {follow: "+ownWorkflow+"}", ""))
+	pr := w.open(bump())
+	pr.label(maintainer, fullSweep)
+	w.pass(pr.startOwn())
+	pr.sign(pull.ReviewBody, owner, checklist())
+	w.do(func() { pr.StartRun(ownWorkflow).Finish("cancelled") })
+	pr.say(maintainer, "/sweep merge")
+	pr.isMerged(true)
+}
+
+func TestAMergeWaitsForTheWorkflowsThatItsSyncMayStart(t *testing.T) {
+	w := mergingWorld(t, files{".github/workflows/lint.yml": "on: pull_request\n", ".github/workflows/docs.yml": "on: {pull_request: {paths: [docs]}}\n"})
+	pr := w.ready(bump())
+	w.moveMain(nil)
+	pr.say(maintainer, "/sweep merge")
+	pr.says("to end: `docs.yml`, `lint.yml`")
+	run := pr.StartRun("lint.yml")
+	w.Hub.Advance(5 * time.Minute)
+	pr.poke()
+	pr.says("to end: `lint.yml`")
+	w.do(func() { run.Finish("success", job("lint", "success")) })
+	pr.isMerged(true)
+}
+
+func TestTheFollowedRunThatASyncStartsEndsWithTheMerge(t *testing.T) {
+	for name, more := range map[string]string{"at the closing": "", "as redundant": ", cancel-redundant: true"} {
+		t.Run(name, func(t *testing.T) {
+			w := mergingWorld(t, mergeSettings("sweep: {follow: "+ownWorkflow+more+"}", ""))
+			pr := w.open(unlinked())
+			pr.label(maintainer, fullSweep)
+			w.pass(pr.startOwn())
+			pr.sign(pull.ReviewBody, owner, checklist())
+			pr.say(maintainer, "/sweep merge")
+			pr.isMerged(false)
+			pr.startOwn()
+			pr.isMerged(true)
+			w.runs("success", "cancelled")
+		})
+	}
+}
+
 func TestWhatWithdrawsAnOrder(t *testing.T) {
 	for name, test := range map[string]struct {
 		do   func(request)
@@ -133,6 +193,25 @@ func TestARefusalIsToldOnceAndNotWorkedRound(t *testing.T) {
 	w.pollUntil("it is merged", pr.Merged)
 }
 
+func TestAMergeThatKeepsFailingIsToldOnceAndPassesTheTurnOn(t *testing.T) {
+	for _, status := range []int{http.StatusBadGateway, http.StatusConflict} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			w := mergingWorld(t, nil)
+			first, second := w.notesChange(9), w.notesChange(10)
+			w.failNext(7, "PUT /pulls/9/merge", githubtest.Fault{Status: status})
+			first.say(maintainer, "/sweep merge")
+			second.say(maintainer, "/sweep merge")
+			w.pollUntil("the second is merged", second.Merged)
+			first.isMerged(false)
+			w.pollUntil("the first is tried again", func() bool { return w.count("PUT /pulls/9/merge") >= 7 })
+			w.pollUntil("it is merged", first.Merged)
+			if told := strings.Count(fmt.Sprint(first.posted(pull.Conversation)), fmt.Sprint("keeps failing at GitHub: `", status)); told != 1 {
+				t.Errorf("it was told %d times", told)
+			}
+		})
+	}
+}
+
 func TestALostReplyAndAStaleReadGiveNoSecondMergeNorASync(t *testing.T) {
 	w := mergingWorld(t, nil)
 	pr := w.ready(bump())
@@ -169,7 +248,7 @@ func TestAForkIsMergedButNotSynced(t *testing.T) {
 }
 
 func TestAFailedRunOnTheMergeCommitIsToldOnce(t *testing.T) {
-	w := mergingWorld(t, with(mergeSettings(dispatching, "follow: [publish.yml]"), files{".github/workflows/publish.yml": "on: push\n"}))
+	w := mergingWorld(t, with(mergeSettings(dispatching, "follow: [publish.yml]"), files{".github/workflows/publish.yml": "on: {push: {branches: [main]}}\n"}))
 	pr := w.ready(bump())
 	pr.say(maintainer, "/sweep merge")
 	before := len(pr.posted(pull.Conversation))
@@ -208,4 +287,88 @@ func TestASignOffThatAStaleListLacksIsLookedForAgain(t *testing.T) {
 	pr.shows(signOffCheck, "queued")
 	w.failNext(0, "GET /reviews", githubtest.Fault{})
 	w.pollUntil("the sign-off is back", func() bool { return pr.Check(signOffCheck).Conclusion == "success" })
+}
+
+func TestNothingLandsOnASweepOfAScriptThatMainHasChanged(t *testing.T) {
+	w := mergingWorld(t, entryFolder())
+	pr := w.ready(bumpWithFile("8.yaml"))
+	w.do(func() {
+		w.Repo.Push(main, "Another flag", files{example.Script: example.Files()[example.Script] + "export FOO=1\n"})
+	})
+	pr.say(maintainer, "/sweep merge")
+	pr.isMerged(false)
+	pr.says("- a passed sweep")
+}
+
+func TestAStaleTipAfterAMergeSkipsNoSync(t *testing.T) {
+	w := mergingWorld(t, entryFolder())
+	first := w.ready(bumpWithFile("8.yaml"))
+	second := w.open(files{example.Master: masterHeading + example.Files()[example.Master]}, func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	second.sign(pull.ReviewBody, owner, checklist())
+	head := second.Head()
+	w.Hub.Advance(time.Hour)
+	first.say(maintainer, "/sweep merge")
+	first.isMerged(true)
+	w.failNext(1, "GET /git/ref/heads/main", githubtest.Fault{Age: 30 * time.Minute})
+	second.say(maintainer, "/sweep merge")
+	if w.pollUntil("it is merged", second.Merged); second.Head() == head {
+		t.Error("it was merged without a sync")
+	}
+}
+
+func TestARebaseKeepsTheLinkOfASync(t *testing.T) {
+	history, docs := example.Files()[example.Changelog], files{"notes.md": "text\n"}
+	named := files{"perf-changelog/8.yaml": ownEntry, "perf-changelog/XXX.yaml": "", example.Changelog: history}
+	for name, test := range map[string]struct{ before, change, main, want files }{
+		"in the list":           {nil, unlinked(), docs, bump()},
+		"which main has edited": {nil, unlinked(), files{example.Changelog: masterHeading + history}, files{example.Changelog: masterHeading + bump()[example.Changelog]}},
+		"which main has frozen": {nil, unlinked(), entryFolder(), named},
+		"as a file's name":      {entryFolder(), bumpWithFile("XXX.yaml"), docs, named},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := mergingWorld(t, with(files{config.Path: dispatching + "\nmerge: {method: rebase}\n"}, test.before))
+			pr := w.ready(test.change)
+			w.do(func() { w.Repo.Push(main, "Another change", test.main) })
+			pr.say(maintainer, "/sweep merge")
+			pr.isMerged(true)
+			for path, want := range test.want {
+				if got := w.Repo.File(w.Repo.Tip(main), path); got != want {
+					t.Errorf("%s is %q, want %q", path, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestTheSummaryTellsOfTheMergeOnce(t *testing.T) {
+	w := mergingWorld(t, nil)
+	pr := w.ready(bump())
+	pr.say(maintainer, "/sweep merge")
+	pr.says("was merged into `main` as", w.Repo.Tip(main)[:7])
+	lacks(t, pr.summary(), "in line", "withdraws the order")
+	if calls := w.callsDuring(pr.poke); slices.ContainsFunc(calls, githubtest.Call.Writes) {
+		t.Errorf("the calls after that are %v", calls)
+	}
+}
+
+func TestASyncThatKeepsFailingPassesTheTurnOn(t *testing.T) {
+	w := mergingWorld(t, nil)
+	first, second := w.ready(bump()), w.notesChange(9)
+	w.moveMain(nil)
+	w.Hub.Configure(func(o *githubtest.Options) {
+		o.Intercept = func(c githubtest.Call) githubtest.Fault {
+			if !strings.HasSuffix(c.Path, "/merges") {
+				return githubtest.Fault{}
+			}
+			w.Hub.Advance(time.Minute)
+			return githubtest.Fault{Status: http.StatusNotFound}
+		}
+	})
+	first.say(maintainer, "/sweep merge")
+	second.say(maintainer, "/sweep merge")
+	w.pollUntil("the second is merged", second.Merged)
+	contains(t, first.lastComment(), "keeps failing at GitHub")
+	w.failNext(0, "POST /merges", githubtest.Fault{})
+	w.pollUntil("the first is merged", first.Merged)
+	w.hasNoScratchBranch()
 }
