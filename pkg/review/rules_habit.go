@@ -28,12 +28,13 @@ var configHabit = Rule{
 	Doc: "A new row breaks a habit of the base. Ten or more configs have some scenario, field or value, all of them also have another field or a runner prefix such as `cluster:`, and this row lacks it. " +
 		"Or a text field with at most four values over ten or more configs gets a new one. The image, model, prefix, runner, precision, framework and lengths are neither conditions nor values.",
 	run: func(p *ruleRun) {
-		if len(p.newRows) == 0 {
+		rows := slices.DeleteFunc(slices.Clone(p.newRows), p.isLikeAnOldRow)
+		if len(rows) == 0 {
 			return
 		}
 		learnt := learnHabits(p.base.matrix)
 		var found []lapse
-		for _, row := range p.newRows {
+		for _, row := range rows {
 			if traits := appendTraits(nil, row); len(traits) <= maxTraits {
 				found = append(append(found, learnt.lacking(row, traits)...), learnt.newChoices(row, traits)...)
 			}
@@ -110,4 +111,16 @@ func (h habits) newChoices(row *matrix.Row, traits []trait) []lapse {
 			t, h.of[field].configs, strings.Join(yamlx.QuoteEach(slices.Sorted(slices.Values(values))), " or "))})
 	}
 	return found
+}
+
+// isLikeAnOldRow reports whether a row has the traits of one that its config had, as after
+// a new image. The habits are learnt from that one too, so it breaks none.
+func (c *change) isLikeAnOldRow(row *matrix.Row) bool {
+	const mostCompared = 100 // past that, learning the habits is the cheaper way
+	old := c.base.matrix.Config(row.Config)
+	if old == nil || len(old.Rows) > mostCompared {
+		return false
+	}
+	traits := appendTraits(nil, row)
+	return slices.ContainsFunc(old.Rows, func(was *matrix.Row) bool { return slices.Equal(traits, appendTraits(nil, was)) })
 }

@@ -49,10 +49,12 @@ var unknownField = Rule{
 			}
 		}
 		learn := func(use nameUse) { known[use.kind][use.name] = true }
-		for _, cfg := range p.base.matrix.Configs {
-			walkConfig(cfg.Source, learn)
-		}
-		// The history is parsed only if it may know a name.
+		// The base and the history are searched only if they may know a name.
+		learnBase := sync.OnceFunc(func() {
+			for _, cfg := range p.base.matrix.Configs {
+				walkConfig(cfg.Source, learn)
+			}
+		})
 		learnHistory := sync.OnceFunc(func() {
 			if history, err := changelog.Parse(p.reader.text(p.Base, p.base.layout.Changelog)); err == nil {
 				for _, entry := range history.Entries {
@@ -63,6 +65,9 @@ var unknownField = Rule{
 		reported := map[string]bool{}
 		judge := func(file string) func(nameUse) {
 			return func(use nameUse) {
+				if !known[use.kind][use.name] {
+					learnBase()
+				}
 				if !known[use.kind][use.name] && use.kind != configField {
 					learnHistory()
 				}
