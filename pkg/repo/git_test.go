@@ -27,6 +27,9 @@ func openGit(t *testing.T, dir string) *Git {
 }
 
 func TestACommitHasWhatGitLists(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs git")
+	}
 	for _, format := range []string{"sha1", "sha256"} {
 		dir := t.TempDir()
 		git := func(args ...string) string {

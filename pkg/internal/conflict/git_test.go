@@ -182,6 +182,9 @@ func writeCommit(script *strings.Builder, branch, parent string, files tree) {
 }
 
 func TestRandomMergesAgreeWithGit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs git")
+	}
 	o, g := newOracle(t), generator{rand.New(rand.NewPCG(*seed, 0))}
 	cases := make([][3]tree, *merges)
 	var script strings.Builder

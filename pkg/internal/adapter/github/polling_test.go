@@ -79,6 +79,9 @@ func TestAListThatGrowsPastAFullPageIsSeenWhole(t *testing.T) {
 }
 
 func TestABusyRepositoryStaysCached(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills the cache")
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	// The random ids make these compress less well than GitHub's do.
 	objects := func(count, bytes int) (items []string) {

@@ -33,6 +33,9 @@ func TestADeliveryWakesAPostponedReconcile(t *testing.T) {
 }
 
 func TestACancelDoesNotWaitForBusyWorkers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts the workers")
+	}
 	storetest.OnBoth(t, func(t *testing.T, database string) {
 		s, ctx := open(t, database), t.Context()
 		const running, waiting = 1, workers + 1
@@ -70,6 +73,9 @@ func TestACancelDoesNotWaitForBusyWorkers(t *testing.T) {
 }
 
 func TestAnOvertakenWorkerIsToldSo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts the workers")
+	}
 	storetest.OnBoth(t, func(t *testing.T, database string) {
 		s, held := open(t, database), make(chan error, 2)
 		must(t, s.Accept(t.Context(), Delivery{Repo: someRepo, Number: 1}))

@@ -48,6 +48,9 @@ func failing(err error) Artifact {
 }
 
 func TestWhatCannotBeReadNeverPasses(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds artifacts past the limits")
+	}
 	bmk := func(content string) Artifact { return upload("results_bmk", 1, content) }
 	for _, test := range []struct {
 		artifact Artifact

@@ -77,6 +77,9 @@ func runStep(t *testing.T, event string, inputs map[string]string, api string) (
 }
 
 func TestCovered(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs curl and jq")
+	}
 	for _, tool := range []string{"bash", "curl", "jq"} {
 		if _, err := exec.LookPath(tool); err != nil {
 			t.Skip(err)

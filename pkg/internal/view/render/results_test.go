@@ -72,6 +72,9 @@ func TestResultsSectionShowsOnlyWhatNeedsALook(t *testing.T) {
 }
 
 func TestResultsSectionIsBoundedAndQuoted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it renders thousands of long names")
+	}
 	code := regexp.MustCompile("`[^`\n]*`")
 	for _, length := range []int{0, 20, 5000} {
 		var report results.Report

@@ -82,6 +82,9 @@ func TestFollowing(t *testing.T) {
 }
 
 func TestAFollowerStopsAtItsLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it follows a script to the limit")
+	}
 	var f Follower
 	script := ParseScript([]byte(strings.Repeat("A=1\n", 20_000) + "sglang serve"))
 	followed := 0
