@@ -29,14 +29,14 @@ func countLines(lines []string) map[string]int {
 	return counts
 }
 
-// linesOfBoth counts all that git could put into a merge: the lines that the sides start with, and the rest of each.
+// linesOfBoth counts all that git could put into a merge: the old lines that both sides start with, and the rest of each.
 func (s Sides) linesOfBoth() map[string]int {
 	theirs, mine := linesOf(s.Target), linesOf(s.Change)
 	if s.replayed != nil {
 		theirs = linesOf(s.replayed)
 	}
-	shared := 0
-	for shared < min(len(theirs), len(mine)) && theirs[shared] == mine[shared] {
+	shared, history := 0, len(linesOf(s.Ancestor))
+	for shared < min(len(theirs), len(mine), history) && theirs[shared] == mine[shared] {
 		shared++
 	}
 	return countLines(append(theirs, mine[shared:]...))

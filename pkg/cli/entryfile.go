@@ -57,7 +57,7 @@ func (w *workingChangelog) entryFileFixes(ctx context.Context, list []byte) (fix
 	case moved != nil:
 		fixes = append(fixes, entryFileFix{file: target, content: moved, says: "takes the new entry, as the list is frozen"})
 		list = w.base
-	case len(own) == 1 && own[0] != target && w.PR > 0 && !w.Tip.Has(own[0]):
+	case len(own) == 1 && changelog.HasPlaceholderName(own[0]) && w.PR > 0:
 		content, err := w.Head.Read(ctx, own[0])
 		if err != nil {
 			return nil, nil, err

@@ -205,13 +205,27 @@ var destinationOptions = map[string][]string{
 
 // destination is zero where no option names it, and for a tar that only packs.
 func destination(program string, arguments []Word) Word {
+	if program == "tar" && !extracts(arguments) {
+		return Word{}
+	}
 	for i := 1; i < len(arguments); i++ {
-		packs := program == "tar" && !strings.Contains(arguments[0].Text, "x")
-		if slices.Contains(destinationOptions[program], arguments[i-1].Text) && !packs {
+		if slices.Contains(destinationOptions[program], arguments[i-1].Text) {
 			return arguments[i]
 		}
 	}
 	return Word{}
+}
+
+var extractOption = lazy.Regexp(`^(-[A-Za-z]*x[A-Za-z]*|--extract)$`)
+
+// extracts reads tar's arguments, of which the first may be options without a dash.
+func extracts(arguments []Word) bool {
+	for i, word := range arguments {
+		if extractOption().MatchString(word.Text) || i == 0 && extractOption().MatchString("-"+word.Text) {
+			return true
+		}
+	}
+	return false
 }
 
 // movesInstalledCheckout reports whether git brings other commits into the image's own checkout of an engine.
