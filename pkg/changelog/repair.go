@@ -173,15 +173,25 @@ func outdentEntries(data []byte) []byte {
 	return []byte(strings.Join(lines, lineEnd(data)))
 }
 
-// LacksDash reports whether a repeated key really starts an entry, whose `- ` was forgotten.
-func LacksDash(data []byte, repeat yamlx.Duplicate) bool {
+// LinesWithoutDash returns the lines of the repeated keys that really start an entry, whose `- ` was forgotten.
+func LinesWithoutDash(data []byte, repeats []yamlx.Duplicate) []int {
+	var found []int
 	lines := linesOf(data)
-	if repeat.Line < 2 || repeat.Line > len(lines) || !strings.HasPrefix(lines[repeat.Line-1], "  config-keys:") {
+	for _, repeat := range repeats {
+		if lacksDash(lines, repeat.Line) {
+			found = append(found, repeat.Line)
+		}
+	}
+	return found
+}
+
+func lacksDash(lines []string, number int) bool {
+	if number < 2 || number > len(lines) || !strings.HasPrefix(lines[number-1], "  config-keys:") {
 		return false
 	}
-	for _, line := range slices.Backward(lines[:repeat.Line-1]) {
+	for _, line := range slices.Backward(lines[:number-1]) {
 		if !isCommentOrEmpty(line) {
-			return strings.HasPrefix(line, "  pr-link:") || isCommentOrEmpty(lines[repeat.Line-2])
+			return strings.HasPrefix(line, "  pr-link:") || isCommentOrEmpty(lines[number-2])
 		}
 	}
 	return false
@@ -190,10 +200,8 @@ func LacksDash(data []byte, repeat yamlx.Duplicate) bool {
 // withDashes gives the entries that lack a `- ` theirs.
 func withDashes(data []byte, repeats []yamlx.Duplicate) []byte {
 	lines := bytes.SplitAfter(bytes.Clone(data), newline)
-	for _, repeat := range repeats {
-		if LacksDash(data, repeat) {
-			lines[repeat.Line-1][0] = '-'
-		}
+	for _, number := range LinesWithoutDash(data, repeats) {
+		lines[number-1][0] = '-'
 	}
 	return bytes.Join(lines, nil)
 }

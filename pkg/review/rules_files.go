@@ -144,12 +144,10 @@ var duplicateKey = Rule{
 
 // lineWithoutDash returns that of the first new entry that lacks its `- `, or 0.
 func (p *ruleRun) lineWithoutDash() int {
-	for _, repeat := range p.log.Duplicates {
-		if changelog.LacksDash(p.reader.text(p.Head, p.head.layout.Changelog), repeat) {
-			return repeat.Line
-		}
+	if len(p.log.Duplicates) == 0 {
+		return 0 // without reading the file
 	}
-	return 0
+	return cmp.Or(changelog.LinesWithoutDash(p.reader.text(p.Head, p.head.layout.Changelog), p.log.Duplicates)...)
 }
 
 // masterRepeats pools the repeats of all masters, as a config may move between them.

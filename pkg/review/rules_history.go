@@ -23,6 +23,7 @@ var changelogRewritten = Rule{
 			p.report(p.base.layout.Changelog, 1, "file", "%s is deleted, with all its entries. Restore it with `sweepgate fix`.", quote(p.base.layout.Changelog))
 			return
 		}
+		undashed := p.lineWithoutDash()
 		for i, rewrite := range p.log.Rewrites {
 			if rest := len(p.log.Rewrites) - i; i == maxRewritesListed && rest > 1 {
 				p.report(file, rewrite.Line, "rest", "From here on, %d more old entries are deleted, edited or moved. Run `sweepgate fix` to restore them.", rest).
@@ -30,8 +31,8 @@ var changelogRewritten = Rule{
 				return
 			}
 			message := describeRewrite(rewrite)
-			if line := p.lineWithoutDash(); line > 0 && len(p.log.Rewrites) == 1 {
-				message = fmt.Sprintf("The old %s is overwritten by the entry on line %d, which lacks its `- `.", rewrite.Base.Name(), line)
+			if undashed > 0 && len(p.log.Rewrites) == 1 {
+				message = fmt.Sprintf("The old %s is overwritten by the entry on line %d, which lacks its `- `.", rewrite.Base.Name(), undashed)
 			}
 			p.report(file, rewrite.Line, rewrite.Base.Source.Canonical(), "%s", message).isAbout(rewrite.Base.Source.Canonical(), fmt.Sprint(rewrite.Kind), quotesIn(describeRewrite(rewrite)))
 		}

@@ -27,9 +27,13 @@ var repositorySchema = Rule{
 		"A schema that cannot be used is a warning, and so is a failure that the change's own edit of the schema cures.",
 	run: func(p *ruleRun) {
 		var configs, entries []schemaSubject
-		for _, cfg := range p.editedConfigs() {
+		var edited []*matrix.Config
+		if p.Settings.Schemas.Config != "" {
+			edited = p.editedConfigs()
+		}
+		for _, cfg := range edited {
 			old := cmp.Or(p.formerConfig(cfg.Key), &matrix.Config{})
-			if p.Settings.Schemas.Config != "" && old.Source.Canonical() != cfg.Source.Canonical() {
+			if old.Source.Canonical() != cfg.Source.Canonical() {
 				configs = append(configs, schemaSubject{"The config " + quote(cfg.Key), cfg.Key, cfg.Path, cfg.Line, old.Source, cfg.Source})
 			}
 		}

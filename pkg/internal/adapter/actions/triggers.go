@@ -40,6 +40,12 @@ func (c CI) StartedByPush(ctx context.Context, head *repo.Commit) ([]string, err
 	return slices.Compact(slices.Sorted(slices.Values(names))), nil
 }
 
+// TakesPushes reports whether the `types` of a pull request trigger include a push, as they do by default.
+func TakesPushes(filter *yamlx.Node) bool {
+	types := filter.Get("types")
+	return types.Is(yamlx.Null) || slices.Contains(Triggers(types), "synchronize")
+}
+
 // mayStartOnPush errs towards yes: it looks at no `paths`, and takes any pattern for a match.
 func mayStartOnPush(workflow []byte, pr pull.PullRequest) bool {
 	doc, err := yamlx.Parse(workflow)
@@ -55,7 +61,7 @@ func mayStartOnPush(workflow []byte, pr pull.PullRequest) bool {
 		}
 		switch event {
 		case "pull_request", "pull_request_target":
-			return takes(pr.BaseRef) && (!has("types") || slices.Contains(Triggers(filter.Get("types")), "synchronize"))
+			return takes(pr.BaseRef) && TakesPushes(filter)
 		case "push":
 			onlyTags := (has("tags") || has("tags-ignore")) && !has("branches") && !has("branches-ignore")
 			return takes(pr.HeadBranch) && !onlyTags && !pr.Fork

@@ -87,9 +87,7 @@ func parseWorkflow(file string, data []byte, settings config.Sweep) workflow {
 // A `paths` filter is no help: it looks at the whole pull request, not at the push.
 func pushTrigger(on *yamlx.Node) int {
 	for _, event := range []string{"pull_request", "pull_request_target"} {
-		types := on.Get(event, "types")
-		onPush := types.Is(yamlx.Null) || slices.Contains(actions.Triggers(types), "synchronize")
-		if onPush && slices.Contains(actions.Triggers(on), event) {
+		if actions.TakesPushes(on.Get(event)) && slices.Contains(actions.Triggers(on), event) {
 			field, _ := on.Field(event)
 			return max(field.Line, on.Line)
 		}

@@ -177,7 +177,7 @@ func (o *Order) judgeChecks(f Facts) []Wait {
 		}
 	}
 	for _, name := range o.CheckNames {
-		if f.Now.Sub(o.HeadAt) < checksAppearWithin && !slices.Contains(names, name) {
+		if HeadIsNew(o.HeadAt, f.Now) && !slices.Contains(names, name) {
 			names, running = append(names, name), append(running, name)
 		}
 	}

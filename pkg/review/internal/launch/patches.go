@@ -19,7 +19,7 @@ const (
 var (
 	stripOption   = lazy.Regexp(`^(-[a-zA-Z]*p\d*|--strip(=\d+)?)$`)
 	inPlaceOption = lazy.Regexp(`^(-[a-zA-Z]*i|--in-place)`)
-	sedInPlace    = lazy.Regexp(`^(-i(\.\w+)?|--in-place)$`)
+	sedInPlace    = lazy.Regexp(`^(-i(\.\w+)?|--in-place)$`) // among find's options, where inPlaceOption would take -iname
 	dryRunOption  = lazy.Regexp(`^--(dry-run|check|stat|numstat|summary)$`)
 	applyOption   = lazy.Regexp(`^--apply$`)
 	backupName    = lazy.Regexp(`(?i)[._-](bak|backup|orig|original|old|pristine|saved?)([._-][^/]*)?$|~$|^\$\{?\w*(backup|_bak)\w*\}?$`)
