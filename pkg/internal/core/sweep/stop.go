@@ -175,7 +175,12 @@ func (d *decider) advanceStop(sweep *Sweep) {
 
 // Stuck reports whether the sweep's run has outlasted even a forced cancel, so that a person must step in.
 func (s Sweep) Stuck(now time.Time) bool {
-	if !s.Stopping() || s.Outcome != "" || s.Stop.ForceTriedAt.IsZero() || !s.GoneSince.IsZero() {
+	if !s.Stopping() || s.Stop.ForceTriedAt.IsZero() || !s.GoneSince.IsZero() {
+		return false
+	}
+	// A rerun that was never seen may be going too, unless its forced cancel was answered.
+	unseenRerun := s.mayBeRunning() && !s.Stop.Forced
+	if s.Outcome != "" && !unseenRerun {
 		return false
 	}
 	patience := forceFailsAfter

@@ -3,8 +3,10 @@ package scenario
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -257,6 +259,32 @@ func TestARunThatCannotBeCancelledIsToldOfOnce(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestARerunThatCanBeNeitherReadNorCancelledIsToldOf(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, run := w.sweeping()
+	w.do(func() { run.Finish("failure", failedJob("single-node / b", outOfMemory)) })
+	rerun, failing := regexp.MustCompile(postRerun), regexp.MustCompile(readRun+"|"+postCancel+"|"+postForce)
+	var rerunSent atomic.Bool
+	w.Hub.Configure(func(o *githubtest.Options) {
+		o.Intercept = func(c githubtest.Call) githubtest.Fault {
+			call := c.Method + " " + c.Path
+			if rerun.MatchString(call) {
+				rerunSent.Store(true)
+			}
+			if rerunSent.Load() && failing.MatchString(call) {
+				return down
+			}
+			return githubtest.Fault{}
+		}
+	})
+	pr.Comment(maintainer, "/sweep rerun")
+	w.untilCalled(postRerun)
+	pr.Unlabel(maintainer, fullSweep)
+	pr.waitFor("a person is told", time.Minute, func() bool { return len(pr.stuckNotices()) > 0 })
+	w.mend()
+	pr.waitFor("the run is cancelled", 5*time.Minute, func() bool { return ended(run) == "cancelled" })
 }
 
 func TestADeliveryWakesAPassThatWaitsToComment(t *testing.T) {
