@@ -132,7 +132,7 @@ func (d *Decision) judgeOrder(f Facts) {
 	if f.Pull.Draft {
 		waits = append(waits, Wait{Reason: Draft})
 	}
-	waits = slices.Concat(waits, f.Unmet, order.judgeChecks(f))
+	waits = slices.Concat(waits, f.Unmet, f.Target.Holds, order.judgeChecks(f))
 	if obstacle := f.syncObstacle(); obstacle.Reason != "" && f.needsSync() {
 		waits = append(waits, obstacle)
 	} else if order.Obstacle.Reason != "" && f.needsSync() {

@@ -58,6 +58,8 @@ type Target struct {
 	ChangelogOverlaps, LinkMissing bool
 	// ChangelogProblem says why the changelog cannot be merged for sure, or is "".
 	ChangelogProblem string
+	// Holds are the faults that the target branch would have after the merge. An order waits for them.
+	Holds []Wait
 }
 
 // syncObstacle is zero unless it is known beforehand that a sync cannot be made.
