@@ -30,10 +30,10 @@ linters:
       # The layers of docs/architecture.md: app → adapter → core, and app → view → core.
       rules:
         formats:
-          files: ["$all", "!$test", "!**/pkg/{cli,internal}/**"]
+          files: ["**/pkg/internal/{format,git,review}/**", "!$test"]
           deny: [{ pkg: github.com/sweepgate/sweepgate/pkg/internal/core, desc: the formats and the review stand below the core }]
         pure:
-          files: ["**/pkg/internal/{core,view,util}/**", "**/pkg/review/**", "!$test"]
+          files: ["**/pkg/internal/{core,view,util}/**", "**/pkg/internal/review/**", "!$test"]
           deny:
             - { pkg: github.com/sweepgate/sweepgate/pkg/internal/adapter, desc: this layer does no I/O }
             - { pkg: net/http, desc: this layer does no I/O }

@@ -9,10 +9,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/sweepgate/sweepgate/pkg/changelog"
-	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/repo"
-	"github.com/sweepgate/sweepgate/pkg/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
 // workingChangelog is the working tree's changelog, as git would commit it.

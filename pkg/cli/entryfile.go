@@ -9,8 +9,8 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/sweepgate/sweepgate/pkg/changelog"
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 // entryFile is where this change's entry belongs, or "" if that is the list.

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/ruledoc"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 func newExplain() *cobra.Command {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
-	"github.com/sweepgate/sweepgate/pkg/review"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 

@@ -1,6 +1,6 @@
 // Package recipe holds the types that review.Alignment exposes. Their import path
 // is part of that released API, so they stay here; the code that fills them in is
-// under pkg/review/internal.
+// under pkg/internal/review/internal.
 package recipe
 
 // Comparison is how a launch stands to its model's official recipe. Its lists

@@ -8,8 +8,8 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // Jobs lists those of all of a run's attempts.

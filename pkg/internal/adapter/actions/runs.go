@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 const dispatchEvent = "workflow_dispatch"

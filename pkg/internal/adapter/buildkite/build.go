@@ -12,8 +12,8 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // correlationKey is where a build's meta_data has its sweep's correlation id.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 func minute(n int) time.Time { return time.Date(2026, 7, 1, 0, n, 0, 0, time.UTC) }

@@ -19,8 +19,8 @@ import (
 	"github.com/hashicorp/golang-lru/v2/expirable"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
-	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
 // DefaultURL is the REST base of github.com.

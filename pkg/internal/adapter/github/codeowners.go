@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 // Owners reads a commit's CODEOWNERS, with the faults that GitHub finds in it.

@@ -12,7 +12,7 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 // BranchTip returns the SHA that a branch points at.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 // ErrConflict means that git could not merge two commits.

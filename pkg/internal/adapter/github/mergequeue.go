@@ -7,7 +7,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // QueueEntry is what the name of a merge queue's branch tells.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 const (

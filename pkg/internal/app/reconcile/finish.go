@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
-	"github.com/sweepgate/sweepgate/pkg/internal/conflict"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/conflict"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 // Of the files that a pull request changes, this many are stored with it.

@@ -8,8 +8,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // loadMergeGroup reads only as far as there is anything to prove. With an error, it returns what it had by then.

@@ -9,9 +9,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
-	"github.com/sweepgate/sweepgate/pkg/repo"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // loadSignOff looks up all that the sign-offs rest on, and has them judged.

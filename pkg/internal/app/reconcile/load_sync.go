@@ -9,13 +9,13 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/changelog"
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
-	"github.com/sweepgate/sweepgate/pkg/internal/conflict"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/conflict"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 const linkMessage = "Fill in the changelog's link"

@@ -9,9 +9,9 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // publish changes on GitHub what differs from the desired state. Each part is tried

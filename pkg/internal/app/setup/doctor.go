@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/repo"
-	"github.com/sweepgate/sweepgate/pkg/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 	"github.com/sweepgate/sweepgate/webhook"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 const buildkiteTopic = "buildkite"

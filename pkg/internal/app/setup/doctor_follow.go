@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // followed checks the settings against the sweeps that the repository starts by itself.

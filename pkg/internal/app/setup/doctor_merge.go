@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // mergeCommands checks what /sweep sync and /sweep merge need, where the settings turn them on.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 

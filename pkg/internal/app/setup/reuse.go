@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 // reuseCommandsIn returns those of the commands that the workflows mention, or the scripts on reuse that they run.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 //go:embed starter.yaml.tmpl

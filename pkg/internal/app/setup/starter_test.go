@@ -4,9 +4,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // Whatever the workflows say, the settings that init writes for them are valid.

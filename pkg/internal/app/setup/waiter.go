@@ -9,7 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 var (

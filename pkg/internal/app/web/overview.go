@@ -12,10 +12,10 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 func TestASweepThatAnEarlierReleaseStoredHasNoLoadButItsOwn(t *testing.T) {

@@ -3,7 +3,7 @@ package ci
 import (
 	"cmp"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // Option is a way in which labels ask a sweep to run. A modifier is one too.

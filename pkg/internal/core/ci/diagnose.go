@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 

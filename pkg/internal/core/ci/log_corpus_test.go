@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // SWEEPGATE_TEST_LOG_LINES names a table of causes and lines, with a heading.

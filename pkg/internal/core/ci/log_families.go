@@ -1,6 +1,6 @@
 package ci
 
-import "github.com/sweepgate/sweepgate/pkg/config"
+import "github.com/sweepgate/sweepgate/pkg/internal/format/config"
 
 // family is a kind of log line. Its patterns are matched against the line in lower
 // case, and each begins with three fixed characters that start a word.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 

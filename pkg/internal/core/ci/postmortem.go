@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // Of more cancelled jobs than this, only the longest-running are asked about.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // Command is a sync, merge or merge cancel that a writer gave on an open pull request.

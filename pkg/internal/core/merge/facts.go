@@ -3,8 +3,8 @@ package merge
 import (
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // Facts are the world as it was read for one decision on an open pull request. All were read without a failure.

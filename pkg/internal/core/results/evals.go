@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/floors"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/floors"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // ReadFolder reads a folder that has a folder for each artifact, or the JSON

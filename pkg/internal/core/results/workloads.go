@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 const noWorkloadFiles = "The run has no workload's results under `results/`. Run the sweep again, or mend the step that uploads them."

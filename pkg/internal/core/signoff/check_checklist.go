@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // topic is something that an item's first sentence may be about.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // A finding of these rules needs a person's word, whatever its level.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hmarr/codeowners"
 
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 // GitHub ignores a larger file.

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
-	"github.com/sweepgate/sweepgate/pkg/repo"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // Version is a pull request at one head, with its merge base and review.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // Attempt sums up one attempt of a run. Its counts are of benchmark jobs, evals

@@ -3,8 +3,8 @@ package sweep
 import (
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
-	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
 // SharedChanges returns the files that differ between two commits of the target branch,

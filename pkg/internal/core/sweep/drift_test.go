@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
-	"github.com/sweepgate/sweepgate/pkg/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 func TestWhichFilesAnyPointMayRun(t *testing.T) {

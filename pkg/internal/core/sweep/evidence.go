@@ -3,8 +3,8 @@ package sweep
 import (
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // One line on this many machines is no accident.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 func failureOn(runner string, cause config.Cause, line string) sweep.Failure {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 func (d *decider) applyLabel(event pull.Event) {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // Reuse is a writer's command to the repository's merge workflow to reuse a

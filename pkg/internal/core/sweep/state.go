@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // State is all that is remembered about a pull request's sweeps.

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // Status is where a pull request stands, for people to read.

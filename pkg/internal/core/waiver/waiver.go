@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
-	"github.com/sweepgate/sweepgate/pkg/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
 // Waiver lets findings of one rule pass, as they stood.

@@ -10,9 +10,9 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
-	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
 // Real pull requests to InferenceX, where SWEEPGATE_TEST_CORPUS names a clone that has them as branches.

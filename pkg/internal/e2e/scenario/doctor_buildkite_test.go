@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/setup"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/buildkitetest"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/buildkitetest"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 )

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
-	"github.com/sweepgate/sweepgate/pkg/repo"
 )
 
 // DefaultBranch is every repository's.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
-	"github.com/sweepgate/sweepgate/pkg/review"
 )
 
 // List returns a line for each rule.

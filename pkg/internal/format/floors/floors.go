@@ -1,0 +1,140 @@
+// Package floors reads the file that gives each eval its lowest passing score.
+package floors
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// Fallback is the floor of a task that the file does not name.
+const Fallback = 0.85
+
+// Key names a floor. Model is a model prefix, or "" for a task's default.
+type Key struct{ Model, Task string }
+
+// Floor is a lowest passing score, and the line that sets it: 0 for Fallback.
+type Floor struct {
+	Score float64
+	Line  int
+}
+
+// Table holds the floors that a file sets.
+type Table map[Key]Floor
+
+// Of returns the model's own floor, else the task's default, else Fallback.
+func (t Table) Of(key Key) Floor {
+	for _, candidate := range []Key{key, {Task: key.Task}} {
+		if floor, has := t[candidate]; has {
+			return floor
+		}
+	}
+	return Floor{Score: Fallback}
+}
+
+// Places lists where the file may be, the preferred first. set is the path in the settings, or "".
+func Places(set, root string) []string {
+	if set != "" {
+		return []string{set}
+	}
+	var places []string
+	for _, folder := range slices.Compact([]string{root, ""}) {
+		for _, file := range []string{"infx/evals/thresholds.yaml", "utils/evals/thresholds.yaml", "utils/evals/thresholds.json"} {
+			places = append(places, path.Join(folder, file))
+		}
+	}
+	return places
+}
+
+// Find returns the first of places that the commit has, or "".
+func Find(commit *repo.Commit, places []string) string {
+	if at := slices.IndexFunc(places, commit.Has); at >= 0 {
+		return places[at]
+	}
+	return ""
+}
+
+// Read takes the floors from a parsed file.
+func Read(root *yamlx.Node) (Table, *yamlx.Error) {
+	defaults, hasDefaults := root.Field("default")
+	models, hasModels := root.Field("models")
+	if !hasDefaults && !hasModels {
+		defaults = yamlx.Pair{Line: 1, Value: root}
+	} else if fault := checkOtherKeys(root); fault != nil {
+		return nil, fault
+	}
+	table := Table{}
+	if fault := table.add("", defaults); fault != nil {
+		return nil, fault
+	}
+	if fault := checkMapping(models, "`models` is no mapping.", " Give each model prefix its tasks and their floors."); fault != nil {
+		return nil, fault
+	}
+	for _, model := range models.Value.Fields() {
+		if model.Key == "" {
+			continue // it would pass for the defaults
+		}
+		if fault := table.add(model.Key, model); fault != nil {
+			return nil, fault
+		}
+	}
+	return table, nil
+}
+
+// checkOtherKeys refuses what stands beside `default` and `models` and is meant for a floor.
+// Passing over it would leave a lower floor in force, and nobody would know.
+func checkOtherKeys(root *yamlx.Node) *yamlx.Error {
+	if fault := checkKeys(root); fault != nil {
+		return fault
+	}
+	for _, field := range root.Fields() {
+		meant, _ := spell.Nearest(strings.ToLower(field.Key), []string{"default", "models"}, 1)
+		if meant != "" && root.Get(meant) == nil {
+			return &yamlx.Error{Line: field.Line, Message: fmt.Sprintf("Nothing reads %s. Did you mean `%s`?", yamlx.Quote(field.Key), meant)}
+		}
+		if score, _ := strconv.ParseFloat(field.Value.Str(), 64); score > 0 && score < 1 {
+			return &yamlx.Error{Line: field.Line, Message: fmt.Sprintf("Nothing reads %s here. Indent it under `default` or a model.", yamlx.Quote(field.Key))}
+		}
+	}
+	return nil
+}
+
+func checkKeys(mapping *yamlx.Node) *yamlx.Error {
+	for _, field := range mapping.Fields() {
+		if hint := pasted.Hint(field.Key); hint != "" {
+			return &yamlx.Error{Line: field.Line, Message: yamlx.Quote(field.Key) + " names no task or model." + hint}
+		}
+	}
+	return nil
+}
+
+// checkMapping lets an empty value pass.
+func checkMapping(field yamlx.Pair, problem, cure string) *yamlx.Error {
+	if !field.Value.Is(yamlx.Map) && !field.Value.Is(yamlx.Null) {
+		return &yamlx.Error{Line: field.Line, Message: problem + cmp.Or(pasted.Hint(field.Value.Str()), cure)}
+	}
+	return checkKeys(field.Value)
+}
+
+func (t Table) add(model string, tasks yamlx.Pair) *yamlx.Error {
+	if fault := checkMapping(tasks, "The floors are no mapping.", " Give each task its floor, such as `gsm8k: 0.9`."); fault != nil {
+		return fault
+	}
+	for _, task := range tasks.Value.Fields() {
+		score, err := strconv.ParseFloat(task.Value.Str(), 64)
+		if inRange := score >= 0 && score <= 1; err != nil || !inRange {
+			return &yamlx.Error{Line: task.Line, Message: fmt.Sprintf("The floor of %s is %s. Make it a number from 0 to 1.%s",
+				yamlx.Quote(task.Key), yamlx.Quote(task.Value.String()), pasted.Hint(task.Value.Str()))}
+		}
+		t[Key{model, task.Key}] = Floor{score, task.Line}
+	}
+	return nil
+}

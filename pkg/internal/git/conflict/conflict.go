@@ -1,0 +1,164 @@
+// Package conflict tells, without git, where a merge of two commits would stop.
+// Like GitHub, it knows no merge drivers.
+package conflict
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+)
+
+const (
+	// On the server, each file costs up to three calls. Those past the limit are Possible.
+	maxExamined   = 64
+	parallelReads = 4
+)
+
+// Files are the paths that stand in the way of a merge. The lists are sorted and disjoint.
+type Files struct {
+	// Sure holds the paths where git conflicts.
+	Sure []string
+	// Possible holds the other paths that both sides changed, to different results.
+	// Most of them merge cleanly.
+	Possible []string
+}
+
+// side is what one commit did since the merge base.
+type side struct {
+	*repo.Commit
+	changed []string
+	// adds is true if there is a new path, which a deleted file may have moved to.
+	adds bool
+}
+
+func newSide(base, commit *repo.Commit) side {
+	changed := repo.Changed(base, commit)
+	return side{commit, changed, slices.ContainsFunc(changed, func(name string) bool { return !exists(base, name) })}
+}
+
+func (s side) changes(name string) bool {
+	_, found := slices.BinarySearch(s.changed, name)
+	return found
+}
+
+func exists(commit *repo.Commit, name string) bool { return commit.Entry(name).ID != "" }
+
+type merge struct {
+	base      *repo.Commit
+	tip, head side
+	// mayRename is true if a path that both sides changed is gone from either.
+	mayRename bool
+}
+
+// Find compares what tip and head did since base, their merge base. It reads only
+// files that both changed.
+func Find(ctx context.Context, base, tip, head *repo.Commit) (Files, error) {
+	m := merge{base: base, tip: newSide(base, tip)}
+	if len(m.tip.changed) == 0 {
+		return Files{}, nil
+	}
+	m.head = newSide(base, head)
+	shared := slices.DeleteFunc(slices.Clone(m.head.changed), func(name string) bool { return !m.tip.changes(name) })
+	m.mayRename = slices.ContainsFunc(shared, func(name string) bool { return !exists(tip, name) || !exists(head, name) })
+	shared = LikeliestFirst(slices.DeleteFunc(shared, m.alike))
+
+	sure := make([]bool, len(shared))
+	reads := pool.New().WithErrors().WithFirstError().WithMaxGoroutines(parallelReads)
+	for i, name := range shared[:min(len(shared), maxExamined)] {
+		reads.Go(func() (err error) {
+			sure[i], err = m.conflicts(ctx, name)
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return Files{}, err
+	}
+	var files Files
+	for i, name := range shared {
+		if sure[i] {
+			files.Sure = append(files.Sure, name)
+		} else {
+			files.Possible = append(files.Possible, name)
+		}
+	}
+	slices.Sort(files.Sure)
+	files.Possible = slices.Concat(files.Possible, filesInTheWay(m.tip, m.head), filesInTheWay(m.head, m.tip))
+	files.Possible = slices.DeleteFunc(files.Possible, func(name string) bool { return slices.Contains(files.Sure, name) })
+	slices.Sort(files.Possible)
+	files.Possible = slices.Compact(files.Possible)
+	return files, nil
+}
+
+// LikeliestFirst sorts paths by depth, as the files that everyone edits lie near the top.
+func LikeliestFirst(paths []string) []string {
+	return slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+}
+
+// alike reports whether both sides did the same to a path.
+func (m merge) alike(name string) bool {
+	if m.tip.Entry(name) != m.head.Entry(name) {
+		return false
+	}
+	// A file that is gone from both may have moved to different places.
+	return exists(m.tip.Commit, name) || !m.tip.adds && !m.head.adds
+}
+
+// conflicts reports whether git is sure to stop at a path that the sides changed differently.
+func (m merge) conflicts(ctx context.Context, name string) (bool, error) {
+	inBase, inTip, inHead := exists(m.base, name), exists(m.tip.Commit, name), exists(m.head.Commit, name)
+	switch {
+	case !inTip && !inHead:
+		return false, nil
+	case !inTip:
+		return !m.tip.adds, nil
+	case !inHead:
+		return !m.head.adds, nil
+	case !inBase && m.mayRename:
+		// Git would merge the two from the file's old name.
+		return false, nil
+	case !m.tip.Has(name) || !m.head.Has(name) || inBase && !m.base.Has(name):
+		// A link or a submodule.
+		return false, nil
+	}
+	base, tip, head := m.base.BlobID(name), m.tip.BlobID(name), m.head.BlobID(name)
+	if base == tip || base == head || tip == head {
+		return false, nil
+	}
+	var versions [3][]byte
+	for i, commit := range []*repo.Commit{m.base, m.tip.Commit, m.head.Commit} {
+		if !commit.Has(name) {
+			continue
+		}
+		data, err := commit.Read(ctx, name)
+		if errors.Is(err, repo.ErrTooLarge) {
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		versions[i] = data
+	}
+	return contentsConflict(versions[0], versions[1], versions[2]), nil
+}
+
+// filesInTheWay lists the files that one side wrote where the other needs a folder.
+func filesInTheWay(files, folders side) []string {
+	var names []string
+	for _, name := range folders.changed {
+		if !exists(folders.Commit, name) {
+			continue
+		}
+		for folder := path.Dir(name); folder != "." && folder != "/"; folder = path.Dir(folder) {
+			if exists(files.Commit, folder) && files.changes(folder) {
+				names = append(names, folder)
+			}
+		}
+	}
+	return names
+}
