@@ -162,8 +162,11 @@ func (p *ruleRun) keyCure(key string, m *matrix.Matrix) string {
 	return "Use a top-level key of a master; `sweepgate matrix` lists them."
 }
 
+// LinkRule is the id of the rule that ties an entry to its pull request.
+const LinkRule = "changelog-link"
+
 var changelogLink = Rule{
-	ID: "changelog-link", Level: config.Warning,
+	ID: LinkRule, Level: config.Warning,
 	Doc: "A new entry's `pr-link` is not `https://HOST/OWNER/NAME/pull/N` with this pull request's number. The placeholder `XXX`, alone or after `/pull/`, is a notice. Without `--pr`, only the form is checked. " +
 		"The same goes for an entry file's name. It also fires when an old entry's link becomes this pull request's, beside a new entry.",
 	run: func(p *ruleRun) {
