@@ -24,21 +24,6 @@ func RepositoryURL(text []byte) string {
 	return string(matches[len(matches)-1][1])
 }
 
-// FillLinks gives a link to each new entry of head that does not name that pull request.
-func FillLinks(base, head []byte, link string) ([]byte, error) {
-	change, err := Compare(base, head)
-	if err != nil {
-		return nil, err
-	}
-	wanted, _ := LinkNumber(link)
-	for _, entry := range slices.Backward(change.New) {
-		if number, _ := LinkNumber(entry.Link()); number != wanted {
-			head = setLink(head, entry, link)
-		}
-	}
-	return head, nil
-}
-
 func lacksLink(e Entry) bool { return e.Link() == "" || IsPlaceholder(e.Link()) }
 
 func samePull(a, b string) bool {
@@ -99,15 +84,6 @@ func setLinks(data []byte, links []relinking) ([]byte, error) {
 		return nil, doubt(links[0].entry.Line, "The link of the %s or of a later one is written in a way that cannot be changed safely. Write `pr-link:` and the address on a line of their own.", links[0].entry.Name())
 	}
 	return out, nil
-}
-
-// setLink leaves an entry alone if its link is written in some unusual way.
-func setLink(data []byte, entry Entry, link string) []byte {
-	out := writeLink(data, entry, link)
-	if _, err := Parse(out); err != nil {
-		return data
-	}
-	return out
 }
 
 func writeLink(data []byte, entry Entry, link string) []byte {
