@@ -8,6 +8,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
@@ -32,6 +35,19 @@ func (w *workingChangelog) ownEntryFiles() []string {
 	return files
 }
 
+// unlinkedEntryFiles returns the new entry files that are not named after --pr. It leaves out files that have been merged meanwhile.
+func (w *workingChangelog) unlinkedEntryFiles() []string {
+	return slices.DeleteFunc(w.ownEntryFiles(), func(file string) bool {
+		return w.PR == 0 || file == w.entryFile() || w.Tip.BlobID(file) == w.Head.BlobID(file)
+	})
+}
+
+// hasEarlierNumber reports whether an entry file may be that of a pull request which this one is stacked on.
+func (w *workingChangelog) hasEarlierNumber(file string) bool {
+	number, err := strconv.Atoi(strings.TrimSuffix(path.Base(file), ".yaml"))
+	return err == nil && number < w.PR
+}
+
 func (w *workingChangelog) writeEntryFile(file string, content []byte) error {
 	file = filepath.Join(w.top, file)
 	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, content, 0o644))
@@ -48,6 +64,7 @@ type entryFileFix struct {
 // entryFileFixes moves the list's new entry into its file, names that, and restores the merged ones.
 func (w *workingChangelog) entryFileFixes(ctx context.Context, list []byte) (fixes []entryFileFix, fixedList []byte, err error) {
 	own, target := w.ownEntryFiles(), w.entryFile()
+	misnamed := slices.DeleteFunc(w.unlinkedEntryFiles(), w.hasEarlierNumber)
 	moved, err := changelog.ToEntryFile(w.base, list)
 	switch {
 	case err != nil:
@@ -57,12 +74,12 @@ func (w *workingChangelog) entryFileFixes(ctx context.Context, list []byte) (fix
 	case moved != nil:
 		fixes = append(fixes, entryFileFix{file: target, content: moved, says: "takes the new entry, as the list is frozen"})
 		list = w.base
-	case len(own) == 1 && changelog.HasPlaceholderName(own[0]) && w.PR > 0:
-		content, err := w.Head.Read(ctx, own[0])
+	case len(misnamed) == 1 && !slices.Contains(own, target):
+		content, err := w.Head.Read(ctx, misnamed[0])
 		if err != nil {
 			return nil, nil, err
 		}
-		fixes = append(fixes, entryFileFix{file: target, from: own[0], content: content, says: "is the new name of " + own[0]})
+		fixes = append(fixes, entryFileFix{file: target, from: misnamed[0], content: content, says: "is the new name of " + misnamed[0]})
 	}
 	if len(fixes) > 0 && w.Base.Has(target) {
 		return nil, nil, fmt.Errorf("%s has been merged already; check --pr", target)

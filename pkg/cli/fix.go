@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
@@ -73,6 +74,12 @@ func (f *fixFlags) fix(ctx context.Context, out io.Writer, w *workingChangelog, 
 			say(out, "%s: this merged entry file is edited.", file.file)
 		}
 	}
+	keepsName := slices.DeleteFunc(w.unlinkedEntryFiles(), func(file string) bool {
+		return slices.ContainsFunc(files, func(fix entryFileFix) bool { return fix.from == file })
+	})
+	for _, file := range keepsName {
+		say(out, "%s keeps its name, as it may be another pull request's. If it is this one's, move its entry to %s.", file, w.entryFile())
+	}
 	for _, note := range result.Notes {
 		say(out, "%s", note)
 	}
@@ -91,7 +98,7 @@ func (f *fixFlags) fix(ctx context.Context, out io.Writer, w *workingChangelog, 
 		if err := f.rewrite(out, w, list); err != nil {
 			return err
 		}
-	} else if len(files) == 0 {
+	} else if len(files)+len(keepsName) == 0 {
 		say(out, "%s needs no fix.", w.path)
 	}
 	if f.pr > 0 && w.link() == "" && w.folder == "" {
