@@ -37,10 +37,18 @@ func escapePath(file string) string { return strings.ReplaceAll(url.PathEscape(f
 type Comparison struct {
 	MergeBase string
 	// Commits are the head's own.
-	Commits     []string
+	Commits []string
+	// Merges are those of Commits that have several parents.
+	Merges      []MergeCommit
 	HeadMessage string
 	// Patches are those that GitHub gave, by path: at most 300, and none for large files.
 	Patches map[string]string
+}
+
+// MergeCommit is a commit with several parents.
+type MergeCommit struct {
+	SHA     string
+	Parents []string
 }
 
 type comparisonJSON struct {
@@ -49,8 +57,9 @@ type comparisonJSON struct {
 	} `json:"merge_base_commit"`
 	TotalCommits int `json:"total_commits"`
 	Commits      []struct {
-		SHA    string `json:"sha"`
-		Commit struct {
+		SHA     string    `json:"sha"`
+		Parents []shaJSON `json:"parents"`
+		Commit  struct {
 			Message string `json:"message"`
 		} `json:"commit"`
 	} `json:"commits"`
@@ -71,6 +80,13 @@ func (r *Repo) Compare(ctx context.Context, tip, head string) (*Comparison, erro
 	comparison := &Comparison{MergeBase: answer.MergeBase.SHA, Patches: patchesOf(answer.Files)}
 	for _, commit := range answer.Commits {
 		comparison.Commits = append(comparison.Commits, commit.SHA)
+		var parents []string
+		for _, parent := range commit.Parents {
+			parents = append(parents, parent.SHA)
+		}
+		if len(parents) > 1 {
+			comparison.Merges = append(comparison.Merges, MergeCommit{commit.SHA, parents})
+		}
 		if commit.SHA == head {
 			comparison.HeadMessage = commit.Commit.Message
 		}

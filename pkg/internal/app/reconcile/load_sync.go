@@ -55,6 +55,9 @@ func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, se
 	if err == nil && d.target.Moved && settings.Merge.Method == config.Rebase {
 		err = d.linkFirst(ctx, c.report.Changelog.Entries)
 	}
+	if err == nil && t.stored.State.Merge.Order.Exists() {
+		err = t.findHolds(ctx, c, &d)
+	}
 	return d.target, d.spec, err
 }
 

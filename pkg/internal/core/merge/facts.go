@@ -52,6 +52,8 @@ type Target struct {
 	Moved bool
 	// ChangesPlan is set when those commits change what the pull request's sweep measures.
 	ChangesPlan bool
+	// ResultUnknown is set when only git can tell what the merge would land, so that it cannot be reviewed before a sync.
+	ResultUnknown bool
 	// Overlap holds the files that both have changed, and Conflicts those of them that surely conflict. Neither has the changelog.
 	Overlap, Conflicts []string
 	// ChangelogOverlaps is set when both have changed the changelog, and LinkMissing when a sync would fill in a link.
@@ -60,6 +62,11 @@ type Target struct {
 	ChangelogProblem string
 	// Holds are the faults that the target branch would have after the merge. An order waits for them.
 	Holds []Wait
+}
+
+// AlwaysNeedsSync reports whether the head must be synced before a merge, whoever owns its branch and whatever GitHub asks for.
+func (t Target) AlwaysNeedsSync() bool {
+	return t.LinkMissing || t.ChangesPlan || t.ResultUnknown || t.ChangelogOverlaps || len(t.Conflicts) > 0
 }
 
 // syncObstacle is zero unless it is known beforehand that a sync cannot be made.
@@ -82,6 +89,5 @@ func (f Facts) mayPush() bool { return !f.Pull.Fork && !f.SharedBranch }
 func (f Facts) needsSync() bool {
 	target := f.Target
 	gitHubWantsOne := target.Moved && (f.Pull.MustUpdate || f.Pull.Conflicts)
-	bothChanged := target.ChangelogOverlaps || len(target.Conflicts) > 0 || len(target.Overlap) > 0 && f.mayPush()
-	return target.LinkMissing || target.ChangesPlan || bothChanged || gitHubWantsOne
+	return target.AlwaysNeedsSync() || len(target.Overlap) > 0 && f.mayPush() || gitHubWantsOne
 }

@@ -1,4 +1,4 @@
-// Package conflict tells, without git, where a merge of two commits would stop.
+// Package conflict tells, without git, where a merge of two commits would stop, and what it would give.
 // Like GitHub, it knows no merge drivers.
 package conflict
 

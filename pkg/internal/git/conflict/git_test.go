@@ -53,8 +53,8 @@ func (o oracle) git(input string, args ...string) string {
 	return string(out)
 }
 
-// compare gives our answer and git's for one merge.
-func (o oracle) compare(base, tip, head string) (found Files, conflicts []string) {
+// compare gives our answer and git's for one merge, and counts how Merged does.
+func (o oracle) compare(sum *tally, base, tip, head string) (found Files, conflicts []string) {
 	o.t.Helper()
 	var commits [3]*repo.Commit
 	var err error
@@ -67,11 +67,41 @@ func (o oracle) compare(base, tip, head string) (found Files, conflicts []string
 		o.t.Fatal(err)
 	}
 	out := o.git("", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, tip)
-	return found, strings.FieldsFunc(out, func(r rune) bool { return r == 0 })[1:]
+	fields := strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+	if len(fields) > 1 {
+		return found, fields[1:]
+	}
+	switch merged, err := Merged(o.t.Context(), commits[0], commits[1], commits[2]); {
+	case errors.Is(err, ErrNeedsGit):
+		sum.needGit++
+	case err != nil:
+		o.t.Fatal(err)
+	case o.hasContents(fields[0], merged, found.Possible):
+		sum.mergedAlike++
+	default:
+		sum.mergedOtherwise++
+		o.t.Logf("Merged differs from git for %s and %s", tip, head)
+	}
+	return found, nil
+}
+
+// hasContents reports whether a tree of git's has the same text as merged in the named files.
+func (o oracle) hasContents(tree string, merged *repo.Commit, names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		if !merged.Has(name) {
+			return o.git("", "ls-tree", tree, name) != ""
+		}
+		text, err := merged.Read(o.t.Context(), name)
+		return err != nil || string(text) != o.git("", "cat-file", "blob", tree+":"+name)
+	})
 }
 
 // tally counts how our answers compare with git's.
-type tally struct{ merges, conflicting, named, possible, files, sureFiles, falseAlarms int }
+type tally struct {
+	merges, conflicting, named, possible, files, sureFiles, falseAlarms int
+	// These count the merges that git makes without a conflict.
+	mergedAlike, mergedOtherwise, needGit int
+}
 
 func (s *tally) add(found Files, conflicts []string) (falseAlarms []string) {
 	falseAlarms = slices.DeleteFunc(slices.Clone(found.Sure), func(name string) bool { return slices.Contains(conflicts, name) })
@@ -197,7 +227,7 @@ func TestRandomMergesAgreeWithGit(t *testing.T) {
 	o.git(script.String(), "fast-import", "--quiet")
 	var sum tally
 	for i, trees := range cases {
-		found, conflicts := o.compare(fmt.Sprint("base", i), fmt.Sprint("tip", i), fmt.Sprint("head", i))
+		found, conflicts := o.compare(&sum, fmt.Sprint("base", i), fmt.Sprint("tip", i), fmt.Sprint("head", i))
 		for _, name := range sum.add(found, conflicts) {
 			t.Errorf("merge %d: git has no conflict in %s:\nbase %q\ntip  %q\nhead %q", i, name, trees[0][name], trees[1][name], trees[2][name])
 		}
@@ -207,6 +237,9 @@ func TestRandomMergesAgreeWithGit(t *testing.T) {
 	}
 	if t.Logf("%+v", sum); sum.named*2 < sum.conflicting {
 		t.Error("most conflicts are missed")
+	}
+	if sum.mergedOtherwise*20 > sum.mergedAlike || sum.needGit*2 > sum.mergedAlike {
+		t.Error("Merged too seldom gives what git does")
 	}
 }
 
@@ -228,7 +261,7 @@ func TestRealMergesAgreeWithGit(t *testing.T) {
 		if len(bases) == 0 {
 			continue
 		}
-		found, conflicts := o.compare(bases[0], parents[1], parents[0])
+		found, conflicts := o.compare(&sum, bases[0], parents[1], parents[0])
 		if falseAlarms := sum.add(found, conflicts); len(falseAlarms) > 0 {
 			t.Errorf("git merges %s with no conflict in %q", parents, falseAlarms)
 		}
@@ -236,5 +269,7 @@ func TestRealMergesAgreeWithGit(t *testing.T) {
 			break
 		}
 	}
-	t.Logf("%+v", sum)
+	if t.Logf("%+v", sum); sum.mergedOtherwise*100 > sum.mergedAlike {
+		t.Error("Merged too seldom gives what git does")
+	}
 }

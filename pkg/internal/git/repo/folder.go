@@ -63,3 +63,28 @@ func (c *Commit) With(path string, content []byte) *Commit {
 	entries[path] = Entry{ID: id}
 	return NewCommit(c.SHA, entries, overlay{c.blobs, id, content})
 }
+
+// borrowed reads some blobs, by id, from another commit's source.
+type borrowed struct {
+	Blobs
+	from map[string]Blobs
+}
+
+func (b borrowed) ReadBlob(ctx context.Context, id string) ([]byte, error) {
+	if source, isBorrowed := b.from[id]; isBorrowed {
+		return source.ReadBlob(ctx, id)
+	}
+	return b.Blobs.ReadBlob(ctx, id)
+}
+
+// Taking returns the view with some paths as other has them. Those that it lacks are deleted.
+func (c *Commit) Taking(other *Commit, paths []string) *Commit {
+	entries, from := maps.Clone(c.entries), map[string]Blobs{}
+	for _, path := range paths {
+		delete(entries, path)
+		if entry, exists := other.entries[path]; exists {
+			entries[path], from[entry.ID] = entry, other.blobs
+		}
+	}
+	return NewCommit(c.SHA, entries, borrowed{c.blobs, from})
+}

@@ -75,9 +75,10 @@ func compare(req *request) answer {
 		return refuse(404, "No common ancestor between %s and %s.", base, head)
 	}
 	commits := []object{}
-	for record := range strings.SplitSeq(must(req.repo.ask("log", "-z", "--reverse", "--format=%H%n%B", base+".."+head)), "\x00") {
-		if sha, message, isCommit := strings.Cut(record, "\n"); isCommit {
-			commits = append(commits, object{"sha": sha, "commit": object{"message": strings.TrimSpace(message)}})
+	for record := range strings.SplitSeq(must(req.repo.ask("log", "-z", "--reverse", "--format=%H %P%n%B", base+".."+head)), "\x00") {
+		if line, message, isCommit := strings.Cut(record, "\n"); isCommit {
+			shas := strings.Fields(line)
+			commits = append(commits, object{"sha": shas[0], "parents": shaObjects(shas[1:]), "commit": object{"message": strings.TrimSpace(message)}})
 		}
 	}
 	files := req.repo.changedFiles(base, head)

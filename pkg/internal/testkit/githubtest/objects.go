@@ -193,12 +193,17 @@ func (r *Repo) readCommit(sha string) commit {
 	return commit{tree: fields[0], parents: strings.Fields(fields[1]), author: fields[2], message: strings.TrimSpace(fields[3])}
 }
 
-func (r *Repo) commitJSON(sha string) object {
-	c, parents := r.readCommit(sha), []object{}
-	for _, parent := range c.parents {
-		parents = append(parents, object{"sha": parent})
+func shaObjects(shas []string) []object {
+	objects := []object{}
+	for _, sha := range shas {
+		objects = append(objects, object{"sha": sha})
 	}
-	return object{"sha": sha, "tree": object{"sha": c.tree}, "parents": parents, "message": c.message, "author": object{"name": c.author}}
+	return objects
+}
+
+func (r *Repo) commitJSON(sha string) object {
+	c := r.readCommit(sha)
+	return object{"sha": sha, "tree": object{"sha": c.tree}, "parents": shaObjects(c.parents), "message": c.message, "author": object{"name": c.author}}
 }
 
 // Parents returns a commit's parents, in order.

@@ -70,6 +70,11 @@ func (v MergeView) Next() string {
 		return "Wait for the sweep; the sync follows."
 	case wait.Reason == merge.Draft:
 		return "Mark it ready for review; the merge follows."
+	case wait.Reason == merge.WouldBreak:
+		return "Sync the branch, so that the review shows the error. Then fix it, or ask a maintainer to waive it."
+	case wait.Reason == merge.WrongLink:
+		return fmt.Sprintf("Run `sweepgate fix --pr %d` and push. If the entry is meant to be so, a maintainer comments "+
+			"`/sweep waive changelog-link REASON`.", v.Pull.Number)
 	case needsLocalSync(wait):
 		return "Sync the branch on your machine and push."
 	case wait.Reason != "" && wait.Reason != merge.ChecksRunning:
@@ -89,11 +94,22 @@ func OfferMerge(reuse string) string {
 }
 
 func needsLocalSync(wait merge.Wait) bool {
-	return slices.Contains([]merge.Reason{merge.Conflict, merge.ConflictAmong, merge.ChangelogUnsure, merge.NotOurBranch, merge.SyncRefused}, wait.Reason)
+	return slices.Contains([]merge.Reason{
+		merge.Conflict, merge.ConflictAmong, merge.ChangelogUnsure, merge.NotOurBranch, merge.SyncRefused, merge.RebaseLosesLink,
+	}, wait.Reason)
 }
 
+// localSync gives a rebase under `method: rebase`, which would drop a merge commit and a link that was filled in there.
 func (v MergeView) localSync() string {
-	return LocalSync(v.Pull.Number, v.Pull.RepoURL, v.Pull.BaseRef)
+	if v.Method != config.Rebase {
+		return LocalSync(v.Pull.Number, v.Pull.RepoURL, v.Pull.BaseRef)
+	}
+	t := BranchAt(v.Pull.RepoURL, v.Pull.BaseRef, v.Pull.Number)
+	return cure{
+		{onTheBranch, []string{"git fetch " + shellWords(t.Fetch...), "git rebase " + t.Rev, t.fixCommand()}},
+		{text: "Commit what that changes. If the rebase has stopped, resolve any other conflict by hand, and go on with " +
+			"`git rebase --continue`. Then run `git push --force-with-lease`."},
+	}.markdown()
 }
 
 // awaited ends the sentence "It waits for".
@@ -121,6 +137,12 @@ func awaited(wait merge.Wait) string {
 		return "the permission to read the other checks (" + quote(wait.Detail) + "), which `sweepgate doctor` names"
 	case merge.FollowedRun:
 		return "the end of the sweep, which a push would start again"
+	case merge.WouldBreak:
+		return fmt.Sprintf("a fix of the error that the target branch would have after the merge, **%s** in %s: %s", wait.Names[0], quote(wait.Names[1]), wait.Detail)
+	case merge.WrongLink:
+		return "an entry that names this pull request, in " + names + ": " + wait.Detail
+	case merge.RebaseLosesLink:
+		return "a rebase by hand, as the entry got its link or name in the merge commit " + Short(wait.Detail) + ", which `method: rebase` drops"
 	case merge.MergeRefused:
 		return "GitHub, which refuses it: " + quote(wait.Detail)
 	case merge.MergeFails:
