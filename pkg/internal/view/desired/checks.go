@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
@@ -53,8 +54,10 @@ func (b *builder) noteCheck(check state.CheckStatus) {
 }
 
 // keepCheck leaves the head's last verdict on a topic in the status while no new one can be
-// had. Without it, a pull request that shares the head would post its own better one.
+// had, or else notes that one is owed. Without it, a pull request that shares the head would
+// post its own better one.
 func (b *builder) keepCheck(topic state.Topic) {
+	b.noteCheck(state.CheckStatus{Topic: topic, State: pull.Queued, Title: "Not known yet"})
 	for _, check := range b.stored.Status.Checks {
 		if check.Topic == topic && b.stored.Status.Head == b.Pull.Head {
 			b.noteCheck(check)
@@ -80,6 +83,10 @@ var statesByBadness = []string{pull.Success, pull.InProgress, pull.Queued, pull.
 func (b *builder) speaksForHead(topic state.Topic, check pull.Check) bool {
 	own := slices.Index(statesByBadness, check.State())
 	for _, other := range b.Others {
+		if other.Head == b.Pull.Head && awaitsReview(other) && check.State() == pull.Success {
+			b.refreshWithin(sharedHeadPoll)
+			return false
+		}
 		sharesHead := other.Head == b.Pull.Head && other.Status.Head == b.Pull.Head
 		for _, theirs := range other.Status.Checks {
 			badness := max(slices.Index(statesByBadness, theirs.State), 0)
@@ -90,6 +97,17 @@ func (b *builder) speaksForHead(topic state.Topic, check pull.Check) bool {
 		}
 	}
 	return true
+}
+
+// How often a success that is held back is looked at again. The other pull request
+// wakes this one once it is reviewed, but not if it moves on to another head first.
+const sharedHeadPoll = 5 * time.Minute
+
+// awaitsReview reports whether a pull request has no review of its head, so that any of its verdicts may be the worst.
+func awaitsReview(other state.Other) bool {
+	return other.Status.Head != other.Head || slices.ContainsFunc(other.Status.Checks, func(check state.CheckStatus) bool {
+		return check.Topic == state.ReviewTopic && check.State == pull.Queued
+	})
 }
 
 // sealed gives a check its external id. That has a digest of its content, which

@@ -250,7 +250,7 @@ func TestTheStatusKeepsTheHeadsVerdictsThroughAFault(t *testing.T) {
 		"[success cancelled failure]":               {judged("head"), sweepFault, signOffFault},
 		"[success queued failure]":                  {judged("head"), rejectedBefore("recipe"), unreadable},
 		"[success action_required action_required]": {judged("head"), sweepFault, signOffFault, lasts},
-		"[success]": {judged("old"), sweepFault, signOffFault},
+		"[success queued queued]":                   {judged("old"), sweepFault, signOffFault},
 	} {
 		var got []string
 		for _, check := range build(t, all...).Shown.Status.Checks {
@@ -258,6 +258,28 @@ func TestTheStatusKeepsTheHeadsVerdictsThroughAFault(t *testing.T) {
 		}
 		if fmt.Sprint(got) != want {
 			t.Errorf("got %v, want %s", got, want)
+		}
+	}
+}
+
+func TestNoSuccessIsPostedWhileAnotherPullRequestHasNoVerdictOnTheHead(t *testing.T) {
+	unservedBefore := func(w *world) { w.stored.Status = state.Status{Head: "head"} }
+	for name, c := range map[string]struct {
+		other steps
+		want  string
+	}{
+		"never reviewed":             {steps{reviewFault, sweepFault}, "-, -, -"},
+		"never read":                 {steps{policyFault, lasts}, "-, -, -"},
+		"retargeted, and not read":   {steps{unservedBefore, policyFault}, "-, -, -"},
+		"its sweep is not known":     {steps{sweepFault, signed(signoff.Passed)}, "success, -, success"},
+		"its sign-off is not known":  {steps{swept(sweep.Passed), signOffFault}, "success, success, -"},
+		"aimed at a branch unserved": {steps{unserved}, "success, success, success"},
+	} {
+		other := func(w *world) {
+			w.Others = []state.Other{{Number: 9, Head: "head", Shown: build(t, c.other...).Shown}}
+		}
+		if got := states(build(t, swept(sweep.Passed), signed(signoff.Passed), other).Checks); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
 }

@@ -82,6 +82,9 @@ func (b *builder) stepAtConflict() string {
 
 // tellReviewFault puts a lasting failure on the head, unless that has a review already.
 func (b *builder) tellReviewFault() {
+	if b.Pull.Open && b.Pull.Head != "" {
+		b.keepCheck(state.ReviewTopic)
+	}
 	if b.FaultLasts && b.Pull.Open && b.Pull.Head != "" && b.posted(pull.ReviewCheck).ID == 0 {
 		b.postCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, "The review could not be made", render.Unreviewed(b.ReviewErr), pull.Recheck))
 	}
