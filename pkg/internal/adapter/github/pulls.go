@@ -38,6 +38,7 @@ type pullJSON struct {
 	Base      branchJSON  `json:"base"`
 	Labels    []labelJSON `json:"labels"`
 	CreatedAt time.Time   `json:"created_at"`
+	ClosedAt  time.Time   `json:"closed_at"`
 	MergedAt  time.Time   `json:"merged_at"`
 	UpdatedAt time.Time   `json:"updated_at"`
 	// MergeCommit is a test merge until MergedAt is set.
@@ -51,7 +52,7 @@ func (p pullJSON) request() pull.PullRequest {
 		Number: p.Number, Title: p.Title, Author: p.User.Login, Open: p.State == "open", Draft: p.Draft,
 		Fork: p.Head.Repo.ID != p.Base.Repo.ID, Head: p.Head.SHA, HeadBranch: p.Head.Ref, BaseRef: p.Base.Ref,
 		DefaultBranch: p.Base.Repo.DefaultBranch, RepoURL: p.Base.Repo.HTMLURL, UpdatedAt: p.UpdatedAt,
-		CreatedAt: p.CreatedAt, MergedAt: p.MergedAt, HeadRepoID: p.Head.Repo.ID, HeadRepoURL: p.Head.Repo.HTMLURL,
+		CreatedAt: p.CreatedAt, ClosedAt: p.ClosedAt, MergedAt: p.MergedAt, HeadRepoID: p.Head.Repo.ID, HeadRepoURL: p.Head.Repo.HTMLURL,
 		Conflicts: p.Mergeable != nil && !*p.Mergeable, MustUpdate: p.MergeableState == "behind",
 	}
 	if !p.MergedAt.IsZero() {

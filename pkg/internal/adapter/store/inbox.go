@@ -21,10 +21,10 @@ type Delivery struct {
 	Repo pull.Repo
 
 	Number        int
-	Head          string // selects the open ones with this head
+	Head          string // selects the open ones with this head, and for a run the closed ones too
 	RunID         int64
 	CorrelationID string
-	// HeadPrefix selects the open ones whose head starts with it.
+	// HeadPrefix selects like Head, by the start of the head.
 	HeadPrefix string
 
 	// Event is stored for each of them, once for each ID. It may be nil.
@@ -92,11 +92,14 @@ func selectPulls(ctx context.Context, tx *sql.Tx, d Delivery) ([]int, error) {
 	if d.Number != 0 {
 		return []int{d.Number}, nil
 	}
+	// A run may start for a pull request that has just been closed.
+	closedToo := d.Event != nil && d.Event.Kind == pull.RunNamed
 	numbers, err := collect(ctx, tx, whole[int], `
-		SELECT number FROM pulls WHERE repo_id = $1 AND is_open AND ($2 <> '' AND substr(head, 1, length($2)) = $2 OR head = $3 AND head <> '')
+		SELECT number FROM pulls WHERE repo_id = $1 AND (is_open OR $6)
+			AND ($2 <> '' AND substr(head, 1, length($2)) = $2 OR head = $3 AND head <> '')
 		UNION SELECT number FROM sweeps WHERE repo_id = $1 AND (run_id = $4 AND run_id <> 0 OR token = $5)
 		UNION SELECT number FROM merge_orders WHERE repo_id = $1 AND merge_commit = $3 AND merge_commit <> ''`,
-		d.Repo.ID, d.HeadPrefix, plain(d.Head), d.RunID, d.CorrelationID)
+		d.Repo.ID, d.HeadPrefix, plain(d.Head), d.RunID, d.CorrelationID, closedToo)
 	slices.Sort(numbers) // rows are locked in one order
 	return numbers, err
 }

@@ -45,13 +45,14 @@ func (t *task) loadRuns(ctx context.Context, in inputs) (found runs, err error) 
 		}
 		found.all = append(found.all, run)
 	}
+	mayAdopt, adoptErr := t.mayAdopt(ctx, in)
+	errs = append(errs, adoptErr)
 	var relevant []ci.Run
 	for _, run := range found.all {
 		own := stored.OfRun(run.ID)
 		dispatched := slices.ContainsFunc(stored.Sweeps, func(one sweep.Sweep) bool { return one.CorrelationID == run.CorrelationID })
 		known := own.RunID != 0 || dispatched || slices.Contains(watched, run.ID)
-		// An external run is taken up only together with the labels that it ran under.
-		adoptable := run.External && in.events.err == nil
+		adoptable := mayAdopt && run.External && (in.pull.value.Open || !run.Done)
 		if !known && !adoptable {
 			continue
 		}
@@ -63,6 +64,16 @@ func (t *task) loadRuns(ctx context.Context, in inputs) (found runs, err error) 
 	}
 	found.all = relevant
 	return found, cmp.Or(errs...)
+}
+
+// mayAdopt reports whether external runs may be taken up. That needs the labels that they ran under.
+// A closed pull request would cancel them, so it leaves them to an open one with the same head.
+func (t *task) mayAdopt(ctx context.Context, in inputs) (bool, error) {
+	if in.events.err != nil || in.pull.value.Open {
+		return in.events.err == nil, nil
+	}
+	others, err := t.Store.OthersWithHeads(ctx, t.stored.Ref, []string{in.pull.value.Head})
+	return err == nil && len(others) == 0, err
 }
 
 // namedRuns returns the ids that deliveries gave of runs which may be this pull request's.
@@ -96,7 +107,7 @@ func (t *task) searchRuns(ctx context.Context, in inputs) (found []ci.Run, err e
 			queries = append(queries, ci.Query{Kind: ci.DispatchedRuns, Pipeline: one.Workflow, CorrelationID: one.CorrelationID, Since: one.CreatedAt.Add(-clockSlack)})
 		}
 	}
-	if in.change.value.report != nil {
+	if in.change.value.report != nil || !in.pull.value.Open {
 		queries = append(queries, ci.Query{Kind: ci.ExternalRuns})
 	}
 	for _, query := range queries {

@@ -47,6 +47,8 @@ func (t *task) runHasChanged(ctx context.Context, one sweep.Sweep, now time.Time
 	switch {
 	case limited:
 		return false // a complete reconcile could not read it either
+	case err == nil && !one.Live():
+		return run.Attempt > one.Attempt().Number // someone has unblocked it
 	case err != nil || run.Done || run.Gone || run.Attempt != one.Attempt().Number:
 		return true
 	case run.Jobs != nil:

@@ -57,6 +57,8 @@ type PullRequest struct { //nolint:revive // a Request would be taken for an HTT
 	RepoURL       string
 	Labels        []string
 	CreatedAt     time.Time
+	// ClosedAt is zero while it is open.
+	ClosedAt time.Time
 	// MergedAt is zero unless it was merged.
 	MergedAt time.Time
 	// MergeCommit is what it became on the target branch, or "".

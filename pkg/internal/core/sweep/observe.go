@@ -21,7 +21,9 @@ func (d *decider) observeRuns() {
 	runs := slices.SortedStableFunc(slices.Values(d.Runs), func(a, b ci.Run) int { return cmp.Compare(a.ID, b.ID) })
 	for _, run := range runs {
 		known := slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID || sweep.owns(run) })
-		if run.External && !known && d.Review != nil {
+		// The closing itself may have started the workflow, for other work than benchmarks.
+		mustCancel := d.outlivesClosing(run) && (run.CreatedAt.Before(d.Pull.ClosedAt) || summarize(run).Jobs > 0)
+		if run.External && !known && (d.Review != nil || mustCancel) {
 			d.adopt(run)
 		}
 	}
@@ -54,12 +56,23 @@ func (s Sweep) runsAmong(runs []ci.Run) []ci.Run {
 	return own
 }
 
+// outlivesClosing reports whether an external run is going on a closed pull request.
+// A run that started long after the closing does not count: someone started it on purpose.
+func (d *decider) outlivesClosing(run ci.Run) bool {
+	return !d.Pull.Open && d.Served && run.External && !run.Done && run.CreatedAt.Sub(d.Pull.ClosedAt) < searchTime
+}
+
 func (d *decider) adopt(run ci.Run) {
 	sweep := Sweep{
 		CorrelationID: fmt.Sprintf("run-%d", run.ID), Workflow: run.Pipeline, External: true, TrustedPipeline: run.Trusted, RunID: run.ID, CreatedAt: run.CreatedAt, AskedAt: run.CreatedAt,
-		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
+		Head: d.Pull.Head, Covers: d.Pull.Head,
 	}
 	sweep.Modifiers = d.modifiers(d.Pull.HasLabel)
+	if d.Review == nil { // the pull request is closed, and the run is adopted only to be cancelled
+		d.Sweeps = append(d.Sweeps, sweep)
+		return
+	}
+	sweep.MergeBase, sweep.Key = d.Review.MergeBase, d.Review.Key
 	// Today's labels are the run's only if none changed after it was created.
 	changed, known := d.lastLabelChange()
 	if names := d.sweepLabels(); len(names) == 1 && !d.Labels[names[0]].At.After(run.CreatedAt) {
@@ -128,8 +141,13 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 	if stale || sweep.hasEnded(run, d.Now) {
 		return
 	}
+	// A run that is blocked or has ended takes no cancel, so it gets one when someone lets it go on.
+	mustCancel := run.Attempt > known.Number && (sweep.Replaced || sweep.supersededWhileBlocked())
 	sweep.settleIntents(run)
 	d.recordAttempt(sweep, run)
+	if mustCancel {
+		d.stop(sweep, reasonResumed, "")
+	}
 }
 
 // observeGone gives a sweep up only after a while, as a run that lives can be unknown for some time.

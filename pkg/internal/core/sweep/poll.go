@@ -1,6 +1,8 @@
 package sweep
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -28,15 +30,15 @@ func NextPoll(state State, facts Facts) time.Duration {
 			wait = RunPoll // in case its chore gave up
 		case sweep.Live() || sweep.hasLooseEnds(facts.Now):
 			wait = RunPoll
-		case facts.CI.NeedsPolling && sweep.mayBeRevived(facts) && wait == 0:
-			wait = min(max(facts.Now.Sub(sweep.EndedAt)/4, RunPoll), searchTime)
+		case facts.CI.NeedsPolling && sweep.mayBeRevived(facts):
+			wait = min(max(facts.Now.Sub(sweep.EndedAt)/4, RunPoll), cmp.Or(wait, searchTime))
 		}
 	}
 	// An external run's first event may be the one that was missed.
 	d := &decider{Facts: facts, State: state}
 	changed, _ := d.lastLabelChange()
-	awaited := d.Settings.Follows() && d.Pull.Open && len(d.sweepLabels()) > 0
-	if awaited && d.Now.Sub(later(changed, d.Heads.Latest().Since)) < searchTime {
+	awaited := d.Settings.Follows() && len(d.sweepLabels()) > 0
+	if awaited && d.Now.Sub(later(changed, d.Heads.Latest().Since)) < searchTime || slices.ContainsFunc(d.Runs, d.outlivesClosing) {
 		return RunPoll
 	}
 	return wait
@@ -50,7 +52,7 @@ func (s Sweep) hasLooseEnds(now time.Time) bool {
 // mayBeRevived reports whether a person is likely to retry or unblock a run that has ended.
 func (s Sweep) mayBeRevived(facts Facts) bool {
 	stillMatters := facts.Pull.Open && !s.Superseded && s.Covers == facts.Pull.Head
-	return stillMatters && s.Outcome == Failed && facts.Now.Sub(s.EndedAt) < autoRerunWindow
+	return (stillMatters || s.WaitsForPerson()) && s.Outcome == Failed && facts.Now.Sub(s.EndedAt) < autoRerunWindow
 }
 
 // awaitsAnswer reports whether a call was made just now, and its effect has not shown.
@@ -62,7 +64,8 @@ func (s Sweep) awaitsAnswer(now time.Time) bool {
 }
 
 // OnlyRunning returns the live sweeps if all that a poll can learn is how their
-// runs are getting on. It is empty if anything else is waited for.
+// runs are getting on, and with them the blocked ones that could go on beside them.
+// It is empty if anything else is waited for.
 func (s State) OnlyRunning(now time.Time) []Sweep {
 	var running []Sweep
 	for _, sweep := range s.Sweeps {
@@ -75,7 +78,10 @@ func (s State) OnlyRunning(now time.Time) []Sweep {
 			running = append(running, sweep)
 		}
 	}
-	return running
+	if len(running) == 0 {
+		return nil
+	}
+	return append(running, s.unwantedBlocked()...)
 }
 
 // IsProgress reports whether a number of ended jobs is worth telling at once.

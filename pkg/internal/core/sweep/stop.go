@@ -15,6 +15,7 @@ const (
 	reasonUnlabelled = "its label was removed"
 	reasonCommand    = "asked for with /sweep cancel"
 	reasonFoundLate  = "it was found after it had been given up"
+	reasonResumed    = "it went on after it had been given up"
 	// How long a forced cancel may go on failing before a person is told.
 	forceFailsAfter = 2 * time.Minute
 )

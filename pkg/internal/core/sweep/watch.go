@@ -39,7 +39,22 @@ func (s State) Watched() []int64 {
 			ids = append(ids, sweep.RunID)
 		}
 	}
+	for _, sweep := range s.unwantedBlocked() {
+		ids = append(ids, sweep.RunID)
+	}
 	return ids
+}
+
+func (s Sweep) supersededWhileBlocked() bool {
+	return !s.External && s.Superseded && s.WaitsForPerson()
+}
+
+// unwantedBlocked returns the sweeps whose runs must be cancelled if someone unblocks them.
+// It returns only the newest few, as each costs a call at every poll.
+func (s State) unwantedBlocked() []Sweep {
+	const most = 3
+	all := slices.DeleteFunc(slices.Clone(s.Sweeps), func(sweep Sweep) bool { return !sweep.supersededWhileBlocked() })
+	return all[max(len(all)-most, 0):]
 }
 
 // NeedsJobs reports whether a run's jobs may differ from what is known of them.

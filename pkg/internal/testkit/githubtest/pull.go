@@ -29,6 +29,7 @@ type Pull struct {
 	spec      PullSpec
 	staleBase string
 	closed    bool
+	closedAt  *time.Time
 	merged    bool
 	mergedAt  *time.Time
 	labels    []string
@@ -84,7 +85,7 @@ func (p *Pull) json() object {
 	return p.repo.hub.fill(pullFiller, object{
 		"merge_commit_sha": mergeCommit, "mergeable": nil, "mergeable_state": "unknown",
 		"number": p.Number, "title": p.spec.Title, "state": state, "merged": p.merged, "merged_at": p.mergedAt, "draft": p.spec.Draft, "user": user(p.spec.Author),
-		"labels": labels, "created_at": p.createdAt, "updated_at": p.updatedAt, "html_url": p.WebURL(),
+		"labels": labels, "created_at": p.createdAt, "updated_at": p.updatedAt, "closed_at": p.closedAt, "html_url": p.WebURL(),
 		"head": object{"ref": p.branch(), "sha": p.spec.Head, "repo": p.repo.copyOf(p.headOwner())},
 		"base": object{"ref": p.spec.Target, "sha": p.staleBase, "repo": p.repo.json()},
 	})
@@ -92,6 +93,12 @@ func (p *Pull) json() object {
 
 func (p *Pull) emit(action, sender string, payload object) {
 	p.updatedAt = p.repo.hub.now()
+	switch action {
+	case "closed":
+		p.closedAt = new(p.updatedAt)
+	case "reopened":
+		p.closedAt = nil
+	}
 	p.remember()
 	payload["number"], payload["pull_request"] = p.Number, p.json()
 	p.repo.emit("pull_request", action, sender, payload)
