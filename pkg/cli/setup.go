@@ -34,6 +34,9 @@ func newSetup() *cobra.Command {
 	flags.StringVar(&f.app.Org, "org", "", "the organization `NAME` that owns the repository (default: your own account)")
 	flags.StringVar(&f.app.Name, "name", "sweepgate", "the `NAME` to propose for the App")
 	flags.BoolVar(&f.app.Merge, "merge", false, "also ask for Contents: write and Commit statuses: read, for /sweep sync and /sweep merge")
+	flags.BoolVar(&f.app.Workflows, "workflows", false, "with --merge, also ask for Workflows: write, to sync and merge changes to workflows")
+	flags.BoolVar(&f.app.RequiredChecks, "required-checks", false,
+		"also ask for Commit statuses: write, so that a ruleset can require the checks from this App")
 	flags.BoolVar(&f.app.MergeQueue, "merge-queue", false, "also ask for Merge queues: read, to answer GitHub's merge queue")
 	flags.StringVar(&f.githubURL, "github-url", cmp.Or(os.Getenv(variableOf("github-url")), github.DefaultURL), githubURLUsage)
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:0", "the `ADDR` of the page that your browser opens")
@@ -46,6 +49,9 @@ func (f *setupFlags) run(cmd *cobra.Command) error {
 	f.app.PublicURL = strings.TrimRight(f.app.PublicURL, "/")
 	if err := checkPublicURL(f.app.PublicURL); err != nil {
 		return err
+	}
+	if f.app.Workflows && !f.app.Merge {
+		return errors.New("--workflows is only for /sweep sync and /sweep merge; add --merge, or leave it out")
 	}
 	folder, err := filepath.Abs(f.out)
 	if err != nil {

@@ -3,6 +3,8 @@ package github
 import (
 	"context"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
@@ -24,6 +26,10 @@ type commentJSON struct {
 	OriginalCommit string    `json:"original_commit_id"`
 }
 
+var reviewStates = map[string]pull.ReviewState{
+	"APPROVED": pull.Approved, "CHANGES_REQUESTED": pull.ChangesRequested, "DISMISSED": pull.Dismissed,
+}
+
 func (r *Repo) comments(ctx context.Context, kind pull.CommentKind, path string) ([]pull.Comment, error) {
 	all, err := list[commentJSON](ctx, r.conn, path)
 	var comments []pull.Comment
@@ -33,7 +39,7 @@ func (r *Repo) comments(ctx context.Context, kind pull.CommentKind, path string)
 			At: c.CreatedAt, Edited: c.UpdatedAt.After(c.CreatedAt), Commit: c.OriginalCommit, ReviewID: c.ReviewID,
 		}
 		if kind == pull.ReviewBody {
-			comment.At, comment.Commit, comment.Dismissed = c.SubmittedAt, c.CommitID, c.State == "DISMISSED"
+			comment.At, comment.Commit, comment.State = c.SubmittedAt, c.CommitID, reviewStates[c.State]
 		}
 		if c.State != "PENDING" {
 			comments = append(comments, comment)
@@ -54,7 +60,37 @@ func (r *Repo) InlineComments(ctx context.Context, number int) ([]pull.Comment, 
 
 // Reviews returns a pull request's submitted reviews.
 func (r *Repo) Reviews(ctx context.Context, number int) ([]pull.Comment, error) {
-	return r.comments(ctx, pull.ReviewBody, r.path("pulls/%d/reviews", number))
+	reviews, err := r.comments(ctx, pull.ReviewBody, r.path("pulls/%d/reviews", number))
+	if err != nil || !slices.ContainsFunc(reviews, func(review pull.Comment) bool { return review.State == pull.Dismissed }) {
+		return reviews, err
+	}
+	stale, err := r.staleApprovals(ctx, number)
+	for i, review := range reviews {
+		if stale[review.ID] {
+			reviews[i].State = pull.Approved
+		}
+	}
+	return reviews, err
+}
+
+// staleApprovals returns the ids of the approvals that GitHub dismissed by itself, after a push or
+// a change of the merge base. The list of reviews does not tell them from those that a person dismissed.
+func (r *Repo) staleApprovals(ctx context.Context, number int) (map[int64]bool, error) {
+	events, err := list[struct {
+		Review struct {
+			ID      int64  `json:"review_id"`
+			State   string `json:"state"`
+			Commit  string `json:"dismissal_commit_id"`
+			Message string `json:"dismissal_message"`
+		} `json:"dismissed_review"`
+	}](ctx, r.conn, r.path("issues/%d/events", number))
+	stale := map[int64]bool{}
+	for _, event := range events {
+		review := event.Review
+		byGitHub := review.Commit != "" || review.Message == "The merge-base changed after approval."
+		stale[review.ID] = byGitHub && strings.EqualFold(review.State, "approved")
+	}
+	return stale, err
 }
 
 // Comment adds to a pull request's conversation, and returns the new comment's id.

@@ -140,6 +140,9 @@ func (c *conn) do(ctx context.Context, method, path string, body, out any) (*gh.
 		return nil, err
 	}
 	response, err := c.client.Do(ctx, request, out)
+	if accepted, ok := errors.AsType[*gh.AcceptedError](err); ok && out != nil && len(accepted.Raw) > 0 {
+		err = json.Unmarshal(accepted.Raw, out) // go-github does not decode the body of a 202
+	}
 	call, _, _ := strings.Cut(method+" "+path, "?")
 	return response, translate(call, err)
 }

@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // ErrConflict means that git could not merge two commits.
@@ -19,6 +22,9 @@ var ErrConflict = errors.New("the commits conflict")
 
 // ErrBranchMoved means that a branch is no longer where it was expected.
 var ErrBranchMoved = errors.New("the branch has moved")
+
+// ScratchPrefix, with a pull request's number, names the temporary branch of its sync.
+const ScratchPrefix = "sweepgate-sync-"
 
 // SyncSpec describes a commit that merges Tip into Head.
 type SyncSpec struct {
@@ -100,7 +106,7 @@ func (r *Repo) mergeTrees(ctx context.Context, spec SyncSpec, headTree string) (
 	}
 	_, err = r.do(ctx, http.MethodPost, r.path("merges"), map[string]string{"base": spec.Scratch, "head": spec.Tip, "commit_message": message}, &merged)
 	switch {
-	case HasStatus(err, http.StatusConflict):
+	case HasStatus(err, http.StatusConflict) && FinalRefusal(err) == "":
 		return "", ErrConflict
 	case HasStatus(err, http.StatusNotFound): // no refusal: a new branch can take a moment to show
 		return "", fmt.Errorf("%w: %s is not there", ErrBranchMoved, spec.Scratch)
@@ -179,9 +185,70 @@ func (r *Repo) FastForward(ctx context.Context, branch, from, to string) error {
 // Merge merges a pull request if its head is the given one, and returns the target branch's new tip. It fails with ErrBranchMoved.
 func (r *Repo) Merge(ctx context.Context, number int, head string, method config.MergeMethod) (string, error) {
 	var merged shaJSON
-	_, err := r.do(ctx, http.MethodPut, r.path("pulls/%d/merge", number), map[string]string{"sha": head, "merge_method": string(method)}, &merged)
-	if HasStatus(err, http.StatusConflict) {
+	request := map[string]string{"sha": head, "merge_method": string(method)}
+	_, err := r.do(ctx, http.MethodPut, r.path("pulls/%d/merge", number), request, &merged)
+	switch {
+	case HasStatus(err, http.StatusConflict):
 		return "", fmt.Errorf("%w: %w", ErrBranchMoved, err)
+	case HasStatus(err, http.StatusForbidden) && strings.Contains(Message(err), "stacked PR"):
+		return r.mergeStacked(ctx, number, request)
 	}
 	return merged.SHA, err
+}
+
+var errNotStackBottom = errors.New("the pull request is in a stack, and those below it must be merged first")
+
+// asyncMergeReads is how often the result of a stack's merge is read, a second apart.
+const asyncMergeReads = 10
+
+// mergeStacked uses the asynchronous endpoint, the only one that takes a pull request of a stack.
+// That endpoint also merges all that are below it, so only the lowest open one is sent there.
+func (r *Repo) mergeStacked(ctx context.Context, number int, request map[string]string) (string, error) {
+	pr, err := get[struct {
+		Base  branchJSON
+		Stack struct{ Base branchJSON }
+	}](ctx, r.conn, r.path("pulls/%d", number))
+	if err != nil {
+		return "", err
+	}
+	if pr.Base.Ref != pr.Stack.Base.Ref {
+		return "", errNotStackBottom
+	}
+	var result struct {
+		Status  string
+		Details struct{ UUID, SHA, Message string }
+	}
+	path := r.path("pulls/%d/merge-async", number)
+	request["merge_action"] = "direct_merge"
+	if _, err := r.do(ctx, http.MethodPut, path, request, &result); err != nil {
+		return "", err
+	}
+	for read := 0; result.Status == "pending" && read < asyncMergeReads; read++ {
+		if read > 0 && sleep(ctx, time.Second) != nil {
+			break
+		}
+		_, _ = r.do(ctx, http.MethodGet, path+"/"+url.PathEscape(result.Details.UUID), nil, &result) // a failed read is no refusal of the merge
+	}
+	switch result.Status {
+	case "merged":
+		return result.Details.SHA, nil
+	case "failed": // the status is the one that the plain endpoint refuses with
+		return "", &Error{"PUT " + path, http.StatusMethodNotAllowed, result.Details.Message}
+	}
+	return "", fmt.Errorf("PUT %s: GitHub has not finished the merge", path)
+}
+
+// FinalRefusal says why no retry of a failed sync or merge can succeed. It is "" for
+// any other error, such as a refusal that an approval or a check may end.
+func FinalRefusal(err error) string {
+	says := func(words string) bool { return strings.Contains(Message(err), words) }
+	switch {
+	case errors.Is(err, errNotStackBottom):
+		return err.Error()
+	case says("`workflows` permission"):
+		return "it would change a workflow, and the App lacks the permission Workflows: write, which an admin can add in the App's settings"
+	case HasStatus(err, http.StatusForbidden), says("through the merge queue"), says("are not allowed on this repository"), says("can't be rebased"):
+		return "GitHub does not allow it: " + yamlx.Quote(Message(err))
+	}
+	return ""
 }

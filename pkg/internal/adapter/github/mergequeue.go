@@ -33,6 +33,10 @@ func ParseQueueRef(ref string) QueueEntry {
 // BranchRules are what the rulesets ask of a merge into a branch. Classic branch protection is not among them.
 type BranchRules struct {
 	MergeQueue bool
+	// PushNeedsApproval is set when an approval from before a push no longer counts.
+	PushNeedsApproval bool
+	// AnySourceChecks are the required checks that any App or workflow may post.
+	AnySourceChecks []string
 	// MethodLists holds, for each rule that limits them, the methods that it allows.
 	MethodLists [][]config.MergeMethod
 }
@@ -42,12 +46,24 @@ func (r *Repo) BranchRules(ctx context.Context, branch string) (BranchRules, err
 	listed, err := list[struct {
 		Type       string `json:"type"`
 		Parameters struct {
-			Methods []config.MergeMethod `json:"allowed_merge_methods"`
+			Methods         []config.MergeMethod `json:"allowed_merge_methods"`
+			DismissStale    bool                 `json:"dismiss_stale_reviews_on_push"`
+			ApproveLastPush bool                 `json:"require_last_push_approval"`
+			Checks          []struct {
+				Name  string `json:"context"`
+				AppID int64  `json:"integration_id"`
+			} `json:"required_status_checks"`
 		} `json:"parameters"`
 	}](ctx, r.conn, r.path("rules/branches/%s", escapePath(branch)))
 	var rules BranchRules
 	for _, rule := range listed {
 		rules.MergeQueue = rules.MergeQueue || rule.Type == "merge_queue"
+		rules.PushNeedsApproval = rules.PushNeedsApproval || rule.Parameters.DismissStale || rule.Parameters.ApproveLastPush
+		for _, check := range rule.Parameters.Checks {
+			if check.AppID == 0 {
+				rules.AnySourceChecks = append(rules.AnySourceChecks, check.Name)
+			}
+		}
 		if methods := rule.Parameters.Methods; len(methods) > 0 {
 			rules.MethodLists = append(rules.MethodLists, methods)
 		}

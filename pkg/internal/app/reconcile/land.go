@@ -124,11 +124,14 @@ func (t *task) mergePull(ctx context.Context, next landing) error {
 		return err
 	}
 	commit, err := t.gh.Merge(ctx, t.stored.Number, stored.Order.Head, next.facts.Settings.Method)
-	switch {
+	switch final := github.FinalRefusal(err); {
 	case err == nil:
 		done, audit := stored.MergeDone(commit, t.Now())
 		*stored = done
 		return t.save(ctx, audit)
+	case final != "":
+		*stored = stored.MergeImpossible(final)
+		return t.Store.Save(ctx, t.stored)
 	case github.Refused(err) || github.HasStatus(err, http.StatusMethodNotAllowed):
 		*stored = stored.MergeRefused(github.Message(err), t.Now())
 		return t.Store.Save(ctx, t.stored)
@@ -148,9 +151,11 @@ func (t *task) syncBranch(ctx context.Context, next landing) (err error) {
 	if err == nil {
 		err = t.gh.FastForward(ctx, next.facts.Pull.HeadBranch, stored.Sync.From, stored.Sync.Commit)
 	}
-	switch {
+	switch final := github.FinalRefusal(err); {
 	case err == nil:
 		*stored = stored.SyncPushed(t.Now(), next.facts.PushRestartsSweep)
+	case final != "":
+		*stored = stored.SyncImpossible(final)
 	case errors.Is(err, github.ErrConflict):
 		*stored = stored.SyncFailed(merge.Wait{Reason: merge.ConflictAmong, Names: next.facts.Target.Overlap})
 	case github.Refused(err):
@@ -186,7 +191,7 @@ func (t *task) makeSync(ctx context.Context, spec github.SyncSpec, target string
 	return t.Store.Save(ctx, t.stored)
 }
 
-func (t *task) scratchBranch() string { return fmt.Sprint("sweepgate-sync-", t.stored.Number) }
+func (t *task) scratchBranch() string { return fmt.Sprint(github.ScratchPrefix, t.stored.Number) }
 
 func (t *task) dropScratch(ctx context.Context) error {
 	stored := &t.stored.State.Merge

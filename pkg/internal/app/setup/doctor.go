@@ -69,7 +69,8 @@ func Examine(ctx context.Context, app *github.App, kite *buildkite.Client, owner
 	if d.settings.Sweep.Buildkite != "" {
 		pipelines = d.buildkite
 	}
-	err := errors.Join(d.labels(ctx), pipelines(ctx), d.results(ctx), d.merging(ctx), d.mergeCommands(ctx), d.mergeQueues(ctx), d.signOff(ctx))
+	err := errors.Join(d.labels(ctx), pipelines(ctx), d.results(ctx), d.merging(ctx), d.mergeCommands(ctx), d.mergeQueues(ctx),
+		d.checkSources(ctx), d.signOff(ctx))
 	return d.remarks, err
 }
 

@@ -2,10 +2,13 @@ package setup
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
@@ -28,8 +31,53 @@ func (d *doctor) mergeCommands(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := d.syncs(ctx, topic); err != nil {
+		return err
+	}
 	d.fine(topic, "The App may do what the settings turn on.")
 	return nil
+}
+
+// syncs warns of what stops a sync, and of what a sync causes.
+func (d *doctor) syncs(ctx context.Context, topic string) error {
+	if needed := workflowsPermission; d.installation.Permissions[needed.name] != needed.level {
+		d.say(topic, config.Warning, "The installation lacks `%s: %s`, which it needs to %s. "+
+			"Without it, such a sync or merge is left to a person. "+
+			"Add it in the App's settings, then approve the change on the installation.", needed.name, needed.level, needed.purpose)
+	}
+	all, err := readWorkflows(ctx, d.tip, d.settings.Sweep)
+	if err != nil {
+		return err
+	}
+	for _, w := range all {
+		if w.onBranches && !strings.Contains(w.text, github.ScratchPrefix) {
+			d.say(topic, config.Warning, "%s runs on `create` or `delete`, so the temporary branch of each sync starts it. "+
+				"Give its jobs `if: ${{ !startsWith(github.event.ref, '%s') }}`.", quote(w.file), github.ScratchPrefix)
+		}
+	}
+	return d.eachBranchsRules(ctx, func(branch string, rules github.BranchRules) {
+		if rules.PushNeedsApproval {
+			d.say(topic, config.Warning, "A ruleset of %s dismisses stale approvals, or requires approval of the most recent push. "+
+				"A sync keeps the sign-off, but GitHub may then refuse the merge until someone approves again. "+
+				"Approve after each sync, or turn those rules off and require `%s`.", quote(branch), d.settings.SignOff.Check)
+		}
+	})
+}
+
+// checkSources warns of a ruleset that takes our checks from anyone.
+func (d *doctor) checkSources(ctx context.Context) error {
+	fix := "Choose the App as the source in the ruleset."
+	if needed := sourcePermission; d.installation.Permissions[needed.name] != needed.level {
+		fix += fmt.Sprintf(" If GitHub does not offer it, give the App `%s: %s`, which it needs to %s.", needed.name, needed.level, needed.purpose)
+	}
+	return d.eachBranchsRules(ctx, func(branch string, rules github.BranchRules) {
+		for _, name := range []string{pull.ReviewCheck, pull.SweepCheck, d.settings.SignOff.Check} {
+			if slices.Contains(rules.AnySourceChecks, name) {
+				d.say("required checks", config.Warning, "A ruleset of %s takes `%s` from any source, so a workflow can post a pass. %s",
+					quote(branch), name, fix)
+			}
+		}
+	})
 }
 
 func (d *doctor) mergeMethod(ctx context.Context, topic string) error {

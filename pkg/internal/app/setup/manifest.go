@@ -23,11 +23,13 @@ var permissions = []permission{
 // Only an organization has teams.
 var teamPermission = permission{"members", "read", "see who is in a team that CODEOWNERS names"}
 
-// These are asked for only on request. Workflows: write never is.
+// These are asked for only on request.
 var (
-	pushPermission     = permission{"contents", "write", "sync and merge pull requests"}
-	statusesPermission = permission{"statuses", "read", "see a head's other checks before it merges"}
-	queuePermission    = permission{"merge_queues", "read", "hear from the merge queue"}
+	pushPermission      = permission{"contents", "write", "sync and merge pull requests"}
+	statusesPermission  = permission{"statuses", "read", "see a head's other checks before it merges"}
+	queuePermission     = permission{"merge_queues", "read", "hear from the merge queue"}
+	workflowsPermission = permission{"workflows", "write", "sync or merge a change to a workflow"}
+	sourcePermission    = permission{"statuses", "write", "be chosen as the source of a required check"}
 )
 
 const queueEvent = "merge_group"
@@ -40,6 +42,8 @@ type App struct {
 	PublicURL string
 	// Merge asks for what /sweep sync and /sweep merge need, and MergeQueue for what GitHub's merge queue does.
 	Merge, MergeQueue bool
+	// Workflows lets those commands push a change to a workflow. RequiredChecks lets a ruleset require the checks from this App.
+	Workflows, RequiredChecks bool
 }
 
 type hookAttributes struct {
@@ -64,6 +68,12 @@ func (a App) manifest(redirectURL string) manifest {
 	}
 	if a.Merge {
 		asked = append(asked, pushPermission, statusesPermission)
+	}
+	if a.Workflows {
+		asked = append(asked, workflowsPermission)
+	}
+	if a.RequiredChecks { // after Merge, which asks for a lower level of the same permission
+		asked = append(asked, sourcePermission)
 	}
 	if a.MergeQueue {
 		asked, m.Events = append(asked, queuePermission), append(m.Events, queueEvent)

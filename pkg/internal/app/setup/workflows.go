@@ -25,6 +25,8 @@ type workflow struct {
 	privileged bool
 	// pushLine is that of a trigger that fires on every push to a pull request, or 0.
 	pushLine int
+	// onBranches is set when creating or deleting any branch starts it.
+	onBranches bool
 	// asksCovered is set when it uses the `covered` action.
 	asksCovered bool
 	// relays are the steps with which a privileged one dispatches sweeps for the labels.
@@ -72,6 +74,7 @@ func parseWorkflow(file string, data []byte, settings config.Sweep) workflow {
 	}
 	w.uploads, w.arguments = uploadsIn(doc.Root), argumentsIn(doc.Root)
 	triggers := actions.Triggers(doc.Root.Get("on"))
+	w.onBranches = slices.Contains(triggers, "create") || slices.Contains(triggers, "delete")
 	w.privileged = slices.Contains(triggers, "pull_request_target")
 	if w.privileged || slices.Contains(triggers, "pull_request") {
 		w.label, w.line = labelIn(doc.Root, settings)

@@ -48,6 +48,24 @@ func (s State) MergeDone(commit string, now time.Time) (State, []pull.AuditEntry
 	return s.merged(s.Order, commit, now)
 }
 
+// SyncImpossible ends a sync that no retry can make. If the sync was the order's, the order ends too.
+func (s State) SyncImpossible(why string) State {
+	if askedForSync := s.Sync.Exists() && !s.Sync.ForOrder; askedForSync {
+		s.tell(s.Sync.Actor, Wait{Reason: SyncImpossible, Detail: why})
+		return s.withoutSync()
+	}
+	s.tell(s.Order.Actor, Wait{Reason: OrderSyncImpossible, Detail: why})
+	s.dropOrder()
+	return s
+}
+
+// MergeImpossible ends the order after a refusal that no retry can change.
+func (s State) MergeImpossible(why string) State {
+	s.tell(s.Order.Actor, Wait{Reason: MergeImpossible, Detail: why})
+	s.dropOrder()
+	return s
+}
+
 // MergeRefused keeps the order, as a refusal can end with an approval or a changed rule.
 func (s State) MergeRefused(message string, now time.Time) State {
 	count := s.Order.Refusal.Count + 1

@@ -144,6 +144,11 @@ const (
 	SweepRestarts Reason = "sweep-restarts"
 	Withdrawn     Reason = "withdrawn"  // Detail says why
 	RunFailed     Reason = "run-failed" // Names has the workflow and its conclusion, and Detail the run's address
+
+	// These three tell of a refusal that no retry can change. Detail says why.
+	SyncImpossible      Reason = "sync-impossible"
+	OrderSyncImpossible Reason = "order-sync-impossible"
+	MergeImpossible     Reason = "merge-impossible"
 )
 
 // News is something that a person is told once.

@@ -17,6 +17,18 @@ const (
 	Inline       CommentKind = "inline"
 )
 
+// ReviewState is what a review says of the pull request. It is "" for a review that only comments.
+type ReviewState string
+
+// The states.
+const (
+	// Approved is also the state of an approval that GitHub dismissed by itself, because the branch changed.
+	Approved         ReviewState = "approved"
+	ChangesRequested ReviewState = "changes-requested"
+	// Dismissed means that a person dismissed the review.
+	Dismissed ReviewState = "dismissed"
+)
+
 // Comment is a text that someone wrote on a pull request.
 type Comment struct {
 	Kind   CommentKind
@@ -27,8 +39,9 @@ type Comment struct {
 	URL    string
 	At     time.Time
 	// Edited is never set for a review, of which GitHub does not tell.
-	Edited    bool
-	Dismissed bool
+	Edited bool
+	// State is set only for a review.
+	State ReviewState
 	// ReviewID is that of the review that an inline comment is part of.
 	ReviewID int64
 	// Commit is the one that a review or an inline comment was written on.

@@ -21,24 +21,27 @@ type Checklist struct {
 }
 
 // Find returns each signer's newest sign-off, newest first, and hints for those
-// whose newest checklist lacks the phrase.
+// whose newest checklist lacks the phrase. A sign-off is left out if its review was
+// dismissed, or if the signer's latest review since then requests changes or was dismissed.
 func (s State) Find(comments []pull.Comment, template Template, phrase string) (checklists []Checklist, hints []Hint) {
 	comments = slices.SortedStableFunc(slices.Values(comments), func(a, b pull.Comment) int { return cmp.Or(b.At.Compare(a.At), cmp.Compare(b.ID, a.ID)) })
-	dismissInline(comments)
-	signed, hinted := map[string]bool{}, map[string]bool{}
+	copyReviewStates(comments)
+	signed, hinted, latestReview := map[string]bool{}, map[string]bool{}, map[string]pull.ReviewState{}
 	for _, comment := range comments {
 		if comment.Bot || signed[comment.Author] {
 			continue
 		}
+		latest := cmp.Or(latestReview[comment.Author], comment.State)
+		latestReview[comment.Author] = latest
+		withdrawn := comment.State == pull.Dismissed || latest == pull.Dismissed || latest == pull.ChangesRequested
 		checklist, isSignOff := template.read(comment, phrase)
 		switch text := s.Texts[comment.Key()]; {
 		case isSignOff, text.HadPhrase && text.Editor != "": // or another's edit could bring an older one back
 			signed[comment.Author] = true
-			// A dismissal withdraws the signer's word, and brings no older one back.
-			if !comment.Dismissed {
+			if !withdrawn { // a withdrawn sign-off brings no older one back
 				checklists = append(checklists, checklist)
 			}
-		case !hinted[comment.Author] && !comment.Dismissed && template.wasMeant(checklist):
+		case !hinted[comment.Author] && !withdrawn && template.wasMeant(checklist):
 			hinted[comment.Author] = true
 			hints = append(hints, Hint{comment.Key(), comment.Author, comment.URL})
 		}
@@ -46,17 +49,17 @@ func (s State) Find(comments []pull.Comment, template Template, phrase string) (
 	return checklists, hints
 }
 
-// dismissInline marks the inline comments of dismissed reviews, as GitHub marks only the review.
-func dismissInline(comments []pull.Comment) {
-	dismissed := map[int64]bool{}
+// copyReviewStates gives each inline comment the state of its review, as GitHub marks only the review.
+func copyReviewStates(comments []pull.Comment) {
+	states := map[int64]pull.ReviewState{}
 	for _, comment := range comments {
 		if comment.Kind == pull.ReviewBody {
-			dismissed[comment.ID] = comment.Dismissed
+			states[comment.ID] = comment.State
 		}
 	}
 	for i, comment := range comments {
 		if comment.Kind == pull.Inline {
-			comments[i].Dismissed = dismissed[comment.ReviewID]
+			comments[i].State = states[comment.ReviewID]
 		}
 	}
 }

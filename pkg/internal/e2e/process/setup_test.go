@@ -72,6 +72,8 @@ func TestSetupCreatesAnAppThatTheDoctorApproves(t *testing.T) {
 	}
 	again, _ := command(t, args...).CombinedOutput()
 	contains(t, string(again), "sweepgate.pem: file exists; move it away")
+	alone, _ := command(t, append(args, "--workflows")...).CombinedOutput()
+	contains(t, string(alone), "add --merge")
 }
 
 // ownWorkflows are those of a repository that starts its sweeps by itself.

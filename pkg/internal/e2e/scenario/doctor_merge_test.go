@@ -38,7 +38,8 @@ func (w *world) answering(answers map[string]string) *github.App {
 
 func TestTheDoctorTellsWhatMergingLacks(t *testing.T) {
 	type texts = map[string]string
-	merging, hearing := texts{"contents": "write", "statuses": "read"}, texts{"merge_queues": "read"}
+	const noWorkflows = "warning The installation lacks `workflows: write`"
+	merging, hearing := texts{"contents": "write", "statuses": "read", "workflows": "write"}, texts{"merge_queues": "read"}
 	queue := texts{"/rules/branches/main": `[{"type": "deletion"}, {"type": "merge_queue", "parameters": {"merge_method": "SQUASH"}}]`}
 	onlyRebase := texts{"/rules/branches/v1/lts": `[{"type": "pull_request", "parameters": {"allowed_merge_methods": ["rebase"]}}]`}
 	noSquash := texts{"": `{"default_branch": "main", "allow_squash_merge": false, "allow_merge_commit": true}`}
@@ -48,10 +49,12 @@ func TestTheDoctorTellsWhatMergingLacks(t *testing.T) {
 		subscribed       bool
 		want             []string
 	}{
-		"nothing is on":       {},
-		"sync, read only":     {settings: "merge: {sync: true}", want: []string{"error The installation lacks `contents: write`"}},
-		"sync":                {settings: "merge: {sync: true}", granted: texts{"contents": "write"}, want: []string{"off"}},
-		"merge, read only":    {settings: "merge: {method: squash}", want: []string{"error The installation lacks `contents: write`", "error The installation lacks `statuses: read`"}},
+		"nothing is on":   {},
+		"sync, read only": {settings: "merge: {sync: true}", want: []string{"error The installation lacks `contents: write`", noWorkflows}},
+		"sync":            {settings: "merge: {sync: true}", granted: texts{"contents": "write"}, want: []string{noWorkflows}},
+		"merge, read only": {settings: "merge: {method: squash}", want: []string{
+			"error The installation lacks `contents: write`", "error The installation lacks `statuses: read`", noWorkflows,
+		}},
 		"merge":               {settings: "merge: {method: merge, follow: sweep.yml}", granted: merging, answers: noSquash, want: []string{"off"}},
 		"a missing workflow":  {settings: "merge: {method: merge, follow: gone.yml}", granted: merging, want: []string{"error `merge.follow` names `gone.yml`"}},
 		"a forbidden method":  {settings: "merge: {method: squash}", granted: merging, answers: noSquash, want: []string{"error `merge.method` is `squash`, which the repository"}},

@@ -155,7 +155,7 @@ func TestASyncThatCannotBeMadeChangesNothing(t *testing.T) {
 	}{
 		"a real conflict": {main: files{example.Master: example.Edit(example.Master, "v0.20.0", "v0.30.0")}, says: "conflict in `" + example.Master + "`"},
 		"a fork":          {fork: true, says: "no fork"},
-		"a workflow":      {main: files{".github/workflows/lint.yml": "on: push\n"}, says: "GitHub refuses it"},
+		"a workflow":      {main: files{".github/workflows/lint.yml": "on: push\n"}, says: "lacks the permission Workflows: write"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := mergingWorld(t, nil)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -87,6 +88,14 @@ func (p *Pull) Say(kind pull.CommentKind, author, body string) (id int64) {
 	return id
 }
 
+// Review submits a review in the state APPROVED, CHANGES_REQUESTED or COMMENTED, and returns its id.
+func (p *Pull) Review(author, state, body string) (id int64) {
+	p.repo.hub.act(func() {
+		id = p.add(Comment{Kind: pull.ReviewBody, Author: author, Body: body, Commit: p.spec.Head, state: state}).ID
+	})
+	return id
+}
+
 // ReviewInline submits a review whose only text is an inline comment, and returns the review's id.
 func (p *Pull) ReviewInline(author, body string) (id int64) {
 	p.repo.hub.act(func() {
@@ -113,12 +122,18 @@ func (p *Pull) Delete(id int64, actor string) {
 	p.repo.hub.act(func() {
 		c := p.comment(id)
 		if c.Kind == pull.ReviewBody {
-			c.state = "DISMISSED"
-			c.emit("dismissed", actor, object{})
+			c.dismiss(actor, object{"dismissal_message": "Dismissed by hand."})
 			return
 		}
 		c.remove(actor)
 	})
+}
+
+func (c *Comment) dismiss(actor string, details object) {
+	details["review_id"], details["state"] = c.ID, strings.ToLower(c.state)
+	c.on.note("review_dismissed", actor, object{"dismissed_review": details})
+	c.state = "DISMISSED"
+	c.emit("dismissed", actor, object{})
 }
 
 func (c *Comment) remove(actor string) {

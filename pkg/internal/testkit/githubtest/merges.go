@@ -8,12 +8,17 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Rules protect the default branch. Under any of them it takes only pull requests.
 type Rules struct {
 	// RequiredChecks are the names of checks, jobs or statuses that must have passed.
 	RequiredChecks []string
+	// FromApp names the App as the source of those checks. That takes Commit statuses: write.
+	FromApp bool
+	// DismissStale has each push to a pull request dismiss its approvals.
+	DismissStale bool
 	// Strict requires that a head contains the branch's tip.
 	Strict bool
 	// Refusal, unless it is "", refuses every merge in these words.
@@ -37,11 +42,55 @@ func (r *Repo) protects(branch string) bool {
 	return len(rules.RequiredChecks) > 0 || rules.Strict || rules.Refusal != ""
 }
 
+func listRules(req *request) answer {
+	rules, checks := req.repo.rulesOf(req.PathValue("branch")), []object{}
+	for _, name := range rules.RequiredChecks {
+		check := object{"context": name}
+		if rules.FromApp && req.hub.options.Permissions["statuses"] == "write" {
+			check["integration_id"] = AppID
+		}
+		checks = append(checks, check)
+	}
+	return ok([]object{
+		{"type": "pull_request", "parameters": object{"dismiss_stale_reviews_on_push": rules.DismissStale}},
+		{"type": "required_status_checks", "parameters": object{"required_status_checks": checks}},
+	})
+}
+
 func (r router) mergeRoutes() {
+	r.handle("GET ~/rules/branches/{branch...}", "metadata:read", listRules)
 	r.handle("POST ~/merges", "contents:write", withBody(mergeBranch))
 	r.handle("PUT ~/pulls/{number}/merge", "contents:write", withBody(func(req *request, in mergeJSON) answer {
-		return withPull(func(_ *request, p *Pull) answer { return p.merge(in) })(req)
+		return withPull(func(_ *request, p *Pull) answer {
+			if p.spec.StackBase != "" {
+				return refuse(http.StatusForbidden, "Merging stacked PRs via this endpoint is not supported. Use the asynchronous merge endpoint instead.")
+			}
+			return p.merge(in)
+		})(req)
 	}))
+	r.handle("PUT ~/pulls/{number}/merge-async", "contents:write", withBody(func(req *request, in mergeJSON) answer {
+		return withPull(func(_ *request, p *Pull) answer { return p.mergeLater(in) })(req)
+	}))
+	r.handle("GET ~/pulls/{number}/merge-async/"+asyncMergeID, "contents:write", withPull(func(_ *request, p *Pull) answer {
+		if p.asyncMerge == nil {
+			return notFound()
+		}
+		return ok(p.asyncMerge())
+	}))
+}
+
+const asyncMergeID = "00000000-0000-4000-8000-000000000001"
+
+// mergeLater accepts any merge, and leaves the rules to the first read of its result.
+// Unlike GitHub, it does not merge the pull requests below this one.
+func (p *Pull) mergeLater(in mergeJSON) answer {
+	p.asyncMerge = sync.OnceValue(func() object {
+		if merged := p.merge(in); merged.status != http.StatusOK {
+			return object{"status": "failed", "details": merged.body}
+		}
+		return object{"status": "merged", "details": object{"sha": p.mergeCommit}}
+	})
+	return answer{http.StatusAccepted, object{"status": "pending", "details": object{"uuid": asyncMergeID}}}
 }
 
 // mergedTree returns the tree of git's merge of two commits, or "" if they conflict or are unrelated.

@@ -18,6 +18,8 @@ type PullSpec struct {
 	Branch string // "" for one of its own
 	Fork   bool
 	Draft  bool
+	// StackBase, unless it is "", makes it part of a stack whose lowest pull request is aimed at this branch.
+	StackBase string
 }
 
 // Pull is a pull request. Its methods are what people do on GitHub, and send
@@ -41,6 +43,8 @@ type Pull struct {
 
 	mergeCommit   string
 	branchDeleted bool
+	// asyncMerge gives the result of the latest asynchronous merge, and makes it when first called.
+	asyncMerge func() object
 }
 
 // Open opens a pull request.
@@ -126,8 +130,17 @@ func (p *Pull) Push(message string, files Files) string {
 
 // ForcePush makes any commit the head.
 func (p *Pull) ForcePush(sha string) string {
-	p.do("synchronize", p.spec.Author, object{"after": sha}, func() { p.spec.Head = sha })
+	p.do("synchronize", p.spec.Author, object{"after": sha}, func() { p.setHead(sha, p.spec.Author) })
 	return sha
+}
+
+func (p *Pull) setHead(sha, pusher string) {
+	p.spec.Head = sha
+	for _, c := range p.comments {
+		if c.state == "APPROVED" && p.repo.rulesOf(p.spec.Target).DismissStale {
+			c.dismiss(pusher, object{"dismissal_message": nil, "dismissal_commit_id": sha})
+		}
+	}
 }
 
 // Label applies a label.
@@ -193,6 +206,9 @@ func (r router) pullRoutes() {
 	r.handle("GET ~/pulls/{number}", "pull_requests:read", withPull(func(req *request, p *Pull) answer {
 		shown := p.json()
 		maps.Copy(shown, p.mergeability(req.tipAsRead(p.spec.Target)))
+		if base := p.spec.StackBase; base != "" {
+			shown["stack"] = object{"base": object{"ref": base, "sha": req.repo.tip(base)}}
+		}
 		return ok(shown)
 	}))
 	r.handle("GET ~/pulls/{number}/files", "pull_requests:read", withPull(func(req *request, p *Pull) answer {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 )
@@ -29,6 +30,7 @@ func (r router) refRoutes() {
 			return invalid("Cannot delete the default branch")
 		default:
 			req.repo.move(branch, "")
+			req.repo.startBranchRuns("delete", DefaultBranch)
 			return answer{status: http.StatusNoContent}
 		}
 	})
@@ -56,7 +58,17 @@ func createRef(req *request, in struct{ Ref, SHA string }) answer {
 		return workflowsRefused()
 	}
 	repo.move(branch, in.SHA)
+	repo.startBranchRuns("create", branch)
 	return created(refJSON(branch, in.SHA))
+}
+
+// startBranchRuns starts a branch's workflows that have the event create or delete on their `on:` line. [skip ci] stops neither.
+func (r *Repo) startBranchRuns(event, branch string) {
+	tip := r.tip(branch)
+	found, _ := r.ask("grep", "-l", "^on:.*"+event, tip, "--", workflowFolder) // the error says that there is none
+	for file := range strings.FieldsSeq(found) {
+		r.start(&Run{Workflow: path.Base(file), Ref: branch, event: event, head: tip})
+	}
 }
 
 func updateRef(req *request, in struct {
@@ -155,7 +167,8 @@ func (r *Repo) move(branch, sha string) {
 			p.branchDeleted, p.closed = true, true
 			p.emit("closed", BotLogin, object{})
 		default:
-			p.spec.Head, p.staleBase = sha, r.tip(p.spec.Target)
+			p.staleBase = r.tip(p.spec.Target)
+			p.setHead(sha, BotLogin)
 			p.emit("synchronize", BotLogin, object{"before": old, "after": sha})
 		}
 	}

@@ -183,6 +183,14 @@ func (v MergeView) News() string {
 			"`/sweep cancel` gives those GPUs back, and `sweep.cancel-redundant` does that unasked."
 	case merge.Withdrawn:
 		text = "Your order to merge is withdrawn, as " + news.Detail + ". `/sweep merge` gives it again."
+	case merge.SyncImpossible:
+		text = paragraphs("Nothing was changed. sweepgate cannot make the sync, as "+news.Detail+". Sync the branch on your machine:", v.localSync())
+	case merge.OrderSyncImpossible:
+		text = paragraphs("Your order to merge is withdrawn. It needs a sync that sweepgate cannot make, as "+news.Detail+
+			". Sync the branch on your machine, then comment `/sweep merge` again:", v.localSync())
+	case merge.MergeImpossible:
+		text = "Your order to merge is withdrawn. sweepgate cannot make the merge, as " + news.Detail +
+			". Merge it on GitHub, or remove that cause and comment `/sweep merge` again."
 	case merge.MergeRefused:
 		text = "GitHub refuses the merge: " + quote(news.Detail) + ". " + orderStands
 	case merge.MergeFails:
