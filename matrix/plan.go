@@ -51,6 +51,11 @@ type Job struct {
 	Concs []int
 }
 
+// IsOneJob reports whether one job measures all of the row's concurrencies.
+func (r *Row) IsOneJob() bool {
+	return r.Scenario == VideoGeneration || r.Scenario == FixedSeqLen && r.MultiNode()
+}
+
 // Jobs groups the points into jobs. The result is never nil.
 func (p Plan) Jobs() []Job {
 	jobs := []Job{}
@@ -61,7 +66,7 @@ func (p Plan) Jobs() []Job {
 			jobs[at].Concs = append(jobs[at].Concs, point.Conc)
 			continue
 		}
-		if row.Scenario == VideoGeneration || row.Scenario == FixedSeqLen && row.MultiNode() {
+		if row.IsOneJob() {
 			jobOfRow[row] = len(jobs)
 		}
 		jobs = append(jobs, Job{row, []int{point.Conc}})

@@ -19,6 +19,12 @@ const (
 	VideoGeneration = "video-generation"
 )
 
+// IsTextScenario reports whether a scenario is one of the two that have evals, and
+// that an entry selects unless it names others.
+func IsTextScenario(scenario string) bool {
+	return scenario == FixedSeqLen || scenario == AgenticCoding
+}
+
 // Curve is a config's scenario, at one pair of sequence lengths where it has them.
 type Curve struct {
 	Config   string `json:"config"`

@@ -172,7 +172,7 @@ func unlogged(report *review.Report) (keys, scenarios []string) {
 	keys, scenarios = slices.Compact(keys), slices.Compact(scenarios)
 	for _, key := range keys {
 		for _, scenario := range report.HeadMatrix.Config(key).Scenarios {
-			if isTextScenario(scenario) != slices.Contains(scenarios, scenario) {
+			if matrix.IsTextScenario(scenario) != slices.Contains(scenarios, scenario) {
 				return keys, scenarios
 			}
 		}

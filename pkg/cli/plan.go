@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
@@ -64,27 +65,36 @@ func newPlan() *cobra.Command {
 }
 
 func (f *planFlags) write(w io.Writer, format string, report *review.Report) error {
-	plan := report.Plan
+	selected := report.Plan
 	if f.trim {
-		plan = plan.Trim()
+		selected = selected.Trim()
 	}
 	if f.evalsOnly {
-		plan.Points = nil
+		selected.Points = nil
 	}
-	canary, jobs := []matrix.Job{}, plan.Jobs()
-	if first, rest := plan.SplitCanary(); first != nil && !f.noCanary {
+	canary, jobs := []matrix.Job{}, selected.Jobs()
+	if first, rest := selected.SplitCanary(); first != nil && !f.noCanary {
 		canary, jobs = []matrix.Job{*first}, rest
 	}
 	switch {
 	case format == "json":
-		return writeJSON(w, planJSON{Version: 1, Base: report.Base, Head: report.Head, Canary: canary, Jobs: jobs, Evals: plan.Evals, Workloads: plan.Workloads})
-	case format == "batches" && len(plan.Workloads) > 0:
+		return writeJSON(w, planJSON{Version: 1, Base: report.Base, Head: report.Head, Canary: canary, Jobs: jobs, Evals: selected.Evals, Workloads: selected.Workloads})
+	case format == "batches" && len(selected.Workloads) > 0:
 		return errors.New("batches hold no workloads; use --format json")
 	case format == "batches":
-		return writeJSON(w, inBatches(canary, jobs, evalJobs(report, f.allEvals)))
-	case plan.Empty() && render.OnlyWorkloads(report):
+		return writeJSON(w, plan.InBatches(f.jobs(report)))
+	case selected.Empty() && render.OnlyWorkloads(report):
 		return writeText(w, "Nothing to run: no workload is added or changed.\n")
 	default:
-		return writeText(w, render.Jobs(canary, jobs, plan.Evals, plan.Workloads))
+		return writeText(w, render.Jobs(canary, jobs, selected.Evals, selected.Workloads))
 	}
+}
+
+// jobs returns the canary and the other jobs, evals included.
+func (f *planFlags) jobs(report *review.Report) (canary, rest []plan.Job) {
+	rest = plan.Jobs(plan.Of(report).Points(plan.Options{Trim: f.trim, EvalsOnly: f.evalsOnly, AllEvals: f.allEvals}))
+	if f.noCanary {
+		return nil, rest
+	}
+	return plan.SplitCanary(rest, nil)
 }

@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// evalPoints chooses the highest concurrency of each curve that the new entries want
+// evaluated, as faults of batching show under load. With all-evals it takes every point.
+func evalPoints(report *review.Report, all bool) []matrix.Point {
+	var chosen []matrix.Point
+	for _, entry := range report.Changelog.Entries {
+		points := evalCandidates(report, entry)
+		if all || entry.Has("all-evals") {
+			chosen = append(chosen, points...)
+			continue
+		}
+		for _, curve := range group.By(points, func(p matrix.Point) matrix.Curve { return p.Row.Curve }) {
+			chosen = append(chosen, slices.MaxFunc(curve, func(a, b matrix.Point) int { return cmp.Compare(a.Conc, b.Conc) }))
+		}
+	}
+	return matrix.NewPlan(chosen, nil).Points
+}
+
+// evalCandidates returns the points that an entry lets be evaluated.
+func evalCandidates(report *review.Report, entry changelog.Entry) []matrix.Point {
+	if slices.ContainsFunc([]string{"no-evals", "append-only", "retired"}, entry.Has) {
+		return nil
+	}
+	var points []matrix.Point
+	for _, key := range entry.Keys() {
+		for _, cfg := range report.HeadMatrix.Match(key.Text) {
+			for _, point := range cfg.Points() {
+				if mayEvaluate(entry, point.Row) {
+					points = append(points, point)
+				}
+			}
+		}
+	}
+	return points
+}
+
+func mayEvaluate(entry changelog.Entry, row *matrix.Row) bool {
+	scenarios := entry.ScenarioTypes()
+	isSelected := len(scenarios) == 0 || slices.ContainsFunc(scenarios, func(name *yamlx.Node) bool { return name.Text == row.Scenario })
+	leastEP, _ := entry.Source.Get("eval-min-prefill-ep").Int()
+	prefillEP, _ := row.Settings.Get("prefill", "ep").Int()
+	isTooNarrow := row.MultiNode() && max(prefillEP, 1) < leastEP
+	return matrix.IsTextScenario(row.Scenario) && isSelected && !isTooNarrow
+}
