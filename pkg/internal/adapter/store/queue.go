@@ -52,8 +52,10 @@ func (s *Store) openQueue() (err error) {
 	known := river.NewWorkers()
 	river.AddWorker(known, s.worker)
 	river.AddWorker(known, s.chores)
+	// An insert wakes its queue. Polls find the delayed jobs, which the side queues seldom have.
+	side := river.QueueConfig{MaxWorkers: sideWorkers, FetchPollInterval: 500 * time.Millisecond}
 	s.queue, err = river.NewClient(s.driver, &river.Config{
-		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, stopQueue: {MaxWorkers: sideWorkers}, choreQueue: {MaxWorkers: sideWorkers}},
+		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, stopQueue: side, choreQueue: side},
 		Workers:       known,
 		Hooks:         []rivertype.Hook{river.HookInsertBeginFunc(skipScheduler)},
 		FetchCooldown: time.Millisecond, FetchPollInterval: 100 * time.Millisecond,

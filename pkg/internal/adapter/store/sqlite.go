@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // the "sqlite" driver
+	"modernc.org/sqlite"
 )
 
 func (s *Store) openSQLite(file string) error {
@@ -40,9 +40,11 @@ func (s *Store) openSQLite(file string) error {
 		return fmt.Errorf("another sweepgate is using %s; stop it, or use PostgreSQL to run several", file)
 	}
 	address := url.URL{Scheme: "file", Path: file, RawQuery: "_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_txlock=immediate"}
-	if s.db, err = sql.Open("sqlite", address.String()); err != nil {
+	connector, err := sqlite.NewConnector(address.String())
+	if err != nil {
 		return errors.Join(err, lock.Unlock())
 	}
+	s.db = sql.OpenDB(statementCache{connector})
 	s.db.SetMaxOpenConns(1) // writers would only wait for each other
 	s.dialect, s.driver, s.release, s.batcher = goose.DialectSQLite3, riversqlite.New(s.db), lock.Unlock, &batcher{}
 	return nil

@@ -213,7 +213,7 @@ func (s *Server) Settle(ctx context.Context) error {
 		if idle, err := s.store.Idle(ctx); err != nil || idle {
 			return err
 		}
-		time.Sleep(5 * time.Millisecond)
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
