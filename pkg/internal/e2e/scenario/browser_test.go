@@ -17,8 +17,24 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder to save pictures of the pages in")
 
-// One browser at a time keeps the other tests' servers answering.
-var browserTurn sync.Mutex
+// The tests share one browser, and take turns to have a tab in it. browserTurn guards the other two.
+var (
+	browserTurn  sync.Mutex
+	browser      context.Context
+	closeBrowser = func() {}
+)
+
+func startBrowser(program string) error {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
+		chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(5*time.Minute))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, quit := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeFirstTab := chromedp.NewContext(ctx)
+	browser, closeBrowser = ctx, func() { closeFirstTab(); quit() }
+	return chromedp.Do(browser)
+}
 
 // tab is a real browser in which pages can run no script, until allowScripts.
 type tab struct {
@@ -43,14 +59,14 @@ func newTab(t testing.TB) tab {
 	}
 	browserTurn.Lock()
 	t.Cleanup(browserTurn.Unlock)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("disable-component-update", true))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
+	if browser == nil {
+		if err := startBrowser(program); err != nil {
+			t.Fatal(err)
+		}
 	}
-	ctx, giveUp := context.WithTimeout(context.Background(), 5*time.Minute)
-	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
+	ctx, giveUp := context.WithTimeout(browser, 5*time.Minute)
 	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { closeTab(); quit(); giveUp() })
+	t.Cleanup(func() { closeTab(); giveUp() })
 	b := tab{ctx, t}
 	b.do(chromedp.EmulateViewport(1200, 800))
 	_, err := chromedp.Call(ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})

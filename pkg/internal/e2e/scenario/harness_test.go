@@ -73,7 +73,7 @@ func newIdleWorldOf(t *testing.T, repository files) *world {
 	t.Helper()
 	skipIfShort(t)
 	t.Parallel()
-	database := storetest.SQLite
+	database := migratedSQLite
 	if os.Getenv(onPostgres) != "" {
 		database = storetest.Postgres
 	}

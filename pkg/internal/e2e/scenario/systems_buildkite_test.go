@@ -49,13 +49,13 @@ func newIdleKiteWorld(t *testing.T) kiteWorld {
 	return kiteWorld{anyWorld{w, onBuildkite{w, pipeline}}, pipeline}
 }
 
-var wordOfActions = regexp.MustCompile(`(?i).{0,80}(changelog|workflow|actions tab|github actions|\bmasters?\b).{0,80}`)
+var wordOfActions = regexp.MustCompile(`(?i)changelog|workflow|actions tab|github actions|\bmasters?\b`)
 
 // checkWording looks through all that was ever posted for words that mean nothing to the author of a workload.
 func (w *world) checkWording() {
 	for _, call := range w.Hub.Calls() {
 		if found := wordOfActions.FindString(call.Body); found != "" && !w.speaksOfWorkflows {
-			w.t.Errorf("%s %s says: %s", call.Method, call.Path, found)
+			w.t.Errorf("%s %s says %q in: %s", call.Method, call.Path, found, call.Body)
 		}
 	}
 }

@@ -15,8 +15,8 @@ func (r router) ownersRoutes() {
 			return notFound()
 		}
 		for _, path := range []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"} {
-			if text, err := req.repo.ask("cat-file", "blob", sha+":"+path); err == nil {
-				return locked(req.hub, func() answer { return ok(object{"errors": req.repo.ownersErrors(path, text)}) })
+			if text, err := req.repo.git.ReadBlob(req.Context(), sha+":"+path); err == nil {
+				return locked(req.hub, func() answer { return ok(object{"errors": req.repo.ownersErrors(path, string(text))}) })
 			}
 		}
 		return notFound()

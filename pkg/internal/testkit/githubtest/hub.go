@@ -25,8 +25,8 @@ const (
 	BotLogin       = AppSlug + "[bot]"
 )
 
-// Making a key takes a while, and nothing rests on its being secret.
-var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
+// Nothing rests on the key being secret, and a short one is quick to make and to sign with.
+var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 1024) })
 
 // Hub is one GitHub. It is safe for concurrent use.
 type Hub struct {

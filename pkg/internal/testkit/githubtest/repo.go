@@ -105,6 +105,9 @@ func (r *Repo) copyOf(owner string) object {
 func (r *Repo) exec(input string, args ...string) (string, error) {
 	cmd := exec.CommandContext(context.Background(), "git", append([]string{"--git-dir", r.dir}, args...)...)
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	// These spare each commit a wait for the disk, and a second process that unpacks it.
+	cmd.Env = append(cmd.Env, "GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=core.fsync", "GIT_CONFIG_VALUE_0=none",
+		"GIT_CONFIG_KEY_1=fastimport.unpackLimit", "GIT_CONFIG_VALUE_1=0")
 	var complaint bytes.Buffer
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaint
 	out, err := cmd.Output()
