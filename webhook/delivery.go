@@ -75,13 +75,9 @@ type Delivery struct {
 	Run Run `json:"-"`
 	Job Job `json:"-"`
 
-	// Ref and Commits are a push's.
-	Ref     string `json:"ref"`
-	Commits []struct {
-		Added    []string `json:"added"`
-		Modified []string `json:"modified"`
-		Removed  []string `json:"removed"`
-	} `json:"commits"`
+	// Ref and Forced are a push's.
+	Ref    string `json:"ref"`
+	Forced bool   `json:"forced"`
 }
 
 // User is a person, a bot or an organization.

@@ -54,9 +54,8 @@ type ResultsChore struct {
 // PolicyChore is a push to the default branch.
 type PolicyChore struct {
 	Delivery string `json:"delivery"`
-	// NamesPolicyFile is a guess from the pushed files' names, for the pull requests
-	// of which it is not stored what their verdicts rest on.
-	NamesPolicyFile bool `json:"names_policy_file"`
+	// Forced is set when the push may have dropped commits.
+	Forced bool `json:"forced"`
 }
 
 // MergeGroupChore is a commit that GitHub's merge queue has made for a pull request.

@@ -22,7 +22,7 @@ func (r *Reconciler) DoChore(ctx context.Context, repo pull.Repo, chore store.Ch
 	case chore.Results != nil:
 		err = r.readResults(ctx, repo, *chore.Results, chore.LastTry)
 	case chore.CheckPolicy != nil:
-		err = r.WakeOnNewPolicy(ctx, repo, chore.CheckPolicy.NamesPolicyFile)
+		err = r.WakeOnNewPolicy(ctx, repo, chore.CheckPolicy.Forced)
 	case chore.MergeGroup != nil:
 		wait, err = r.answerMergeGroup(ctx, repo, *chore.MergeGroup, chore.QueuedAt)
 	}
@@ -72,8 +72,8 @@ func diagnoseLog(ctx context.Context, system CI, job ci.Job, extra []config.Sign
 }
 
 // WakeOnNewPolicy wakes the open pull requests whose verdicts rest on a file that the
-// default branch has changed. unknownToo also wakes those of which that is not stored.
-func (r *Reconciler) WakeOnNewPolicy(ctx context.Context, repo pull.Repo, unknownToo bool) error {
+// default branch has changed. After a forced push it wakes them all, as each may hold a dropped commit.
+func (r *Reconciler) WakeOnNewPolicy(ctx context.Context, repo pull.Repo, forced bool) error {
 	survey, err := r.Store.Survey(ctx, repo)
 	if err != nil || len(survey.Pulls) == 0 {
 		return err
@@ -88,8 +88,7 @@ func (r *Reconciler) WakeOnNewPolicy(ctx context.Context, repo pull.Repo, unknow
 		return err
 	}
 	for number, last := range survey.Pulls {
-		unknown := last.Policy == nil
-		if last.PolicyDiffers(rules.Tip) || unknown && unknownToo {
+		if forced || last.PolicyDiffers(rules.Tip) {
 			err = errors.Join(err, r.wake(ctx, repo, number))
 		}
 	}

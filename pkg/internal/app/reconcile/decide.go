@@ -54,6 +54,10 @@ func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
 			Now: in.now, Pull: facts.Pull, Head: stored.Sweep.Heads.Latest().SHA, Events: in.events.value.delivered, Comments: in.texts(), Phrase: rules.Settings.SignOff.Phrase,
 		})
 	}
+	next.State.Sweep.Heads = next.State.Sweep.Heads.WithPushers(in.events.value.delivered)
+	if facts.TargetWasReset {
+		next.State.Texts = next.State.Texts.VoidAll()
+	}
 	return next
 }
 
@@ -63,7 +67,7 @@ func sweepFacts(stored state.State, in inputs) sweep.Facts {
 		Now: in.now, Since: in.events.value.since, Pull: pr, Settings: rules.Settings.Sweep, Served: rules.Serves(pr), CI: in.capabilities.value,
 		ShownSweep: pull.ParseCheckID(in.checks.value.Of(pr.Number).Latest(pull.SweepCheck).ExternalID).Sweep,
 		Events:     in.events.value.all, Runs: in.runs.value.all, SharedRunIDs: in.runs.value.shared, Access: in.access.value, Unread: in.err() != nil,
-		ReadsResults: rules.Settings.Results.Enabled, Results: in.results.value.byRun,
+		ReadsResults: rules.Settings.Results.Enabled, Results: in.results.value.byRun, TargetWasReset: in.change.value.targetWasReset,
 	}
 	if rules.Sound() {
 		facts.Review = reviewFacts(in.change.value)

@@ -1,8 +1,13 @@
 package reconcile
 
 import (
+	"fmt"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
 // noteMergeIntents ends the intents that are met, and takes in the new ones. What
@@ -26,4 +31,24 @@ func (p *plan) noteMergeIntents(in inputs, commands []sweep.Delegated) {
 		}
 		p.State.Merge = next
 	}
+	if c := in.change.value; c.report != nil {
+		p.State.Merge = p.State.Merge.WithMergeBase(seen.Pull.BaseRef, c.input.Base.SHA, c.targetWasReset, in.now)
+	}
+}
+
+// noteSlowerCurves records the slower curves that are about to be shown, which an order waits for.
+func (t *task) noteSlowerCurves(facts desired.Facts) {
+	if !facts.Whole() || facts.Sweep == nil {
+		return
+	}
+	names := map[string]string{}
+	if report := facts.Sweep.Results; report != nil {
+		for _, curve := range report.Curves {
+			if curve.Verdict == results.Slower {
+				name := curve.Config + " " + curve.Label()
+				names[pull.Digest(fmt.Sprint(name, curve.Change))] = name
+			}
+		}
+	}
+	t.stored.State.Merge.Slower = t.stored.State.Merge.Slower.With(names, t.Now())
 }

@@ -2,11 +2,13 @@ package reconcile
 
 import (
 	"context"
+	"net/http"
 	"strings"
 
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
@@ -18,6 +20,10 @@ type change struct {
 	baseTip    string
 	comparison *github.Comparison
 	input      review.Input
+	// tipMayLag is set when GitHub showed an older tip than it did a moment ago. baseTip is then the newer one.
+	tipMayLag bool
+	// targetWasReset is set when the target branch no longer has the pull request's last merge base.
+	targetWasReset bool
 	// report is nil where mistakes in the settings keep the review from being made.
 	report *review.Report
 }
@@ -45,9 +51,14 @@ func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy
 	}
 	c.input.Base, c.input.Head, c.comparison, err = loadBaseAndHead(ctx, t.gh, c.baseTip, pr.Head)
 	// Against a stale tip, what a sync brought in would seem to be the pull request's own.
-	if synced := t.stored.State.Merge.SyncedTip; err == nil && synced.Outdates(pr.BaseRef, c.comparison.Commits, t.Now()) {
-		c.baseTip = synced.Commit
-		c.input.Base, c.input.Head, c.comparison, err = loadBaseAndHead(ctx, t.gh, c.baseTip, pr.Head)
+	for _, known := range []merge.Tip{t.stored.State.Merge.SyncedTip, t.stored.State.Merge.MergeBase} {
+		if err == nil && known.Outdates(pr.BaseRef, c.comparison.Commits, t.Now()) {
+			c.baseTip, c.tipMayLag = known.Commit, true
+			c.input.Base, c.input.Head, c.comparison, err = loadBaseAndHead(ctx, t.gh, c.baseTip, pr.Head)
+		}
+	}
+	if err == nil {
+		c.targetWasReset, err = t.targetWasReset(ctx, pr, c)
 	}
 	if err != nil {
 		return change{}, err
@@ -58,6 +69,24 @@ func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy
 		}
 	}
 	return c, nil
+}
+
+// targetWasReset costs a call only when the merge base has changed.
+func (t *task) targetWasReset(ctx context.Context, pr pull.PullRequest, c change) (bool, error) {
+	last := t.stored.State.Merge.MergeBase
+	if last.Branch != pr.BaseRef || last.Commit == c.input.Base.SHA {
+		return false, nil
+	}
+	dropped, err := t.gh.Compare(ctx, c.baseTip, last.Commit)
+	if isGone(err) {
+		return true, nil
+	}
+	return err == nil && len(dropped.Commits) > 0, err
+}
+
+// isGone reports whether GitHub no longer has a commit that a call named.
+func isGone(err error) bool {
+	return github.HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity)
 }
 
 // reviewWithTip keeps the tip out of c.input, from which earlier heads are reviewed too.

@@ -7,7 +7,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
@@ -19,7 +18,7 @@ func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.F
 	stored, pr, settings := t.stored.State, in.pull.value, in.policy.value.Settings
 	f = merge.Facts{
 		Now: t.Now(), Pull: pr, Settings: settings.Merge, Access: map[string]pull.Access{}, Unmet: desired.Unmet(stored, evidence),
-		SharedBranch: in.policy.value.ServesBranch(pr, pr.HeadBranch), ReuseCommand: evidence.Reuse.Command,
+		SharedBranch: in.policy.value.ServesBranch(pr, pr.HeadBranch), ReuseCommand: evidence.Reuse.Command, TipMayLag: in.change.value.tipMayLag,
 	}
 	f.FollowedRunIsLive, f.PushRestartsSweep = evidence.Sweep.CostOfPush(pr, evidence.Reuse)
 	for _, login := range []string{stored.Merge.Sync.Actor, stored.Merge.Order.Actor} {
@@ -28,7 +27,7 @@ func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.F
 		}
 	}
 	if stored.Merge.Order.Exists() {
-		if f.Changes, err = t.changesSinceOrder(ctx, in); err != nil {
+		if f.Edited, err = t.editsBetween(ctx, in, stored.Merge.Order.Head, pr.Head); err != nil {
 			return f, sync, err
 		}
 		f.Checks, err = t.gh.OtherChecks(ctx, pr.Head)
@@ -64,18 +63,4 @@ func withoutSweeps(checks []merge.Check, sweeps sweep.State, followed []string) 
 		}
 	}
 	return kept
-}
-
-func (t *task) changesSinceOrder(ctx context.Context, in inputs) (_ []string, err error) {
-	covered, rules := t.stored.State.Merge.Order.Head, in.policy.value
-	if covered == in.pull.value.Head {
-		return nil, nil
-	}
-	var owners signoff.Owners
-	if rules.Checklist != "" {
-		if owners, err = t.gh.Owners(ctx, rules.Tip); err != nil {
-			return nil, err
-		}
-	}
-	return t.changesSince(ctx, in, covered, owners)
 }

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
@@ -10,7 +9,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
-	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 )
 
@@ -62,7 +60,7 @@ func (t *task) loadSigner(ctx context.Context, in inputs, checklist signoff.Chec
 		return s, err
 	}
 	if s.Covers != "" && s.Covers != facts.Pull.Head {
-		if s.Changes, err = t.changesSince(ctx, in, s.Covers, facts.Owners); err != nil {
+		if s.Changes, err = t.changesSinceSignOff(ctx, in, s.Covers, facts.Owners); err != nil {
 			return s, err
 		}
 	}
@@ -85,25 +83,4 @@ func (t *task) loadSigner(ctx context.Context, in inputs, checklist signoff.Chec
 		facts.RecipePulls[one] = state
 	}
 	return s, nil
-}
-
-// changesSince reviews the signed commit by today's settings, so that only pushes make a difference.
-func (t *task) changesSince(ctx context.Context, in inputs, signed string, owners signoff.Owners) (_ []string, err error) {
-	now := in.change.value
-	then := now.input
-	then.Recipes, then.Cookbook = nil, nil // the comparisons with them are no part of what was signed
-	then.Base, then.Head, _, err = loadBaseAndHead(ctx, t.gh, now.baseTip, signed)
-	if github.HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
-		return []string{"its commit, which GitHub no longer has"}, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	report, err := review.Run(ctx, then)
-	if err != nil {
-		return nil, err
-	}
-	before := signoff.Version{Base: then.Base, Head: then.Head, Report: report}
-	after := signoff.Version{Base: now.input.Base, Head: now.input.Head, Report: now.report}
-	return signoff.Changes(ctx, before, after, owners)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
@@ -59,6 +60,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 		return 0, err
 	}
 	facts := t.loadEvidence(ctx, in, plan)
+	t.noteSlowerCurves(facts)
 	next, landingErr := t.planLanding(ctx, in, facts)
 	want := desired.Build(t.stored.State, facts)
 	before := t.stored.State.Status
@@ -73,6 +75,9 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	refreshIn := desired.Sooner(desired.Sooner(want.RefreshIn, next.refreshIn), in.events.value.lookAgainIn)
 	if pr := in.pull.value; pr.Open && in.policy.value.Checklist != "" {
 		refreshIn = desired.Sooner(refreshIn, t.stored.State.Texts.LookAgainIn(in.texts(), pr.UpdatedAt, in.began))
+	}
+	if in.change.value.tipMayLag {
+		refreshIn = desired.Sooner(refreshIn, merge.PushLag)
 	}
 	complete := err == nil
 	finishErr := t.finish(ctx, in, before, refreshIn, complete)

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 	"github.com/sweepgate/sweepgate/webhook"
 )
@@ -64,7 +62,7 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 	case "workflow_job":
 		out.RunID, out.EndedJob, out.At = d.WorkflowJob.RunID, new(actions.EndedJob(d)), now
 	case "push":
-		out.Push = &store.PolicyChore{Delivery: d.ID, NamesPolicyFile: namesPolicyFile(d)}
+		out.Push = &store.PolicyChore{Delivery: d.ID, Forced: d.Forced}
 		return out, d.Ref == "refs/heads/"+repository.DefaultBranch
 	}
 	return out, true
@@ -134,16 +132,4 @@ func pressed(d *webhook.Delivery, head string, now time.Time, verbs ...pull.Verb
 		event.Commands = append(event.Commands, pull.Command{Verb: verb})
 	}
 	return event
-}
-
-// namesPolicyFile reports whether a push may change what open pull requests are judged by.
-func namesPolicyFile(d *webhook.Delivery) bool {
-	for _, commit := range d.Commits {
-		for _, file := range slices.Concat(commit.Added, commit.Modified, commit.Removed) {
-			if file == config.Path || strings.HasSuffix(file, "CODEOWNERS") || strings.Contains(strings.ToLower(file), "checklist") {
-				return true
-			}
-		}
-	}
-	return len(d.Commits) == 0 // a force push lists none
 }

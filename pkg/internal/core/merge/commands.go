@@ -52,6 +52,8 @@ func (s State) Obey(command Command, pr pull.PullRequest, settings config.Merge)
 		return s, fmt.Sprintf("`/sweep merge` is off here. `merge.method` in `%s` turns it on.", config.Path)
 	case command.Access < LeastAccess(settings.Role):
 		return s, fmt.Sprintf("`/sweep merge` needs the role `%s` here.", settings.Role)
+	case at.Before(s.ResetAt):
+		return s, "The target branch has been reset since that comment. Look at the diff as it is now, and ask again."
 	case command.Seen == "":
 		return s, "It is not known which commit that comment was about. Look at the latest, and ask again."
 	case s.Order.Exists() && command.Seen != pr.Head:
@@ -65,7 +67,7 @@ func (s State) Obey(command Command, pr pull.PullRequest, settings config.Merge)
 	if s.Order.Head != command.Seen {
 		s.Order.cover(command.Seen, command.At, false)
 	}
-	s.Order.Actor = command.Actor
+	s.Order.Actor, s.Order.AcceptedSlower = command.Actor, s.Slower.visibleAt(command.At)
 	s.Order.tryAfresh()
 	return s, ""
 }

@@ -2,7 +2,6 @@ package merge
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -59,7 +58,7 @@ func Decide(s State, f Facts) Decision {
 		d.judgeOrder(f)
 	}
 	switch sync, order := d.State.Sync, d.State.Order; {
-	case order.mayHaveMerged(f.Now), !sync.PushedAt.IsZero():
+	case order.mayHaveMerged(f.Now), !sync.PushedAt.IsZero(), f.TipMayLag:
 		d.RefreshIn = lookAgain
 	case sync.Commit != "":
 		d.Step, d.RefreshIn = PushSync, lookAgain
@@ -84,8 +83,8 @@ func (s *State) checkOrder(f Facts) {
 		s.withdraw("`merge.method` is no longer set")
 	case f.Access[s.Order.Actor] < LeastAccess(f.Settings.Role):
 		s.withdraw("its giver no longer has the role that it needs")
-	case s.Order.Head != f.Pull.Head && len(f.Changes) > 0:
-		s.withdraw("a push changed " + strings.Join(f.Changes, "; "))
+	case s.Order.Head != f.Pull.Head && f.Edited != "":
+		s.withdraw("a push changed " + f.Edited)
 	case s.Order.Head != f.Pull.Head:
 		s.Order.cover(f.Pull.Head, f.Now, false)
 	}
@@ -132,7 +131,7 @@ func (d *Decision) judgeOrder(f Facts) {
 	if f.Pull.Draft {
 		waits = append(waits, Wait{Reason: Draft})
 	}
-	waits = slices.Concat(waits, f.Unmet, f.Target.Holds, order.judgeChecks(f))
+	waits = slices.Concat(waits, f.Unmet, d.State.Slower.waits(*order), f.Target.Holds, order.judgeChecks(f))
 	if obstacle := f.syncObstacle(); obstacle.Reason != "" && f.needsSync() {
 		waits = append(waits, obstacle)
 	} else if order.Obstacle.Reason != "" && f.needsSync() {

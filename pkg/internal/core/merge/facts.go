@@ -14,8 +14,10 @@ type Facts struct {
 	Settings config.Merge
 	// Access has that of those who asked for the sync and the merge, as it is now.
 	Access map[string]pull.Access
-	// Changes say what the pushes since the order's head have changed for the sweep or the sign-off.
-	Changes []string
+	// Edited names what the pushes since the order's head have changed, syncs and the changelog's repair aside. It is "" for nothing.
+	Edited string
+	// TipMayLag is set when the target branch lacks a commit that it had a moment ago. It may also have been reset.
+	TipMayLag bool
 	// Unmet holds what sweepgate's own verdicts lack: Review, Sweep, SignOff or Reuse.
 	Unmet []Wait
 	// Checks are the head's other checks. ChecksRefusal is GitHub's message if it would not show them.

@@ -75,7 +75,7 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 		"too many":                      {func(s *State, _ *Facts) { s.Order.Failure.Count = lastingFailures }, Nothing, false, []Reason{MergeFails}},
 		"of which one may yet show":     {func(s *State, _ *Facts) { s.Order.Failure.Count, s.Order.SentAt = lastingFailures, start }, Nothing, true, nil},
 		"a harmless push":               {func(_ *State, f *Facts) { f.Pull.Head = "next" }, DoMerge, true, nil},
-		"a push that matters":           {func(_ *State, f *Facts) { f.Pull.Head, f.Changes = "next", []string{"x"} }, Nothing, false, nil},
+		"a push that matters":           {func(_ *State, f *Facts) { f.Pull.Head, f.Edited = "next", "x" }, Nothing, false, nil},
 		"the setting is gone":           {func(_ *State, f *Facts) { f.Settings.Method = "" }, Nothing, false, nil},
 	} {
 		s, f := after(pull.Merge), readyFacts()
@@ -173,7 +173,7 @@ func (m *model) reconcile(faulty bool) {
 	if f.Target.ChangelogOverlaps = f.Target.Moved; !m.green {
 		f.Unmet = []Wait{{Reason: Sweep}}
 	}
-	f.Changes = m.riskySince(slices.Index(m.commits, m.state.Order.Head))
+	f.Edited = strings.Join(m.riskySince(slices.Index(m.commits, m.state.Order.Head)), ", ")
 	decision := Decide(m.state, f)
 	fails := func() bool { return faulty && rapid.Bool().Draw(m.T, "fails") }
 	switch m.state = decision.State; decision.Step {

@@ -7,8 +7,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// How long a pull request or a branch may go on showing the commit from before a push.
-const pushLag = 2 * time.Minute
+// PushLag is how long a pull request or a branch may go on showing the commit from before a push.
+const PushLag = 2 * time.Minute
 
 // Outdates reports whether a read of a pull request's target is older than this tip.
 // ahead are the commits that the head has and that read lacks.
@@ -17,7 +17,7 @@ func (t Tip) Outdates(target string, ahead []string, now time.Time) bool {
 }
 
 // MayLag reports whether a read of the branch may still show what it was before this tip.
-func (t Tip) MayLag(now time.Time) bool { return now.Sub(t.At) < pushLag }
+func (t Tip) MayLag(now time.Time) bool { return now.Sub(t.At) < PushLag }
 
 // Sight is a pull request as it is now.
 type Sight struct {
@@ -56,7 +56,7 @@ func (s State) Observe(seen Sight) (State, []pull.AuditEntry) {
 		if !sync.ForOrder && sync.PushedAt.IsZero() {
 			s.tell(sync.Actor, Wait{Reason: PushedBetween})
 		}
-	case !sync.PushedAt.IsZero() && seen.Now.Sub(sync.PushedAt) > pushLag:
+	case !sync.PushedAt.IsZero() && seen.Now.Sub(sync.PushedAt) > PushLag:
 		s.Sync = Sync{} // someone has taken the commit back
 	}
 	return s, nil
@@ -81,4 +81,17 @@ func (s State) merged(order Order, commit string, at time.Time) (State, []pull.A
 	s.Sync, s.Order, s.Merged = Sync{}, Order{}, Merged{Commit: commit, At: at, Actor: order.Actor}
 	s.MergedTip = Tip{Branch: order.Branch, Commit: commit, At: order.SentAt}
 	return s, []pull.AuditEntry{{At: at, Action: "merge", Actor: order.Actor, Reason: "asked for with /sweep merge", Commit: order.Head}}
+}
+
+// WithMergeBase notes the pull request's merge base. reset means that the target branch has dropped
+// the last one, so that the pull request may now hold commits that nobody approved with it.
+func (s State) WithMergeBase(branch, commit string, reset bool, now time.Time) State {
+	if s.MergeBase.Branch != branch || s.MergeBase.Commit != commit {
+		s.MergeBase = Tip{Branch: branch, Commit: commit, At: now}
+	}
+	if reset {
+		s.ResetAt = now.Truncate(time.Second)
+		s.withdraw("the target branch was reset, which changes what the pull request would land")
+	}
+	return s
 }

@@ -17,6 +17,12 @@ type State struct {
 	HasScratch bool `json:"has_scratch,omitempty"`
 	// SyncedTip is the target's commit that the latest sync merged in.
 	SyncedTip Tip `json:"synced_tip,omitzero"`
+	// MergeBase is the pull request's latest merge base, with the time when it was first seen.
+	MergeBase Tip `json:"merge_base,omitzero"`
+	// ResetAt is when the target branch was last seen to have dropped a merge base.
+	ResetAt time.Time `json:"reset_at,omitzero"`
+	// Slower holds the curves that people have been told are slower.
+	Slower SlowerCurves `json:"slower,omitzero"`
 	// MergedTip is the commit that the order gave the target, with the time of the call.
 	MergedTip Tip `json:"merged_tip,omitzero"`
 	// News is the latest thing that is worth a comment.
@@ -59,6 +65,8 @@ type Order struct {
 	HeadAt time.Time `json:"head_at"`
 	// HeadIsOurs is set when a sync made Head.
 	HeadIsOurs bool `json:"head_is_ours,omitempty"`
+	// AcceptedSlower holds the ids of the slower curves that its giver could see.
+	AcceptedSlower []string `json:"accepted_slower,omitempty"`
 	// CheckNames are those of the other checks that were last seen. A new head has none at first.
 	CheckNames []string `json:"check_names,omitempty"`
 	// Waits say why it cannot be merged yet.
@@ -123,7 +131,8 @@ const (
 	Review          Reason = "review"
 	Sweep           Reason = "sweep"
 	SignOff         Reason = "sign-off"
-	Reuse           Reason = "reuse" // Detail is the command to give, if a run is usable
+	Reuse           Reason = "reuse"  // Detail is the command to give, if a run is usable
+	Slower          Reason = "slower" // Names are the curves
 	ChecksRunning   Reason = "checks-running"
 	ChecksFailed    Reason = "checks-failed"
 	ChecksUnread    Reason = "checks-unread"

@@ -69,6 +69,8 @@ type Heads []Head
 type Head struct {
 	SHA   string    `json:"sha"`
 	Since time.Time `json:"since"`
+	// Pusher is "" unless the push was delivered.
+	Pusher string `json:"pusher,omitempty"`
 }
 
 const maxHeads = 200
@@ -82,7 +84,7 @@ func (h Heads) With(sha string, at time.Time) Heads {
 	if sha == "" || place > 0 && h[place-1].SHA == sha {
 		return h
 	}
-	heads := slices.Insert(slices.Clone(h), place, Head{sha, at})
+	heads := slices.Insert(slices.Clone(h), place, Head{SHA: sha, Since: at})
 	heads = slices.CompactFunc(heads, func(a, b Head) bool { return a.SHA == b.SHA })
 	return heads[max(len(heads)-maxHeads, 0):]
 }
@@ -103,4 +105,28 @@ func (h Heads) Latest() Head {
 		return Head{}
 	}
 	return h[len(h)-1]
+}
+
+// WithPushers returns the history with the people who, by some events, pushed its heads.
+func (h Heads) WithPushers(events []Event) Heads {
+	h = slices.Clone(h)
+	for _, event := range events {
+		for i, head := range h {
+			if event.Kind == Pushed && !event.Reopened && event.Head == head.SHA && head.Pusher == "" {
+				h[i].Pusher = event.Actor
+			}
+		}
+	}
+	return h
+}
+
+// From returns the history from a commit's last time as the head. If the
+// history lacks the commit, all of it is returned with the commit before it.
+func (h Heads) From(sha string) Heads {
+	for i, head := range slices.Backward(h) {
+		if head.SHA == sha {
+			return h[i:]
+		}
+	}
+	return append(Heads{{SHA: sha}}, h...)
 }

@@ -113,7 +113,7 @@ func (f Facts) invalidity(s Signer) (verdict Verdict, problem string) {
 	case text.Editor != "":
 		return Stale, fmt.Sprintf("%s edited it, and an edit by anyone but the signer voids a sign-off.", quote(text.Editor))
 	case text.Retargeted:
-		return Stale, "The pull request was aimed at another branch after it was given."
+		return Stale, "After it was given, the pull request was aimed at another branch, or its target branch was reset."
 	case s.Covers == "":
 		return Unverified, "It cannot be told which commit was the head when it was written."
 	case len(s.Changes) > 0:

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/approval"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
@@ -22,13 +23,13 @@ const codeOwner = "code-owner"
 func bump() files { return example.Bump(8, "v0.21.0") }
 
 // reviewed lays changes over the example, one after the other.
-func reviewed(t *testing.T, changes ...files) Version {
+func reviewed(t *testing.T, changes ...files) approval.Version {
 	t.Helper()
 	head := example.Files()
 	for _, change := range changes {
 		maps.Copy(head, change)
 	}
-	v := Version{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head)}
+	v := approval.Version{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head)}
 	var err error
 	if v.Report, err = review.Run(t.Context(), review.Input{Base: v.Base, Head: v.Head, Settings: config.Default(), PR: 8}); err != nil {
 		t.Fatal(err)
@@ -43,7 +44,7 @@ func signedBy(login string) Signer {
 }
 
 // passing returns the facts of a version that passed a full sweep, and that its code owner signed.
-func passing(v Version) Facts {
+func passing(v approval.Version) Facts {
 	settings := config.Default()
 	settings.Sweep.Workflow = "sweep.yml"
 	return Facts{

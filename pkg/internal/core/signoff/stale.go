@@ -13,20 +13,16 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/approval"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
-// Version is a pull request at one head, with its merge base and review.
-type Version struct {
-	Base, Head *repo.Commit
-	Report     *review.Report
-}
-
-// Changes says what keeps a sign-off of one version from covering another. It
+// Changes says what keeps a sign-off of one version from covering another that writers pushed. It
 // compares what each does to its own base, so a merge from main changes nothing.
-func Changes(ctx context.Context, signed, now Version, owners Owners) ([]string, error) {
+// policyFiles are the settings and the checklist, which decide how later pull requests are judged.
+func Changes(ctx context.Context, signed, now approval.Version, owners Owners, policyFiles ...string) ([]string, error) {
 	var changes, guarded, others []string
 	if configs := differing(diffByConfig(signed.Report), diffByConfig(now.Report)); len(configs) > 0 {
 		changes = append(changes, "the matrix diff of "+some(configs))
@@ -37,19 +33,22 @@ func Changes(ctx context.Context, signed, now Version, owners Owners) ([]string,
 	if removed := differing(removedWorkloads(signed.Report), removedWorkloads(now.Report)); len(removed) > 0 {
 		changes = append(changes, "the removal of "+some(removed))
 	}
-	paths := slices.Compact(slices.Sorted(slices.Values(append(repo.Changed(signed.Base, signed.Head), repo.Changed(now.Base, now.Head)...))))
-	for _, path := range paths {
+	policyFiles = slices.Concat(policyFiles, OwnersPlaces())
+	for _, path := range approval.Paths(signed, now) {
 		if signed.Head.Entry(path) == now.Head.Entry(path) && signed.Base.Entry(path) == now.Base.Entry(path) {
 			continue
 		}
-		if _, own := owners.of(path); !own && !strings.Contains("/"+path, "/docs/waiver/") {
-			if !now.isRead(path) && !strings.HasSuffix(path, ".md") {
+		_, hasOwners := owners.of(path)
+		isLinkOrSubmodule := now.Head.Entry(path).ID != "" && !now.Head.Has(path)
+		isGuarded := hasOwners || isLinkOrSubmodule || slices.Contains(policyFiles, path) || strings.Contains("/"+path, "/docs/waiver/")
+		if !isGuarded {
+			if !isRead(now, path) && !strings.HasSuffix(path, ".md") {
 				others = append(others, path)
 			}
 			continue
 		}
-		before, errBefore := signed.edit(ctx, path)
-		after, errAfter := now.edit(ctx, path)
+		before, errBefore := edit(ctx, signed, path)
+		after, errAfter := edit(ctx, now, path)
 		if err := errors.Join(errBefore, errAfter); err != nil {
 			return nil, err
 		}
@@ -73,13 +72,13 @@ func Changes(ctx context.Context, signed, now Version, owners Owners) ([]string,
 }
 
 // isRead reports whether the review knows what the file means, so that the order of its lines adds nothing.
-func (v Version) isRead(path string) bool {
+func isRead(v approval.Version, path string) bool {
 	isEntry := slices.ContainsFunc(v.Report.Changelog.Entries, func(entry changelog.Entry) bool { return entry.File == path })
 	return isEntry || path == v.Report.Changelog.Path || slices.ContainsFunc(v.Report.HeadMatrix.Configs, func(c *matrix.Config) bool { return c.Path == path })
 }
 
 // edit counts the lines that the version adds to a file and takes from it.
-func (v Version) edit(ctx context.Context, path string) (map[string]int, error) {
+func edit(ctx context.Context, v approval.Version, path string) (map[string]int, error) {
 	counts := map[string]int{}
 	if v.Base.Entry(path) == v.Head.Entry(path) {
 		return counts, nil
@@ -105,20 +104,20 @@ func (v Version) edit(ctx context.Context, path string) (map[string]int, error) 
 			}
 		}
 	}
-	if v.isRead(path) {
+	if isRead(v, path) {
 		count("±", texts[0], -1)
 		count("±", texts[1], 1)
 		return counts, nil
 	}
-	for _, edit := range udiff.Lines(texts[0], texts[1]) {
+	for _, hunk := range udiff.Lines(texts[0], texts[1]) {
 		// In a document, the same line means something else under another heading.
-		above := "\n" + texts[0][:edit.Start]
+		above := "\n" + texts[0][:hunk.Start]
 		heading, _, _ := strings.Cut(above[strings.LastIndex(above, "\n#")+1:], "\n")
 		if !strings.HasPrefix(heading, "#") {
 			heading = ""
 		}
-		count(heading+"\n-", texts[0][edit.Start:edit.End], 1)
-		count(heading+"\n+", edit.New, 1)
+		count(heading+"\n-", texts[0][hunk.Start:hunk.End], 1)
+		count(heading+"\n+", hunk.New, 1)
 	}
 	return counts, nil
 }
@@ -178,3 +177,13 @@ func differing(a, b map[string][]string) []string {
 }
 
 func some(names []string) string { return wording.Some(quoteEach(names), 5) }
+
+// VoidAll returns the state in which no text so far counts as a sign-off, as after a retargeting.
+func (s State) VoidAll() State {
+	s.Texts, s.Guessed = maps.Clone(s.Texts), false
+	for key, text := range s.Texts {
+		text.Retargeted = true
+		s.Texts[key] = text
+	}
+	return s
+}

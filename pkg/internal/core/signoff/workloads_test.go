@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/approval"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
@@ -11,14 +12,14 @@ import (
 )
 
 // reviewedWorkloads edits the example's first workload, and removes some files.
-func reviewedWorkloads(t *testing.T, prompts string, removed ...string) Version {
+func reviewedWorkloads(t *testing.T, prompts string, removed ...string) approval.Version {
 	t.Helper()
 	head := example.WorkloadFiles()
 	head[example.HeronWorkload] = example.Workload("heron-h200", "H200", 8, "256", prompts)
 	for _, file := range removed {
 		delete(head, file)
 	}
-	v := Version{Base: example.Commit("base", example.WorkloadFiles()), Head: example.Commit("head", head)}
+	v := approval.Version{Base: example.Commit("base", example.WorkloadFiles()), Head: example.Commit("head", head)}
 	var err error
 	if v.Report, err = review.Run(t.Context(), review.Input{Base: v.Base, Head: v.Head, Settings: config.Default()}); err != nil {
 		t.Fatal(err)
@@ -42,7 +43,7 @@ func TestASignOffOfWorkloads(t *testing.T) {
 
 func TestWhichPushesASignOffOfWorkloadsOutlives(t *testing.T) {
 	signed := reviewedWorkloads(t, "512")
-	for want, now := range map[string]Version{
+	for want, now := range map[string]approval.Version{
 		"":                                reviewedWorkloads(t, "512 # twice as many"),
 		"`" + example.HeronWorkload + "`": reviewedWorkloads(t, "1024"),
 		"the removal of `" + example.WrenWorkload + "`": reviewedWorkloads(t, "512", example.WrenWorkload),

@@ -1,5 +1,7 @@
 package sweep
 
+import "slices"
+
 func (d *decider) covers(sweep *Sweep) bool { return sweep.Covers == d.Pull.Head }
 
 // noteCoverage carries sweeps over to a head that changes nothing for them.
@@ -10,7 +12,11 @@ func (d *decider) noteCoverage() {
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
 		sameKey := sweep.Key == d.Review.Key || d.Review.FormerKey != "" && sweep.Key == d.Review.FormerKey
-		if sweep.Head != d.Pull.Head && !d.covers(sweep) && !sameKey {
+		if d.TargetWasReset && !sameKey {
+			sweep.Covers = ""
+		}
+		sameChange := sweep.Head == d.Pull.Head && !slices.Contains(d.Review.Commits, sweep.MergeBase)
+		if !sameChange && !d.covers(sweep) && !sameKey {
 			continue
 		}
 		if !d.covers(sweep) && (sweep.wanted() || sweep.mayBeGreen()) {

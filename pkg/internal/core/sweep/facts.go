@@ -24,6 +24,8 @@ type Facts struct {
 	ShownSweep string
 	// Served is false when the pull request is aimed at a branch that is not served.
 	Served bool
+	// TargetWasReset is set when the target branch has dropped the last merge base, so that the same head is another change.
+	TargetWasReset bool
 	// Review is nil when the head could not be reviewed.
 	Review *Review
 	CI     ci.Capabilities

@@ -26,6 +26,9 @@ const Deleted = "\x00deleted"
 // Executable sets a file's mode, when it stands before the content.
 const Executable = "\x00executable"
 
+// Submodule, before a commit's id, makes the path a submodule.
+const Submodule = "\x00submodule"
+
 const firstCommitTime = 1_700_000_000
 
 // Files maps paths to contents.
@@ -161,6 +164,8 @@ func (r *Repo) Commit(message string, files Files, parents ...string) string {
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		if files[path] == Deleted {
 			fmt.Fprintf(&stream, "D %s\n", path)
+		} else if commit, isSubmodule := strings.CutPrefix(files[path], Submodule); isSubmodule {
+			fmt.Fprintf(&stream, "M 160000 %s %s\n", commit, path)
 		} else if content, isExecutable := strings.CutPrefix(files[path], Executable); isExecutable {
 			fmt.Fprintf(&stream, "M 100755 inline %s\ndata %d\n%s\n", path, len(content), content)
 		} else {
@@ -187,6 +192,14 @@ func (r *Repo) Push(branch, message string, files Files) string {
 		r.emit("push", "", r.Owner, object{"ref": "refs/heads/" + branch, "after": sha, "commits": []object{{"modified": slices.Sorted(maps.Keys(files))}}})
 	})
 	return sha
+}
+
+// Reset moves a branch to any commit, as a forced push does.
+func (r *Repo) Reset(branch, sha string) {
+	r.hub.act(func() {
+		r.setTip(branch, sha)
+		r.emit("push", "", r.Owner, object{"ref": "refs/heads/" + branch, "after": sha, "forced": true})
+	})
 }
 
 // File returns a file's content at a commit, or "" if there is none.

@@ -129,6 +129,8 @@ func awaited(wait merge.Wait) string {
 			return "a person's reuse command that names a usable run"
 		}
 		return "a person to comment " + quote(wait.Detail) + ", so that the sweep is not run again"
+	case merge.Slower:
+		return "a writer to look at the slower results of " + names + " and comment `/sweep merge` again, as the order was given before them"
 	case merge.ChecksRunning:
 		return "other checks to end: " + names
 	case merge.ChecksFailed:
