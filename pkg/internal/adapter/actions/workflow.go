@@ -143,7 +143,7 @@ func (w Workflow) Capabilities(settings config.Sweep) ci.Capabilities {
 
 // inputs returns the declared inputs' values for a dispatch.
 func (w Workflow) inputs(settings config.Sweep, action ci.Action) map[string]string {
-	order := action.Order
+	order := action.Inputs
 	labels, _ := json.Marshal(append([]string{}, order.Labels...)) // strings always encode
 	values := map[string]string{
 		"ref": order.Head, "changelog-head-ref": order.Head, "changelog-base-ref": order.MergeBase,

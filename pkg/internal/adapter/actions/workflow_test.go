@@ -141,7 +141,7 @@ func TestInputs(t *testing.T) {
 		},
 		"no labels": {inputs: "pr-labels-json: {}", want: map[string]string{"pr-labels-json": "[]"}},
 	} {
-		action := ci.Action{Kind: ci.Dispatch, CorrelationID: "sg-0123456789ab", Order: ci.Order{
+		action := ci.Action{Kind: ci.Dispatch, CorrelationID: "sg-0123456789ab", Inputs: ci.DispatchInputs{
 			PullNumber: 7, Head: "head", MergeBase: "base", Options: []ci.Option{ci.WithTrim, ci.Option(config.AllEvals)}, Labels: c.labels,
 		}}
 		if got := declaring(c.inputs).inputs(settingsWith(c.mapping), action); !maps.Equal(got, c.want) {

@@ -174,7 +174,7 @@ func (j job) describe(run ci.Run) ci.Job {
 	if j.SignalReason == stackError {
 		described.Runner = "" // its pod never reached a machine
 	}
-	described.Postmortem = j.postmortem()
+	described.FailureAnalysis = j.analysis()
 	return described
 }
 
@@ -185,10 +185,10 @@ const (
 	gitLockFailed = 94
 )
 
-// postmortem is zero where only the log can tell why the job failed.
-func (j job) postmortem() ci.Postmortem {
-	because := func(cause config.Cause, line string) ci.Postmortem {
-		return ci.Postmortem{Diagnosis: ci.Diagnosis{Cause: cause, Line: line, LogRead: true}, TimedOut: j.State == "timed_out", Interrupted: j.State == "canceled"}
+// failure analysis is zero where only the log can tell why the job failed.
+func (j job) analysis() ci.FailureAnalysis {
+	because := func(cause config.Cause, line string) ci.FailureAnalysis {
+		return ci.FailureAnalysis{Diagnosis: ci.Diagnosis{Cause: cause, Line: line, LogRead: true}, TimedOut: j.State == "timed_out", Interrupted: j.State == "canceled"}
 	}
 	agent := strings.TrimSpace("The agent " + j.Agent.Name)
 	switch {
@@ -199,7 +199,7 @@ func (j job) postmortem() ci.Postmortem {
 	case j.State == "expired":
 		return because(config.BrokenRunner, "No agent took the job")
 	case j.State != "failed":
-		return ci.Postmortem{}
+		return ci.FailureAnalysis{}
 	case j.SignalReason == "" && j.ExitStatus == agentLost:
 		return because(config.Infrastructure, agent+" was lost")
 	case j.SignalReason == "agent_stop":
@@ -211,7 +211,7 @@ func (j job) postmortem() ci.Postmortem {
 	case j.SignalReason == "signature_rejected" || j.SignalReason == "agent_incompatible":
 		return because(config.BrokenRunner, agent+" cannot run the job: "+j.SignalReason)
 	}
-	return ci.Postmortem{}
+	return ci.FailureAnalysis{}
 }
 
 // numberFor stands for a UUID where a number is stored. It fits the integers of JSON.

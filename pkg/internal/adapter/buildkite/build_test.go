@@ -97,7 +97,7 @@ func TestWhyAJobFailed(t *testing.T) {
 		if err := json.Unmarshal([]byte("{"+c.fields+"}"), &failed); err != nil {
 			t.Fatal(err)
 		}
-		found := failed.postmortem().Diagnosis
+		found := failed.analysis().Diagnosis
 		if !found.LogRead {
 			found, _ = ci.Diagnose(strings.NewReader(c.log), nil)
 		}

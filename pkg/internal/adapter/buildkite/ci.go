@@ -95,5 +95,5 @@ func (c CI) Jobs(ctx context.Context, runID int64) ([]ci.Job, error) {
 // Classify has nothing to add to a job that came with its build.
 func (c CI) Classify(job ci.Job) ci.Job { return job }
 
-// Notes has nothing to add either: what Buildkite says of a job is in its Postmortem.
+// Notes has nothing to add either: what Buildkite says of a job is in its FailureAnalysis.
 func (c CI) Notes(context.Context, ci.Job) (ci.Notes, error) { return ci.Notes{}, nil }

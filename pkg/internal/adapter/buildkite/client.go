@@ -112,7 +112,7 @@ type waitPolicy int
 
 const (
 	waitBriefly waitPolicy = iota
-	// waitLong is for chores, which nobody waits for.
+	// waitLong is for background jobs, which nobody waits for.
 	waitLong
 	// noWait is for cancels. The calls after one wait for longer instead.
 	noWait

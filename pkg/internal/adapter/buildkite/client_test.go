@@ -82,7 +82,7 @@ func TestALimitThatBuildkiteTellsOfPausesEveryCall(t *testing.T) {
 		t.Fatalf("got %+v, %v", run, err)
 	}
 	for range 3 {
-		result, err := system.Do(t.Context(), ci.Action{Kind: ci.Dispatch, Order: ci.Order{Workloads: []string{"workloads/a.yaml"}}})
+		result, err := system.Do(t.Context(), ci.Action{Kind: ci.Dispatch, Inputs: ci.DispatchInputs{Workloads: []string{"workloads/a.yaml"}}})
 		if result.Answer != ci.Deferred || !errors.As(err, new(*RateLimited)) {
 			t.Errorf("got %+v, %v", result, err)
 		}
@@ -98,13 +98,13 @@ func TestWhatMustNotStartMakesNoCall(t *testing.T) {
 	granted := newCI(t, Config{URL: server.URL})
 	other := granted
 	other.Pipeline = "example/other"
-	one := ci.Order{Workloads: []string{"workloads/a.yaml"}}
+	one := ci.DispatchInputs{Workloads: []string{"workloads/a.yaml"}}
 	for name, c := range map[string]struct {
 		system CI
 		action ci.Action
 	}{
 		"no workload":           {granted, ci.Action{Kind: ci.Dispatch}},
-		"another's pipeline":    {other, ci.Action{Kind: ci.Dispatch, Order: one}},
+		"another's pipeline":    {other, ci.Action{Kind: ci.Dispatch, Inputs: one}},
 		"a rerun in another's ": {other, ci.Action{Kind: ci.RerunFailed, RunID: 1}},
 	} {
 		if result, _ := c.system.Do(t.Context(), c.action); result.Answer != ci.Denied || len(server.Calls()) > 0 {

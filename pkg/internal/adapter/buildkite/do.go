@@ -58,7 +58,7 @@ type newBuild struct {
 }
 
 func (c CI) create(ctx context.Context, action ci.Action) (ci.Result, error) {
-	order := action.Order
+	order := action.Inputs
 	if len(order.Workloads) == 0 {
 		return deny("the change has no workload to run, and a build without any would run them all")
 	}

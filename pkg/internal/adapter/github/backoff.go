@@ -32,7 +32,7 @@ func limitOf(response *http.Response) limitKind {
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	text := strings.ToLower(string(body))
 	switch {
-	case saysTooQuickly(body):
+	case isSecondaryLimit(body):
 		return limitOnComments
 	case status == http.StatusUnprocessableEntity:
 		return noLimit
@@ -45,7 +45,7 @@ func limitOf(response *http.Response) limitKind {
 	return noLimit
 }
 
-func saysTooQuickly(body []byte) bool {
+func isSecondaryLimit(body []byte) bool {
 	var answer struct {
 		Message string     `json:"message"`
 		Errors  []gh.Error `json:"errors"`

@@ -42,13 +42,15 @@ func (s *Store) unfinishedJobs(ctx context.Context) ([]*rivertype.JobRow, error)
 
 // Idle reports whether all work is done but the polls that are not due yet.
 func (s *Store) Idle(ctx context.Context) (bool, error) {
-	// A chore wakes its pull request before it ends, and a reconcile queues a chore, so both are looked at twice.
+	// A background job wakes its pull request before it ends, and a reconcile queues a background job, so both are looked at twice.
 	for range 2 {
 		if backlog, err := s.Backlog(ctx); err != nil || backlog.Pulls > 0 {
 			return false, err
 		}
 		jobs, err := s.unfinishedJobs(ctx)
-		busy := slices.ContainsFunc(jobs, func(job *rivertype.JobRow) bool { return job.Queue == choreQueue || !job.ScheduledAt.After(time.Now()) })
+		busy := slices.ContainsFunc(jobs, func(job *rivertype.JobRow) bool {
+			return job.Queue == backgroundQueue || !job.ScheduledAt.After(time.Now())
+		})
 		if err != nil || busy {
 			return false, err
 		}

@@ -13,20 +13,20 @@ import (
 )
 
 // Some hundred artifacts take this long at the pace that Buildkite allows.
-const choreTimeout = 15 * time.Minute
+const backgroundTimeout = 15 * time.Minute
 
-// Chore is slow work that is done beside the reconciles, so that none waits for it.
-// It has one of the kinds below. Equal chores that are queued or running are one.
-type Chore struct {
+// BackgroundJob is slow work that is done beside the reconciles, so that none waits for it.
+// It has one of the kinds below. Equal background jobs that are queued or running are one.
+type BackgroundJob struct {
 	RepoID int64 `json:"repo_id"`
-	// Postmortem looks into a job that did not pass.
-	Postmortem *PostmortemChore `json:"postmortem,omitempty"`
+	// FailureAnalysis looks into a job that did not pass.
+	FailureAnalysis *AnalyzeFailure `json:"postmortem,omitempty"`
 	// Results reads a run's artifacts.
-	Results *ResultsChore `json:"results,omitempty"`
+	Results *ReadResults `json:"results,omitempty"`
 	// CheckPolicy wakes the pull requests whose policy has changed.
-	CheckPolicy *PolicyChore `json:"check_policy,omitempty"`
+	CheckPolicy *CheckPolicy `json:"check_policy,omitempty"`
 	// MergeGroup posts the checks that GitHub's merge queue waits for.
-	MergeGroup *MergeGroupChore `json:"merge_group,omitempty"`
+	MergeGroup *AnswerMergeGroup `json:"merge_group,omitempty"`
 
 	// QueuedAt is when it was first asked for.
 	QueuedAt time.Time `json:"-"`
@@ -34,16 +34,16 @@ type Chore struct {
 	LastTry bool `json:"-"`
 }
 
-// PostmortemChore names a job, and the default branch's commit whose settings apply.
-type PostmortemChore struct {
+// AnalyzeFailure names a job, and the default branch's commit whose settings apply.
+type AnalyzeFailure struct {
 	Pipeline string `json:"pipeline"`
 	RunID    int64  `json:"run_id"`
 	Job      ci.Job `json:"job"`
 	Policy   string `json:"policy"`
 }
 
-// ResultsChore names an attempt of a run, and the default branch's commit whose settings apply.
-type ResultsChore struct {
+// ReadResults names an attempt of a run, and the default branch's commit whose settings apply.
+type ReadResults struct {
 	Pipeline string `json:"pipeline"`
 	RunID    int64  `json:"run_id"`
 	Attempt  int    `json:"attempt"`
@@ -51,15 +51,15 @@ type ResultsChore struct {
 	Policy   string `json:"policy"`
 }
 
-// PolicyChore is a push to the default branch.
-type PolicyChore struct {
+// CheckPolicy is a push to the default branch.
+type CheckPolicy struct {
 	Delivery string `json:"delivery"`
 	// Forced is set when the push may have dropped commits.
 	Forced bool `json:"forced"`
 }
 
-// MergeGroupChore is a commit that GitHub's merge queue has made for a pull request.
-type MergeGroupChore struct {
+// AnswerMergeGroup is a commit that GitHub's merge queue has made for a pull request.
+type AnswerMergeGroup struct {
 	Head string `json:"head"`
 	Base string `json:"base"`
 	// BaseRef is the branch that the queue merges into.
@@ -71,7 +71,7 @@ type MergeGroupChore struct {
 	Parent string `json:"parent"`
 }
 
-// acceptMergeGroup wakes the pull request with the chore, so that the verdicts which that
+// acceptMergeGroup wakes the pull request with the background job, so that the verdicts which that
 // waits for are newer than the group. A number that is not stored may be nobody's.
 func (s *Store) acceptMergeGroup(ctx context.Context, tx *sql.Tx, d Delivery) error {
 	if err := noteRepo(ctx, tx, d.Repo); err != nil {
@@ -86,10 +86,10 @@ func (s *Store) acceptMergeGroup(ctx context.Context, tx *sql.Tx, d Delivery) er
 	if err != nil {
 		return err
 	}
-	return s.addChore(ctx, tx, Chore{RepoID: d.Repo.ID, MergeGroup: &group})
+	return s.addBackgroundJob(ctx, tx, BackgroundJob{RepoID: d.Repo.ID, MergeGroup: &group})
 }
 
-// Claim stores a chore's intent to make a write. It is refused while an earlier claim
+// Claim stores a background job's intent to make a write. It is refused while an earlier claim
 // of the same name is younger than lasts. Claims are kept and pruned as deliveries are.
 func (s *Store) Claim(ctx context.Context, name string, now time.Time, lasts time.Duration) (granted bool, err error) {
 	claimed, err := collect(ctx, s.db, whole[int], `
@@ -99,45 +99,45 @@ func (s *Store) Claim(ctx context.Context, name string, now time.Time, lasts tim
 }
 
 // Kind names the job in the queue.
-func (Chore) Kind() string { return "chore" }
+func (BackgroundJob) Kind() string { return "chore" }
 
-// ChoreHandler does a chore. After an error it is tried again, and after a wait too.
-type ChoreHandler func(context.Context, pull.Repo, Chore) (wait time.Duration, err error)
+// BackgroundHandler does a background job. After an error it is tried again, and after a wait too.
+type BackgroundHandler func(context.Context, pull.Repo, BackgroundJob) (wait time.Duration, err error)
 
-// AddChores queues them.
-func (s *Store) AddChores(ctx context.Context, chores ...Chore) error {
-	if len(chores) == 0 {
+// AddBackgroundJobs queues them.
+func (s *Store) AddBackgroundJobs(ctx context.Context, background ...BackgroundJob) error {
+	if len(background) == 0 {
 		return nil
 	}
 	return s.inTx(ctx, func(tx *sql.Tx) (err error) {
-		for _, chore := range chores {
-			err = errors.Join(err, s.addChore(ctx, tx, chore))
+		for _, work := range background {
+			err = errors.Join(err, s.addBackgroundJob(ctx, tx, work))
 		}
 		return err
 	})
 }
 
-func (s *Store) addChore(ctx context.Context, tx *sql.Tx, chore Chore) error {
+func (s *Store) addBackgroundJob(ctx context.Context, tx *sql.Tx, work BackgroundJob) error {
 	const attempts = 6
-	_, err := s.queue.InsertTx(ctx, tx, chore, &river.InsertOpts{Queue: choreQueue, MaxAttempts: attempts, UniqueOpts: oneAtATime()})
+	_, err := s.queue.InsertTx(ctx, tx, work, &river.InsertOpts{Queue: backgroundQueue, MaxAttempts: attempts, UniqueOpts: oneAtATime()})
 	return err
 }
 
-type choreWorker struct {
-	river.WorkerDefaults[Chore]
+type backgroundWorker struct {
+	river.WorkerDefaults[BackgroundJob]
 	store  *Store
-	handle ChoreHandler
+	handle BackgroundHandler
 }
 
-func (*choreWorker) Timeout(*river.Job[Chore]) time.Duration { return choreTimeout }
+func (*backgroundWorker) Timeout(*river.Job[BackgroundJob]) time.Duration { return backgroundTimeout }
 
-func (w *choreWorker) Work(ctx context.Context, job *river.Job[Chore]) error {
+func (w *backgroundWorker) Work(ctx context.Context, job *river.Job[BackgroundJob]) error {
 	repo := pull.Repo{ID: job.Args.RepoID}
 	err := w.store.db.QueryRowContext(ctx, `SELECT installation_id, owner, name FROM repos WHERE id = $1`, repo.ID).Scan(&repo.Installation, &repo.Owner, &repo.Name)
 	if err != nil {
 		return err
 	}
-	// A chore starts again after a restart, so none holds up the server's end.
+	// A background job starts again after a restart, so none holds up the server's end.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(w.store.stopping, cancel)()

@@ -33,9 +33,9 @@ type Delivery struct {
 	EndedJob *ci.Job
 	At       time.Time
 	// Push is set for one to the default branch, and selects nothing itself.
-	Push *PolicyChore
+	Push *CheckPolicy
 	// MergeGroup is set for one that wants its checks.
-	MergeGroup *MergeGroupChore
+	MergeGroup *AnswerMergeGroup
 	// Internal marks a request that tells nothing of the repository, nor of missed deliveries.
 	Internal bool
 }
@@ -47,7 +47,7 @@ func (s *Store) Accept(ctx context.Context, d Delivery) error {
 
 func (s *Store) accept(ctx context.Context, tx *sql.Tx, d Delivery) error {
 	if d.Push != nil {
-		return errors.Join(noteRepo(ctx, tx, d.Repo), s.addChore(ctx, tx, Chore{RepoID: d.Repo.ID, CheckPolicy: d.Push}))
+		return errors.Join(noteRepo(ctx, tx, d.Repo), s.addBackgroundJob(ctx, tx, BackgroundJob{RepoID: d.Repo.ID, CheckPolicy: d.Push}))
 	}
 	if d.MergeGroup != nil {
 		return s.acceptMergeGroup(ctx, tx, d)

@@ -66,7 +66,7 @@ func lostSweeps(ctx context.Context, tx *sql.Tx, d Delivery) ([]string, error) {
 		`SELECT sweep FROM sweeps WHERE run_id = 0 AND repo_id = $1 AND NOT live AND created_at > $2`, d.Repo.ID, d.At.AddDate(0, 0, -2).Unix())
 	var ids []string
 	for _, one := range sweeps {
-		if one.MayTurnUp(d.At) {
+		if one.ShouldSearchLostRun(d.At) {
 			ids = append(ids, one.CorrelationID)
 		}
 	}
@@ -79,23 +79,23 @@ func lostSweeps(ctx context.Context, tx *sql.Tx, d Delivery) ([]string, error) {
 	return ids, nil
 }
 
-// Postmortems returns those of a run's jobs, by job id.
-func (s *Store) Postmortems(ctx context.Context, repoID, runID int64) (map[int64]ci.Postmortem, error) {
+// FailureAnalyses returns those of a run's jobs, by job id.
+func (s *Store) FailureAnalyses(ctx context.Context, repoID, runID int64) (map[int64]ci.FailureAnalysis, error) {
 	type row struct {
 		jobID int64
-		found ci.Postmortem
+		found ci.FailureAnalysis
 	}
 	rows, err := collect(ctx, s.db, func(r *row) []any { return []any{&r.jobID, asJSON(&r.found)} },
 		`SELECT job_id, postmortem FROM postmortems WHERE repo_id = $1 AND run_id = $2`, repoID, runID)
-	byJob := map[int64]ci.Postmortem{}
+	byJob := map[int64]ci.FailureAnalysis{}
 	for _, r := range rows {
 		byJob[r.jobID] = r.found
 	}
 	return byJob, err
 }
 
-// SavePostmortem stores one and, if it is news, wakes the run's pull requests in the same step.
-func (s *Store) SavePostmortem(ctx context.Context, repo pull.Repo, runID, jobID int64, found ci.Postmortem) error {
+// SaveFailureAnalysis stores one and, if it is news, wakes the run's pull requests in the same step.
+func (s *Store) SaveFailureAnalysis(ctx context.Context, repo pull.Repo, runID, jobID int64, found ci.FailureAnalysis) error {
 	return s.inTx(ctx, func(tx *sql.Tx) error {
 		changed, err := collect(ctx, tx, whole[int], `
 			INSERT INTO postmortems (repo_id, run_id, job_id, made_at, postmortem) VALUES ($1, $2, $3, $4, $5)

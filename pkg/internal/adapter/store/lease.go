@@ -96,7 +96,7 @@ func (s *Store) takeOver(ctx context.Context) error {
 		for _, args := range orphans {
 			err = errors.Join(err, s.enqueue(ctx, tx, args, river.QueueDefault, 0))
 		}
-		if err == nil { // a chore may safely be done twice
+		if err == nil { // a work may safely be done twice
 			_, err = tx.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE `+orphaned, takeOverSeconds)
 		}
 		return err

@@ -16,9 +16,9 @@ const inLine = `
 	FROM merge_orders o JOIN pulls p ON p.repo_id = o.repo_id AND p.number = o.number AND p.version = o.version
 	WHERE o.repo_id = $1 AND o.branch = $2 AND o.in_line AND p.failures < 8`
 
-// MergeLine returns the pull requests that are ready to land on a branch. The first has
+// MergeQueue returns the pull requests that are ready to land on a branch. The first has
 // the turn, and keeps it for as long as it is in line. One that gets the turn is woken.
-func (s *Store) MergeLine(ctx context.Context, repo pull.Repo, branch string) (line []int, err error) {
+func (s *Store) MergeQueue(ctx context.Context, repo pull.Repo, branch string) (line []int, err error) {
 	err = s.inTx(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM merge_turns WHERE repo_id = $1 AND branch = $2 AND number NOT IN (SELECT o.number `+inLine+`)`, repo.ID, branch); err != nil {
 			return err

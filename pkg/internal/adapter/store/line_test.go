@@ -23,7 +23,7 @@ func TestTheTurnStaysWithItsHolderUntilThatLeavesTheLine(t *testing.T) {
 			}
 			expect := func(want ...int) {
 				t.Helper()
-				if line, err := s.MergeLine(t.Context(), someRepo, "main"); err != nil || !slices.Equal(line, want) {
+				if line, err := s.MergeQueue(t.Context(), someRepo, "main"); err != nil || !slices.Equal(line, want) {
 					t.Errorf("the line is %v, want %v: %v", line, want, err)
 				}
 			}

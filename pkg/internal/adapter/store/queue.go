@@ -13,9 +13,9 @@ import (
 const (
 	workers = 16
 	// A job that may have to cancel a run does not wait behind those that GitHub keeps waiting.
-	stopQueue   = "stop"
-	choreQueue  = "chores"
-	sideWorkers = 4
+	stopQueue       = "stop"
+	backgroundQueue = "chores"
+	sideWorkers     = 4
 	// A reconcile ends early enough to store its outcome within the job's time.
 	reconcileTimeout = 48 * time.Second
 	jobTimeout       = 60 * time.Second
@@ -47,15 +47,15 @@ type reconcileArgs struct {
 func (reconcileArgs) Kind() string { return "look" }
 
 func (s *Store) openQueue() (err error) {
-	s.worker, s.chores = &worker{store: s}, &choreWorker{store: s}
+	s.worker, s.background = &worker{store: s}, &backgroundWorker{store: s}
 	s.stopping, s.beginStopping = context.WithCancel(context.Background())
 	known := river.NewWorkers()
 	river.AddWorker(known, s.worker)
-	river.AddWorker(known, s.chores)
+	river.AddWorker(known, s.background)
 	// An insert wakes its queue. Polls find the delayed jobs, which the side queues seldom have.
 	side := river.QueueConfig{MaxWorkers: sideWorkers, FetchPollInterval: 500 * time.Millisecond}
 	s.queue, err = river.NewClient(s.driver, &river.Config{
-		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, stopQueue: side, choreQueue: side},
+		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, stopQueue: side, backgroundQueue: side},
 		Workers:       known,
 		Hooks:         []rivertype.Hook{river.HookInsertBeginFunc(skipScheduler)},
 		FetchCooldown: time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
@@ -124,8 +124,8 @@ func oneAtATime() river.UniqueOpts {
 }
 
 // Start sets the workers going.
-func (s *Store) Start(ctx context.Context, handle Handler, doChore ChoreHandler) error {
-	s.worker.handle, s.chores.handle = handle, doChore
+func (s *Store) Start(ctx context.Context, handle Handler, doBackground BackgroundHandler) error {
+	s.worker.handle, s.background.handle = handle, doBackground
 	prepare := s.releaseOwnJobs
 	if s.lease != nil {
 		prepare = s.holdLease

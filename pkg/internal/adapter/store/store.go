@@ -19,12 +19,12 @@ import (
 
 // Store is a database with its queue. It is safe for concurrent use.
 type Store struct {
-	db      *sql.DB
-	dialect goose.Dialect
-	driver  riverdriver.Driver[*sql.Tx]
-	queue   *river.Client[*sql.Tx]
-	worker  *worker
-	chores  *choreWorker
+	db         *sql.DB
+	dialect    goose.Dialect
+	driver     riverdriver.Driver[*sql.Tx]
+	queue      *river.Client[*sql.Tx]
+	worker     *worker
+	background *backgroundWorker
 	// stopping ends when Stop begins.
 	stopping      context.Context //nolint:containedctx // it is a signal, not a call's
 	beginStopping func()

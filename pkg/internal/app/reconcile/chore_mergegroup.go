@@ -22,8 +22,8 @@ const (
 )
 
 // answerMergeGroup posts a merge group's checks, or says how long to wait. It waits
-// after a failure too, as a chore's own tries are spent within seconds.
-func (r *Reconciler) answerMergeGroup(ctx context.Context, repo pull.Repo, group store.MergeGroupChore, queuedAt time.Time) (wait time.Duration, err error) {
+// after a failure too, as a background job's own tries are spent within seconds.
+func (r *Reconciler) answerMergeGroup(ctx context.Context, repo pull.Repo, group store.AnswerMergeGroup, queuedAt time.Time) (wait time.Duration, err error) {
 	waited := r.Now().Sub(queuedAt)
 	done, err := r.tryMergeGroup(ctx, repo, group, waited)
 	if _, limited := rateLimit(err); limited || done || waited > groupLifetime {
@@ -35,7 +35,7 @@ func (r *Reconciler) answerMergeGroup(ctx context.Context, repo pull.Repo, group
 	return min(max(time.Since(queuedAt)/4, 100*time.Millisecond), 15*time.Second), nil
 }
 
-func (r *Reconciler) tryMergeGroup(ctx context.Context, repo pull.Repo, group store.MergeGroupChore, waited time.Duration) (done bool, err error) {
+func (r *Reconciler) tryMergeGroup(ctx context.Context, repo pull.Repo, group store.AnswerMergeGroup, waited time.Duration) (done bool, err error) {
 	stored, err := r.Store.Load(ctx, repo.ID, group.Number)
 	if errors.Is(err, store.ErrUnknownPull) {
 		stored, err = &store.Pull{}, nil

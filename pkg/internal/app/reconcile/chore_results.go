@@ -14,8 +14,8 @@ import (
 )
 
 // readResults stores a run's rows. A failure that lasts is stored too, as a problem for people to see.
-func (r *Reconciler) readResults(ctx context.Context, repo pull.Repo, chore store.ResultsChore, lastTry bool) error {
-	set, err := r.downloadResults(ctx, repo, chore)
+func (r *Reconciler) readResults(ctx context.Context, repo pull.Repo, work store.ReadResults, lastTry bool) error {
+	set, err := r.downloadResults(ctx, repo, work)
 	if err != nil {
 		_, limited := rateLimit(err)
 		willBeRetried := !lastTry || limited || errors.Is(err, context.Canceled)
@@ -25,23 +25,23 @@ func (r *Reconciler) readResults(ctx context.Context, repo pull.Repo, chore stor
 		set = results.Set{Problems: []string{"The artifacts could not be downloaded: " + yamlx.Quote(err.Error()) + ". `/sweep recheck` tries again."}}
 	}
 	ctx = context.WithoutCancel(ctx)
-	earlier, err := r.Store.RunResults(ctx, repo.ID, chore.RunID)
+	earlier, err := r.Store.RunResults(ctx, repo.ID, work.RunID)
 	if err != nil {
 		return err
 	}
-	if earlier.Pipeline == chore.Pipeline && earlier.Attempt == chore.Attempt {
+	if earlier.Pipeline == work.Pipeline && earlier.Attempt == work.Attempt {
 		set = set.OrEarlier(earlier.Set)
 	}
-	return r.Store.SaveRunResults(ctx, repo, chore.RunID, store.RunResults{Pipeline: chore.Pipeline, Attempt: chore.Attempt, Rechecks: chore.Rechecks, Set: set})
+	return r.Store.SaveRunResults(ctx, repo, work.RunID, store.RunResults{Pipeline: work.Pipeline, Attempt: work.Attempt, Rechecks: work.Rechecks, Set: set})
 }
 
-func (r *Reconciler) downloadResults(ctx context.Context, repo pull.Repo, chore store.ResultsChore) (results.Set, error) {
-	rules, err := policyAt(ctx, r.App.Repo(repo), chore.Policy)
+func (r *Reconciler) downloadResults(ctx context.Context, repo pull.Repo, work store.ReadResults) (results.Set, error) {
+	rules, err := policyAt(ctx, r.App.Repo(repo), work.Policy)
 	if err != nil {
 		return results.Set{}, err
 	}
-	system := r.systemsOf(repo, rules, pull.PullRequest{}).running(chore.Pipeline)
-	listed, err := system.Artifacts(ctx, chore.RunID)
+	system := r.systemsOf(repo, rules, pull.PullRequest{}).running(work.Pipeline)
+	listed, err := system.Artifacts(ctx, work.RunID)
 	if err != nil {
 		return results.Set{}, err
 	}

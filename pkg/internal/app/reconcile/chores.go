@@ -14,17 +14,17 @@ import (
 
 const logTimeout = 4 * time.Minute
 
-// DoChore is the store's ChoreHandler.
-func (r *Reconciler) DoChore(ctx context.Context, repo pull.Repo, chore store.Chore) (wait time.Duration, err error) {
+// DoBackgroundJob is the store's BackgroundHandler.
+func (r *Reconciler) DoBackgroundJob(ctx context.Context, repo pull.Repo, work store.BackgroundJob) (wait time.Duration, err error) {
 	switch {
-	case chore.Postmortem != nil:
-		err = r.makePostmortem(ctx, repo, *chore.Postmortem)
-	case chore.Results != nil:
-		err = r.readResults(ctx, repo, *chore.Results, chore.LastTry)
-	case chore.CheckPolicy != nil:
-		err = r.WakeOnNewPolicy(ctx, repo, chore.CheckPolicy.Forced)
-	case chore.MergeGroup != nil:
-		wait, err = r.answerMergeGroup(ctx, repo, *chore.MergeGroup, chore.QueuedAt)
+	case work.FailureAnalysis != nil:
+		err = r.analyzeFailure(ctx, repo, *work.FailureAnalysis)
+	case work.Results != nil:
+		err = r.readResults(ctx, repo, *work.Results, work.LastTry)
+	case work.CheckPolicy != nil:
+		err = r.WakeOnNewPolicy(ctx, repo, work.CheckPolicy.Forced)
+	case work.MergeGroup != nil:
+		wait, err = r.answerMergeGroup(ctx, repo, *work.MergeGroup, work.QueuedAt)
 	}
 	if until, limited := rateLimit(err); limited {
 		return max(time.Until(until), time.Second), nil
@@ -32,12 +32,12 @@ func (r *Reconciler) DoChore(ctx context.Context, repo pull.Repo, chore store.Ch
 	return wait, err
 }
 
-func (r *Reconciler) makePostmortem(ctx context.Context, repo pull.Repo, chore store.PostmortemChore) error {
-	rules, err := policyAt(ctx, r.App.Repo(repo), chore.Policy)
+func (r *Reconciler) analyzeFailure(ctx context.Context, repo pull.Repo, work store.AnalyzeFailure) error {
+	rules, err := policyAt(ctx, r.App.Repo(repo), work.Policy)
 	if err != nil {
 		return err
 	}
-	system, job, extra := r.systemsOf(repo, rules, pull.PullRequest{}).running(chore.Pipeline), chore.Job, rules.Settings.Sweep.Failures
+	system, job, extra := r.systemsOf(repo, rules, pull.PullRequest{}).running(work.Pipeline), work.Job, rules.Settings.Sweep.Failures
 	fromLog := ci.Diagnosis{Cause: config.UnknownCause, LogRead: true} // a cancelled job's log tells nothing
 	if job.Failed() {
 		fromLog, err = diagnoseLog(ctx, system, job, extra)
@@ -57,7 +57,7 @@ func (r *Reconciler) makePostmortem(ctx context.Context, repo pull.Repo, chore s
 			return err
 		}
 	}
-	return r.Store.SavePostmortem(ctx, repo, chore.RunID, job.ID, ci.Examine(fromLog, notes, extra))
+	return r.Store.SaveFailureAnalysis(ctx, repo, work.RunID, job.ID, ci.Examine(fromLog, notes, extra))
 }
 
 func diagnoseLog(ctx context.Context, system CI, job ci.Job, extra []config.Signature) (ci.Diagnosis, error) {

@@ -15,12 +15,12 @@ import (
 // plan is what decide wants stored, and then done.
 type plan struct {
 	// err is set if the pull request or its policy could not be read. The rest is then zero.
-	err     error
-	facts   sweep.Facts
-	State   state.State
-	Actions []ci.Action
-	Audit   []pull.AuditEntry
-	chores  []store.Chore
+	err        error
+	facts      sweep.Facts
+	State      state.State
+	Actions    []ci.Action
+	Audit      []pull.AuditEntry
+	background []store.BackgroundJob
 	// consumesEvents is false while the stored events wait for facts that are missing.
 	consumesEvents bool
 }
@@ -45,10 +45,10 @@ func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
 	if dryRun {
 		decision = decision.AsDryRun(facts.CorrelationID)
 	}
-	next := plan{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Sound() && in.events.err == nil}
+	next := plan{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Valid() && in.events.err == nil}
 	next.State.Sweep, next.State.Seen = decision.State, stored.Seen.With(facts.Pull)
 	next.noteMergeIntents(in, decision.Delegated)
-	next.chores = slices.Concat(in.runs.value.chores, resultsChores(repoID, decision.State, in))
+	next.background = slices.Concat(in.runs.value.background, resultsToRead(repoID, decision.State, in))
 	if next.consumesEvents && rules.Checklist != "" {
 		next.State.Texts = stored.Texts.With(signoff.Update{
 			Now: in.now, Pull: facts.Pull, Head: stored.Sweep.Heads.Latest().SHA, Events: in.events.value.delivered, Comments: in.texts(), Phrase: rules.Settings.SignOff.Phrase,
@@ -66,10 +66,10 @@ func sweepFacts(stored state.State, in inputs) sweep.Facts {
 	facts := sweep.Facts{
 		Now: in.now, Since: in.events.value.since, Pull: pr, Settings: rules.Settings.Sweep, Served: rules.Serves(pr), CI: in.capabilities.value,
 		ShownSweep: pull.ParseCheckID(in.checks.value.Of(pr.Number).Latest(pull.SweepCheck).ExternalID).Sweep,
-		Events:     in.events.value.all, Runs: in.runs.value.all, SharedRunIDs: in.runs.value.shared, Access: in.access.value, Unread: in.err() != nil,
+		Events:     in.events.value.all, Runs: in.runs.value.all, SharedRunIDs: in.runs.value.shared, Access: in.access.value, ReadFailed: in.err() != nil,
 		ReadsResults: rules.Settings.Results.Enabled, Results: in.results.value.byRun, TargetWasReset: in.change.value.targetWasReset,
 	}
-	if rules.Sound() {
+	if rules.Valid() {
 		facts.Review = reviewFacts(in.change.value)
 		return facts
 	}

@@ -14,7 +14,7 @@ import (
 // follows from them rests on the sign-off too, and is for planLanding to decide.
 func (p *plan) noteMergeIntents(in inputs, commands []sweep.Delegated) {
 	rules := in.policy.value
-	seen := merge.Sight{Now: in.now, Pull: in.pull.value, ClosedAt: p.State.Sweep.ClosedAt}
+	seen := merge.Snapshot{Now: in.now, Pull: in.pull.value, ClosedAt: p.State.Sweep.ClosedAt}
 	if comparison := in.change.value.comparison; comparison != nil {
 		seen.Commits = comparison.Commits
 	}
@@ -22,9 +22,9 @@ func (p *plan) noteMergeIntents(in inputs, commands []sweep.Delegated) {
 	p.State.Merge, p.Audit = observed, append(p.Audit, audit...)
 	for _, given := range commands {
 		command := merge.Command{Verb: given.Verb, Actor: given.Event.Actor, Access: given.Event.Access, At: given.Event.At, Seen: given.Seen}
-		next, refusal := p.State.Merge.Obey(command, seen.Pull, rules.Settings.Merge)
+		next, refusal := p.State.Merge.ApplyCommand(command, seen.Pull, rules.Settings.Merge)
 		switch {
-		case refusal != "" && !rules.Sound():
+		case refusal != "" && !rules.Valid():
 			p.State.Sweep.Refuse(given, "The settings on the default branch have a mistake. Ask again once they are corrected.")
 		case refusal != "":
 			p.State.Sweep.Refuse(given, refusal)
@@ -38,7 +38,7 @@ func (p *plan) noteMergeIntents(in inputs, commands []sweep.Delegated) {
 
 // noteSlowerCurves records the slower curves that are about to be shown, which an order waits for.
 func (t *task) noteSlowerCurves(facts desired.Facts) {
-	if !facts.Whole() || facts.Sweep == nil {
+	if !facts.AllRead() || facts.Sweep == nil {
 		return
 	}
 	names := map[string]string{}

@@ -10,7 +10,7 @@ import (
 
 // execute makes each call once, and stores its outcome before the next. What did not
 // succeed is for the next decision to see. limited is the rate limit that held a call back.
-func (t *task) execute(ctx context.Context, available systems, actions []ci.Action, chores []store.Chore) (limited, err error) {
+func (t *task) execute(ctx context.Context, available systems, actions []ci.Action, background []store.BackgroundJob) (limited, err error) {
 	for _, action := range actions {
 		priority := github.Dispatching
 		if action.Kind == ci.Cancel || action.Kind == ci.ForceCancel {
@@ -28,5 +28,5 @@ func (t *task) execute(ctx context.Context, available systems, actions []ci.Acti
 			return nil, err
 		}
 	}
-	return limited, t.Store.AddChores(ctx, chores...)
+	return limited, t.Store.AddBackgroundJobs(ctx, background...)
 }

@@ -27,7 +27,7 @@ type landing struct {
 func (t *task) planLanding(ctx context.Context, in inputs, evidence desired.Facts) (next landing, err error) {
 	stored := &t.stored.State.Merge
 	switch {
-	case !evidence.Whole() || t.DryRun || !in.policy.value.Sound():
+	case !evidence.AllRead() || t.DryRun || !in.policy.value.Valid():
 		return next, nil
 	case stored.Merged.Following():
 		return t.followMergeCommit(ctx, in)
@@ -45,7 +45,7 @@ func (t *task) planLanding(ctx context.Context, in inputs, evidence desired.Fact
 	if !stored.Order.InLine {
 		return next, nil
 	}
-	line, err := t.Store.MergeLine(ctx, t.stored.Repo, stored.Order.Branch)
+	line, err := t.Store.MergeQueue(ctx, t.stored.Repo, stored.Order.Branch)
 	if err != nil {
 		return landing{}, err
 	}
@@ -205,11 +205,11 @@ func (t *task) dropScratch(ctx context.Context) error {
 	return nil
 }
 
-// passTurn wakes the next pull request once this one has left the line that it was in.
-func (t *task) passTurn(ctx context.Context, before merge.Order) error {
+// wakeNext wakes the next pull request once this one has left the line that it was in.
+func (t *task) wakeNext(ctx context.Context, before merge.Order) error {
 	if !before.InLine || t.stored.State.Merge.Order.InLine {
 		return nil
 	}
-	_, err := t.Store.MergeLine(context.WithoutCancel(ctx), t.stored.Repo, before.Branch)
+	_, err := t.Store.MergeQueue(context.WithoutCancel(ctx), t.stored.Repo, before.Branch)
 	return err
 }

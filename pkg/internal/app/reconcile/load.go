@@ -126,7 +126,7 @@ func (t *task) mayDispatch() bool {
 
 func (t *task) loadSweepAccess(ctx context.Context, in inputs) (_ map[string]pull.Access, err error) {
 	access := map[string]pull.Access{}
-	for _, login := range sweep.Payers(t.stored.State.Sweep, sweepFacts(t.stored.State, in)) {
+	for _, login := range sweep.Authorizers(t.stored.State.Sweep, sweepFacts(t.stored.State, in)) {
 		if access[login], err = t.accessOf(ctx, login); err != nil {
 			return nil, err
 		}

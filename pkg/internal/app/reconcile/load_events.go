@@ -38,14 +38,14 @@ func (t *task) loadEvents(ctx context.Context, in inputs) (found events, err err
 	}
 	for _, event := range slices.Concat(t.stored.Events, missed) {
 		// Labels wait for settings that say what they mean. A comment is obeyed only once anyway.
-		if rules.Sound() || event.Kind == pull.Commented {
+		if rules.Valid() || event.Kind == pull.Commented {
 			found.all = append(found.all, event)
 		}
 	}
 	if err := t.fillInAccess(ctx, found.all, rules); err != nil {
 		return events{}, err
 	}
-	labelsMatter := rules.Sound() && pr.Open && rules.Serves(pr) && rules.Settings.Sweep.Tracks(pr.Fork)
+	labelsMatter := rules.Valid() && pr.Open && rules.Serves(pr) && rules.Settings.Sweep.Tracks(pr.Fork)
 	if !labelsMatter {
 		return found, nil
 	}

@@ -32,10 +32,10 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 		if facts.SweepErr == nil {
 			facts.SharedChanges, facts.SweepErr = t.loadSharedChanges(ctx, in, facts.Sweep.Standing())
 		}
-		facts.Unread = in.err()
+		facts.ReadErr = in.err()
 		// With facts missing, a sweep that is known can still be told of, but not that there is none.
-		if facts.Unread != nil && facts.Pull.Open && facts.Sweep.Standing() == nil {
-			facts.SweepErr = facts.Unread
+		if facts.ReadErr != nil && facts.Pull.Open && facts.Sweep.Standing() == nil {
+			facts.SweepErr = facts.ReadErr
 		}
 	}
 	heads := []string{facts.Pull.Head}

@@ -45,8 +45,8 @@ func (t *task) loadJobs(ctx context.Context, system CI, run ci.Run, expected int
 	return latestJobs(known, run), t.Store.SaveJobList(ctx, t.stored.Repo.ID, run, known.Listed, now)
 }
 
-// fillInJobs gives a run its jobs with their postmortems, and returns the chores for those that are missing.
-func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep.Sweep) (chores []store.Chore, err error) {
+// fillInJobs gives a run its jobs with their failure analyses, and returns the background jobs for those that are missing.
+func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep.Sweep) (background []store.BackgroundJob, err error) {
 	expected := max(own.Planned, 1)
 	if own.Attempt().Jobs == 0 {
 		expected = math.MaxInt // its benchmark jobs have yet to appear
@@ -56,7 +56,7 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 	for i, job := range run.Jobs {
 		run.Jobs[i] = system.Classify(job)
 	}
-	postmortems, storeErr := t.Store.Postmortems(ctx, t.stored.Repo.ID, run.ID)
+	analyses, storeErr := t.Store.FailureAnalyses(ctx, t.stored.Repo.ID, run.ID)
 	stoppedByUs := own.Stop != nil && run.Attempt <= own.Stop.Through
 	cancelledByUs := stoppedByUs && run.Conclusion == ci.Cancelled
 	err = cmp.Or(err, storeErr)
@@ -64,23 +64,23 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 	if err != nil && !cancelledByUs {
 		run.Done, run.Conclusion = false, ""
 	}
-	for _, i := range ci.NeedPostmortem(run.Jobs, stoppedByUs) {
+	for _, i := range ci.NeedAnalysis(run.Jobs, stoppedByUs) {
 		job := run.Jobs[i]
 		if job.LogRead {
 			continue // the system itself has told why
 		}
-		found, made := postmortems[job.ID]
+		found, made := analyses[job.ID]
 		if !made {
 			found.Diagnosis, made = t.stored.State.Sweep.Diagnosed(job.ID)
 		}
 		found.Pending = !made
-		run.Jobs[i] = job.WithPostmortem(found)
+		run.Jobs[i] = job.WithAnalysis(found)
 		logMayYetCome := !found.LogRead && run.Done && in.now.Sub(run.UpdatedAt) < logLag
 		if !made || logMayYetCome {
-			chores = append(chores, store.Chore{RepoID: t.stored.Repo.ID, Postmortem: &store.PostmortemChore{Pipeline: run.Pipeline, RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA}})
+			background = append(background, store.BackgroundJob{RepoID: t.stored.Repo.ID, FailureAnalysis: &store.AnalyzeFailure{Pipeline: run.Pipeline, RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA}})
 		}
 	}
-	return chores, cmp.Or(err, t.fillInOtherPulls(ctx, run.Jobs, in.now))
+	return background, cmp.Or(err, t.fillInOtherPulls(ctx, run.Jobs, in.now))
 }
 
 // fillInOtherPulls tells each failed job whom else its machine has failed.

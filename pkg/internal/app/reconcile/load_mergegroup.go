@@ -13,7 +13,7 @@ import (
 )
 
 // loadMergeGroup reads only as far as there is anything to prove. With an error, it returns what it had by then.
-func (r *Reconciler) loadMergeGroup(ctx context.Context, repo pull.Repo, group store.MergeGroupChore, stored *store.Pull) (f desired.GroupFacts, err error) {
+func (r *Reconciler) loadMergeGroup(ctx context.Context, repo pull.Repo, group store.AnswerMergeGroup, stored *store.Pull) (f desired.GroupFacts, err error) {
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	gh := r.App.Repo(repo)
@@ -71,7 +71,7 @@ func (r *Reconciler) isCurrent(stored *store.Pull, pr pull.PullRequest) bool {
 
 // groupParent returns the commit that holds the entries ahead of the pull request. That is
 // the group's base, unless its branch names one between the base and the head.
-func groupParent(ctx context.Context, gh *github.Repo, group store.MergeGroupChore, pr pull.PullRequest) (string, error) {
+func groupParent(ctx context.Context, gh *github.Repo, group store.AnswerMergeGroup, pr pull.PullRequest) (string, error) {
 	comparison, err := gh.Compare(ctx, group.Base, group.Head)
 	if err == nil && group.Parent != pr.Head && slices.Contains(comparison.Commits, group.Parent) {
 		return group.Parent, nil

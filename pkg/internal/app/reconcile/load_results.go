@@ -59,20 +59,20 @@ func configsOf(plan matrix.Plan) []string {
 	return slices.Compact(slices.Sorted(slices.Values(configs)))
 }
 
-// resultsChores asks for the artifacts that have not been read, and after a recheck for those that neither passed nor were waived.
-func resultsChores(repoID int64, decided sweep.State, in inputs) []store.Chore {
+// resultsToRead asks for the artifacts that have not been read, and after a recheck for those that neither passed nor were waived.
+func resultsToRead(repoID int64, decided sweep.State, in inputs) []store.BackgroundJob {
 	rules := in.policy.value
 	if !rules.Settings.Results.Enabled || in.change.value.report == nil || in.results.err != nil {
 		return nil
 	}
-	var chores []store.Chore
+	var background []store.BackgroundJob
 	for _, one := range decided.Sweeps {
 		read, attempt := in.results.value.byRun[one.RunID], one.Attempt().Number
 		rechecked := one.Results == sweep.ResultsFailed && in.results.value.rechecks[one.RunID] < decided.Rechecks
 		needsReading := read.Attempt != attempt || rechecked
 		if one.HasResults() && one.Covers == in.pull.value.Head && needsReading {
-			chores = append(chores, store.Chore{RepoID: repoID, Results: &store.ResultsChore{Pipeline: one.Workflow, RunID: one.RunID, Attempt: attempt, Rechecks: decided.Rechecks, Policy: rules.Tip.SHA}})
+			background = append(background, store.BackgroundJob{RepoID: repoID, Results: &store.ReadResults{Pipeline: one.Workflow, RunID: one.RunID, Attempt: attempt, Rechecks: decided.Rechecks, Policy: rules.Tip.SHA}})
 		}
 	}
-	return chores
+	return background
 }

@@ -20,8 +20,8 @@ type runs struct {
 	all []ci.Run
 	// shared are the ids of those that another pull request wants too.
 	shared []int64
-	// chores would find out what is not known of them yet.
-	chores []store.Chore
+	// background jobs would find out what is not known of them yet.
+	background []store.BackgroundJob
 }
 
 // loadRuns reads every run that the decision may be about. After a failure it goes
@@ -57,8 +57,8 @@ func (t *task) loadRuns(ctx context.Context, in inputs) (found runs, err error) 
 			continue
 		}
 		if stored.NeedsJobs(run, in.now) {
-			chores, err := t.fillInJobs(ctx, in, &run, own)
-			found.chores, errs = append(found.chores, chores...), append(errs, err)
+			background, err := t.fillInJobs(ctx, in, &run, own)
+			found.background, errs = append(found.background, background...), append(errs, err)
 		}
 		relevant = append(relevant, run)
 	}
@@ -103,7 +103,7 @@ func (t *task) pipelineOf(runID int64) string {
 func (t *task) searchRuns(ctx context.Context, in inputs) (found []ci.Run, err error) {
 	var queries []ci.Query
 	for _, one := range t.stored.State.Sweep.Sweeps {
-		if one.Searching(in.now) || one.MayTurnUp(in.now) {
+		if one.Searching(in.now) || one.ShouldSearchLostRun(in.now) {
 			queries = append(queries, ci.Query{Kind: ci.DispatchedRuns, Pipeline: one.Workflow, CorrelationID: one.CorrelationID, Since: one.CreatedAt.Add(-clockSlack)})
 		}
 	}

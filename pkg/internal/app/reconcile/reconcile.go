@@ -55,7 +55,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	if err := t.commit(ctx, in, plan); err != nil {
 		return 0, err
 	}
-	limited, err := t.execute(ctx, in.ci, plan.Actions, plan.chores)
+	limited, err := t.execute(ctx, in.ci, plan.Actions, plan.background)
 	if err != nil {
 		return 0, err
 	}
@@ -81,7 +81,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	}
 	complete := err == nil
 	finishErr := t.finish(ctx, in, before, refreshIn, complete)
-	err = errors.Join(err, finishErr, t.passTurn(ctx, order))
+	err = errors.Join(err, finishErr, t.wakeNext(ctx, order))
 	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, plan.facts)), err
 }
 

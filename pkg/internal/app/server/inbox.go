@@ -62,16 +62,16 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 	case "workflow_job":
 		out.RunID, out.EndedJob, out.At = d.WorkflowJob.RunID, new(actions.EndedJob(d)), now
 	case "push":
-		out.Push = &store.PolicyChore{Delivery: d.ID, Forced: d.Forced}
+		out.Push = &store.CheckPolicy{Delivery: d.ID, Forced: d.Forced}
 		return out, d.Ref == "refs/heads/"+repository.DefaultBranch
 	}
 	return out, true
 }
 
-func mergeGroup(d *webhook.Delivery) *store.MergeGroupChore {
+func mergeGroup(d *webhook.Delivery) *store.AnswerMergeGroup {
 	group := d.MergeGroup
 	entry := github.ParseQueueRef(group.HeadRef)
-	return &store.MergeGroupChore{
+	return &store.AnswerMergeGroup{
 		Head: group.HeadSHA, Base: group.BaseSHA, BaseRef: strings.TrimPrefix(group.BaseRef, "refs/heads/"),
 		Branch: entry.Branch, Number: entry.Number, Parent: entry.Parent,
 	}

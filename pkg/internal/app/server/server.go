@@ -141,7 +141,7 @@ type Listeners struct{ Main, Metrics net.Listener }
 
 // Serve answers and works until ctx ends, and then finishes what it has begun.
 func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
-	if err := s.store.Start(ctx, s.handle, s.doChore); err != nil {
+	if err := s.store.Start(ctx, s.handle, s.doBackground); err != nil {
 		return errors.Join(err, s.store.Close())
 	}
 	failed := make(chan error, 2)
@@ -191,11 +191,11 @@ func (s *Server) handle(ctx context.Context, stored *store.Pull) store.Outcome {
 	return s.reconciler.Handle(ctx, stored)
 }
 
-func (s *Server) doChore(ctx context.Context, repo pull.Repo, chore store.Chore) (time.Duration, error) {
+func (s *Server) doBackground(ctx context.Context, repo pull.Repo, work store.BackgroundJob) (time.Duration, error) {
 	if !s.config.Allowed.Has(repo) {
 		return 0, nil
 	}
-	return s.reconciler.DoChore(ctx, repo, chore)
+	return s.reconciler.DoBackgroundJob(ctx, repo, work)
 }
 
 func serveHTTP(listener net.Listener, handler http.Handler, failed chan<- error) *http.Server {

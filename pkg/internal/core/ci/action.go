@@ -21,15 +21,15 @@ type Action struct {
 	// CorrelationID names the sweep that it is for.
 	CorrelationID string
 	Pipeline      string
-	// RunID is set for all but a Dispatch, and Order for that.
+	// RunID is set for all but a Dispatch, and Inputs for that.
 	RunID int64
 	// After is the attempt that a rerun follows.
-	After int
-	Order Order
+	After  int
+	Inputs DispatchInputs
 }
 
-// Order is all that a new run is told.
-type Order struct {
+// DispatchInputs are all that a new run is told.
+type DispatchInputs struct {
 	PullNumber      int
 	Head, MergeBase string
 	Options         []Option

@@ -53,9 +53,9 @@ func Diagnose(log io.Reader, extra []config.Signature) (Diagnosis, error) {
 // Times, ids, sizes and ranks vary between jobs. A number in a name, as of a node, is kept.
 var varyingNumber = lazy.Regexp(`(?i)(^|[^\w-]|rank|[tdep]p|gpu|job[-_]|pyxis_)(0x[\da-f]+|\d[\d.:-]*)`)
 
-// Fingerprint is equal for jobs that failed with the same line, but for its numbers.
+// ErrorSignature is equal for jobs that failed with the same line, but for its numbers.
 // It is "" where the line is one that any failure may end with.
-func (d Diagnosis) Fingerprint() string {
+func (d Diagnosis) ErrorSignature() string {
 	if d.Cause == config.UnknownCause && classify(d.Line, nil).weight < bare {
 		return ""
 	}

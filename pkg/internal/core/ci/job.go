@@ -44,8 +44,8 @@ type Job struct {
 	NodeKind string `json:"-"`
 	// OtherPulls are the other pull requests that its machine has failed lately.
 	OtherPulls []int `json:"-"`
-	// Postmortem is filled in for the jobs that NeedPostmortem returns, by the adapter if that knows.
-	Postmortem `json:"-"`
+	// FailureAnalysis is filled in for the jobs that NeedAnalysis returns, by the adapter if that knows.
+	FailureAnalysis `json:"-"`
 }
 
 // Failed reports whether the job ended badly by itself, and not by being cancelled.

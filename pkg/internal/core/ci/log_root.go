@@ -169,20 +169,20 @@ func (s *rootSearch) carryOn(line logLine) {
 	case line.has(working) && s.stepFailed:
 		s.resumed = true
 	case line.has(working):
-		s.getPast()
+		s.markRecovered()
 	case s.dying || s.stepFailed:
 		s.tidying = s.tidying || line.has(tidying)
 	case wentWell || longAgo || line.has(tolerated) && s.quiet <= linesToRetry:
 		s.retried = logLine{}
 		if s.root.blamesCluster() || s.root.weight == bare {
-			s.getPast()
+			s.markRecovered()
 		}
 	}
 }
 
-// getPast drops the errors so far. The author's stands once the job is dying of it:
+// markRecovered drops the errors so far. The author's stands once the job is dying of it:
 // another worker's log may be all that looks well.
-func (s *rootSearch) getPast() {
+func (s *rootSearch) markRecovered() {
 	if s.dying && s.root.weight > bare && !s.root.blamesCluster() {
 		return
 	}
@@ -214,7 +214,7 @@ func (s *rootSearch) startStep() {
 	if s.root.cause == config.Workload {
 		swallowed = s.root
 	}
-	s.getPast()
+	s.markRecovered()
 	s.swallowed, s.serving = swallowed, false
 }
 

@@ -30,8 +30,8 @@ func LeastAccess(role config.Role) pull.Access {
 	}
 }
 
-// Obey stores a command's intent, or says why it does not.
-func (s State) Obey(command Command, pr pull.PullRequest, settings config.Merge) (_ State, refusal string) {
+// ApplyCommand stores a command's intent, or says why it does not.
+func (s State) ApplyCommand(command Command, pr pull.PullRequest, settings config.Merge) (_ State, refusal string) {
 	at := command.At.Truncate(time.Second)
 	switch {
 	case command.Verb == pull.Sync && !settings.Sync:

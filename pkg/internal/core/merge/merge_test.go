@@ -29,7 +29,7 @@ func given(verb pull.Verb, f Facts) Command {
 
 func after(verb pull.Verb) State {
 	f := readyFacts()
-	s, _ := State{}.Obey(given(verb, f), f.Pull, f.Settings)
+	s, _ := State{}.ApplyCommand(given(verb, f), f.Pull, f.Settings)
 	return s
 }
 
@@ -101,8 +101,8 @@ func TestALateOrderDoesNotUndoACancel(t *testing.T) {
 	f := readyFacts()
 	late := given(pull.Merge, f)
 	f.Now = start.Add(time.Minute)
-	s, _ := State{}.Obey(given(pull.MergeCancel, f), f.Pull, f.Settings)
-	if s, refusal := s.Obey(late, f.Pull, f.Settings); s.Order.Exists() || !strings.Contains(refusal, "later command") {
+	s, _ := State{}.ApplyCommand(given(pull.MergeCancel, f), f.Pull, f.Settings)
+	if s, refusal := s.ApplyCommand(late, f.Pull, f.Settings); s.Order.Exists() || !strings.Contains(refusal, "later command") {
 		t.Errorf("got %+v, %q", s, refusal)
 	}
 }
@@ -123,7 +123,7 @@ func TestFollow(t *testing.T) {
 		"cancelled":    {run(ci.Cancelled), time.Minute, false, true},
 	} {
 		s, again := State{Merged: Merged{Commit: "c", At: start}}.Follow([]string{"a.yml"}, test.runs, start.Add(test.age))
-		if s.Merged.Following() != test.goesOn || (again > 0) != test.goesOn || (s.News.Reason == RunFailed) != test.tells {
+		if s.Merged.Following() != test.goesOn || (again > 0) != test.goesOn || (s.Notice.Reason == RunFailed) != test.tells {
 			t.Errorf("%s: got %+v", name, s)
 		}
 	}
@@ -158,8 +158,8 @@ func (m *model) riskySince(index int) []string {
 func (m *model) command(verb pull.Verb) {
 	f := readyFacts()
 	f.Now, f.Pull = m.now, m.pull()
-	m.state, _ = m.state.Observe(Sight{Now: m.now, Pull: f.Pull, Commits: m.commits})
-	m.state, _ = m.state.Obey(given(verb, f), f.Pull, f.Settings)
+	m.state, _ = m.state.Observe(Snapshot{Now: m.now, Pull: f.Pull, Commits: m.commits})
+	m.state, _ = m.state.ApplyCommand(given(verb, f), f.Pull, f.Settings)
 }
 
 // reconcile may, if faulty, lose a call before its effect or after.
@@ -167,7 +167,7 @@ func (m *model) reconcile(faulty bool) {
 	m.now = m.now.Add(7 * time.Second)
 	f := readyFacts()
 	f.Now, f.Pull, f.Target.Moved = m.now, m.pull(), m.tip > m.tipInBranch
-	if m.state, _ = m.state.Observe(Sight{Now: m.now, Pull: f.Pull, Commits: m.commits}); m.merged {
+	if m.state, _ = m.state.Observe(Snapshot{Now: m.now, Pull: f.Pull, Commits: m.commits}); m.merged {
 		return
 	}
 	if f.Target.ChangelogOverlaps = f.Target.Moved; !m.green {

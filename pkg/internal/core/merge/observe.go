@@ -19,8 +19,8 @@ func (t Tip) Outdates(target string, ahead []string, now time.Time) bool {
 // MayLag reports whether a read of the branch may still show what it was before this tip.
 func (t Tip) MayLag(now time.Time) bool { return now.Sub(t.At) < PushLag }
 
-// Sight is a pull request as it is now.
-type Sight struct {
+// Snapshot is a pull request as it is now.
+type Snapshot struct {
 	Now  time.Time
 	Pull pull.PullRequest
 	// Commits are its own. They are nil if they could not be read.
@@ -30,7 +30,7 @@ type Sight struct {
 }
 
 // Observe ends the intents that have been met, or have lost their ground.
-func (s State) Observe(seen Sight) (State, []pull.AuditEntry) {
+func (s State) Observe(seen Snapshot) (State, []pull.AuditEntry) {
 	pr := seen.Pull
 	switch {
 	case !pr.Open:
@@ -62,7 +62,7 @@ func (s State) Observe(seen Sight) (State, []pull.AuditEntry) {
 	return s, nil
 }
 
-func (s State) observeClosed(seen Sight) (State, []pull.AuditEntry) {
+func (s State) observeClosed(seen Snapshot) (State, []pull.AuditEntry) {
 	pr, order := seen.Pull, s.Order
 	s.Sync, s.Order = Sync{}, Order{}
 	if newlyMerged := pr.MergeCommit != "" && s.Merged.Commit == ""; !newlyMerged {

@@ -25,8 +25,8 @@ type State struct {
 	Slower SlowerCurves `json:"slower,omitzero"`
 	// MergedTip is the commit that the order gave the target, with the time of the call.
 	MergedTip Tip `json:"merged_tip,omitzero"`
-	// News is the latest thing that is worth a comment.
-	News News `json:"news,omitzero"`
+	// Notice is the latest thing that is worth a comment.
+	Notice Notice `json:"news,omitzero"`
 }
 
 // Active reports whether a sync or a merge has been asked for, and is not done.
@@ -160,8 +160,8 @@ const (
 	MergeImpossible     Reason = "merge-impossible"
 )
 
-// News is something that a person is told once.
-type News struct {
+// Notice is something that a person is told once.
+type Notice struct {
 	Wait
 	// Serial tells it from all earlier news of the pull request.
 	Serial int `json:"serial"`
@@ -170,7 +170,7 @@ type News struct {
 }
 
 func (s *State) tell(actor string, what Wait) {
-	s.News = News{Wait: what, Serial: s.News.Serial + 1, Actor: actor}
+	s.Notice = Notice{Wait: what, Serial: s.Notice.Serial + 1, Actor: actor}
 }
 
 // dropOrder also drops the sync that only the order wanted.

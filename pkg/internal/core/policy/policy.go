@@ -36,8 +36,8 @@ func Load(ctx context.Context, tip *repo.Commit) (Policy, error) {
 	return policy, err
 }
 
-// Sound reports whether the settings are the repository's own.
-func (p Policy) Sound() bool { return p.Mistakes == nil }
+// Valid reports whether the settings are the repository's own.
+func (p Policy) Valid() bool { return p.Mistakes == nil }
 
 // Serves reports whether a pull request is aimed at a branch that is looked after.
 func (p Policy) Serves(pr pull.PullRequest) bool { return p.ServesBranch(pr, pr.BaseRef) }

@@ -40,7 +40,7 @@ func (d *decider) advanceDispatch(sweep *Sweep) {
 		}
 		return
 	}
-	if d.Unread || reason.isTemporary() && !mayHaveRun {
+	if d.ReadFailed || reason.isTemporary() && !mayHaveRun {
 		return // nothing is given up for a reason that will pass
 	}
 	if sweep.Sends == 0 {
@@ -53,7 +53,7 @@ func (d *decider) advanceDispatch(sweep *Sweep) {
 }
 
 // tries counts the dispatches since a person last asked for one.
-func (s Sweep) tries() int { return s.Sends - s.SendsForgiven }
+func (s Sweep) tries() int { return s.Sends - s.SendsAtLastRerun }
 
 // resendPause is a minute for the first few tries, and then grows.
 func (s Sweep) resendPause() time.Duration {
@@ -66,7 +66,7 @@ func (s Sweep) action(kind ci.ActionKind, runID int64) ci.Action {
 }
 
 func (d *decider) dispatchOf(sweep *Sweep) ci.Action {
-	order := ci.Order{PullNumber: d.Pull.Number, Head: sweep.Head, MergeBase: sweep.MergeBase, Options: sweep.options(), Workloads: d.Review.Workloads}
+	order := ci.DispatchInputs{PullNumber: d.Pull.Number, Head: sweep.Head, MergeBase: sweep.MergeBase, Options: sweep.options(), Workloads: d.Review.Workloads}
 	for _, label := range d.Pull.Labels {
 		// The pipeline would obey one of our labels that does not count.
 		name := strings.ToLower(label)
@@ -75,7 +75,7 @@ func (d *decider) dispatchOf(sweep *Sweep) ci.Action {
 		}
 	}
 	action := sweep.action(ci.Dispatch, 0)
-	action.Order = order
+	action.Inputs = order
 	return action
 }
 

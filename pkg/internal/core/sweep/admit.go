@@ -18,9 +18,9 @@ func (d *decider) admit(sweep *Sweep) BlockReason {
 		return Closed
 	case !sweep.wanted() || sweep.Superseded:
 		return Unwanted
-	case d.Unread || !d.covers(sweep):
+	case d.ReadFailed || !d.covers(sweep):
 		return Unread
-	case d.lostAccess(sweep.payer()):
+	case d.lostAccess(sweep.authorizedBy()):
 		return NotWriter
 	case busy:
 		return Busy
@@ -44,9 +44,9 @@ func (d *decider) admit(sweep *Sweep) BlockReason {
 // isTemporary reports whether waiting alone will clear the reason.
 func (r BlockReason) isTemporary() bool { return r == Unread || r == Busy }
 
-// payer returns the person on whose word the sweep's next call spends GPU time. It
+// authorizedBy returns the person on whose word the sweep's next call spends GPU time. It
 // is "" for an unasked rerun of an external run, which the repository admitted itself.
-func (s Sweep) payer() string {
+func (s Sweep) authorizedBy() string {
 	switch {
 	case s.Phase() == Rerunning && s.Rerun.Actor != "":
 		return s.Rerun.Actor
@@ -61,8 +61,8 @@ func (d *decider) lostAccess(login string) bool {
 	return asked && access < pull.WriteAccess
 }
 
-// Payers returns the people whose access Facts.Access must hold.
-func Payers(state State, facts Facts) []string {
+// Authorizers returns the people whose access Facts.Access must hold.
+func Authorizers(state State, facts Facts) []string {
 	d := &decider{Facts: facts, State: state.Clone()}
 	d.applyEvents()
 	var logins []string

@@ -57,7 +57,7 @@ func Decide(state State, facts Facts) Decision {
 	d.judgeResults()
 	d.supersedeUnwanted()
 	d.stopRedundant()
-	if !d.Unread { // or a run that answers the label may be among what was not read
+	if !d.ReadFailed { // or a run that answers the label may be among what was not read
 		d.start()
 	}
 	d.rerunInfrastructureFailure()

@@ -14,7 +14,7 @@ const severalMachines = 2
 func (a Attempt) MachinesAlike() (most int) {
 	machines := map[string][]string{}
 	for _, failure := range a.Failures {
-		if line := failure.Fingerprint(); line != "" && failure.Runner != "" && !slices.Contains(machines[line], failure.Runner) {
+		if line := failure.ErrorSignature(); line != "" && failure.Runner != "" && !slices.Contains(machines[line], failure.Runner) {
 			machines[line] = append(machines[line], failure.Runner)
 			most = max(most, len(machines[line]))
 		}
@@ -28,11 +28,11 @@ func (s Sweep) FailedAlikeAgain() bool {
 	earlier := map[string]bool{}
 	for _, attempt := range s.Attempts[:max(len(s.Attempts)-1, 0)] {
 		for _, failure := range attempt.Failures {
-			earlier[failure.Fingerprint()] = true
+			earlier[failure.ErrorSignature()] = true
 		}
 	}
 	delete(earlier, "")
-	return slices.ContainsFunc(s.Attempt().Failures, func(f Failure) bool { return f.Runner != "" && earlier[f.Fingerprint()] })
+	return slices.ContainsFunc(s.Attempt().Failures, func(f Failure) bool { return f.Runner != "" && earlier[f.ErrorSignature()] })
 }
 
 // MayBeMachinesFault reports whether a job failed on a known machine, and not by its workload.
@@ -46,13 +46,13 @@ func PullsFailedByMachine(job ci.Job, failuresByPull map[int][]Failure) []int {
 	if !MayBeMachinesFault(job) {
 		return nil
 	}
-	line := job.Fingerprint()
+	line := job.ErrorSignature()
 	blames := func(f Failure) bool {
 		if f.Runner != job.Runner {
 			return false
 		}
 		atFault := f.Cause == config.Infrastructure || f.Cause == config.BrokenRunner
-		return atFault || line != "" && f.Fingerprint() == line
+		return atFault || line != "" && f.ErrorSignature() == line
 	}
 	var pulls []int
 	for number, failures := range failuresByPull {

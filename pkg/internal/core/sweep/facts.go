@@ -37,9 +37,9 @@ type Facts struct {
 	// ReadsResults is set where a sweep needs its results to pass. Results holds, by run id, those that have been read.
 	ReadsResults bool
 	Results      map[int64]JudgedResults
-	// Unread is set when a run, a list of them, or something else that could speak against
+	// ReadFailed is set when a run, a list of them, or something else that could speak against
 	// spending GPU time could not be read. What is missing from Runs then proves nothing.
-	Unread bool
+	ReadFailed bool
 	// Access has that of the people whose labels and reruns may be acted on, as it is now.
 	Access map[string]pull.Access
 	// SharedRunIDs are the external runs that another open pull request still wants.

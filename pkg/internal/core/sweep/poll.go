@@ -27,10 +27,10 @@ func NextPoll(state State, facts Facts) time.Duration {
 		case sweep.awaitsAnswer(facts.Now):
 			return searchPoll
 		case sweep.ReadingResults() && facts.Review != nil && sweep.Covers == facts.Pull.Head:
-			wait = RunPoll // in case its chore gave up
-		case sweep.Live() || sweep.hasLooseEnds(facts.Now):
+			wait = RunPoll // in case its work gave up
+		case sweep.Live() || sweep.needsPoll(facts.Now):
 			wait = RunPoll
-		case facts.CI.NeedsPolling && sweep.mayBeRevived(facts):
+		case facts.CI.NeedsPolling && sweep.mayBeRetriedByHand(facts):
 			wait = min(max(facts.Now.Sub(sweep.EndedAt)/4, RunPoll), cmp.Or(wait, searchTime))
 		}
 	}
@@ -44,13 +44,13 @@ func NextPoll(state State, facts Facts) time.Duration {
 	return wait
 }
 
-// hasLooseEnds reports whether a run or a log is still to be found, whatever the sweep's phase.
-func (s Sweep) hasLooseEnds(now time.Time) bool {
+// needsPoll reports whether a run or a log is still to be found, whatever the sweep's phase.
+func (s Sweep) needsPoll(now time.Time) bool {
 	return s.Searching(now) || s.awaitsResults(now) || len(s.NamedRunIDs) > 0
 }
 
-// mayBeRevived reports whether a person is likely to retry or unblock a run that has ended.
-func (s Sweep) mayBeRevived(facts Facts) bool {
+// mayBeRetriedByHand reports whether a person is likely to retry or unblock a run that has ended.
+func (s Sweep) mayBeRetriedByHand(facts Facts) bool {
 	stillMatters := facts.Pull.Open && !s.Superseded && s.Covers == facts.Pull.Head
 	return (stillMatters || s.WaitsForPerson()) && s.Outcome == Failed && facts.Now.Sub(s.EndedAt) < autoRerunWindow
 }
@@ -71,7 +71,7 @@ func (s State) OnlyRunning(now time.Time) []Sweep {
 	for _, sweep := range s.Sweeps {
 		// An external run is watched closely until it shows whether it benchmarks at all.
 		plain := sweep.Phase() == Running && sweep.GoneSince.IsZero() && (!sweep.External || sweep.Attempt().Jobs > 0)
-		if sweep.Live() && !plain || sweep.hasLooseEnds(now) {
+		if sweep.Live() && !plain || sweep.needsPoll(now) {
 			return nil
 		}
 		if plain {

@@ -172,7 +172,7 @@ func (m *model) finishRun(t *rapid.T) {
 			conclusion = "success"
 		}
 		run.Done, run.Conclusion, run.UpdatedAt, run.mendable = true, conclusion, m.now, cause == config.Infrastructure
-		run.Jobs = []ci.Job{{Kind: ci.Throughput, Done: true, Conclusion: conclusion, Postmortem: ci.Postmortem{Diagnosis: ci.Diagnosis{Cause: cause}}}}
+		run.Jobs = []ci.Job{{Kind: ci.Throughput, Done: true, Conclusion: conclusion, FailureAnalysis: ci.FailureAnalysis{Diagnosis: ci.Diagnosis{Cause: cause}}}}
 	}
 }
 
@@ -185,7 +185,7 @@ func (m *model) facts() sweep.Facts {
 	facts := sweep.Facts{
 		Now: m.now, CorrelationID: ci.NewCorrelationID([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}), Pull: m.pr, Settings: m.settings, Served: m.pr.BaseRef != unserved,
 		CI: ci.Capabilities{RunNameHasID: true}, Events: m.delivered,
-		Unread: m.down["runs"] || m.down["lists"],
+		ReadFailed: m.down["runs"] || m.down["lists"],
 	}
 	if m.reviewed() {
 		facts.Review = new(m.review)

@@ -23,7 +23,7 @@ func (d *decider) advanceRerun(sweep *Sweep) {
 		return // its attempt may not show yet
 	}
 	if rerun.Settled {
-		if !d.Unread && (waited >= searchTime || sweep.Stopping()) {
+		if !d.ReadFailed && (waited >= searchTime || sweep.Stopping()) {
 			sweep.Rerun = nil
 		}
 		return
@@ -84,7 +84,7 @@ func (d *decider) rerun(actor string, all bool) string {
 	case sweep.Phase() == Pending:
 		return ""
 	case sweep.Phase() == Searching && !sweep.Accepted && sweep.RunNameHasID:
-		sweep.SendsForgiven = sweep.Sends // its dispatches failed, so the next goes out without a long pause
+		sweep.SendsAtLastRerun = sweep.Sends // its dispatches failed, so the next goes out without a long pause
 		return ""
 	case sweep.Rerun != nil && !sweep.Stopping():
 		// A second request joins the first, and buys no second attempt.
@@ -116,7 +116,7 @@ func (d *decider) needsNewRun(sweep *Sweep, all bool) bool {
 // run, if the way in which that ended calls for one.
 func (d *decider) replaceInsteadOfRerun() {
 	sweep := d.current()
-	if sweep == nil || sweep.Superseded || d.Unread {
+	if sweep == nil || sweep.Superseded || d.ReadFailed {
 		return
 	}
 	unsent := sweep.Phase() == Rerunning && !sweep.Rerun.Recorded

@@ -127,8 +127,8 @@ type Sweep struct {
 	// Replaced is set once a new run stands in for its rerun. Like an earlier attempt, it then proves nothing.
 	Replaced bool `json:"replaced,omitempty"`
 
-	// SendsForgiven are those from before a person asked to try again.
-	SendsForgiven int `json:"sends_forgiven,omitempty"`
+	// SendsAtLastRerun are those from before a person asked to try again.
+	SendsAtLastRerun int `json:"sends_forgiven,omitempty"`
 	// LastError is why the last dispatch got no sure answer.
 	LastError string `json:"last_error,omitempty"`
 	// NamedRunIDs were named with its correlation id by an event, and are not settled yet.

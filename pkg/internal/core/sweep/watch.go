@@ -22,9 +22,9 @@ func (s Sweep) Searching(now time.Time) bool {
 	return mayHaveMore && now.Sub(later(s.SentAt, s.CreatedAt)) < searchTime
 }
 
-// MayTurnUp reports whether the sweep was given up as lost, and is worth one more
+// ShouldSearchLostRun reports whether the sweep was given up as lost, and is worth one more
 // search whenever the pull request is looked at, lest another start beside it.
-func (s Sweep) MayTurnUp(now time.Time) bool {
+func (s Sweep) ShouldSearchLostRun(now time.Time) bool {
 	return s.Outcome == Lost && s.RunID == 0 && s.RunNameHasID && now.Sub(s.SentAt) < 24*time.Hour
 }
 

@@ -35,7 +35,7 @@ func (b *builder) addCheck(topic state.Topic, check pull.Check) {
 
 func (b *builder) postCheck(topic state.Topic, check pull.Check) {
 	if posted, wanted := b.asPosted(check); wanted && b.speaksForHead(topic, check) {
-		b.want.Checks = append(b.want.Checks, b.sealed(posted))
+		b.want.Checks = append(b.want.Checks, b.withExternalID(posted))
 	}
 }
 
@@ -110,9 +110,9 @@ func awaitsReview(other state.Other) bool {
 	})
 }
 
-// sealed gives a check its external id. That has a digest of its content, which
+// withExternalID gives a check its external id. That has a digest of its content, which
 // tells whether what is posted is up to date.
-func (b *builder) sealed(check pull.Check) pull.Check {
+func (b *builder) withExternalID(check pull.Check) pull.Check {
 	check.Head, check.DetailsURL = b.Pull.Head, b.PageURL
 	content, _ := json.Marshal(check) // it holds only text and numbers
 	digest := sha256.Sum256(strconv.AppendInt(content, int64(b.stored.Sweep.Rechecks), 10))
@@ -163,7 +163,7 @@ func (b *builder) hasEnded(id int64) bool {
 
 // whyDropped says why no commit of the pull request gets a check any more, or is "".
 func (b *builder) whyDropped(name string) string {
-	sound, isSweep := b.Policy.Sound(), name == pull.SweepCheck
+	sound, isSweep := b.Policy.Valid(), name == pull.SweepCheck
 	isSignOff := b.Policy.Checklist != "" && name == b.Policy.Settings.SignOff.Check
 	switch {
 	case !b.Pull.Open:

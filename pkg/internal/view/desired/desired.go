@@ -34,8 +34,8 @@ type Facts struct {
 	SweepErr  error
 	// SharedChanges are the files that any point may run, and that have changed since the sweep started.
 	SharedChanges []string
-	// Unread is the failure that Sweep was decided in spite of.
-	Unread     error
+	// ReadErr is the failure that Sweep was decided in spite of.
+	ReadErr    error
 	SignOff    signoff.Result
 	SignOffErr error
 
@@ -47,9 +47,9 @@ type Facts struct {
 	FaultLasts bool
 }
 
-// Whole reports whether every read went well.
-func (f Facts) Whole() bool {
-	return errors.Join(f.ReviewErr, f.SweepErr, f.Unread, f.SignOffErr) == nil
+// AllRead reports whether every read went well.
+func (f Facts) AllRead() bool {
+	return errors.Join(f.ReviewErr, f.SweepErr, f.ReadErr, f.SignOffErr) == nil
 }
 
 // State is what a pull request should have. What it leaves out stays as it is.
@@ -89,7 +89,7 @@ func Build(stored state.State, facts Facts) State {
 	b.describeSweeps()
 	b.want.Abandoned = b.abandonedChecks()
 	b.addStuckNotices()
-	b.addMergeNews()
+	b.addMergeNotice()
 	return b.want
 }
 

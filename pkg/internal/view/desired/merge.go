@@ -60,8 +60,8 @@ func (b *builder) withMerge(view render.View) render.View {
 	return view
 }
 
-func (b *builder) addMergeNews() {
-	if news := b.stored.Merge.News; news.Serial > 0 {
-		b.want.Notices = append(b.want.Notices, Notice{"merge", strconv.Itoa(news.Serial), b.mergeView().News()})
+func (b *builder) addMergeNotice() {
+	if news := b.stored.Merge.Notice; news.Serial > 0 {
+		b.want.Notices = append(b.want.Notices, Notice{"merge", strconv.Itoa(news.Serial), b.mergeView().Notice()})
 	}
 }

@@ -101,7 +101,7 @@ func BuildGroup(f GroupFacts) Group {
 		if check.topic == state.ReviewTopic && conclusion == pull.Success {
 			conclusion, output = f.proof(view, own.Title)
 		}
-		group.Checks = append(group.Checks, f.sealed(check.name, conclusion, output))
+		group.Checks = append(group.Checks, f.withExternalID(check.name, conclusion, output))
 	}
 	return group
 }
@@ -171,7 +171,7 @@ func (f GroupFacts) checks() []groupCheck {
 		checks = append(checks, groupCheck{state.SweepTopic, pull.SweepCheck})
 	}
 	// The defaults may not know the name that the check has had.
-	if settingsUnknown := f.Policy == nil || !f.Policy.Sound(); settingsUnknown && f.Stored.SignOff != nil {
+	if settingsUnknown := f.Policy == nil || !f.Policy.Valid(); settingsUnknown && f.Stored.SignOff != nil {
 		return append(checks, groupCheck{state.SignOffTopic, f.Stored.SignOffCheck})
 	}
 	if signOffs {
@@ -189,11 +189,11 @@ func (f GroupFacts) unverified(view render.GroupView) Group {
 
 func (f GroupFacts) refuse(conclusion string, output pull.CheckOutput) (group Group) {
 	for _, check := range f.checks() {
-		group.Checks = append(group.Checks, f.sealed(check.name, conclusion, output))
+		group.Checks = append(group.Checks, f.withExternalID(check.name, conclusion, output))
 	}
 	return group
 }
 
-func (f GroupFacts) sealed(name, conclusion string, output pull.CheckOutput) pull.Check {
+func (f GroupFacts) withExternalID(name, conclusion string, output pull.CheckOutput) pull.Check {
 	return pull.Check{Name: name, Head: f.Head, ExternalID: GroupCheckID, DetailsURL: f.PageURL, Status: pull.Completed, Conclusion: conclusion, Output: output}
 }

@@ -46,7 +46,7 @@ func (b *builder) blocked() bool { return b.stored.Sweep.Waivers.BlocksAny(b.Rep
 
 func (b *builder) reviewView() render.View {
 	view := render.View{Report: b.Report, RepoURL: b.Pull.RepoURL, PageURL: b.PageURL, Waivers: b.stored.Sweep.Waivers, Target: b.target()}
-	if !b.Policy.Sound() {
+	if !b.Policy.Valid() {
 		view.Sections = []string{"The settings on the default branch have a mistake, and this change edits them, so it was reviewed with the defaults."}
 	}
 	return view

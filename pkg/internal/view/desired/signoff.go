@@ -20,7 +20,7 @@ const (
 func (b *builder) addSignOff() {
 	name, shown := b.Policy.Settings.SignOff.Check, &b.want.Shown
 	switch {
-	case !b.Policy.Sound():
+	case !b.Policy.Valid():
 		// The check keeps its last name, which the defaults may not know.
 		if shown.SignOff != nil {
 			b.addUnverified(shown.SignOffCheck, "The settings on the default branch have a mistake. The sign-off is verified again once they are corrected.")

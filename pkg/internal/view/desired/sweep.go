@@ -31,11 +31,11 @@ func (b *builder) addSweepCheck() {
 	b.noteCheck(state.CheckStatus{Topic: state.SweepTopic, State: check.State(), Title: check.Output.Title, Why: why})
 
 	ended := check.Status == pull.Completed
-	if b.Unread != nil && ended && b.posted(pull.SweepCheck).Conclusion == check.Conclusion {
+	if b.ReadErr != nil && ended && b.posted(pull.SweepCheck).Conclusion == check.Conclusion {
 		return // it has been told, and from more facts
 	}
-	if b.Unread != nil && !ended && b.FaultLasts {
-		check.Output.Summary += "\n\nThis may be out of date. " + render.Stuck(b.Unread)
+	if b.ReadErr != nil && !ended && b.FaultLasts {
+		check.Output.Summary += "\n\nThis may be out of date. " + render.Stuck(b.ReadErr)
 	}
 	if b.Policy.Settings.Sweep.Follows() {
 		check.Output.Summary += "\n\n" + b.coverage()

@@ -171,9 +171,9 @@ func whyNoSync(wait merge.Wait) string {
 	return "GitHub refuses it: " + quote(wait.Detail) + ". It does that where a workflow has changed, or the App lacks Contents: write"
 }
 
-// News writes the comment on the latest news.
-func (v MergeView) News() string {
-	news := v.State.News
+// Notice writes the comment on the latest news.
+func (v MergeView) Notice() string {
+	news := v.State.Notice
 	var text string
 	switch news.Reason {
 	case merge.UpToDate:

@@ -22,17 +22,17 @@ type Notes struct {
 	Interrupted bool
 }
 
-// Postmortem is what was found out about a job that did not pass.
-type Postmortem struct {
+// FailureAnalysis is what was found out about a job that did not pass.
+type FailureAnalysis struct {
 	Diagnosis
 	TimedOut    bool `json:"timed_out,omitempty"`
 	Interrupted bool `json:"interrupted,omitempty"`
 }
 
-// NeedPostmortem returns the indexes of the jobs that are worth looking into: the
+// NeedAnalysis returns the indexes of the jobs that are worth looking into: the
 // real failures and, unless we stopped the run, the benchmarks that were cancelled
 // on a runner, as one past its time limit may look like that.
-func NeedPostmortem(jobs []Job, stoppedByUs bool) []int {
+func NeedAnalysis(jobs []Job, stoppedByUs bool) []int {
 	var cancelled []int
 	for i, job := range jobs {
 		if job.Conclusion == Cancelled && job.IsBenchmark() && job.Runner != "" && !stoppedByUs {
@@ -44,9 +44,9 @@ func NeedPostmortem(jobs []Job, stoppedByUs bool) []int {
 	return append(RealFailures(jobs), cancelled[:min(len(cancelled), maxCancelledExamined)]...)
 }
 
-// WithPostmortem returns the job as it turned out to have ended.
-func (j Job) WithPostmortem(found Postmortem) Job {
-	j.Postmortem = found
+// WithAnalysis returns the job as it turned out to have ended.
+func (j Job) WithAnalysis(found FailureAnalysis) Job {
+	j.FailureAnalysis = found
 	if found.TimedOut {
 		j.Conclusion = TimedOut
 	}
@@ -54,8 +54,8 @@ func (j Job) WithPostmortem(found Postmortem) Job {
 }
 
 // Examine adds the CI system's notes to what a job's log showed.
-func Examine(fromLog Diagnosis, notes Notes, extra []config.Signature) Postmortem {
-	found := Postmortem{Diagnosis: fromLog, Interrupted: notes.Interrupted}
+func Examine(fromLog Diagnosis, notes Notes, extra []config.Signature) FailureAnalysis {
+	found := FailureAnalysis{Diagnosis: fromLog, Interrupted: notes.Interrupted}
 	if notes.TimeLimit != "" {
 		// Whatever the log showed on the way, a rerun may well take as long.
 		found.TimedOut, found.Diagnosis = true, Diagnosis{Cause: config.UnknownCause, Line: excerpt(notes.TimeLimit, 0, 0), LogRead: true}

@@ -12,7 +12,7 @@ func TestWhoCancelledARun(t *testing.T) {
 	ended := func(conclusion ci.Conclusion, minute int) ci.Job {
 		return ci.Job{Conclusion: conclusion, EndedAt: time.Unix(int64(minute)*60, 0)}
 	}
-	byPerson := ended(ci.Cancelled, 1).WithPostmortem(ci.Postmortem{Interrupted: true})
+	byPerson := ended(ci.Cancelled, 1).WithAnalysis(ci.FailureAnalysis{Interrupted: true})
 	for name, c := range map[string]struct {
 		jobs        []ci.Job
 		interrupted bool
@@ -30,7 +30,7 @@ func TestWhoCancelledARun(t *testing.T) {
 
 func TestAJobPastItsTimeLimitFailedForNoKnownCause(t *testing.T) {
 	found := ci.Examine(ci.Diagnosis{Cause: config.Infrastructure}, ci.Notes{TimeLimit: "past the limit"}, nil)
-	job := ci.Job{Conclusion: ci.Cancelled}.WithPostmortem(found)
+	job := ci.Job{Conclusion: ci.Cancelled}.WithAnalysis(found)
 	if !job.Failed() || job.Cause != config.UnknownCause || job.Line != "past the limit" {
 		t.Errorf("%+v", job)
 	}
