@@ -11,13 +11,18 @@
 //     (database.sql), the GitHub stand-in at the same moment (github.json), and the
 //     API's answers (api.json). It is never edited.
 //
+// Both recordings have green, running, rerunning, failed and cancelled sweeps, a held
+// label, a waived finding and a sign-off. Format 1 judges only job status. Format 4
+// has stored results, and adds a followed run, a trimmed sweep, a waived missing
+// point, an order to merge, and a merged pull request whose rows are the baseline.
+//
 // # How a database is recorded
 //
-// format-1 and pinned were written by the server, store and review of cf92102. For a
-// new format, check out its release, and run this with sqlite3 and pg_dump on the PATH
-// and SWEEPGATE_TEST_POSTGRES set:
+// format-1 and pinned were written by the server, store and review of cf92102, and
+// format-4 by those of 88b67d3. For a new format, check out its release, and run this
+// with sqlite3 and pg_dump on the PATH and SWEEPGATE_TEST_POSTGRES set:
 //
-//	go test . -run TestRecord -record format-2
+//	go test . -run TestRecord -record format-5
 //
 // It saves a closed pull request through the store, with every field set by
 // reflection. It then plays one pull request into each main state through the

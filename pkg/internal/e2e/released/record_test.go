@@ -1,6 +1,7 @@
 package released
 
 import (
+	"bytes"
 	"database/sql"
 	"encoding/hex"
 	"encoding/json"
@@ -22,7 +23,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/storetest"
 )
 
-var record = flag.String("record", "", "record this build's databases in a new folder of testdata, such as format-2")
+var record = flag.String("record", "", "record this build's databases in a new folder of testdata, such as format-5")
 
 func TestRecord(t *testing.T) {
 	if *record == "" {
@@ -33,8 +34,8 @@ func TestRecord(t *testing.T) {
 	storetest.OnBoth(t, func(t *testing.T, database string) {
 		w := newWorld(t, database)
 		w.saveFilled()
-		w.playStates()
-		pr := w.open(queued, "queued", misplaced(t, queued))
+		w.playForRecording()
+		pr := w.open(queued, "queued", w.misplacedBump(queued))
 		w.lookAtAll() // so that the stored snapshots are newer than sweepgate's own comments
 
 		w.Hub.Configure(func(o *githubtest.Options) {
@@ -48,19 +49,30 @@ func TestRecord(t *testing.T) {
 		pr.Comment(maintainer, waiveCommand)
 		db := connect(t, database)
 		w.eventually("a pass has failed", func() bool { return len(query(t, db, `SELECT 1 FROM pulls WHERE failures > 0`)) > 0 })
-		api := map[int]json.RawMessage{}
-		for number := findings; number <= filled; number++ {
-			api[number] = w.api(number)
+		api := []string{fmt.Sprintf(`"%d": %s`, filled, oneLine(t, w.api(filled)))}
+		for _, pr := range w.github().Pulls {
+			api = append(api, fmt.Sprintf(`"%d": %s`, pr.Number, oneLine(t, w.api(pr.Number))))
 		}
 		must(t, w.Stop())
+		// River would drop these within a minute.
+		_, err := db.ExecContext(t.Context(), `DELETE FROM river_job WHERE state = 'completed'; DELETE FROM river_notification`)
+		must(t, err)
 
 		checkAllIsSet(t, db, isPostgres(database))
 		folder := filepath.Join("testdata", *record, dialect(database))
 		must(t, os.Mkdir(folder, 0o755))
-		for name, content := range map[string]string{"database.sql": dump(t, database), "github.json": encode(t, w.github()), "api.json": encode(t, api)} {
+		files := map[string]string{"database.sql": dump(t, database), "github.json": encode(t, w.github()), "api.json": "{\n" + strings.Join(api, ",\n") + "\n}\n"}
+		for name, content := range files {
 			must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o644))
 		}
 	})
+}
+
+func oneLine(t *testing.T, text json.RawMessage) string {
+	t.Helper()
+	var line bytes.Buffer
+	must(t, json.Compact(&line, text))
+	return line.String()
 }
 
 // checkAllIsSet wants a value in some row for each of sweepgate's columns and JSON keys.
@@ -73,7 +85,8 @@ func checkAllIsSet(t *testing.T, db *sql.DB, postgres bool) {
 	values := map[string][]any{}
 	for _, table := range query(t, db, tables+` EXCEPT SELECT 'goose_db_version'`) {
 		name := fmt.Sprint(table["name"])
-		if strings.HasPrefix(name, "river_") {
+		// An order that had its turn would not wait to be recorded.
+		if strings.HasPrefix(name, "river_") || name == "merge_turns" {
 			continue
 		}
 		rows := query(t, db, "SELECT * FROM "+name)

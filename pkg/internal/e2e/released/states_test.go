@@ -30,6 +30,13 @@ const (
 	queued
 	filled
 	brokenSettings
+	// Format 1 has none of these. The rows of merged are the baseline of the others.
+	merged
+	followed
+	trimmed
+	waivedResults
+	// ordered has a green sweep and an order to merge, and lacks only its sign-off.
+	ordered
 )
 
 const (
@@ -104,13 +111,17 @@ func (w *world) swept(number int, state string) *githubtest.Pull {
 	return pr
 }
 
+func (w *world) addPeople() {
+	w.Repo.SetRole(maintainer, "maintain")
+	w.Repo.SetRole(codeOwner, "write")
+	w.Hub.SetTeam("example/maintainers", map[string]string{maintainer: "active"})
+}
+
 // playStates starts the server, and takes one pull request into each main state.
 func (w *world) playStates() {
 	t := w.t
 	files := repository(t)
-	w.Repo.SetRole(maintainer, "maintain")
-	w.Repo.SetRole(codeOwner, "write")
-	w.Hub.SetTeam("example/maintainers", map[string]string{maintainer: "active"})
+	w.addPeople()
 	w.Repo.SetBranch("main", w.Repo.Commit("Start", files))
 	must(t, w.Start(t.Context()))
 

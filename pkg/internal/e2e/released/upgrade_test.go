@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -40,7 +41,9 @@ func onEachRecording(t *testing.T, test func(*testing.T, recording)) {
 	}
 	for _, format := range formats {
 		t.Run(filepath.Base(format), func(t *testing.T) {
+			t.Parallel()
 			storetest.OnBoth(t, func(t *testing.T, database string) {
+				t.Parallel()
 				folder := filepath.Join(format, dialect(database))
 				db := connect(t, database)
 				_, err := db.ExecContext(t.Context(), read(t, filepath.Join(folder, "database.sql")))
@@ -62,6 +65,7 @@ func (r recording) restore(t *testing.T) *world {
 	t.Helper()
 	w := newWorld(t, r.database)
 	must(t, w.Repo.Restore(r.github))
+	w.letMerge()
 	w.Hub.Advance(10 * time.Minute)
 	return w
 }
@@ -109,7 +113,9 @@ func TestOldLinksAndTheAPIShowWhatWasStored(t *testing.T) {
 		for _, pr := range r.github.Pulls {
 			link := strings.TrimPrefix(shown(r.github, pr)[0].DetailsURL, publicURL)
 			w.checkPage(link, pageFacts(pr, decode[answer](t, string(r.api[pr.Number]))))
-			links = append(links, strings.TrimPrefix(link, "/"))
+			if !pr.Closed {
+				links = append(links, strings.TrimPrefix(link, "/"))
+			}
 		}
 		w.checkPage("/", links)
 	})
@@ -150,6 +156,13 @@ func (w *world) checkPage(path string, facts []string) {
 	}
 }
 
+// sweepStates has what the sweep check shows, before and after an upgrade, for each pull request with a sweep.
+var sweepStates = map[int]string{
+	running: "in_progress", rerun: "in_progress", failed: "failure", cancelled: "cancelled",
+	passed: "success", signed: "success", rejected: "success", merged: "success", followed: "success",
+	trimmed: "success", waivedResults: "success", ordered: "success",
+}
+
 func TestNothingIsPostedOrStartedTwice(t *testing.T) {
 	onEachRecording(t, func(t *testing.T, r recording) {
 		w := r.restore(t)
@@ -159,7 +172,13 @@ func TestNothingIsPostedOrStartedTwice(t *testing.T) {
 		if !reflect.DeepEqual(now.Runs, r.github.Runs) {
 			t.Errorf("a run was started, rerun or cancelled:\n%s", encode(t, now.Runs))
 		}
+		if !maps.Equal(now.Branches, r.github.Branches) {
+			t.Errorf("the branches are %v, want %v", now.Branches, r.github.Branches)
+		}
 		for i, before := range r.github.Pulls {
+			if want, hasSweep := sweepStates[before.Number]; hasSweep {
+				w.shows(before.Number, sweepCheck, want)
+			}
 			if before.Number == queued {
 				continue
 			}
@@ -209,7 +228,7 @@ func TestWorkGoesOnWhereItStood(t *testing.T) {
 		w := r.restore(t)
 		// No delivery tells of this, so only the job that the release queued can notice.
 		w.Hub.Configure(func(o *githubtest.Options) { o.Hold = true })
-		w.run(rerun).Finish("success", jobs("")[6])
+		w.pass(rerun, jobs("")[6])
 		w.Hub.TakeUnsent()
 		w.Hub.Configure(func(o *githubtest.Options) { o.Hold = false })
 		must(t, w.Start(t.Context()))
@@ -231,11 +250,11 @@ func TestWorkGoesOnWhereItStood(t *testing.T) {
 		w.shows(signed, sweepCheck, "success")
 		w.shows(signed, signOffCheck, "success")
 
-		w.do(func() { w.run(running).Finish("success", jobs("")[3:]...) })
+		w.do(func() { w.pass(running, jobs("")[3:]...) })
 		w.shows(running, sweepCheck, "success")
 		w.recorded(running, "dispatch", "keep")
 
-		// A fork's button names its pull request and sweep only by the old external id.
+		// A button names its sweep only by the old external id, and on a fork its pull request too.
 		old := w.Repo.Checks(w.Repo.Pull(failed).Head(), sweepCheck)
 		old = slices.DeleteFunc(old, func(c githubtest.Check) bool { return c.ID > r.github.LastID })
 		pressed := old[len(old)-1]
@@ -256,7 +275,26 @@ func TestWorkGoesOnWhereItStood(t *testing.T) {
 
 		w.do(func() { w.Repo.Pull(waived).Label(maintainer, sweepLabel) })
 		w.recorded(waived, "waive", "dispatch")
+
+		if w.Repo.Pull(merged) != nil {
+			w.checkBaselineAndOrder()
+		}
 	})
+}
+
+// checkBaselineAndOrder is for the recordings that have results and merges.
+func (w *world) checkBaselineAndOrder() {
+	w.t.Helper()
+	if answer, baseline := string(w.api(running)), fmt.Sprintf("PR #%d, merged", merged); !strings.Contains(answer, baseline) {
+		w.t.Errorf("the sweep that ended after the upgrade is not compared with %q:\n%s", baseline, answer)
+	}
+	pr := w.Repo.Pull(ordered)
+	if pr.Merged() {
+		w.t.Error("the order was carried out without a sign-off")
+	}
+	w.do(func() { pr.Say("review", codeOwner, checklist(w.t)) })
+	w.untilMerged(pr)
+	w.run(ordered) // it fails if there is a second
 }
 
 func (w *world) shows(number int, name, want string) {

@@ -48,6 +48,9 @@ type SavedPull struct {
 	Merged    bool      `json:"merged,omitempty"`
 	Labels    []string  `json:"labels,omitempty"`
 	UpdatedAt time.Time `json:"updated_at"`
+	// MergedAt and MergeCommit are set once it is merged.
+	MergedAt    *time.Time `json:"merged_at,omitempty"`
+	MergeCommit string     `json:"merge_commit,omitempty"`
 	// Events are as the API lists them.
 	Events   []map[string]any `json:"events,omitempty"`
 	Comments []SavedComment   `json:"comments,omitempty"`
@@ -120,6 +123,15 @@ type SavedRun struct {
 	IgnoresCancel    bool              `json:"ignores_cancel,omitempty"`
 	ArtifactsExpired bool              `json:"artifacts_expired,omitempty"`
 	Jobs             []SavedJob        `json:"jobs,omitempty"`
+	Artifacts        []SavedArtifact   `json:"artifacts,omitempty"`
+}
+
+// SavedArtifact is an artifact of a SavedRun.
+type SavedArtifact struct {
+	ID        int64     `json:"id"`
+	Name      string    `json:"name"`
+	Zip       []byte    `json:"zip"`
+	CreatedAt time.Time `json:"created_at"`
 }
 
 // SavedJob is a job of a SavedRun.
@@ -208,6 +220,7 @@ func savePull(p *Pull) SavedPull {
 	return SavedPull{
 		Number: p.Number, Title: p.spec.Title, Author: p.spec.Author, Head: p.spec.Head, Target: p.spec.Target, Base: p.staleBase, Branch: p.spec.Branch, CreatedAt: p.createdAt,
 		Fork: p.spec.Fork, Draft: p.spec.Draft, Closed: p.closed, Merged: p.merged, Labels: slices.Clone(p.labels), UpdatedAt: p.updatedAt, Events: slices.Clone(p.log),
+		MergedAt: p.mergedAt, MergeCommit: p.mergeCommit,
 		Comments: convert(p.comments, func(c *Comment) SavedComment {
 			return SavedComment{
 				ID: c.ID, Kind: string(c.Kind), Author: c.Author, Body: c.Body, Path: c.Path, Line: c.Line, Commit: c.Commit,
@@ -221,7 +234,7 @@ func (r *Repo) restorePull(s SavedPull) *Pull {
 	p := &Pull{
 		Number: s.Number, repo: r, spec: PullSpec{Number: s.Number, Title: s.Title, Author: s.Author, Head: s.Head, Target: s.Target, Branch: s.Branch, Fork: s.Fork, Draft: s.Draft},
 		staleBase: s.Base, closed: s.Closed, merged: s.Merged, labels: slices.Clone(s.Labels), updatedAt: s.UpdatedAt, log: slices.Clone(s.Events),
-		createdAt: s.CreatedAt,
+		createdAt: s.CreatedAt, closedAt: s.MergedAt, mergedAt: s.MergedAt, mergeCommit: s.MergeCommit,
 	}
 	p.comments = convert(s.Comments, func(c SavedComment) *Comment {
 		return &Comment{
@@ -258,6 +271,7 @@ func saveRun(r *Run) SavedRun {
 	return SavedRun{
 		ID: r.ID, Workflow: r.Workflow, Title: r.Title, Ref: r.Ref, Inputs: r.Inputs, Event: r.event, Head: r.head, Attempt: r.attempt, Conclusion: r.conclusion,
 		HeadOwner: r.headOwner, Actor: r.actor, CreatedAt: r.createdAt, UpdatedAt: r.updatedAt, ListedAt: r.listedAt, IgnoresCancel: r.stubborn, ArtifactsExpired: r.artifactsExpired,
+		Artifacts: convert(r.artifacts, func(a *artifact) SavedArtifact { return SavedArtifact{a.id, a.name, a.content, a.createdAt} }),
 		Jobs: convert(r.jobs, func(j *Job) SavedJob {
 			return SavedJob{
 				ID: j.id, Attempt: j.attempt, Name: j.Name, Conclusion: j.Conclusion, Runner: j.Runner, Label: j.Label,
@@ -272,6 +286,7 @@ func (r *Repo) restoreRun(s SavedRun) *Run {
 		headOwner: s.HeadOwner, actor: s.Actor,
 		ID: s.ID, Workflow: s.Workflow, Title: s.Title, Ref: s.Ref, Inputs: s.Inputs, repo: r, event: s.Event, head: s.Head, attempt: s.Attempt, conclusion: s.Conclusion,
 		createdAt: s.CreatedAt, updatedAt: s.UpdatedAt, listedAt: s.ListedAt, stubborn: s.IgnoresCancel, artifactsExpired: s.ArtifactsExpired,
+		artifacts: convert(s.Artifacts, func(a SavedArtifact) *artifact { return &artifact{a.ID, a.Name, a.Zip, a.CreatedAt} }),
 		jobs: convert(s.Jobs, func(j SavedJob) *Job {
 			return &Job{
 				id: j.ID, attempt: j.Attempt, Name: j.Name, Conclusion: j.Conclusion, Runner: j.Runner, Label: j.Label,
