@@ -27,6 +27,23 @@ func New(masters ...*Master) *Matrix {
 // Config returns the config with the given key, or nil.
 func (m *Matrix) Config(key string) *Config { return m.byKey[key] }
 
+// Rows returns the rows of the config with the given key, or nil if there is no such config.
+func (m *Matrix) Rows(key string) []*Row {
+	if config := m.byKey[key]; config != nil {
+		return config.Rows
+	}
+	return nil
+}
+
+// AllRows returns the rows of every config.
+func (m *Matrix) AllRows() []*Row {
+	var rows []*Row
+	for _, config := range m.Configs {
+		rows = append(rows, config.Rows...)
+	}
+	return rows
+}
+
 // Keys returns the configs' keys, in the order of the files.
 func (m *Matrix) Keys() []string {
 	keys := make([]string, len(m.Configs))
@@ -69,6 +86,14 @@ func (m *Matrix) Points() []Point {
 		points = append(points, config.Points()...)
 	}
 	return points
+}
+
+// CountPoints is len(m.Points()), without building the list.
+func (m *Matrix) CountPoints() (count int) {
+	for _, config := range m.Configs {
+		count += len(config.Points())
+	}
+	return count
 }
 
 // Points returns each of the config's points once. A nil config has none.

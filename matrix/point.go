@@ -74,6 +74,24 @@ func (id ID) String() string { return hex.EncodeToString(id.row[:]) + "/" + strc
 // ID returns the point's identity.
 func (p Point) ID() ID { return ID{p.Row.digest, p.Conc} }
 
+// ConfigKey returns the key of the point's config.
+func (p Point) ConfigKey() string { return p.Row.Config }
+
+// ConfigKey returns r.Config. It is a method so that it can be passed as a grouping key.
+func (r *Row) ConfigKey() string { return r.Config }
+
+// RowsOf returns the rows of some points, each once.
+func RowsOf(points []Point) []*Row {
+	var rows []*Row
+	seen := map[*Row]bool{}
+	for _, point := range points {
+		if !seen[point.Row] {
+			seen[point.Row], rows = true, append(rows, point.Row)
+		}
+	}
+	return rows
+}
+
 // SameSettings reports whether two rows differ in concurrency at most.
 func (r *Row) SameSettings(other *Row) bool { return r.digest == other.digest }
 

@@ -80,6 +80,12 @@ func (r *Row) MultiNode() bool { return r.Settings.Get("multinode").True() }
 // Runner returns the label of the machines that run the row.
 func (r *Row) Runner() string { return r.Settings.Get("runner").Str() }
 
+// Setting returns a scalar setting as written, or "".
+func (r *Row) Setting(name string) string { return r.Settings.Get(name).Str() }
+
+// Agentic reports whether the row's scenario is one of the agentic ones.
+func (r *Row) Agentic() bool { return strings.HasPrefix(r.Scenario, "agentic") }
+
 // GPUs returns how many GPUs one job of the row holds.
 func (r *Row) GPUs() int {
 	workers := r.workers()

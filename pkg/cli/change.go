@@ -91,7 +91,7 @@ func (f *changeFlags) input(ctx context.Context, git *repo.Git) (review.Input, e
 		}
 	}
 	in.Settings, err = config.Load(ctx, cmp.Or(in.Trusted, in.Tip), review.RuleIDs())
-	if _, mistaken := errors.AsType[config.Mistakes](err); mistaken && review.EditsSettings(in.Base, in.Head) {
+	if _, mistaken := errors.AsType[config.Mistakes](err); mistaken && in.EditsSettings() {
 		return in, nil
 	}
 	return in, err

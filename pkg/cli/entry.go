@@ -163,7 +163,7 @@ func firstMessage(report *review.Report, rule string) string {
 // nil when the default selects just those that changed.
 func unlogged(report *review.Report) (keys, scenarios []string) {
 	for _, point := range append(report.Diff.New(), report.Diff.Touched...) {
-		if !isSelected(report.Changelog.Entries, point.Row) {
+		if !slices.ContainsFunc(report.Changelog.Entries, func(entry changelog.Entry) bool { return entry.Selects(point.Row.Curve) }) {
 			keys, scenarios = append(keys, point.Row.Config), append(scenarios, point.Row.Scenario)
 		}
 	}
@@ -178,17 +178,6 @@ func unlogged(report *review.Report) (keys, scenarios []string) {
 		}
 	}
 	return keys, nil
-}
-
-func isSelected(entries []changelog.Entry, row *matrix.Row) bool {
-	for _, entry := range entries {
-		for _, key := range entry.Keys() {
-			if matrix.Fits(key.Text, row.Config) && review.SelectsScenario(entry, row.Scenario) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 var plainName = regexp.MustCompile(`^[a-z]\w*(-[\w.]+|\.\w+)+$`)

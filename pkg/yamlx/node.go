@@ -106,6 +106,17 @@ func (n *Node) Int() (int, bool) {
 	return value, err == nil
 }
 
+// MaxCount is above any real number of GPUs, nodes or workers. A product of five such counts does not overflow.
+const MaxCount = 4096
+
+// Count returns a non-negative integer, capped at MaxCount. For any other value it returns fallback.
+func (n *Node) Count(fallback int) int {
+	if count, ok := n.Int(); ok && count >= 0 {
+		return min(count, MaxCount)
+	}
+	return fallback
+}
+
 // True reports whether n is the boolean true, quoted or not.
 func (n *Node) True() bool { return n.IsScalar() && n.scalar() == "true" }
 

@@ -136,7 +136,7 @@ func TestAFindingKeepsItsIDWhenItsLineMoves(t *testing.T) {
 	head := files{master: edit("[1200]", "[300]"), log: logged("", multi)}
 	first := run(t, nil, head).Findings[0]
 	head[master] = "# one more line\n" + head[master]
-	if second := run(t, nil, head).Findings[0]; second.Line != first.Line+1 || second.ID != first.ID || second.Key() != first.Key() {
+	if second := run(t, nil, head).Findings[0]; second.Line != first.Line+1 || second.ID != first.ID || !slices.Equal(second.About, first.About) {
 		t.Errorf("%+v became %+v", first, second)
 	}
 }

@@ -116,11 +116,13 @@ func TestOneFindingTellsOfAllMissingEntries(t *testing.T) {
 	if len(both) != 1 || !strings.Contains(both[0].Message, single) || !strings.Contains(both[0].Message, multi) {
 		t.Fatalf("got %+v", both)
 	}
-	stored := func(keys ...string) waiver.List { return waiver.List{{Rule: "changelog-missing", Keys: keys}} }
-	if stored(first[0].WaiverKey(), second[0].WaiverKey()).Of(both[0]) == nil || stored(first[0].WaiverKey()).Of(both[0]) != nil {
+	stored := func(findings ...review.Finding) waiver.List {
+		return waiver.List{waiver.Waiver{Rule: "changelog-missing"}.Covering(findings)}
+	}
+	if stored(first[0], second[0]).Of(both[0]) == nil || stored(first[0]).Of(both[0]) != nil {
 		t.Error("a waiver of single findings must cover their sum just when it has them all")
 	}
-	whole := waiver.List{waiver.Waiver{Rule: "changelog-missing"}.Covering(both)}
+	whole := stored(both...)
 	if whole.Of(second[0]) == nil || whole.Of(found("[4, 8]", "[4, 8, 16]", "[24]", "[24, 96]")[0]) != nil {
 		t.Error("a waiver of the sum must cover its parts, and no others")
 	}

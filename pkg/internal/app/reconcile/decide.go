@@ -90,7 +90,7 @@ func reviewFacts(c change) *sweep.Review {
 	}
 	plan := c.report.Plan
 	return &sweep.Review{
-		MergeBase: c.report.Base, Key: c.report.SweepKey, FormerKey: c.report.FormerSweepKey, Partial: c.report.Partial, Commits: c.comparison.Commits,
+		MergeBase: c.report.Base, Key: c.report.SweepKey, Partial: c.report.Partial, Commits: c.comparison.Commits,
 		Whole: sweep.SizeOf(plan), Trimmed: sweep.SizeOf(plan.Trim()), HasEvals: len(plan.Evals) > 0, Workloads: plan.WorkloadPaths(),
 		EvalLoads: sweep.EvalLoads(plan, c.report.HeadMatrix),
 		Skip:      c.skipsSweep(),

@@ -63,7 +63,7 @@ func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy
 	if err != nil {
 		return change{}, err
 	}
-	if rules.Valid() || review.EditsSettings(c.input.Base, c.input.Head) {
+	if rules.Valid() || c.input.EditsSettings() {
 		if c.report, err = t.reviewWithTip(ctx, c, pr, rules); err != nil {
 			return change{}, err
 		}

@@ -26,7 +26,7 @@ func (t *task) loadResults(ctx context.Context, in inputs) (found judged, err er
 	}
 	found = judged{byRun: map[int64]sweep.JudgedResults{}, rechecks: map[int64]int{}}
 	for _, one := range stored.Sweeps {
-		mayCover := one.Covers == report.Head || one.Head == report.Head || one.Key == report.SweepKey || one.Key == report.FormerSweepKey
+		mayCover := one.Covers == report.Head || one.Head == report.Head || one.Key == report.SweepKey
 		if !one.HasResults() || !mayCover {
 			continue
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
-	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // evalPoints chooses the highest concurrency of each curve that the new entries want
@@ -30,27 +29,13 @@ func evalPoints(report *review.Report, all bool) []matrix.Point {
 
 // evalCandidates returns the points that an entry lets be evaluated.
 func evalCandidates(report *review.Report, entry changelog.Entry) []matrix.Point {
-	if slices.ContainsFunc([]string{"no-evals", "append-only", "retired"}, entry.Has) {
+	if !entry.RunsEvals() {
 		return nil
 	}
-	var points []matrix.Point
-	for _, key := range entry.Keys() {
-		for _, cfg := range report.HeadMatrix.Match(key.Text) {
-			for _, point := range cfg.Points() {
-				if mayEvaluate(entry, point.Row) {
-					points = append(points, point)
-				}
-			}
-		}
-	}
-	return points
-}
-
-func mayEvaluate(entry changelog.Entry, row *matrix.Row) bool {
-	scenarios := entry.ScenarioTypes()
-	isSelected := len(scenarios) == 0 || slices.ContainsFunc(scenarios, func(name *yamlx.Node) bool { return name.Text == row.Scenario })
 	leastEP, _ := entry.Source.Get("eval-min-prefill-ep").Int()
-	prefillEP, _ := row.Settings.Get("prefill", "ep").Int()
-	isTooNarrow := row.MultiNode() && max(prefillEP, 1) < leastEP
-	return matrix.IsTextScenario(row.Scenario) && isSelected && !isTooNarrow
+	return group.Filter(entry.Points(report.HeadMatrix), func(point matrix.Point) bool {
+		prefillEP, _ := point.Row.Settings.Get("prefill", "ep").Int()
+		isTooNarrow := point.Row.MultiNode() && max(prefillEP, 1) < leastEP
+		return matrix.IsTextScenario(point.Row.Scenario) && !isTooNarrow
+	})
 }

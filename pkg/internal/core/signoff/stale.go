@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
-
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/approval"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/workload"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
@@ -145,7 +145,7 @@ func removedWorkloads(r *review.Report) map[string][]string {
 		return lines
 	}
 	for _, change := range r.Workloads.Changes {
-		if change.Kind == review.WorkloadRemoved {
+		if change.Kind == workload.Removed {
 			lines[change.Path] = []string{"gone"}
 		}
 	}

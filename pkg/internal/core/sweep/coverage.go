@@ -11,7 +11,7 @@ func (d *decider) noteCoverage() {
 	}
 	for i := range d.Sweeps {
 		sweep := &d.Sweeps[i]
-		sameKey := sweep.Key == d.Review.Key || d.Review.FormerKey != "" && sweep.Key == d.Review.FormerKey
+		sameKey := sweep.Key == d.Review.Key
 		if d.TargetWasReset && !sameKey {
 			sweep.Covers = ""
 		}

@@ -50,9 +50,7 @@ type Facts struct {
 type Review struct {
 	MergeBase string
 	// Key is equal for two heads when a sweep of one is as good as of the other.
-	Key string
-	// FormerKey is Key as earlier releases made it.
-	FormerKey      string
+	Key            string
 	Whole, Trimmed Size
 	HasEvals       bool
 	// EvalLoads name the runners that the evals may run on.

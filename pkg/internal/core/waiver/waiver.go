@@ -8,16 +8,18 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/digest"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // Waiver lets findings of one rule pass, as they stood.
 type Waiver struct {
 	Rule string `json:"rule"`
-	// Keys holds each finding's WaiverKey and PartKeys.
+	// Keys holds the KeysOf each finding.
 	Keys []string `json:"keys,omitempty"`
-	// MessageKeys holds each finding's Key, which is all that older releases store and read.
+	// MessageKeys is no longer written. It is all that a waiver of database format 1 has; see MessageKey.
 	MessageKeys []string `json:"findings,omitempty"`
-	// Rekeyed is set once an older release's waiver has been given Keys.
+	// Rekeyed is set once such a waiver has been given Keys.
 	Rekeyed bool `json:"rekeyed,omitempty"`
 	// Jobs is the size of sweep that a waiver of the cap on jobs allows.
 	Jobs   int       `json:"jobs,omitempty"`
@@ -31,26 +33,23 @@ type Waiver struct {
 func (w Waiver) Covering(findings []review.Finding) Waiver {
 	for _, finding := range findings {
 		if finding.Rule == w.Rule {
-			w.Keys, w.MessageKeys = append(w.Keys, finding.WaiverKey()), append(w.MessageKeys, finding.Key())
-			w.Keys = append(w.Keys, finding.PartKeys()...)
+			w.Keys = append(w.Keys, KeysOf(finding)...)
 		}
 	}
 	return w
 }
 
-func (w Waiver) covers(finding review.Finding) bool {
-	if w.Rule != finding.Rule {
-		return false
+// KeysOf returns one key for each mistake that a finding reports. A waiver covers the finding if it has them all.
+func KeysOf(f review.Finding) []string {
+	if len(f.About) == 0 {
+		return []string{f.ID}
 	}
-	if slices.Contains(w.Keys, finding.WaiverKey()) || w.coversEach(finding.PartKeys()) {
-		return true
-	}
-	fromOlderRelease := w.Keys == nil || w.Rekeyed
-	return fromOlderRelease && slices.Contains(w.MessageKeys, finding.Key())
+	return group.Map(f.About, func(about string) string { return digest.Of(f.Rule + " " + about) })
 }
 
-func (w Waiver) coversEach(parts []string) bool {
-	return len(parts) > 0 && !slices.ContainsFunc(parts, func(key string) bool { return !slices.Contains(w.Keys, key) })
+func (w Waiver) covers(f review.Finding) bool {
+	hasAllKeys := !slices.ContainsFunc(KeysOf(f), func(key string) bool { return !slices.Contains(w.Keys, key) })
+	return w.Rule == f.Rule && (hasAllKeys || w.coversInFormat1(f))
 }
 
 // List is a pull request's waivers, oldest first.
@@ -86,24 +85,6 @@ func (l List) Blocks(finding review.Finding) bool {
 // BlocksAny reports whether any of the findings blocks.
 func (l List) BlocksAny(findings []review.Finding) bool {
 	return slices.ContainsFunc(findings, l.Blocks)
-}
-
-// Rekeyed gives the waivers of an older release the keys that outlast rewording.
-// wasWaived names the findings that the last review of this same commit showed as
-// waived; their messages may have been reworded since.
-func (l List) Rekeyed(findings []review.Finding, wasWaived func(id string) bool) List {
-	l = slices.Clone(l)
-	for i, waiver := range l {
-		if waiver.Keys != nil {
-			continue
-		}
-		for _, finding := range findings {
-			if waiver.covers(finding) || finding.Rule == waiver.Rule && wasWaived(finding.ID) {
-				l[i].Keys, l[i].Rekeyed = append(l[i].Keys, finding.WaiverKey()), true
-			}
-		}
-	}
-	return l
 }
 
 // Has reports whether a waiver of a rule holds a key that is no finding's.

@@ -87,7 +87,7 @@ func TestAWaiverOutlastsAMergeIntoItsOwnConfig(t *testing.T) {
 
 func TestWaiverKeyTellsApartPointsThatAMessageOnlyCounts(t *testing.T) {
 	for _, rule := range []string{"points-removed", "changelog-missing"} {
-		if find(t, rule, nil, edits{"[4, 8]", "[4, 16]"}).WaiverKey() == find(t, rule, nil, edits{"[4, 8]", "[8, 64]"}).WaiverKey() {
+		if waive(find(t, rule, nil, edits{"[4, 8]", "[4, 16]"})).Of(find(t, rule, nil, edits{"[4, 8]", "[8, 64]"})) != nil {
 			t.Errorf("%s has one key for different points", rule)
 		}
 	}
@@ -110,13 +110,13 @@ func TestWaiversOfAnOlderRelease(t *testing.T) {
 	finding := find(t, "changelog-missing", nil, edits{"[4, 8]", "[4, 8, 16]"})
 	altered := find(t, "changelog-missing", nil, edits{"[4, 8]", "[4, 8, 16, 32]"})
 	var old waiver.List
-	if err := json.Unmarshal(fmt.Appendf(nil, `[{"rule":%q,"findings":[%q]}]`, finding.Rule, finding.Key()), &old); err != nil {
+	if err := json.Unmarshal(fmt.Appendf(nil, `[{"rule":%q,"findings":[%q]}]`, finding.Rule, waiver.MessageKey(finding)), &old); err != nil {
 		t.Fatal(err)
 	}
 	if old.Of(finding) == nil || old.Of(altered) != nil || old.Of(reworded(finding)) != nil {
 		t.Error("a stored waiver must cover its own message, and no other")
 	}
-	own, ofAnotherRule := []string{finding.WaiverKey()}, finding
+	own, ofAnotherRule := waiver.KeysOf(finding), finding
 	ofAnotherRule.Rule = "other"
 	for name, c := range map[string]struct {
 		waivers   waiver.List
@@ -134,8 +134,26 @@ func TestWaiversOfAnOlderRelease(t *testing.T) {
 		if !slices.Equal(got[0].Keys, c.want) || (got.Of(reworded(finding)) != nil) != (c.want != nil) {
 			t.Errorf("%s: got the keys %v, want %v", name, got[0].Keys, c.want)
 		}
-		if !slices.Equal(got[0].MessageKeys, []string{finding.Key()}) || old[0].Keys != nil {
-			t.Fatalf("%s: it lost what an older release reads, or changed its receiver", name)
+		if !slices.Equal(got[0].MessageKeys, c.waivers[0].MessageKeys) || old[0].Keys != nil {
+			t.Fatalf("%s: it changed the message keys, or its receiver", name)
 		}
+	}
+}
+
+// The keys are those that the release with database format 4 gave this finding.
+func TestStoredWaiversOfAFindingAboutSeveralConfigs(t *testing.T) {
+	both := find(t, "changelog-missing", nil, edits{"[4, 8]", "[4, 8, 16]", "[1200]", "[1200, 2400]"})
+	altered := find(t, "changelog-missing", nil, edits{"[4, 8]", "[4, 8, 16]", "[1200]", "[1200, 4800]"})
+	for name, stored := range map[string]waiver.Waiver{
+		"granted": {Keys: []string{"b44f45a98450b5939df640ec0ed2f037", "c8b320e012ed7686604ad29d6c0e3fbf", "b4374c0c9531684a60221f703732c200"}},
+		"rekeyed": {Keys: []string{"b44f45a98450b5939df640ec0ed2f037"}, Rekeyed: true},
+	} {
+		stored.Rule = both.Rule
+		if waivers := (waiver.List{stored}); waivers.Of(both) == nil || waivers.Of(altered) != nil {
+			t.Errorf("%s: it must cover its own finding, and no other", name)
+		}
+	}
+	if got := waive(both)[0]; len(got.Keys) != 2 || got.MessageKeys != nil {
+		t.Errorf("a new waiver is %+v", got)
 	}
 }

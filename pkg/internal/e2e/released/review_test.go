@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
@@ -41,9 +42,10 @@ func TestSweepKeysAndFindingIDsAndKeys(t *testing.T) {
 		must(t, err)
 		report, err := review.Run(t.Context(), in)
 		must(t, err)
-		lines = append(lines, fmt.Sprintf("%s: sweep-key=%s", head, report.FormerSweepKey))
+		lines = append(lines, fmt.Sprintf("%s: sweep-key=%s", head, report.SweepKey))
 		for _, finding := range report.Findings {
-			lines = append(lines, fmt.Sprintf("%s: rule=%s id=%s key=%s", head, finding.Rule, finding.ID, finding.Key()))
+			lines = append(lines, fmt.Sprintf("%s: rule=%s id=%s key=%s", head, finding.Rule, finding.ID, waiver.MessageKey(finding)))
+			lines = append(lines, fmt.Sprintf("%s: id=%s waiver-keys=%s", head, finding.ID, strings.Join(waiver.KeysOf(finding), ",")))
 		}
 	}
 	checkPinned(t, "reviews.txt", lines)

@@ -10,17 +10,44 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
+// Diff is what a change does to a repository's workloads.
+type Diff struct {
+	Changes []Change `json:"changes"`
+	// SharedFiles are the changed files that every workload uses. They select no workload.
+	SharedFiles []string `json:"shared_files"`
+}
+
+// Change is one workload that is added, changed or removed.
+type Change struct {
+	// Workload is the head's, or the base's if it is removed.
+	matrix.Workload
+	Kind Kind `json:"kind"`
+	// Differences are in the workload's own file, and ProfileDifferences are in its GPU's profile.
+	Differences        []matrix.Difference `json:"differences,omitempty"`
+	ProfileDifferences []matrix.Difference `json:"profile_differences,omitempty"`
+}
+
+// Kind is what happens to a workload.
+type Kind string
+
+// The kinds of change.
+const (
+	Added   Kind = "added"
+	Changed Kind = "changed"
+	Removed Kind = "removed"
+)
+
 const serveArgs = "serve_args"
 
-// Meaning returns a text that two values share when only comments and layout set them apart.
+// Canonical returns a text that two values share when only comments and layout set them apart.
 // Unlike yamlx's canonical form it keeps types, as the scripts tell 3 from "3".
-func Meaning(value *yamlx.Node) string {
+func Canonical(value *yamlx.Node) string {
 	var out strings.Builder
-	writeMeaning(&out, "", value)
+	writeCanonical(&out, "", value)
 	return out.String()
 }
 
-func writeMeaning(out *strings.Builder, key string, value *yamlx.Node) {
+func writeCanonical(out *strings.Builder, key string, value *yamlx.Node) {
 	switch {
 	case value.Is(yamlx.Null):
 		out.WriteString("~")
@@ -31,11 +58,11 @@ func writeMeaning(out *strings.Builder, key string, value *yamlx.Node) {
 	default:
 		fmt.Fprintf(out, "%d(", value.Kind)
 		for _, item := range value.Items {
-			writeMeaning(out, "", item)
+			writeCanonical(out, "", item)
 		}
 		for _, field := range slices.SortedFunc(slices.Values(value.Pairs), func(a, b yamlx.Pair) int { return strings.Compare(a.Key, b.Key) }) {
 			fmt.Fprintf(out, "%q:", field.Key)
-			writeMeaning(out, field.Key, field.Value)
+			writeCanonical(out, field.Key, field.Value)
 		}
 		out.WriteString(")")
 	}
@@ -55,7 +82,7 @@ func differences(path string, base, head *yamlx.Node) []matrix.Difference {
 		headFormat = format
 	}
 	if format == "" || format != headFormat {
-		if (base == nil) == (head == nil) && Meaning(base) == Meaning(head) {
+		if (base == nil) == (head == nil) && Canonical(base) == Canonical(head) {
 			return nil
 		}
 		return []matrix.Difference{{Setting: path, Base: base, Head: head}}

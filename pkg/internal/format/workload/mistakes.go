@@ -217,11 +217,11 @@ func (c *checker) checkImage() {
 	if image == "" || variable == "" || c.Env[variable] == image {
 		return
 	}
-	cure := "Remove it, or have a maintainer change `sweep.env`."
+	hint := "Remove it, or have a maintainer change `sweep.env`."
 	if c.Scripts.literals["pin_image"] {
-		cure = "Set `pin_image: true` beside it, or remove it."
+		hint = "Set `pin_image: true` beside it, or remove it."
 	}
-	c.report(c.lineOf("vllm", "image"), "image "+image, "The sweep does not run %s, as each build's %s overrides it. %s", quote(image), quote(variable), cure)
+	c.report(c.lineOf("vllm", "image"), "image "+image, "The sweep does not run %s, as each build's %s overrides it. %s", quote(image), quote(variable), hint)
 }
 
 var (

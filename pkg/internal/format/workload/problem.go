@@ -26,8 +26,8 @@ type Problem struct {
 	Message string
 	// Misspelt and Meant are set where the fix is certain.
 	Misspelt, Meant string
-	// Proved is set when it rests on a list in the commit's own files, and not on what its scripts are known to do.
-	Proved bool
+	// Certain is set when it rests on a list in the commit's own files, and not on what its scripts are known to do.
+	Certain bool
 }
 
 // checker gathers a file's problems.
@@ -71,18 +71,18 @@ func (c *checker) reportPasted(fields ...yamlx.Pair) {
 }
 
 // unknown reports a word that is not in a list, and returns the one that was probably meant.
-func (c *checker) unknown(line int, place, what, word string, list names, cure string) (meant string) {
+func (c *checker) unknown(line int, place, what, word string, list names, hint string) (meant string) {
 	if c.full() {
 		return ""
 	}
 	meant = nearest(word, list.words)
 	if meant != "" {
-		cure = fmt.Sprintf("Did you mean %s?", quote(meant))
-	} else if cure == "" {
-		cure = "Use one of " + some(list.words) + "."
+		hint = fmt.Sprintf("Did you mean %s?", quote(meant))
+	} else if hint == "" {
+		hint = "Use one of " + some(list.words) + "."
 	}
-	problem := c.report(line, place+" unknown "+word, "There is no %s %s.%s %s", what, quote(word), pasted.Hint(word), cure)
-	problem.Proved = !list.assumed
+	problem := c.report(line, place+" unknown "+word, "There is no %s %s.%s %s", what, quote(word), pasted.Hint(word), hint)
+	problem.Certain = !list.assumed
 	if meant != "" && (strings.EqualFold(word, meant) || spell.IsOnly(word, meant, list.words)) {
 		problem.Misspelt, problem.Meant = word, meant
 	}

@@ -101,13 +101,13 @@ func (s *Scripts) Finds(file string) bool {
 	return inFolder && path.Ext(file) == ".yaml" && !strings.Contains(file, "/.")
 }
 
-// LooksLikeOne reports whether a file seems to be meant for a workload.
-func LooksLikeOne(file string) bool {
+// IsYAMLInFolder reports whether a file seems to be meant for a workload.
+func IsYAMLInFolder(file string) bool {
 	return strings.HasPrefix(file, Folder+"/") && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(path.Ext(file)))
 }
 
 var unsafeInPath = lazy.Regexp("[,\\s\\pZ\\pC\"'`$&;|<>()\\\\*?\\[\\]{}]")
 
-// Unnameable returns a character that keeps a build from running the file, or "". WORKLOADS
+// UnsafeCharacter returns a character that keeps a build from running the file, or "". WORKLOADS
 // is split at commas and line ends, and the path then stands unquoted in a shell command.
-func Unnameable(file string) string { return unsafeInPath().FindString(file) }
+func UnsafeCharacter(file string) string { return unsafeInPath().FindString(file) }

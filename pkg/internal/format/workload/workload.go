@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -70,13 +71,13 @@ func (f File) Describe() matrix.Workload {
 	if f.benchOnly() {
 		return w
 	}
-	for _, task := range f.tasks() {
-		w.Tasks = append(w.Tasks, task.Get("name").Str())
-	}
-	for _, category := range f.Root.Get("bfcl", "test_categories").Elements() {
-		w.Categories = append(w.Categories, category.Str())
-	}
+	w.Tasks, w.Categories = f.TaskNames(), group.Map(f.Root.Get("bfcl", "test_categories").Elements(), (*yamlx.Node).Str)
 	return w
+}
+
+// TaskNames returns the workload's lm-eval tasks.
+func (f File) TaskNames() []string {
+	return group.Map(f.tasks(), func(task *yamlx.Node) string { return task.Get("name").Str() })
 }
 
 func (f File) model() string { return f.Root.Get("vllm", "model").Str() }

@@ -34,7 +34,7 @@ func problemsOf(text, profiles, script string) []string {
 	}
 	file := File{Setup: &Setup{Scripts: ReadScripts(script, script, script), Profiles: roots[1]}, Path: "a.yaml", Root: roots[0]}
 	var all []string
-	for _, problem := range slices.Concat(file.Refusals(), file.Mistakes()) {
+	for _, problem := range slices.Concat(file.Errors(), file.Mistakes()) {
 		all = append(all, fmt.Sprintf("%s:%d: %s", problem.Path, problem.Line, problem.Message))
 	}
 	return all
@@ -62,7 +62,7 @@ func TestPastedCharactersAreNamed(t *testing.T) {
 func TestMendingANonBreakingSpaceIsAChange(t *testing.T) {
 	before, _ := Parse([]byte(strings.Replace(sample, "len 4096", "len\u00a04096", 1)))
 	after, _ := Parse([]byte(sample))
-	if Meaning(before.Root) == Meaning(after.Root) || len(Differences(before.Root, after.Root)) == 0 {
+	if Canonical(before.Root) == Canonical(after.Root) || len(Differences(before.Root, after.Root)) == 0 {
 		t.Error("the mended workload would not be run")
 	}
 }

@@ -6,24 +6,19 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 // maxDepth bounds how often a text is split.
 const maxDepth = 4
-
-// Git takes a file with a zero byte this near its start for a binary.
-const binaryWindow = 8000
-
-func isBinary(data []byte) bool {
-	return bytes.Contains(data[:min(len(data), binaryWindow)], []byte{0})
-}
 
 // contentsConflict reports whether git is sure to fail at merging two versions of a file.
 func contentsConflict(base, tip, head []byte) bool {
 	if bytes.Equal(base, tip) || bytes.Equal(base, head) {
 		return false
 	}
-	if isBinary(base) || isBinary(tip) || isBinary(head) {
+	if repo.IsBinary(base) || repo.IsBinary(tip) || repo.IsBinary(head) {
 		return true
 	}
 	lines := func(data []byte) []string { return slices.Collect(strings.Lines(string(data))) }

@@ -21,6 +21,9 @@ var ErrTooLarge = fmt.Errorf("the file is past the size limit of %d MiB", MaxFil
 // ErrUnreadable is returned for a file that is listed, and whose content no retry will give.
 var ErrUnreadable = errors.New("the file cannot be read")
 
+// IsBinary reports whether git would treat a file as binary, which it does if the first 8,000 bytes hold a zero.
+func IsBinary(data []byte) bool { return slices.Contains(data[:min(len(data), 8000)], 0) }
+
 // Blobs gives the content behind a blob id. It must be safe for concurrent use.
 type Blobs interface {
 	ReadBlob(ctx context.Context, id string) ([]byte, error)

@@ -1,5 +1,48 @@
-// Package group splits and compares lists by a key.
+// Package group filters, maps, splits and compares slices. No function changes its argument.
 package group
+
+import "slices"
+
+// Filter returns the items that keep is true for.
+func Filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// Map converts each item. The result is never nil.
+func Map[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// FlatMap converts each item to a slice, and joins the slices.
+func FlatMap[T, U any](items []T, convert func(T) []U) []U {
+	return slices.Concat(Map(items, convert)...)
+}
+
+// Set returns the keys of the items.
+func Set[T any, K comparable](items []T, key func(T) K) map[K]bool {
+	set := make(map[K]bool, len(items))
+	for _, item := range items {
+		set[key(item)] = true
+	}
+	return set
+}
+
+// Unique keeps the first item with each key.
+func Unique[T any, K comparable](items []T, key func(T) K) []T {
+	seen := make(map[K]bool, len(items))
+	return Filter(items, func(item T) bool {
+		before := len(seen)
+		seen[key(item)] = true
+		return len(seen) > before
+	})
+}
+
+// Self is the key of an item that is its own key.
+func Self[T any](item T) T { return item }
 
 // By splits items by a key, and keeps the order in which keys first appear.
 func By[T any, K comparable](items []T, key func(T) K) [][]T {
@@ -16,8 +59,8 @@ func By[T any, K comparable](items []T, key func(T) K) [][]T {
 	return groups
 }
 
-// Introduced returns the items of head that base does not account for. Each item of
-// base accounts for one with its key, so one more of a kind is new.
+// Introduced returns the items of head that base lacks. Keys are counted: if base has
+// a key once and head has it twice, the second item is new.
 func Introduced[T any, K comparable](base, head []T, key func(T) K) []T {
 	old := map[K]int{}
 	for _, item := range base {

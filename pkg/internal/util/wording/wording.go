@@ -2,10 +2,13 @@
 package wording
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // Number writes 4917 as "4,917".
@@ -20,4 +23,15 @@ func Some(items []string, limit int) string {
 		return strings.Join(items, ", ")
 	}
 	return strings.Join(items[:limit], ", ") + " and " + Number(len(items)-limit) + " more"
+}
+
+// Numbers lists the first eight numbers, and "…" for any more.
+func Numbers(values []int) string { return First(group.Map(values, strconv.Itoa), 8) }
+
+// First joins the first limit items, and "…" for any more.
+func First(items []string, limit int) string {
+	if len(items) > limit {
+		return strings.Join(items[:limit], ", ") + ", …"
+	}
+	return strings.Join(items, ", ")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/review/official"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
@@ -156,8 +157,8 @@ func describeLoad(l sweep.RunnerLoad) string {
 func alignedSentences(r *review.Report) []string {
 	const most = 8
 	var lines []string
-	quiet := slices.DeleteFunc(slices.Clone(r.Alignments), review.Alignment.Differs)
-	for _, alike := range group.By(quiet, review.Alignment.Describe) {
+	quiet := slices.DeleteFunc(slices.Clone(r.Alignments), official.Alignment.Differs)
+	for _, alike := range group.By(quiet, official.Alignment.Describe) {
 		place := quote(fmt.Sprintf("%s:%d", alike[0].Path, alike[0].Line))
 		if len(alike) > 1 {
 			place += fmt.Sprintf(" and %d more", len(alike)-1)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/workload"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -13,7 +14,7 @@ import (
 // ChangedWorkload tells what happens to one workload. It is stored under its fields' names.
 type ChangedWorkload struct {
 	Path string
-	Kind review.WorkloadKind
+	Kind workload.Kind
 	// Hardware and Measures are empty for one that is removed.
 	Hardware, Measures string
 	Lines              []string
@@ -42,11 +43,11 @@ func workloadsSentence(r *review.Report) string {
 		return ""
 	}
 	var counts, sentences []string
-	byKind := map[review.WorkloadKind]int{}
+	byKind := map[workload.Kind]int{}
 	for _, change := range r.Workloads.Changes {
 		byKind[change.Kind]++
 	}
-	for _, kind := range []review.WorkloadKind{review.WorkloadAdded, review.WorkloadChanged, review.WorkloadRemoved} {
+	for _, kind := range []workload.Kind{workload.Added, workload.Changed, workload.Removed} {
 		if byKind[kind] > 0 {
 			counts = append(counts, number(byKind[kind])+" "+string(kind))
 		}
@@ -72,7 +73,7 @@ func changedWorkloads(r *review.Report) []ChangedWorkload {
 	var rows []ChangedWorkload
 	for _, change := range r.Workloads.Changes {
 		row := ChangedWorkload{Path: change.Path, Kind: change.Kind, Lines: workloadLines(change)}
-		if change.Kind != review.WorkloadRemoved {
+		if change.Kind != workload.Removed {
 			row.Hardware, row.Measures = describeHardware(change.Workload), describeMeasures(change.Workload)
 		}
 		rows = append(rows, row)
@@ -80,9 +81,9 @@ func changedWorkloads(r *review.Report) []ChangedWorkload {
 	return rows
 }
 
-func workloadLines(change review.WorkloadChange) []string {
+func workloadLines(change workload.Change) []string {
 	var lines []string
-	if change.Kind == review.WorkloadAdded && change.Model != "" {
+	if change.Kind == workload.Added && change.Model != "" {
 		lines = append(lines, "serves "+quote(change.Model))
 	}
 	for _, d := range change.Differences {

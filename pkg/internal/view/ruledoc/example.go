@@ -2,10 +2,8 @@ package ruledoc
 
 import (
 	"context"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -19,55 +17,31 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 )
 
-//go:embed examples/*.txtar
-var archives embed.FS
-
-// hunk is an edit to one file, in the lines of a diff. Without a line to keep or
-// remove, it appends.
-type hunk struct {
-	role, path string
-	lines      string
-}
-
+// ruleExample is a rule's examples. Package rules describes their format.
 type ruleExample struct {
 	rule  string
-	hunks []hunk
-}
-
-func readExample(rule string) (ruleExample, error) {
-	e := ruleExample{rule: rule}
-	names, _ := fs.Glob(archives, "examples/*") // embedded files are always there
-	for _, archive := range names {
-		data, _ := archives.ReadFile(archive)
-		for _, file := range txtar.Parse(data).Files {
-			if name := strings.Fields(file.Name); name[0] == rule {
-				e.hunks = append(e.hunks, hunk{name[1], name[2], string(file.Data)})
-			}
-		}
-	}
-	if len(e.hunks) == 0 {
-		return e, fmt.Errorf("%s has no example", rule)
-	}
-	return e, nil
+	edits []txtar.File
 }
 
 func (e ruleExample) show(role string) (text string) {
-	for _, h := range e.hunks {
-		if h.role == role {
-			text += "# " + map[string]string{"recipes": "in the official recipes: "}[role] + h.path + "\n" + h.lines
+	for _, edit := range e.edits {
+		if path, hasRole := strings.CutPrefix(edit.Name, role+" "); hasRole {
+			text += "# " + map[string]string{"recipes": "in the official recipes: "}[role] + path + "\n" + string(edit.Data)
 		}
 	}
 	return text
 }
 
+// apply makes the edits of one role. An edit that only adds lines appends them.
 func (e ruleExample) apply(role string, files map[string]string) (map[string]string, error) {
 	files = maps.Clone(files)
-	for _, h := range e.hunks {
-		if h.role != role {
+	for _, edit := range e.edits {
+		path, hasRole := strings.CutPrefix(edit.Name, role+" ")
+		if !hasRole {
 			continue
 		}
 		var before, after string
-		for line := range strings.Lines(h.lines) {
+		for line := range strings.Lines(string(edit.Data)) {
 			if line[0] != '+' {
 				before += line[1:]
 			}
@@ -77,11 +51,11 @@ func (e ruleExample) apply(role string, files map[string]string) (map[string]str
 		}
 		switch {
 		case before == "":
-			files[h.path] += after
-		case strings.Contains(files[h.path], before):
-			files[h.path] = strings.Replace(files[h.path], before, after, 1)
+			files[path] += after
+		case strings.Contains(files[path], before):
+			files[path] = strings.Replace(files[path], before, after, 1)
 		default:
-			return nil, fmt.Errorf("an example of %s edits what %s does not have", e.rule, h.path)
+			return nil, fmt.Errorf("an example of %s edits what %s does not have", e.rule, path)
 		}
 	}
 	return files, nil

@@ -2,7 +2,9 @@
 package ruledoc
 
 import (
+	"cmp"
 	"context"
+	_ "embed" // for the introduction
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +17,7 @@ import (
 // List returns a line for each rule.
 func List() string {
 	var text strings.Builder
-	for _, rule := range review.Rules() {
+	for _, rule := range review.Rules {
 		fmt.Fprintf(&text, "%-22s %s\n", rule.ID, rule.Level)
 	}
 	return text.String()
@@ -31,23 +33,18 @@ func Explain(ctx context.Context, id string) (string, error) {
 		}
 		return "", fmt.Errorf("there is no rule %q; `sweepgate explain` lists them", id)
 	}
-	rule := review.Rules()[at]
-	e, err := readExample(id)
-	if err != nil {
-		return "", err
-	}
-	failing, err := e.findings(ctx, "fails")
-	if err != nil {
-		return "", err
-	}
-	passing, err := e.findings(ctx, "passes")
-	if err != nil {
+	rule := review.Rules[at]
+	doc, edits := rule.Manual()
+	e := ruleExample{id, edits}
+	failing, failingErr := e.findings(ctx, "fails")
+	passing, passingErr := e.findings(ctx, "passes")
+	if err := cmp.Or(failingErr, passingErr); err != nil {
 		return "", err
 	}
 	if len(failing) != 1 || len(passing) > 0 {
 		return "", fmt.Errorf("the examples of %s give %v and %v, not one finding and none", id, failing, passing)
 	}
-	text := fmt.Sprintf("## %s\n\nLevel: %s. %s\n", id, rule.Level, rule.Doc)
+	text := fmt.Sprintf("## %s\n\nLevel: %s. %s\n", id, rule.Level, doc)
 	if given := e.show("given") + e.show("recipes"); given != "" {
 		text += "\nGiven:\n\n```diff\n" + given + "```\n"
 	}
@@ -55,12 +52,8 @@ func Explain(ctx context.Context, id string) (string, error) {
 		e.show("fails"), render.FindingLine(failing[0]), e.show("passes")), nil
 }
 
-const introduction = "# Rules\n\n" +
-	"<!-- Made from the rules and their examples by: go test ./pkg/internal/view/ruledoc -update -->\n\n" +
-	"A rule reports only what the change introduces. An error fails the check and holds a sweep back; a warning gets an inline comment; a notice shows only in the summary and the check. " +
-	"The [settings](settings.md) can change a rule's level. `sweepgate explain RULE` prints its section of this page. The examples are changes to the repository that the demo uses, as pull request 8.\n\n" +
-	"A comment `# sweepgate:ignore RULE reason`, on a finding's line or right above it, silences a warning or a notice. It needs the reason, and never silences an error.\n\n" +
-	"Where the fix is certain, the inline comment carries a suggestion: for the link, the final newline, a misspelt key or field, and a repeated value.\n"
+//go:embed introduction.md
+var introduction string
 
 // Page returns docs/rules.md.
 func Page(ctx context.Context) (string, error) {

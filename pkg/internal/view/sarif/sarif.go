@@ -9,6 +9,8 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/review/rules"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const (
@@ -19,15 +21,12 @@ const (
 
 var levels = map[config.Level]string{config.Error: "error", config.Warning: "warning", config.Notice: "note", config.Off: "none"}
 
-// New makes the log of a review. conflict tells of a merge conflict, or is "".
+// New returns the log of a review. conflict describes a merge conflict, or is "".
 func New(report *review.Report, version, conflict string) Log {
 	one := run{
-		Tool:        tool{driver{Name: "sweepgate", Version: version, InformationURI: home}},
+		Tool:        tool{driver{Name: "sweepgate", Version: version, InformationURI: home, Rules: group.Map(review.Rules, describe)}},
 		Invocations: []invocation{{ExecutionSuccessful: true}},
 		Results:     []result{},
-	}
-	for _, rule := range review.Rules() {
-		one.Tool.Driver.Rules = append(one.Tool.Driver.Rules, describe(rule))
 	}
 	ids := review.RuleIDs()
 	for _, finding := range report.Findings {
@@ -44,13 +43,14 @@ func New(report *review.Report, version, conflict string) Log {
 	return Log{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []run{one}}
 }
 
-func describe(rule review.Rule) descriptor {
-	firstSentence, _, _ := strings.Cut(rule.Doc, ". ")
-	help := rule.Doc + "\n\n`sweepgate explain " + rule.ID + "` shows an example."
+func describe(rule rules.Rule) descriptor {
+	doc, _ := rule.Manual()
+	firstSentence, _, _ := strings.Cut(doc, ". ")
+	help := doc + "\n\n`sweepgate explain " + rule.ID + "` shows an example."
 	return descriptor{
 		ID:               rule.ID,
 		ShortDescription: message{Text: shorten(strings.TrimSuffix(firstSentence, ".") + ".")},
-		FullDescription:  message{Text: shorten(rule.Doc)},
+		FullDescription:  message{Text: shorten(doc)},
 		Help:             message{Text: help, Markdown: help},
 		HelpURI:          home + "/blob/main/docs/rules.md#" + rule.ID,
 		Default:          configuration{Level: levels[rule.Level]},
@@ -76,13 +76,13 @@ func resultOf(finding review.Finding, ruleIDs []string) result {
 			Artifact: artifactLocation{URI: uriOf(path), BaseID: "%SRCROOT%"},
 			Region:   region{StartLine: finding.Line},
 		}}},
-		// GitHub reads no other fingerprint. The id outlasts a move of the line.
+		// This is the only fingerprint that GitHub reads. The id stays the same when the line moves.
 		Fingerprints: fingerprints{PrimaryLocationLineHash: finding.ID + ":1"},
 		Suppressions: []suppression{},
 	}
 }
 
-// uriOf escapes colons too, as one could make the path's start a scheme.
+// uriOf escapes colons too, or the start of a path like a:b would be read as a scheme.
 func uriOf(path string) string {
 	segments := strings.Split(path, "/")
 	for i, segment := range segments {

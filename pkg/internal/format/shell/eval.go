@@ -1,0 +1,229 @@
+package shell
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	// A real script takes a few thousand steps.
+	maxStepsPerPoint  = 100_000
+	maxStepsPerReview = 10_000_000
+	bytesPerStep      = 16
+	stepsPerKeptWord  = 32
+	maxCallDepth      = 8
+)
+
+// Evaluator works out what a script launches, given the values of some variables. It runs nothing. If it cannot tell which
+// branch is taken, it evaluates both, and a variable on which they disagree becomes unknown. Use one Evaluator for each review.
+type Evaluator struct {
+	steps int
+	// The points of one script are evaluated in a row, so only the last syntax tree is kept.
+	script     *Script
+	statements []*syntax.Stmt
+}
+
+// PastLimit reports whether the evaluator has used up its steps.
+func (v *Evaluator) PastLimit() bool { return v.steps > maxStepsPerReview }
+
+// Launches returns the engine's launches that the script reaches with the given
+// variables. It returns none once the work is past a limit.
+func (v *Evaluator) Launches(s *Script, e *Engine, given map[string]Word) []Launch {
+	v.steps += len(given)
+	if v.PastLimit() || s.PastLimit || s.Unparsed != nil {
+		return nil
+	}
+	if v.script != s {
+		file, err := syntax.NewParser().Parse(bytes.NewReader(s.masked), "")
+		if err != nil {
+			return nil
+		}
+		v.script, v.statements = s, file.Stmts
+		v.steps += len(s.masked) / bytesPerStep
+	}
+	w := &walk{script: s, engine: e, now: state{}, assigned: assignments{}, functions: map[string]*syntax.Stmt{}, launches: map[int]Launch{}}
+	for name, word := range given {
+		w.now[name] = variable{words: []Word{word}}
+	}
+	w.statements(v.statements)
+	v.steps += w.steps
+	if w.steps > maxStepsPerPoint {
+		return nil
+	}
+	return slices.SortedFunc(maps.Values(w.launches), func(a, b Launch) int { return a.Line - b.Line })
+}
+
+// walk is the evaluation of one script for one point.
+type walk struct {
+	script *Script
+	engine *Engine
+	now    state
+	// returned is the merged state of the current function's `return` statements so far.
+	returned state
+	// shadowed holds the outer value of each local variable, or nil if it had none. The map is nil outside a function.
+	shadowed map[string]*variable
+	// assigned is like Script.assigned, without the branches that are not taken.
+	assigned     assignments
+	functions    map[string]*syntax.Stmt
+	launches     map[int]Launch // by line
+	steps, depth int
+}
+
+// spend counts work, and reports whether the walk goes on.
+func (w *walk) spend(steps int) bool {
+	w.steps += steps
+	return w.steps <= maxStepsPerPoint
+}
+
+func (w *walk) statements(list []*syntax.Stmt) truth {
+	status := yes
+	for _, statement := range list {
+		status = w.statement(statement)
+	}
+	return status
+}
+
+// statement evaluates one statement, and returns whether it succeeds.
+func (w *walk) statement(statement *syntax.Stmt) truth {
+	if w.now == nil || !w.spend(1) {
+		return maybe
+	}
+	if statement.Background {
+		w.inSubshell(func() { w.command(statement.Cmd) })
+		return yes
+	}
+	status := w.command(statement.Cmd)
+	if statement.Negated {
+		return status.not()
+	}
+	return status
+}
+
+func (w *walk) command(command syntax.Command) truth {
+	switch command := command.(type) {
+	case *syntax.CallExpr:
+		return w.call(command)
+	case *syntax.TestClause:
+		return w.test(command.X)
+	case *syntax.ArithmCmd:
+		value, known := w.arithmetic(command.X)
+		return truthOf(value != 0, known)
+	case *syntax.LetClause:
+		for _, expression := range command.Exprs {
+			w.arithmetic(expression)
+		}
+	case *syntax.BinaryCmd:
+		return w.pair(command)
+	case *syntax.Block:
+		return w.statements(command.Stmts)
+	case *syntax.Subshell:
+		w.inSubshell(func() { w.statements(command.Stmts) })
+	case *syntax.TimeClause:
+		if command.Stmt != nil {
+			return w.statement(command.Stmt)
+		}
+	case *syntax.DeclClause:
+		w.declare(command)
+	case *syntax.IfClause:
+		w.ifClause(command)
+	case *syntax.CaseClause:
+		w.caseItems(w.text(command.Word), command.Items)
+	case *syntax.ForClause:
+		w.forClause(command)
+	case *syntax.WhileClause:
+		w.loop(slices.Concat(command.Cond, command.Do))
+	case *syntax.FuncDecl:
+		if command.Name != nil && command.Body != nil {
+			w.functions[command.Name.Value] = command.Body
+		}
+	}
+	return maybe
+}
+
+// branch evaluates the side that a condition selects. If the condition is unknown, it evaluates both and merges their states.
+func (w *walk) branch(condition truth, then, otherwise func()) {
+	switch condition {
+	case yes:
+		then()
+	case no:
+		otherwise()
+	case maybe:
+		other := w.fork()
+		then()
+		w.now, other = other, w.now
+		otherwise()
+		w.now = w.join(other, w.now)
+	}
+}
+
+func (w *walk) inSubshell(evaluate func()) {
+	outer, returned, shadowed := w.fork(), w.returned, w.shadowed
+	w.returned, w.shadowed = nil, nil
+	evaluate()
+	w.now, w.returned, w.shadowed = outer, returned, shadowed
+}
+
+// pair evaluates `a && b`, `a || b` and pipelines.
+func (w *walk) pair(command *syntax.BinaryCmd) truth {
+	right := maybe
+	evaluateRight := func() { right = w.statement(command.Y) }
+	switch command.Op {
+	case syntax.AndStmt:
+		left := w.statement(command.X)
+		w.branch(left, evaluateRight, func() {})
+		return min(left, right)
+	case syntax.OrStmt:
+		left := w.statement(command.X)
+		w.branch(left, func() {}, evaluateRight)
+		return max(left, right)
+	}
+	w.inSubshell(func() { w.statement(command.X) })
+	w.inSubshell(evaluateRight)
+	return maybe
+}
+
+// ifClause handles `else` too: the parser gives it as a clause with no condition, which counts as true.
+func (w *walk) ifClause(clause *syntax.IfClause) {
+	if clause != nil && w.spend(1) {
+		w.branch(w.statements(clause.Cond), func() { w.statements(clause.Then) }, func() { w.ifClause(clause.Else) })
+	}
+}
+
+func (w *walk) caseItems(subject Word, items []*syntax.CaseItem) {
+	if len(items) == 0 || !w.spend(1) {
+		return
+	}
+	item, matches := items[0], no
+	for _, pattern := range item.Patterns {
+		matches = max(matches, w.matches(subject, pattern))
+	}
+	w.branch(matches, func() {
+		w.statements(item.Stmts)
+		if item.Op != syntax.Break { // `;&` and `;;&` may go on to any later item
+			for _, later := range items[1:] {
+				w.branch(maybe, func() { w.statements(later.Stmts) }, func() {})
+			}
+		}
+	}, func() { w.caseItems(subject, items[1:]) })
+}
+
+func (w *walk) forClause(clause *syntax.ForClause) {
+	switch header := clause.Loop.(type) {
+	case *syntax.WordIter:
+		w.setUnknown(header.Name.Value)
+	case *syntax.CStyleLoop:
+		w.arithmetic(header.Init)
+		w.arithmetic(header.Post)
+	}
+	w.loop(clause.Do)
+}
+
+// loop evaluates a body twice. On the second pass, the variables that the first pass changed are unknown.
+func (w *walk) loop(body []*syntax.Stmt) {
+	for range 2 {
+		w.branch(maybe, func() { w.statements(body) }, func() {})
+	}
+}

@@ -1,0 +1,136 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func (w *walk) call(command *syntax.CallExpr) truth {
+	if len(command.Args) == 0 {
+		known := true // `A=$(command)` fails as its command does
+		for _, assign := range command.Assigns {
+			w.assign(assign)
+			known = known && !w.now[assign.Name.Value].first().Variable
+		}
+		return truthOf(true, known)
+	}
+	call := Call{Line: w.lineOf(command.Args), Words: w.fields(command.Args...), Env: map[string]Word{}}
+	for _, assign := range command.Assigns {
+		call.Env[assign.Name.Value] = w.text(assign.Value)
+	}
+	if len(call.Words) == 0 {
+		return maybe
+	}
+	name, arguments := call.Words[0].Text, call.Words[1:]
+	if body := w.functions[name]; body != nil {
+		w.callFunction(body, arguments, call.Env)
+		return maybe
+	}
+	call.unwrap()
+	// A launch costs more steps, as it is stored and later searches the earlier assignments.
+	if _, starts := w.engine.arguments(call.Words); starts && w.spend(len(call.Words)*stepsPerKeptWord+w.steps/2) {
+		w.launches[call.Line] = w.engine.launchOf(call, w.exported(), w.assigned)
+	}
+	return w.builtin(name, arguments)
+}
+
+// lineOf returns the line of a command. For "${CMD[@]}", that is the line on which the array is assigned.
+func (w *walk) lineOf(arguments []*syntax.Word) int {
+	for _, argument := range arguments {
+		if argument.Lit() != "" || len(argument.Parts) != 1 {
+			continue
+		}
+		part := argument.Parts[0]
+		if quoted, isQuoted := part.(*syntax.DblQuoted); isQuoted && len(quoted.Parts) == 1 {
+			part = quoted.Parts[0]
+		}
+		if parameter, is := part.(*syntax.ParamExp); is && parameter.Param != nil {
+			if held := w.now[parameter.Param.Value]; held.line > 0 && startsServer(held.words) {
+				return held.line
+			}
+		}
+	}
+	return int(arguments[0].Pos().Line())
+}
+
+func (w *walk) builtin(name string, arguments []Word) truth {
+	switch name {
+	case "true", ":":
+		return yes
+	case "false":
+		return no
+	case "test":
+		return testWords(arguments)
+	case "[":
+		return testWords(arguments[:max(len(arguments)-1, 0)])
+	case "exit":
+		w.now = nil
+	case "return":
+		w.returned, w.now = w.join(w.returned, w.now), nil
+	case "shift", "set":
+		delete(w.now, "@")
+	case "unset":
+		for _, argument := range arguments {
+			if array, _, isItem := strings.Cut(argument.Text, "["); isItem {
+				w.setItemsUnknown(array)
+			} else {
+				w.now[argument.Text] = variable{}
+			}
+		}
+	case "read", "mapfile", "readarray":
+		for _, argument := range arguments {
+			w.setUnknown(argument.Text)
+		}
+	case "printf":
+		if len(arguments) > 1 && arguments[0].Text == "-v" {
+			w.setUnknown(arguments[1].Text)
+		}
+	}
+	return maybe
+}
+
+// callFunction evaluates a function. env holds the variables that are set for this call only, as in `A=1 f`.
+func (w *walk) callFunction(body *syntax.Stmt, arguments []Word, env map[string]Word) {
+	if w.depth >= maxCallDepth {
+		return
+	}
+	returned, shadowed := w.returned, w.shadowed
+	w.returned, w.shadowed = nil, map[string]*variable{}
+	w.makeLocal("@")
+	w.now["@"] = variable{words: arguments, isArray: true}
+	for name, value := range env {
+		w.makeLocal(name)
+		w.now[name] = variable{words: []Word{value}, exported: true}
+	}
+	w.depth++
+	w.statement(body)
+	w.depth--
+	w.now = w.join(w.returned, w.now)
+	w.dropLocals()
+	w.returned, w.shadowed = returned, shadowed
+}
+
+// makeLocal saves a variable, to restore it when the function returns. It reports whether the variable has just become local.
+func (w *walk) makeLocal(name string) bool {
+	if _, isLocal := w.shadowed[name]; isLocal || w.shadowed == nil {
+		return false
+	}
+	w.shadowed[name] = nil
+	if outer, set := w.now[name]; set {
+		w.shadowed[name] = &outer
+	}
+	return true
+}
+
+func (w *walk) dropLocals() {
+	if w.now == nil {
+		return // the function never returns
+	}
+	for name, outer := range w.shadowed {
+		delete(w.now, name)
+		if outer != nil {
+			w.now[name] = *outer
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package shell
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+)
+
+// FaultKind is a way in which a script is broken.
+type FaultKind int
+
+// The kinds of fault, and what a Fault's Text is for each.
+const (
+	BadSyntax           FaultKind = iota // the parser's message
+	FlagAsCommand                        // the command
+	SpaceAfterBackslash                  // the line
+	MissingDollar                        // the variable
+)
+
+// Fault is a mistake that shows in a script's own text.
+type Fault struct {
+	Kind FaultKind
+	Line int
+	Text string
+}
+
+func syntaxFault(err error) *Fault {
+	if parse, ok := errors.AsType[syntax.ParseError](err); ok {
+		return &Fault{BadSyntax, int(parse.Pos.Line()), parse.Text}
+	}
+	if unsupported, ok := errors.AsType[syntax.LangError](err); ok {
+		return &Fault{BadSyntax, int(unsupported.Pos.Line()), "bash has no " + unsupported.Feature}
+	}
+	return &Fault{BadSyntax, 1, err.Error()}
+}
+
+func (s *Script) findFaults(node syntax.Node) {
+	switch node := node.(type) {
+	case *syntax.CallExpr:
+		for i, word := range node.Args {
+			if first, ok := word.Parts[0].(*syntax.Lit); ok && i == 0 && strings.HasPrefix(first.Value, "-") {
+				s.Faults = append(s.Faults, Fault{FlagAsCommand, int(word.Pos().Line()), first.Value})
+			}
+			s.findWordFaults("", word)
+		}
+	case *syntax.Assign:
+		s.findWordFaults("=", node.Value)
+	case *syntax.ArrayElem:
+		s.findWordFaults("", node.Value)
+	}
+}
+
+var (
+	// escapedBlank matches a word that ends with an escaped blank, perhaps followed by a comment.
+	escapedBlank = lazy.Regexp(`(?:^|[^\\])(?:\\\\)*\\[ \t](#.*)?$`)
+	restIsBlank  = lazy.Regexp(`^[ \t]*(\n|#|$)`)
+	bareBraces   = lazy.Regexp(`=\{([A-Z_][A-Z0-9_]+)\}`)
+	// In Python's format strings and sed's substitutions, braces without a `$` are intended.
+	template = lazy.Regexp(`\bf\\?["']|\.format\(|^s[/|#@,]`)
+)
+
+// findWordFaults checks one word. before is "=" for the value of an assignment, and otherwise "".
+func (s *Script) findWordFaults(before string, word *syntax.Word) {
+	if word == nil || len(word.Parts) == 0 {
+		return
+	}
+	if last, ok := word.Parts[len(word.Parts)-1].(*syntax.Lit); ok && strings.Contains(last.Value, `\`) {
+		end := min(int(last.End().Offset()), len(s.source))
+		if match := escapedBlank().FindStringSubmatch(last.Value); match != nil && (match[1] != "" || restIsBlank().Match(s.source[end:])) {
+			const shown = 80
+			line := s.source[max(end-shown, 0):end]
+			line = line[bytes.LastIndexByte(line, '\n')+1:]
+			s.Faults = append(s.Faults, Fault{SpaceAfterBackslash, int(last.End().Line()), strings.TrimSpace(strings.ToValidUTF8(string(line), ""))})
+		}
+	}
+	text := before + expandableText(word.Parts)
+	if strings.Contains(text, "={") && !template().MatchString(text) {
+		for _, match := range bareBraces().FindAllStringSubmatch(text, -1) {
+			s.Faults = append(s.Faults, Fault{MissingDollar, int(word.Pos().Line()), match[1]})
+		}
+	}
+}
+
+// expandableText returns the literal text in which a `$` would have had effect.
+func expandableText(parts []syntax.WordPart) string {
+	var text strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			text.WriteString(expandableText(part.Parts))
+		default:
+			text.WriteByte(' ')
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,105 @@
+package shell
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+)
+
+// Include is another script that a script sources or runs.
+type Include struct {
+	Line    int
+	Sourced bool
+	// Written is the path as in the script. If it starts at the script's own
+	// folder, as in $(dirname "$0")/a.sh, Relative is the rest. Otherwise Relative is "".
+	Written, Relative string
+	// Optional is set when the script tests for the file, or writes it.
+	Optional bool
+}
+
+func (c Call) sources() bool { return c.Name() == "source" || c.Name() == "." }
+
+// target returns the word that names what a call sources or runs. It is empty if there is none.
+func (c Call) target() Word {
+	words := c.Words
+	if c.sources() || c.Name() == "bash" || c.Name() == "sh" {
+		words = words[1:]
+	}
+	return cmp.Or(group.Filter(words, func(word Word) bool { return !strings.HasPrefix(word.Text, "-") })...)
+}
+
+var scriptName = lazy.Regexp(`(\.\./)?[\w.+-]+\.sh\b`)
+
+// SiblingsInvoked returns the file names of the scripts that this script may source or run,
+// except those in the parent folder. Unlike Includes, it tries every value of a variable.
+func (s *Script) SiblingsInvoked() []string {
+	var names []string
+	for _, word := range s.assigned.withValues(group.Map(s.Calls, Call.target)) {
+		for _, match := range scriptName().FindAllStringSubmatch(word.Text, -1) {
+			if match[1] == "" {
+				names = append(names, match[0])
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// Includes returns the scripts that this one sources or runs.
+func (s *Script) Includes() []Include {
+	var includes []Include
+	for _, call := range s.Calls {
+		if written := s.expandLeadingVariable(call.target().Text); call.sources() && written != "" || strings.HasSuffix(written, ".sh") {
+			includes = append(includes, Include{Line: call.Line, Sourced: call.sources(), Written: written, Relative: relativePath(written)})
+		}
+	}
+	if len(includes) > 0 {
+		optional := map[string]bool{}
+		for _, match := range testedOrWritten().FindAllSubmatch(s.source, -1) {
+			optional[path.Base(s.expandLeadingVariable(strings.ReplaceAll(string(match[1]), `"`, "")))] = true
+		}
+		for i := range includes {
+			includes[i].Optional = optional[path.Base(includes[i].Written)]
+		}
+	}
+	return includes
+}
+
+const (
+	ownPath   = `\$(?:0|BASH_SOURCE|\{(?:0|BASH_SOURCE(?:\[0\])?(?::-\$0)?)\})`
+	ownFolder = `(?:\$\(dirname (?:-- )?(?:` + ownPath + `|\$\((?:realpath|readlink -f) ` + ownPath + `\))\)|\$\{(?:0|BASH_SOURCE(?:\[0\])?)%/\*\})`
+)
+
+var (
+	fromOwnFolder   = lazy.Regexp(`^(?:` + ownFolder + `|\$\( ?cd (?:-- )?` + ownFolder + `([\w./-]*)[ &>/\w]*(?:&&|;) pwd(?: -P)? ?\))(/[\w./+-]+)$`)
+	leadingVariable = lazy.Regexp(`^\$(?:(\w+)|\{(\w+)\})`)
+	testedOrWritten = lazy.Regexp(`(?: -[efrs] |> ?)((?:"?\$\([^()\n]*\))?[^\s;\]]+)`)
+)
+
+// expandLeadingVariable replaces the variable that a path starts with, if it has only one value.
+func (s *Script) expandLeadingVariable(text string) string {
+	const maxSteps, maxPathBytes = 4, 1024
+	for range maxSteps {
+		match := leadingVariable().FindStringSubmatch(text)
+		if match == nil {
+			break
+		}
+		values := s.assigned[match[1]+match[2]]
+		if len(values) != 1 || len(values[0].Text) > maxPathBytes {
+			break
+		}
+		text = values[0].Text + text[len(match[0]):]
+	}
+	return text
+}
+
+func relativePath(written string) string {
+	match := fromOwnFolder().FindStringSubmatch(strings.ReplaceAll(written, `"`, ""))
+	if match == nil {
+		return ""
+	}
+	return path.Clean("." + match[1] + match[2])
+}

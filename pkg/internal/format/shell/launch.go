@@ -1,0 +1,138 @@
+package shell
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// Launch is one start of a server.
+type Launch struct {
+	Line int
+	// Model is "" if the command gives it as a variable.
+	Model string
+	// Role is "prefill" or "decode" for one half of a disaggregated server.
+	Role      string
+	MultiNode bool
+	Flags     Flags
+	Env       map[string]Word
+	// inVariable reports whether a variable in the command may hold a flag. It may be nil.
+	inVariable func(flag string) bool
+}
+
+// MayHave reports whether a flag that the launch lacks may come from a variable, or from a file of options.
+func (l Launch) MayHave(flag string) bool {
+	_, readsFile := l.Flags["config"]
+	return readsFile || l.inVariable != nil && l.inVariable(flag)
+}
+
+// maxLaunches is the most launches that are read from one script.
+const maxLaunches = 32
+
+// launchOf reads a call that starts the engine's server.
+func (e *Engine) launchOf(call Call, exported map[string]Word, assigned assignments) Launch {
+	arguments, _ := e.arguments(call.Words)
+	l := Launch{Line: call.Line, Env: exported}
+	if len(arguments) > 0 && isModel(arguments[0]) {
+		if !arguments[0].Variable {
+			l.Model = arguments[0].Text
+		}
+		arguments = arguments[1:]
+	}
+	var loose []Word
+	l.Flags, loose = e.parseFlags(arguments)
+	l.inVariable = assigned.mayHoldFlag(loose, e)
+	maps.Copy(l.Env, call.Env)
+	return l
+}
+
+// isModel reports whether a first argument holds only the model. An array or "$@" may hold flags too.
+func isModel(first Word) bool {
+	isList := first.Variable && strings.Contains(first.Text, "@")
+	return !isList && !flagForm().MatchString(first.Text)
+}
+
+// Launches returns the commands that start the engine's server, as they are written. Variables are not expanded.
+func (s *Script) Launches(e *Engine) []Launch {
+	var launches []Launch
+	for _, call := range slices.Concat(s.Calls, s.inArrays) {
+		if _, starts := e.arguments(call.Words); starts && len(launches) < maxLaunches {
+			launches = append(launches, e.launchOf(call, s.environment(), s.assigned))
+		}
+	}
+	return launches
+}
+
+// environment returns the exported variables. A variable that is given several values is unknown.
+func (s *Script) environment() map[string]Word {
+	env := map[string]Word{}
+	for name := range s.exported {
+		if values := slices.Compact(slices.Clone(s.assigned[name])); len(values) == 1 {
+			env[name] = values[0]
+		} else {
+			env[name] = unknownValue(name)
+		}
+	}
+	return env
+}
+
+// FromWorkload reads `model`, `serve_args` and `env` under the engine's name. It reports whether there is a model.
+func (e *Engine) FromWorkload(root *yamlx.Node) (Launch, bool) {
+	server := root.Get(e.Name)
+	arguments, has := server.Field("serve_args")
+	if !has {
+		arguments, _ = server.Field("model")
+	}
+	words := Split(arguments.Value.Str())
+	for _, item := range arguments.Value.Elements() {
+		words = append(words, Split(item.Str())...)
+	}
+	flags, loose := e.parseFlags(words)
+	return Launch{
+		Line: arguments.Line, Model: server.Get("model").Str(), Flags: flags, Env: EnvOf(server.Get("env")),
+		inVariable: func(string) bool { return hasVariable(loose) },
+	}, server.Get("model").Str() != ""
+}
+
+// FromRoles reads a recipe file's `roles.*.args` and `env`.
+func (e *Engine) FromRoles(recipe *yamlx.Node) []Launch {
+	var launches []Launch
+	for _, role := range recipe.Get("roles").Fields() {
+		arguments, has := role.Value.Field("args")
+		if !has {
+			continue
+		}
+		var words []Word
+		for _, pair := range arguments.Value.Fields() {
+			text := pair.Value.String()
+			if pair.Value.Is(yamlx.Map) || pair.Value.Is(yamlx.List) {
+				encoded, _ := pair.Value.MarshalJSON() // it cannot fail
+				text = string(encoded)
+			}
+			if pair.Value.True() {
+				words = append(words, Word{Text: "--" + pair.Key})
+			} else if !pair.Value.Is(yamlx.Null) {
+				words = append(words, Literal("--"+pair.Key+"="+text))
+			}
+		}
+		nodes, _ := role.Value.Get("nodes").Int()
+		launch := Launch{Line: arguments.Line, MultiNode: nodes > 1, Flags: e.ParseFlags(words), Env: EnvOf(recipe.Get("env"))}
+		maps.Copy(launch.Env, EnvOf(role.Value.Get("env")))
+		if role.Key == "prefill" || role.Key == "decode" {
+			launch.Role = role.Key
+		}
+		launches = append(launches, launch)
+	}
+	return launches
+}
+
+// EnvOf reads a mapping of variables.
+func EnvOf(node *yamlx.Node) map[string]Word {
+	env := map[string]Word{}
+	for _, pair := range node.Fields() {
+		env[pair.Key] = Literal(pair.Value.Str())
+	}
+	return env
+}

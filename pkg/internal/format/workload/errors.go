@@ -1,0 +1,173 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// Errors returns what would end the workload's job, or the whole build.
+func (f File) Errors() []*Problem {
+	c := &checker{File: f}
+	if !f.Root.Is(yamlx.Map) {
+		c.report(f.lineOf(), "no mapping", "The file is no mapping of fields. A workload needs `gpu`, `vllm`, and something to measure.").Certain = true
+		return c.problems
+	}
+	c.checkGPU()
+	before := len(c.problems)
+	c.checkShapes()
+	if len(c.problems) == before {
+		c.checkMeasures()
+	}
+	for _, task := range f.tasks() {
+		c.checkTask(task)
+	}
+	runs := map[string]bool{}
+	for _, config := range f.benchConfigs() {
+		c.checkBenchConfig(config, runs)
+	}
+	if bfcl := f.Root.Get("bfcl"); len(bfcl.Fields()) > 0 {
+		c.checkBFCL(bfcl)
+	}
+	return c.problems
+}
+
+func (c *checker) checkGPU() {
+	gpu, _ := c.Root.Field("gpu")
+	profile, _ := c.Profiles.Field(c.GPU())
+	switch {
+	case !isSet(gpu.Value):
+		c.report(c.lineOf("gpu"), "no gpu", "The workload has no `gpu`. Name one of the profiles in `%s`.", ProfilesPath)
+	case !gpu.Value.IsScalar():
+		c.wrong("", gpu, "the name of one profile")
+	case c.Profiles == nil:
+		return // they do not parse, which is reported there
+	case profile.Value == nil:
+		c.reportUnknownGPU(gpu.Line)
+	default:
+		c.checkProfile(profile)
+	}
+}
+
+// reportUnknownGPU suggests only a profile that starts alike, as `H100` is no slip for `H200`.
+func (c *checker) reportUnknownGPU(line int) {
+	profiles := keysOf(c.Profiles)
+	alike := slices.DeleteFunc(slices.Clone(profiles), func(name string) bool {
+		return !strings.HasPrefix(strings.ToUpper(name), strings.ToUpper(c.GPU())) && !strings.HasPrefix(strings.ToUpper(c.GPU()), strings.ToUpper(name))
+	})
+	hint := "Add it to `" + ProfilesPath + "`"
+	if len(profiles) > 0 {
+		hint += ", or use one of " + some(profiles)
+	}
+	c.unknown(line, "gpu", "GPU profile", c.GPU(), names{words: alike}, hint+".")
+}
+
+func (c *checker) checkProfile(profile yamlx.Pair) {
+	own := &checker{File: File{Setup: c.Setup, Path: ProfilesPath}}
+	if !isSet(profile.Value.Get("queue")) && c.Env[strings.ToUpper(profile.Key)+"_QUEUE"] == "" {
+		own.report(profile.Line, profile.Key+" no queue", "The profile %s has no `queue`. Name the queue of its agents.", quote(profile.Key))
+	}
+	own.checkKind(profile.Key, profile.Value, "env", yamlx.Map)
+	for _, key := range []string{"queue", "server_runtime", "image_repo"} {
+		field, _ := profile.Value.Field(key)
+		own.reportPasted(field)
+	}
+	hasOtherPlugin := slices.ContainsFunc(keysOf(profile.Value), func(key string) bool {
+		return key != "k8s_plugin" && strings.HasSuffix(key, "_plugin") && c.Scripts.literals[key]
+	})
+	needsPlugin := c.inPod() && c.Scripts.mayRead("k8s_plugin") && !hasOtherPlugin
+	plugin, _ := profile.Value.Field("k8s_plugin")
+	switch {
+	case needsPlugin && !isSet(plugin.Value):
+		own.report(profile.Line, profile.Key+" no plugin", "The profile %s runs in a pod, and has no `k8s_plugin`. Set it to one of %s.", quote(profile.Key), some(c.Scripts.plugins.words))
+	case needsPlugin && !c.Scripts.accepts(c.Scripts.plugins, plugin.Value.Str()):
+		own.unknown(plugin.Line, profile.Key, "`k8s_plugin`", plugin.Value.String(), c.Scripts.plugins, "")
+	}
+	c.problems = append(c.problems, own.problems...)
+}
+
+func (c *checker) checkShapes() {
+	for _, block := range []string{"vllm", "lm_eval", "vllm_bench", "bfcl"} {
+		c.checkKind("", c.Root, block, yamlx.Map)
+	}
+	for _, field := range []struct {
+		block, key string
+		kind       yamlx.Kind
+	}{
+		{"vllm", "model", yamlx.String}, {"vllm", "serve_args", yamlx.String}, {"vllm", "env", yamlx.Map},
+		{"lm_eval", "tasks", yamlx.List}, {"lm_eval", "model_args", yamlx.Map},
+		{"vllm_bench", "configs", yamlx.List}, {"vllm_bench", "metadata", yamlx.Map},
+	} {
+		c.checkKind(field.block, c.Root.Get(field.block), field.key, field.kind)
+	}
+}
+
+var kindNames = map[yamlx.Kind]string{yamlx.Map: "a mapping of `KEY: VALUE` lines", yamlx.List: "a list, with `- ` before each item", yamlx.String: "one text"}
+
+// checkKind lets an empty value pass, as the scripts read it as none.
+func (c *checker) checkKind(place string, block *yamlx.Node, key string, kind yamlx.Kind) {
+	if field, _ := block.Field(key); isSet(field.Value) && !field.Value.Is(kind) {
+		c.wrong(place, field, kindNames[kind])
+	}
+}
+
+func (c *checker) checkMeasures() {
+	measures := isSet(c.Root.Get("lm_eval", "tasks")) || isSet(c.Root.Get("vllm_bench", "configs")) || isSet(c.Root.Get("bfcl"))
+	if !measures && !c.hasNewBlock() {
+		c.report(c.lineOf(), "nothing to measure", "The workload has nothing to measure. Add `lm_eval.tasks`, `vllm_bench.configs` or `bfcl`.")
+	}
+}
+
+// hasNewBlock reports whether the scripts may run a block that this package does not know.
+func (f File) hasNewBlock() bool {
+	known := openBlocks[0].fields
+	return slices.ContainsFunc(f.Root.Fields(), func(field yamlx.Pair) bool {
+		isNew := !slices.Contains(known, field.Key) && (f.Scripts.hasParser || nearest(field.Key, known) == "")
+		return len(field.Value.Fields()) > 0 && isNew && f.Scripts.mayRead(field.Key)
+	})
+}
+
+// checkFields reports a block's unknown fields, and then the missing ones that none of those was meant for.
+// It returns the fields that were meant.
+func (c *checker) checkFields(place, what string, block *yamlx.Node, allowed, required names, hint string) map[string]bool {
+	meant := map[string]bool{}
+	for _, field := range block.Fields() {
+		if !c.Scripts.accepts(allowed, field.Key) {
+			absent := names{slices.DeleteFunc(slices.Clone(allowed.words), func(key string) bool { return c.full() || block.Get(key) != nil }), allowed.assumed}
+			meant[c.unknown(field.Line, place, what+" field", field.Key, absent, cmp.Or(hint, "Use only "+some(allowed.words)+"."))] = true
+		}
+	}
+	for _, key := range required.words {
+		if field, _ := block.Field(key); field.Value.Is(yamlx.Null) && !meant[key] {
+			c.report(cmp.Or(field.Line, block.Line), place+" lacks "+key, "This %s has no %s. Give it one.", what, quote(key)).Certain = !required.assumed
+		}
+	}
+	return meant
+}
+
+func (c *checker) checkTask(task *yamlx.Node) {
+	if !task.Is(yamlx.Map) {
+		c.report(task.Line, "task "+quote(task.String()), "The task %s is no mapping. Write it as `- name: TASK`.", quote(task.String()))
+		return
+	}
+	place := "task " + quote(task.Get("name").Str())
+	c.checkFields(place, "task", task, c.Scripts.taskFields, names{[]string{"name"}, true}, "Move it under the task's `model_args`.")
+	c.checkKind(place, task, "model_args", yamlx.Map)
+	if !c.benchOnly() {
+		c.checkWholeNumber(place, task, "num_fewshot")
+	}
+}
+
+// checkWholeNumber is for a value that ends up on a command line, where quotes make no difference.
+func (c *checker) checkWholeNumber(place string, block *yamlx.Node, key string) {
+	field, there := block.Field(key)
+	if _, isInt := field.Value.Int(); there && !isInt {
+		c.wrong(place, field, "a whole number")
+	}
+}
+
+func isPositive(value *yamlx.Node) bool { return value.Is(yamlx.Int) && count(value, 0) > 0 }
+
+const positive = "a whole number above 0"

@@ -1,0 +1,147 @@
+package change
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+)
+
+// Side is the base or the head of a change.
+type Side struct {
+	Tree
+	config.Layout
+	Matrix *matrix.Matrix
+	Files  *matrix.Files
+
+	masters []*File // in the order of Layout.Masters
+}
+
+// Side locates a commit's files. Matrix is left nil, as Load sets it.
+func (t Tree) Side(paths config.Paths) *Side {
+	layout := paths.Locate(t.Commit)
+	return &Side{Tree: t, Layout: layout, Files: matrix.NewFiles(layout.Root, t.Paths()), masters: make([]*File, len(layout.Masters))}
+}
+
+// ReadMasters is for a side that is not part of a Change. It returns the masters that parse.
+func (s *Side) ReadMasters() []*matrix.Master {
+	s.masters = group.Map(s.Masters, s.parseMaster)
+	return mastersOf(s.masters)
+}
+
+func mastersOf(files []*File) []*matrix.Master {
+	masters := group.Map(files, func(file *File) *matrix.Master { return file.master })
+	return group.Filter(masters, func(master *matrix.Master) bool { return master != nil })
+}
+
+// Master returns the master at a path or, failing that, the master with the same file name. Without either, it returns "" and an empty file.
+func (s *Side) Master(file string) (string, *File) {
+	at := slices.Index(s.Masters, file)
+	if at < 0 {
+		at = slices.IndexFunc(s.Masters, func(own string) bool { return path.Base(own) == path.Base(file) })
+	}
+	if at < 0 {
+		return "", &File{}
+	}
+	return s.Masters[at], s.masters[at]
+}
+
+// Definitions returns the configs of all masters. Unlike Matrix.Configs, it keeps both configs if two masters define the same key.
+func (s *Side) Definitions() []*matrix.Config {
+	return group.FlatMap(mastersOf(s.masters), func(master *matrix.Master) []*matrix.Config { return master.Configs })
+}
+
+// InBenchmarks reports whether a path is under benchmarks/.
+func (s *Side) InBenchmarks(file string) bool {
+	return strings.HasPrefix(file, path.Join(s.Root, "benchmarks")+"/")
+}
+
+// Script is a parsed shell script.
+type Script struct {
+	*shell.Script
+	siblings func() []string
+}
+
+// Script parses a shell script. If it is too large, PastLimit is set.
+func (t Tree) Script(file string) *Script {
+	r, id := t.reader, t.BlobID(file)
+	r.mu.Lock()
+	script := r.scripts[id]
+	r.mu.Unlock()
+	if script != nil {
+		return script
+	}
+	source, err := t.read(file, nil)
+	parsed := shell.ParseScript(source)
+	parsed.PastLimit = parsed.PastLimit || errors.Is(err, repo.ErrTooLarge)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.scripts[id] = &Script{parsed, sync.OnceValue(parsed.SiblingsInvoked)}
+	return r.scripts[id]
+}
+
+// RequiredScript is Head.Script, but fails the review if the script is too large.
+func (c *Change) RequiredScript(file string) *Script {
+	script := c.Head.Script(file)
+	if script.PastLimit {
+		c.Head.reader.stop(file, "The script is past the limit of 256 KiB, or of 100 levels of nesting. Split it.")
+	}
+	return script
+}
+
+// Scripts returns a row's launch script, followed by the scripts in the same folder that it sources or runs.
+func (s *Side) Scripts(row *matrix.Row) []string {
+	if len(row.Recipes()) > 0 {
+		return nil
+	}
+	scripts := slices.Clone(s.Files.Of(row))
+	seen := group.Set(scripts, group.Self)
+	for i := 0; i < len(scripts); i++ {
+		names := s.Script(scripts[i]).siblings()
+		if !s.reader.spend(scripts[i], len(names)*comparisonBytes) {
+			break
+		}
+		for _, name := range names {
+			if file := path.Join(path.Dir(scripts[i]), name); !seen[file] && s.Has(file) {
+				seen[file], scripts = true, append(scripts, file)
+			}
+		}
+	}
+	return scripts
+}
+
+// FilesRun returns the files that a row runs: its recipes and their shared blocks, or else its scripts.
+func (s *Side) FilesRun(row *matrix.Row) []string {
+	return append(s.RecipeFiles(row), s.Scripts(row)...)
+}
+
+// prefetch parses the recipes and launch scripts of some points in parallel.
+func (s *Side) prefetch(points []matrix.Point) {
+	work, seen := pool.New().WithMaxGoroutines(ParallelReads), map[string]bool{}
+	for _, row := range matrix.RowsOf(points) {
+		files, parse := s.RecipeFiles(row), func(file string) { s.YAML(file) }
+		if len(files) == 0 {
+			files, parse = s.Files.Of(row), func(file string) { s.Script(file) }
+		}
+		for _, file := range files {
+			if !seen[file] {
+				seen[file] = true
+				work.Go(func() { parse(file) })
+			}
+		}
+	}
+	work.Wait()
+}
+
+func (s *Side) blobIDs(files []string) []string {
+	return slices.Sorted(slices.Values(group.Map(files, s.BlobID)))
+}

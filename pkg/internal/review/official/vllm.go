@@ -1,0 +1,174 @@
+package official
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc/iter"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
+	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
+
+// taxonomyFile is at the top of every copy of the recipes.
+const taxonomyFile = "taxonomy.yaml"
+
+// vllmRecipes is a copy of vllm-project/recipes, which has a YAML file for each model.
+type vllmRecipes struct {
+	change.Tree
+	found map[string]modelVariant // by model
+}
+
+func openVLLMRecipes(ctx context.Context, in change.Input) (recipeSource, error) {
+	files, err := in.Recipes(ctx)
+	if err == nil && !files.Has(taxonomyFile) {
+		err = errors.New("there is no " + taxonomyFile + " at the top")
+	}
+	return vllmRecipes{change.OpenTree(ctx, in.Cache, files), map[string]modelVariant{}}, err
+}
+
+func (b vllmRecipes) compare(l shell.Launch, t target) Comparison {
+	o, known := b.found[t.model]
+	if !known {
+		o = b.find(t.model)
+		b.found[t.model] = o
+	}
+	if o.file == "" {
+		return newComparison(None, "")
+	}
+	c := newComparison(Recipe, o.file)
+	c.Variant, c.Strategy = o.variantName, strategyOf(l)
+	for _, hardware := range o.root.Get("meta", "hardware").Fields() {
+		if hardware.Value.Str() == "verified" {
+			c.VerifiedGPUs = append(c.VerifiedGPUs, hardware.Key)
+		}
+	}
+	c.Verified = slices.Contains(c.VerifiedGPUs, t.gpu)
+	wanted := b.commandFor(o, t.gpu, c.Strategy, l.Role)
+	compareFlags(&c, shell.VLLM, l, shell.VLLM.ParseFlags(wanted.words))
+	compareEnv(&c, l.Env, wanted.env)
+	return c
+}
+
+// modelVariant is one variant of one recipe.
+type modelVariant struct {
+	file, variantName string
+	root, variant     *yamlx.Node
+}
+
+// find tries the files that are named after the model first, as reading all files is slow.
+func (b vllmRecipes) find(model string) modelVariant {
+	var likely, others []string
+	for _, file := range b.Paths() {
+		if isRecipe, _ := path.Match("models/*/*.yaml", file); !isRecipe {
+			continue
+		}
+		if strings.Contains(strings.ToLower(model), strings.ToLower(strings.TrimSuffix(path.Base(file), ".yaml"))) {
+			likely = append(likely, file)
+		} else {
+			others = append(others, file)
+		}
+	}
+	slices.SortStableFunc(likely, func(x, y string) int { return len(path.Base(y)) - len(path.Base(x)) })
+	for _, files := range [][]string{likely, others} {
+		roots := iter.Mapper[string, *yamlx.Node]{MaxGoroutines: change.ParallelReads}.Map(files, func(file *string) *yamlx.Node { return b.YAML(*file).Root })
+		for i, root := range roots {
+			if name := variantFor(model, files[i], root); name != "" {
+				return modelVariant{files[i], name, root, root.Get("variants", name)}
+			}
+		}
+	}
+	return modelVariant{}
+}
+
+func variantFor(model, file string, root *yamlx.Node) string {
+	for _, variant := range root.Get("variants").Fields() {
+		if strings.EqualFold(variant.Value.Get("model_id").Str(), model) {
+			return variant.Key
+		}
+	}
+	if root != nil && (strings.EqualFold(root.Get("model", "model_id").Str(), model) || strings.EqualFold(file, "models/"+model+".yaml")) {
+		return "default"
+	}
+	return ""
+}
+
+// strategyOf names the recipes' strategy that a launch follows.
+func strategyOf(l shell.Launch) string {
+	if l.Role != "" {
+		return "pd_cluster"
+	}
+	nodes := "single_node_"
+	if l.MultiNode || l.Flags.Int("nnodes") > 1 {
+		nodes = "multi_node_"
+	}
+	expert, dataParallel := l.Flags["enable-expert-parallel"].Values[""] == "true", l.Flags["data-parallel-size"]
+	switch {
+	case expert && (dataParallel.Variable || l.Flags.Int("data-parallel-size") > 1):
+		return nodes + "dep"
+	case expert:
+		return nodes + "tep"
+	case nodes == "multi_node_" && l.Flags.Int("pipeline-parallel-size") > 1:
+		return nodes + "tp_pp"
+	}
+	return nodes + "tp"
+}
+
+// command gathers arguments and variables. If one is given twice, the later wins.
+type command struct {
+	words []shell.Word
+	env   map[string]shell.Word
+}
+
+func (c *command) add(layer *yamlx.Node) {
+	for _, key := range []string{"base_args", "vllm_args", "extra_args", "args"} {
+		for _, item := range layer.Get(key).Elements() {
+			if text := item.Str(); strings.HasPrefix(text, "-") && strings.Contains(text, " ") && !strings.Contains(text, "=") {
+				c.words = append(c.words, shell.Split(text)...) // a flag and its value in one item
+			} else {
+				c.words = append(c.words, shell.Literal(text))
+			}
+		}
+	}
+	for _, key := range []string{"base_env", "env", "extra_env"} {
+		maps.Copy(c.env, shell.EnvOf(layer.Get(key)))
+	}
+}
+
+// commandFor applies the layers of a recipe in the order in which its web page does.
+func (b vllmRecipes) commandFor(o modelVariant, gpu, strategy, role string) command {
+	profile := b.YAML(taxonomyFile).Root.Get("hardware_profiles", gpu)
+	forHardware := func(owner *yamlx.Node) *yamlx.Node {
+		overrides := owner.Get("hardware_overrides")
+		if own := overrides.Get(profile.Get("generation").Str()); own != nil || !strings.EqualFold(profile.Get("brand").Str(), "nvidia") {
+			return own
+		}
+		return overrides.Get("nvidia")
+	}
+	usual, override := b.YAML("strategies/"+strategy+".yaml").Root, o.root.Get("strategy_overrides", strategy)
+	layers := []*yamlx.Node{o.root.Get("model"), o.variant, o.variant.Get("hardware_overrides", gpu), usual, usual.Get(role), override, override.Get(role)}
+	if own := forHardware(override); own != nil {
+		layers = append(layers, own)
+	} else {
+		layers = append(layers, forHardware(o.root), forHardware(o.variant))
+	}
+	optIn := group.Set(slices.Concat(o.root.Get("opt_in_features").Elements(), o.root.Get("hardware_opt_in_features", gpu).Elements()), (*yamlx.Node).Str)
+	for _, feature := range o.root.Get("features").Fields() {
+		if !optIn[feature.Key] {
+			mode := cmp.Or(o.variant.Get("default_modes", feature.Key).Str(), feature.Value.Get("default_mode").Str())
+			layers = append(layers, cmp.Or(forHardware(feature.Value), feature.Value.Get("modes", mode), feature.Value))
+		}
+	}
+	c := command{env: map[string]shell.Word{}}
+	for _, layer := range layers {
+		c.add(layer)
+	}
+	return c
+}

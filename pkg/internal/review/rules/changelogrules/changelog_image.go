@@ -1,0 +1,50 @@
+package changelogrules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/hardware"
+	"github.com/sweepgate/sweepgate/pkg/internal/review/rules"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+)
+
+// ChangelogImage reports a new entry whose description cites another tag than its configs pin.
+func ChangelogImage(p *rules.Pass) {
+	for _, entry := range p.Log.New {
+		rows := group.FlatMap(entry.Configs(p.Head.Matrix), func(cfg *matrix.Config) []*matrix.Row { return cfg.Rows })
+		images := group.Map(rows, func(row *matrix.Row) hardware.Image { return hardware.ParseImage(row.Setting("image")) })
+		images = group.Filter(group.Unique(images, group.Self), func(image hardware.Image) bool { return image.Tag != "" })
+		for _, pinned := range group.By(images, func(image hardware.Image) string { return image.Name }) {
+			checkCitations(p, entry, pinned)
+		}
+	}
+}
+
+var citation = lazy.Regexp(`\w[\w./#-]*:\w([\w.-]*\w)?`)
+
+// checkCitations takes the pinned versions of one image.
+func checkCitations(p *rules.Pass, entry changelog.Entry, pinned []hardware.Image) {
+	line, cited := 0, hardware.Image{}
+	for _, text := range entry.Description() {
+		if slices.ContainsFunc(pinned, func(pin hardware.Image) bool { return strings.Contains(text.Text, pin.Tag) }) {
+			return
+		}
+		for _, image := range group.Map(citation().FindAllString(text.Text, -1), hardware.ParseImage) {
+			if !strings.HasSuffix("/"+pinned[0].Name, "/"+image.Name) {
+				continue
+			}
+			if slices.ContainsFunc(pinned, func(pin hardware.Image) bool { return strings.HasPrefix(pin.Tag, image.Tag) }) {
+				return
+			}
+			line, cited = text.Line, image
+		}
+	}
+	if line > 0 {
+		p.Report(p.FileOf(entry), line, entry.FirstKey()+cited.Name, "The entry cites %s, but its config pins the tag %s. Correct whichever is out of date.",
+			quote(cited.Name+":"+cited.Tag), quote(pinned[0].Tag)).IsAbout(entry.FirstKey(), cited.Name, cited.Tag, pinned[0].Tag)
+	}
+}
