@@ -8,6 +8,7 @@ linters:
     - errorlint
     - gocognit
     - gocritic
+    - lll
     - misspell
     - nilerr
     - noctx
@@ -24,16 +25,22 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (io.Closer).Close, (io.ReadCloser).Close, (*database/sql.Rows).Close]
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 160
     nolintlint:
       require-explanation: true
     depguard:
-      # The layers of docs/architecture.md: app → adapter → core, and app → view → core.
+      # The layers of docs/architecture.md: app → adapter → core → review → format, and app → view → core.
+      # git and util stand below the review. Each rule names a layer, and the code that may not import it.
       rules:
-        formats:
-          files: ["**/pkg/internal/{format,git,review}/**", "!$test"]
-          deny: [{ pkg: github.com/sweepgate/sweepgate/pkg/internal/core, desc: the formats and the review stand below the core }]
+        review:
+          files: ["**/pkg/internal/{format,git,util}/**", "**/matrix/*.go", "**/pkg/yamlx/*.go", "!**/pkg/internal/review/**", "!$test"]
+          deny: [{ pkg: github.com/sweepgate/sweepgate/pkg/internal/review, desc: "the formats, git and util stand below the review" }]
+        core:
+          files: ["**/pkg/internal/{review,format,git,util}/**", "**/matrix/*.go", "**/pkg/yamlx/*.go", "!$test"]
+          deny: [{ pkg: github.com/sweepgate/sweepgate/pkg/internal/core, desc: the review and all below it stand below the core }]
         pure:
-          files: ["**/pkg/internal/{core,view,util}/**", "**/pkg/internal/review/**", "!$test"]
+          files: ["**/pkg/internal/{core,view,review,format,git,util}/**", "**/matrix/*.go", "**/pkg/yamlx/*.go", "!$test"]
           deny:
             - { pkg: github.com/sweepgate/sweepgate/pkg/internal/adapter, desc: this layer does no I/O }
             - { pkg: net/http, desc: this layer does no I/O }
@@ -50,8 +57,10 @@ linters:
           files: ["$all", "!$test", "!**/pkg/internal/{adapter,testkit}/**"]
           deny:
             - { pkg: github.com/google/go-github, desc: only an adapter calls GitHub }
-            - { pkg: database/sql, desc: only the store holds SQL }
-            - { pkg: github.com/riverqueue, desc: only the store holds the queue }
+            - { pkg: database/sql, desc: only the store and the queue hold SQL }
+        river:
+          files: ["$all", "!$test", "!**/pkg/internal/adapter/queue/*"]
+          deny: [{ pkg: github.com/riverqueue, desc: only adapter/queue knows River }]
 formatters:
   enable: [gofmt, goimports]
   settings:

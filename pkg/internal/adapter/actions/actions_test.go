@@ -8,6 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 func TestAnswerOf(t *testing.T) {
@@ -18,7 +19,7 @@ func TestAnswerOf(t *testing.T) {
 		problem string
 	}{
 		"success":         {nil, ci.Done, ""},
-		"rate limit":      {&github.RateLimited{}, ci.Deferred, ""},
+		"rate limit":      {&ratelimit.Error{}, ci.Deferred, ""},
 		"bad credentials": {answer(401, "Bad credentials"), ci.Deferred, ""},
 		"conflict":        {answer(409, "Cannot cancel"), ci.Deferred, ""},
 		"still running":   {answer(403, "This workflow is already running"), ci.Deferred, ""},

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/diagnose"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
@@ -99,7 +100,7 @@ func TestWhyAJobFailed(t *testing.T) {
 		}
 		found := failed.analysis().Diagnosis
 		if !found.LogRead {
-			found, _ = ci.Diagnose(strings.NewReader(c.log), nil)
+			found, _ = diagnose.Log(strings.NewReader(c.log), nil)
 		}
 		if found.Cause != c.want {
 			t.Errorf("%s with %q: got %+v, want %s", c.fields, c.log, found, c.want)

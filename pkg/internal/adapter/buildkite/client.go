@@ -20,6 +20,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 const (
@@ -78,12 +80,7 @@ func dropToken(next *http.Request, before []*http.Request) error {
 	return nil
 }
 
-// RateLimited is the error of a call that had no effect, and may be made again at Until.
-type RateLimited struct{ Until time.Time }
-
-func (e *RateLimited) Error() string {
-	return "Buildkite's rate limit holds until " + e.Until.UTC().Format(time.TimeOnly) + " UTC"
-}
+func limitedUntil(until time.Time) error { return &ratelimit.Error{Service: "Buildkite", Until: until} }
 
 // Error is an answer that is no success.
 type Error struct {
@@ -128,7 +125,7 @@ type call struct {
 
 func (c *Client) waitForTurn(ctx context.Context, waits waitPolicy) error {
 	if until := time.UnixMilli(c.pausedUntil.Load()); time.Now().Before(until) {
-		return &RateLimited{until}
+		return limitedUntil(until)
 	}
 	switch waits {
 	case noWait:
@@ -140,7 +137,7 @@ func (c *Client) waitForTurn(ctx context.Context, waits waitPolicy) error {
 		defer cancel()
 	}
 	if c.pace.Wait(ctx) != nil {
-		return &RateLimited{time.Now().Add(maxTurnWait)}
+		return limitedUntil(time.Now().Add(maxTurnWait))
 	}
 	return nil
 }
@@ -191,7 +188,7 @@ func (c *Client) refusal(one call, response *http.Response) error {
 	const window = 60
 	until := time.Now().Add(time.Duration(min(cmp.Or(reply.Reset, user, organization, window), window)) * time.Second)
 	c.pausedUntil.Store(until.UnixMilli())
-	return &RateLimited{until}
+	return limitedUntil(until)
 }
 
 // fetch makes a call, and decodes its answer.

@@ -12,6 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/buildkitetest"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 var repo = pull.Repo{Owner: "example", Name: "perf"}
@@ -49,7 +50,7 @@ func TestManyBuildsStayWithinTheLimitAndACancelNeverWaits(t *testing.T) {
 		for range 60 {
 			pollers.Go(func() {
 				for range 20 {
-					if _, err := system.Run(t.Context(), 1); err != nil && !errors.As(err, new(*RateLimited)) {
+					if _, err := system.Run(t.Context(), 1); err != nil && !errors.As(err, new(*ratelimit.Error)) {
 						t.Error(err)
 					}
 					time.Sleep(30 * time.Second)
@@ -83,7 +84,7 @@ func TestALimitThatBuildkiteTellsOfPausesEveryCall(t *testing.T) {
 	}
 	for range 3 {
 		result, err := system.Do(t.Context(), ci.Action{Kind: ci.Dispatch, Inputs: ci.DispatchInputs{Workloads: []string{"workloads/a.yaml"}}})
-		if result.Answer != ci.Deferred || !errors.As(err, new(*RateLimited)) {
+		if result.Answer != ci.Deferred || !errors.As(err, new(*ratelimit.Error)) {
 			t.Errorf("got %+v, %v", result, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 // Do makes an action's call, once. The error is the one behind any answer but ci.Done.
@@ -33,11 +34,10 @@ func deny(why string) (ci.Result, error) {
 
 func resultOf(err error) (ci.Result, error) {
 	refusal, refused := errors.AsType[*Error](err)
-	_, limited := errors.AsType[*RateLimited](err)
 	switch {
 	case err == nil:
 		return ci.Result{Answer: ci.Done}, nil
-	case limited:
+	case ratelimit.Is(err):
 		return ci.Result{Answer: ci.Deferred}, err
 	case refused && refusal.Status/100 == 4 && refusal.Status != http.StatusRequestTimeout:
 		return ci.Result{Answer: ci.Denied, Problem: fmt.Sprint(refusal.Status, " ", refusal.Message)}, err

@@ -13,10 +13,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
-
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	gh "github.com/google/go-github/v62/github"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 const (
@@ -90,23 +91,22 @@ func Refused(err error) bool {
 // NotAdmitted reports whether a call certainly had no effect, as a rate limit or
 // the credentials stood in its way.
 func NotAdmitted(err error) bool {
-	_, limited := errors.AsType[*RateLimited](err)
-	return limited || errors.Is(err, errNoToken) || HasStatus(err, http.StatusUnauthorized)
+	return ratelimit.Is(err) || errors.Is(err, errNoToken) || HasStatus(err, http.StatusUnauthorized)
 }
 
 // errNoToken means that a call was never made, for want of an installation token.
 var errNoToken = errors.New("GitHub gave no installation token; check the App's id, its private key and that it is still installed")
 
-// translate reduces go-github's errors to *Error, *RateLimited and the network's.
+// translate reduces go-github's errors to *Error, *ratelimit.Error and the network's.
 func translate(call string, err error) error {
 	if _, accepted := errors.AsType[*gh.AcceptedError](err); err == nil || accepted {
 		return nil
 	}
-	if limited, ok := errors.AsType[*RateLimited](err); ok {
+	if limited, ok := errors.AsType[*ratelimit.Error](err); ok {
 		return limited
 	}
 	if limited, ok := errors.AsType[*gh.RateLimitError](err); ok {
-		return &RateLimited{Until: limited.Rate.Reset.Time}
+		return limitedUntil(limited.Rate.Reset.Time)
 	}
 	if token, ok := errors.AsType[*ghinstallation.HTTPError](err); ok {
 		return fmt.Errorf("%w: %s", errNoToken, token.Message)

@@ -39,7 +39,7 @@ func TestTranslate(t *testing.T) {
 	}{
 		"success":           {},
 		"accepted":          {err: &gh.AcceptedError{}},
-		"our limit":         {err: inTransport(&RateLimited{noon}), want: limited, notAdmitted: true},
+		"our limit":         {err: inTransport(limitedUntil(noon)), want: limited, notAdmitted: true},
 		"go-github's limit": {err: &gh.RateLimitError{Rate: gh.Rate{Reset: gh.Timestamp{Time: noon}}}, want: limited, notAdmitted: true},
 		"no token":          {err: inTransport(&ghinstallation.HTTPError{Message: "suspended"}), want: errNoToken.Error() + ": suspended", notAdmitted: true},
 		"bad credentials":   {err: answer(401), want: "GitHub answered 401 to GET pulls: No", notAdmitted: true},

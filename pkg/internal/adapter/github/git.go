@@ -11,7 +11,10 @@ import (
 	"strings"
 
 	gh "github.com/google/go-github/v62/github"
+	"github.com/sourcegraph/conc/pool"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
@@ -39,16 +42,10 @@ type Comparison struct {
 	// Commits are the head's own.
 	Commits []string
 	// Merges are those of Commits that have several parents.
-	Merges      []MergeCommit
+	Merges      []merge.Commit
 	HeadMessage string
 	// Patches are those that GitHub gave, by path: at most 300, and none for large files.
 	Patches map[string]string
-}
-
-// MergeCommit is a commit with several parents.
-type MergeCommit struct {
-	SHA     string
-	Parents []string
 }
 
 type comparisonJSON struct {
@@ -85,7 +82,7 @@ func (r *Repo) Compare(ctx context.Context, tip, head string) (*Comparison, erro
 			parents = append(parents, parent.SHA)
 		}
 		if len(parents) > 1 {
-			comparison.Merges = append(comparison.Merges, MergeCommit{commit.SHA, parents})
+			comparison.Merges = append(comparison.Merges, merge.Commit{SHA: commit.SHA, Parents: parents})
 		}
 		if commit.SHA == head {
 			comparison.HeadMessage = commit.Commit.Message
@@ -183,4 +180,40 @@ func (t *treeFiles) ReadBlob(ctx context.Context, id string) ([]byte, error) {
 		return nil, fmt.Errorf("%w: %w", repo.ErrUnreadable, err)
 	}
 	return content.Bytes(), err
+}
+
+// BaseAndHead reads a head and its merge base with a branch's tip.
+// It takes the base from a comparison, as the pull request's own base.sha may lag.
+func (r *Repo) BaseAndHead(ctx context.Context, baseTip, sha string) (base, head *repo.Commit, comparison *Comparison, err error) {
+	reads := pool.New().WithErrors().WithFirstError()
+	reads.Go(func() (err error) {
+		head, err = r.Commit(ctx, sha)
+		return err
+	})
+	reads.Go(func() (err error) {
+		if comparison, err = r.Compare(ctx, baseTip, sha); err == nil {
+			base, err = r.Commit(ctx, comparison.MergeBase)
+		}
+		return err
+	})
+	err = reads.Wait()
+	return base, head, comparison, err
+}
+
+// Policy reads the policy at the default branch's tip.
+func (r *Repo) Policy(ctx context.Context, defaultBranch string) (policy.Policy, error) {
+	sha, err := r.BranchTip(ctx, defaultBranch)
+	if err != nil {
+		return policy.Policy{}, err
+	}
+	return r.PolicyAt(ctx, sha)
+}
+
+// PolicyAt reads the policy at one of the default branch's commits.
+func (r *Repo) PolicyAt(ctx context.Context, sha string) (policy.Policy, error) {
+	tip, err := r.Commit(ctx, sha)
+	if err != nil {
+		return policy.Policy{}, err
+	}
+	return policy.Load(ctx, tip)
 }

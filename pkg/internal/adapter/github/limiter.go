@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 const (
@@ -22,12 +24,7 @@ const (
 	endpointBurst, endpointRate = 60, 120
 )
 
-// RateLimited means that a call had no effect, and must wait.
-type RateLimited struct{ Until time.Time }
-
-func (e *RateLimited) Error() string {
-	return "GitHub's rate limit holds until " + e.Until.UTC().Format(time.TimeOnly) + " UTC"
-}
+func limitedUntil(until time.Time) error { return &ratelimit.Error{Service: "GitHub", Until: until} }
 
 // limiter keeps one installation within GitHub's primary and secondary limits.
 type limiter struct {
@@ -73,10 +70,10 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	for try := 1; ; try++ {
 		wait, admitted := l.admit(request)
 		if !admitted {
-			return nil, &RateLimited{time.Now().Add(wait)}
+			return nil, limitedUntil(time.Now().Add(wait))
 		}
 		if wait > 0 && sleep(request.Context(), wait) != nil {
-			return nil, &RateLimited{time.Now()}
+			return nil, limitedUntil(time.Now())
 		}
 		response, err := l.send(request)
 		if err != nil {
@@ -89,7 +86,7 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 		discard(response)
 		wouldNotWait := limit == limitOnComments && !createsComment(request)
 		if try == tries || wouldNotWait {
-			return nil, &RateLimited{until}
+			return nil, limitedUntil(until)
 		}
 	}
 }
@@ -100,7 +97,7 @@ func (l *limiter) send(request *http.Request) (*http.Response, error) {
 		case l.slots <- struct{}{}:
 			defer func() { <-l.slots }()
 		case <-request.Context().Done():
-			return nil, &RateLimited{time.Now()}
+			return nil, limitedUntil(time.Now())
 		}
 	}
 	response, err := l.next.RoundTrip(request)

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 const postComment = "POST /issues/1/comments"
@@ -23,7 +25,7 @@ func retryAfter(status, seconds int) reply {
 
 // deferredBy returns how long a call was told to stay away, or 0.
 func deferredBy(got reply) time.Duration {
-	if limited, ok := errors.AsType[*RateLimited](got.err); ok {
+	if limited, ok := errors.AsType[*ratelimit.Error](got.err); ok {
 		return time.Until(limited.Until)
 	}
 	return 0

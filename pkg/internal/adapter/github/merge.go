@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -26,38 +27,13 @@ var ErrBranchMoved = errors.New("the branch has moved")
 // ScratchPrefix, with a pull request's number, names the temporary branch of its sync.
 const ScratchPrefix = "sweepgate-sync-"
 
-// SyncSpec describes a commit that merges Tip into Head.
-type SyncSpec struct {
-	// Tip is "" for a commit on Head alone.
-	Head, Tip string
-	Message   string
-	// Scratch names a branch that is made for GitHub to merge into. The caller deletes it.
-	Scratch string
-	// Own is the one file that the caller has merged. It may be nil.
-	Own *OwnMerge
-	// Writes are made last, by path. A nil content deletes.
-	Writes map[string][]byte
-	// First, unless it is nil, is a commit on Head that this one is made on top of.
-	First *SyncSpec
-}
-
-// OwnMerge is a file that git is not to merge.
-type OwnMerge struct {
-	// HeadPath is set back to Ancestor, the merge base's, so that git finds no conflict there.
-	HeadPath string
-	Ancestor repo.Entry
-	// Path, Mode and Content are the result.
-	Path, Mode string
-	Content    []byte
-}
-
 type shaJSON struct {
 	SHA string `json:"sha"`
 }
 
 // MakeSync returns a new commit that no branch has. GitHub merges the trees, so
 // modes, deletions and renames come out as git has them. It fails with ErrConflict.
-func (r *Repo) MakeSync(ctx context.Context, spec SyncSpec) (_ string, err error) {
+func (r *Repo) MakeSync(ctx context.Context, spec merge.SyncSpec) (_ string, err error) {
 	if spec.First != nil {
 		if spec.Head, err = r.MakeSync(ctx, *spec.First); err != nil {
 			return "", err
@@ -85,7 +61,7 @@ func (r *Repo) MakeSync(ctx context.Context, spec SyncSpec) (_ string, err error
 	return r.newCommit(ctx, spec.Message, tree, parents...)
 }
 
-func (r *Repo) mergeTrees(ctx context.Context, spec SyncSpec, headTree string) (_ string, err error) {
+func (r *Repo) mergeTrees(ctx context.Context, spec merge.SyncSpec, headTree string) (_ string, err error) {
 	const message = "Prepare a sync [skip ci]"
 	tree := headTree
 	if own := spec.Own; own != nil {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 // cloneRequest returns a copy of a request that can be sent as if for the first time.
@@ -82,9 +84,8 @@ type retrier struct{ next http.RoundTripper }
 func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {
 	for _, pause := range []time.Duration{50 * time.Millisecond, 250 * time.Millisecond} {
 		response, err := r.next.RoundTrip(request)
-		_, limited := errors.AsType[*RateLimited](err)
 		answered := err == nil && response.StatusCode < http.StatusInternalServerError
-		if answered || limited || request.Method != http.MethodGet {
+		if answered || ratelimit.Is(err) || request.Method != http.MethodGet {
 			return response, err
 		}
 		if err == nil {

@@ -14,6 +14,8 @@ import (
 	"testing/iotest"
 	"testing/synctest"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 const (
@@ -129,7 +131,7 @@ func runWithFakeClock(t *testing.T, name string, test func(*testing.T)) {
 }
 
 func TestRetrierRepeatsOnlyFailedReads(t *testing.T) {
-	broken, cut, limited := reply{status: 500}, reply{err: errNetwork}, reply{err: &RateLimited{}}
+	broken, cut, limited := reply{status: 500}, reply{err: errNetwork}, reply{err: &ratelimit.Error{}}
 	for name, c := range map[string]struct {
 		method  string
 		replies []reply // the caller gets the last

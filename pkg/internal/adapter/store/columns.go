@@ -35,6 +35,15 @@ func collect[T any](ctx context.Context, q querier, fields func(*T) []any, query
 // whole is the fields of a query that has one column.
 func whole[T any](item *T) []any { return []any{item} }
 
+// fromJSON is the fields of a query that has one JSON column.
+func fromJSON[T any](item *T) []any { return []any{asJSON(item)} }
+
+// hasRows runs a query that selects or returns 1, and reports whether it gave any row.
+func hasRows(ctx context.Context, q querier, query string, args ...any) (bool, error) {
+	rows, err := collect(ctx, q, whole[int], query, args...)
+	return len(rows) > 0, err
+}
+
 // jsonColumn reads and writes a value as JSON text.
 type jsonColumn[T any] struct{ value *T }
 

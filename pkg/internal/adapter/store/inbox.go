@@ -7,8 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/riverqueue/river"
-
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
@@ -33,9 +32,9 @@ type Delivery struct {
 	EndedJob *ci.Job
 	At       time.Time
 	// Push is set for one to the default branch, and selects nothing itself.
-	Push *CheckPolicy
+	Push *queue.CheckPolicy
 	// MergeGroup is set for one that wants its checks.
-	MergeGroup *AnswerMergeGroup
+	MergeGroup *queue.AnswerMergeGroup
 	// Internal marks a request that tells nothing of the repository, nor of missed deliveries.
 	Internal bool
 }
@@ -45,9 +44,14 @@ func (s *Store) Accept(ctx context.Context, d Delivery) error {
 	return s.inBatch(ctx, func(tx *sql.Tx) error { return s.accept(ctx, tx, d) })
 }
 
+// Wake queues a reconcile of a pull request.
+func (s *Store) Wake(ctx context.Context, repo pull.Repo, number int) error {
+	return s.Accept(ctx, Delivery{Repo: repo, Number: number, Internal: true})
+}
+
 func (s *Store) accept(ctx context.Context, tx *sql.Tx, d Delivery) error {
 	if d.Push != nil {
-		return errors.Join(noteRepo(ctx, tx, d.Repo), s.addBackgroundJob(ctx, tx, BackgroundJob{RepoID: d.Repo.ID, CheckPolicy: d.Push}))
+		return errors.Join(noteRepo(ctx, tx, d.Repo), s.Queue.AddBackground(ctx, tx, queue.BackgroundJob{RepoID: d.Repo.ID, CheckPolicy: d.Push}))
 	}
 	if d.MergeGroup != nil {
 		return s.acceptMergeGroup(ctx, tx, d)
@@ -152,22 +156,22 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 			return err
 		}
 	}
-	args := reconcileArgs{d.Repo.ID, number}
+	job := queue.Reconcile{RepoID: d.Repo.ID, Number: number}
 	if d.Event != nil && d.Event.MayStop() {
 		live, err := collect(ctx, tx, whole[int], `
 			UPDATE pulls SET urgent = wanted WHERE repo_id = $1 AND number = $2
 			AND EXISTS (SELECT 1 FROM sweeps WHERE repo_id = $1 AND number = $2 AND live) RETURNING 1`, d.Repo.ID, number)
 		if err != nil || len(live) > 0 {
-			return errors.Join(err, s.enqueue(ctx, tx, args, stopQueue, 0))
+			return errors.Join(err, s.enqueue(ctx, tx, job, queue.Options{Urgent: true}))
 		}
 	}
 	// An earlier delivery's job is still there, and will see the counter, unless it was put off.
 	waited := now.UnixMilli() - waitingSince
-	hasFreshJob := wanted > putOff+1 && waited > 0 && waited < jobTimeout.Milliseconds()
+	hasFreshJob := wanted > putOff+1 && waited > 0 && waited < queue.JobTimeout.Milliseconds()
 	if hasFreshJob {
 		return nil
 	}
-	return s.enqueue(ctx, tx, args, river.QueueDefault, 0)
+	return s.enqueue(ctx, tx, job, queue.Options{})
 }
 
 // RepoNamed finds a repository by its OWNER/NAME.
@@ -178,4 +182,31 @@ func (s *Store) RepoNamed(ctx context.Context, name string) (repo pull.Repo, kno
 		return repo, false, nil
 	}
 	return repo, err == nil, err
+}
+
+// acceptMergeGroup wakes the pull request with the background job, so that the verdicts which that
+// waits for are newer than the group. A number that is not stored may be nobody's.
+func (s *Store) acceptMergeGroup(ctx context.Context, tx *sql.Tx, d Delivery) error {
+	if err := noteRepo(ctx, tx, d.Repo); err != nil {
+		return err
+	}
+	group := *d.MergeGroup
+	group.BaseRef = plain(group.BaseRef)
+	known, err := collect(ctx, tx, whole[int], `SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND is_open`, d.Repo.ID, group.Number)
+	if err == nil && len(known) > 0 {
+		err = s.wake(ctx, tx, d, group.Number)
+	}
+	if err != nil {
+		return err
+	}
+	return s.Queue.AddBackground(ctx, tx, queue.BackgroundJob{RepoID: d.Repo.ID, MergeGroup: &group})
+}
+
+// Claim stores a background job's intent to make a write. It is refused while an earlier claim
+// of the same name is younger than lasts. Claims are kept and pruned as deliveries are.
+func (s *Store) Claim(ctx context.Context, name string, now time.Time, lasts time.Duration) (granted bool, err error) {
+	claimed, err := collect(ctx, s.db, whole[int], `
+		INSERT INTO deliveries (id, received_at) VALUES ($1, $2)
+		ON CONFLICT (id) DO UPDATE SET received_at = $2 WHERE deliveries.received_at < $3 RETURNING 1`, plain(name), now.Unix(), now.Add(-lasts).Unix())
+	return len(claimed) > 0, err
 }

@@ -45,7 +45,7 @@ func (s *Store) SaveJobList(ctx context.Context, repoID int64, run ci.Run, jobs 
 
 // noteEndedJob stores a delivered job of a sweep's run, and reports whether it is worth a reconcile now.
 func noteEndedJob(ctx context.Context, tx *sql.Tx, d Delivery) (needsReconcile bool, err error) {
-	sweeps, err := collect(ctx, tx, func(one *sweep.Sweep) []any { return []any{asJSON(one)} }, `SELECT sweep FROM sweeps WHERE repo_id = $1 AND run_id = $2`, d.Repo.ID, d.RunID)
+	sweeps, err := collect(ctx, tx, fromJSON[sweep.Sweep], `SELECT sweep FROM sweeps WHERE repo_id = $1 AND run_id = $2`, d.Repo.ID, d.RunID)
 	if err != nil || len(sweeps) == 0 {
 		return false, err
 	}
@@ -62,7 +62,7 @@ func noteEndedJob(ctx context.Context, tx *sql.Tx, d Delivery) (needsReconcile b
 // lostSweeps returns the correlation ids of the lost sweeps whose run a delivered job may
 // be of. The job does not name its sweep, so each unknown run is worth one search.
 func lostSweeps(ctx context.Context, tx *sql.Tx, d Delivery) ([]string, error) {
-	sweeps, err := collect(ctx, tx, func(one *sweep.Sweep) []any { return []any{asJSON(one)} },
+	sweeps, err := collect(ctx, tx, fromJSON[sweep.Sweep],
 		`SELECT sweep FROM sweeps WHERE run_id = 0 AND repo_id = $1 AND NOT live AND created_at > $2`, d.Repo.ID, d.At.AddDate(0, 0, -2).Unix())
 	var ids []string
 	for _, one := range sweeps {

@@ -7,7 +7,8 @@ import (
 	"io/fs"
 
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 )
 
 //go:embed migrations/*.sql
@@ -34,11 +35,7 @@ func (s *Store) migrate(ctx context.Context) error {
 			return err
 		}
 	}
-	queue, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: s.quietLog()})
-	if err != nil {
-		return err
-	}
-	if _, err := queue.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+	if s.Queue, err = queue.Open(ctx, s.db, s.listener, s.log); err != nil {
 		return err
 	}
 	_, err = own.Up(ctx)

@@ -26,7 +26,7 @@ func (s *Store) OthersWithHeads(ctx context.Context, ref pull.Ref, heads []strin
 
 // SharedRuns returns those of a pull request's live runs that another one still wants.
 func (s *Store) SharedRuns(ctx context.Context, ref pull.Ref) ([]int64, error) {
-	sweeps, err := collect(ctx, s.db, func(one *sweep.Sweep) []any { return []any{asJSON(one)} }, `
+	sweeps, err := collect(ctx, s.db, fromJSON[sweep.Sweep], `
 		SELECT other.sweep FROM sweeps own JOIN sweeps other ON other.repo_id = own.repo_id AND other.run_id = own.run_id AND other.number <> own.number
 		WHERE own.repo_id = $1 AND own.number = $2 AND own.live AND own.run_id <> 0`, ref.Repo.ID, ref.Number)
 	var ids []int64

@@ -47,7 +47,7 @@ func (s *Store) RecentSweeps(ctx context.Context, since time.Time) ([]PullSweep,
 
 // JobTimes sums, by runner label, the passed jobs of a repository's last 200 sweeps that had any.
 func (s *Store) JobTimes(ctx context.Context, repoID int64) (map[string]sweep.JobTime, error) {
-	sweeps, err := collect(ctx, s.db, func(one *sweep.Sweep) []any { return []any{asJSON(one)} },
+	sweeps, err := collect(ctx, s.db, fromJSON[sweep.Sweep],
 		`SELECT sweep FROM sweeps WHERE repo_id = $1 AND timed ORDER BY created_at DESC LIMIT 200`, repoID)
 	sums := map[string]sweep.JobTime{}
 	for _, one := range sweeps {

@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 )
 
 // One more connection listens for new jobs.
@@ -33,7 +32,7 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 	s.db = stdlib.OpenDB(*config.ConnConfig)
 	s.db.SetMaxOpenConns(postgresConnections)
 	s.db.SetMaxIdleConns(postgresConnections)
-	s.dialect, s.driver, s.lease = goose.DialectPostgres, riverdatabasesql.NewWithPgxListener(s.db, listener), &lease{}
+	s.dialect, s.listener = goose.DialectPostgres, listener
 	s.release = func() error {
 		listener.Close()
 		return nil
@@ -45,14 +44,14 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 }
 
 // withMigrationLock keeps replicas that start together from migrating at once.
-func (s *Store) withMigrationLock(ctx context.Context, do func() error) error {
+func (s *Store) withMigrationLock(ctx context.Context, do func(context.Context) error) error {
 	if s.dialect != goose.DialectPostgres {
-		return do()
+		return do(ctx)
 	}
 	return s.inTx(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('sweepgate ' || coalesce(current_schema(), '')))`); err != nil {
 			return err
 		}
-		return do()
+		return do(ctx)
 	})
 }

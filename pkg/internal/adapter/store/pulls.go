@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/riverqueue/river/rivertype"
-
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
@@ -50,7 +49,7 @@ type Pull struct {
 	// OnlyStop is set for a reconcile that must do no more than cancel, and then be postponed.
 	OnlyStop bool
 
-	job             *rivertype.JobRow
+	attempt         queue.Attempt
 	interrupted     context.Context //nolint:containedctx // it is a signal, not a call's
 	wanted, version int64
 	savedSweeps     []string
@@ -78,12 +77,12 @@ func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, erro
 	if waitingSince != 0 {
 		p.WaitingSince = time.UnixMilli(waitingSince)
 	}
-	p.Events, err = collect(ctx, s.db, func(event *pull.Event) []any { return []any{asJSON(event)} },
+	p.Events, err = collect(ctx, s.db, fromJSON[pull.Event],
 		`SELECT act FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3 ORDER BY seq`, repoID, number, p.wanted)
 	if err != nil {
 		return nil, err
 	}
-	p.State.Sweep.Sweeps, err = collect(ctx, s.db, func(one *sweep.Sweep) []any { return []any{asJSON(one)} },
+	p.State.Sweep.Sweeps, err = collect(ctx, s.db, fromJSON[sweep.Sweep],
 		`SELECT sweep FROM sweeps WHERE repo_id = $1 AND number = $2 ORDER BY seq`, repoID, number)
 	if err != nil {
 		return nil, err
@@ -115,7 +114,7 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 		return err
 	}
 	// An outcome is worth storing even when the reconcile has run out of time.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobTimeout-reconcileTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
 	err = s.inTx(ctx, func(tx *sql.Tx) error {
 		if err := saveRow(ctx, tx, p); err != nil {

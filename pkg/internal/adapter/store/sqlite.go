@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"modernc.org/sqlite"
 )
 
@@ -46,12 +44,6 @@ func (s *Store) openSQLite(file string) error {
 	}
 	s.db = sql.OpenDB(statementCache{connector})
 	s.db.SetMaxOpenConns(1) // writers would only wait for each other
-	s.dialect, s.driver, s.release, s.batcher = goose.DialectSQLite3, riversqlite.New(s.db), lock.Unlock, &batcher{}
+	s.dialect, s.release, s.batcher = goose.DialectSQLite3, lock.Unlock, &batcher{}
 	return nil
-}
-
-// releaseOwnJobs takes back what a crash left running. No other process has the file.
-func (s *Store) releaseOwnJobs(ctx context.Context) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'; DELETE FROM river_leader`)
-	return err
 }

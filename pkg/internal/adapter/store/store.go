@@ -1,5 +1,4 @@
-// Package store is the only code that holds SQL and the queue. One SQL text
-// serves SQLite and PostgreSQL.
+// Package store holds the SQL for sweepgate's own tables. The same statements run on SQLite and PostgreSQL.
 package store
 
 import (
@@ -12,26 +11,22 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 )
 
 // Store is a database with its queue. It is safe for concurrent use.
 type Store struct {
-	db         *sql.DB
-	dialect    goose.Dialect
-	driver     riverdriver.Driver[*sql.Tx]
-	queue      *river.Client[*sql.Tx]
-	worker     *worker
-	background *backgroundWorker
-	// stopping ends when Stop begins.
-	stopping      context.Context //nolint:containedctx // it is a signal, not a call's
-	beginStopping func()
-	log           *slog.Logger
-	release       func() error
-	// lease is nil on SQLite, which has no other replica.
-	lease *lease
+	Queue *queue.Queue
+
+	db      *sql.DB
+	dialect goose.Dialect
+	log     *slog.Logger
+	release func() error
+	// listener is nil on SQLite.
+	listener *pgxpool.Pool
 	// batcher is nil on PostgreSQL, which groups commits by itself.
 	batcher *batcher
 }
@@ -56,11 +51,7 @@ func Open(ctx context.Context, location string, log *slog.Logger) (*Store, error
 	if err != nil {
 		return nil, err
 	}
-	err = s.withMigrationLock(ctx, func() error { return s.migrate(ctx) })
-	if err == nil {
-		err = s.openQueue()
-	}
-	if err != nil {
+	if err := s.withMigrationLock(ctx, s.migrate); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database: %w", err), s.Close())
 	}
 	return s, nil

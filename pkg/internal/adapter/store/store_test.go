@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/storetest"
@@ -39,7 +40,7 @@ func open(t *testing.T, database string) *Store {
 func start(t *testing.T, s *Store, handle Handler) {
 	t.Helper()
 	must(t, s.Start(t.Context(), handle, nil))
-	t.Cleanup(func() { must(t, s.Stop(context.Background())) })
+	t.Cleanup(func() { must(t, s.Queue.Stop(context.Background())) })
 }
 
 func TestReplicasThatStartTogetherMigrateOnce(t *testing.T) {
@@ -132,23 +133,8 @@ func TestABusyRepositoryDoesNotHoldUpAnother(t *testing.T) {
 			}
 			return Outcome{}
 		})
-		if at := <-place; at > 3*workers {
+		if at := <-place; at > 3*queue.Workers {
 			t.Errorf("the calm repository came %dth", at)
 		}
 	})
-}
-
-func TestAPassStopsWhenItsReplicaLosesTheLease(t *testing.T) {
-	s := open(t, storetest.Postgres(t))
-	must(t, s.Accept(t.Context(), Delivery{Repo: someRepo, Number: 1}))
-	ended := make(chan error, 1)
-	start(t, s, func(ctx context.Context, _ *Pull) Outcome {
-		s.lease.extend(time.Now())
-		<-ctx.Done()
-		ended <- ctx.Err()
-		return Outcome{}
-	})
-	if err := <-ended; !errors.Is(err, context.Canceled) {
-		t.Errorf("the pass ended with %v", err)
-	}
 }

@@ -9,88 +9,132 @@ import (
 	"sync"
 	"time"
 
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-type worker struct {
-	river.WorkerDefaults[reconcileArgs]
-	store  *Store
-	handle Handler
+const (
+	// A reconcile ends early enough to save its outcome within the job's time.
+	saveTimeout      = 12 * time.Second
+	reconcileTimeout = queue.JobTimeout - saveTimeout
+)
+
+// FailuresThatCount is how many reconciles must fail in a row before people are told.
+const FailuresThatCount = 3
+
+// Outcome is how a reconcile of a pull request ended.
+type Outcome struct {
+	// Again is how soon to look again without an event. 0 is never.
+	Again time.Duration
+	// Err counts as a failure, and is kept for people to see.
+	Err error
+	// Postponed marks a reconcile that is neither done nor failed.
+	Postponed bool
 }
 
-func (w *worker) Work(ctx context.Context, job *river.Job[reconcileArgs]) error {
-	w.store.batcher.waitOutBurst()
-	p, err := w.store.Load(ctx, job.Args.RepoID, job.Args.Number)
+// Handler makes one reconcile of a pull request. It is never called twice at once
+// for the same one.
+type Handler func(context.Context, *Pull) Outcome
+
+// BackgroundHandler runs a background job. The job runs again after an error, or after the returned wait.
+type BackgroundHandler func(context.Context, pull.Repo, queue.BackgroundJob) (wait time.Duration, err error)
+
+// Start starts the workers. Queue.Stop stops them.
+func (s *Store) Start(ctx context.Context, handle Handler, handleBackground BackgroundHandler) error {
+	reconcile := func(ctx context.Context, attempt queue.Attempt) error { return s.work(ctx, attempt, handle) }
+	return s.Queue.Start(ctx, reconcile, func(ctx context.Context, job queue.BackgroundJob) (time.Duration, error) {
+		repo := pull.Repo{ID: job.RepoID}
+		row := s.db.QueryRowContext(ctx, `SELECT installation_id, owner, name FROM repos WHERE id = $1`, repo.ID)
+		if err := row.Scan(&repo.Installation, &repo.Owner, &repo.Name); err != nil {
+			return 0, err
+		}
+		return handleBackground(ctx, repo, job)
+	})
+}
+
+// AddBackgroundJobs queues the jobs in one transaction.
+func (s *Store) AddBackgroundJobs(ctx context.Context, jobs ...queue.BackgroundJob) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	return s.inTx(ctx, func(tx *sql.Tx) (err error) {
+		for _, job := range jobs {
+			err = errors.Join(err, s.Queue.AddBackground(ctx, tx, job))
+		}
+		return err
+	})
+}
+
+// enqueue gives a low priority to a repository that has more work than there are workers.
+func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, job queue.Reconcile, options queue.Options) (err error) {
+	options.LowPriority, err = hasRows(ctx, tx, `SELECT 1 FROM pulls WHERE repo_id = $1 AND waiting_since <> 0 LIMIT 1 OFFSET $2`, job.RepoID, queue.Workers)
+	if err != nil {
+		return err
+	}
+	return s.Queue.Add(ctx, tx, job, options)
+}
+
+func (s *Store) work(ctx context.Context, attempt queue.Attempt, handle Handler) error {
+	s.batcher.waitOutBurst()
+	p, err := s.Load(ctx, attempt.RepoID, attempt.Number)
 	if errors.Is(err, ErrUnknownPull) {
-		return nil // pruned
+		return nil // it was pruned
 	}
 	if err != nil {
 		return err
 	}
-	p.job, p.OnlyStop = job.JobRow, job.Queue == stopQueue
-	outcome := w.run(ctx, p)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobTimeout-reconcileTimeout)
+	p.attempt, p.OnlyStop = attempt, attempt.Urgent
+	outcome := s.run(ctx, p, handle)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
-	return w.store.inTx(ctx, func(tx *sql.Tx) error { return w.finish(ctx, tx, job, p, outcome) })
+	return s.inTx(ctx, func(tx *sql.Tx) error { return s.finish(ctx, tx, p, outcome) })
 }
 
-func (w *worker) run(ctx context.Context, p *Pull) (outcome Outcome) {
+func (s *Store) run(ctx context.Context, p *Pull, handle Handler) (outcome Outcome) {
 	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
-	defer cancel()
-	if lease := w.store.lease; lease != nil {
-		defer lease.onLapse(cancel)()
-	}
-	defer w.watch(ctx, p, cancel)()
-	defer func() {
-		if cause := recover(); cause != nil {
-			w.store.log.Error("reconcile panicked", "pull", p.String(), "panic", cause, "stack", string(debug.Stack()))
-			outcome = Outcome{Again: time.Minute, Err: fmt.Errorf("internal error: %v", cause)}
-		}
-	}()
-	return w.handle(ctx, p)
-}
-
-// watch looks in on a reconcile that takes long. It ends one that was overtaken, and
-// tells one that holds up a cancel.
-func (w *worker) watch(ctx context.Context, p *Pull, end func()) (stop func()) {
 	var interrupt func()
 	p.interrupted, interrupt = context.WithCancel(context.Background())
-	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
-	watching.Go(func() {
-		tick := time.Tick(time.Second)
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-			}
-			// Ending the query with the reconcile would cost a connection.
-			var urgent, held bool
-			err := w.store.db.QueryRowContext(context.WithoutCancel(ctx), `SELECT urgent > $3, `+heldBy+` FROM pulls WHERE repo_id = $1 AND number = $2`,
-				p.Repo.ID, p.Number, p.wanted, p.job.ID, p.job.Attempt).Scan(&urgent, &held)
-			if err == nil && !held {
-				end()
-			} else if err == nil && urgent {
-				interrupt()
-			}
-		}
-	})
-	return func() {
+	watching.Go(func() { s.watch(ctx, p, cancel, interrupt) })
+	defer func() {
 		cancel()
 		watching.Wait()
 		interrupt()
+		if cause := recover(); cause != nil {
+			s.log.Error("reconcile panicked", "pull", p.String(), "panic", cause, "stack", string(debug.Stack()))
+			outcome = Outcome{Again: time.Minute, Err: fmt.Errorf("internal error: %v", cause)}
+		}
+	}()
+	return handle(ctx, p)
+}
+
+// watch checks on a reconcile every second. It calls end if another worker has
+// taken the job over, and interrupt if an event has come that may stop a run.
+func (s *Store) watch(ctx context.Context, p *Pull, end, interrupt func()) {
+	tick := time.Tick(time.Second)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		ctx := context.WithoutCancel(ctx) // cancelling a query would close its connection
+		if current, err := p.attempt.IsCurrent(ctx); err == nil && !current {
+			end()
+		}
+		const query = `SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND urgent > $3`
+		if urgent, err := hasRows(ctx, s.db, query, p.Repo.ID, p.Number, p.wanted); err == nil && urgent {
+			interrupt()
+		}
 	}
 }
 
-// heldBy tests that the job $4 is still in its attempt $5.
-const heldBy = `EXISTS (SELECT 1 FROM river_job WHERE id = $4 AND attempt = $5 AND state = 'running')`
-
 // CheckHeld fails once another worker has taken the pull request over.
 func (s *Store) CheckHeld(ctx context.Context, p *Pull) error {
-	var held bool
-	err := s.db.QueryRowContext(ctx, `SELECT version = $3 AND `+heldBy+` FROM pulls WHERE repo_id = $1 AND number = $2`, p.Repo.ID, p.Number, p.version, p.job.ID, p.job.Attempt).Scan(&held)
+	held, err := hasRows(ctx, s.db, `SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND version = $3`, p.Repo.ID, p.Number, p.version)
+	if held {
+		held, err = p.attempt.IsCurrent(ctx)
+	}
 	if err == nil && !held {
 		return errOvertaken
 	}
@@ -112,7 +156,7 @@ func (p *Pull) Interrupted() bool { return p.interrupted.Err() != nil }
 
 // finish ends the job and plans the next under the pull request's row lock, so
 // that no delivery can fall between the two.
-func (w *worker) finish(ctx context.Context, tx *sql.Tx, job *river.Job[reconcileArgs], p *Pull, outcome Outcome) error {
+func (s *Store) finish(ctx context.Context, tx *sql.Tx, p *Pull, outcome Outcome) error {
 	failures, lastError := p.Failures, p.LastError
 	if outcome.Err != nil {
 		failures, lastError = failures+1, outcome.Err.Error()
@@ -129,16 +173,16 @@ func (w *worker) finish(ctx context.Context, tx *sql.Tx, job *river.Job[reconcil
 	if err != nil {
 		return err
 	}
-	if _, err := river.JobCompleteTx[riverdriver.Driver[*sql.Tx]](ctx, tx, job); err != nil {
+	if err := p.attempt.Complete(ctx, tx); err != nil {
 		return err
 	}
 	switch {
 	case urgent > p.wanted:
-		return w.store.enqueue(ctx, tx, job.Args, stopQueue, 0)
+		return s.enqueue(ctx, tx, p.attempt.Reconcile, queue.Options{Urgent: true})
 	case wanted != p.wanted:
-		return w.store.enqueue(ctx, tx, job.Args, river.QueueDefault, 0)
+		return s.enqueue(ctx, tx, p.attempt.Reconcile, queue.Options{})
 	case outcome.Again > 0:
-		return w.store.enqueue(ctx, tx, job.Args, river.QueueDefault, outcome.Again)
+		return s.enqueue(ctx, tx, p.attempt.Reconcile, queue.Options{Delay: outcome.Again})
 	}
 	return nil
 }

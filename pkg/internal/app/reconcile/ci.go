@@ -2,13 +2,10 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"io"
-	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -50,6 +47,11 @@ func (r *Reconciler) systemsOf(repo pull.Repo, rules policy.Policy, pr pull.Pull
 	}
 }
 
+// System returns the CI system that has a pipeline, for calls that need no pull request.
+func (r *Reconciler) System(repo pull.Repo, rules policy.Policy, pipeline string) CI {
+	return r.systemsOf(repo, rules, pull.PullRequest{}).running(pipeline)
+}
+
 // running returns the system that has a pipeline. A sweep stays with its own when the settings name another.
 func (s systems) running(pipeline string) CI {
 	if !buildkite.IsPipeline(pipeline) {
@@ -58,15 +60,4 @@ func (s systems) running(pipeline string) CI {
 	system := s.buildkite
 	system.Pipeline = pipeline
 	return system
-}
-
-// rateLimit reports whether a call was held back by a service's limit, and until when.
-func rateLimit(err error) (until time.Time, limited bool) {
-	if limit, is := errors.AsType[*github.RateLimited](err); is {
-		return limit.Until, true
-	}
-	if limit, is := errors.AsType[*buildkite.RateLimited](err); is {
-		return limit.Until, true
-	}
-	return time.Time{}, false
 }

@@ -4,7 +4,7 @@ import (
 	"crypto/rand"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
@@ -20,7 +20,7 @@ type plan struct {
 	State      state.State
 	Actions    []ci.Action
 	Audit      []pull.AuditEntry
-	background []store.BackgroundJob
+	background []queue.BackgroundJob
 	// consumesEvents is false while the stored events wait for facts that are missing.
 	consumesEvents bool
 }

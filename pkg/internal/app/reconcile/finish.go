@@ -44,7 +44,7 @@ func (t *task) finish(ctx context.Context, in inputs, before state.Status, refre
 	ctx = context.WithoutCancel(ctx)
 	others, err := t.Store.OthersWithHeads(ctx, t.stored.Ref, []string{before.Head, t.stored.Head})
 	for _, other := range others {
-		err = errors.Join(err, t.wake(ctx, t.stored.Repo, other.Number))
+		err = errors.Join(err, t.Store.Wake(ctx, t.stored.Repo, other.Number))
 	}
 	return err
 }

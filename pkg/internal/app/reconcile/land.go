@@ -19,7 +19,7 @@ import (
 type landing struct {
 	step      merge.Step
 	facts     merge.Facts
-	sync      github.SyncSpec
+	sync      merge.SyncSpec
 	refreshIn time.Duration
 }
 
@@ -99,7 +99,7 @@ func (t *task) land(ctx context.Context, in inputs, next landing) error {
 	if err != nil {
 		return err
 	}
-	return t.wake(ctx, t.stored.Repo, t.stored.Number)
+	return t.Store.Wake(ctx, t.stored.Repo, t.stored.Number)
 }
 
 // checkTip puts off a step that was decided on a tip without our last merge into the branch. That read
@@ -173,7 +173,7 @@ func (t *task) syncBranch(ctx context.Context, next landing) (err error) {
 }
 
 // makeSync stores its commit before anything is pushed, so that a retry pushes the same one.
-func (t *task) makeSync(ctx context.Context, spec github.SyncSpec, target string) error {
+func (t *task) makeSync(ctx context.Context, spec merge.SyncSpec, target string) error {
 	stored := &t.stored.State.Merge
 	stored.HasScratch = spec.Tip != ""
 	if err := t.Store.Save(ctx, t.stored); err != nil {

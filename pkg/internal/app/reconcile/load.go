@@ -15,8 +15,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
-// Reading gets this much of a reconcile, so that time is left to tell of a failure.
-const loadTimeout = 35 * time.Second
+// LoadTimeout limits the reads, so that time is left to report a failure.
+const LoadTimeout = 35 * time.Second
 
 // read is a value, or why it could not be had.
 type read[T any] struct {
@@ -69,7 +69,7 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	if t.mayDispatch() {
 		ctx = github.WithPriority(ctx, github.Dispatching)
 	}
-	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
+	ctx, cancel := context.WithTimeout(ctx, LoadTimeout)
 	defer cancel()
 	if known != nil {
 		in.pull.value = *known
@@ -88,7 +88,7 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	if pr.Open {
 		reads.Go(func() { in.inline = readOf(t.gh.InlineComments(ctx, pr.Number)) })
 	}
-	in.policy = readOf(loadPolicy(ctx, t.gh, pr.DefaultBranch))
+	in.policy = readOf(t.gh.Policy(ctx, pr.DefaultBranch))
 	rules := in.policy.value
 	in.change.err = in.policy.err
 	if in.policy.err == nil && pr.Open {
@@ -155,22 +155,6 @@ func (t *task) loadPull(ctx context.Context) (pull.PullRequest, error) {
 func (t *task) loadLogin(ctx context.Context) (string, error) {
 	identity, err := t.App.Identity(ctx)
 	return identity.Login(), err
-}
-
-func loadPolicy(ctx context.Context, gh *github.Repo, defaultBranch string) (policy.Policy, error) {
-	sha, err := gh.BranchTip(ctx, defaultBranch)
-	if err != nil {
-		return policy.Policy{}, err
-	}
-	return policyAt(ctx, gh, sha)
-}
-
-func policyAt(ctx context.Context, gh *github.Repo, sha string) (policy.Policy, error) {
-	tip, err := gh.Commit(ctx, sha)
-	if err != nil {
-		return policy.Policy{}, err
-	}
-	return policy.Load(ctx, tip)
 }
 
 func (t *task) accessOf(ctx context.Context, login string) (pull.Access, error) {

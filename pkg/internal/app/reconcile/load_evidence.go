@@ -8,6 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
@@ -56,8 +57,7 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 
 // faultLasts reports whether people should be told of an error. A rate limit ends by itself.
 func faultLasts(earlierFailures int, err error) bool {
-	_, limited := rateLimit(err)
-	return earlierFailures+1 >= failuresBeforeReporting && !limited
+	return earlierFailures+1 >= failuresBeforeReporting && !ratelimit.Is(err)
 }
 
 // loadSharedChanges returns the shared files that the target branch has brought in since a kept sweep started.

@@ -4,8 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 func TestARateLimitIsNoLastingFault(t *testing.T) {
@@ -17,8 +16,8 @@ func TestARateLimitIsNoLastingFault(t *testing.T) {
 	}{
 		"the second failure": {1, down, false},
 		"the third failure":  {2, down, true},
-		"GitHub's limit":     {2, &github.RateLimited{}, false},
-		"Buildkite's limit":  {2, &buildkite.RateLimited{}, false},
+		"GitHub's limit":     {2, &ratelimit.Error{}, false},
+		"Buildkite's limit":  {2, &ratelimit.Error{}, false},
 	} {
 		if got := faultLasts(c.earlierFailures, errors.Join(nil, c.err)); got != c.want {
 			t.Errorf("%s: got %t", name, got)

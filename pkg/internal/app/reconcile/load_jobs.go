@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -46,7 +47,7 @@ func (t *task) loadJobs(ctx context.Context, system CI, run ci.Run, expected int
 }
 
 // fillInJobs gives a run its jobs with their failure analyses, and returns the background jobs for those that are missing.
-func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep.Sweep) (background []store.BackgroundJob, err error) {
+func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep.Sweep) (background []queue.BackgroundJob, err error) {
 	expected := max(own.Planned, 1)
 	if own.Attempt().Jobs == 0 {
 		expected = math.MaxInt // its benchmark jobs have yet to appear
@@ -77,7 +78,7 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 		run.Jobs[i] = job.WithAnalysis(found)
 		logMayYetCome := !found.LogRead && run.Done && in.now.Sub(run.UpdatedAt) < logLag
 		if !made || logMayYetCome {
-			background = append(background, store.BackgroundJob{RepoID: t.stored.Repo.ID, FailureAnalysis: &store.AnalyzeFailure{Pipeline: run.Pipeline, RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA}})
+			background = append(background, queue.BackgroundJob{RepoID: t.stored.Repo.ID, FailureAnalysis: &queue.AnalyzeFailure{Pipeline: run.Pipeline, RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA}})
 		}
 	}
 	return background, cmp.Or(err, t.fillInOtherPulls(ctx, run.Jobs, in.now))

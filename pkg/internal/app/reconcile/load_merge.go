@@ -12,7 +12,7 @@ import (
 )
 
 // loadMergeFacts also returns the commit that a sync would make.
-func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.Facts) (f merge.Facts, sync github.SyncSpec, err error) {
+func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.Facts) (f merge.Facts, sync merge.SyncSpec, err error) {
 	ctx, cancel := t.stored.Interruptible(ctx)
 	defer cancel()
 	stored, pr, settings := t.stored.State, in.pull.value, in.policy.value.Settings
@@ -43,7 +43,15 @@ func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.F
 			}
 		}
 	}
-	f.Target, sync, err = t.loadTarget(ctx, in.change.value, pr, settings)
+	c := in.change.value
+	tip, err := t.gh.Commit(ctx, c.baseTip)
+	if err != nil {
+		return f, sync, err
+	}
+	f.Target, sync, err = merge.PlanSync(ctx, merge.SyncFacts{
+		Pull: pr, Input: c.input, Report: c.report, Tip: tip, SkipsSweep: c.skipsSweep(),
+		WantsMerge: stored.Merge.Order.Exists(), Waivers: stored.Sweep.Waivers, Merges: c.comparison.Merges, ReadCommit: t.gh.Commit,
+	})
 	return f, sync, err
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
@@ -60,18 +60,18 @@ func configsOf(plan matrix.Plan) []string {
 }
 
 // resultsToRead asks for the artifacts that have not been read, and after a recheck for those that neither passed nor were waived.
-func resultsToRead(repoID int64, decided sweep.State, in inputs) []store.BackgroundJob {
+func resultsToRead(repoID int64, decided sweep.State, in inputs) []queue.BackgroundJob {
 	rules := in.policy.value
 	if !rules.Settings.Results.Enabled || in.change.value.report == nil || in.results.err != nil {
 		return nil
 	}
-	var background []store.BackgroundJob
+	var background []queue.BackgroundJob
 	for _, one := range decided.Sweeps {
 		read, attempt := in.results.value.byRun[one.RunID], one.Attempt().Number
 		rechecked := one.Results == sweep.ResultsFailed && in.results.value.rechecks[one.RunID] < decided.Rechecks
 		needsReading := read.Attempt != attempt || rechecked
 		if one.HasResults() && one.Covers == in.pull.value.Head && needsReading {
-			background = append(background, store.BackgroundJob{RepoID: repoID, Results: &store.ReadResults{Pipeline: one.Workflow, RunID: one.RunID, Attempt: attempt, Rechecks: decided.Rechecks, Policy: rules.Tip.SHA}})
+			background = append(background, queue.BackgroundJob{RepoID: repoID, Results: &queue.ReadResults{Pipeline: one.Workflow, RunID: one.RunID, Attempt: attempt, Rechecks: decided.Rechecks, Policy: rules.Tip.SHA}})
 		}
 	}
 	return background

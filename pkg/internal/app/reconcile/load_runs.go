@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -21,7 +21,7 @@ type runs struct {
 	// shared are the ids of those that another pull request wants too.
 	shared []int64
 	// background jobs would find out what is not known of them yet.
-	background []store.BackgroundJob
+	background []queue.BackgroundJob
 }
 
 // loadRuns reads every run that the decision may be about. After a failure it goes

@@ -7,8 +7,8 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 // While jobs' ends are being delivered, so will the run's be, and it is not asked about.
@@ -41,11 +41,10 @@ func (t *task) runHasChanged(ctx context.Context, one sweep.Sweep, now time.Time
 	if now.Sub(known.HeardAt) < deliveryTrustWindow && ci.CountEnded(jobs) < len(jobs) {
 		return one.LagsBehind(jobs, now)
 	}
-	system := t.systemsOf(t.stored.Repo, policy.Policy{}, pull.PullRequest{}).running(one.Workflow)
+	system := t.System(t.stored.Repo, policy.Policy{}, one.Workflow)
 	run, err = system.Run(ctx, one.RunID)
-	_, limited := rateLimit(err)
 	switch {
-	case limited:
+	case ratelimit.Is(err):
 		return false // a complete reconcile could not read it either
 	case err == nil && !one.Live():
 		return run.Attempt > one.Attempt().Number // someone has unblocked it

@@ -7,7 +7,9 @@ import (
 	"maps"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
@@ -58,4 +60,75 @@ func encodeReview(report *review.Report) (*store.Review, error) {
 	reportJSON, reportErr := json.Marshal(report)
 	chartJSON, chartErr := json.Marshal(chart.Draw(report))
 	return &store.Review{Report: reportJSON, Chart: chartJSON}, errors.Join(reportErr, chartErr)
+}
+
+func (t *task) publishChecks(ctx context.Context, in inputs, facts desired.Facts, checks []pull.Check) error {
+	// A pull request that has never been reviewed must hear of a lasting fault, even if
+	// its checks cannot be read. That is said only once, as it cannot be found again.
+	postBlind := facts.ReviewErr != nil && t.stored.Snapshot == "" && t.stored.Failures+1 == failuresBeforeReporting
+	if in.checks.err != nil && !postBlind {
+		return nil
+	}
+	var errs []error
+	for _, check := range checks {
+		latest := t.stored.State.Correct(in.checks.value.Latest(check.Name), check.Name, check.Head)
+		err := t.publishCheck(ctx, check, latest)
+		firstReview := check.Name == pull.ReviewCheck && latest.ID == 0 && facts.ReviewErr == nil
+		if firstReview {
+			t.afterFirstReview(ctx, in, facts, err)
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+// afterFirstReview times a head's first review check or, if GitHub keeps refusing it, says that in its place.
+func (t *task) afterFirstReview(ctx context.Context, in inputs, facts desired.Facts, err error) {
+	if err == nil && !t.stored.WaitingSince.IsZero() {
+		t.Metrics.Reviewed(time.Since(t.stored.WaitingSince))
+	}
+	if github.Refused(err) {
+		facts.Policy, facts.ReviewErr = nil, err
+		if err := t.publishChecks(ctx, in, facts, desired.Build(t.stored.State, facts).Checks); err != nil {
+			t.log.WarnContext(ctx, "the failure could not be posted", "error", err)
+		}
+	}
+}
+
+func (t *task) publishCheck(ctx context.Context, check pull.Check, latest pull.PostedCheck) (err error) {
+	annotations := check.Output.Annotations
+	sent := min(len(annotations), github.MaxAnnotations)
+	check.Output.Annotations = annotations[:sent]
+	upToDate := latest.ExternalID == check.ExternalID && (latest.Status == pull.Completed) == (check.Status == pull.Completed)
+	switch {
+	case upToDate:
+		sent = max(sent, latest.Annotations)
+	case latest.ID != 0 && latest.Status != pull.Completed:
+		err = t.gh.UpdateCheck(ctx, latest.ID, check)
+	default: // a completed run cannot be reopened, nor its annotations taken back
+		latest.ID, err = t.gh.CreateCheck(ctx, check)
+	}
+	for ; err == nil && sent < len(annotations); sent += github.MaxAnnotations {
+		check.Output.Annotations = annotations[sent:min(sent+github.MaxAnnotations, len(annotations))]
+		err = t.gh.UpdateCheck(ctx, latest.ID, check)
+	}
+	if err != nil {
+		delete(t.stored.State.LastChecks, check.Name) // the write may have had its effect
+	} else if !t.DryRun {
+		t.stored.State.NoteCheck(latest.ID, check)
+	}
+	return err
+}
+
+func (t *task) endChecks(ctx context.Context, abandoned []desired.AbandonedCheck) error {
+	for _, check := range abandoned {
+		if check.End != nil {
+			if err := t.gh.UpdateCheck(ctx, check.ID, *check.End); err != nil && !github.Refused(err) {
+				return err
+			}
+		}
+		delete(t.stored.State.OpenChecks, check.ID)
+		maps.DeleteFunc(t.stored.State.LastChecks, func(_ string, last state.LastCheck) bool { return last.ID == check.ID })
+	}
+	return nil
 }

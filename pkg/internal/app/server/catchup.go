@@ -110,5 +110,5 @@ func (s *Server) wakeChangedIn(ctx context.Context, repo pull.Repo) error {
 	for closed := range survey.Pulls {
 		wake(closed)
 	}
-	return errors.Join(err, s.reconciler.WakeOnNewPolicy(ctx, repo, false))
+	return errors.Join(err, s.background.WakeOnNewPolicy(ctx, repo, false))
 }

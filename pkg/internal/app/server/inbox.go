@@ -8,6 +8,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
@@ -62,16 +63,16 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 	case "workflow_job":
 		out.RunID, out.EndedJob, out.At = d.WorkflowJob.RunID, new(actions.EndedJob(d)), now
 	case "push":
-		out.Push = &store.CheckPolicy{Delivery: d.ID, Forced: d.Forced}
+		out.Push = &queue.CheckPolicy{Delivery: d.ID, Forced: d.Forced}
 		return out, d.Ref == "refs/heads/"+repository.DefaultBranch
 	}
 	return out, true
 }
 
-func mergeGroup(d *webhook.Delivery) *store.AnswerMergeGroup {
+func mergeGroup(d *webhook.Delivery) *queue.AnswerMergeGroup {
 	group := d.MergeGroup
 	entry := github.ParseQueueRef(group.HeadRef)
-	return &store.AnswerMergeGroup{
+	return &queue.AnswerMergeGroup{
 		Head: group.HeadSHA, Base: group.BaseSHA, BaseRef: strings.TrimPrefix(group.BaseRef, "refs/heads/"),
 		Branch: entry.Branch, Number: entry.Number, Parent: entry.Parent,
 	}

@@ -19,10 +19,13 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/dashboard"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/metrics"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/background"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/reconcile"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/webhook"
 )
 
@@ -31,6 +34,8 @@ const drainTime = 22 * time.Second
 
 // The part of drainTime that requests under way may take.
 const requestDrainTime = 3 * time.Second
+
+const parsedCacheBytes = 48 << 20
 
 // Config is a server's settings.
 type Config struct {
@@ -61,6 +66,7 @@ type Server struct {
 	app        *github.App
 	store      *store.Store
 	reconciler *reconcile.Reconciler
+	background background.Runner
 	metrics    *metrics.Metrics
 	routes     *http.ServeMux
 	// refused holds the repositories whose dropped deliveries were logged within the hour.
@@ -91,9 +97,8 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var published *dashboard.Client
 	if config.BaselineAPI != "" {
-		if published, err = dashboard.New(config.BaselineAPI); err != nil {
+		if s.background.Dashboard, err = dashboard.New(config.BaselineAPI); err != nil {
 			return nil, fmt.Errorf("--baseline-api: %w", err)
 		}
 	}
@@ -105,15 +110,17 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	site := web.Site{Store: s.store, Links: web.Links(key), DryRun: config.GitHub.DryRun != nil, Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
-	s.reconciler = reconcile.New(reconcile.Config{
-		App: s.app, Buildkite: kite, Dashboard: published, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now, DryRun: config.GitHub.DryRun != nil,
+	s.reconciler = &reconcile.Reconciler{
+		App: s.app, Buildkite: kite, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now,
+		Parsed: review.NewCache(parsedCacheBytes), DryRun: site.DryRun,
 		DetailsURL: func(ref pull.Ref) string {
 			if config.PublicURL == "" {
 				return ""
 			}
 			return config.PublicURL + "/" + site.Links.Path(ref)
 		},
-	})
+	}
+	s.background.Reconciler = s.reconciler
 	s.metrics.WatchQueue(s.store.Backlog)
 	site.AddRoutes(s.routes)
 	s.routes.Handle("POST /webhook", s.metrics.CountDeliveries(receiver))
@@ -166,7 +173,7 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 	defer cancel()
 	s.config.Log.InfoContext(ctx, "draining")
 	upkeep.Wait()
-	return errors.Join(err, s.stopHTTP(ctx, front), s.store.Stop(ctx), s.store.Close())
+	return errors.Join(err, s.stopHTTP(ctx, front), s.store.Queue.Stop(ctx), s.store.Close())
 }
 
 // stopHTTP cuts off the clients that stall. A delivery among them is not acknowledged, and is asked for again.
@@ -191,11 +198,11 @@ func (s *Server) handle(ctx context.Context, stored *store.Pull) store.Outcome {
 	return s.reconciler.Handle(ctx, stored)
 }
 
-func (s *Server) doBackground(ctx context.Context, repo pull.Repo, work store.BackgroundJob) (time.Duration, error) {
+func (s *Server) doBackground(ctx context.Context, repo pull.Repo, work queue.BackgroundJob) (time.Duration, error) {
 	if !s.config.Allowed.Has(repo) {
 		return 0, nil
 	}
-	return s.reconciler.DoBackgroundJob(ctx, repo, work)
+	return s.background.Run(ctx, repo, work)
 }
 
 func serveHTTP(listener net.Listener, handler http.Handler, failed chan<- error) *http.Server {
@@ -218,4 +225,4 @@ func (s *Server) Settle(ctx context.Context) error {
 }
 
 // PollNow does at once what was put off, for whoever has moved the clock on.
-func (s *Server) PollNow(ctx context.Context) error { return s.store.PollNow(ctx) }
+func (s *Server) PollNow(ctx context.Context) error { return s.store.Queue.PollNow(ctx) }

@@ -3,7 +3,6 @@ package ci
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
@@ -53,26 +52,6 @@ func (j Job) WithAnalysis(found FailureAnalysis) Job {
 	return j
 }
 
-// Examine adds the CI system's notes to what a job's log showed.
-func Examine(fromLog Diagnosis, notes Notes, extra []config.Signature) FailureAnalysis {
-	found := FailureAnalysis{Diagnosis: fromLog, Interrupted: notes.Interrupted}
-	if notes.TimeLimit != "" {
-		// Whatever the log showed on the way, a rerun may well take as long.
-		found.TimedOut, found.Diagnosis = true, Diagnosis{Cause: config.UnknownCause, Line: excerpt(notes.TimeLimit, 0, 0), LogRead: true}
-		return found
-	}
-	if fromLog.Cause != config.UnknownCause {
-		return found
-	}
-	noted, _ := Diagnose(strings.NewReader(notes.Text), extra) // reading a string cannot fail
-	if noted.Cause != config.UnknownCause {
-		found.Diagnosis = noted
-	} else if classify(fromLog.Line, nil).weight == ordinary {
-		found.Line = cmp.Or(noted.Line, found.Line)
-	}
-	return found
-}
-
 // A fail-fast run ends its other jobs within this time of the failure.
 const failFastLag = 6 * time.Minute
 
@@ -91,4 +70,14 @@ func WasInterrupted(jobs []Job) bool {
 		cancelledSome = true
 	}
 	return !cancelledSome
+}
+
+// Diagnosis is why a job failed, by its log.
+type Diagnosis struct {
+	Cause config.Cause `json:"cause"`
+	// Line is the one that decided it or, where none did, the most telling one.
+	Line    string `json:"line"`
+	LogRead bool   `json:"log_read"`
+	// Pending is set while the log waits to be read for the first time.
+	Pending bool `json:"-"`
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
-	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 func TestWhoCancelledARun(t *testing.T) {
@@ -25,14 +24,6 @@ func TestWhoCancelledARun(t *testing.T) {
 		if got := ci.WasInterrupted(c.jobs); got != c.interrupted {
 			t.Errorf("%s: got %v", name, got)
 		}
-	}
-}
-
-func TestAJobPastItsTimeLimitFailedForNoKnownCause(t *testing.T) {
-	found := ci.Examine(ci.Diagnosis{Cause: config.Infrastructure}, ci.Notes{TimeLimit: "past the limit"}, nil)
-	job := ci.Job{Conclusion: ci.Cancelled}.WithAnalysis(found)
-	if !job.Failed() || job.Cause != config.UnknownCause || job.Line != "past the limit" {
-		t.Errorf("%+v", job)
 	}
 }
 

@@ -1,5 +1,4 @@
-// Package ci describes runs and their jobs in no provider's words, and reads
-// from a log why a job failed.
+// Package ci describes runs and their jobs in terms that fit every CI system.
 package ci
 
 import (

@@ -1,10 +1,14 @@
 package merge
 
 import (
+	"context"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
 // Facts are the world as it was read for one decision on an open pull request. All were read without a failure.
@@ -92,4 +96,54 @@ func (f Facts) needsSync() bool {
 	target := f.Target
 	gitHubWantsOne := target.Moved && (f.Pull.MustUpdate || f.Pull.Conflicts)
 	return target.AlwaysNeedsSync() || len(target.Overlap) > 0 && f.mayPush() || gitHubWantsOne
+}
+
+// SyncFacts are what PlanSync works from.
+type SyncFacts struct {
+	Pull pull.PullRequest
+	// Input and Report are those of the head's review.
+	Input  review.Input
+	Report *review.Report
+	// Tip is the target branch's.
+	Tip *repo.Commit
+	// SkipsSweep is set if the head's message holds pull.SkipSweep.
+	SkipsSweep bool
+
+	// WantsMerge asks for Target.Holds too. Only they need the fields below.
+	WantsMerge bool
+	Waivers    waiver.List
+	// Merges are the pull request's own merge commits.
+	Merges     []Commit
+	ReadCommit func(ctx context.Context, sha string) (*repo.Commit, error)
+}
+
+// Commit is a commit with its parents.
+type Commit struct {
+	SHA     string
+	Parents []string
+}
+
+// SyncSpec describes a commit that merges Tip into Head.
+type SyncSpec struct {
+	// Tip is "" for a commit on Head alone.
+	Head, Tip string
+	Message   string
+	// Scratch names a branch that is made for GitHub to merge into. The caller deletes it.
+	Scratch string
+	// Own is the one file that the caller has merged. It may be nil.
+	Own *OwnMerge
+	// Writes are made last, by path. A nil content deletes.
+	Writes map[string][]byte
+	// First, unless it is nil, is a commit on Head that this one is made on top of.
+	First *SyncSpec
+}
+
+// OwnMerge is a file that git is not to merge.
+type OwnMerge struct {
+	// HeadPath is set back to Ancestor, the merge base's, so that git finds no conflict there.
+	HeadPath string
+	Ancestor repo.Entry
+	// Path, Mode and Content are the result.
+	Path, Mode string
+	Content    []byte
 }

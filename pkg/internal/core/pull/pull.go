@@ -32,6 +32,9 @@ func (l RepoList) Has(repo Repo) bool {
 // been addressing it. What they did earlier was meant for something else.
 const InstallGrace = time.Hour
 
+// SkipSweep, in the head's commit message, keeps a label from starting a sweep.
+const SkipSweep = "[skip-sweep]"
+
 // Ref names a pull request.
 type Ref struct {
 	Repo   Repo

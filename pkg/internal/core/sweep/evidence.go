@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/diagnose"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
@@ -14,7 +15,7 @@ const severalMachines = 2
 func (a Attempt) MachinesAlike() (most int) {
 	machines := map[string][]string{}
 	for _, failure := range a.Failures {
-		if line := failure.ErrorSignature(); line != "" && failure.Runner != "" && !slices.Contains(machines[line], failure.Runner) {
+		if line := diagnose.ErrorSignature(failure.Diagnosis); line != "" && failure.Runner != "" && !slices.Contains(machines[line], failure.Runner) {
 			machines[line] = append(machines[line], failure.Runner)
 			most = max(most, len(machines[line]))
 		}
@@ -28,11 +29,11 @@ func (s Sweep) FailedAlikeAgain() bool {
 	earlier := map[string]bool{}
 	for _, attempt := range s.Attempts[:max(len(s.Attempts)-1, 0)] {
 		for _, failure := range attempt.Failures {
-			earlier[failure.ErrorSignature()] = true
+			earlier[diagnose.ErrorSignature(failure.Diagnosis)] = true
 		}
 	}
 	delete(earlier, "")
-	return slices.ContainsFunc(s.Attempt().Failures, func(f Failure) bool { return f.Runner != "" && earlier[f.ErrorSignature()] })
+	return slices.ContainsFunc(s.Attempt().Failures, func(f Failure) bool { return f.Runner != "" && earlier[diagnose.ErrorSignature(f.Diagnosis)] })
 }
 
 // MayBeMachinesFault reports whether a job failed on a known machine, and not by its workload.
@@ -46,13 +47,13 @@ func PullsFailedByMachine(job ci.Job, failuresByPull map[int][]Failure) []int {
 	if !MayBeMachinesFault(job) {
 		return nil
 	}
-	line := job.ErrorSignature()
+	line := diagnose.ErrorSignature(job.Diagnosis)
 	blames := func(f Failure) bool {
 		if f.Runner != job.Runner {
 			return false
 		}
 		atFault := f.Cause == config.Infrastructure || f.Cause == config.BrokenRunner
-		return atFault || line != "" && f.ErrorSignature() == line
+		return atFault || line != "" && diagnose.ErrorSignature(f.Diagnosis) == line
 	}
 	var pulls []int
 	for number, failures := range failuresByPull {

@@ -116,7 +116,7 @@ func (w *world) saveFilled() {
 		return store.Outcome{}
 	}, nil))
 	must(t, <-saved)
-	must(t, s.Stop(t.Context()))
+	must(t, s.Queue.Stop(t.Context()))
 	must(t, s.Close())
 }
 

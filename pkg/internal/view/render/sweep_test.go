@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/diagnose"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
@@ -101,7 +102,7 @@ func TestHowARunEnds(t *testing.T) {
 	type jobs = []ci.Job
 	single := func(conclusion ci.Conclusion) ci.Job { return job(ci.Throughput, ci.SingleNode, conclusion) }
 	failed := func(log string) ci.Job {
-		diagnosis, err := ci.Diagnose(strings.NewReader("starting\n"+log+"\n"), nil)
+		diagnosis, err := diagnose.Log(strings.NewReader("starting\n"+log+"\n"), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,9 +1,10 @@
-package ci
+package diagnose
 
 import (
 	"cmp"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
@@ -232,7 +233,7 @@ func (s *rootSearch) failStep(line logLine) {
 	s.ending, s.stepFailed, s.resumed, s.dying = cmp.Or(s.ending, line), true, false, true
 }
 
-func (s *rootSearch) diagnosis() Diagnosis {
+func (s *rootSearch) diagnosis() ci.Diagnosis {
 	if s.root.weight <= bare && s.swallowed.exists() {
 		s.root = s.swallowed
 	}
@@ -240,5 +241,5 @@ func (s *rootSearch) diagnosis() Diagnosis {
 	if !line.exists() {
 		line, cause = cmp.Or(s.ending, s.remark, s.last), config.UnknownCause
 	}
-	return Diagnosis{Cause: cause, Line: excerpt(line.text, line.start, line.end), LogRead: true}
+	return ci.Diagnosis{Cause: cause, Line: excerpt(line.text, line.start, line.end), LogRead: true}
 }

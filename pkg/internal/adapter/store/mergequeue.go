@@ -10,36 +10,33 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// inLine selects the orders for the branch $2 that may have its turn. One whose
-// reconciles have failed for minutes holds nobody up.
-const inLine = `
-	FROM merge_orders o JOIN pulls p ON p.repo_id = o.repo_id AND p.number = o.number AND p.version = o.version
-	WHERE o.repo_id = $1 AND o.branch = $2 AND o.in_line AND p.failures < 8`
-
-// MergeQueue returns the pull requests that are ready to land on a branch. The first has
-// the turn, and keeps it for as long as it is in line. One that gets the turn is woken.
-func (s *Store) MergeQueue(ctx context.Context, repo pull.Repo, branch string) (line []int, err error) {
+// MergeQueue returns the pull requests that are ready to merge into a branch, in the order of merge.Queue.
+// The first has the turn. If the turn has changed hands, the new holder is woken.
+func (s *Store) MergeQueue(ctx context.Context, repo pull.Repo, branch string) (numbers []int, err error) {
 	err = s.inTx(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM merge_turns WHERE repo_id = $1 AND branch = $2 AND number NOT IN (SELECT o.number `+inLine+`)`, repo.ID, branch); err != nil {
-			return err
-		}
-		granted, err := collect(ctx, tx, whole[int], `
-			INSERT INTO merge_turns (repo_id, branch, number) SELECT o.repo_id, o.branch, o.number `+inLine+`
-			ORDER BY o.asked_at, o.number LIMIT 1 ON CONFLICT DO NOTHING RETURNING number`, repo.ID, branch)
-		if err == nil && len(granted) > 0 {
-			err = s.wake(ctx, tx, Delivery{Repo: repo, Internal: true}, granted[0])
-		}
+		// This locks the branch's row, so that only one replica at a time passes the turn on.
+		var holder int
+		err := tx.QueryRowContext(ctx, `
+			INSERT INTO merge_turns (repo_id, branch, number) VALUES ($1, $2, 0)
+			ON CONFLICT (repo_id, branch) DO UPDATE SET number = merge_turns.number RETURNING number`, repo.ID, branch).Scan(&holder)
 		if err != nil {
 			return err
 		}
-		line, err = collect(ctx, tx, whole[int], `
-			SELECT number FROM (
-				SELECT number, 0 AS place FROM merge_turns WHERE repo_id = $1 AND branch = $2
-				UNION ALL SELECT o.number, o.asked_at `+inLine+`
-			) AS line GROUP BY number ORDER BY min(place), number`, repo.ID, branch)
-		return err
+		entries, err := collect(ctx, tx, func(e *merge.QueueEntry) []any { return []any{&e.Number, &e.Queued, &e.RequestedAt, &e.Failures} }, `
+			SELECT number, in_line, asked_at, failures FROM merge_orders JOIN pulls USING (repo_id, number)
+			WHERE repo_id = $1 AND branch = $2`, repo.ID, branch)
+		numbers = merge.Queue(entries, holder)
+		next := append(numbers, 0)[0]
+		if err != nil || next == holder {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE merge_turns SET number = $3 WHERE repo_id = $1 AND branch = $2`, repo.ID, branch, next)
+		if err != nil || next == 0 {
+			return err
+		}
+		return s.wake(ctx, tx, Delivery{Repo: repo, Internal: true}, next)
 	})
-	return line, err
+	return numbers, err
 }
 
 func saveOrder(ctx context.Context, tx *sql.Tx, p *Pull) error {

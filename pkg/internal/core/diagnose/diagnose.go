@@ -1,11 +1,14 @@
-package ci
+// Package diagnose reads from a job's log why the job failed.
+package diagnose
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
@@ -17,19 +20,9 @@ const (
 	quotedBytes  = 180
 )
 
-// Diagnosis is why a job failed, by its log.
-type Diagnosis struct {
-	Cause config.Cause `json:"cause"`
-	// Line is the one that decided it or, where none did, the most telling one.
-	Line    string `json:"line"`
-	LogRead bool   `json:"log_read"`
-	// Pending is set while the log waits to be read for the first time.
-	Pending bool `json:"-"`
-}
-
-// Diagnose reads a job's log, holding one line at a time. A log that runs past
+// Log reads a job's log, holding one line at a time. A log that runs past
 // MaxLogBytes is never put down to infrastructure, as its end was not seen.
-func Diagnose(log io.Reader, extra []config.Signature) (Diagnosis, error) {
+func Log(log io.Reader, extra []config.Signature) (ci.Diagnosis, error) {
 	search := rootSearch{extra: extra}
 	limited := &io.LimitedReader{R: log, N: MaxLogBytes}
 	reader := bufio.NewReaderSize(limited, maxLineBytes)
@@ -40,7 +33,7 @@ func Diagnose(log io.Reader, extra []config.Signature) (Diagnosis, error) {
 			break
 		}
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return Diagnosis{Cause: config.UnknownCause}, err
+			return ci.Diagnosis{Cause: config.UnknownCause}, err
 		}
 	}
 	found := search.diagnosis()
@@ -55,7 +48,7 @@ var varyingNumber = lazy.Regexp(`(?i)(^|[^\w-]|rank|[tdep]p|gpu|job[-_]|pyxis_)(
 
 // ErrorSignature is equal for jobs that failed with the same line, but for its numbers.
 // It is "" where the line is one that any failure may end with.
-func (d Diagnosis) ErrorSignature() string {
+func ErrorSignature(d ci.Diagnosis) string {
 	if d.Cause == config.UnknownCause && classify(d.Line, nil).weight < bare {
 		return ""
 	}
@@ -69,4 +62,24 @@ func excerpt(line string, start, end int) string {
 		from = 0
 	}
 	return strings.ToValidUTF8(line[from:min(from+quotedBytes, len(line))], "")
+}
+
+// WithNotes adds the CI system's notes to what a job's log showed.
+func WithNotes(fromLog ci.Diagnosis, notes ci.Notes, extra []config.Signature) ci.FailureAnalysis {
+	found := ci.FailureAnalysis{Diagnosis: fromLog, Interrupted: notes.Interrupted}
+	if notes.TimeLimit != "" {
+		// Whatever the log showed on the way, a rerun may well take as long.
+		found.TimedOut, found.Diagnosis = true, ci.Diagnosis{Cause: config.UnknownCause, Line: excerpt(notes.TimeLimit, 0, 0), LogRead: true}
+		return found
+	}
+	if fromLog.Cause != config.UnknownCause {
+		return found
+	}
+	noted, _ := Log(strings.NewReader(notes.Text), extra) // reading a string cannot fail
+	if noted.Cause != config.UnknownCause {
+		found.Diagnosis = noted
+	} else if classify(fromLog.Line, nil).weight == ordinary {
+		found.Line = cmp.Or(noted.Line, found.Line)
+	}
+	return found
 }

@@ -1,4 +1,4 @@
-package ci
+package diagnose
 
 import (
 	"cmp"

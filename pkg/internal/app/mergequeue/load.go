@@ -1,4 +1,4 @@
-package reconcile
+package mergequeue
 
 import (
 	"context"
@@ -6,22 +6,24 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/reconcile"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
-// loadMergeGroup reads only as far as there is anything to prove. With an error, it returns what it had by then.
-func (r *Reconciler) loadMergeGroup(ctx context.Context, repo pull.Repo, group store.AnswerMergeGroup, stored *store.Pull) (f desired.GroupFacts, err error) {
-	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
+// load reads only as far as there is anything to prove. With an error, it returns what it had by then.
+func (c Checker) load(ctx context.Context, repo pull.Repo, group queue.AnswerMergeGroup, stored *store.Pull) (f desired.GroupFacts, err error) {
+	ctx, cancel := context.WithTimeout(ctx, reconcile.LoadTimeout)
 	defer cancel()
-	gh := r.App.Repo(repo)
+	gh := c.App.Repo(repo)
 	f = desired.GroupFacts{Head: group.Head, BaseRef: group.BaseRef, Number: group.Number, Stored: stored.State}
 	if f.DefaultBranch, err = gh.DefaultBranch(ctx); err != nil {
 		return f, err
 	}
-	rules, err := loadPolicy(ctx, gh, f.DefaultBranch)
+	rules, err := gh.Policy(ctx, f.DefaultBranch)
 	if err != nil {
 		return f, err
 	}
@@ -33,13 +35,13 @@ func (r *Reconciler) loadMergeGroup(ctx context.Context, repo pull.Repo, group s
 	if err != nil {
 		return f, unlessNotFound(err)
 	}
-	f.Pull, f.PageURL = &pr, r.DetailsURL(pull.Ref{Repo: repo, Number: pr.Number})
+	f.Pull, f.PageURL = &pr, c.DetailsURL(pull.Ref{Repo: repo, Number: pr.Number})
 	tip, err := gh.BranchTip(ctx, group.Branch)
 	if err != nil {
 		return f, unlessNotFound(err)
 	}
 	f.Queued = tip == group.Head
-	f.Current = r.isCurrent(stored, pr) && !stored.State.PolicyDiffers(rules.Tip)
+	f.Current = c.isCurrent(stored, pr) && !stored.State.PolicyDiffers(rules.Tip)
 	if !f.Queued || !f.Current {
 		return f, nil
 	}
@@ -48,7 +50,7 @@ func (r *Reconciler) loadMergeGroup(ctx context.Context, repo pull.Repo, group s
 		return f, err
 	}
 	// With no number, a link is judged only by its form: whose it is, each pull request's own review has said.
-	input := review.Input{Settings: rules.Settings, Cache: r.parsed, RepoURL: pr.RepoURL, Today: r.Now()}
+	input := review.Input{Settings: rules.Settings, Cache: c.Parsed, RepoURL: pr.RepoURL, Today: c.Now()}
 	if f.Own, err = reviewAgainst(ctx, gh, input, parent, pr.Head); err != nil {
 		return f, err
 	}
@@ -64,14 +66,14 @@ func unlessNotFound(err error) error {
 }
 
 // isCurrent reports whether the last reconcile was complete, and nothing has happened since.
-func (r *Reconciler) isCurrent(stored *store.Pull, pr pull.PullRequest) bool {
+func (c Checker) isCurrent(stored *store.Pull, pr pull.PullRequest) bool {
 	settled := stored.WaitingSince.IsZero() && stored.Failures == 0
-	return settled && !r.MayHaveMissed(pr, store.LastSeen{Snapshot: stored.Snapshot, Freshness: stored.State.Freshness})
+	return settled && !c.MayHaveMissed(pr, store.LastSeen{Snapshot: stored.Snapshot, Freshness: stored.State.Freshness})
 }
 
 // groupParent returns the commit that holds the entries ahead of the pull request. That is
 // the group's base, unless its branch names one between the base and the head.
-func groupParent(ctx context.Context, gh *github.Repo, group store.AnswerMergeGroup, pr pull.PullRequest) (string, error) {
+func groupParent(ctx context.Context, gh *github.Repo, group queue.AnswerMergeGroup, pr pull.PullRequest) (string, error) {
 	comparison, err := gh.Compare(ctx, group.Base, group.Head)
 	if err == nil && group.Parent != pr.Head && slices.Contains(comparison.Commits, group.Parent) {
 		return group.Parent, nil
@@ -80,7 +82,7 @@ func groupParent(ctx context.Context, gh *github.Repo, group store.AnswerMergeGr
 }
 
 func reviewAgainst(ctx context.Context, gh *github.Repo, input review.Input, tip, head string) (_ desired.GroupChange, err error) {
-	if input.Base, input.Head, _, err = loadBaseAndHead(ctx, gh, tip, head); err != nil {
+	if input.Base, input.Head, _, err = gh.BaseAndHead(ctx, tip, head); err != nil {
 		return desired.GroupChange{}, err
 	}
 	report, err := review.Run(ctx, input)

@@ -1,4 +1,4 @@
-package reconcile
+package background
 
 import (
 	"context"
@@ -6,19 +6,20 @@ import (
 	"io"
 	"slices"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // readResults stores a run's rows. A failure that lasts is stored too, as a problem for people to see.
-func (r *Reconciler) readResults(ctx context.Context, repo pull.Repo, work store.ReadResults, lastTry bool) error {
+func (r Runner) readResults(ctx context.Context, repo pull.Repo, work queue.ReadResults, lastTry bool) error {
 	set, err := r.downloadResults(ctx, repo, work)
 	if err != nil {
-		_, limited := rateLimit(err)
-		willBeRetried := !lastTry || limited || errors.Is(err, context.Canceled)
+		willBeRetried := !lastTry || ratelimit.Is(err) || errors.Is(err, context.Canceled)
 		if willBeRetried {
 			return err
 		}
@@ -35,12 +36,12 @@ func (r *Reconciler) readResults(ctx context.Context, repo pull.Repo, work store
 	return r.Store.SaveRunResults(ctx, repo, work.RunID, store.RunResults{Pipeline: work.Pipeline, Attempt: work.Attempt, Rechecks: work.Rechecks, Set: set})
 }
 
-func (r *Reconciler) downloadResults(ctx context.Context, repo pull.Repo, work store.ReadResults) (results.Set, error) {
-	rules, err := policyAt(ctx, r.App.Repo(repo), work.Policy)
+func (r Runner) downloadResults(ctx context.Context, repo pull.Repo, work queue.ReadResults) (results.Set, error) {
+	rules, err := r.App.Repo(repo).PolicyAt(ctx, work.Policy)
 	if err != nil {
 		return results.Set{}, err
 	}
-	system := r.systemsOf(repo, rules, pull.PullRequest{}).running(work.Pipeline)
+	system := r.System(repo, rules, work.Pipeline)
 	listed, err := system.Artifacts(ctx, work.RunID)
 	if err != nil {
 		return results.Set{}, err
@@ -64,7 +65,7 @@ func (r *Reconciler) downloadResults(ctx context.Context, repo pull.Repo, work s
 }
 
 // withPublished adds the dashboard's rows. They only advise, so a failure is a note.
-func (r *Reconciler) withPublished(ctx context.Context, set results.Set, settings config.Results) results.Set {
+func (r Runner) withPublished(ctx context.Context, set results.Set, settings config.Results) results.Set {
 	var names []string
 	for _, prefix := range set.ModelPrefixes() {
 		if name := settings.Models[prefix]; name != "" && !slices.Contains(names, name) {

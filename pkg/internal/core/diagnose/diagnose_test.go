@@ -1,4 +1,4 @@
-package ci_test
+package diagnose_test
 
 import (
 	"strings"
@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/diagnose"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
@@ -29,7 +30,7 @@ func TestDiagnose(t *testing.T) {
 		},
 	} {
 		for _, line := range lines {
-			got, err := ci.Diagnose(strings.NewReader("start\r\n2026-01-01T00:00:00.1234567Z "+line+"\r\nexit 1"), nil)
+			got, err := diagnose.Log(strings.NewReader("start\r\n2026-01-01T00:00:00.1234567Z "+line+"\r\nexit 1"), nil)
 			if err != nil || got.Cause != cause || cause != config.UnknownCause && got.Line != line {
 				t.Errorf("%q: got %+v, %v; want %s", line, got, err, cause)
 			}
@@ -39,7 +40,7 @@ func TestDiagnose(t *testing.T) {
 
 func TestAWorkloadFailureOutweighsWhatFollowsFromIt(t *testing.T) {
 	log := "Address already in use\n" + strings.Repeat("x", 100_000) + " CUDA out of memory " + strings.Repeat("y", 1000) + "\nsrun: Node failure\n"
-	got, err := ci.Diagnose(strings.NewReader(log), nil)
+	got, err := diagnose.Log(strings.NewReader(log), nil)
 	if err != nil || got.Cause != config.Workload || !strings.Contains(got.Line, "CUDA out of memory") || len(got.Line) > 200 {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -50,9 +51,17 @@ func FuzzDiagnose(f *testing.F) {
 		"The above exception was the direct cause\nValueError: İ bad\nretrying in 5\n##[error]Process completed with exit code 1.\n")
 	f.Add("\x1b_bk;t=1\x07\x1b[31mWARN\x1b[0m node failure " + strings.Repeat("é", 200) + " out of memory\r\ngiving up")
 	f.Fuzz(func(t *testing.T, log string) {
-		found, err := ci.Diagnose(strings.NewReader(log), nil)
+		found, err := diagnose.Log(strings.NewReader(log), nil)
 		if err != nil || !found.LogRead || found.Cause == "" || len(found.Line) > 180 || !utf8.ValidString(found.Line) {
 			t.Errorf("got %+v and %v", found, err)
 		}
 	})
+}
+
+func TestAJobPastItsTimeLimitFailedForNoKnownCause(t *testing.T) {
+	found := diagnose.WithNotes(ci.Diagnosis{Cause: config.Infrastructure}, ci.Notes{TimeLimit: "past the limit"}, nil)
+	job := ci.Job{Conclusion: ci.Cancelled}.WithAnalysis(found)
+	if !job.Failed() || job.Cause != config.UnknownCause || job.Line != "past the limit" {
+		t.Errorf("%+v", job)
+	}
 }

@@ -1,4 +1,4 @@
-package ci_test
+package diagnose_test
 
 import (
 	"os"
@@ -21,7 +21,7 @@ func TestLabelledLogLines(t *testing.T) {
 	right, all := 0, 0
 	for _, row := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
 		label, line, _ := strings.Cut(row, "\t")
-		got, want := diagnose(t, "starting", line, stepFails), config.Cause(label)
+		got, want := diagnoseLines(t, "starting", line, stepFails), config.Cause(label)
 		if label == "proves-nothing" {
 			want = config.UnknownCause
 		}

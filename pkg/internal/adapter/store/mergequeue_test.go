@@ -42,7 +42,7 @@ func TestTheTurnStaysWithItsHolderUntilThatLeavesTheLine(t *testing.T) {
 			expect(1, 4)
 			exec(`UPDATE pulls SET failures = 20 WHERE number = 1`)
 			expect(4)
-			exec(`UPDATE pulls SET version = version + 1 WHERE number = 4`) // as a save by an older release does
+			order(4, "main", false)
 			expect()
 		})
 	}

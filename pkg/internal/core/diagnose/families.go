@@ -1,4 +1,4 @@
-package ci
+package diagnose
 
 import "github.com/sweepgate/sweepgate/pkg/internal/format/config"
 

@@ -1,4 +1,5 @@
-package reconcile
+// Package background runs the slow work that no reconcile should wait for, such as reading logs and artifacts.
+package background
 
 import (
 	"cmp"
@@ -6,16 +7,28 @@ import (
 	"errors"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/dashboard"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/mergequeue"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/reconcile"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/diagnose"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
 const logTimeout = 4 * time.Minute
 
-// DoBackgroundJob is the store's BackgroundHandler.
-func (r *Reconciler) DoBackgroundJob(ctx context.Context, repo pull.Repo, work store.BackgroundJob) (wait time.Duration, err error) {
+// Runner runs background jobs with the reconciler's clients.
+type Runner struct {
+	*reconcile.Reconciler
+	// Dashboard supplies baselines that the store lacks. It may be nil.
+	Dashboard *dashboard.Client
+}
+
+// Run is a store.BackgroundHandler.
+func (r Runner) Run(ctx context.Context, repo pull.Repo, work queue.BackgroundJob) (wait time.Duration, err error) {
 	switch {
 	case work.FailureAnalysis != nil:
 		err = r.analyzeFailure(ctx, repo, *work.FailureAnalysis)
@@ -24,24 +37,24 @@ func (r *Reconciler) DoBackgroundJob(ctx context.Context, repo pull.Repo, work s
 	case work.CheckPolicy != nil:
 		err = r.WakeOnNewPolicy(ctx, repo, work.CheckPolicy.Forced)
 	case work.MergeGroup != nil:
-		wait, err = r.answerMergeGroup(ctx, repo, *work.MergeGroup, work.QueuedAt)
+		wait, err = mergequeue.Checker{Reconciler: r.Reconciler}.Answer(ctx, repo, *work.MergeGroup, work.QueuedAt)
 	}
-	if until, limited := rateLimit(err); limited {
-		return max(time.Until(until), time.Second), nil
+	if limit, limited := errors.AsType[*ratelimit.Error](err); limited {
+		return max(time.Until(limit.Until), time.Second), nil
 	}
 	return wait, err
 }
 
-func (r *Reconciler) analyzeFailure(ctx context.Context, repo pull.Repo, work store.AnalyzeFailure) error {
-	rules, err := policyAt(ctx, r.App.Repo(repo), work.Policy)
+func (r Runner) analyzeFailure(ctx context.Context, repo pull.Repo, work queue.AnalyzeFailure) error {
+	rules, err := r.App.Repo(repo).PolicyAt(ctx, work.Policy)
 	if err != nil {
 		return err
 	}
-	system, job, extra := r.systemsOf(repo, rules, pull.PullRequest{}).running(work.Pipeline), work.Job, rules.Settings.Sweep.Failures
+	system, job, extra := r.System(repo, rules, work.Pipeline), work.Job, rules.Settings.Sweep.Failures
 	fromLog := ci.Diagnosis{Cause: config.UnknownCause, LogRead: true} // a cancelled job's log tells nothing
 	if job.Failed() {
 		fromLog, err = diagnoseLog(ctx, system, job, extra)
-		if _, limited := rateLimit(err); limited || ctx.Err() != nil {
+		if ratelimit.Is(err) || ctx.Err() != nil {
 			return cmp.Or(err, ctx.Err())
 		}
 		if err != nil { // a log that never comes leaves a failure unknown, not a sweep unfinished
@@ -51,16 +64,15 @@ func (r *Reconciler) analyzeFailure(ctx context.Context, repo pull.Repo, work st
 	var notes ci.Notes
 	if fromLog.Cause == config.UnknownCause {
 		notes, err = system.Notes(ctx, job)
-		_, limited := rateLimit(err)
 		// A limit ends by itself. For a cancelled job the notes are all there is, so any failure is retried.
-		if limited || err != nil && !job.Failed() {
+		if ratelimit.Is(err) || err != nil && !job.Failed() {
 			return err
 		}
 	}
-	return r.Store.SaveFailureAnalysis(ctx, repo, work.RunID, job.ID, ci.Examine(fromLog, notes, extra))
+	return r.Store.SaveFailureAnalysis(ctx, repo, work.RunID, job.ID, diagnose.WithNotes(fromLog, notes, extra))
 }
 
-func diagnoseLog(ctx context.Context, system CI, job ci.Job, extra []config.Signature) (ci.Diagnosis, error) {
+func diagnoseLog(ctx context.Context, system reconcile.CI, job ci.Job, extra []config.Signature) (ci.Diagnosis, error) {
 	ctx, cancel := context.WithTimeout(ctx, logTimeout)
 	defer cancel()
 	log, err := system.Log(ctx, job)
@@ -68,12 +80,12 @@ func diagnoseLog(ctx context.Context, system CI, job ci.Job, extra []config.Sign
 		return ci.Diagnosis{Cause: config.UnknownCause}, err
 	}
 	defer log.Close()
-	return ci.Diagnose(log, extra)
+	return diagnose.Log(log, extra)
 }
 
 // WakeOnNewPolicy wakes the open pull requests whose verdicts rest on a file that the
 // default branch has changed. After a forced push it wakes them all, as each may hold a dropped commit.
-func (r *Reconciler) WakeOnNewPolicy(ctx context.Context, repo pull.Repo, forced bool) error {
+func (r Runner) WakeOnNewPolicy(ctx context.Context, repo pull.Repo, forced bool) error {
 	survey, err := r.Store.Survey(ctx, repo)
 	if err != nil || len(survey.Pulls) == 0 {
 		return err
@@ -83,13 +95,13 @@ func (r *Reconciler) WakeOnNewPolicy(ctx context.Context, repo pull.Repo, forced
 	if err != nil {
 		return err
 	}
-	rules, err := loadPolicy(ctx, gh, branch)
+	rules, err := gh.Policy(ctx, branch)
 	if err != nil {
 		return err
 	}
 	for number, last := range survey.Pulls {
 		if forced || last.PolicyDiffers(rules.Tip) {
-			err = errors.Join(err, r.wake(ctx, repo, number))
+			err = errors.Join(err, r.Store.Wake(ctx, repo, number))
 		}
 	}
 	return err

@@ -1,15 +1,13 @@
-package store
+package queue
 
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"time"
 
 	"github.com/riverqueue/river"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
 // Some hundred artifacts take this long at the pace that Buildkite allows.
@@ -71,80 +69,32 @@ type AnswerMergeGroup struct {
 	Parent string `json:"parent"`
 }
 
-// acceptMergeGroup wakes the pull request with the background job, so that the verdicts which that
-// waits for are newer than the group. A number that is not stored may be nobody's.
-func (s *Store) acceptMergeGroup(ctx context.Context, tx *sql.Tx, d Delivery) error {
-	if err := noteRepo(ctx, tx, d.Repo); err != nil {
-		return err
-	}
-	group := *d.MergeGroup
-	group.BaseRef = plain(group.BaseRef)
-	known, err := collect(ctx, tx, whole[int], `SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND is_open`, d.Repo.ID, group.Number)
-	if err == nil && len(known) > 0 {
-		err = s.wake(ctx, tx, d, group.Number)
-	}
-	if err != nil {
-		return err
-	}
-	return s.addBackgroundJob(ctx, tx, BackgroundJob{RepoID: d.Repo.ID, MergeGroup: &group})
-}
-
-// Claim stores a background job's intent to make a write. It is refused while an earlier claim
-// of the same name is younger than lasts. Claims are kept and pruned as deliveries are.
-func (s *Store) Claim(ctx context.Context, name string, now time.Time, lasts time.Duration) (granted bool, err error) {
-	claimed, err := collect(ctx, s.db, whole[int], `
-		INSERT INTO deliveries (id, received_at) VALUES ($1, $2)
-		ON CONFLICT (id) DO UPDATE SET received_at = $2 WHERE deliveries.received_at < $3 RETURNING 1`, plain(name), now.Unix(), now.Add(-lasts).Unix())
-	return len(claimed) > 0, err
-}
-
-// Kind names the job in the queue.
+// Kind is the name under which River stores the job.
 func (BackgroundJob) Kind() string { return "chore" }
 
-// BackgroundHandler does a background job. After an error it is tried again, and after a wait too.
-type BackgroundHandler func(context.Context, pull.Repo, BackgroundJob) (wait time.Duration, err error)
-
-// AddBackgroundJobs queues them.
-func (s *Store) AddBackgroundJobs(ctx context.Context, background ...BackgroundJob) error {
-	if len(background) == 0 {
-		return nil
-	}
-	return s.inTx(ctx, func(tx *sql.Tx) (err error) {
-		for _, work := range background {
-			err = errors.Join(err, s.addBackgroundJob(ctx, tx, work))
-		}
-		return err
-	})
-}
-
-func (s *Store) addBackgroundJob(ctx context.Context, tx *sql.Tx, work BackgroundJob) error {
+// AddBackground queues a background job.
+func (q *Queue) AddBackground(ctx context.Context, tx *sql.Tx, job BackgroundJob) error {
 	const attempts = 6
-	_, err := s.queue.InsertTx(ctx, tx, work, &river.InsertOpts{Queue: backgroundQueue, MaxAttempts: attempts, UniqueOpts: oneAtATime()})
+	_, err := q.client.InsertTx(ctx, tx, job, &river.InsertOpts{Queue: backgroundQueue, MaxAttempts: attempts, UniqueOpts: oneAtATime})
 	return err
 }
 
 type backgroundWorker struct {
 	river.WorkerDefaults[BackgroundJob]
-	store  *Store
-	handle BackgroundHandler
+	queue *Queue
 }
 
 func (*backgroundWorker) Timeout(*river.Job[BackgroundJob]) time.Duration { return backgroundTimeout }
 
 func (w *backgroundWorker) Work(ctx context.Context, job *river.Job[BackgroundJob]) error {
-	repo := pull.Repo{ID: job.Args.RepoID}
-	err := w.store.db.QueryRowContext(ctx, `SELECT installation_id, owner, name FROM repos WHERE id = $1`, repo.ID).Scan(&repo.Installation, &repo.Owner, &repo.Name)
-	if err != nil {
-		return err
-	}
-	// A background job starts again after a restart, so none holds up the server's end.
+	// A shutdown does not wait for background jobs. They start again after the restart.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(w.store.stopping, cancel)()
+	defer context.AfterFunc(w.queue.stopping, cancel)()
 	job.Args.QueuedAt, job.Args.LastTry = job.CreatedAt, job.Attempt >= job.MaxAttempts
-	wait, err := w.handle(ctx, repo, job.Args)
-	cutShort := err != nil && w.store.stopping.Err() != nil
-	if wait > 0 || cutShort {
+	wait, err := w.queue.background(ctx, job.Args)
+	interrupted := err != nil && w.queue.stopping.Err() != nil
+	if wait > 0 || interrupted {
 		return river.JobSnooze(wait)
 	}
 	return err

@@ -1,4 +1,4 @@
-package reconcile
+package merge
 
 import (
 	"bytes"
@@ -9,8 +9,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
@@ -20,10 +18,10 @@ import (
 
 const linkMessage = "Fill in the changelog's link"
 
-// syncDraft is the commit that a sync would make, and what stands in its way.
+// syncDraft is the commit that a sync would make, and what prevents it.
 type syncDraft struct {
-	target merge.Target
-	spec   github.SyncSpec
+	target Target
+	spec   SyncSpec
 
 	pr              pull.PullRequest
 	paths           config.Paths
@@ -32,31 +30,29 @@ type syncDraft struct {
 	entryFolder string
 }
 
-func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, settings config.Settings) (merge.Target, github.SyncSpec, error) {
-	tip, err := t.gh.Commit(ctx, c.baseTip)
-	if err != nil {
-		return merge.Target{}, github.SyncSpec{}, err
-	}
-	d := syncDraft{pr: pr, paths: settings.Paths, base: c.input.Base, tip: tip, head: c.input.Head, entryFolder: settings.Paths.Locate(tip).EntryFolder}
-	d.spec = github.SyncSpec{Head: pr.Head, Message: linkMessage}
-	d.target.Moved = tip.SHA != d.base.SHA
+// PlanSync compares a pull request with its target branch, and describes the commit that would sync the two.
+func PlanSync(ctx context.Context, f SyncFacts) (_ Target, _ SyncSpec, err error) {
+	pr, settings, entries := f.Pull, f.Input.Settings, f.Report.Changelog.Entries
+	d := syncDraft{pr: pr, paths: settings.Paths, base: f.Input.Base, tip: f.Tip, head: f.Input.Head, entryFolder: settings.Paths.Locate(f.Tip).EntryFolder}
+	d.spec = SyncSpec{Head: pr.Head, Message: linkMessage}
+	d.target.Moved = d.tip.SHA != d.base.SHA
 	if d.target.Moved {
-		d.spec.Tip, d.spec.Message = tip.SHA, fmt.Sprintf("Merge %s into %s", pr.BaseRef, pr.HeadBranch)
+		d.spec.Tip, d.spec.Message = d.tip.SHA, fmt.Sprintf("Merge %s into %s", pr.BaseRef, pr.HeadBranch)
 	}
-	if c.skipsSweep() {
-		d.spec.Message += "\n\n" + skipSweep // or the sync would start the sweep
+	if f.SkipsSweep {
+		d.spec.Message += "\n\n" + pull.SkipSweep // or the sync would start the sweep
 	}
-	reviewed := c.input
-	reviewed.Tip = tip
-	if d.target.ChangesPlan, err = c.report.TipChangesPlan(ctx, reviewed); err != nil {
-		return merge.Target{}, github.SyncSpec{}, err
+	reviewed := f.Input
+	reviewed.Tip = f.Tip
+	if d.target.ChangesPlan, err = f.Report.TipChangesPlan(ctx, reviewed); err != nil {
+		return Target{}, SyncSpec{}, err
 	}
-	err = errors.Join(d.findOverlap(ctx), d.nameEntryFile(ctx, c.report.Changelog.Entries), d.mergeChangelog(ctx))
+	err = errors.Join(d.findOverlap(ctx), d.nameEntryFile(ctx, entries), d.mergeChangelog(ctx))
 	if err == nil && d.target.Moved && settings.Merge.Method == config.Rebase {
-		err = d.linkFirst(ctx, c.report.Changelog.Entries)
+		err = d.linkFirst(ctx, entries)
 	}
-	if err == nil && t.stored.State.Merge.Order.Exists() {
-		err = t.findHolds(ctx, c, &d)
+	if err == nil && f.WantsMerge {
+		err = d.findHolds(ctx, f)
 	}
 	return d.target, d.spec, err
 }
@@ -65,7 +61,7 @@ func (t *task) loadTarget(ctx context.Context, c change, pr pull.PullRequest, se
 // merge commit. A rebase drops that one, with all that only it has.
 func (d *syncDraft) linkFirst(ctx context.Context, entries []changelog.Entry) error {
 	link := *d
-	link.tip, link.target, link.spec = d.base, merge.Target{}, github.SyncSpec{Head: d.pr.Head, Message: linkMessage}
+	link.tip, link.target, link.spec = d.base, Target{}, SyncSpec{Head: d.pr.Head, Message: linkMessage}
 	err := errors.Join(link.nameEntryFile(ctx, entries), link.mergeChangelog(ctx))
 	d.target.ChangelogProblem = cmp.Or(d.target.ChangelogProblem, link.target.ChangelogProblem)
 	if link.target.LinkMissing {
@@ -146,7 +142,7 @@ func (d *syncDraft) mergeChangelog(ctx context.Context) (err error) {
 	case problem == nil:
 		onlyLinkDiffers := !target.ChangelogOverlaps && !bytes.Equal(merged, ourText)
 		target.LinkMissing = target.LinkMissing || onlyLinkDiffers
-		d.spec.Own = &github.OwnMerge{
+		d.spec.Own = &OwnMerge{
 			HeadPath: ours.path, Ancestor: ancestor.Entry, Content: merged,
 			Path: changedSide(ancestor.path, theirs.path, ours.path), Mode: changedSide(ancestor.Mode, theirs.Mode, ours.Mode),
 		}

@@ -1,4 +1,5 @@
-package reconcile
+// Package mergequeue posts the checks that GitHub's merge queue waits for.
+package mergequeue
 
 import (
 	"context"
@@ -6,8 +7,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/reconcile"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
@@ -21,22 +25,25 @@ const (
 	groupLag = 30 * time.Second
 )
 
-// answerMergeGroup posts a merge group's checks, or says how long to wait. It waits
+// Checker checks merge groups with the reconciler's clients.
+type Checker struct{ *reconcile.Reconciler }
+
+// Answer posts a merge group's checks, or says how long to wait. It waits
 // after a failure too, as a background job's own tries are spent within seconds.
-func (r *Reconciler) answerMergeGroup(ctx context.Context, repo pull.Repo, group store.AnswerMergeGroup, queuedAt time.Time) (wait time.Duration, err error) {
-	waited := r.Now().Sub(queuedAt)
-	done, err := r.tryMergeGroup(ctx, repo, group, waited)
-	if _, limited := rateLimit(err); limited || done || waited > groupLifetime {
+func (c Checker) Answer(ctx context.Context, repo pull.Repo, group queue.AnswerMergeGroup, queuedAt time.Time) (wait time.Duration, err error) {
+	waited := c.Now().Sub(queuedAt)
+	done, err := c.try(ctx, repo, group, waited)
+	if ratelimit.Is(err) || done || waited > groupLifetime {
 		return 0, err
 	}
 	if err != nil {
-		r.Log.WarnContext(ctx, "a merge group could not be answered", "repo", repo.String(), "commit", group.Head, "error", err)
+		c.Log.WarnContext(ctx, "a merge group could not be answered", "repo", repo.String(), "commit", group.Head, "error", err)
 	}
 	return min(max(time.Since(queuedAt)/4, 100*time.Millisecond), 15*time.Second), nil
 }
 
-func (r *Reconciler) tryMergeGroup(ctx context.Context, repo pull.Repo, group store.AnswerMergeGroup, waited time.Duration) (done bool, err error) {
-	stored, err := r.Store.Load(ctx, repo.ID, group.Number)
+func (c Checker) try(ctx context.Context, repo pull.Repo, group queue.AnswerMergeGroup, waited time.Duration) (done bool, err error) {
+	stored, err := c.Store.Load(ctx, repo.ID, group.Number)
 	if errors.Is(err, store.ErrUnknownPull) {
 		stored, err = &store.Pull{}, nil
 	}
@@ -50,8 +57,8 @@ func (r *Reconciler) tryMergeGroup(ctx context.Context, repo pull.Repo, group st
 	if reconcileDue && !overdue(stored.Failures > 0) {
 		return false, nil
 	}
-	facts, err := r.loadMergeGroup(ctx, repo, group, stored)
-	if _, limited := rateLimit(err); limited || ctx.Err() != nil {
+	facts, err := c.load(ctx, repo, group, stored)
+	if ratelimit.Is(err) || ctx.Err() != nil {
 		return false, err
 	}
 	facts.Err = err
@@ -61,20 +68,20 @@ func (r *Reconciler) tryMergeGroup(ctx context.Context, repo pull.Repo, group st
 	facts.Young, facts.Overdue = waited < groupLag, overdue(facts.Err != nil)
 	want := desired.BuildGroup(facts)
 	if !want.Wait {
-		return r.publishMergeGroup(ctx, repo, group.Head, want)
+		return c.publish(ctx, repo, group.Head, want)
 	}
 	if facts.Queued && !facts.Current {
-		err = errors.Join(err, r.wake(ctx, repo, group.Number))
+		err = errors.Join(err, c.Store.Wake(ctx, repo, group.Number))
 	}
 	return false, err
 }
 
-// publishMergeGroup creates each check once. One that an earlier try may have created is first given time to be listed.
-func (r *Reconciler) publishMergeGroup(ctx context.Context, repo pull.Repo, head string, want desired.Group) (done bool, err error) {
+// publish creates each check once. One that an earlier try may have created is first given time to be listed.
+func (c Checker) publish(ctx context.Context, repo pull.Repo, head string, want desired.Group) (done bool, err error) {
 	if len(want.Checks) == 0 {
 		return true, nil
 	}
-	gh, listedAt := r.App.Repo(repo), r.Now()
+	gh, listedAt := c.App.Repo(repo), c.Now()
 	posted, err := gh.Checks(ctx, head)
 	if err != nil {
 		return false, err
@@ -86,7 +93,7 @@ func (r *Reconciler) publishMergeGroup(ctx context.Context, repo pull.Repo, head
 		switch {
 		case latest.ExternalID != check.ExternalID:
 			var created bool
-			created, failure = r.createGroupCheck(ctx, repo, check, listedAt)
+			created, failure = c.createGroupCheck(ctx, repo, check, listedAt)
 			done = done && created
 		case want.Replaces && latest.Conclusion != check.Conclusion:
 			failure = gh.UpdateCheck(ctx, latest.ID, check)
@@ -96,13 +103,13 @@ func (r *Reconciler) publishMergeGroup(ctx context.Context, repo pull.Repo, head
 	return done && err == nil, err
 }
 
-func (r *Reconciler) createGroupCheck(ctx context.Context, repo pull.Repo, check pull.Check, listedAt time.Time) (created bool, err error) {
-	if !r.DryRun {
-		granted, err := r.Store.Claim(ctx, fmt.Sprintf("check %d %s %s", repo.ID, check.Head, check.Name), listedAt, groupLag)
+func (c Checker) createGroupCheck(ctx context.Context, repo pull.Repo, check pull.Check, listedAt time.Time) (created bool, err error) {
+	if !c.DryRun {
+		granted, err := c.Store.Claim(ctx, fmt.Sprintf("check %d %s %s", repo.ID, check.Head, check.Name), listedAt, groupLag)
 		if err != nil || !granted {
 			return false, err
 		}
 	}
-	_, err = r.App.Repo(repo).CreateCheck(ctx, check)
+	_, err = c.App.Repo(repo).CreateCheck(ctx, check)
 	return err == nil, err
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/storetest"
@@ -23,10 +24,10 @@ func TestADeliveryWakesAPostponedReconcile(t *testing.T) {
 		for range 2 {
 			must(t, s.Accept(t.Context(), Delivery{Repo: someRepo, Number: 1}))
 			<-begun
-			for putOff := false; !putOff; time.Sleep(time.Millisecond) {
-				jobs, err := s.unfinishedJobs(t.Context())
+			for idle := false; !idle; time.Sleep(time.Millisecond) {
+				var err error
+				idle, err = s.Queue.Idle(t.Context())
 				must(t, err)
-				putOff = len(jobs) == 1 && time.Until(jobs[0].ScheduledAt) > time.Minute
 			}
 		}
 	})
@@ -38,7 +39,7 @@ func TestACancelDoesNotWaitForBusyWorkers(t *testing.T) {
 	}
 	storetest.OnBoth(t, func(t *testing.T, database string) {
 		s, ctx := open(t, database), t.Context()
-		const running, waiting = 1, workers + 1
+		const running, waiting = 1, queue.Workers + 1
 		for number := running; number <= waiting; number++ {
 			must(t, s.Accept(ctx, Delivery{Repo: someRepo, Number: number}))
 			p, err := s.Load(ctx, someRepo.ID, number)
@@ -60,7 +61,7 @@ func TestACancelDoesNotWaitForBusyWorkers(t *testing.T) {
 			<-work.Done()
 			return Outcome{}
 		})
-		for busy.Load() < workers {
+		for busy.Load() < queue.Workers {
 			time.Sleep(time.Millisecond)
 		}
 		for _, number := range []int{waiting, running} {

@@ -1,4 +1,4 @@
-package ci_test
+package diagnose_test
 
 import (
 	"regexp"
@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/diagnose"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
@@ -26,9 +27,9 @@ const (
 	handling  = "During handling of the above exception, another exception occurred:"
 )
 
-func diagnose(t *testing.T, lines ...string) ci.Diagnosis {
+func diagnoseLines(t *testing.T, lines ...string) ci.Diagnosis {
 	t.Helper()
-	found, err := ci.Diagnose(strings.NewReader(strings.Join(lines, "\n")), nil)
+	found, err := diagnose.Log(strings.NewReader(strings.Join(lines, "\n")), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +88,7 @@ func TestTheRootFailureDecides(t *testing.T) {
 		"no error but the step's":         {log{"starting", "the widget is bent", stepFails, "Cleaning up"}, unknown, stepFails},
 		"no error at all":                 {log{"starting", "halfway"}, unknown, "halfway"},
 	} {
-		if got := diagnose(t, c.log...); got.Cause != c.cause || got.Line != c.line {
+		if got := diagnoseLines(t, c.log...); got.Cause != c.cause || got.Line != c.line {
 			t.Errorf("%s: got %s, %q", name, got.Cause, got.Line)
 		}
 	}
@@ -118,7 +119,7 @@ func TestFamiliesOfLines(t *testing.T) {
 		},
 	} {
 		for _, line := range lines {
-			if got := diagnose(t, line); got.Cause != cause || got.Line != line {
+			if got := diagnoseLines(t, line); got.Cause != cause || got.Line != line {
 				t.Errorf("%q: got %s, %q; want %s", line, got.Cause, got.Line, cause)
 			}
 		}
@@ -131,18 +132,18 @@ func TestOwnPatternsOverruleGuessesButNotANamedFault(t *testing.T) {
 		"RuntimeError: rack 4 is dark": config.Infrastructure, "WARNING rack 4 is dark": config.Infrastructure,
 		"rack 4: CUDA out of memory": config.Workload, "rack 4 is dark\n" + serverUp + "\n" + died: config.UnknownCause,
 	} {
-		if got, err := ci.Diagnose(strings.NewReader(log), own); err != nil || got.Cause != want {
+		if got, err := diagnose.Log(strings.NewReader(log), own); err != nil || got.Cause != want {
 			t.Errorf("%q: got %+v, %v", log, got, err)
 		}
 	}
 }
 
 func TestNotesReplaceTheLogsLineOnlyWithACause(t *testing.T) {
-	fromLog := diagnose(t, "ERROR: the widget is bent")
-	if got := ci.Examine(fromLog, ci.Notes{Text: "Process completed with exit code 1."}, nil); got.Diagnosis != fromLog {
+	fromLog := diagnoseLines(t, "ERROR: the widget is bent")
+	if got := diagnose.WithNotes(fromLog, ci.Notes{Text: "Process completed with exit code 1."}, nil); got.Diagnosis != fromLog {
 		t.Errorf("got %+v", got)
 	}
-	if got := ci.Examine(fromLog, ci.Notes{Text: "The runner lost communication with the server."}, nil); got.Cause != config.Infrastructure {
+	if got := diagnose.WithNotes(fromLog, ci.Notes{Text: "The runner lost communication with the server."}, nil); got.Cause != config.Infrastructure {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -151,7 +152,7 @@ func BenchmarkDiagnose(b *testing.B) {
 	log := strings.Repeat("2026-01-01T00:00:00.1234567Z (Server pid=7) INFO 01-01 [loggers.py:1] Avg prompt throughput: 81.2 tokens/s, Running: 4 reqs, GPU KV cache usage: 3%\n", 10_000)
 	b.SetBytes(int64(len(log)))
 	for b.Loop() {
-		if _, err := ci.Diagnose(strings.NewReader(log), nil); err != nil {
+		if _, err := diagnose.Log(strings.NewReader(log), nil); err != nil {
 			b.Fatal(err)
 		}
 	}
