@@ -7,10 +7,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
@@ -21,7 +23,8 @@ import (
 type resultsFlags struct {
 	change              changeFlags
 	artifacts, baseline string
-	trim, benchOnly     bool
+	options             plan.Options
+	benchOnly           bool
 }
 
 func newResults() *cobra.Command {
@@ -37,7 +40,8 @@ func newResults() *cobra.Command {
 	flags.change.addRange(cmd)
 	cmd.Flags().StringVar(&flags.artifacts, "artifacts", "", "read the run's artifacts from `DIR`")
 	cmd.Flags().StringVar(&flags.baseline, "baseline", "", "compare with an earlier run's artifacts in `DIR`")
-	cmd.Flags().BoolVar(&flags.trim, "trim", false, "expect only the points of a trimmed sweep")
+	cmd.Flags().BoolVar(&flags.options.Trim, "trim", false, "expect only the points of a trimmed sweep")
+	cmd.Flags().BoolVar(&flags.options.EvalsOnly, "evals-only", false, "expect only the evals")
 	cmd.Flags().BoolVar(&flags.benchOnly, "bench-only", false, "expect no evals of the workloads, as the build skipped them")
 	format := addFormat(cmd, "text", "markdown", "json", "html")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -63,7 +67,7 @@ func newResults() *cobra.Command {
 	return cmd
 }
 
-// readChange reviews the change, and reads the floors from what it is aimed at, so that it cannot lower its own.
+// readChange reviews the change. It reads the floors from the base branch, so that a change cannot lower its own floors.
 func (f *resultsFlags) readChange(ctx context.Context, stderr io.Writer) (change *review.Report, floors results.Floors, err error) {
 	err = f.change.withGit(func(git *repo.Git) error {
 		in, err := f.change.input(ctx, git)
@@ -88,61 +92,44 @@ func (f *resultsFlags) readChange(ctx context.Context, stderr io.Writer) (change
 }
 
 func (f *resultsFlags) judge(ctx context.Context, change *review.Report, floors results.Floors) (results.Report, error) {
-	if len(change.Plan.Workloads) > 0 {
-		return f.judgeWorkloads(ctx, change)
+	points := plan.Of(change).Points(f.options)
+	if len(points) == 0 && f.options.EvalsOnly && !change.Plan.Empty() {
+		return results.Report{}, errors.New("the new changelog entries select no evals; leave out --evals-only")
 	}
-	in := results.Input{Plan: change.Plan, Head: change.HeadMatrix, Floors: floors, Settings: change.Settings.Results}
-	if len(in.Plan.Points)+len(in.Plan.Evals) == 0 {
+	if len(points) == 0 {
 		return results.Report{}, errors.New("no new changelog entry selects a point, so there is no plan to hold the results against; check --base and --head")
 	}
-	if f.trim {
-		in.Plan = in.Plan.Trim()
-	}
-	// A sweep of evals alone has nothing else to show.
-	in.EvalsRan = len(in.Plan.Points) == 0
-	var err error
-	if in.Set, err = readArtifacts(in.Settings, "--artifacts", f.artifacts); err != nil {
-		return results.Report{}, err
-	}
-	if len(in.Plan.Evals) > 0 && len(in.Set.Evals) == 0 && !in.EvalsRan && !change.Changelog.AppendOnly {
-		in.Set.Notes = append(in.Set.Notes, "The entries allow evals, but the folder has no scores, so accuracy is not judged.")
-	}
-	if f.baseline == "" {
-		return results.Judge(in), nil
-	}
-	earlier, err := readArtifacts(in.Settings, "--baseline", f.baseline)
+	set, err := readArtifacts(ctx, change, "--artifacts", f.artifacts)
 	if err != nil {
 		return results.Report{}, err
 	}
-	in.Baselines = results.BaselinesFrom(earlier, change.BaseMatrix, "the run in "+filepath.Clean(f.baseline))
-	for _, problem := range earlier.Problems {
-		in.Set.Notes = append(in.Set.Notes, "In the baseline: "+problem)
-	}
-	if len(earlier.Rows) == 0 {
-		in.Set.Notes = append(in.Set.Notes, "The baseline's folder has no benchmark rows.")
-	}
-	return results.Judge(in), nil
-}
-
-func (f *resultsFlags) judgeWorkloads(ctx context.Context, change *review.Report) (results.Report, error) {
+	matching := results.MatchFolder(points, set)
+	judge := results.Judge{Head: change.HeadMatrix, Floors: floors, Settings: change.Settings.Results, BenchOnly: f.benchOnly}
 	if f.baseline != "" {
-		return results.Report{}, errors.New("workloads are held against floors, not against an earlier run; leave out --baseline")
+		earlier, err := readArtifacts(ctx, change, "--baseline", f.baseline)
+		if err != nil {
+			return results.Report{}, err
+		}
+		var notes []string
+		judge.Baselines, notes = results.BaselinesFrom(earlier, points, change.BaseMatrix, change.HeadMatrix, "the run in "+filepath.Clean(f.baseline))
+		matching.Add(results.Matching{Notes: notes})
 	}
-	if info, err := os.Stat(f.artifacts); err != nil || !info.IsDir() {
-		return results.Report{}, fmt.Errorf("--artifacts: %q is no folder; give the build's `results` folder", f.artifacts)
+	report := judge.Report(points, matching)
+	if report.Passed() && len(report.Evals) == 0 && slices.ContainsFunc(points, func(p plan.Point) bool { return p.Kind == plan.Eval }) {
+		report.Notes = append(report.Notes, "The entries allow evals, but the folder has no scores for their configs, so accuracy is not judged.")
 	}
-	set, err := results.ReadWorkloadFolder(ctx, change.Settings.Results, os.DirFS(f.artifacts))
-	if err != nil {
-		return results.Report{}, fmt.Errorf("--artifacts %q: %w", f.artifacts, err)
-	}
-	return results.Judge(results.Input{Plan: change.Plan, Set: set, Settings: change.Settings.Results, BenchOnly: f.benchOnly}), nil
+	return report, nil
 }
 
-func readArtifacts(settings config.Results, flag, dir string) (results.Set, error) {
+func readArtifacts(ctx context.Context, change *review.Report, flag, dir string) (set results.Set, err error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return results.Set{}, fmt.Errorf("%s: %q is no folder; give the one that `gh run download` filled", flag, dir)
+		return set, fmt.Errorf("%s: %q is no folder; give the one that `gh run download` filled, or a build's `results` folder", flag, dir)
 	}
-	set, err := results.ReadFolder(settings, os.DirFS(dir))
+	if len(change.Plan.Workloads) > 0 {
+		set, err = results.ReadWorkloadFolder(ctx, change.Settings.Results, os.DirFS(dir))
+	} else {
+		set, err = results.ReadFolder(change.Settings.Results, os.DirFS(dir))
+	}
 	if err != nil {
 		return set, fmt.Errorf("%s %q: %w", flag, dir, err)
 	}

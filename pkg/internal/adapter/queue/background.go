@@ -47,6 +47,8 @@ type ReadResults struct {
 	Attempt  int    `json:"attempt"`
 	Rechecks int    `json:"rechecks"`
 	Policy   string `json:"policy"`
+	// ByJob is set if the run was sent a plan.
+	ByJob bool `json:"by_job,omitempty"`
 }
 
 // CheckPolicy is a push to the default branch.

@@ -20,17 +20,48 @@ type RunResults struct {
 	results.Set
 }
 
-// RunResults reads the latest that were stored of a run.
+// RunResults returns the last reading of a run's artifacts.
 func (s *Store) RunResults(ctx context.Context, repoID, runID int64) (found RunResults, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT pipeline, attempt, rechecks, results FROM run_results WHERE repo_id = $1 AND run_id = $2`, repoID, runID).
 		Scan(&found.Pipeline, &found.Attempt, &found.Rechecks, asJSON(&found.Set))
 	if errors.Is(err, sql.ErrNoRows) {
 		return RunResults{}, nil
 	}
+	found.Rerun = found.Attempt > 1
 	return found, err
 }
 
-// SaveRunResults stores them, unless a later attempt's are there, and wakes the run's pull requests in the same step.
+// RunKey names a run. Buildkite numbers each pipeline's builds from 1.
+type RunKey struct {
+	RepoID   int64
+	Pipeline string
+	RunID    int64
+}
+
+// Artifacts returns the contents of a run's artifacts that were read so far, by artifact id.
+func (s *Store) Artifacts(ctx context.Context, run RunKey) (map[int64]results.Content, error) {
+	type row struct {
+		id      int64
+		content results.Content
+	}
+	rows, err := collect(ctx, s.db, func(r *row) []any { return []any{&r.id, asJSON(&r.content)} },
+		`SELECT artifact_id, content FROM artifacts WHERE repo_id = $1 AND run_id = $2 AND pipeline = $3`, run.RepoID, run.RunID, run.Pipeline)
+	contents := map[int64]results.Content{}
+	for _, r := range rows {
+		contents[r.id] = r.content
+	}
+	return contents, err
+}
+
+// SaveArtifact stores what one artifact holds.
+func (s *Store) SaveArtifact(ctx context.Context, run RunKey, artifactID int64, content results.Content) error {
+	_, err := s.db.ExecContext(ctx, `
+		INSERT INTO artifacts (repo_id, run_id, pipeline, artifact_id, read_at, content) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+		run.RepoID, run.RunID, run.Pipeline, artifactID, time.Now().Unix(), asJSON(&content))
+	return err
+}
+
+// SaveRunResults stores a reading, unless one of a later attempt is there. It wakes the run's pull requests in the same transaction.
 func (s *Store) SaveRunResults(ctx context.Context, repo pull.Repo, runID int64, read RunResults) error {
 	return s.inTx(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `
@@ -65,7 +96,7 @@ func saveResultsReport(ctx context.Context, tx *sql.Tx, p *Pull) error {
 	return err
 }
 
-// Baselines returns those of some configs' curves.
+// Baselines returns the baselines of the curves of some configs or workloads.
 func (s *Store) Baselines(ctx context.Context, repoID int64, configs []string) (map[matrix.Curve]results.Baseline, error) {
 	type row struct {
 		curve    matrix.Curve
@@ -86,7 +117,7 @@ func (s *Store) Baselines(ctx context.Context, repoID int64, configs []string) (
 	return baselines, nil
 }
 
-// KeepBaselines stores each, unless its curve has one from a later merge.
+// KeepBaselines stores each baseline, unless its curve has one from a later merge.
 func (s *Store) KeepBaselines(ctx context.Context, repoID int64, mergedAt time.Time, baselines map[matrix.Curve]results.Baseline) error {
 	return s.inTx(ctx, func(tx *sql.Tx) error {
 		for curve, baseline := range baselines {

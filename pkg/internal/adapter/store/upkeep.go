@@ -35,6 +35,7 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 			{`DELETE FROM reviews WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
 			{`DELETE FROM result_reports WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
 			{`DELETE FROM run_results WHERE read_at < $1 AND (repo_id, run_id) NOT IN (SELECT s.repo_id, s.run_id FROM sweeps s JOIN pulls p USING (repo_id, number) WHERE p.is_open)`, keepClosed},
+			{`DELETE FROM artifacts WHERE read_at < $1 AND (repo_id, run_id) NOT IN (SELECT repo_id, run_id FROM run_results)`, keepJobs},
 			{`DELETE FROM merge_orders WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
 			{`DELETE FROM pulls WHERE NOT is_open AND updated_at < $1`, keepClosed},
 		} {

@@ -15,28 +15,34 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// readResults stores a run's rows. A failure that lasts is stored too, as a problem for people to see.
+// readResults stores a run's rows. On the last try, a failure is stored as a problem for people to see.
 func (r Runner) readResults(ctx context.Context, repo pull.Repo, work queue.ReadResults, lastTry bool) error {
-	set, err := r.downloadResults(ctx, repo, work)
+	isFinal := func(err error) bool {
+		return lastTry && !ratelimit.Is(err) && !errors.Is(err, context.Canceled)
+	}
+	set, err := r.downloadResults(ctx, repo, work, isFinal)
+	if err != nil && !isFinal(err) {
+		return err
+	}
 	if err != nil {
-		willBeRetried := !lastTry || ratelimit.Is(err) || errors.Is(err, context.Canceled)
-		if willBeRetried {
-			return err
-		}
-		set = results.Set{Problems: []string{"The artifacts could not be downloaded: " + yamlx.Quote(err.Error()) + ". `/sweep recheck` tries again."}}
+		set = results.Set{Problems: []string{results.DownloadProblem("The artifacts", err)}}
 	}
 	ctx = context.WithoutCancel(ctx)
 	earlier, err := r.Store.RunResults(ctx, repo.ID, work.RunID)
 	if err != nil {
 		return err
 	}
-	if earlier.Pipeline == work.Pipeline && earlier.Attempt == work.Attempt {
+	if earlier.Pipeline != work.Pipeline {
+		earlier = store.RunResults{}
+	}
+	if set = set.OfAttempt(work.Attempt, earlier.Set); earlier.Attempt == work.Attempt {
 		set = set.OrEarlier(earlier.Set)
 	}
 	return r.Store.SaveRunResults(ctx, repo, work.RunID, store.RunResults{Pipeline: work.Pipeline, Attempt: work.Attempt, Rechecks: work.Rechecks, Set: set})
 }
 
-func (r Runner) downloadResults(ctx context.Context, repo pull.Repo, work queue.ReadResults) (results.Set, error) {
+// downloadResults stores each artifact as it is read, so that the next try goes on where this one stopped.
+func (r Runner) downloadResults(ctx context.Context, repo pull.Repo, work queue.ReadResults, giveUp func(error) bool) (results.Set, error) {
 	rules, err := r.App.Repo(repo).PolicyAt(ctx, work.Policy)
 	if err != nil {
 		return results.Set{}, err
@@ -57,7 +63,14 @@ func (r Runner) downloadResults(ctx context.Context, repo pull.Repo, work queue.
 		}
 		artifacts = append(artifacts, results.Artifact{ID: one.ID, Name: one.Name, CreatedAt: one.CreatedAt, Size: one.Size, Expired: one.Expired, Open: open})
 	}
-	set, err := results.Read(ctx, rules.Settings.Results, artifacts)
+	run := store.RunKey{RepoID: repo.ID, Pipeline: work.Pipeline, RunID: work.RunID}
+	options := results.ReadOptions{ByJob: work.ByJob, GiveUp: giveUp, Save: func(ctx context.Context, id int64, content results.Content) error {
+		return r.Store.SaveArtifact(context.WithoutCancel(ctx), run, id, content)
+	}}
+	if options.Known, err = r.Store.Artifacts(ctx, run); err != nil {
+		return results.Set{}, err
+	}
+	set, err := results.Read(ctx, rules.Settings.Results, artifacts, options)
 	if err != nil || r.Dashboard == nil {
 		return set, err
 	}

@@ -67,7 +67,7 @@ func sweepFacts(stored state.State, in inputs) sweep.Facts {
 		Now: in.now, Since: in.events.value.since, Pull: pr, Settings: rules.Settings.Sweep, Served: rules.Serves(pr), CI: in.capabilities.value,
 		ShownSweep: pull.ParseCheckID(in.checks.value.Of(pr.Number).Latest(pull.SweepCheck).ExternalID).Sweep,
 		Events:     in.events.value.all, Runs: in.runs.value.all, SharedRunIDs: in.runs.value.shared, Access: in.access.value, ReadFailed: in.err() != nil,
-		ReadsResults: rules.Settings.Results.Enabled, Results: in.results.value.byRun, TargetWasReset: in.change.value.targetWasReset,
+		ReadsResults: rules.Settings.Results.Required(), Results: in.results.value.byRun, TargetWasReset: in.change.value.targetWasReset,
 	}
 	if rules.Valid() {
 		facts.Review = reviewFacts(in.change.value)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
+	coreplan "github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
@@ -21,7 +21,7 @@ type judged struct {
 
 func (t *task) loadResults(ctx context.Context, in inputs) (found judged, err error) {
 	rules, report, stored := in.policy.value, in.change.value.report, t.stored.State.Sweep
-	if !rules.Settings.Results.Enabled || report == nil {
+	if !rules.Settings.Results.Required() || report == nil {
 		return judged{}, nil
 	}
 	found = judged{byRun: map[int64]sweep.JudgedResults{}, rechecks: map[int64]int{}}
@@ -37,24 +37,25 @@ func (t *task) loadResults(ctx context.Context, in inputs) (found judged, err er
 		if read.Pipeline != one.Workflow || read.Attempt != one.Attempt().Number {
 			continue
 		}
-		input := results.Input{Plan: one.Scope().Of(report.Plan), Head: report.HeadMatrix, Set: read.Set, Settings: rules.Settings.Results, EvalsRan: one.Attempt().EvalsPassed > 0, RunID: one.RunID}
-		input.EvalJobs, input.BenchOnly = one.Attempt().EvalsPassed, rules.Settings.Sweep.BenchOnly()
-		if input.Floors, err = results.LoadFloors(ctx, rules.Tip, rules.Settings); err != nil {
+		points := coreplan.Of(report).Points(coreplan.Options{Trim: one.Scope() == sweep.Trimmed, EvalsOnly: one.Scope() == sweep.EvalsOnly})
+		judge := results.Judge{Head: report.HeadMatrix, Settings: rules.Settings.Results, BenchOnly: rules.Settings.Sweep.BenchOnly(), RunID: one.RunID}
+		if judge.Floors, err = results.LoadFloors(ctx, rules.Tip, rules.Settings); err != nil {
 			return judged{}, err
 		}
-		if input.Baselines, err = t.Store.Baselines(ctx, t.stored.Repo.ID, configsOf(input.Plan)); err != nil {
+		if judge.Baselines, err = t.Store.Baselines(ctx, t.stored.Repo.ID, configsOf(points)); err != nil {
 			return judged{}, err
 		}
-		found.byRun[one.RunID] = sweep.JudgedResults{Attempt: read.Attempt, Report: results.Judge(input)}
-		found.rechecks[one.RunID], found.floorFiles = read.Rechecks, input.Floors.Paths()
+		matching := results.MatchByRow(points, read.Set, one.Attempt().EvalsPassed)
+		found.byRun[one.RunID] = sweep.JudgedResults{Attempt: read.Attempt, Report: judge.Report(points, matching)}
+		found.rechecks[one.RunID], found.floorFiles = read.Rechecks, judge.Floors.Paths()
 	}
 	return found, nil
 }
 
-func configsOf(plan matrix.Plan) []string {
+func configsOf(points []coreplan.Point) []string {
 	var configs []string
-	for _, point := range plan.Points {
-		configs = append(configs, point.Row.Config)
+	for _, point := range points {
+		configs = append(configs, point.Config())
 	}
 	return slices.Compact(slices.Sorted(slices.Values(configs)))
 }
@@ -62,7 +63,7 @@ func configsOf(plan matrix.Plan) []string {
 // resultsToRead asks for the artifacts that have not been read, and after a recheck for those that neither passed nor were waived.
 func resultsToRead(repoID int64, decided sweep.State, in inputs) []queue.BackgroundJob {
 	rules := in.policy.value
-	if !rules.Settings.Results.Enabled || in.change.value.report == nil || in.results.err != nil {
+	if !rules.Settings.Results.Required() || in.change.value.report == nil || in.results.err != nil {
 		return nil
 	}
 	var background []queue.BackgroundJob

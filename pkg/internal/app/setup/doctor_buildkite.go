@@ -27,7 +27,7 @@ func (d *doctor) buildkite(ctx context.Context) error {
 		return err
 	}
 	needed := []string{"read_builds", "write_builds", "read_build_logs"}
-	if d.settings.Results.Enabled {
+	if d.settings.Results.Required() {
 		needed = append(needed, "read_artifacts")
 	}
 	for _, scope := range needed {

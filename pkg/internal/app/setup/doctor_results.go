@@ -14,7 +14,7 @@ func (d *doctor) results(ctx context.Context) error {
 	if settings.Floors != "" && !d.tip.Has(settings.Floors) {
 		d.say(topic, config.Warning, "`results.floors` names %s, which is not on the default branch. Correct the name.", quote(settings.Floors))
 	}
-	if !settings.Enabled || d.settings.Sweep.Buildkite != "" {
+	if !settings.Required() || d.settings.Sweep.Buildkite != "" {
 		return nil
 	}
 	all, err := readWorkflows(ctx, d.tip, d.settings.Sweep)

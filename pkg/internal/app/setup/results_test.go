@@ -35,11 +35,11 @@ func TestResultsAreOnWhereTheyAreUploaded(t *testing.T) {
 		strings.Replace(uploading("results_bmk"), "upload", "download", 1):                    false,
 	} {
 		files := map[string]string{".github/workflows/a.yml": workflow}
-		if got := settingsFor(t, files).Results.Enabled; got != want {
+		if got := settingsFor(t, files).Results.Required(); got != want {
 			t.Errorf("%s: enabled is %v", workflow, got)
 		}
 		d := doctor{tip: example.Commit("", files), settings: config.Default()}
-		d.settings.Results.Enabled = true
+		d.settings.Results.Enabled = new(true)
 		if err := d.results(t.Context()); err != nil || (d.remarks[0].Level == config.Off) != want {
 			t.Errorf("%s: %v, %+v", workflow, err, d.remarks)
 		}

@@ -1,8 +1,6 @@
 package results
 
 import (
-	"archive/zip"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -16,78 +14,93 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
 // ErrExpired is what an artifact's Open wraps when the artifact is gone.
 var ErrExpired = errors.New("the artifact has expired")
 
-// Artifact is one upload of a run. A workload's is a single file, whose Name is its path.
+// Artifact is one upload of a run. A workload's artifact is a single file, whose Name is its path.
 type Artifact struct {
 	ID        int64
 	Name      string
 	CreatedAt time.Time
 	Size      int64
 	Expired   bool
-	// Open gives the zip, or one raw file. Those of several artifacts are called at once.
+	// Open returns the zip, or the single file. Several artifacts are opened at once.
 	Open func(context.Context) (io.ReadCloser, error)
+}
+
+// ReadOptions adjust Read. Each field may be left out.
+type ReadOptions struct {
+	// ByJob is for a run that was sent a plan. Only its artifacts `bmk_ID` are read, each into Set.Jobs.
+	ByJob bool
+	// Known holds the contents that Save was given before, by artifact id. Those artifacts are not downloaded again.
+	Known map[int64]Content
+	// Save is called after each download.
+	Save func(ctx context.Context, artifactID int64, content Content) error
+	// GiveUp reports whether a failed download becomes a problem of its artifact, and no error of Read.
+	GiveUp func(error) bool
 }
 
 const parallelDownloads = 4
 
-var (
-	errZippedSize = limitError(fmt.Sprintf("%d MiB for an artifact", maxZipped>>20))
-	errTotalSize  = limitError(fmt.Sprintf("%d MiB for a run's artifacts", maxTotal>>20))
-)
-
-// Read downloads as few of a run's artifacts as will do. It fails only if a
-// download does, which may pass. All else that is wrong is among the set's problems.
-func Read(ctx context.Context, settings config.Results, artifacts []Artifact) (Set, error) {
-	c := newCollector(settings)
-	if err := c.workloadFiles(ctx, artifacts); err != nil {
+// Read downloads as few of a run's artifacts as it needs. It fails only if a download
+// or Save does. Everything else that is wrong is among the set's problems.
+func Read(ctx context.Context, settings config.Results, artifacts []Artifact, options ReadOptions) (Set, error) {
+	c := newCollector(settings, options)
+	if err := c.read(ctx, newestOfEachSource(artifacts), maxWorkloadFiles); err != nil {
 		return Set{}, err
 	}
-	// A pattern such as `*` must not fit the single files, most of which are of no use.
+	// A pattern such as `*` must not fit the workloads' single files, most of which are of no use.
 	isSingleFile := func(a Artifact) bool { return strings.HasPrefix(a.Name, workloadsFolder+"/") }
-	left := newestOfEachName(slices.DeleteFunc(slices.Clone(artifacts), isSingleFile))
-	for _, patterns := range [][]string{settings.Benchmarks, settings.Evals} {
-		var collected, single, others []Artifact
-		for _, artifact := range left {
-			switch {
-			case slices.Contains(patterns, artifact.Name):
-				collected = append(collected, artifact)
-			case fitsAny(patterns, artifact.Name):
-				single = append(single, artifact)
-			default:
-				others = append(others, artifact)
-			}
-		}
-		before := c.records
-		if err := c.artifacts(ctx, collected); err != nil {
-			return Set{}, err
-		}
-		if c.records > before {
-			// What was there when the rows were collected is among them.
-			single = slices.DeleteFunc(single, func(a Artifact) bool { return byAge(a, collected[0]) < 0 })
-		}
-		if err := c.artifacts(ctx, single); err != nil {
-			return Set{}, err
-		}
-		left = others
+	left := c.newestOfEachName(slices.DeleteFunc(slices.Clone(artifacts), isSingleFile))
+	var err error
+	if options.ByJob {
+		err = c.read(ctx, slices.DeleteFunc(left, func(a Artifact) bool { return jobOf(a.Name) == "" }), maxArtifacts)
+	} else if left, err = c.readFitting(ctx, settings.Benchmarks, left); err == nil {
+		_, err = c.readFitting(ctx, settings.Evals, left)
 	}
-	return c.finish(), nil
+	return c.finish(), err
+}
+
+// readFitting reads the artifacts that fit the patterns, and returns the others. A pattern
+// without a * names a collected artifact, which holds the rows of all artifacts that are older.
+func (c *collector) readFitting(ctx context.Context, patterns []string, artifacts []Artifact) (others []Artifact, err error) {
+	var collected, single []Artifact
+	for _, artifact := range artifacts {
+		switch {
+		case slices.Contains(patterns, artifact.Name):
+			collected = append(collected, artifact)
+		case fitsAny(patterns, artifact.Name):
+			single = append(single, artifact)
+		default:
+			others = append(others, artifact)
+		}
+	}
+	before := c.records
+	if err := c.read(ctx, collected, maxArtifacts); err != nil {
+		return nil, err
+	}
+	if c.records > before {
+		single = slices.DeleteFunc(single, func(a Artifact) bool { return byAge(a, collected[0]) < 0 })
+	}
+	return others, c.read(ctx, single, maxArtifacts)
 }
 
 func byAge(a, b Artifact) int {
 	return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 }
 
-// newestOfEachName prefers one that has not expired. The oldest comes first.
-func newestOfEachName(artifacts []Artifact) []Artifact {
+// newestOfEachName prefers an artifact that can still be read. It returns the oldest first.
+func (c *collector) newestOfEachName(artifacts []Artifact) []Artifact {
+	isLost := func(a Artifact) bool {
+		_, isKnown := c.Known[a.ID]
+		return a.Expired && !isKnown
+	}
 	var newest []Artifact
 	for _, versions := range group.By(artifacts, func(a Artifact) string { return a.Name }) {
-		if live := slices.DeleteFunc(slices.Clone(versions), func(a Artifact) bool { return a.Expired }); len(live) > 0 {
-			versions = live
+		if readable := slices.DeleteFunc(slices.Clone(versions), isLost); len(readable) > 0 {
+			versions = readable
 		}
 		newest = append(newest, slices.MaxFunc(versions, byAge))
 	}
@@ -95,82 +108,66 @@ func newestOfEachName(artifacts []Artifact) []Artifact {
 	return newest
 }
 
-type download struct {
-	data []byte
-	err  error
-}
-
-func (c *collector) artifacts(ctx context.Context, artifacts []Artifact) error {
-	if len(artifacts) > maxArtifacts {
-		c.fail(artifacts[maxArtifacts].Name, limitError(wording.Plural(maxArtifacts, "artifact")))
+// read adds artifacts to the set in order, until a limit is passed.
+func (c *collector) read(ctx context.Context, artifacts []Artifact, most int) error {
+	if len(artifacts) > most {
+		c.stop(artifacts[most].Name, tooMany(most, "artifact"))
 	}
-	return c.downloadEach(ctx, artifacts, c.unpack, func(name string) { c.fail(name, errZippedSize) })
-}
-
-// downloadEach hands each artifact to use, or to tooLarge, in order and until a limit is passed.
-func (c *collector) downloadEach(ctx context.Context, artifacts []Artifact, use func(name string, data []byte), tooLarge func(name string)) error {
-	downloader := iter.Mapper[Artifact, download]{MaxGoroutines: parallelDownloads}
+	// Each download of a batch is saved, even if another one fails.
+	loader := iter.Mapper[Artifact, Content]{MaxGoroutines: parallelDownloads}
 	for batch := range slices.Chunk(artifacts, parallelDownloads) {
 		if c.full {
 			break
 		}
-		c.found = true
-		for i, got := range downloader.Map(batch, func(a *Artifact) download { return a.download(ctx) }) {
-			name := batch[i].Name
-			c.zipped += int64(len(got.data))
-			switch {
-			case errors.Is(got.err, ErrExpired):
-				c.fail(name, got.err)
-			case errors.Is(got.err, errZippedSize):
-				tooLarge(name)
-			case got.err != nil:
-				return fmt.Errorf("downloading the artifact %s: %w", quote(name), got.err)
-			case c.zipped > maxTotal:
-				c.fail(name, errTotalSize)
-			default:
-				use(name, got.data)
-			}
+		contents, err := loader.MapErr(batch, func(a *Artifact) (Content, error) { return c.load(ctx, *a) })
+		if err != nil {
+			return err
+		}
+		for i, content := range contents {
+			c.add(batch[i], content)
 		}
 	}
 	return nil
 }
 
-func (a Artifact) download(ctx context.Context) download {
+func (o ReadOptions) load(ctx context.Context, artifact Artifact) (Content, error) {
+	if content, isKnown := o.Known[artifact.ID]; isKnown {
+		return content, nil
+	}
+	data, err := artifact.download(ctx)
+	switch {
+	case errors.Is(err, errZippedSize) && isWorkloadFile(artifact):
+		return Content{Workload: &WorkloadFile{Source: sourceOf(artifact.Name), Failure: "its file is past the limit of " + string(errZippedSize)}}, nil
+	case errors.Is(err, errZippedSize), errors.Is(err, ErrExpired):
+		return unreadable(artifact.Name, err), nil
+	case err != nil && o.GiveUp != nil && o.GiveUp(err):
+		return Content{Problems: []string{DownloadProblem("The artifact "+quote(artifact.Name), err)}}, nil
+	case err != nil:
+		return Content{}, fmt.Errorf("downloading the artifact %s: %w", quote(artifact.Name), err)
+	}
+	content := contentOf(artifact.Name, data)
+	if o.Save != nil {
+		err = o.Save(ctx, artifact.ID, content)
+	}
+	return content, err
+}
+
+// DownloadProblem says that a download has failed for the last time.
+func DownloadProblem(subject string, err error) string {
+	return fmt.Sprintf("%s could not be downloaded: %s. `/sweep recheck` tries again.", subject, quote(err.Error()))
+}
+
+func (a Artifact) download(ctx context.Context) ([]byte, error) {
 	switch {
 	case a.Expired:
-		return download{err: ErrExpired}
+		return nil, ErrExpired
 	case a.Size > maxZipped:
-		return download{err: errZippedSize}
+		return nil, errZippedSize
 	}
 	stream, err := a.Open(ctx)
 	if err != nil {
-		return download{err: err}
+		return nil, err
 	}
 	defer stream.Close()
-	data, err := io.ReadAll(&bounded{stream, maxZipped, errZippedSize})
-	return download{data, err}
-}
-
-var errNoJSON = errors.New("it holds no JSON file")
-
-func (c *collector) unpack(artifact string, data []byte) {
-	if isZip := bytes.HasPrefix(data, []byte("PK")); !isZip {
-		c.file(artifact, "", func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil })
-		return
-	}
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	switch {
-	case err != nil:
-		c.fail(artifact, errors.New("it is no valid zip"))
-	case len(archive.File) > maxFiles:
-		c.fail(artifact, limitError(wording.Plural(maxFiles, "file")))
-	case !slices.ContainsFunc(archive.File, func(file *zip.File) bool { return isJSON(file.Name) }):
-		c.fail(artifact, errNoJSON)
-	default:
-		for _, file := range archive.File {
-			if isJSON(file.Name) {
-				c.file(artifact, file.Name, file.Open)
-			}
-		}
-	}
+	return io.ReadAll(&bounded{stream, maxZipped, errZippedSize})
 }

@@ -24,12 +24,12 @@ func BenchmarkReadAndJudge(b *testing.B) {
 		}
 	}
 	artifacts := []Artifact{upload("results_bmk", 1, zipped("agg_bmk.json", list(rows...)))}
-	in := inputOf(master.String(), must(Read(b.Context(), settings, artifacts)))
-	in.Baselines = BaselinesFrom(in.Set, in.Head, "before")
+	in := inputOf(master.String(), must(Read(b.Context(), defaults, artifacts, ReadOptions{})))
+	in.setBaseline(in.set)
 	b.ReportAllocs()
 	for b.Loop() {
-		in.Set = must(Read(b.Context(), settings, artifacts))
-		if report := Judge(in); report.Measured != 5000 || report.Curves[499].Verdict != Same {
+		in.set = must(Read(b.Context(), defaults, artifacts, ReadOptions{}))
+		if report := in.report(); report.Measured != 5000 || report.Curves[499].Verdict != Same {
 			b.Fatalf("%d points were measured", report.Measured)
 		}
 	}

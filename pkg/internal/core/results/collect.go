@@ -1,10 +1,8 @@
 package results
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -23,108 +21,78 @@ func fitsAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return matrix.Fits(pattern, name) })
 }
 
-func isJSON(file string) bool { return strings.HasSuffix(file, ".json") }
-
-// collector gathers a run's files into a set, within the limits.
+// collector gathers the contents of a run's artifacts into a set, within the limits of a run.
 type collector struct {
+	ReadOptions
 	settings config.Results
 	set      Set
-	seen     map[Row]bool
-	// seenEvals holds each eval as JSON.
-	seenEvals map[string]bool
-	// found is set once there is an artifact, even one that cannot be used.
-	found bool
+	seenRows map[Row]bool
 	// full is set once a limit is passed. Nothing more is read then.
-	full                    bool
-	files, records, skipped int
-	zipped, unpacked        int64
+	full                        bool
+	artifacts, records, skipped int
+	size                        int64
 }
 
-func newCollector(settings config.Results) *collector {
-	return &collector{settings: settings, seen: map[Row]bool{}, seenEvals: map[string]bool{}}
+func newCollector(settings config.Results, options ReadOptions) *collector {
+	return &collector{ReadOptions: options, settings: settings, seenRows: map[Row]bool{}}
 }
 
-// fail records why an artifact, or a file in it, cannot be used.
-func (c *collector) fail(name string, err error) {
-	c.found = true
-	problem := fmt.Sprintf("%s cannot be read: %s. Mend the step that writes it, and run the sweep again.", quote(name), err)
-	if limit, past := errors.AsType[limitError](err); past {
-		c.full = true
-		problem = fmt.Sprintf("%s cannot be read: %s. Upload less, or split the sweep.", quote(name), limit)
-	} else if errors.Is(err, ErrExpired) {
-		problem = fmt.Sprintf("The artifact %s has expired. Run the sweep again.", quote(name))
-	}
-	c.set.Problems = append(c.set.Problems, problem)
+// stop records that the run has passed a limit.
+func (c *collector) stop(name string, limit error) {
+	c.full, c.set.Problems = true, append(c.set.Problems, problemWith(name, limit))
 }
 
-// file reads one JSON file of an artifact, which is "" for a loose file.
-func (c *collector) file(artifact, name string, open func() (io.ReadCloser, error)) {
-	if c.full {
-		return
-	}
-	if err := c.decode(artifact, open); err != nil {
-		c.fail(strings.Trim(artifact+"/"+name, "/"), err)
+// add puts an artifact's content into the set. A loose file in a folder has no artifact name.
+func (c *collector) add(artifact Artifact, content Content) {
+	c.artifacts, c.records, c.size = c.artifacts+1, c.records+len(content.Records), c.size+content.Size
+	switch {
+	case c.full:
+	case c.records > maxRows:
+		c.stop(artifact.Name, tooMany(maxRows, "row"))
+	case c.size > maxTotal:
+		c.stop(artifact.Name, errTotalSize)
+	case content.Workload != nil:
+		c.set.Files = append(c.set.Files, *content.Workload)
+	case isWorkloadFile(artifact):
+		c.set.Files = append(c.set.Files, WorkloadFile{Source: sourceOf(artifact.Name), Failure: "its file cannot be read", Problems: content.Problems})
+	case c.ByJob:
+		c.set.addJob(jobOf(artifact.Name), JobOutput{content, artifact.Expired})
+	default:
+		c.set.Problems = append(c.set.Problems, content.Problems...)
+		c.addRecords(artifact.Name, content.Records)
 	}
 }
 
-func (c *collector) decode(artifact string, open func() (io.ReadCloser, error)) error {
-	c.files++
-	if c.files > maxFiles {
-		return limitError(wording.Plural(maxFiles, "file"))
-	}
-	stream, err := open()
-	if err != nil {
-		return errors.New("it does not open")
-	}
-	defer stream.Close()
-	allowed, past := int64(maxFile), limitError(fmt.Sprintf("%d MiB for an unpacked file", maxFile>>20))
-	if left := maxTotal - c.unpacked; left < allowed {
-		allowed, past = left, limitError(fmt.Sprintf("%d MiB for a run's unpacked files", maxTotal>>20))
-	}
-	content := &bounded{stream, allowed, past}
-	defer func() { c.unpacked += allowed - content.left }()
-	onlyEvals := artifact != "" && !fitsAny(c.settings.Benchmarks, artifact)
-	return eachRecord(content, func(r *record) error {
-		c.records++
-		if c.records > maxRows {
-			return limitError(wording.Plural(maxRows, "row"))
-		}
+// addRecords keeps the records that can be matched by row.
+func (c *collector) addRecords(artifact string, records []Record) {
+	holdsOnlyEvals := artifact != "" && !fitsAny(c.settings.Benchmarks, artifact)
+	for _, record := range records {
 		switch {
-		case r.isEval():
-			c.addEval(r.eval())
-		case onlyEvals:
-			return errors.New("it has an eval without a `task`")
-		case r.isRow():
-			if row := r.row(); !c.seen[row] {
-				c.seen[row], c.set.Rows = true, append(c.set.Rows, row)
+		case record.Eval != nil && !record.FromTool:
+			c.set.Evals = append(c.set.Evals, record.eval(record.Settings))
+		case holdsOnlyEvals:
+			c.set.Problems = append(c.set.Problems, problemWith(record.File, errors.New("it has an eval without a `task`, unlike "+exampleEval)))
+			return
+		case record.Settings["hw"] != "" && !record.FromTool:
+			if row := record.row(record.Settings); !c.seenRows[row] {
+				c.seenRows[row], c.set.Rows = true, append(c.set.Rows, row)
 			}
 		case artifact != "":
 			c.skipped++
 		}
-		return nil
-	})
-}
-
-// addEval leaves out a copy, as a job's artifact and the collected one may both be read.
-func (c *collector) addEval(eval EvalRow) {
-	key, _ := json.Marshal(eval) // its scores are finite
-	if c.seenEvals[string(key)] {
-		c.set.EvalCopies++
-		return
 	}
-	c.seenEvals[string(key)] = true
-	c.set.Evals = append(c.set.Evals, eval)
 }
 
 func (c *collector) finish() Set {
 	set := c.set
-	set.Absent = !c.found && len(set.Rows)+len(set.Evals) == 0
-	if set.Absent {
-		names := yamlx.QuoteEach(slices.Concat(c.settings.Benchmarks, c.settings.Evals))
-		set.Problems = []string{fmt.Sprintf("The run has no result artifact (%s). Run the sweep again, or correct `results.artifacts`.", strings.Join(names, ", "))}
+	set.Absent = c.artifacts == 0 && !c.full && set.isEmpty() && len(set.Problems) == 0
+	if set.Absent && !c.ByJob {
+		names := strings.Join(yamlx.QuoteEach(slices.Concat(c.settings.Benchmarks, c.settings.Evals)), ", ")
+		set.Problems = []string{fmt.Sprintf("The run has no result artifact (%s). Run the sweep again, or correct `results.artifacts`.", names)}
 	}
 	if c.skipped > 0 {
-		set.Notes = append(set.Notes, fmt.Sprintf("Left out for lack of `hw`: %s.", wording.Plural(c.skipped, "row")))
+		set.Notes = append(set.Notes, fmt.Sprintf("Left out for lack of `hw`: %s. A run that was not sent a plan must state each row's settings.",
+			wording.Plural(c.skipped, "row")))
 	}
 	set.Problems = capped(set.Problems, "problem")
 	return set

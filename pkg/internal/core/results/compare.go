@@ -35,21 +35,28 @@ func measurementsOf(rows []Row) []Measurement {
 	return inOrder(points)
 }
 
-// compare holds a curve's points against a baseline, which may be empty.
+// compare compares a curve's points with a baseline, which may be empty.
 func compare(name matrix.Curve, head, carried []Measurement, baseline Baseline, settings config.Results) Curve {
 	curve := Curve{Curve: name, Verdict: NoBaseline, Carried: carried}
 	var changes []float64
+	fallen := 0
 	compared := map[Measurement]Compared{}
 	for _, points := range group.By(head, func(m Measurement) string { return m.Workload }) {
 		workload := points[0].Workload
 		base, whole := ofWorkload(baseline.Points, workload), NewLine(slices.Concat(points, ofWorkload(carried, workload)))
 		found := comparePoints(points, whole, base)
 		for _, point := range found {
-			point.Moved = reaches(math.Abs(point.Change), settings.PointThreshold)
-			compared[point.Measurement], changes = point, append(changes, point.Change)
+			point.Moved = reaches(max(math.Abs(point.Change), -point.InteractivityChange), settings.PointThreshold)
+			compared[point.Measurement] = point
 		}
 		if len(found) == 0 {
-			changes = append(changes, changesWithin(NewLine(points), base)...)
+			found = compareAtBaseline(NewLine(points), base)
+		}
+		for _, point := range found {
+			changes = append(changes, point.Change)
+			if reaches(-point.WorstChange(), settings.PointThreshold) {
+				fallen++
+			}
 		}
 	}
 	for _, point := range head {
@@ -59,11 +66,10 @@ func compare(name matrix.Curve, head, carried []Measurement, baseline Baseline, 
 		return curve
 	}
 	curve.Baseline, curve.Change = &baseline, median(changes)
-	aPointFell := reaches(-slices.Min(changes), settings.PointThreshold)
 	switch {
-	case reaches(-curve.Change, settings.CurveThreshold):
+	case reaches(-curve.Change, settings.CurveThreshold), 3*fallen >= len(changes):
 		curve.Verdict = Slower
-	case reaches(curve.Change, settings.CurveThreshold) && !aPointFell:
+	case reaches(curve.Change, settings.CurveThreshold) && fallen == 0:
 		curve.Verdict = Faster
 	default:
 		curve.Verdict = Same
@@ -76,7 +82,7 @@ func ofWorkload(points []Measurement, workload string) []Measurement {
 	return slices.DeleteFunc(slices.Clone(points), func(m Measurement) bool { return m.Workload != workload || m.Throughput <= 0 })
 }
 
-// comparePoints returns those of head that can be compared. whole is the head's own line.
+// comparePoints returns the points of head that can be compared. whole is the head's frontier, with its carried points.
 func comparePoints(head []Measurement, whole Line, base []Measurement) []Compared {
 	before := map[position][]Measurement{}
 	for _, point := range inOrder(base) {
@@ -93,7 +99,11 @@ func comparePoints(head []Measurement, whole Line, base []Measurement) []Compare
 			result := Compared{Measurement: point}
 			if same := before[point.position()]; len(same) > 0 {
 				// Points that look alike are paired by rank, from the top.
-				result.Method, result.Base = SamePoint, same[max(len(same)-len(twins)+i, 0)].Throughput
+				old := same[max(len(same)-len(twins)+i, 0)]
+				result.Method, result.Base = SamePoint, old.Throughput
+				if old.Interactivity > 0 && point.Interactivity > 0 {
+					result.InteractivityChange = point.Interactivity/old.Interactivity - 1
+				}
 			} else if value, inRange := line.At(point.Interactivity); inRange && onFrontier[point] {
 				result.Method, result.Base = ByFrontier, value
 			} else {
@@ -106,15 +116,14 @@ func comparePoints(head []Measurement, whole Line, base []Measurement) []Compare
 	return compared
 }
 
-// changesWithin compares at the baseline's points, for a head whose own lie on both sides of them.
-func changesWithin(head Line, base []Measurement) []float64 {
-	var changes []float64
+// compareAtBaseline compares the head's frontier with the baseline's points. It serves when all of the head's points lie outside the baseline's range.
+func compareAtBaseline(head Line, base []Measurement) (compared []Compared) {
 	for _, point := range Frontier(base) {
 		if value, inRange := head.At(point.Interactivity); inRange {
-			changes = append(changes, value/point.Throughput-1)
+			compared = append(compared, Compared{Change: value/point.Throughput - 1})
 		}
 	}
-	return changes
+	return compared
 }
 
 // reaches reports whether a gain is at least percent, rounding aside.

@@ -14,11 +14,12 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-var settings = config.Default().Results
+var defaults = config.Default().Results
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -74,13 +75,64 @@ func stored[T any](value T) T {
 func setOf(rows ...string) Set { return setOfFile(list(rows...)) }
 
 func setOfFile(content string) Set {
-	return stored(must(ReadFolder(settings, fstest.MapFS{"rows.json": {Data: []byte(content)}})))
+	return stored(must(ReadFolder(defaults, fstest.MapFS{"rows.json": {Data: []byte(content)}})))
 }
 
-func inputOf(master string, set Set) Input {
-	head := expand(master)
-	return Input{Plan: matrix.NewPlan(head.Points(), head.Keys()), Head: head, Set: set, Settings: settings}
+// input is a sweep whose run is matched by row.
+type input struct {
+	Judge
+	points   []plan.Point
+	set      Set
+	evalJobs int
 }
+
+// inputOf plans every point of a master, and an eval for each of its rows.
+func inputOf(master string, set Set) input {
+	head := expand(master)
+	return input{Judge: Judge{Head: head, Settings: defaults}, points: pointsOf(head), set: set}
+}
+
+func pointsOf(head *matrix.Matrix) (points []plan.Point) {
+	for _, kind := range []plan.Kind{plan.Throughput, plan.Eval} {
+		for _, point := range head.Points() {
+			if kind == plan.Throughput || hasRows(point) && point.Conc == point.Row.Points[len(point.Row.Points)-1].Conc {
+				points = append(points, plan.Point{ID: plan.ID(fmt.Sprint(kind, point.ID())), Kind: kind, Point: point})
+			}
+		}
+	}
+	return points
+}
+
+func (in input) report() Report {
+	return reportOf(in.Judge, in.points, MatchByRow(in.points, in.set, in.evalJobs))
+}
+
+// reportOf also checks that the report passes exactly when no point's verdict is bad.
+func reportOf(judge Judge, points []plan.Point, m Matching) Report {
+	report, anyBad := judge.Report(points, m), false
+	for _, point := range points {
+		verdict := judge.Point(point, m.Results[point.ID])
+		isBad := verdict.UnderFloor || verdict.Unreadable || len(verdict.Gaps) > 0
+		if isBad != (verdict.Reason != "") || isBad && !verdict.Judged {
+			panic(fmt.Sprintf("%+v contradicts itself", verdict))
+		}
+		anyBad = anyBad || isBad
+	}
+	if report.Passed() == anyBad {
+		panic(fmt.Sprintf("the verdicts disagree with %+v", report))
+	}
+	return report
+}
+
+func (in *input) setBaseline(earlier Set) {
+	in.Baselines, _ = BaselinesFrom(earlier, in.points, in.Head, in.Head, "before")
+}
+
+func read(artifacts ...Artifact) Set {
+	return stored(must(Read(context.Background(), defaults, artifacts, ReadOptions{})))
+}
+
+var onePoint = fixed("a", "{tp: 8, conc-list: [4]}")
 
 func zipped(namesAndContents ...string) string {
 	var buffer bytes.Buffer

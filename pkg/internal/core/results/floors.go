@@ -11,7 +11,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// Floors are a commit's eval floors. The zero value is that of a commit without any.
+// Floors are a commit's eval floors. The zero value has none.
 type Floors struct {
 	table  floors.Table
 	places []string

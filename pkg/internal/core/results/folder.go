@@ -4,66 +4,77 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"path"
 	"slices"
-	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
-// ReadFolder reads a folder that has a folder for each artifact, or the JSON
-// files themselves. It fails only if a folder cannot be listed.
-func ReadFolder(settings config.Results, folder fs.FS) (Set, error) {
-	entries, err := fs.ReadDir(folder, ".")
+// ReadFolder reads a downloaded run: a folder for each artifact, or the JSON files themselves.
+// If it has folders `bmk_ID`, the run was sent a plan, and only those are read. ReadFolder
+// fails only if a folder cannot be listed.
+func ReadFolder(settings config.Results, top fs.FS) (Set, error) {
+	entries, err := fs.ReadDir(top, ".")
 	if err != nil {
 		return Set{}, err
 	}
-	c := newCollector(settings)
-	// Folders tell no age. A collected artifact goes first, as a job's own may be newer.
+	// Folders have no age. A collected artifact goes first, because a job's own artifact may be newer.
 	collected := slices.Concat(settings.Benchmarks, settings.Evals)
 	rank := func(entry fs.DirEntry) int { return -slices.Index(collected, entry.Name()) }
 	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return rank(a) - rank(b) })
+	var names []string
 	for _, entry := range entries {
-		name := entry.Name()
-		info, err := fs.Stat(folder, name) // follows a link
-		switch {
-		case err != nil && (isJSON(name) || Wanted(settings, name)):
+		names = append(names, entry.Name())
+	}
+	nested, _ := fs.Glob(top, "results_bmk/bmk_*") // the pattern is valid
+	jobs := slices.DeleteFunc(append(nested, names...), func(name string) bool { return jobOf(path.Base(name)) == "" })
+	c := newCollector(settings, ReadOptions{ByJob: len(jobs) > 0})
+	if c.ByJob {
+		names = jobs
+	}
+	for _, name := range names {
+		isArtifact := !isJSON(name) && (c.ByJob || Wanted(settings, name))
+		if c.full || !isArtifact && !isJSON(name) {
+			continue
+		}
+		content, err := readTree(top, name)
+		if err != nil {
 			return Set{}, err
-		case err != nil:
-			continue // a broken link that holds no results
-		case info.Mode().IsRegular() && isJSON(name):
-			c.file("", name, func() (io.ReadCloser, error) { return folder.Open(name) })
-		case info.IsDir() && Wanted(settings, name):
-			if err := c.folder(folder, name); err != nil {
-				return Set{}, err
-			}
+		}
+		if isArtifact {
+			c.add(Artifact{Name: path.Base(name)}, content)
+		} else {
+			c.set.Problems = append(c.set.Problems, content.Problems...)
+			c.addRecords("", content.Records)
 		}
 	}
 	return c.finish(), nil
 }
 
-func (c *collector) folder(top fs.FS, artifact string) error {
-	c.found = true
-	before := c.files
-	err := fs.WalkDir(top, artifact, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && isJSON(path) {
-			c.file(artifact, strings.TrimPrefix(path, artifact+"/"), func() (io.ReadCloser, error) { return top.Open(path) })
+// readTree reads a JSON file, or all those below a folder.
+func readTree(top fs.FS, root string) (Content, error) {
+	var files []file
+	err := fs.WalkDir(top, root, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && isJSON(name) {
+			files = append(files, file{name, func() (io.ReadCloser, error) { return top.Open(name) }})
 		}
 		return err
 	})
-	if c.files == before && !c.full {
-		c.fail(artifact, errNoJSON)
-	}
-	return err
+	return readFiles(root, files), err
+}
+
+// ReadJobFolder reads the files that one job wrote into the folder `name` of top, and matches them with the job's points.
+func ReadJobFolder(job plan.Job, top fs.FS, name string) (Matching, error) {
+	content, err := readTree(top, name)
+	return MatchByJob([]plan.Job{job}, Set{Jobs: map[string]JobOutput{job.ID: {Content: content}}}), err
 }
 
 // ReadWorkloadFolder reads a build's `results` folder, or the folder that holds it.
 // It fails only if a folder cannot be listed, or a file cannot be opened.
 func ReadWorkloadFolder(ctx context.Context, settings config.Results, folder fs.FS) (Set, error) {
 	if info, err := fs.Stat(folder, workloadsFolder); err == nil && info.IsDir() {
-		folder, err = fs.Sub(folder, workloadsFolder)
-		if err != nil {
-			return Set{}, err
-		}
+		folder, _ = fs.Sub(folder, workloadsFolder) // the name is valid
 	}
 	var files []Artifact
 	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -76,9 +87,5 @@ func ReadWorkloadFolder(ctx context.Context, settings config.Results, folder fs.
 	if err != nil {
 		return Set{}, err
 	}
-	c := newCollector(settings)
-	if err := c.workloadFiles(ctx, files); err != nil {
-		return Set{}, err
-	}
-	return c.finish(), nil
+	return Read(ctx, settings, files, ReadOptions{})
 }

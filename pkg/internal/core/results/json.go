@@ -23,8 +23,8 @@ func fromPython() transform.Transformer {
 // A syntax error is given its line if it lies within so many bytes. The rest is only streamed.
 const explainedBytes = 1 << 20
 
-// eachRecord decodes a JSON list of objects, or a single one, an object at a time.
-func eachRecord[T any](stream io.Reader, use func(*T) error) error {
+// eachObject decodes a JSON list of objects, or objects that follow each other, one at a time.
+func eachObject(stream io.Reader, use func(object) error) error {
 	rest := transform.NewReader(stream, fromPython())
 	start, _ := io.ReadAll(io.LimitReader(rest, explainedBytes)) // the next read repeats an error
 	buffered := bufio.NewReader(io.MultiReader(bytes.NewReader(start), rest))
@@ -39,11 +39,11 @@ func eachRecord[T any](stream io.Reader, use func(*T) error) error {
 	count := 0
 	for decoder.More() {
 		count++
-		var record T
-		if err := decoder.Decode(&record); err != nil {
+		var row object
+		if err := decoder.Decode(&row); err != nil {
 			return explain(err, count, start)
 		}
-		if err := use(&record); err != nil {
+		if err := use(row); err != nil {
 			return err
 		}
 	}
@@ -75,11 +75,8 @@ func opensList(stream *bufio.Reader) (bool, error) {
 
 // explain puts a decoder's error into words that repeat nothing from the file.
 func explain(err error, row int, start []byte) error {
-	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		if wrong.Field == "" {
-			return fmt.Errorf("row %d is no object", row)
-		}
-		return fmt.Errorf("in row %d, %s has the wrong type", row, quote(wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]))
+	if _, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		return fmt.Errorf("row %d is no object", row)
 	}
 	if _, is := errors.AsType[*json.SyntaxError](err); is {
 		return fmt.Errorf("it is no valid JSON in row %d%s", row, syntaxCause(start))
@@ -98,7 +95,7 @@ func syntaxCause(data []byte) string {
 	return ""
 }
 
-// nonFinite sets in quotes the bare NaN and Infinity that Python writes.
+// nonFinite puts quotes around the bare NaN and Infinity that Python writes.
 type nonFinite struct{ inString, escaped bool }
 
 func (t *nonFinite) Reset() { *t = nonFinite{} }

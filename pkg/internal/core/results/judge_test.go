@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 )
@@ -37,6 +38,8 @@ func TestMatching(t *testing.T) {
 		"another dcp":        {one, rows{row(4, 1, `"dcp_size": 2`)}, [4]int{1, 0, 1, 0}, "no row"},
 		"a full layout":      {fixed("a", "{tp: 8, ep: 8, pp: 2, pcp-size: 2, dp-attn: true, conc-list: [4]}"), rows{row(4, 1, `"ep": 8, "pp": 2, "pcp_size": 2, "dp_attention": "true"`)}, [4]int{0, 0, 0, 1}, ""},
 		"no throughput":      {one, rows{row(4, math.NaN())}, [4]int{1, 0, 0, 0}, "no throughput"},
+		"no output":          {one, rows{row(4, 1, `"output_tput_per_gpu": 0`)}, [4]int{1, 0, 0, 0}, "no token was generated: `output_tput_per_gpu`"},
+		"no interactivity":   {one, rows{row(4, 1, `"median_intvty": 0`)}, [4]int{1, 0, 0, 0}, "no token was generated: `median_intvty`"},
 		"failed":             {one, rows{row(4, 1, `"benchmark_outcome": {"status": "failed"}`)}, [4]int{1, 0, 0, 0}, "benchmark failed"},
 		"measured twice":     {one, rows{row(4, 1), row(4, 2)}, [4]int{0, 0, 1, 1}, ""},
 		"twins":              {twins, rows{row(4, 1), row(4, 2)}, [4]int{0, 2, 0, 0}, ""},
@@ -56,7 +59,7 @@ func TestMatching(t *testing.T) {
 		"failed, then rerun": {agentic(tp8), rows{agenticRow(4, 3600), agenticRow(4, 0, `"num_requests_successful": 0`)}, [4]int{0, 0, 0, 1}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report := Judge(inputOf(test.master, setOf(test.rows...)))
+			report := inputOf(test.master, setOf(test.rows...)).report()
 			if got := [4]int{len(report.Missing), len(report.Ambiguous), len(report.Unexpected), len(report.Curves)}; got != test.counts || report.Passed() != (got[0] == 0) {
 				t.Fatalf("got %v, want %v: %+v", got, test.counts, report)
 			}
@@ -69,7 +72,7 @@ func TestMatching(t *testing.T) {
 
 func TestOtherScenariosAreNotJudged(t *testing.T) {
 	video := strings.Replace(agentic("{gpus: 8, conc-list: [1]}"), matrix.AgenticCoding, matrix.VideoGeneration, 1)
-	report := Judge(inputOf(video, must(Read(t.Context(), settings, nil))))
+	report := inputOf(video, read()).report()
 	if wantText(t, report.Notes, "Not judged"); !report.Passed() || report.Planned != 0 {
 		t.Errorf("got %+v", report)
 	}
@@ -82,94 +85,114 @@ func floorsOf(t *testing.T, path string, files map[string]string) Floors {
 	return must(LoadFloors(t.Context(), example.Commit("main", files), all))
 }
 
-func TestEvals(t *testing.T) {
-	limits := floorsOf(t, "", map[string]string{"utils/evals/thresholds.yaml": "default: {gsm8k: 0.5}\nmodels: {heron: {gsm8k: 0.92}}"})
-	one := fixed("a", "{tp: 8, conc-list: [4]}")
+func TestEvalsByRow(t *testing.T) {
+	limits := floorsOf(t, "", map[string]string{"utils/evals/thresholds.yaml": "default: {gsm8k: 0.5}\nmodels: {heron: {gsm8k: 0.93}}"})
+	good, low, gpqa := evalRow("0.95", "0.95"), evalRow("0.1", "0.1"), evalRow("0.9", "0.9", `"task": "gpqa"`)
+	type rows = []string
+	for name, test := range map[string]struct {
+		rows rows
+		jobs int
+		want string
+	}{
+		"at the floor":                   {rows{evalRow("0.93", "0.93")}, 1, "good"},
+		"strict is low":                  {rows{evalRow("0.92", "0.99")}, 1, "low"},
+		"flexible is low":                {rows{evalRow("0.99", "0.92")}, 1, "low"},
+		"accuracy":                       {rows{evalRow("null", "null", `"score": 0.93`)}, 1, "good"},
+		"no score":                       {rows{evalRow("null", "null")}, 1, "unreadable"},
+		"NaN":                            {rows{evalRow("NaN", "0.99")}, 1, "unreadable"},
+		"in percent":                     {rows{evalRow("12", "12")}, 1, "unreadable"},
+		"broke down":                     {rows{evalRow("1", "1", `"infrastructure_success": false`)}, 1, "unreadable"},
+		"the workflow ran none":          {nil, 0, "not judged"},
+		"no row":                         {nil, 1, "evals-1-of-1"},
+		"too few":                        {rows{good}, 3, "evals-2-of-3"},
+		"two jobs that tie":              {rows{good, good}, 2, "good"},
+		"a job with two tasks":           {rows{good, gpqa}, 1, "good"},
+		"a second task is no second job": {rows{good, gpqa}, 2, "evals-1-of-2"},
+		"another model":                  {rows{evalRow("1", "1", `"model_prefix": "egret"`)}, 1, "evals-1-of-1"},
+		"another GPU":                    {rows{evalRow("1", "1", `"hw": "B200"`)}, 1, "evals-1-of-1"},
+		"other lengths":                  {rows{evalRow("1", "1", `"isl": 1024`)}, 1, "evals-1-of-1"},
+		"another model's low score":      {rows{good, evalRow("0", "0", `"model_prefix": "egret"`)}, 1, "good"},
+		"the prefix in another case":     {rows{evalRow("0.91", "0.91", `"model_prefix": "Heron"`)}, 1, "low"},
+		"the task in another case":       {rows{evalRow("0.91", "0.91", `"task": "GSM8K"`)}, 1, "low"},
+		"no settings":                    {rows{`{"task": "gsm8k", "score": 0.91}`}, 1, "low"},
+		"low beside good":                {rows{good, low}, 1, "low"},
+		"low at another concurrency":     {rows{good, evalRow("0", "0", `"conc": 8`)}, 2, "low"},
+		"one sample":                     {rows{evalRow("1", "1", `"n_eff": 1`)}, 1, "evals-1-of-1"},
+		"one sample, jobs unknown":       {rows{evalRow("1", "1", `"n_eff": 1`)}, 0, "evals-1-of-1"},
+	} {
+		in := inputOf(onePoint, setOf(append(test.rows, row(4, 1))...))
+		in.Floors, in.evalJobs = limits, test.jobs
+		if got := in.verdicts(); got != "good, "+test.want {
+			t.Errorf("%s: got %s in %+v", name, got, in.report())
+		}
+	}
+}
+
+func (in input) verdicts() string {
+	return verdictsOf(in.Judge, in.points, MatchByRow(in.points, in.set, in.evalJobs))
+}
+
+func verdictsOf(judge Judge, points []plan.Point, m Matching) string {
+	reportOf(judge, points, m)
+	var words []string
+	for _, point := range points {
+		switch verdict := judge.Point(point, m.Results[point.ID]); {
+		case !verdict.Judged:
+			words = append(words, "not judged")
+		case verdict.UnderFloor:
+			words = append(words, "low")
+		case verdict.Unreadable:
+			words = append(words, "unreadable")
+		case len(verdict.Gaps) > 0 && strings.HasPrefix(verdict.Gaps[0], "evals-"):
+			words = append(words, verdict.Gaps[0])
+		case len(verdict.Gaps) > 0:
+			words = append(words, "missing")
+		default:
+			words = append(words, "good")
+		}
+	}
+	return strings.Join(words, ", ")
+}
+
+func TestWhichPointsAnEvalCountsFor(t *testing.T) {
+	low := evalRow("0.1", "0.1")
+	in := inputOf(onePoint+fixed("b", "{tp: 8, spec-decoding: mtp, conc-list: [4]}"), setOf(row(4, 1), row(4, 1, `"spec_decoding": "mtp"`), low))
+	if got := in.verdicts(); got != "good, good, low, not judged" {
+		t.Errorf("beside a sibling config: got %s", got)
+	}
+	in.points = ofKind(in.points, plan.Throughput)
+	if got := in.verdicts(); got != "low, good" {
+		t.Errorf("without eval points: got %s", got)
+	}
+	in = inputOf(strings.Replace(onePoint, "prefix: heron", "prefix: Heron", 1), setOf(evalRow("0.91", "0.91")))
+	in.Floors = floorsOf(t, "", map[string]string{"utils/evals/thresholds.yaml": "models: {heron: {gsm8k: 0.93}}"})
+	if got := in.verdicts(); got != "missing, low" {
+		t.Errorf("with the config's prefix in another case: got %s", got)
+	}
+}
+
+func TestARerunReplacesAScore(t *testing.T) {
 	good, low := evalRow("0.95", "0.95"), evalRow("0.1", "0.1")
+	type rows = []string
 	for name, test := range map[string]struct {
-		master string
-		rows   []string
-		passes bool
-		note   string
+		first, second rows
+		jobs          int
+		want          string
 	}{
-		"at the floor":          {one, []string{evalRow("0.92", "0.92")}, true, ""},
-		"strict is low":         {one, []string{evalRow("0.91", "0.99")}, false, ""},
-		"flexible is low":       {one, []string{evalRow("0.99", "0.91")}, false, ""},
-		"accuracy":              {one, []string{evalRow("null", "null", `"score": 0.93`)}, true, ""},
-		"no score":              {one, []string{evalRow("null", "null")}, false, ""},
-		"NaN":                   {one, []string{evalRow("NaN", "0.99")}, false, ""},
-		"in percent":            {one, []string{evalRow("12", "12")}, false, ""},
-		"broke down":            {one, []string{evalRow("1", "1", `"infrastructure_success": false`)}, false, ""},
-		"no row":                {one, nil, false, ""},
-		"rerun":                 {one, []string{good, low}, true, "failed in another, with 0.100"},
-		"another conc":          {one, []string{good, evalRow("0", "0", `"conc": 8`)}, false, ""},
-		"a sibling is no rerun": {one + fixed("b", "{tp: 8, conc-list: [4]}"), []string{good, good, low}, false, ""},
-		"a slice is no rerun":   {one, []string{evalRow("1", "1", `"n_eff": 10`), low}, false, ""},
+		"low, then good":                {rows{low}, rows{low, good}, 1, "good"},
+		"good, then low":                {rows{good}, rows{good, low}, 1, "low"},
+		"the first was never read":      {nil, rows{good, low}, 1, "good"},
+		"each is from a job of its own": {rows{low}, rows{low, good}, 2, "low"},
+		"another concurrency":           {rows{low}, rows{low, evalRow("1", "1", `"conc": 8`)}, 1, "low"},
+		"a slice, then the whole task":  {rows{evalRow("1", "1", `"n_eff": 1`)}, rows{evalRow("1", "1", `"n_eff": 1`), good}, 1, "good"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			in := inputOf(test.master, setOf(append(test.rows, row(4, 1))...))
-			in.Plan.Points, in.Floors, in.EvalsRan = nil, limits, true
-			report := Judge(in)
-			if wantText(t, report.Notes, test.note); report.Passed() != test.passes {
-				t.Errorf("got %+v", report)
+		second := setOf(test.second...)
+		read := stored(second.OfAttempt(2, setOf(test.first...).OfAttempt(1, Set{})))
+		for _, set := range []Set{read, second.OfAttempt(2, read)} {
+			in := inputOf(onePoint, set)
+			if in.evalJobs = test.jobs; in.verdicts() != "missing, "+test.want {
+				t.Errorf("%s: got %s", name, in.verdicts())
 			}
-			for _, eval := range report.Evals {
-				if eval.Floor != 0.92 || eval.Sliced != (eval.Samples == 10) {
-					t.Errorf("got %+v", eval)
-				}
-			}
-		})
-	}
-}
-
-func TestARerunEvalIsToldFromAnotherLayouts(t *testing.T) {
-	beside := func(other string) string {
-		return fixed("a", "{tp: 8, conc-list: [4]}, {tp: 8, "+other+", conc-list: [4]}")
-	}
-	disagg := multiNode(fixed("a", `{conc-list: [4], prefill: {num-worker: 1, tp: 8}, decode: {num-worker: 1, tp: 8}},
-		{conc-list: [4], prefill: {num-worker: 2, tp: 8}, decode: {num-worker: 1, tp: 8}}, {conc-list: [4], prefill: {num-worker: 1, tp: 8}, decode: {num-worker: 1, tp: 4}}`))
-	const ep1 = `"ep": 1`
-	const workers = `"is_multinode": true, "prefill_num_workers": 1, "prefill_tp": 8, "prefill_ep": 1, "decode_num_workers": 1, "decode_tp": 8, "decode_ep": 1`
-	for name, test := range map[string]struct {
-		master, fields, other string
-		passes                bool
-	}{
-		"another ep":                      {beside("ep: 8"), ep1, `"ep": 8`, true},
-		"another ep, not evaluated":       {beside("ep: 8"), ep1, "", true},
-		"rows without ep":                 {beside("ep: 8"), `"ep": null`, "", false},
-		"rows that fit no point":          {beside("ep: 8"), `"ep": 2`, "", false},
-		"no row has pp":                   {beside("pp: 2"), ep1, "", false},
-		"DP attention that a row tells":   {beside("dp-attn: true"), ep1, ep1 + `, "dp_attention": "true"`, true},
-		"DP attention that may be denied": {beside("dp-attn: true"), ep1, "", false},
-		"other workers":                   {disagg, workers, "", true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			rows := []string{evalRow("0.1", "0.1", test.fields), evalRow("0.95", "0.95", test.fields)}
-			if test.other != "" {
-				rows = append(rows, evalRow("0.96", "0.96", test.other))
-			}
-			if report := Judge(inputOf(test.master, setOf(rows...))); (len(report.UnderFloor()) == 0) != test.passes {
-				t.Errorf("got %+v", report.Evals)
-			}
-		})
-	}
-}
-
-func TestEachEvalJobThatPassedNeedsARow(t *testing.T) {
-	good := evalRow("0.95", "0.95")
-	for name, test := range map[string]struct {
-		rows          []string
-		jobs, missing int
-	}{
-		"too few":                  {[]string{good}, 3, 2},
-		"two jobs that tie":        {[]string{good, good}, 2, 0},
-		"a job with two tasks":     {[]string{good, evalRow("0.9", "0.9", `"task": "gpqa"`)}, 1, 0},
-		"a failed attempt is none": {[]string{good, evalRow("0.1", "0.1")}, 2, 1},
-	} {
-		in := inputOf(fixed("a", "{tp: 8, conc-list: [4]}"), setOf(append(test.rows, row(4, 1))...))
-		in.EvalJobs = test.jobs
-		if report := Judge(in); report.MissingEvals != test.missing || report.Passed() != (test.missing == 0) {
-			t.Errorf("%s: got %+v", name, report)
 		}
 	}
 }
@@ -189,18 +212,21 @@ func TestLoadFloors(t *testing.T) {
 		{"own.yaml", "own.yaml", "a: 1\nb: 2", 0.85, "at line 2"},
 	} {
 		limits := floorsOf(t, test.set, map[string]string{"bench/perf-changelog.yaml": "", test.path: test.content})
-		report := Judge(Input{Set: setOf(evalRow("1", "1")), Floors: limits})
+		in := inputOf(onePoint, setOf(evalRow("1", "1")))
+		in.Floors = limits
+		report := in.report()
 		if wantText(t, report.Problems, test.problem); report.Evals[0].Floor != test.floor || test.floor != 0.85 && !slices.Contains(limits.Paths(), test.path) {
 			t.Errorf("%+v gives %+v and %v", test, report.Evals, limits.Paths())
 		}
-		wantText(t, Judge(Input{Set: setOf(row(4, 1)), Floors: limits}).Problems, "")
+		in.set = setOf(row(4, 1))
+		wantText(t, in.report().Problems, "")
 	}
 }
 
 func against(master string, base, head []string) Report {
 	in := inputOf(master, setOf(head...))
-	in.Baselines = BaselinesFrom(setOf(base...), in.Head, "before")
-	return stored(Judge(in))
+	in.setBaseline(setOf(base...))
+	return stored(in.report())
 }
 
 func TestComparison(t *testing.T) {
@@ -213,9 +239,11 @@ func TestComparison(t *testing.T) {
 	}{
 		"noise":             {curve(104, 196, 250), "same +0.00 [point point point] moved 0"},
 		"at the threshold":  {curve(95, 190, 250), "slower -0.05 [point point point] moved 0"},
-		"one point":         {curve(100, 200, 100), "same +0.00 [point point point] moved 1"},
+		"one point":         {append(curve(101, 202, 100), row(5, 141.4)), "same +0.01 [point frontier point point] moved 1"},
+		"a third":           {curve(100, 200, 225), "slower +0.00 [point point point] moved 1"},
+		"interactivity":     {[]string{row(4, 100, `"median_intvty": 50`), row(8, 200), row(16, 250)}, "slower +0.00 [point point point] moved 1"},
 		"faster":            {curve(108, 216, 250), "faster +0.08 [point point point] moved 0"},
-		"up and down":       {curve(190, 216, 150), "same +0.08 [point point point] moved 2"},
+		"up and down":       {append(curve(110, 216, 150), row(5, 151.2)), "same +0.08 [point frontier point point] moved 2"},
 		"too good":          {curve(150, 300, 375), "faster +0.50 [point point point] moved 3 too good"},
 		"another conc":      {[]string{row(5, 112)}, "slower -0.20 [frontier] moved 1"},
 		"off the frontier":  {[]string{row(8, 200), row(8, 20, `"tp": 4`)}, "same +0.00 [ point] moved 0"},
@@ -247,7 +275,7 @@ func TestOnlyTheSameWorkloadIsCompared(t *testing.T) {
 	}
 	for _, head := range []string{agenticRow(4, 1210), agenticRow(4, 3600, `"dataset": {"hf_dataset_name": "other"}`)} {
 		report := against(master, base, []string{head})
-		if wantText(t, report.Notes, "another dataset or duration"); report.Curves[0].Verdict != NoBaseline || len(report.Curves[0].NextBaseline()) != 1 {
+		if wantText(t, report.Notes, "another dataset, duration"); report.Curves[0].Verdict != NoBaseline || len(report.Curves[0].NextBaseline()) != 1 {
 			t.Errorf("got %+v", report.Curves)
 		}
 	}
@@ -255,11 +283,11 @@ func TestOnlyTheSameWorkloadIsCompared(t *testing.T) {
 
 func TestTheNextBaselineKeepsWhatWasNotPlannedAgain(t *testing.T) {
 	in := inputOf(fixed("a", "{tp: 8, conc-list: [2, 4, 8]}"), setOf(row(4, 5)))
-	in.Baselines = BaselinesFrom(setOf(row(2, 1), row(4, 1), row(8, 2), row(16, 3)), in.Head, "before")
-	in.Plan.Points = slices.DeleteFunc(slices.Clone(in.Plan.Points), func(p matrix.Point) bool { return p.Conc == 8 })
+	in.setBaseline(setOf(row(2, 1), row(4, 1), row(8, 2), row(16, 3)))
+	in.points = slices.DeleteFunc(in.points, func(p plan.Point) bool { return p.Conc == 8 })
 	// 2 is missing, 4 was measured again, and 16 is gone.
 	want := []Measurement{{Conc: 4, Layout: "tp8", Throughput: 5, Interactivity: 100}, {Conc: 8, Layout: "tp8", Throughput: 2, Interactivity: 50}}
-	if got := stored(Judge(in)).Curves[0].NextBaseline(); !slices.Equal(got, want) {
+	if got := stored(in.report()).Curves[0].NextBaseline(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -293,13 +321,13 @@ func TestPublishedRowsFillGaps(t *testing.T) {
 	} {
 		in := inputOf(respell(fixed("a", "{tp: 8, conc-list: [4]}")), stored(setOf(respell(row(4, test.throughput))).WithPublished(rows).WithPublished(rows)))
 		in.RunID, in.Baselines = test.run, test.baselines
-		curve := Judge(in).Curves[0]
+		curve := in.report().Curves[0]
 		got := string(curve.Verdict)
 		if curve.Baseline != nil {
 			got += " " + curve.Baseline.Name
 		}
-		if got != test.want || len(in.Set.Published) != 2 {
-			t.Errorf("%s: got %q from %d rows, want %q", name, got, len(in.Set.Published), test.want)
+		if got != test.want || len(in.set.Published) != 2 {
+			t.Errorf("%s: got %q from %d rows, want %q", name, got, len(in.set.Published), test.want)
 		}
 	}
 }

@@ -1,20 +1,31 @@
 package results
 
-import "io"
+import (
+	"fmt"
+	"io"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
+)
 
 // The limits on what is read. They lie far above real use.
 const (
-	maxZipped    = 16 << 20  // bytes of one artifact
-	maxFile      = 64 << 20  // bytes of one unpacked file
-	maxTotal     = 256 << 20 // bytes of a run, zipped and again unpacked
-	maxArtifacts = 5000
-	maxFiles     = 10000
-	maxRows      = 20000
-	maxText      = 512
-	maxProblems  = 20
+	maxZipped        = 16 << 20  // bytes of one artifact
+	maxFile          = 64 << 20  // bytes of one unpacked file
+	maxTotal         = 256 << 20 // bytes of a run
+	maxArtifacts     = 5000
+	maxWorkloadFiles = 1000   // that are opened
+	maxFiles         = 10000  // in one artifact
+	maxRows          = 20000  // in a run
+	maxFields        = 500000 // in one row
+	maxText          = 512    // bytes that are kept of a text
+	maxMetrics       = 8      // that are kept of a task
+	maxProblems      = 20
+)
 
-	maxWorkloadFiles = 1000 // that are opened
-	maxMetrics       = 8    // that are kept of a task
+var (
+	errZippedSize = limitError(fmt.Sprintf("%d MiB for an artifact", maxZipped>>20))
+	errFileSize   = limitError(fmt.Sprintf("%d MiB for an unpacked file", maxFile>>20))
+	errTotalSize  = limitError(fmt.Sprintf("%d MiB for a run", maxTotal>>20))
 )
 
 // limitError names the limit that was passed.
@@ -22,7 +33,9 @@ type limitError string
 
 func (e limitError) Error() string { return "it is past the limit of " + string(e) }
 
-// bounded fails with past once more than left bytes were read.
+func tooMany(most int, noun string) error { return limitError(wording.Plural(most, noun)) }
+
+// bounded is a reader that returns the error past once more than left bytes were read.
 type bounded struct {
 	stream io.Reader
 	left   int64

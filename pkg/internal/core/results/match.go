@@ -7,42 +7,96 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// matching is which rows are which points'.
-type matching struct {
-	missing, ambiguous, unexpected []Point
-	// rows are the sound rows that are surely a curve's.
-	rows map[matrix.Curve][]Row
+// Result is what a run's artifacts hold for one point. The zero value holds nothing.
+type Result struct {
+	row *Row
+	// absence says why there is no row, score or file.
+	absence string
+	// twin is the config of a point whose row looks the same. If twinOnOtherCurve is set, the row is not compared with a baseline.
+	twin             string
+	twinOnOtherCurve bool
+	evals            []*EvalRow
+	// evalCount is set for an eval point of a run whose workflow chose the evals.
+	evalCount *evalCount
+	files     []WorkloadFile
+	problems  []string
 }
 
-func match(points []matrix.Point, rows []Row) matching {
-	m := matching{missing: []Point{}, ambiguous: []Point{}, unexpected: []Point{}, rows: map[matrix.Curve][]Row{}}
+// Matching says which results belong to which points.
+type Matching struct {
+	// Results has an entry for every point that was given, also for a point without a row.
+	Results map[plan.ID]Result
+	// Unexpected holds the rows and evals that belong to no point.
+	Unexpected []Point
+	// Problems say what could not be read. Each is also in the Results of the points that it spoils, and fails only those.
+	Problems, Notes []string
+	Published       []Row
+}
+
+func newMatching(set Set) Matching {
+	return Matching{Results: map[plan.ID]Result{}, Problems: slices.Clip(set.Problems), Notes: slices.Clip(set.Notes), Published: slices.Clip(set.Published)}
+}
+
+// Add merges everything but Results.
+func (m *Matching) Add(other Matching) {
+	m.Unexpected, m.Published = slices.Concat(m.Unexpected, other.Unexpected), distinct(slices.Concat(m.Published, other.Published))
+	m.Problems, m.Notes = distinct(slices.Concat(m.Problems, other.Problems)), distinct(slices.Concat(m.Notes, other.Notes))
+}
+
+func (m *Matching) update(point plan.Point, change func(*Result)) {
+	result := m.Results[point.ID]
+	change(&result)
+	m.Results[point.ID] = result
+}
+
+func ofKind(points []plan.Point, kind plan.Kind) []plan.Point {
+	return slices.DeleteFunc(slices.Clone(points), func(p plan.Point) bool { return p.Kind != kind })
+}
+
+// MatchByRow matches a run that was not sent a plan, by the settings that each row states.
+// evalJobs is the number of the run's eval jobs that passed. Anything unreadable spoils all points.
+func MatchByRow(points []plan.Point, set Set, evalJobs int) Matching {
+	m := newMatching(set)
+	for _, point := range points {
+		m.Results[point.ID] = Result{problems: set.Problems}
+		if set.Absent && point.Kind != plan.Workload && !hasRows(point.Point) {
+			m.Results[point.ID] = Result{}
+		}
+	}
+	m.matchRows(slices.DeleteFunc(ofKind(points, plan.Throughput), func(p plan.Point) bool { return !hasRows(p.Point) }), set.Rows)
+	m.matchEvals(points, set, evalJobs)
+	m.matchWorkloads(ofKind(points, plan.Workload), set)
+	return m
+}
+
+func (m *Matching) matchRows(points []plan.Point, rows []Row) {
 	unclaimed := map[identity][]Row{}
 	for _, row := range rows {
 		unclaimed[row.identity()] = append(unclaimed[row.identity()], row)
 	}
-	for _, alike := range group.By(points, identityOf) {
-		id := identityOf(alike[0])
-		m.claim(alike, unclaimed[id])
+	for _, alike := range group.By(points, func(p plan.Point) identity { return identityOf(p.Point) }) {
+		id := identityOf(alike[0].Point)
+		m.assignByImage(alike, unclaimed[id])
 		delete(unclaimed, id)
 	}
 	for _, row := range rows {
-		if _, is := unclaimed[row.identity()]; is {
-			m.unexpected = append(m.unexpected, row.asPoint("it is not in the plan"))
+		if _, isUnclaimed := unclaimed[row.identity()]; isUnclaimed {
+			m.addUnexpected(row.identity(), nil, "it is not in the plan")
 		}
 	}
-	return m
 }
 
-// claim shares out, by image, the rows of points that have one identity.
-func (m *matching) claim(points []matrix.Point, rows []Row) {
-	byImage := group.By(points, imageOf)
+// assignByImage shares out the rows of points that have the same identity.
+func (m *Matching) assignByImage(points []plan.Point, rows []Row) {
+	byImage := group.By(points, func(p plan.Point) string { return imageOf(p.Point) })
 	own := make([][]Row, len(byImage))
-	absence := "no row"
+	absence := ""
 	for _, row := range rows {
-		at := slices.IndexFunc(byImage, func(twins []matrix.Point) bool { return imageOf(twins[0]) == row.Image })
+		at := slices.IndexFunc(byImage, func(twins []plan.Point) bool { return imageOf(twins[0].Point) == row.Image })
 		if row.Image == "" && len(byImage) == 1 {
 			at = 0
 		}
@@ -51,61 +105,61 @@ func (m *matching) claim(points []matrix.Point, rows []Row) {
 			continue
 		}
 		absence = "its row has the image " + quote(row.Image)
-		stray := row.asPoint("it has the image " + quote(row.Image))
-		stray.Curve = points[0].Row.Curve
-		m.unexpected = append(m.unexpected, stray)
+		m.addUnexpected(row.identity(), points[0].Row, "it has the image "+quote(row.Image))
 	}
 	for i, twins := range byImage {
 		m.assign(twins, own[i], absence)
 	}
 }
 
-// assign gives rows to points that no row can tell apart, which is mostly just one.
-func (m *matching) assign(twins []matrix.Point, rows []Row, absence string) {
-	var sound, spare []Row
-	recipes := map[string]bool{}
-	for _, row := range slices.Backward(rows) { // the newest first
+// assign gives the newest good rows to twins: points that no row can tell apart. Most points have no twin.
+func (m *Matching) assign(twins []plan.Point, rows []Row, absence string) {
+	var good []Row
+	seenRecipes := map[string]bool{}
+	for _, row := range slices.Backward(rows) {
 		switch {
 		case row.Failure != "":
 			absence = row.Failure
-		case len(sound) == len(twins), recipes[row.Fingerprint]:
-			spare = append(spare, row)
+		case len(good) == len(twins), seenRecipes[row.RecipeHash]:
+			m.addUnexpected(row.identity(), twins[0].Row, "its point has another row")
 		default:
-			sound, recipes[row.Fingerprint] = append(sound, row), row.Fingerprint != ""
+			good, seenRecipes[row.RecipeHash] = append(good, row), row.RecipeHash != ""
 		}
 	}
-	curve := twins[0].Row.Curve
-	for _, row := range spare {
-		repeat := row.asPoint("its point has another row")
-		repeat.Curve = curve
-		m.unexpected = append(m.unexpected, repeat)
+	if len(good) > 0 && len(good) < len(twins) {
+		absence = fmt.Sprintf("only %d of %d points that look alike were measured", len(good), len(twins))
 	}
+	spansCurves := slices.ContainsFunc(twins, func(p plan.Point) bool { return p.Row.Curve != twins[0].Row.Curve })
 	for i, point := range twins {
-		switch {
-		case len(sound) == 0:
-			m.missing = append(m.missing, pointOf(point, absence))
-		case i >= len(sound):
-			m.missing = append(m.missing, pointOf(point, fmt.Sprintf("only %d of %d points that look alike were measured", len(sound), len(twins))))
-		case len(twins) > 1:
-			m.ambiguous = append(m.ambiguous, pointOf(point, "its row looks like that of another point of "+quote(twins[(i+1)%len(twins)].Row.Config)))
+		m.update(point, func(result *Result) {
+			result.absence, result.twinOnOtherCurve = absence, spansCurves
+			if i < len(good) {
+				result.row = &good[i]
+			}
+			if len(twins) > 1 {
+				result.twin = twins[(i+1)%len(twins)].Row.Config
+			}
+		})
+	}
+}
+
+// addUnexpected lists a row under the curve of owner. Without an owner, it makes a config key from the row's settings.
+func (m *Matching) addUnexpected(row identity, owner *matrix.Row, reason string) {
+	name := strings.Join(strings.Fields(fmt.Sprintln(row.ModelPrefix, row.Precision, row.Runner, row.Framework)), "-")
+	curve := matrix.Curve{Config: name, Scenario: cmp.Or(row.Scenario, matrix.FixedSeqLen), ISL: row.ISL, OSL: row.OSL}
+	if owner != nil {
+		curve = owner.Curve
+	}
+	m.Unexpected = append(m.Unexpected, Point{Curve: curve, Conc: row.conc, Layout: row.layout, Reason: reason})
+}
+
+// distinct keeps the first of equal items.
+func distinct[T comparable](items []T) []T {
+	kept, seen := []T{}, map[T]bool{}
+	for _, item := range items {
+		if !seen[item] {
+			seen[item], kept = true, append(kept, item)
 		}
 	}
-	if !spansCurves(twins) {
-		m.rows[curve] = append(m.rows[curve], sound...)
-	}
-}
-
-func spansCurves(points []matrix.Point) bool {
-	return slices.ContainsFunc(points, func(p matrix.Point) bool { return p.Row.Curve != points[0].Row.Curve })
-}
-
-func pointOf(point matrix.Point, reason string) Point {
-	return Point{Curve: point.Row.Curve, Conc: point.Conc, Layout: identityOf(point).layout, ID: point.ID().String(), Reason: reason}
-}
-
-// asPoint names a row, which has no config key, in the way of one.
-func (r Row) asPoint(reason string) Point {
-	name := strings.Join(slices.DeleteFunc([]string{r.ModelPrefix, r.Precision, r.Runner, r.Framework}, func(part string) bool { return part == "" }), "-")
-	curve := matrix.Curve{Config: name, Scenario: cmp.Or(r.Scenario, matrix.FixedSeqLen), ISL: r.ISL, OSL: r.OSL}
-	return Point{Curve: curve, Conc: r.Conc, Layout: r.Layout, Reason: reason}
+	return kept
 }

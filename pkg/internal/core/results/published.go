@@ -9,22 +9,9 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
 const maxPublishedRows = 100000
-
-type publishedRecord struct {
-	commonFields
-	Hardware text    `json:"hardware"`
-	Model    text    `json:"model"`
-	Spec     text    `json:"spec_method"`
-	Disagg   flag    `json:"disagg"`
-	Kind     text    `json:"benchmark_type"`
-	Metrics  metrics `json:"metrics"`
-	Date     text    `json:"date"`
-	RunURL   text    `json:"run_url"`
-}
 
 var (
 	runURLForm = lazy.Regexp(`^https://[\w.:-]+/[\w.-]+/[\w.-]+/actions/runs/(\d+)(/attempts/\d+)?$`)
@@ -36,15 +23,15 @@ var (
 func ParsePublished(reply io.Reader) ([]Row, error) {
 	var rows []Row
 	count := 0
-	err := eachRecord(&bounded{reply, maxFile, limitError(fmt.Sprintf("%d MiB", maxFile>>20))}, func(r *publishedRecord) error {
+	err := eachObject(&bounded{reply, maxFile, errFileSize}, func(o object) error {
 		count++
 		if count > maxPublishedRows {
-			return limitError(wording.Plural(maxPublishedRows, "row"))
+			return tooMany(maxPublishedRows, "row")
 		}
-		if r.Hardware == "" {
+		if o.text("hardware") == "" {
 			return fmt.Errorf("row %d has no `hardware`", count)
 		}
-		if row := r.row(); row.Throughput > 0 && row.ISL > 0 && !strings.HasPrefix(string(r.Kind), "agentic") {
+		if row := o.publishedRow(); row.Throughput > 0 && row.ISL > 0 && !strings.HasPrefix(o.text("benchmark_type"), "agentic") {
 			rows = append(rows, row)
 		}
 		return nil
@@ -55,12 +42,22 @@ func ParsePublished(reply io.Reader) ([]Row, error) {
 	return rows, nil
 }
 
-func (r *publishedRecord) row() Row {
-	row := Row{Series: r.series(r.Hardware, r.Model, r.Spec).asPublished(), Date: dateForm().FindString(string(r.Date)), RunURL: runURLForm().FindString(string(r.RunURL))}
-	served := deployment{multiNode: bool(r.MultiNode || r.Disagg), spec: row.Spec}
-	served.first, served.decode = r.roles()
-	row.Measurement = Measurement{Conc: r.Conc.count(), Layout: served.String(), Throughput: r.Metrics.Throughput.rate(), Interactivity: r.Metrics.interactivity()}
-	return row
+func (o object) publishedRow() Row {
+	stated := o.settings()
+	stated["hw"], stated["infmax_model_prefix"], stated["spec_decoding"] = o.text("hardware"), o.text("model"), o.text("spec_method")
+	if o.text("disagg") == "true" {
+		stated["is_multinode"] = "true"
+	}
+	for field := range workerSettings {
+		stated[field] = stated["prefill_"+field] // where the dashboard puts a single node's layout
+	}
+	metrics := decodeOrZero[object](o["metrics"])
+	return Row{
+		Series: stated.series().asPublished(), Date: dateForm().FindString(o.text("date")), RunURL: runURLForm().FindString(o.text("run_url")),
+		Measurement: Measurement{
+			Conc: stated.count("conc"), Layout: stated.layout(), Throughput: metrics.number("tput_per_gpu").rate(), Interactivity: metrics.interactivity(),
+		},
+	}
 }
 
 var (
@@ -76,25 +73,40 @@ func (s Series) asPublished() Series {
 	return s
 }
 
-// WithPublished adds those of the dashboard's rows that could be a baseline for the set's own.
-func (s Set) WithPublished(rows []Row) Set {
-	wanted := map[Series]bool{}
+// measuredSeries returns the series that the set has rows of.
+func (s Set) measuredSeries() (all []Series) {
 	for _, row := range s.Rows {
 		if row.Failure == "" {
-			wanted[row.asPublished()] = true
+			all = append(all, row.Series)
 		}
 	}
-	all, seen := slices.Concat(s.Published, rows), map[Row]bool{}
-	s.Published = nil
-	for _, row := range all {
-		if wanted[row.Series] && !seen[row] {
-			seen[row], s.Published = true, append(s.Published, row)
+	for _, output := range s.Jobs {
+		for _, point := range output.Job.points() {
+			all = append(all, settingsOf(point.Point).series())
 		}
 	}
+	return all
+}
+
+// ModelPrefixes returns, sorted, the models for which the dashboard could have a baseline.
+func (s Set) ModelPrefixes() (prefixes []string) {
+	for _, series := range s.measuredSeries() {
+		prefixes = append(prefixes, series.ModelPrefix)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(prefixes)))
+}
+
+// WithPublished adds those of the dashboard's rows that could be a baseline for the set's rows.
+func (s Set) WithPublished(rows []Row) Set {
+	wanted := map[Series]bool{}
+	for _, series := range s.measuredSeries() {
+		wanted[series.asPublished()] = true
+	}
+	s.Published = distinct(slices.DeleteFunc(slices.Concat(s.Published, rows), func(row Row) bool { return !wanted[row.Series] }))
 	return s
 }
 
-// runOf gives the id in a run's address, or 0.
+// runOf returns the id in a run's address, or 0.
 func runOf(url string) int64 {
 	match := runURLForm().FindStringSubmatch(url)
 	if match == nil {
@@ -104,22 +116,20 @@ func runOf(url string) int64 {
 	return id
 }
 
-// publishedByOthers sorts the published rows by series, less those of the run
-// itself. A run without an id is known by its very numbers.
-func (s Set) publishedByOthers(run int64) map[Series][]Row {
+// publishedByOthers groups the published rows by series. It leaves out those of the
+// sweep itself, which it knows by the run's id, or by a row with the very same numbers.
+func publishedByOthers(published []Row, rows []curveRow, run int64) map[Series][]Row {
 	measured, own := map[Measurement]bool{}, map[int64]bool{run: true}
-	if run == 0 {
-		for _, row := range s.Rows {
-			measured[row.Measurement] = true
-		}
-		for _, row := range s.Published {
-			if measured[row.Measurement] {
-				own[runOf(row.RunURL)] = true
-			}
+	for _, row := range rows {
+		measured[row.Measurement] = true
+	}
+	for _, row := range published {
+		if measured[row.Measurement] {
+			own[runOf(row.RunURL)] = true
 		}
 	}
 	bySeries := map[Series][]Row{}
-	for _, row := range s.Published {
+	for _, row := range published {
 		id := runOf(row.RunURL)
 		if isOwn := measured[row.Measurement] || id != 0 && own[id]; !isOwn {
 			bySeries[row.Series] = append(bySeries[row.Series], row)
@@ -128,7 +138,7 @@ func (s Set) publishedByOthers(run int64) map[Series][]Row {
 	return bySeries
 }
 
-// publishedBaseline gathers the published rows on the lines of a curve's rows.
+// publishedBaseline gathers the published rows that have the series of one of a curve's rows.
 func publishedBaseline(published map[Series][]Row, curve []Row) Baseline {
 	var rows []Row
 	seen := map[Series]bool{}

@@ -37,7 +37,7 @@ func TestReadDownloadsAsFewAsWillDo(t *testing.T) {
 		"the newest alive":   {[]Artifact{at("results_bmk", 2), at("results_bmk", 1), expired(at("results_bmk", 3))}, []float64{2}},
 		"raw, with a BOM":    {[]Artifact{upload("results_bmk", 1, "\ufeff "+list(row(4, 7), row(4, 7)))}, []float64{7}},
 	} {
-		if set := must(Read(t.Context(), settings, test.artifacts)); !slices.Equal(throughputs(set), test.want) || len(set.Problems) > 0 {
+		if set := must(Read(t.Context(), defaults, test.artifacts, ReadOptions{})); !slices.Equal(throughputs(set), test.want) || len(set.Problems) > 0 {
 			t.Errorf("%s: got %v and %q, want %v", name, throughputs(set), set.Problems, test.want)
 		}
 	}
@@ -64,7 +64,7 @@ func TestWhatCannotBeReadNeverPasses(t *testing.T) {
 		{bmk(zipped("a.json", strings.Repeat(" ", maxFile+1))), "64 MiB"},
 		{bmk(zipped(slices.Repeat([]string{"a/", ""}, maxFiles+1)...)), "10,000 files"},
 		{bmk(list(slices.Repeat([]string{"{}"}, maxRows+1)...)), "20,000 rows"},
-		{bmk(row(4, 1, `"image": "`+strings.Repeat("x", maxText+1)+`"`)), "512 bytes"},
+		{bmk("{" + strings.Repeat(`"":0,`, maxFields) + `"":0}`), "500,000 fields"},
 		{bmk("PK and no more"), "no valid zip"},
 		{bmk(zipped("a.txt", "[]")), "no JSON file"},
 		{bmk(zipped("a`\n.json", "")), "`results_bmk/a' .json` cannot be read: it breaks off"},
@@ -72,13 +72,12 @@ func TestWhatCannotBeReadNeverPasses(t *testing.T) {
 		{bmk("[" + row(4, 1) + ", nope]"), "no valid JSON in row 2"},
 		{bmk("[\n" + `{"a": NaN},` + "\n]"), "in row 2, as line 3 has a closing bracket after a comma"},
 		{bmk("{\x00}\x00"), "UTF-16"},
-		{bmk("[" + strings.Repeat(" ", explainedBytes) + "nope]"), "no valid JSON in row 1. Mend"},
+		{bmk("[" + strings.Repeat(" ", explainedBytes) + "nope]"), "no valid JSON in row 1. Fix"},
 		{bmk("[] []"), "goes on"},
 		{bmk("[[]]"), "row 1 is no object"},
-		{bmk(row(4, 1, `"hw": 7`)), "`hw` has the wrong type"},
 		{upload("eval_results_all", 1, `[{"score": 0}]`), "without a `task`"},
 	} {
-		report := Judge(Input{Set: stored(must(Read(t.Context(), settings, []Artifact{test.artifact})))})
+		report := inputOf(onePoint, read(test.artifact)).report()
 		if wantText(t, report.Problems, test.want); report.Passed() {
 			t.Errorf("%s passes", test.want)
 		}
@@ -90,7 +89,7 @@ func TestAFailedDownloadIsAnError(t *testing.T) {
 		return io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF)), nil
 	}}
 	for _, artifact := range []Artifact{failing(io.ErrUnexpectedEOF), broken} {
-		if _, err := Read(t.Context(), settings, []Artifact{artifact}); !errors.Is(err, io.ErrUnexpectedEOF) {
+		if _, err := Read(t.Context(), defaults, []Artifact{artifact}, ReadOptions{}); !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -99,7 +98,7 @@ func TestAFailedDownloadIsAnError(t *testing.T) {
 func TestNonFiniteNumbersAreReadAndTextStaysText(t *testing.T) {
 	content := row(4, 9, `"image": "a \" NaN \\", "std_ttft": NaN, "isl": -Infinity, "median_intvty": Infinity, "median_tpot": 0.5`)
 	var got Row
-	if err := eachRecord(iotest.OneByteReader(strings.NewReader(content)), func(r *record) error { got = r.row(); return nil }); err != nil {
+	if err := eachObject(iotest.OneByteReader(strings.NewReader(content)), func(o object) error { got = o.records("")[0].row(o.settings()); return nil }); err != nil {
 		t.Fatal(err)
 	}
 	if got.Image != `a " NaN \` || got.Throughput != 9 || got.Interactivity != 2 || got.ISL != 0 {
@@ -115,21 +114,21 @@ func TestReadFolder(t *testing.T) {
 	} {
 		folder[path] = &fstest.MapFile{Data: []byte(content)}
 	}
-	set := must(ReadFolder(settings, folder))
+	set := must(ReadFolder(defaults, folder))
 	if !slices.Equal(throughputs(set), []float64{1, 2, 900}) || len(set.Evals) != 1 || len(set.Problems)+len(set.Notes) > 0 || !slices.Equal(set.ModelPrefixes(), []string{"heron"}) {
 		t.Errorf("got %+v", set)
 	}
-	wantText(t, must(ReadFolder(settings, fstest.MapFS{})).Problems, "no result artifact")
+	wantText(t, must(ReadFolder(defaults, fstest.MapFS{})).Problems, "no result artifact")
 }
 
 func FuzzRead(f *testing.F) {
 	f.Add(list(row(4, 1, `"p99_ttft": NaN`), agenticRow(4, 3600), evalRow("0.9", "null")))
 	f.Add(zipped("a.json", row(4, 1)))
 	in := inputOf(fixed("a", "{tp: 8, conc-list: [4, 8]}"), Set{})
-	in.Baselines = BaselinesFrom(setOf(row(2, 1), row(8, 2)), in.Head, "before")
+	in.setBaseline(setOf(row(2, 1), row(8, 2)))
 	f.Fuzz(func(t *testing.T, content string) {
-		in.Set = must(Read(t.Context(), settings, []Artifact{upload("results_bmk", 1, content)}))
-		if report := stored(Judge(in)); report.Measured+len(report.Missing) != 2 || report.Measured > len(in.Set.Rows) {
+		in.set = must(Read(t.Context(), defaults, []Artifact{upload("results_bmk", 1, content)}, ReadOptions{}))
+		if report := stored(in.report()); report.Measured+len(report.Missing) != 2 || report.Measured > len(in.set.Rows) {
 			t.Errorf("got %+v", report)
 		}
 	})

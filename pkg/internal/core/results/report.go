@@ -1,5 +1,5 @@
-// Package results holds a sweep's rows against its plan, the eval floors and a
-// baseline. It is pure: artifacts come in as readers.
+// Package results reads a run's artifacts into a Set, matches the Set with the planned points,
+// and judges each point against the floors and baselines. It is pure: artifacts come in as readers.
 //
 // All text in a report may come from a pull request. In sentences it stands in backticks.
 package results
@@ -11,40 +11,40 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 )
 
-// Report is the verdict on one run's results. Its JSON is that of `sweepgate results`
-// and of the API, and is stored. Its lists are never nil, but for Workloads.
+// Report is the verdict on a sweep's results. Its JSON is that of `sweepgate results`
+// and of the API, and is stored. Its lists are never nil, except Workloads.
 type Report struct {
 	Version int `json:"version"`
-	// Planned counts the plan's points, and Measured those of them that have a sound row.
-	// Each benchmark run and each eval of a workload is a point.
+	// Planned counts the plan's points, and Measured those of them that have a good row. An eval that was
+	// sent as a job is a point, and so is each benchmark run and each eval of a workload.
 	Planned  int `json:"planned"`
 	Measured int `json:"measured"`
-	// Missing holds the planned points without a sound row, failed ones included.
+	// Missing holds the planned points that have no row, or only a failed one.
 	Missing []Point `json:"missing"`
 	// Ambiguous holds the points whose rows cannot be told from another point's. They count as measured.
 	Ambiguous []Point `json:"ambiguous"`
-	// Unexpected holds the rows that are no planned point's.
+	// Unexpected holds the rows and evals that belong to no planned point.
 	Unexpected []Point `json:"unexpected"`
 	Curves     []Curve `json:"curves"`
 	Evals      []Eval  `json:"evals"`
-	// At least MissingEvals of the EvalJobs that passed left no row. Both are 0 if none is known to be missing.
+	// At least MissingEvals of the EvalJobs that passed left no score of a whole task. Both are 0 if none is known to be missing.
 	MissingEvals int `json:"missing_evals,omitempty"`
 	EvalJobs     int `json:"eval_jobs,omitempty"`
-	// Workloads are the plan's, each with what was measured of it.
+	// Workloads holds what was measured of each planned workload.
 	Workloads []Workload `json:"workloads,omitempty"`
-	// Problems say what could not be read, and the cure. With any, the results do not pass.
+	// Problems say what could not be read, and what to do. Any problem fails the results.
 	Problems []string `json:"problems"`
 	// Notes say what else a reader should know, such as why there is no baseline.
 	Notes []string `json:"notes"`
 }
 
-// Point names a planned point, or a row that is none. A workload's has the workload
-// as its Config, the run or the task as its Scenario, and no Conc.
+// Point names a planned point or an unexpected row. For a workload, Config is the
+// workload's name, Scenario is the benchmark run or the task, and Conc is 0.
 type Point struct {
 	matrix.Curve
 	Conc   int    `json:"conc"`
 	Layout string `json:"layout"`
-	// ID is the planned point's matrix.ID, or "".
+	// ID is what a waiver of the point holds. An unexpected row has none.
 	ID string `json:"id,omitempty"`
 	// Reason is a few words on why it is listed, such as "its row has the image `a:1`".
 	Reason string `json:"reason,omitempty"`
@@ -65,7 +65,7 @@ const (
 type Curve struct {
 	matrix.Curve
 	Verdict Verdict `json:"verdict"`
-	// Change is the median of the points' changes: -0.3 is 30% slower.
+	// Change is the median change of the points' throughput: -0.3 is 30% slower.
 	Change float64 `json:"change"`
 	// TooGood marks a gain so large that it deserves a look.
 	TooGood bool `json:"too_good,omitempty"`
@@ -93,7 +93,7 @@ type Measurement struct {
 	// Throughput is in tokens a second for each GPU, and Interactivity in tokens a second for each user.
 	Throughput    float64 `json:"throughput"`
 	Interactivity float64 `json:"interactivity"`
-	// Workload is equal for two measurements that can be compared: an agentic row's dataset and duration.
+	// Workload is an agentic row's dataset and duration, or a workload's GPU. Two measurements are compared only if it is equal.
 	Workload string `json:"workload,omitempty"`
 }
 
@@ -115,9 +115,14 @@ type Compared struct {
 	// Base is the throughput that it was compared with, and Change how it differs from that.
 	Base   float64 `json:"base,omitempty"`
 	Change float64 `json:"change"`
-	// Moved marks a change past the threshold for a single point.
+	// InteractivityChange is set only for SamePoint.
+	InteractivityChange float64 `json:"interactivity_change,omitempty"`
+	// Moved marks a change of throughput, or a fall of interactivity, past the threshold for a single point.
 	Moved bool `json:"moved,omitempty"`
 }
+
+// WorstChange is the lower of the changes of throughput and of interactivity.
+func (c Compared) WorstChange() float64 { return min(c.Change, c.InteractivityChange) }
 
 // Eval is one accuracy score beside its floor.
 type Eval struct {
@@ -138,7 +143,7 @@ type Eval struct {
 	Sliced  bool `json:"sliced,omitempty"`
 }
 
-// Workload is what was measured of one.
+// Workload holds the results of one workload.
 type Workload struct {
 	Path        string      `json:"path"`
 	Name        string      `json:"name"`
@@ -173,7 +178,7 @@ type Metric struct {
 	Value float64 `json:"value"`
 }
 
-// Score is one metric of a workload's task beside its floor, which is nil unless the settings give one.
+// Score is one metric of a workload's task beside its floor. Without a floor, only a score of 0 fails.
 type Score struct {
 	Task string `json:"task"`
 	Metric
@@ -224,9 +229,9 @@ func (r Report) Accuracy() (scored, low bool) {
 	return scored, low
 }
 
-// EvalGap stands for the missing evals in a waiver. Which they are is not known, so its ID has their count.
+// EvalGap stands for the missing evals in a waiver. It is not known which evals are missing, so the ID holds their number.
 func (r Report) EvalGap() Point {
-	return Point{ID: fmt.Sprintf("evals-%d-of-%d", r.MissingEvals, r.EvalJobs)}
+	return Point{ID: fmt.Sprintf("evals-%d-of-%d", r.MissingEvals, r.EvalJobs), Reason: "an eval job left no score of a whole task"}
 }
 
 // Gaps returns all that is missing, which is what a writer can waive.
@@ -237,12 +242,12 @@ func (r Report) Gaps() []Point {
 	return append(slices.Clone(r.Missing), r.EvalGap())
 }
 
-// Correct reports whether the results could be read, and all that they hold reaches its floor.
+// Correct reports whether the results could be read, and none of them is under its floor.
 func (r Report) Correct() bool {
 	return len(r.Problems)+len(r.UnderFloor())+r.WorkloadsUnderFloor() == 0
 }
 
-// Passed reports whether the results are whole and correct. Speed only advises, unless it has a floor.
+// Passed reports whether the results are complete and correct. A slower curve does not fail them.
 func (r Report) Passed() bool {
 	return len(r.Gaps()) == 0 && r.Correct()
 }

@@ -1,27 +1,55 @@
 package results
 
 import (
+	"cmp"
+	"encoding/json"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // Set is what was read from one run's artifacts. Its JSON is stored.
 type Set struct {
-	// Rows are distinct. Of two from different artifacts, the newer is later.
+	// Jobs holds the results of a run that was sent a plan, by job id. Such a set has no Rows or Evals.
+	Jobs map[string]JobOutput `json:"jobs,omitempty"`
+	// Rows are distinct. The rows of a newer artifact come later.
 	Rows  []Row     `json:"rows,omitempty"`
 	Evals []EvalRow `json:"evals,omitempty"`
-	// EvalCopies counts the rows that Evals leaves out as equal to another. Two jobs can score alike.
+	// EvalCopies is set only in sets of database format 4, which left equal evals out and counted them here.
 	EvalCopies int `json:"eval_copies,omitempty"`
+	// Rerun is set if the run had more than one attempt.
+	Rerun bool `json:"rerun,omitempty"`
 	// Files are the workloads' results, the oldest first.
 	Files []WorkloadFile `json:"files,omitempty"`
-	// Absent is set when the run has no result artifact, which is then the only problem.
+	// Absent is set if the run has no result artifact.
 	Absent bool `json:"absent,omitempty"`
 	// Problems and Notes go into the report.
 	Problems []string `json:"problems,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
 	// Published are rows from the dashboard, for the curves that have no other baseline.
 	Published []Row `json:"published,omitempty"`
+}
+
+// JobOutput is the content of a job's artifact `bmk_ID`.
+type JobOutput struct {
+	Content
+	// Expired is set if the artifact can no longer be downloaded.
+	Expired bool `json:"expired,omitempty"`
+}
+
+// HasJob reports whether the artifact `bmk_ID` was there, and had not expired, when the run was last listed.
+func (s Set) HasJob(id string) bool {
+	output, found := s.Jobs[id]
+	return found && !output.Expired
+}
+
+func (s *Set) addJob(id string, output JobOutput) {
+	if s.Jobs == nil {
+		s.Jobs = map[string]JobOutput{}
+	}
+	s.Jobs[id] = output
 }
 
 // Series is what the rows of one line on a chart share.
@@ -42,8 +70,9 @@ type Series struct {
 type Row struct {
 	Series
 	Measurement
-	Image       string `json:"image,omitempty"`
-	Fingerprint string `json:"fingerprint,omitempty"`
+	Image string `json:"image,omitempty"`
+	// RecipeHash is the row's `recipe_fingerprint`. Two rows with the same hash measured the same point.
+	RecipeHash string `json:"fingerprint,omitempty"`
 	// Failure says why the row is no measurement, or is "".
 	Failure string `json:"failure,omitempty"`
 	// Date and RunURL are those of a published row.
@@ -54,17 +83,46 @@ type Row struct {
 // EvalRow is one task's scores from one job.
 type EvalRow struct {
 	Series
-	Conc   int    `json:"conc"`
-	Layout string `json:"layout"`
-	// TP and EP are those of the only or the prefill workers, and 0 where the row has none.
-	TP       int      `json:"tp,omitempty"`
-	EP       int      `json:"ep,omitempty"`
+	Conc     int      `json:"conc"`
+	Layout   string   `json:"layout"`
 	Task     string   `json:"task"`
 	Strict   *float64 `json:"strict,omitempty"`
 	Flexible *float64 `json:"flexible,omitempty"`
 	Samples  int      `json:"samples,omitempty"`
-	// Failed marks an eval that broke down, or gave a score that is none.
-	Failed bool `json:"failed,omitempty"`
+	// Sliced is set if the file itself says that the task has more samples.
+	Sliced bool `json:"sliced,omitempty"`
+	// Failed marks an eval that broke down or has an invalid score. Problem names the invalid field.
+	Failed  bool   `json:"failed,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	// Attempt is the attempt of the run in which the eval first appeared, or 0.
+	Attempt int `json:"attempt,omitempty"`
+}
+
+// taskSizes holds how many samples a task has, for rows that do not say.
+var taskSizes = map[string]int{"gsm8k": 1319}
+
+// isSliced reports whether the eval ran on only some of its task's samples.
+func (e *EvalRow) isSliced() bool {
+	return e.Sliced || e.Samples > 0 && e.Samples < taskSizes[strings.ToLower(e.Task)]
+}
+
+// lowest returns the eval's lowest score, or -1 if the eval broke down.
+func (e *EvalRow) lowest() float64 {
+	if e.Failed {
+		return -1
+	}
+	return lowest(e.Strict, e.Flexible)
+}
+
+// lowest returns the lowest score that is set, or -1.
+func lowest(scores ...*float64) float64 {
+	least := -1.0
+	for _, score := range scores {
+		if score != nil && (least < 0 || *score < least) {
+			least = *score
+		}
+	}
+	return least
 }
 
 // WorkloadFile is what one file of a workload holds: a speed, metrics or a failure.
@@ -74,33 +132,46 @@ type WorkloadFile struct {
 	Metrics []Metric `json:"metrics,omitempty"`
 	// Failure says why the file is no measurement, or is "".
 	Failure string `json:"failure,omitempty"`
+	// Problems say why the file could not be downloaded.
+	Problems []string `json:"problems,omitempty"`
 }
 
-// ModelPrefixes lists in order the models for which the dashboard could have a baseline.
-func (s Set) ModelPrefixes() []string {
-	var prefixes []string
-	for _, row := range s.Rows {
-		if row.Failure == "" && row.ModelPrefix != "" {
-			prefixes = append(prefixes, row.ModelPrefix)
+func (s Set) isEmpty() bool { return len(s.Jobs)+len(s.Rows)+len(s.Evals)+len(s.Files) == 0 }
+
+// OrEarlier fills a set in from an earlier reading of the same attempt, so that
+// results outlast a failed download and an artifact that is no longer listed.
+func (s Set) OrEarlier(earlier Set) Set {
+	if len(earlier.Jobs) > 0 {
+		s.Jobs, s.Absent = maps.Clone(s.Jobs), false
+		for id, output := range earlier.Jobs {
+			if _, isListed := s.Jobs[id]; !isListed {
+				s.addJob(id, JobOutput{output.Content, true})
+			}
 		}
 	}
-	slices.Sort(prefixes)
-	return slices.Compact(prefixes)
-}
-
-func (s Set) isEmpty() bool { return len(s.Rows)+len(s.Evals)+len(s.Files) == 0 }
-
-// OrEarlier returns an earlier reading of the same attempt if this one found nothing,
-// so that a failed download or an expired artifact destroys no evidence.
-func (s Set) OrEarlier(earlier Set) Set {
-	const note = "The artifacts could not be read again, so the earlier reading stands."
 	if !s.isEmpty() || earlier.isEmpty() {
 		return s
 	}
-	if !slices.Contains(earlier.Notes, note) {
-		earlier.Notes = append(slices.Clone(earlier.Notes), note)
-	}
+	earlier.Notes = distinct(append(slices.Clip(earlier.Notes), "The artifacts could not be read again, so the earlier reading stands."))
 	return earlier
+}
+
+// OfAttempt notes in which attempt each eval first appeared. earlier is the last reading of the same run.
+func (s Set) OfAttempt(attempt int, earlier Set) Set {
+	key := func(eval EvalRow) string {
+		eval.Attempt = 0
+		text, _ := json.Marshal(eval) // its scores are finite
+		return string(text)
+	}
+	firstSeen := map[string]int{}
+	for _, eval := range earlier.Evals {
+		firstSeen[key(eval)] = max(eval.Attempt, 1)
+	}
+	s.Rerun, s.Evals = attempt > 1, slices.Clone(s.Evals)
+	for i, eval := range s.Evals {
+		s.Evals[i].Attempt = cmp.Or(firstSeen[key(eval)], attempt)
+	}
+	return s
 }
 
 var quote = yamlx.Quote

@@ -2,20 +2,24 @@ package results
 
 import (
 	"cmp"
-	"context"
+	"encoding/json"
+	"errors"
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"golang.org/x/text/transform"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
+
+const noWorkloadFiles = "The run has no workload's results under `results/`. Run the sweep again, or fix the step that uploads them."
 
 const (
 	workloadsFolder = "results"
-	// A BFCL category has a folder with the first prefix, and a task with the second.
+	// The BFCL category `simple` has the folder `bfcl-simple`, and is the task `bfcl_simple`.
 	categoryFolder, categoryTask = "bfcl-", "bfcl_"
 )
 
@@ -25,9 +29,9 @@ var (
 	scoresFile     = lazy.Regexp(`^results_.*\.json$`)
 )
 
-// Source is what a workload's file holds the results of. A retry's file has the same one.
+// Source says which benchmark run or eval a workload's file is from. A retry's file has the same Source.
 type Source struct {
-	// Folder is the file's, below `results/`.
+	// Folder is the file's folder, below `results/`.
 	Folder string `json:"folder"`
 	// Run names a benchmark run, and is "" for an eval's scores.
 	Run string `json:"run,omitempty"`
@@ -36,9 +40,8 @@ type Source struct {
 // sourceOf returns the zero Source for a file that is of no use.
 func sourceOf(file string) Source {
 	below, isResult := strings.CutPrefix(file, workloadsFolder+"/")
-	storable := len(file) <= maxText && utf8.ValidString(file) && !strings.Contains(file, "\x00")
 	isScratch := strings.Contains(file, "/.bfcl_")
-	if !isResult || !storable || isScratch {
+	if !isResult || storable(file) != file || isScratch {
 		return Source{}
 	}
 	folder, name := path.Split(below)
@@ -54,7 +57,7 @@ func sourceOf(file string) Source {
 
 func isWorkloadFile(a Artifact) bool { return sourceOf(a.Name) != Source{} }
 
-// newestOfEachSource puts the oldest first. Within a job, the time in a file's name decides.
+// newestOfEachSource returns the workloads' result files, the oldest first. Within a job, the time in a file's name decides.
 func newestOfEachSource(artifacts []Artifact) []Artifact {
 	byJobAndName := func(a, b Artifact) int {
 		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(path.Base(a.Name), path.Base(b.Name)), cmp.Compare(a.ID, b.ID))
@@ -69,17 +72,47 @@ func newestOfEachSource(artifacts []Artifact) []Artifact {
 	return newest
 }
 
-// workloadFiles reads those of the artifacts that are a workload's results, and opens no other.
-func (c *collector) workloadFiles(ctx context.Context, artifacts []Artifact) error {
-	files := newestOfEachSource(artifacts)
-	if len(files) > maxWorkloadFiles {
-		c.fail(workloadsFolder+"/", limitError(wording.Plural(maxWorkloadFiles, "file")))
+func decodeWorkloadFile(source Source, data []byte) WorkloadFile {
+	file := WorkloadFile{Source: source}
+	o, err := decodeObject(data)
+	if err == nil && source.Run != "" {
+		file.Speed, err = o.speed()
+	} else if err == nil {
+		file.Metrics, err = o.lmEval().workloadMetrics(source.Folder)
 	}
-	decode := func(name string, data []byte) {
-		c.set.Files = append(c.set.Files, decodeWorkloadFile(sourceOf(name), data))
+	if err != nil {
+		file.Failure = err.Error()
 	}
-	tooLarge := func(name string) {
-		c.set.Files = append(c.set.Files, WorkloadFile{Source: sourceOf(name), Failure: "its file is past the limit of " + string(errZippedSize)})
+	return file
+}
+
+// decodeObject reads a file that holds one object. Its errors repeat nothing from the file.
+func decodeObject(data []byte) (o object, err error) {
+	data, _, err = transform.Bytes(fromPython(), data)
+	if err == nil {
+		err = json.Unmarshal(data, &o)
 	}
-	return c.downloadEach(ctx, files, decode, tooLarge)
+	if _, isInvalid := errors.AsType[*json.SyntaxError](err); isInvalid {
+		return nil, errors.New("its file is no valid JSON" + syntaxCause(data))
+	}
+	if err != nil {
+		return nil, errors.New("its file has another form than a result's")
+	}
+	return o, nil
+}
+
+// matchWorkloads gives each workload the files in the folder with its name.
+func (m *Matching) matchWorkloads(points []plan.Point, set Set) {
+	for _, named := range group.By(points, plan.Point.Config) {
+		result := Result{problems: set.Problems}
+		if set.Absent {
+			result.problems = []string{noWorkloadFiles}
+		}
+		if len(named) > 1 {
+			result.absence = "another workload has the same `name`, so their files cannot be told apart"
+		} else {
+			result.files = slices.DeleteFunc(slices.Clone(set.Files), func(f WorkloadFile) bool { return !strings.HasPrefix(f.Folder+"/", named[0].Config()+"/") })
+		}
+		m.setAll(named, result)
+	}
 }

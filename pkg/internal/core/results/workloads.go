@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -8,42 +9,25 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/floors"
 )
 
-const noWorkloadFiles = "The run has no workload's results under `results/`. Run the sweep again, or mend the step that uploads them."
-
-func (r *Report) judgeWorkloads(in Input) {
-	named := map[string]int{}
-	for _, planned := range in.Plan.Workloads {
-		named[planned.Name]++
+func (b *builder) addWorkload(planned matrix.Workload, r Result) {
+	if b.judge.BenchOnly {
+		planned.Tasks, planned.Categories = evalsWithFiles(planned.Name, r.files)
 	}
-	before := r.Planned
-	for _, planned := range in.Plan.Workloads {
-		if in.BenchOnly {
-			planned.Tasks, planned.Categories = evalsWithFiles(planned.Name, in.Set.Files)
-		}
-		j := workloadJudge{report: r, planned: planned, files: in.Set.Files, absence: "no result file", floors: joinedFloors(in.Settings, planned.Name)}
-		if named[planned.Name] > 1 {
-			j.files, j.absence = nil, "another workload has the same `name`, so their files cannot be told apart"
-		}
-		judged := j.judge()
-		r.Workloads = append(r.Workloads, judged)
-		j.noteIdleFloors(in, judged.Scores)
-	}
-	if in.Set.Absent && len(in.Plan.Points) == 0 {
-		r.Problems = []string{}
-		if r.Planned > before {
-			r.Problems = []string{noWorkloadFiles}
-		}
-	}
-	hasScores := func(w Workload) bool { return len(w.Scores) > 0 }
-	if in.BenchOnly && len(r.Workloads) > 0 && !slices.ContainsFunc(r.Workloads, hasScores) {
-		r.Notes = append(r.Notes, "The run skipped the evals, so accuracy was not measured.")
+	j := workloadJudge{report: b, planned: planned, files: r.files, absence: cmp.Or(r.absence, "no result file"), floors: joinedFloors(b.judge.Settings, planned.Name)}
+	before := b.Planned
+	judged := j.judge()
+	b.Workloads = append(b.Workloads, judged)
+	j.noteUnusedFloors(judged.Scores)
+	if needsFiles := b.Planned > before; needsFiles {
+		b.Problems = append(b.Problems, r.problems...)
 	}
 }
 
-// evalsWithFiles returns those that a workload did run. A score counts even where none
-// is asked for, as the build may be older than the setting that skips them.
+// evalsWithFiles returns the evals that a workload did run. A score counts even if the
+// settings skip evals, because the build may be older than those settings.
 func evalsWithFiles(workload string, files []WorkloadFile) (tasks, categories []string) {
 	for _, file := range files {
 		inside, isOwn := strings.CutPrefix(file.Folder, workload+"/")
@@ -71,9 +55,9 @@ func joinedFloors(settings config.Results, workload string) config.WorkloadFloor
 	return joined
 }
 
-// floorOf gives the last floor that fits, or nil.
-func floorOf(floors []config.Floor, name string) *float64 {
-	for _, floor := range slices.Backward(floors) {
+// floorOf returns the last floor that fits, or nil.
+func floorOf(all []config.Floor, name string) *float64 {
+	for _, floor := range slices.Backward(all) {
 		if matrix.Fits(floor.Name, name) {
 			return &floor.Least
 		}
@@ -81,9 +65,9 @@ func floorOf(floors []config.Floor, name string) *float64 {
 	return nil
 }
 
-// workloadJudge holds one workload's files against its plan, and counts in the report.
+// workloadJudge checks one workload's files against its plan, and adds what is missing to the report.
 type workloadJudge struct {
-	report  *Report
+	report  *builder
 	planned matrix.Workload
 	files   []WorkloadFile
 	floors  config.WorkloadFloors
@@ -95,9 +79,10 @@ func (j workloadJudge) judge() Workload {
 	name, gpus := j.planned.Name, max(j.planned.ServingGPUs, 1)
 	judged := Workload{Path: j.planned.Path, Name: name, GPU: j.planned.GPU, ServingGPUs: gpus, Benchmarks: []Benchmark{}, Scores: []Score{}}
 	for _, run := range distinct(j.planned.Benchmarks) {
-		if file, sound := j.require(run, func(s Source) bool { return s == Source{name, run} }); sound {
+		if file, ok := j.require(run, func(s Source) bool { return s == Source{name, run} }); ok {
 			benchmark := Benchmark{Run: run, Speed: file.Speed, PerGPU: file.Speed.Throughput / float64(gpus), Floor: floorOf(j.floors.Throughput, run)}
-			benchmark.Passed = meetsFloor(benchmark.PerGPU, benchmark.Floor)
+			benchmark.Passed = benchmark.Floor == nil || benchmark.PerGPU >= *benchmark.Floor
+			j.addToCurve(benchmark)
 			judged.Benchmarks = append(judged.Benchmarks, benchmark)
 		}
 	}
@@ -115,8 +100,21 @@ func (j workloadJudge) judge() Workload {
 	return judged
 }
 
-// memberScores are those of a BFCL group's categories. The plan does not name them,
-// so one is required only if it has a floor and left a file.
+// addToCurve makes the run `NAME-conc-N` a point of the curve NAME, to be compared with its baseline.
+func (j workloadJudge) addToCurve(benchmark Benchmark) {
+	name, conc := benchmark.Run, ""
+	if at := strings.LastIndex(name, "-conc-"); at >= 0 {
+		name, conc = name[:at], name[at+len("-conc-"):]
+	}
+	point := Measurement{
+		Conc: parseNumber(conc).count(), Layout: fmt.Sprintf("%d×%s", max(j.planned.ServingGPUs, 1), j.planned.GPU),
+		Throughput: benchmark.PerGPU, Interactivity: benchmark.interactivity(), Workload: j.planned.GPU,
+	}
+	j.report.measured = append(j.report.measured, curveRow{matrix.Curve{Config: j.planned.Name, Scenario: name}, Row{Measurement: point}})
+}
+
+// memberScores returns the scores of a BFCL group's categories. The plan does not name them,
+// so a category is required only if it has a floor and left a file.
 func (j workloadJudge) memberScores() (scores []Score) {
 	if len(j.planned.Categories) == 0 {
 		return nil
@@ -131,7 +129,7 @@ func (j workloadJudge) memberScores() (scores []Score) {
 		if floorOf(j.floors.Scores, task) != nil {
 			j.require(task, func(s Source) bool { return s == file.Source })
 		} else if file.Failure != "" {
-			j.report.Notes = append(j.report.Notes, fmt.Sprintf("%s of %s is left out: %s.", quote(task), quote(j.planned.Name), file.Failure))
+			j.report.note("%s of %s is left out: %s.", quote(task), quote(j.planned.Name), file.Failure)
 		}
 		scores = append(scores, j.scores(task, file)...)
 	}
@@ -139,35 +137,40 @@ func (j workloadJudge) memberScores() (scores []Score) {
 	return scores
 }
 
-// require counts a result as planned, and as measured if the newest file that fits is sound.
-func (j workloadJudge) require(item string, fits func(Source) bool) (file WorkloadFile, sound bool) {
+// require counts a result as planned, and as measured if the newest file that fits holds a measurement.
+func (j workloadJudge) require(item string, fits func(Source) bool) (file WorkloadFile, ok bool) {
 	file.Failure = j.absence
 	for _, candidate := range j.files {
 		if fits(candidate.Source) {
 			file = candidate
 		}
 	}
-	j.report.Planned++
-	if file.Failure == "" {
-		j.report.Measured++
-		return file, true
-	}
 	// A waiver holds the id, and so ends when the model or the GPU changes.
 	id := sha256.Sum256(fmt.Appendf(nil, "%q", []string{j.planned.Path, j.planned.Model, j.planned.GPU, item}))
-	j.report.Missing = append(j.report.Missing, Point{Curve: matrix.Curve{Config: j.planned.Name, Scenario: item}, ID: fmt.Sprintf("%x", id), Reason: file.Failure})
-	return file, false
+	j.report.count(Point{Curve: matrix.Curve{Config: j.planned.Name, Scenario: item}, ID: fmt.Sprintf("%x", id), Reason: file.Failure})
+	j.report.Problems = append(j.report.Problems, file.Problems...)
+	return file, file.Failure == ""
 }
 
+// scores checks a task's metrics against its floor. Only GSM8K has a default floor, because good
+// models score far lower on tasks such as GPQA and BFCL. Without a floor, only a score of 0 fails.
 func (j workloadJudge) scores(task string, file WorkloadFile) (scores []Score) {
 	floor := floorOf(j.floors.Scores, task)
+	if floor == nil && strings.HasPrefix(strings.ToLower(task), "gsm8k") {
+		floor = new(floors.Fallback)
+	}
 	for _, metric := range file.Metrics {
-		scores = append(scores, Score{Task: task, Metric: metric, Floor: floor, Passed: meetsFloor(metric.Value, floor)})
+		passed := metric.Value != 0
+		if floor != nil {
+			passed = metric.Value >= *floor
+		}
+		scores = append(scores, Score{Task: task, Metric: metric, Floor: floor, Passed: passed})
 	}
 	return scores
 }
 
-// noteIdleFloors tells of the floors under the workload's own name that fit nothing, as after a rename.
-func (j workloadJudge) noteIdleFloors(in Input, scores []Score) {
+// noteUnusedFloors names the floors under the workload's exact name that fit nothing, as after a rename.
+func (j workloadJudge) noteUnusedFloors(scores []Score) {
 	tasks := slices.Clone(j.planned.Tasks)
 	for _, category := range j.planned.Categories {
 		tasks = append(tasks, categoryTask+category)
@@ -175,33 +178,20 @@ func (j workloadJudge) noteIdleFloors(in Input, scores []Score) {
 	for _, member := range scores {
 		tasks = append(tasks, member.Task)
 	}
-	note := func(floors []config.Floor, names []string) {
-		for _, floor := range floors {
+	note := func(all []config.Floor, names []string) {
+		for _, floor := range all {
 			if !slices.ContainsFunc(names, func(name string) bool { return matrix.Fits(floor.Name, name) }) {
-				j.report.Notes = append(j.report.Notes, fmt.Sprintf("The floor of %s fits nothing that %s ran. Check `results.workload-floors`.", quote(floor.Name), quote(j.planned.Name)))
+				j.report.note("The floor of %s fits nothing that %s ran. Check `results.workload-floors`.", quote(floor.Name), quote(j.planned.Name))
 			}
 		}
 	}
-	for _, entry := range in.Settings.WorkloadFloors {
+	for _, entry := range j.report.judge.Settings.WorkloadFloors {
 		if entry.Workload != j.planned.Name {
 			continue
 		}
 		note(entry.Throughput, j.planned.Benchmarks)
-		if !in.BenchOnly {
+		if !j.report.judge.BenchOnly {
 			note(entry.Scores, tasks)
 		}
 	}
-}
-
-func meetsFloor(value float64, floor *float64) bool { return floor == nil || value >= *floor }
-
-// distinct keeps the order.
-func distinct(names []string) (kept []string) {
-	seen := map[string]bool{}
-	for _, name := range names {
-		if !seen[name] {
-			seen[name], kept = true, append(kept, name)
-		}
-	}
-	return kept
 }

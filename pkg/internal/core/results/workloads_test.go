@@ -12,8 +12,10 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 )
@@ -37,11 +39,50 @@ func uploads(files map[string]string) (artifacts []Artifact) {
 	return artifacts
 }
 
-// heronInput is that of a sound job, and then of some newer files.
-func heronInput(t *testing.T, newer ...Artifact) Input {
+// heronInput has the files of a good job, and some newer files.
+func heronInput(t *testing.T, newer ...Artifact) input {
 	t.Helper()
 	artifacts := slices.Concat(newer, uploads(example.WorkloadResults(heronWorkload, 8000, 0.9)))
-	return Input{Plan: matrix.Plan{Workloads: []matrix.Workload{heronWorkload}}, Set: stored(must(Read(t.Context(), settings, artifacts))), Settings: settings}
+	return input{Judge: Judge{Settings: defaults}, points: []plan.Point{workloadPoint(heronWorkload)}, set: read(artifacts...)}
+}
+
+func workloadPoint(w matrix.Workload) plan.Point {
+	return plan.Point{ID: plan.ID(w.Path), Kind: plan.Workload, Workload: &w}
+}
+
+func TestWorkloadsWithoutFloorsInTheSettings(t *testing.T) {
+	for name, test := range map[string]struct {
+		newer map[string]string
+		want  string
+	}{
+		"GSM8K at the default floor": {example.TaskFiles("heron", "gsm8k", 0.85), "good"},
+		"GSM8K under it":             {example.TaskFiles("heron", "gsm8k", 0.84), "low"},
+		"a hard task":                {example.CategoryFiles("heron", "multi_turn", 0.3), "good"},
+		"a zero":                     {example.CategoryFiles("heron", "multi_turn", 0), "low"},
+		"a member's zero":            {example.CategoryFiles("heron", "multi_turn_base", 0), "low"},
+	} {
+		newer := uploads(test.newer)
+		for i := range newer {
+			newer[i].CreatedAt = newer[i].CreatedAt.Add(time.Hour)
+		}
+		in := heronInput(t, newer...)
+		if byJob := verdictsOf(in.Judge, in.points, MatchByJob(plan.Jobs(in.points), in.set)); in.verdicts() != test.want || byJob != test.want {
+			t.Errorf("%s: got %s by row, and %s by job", name, in.verdicts(), byJob)
+		}
+	}
+}
+
+func TestAWorkloadIsComparedWithItsBaseline(t *testing.T) {
+	in := heronInput(t)
+	merged := in.report().Curves[0]
+	in.Baselines = map[matrix.Curve]Baseline{merged.Curve: stored(Baseline{Name: "before", Points: merged.NextBaseline()})}
+	in.set = read(uploads(example.WorkloadResults(heronWorkload, 5600, 0.9))...)
+	report := in.report()
+	if curve := report.Curves[0]; !report.Passed() || curve.Verdict != Slower || curve.Curve != (matrix.Curve{Config: "heron", Scenario: "a"}) || curve.Points[0].Conc != 8 {
+		t.Errorf("got %+v", report)
+	}
+	in.points[0].Workload.GPU = "B200"
+	wantText(t, in.report().Notes, "duration or GPU")
 }
 
 func reasons(r Report) (all []string) {
@@ -53,13 +94,13 @@ func reasons(r Report) (all []string) {
 
 func TestASoundWorkload(t *testing.T) {
 	in := heronInput(t, uploads(example.CategoryFiles("heron", "multi_turn_base", 0.5))...)
-	in.EvalsRan = true
-	report := stored(Judge(in))
+	in.evalJobs = 1
+	report := stored(in.report())
 	want := []Workload{{
 		Path: "workloads/heron.yaml", Name: "heron", GPU: "H200", ServingGPUs: 4,
 		Benchmarks: []Benchmark{{Run: "a-conc-8", Speed: Speed{8000, 1000, 420.5, 18.25}, PerGPU: 2000, Passed: true}},
 		Scores: []Score{
-			{"gsm8k", Metric{"exact_match,flexible-extract", 0.9}, nil, true}, {"gsm8k", Metric{"exact_match,strict-match", 0.9}, nil, true},
+			{"gsm8k", Metric{"exact_match,flexible-extract", 0.9}, new(0.85), true}, {"gsm8k", Metric{"exact_match,strict-match", 0.9}, new(0.85), true},
 			{"bfcl_multi_turn", Metric{"acc", 0.9}, nil, true}, {"bfcl_multi_turn_base", Metric{"acc", 0.5}, nil, true},
 		},
 	}}
@@ -87,16 +128,17 @@ func TestAnUnsoundFileIsAMissingPoint(t *testing.T) {
 		{benchPath, bench(`"total_token_throughput": Infinity`), "no measurement"},
 		{benchPath, bench(`"total_token_throughput": -1`), "no measurement"},
 		{benchPath, bench(`"total_token_throughput": null`), "no throughput"},
+		{benchPath, bench(`"output_throughput": 0`), "no token was generated"},
 		{benchPath, bench(`"median_tpot_ms": NaN`), "no measurement"},
-		{taskPath, task("NaN"), "gsm8k: its file has a score that is no measurement"},
+		{taskPath, task("NaN"), "gsm8k: `acc` is no measurement"},
 		{taskPath, task("null"), "no measurement"},
 		{taskPath, task("95"), "no measurement"},
 		{taskPath, `{"results": {"gsm8k": {"bleu,none": Infinity}}}`, "no measurement"},
 		{taskPath, `{"results": {"gsm8k": {"alias": "gsm8k", "acc_stderr,none": 0.1}}}`, "has no score"},
-		{taskPath, `{"results": {"` + strings.Repeat("x", 600) + `": {}}}`, "512 bytes"},
+		{taskPath, `{"results": {"` + strings.Repeat("x", 600) + `": {}}}`, "has no score"},
 		{categoryPath, task("1"), "bfcl_multi_turn: its file has no score"},
 	} {
-		report := Judge(heronInput(t, upload(c.path, 2, c.content)))
+		report := heronInput(t, upload(c.path, 2, c.content)).report()
 		wantText(t, reasons(report), c.want)
 		w := report.Workloads[0]
 		shown := map[string]int{benchPath: 3, taskPath: 2, categoryPath: 3}[c.path]
@@ -138,7 +180,7 @@ func TestOnlyTheNeededFilesAreOpened(t *testing.T) {
 			return artifact.Open(ctx)
 		}
 	}
-	must(Read(t.Context(), config.Results{Benchmarks: []string{"*"}}, artifacts))
+	must(Read(t.Context(), config.Results{Benchmarks: []string{"*"}}, artifacts, ReadOptions{}))
 	if slices.Sort(opened); !slices.Equal(opened, []string{"1 " + categoryPath, "2 " + benchPath, "2 " + taskPath}) {
 		t.Errorf("opened %q", opened)
 	}
@@ -147,7 +189,7 @@ func TestOnlyTheNeededFilesAreOpened(t *testing.T) {
 func TestWorkloadFilesThatDoNotOpen(t *testing.T) {
 	busy := errors.New("too many calls")
 	refused := Artifact{Name: benchPath, Open: func(context.Context) (io.ReadCloser, error) { return nil, busy }}
-	if _, err := Read(t.Context(), settings, []Artifact{refused}); !errors.Is(err, busy) {
+	if _, err := Read(t.Context(), defaults, []Artifact{refused}, ReadOptions{}); !errors.Is(err, busy) {
 		t.Errorf("got %v", err)
 	}
 	var many []Artifact
@@ -155,9 +197,8 @@ func TestWorkloadFilesThatDoNotOpen(t *testing.T) {
 		refused.Name = fmt.Sprintf("results/heron/bench-a-conc-%d.json", i)
 		many = append(many, refused)
 	}
-	wantText(t, must(Read(t.Context(), settings, many)).Problems, "1,000 files")
-	refused.Expired = true
-	wantText(t, must(Read(t.Context(), settings, []Artifact{refused})).Problems, "has expired")
+	wantText(t, must(Read(t.Context(), defaults, many, ReadOptions{})).Problems, "1,000 artifacts")
+	wantText(t, heronInput(t, Artifact{Name: benchPath, CreatedAt: time.Now(), Expired: true}).report().Problems, "has expired")
 }
 
 func TestWorkloadFloors(t *testing.T) {
@@ -178,7 +219,7 @@ func TestWorkloadFloors(t *testing.T) {
 	} {
 		in := heronInput(t, uploads(example.CategoryFiles("heron", "multi_turn_base", 0.5))...)
 		in.Settings = must(config.Parse([]byte("results: {workload-floors: "+c.floors+"}"), nil)).Results
-		report := stored(Judge(in))
+		report := stored(in.report())
 		if wantText(t, report.Notes, c.note); report.WorkloadsUnderFloor() != c.under || report.Passed() != (c.under == 0) {
 			t.Errorf("%s: got %+v", c.floors, report)
 		}
@@ -193,25 +234,25 @@ func TestWorkloadFloors(t *testing.T) {
 }
 
 func TestWhatAWorkloadMustHave(t *testing.T) {
-	onlyBench := must(Read(t.Context(), settings, uploads(example.BenchFiles("heron", "a-conc-8", 1, 0))))
-	nothing := must(Read(t.Context(), settings, nil))
+	onlyBench := must(Read(t.Context(), defaults, uploads(example.BenchFiles("heron", "a-conc-8", 1, 0)), ReadOptions{}))
+	nothing := read()
 	twin := heronWorkload
 	twin.Path = "workloads/twin.yaml"
 	for name, c := range map[string]struct {
-		edit                  func(*Input)
+		edit                  func(*input)
 		missing               int
 		reason, problem, note string
 	}{
-		"no evals":      {func(in *Input) { in.Set = onlyBench }, 2, "gsm8k: no result file", "", ""},
-		"evals skipped": {func(in *Input) { in.Set, in.BenchOnly = onlyBench, true }, 0, "", "", "skipped the evals"},
-		"no files":      {func(in *Input) { in.Set = nothing }, 3, "no result file", "under `results/`", ""},
-		"nothing to run": {func(in *Input) {
-			in.Set, in.BenchOnly, in.Plan.Workloads[0].Benchmarks = nothing, true, nil
+		"no evals":      {func(in *input) { in.set = onlyBench }, 2, "gsm8k: no result file", "", ""},
+		"evals skipped": {func(in *input) { in.set, in.BenchOnly = onlyBench, true }, 0, "", "", "skipped the evals"},
+		"no files":      {func(in *input) { in.set = nothing }, 3, "no result file", "under `results/`", ""},
+		"nothing to run": {func(in *input) {
+			in.set, in.BenchOnly, in.points[0].Workload.Benchmarks = nothing, true, nil
 		}, 0, "", "", "skipped the evals"},
-		"a task's prefix": {func(in *Input) { in.Plan.Workloads[0].Tasks = []string{"gsm", "gsm"} }, 1, "gsm: no result file", "", ""},
-		"one name twice":  {func(in *Input) { in.Plan.Workloads = append(in.Plan.Workloads, twin) }, 6, "the same `name`", "", ""},
-		"a broken member": {func(in *Input) { *in = heronInput(t, upload(memberPath, 1, "{")) }, 0, "", "", "is left out"},
-		"a broken member with a floor": {func(in *Input) {
+		"a task's prefix": {func(in *input) { in.points[0].Workload.Tasks = []string{"gsm", "gsm"} }, 1, "gsm: no result file", "", ""},
+		"one name twice":  {func(in *input) { in.points = append(in.points, workloadPoint(twin)) }, 6, "the same `name`", "", ""},
+		"a broken member": {func(in *input) { *in = heronInput(t, upload(memberPath, 1, "{")) }, 0, "", "", "is left out"},
+		"a broken member with a floor": {func(in *input) {
 			*in = heronInput(t, upload(memberPath, 1, "{"))
 			in.Settings.WorkloadFloors = []config.WorkloadFloors{{Workload: "*", Scores: []config.Floor{{Name: "bfcl_*", Least: 0.1}}}}
 		}, 1, "bfcl_multi_turn_base: its file", "", ""},
@@ -219,7 +260,7 @@ func TestWhatAWorkloadMustHave(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in := heronInput(t)
 			c.edit(&in)
-			report, ids := Judge(in), map[string]bool{}
+			report, ids := in.report(), map[string]bool{}
 			wantText(t, reasons(report), c.reason)
 			wantText(t, report.Problems, c.problem)
 			wantText(t, report.Notes, c.note)
@@ -239,7 +280,7 @@ func TestAWorkloadFolderReadsLikeItsArtifacts(t *testing.T) {
 		for name, content := range example.WorkloadResults(heronWorkload, 8000, 0.9) {
 			folder[strings.TrimPrefix(name, top)] = &fstest.MapFile{Data: []byte(content)}
 		}
-		if got, want := must(ReadWorkloadFolder(t.Context(), settings, folder)), heronInput(t).Set; !reflect.DeepEqual(got, want) {
+		if got, want := must(ReadWorkloadFolder(t.Context(), defaults, folder)), heronInput(t).set; !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
@@ -250,7 +291,7 @@ func FuzzWorkloadFile(f *testing.F) {
 		f.Add(name, content)
 	}
 	f.Fuzz(func(t *testing.T, name, content string) {
-		report := Judge(heronInput(t, upload(name, 2, content)))
+		report := heronInput(t, upload(name, 2, content)).report()
 		if kept := stored(report); !reflect.DeepEqual(kept.Workloads, report.Workloads) || report.Measured+len(report.Missing) != 3 || report.Measured < 2 && len(report.Problems) == 0 {
 			t.Errorf("got %+v", report)
 		}

@@ -201,7 +201,10 @@ func TestARecheckDestroysNoResults(t *testing.T) {
 			w.measure(run, without(32), 0.95)
 			spoil(w, run)
 			pr.say(maintainer, "/sweep recheck")
-			pr.shows(sweepCheck, "failure", "1 of 6 points missing", "the earlier reading stands")
+			pr.shows(sweepCheck, "failure", "1 of 6 points missing")
+			if downloads := w.count("GET /zip"); downloads != 2 {
+				t.Errorf("%d downloads of 2 artifacts", downloads)
+			}
 
 			pr.say(maintainer, "/sweep waive results-missing the runner cannot hold c32")
 			downloads := w.count("GET /zip")

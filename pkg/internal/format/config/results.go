@@ -8,20 +8,29 @@ import (
 
 // Results says how a sweep's results are read and judged.
 type Results struct {
-	Enabled bool
+	// Enabled is nil if the settings leave it out.
+	Enabled *bool
 	// Benchmarks and Evals name the artifacts with such rows. A * stands for any text.
 	Benchmarks, Evals []string
 	// Floors is the path of the eval floors from the repository's top, or "" to look in the usual places.
 	Floors string
-	// CurveThreshold, PointThreshold and TooGoodThreshold are in percent: the change of a
-	// curve's median that makes it slower or faster, that of one point that is pointed out,
-	// and the gain of a curve that looks too good.
-	CurveThreshold, PointThreshold, TooGoodThreshold int
+	// CurveThreshold is the change of a curve's median, in percent, that makes the curve slower or faster.
+	CurveThreshold int
+	// PointThreshold is the change of one point that is pointed out. A curve is slower if a third of its points fall by that much.
+	PointThreshold int
+	// TooGoodThreshold is the gain of a curve that looks too good.
+	TooGoodThreshold int
 	// Models maps a model prefix to the name that the baseline API knows it by.
 	Models map[string]string
 	// WorkloadFloors are in the file's order. Of several floors that fit, the last counts.
 	WorkloadFloors []WorkloadFloors
 }
+
+// Reads reports whether a run's result artifacts are judged, if it has any.
+func (r Results) Reads() bool { return r.Enabled == nil || *r.Enabled }
+
+// Required reports whether every run must have result artifacts.
+func (r Results) Required() bool { return r.Enabled != nil && *r.Enabled }
 
 // WorkloadFloors are the floors of the workloads whose name fits Workload. A * stands for any text.
 type WorkloadFloors struct {
@@ -51,7 +60,7 @@ func defaultResults() Results {
 func (d *decoder) results(section yamlx.Pair, into *Results) {
 	const mostPercent = 1000
 	d.section(section, fields{
-		"enabled": func(p yamlx.Pair) { into.Enabled = d.flag(p) },
+		"enabled": func(p yamlx.Pair) { into.Enabled = new(d.flag(p)) },
 		"artifacts": func(p yamlx.Pair) {
 			d.section(p, fields{
 				"benchmarks": func(p yamlx.Pair) { into.Benchmarks = d.texts(p) },

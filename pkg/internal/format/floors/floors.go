@@ -21,17 +21,20 @@ const Fallback = 0.85
 // Key names a floor. Model is a model prefix, or "" for a task's default.
 type Key struct{ Model, Task string }
 
+func (k Key) lower() Key { return Key{strings.ToLower(k.Model), strings.ToLower(k.Task)} }
+
 // Floor is a lowest passing score, and the line that sets it: 0 for Fallback.
 type Floor struct {
 	Score float64
 	Line  int
 }
 
-// Table holds the floors that a file sets.
+// Table holds the floors that a file sets. Its keys are in lower case, so that `Heron` has the floor of `heron`.
 type Table map[Key]Floor
 
 // Of returns the model's own floor, else the task's default, else Fallback.
 func (t Table) Of(key Key) Floor {
+	key = key.lower()
 	for _, candidate := range []Key{key, {Task: key.Task}} {
 		if floor, has := t[candidate]; has {
 			return floor
@@ -89,8 +92,8 @@ func Read(root *yamlx.Node) (Table, *yamlx.Error) {
 	return table, nil
 }
 
-// checkOtherKeys refuses what stands beside `default` and `models` and is meant for a floor.
-// Passing over it would leave a lower floor in force, and nobody would know.
+// checkOtherKeys refuses a misspelt `default` or `models`, and a floor that stands beside them.
+// Ignoring such a key would silently leave a lower floor in force.
 func checkOtherKeys(root *yamlx.Node) *yamlx.Error {
 	if fault := checkKeys(root); fault != nil {
 		return fault
@@ -117,9 +120,9 @@ func checkKeys(mapping *yamlx.Node) *yamlx.Error {
 }
 
 // checkMapping lets an empty value pass.
-func checkMapping(field yamlx.Pair, problem, cure string) *yamlx.Error {
+func checkMapping(field yamlx.Pair, problem, hint string) *yamlx.Error {
 	if !field.Value.Is(yamlx.Map) && !field.Value.Is(yamlx.Null) {
-		return &yamlx.Error{Line: field.Line, Message: problem + cmp.Or(pasted.Hint(field.Value.Str()), cure)}
+		return &yamlx.Error{Line: field.Line, Message: problem + cmp.Or(pasted.Hint(field.Value.Str()), hint)}
 	}
 	return checkKeys(field.Value)
 }
@@ -134,7 +137,9 @@ func (t Table) add(model string, tasks yamlx.Pair) *yamlx.Error {
 			return &yamlx.Error{Line: task.Line, Message: fmt.Sprintf("The floor of %s is %s. Make it a number from 0 to 1.%s",
 				yamlx.Quote(task.Key), yamlx.Quote(task.Value.String()), pasted.Hint(task.Value.Str()))}
 		}
-		t[Key{model, task.Key}] = Floor{score, task.Line}
+		if key := (Key{model, task.Key}).lower(); score >= t[key].Score {
+			t[key] = Floor{score, task.Line}
+		}
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList
 	}
 	var missingEvals, excusedEvals []string
 	if r.MissingEvals > 0 {
-		missingEvals = []string{missingEvalsClause(r) + ". They passed, but too few rows were uploaded to show it."}
+		missingEvals = []string{missingEvalsClause(r) + ". Each job that passed must upload a score for a planned config, on all samples of its task."}
 		if waived != nil && waived(r.EvalGap()) {
 			missingEvals, excusedEvals = nil, missingEvals
 		}
@@ -52,7 +52,7 @@ func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList
 			under = append(under, fmt.Sprintf("%s: strict %s, flexible %s, floor %s", name, Score(eval.Strict, eval.Floor), Score(eval.Flexible, eval.Floor), Floor(eval.Floor)))
 		}
 		if eval.Sliced {
-			sliced = append(sliced, name+": only "+plural(eval.Samples, "sample"))
+			sliced = append(sliced, name+": only "+cmp.Or(strings.TrimPrefix(plural(eval.Samples, "sample"), "0 samples"), "some samples"))
 		}
 	}
 	for _, curve := range r.Curves {
@@ -146,7 +146,7 @@ func movedRows(r results.Report, cell func(string) string, link func(text, addre
 			continue
 		}
 		point := furthestPoint(curve)
-		where := fmt.Sprintf("%s at c%d %s", Percent(point.Change), point.Conc, cell(point.Layout))
+		where := changeAt(point) + " " + cell(point.Layout)
 		rates := Rate(point.Base) + " → " + Rate(point.Throughput)
 		if point.Method == results.ByFrontier {
 			where += ", by frontier"
@@ -170,11 +170,11 @@ func furthestPoint(curve results.Curve) results.Compared {
 	distance := func(point results.Compared) float64 {
 		switch curve.Verdict {
 		case results.Slower:
-			return -point.Change
+			return -point.WorstChange()
 		case results.Faster:
 			return point.Change
 		}
-		return math.Abs(point.Change)
+		return max(point.Change, -point.WorstChange())
 	}
 	return slices.MaxFunc(curve.Points, func(a, b results.Compared) int { return cmp.Compare(distance(a), distance(b)) })
 }
@@ -276,11 +276,11 @@ func ResultsText(r results.Report, coloured bool) string {
 		blocks = append(blocks, strings.TrimSuffix(table(t.cells(printable)), "\n"))
 	}
 	for _, list := range ResultLists(r, nil) {
-		text := colour.paint("1", list.Title+":")
+		lines := []string{colour.paint("1", list.Title+":")}
 		for _, item := range list.Items {
-			text += "\n  " + printable(item)
+			lines = append(lines, printable(item))
 		}
-		blocks = append(blocks, text)
+		blocks = append(blocks, strings.Join(lines, "\n  "))
 	}
 	verdict := colour.paint("1;32", "Passed:") + " " + ResultsLine(r)
 	if !r.Passed() {

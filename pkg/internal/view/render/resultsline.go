@@ -48,7 +48,7 @@ func speedClause(curves []results.Curve) string {
 			tooGood++
 		}
 		for _, point := range curve.Points {
-			if point.Change < worst.Change && (point.Moved || curve.Verdict == results.Slower) {
+			if point.WorstChange() < worst.WorstChange() && (point.Moved || curve.Verdict == results.Slower) {
 				worst = point
 			}
 		}
@@ -62,9 +62,9 @@ func speedClause(curves []results.Curve) string {
 			parts = append(parts, number(count)+" "+words)
 		}
 	}
-	fall := fmt.Sprintf("%s at c%d", Percent(worst.Change), worst.Conc)
+	fall := changeAt(worst)
 	slower := "slower"
-	if worst.Change < 0 { // frontiers may be compared where no point is
+	if worst.WorstChange() < 0 { // frontiers may be compared where no point is
 		slower += ", worst " + fall
 	}
 	add(counts[results.Slower], slower)
@@ -80,7 +80,17 @@ func speedClause(curves []results.Curve) string {
 	return strings.Join(parts, ", ")
 }
 
-// evalClause tells of the eval that does worst against its floor.
+// changeAt writes a point's change of throughput, such as "−30% at c64". It writes
+// the change of interactivity instead if that fell by clearly more.
+func changeAt(point results.Compared) string {
+	const clearly = 0.05
+	if point.InteractivityChange < min(point.Change, 0)-clearly {
+		return fmt.Sprintf("%s interactivity at c%d", Percent(point.InteractivityChange), point.Conc)
+	}
+	return fmt.Sprintf("%s at c%d", Percent(point.Change), point.Conc)
+}
+
+// evalClause names the eval that does worst against its floor.
 func evalClause(r results.Report) string {
 	worst := EvalsWorstFirst(r.Evals)[0]
 	text := taskName(worst.Task) + " has no score"

@@ -109,8 +109,10 @@ func scoreOf(s results.Score, decimals int) string {
 
 func floorCell(floor *float64, passed bool, write func(float64) string) string {
 	switch {
-	case floor == nil:
+	case floor == nil && passed:
 		return ""
+	case floor == nil:
+		return "0 fails"
 	case passed:
 		return "≥ " + write(*floor)
 	}
@@ -121,7 +123,9 @@ func floorCell(floor *float64, passed bool, write func(float64) string) string {
 func underFloorSentences(r results.Report) (sentences []string) {
 	for _, w := range r.Workloads {
 		for _, s := range w.Scores {
-			if !s.Passed {
+			if !s.Passed && s.Floor == nil {
+				sentences = append(sentences, fmt.Sprintf("%s of %s: %s is 0", taskName(s.Task), quote(w.Name), quote(s.Name)))
+			} else if !s.Passed {
 				sentences = append(sentences, fmt.Sprintf("%s of %s: %s %s, floor %s", taskName(s.Task), quote(w.Name), quote(s.Name), scoreOf(s, 3), Floor(*s.Floor)))
 			}
 		}
@@ -134,7 +138,7 @@ func underFloorSentences(r results.Report) (sentences []string) {
 	return sentences
 }
 
-// workloadClauses tell of the throughput and of the scores, each if there is any.
+// workloadClauses sum up the throughput and the scores, where there are any.
 func workloadClauses(r results.Report) (clauses []string) {
 	var benchmarks []results.Benchmark
 	var scores []results.Score
@@ -153,7 +157,7 @@ func workloadClauses(r results.Report) (clauses []string) {
 	return clauses
 }
 
-// throughputClause tells of the first benchmark under its floor, or else of the fastest.
+// throughputClause names the first benchmark under its floor, or else the fastest.
 func throughputClause(benchmarks []results.Benchmark) string {
 	for _, b := range benchmarks {
 		if !b.Passed {
@@ -167,11 +171,14 @@ func throughputClause(benchmarks []results.Benchmark) string {
 	return text
 }
 
-// scoreClause tells of the score that does worst against its floor, or else of the first task's lowest.
+// scoreClause names the score that does worst against its floor, or else the first task's lowest.
 func scoreClause(scores []results.Score) string {
 	var worst *results.Score
 	lowest := scores[0]
 	for _, s := range scores {
+		if !s.Passed && s.Floor == nil {
+			return taskName(s.Task) + " is 0"
+		}
 		if s.Floor != nil && (worst == nil || s.Value-*s.Floor < worst.Value-*worst.Floor) {
 			worst = &s
 		}
