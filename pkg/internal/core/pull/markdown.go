@@ -62,5 +62,21 @@ func isHiddenOrQuoted(block ast.Node, source []byte) bool {
 }
 
 func blockParser() parser.Parser {
-	return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+	parsers := parser.DefaultBlockParsers()
+	for i, one := range parsers {
+		if breaks := parser.NewThematicBreakParser(); one.Value == breaks {
+			parsers[i].Value = shortBreaks{breaks}
+		}
+	}
+	return parser.NewParser(parser.WithBlockParsers(parsers...))
+}
+
+// shortBreaks takes no long line for a thematic break. In "- - - - … x", goldmark would scan the rest of the line for each bullet.
+type shortBreaks struct{ parser.BlockParser }
+
+func (b shortBreaks) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
+	if line, _ := reader.PeekLine(); len(line) > 1000 {
+		return nil, parser.NoChildren
+	}
+	return b.BlockParser.Open(parent, reader, context)
 }

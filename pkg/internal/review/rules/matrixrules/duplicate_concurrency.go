@@ -19,16 +19,29 @@ import (
 // DuplicateConcurrency reports two different one-value rows of a curve that newly have the same concurrency.
 func DuplicateConcurrency(p *rules.Pass) {
 	for _, cfg := range p.EditedConfigs() {
-		old, now := p.Base.Matrix.Config(cfg.Key).Points(), cfg.Points()
-		isOnlyValue := func(point matrix.Point) bool { return len(point.Row.Points) == 1 }
-		before := map[label]int{}
-		for _, point := range group.Filter(old, isOnlyValue) {
-			before[labelOf(point)]++
+		curveOf := func(point matrix.Point) matrix.Curve { return point.Row.Curve }
+		old := map[matrix.Curve][]matrix.Point{}
+		for _, point := range p.Base.Matrix.Config(cfg.Key).Points() {
+			old[curveOf(point)] = append(old[curveOf(point)], point)
 		}
-		for _, points := range group.By(group.Filter(now, isOnlyValue), labelOf) {
-			if len(points) > max(before[labelOf(points[0])], 1) {
-				reportSharedLabel(p, points, old, now)
-			}
+		for _, now := range group.By(cfg.Points(), curveOf) {
+			checkLabels(p, old[curveOf(now[0])], now)
+		}
+	}
+}
+
+// checkLabels takes the points of one curve at base and at head.
+func checkLabels(p *rules.Pass, old, now []matrix.Point) {
+	isOnlyValue := func(point matrix.Point) bool { return len(point.Row.Points) == 1 }
+	oldByLabel := map[label][]matrix.Point{}
+	for _, point := range old {
+		oldByLabel[labelOf(point)] = append(oldByLabel[labelOf(point)], point)
+	}
+	values := concurrencies(now)
+	lost := group.Introduced(values, concurrencies(old), group.Self)
+	for _, points := range group.By(group.Filter(now, isOnlyValue), labelOf) {
+		if before := oldByLabel[labelOf(points[0])]; len(points) > max(len(group.Filter(before, isOnlyValue)), 1) {
+			reportSharedLabel(p, points, before, values, slices.Clone(lost))
 		}
 	}
 }
@@ -45,12 +58,10 @@ func labelOf(point matrix.Point) label {
 	return label{point.Row.Curve, settings.Get("spec-decoding").String(), settings.Get("kv-offloading").String(), point.Conc}
 }
 
-// reportSharedLabel takes the points that share a label, and all points of their config at base and at head.
-func reportSharedLabel(p *rules.Pass, points, old, now []matrix.Point) {
-	onCurve := func(point matrix.Point) bool { return point.Row.Curve == points[0].Row.Curve }
-	old, now = group.Filter(old, onCurve), group.Filter(now, onCurve)
+// reportSharedLabel takes the points that share a label, those that had it at base, and the concurrencies that their curve has and has lost.
+func reportSharedLabel(p *rules.Pass, points, before []matrix.Point, values, lost []int) {
 	// Report the last row that did not have this label at base.
-	hadLabel := group.Set(group.Filter(old, func(was matrix.Point) bool { return labelOf(was) == labelOf(points[0]) }), describeRow)
+	hadLabel := group.Set(before, describeRow)
 	point, other := points[0], points[1]
 	for _, later := range points[1:] {
 		if !hadLabel[describeRow(later)] {
@@ -59,8 +70,6 @@ func reportSharedLabel(p *rules.Pass, points, old, now []matrix.Point) {
 	}
 	text := fmt.Sprintf("Under %s, %s, two different rows are both labelled concurrency %d: line %d (%s) and line %d (%s).",
 		quote(point.Row.Config), quote(point.Row.Label()), point.Conc, other.Line, quote(describeRow(other)), point.Line, quote(describeRow(point)))
-	values := concurrencies(now)
-	lost := group.Introduced(values, concurrencies(old), group.Self)
 	distance := func(value int) float64 { return math.Abs(math.Log(float64(value) / float64(point.Conc))) }
 	slices.SortFunc(lost, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) })
 	if len(lost) == 1 {
