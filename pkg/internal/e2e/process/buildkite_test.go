@@ -25,6 +25,7 @@ func (s *site) moveToBuildkite(more githubtest.Files) (*buildkitetest.Server, *b
 }
 
 func TestTheDoctorApprovesOfWhatInitWritesForBuildkite(t *testing.T) {
+	t.Parallel()
 	s, clone := newSite(t, ""), t.TempDir()
 	s.moveToBuildkite(githubtest.Files{".buildkite/pipeline.yaml": "steps: []\n", "README.md": "Builds are at https://buildkite.com/example/perf-eval.\n"})
 	must(t, exec.CommandContext(t.Context(), "git", "clone", "--quiet", "--shared", s.repo.Dir(), clone).Run())

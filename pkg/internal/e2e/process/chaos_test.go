@@ -189,10 +189,14 @@ func (c *chaos) amiss() string {
 // Every other pull request is from a fork. Only its label's delivery tells which
 // commit that approved, so each of their runs proves that a delivery was not lost.
 func TestChaos(t *testing.T) {
+	t.Parallel()
 	for name, onBuildkite := range map[string]bool{"Actions": false, "Buildkite": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			storetest.OnBoth(t, func(t *testing.T, database string) { playChaos(t, database, onBuildkite) })
+			storetest.OnBoth(t, func(t *testing.T, database string) {
+				t.Parallel()
+				playChaos(t, database, onBuildkite)
+			})
 		})
 	}
 }

@@ -38,6 +38,7 @@ func readStatus(t *testing.T, answers *bufio.Reader) int {
 }
 
 func TestSIGTERMAnswersASlowClientAndCutsOffAStalledOne(t *testing.T) {
+	t.Parallel()
 	server := newSite(t, storetest.SQLite(t)).launch().ready()
 	beginDelivery(t, server)
 	slow, answers := beginDelivery(t, server)
@@ -55,6 +56,7 @@ func TestSIGTERMAnswersASlowClientAndCutsOffAStalledOne(t *testing.T) {
 }
 
 func TestNotReadyWhileTheDatabaseRefusesWrites(t *testing.T) {
+	t.Parallel()
 	database := storetest.Postgres(t)
 	server := newSite(t, database).launch().ready()
 	storetest.Exec(t, database, "ALTER TABLE kept ADD CONSTRAINT no_writes CHECK (FALSE) NOT VALID")

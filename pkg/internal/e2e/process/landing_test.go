@@ -228,7 +228,9 @@ func (l *landing) verifyNoAlarm() {
 
 // Each merge puts all the others in conflict, as they append to the changelog at the same place.
 func TestLandingUnderFaults(t *testing.T) {
+	t.Parallel()
 	storetest.OnBoth(t, func(t *testing.T, database string) {
+		t.Parallel()
 		pulls, kills := 4, 2
 		if *fullChaos {
 			pulls, kills = 20, 18

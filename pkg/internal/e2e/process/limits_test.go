@@ -112,6 +112,7 @@ func extremes() []extreme {
 
 // Each runs under a cap on memory and on processor time, which kills what runs away.
 func TestExtremeChanges(t *testing.T) {
+	t.Parallel()
 	for _, c := range extremes() {
 		t.Run(c.name, func(t *testing.T) {
 			s := newSite(t, "")
@@ -129,6 +130,7 @@ func TestExtremeChanges(t *testing.T) {
 }
 
 func TestTheServerOutlivesExtremeInput(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	s.limits = "ulimit -d 2000000"
 	server := s.launch().ready()

@@ -3,6 +3,7 @@ package process
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,8 +26,7 @@ var binDir string
 
 var build = sync.OnceValues(func() (string, error) {
 	binary := filepath.Join(binDir, "sweepgate")
-	cmd := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "../../../../cmd/sweepgate")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w", "-o", binary, "../../../../cmd/sweepgate")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}
@@ -33,7 +34,11 @@ var build = sync.OnceValues(func() (string, error) {
 })
 
 func TestMain(m *testing.M) {
-	var err error
+	// The chaos tests mostly wait for leases and retries, so one test for each core would leave the cores idle.
+	err := flag.Set("test.parallel", fmt.Sprint(4*runtime.GOMAXPROCS(0)))
+	if err != nil {
+		panic(err)
+	}
 	if binDir, err = os.MkdirTemp("", "sweepgate-bin-"); err != nil {
 		panic(err)
 	}
@@ -220,7 +225,7 @@ func get(address string) (status int, body string) {
 // eventually waits until nothing is amiss.
 func eventually(t testing.TB, patience time.Duration, amiss func() string) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
 		if problem := amiss(); problem == "" {
 			return
 		} else if time.Now().After(deadline) {

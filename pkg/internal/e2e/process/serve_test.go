@@ -27,7 +27,9 @@ func contains(t *testing.T, text string, parts ...string) {
 }
 
 func TestSIGTERMFinishesThePassUnderWay(t *testing.T) {
+	t.Parallel()
 	storetest.OnBoth(t, func(t *testing.T, database string) {
+		t.Parallel()
 		s := newSite(t, database)
 		server := s.launch("--log-level", "debug").ready()
 		var signalled atomic.Bool
@@ -57,6 +59,7 @@ func TestSIGTERMFinishesThePassUnderWay(t *testing.T) {
 }
 
 func TestASecondProcessIsRefusedTheSQLiteFile(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	s.launch().ready()
 	second := s.launch()
@@ -67,6 +70,7 @@ func TestASecondProcessIsRefusedTheSQLiteFile(t *testing.T) {
 }
 
 func TestTwoSecretsAreValidAtOnce(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	s.env = append(s.env, "SWEEPGATE_WEBHOOK_SECRET_PREVIOUS=the-old-one")
 	server := s.launch().ready()
@@ -81,6 +85,7 @@ func TestTwoSecretsAreValidAtOnce(t *testing.T) {
 }
 
 func TestMetricsHaveTheirOwnAddress(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, storetest.SQLite(t))
 	server := s.launch().ready()
 	pr := s.open(8, example.Bump(8, "v0.21.0"))
@@ -109,6 +114,7 @@ func TestMetricsHaveTheirOwnAddress(t *testing.T) {
 }
 
 func TestWhileTheDatabaseIsAwayNothingIsAcknowledged(t *testing.T) {
+	t.Parallel()
 	database := storetest.Postgres(t)
 	address, err := url.Parse(database)
 	must(t, err)
@@ -134,6 +140,7 @@ func TestWhileTheDatabaseIsAwayNothingIsAcknowledged(t *testing.T) {
 }
 
 func TestTheDemoStaysUpToShowItsPages(t *testing.T) {
+	t.Parallel()
 	var printed output
 	cmd := command(t, "demo", "--serve")
 	cmd.Dir, cmd.Stdout = t.TempDir(), &printed

@@ -29,6 +29,7 @@ func (s *site) doctor(repo string) (report string, code int) {
 }
 
 func TestSetupCreatesAnAppThatTheDoctorApproves(t *testing.T) {
+	t.Parallel()
 	s, folder := newSite(t, ""), t.TempDir()
 	s.defineLabels()
 	s.hub.Configure(func(o *githubtest.Options) { o.Permissions, o.Events = nil, nil })
@@ -103,6 +104,7 @@ func (s *site) approvesOfInit(t *testing.T, clone string) {
 }
 
 func TestTheDoctorApprovesOfWhatInitWrites(t *testing.T) {
+	t.Parallel()
 	s, clone := newSite(t, ""), t.TempDir()
 	head := s.repo.Push(githubtest.DefaultBranch, "Sweep without help", ownWorkflows())
 	must(t, exec.CommandContext(t.Context(), "git", "clone", "--quiet", "--shared", s.repo.Dir(), clone).Run())
@@ -112,6 +114,7 @@ func TestTheDoctorApprovesOfWhatInitWrites(t *testing.T) {
 }
 
 func TestTheDoctorNamesEachProblemWithItsCure(t *testing.T) {
+	t.Parallel()
 	workflow := func(oldAndNew ...string) githubtest.Files {
 		return githubtest.Files{example.Workflow: example.Edit(example.Workflow, oldAndNew...)}
 	}

@@ -2,7 +2,6 @@ package released
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"strings"
 	"time"
@@ -34,7 +33,8 @@ func (w *world) upload(run *githubtest.Run, head string, points []point) {
 		interactivity := 100 - 8*p.conc/p.tp
 		output := interactivity * p.conc / p.tp
 		rows = append(rows, fmt.Sprintf(`{%s, "hw": "h200", "infmax_model_prefix": "heron", "image": %q, "tp": %d, "conc": %d,
-			"median_intvty": %d, "tput_per_gpu": %d, "input_tput_per_gpu": %d, "output_tput_per_gpu": %[7]d}`, shared, image, p.tp, p.conc, interactivity, 2*output, output))
+			"median_intvty": %d, "tput_per_gpu": %d, "input_tput_per_gpu": %d, "output_tput_per_gpu": %[7]d}`,
+			shared, image, p.tp, p.conc, interactivity, 2*output, output))
 	}
 	run.Upload("results_bmk", githubtest.Files{"agg_bmk.json": "[" + strings.Join(rows, ",") + "]"})
 	run.Upload("eval_results_all", githubtest.Files{"agg_eval_all.json": `[{` + shared + `, "hw": "H200", "model_prefix": "heron", "tp": 4, "conc": 32,
@@ -95,7 +95,7 @@ func (w *world) playForRecording() {
 	t := w.t
 	w.addPeople()
 	w.letMerge()
-	files := maps.Clone(repository(t))
+	files := repository(t)
 	files[settingsFile] = fmt.Sprintf(recordedSettings, "all")
 	w.Repo.SetBranch("main", w.Repo.Commit("Start", files))
 	must(t, w.Start(t.Context()))
