@@ -72,17 +72,6 @@ func Message(err error) string {
 	return ""
 }
 
-// Answer tells people how a call failed: GitHub's status and words, and nothing of the network's.
-func Answer(err error) string {
-	if answer, ok := errors.AsType[*Error](err); ok {
-		return strings.TrimSpace(fmt.Sprint(answer.Status, " ", answer.Message))
-	}
-	if errors.Is(err, ErrBranchMoved) {
-		return err.Error()
-	}
-	return "no answer"
-}
-
 // Refused reports whether err is a plain no, which a retry will not change.
 func Refused(err error) bool {
 	return HasStatus(err, http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusUnprocessableEntity)

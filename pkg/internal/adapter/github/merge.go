@@ -18,8 +18,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// ErrConflict means that git could not merge two commits.
-var ErrConflict = errors.New("the commits conflict")
+// errConflict means that git could not merge two commits.
+var errConflict = errors.New("the commits conflict")
 
 // ErrBranchMoved means that a branch is no longer where it was expected.
 var ErrBranchMoved = errors.New("the branch has moved")
@@ -27,22 +27,51 @@ var ErrBranchMoved = errors.New("the branch has moved")
 // ScratchPrefix, with a pull request's number, names the temporary branch of its sync.
 const ScratchPrefix = "sweepgate-sync-"
 
+func scratchBranch(number int) string { return fmt.Sprint(ScratchPrefix, number) }
+
+// DoMergeAction makes an action's call, once. The error is set only if the outcome is merge.Unsure or merge.NotSent.
+func (r *Repo) DoMergeAction(ctx context.Context, action merge.Action, s merge.State, f merge.Facts) (merge.Result, error) {
+	var commit string
+	var err error
+	switch action {
+	case merge.MakeSync:
+		commit, err = r.makeSync(ctx, f.Sync, scratchBranch(f.Pull.Number))
+	case merge.PushSync:
+		err = r.fastForward(ctx, f.Pull.HeadBranch, s.Sync.From, s.Sync.Commit)
+	case merge.DoMerge:
+		commit, err = r.merge(ctx, f.Pull.Number, s.Request.Head, f.Settings.Method)
+	}
+	switch {
+	case err == nil:
+		return merge.Result{Outcome: merge.Done, Commit: commit}, nil
+	case finalRefusal(err) != "":
+		return merge.Result{Outcome: merge.Impossible, Message: finalRefusal(err)}, nil
+	case errors.Is(err, errConflict):
+		return merge.Result{Outcome: merge.Conflicted}, nil
+	case Refused(err) || action == merge.DoMerge && HasStatus(err, http.StatusMethodNotAllowed):
+		return merge.Result{Outcome: merge.Refused, Message: Message(err)}, nil
+	case NotAdmitted(err):
+		return merge.Result{Outcome: merge.NotSent}, err
+	}
+	return merge.Result{Outcome: merge.Unsure, Message: describeFailure(err)}, err
+}
+
 type shaJSON struct {
 	SHA string `json:"sha"`
 }
 
-// MakeSync returns a new commit that no branch has. GitHub merges the trees, so
-// modes, deletions and renames come out as git has them. It fails with ErrConflict.
-func (r *Repo) MakeSync(ctx context.Context, spec merge.SyncSpec) (_ string, err error) {
+// makeSync returns a new commit that no branch has. GitHub merges the trees, so
+// modes, deletions and renames come out as git has them. It fails with errConflict.
+func (r *Repo) makeSync(ctx context.Context, spec merge.SyncSpec, scratch string) (_ string, err error) {
 	if spec.First != nil {
-		if spec.Head, err = r.MakeSync(ctx, *spec.First); err != nil {
+		if spec.Head, err = r.makeSync(ctx, *spec.First, scratch); err != nil {
 			return "", err
 		}
 	}
 	head, err := get[struct{ Tree shaJSON }](ctx, r.conn, r.path("git/commits/%s", spec.Head))
 	tree, parents := head.Tree.SHA, []string{spec.Head}
 	if err == nil && spec.Tip != "" {
-		tree, err = r.mergeTrees(ctx, spec, tree)
+		tree, err = r.mergeTrees(ctx, spec, scratch, tree)
 		parents = append(parents, spec.Tip)
 	}
 	if err != nil {
@@ -61,7 +90,7 @@ func (r *Repo) MakeSync(ctx context.Context, spec merge.SyncSpec) (_ string, err
 	return r.newCommit(ctx, spec.Message, tree, parents...)
 }
 
-func (r *Repo) mergeTrees(ctx context.Context, spec merge.SyncSpec, headTree string) (_ string, err error) {
+func (r *Repo) mergeTrees(ctx context.Context, spec merge.SyncSpec, scratch, headTree string) (_ string, err error) {
 	const message = "Prepare a sync [skip ci]"
 	tree := headTree
 	if own := spec.Own; own != nil {
@@ -73,21 +102,21 @@ func (r *Repo) mergeTrees(ctx context.Context, spec merge.SyncSpec, headTree str
 	if err != nil {
 		return "", err
 	}
-	if err := r.send(ctx, http.MethodPost, r.path("git/refs"), map[string]string{"ref": "refs/heads/" + spec.Scratch, "sha": start}); err != nil {
+	if err := r.send(ctx, http.MethodPost, r.path("git/refs"), map[string]string{"ref": "refs/heads/" + scratch, "sha": start}); err != nil {
 		return "", err
 	}
 	var merged struct {
 		Commit  struct{ Tree shaJSON }
 		Parents []shaJSON
 	}
-	_, err = r.do(ctx, http.MethodPost, r.path("merges"), map[string]string{"base": spec.Scratch, "head": spec.Tip, "commit_message": message}, &merged)
+	_, err = r.do(ctx, http.MethodPost, r.path("merges"), map[string]string{"base": scratch, "head": spec.Tip, "commit_message": message}, &merged)
 	switch {
-	case HasStatus(err, http.StatusConflict) && FinalRefusal(err) == "":
-		return "", ErrConflict
+	case HasStatus(err, http.StatusConflict) && finalRefusal(err) == "":
+		return "", errConflict
 	case HasStatus(err, http.StatusNotFound): // no refusal: a new branch can take a moment to show
-		return "", fmt.Errorf("%w: %s is not there", ErrBranchMoved, spec.Scratch)
+		return "", fmt.Errorf("%w: %s is not there", ErrBranchMoved, scratch)
 	case err == nil && !slices.Equal(merged.Parents, []shaJSON{{start}, {spec.Tip}}):
-		return "", fmt.Errorf("%w: somebody else wrote to %s", ErrBranchMoved, spec.Scratch)
+		return "", fmt.Errorf("%w: somebody else wrote to %s", ErrBranchMoved, scratch)
 	}
 	return merged.Commit.Tree.SHA, err
 }
@@ -129,17 +158,17 @@ func (r *Repo) create(ctx context.Context, kind string, body any) (string, error
 	return made.SHA, err
 }
 
-// DeleteBranch takes a branch that is not there for deleted.
-func (r *Repo) DeleteBranch(ctx context.Context, branch string) error {
-	err := r.send(ctx, http.MethodDelete, r.path("git/refs/heads/%s", escapePath(branch)), nil)
-	if HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
+// DeleteScratch deletes the temporary branch of a pull request's sync. A refusal is no error: the branch is usually gone already.
+func (r *Repo) DeleteScratch(ctx context.Context, number int) error {
+	err := r.send(ctx, http.MethodDelete, r.path("git/refs/heads/%s", scratchBranch(number)), nil)
+	if Refused(err) {
 		return nil
 	}
 	return err
 }
 
-// FastForward moves a branch from one commit to a later one, and can be repeated. It fails with ErrBranchMoved.
-func (r *Repo) FastForward(ctx context.Context, branch, from, to string) error {
+// fastForward moves a branch from one commit to a later one, and can be repeated. It fails with ErrBranchMoved.
+func (r *Repo) fastForward(ctx context.Context, branch, from, to string) error {
 	// The update alone would also go through on a branch that somebody has set back.
 	tip, err := r.BranchTip(ctx, branch)
 	if err != nil || tip == to {
@@ -158,8 +187,8 @@ func (r *Repo) FastForward(ctx context.Context, branch, from, to string) error {
 	return err
 }
 
-// Merge merges a pull request if its head is the given one, and returns the target branch's new tip. It fails with ErrBranchMoved.
-func (r *Repo) Merge(ctx context.Context, number int, head string, method config.MergeMethod) (string, error) {
+// merge merges a pull request if its head is the given one, and returns the target branch's new tip. It fails with ErrBranchMoved.
+func (r *Repo) merge(ctx context.Context, number int, head string, method config.MergeMethod) (string, error) {
 	var merged shaJSON
 	request := map[string]string{"sha": head, "merge_method": string(method)}
 	_, err := r.do(ctx, http.MethodPut, r.path("pulls/%d/merge", number), request, &merged)
@@ -214,9 +243,9 @@ func (r *Repo) mergeStacked(ctx context.Context, number int, request map[string]
 	return "", fmt.Errorf("PUT %s: GitHub has not finished the merge", path)
 }
 
-// FinalRefusal says why no retry of a failed sync or merge can succeed. It is "" for
+// finalRefusal says why no retry of a failed sync or merge can succeed. It is "" for
 // any other error, such as a refusal that an approval or a check may end.
-func FinalRefusal(err error) string {
+func finalRefusal(err error) string {
 	says := func(words string) bool { return strings.Contains(Message(err), words) }
 	switch {
 	case errors.Is(err, errNotStackBottom):
@@ -227,4 +256,15 @@ func FinalRefusal(err error) string {
 		return "GitHub does not allow it: " + yamlx.Quote(Message(err))
 	}
 	return ""
+}
+
+// describeFailure is for comments, so it leaves out network errors, which may name private hosts.
+func describeFailure(err error) string {
+	if answer, ok := errors.AsType[*Error](err); ok {
+		return strings.TrimSpace(fmt.Sprint(answer.Status, " ", answer.Message))
+	}
+	if errors.Is(err, ErrBranchMoved) {
+		return err.Error()
+	}
+	return "no answer"
 }

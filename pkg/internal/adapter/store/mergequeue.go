@@ -39,20 +39,20 @@ func (s *Store) MergeQueue(ctx context.Context, repo pull.Repo, branch string) (
 	return numbers, err
 }
 
-func saveOrder(ctx context.Context, tx *sql.Tx, p *Pull) error {
-	order, merged := p.State.Merge.Order, p.State.Merge.Merged
-	if !order.Exists() && !merged.Following() {
-		if !p.hasOrderRow {
+func saveRequest(ctx context.Context, tx *sql.Tx, p *Pull) error {
+	request, merged := p.State.Merge.Request, p.State.Merge.Merged
+	if !request.Exists() && !merged.Following() {
+		if !p.hasRequestRow {
 			return nil
 		}
 		_, err := tx.ExecContext(ctx, `DELETE FROM merge_orders WHERE repo_id = $1 AND number = $2`, p.Repo.ID, p.Number)
 		return err
 	}
-	p.hasOrderRow = true
+	p.hasRequestRow = true
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO merge_orders (repo_id, number, version, branch, asked_at, in_line, merge_commit) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (repo_id, number) DO UPDATE SET version = $3, branch = $4, asked_at = $5, in_line = $6, merge_commit = $7`,
-		p.Repo.ID, p.Number, p.version+1, order.Branch, order.At.UnixMilli(), order.InLine, merged.Commit)
+		p.Repo.ID, p.Number, p.version+1, request.Branch, request.At.UnixMilli(), request.Queued, merged.Commit)
 	return err
 }
 

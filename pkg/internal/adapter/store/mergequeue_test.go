@@ -18,7 +18,7 @@ func TestTheTurnStaysWithItsHolderUntilThatLeavesTheLine(t *testing.T) {
 				must(t, s.Accept(t.Context(), Delivery{Repo: someRepo, Number: number}))
 				p, err := s.Load(t.Context(), someRepo.ID, number)
 				must(t, err)
-				p.Open, p.State.Merge.Order = true, merge.Order{Actor: "writer", At: time.Unix(int64(number), 0), Branch: branch, InLine: inLine}
+				p.Open, p.State.Merge.Request = true, merge.Request{Actor: "writer", At: time.Unix(int64(number), 0), Branch: branch, Queued: inLine}
 				must(t, s.Save(t.Context(), p))
 			}
 			expect := func(want ...int) {

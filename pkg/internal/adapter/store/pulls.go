@@ -54,7 +54,7 @@ type Pull struct {
 	wanted, version int64
 	savedSweeps     []string
 	savedRow        string
-	hasOrderRow     bool
+	hasRequestRow   bool
 }
 
 // Load reads a pull request.
@@ -87,7 +87,7 @@ func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, erro
 	if err != nil {
 		return nil, err
 	}
-	p.hasOrderRow = p.State.Merge.Order.Exists() || p.State.Merge.Merged.Following()
+	p.hasRequestRow = p.State.Merge.Request.Exists() || p.State.Merge.Merged.Following()
 	p.savedRow, p.savedSweeps, err = p.encode()
 	return p, err
 }
@@ -123,7 +123,7 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 		if err := saveSweeps(ctx, tx, p, sweeps); err != nil {
 			return err
 		}
-		if err := errors.Join(saveReview(ctx, tx, p), saveResultsReport(ctx, tx, p), saveOrder(ctx, tx, p), saveMergedTip(ctx, tx, p)); err != nil {
+		if err := errors.Join(saveReview(ctx, tx, p), saveResultsReport(ctx, tx, p), saveRequest(ctx, tx, p), saveMergedTip(ctx, tx, p)); err != nil {
 			return err
 		}
 		return saveAudit(ctx, tx, p, records)

@@ -28,10 +28,11 @@ func (t *task) commit(ctx context.Context, in inputs, plan plan) error {
 	if plan.consumesEvents {
 		t.stored.Events = nil
 	}
-	return t.save(ctx, plan.Audit)
+	return t.save(ctx, plan.Audit...)
 }
 
-func (t *task) save(ctx context.Context, audit []pull.AuditEntry) error {
+// save is the only place where a reconcile writes t.stored.
+func (t *task) save(ctx context.Context, audit ...pull.AuditEntry) error {
 	if err := t.Store.Save(ctx, t.stored, audit...); err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func (t *task) execute(ctx context.Context, available systems, actions []ci.Acti
 		}
 		result.At = t.Now()
 		t.stored.State.Sweep = t.stored.State.Sweep.Apply(action, result)
-		if err := t.Store.Save(ctx, t.stored); err != nil {
+		if err := t.save(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -33,7 +33,7 @@ func (t *task) finish(ctx context.Context, in inputs, before state.Status, refre
 	if complete {
 		t.stored.Snapshot, stored.Policy = t.snapshot(in.pull.value), policyFiles(in, stored.Shown)
 	}
-	if err := t.Store.Save(ctx, t.stored); err != nil {
+	if err := t.save(ctx); err != nil {
 		return err
 	}
 	sameVerdicts := before.Head == stored.Status.Head && slices.Equal(before.Checks, stored.Status.Checks)

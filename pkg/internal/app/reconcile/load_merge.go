@@ -3,16 +3,17 @@ package reconcile
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
-// loadMergeFacts also returns the commit that a sync would make.
-func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.Facts) (f merge.Facts, sync merge.SyncSpec, err error) {
+func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.Facts) (f merge.Facts, err error) {
 	ctx, cancel := t.stored.Interruptible(ctx)
 	defer cancel()
 	stored, pr, settings := t.stored.State, in.pull.value, in.policy.value.Settings
@@ -21,38 +22,38 @@ func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.F
 		SharedBranch: in.policy.value.ServesBranch(pr, pr.HeadBranch), ReuseCommand: evidence.Reuse.Command, TipMayLag: in.change.value.tipMayLag,
 	}
 	f.FollowedRunIsLive, f.PushRestartsSweep = evidence.Sweep.CostOfPush(pr, evidence.Reuse)
-	for _, login := range []string{stored.Merge.Sync.Actor, stored.Merge.Order.Actor} {
+	for _, login := range []string{stored.Merge.Sync.Actor, stored.Merge.Request.Actor} {
 		if f.Access[login], err = t.accessOf(ctx, login); err != nil {
-			return f, sync, err
+			return f, err
 		}
 	}
-	if stored.Merge.Order.Exists() {
-		if f.Edited, err = t.editsBetween(ctx, in, stored.Merge.Order.Head, pr.Head); err != nil {
-			return f, sync, err
+	if stored.Merge.Request.Exists() {
+		if f.Edited, err = t.editsBetween(ctx, in, stored.Merge.Request.Head, pr.Head); err != nil {
+			return f, err
 		}
 		f.Checks, err = t.gh.OtherChecks(ctx, pr.Head)
 		if github.Refused(err) {
 			f.ChecksRefusal = github.Message(err)
 		} else if err != nil {
-			return f, sync, err
+			return f, err
 		}
 		f.Checks = withoutSweeps(f.Checks, stored.Sweep, in.capabilities.value.Followed)
 		if merge.HeadIsNew(stored.Sweep.Heads.Latest().Since, f.Now) {
 			if f.Expected, err = in.ci.workflows.StartedByPush(ctx, in.change.value.input.Head); err != nil {
-				return f, sync, err
+				return f, err
 			}
 		}
 	}
 	c := in.change.value
 	tip, err := t.gh.Commit(ctx, c.baseTip)
 	if err != nil {
-		return f, sync, err
+		return f, err
 	}
-	f.Target, sync, err = merge.PlanSync(ctx, merge.SyncFacts{
+	f.Target, f.Sync, err = merge.PlanSync(ctx, merge.SyncFacts{
 		Pull: pr, Input: c.input, Report: c.report, Tip: tip, SkipsSweep: c.skipsSweep(),
-		WantsMerge: stored.Merge.Order.Exists(), Waivers: stored.Sweep.Waivers, Merges: c.comparison.Merges, ReadCommit: t.gh.Commit,
+		WantsMerge: stored.Merge.Request.Exists(), Waivers: stored.Sweep.Waivers, Merges: c.comparison.Merges, ReadCommit: t.gh.Commit,
 	})
-	return f, sync, err
+	return f, err
 }
 
 // withoutSweeps leaves to the sweep's verdict the jobs of a run that benchmarks or was stopped, and how any followed run ended.
@@ -71,4 +72,17 @@ func withoutSweeps(checks []merge.Check, sweeps sweep.State, followed []string) 
 		}
 	}
 	return kept
+}
+
+// loadMergeCommitRuns returns the runs of `merge.follow` that the merge started.
+func loadMergeCommitRuns(ctx context.Context, in inputs, merged merge.Merged) (runs []ci.Run, err error) {
+	for _, workflow := range in.policy.value.Settings.Merge.Follow {
+		query := ci.Query{Kind: ci.PushRuns, Pipeline: workflow, Commit: merged.Commit, Since: merged.At.Add(-time.Minute)}
+		found, err := in.ci.workflows.FindRuns(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, found...)
+	}
+	return runs, nil
 }

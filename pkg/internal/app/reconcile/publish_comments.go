@@ -67,7 +67,7 @@ func (t *task) postOnce(ctx context.Context, post func() error, markers ...strin
 		}
 	}
 	posted.Defer(markers, t.Now().Add(listLag))
-	if err := t.Store.Save(ctx, t.stored); err != nil {
+	if err := t.save(ctx); err != nil {
 		return err
 	}
 	err := post()

@@ -55,7 +55,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	if err := t.checkInputs(in); err != nil {
 		return 0, err
 	}
-	order := t.stored.State.Merge.Order
+	request := t.stored.State.Merge.Request
 	plan := decide(t.stored.Repo.ID, t.stored.State, in, t.DryRun)
 	if err := t.commit(ctx, in, plan); err != nil {
 		return 0, err
@@ -66,18 +66,18 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	}
 	facts := t.loadEvidence(ctx, in, plan)
 	t.noteSlowerCurves(facts)
-	next, landingErr := t.planLanding(ctx, in, facts)
+	step, mergeErr := t.decideMerge(ctx, in, facts)
 	want := desired.Build(t.stored.State, facts)
 	before := t.stored.State.Status
 	publishErr := t.publish(ctx, in, facts, want)
 	baselineErr := t.keepBaselines(ctx, in.pull.value)
 	readErr := cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr)
-	err = errors.Join(readErr, limited, landingErr, publishErr, baselineErr)
+	err = errors.Join(readErr, limited, mergeErr, publishErr, baselineErr)
 	if err == nil {
-		err = t.land(ctx, in, next)
+		err = t.executeMerge(ctx, in, step) // last, because a ruleset requires the checks that publish has just posted
 	}
 
-	refreshIn := desired.Sooner(desired.Sooner(want.RefreshIn, next.refreshIn), in.events.value.lookAgainIn)
+	refreshIn := desired.Sooner(desired.Sooner(want.RefreshIn, step.RefreshIn), in.events.value.lookAgainIn)
 	if pr := in.pull.value; pr.Open && in.policy.value.Checklist != "" {
 		refreshIn = desired.Sooner(refreshIn, t.stored.State.Texts.LookAgainIn(in.texts(), pr.UpdatedAt, in.began))
 	}
@@ -86,7 +86,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	}
 	complete := err == nil
 	finishErr := t.finish(ctx, in, before, refreshIn, complete)
-	err = errors.Join(err, finishErr, t.wakeNext(ctx, order))
+	err = errors.Join(err, finishErr, t.wakeNext(ctx, request))
 	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, plan.facts)), err
 }
 

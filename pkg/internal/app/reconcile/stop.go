@@ -47,7 +47,7 @@ func (t *task) stop(ctx context.Context) (_ *pull.PullRequest, err error) {
 	facts.Now = t.Now()
 	decision := sweep.DecideStops(stored.Sweep, facts)
 	stored.Sweep = decision.State
-	if err := t.save(ctx, decision.Audit); err != nil {
+	if err := t.save(ctx, decision.Audit...); err != nil {
 		return nil, err
 	}
 	// A rate limit will show again in the reads that follow.

@@ -76,11 +76,11 @@ func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
 }
 
 func ordered(pulls []store.Listed) []store.Listed {
-	pulls = slices.DeleteFunc(slices.Clone(pulls), func(one store.Listed) bool { return !one.Open || !one.State.Merge.Order.Exists() })
+	pulls = slices.DeleteFunc(slices.Clone(pulls), func(one store.Listed) bool { return !one.Open || !one.State.Merge.Request.Exists() })
 	const itsTurn, inLine, notReady = 0, 1, 2
-	rank := func(order merge.Order) int {
+	rank := func(order merge.Request) int {
 		switch {
-		case !order.InLine:
+		case !order.Queued:
 			return notReady
 		case len(order.Ahead) > 0:
 			return inLine
@@ -88,7 +88,7 @@ func ordered(pulls []store.Listed) []store.Listed {
 		return itsTurn
 	}
 	slices.SortFunc(pulls, func(a, b store.Listed) int {
-		first, second := a.State.Merge.Order, b.State.Merge.Order
+		first, second := a.State.Merge.Request, b.State.Merge.Request
 		return cmp.Or(cmp.Compare(a.Repo.String(), b.Repo.String()), cmp.Compare(first.Branch, second.Branch),
 			cmp.Compare(rank(first), rank(second)), first.At.Compare(second.At), cmp.Compare(a.Number, b.Number))
 	})

@@ -37,16 +37,16 @@ func (s State) ApplyCommand(command Command, pr pull.PullRequest, settings confi
 	case command.Verb == pull.Sync && !settings.Sync:
 		return s, fmt.Sprintf("`/sweep sync` is off here. `merge.sync: true` in `%s` turns it on.", config.Path)
 	case command.Verb == pull.Sync:
-		s.Sync.Actor, s.Sync.ForOrder = command.Actor, false
+		s.Sync.Actor, s.Sync.ForRequest = command.Actor, false
 		return s, ""
 	case at.Before(s.CommandedAt):
 		return s, "A later command has been carried out, so this one was not. If you still mean it, ask again."
 	case command.Verb == pull.MergeCancel:
 		s.CommandedAt = at
-		if !s.Order.Exists() {
+		if !s.Request.Exists() {
 			return s, "There is no order to merge, so there is nothing to withdraw."
 		}
-		s.dropOrder()
+		s.dropRequest()
 		return s, ""
 	case settings.Method == "":
 		return s, fmt.Sprintf("`/sweep merge` is off here. `merge.method` in `%s` turns it on.", config.Path)
@@ -56,18 +56,18 @@ func (s State) ApplyCommand(command Command, pr pull.PullRequest, settings confi
 		return s, "The target branch has been reset since that comment. Look at the diff as it is now, and ask again."
 	case command.Seen == "":
 		return s, "It is not known which commit that comment was about. Look at the latest, and ask again."
-	case s.Order.Exists() && command.Seen != pr.Head:
+	case s.Request.Exists() && command.Seen != pr.Head:
 		return s, "" // the standing order knows better what was pushed since
 	}
 	s.CommandedAt = at
 	// A second order keeps the first one's place, and tries again what was refused.
-	if !s.Order.Exists() {
-		s.Order = Order{At: command.At, Branch: pr.BaseRef}
+	if !s.Request.Exists() {
+		s.Request = Request{At: command.At, Branch: pr.BaseRef}
 	}
-	if s.Order.Head != command.Seen {
-		s.Order.cover(command.Seen, command.At, false)
+	if s.Request.Head != command.Seen {
+		s.Request.setHead(command.Seen, command.At, false)
 	}
-	s.Order.Actor, s.Order.AcceptedSlower = command.Actor, s.Slower.visibleAt(command.At)
-	s.Order.tryAfresh()
+	s.Request.Actor, s.Request.AcceptedSlower = command.Actor, s.Slower.visibleAt(command.At)
+	s.Request.clearFailures()
 	return s, ""
 }

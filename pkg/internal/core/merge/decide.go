@@ -21,80 +21,66 @@ const (
 	shortPoll = 30 * time.Second
 	longPoll  = 5 * time.Minute
 	// How soon a call without a sure answer is looked into.
-	lookAgain = 2 * time.Second
+	recheckSoon = 2 * time.Second
 )
 
-// Step is the one thing to do next.
-type Step int
-
-// The steps.
-const (
-	Nothing Step = iota
-	// MakeSync makes a sync's commit, and PushSync moves the branch to it.
-	MakeSync
-	PushSync
-	DoMerge
-)
-
-// Decision is what Decide wants. State must be stored before Step is taken.
+// Decision is what Decide wants. Store State first, and then carry out Actions in order.
 type Decision struct {
-	State State
-	Step  Step
-	// NeedsTurn is set when Step must wait until the pull request is first in its branch's line.
-	NeedsTurn bool
-	// RefreshIn is how soon things may change without any event. 0 is never.
+	State   State
+	Actions []Action
+	// RefreshIn is how soon things may change without any event. 0 means never.
 	RefreshIn time.Duration
+	// needsTurn is set if the actions must wait until the pull request is first in its branch's queue.
+	needsTurn bool
 }
 
-// Decide takes one step for an open pull request. It changes neither argument.
+// Decide returns the next step towards syncing or merging an open pull request. It changes neither argument.
 func Decide(s State, f Facts) Decision {
-	if s.Order.Exists() {
-		s.checkOrder(f)
+	if s.Request.Exists() {
+		s.checkRequest(f)
 		s.pauseFailingMerge(f.Now)
 	}
 	s.checkSync(f)
 	d := Decision{State: s}
-	if s.Order.Exists() {
-		d.judgeOrder(f)
+	if s.Request.Exists() {
+		d.judgeRequest(f)
 	}
-	switch sync, order := d.State.Sync, d.State.Order; {
-	case order.mayHaveMerged(f.Now), !sync.PushedAt.IsZero(), f.TipMayLag:
-		d.RefreshIn = lookAgain
+	switch sync, request := d.State.Sync, d.State.Request; {
+	case request.mayHaveMerged(f.Now), !sync.PushedAt.IsZero(), f.TipMayLag:
+		d.RefreshIn = recheckSoon
 	case sync.Commit != "":
-		d.Step, d.RefreshIn = PushSync, lookAgain
+		d.Actions, d.RefreshIn = []Action{PushSync}, recheckSoon
 	case sync.Exists():
 		d.decideSync(f)
-	case !order.Exists() || len(order.Waits) > 0:
-		d.Step = Nothing
-	case f.Now.Before(order.Refusal.RetryAt):
-		d.RefreshIn = order.Refusal.RetryAt.Sub(f.Now)
+	case !request.Exists() || len(request.Waits) > 0: // nothing to do
+	case f.Now.Before(request.Refusal.RetryAt):
+		d.RefreshIn = request.Refusal.RetryAt.Sub(f.Now)
 	case f.needsSync():
-		d.Step, d.NeedsTurn, d.RefreshIn = MakeSync, true, shortPoll
+		d.Actions, d.needsTurn, d.RefreshIn = []Action{MakeSync, PushSync}, true, shortPoll
 	default:
-		d.Step, d.NeedsTurn, d.RefreshIn = DoMerge, true, shortPoll
+		d.Actions, d.needsTurn, d.RefreshIn = []Action{DoMerge}, true, shortPoll
 	}
 	return d
 }
 
-// checkOrder withdraws an order that has lost its ground, and else carries it over to the head.
-func (s *State) checkOrder(f Facts) {
+// checkRequest withdraws an order that has lost its ground, and else carries it over to the head.
+func (s *State) checkRequest(f Facts) {
 	switch {
 	case f.Settings.Method == "":
 		s.withdraw("`merge.method` is no longer set")
-	case f.Access[s.Order.Actor] < LeastAccess(f.Settings.Role):
+	case f.Access[s.Request.Actor] < LeastAccess(f.Settings.Role):
 		s.withdraw("its giver no longer has the role that it needs")
-	case s.Order.Head != f.Pull.Head && f.Edited != "":
+	case s.Request.Head != f.Pull.Head && f.Edited != "":
 		s.withdraw("a push changed " + f.Edited)
-	case s.Order.Head != f.Pull.Head:
-		s.Order.cover(f.Pull.Head, f.Now, false)
+	case s.Request.Head != f.Pull.Head:
+		s.Request.setHead(f.Pull.Head, f.Now, false)
 	}
 }
 
 // checkSync drops a sync that the person who asked for it could no longer ask for.
 func (s *State) checkSync(f Facts) {
-	asked := s.Sync.Exists() && !s.Sync.ForOrder
 	allowed := f.Settings.Sync && f.Access[s.Sync.Actor] >= pull.WriteAccess
-	if asked && !allowed {
+	if s.Sync.byCommand() && !allowed {
 		s.Sync = Sync{}
 	}
 }
@@ -105,17 +91,17 @@ func (d *Decision) decideSync(f Facts) {
 	s.Sync.Wait = Wait{}
 	switch {
 	case !f.Target.Moved && !f.Target.LinkMissing && f.Target.ChangelogProblem == "":
-		s.tell(s.Sync.Actor, Wait{Reason: UpToDate})
+		s.notify(s.Sync.Actor, Wait{Reason: UpToDate})
 		*d = Decide(s.withoutSync(), f)
 	case obstacle.Reason != "":
-		s.tell(s.Sync.Actor, obstacle)
+		s.notify(s.Sync.Actor, obstacle)
 		*d = Decide(s.withoutSync(), f)
 	case f.FollowedRunIsLive:
 		s.Sync.Wait = Wait{Reason: FollowedRun}
 	case f.PushRestartsSweep && f.ReuseCommand != "":
 		s.Sync.Wait = Wait{Reason: Reuse, Detail: f.ReuseCommand}
 	default:
-		d.Step = MakeSync
+		d.Actions = []Action{MakeSync, PushSync}
 	}
 }
 
@@ -124,45 +110,45 @@ func (s State) withoutSync() State {
 	return s
 }
 
-// judgeOrder works out what the order waits for, and whether it has a place in the line.
-func (d *Decision) judgeOrder(f Facts) {
-	order := &d.State.Order
+// judgeRequest works out what the order waits for, and whether it has a place in the line.
+func (d *Decision) judgeRequest(f Facts) {
+	request := &d.State.Request
 	var waits []Wait
 	if f.Pull.Draft {
 		waits = append(waits, Wait{Reason: Draft})
 	}
-	waits = slices.Concat(waits, f.Unmet, d.State.Slower.waits(*order), f.Target.Holds, order.judgeChecks(f))
+	waits = slices.Concat(waits, f.Unmet, d.State.Slower.waits(*request), f.Target.Holds, request.judgeChecks(f))
 	if obstacle := f.syncObstacle(); obstacle.Reason != "" && f.needsSync() {
 		waits = append(waits, obstacle)
-	} else if order.Obstacle.Reason != "" && f.needsSync() {
-		waits = append(waits, order.Obstacle)
+	} else if request.Obstacle.Reason != "" && f.needsSync() {
+		waits = append(waits, request.Obstacle)
 	}
-	if refusal := order.Refusal; refusal.Count >= lastingRefusals && f.Now.Before(refusal.RetryAt) {
+	if refusal := request.Refusal; refusal.Count >= lastingRefusals && f.Now.Before(refusal.RetryAt) {
 		waits = append(waits, Wait{Reason: MergeRefused, Detail: refusal.Message})
 		d.RefreshIn = refusal.RetryAt.Sub(f.Now)
 	}
-	if failure := order.Failure; f.Now.Before(failure.RetryAt) {
+	if failure := request.Failure; f.Now.Before(failure.RetryAt) {
 		waits = append(waits, Wait{Reason: MergeFails, Detail: failure.Message})
 		d.RefreshIn = failure.RetryAt.Sub(f.Now)
 	}
 	onlyChecks := len(waits) == 1 && waits[0].Reason == ChecksRunning
-	keepsTurn := onlyChecks && order.HeadIsOurs && f.Now.Sub(order.HeadAt) < longestTurn
+	keepsTurn := onlyChecks && request.HeadIsOurs && f.Now.Sub(request.HeadAt) < longestTurn
 	// The turn is not passed on until it is known whether the branch has gained this one.
-	order.Waits, order.InLine = waits, len(waits) == 0 || keepsTurn || order.mayHaveMerged(f.Now)
+	request.Waits, request.Queued = waits, len(waits) == 0 || keepsTurn || request.mayHaveMerged(f.Now)
 	if onlyChecks {
 		d.RefreshIn = shortPoll
 	} else if len(waits) > 0 && d.RefreshIn == 0 {
 		d.RefreshIn = longPoll
 	}
-	if !order.InLine {
-		order.Ahead = nil
+	if !request.Queued {
+		request.Ahead = nil
 	}
-	if len(waits) > 0 && d.State.Sync.ForOrder && d.State.Sync.PushedAt.IsZero() {
+	if len(waits) > 0 && d.State.Sync.ForRequest && d.State.Sync.PushedAt.IsZero() {
 		d.State.Sync = Sync{}
 	}
 }
 
-func (o *Order) judgeChecks(f Facts) []Wait {
+func (r *Request) judgeChecks(f Facts) []Wait {
 	if f.ChecksRefusal != "" {
 		return []Wait{{Reason: ChecksUnread, Detail: f.ChecksRefusal}}
 	}
@@ -175,12 +161,12 @@ func (o *Order) judgeChecks(f Facts) []Wait {
 			failed = append(failed, check.Name)
 		}
 	}
-	for _, name := range o.CheckNames {
-		if HeadIsNew(o.HeadAt, f.Now) && !slices.Contains(names, name) {
+	for _, name := range r.CheckNames {
+		if HeadIsNew(r.HeadAt, f.Now) && !slices.Contains(names, name) {
 			names, running = append(names, name), append(running, name)
 		}
 	}
-	o.CheckNames = names
+	r.CheckNames = names
 	// A head that needs a sync will not be merged, and gets no runs if it conflicts.
 	for _, workflow := range f.Expected {
 		if !f.needsSync() && !slices.Contains(names, workflow) {

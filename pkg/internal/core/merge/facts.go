@@ -30,6 +30,8 @@ type Facts struct {
 	// Expected are the workflows that the head's push may yet start. Only a new head has any.
 	Expected []string
 	Target   Target
+	// Sync is the commit that a sync would make.
+	Sync SyncSpec
 	// SharedBranch is set when the head branch is itself one that pull requests are aimed at.
 	SharedBranch bool
 	// FollowedRunIsLive is set while the repository's own workflow runs the head's sweep.
@@ -128,8 +130,6 @@ type SyncSpec struct {
 	// Tip is "" for a commit on Head alone.
 	Head, Tip string
 	Message   string
-	// Scratch names a branch that is made for GitHub to merge into. The caller deletes it.
-	Scratch string
 	// Own is the one file that the caller has merged. It may be nil.
 	Own *OwnMerge
 	// Writes are made last, by path. A nil content deletes.

@@ -19,7 +19,7 @@ func (s State) Follow(workflows []string, runs []ci.Run, now time.Time) (_ State
 	age, awaited := now.Sub(s.Merged.At), false
 	for _, run := range runs {
 		if run.Done && run.Conclusion != ci.Succeeded && run.Conclusion != ci.Skipped {
-			s.tell(s.Merged.Actor, Wait{Reason: RunFailed, Names: []string{run.Pipeline, string(run.Conclusion)}, Detail: run.URL})
+			s.notify(s.Merged.Actor, Wait{Reason: RunFailed, Names: []string{run.Pipeline, string(run.Conclusion)}, Detail: run.URL})
 			s.Merged.Followed = true
 			return s, 0
 		}

@@ -43,7 +43,7 @@ func reasons(waits []Wait) (all []Reason) {
 func TestWhatAnOrderDoesNext(t *testing.T) {
 	for name, test := range map[string]struct {
 		change func(*State, *Facts)
-		step   Step
+		step   Action // the first
 		inLine bool
 		waits  []Reason
 	}{
@@ -54,34 +54,34 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 		"both edited a file":          {func(_ *State, f *Facts) { f.Target.Overlap = []string{"a"} }, MakeSync, true, nil},
 		"so did a fork":               {func(_ *State, f *Facts) { f.Target.Overlap, f.Pull.Fork = []string{"a"}, true }, DoMerge, true, nil},
 		"main changed what was swept": {func(_ *State, f *Facts) { f.Target.ChangesPlan = true }, MakeSync, true, nil},
-		"and it is a fork":            {func(_ *State, f *Facts) { f.Target.ChangesPlan, f.Pull.Fork = true, true }, Nothing, false, []Reason{NotOurBranch}},
+		"and it is a fork":            {func(_ *State, f *Facts) { f.Target.ChangesPlan, f.Pull.Fork = true, true }, 0, false, []Reason{NotOurBranch}},
 		"no link":                     {func(_ *State, f *Facts) { f.Target.LinkMissing = true }, MakeSync, true, nil},
-		"no link on a served branch":  {func(_ *State, f *Facts) { f.Target.LinkMissing, f.SharedBranch = true, true }, Nothing, false, []Reason{NotOurBranch}},
-		"a conflict":                  {func(_ *State, f *Facts) { f.Target.Conflicts = []string{"a"} }, Nothing, false, []Reason{Conflict}},
-		"a draft without a sweep":     {func(_ *State, f *Facts) { f.Pull.Draft, f.Unmet = true, []Wait{{Reason: Sweep}} }, Nothing, false, []Reason{Draft, Sweep}},
-		"checks that cannot be read":  {func(_ *State, f *Facts) { f.ChecksRefusal = "no" }, Nothing, false, []Reason{ChecksUnread}},
-		"a running check":             {func(_ *State, f *Facts) { f.Checks = []Check{{Name: "a"}} }, Nothing, false, []Reason{ChecksRunning}},
-		"a running check on our sync": {func(s *State, f *Facts) { s.Order.HeadIsOurs, f.Checks = true, []Check{{Name: "a"}} }, Nothing, true, []Reason{ChecksRunning}},
+		"no link on a served branch":  {func(_ *State, f *Facts) { f.Target.LinkMissing, f.SharedBranch = true, true }, 0, false, []Reason{NotOurBranch}},
+		"a conflict":                  {func(_ *State, f *Facts) { f.Target.Conflicts = []string{"a"} }, 0, false, []Reason{Conflict}},
+		"a draft without a sweep":     {func(_ *State, f *Facts) { f.Pull.Draft, f.Unmet = true, []Wait{{Reason: Sweep}} }, 0, false, []Reason{Draft, Sweep}},
+		"checks that cannot be read":  {func(_ *State, f *Facts) { f.ChecksRefusal = "no" }, 0, false, []Reason{ChecksUnread}},
+		"a running check":             {func(_ *State, f *Facts) { f.Checks = []Check{{Name: "a"}} }, 0, false, []Reason{ChecksRunning}},
+		"a running check on our sync": {func(s *State, f *Facts) { s.Request.HeadIsOurs, f.Checks = true, []Check{{Name: "a"}} }, 0, true, []Reason{ChecksRunning}},
 		"that takes too long": {func(s *State, f *Facts) {
-			s.Order.HeadIsOurs, f.Checks, f.Now = true, []Check{{Name: "a"}}, start.Add(longestTurn)
-		}, Nothing, false, []Reason{ChecksRunning}},
-		"a check that has not come yet": {func(s *State, _ *Facts) { s.Order.CheckNames = []string{"a"} }, Nothing, false, []Reason{ChecksRunning}},
-		"a check that never comes":      {func(s *State, f *Facts) { s.Order.CheckNames, f.Now = []string{"a"}, start.Add(checksAppearWithin) }, DoMerge, true, nil},
-		"a workflow that has not come":  {func(s *State, f *Facts) { s.Order.HeadIsOurs, f.Expected = true, []string{"a"} }, Nothing, true, []Reason{ChecksRunning}},
+			s.Request.HeadIsOurs, f.Checks, f.Now = true, []Check{{Name: "a"}}, start.Add(longestTurn)
+		}, 0, false, []Reason{ChecksRunning}},
+		"a check that has not come yet": {func(s *State, _ *Facts) { s.Request.CheckNames = []string{"a"} }, 0, false, []Reason{ChecksRunning}},
+		"a check that never comes":      {func(s *State, f *Facts) { s.Request.CheckNames, f.Now = []string{"a"}, start.Add(checksAppearWithin) }, DoMerge, true, nil},
+		"a workflow that has not come":  {func(s *State, f *Facts) { s.Request.HeadIsOurs, f.Expected = true, []string{"a"} }, 0, true, []Reason{ChecksRunning}},
 		"nor will, before a sync":       {func(_ *State, f *Facts) { f.Expected, f.Target.ChangelogOverlaps = []string{"a"}, true }, MakeSync, true, nil},
-		"an unanswered merge":           {func(s *State, f *Facts) { s.Order.SentAt, f.Target.ChangelogOverlaps = start, true }, Nothing, true, nil},
-		"that seems to conflict":        {func(s *State, f *Facts) { s.Order.SentAt, f.Target.Conflicts = start, []string{"a"} }, Nothing, true, []Reason{Conflict}},
-		"a few failed merges":           {func(s *State, _ *Facts) { s.Order.Failure.Count = lastingFailures - 1 }, DoMerge, true, nil},
-		"too many":                      {func(s *State, _ *Facts) { s.Order.Failure.Count = lastingFailures }, Nothing, false, []Reason{MergeFails}},
-		"of which one may yet show":     {func(s *State, _ *Facts) { s.Order.Failure.Count, s.Order.SentAt = lastingFailures, start }, Nothing, true, nil},
+		"an unanswered merge":           {func(s *State, f *Facts) { s.Request.SentAt, f.Target.ChangelogOverlaps = start, true }, 0, true, nil},
+		"that seems to conflict":        {func(s *State, f *Facts) { s.Request.SentAt, f.Target.Conflicts = start, []string{"a"} }, 0, true, []Reason{Conflict}},
+		"a few failed merges":           {func(s *State, _ *Facts) { s.Request.Failure.Count = lastingFailures - 1 }, DoMerge, true, nil},
+		"too many":                      {func(s *State, _ *Facts) { s.Request.Failure.Count = lastingFailures }, 0, false, []Reason{MergeFails}},
+		"of which one may yet show":     {func(s *State, _ *Facts) { s.Request.Failure.Count, s.Request.SentAt = lastingFailures, start }, 0, true, nil},
 		"a harmless push":               {func(_ *State, f *Facts) { f.Pull.Head = "next" }, DoMerge, true, nil},
-		"a push that matters":           {func(_ *State, f *Facts) { f.Pull.Head, f.Edited = "next", "x" }, Nothing, false, nil},
-		"the setting is gone":           {func(_ *State, f *Facts) { f.Settings.Method = "" }, Nothing, false, nil},
+		"a push that matters":           {func(_ *State, f *Facts) { f.Pull.Head, f.Edited = "next", "x" }, 0, false, nil},
+		"the setting is gone":           {func(_ *State, f *Facts) { f.Settings.Method = "" }, 0, false, nil},
 	} {
 		s, f := after(pull.Merge), readyFacts()
 		test.change(&s, &f)
 		got := Decide(s, f)
-		if order := got.State.Order; got.Step != test.step || order.InLine != test.inLine || !slices.Equal(reasons(order.Waits), test.waits) {
+		if request := got.State.Request; append(got.Actions, 0)[0] != test.step || request.Queued != test.inLine || !slices.Equal(reasons(request.Waits), test.waits) {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -90,10 +90,11 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 func TestQuickRetriesCountAsOneFailure(t *testing.T) {
 	s := after(pull.Merge)
 	for passed := time.Duration(0); passed <= mergeLag; passed += time.Second {
-		s = s.TryFailed("502", start.Add(passed))
+		now := start.Add(passed)
+		s, _ = s.Begin(DoMerge, Facts{}, now).Apply(DoMerge, Result{Outcome: Unsure, Message: "502"}, Facts{}, now)
 	}
-	if s.Order.Failure.Count != 2 {
-		t.Errorf("got %+v", s.Order.Failure)
+	if s.Request.Failure.Count != 2 {
+		t.Errorf("got %+v", s.Request.Failure)
 	}
 }
 
@@ -102,7 +103,7 @@ func TestALateOrderDoesNotUndoACancel(t *testing.T) {
 	late := given(pull.Merge, f)
 	f.Now = start.Add(time.Minute)
 	s, _ := State{}.ApplyCommand(given(pull.MergeCancel, f), f.Pull, f.Settings)
-	if s, refusal := s.ApplyCommand(late, f.Pull, f.Settings); s.Order.Exists() || !strings.Contains(refusal, "later command") {
+	if s, refusal := s.ApplyCommand(late, f.Pull, f.Settings); s.Request.Exists() || !strings.Contains(refusal, "later command") {
 		t.Errorf("got %+v, %q", s, refusal)
 	}
 }
@@ -173,33 +174,59 @@ func (m *model) reconcile(faulty bool) {
 	if f.Target.ChangelogOverlaps = f.Target.Moved; !m.green {
 		f.Unmet = []Wait{{Reason: Sweep}}
 	}
-	f.Edited = strings.Join(m.riskySince(slices.Index(m.commits, m.state.Order.Head)), ", ")
+	f.Edited = strings.Join(m.riskySince(slices.Index(m.commits, m.state.Request.Head)), ", ")
 	decision := Decide(m.state, f)
 	fails := func() bool { return faulty && rapid.Bool().Draw(m.T, "fails") }
-	switch m.state = decision.State; decision.Step {
-	case MakeSync:
-		commit := fmt.Sprint("sync", len(m.tipOf))
-		m.tipOf[commit], m.state = m.tip, m.state.SyncMade(f.Pull.Head, commit)
-		fallthrough
-	case PushSync:
-		if sync := m.state.Sync; fails() || sync.From != f.Pull.Head {
+	m.state, f.Sync.Head = decision.State, f.Pull.Head
+	for _, action := range decision.Actions {
+		m.state = m.state.Begin(action, f, m.now)
+		if fails() {
 			return
 		}
-		if m.tipOf[m.state.Sync.Commit] <= m.tipInBranch {
+		result := m.call(action, f)
+		if result.Outcome != Done || fails() {
+			return
+		}
+		m.state, _ = m.state.Apply(action, result, f, m.now)
+	}
+}
+
+// call plays GitHub's part, and fails the test if the action is not allowed.
+func (m *model) call(action Action, f Facts) Result {
+	result := Result{Outcome: Done}
+	switch sync := m.state.Sync; action {
+	case MakeSync:
+		result.Commit = fmt.Sprint("sync", len(m.tipOf))
+		m.tipOf[result.Commit] = m.tip
+	case PushSync:
+		if sync.From != f.Pull.Head {
+			return Result{}
+		}
+		if m.tipOf[sync.Commit] <= m.tipInBranch {
 			m.Fatalf("a second commit for the same tip: %v", m.commits)
 		}
-		if m.commits, m.tipInBranch = append(m.commits, m.state.Sync.Commit), m.tipOf[m.state.Sync.Commit]; !fails() {
-			m.state = m.state.SyncPushed(m.now, false)
-		}
+		m.commits, m.tipInBranch = append(m.commits, sync.Commit), m.tipOf[sync.Commit]
 	case DoMerge:
-		if m.approved < 0 || len(m.riskySince(m.approved)) > 0 || !m.green || f.Target.Moved || m.state.Order.Head != f.Pull.Head {
+		if m.approved < 0 || len(m.riskySince(m.approved)) > 0 || !m.green || f.Target.Moved || m.state.Request.Head != f.Pull.Head {
 			m.Fatalf("it merges %v, approved at %d, with %+v", m.commits, m.approved, m.state)
 		}
-		m.state.Order.SentAt = m.now
-		if m.merged = !fails(); m.merged && !fails() {
-			m.state, _ = m.state.MergeDone("merged", m.now)
+		m.merged, result.Commit = true, "merged"
+	}
+	return result
+}
+
+func TestOnlyTheFirstInTheQueueActs(t *testing.T) {
+	entries := []QueueEntry{
+		{Number: 5, Queued: true, RequestedAt: 3}, {Number: 6, Queued: true, RequestedAt: 2}, {Number: 7, RequestedAt: 1},
+		{Number: 8, Queued: true, RequestedAt: 1, Failures: maxQueuedFailures},
+	}
+	for holder, want := range map[int][]int{0: {6, 5}, 5: {5, 6}, 7: {6, 5}, 8: {6, 5}} {
+		queue := Queue(entries, holder)
+		got := Decide(after(pull.Merge), readyFacts()).InQueue(queue, 5)
+		isFirst := want[0] == 5
+		if !slices.Equal(queue, want) || (len(got.Actions) > 0) != isFirst || (len(got.State.Request.Ahead) == 0) != isFirst {
+			t.Errorf("with the turn at %d, the queue is %v and 5 gets %+v", holder, queue, got)
 		}
-	case Nothing:
 	}
 }
 

@@ -35,9 +35,9 @@ func (s State) Observe(seen Snapshot) (State, []pull.AuditEntry) {
 	switch {
 	case !pr.Open:
 		return s.observeClosed(seen)
-	case s.Order.Exists() && s.Order.At.Before(seen.ClosedAt):
+	case s.Request.Exists() && s.Request.At.Before(seen.ClosedAt):
 		s.withdraw("the pull request was closed")
-	case s.Order.Exists() && s.Order.Branch != pr.BaseRef:
+	case s.Request.Exists() && s.Request.Branch != pr.BaseRef:
 		s.withdraw("the pull request is now aimed at another branch")
 	}
 	sync := s.Sync
@@ -47,14 +47,14 @@ func (s State) Observe(seen Snapshot) (State, []pull.AuditEntry) {
 	switch {
 	case pr.Head == sync.Commit || slices.Contains(seen.Commits, sync.Commit):
 		s.Sync = Sync{}
-		if s.Order.Head == sync.From {
-			s.Order.cover(sync.Commit, seen.Now, true)
+		if s.Request.Head == sync.From {
+			s.Request.setHead(sync.Commit, seen.Now, true)
 		}
 		return s, []pull.AuditEntry{{At: seen.Now, Action: "sync", Actor: sync.Actor, Reason: "to be up to date with " + pr.BaseRef, Commit: sync.Commit}}
 	case pr.Head != sync.From:
 		s.Sync = Sync{}
-		if !sync.ForOrder && sync.PushedAt.IsZero() {
-			s.tell(sync.Actor, Wait{Reason: PushedBetween})
+		if !sync.ForRequest && sync.PushedAt.IsZero() {
+			s.notify(sync.Actor, Wait{Reason: PushedBetween})
 		}
 	case !sync.PushedAt.IsZero() && seen.Now.Sub(sync.PushedAt) > PushLag:
 		s.Sync = Sync{} // someone has taken the commit back
@@ -63,24 +63,24 @@ func (s State) Observe(seen Snapshot) (State, []pull.AuditEntry) {
 }
 
 func (s State) observeClosed(seen Snapshot) (State, []pull.AuditEntry) {
-	pr, order := seen.Pull, s.Order
-	s.Sync, s.Order = Sync{}, Order{}
+	pr, request := seen.Pull, s.Request
+	s.Sync, s.Request = Sync{}, Request{}
 	if newlyMerged := pr.MergeCommit != "" && s.Merged.Commit == ""; !newlyMerged {
 		return s, nil
 	}
 	switch {
-	case !order.SentAt.IsZero() && pr.Head == order.Head: // the reply to our call was lost
-		return s.merged(order, pr.MergeCommit, pr.MergedAt)
+	case !request.SentAt.IsZero() && pr.Head == request.Head: // the reply to our call was lost
+		return s.merged(request, pr.MergeCommit, pr.MergedAt)
 	case seen.Now.Sub(pr.MergedAt) < runsAppearWithin:
 		s.Merged = Merged{Commit: pr.MergeCommit, At: pr.MergedAt}
 	}
 	return s, nil
 }
 
-func (s State) merged(order Order, commit string, at time.Time) (State, []pull.AuditEntry) {
-	s.Sync, s.Order, s.Merged = Sync{}, Order{}, Merged{Commit: commit, At: at, Actor: order.Actor}
-	s.MergedTip = Tip{Branch: order.Branch, Commit: commit, At: order.SentAt}
-	return s, []pull.AuditEntry{{At: at, Action: "merge", Actor: order.Actor, Reason: "asked for with /sweep merge", Commit: order.Head}}
+func (s State) merged(request Request, commit string, at time.Time) (State, []pull.AuditEntry) {
+	s.Sync, s.Request, s.Merged = Sync{}, Request{}, Merged{Commit: commit, At: at, Actor: request.Actor}
+	s.MergedTip = Tip{Branch: request.Branch, Commit: commit, At: request.SentAt}
+	return s, []pull.AuditEntry{{At: at, Action: "merge", Actor: request.Actor, Reason: "asked for with /sweep merge", Commit: request.Head}}
 }
 
 // WithMergeBase notes the pull request's merge base. reset means that the target branch has dropped

@@ -35,3 +35,15 @@ func Queue(entries []QueueEntry, holder int) []int {
 	}
 	return numbers
 }
+
+// InQueue returns the decision for a pull request whose branch has the given Queue. Unless it is first, its request does nothing yet.
+func (d Decision) InQueue(queue []int, number int) Decision {
+	d.State.Request.Ahead = queue
+	if place := slices.Index(queue, number); place >= 0 {
+		d.State.Request.Ahead = queue[:place]
+	}
+	if d.needsTurn && len(d.State.Request.Ahead) > 0 {
+		d.Actions = nil
+	}
+	return d
+}

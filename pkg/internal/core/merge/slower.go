@@ -35,10 +35,10 @@ func (s SlowerCurves) visibleAt(at time.Time) []string {
 }
 
 // waits is empty if the order was given for all the curves.
-func (s SlowerCurves) waits(order Order) []Wait {
+func (s SlowerCurves) waits(request Request) []Wait {
 	var unseen []string
 	for id, name := range s.Names {
-		if !slices.Contains(order.AcceptedSlower, id) {
+		if !slices.Contains(request.AcceptedSlower, id) {
 			unseen = append(unseen, name)
 		}
 	}

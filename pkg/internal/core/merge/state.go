@@ -8,9 +8,9 @@ import (
 
 // State is all that is remembered about syncing and merging one pull request.
 type State struct {
-	Sync   Sync   `json:"sync,omitzero"`
-	Order  Order  `json:"order,omitzero"`
-	Merged Merged `json:"merged,omitzero"`
+	Sync    Sync    `json:"sync,omitzero"`
+	Request Request `json:"order,omitzero"`
+	Merged  Merged  `json:"merged,omitzero"`
 	// CommandedAt is when the newest merge or merge cancel that was obeyed was given.
 	CommandedAt time.Time `json:"commanded_at,omitzero"`
 	// HasScratch is set while the branch that a sync is prepared on may exist.
@@ -30,13 +30,13 @@ type State struct {
 }
 
 // Active reports whether a sync or a merge has been asked for, and is not done.
-func (s State) Active() bool { return s.Sync.Exists() || s.Order.Exists() }
+func (s State) Active() bool { return s.Sync.Exists() || s.Request.Exists() }
 
 // Sync is the intent to merge the target branch into the pull request.
 type Sync struct {
 	Actor string `json:"actor"`
-	// ForOrder marks one that only the order to merge asked for.
-	ForOrder bool `json:"for_order,omitempty"`
+	// ForRequest marks one that only the order to merge asked for.
+	ForRequest bool `json:"for_order,omitempty"`
 	// Commit has been made on top of From. It is stored before it is pushed, so that no second one is.
 	From     string    `json:"from,omitempty"`
 	Commit   string    `json:"commit,omitempty"`
@@ -48,6 +48,9 @@ type Sync struct {
 // Exists reports whether there is such an intent.
 func (s Sync) Exists() bool { return s.Actor != "" }
 
+// byCommand reports whether a person asked for the sync with `/sweep sync`.
+func (s Sync) byCommand() bool { return s.Exists() && !s.ForRequest }
+
 // Tip is where a branch was seen at some time.
 type Tip struct {
 	Branch string    `json:"branch"`
@@ -55,8 +58,8 @@ type Tip struct {
 	At     time.Time `json:"at"`
 }
 
-// Order is the intent to merge the pull request.
-type Order struct {
+// Request is the intent to merge the pull request.
+type Request struct {
 	Actor  string    `json:"actor"`
 	At     time.Time `json:"at"`
 	Branch string    `json:"branch"`
@@ -71,8 +74,8 @@ type Order struct {
 	CheckNames []string `json:"check_names,omitempty"`
 	// Waits say why it cannot be merged yet.
 	Waits []Wait `json:"waits,omitempty"`
-	// InLine is set while it may have the branch's turn. Ahead are the pull requests that have it first.
-	InLine bool  `json:"in_line,omitempty"`
+	// Queued is set while it may have the branch's turn. Ahead are the pull requests that have it first.
+	Queued bool  `json:"in_line,omitempty"`
 	Ahead  []int `json:"ahead,omitempty"`
 	// SentAt is when a call to merge went out that has had no sure answer.
 	SentAt time.Time `json:"sent_at,omitzero"`
@@ -83,7 +86,7 @@ type Order struct {
 }
 
 // Exists reports whether there is such an intent.
-func (o Order) Exists() bool { return o.Actor != "" }
+func (r Request) Exists() bool { return r.Actor != "" }
 
 // Refusal is GitHub's no to merging the order's head.
 type Refusal struct {
@@ -155,9 +158,9 @@ const (
 	RunFailed     Reason = "run-failed" // Names has the workflow and its conclusion, and Detail the run's address
 
 	// These three tell of a refusal that no retry can change. Detail says why.
-	SyncImpossible      Reason = "sync-impossible"
-	OrderSyncImpossible Reason = "order-sync-impossible"
-	MergeImpossible     Reason = "merge-impossible"
+	SyncImpossible        Reason = "sync-impossible"
+	RequestSyncImpossible Reason = "order-sync-impossible"
+	MergeImpossible       Reason = "merge-impossible"
 )
 
 // Notice is something that a person is told once.
@@ -169,30 +172,30 @@ type Notice struct {
 	Actor string `json:"actor,omitempty"`
 }
 
-func (s *State) tell(actor string, what Wait) {
+func (s *State) notify(actor string, what Wait) {
 	s.Notice = Notice{Wait: what, Serial: s.Notice.Serial + 1, Actor: actor}
 }
 
-// dropOrder also drops the sync that only the order wanted.
-func (s *State) dropOrder() {
-	s.Order = Order{}
-	if s.Sync.ForOrder {
+// dropRequest also drops the sync that only the order wanted.
+func (s *State) dropRequest() {
+	s.Request = Request{}
+	if s.Sync.ForRequest {
 		s.Sync = Sync{}
 	}
 }
 
 func (s *State) withdraw(why string) {
-	if s.Order.Exists() {
-		s.tell(s.Order.Actor, Wait{Reason: Withdrawn, Detail: why})
-		s.dropOrder()
+	if s.Request.Exists() {
+		s.notify(s.Request.Actor, Wait{Reason: Withdrawn, Detail: why})
+		s.dropRequest()
 	}
 }
 
 // cover lets the order stand for a new head.
-func (o *Order) cover(head string, now time.Time, ours bool) {
-	o.Head, o.HeadAt, o.HeadIsOurs = head, now, ours
-	o.tryAfresh()
+func (r *Request) setHead(head string, now time.Time, ours bool) {
+	r.Head, r.HeadAt, r.HeadIsOurs = head, now, ours
+	r.clearFailures()
 }
 
 // tryAfresh forgets what stood in the way of earlier tries.
-func (o *Order) tryAfresh() { o.Obstacle, o.Refusal, o.Failure = Wait{}, Refusal{}, Failure{} }
+func (r *Request) clearFailures() { r.Obstacle, r.Refusal, r.Failure = Wait{}, Refusal{}, Failure{} }

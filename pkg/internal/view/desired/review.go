@@ -59,7 +59,7 @@ func (b *builder) target() render.Target {
 	}
 	target := render.BranchAt(remote, b.Pull.BaseRef, b.Pull.Number)
 	target.CanSync = settings.Merge.Sync && !b.Pull.Fork
-	target.WillSync = b.stored.Merge.Order.InLine
+	target.WillSync = b.stored.Merge.Request.Queued
 	target.OwnWorkflow = settings.Sweep.Follows() && !settings.Sweep.Dispatches(b.Pull.Fork)
 	return target
 }

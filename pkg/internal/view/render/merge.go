@@ -30,7 +30,7 @@ func (v MergeView) Section() string {
 	if sync := v.Sync; sync.Wait.Reason != "" {
 		parts = append(parts, fmt.Sprintf("**Sync:** ⏳ Asked for by %s. It waits for %s.", quote(sync.Actor), awaited(sync.Wait)))
 	}
-	order := v.Order
+	order := v.Request
 	ordered := fmt.Sprintf("**Merge:** Ordered by %s.", quote(order.Actor))
 	switch {
 	case !order.Exists():
@@ -58,8 +58,8 @@ func (v MergeView) Section() string {
 // Next is the step that a sync or an order calls for, or "" where the review, the sweep or the sign-off decides.
 func (v MergeView) Next() string {
 	wait := v.Sync.Wait
-	if len(v.Order.Waits) > 0 && wait.Reason == "" {
-		wait = v.Order.Waits[0]
+	if len(v.Request.Waits) > 0 && wait.Reason == "" {
+		wait = v.Request.Waits[0]
 	}
 	switch {
 	case wait.Reason == merge.Reuse && wait.Detail != "":
@@ -79,7 +79,7 @@ func (v MergeView) Next() string {
 		return "Sync the branch on your machine and push."
 	case wait.Reason != "" && wait.Reason != merge.ChecksRunning:
 		return "The merge waits for " + awaited(wait) + "."
-	case v.Order.Exists():
+	case v.Request.Exists():
 		return fmt.Sprintf("Nothing: sweepgate merges it (%s). `/sweep merge cancel` withdraws the order.", v.Method)
 	}
 	return "Nothing: sweepgate is syncing the branch."
@@ -187,7 +187,7 @@ func (v MergeView) Notice() string {
 		text = "Your order to merge is withdrawn, as " + news.Detail + ". `/sweep merge` gives it again."
 	case merge.SyncImpossible:
 		text = paragraphs("Nothing was changed. sweepgate cannot make the sync, as "+news.Detail+". Sync the branch on your machine:", v.localSync())
-	case merge.OrderSyncImpossible:
+	case merge.RequestSyncImpossible:
 		text = paragraphs("Your order to merge is withdrawn. It needs a sync that sweepgate cannot make, as "+news.Detail+
 			". Sync the branch on your machine, then comment `/sweep merge` again:", v.localSync())
 	case merge.MergeImpossible:
