@@ -138,7 +138,7 @@ var usedActions = map[string][]string{
 	"check_run":                   {"rerequested", "requested_action"},
 	"check_suite":                 {"rerequested"},
 	"workflow_run":                {"requested", "in_progress", "completed"},
-	"workflow_job":                {"completed"},
+	"workflow_job":                {"in_progress", "completed"},
 	"push":                        {""},
 	"merge_group":                 {"checks_requested"},
 }

@@ -31,11 +31,11 @@ func NamedCommit(d *webhook.Delivery) string {
 	return commitInName().FindString(d.WorkflowRun.DisplayTitle)
 }
 
-// EndedJob reads a workflow_job delivery.
-func EndedJob(d *webhook.Delivery) ci.Job {
+// DeliveredJob reads a workflow_job delivery.
+func DeliveredJob(d *webhook.Delivery) ci.Job {
 	job := d.Job
 	return ci.Job{
 		ID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Labels: job.Labels, Attempt: max(job.Attempt, 1),
-		Done: true, Conclusion: ci.Conclusion(job.Conclusion), StartedAt: job.StartedAt, EndedAt: job.CompletedAt,
+		Done: d.Action == "completed", Conclusion: ci.Conclusion(job.Conclusion), StartedAt: job.StartedAt, EndedAt: job.CompletedAt,
 	}
 }

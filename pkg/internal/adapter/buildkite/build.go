@@ -94,10 +94,15 @@ func (b build) run(pipeline string) ci.Run {
 	run.Done = run.Conclusion != ""
 	withoutStep := strings.FieldsFunc(b.Env.Workloads, func(r rune) bool { return r == ',' })
 	for _, one := range b.Jobs {
-		if one.Type != "script" || one.RetriedIn != "" {
+		if one.Type != "script" {
 			continue
 		}
 		described := one.describe(run)
+		if one.RetriedIn != "" {
+			described.Attempt = b.attemptOf(one)
+			run.RetriedJobs = append(run.RetriedJobs, described)
+			continue
+		}
 		// The pull request's own code makes the steps, so one that was not asked for, or a second, stands in for no other.
 		if at := slices.Index(withoutStep, one.workload()); at >= 0 {
 			described.Kind, withoutStep = ci.Throughput, slices.Delete(withoutStep, at, at+1)
@@ -142,6 +147,12 @@ func (b build) attempt() int {
 		}
 	}
 	return attempt
+}
+
+// attemptOf returns the attempt that the build was in when one of its jobs was created.
+func (b build) attemptOf(one job) int {
+	b.Jobs = slices.DeleteFunc(slices.Clone(b.Jobs), func(other job) bool { return other.CreatedAt.After(one.CreatedAt) })
+	return b.attempt()
 }
 
 var (

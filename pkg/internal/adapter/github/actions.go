@@ -104,6 +104,11 @@ func (r *Repo) Jobs(ctx context.Context, runID int64) ([]Job, error) {
 		jobs = append(jobs, page.Jobs...)
 		return true
 	})
+	for i, job := range jobs {
+		if job.Status != pull.InProgress && job.Status != pull.Completed {
+			jobs[i].StartedAt = time.Time{} // for a queued job, GitHub sends the time of its creation
+		}
+	}
 	return jobs, err
 }
 

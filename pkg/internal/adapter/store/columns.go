@@ -67,7 +67,7 @@ func plain(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
 }
 
-// unixColumn reads Unix seconds as a time.
+// unixColumn reads Unix seconds as a time. 0 leaves the time zero.
 type unixColumn struct{ value *time.Time }
 
 func (c unixColumn) Scan(source any) error {
@@ -75,6 +75,8 @@ func (c unixColumn) Scan(source any) error {
 	if !isNumber {
 		return fmt.Errorf("a time column holds a %T", source)
 	}
-	*c.value = time.Unix(seconds, 0).UTC()
+	if seconds != 0 {
+		*c.value = time.Unix(seconds, 0).UTC()
+	}
 	return nil
 }

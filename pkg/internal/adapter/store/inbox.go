@@ -28,9 +28,9 @@ type Delivery struct {
 
 	// Event is stored for each of them, once for each ID. It may be nil.
 	Event *pull.Event
-	// EndedJob is a job of RunID, which was heard of at At. It may be nil.
-	EndedJob *ci.Job
-	At       time.Time
+	// Job is a job of RunID that has started or ended. It may be nil. At is when it was delivered.
+	Job *ci.Job
+	At  time.Time
 	// Push is set for one to the default branch, and selects nothing itself.
 	Push *queue.CheckPolicy
 	// MergeGroup is set for one that wants its checks.
@@ -56,15 +56,8 @@ func (s *Store) accept(ctx context.Context, tx *sql.Tx, d Delivery) error {
 	if d.MergeGroup != nil {
 		return s.acceptMergeGroup(ctx, tx, d)
 	}
-	if d.EndedJob != nil {
-		lost, err := lostSweeps(ctx, tx, d)
-		for _, id := range lost {
-			err = errors.Join(err, s.accept(ctx, tx, Delivery{Repo: d.Repo, CorrelationID: id, Internal: true}))
-		}
-		if err != nil {
-			return err
-		}
-		if needsReconcile, err := noteEndedJob(ctx, tx, d); err != nil || !needsReconcile {
+	if d.Job != nil {
+		if needsReconcile, err := s.acceptJob(ctx, tx, d); err != nil || !needsReconcile {
 			return err
 		}
 	}

@@ -50,9 +50,9 @@ func saveRequest(ctx context.Context, tx *sql.Tx, p *Pull) error {
 	}
 	p.hasRequestRow = true
 	_, err := tx.ExecContext(ctx, `
-		INSERT INTO merge_orders (repo_id, number, version, branch, asked_at, in_line, merge_commit) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (repo_id, number) DO UPDATE SET version = $3, branch = $4, asked_at = $5, in_line = $6, merge_commit = $7`,
-		p.Repo.ID, p.Number, p.version+1, request.Branch, request.At.UnixMilli(), request.Queued, merged.Commit)
+		INSERT INTO merge_orders (repo_id, number, branch, asked_at, in_line, merge_commit) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (repo_id, number) DO UPDATE SET branch = $3, asked_at = $4, in_line = $5, merge_commit = $6`,
+		p.Repo.ID, p.Number, request.Branch, request.At.UnixMilli(), request.Queued, merged.Commit)
 	return err
 }
 

@@ -14,9 +14,8 @@ import (
 const (
 	// Twice the longest time in which GitHub can resend one.
 	keepDeliveries = 14 * 24 * time.Hour
-	// A run can be rerun for 30 days.
-	keepJobs   = 35 * 24 * time.Hour
-	keepClosed = 90 * 24 * time.Hour
+	keepJobs       = 365 * 24 * time.Hour
+	keepClosed     = 90 * 24 * time.Hour
 )
 
 // Prune forgets old deliveries and closed pull requests. Their sweeps and audit entries stay.
@@ -27,9 +26,7 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 			age       time.Duration
 		}{
 			{`DELETE FROM deliveries WHERE received_at < $1`, keepDeliveries},
-			{`DELETE FROM job_lists WHERE listed_at < $1`, keepJobs},
-			{`DELETE FROM ended_jobs WHERE heard_at < $1`, keepJobs},
-			{`DELETE FROM postmortems WHERE made_at < $1`, keepJobs},
+			{`DELETE FROM jobs WHERE updated_at < $1`, keepJobs},
 			{`DELETE FROM replicas WHERE seen_at < $1`, keepDeliveries},
 			{`DELETE FROM acts WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
 			{`DELETE FROM reviews WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},

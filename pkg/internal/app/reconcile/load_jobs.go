@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
-	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
@@ -22,28 +21,29 @@ const (
 	machineFailureWindow = 7 * 24 * time.Hour
 )
 
-func latestJobs(known store.RunJobs, run ci.Run) []ci.Job {
-	return ci.LatestJobs(ci.WithEnded(known.Listed, known.Ended), run.Attempt)
-}
-
-// loadJobs returns the jobs that count for a run's latest attempt. It lists them only
-// where deliveries cannot tell: for a verdict, and while fewer than expected are known.
-// After a failure it returns those that are stored.
+// loadJobs returns the jobs that count for a run's latest attempt, and stores all that it reads.
+// Webhooks report most changes, so it lists the jobs only for a verdict, or while fewer than expected are known.
+// If the listing fails, it returns the stored jobs with the error.
 func (t *task) loadJobs(ctx context.Context, system CI, run ci.Run, expected int, now time.Time) ([]ci.Job, error) {
+	repoID := t.stored.Repo.ID
 	if run.Jobs != nil {
-		return run.Jobs, nil
+		return run.Jobs, t.Store.SaveJobs(ctx, repoID, run, slices.Concat(run.RetriedJobs, run.Jobs), now)
 	}
-	known, err := t.Store.RunJobs(ctx, t.stored.Repo.ID, run.ID)
-	jobs := latestJobs(known, run)
-	silent := now.Sub(known.ListedAt) >= jobSilence && now.Sub(known.HeardAt) >= jobSilence
-	current := known.ListedAttempt == run.Attempt && len(jobs) >= expected && !silent
+	stored, err := t.Store.RunJobs(ctx, repoID, run)
+	jobs := ci.LatestJobs(stored.All, run.Attempt)
+	silent := now.Sub(stored.ListedAt) >= jobSilence && now.Sub(stored.EndDeliveredAt) >= jobSilence
+	current := !stored.ListedAt.IsZero() && len(jobs) >= expected && !silent
 	if err != nil || current && !run.Done {
 		return jobs, err
 	}
-	if known.Listed, err = system.Jobs(ctx, run.ID); err != nil {
-		return jobs, err
+	listed, err := system.Jobs(ctx, run.ID)
+	if err == nil {
+		err = t.Store.SaveJobs(ctx, repoID, run, listed, now)
 	}
-	return latestJobs(known, run), t.Store.SaveJobList(ctx, t.stored.Repo.ID, run, known.Listed, now)
+	if err == nil {
+		stored, err = t.Store.RunJobs(ctx, repoID, run)
+	}
+	return ci.LatestJobs(stored.All, run.Attempt), err
 }
 
 // fillInJobs gives a run its jobs with their failure analyses, and returns the background jobs for those that are missing.

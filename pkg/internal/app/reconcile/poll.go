@@ -32,13 +32,13 @@ func (t *task) pollFindsNothing(ctx context.Context) bool {
 
 // runHasChanged is true for a failed read too, which the complete reconcile then deals with.
 func (t *task) runHasChanged(ctx context.Context, one sweep.Sweep, now time.Time) bool {
-	known, err := t.Store.RunJobs(ctx, t.stored.Repo.ID, one.RunID)
+	run := ci.Run{ID: one.RunID, Attempt: one.Attempt().Number}
+	stored, err := t.Store.RunJobs(ctx, t.stored.Repo.ID, run)
 	if err != nil {
 		return true
 	}
-	run := ci.Run{ID: one.RunID, Attempt: one.Attempt().Number}
-	jobs := latestJobs(known, run)
-	if now.Sub(known.HeardAt) < deliveryTrustWindow && ci.CountEnded(jobs) < len(jobs) {
+	jobs := ci.LatestJobs(stored.All, run.Attempt)
+	if now.Sub(stored.EndDeliveredAt) < deliveryTrustWindow && ci.CountEnded(jobs) < len(jobs) {
 		return one.LagsBehind(jobs, now)
 	}
 	system := t.System(t.stored.Repo, policy.Policy{}, one.Workflow)
@@ -50,9 +50,10 @@ func (t *task) runHasChanged(ctx context.Context, one sweep.Sweep, now time.Time
 		return run.Attempt > one.Attempt().Number // someone has unblocked it
 	case err != nil || run.Done || run.Gone || run.Attempt != one.Attempt().Number:
 		return true
-	case run.Jobs != nil:
-		return ci.CountEnded(run.Jobs) != one.JobsEnded
 	}
 	jobs, err = t.loadJobs(ctx, system, run, 0, now)
+	if run.Jobs != nil {
+		return err != nil || ci.CountEnded(jobs) != one.JobsEnded
+	}
 	return err != nil || one.LagsBehind(jobs, now)
 }

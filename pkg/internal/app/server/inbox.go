@@ -61,7 +61,7 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 		out.Event = new(actions.NamedRun(d, now))
 		out.RunID, out.Head, out.HeadPrefix, out.CorrelationID = d.WorkflowRun.ID, d.WorkflowRun.HeadSHA, actions.NamedCommit(d), out.Event.Sweep
 	case "workflow_job":
-		out.RunID, out.EndedJob, out.At = d.WorkflowJob.RunID, new(actions.EndedJob(d)), now
+		out.RunID, out.Job, out.At = d.WorkflowJob.RunID, new(actions.DeliveredJob(d)), now
 	case "push":
 		out.Push = &queue.CheckPolicy{Delivery: d.ID, Forced: d.Forced}
 		return out, d.Ref == "refs/heads/"+repository.DefaultBranch

@@ -44,7 +44,8 @@ func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) er
 	deadline := time.Now().Add(resendTime)
 	for _, tries := range group.By(attempts, func(attempt github.DeliveryAttempt) string { return attempt.GUID }) {
 		first, last := tries[0], tries[len(tries)-1]
-		if slices.ContainsFunc(tries, isFinal) || !webhook.Uses(first.Event, first.Action) || now.Sub(first.At) > resendWindow {
+		jobStarted := first.Event == "workflow_job" && first.Action == "in_progress" // its end tells the same, and more
+		if slices.ContainsFunc(tries, isFinal) || !webhook.Uses(first.Event, first.Action) || jobStarted || now.Sub(first.At) > resendWindow {
 			continue
 		}
 		if first.At.Before(delivered) {

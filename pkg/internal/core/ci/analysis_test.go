@@ -26,11 +26,3 @@ func TestWhoCancelledARun(t *testing.T) {
 		}
 	}
 }
-
-func TestDeliveredJobsAreLaidOverAnOlderList(t *testing.T) {
-	listed := []ci.Job{{ID: 1}, {ID: 2, Done: true, Name: "listed"}, {ID: 3}}
-	jobs := ci.WithEnded(listed, []ci.Job{{ID: 1, Done: true}, {ID: 2, Done: true}, {ID: 4, Done: true}})
-	if len(jobs) != 4 || ci.CountEnded(jobs) != 3 || jobs[1].Name != "listed" || listed[0].Done {
-		t.Errorf("%+v", jobs)
-	}
-}

@@ -36,7 +36,7 @@ type Job struct {
 	Attempt    int        `json:"attempt"`
 	Done       bool       `json:"done,omitempty"`
 	Conclusion Conclusion `json:"conclusion,omitempty"`
-	StartedAt  time.Time  `json:"started_at,omitzero"`
+	StartedAt  time.Time  `json:"started_at,omitzero"` // zero while it is queued
 	EndedAt    time.Time  `json:"ended_at,omitzero"`
 
 	Kind JobKind `json:"-"`
@@ -84,20 +84,6 @@ func RealFailures(jobs []Job) []int {
 		return cmp.Or(jobs[a].EndedAt.Compare(jobs[b].EndedAt), cmp.Compare(jobs[a].ID, jobs[b].ID))
 	})
 	return benchmarks
-}
-
-// WithEnded lays the jobs whose ends were delivered over a list that may be older.
-func WithEnded(listed, ended []Job) []Job {
-	jobs := slices.Clone(listed)
-	for _, job := range ended {
-		at := slices.IndexFunc(jobs, func(old Job) bool { return old.ID == job.ID })
-		if at < 0 {
-			jobs = append(jobs, job)
-		} else if !jobs[at].Done {
-			jobs[at] = job
-		}
-	}
-	return jobs
 }
 
 // CountEnded counts the jobs that are done.

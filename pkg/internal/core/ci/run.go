@@ -50,6 +50,8 @@ type Run struct {
 	Gone bool
 	// Jobs are those that count for Attempt. They are nil until they are read.
 	Jobs []Job
+	// RetriedJobs are the earlier tries, from a system that sends the jobs with the run. They are only stored.
+	RetriedJobs []Job
 }
 
 // Artifact is a file, or an archive of files, that a run left.

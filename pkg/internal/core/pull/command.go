@@ -1,9 +1,6 @@
 package pull
 
 import (
-	"cmp"
-	"encoding/json"
-	"slices"
 	"strings"
 )
 
@@ -85,36 +82,6 @@ type Command struct {
 	Rule string `json:"rule,omitempty"`
 	// Text is a waiver's reason, or the whole of an unknown command.
 	Text string `json:"text,omitempty"`
-}
-
-// storedCommand is a command's JSON. The first release runs any verb that it does
-// not know as a rerun, and may share the database during an upgrade. So a later
-// verb is stored as Unknown, which it refuses, with its name beside it.
-type storedCommand struct {
-	Verb      Verb   `json:"verb"`
-	LaterVerb Verb   `json:"later_verb,omitempty"`
-	Rule      string `json:"rule,omitempty"`
-	Text      string `json:"text,omitempty"`
-}
-
-// firstVerbs are those of the first release. This list never grows.
-var firstVerbs = []Verb{Rerun, RerunAll, Cancel, Recheck, Waive, Help, Unknown}
-
-// MarshalJSON writes a storedCommand.
-func (c Command) MarshalJSON() ([]byte, error) {
-	stored := storedCommand{Verb: c.Verb, Rule: c.Rule, Text: c.Text}
-	if _, known := c.Verb.Spec(); known && !slices.Contains(firstVerbs, c.Verb) {
-		stored.Verb, stored.LaterVerb, stored.Text = Unknown, c.Verb, cmp.Or(c.Text, "/sweep "+string(c.Verb))
-	}
-	return json.Marshal(stored)
-}
-
-// UnmarshalJSON reads a storedCommand.
-func (c *Command) UnmarshalJSON(data []byte) error {
-	var stored storedCommand
-	err := json.Unmarshal(data, &stored)
-	*c = Command{Verb: cmp.Or(stored.LaterVerb, stored.Verb), Rule: stored.Rule, Text: stored.Text}
-	return err
 }
 
 const (

@@ -1,5 +1,4 @@
 // Package state is what is stored about a pull request between two reconciles.
-// Its JSON only ever gains keys.
 package state
 
 import (

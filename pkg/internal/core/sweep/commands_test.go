@@ -26,7 +26,6 @@ func TestOnlyAWritersRerunRerunsAFailedSweep(t *testing.T) {
 		{`{"verb":"rerun all"}`, pull.WriteAccess, ""},
 		{`{"verb":"rerun"}`, pull.ReadAccess, "write access"},
 		{`{"verb":"unknown","text":"/sweep rerun please"}`, pull.AdminAccess, "`/sweep rerun please` is not a command"},
-		{`{"verb":"unknown","later_verb":"pause","text":"/sweep pause"}`, pull.AdminAccess, "`/sweep pause` is not a command"},
 		{`{"verb":"pause"}`, pull.AdminAccess, "`/sweep pause` is not a command"},
 		{`{"verb":"pause"}`, pull.ReadAccess, "write access"},
 		{`{}`, pull.AdminAccess, "is not a command"},

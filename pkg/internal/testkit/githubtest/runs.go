@@ -113,9 +113,10 @@ func (r *Run) indexed() bool {
 
 func (r *Run) missing() bool { return r.repo.hub.now().Before(r.missingUntil) }
 
-func (r *Run) emitEnd(job *Job) {
+func (r *Run) emitJob(job *Job) {
 	r.updatedAt = r.repo.hub.now()
-	r.repo.emit("workflow_job", "completed", BotLogin, object{"workflow_job": r.jobJSON(job)})
+	shown := r.jobJSON(job)
+	r.repo.emit("workflow_job", fmt.Sprint(shown["status"]), BotLogin, object{"workflow_job": shown})
 }
 
 func (r *Run) emit(action string) {
@@ -176,9 +177,7 @@ func (r *Run) Report(jobs ...Job) {
 			} else {
 				job.id, r.jobs = r.repo.hub.nextID(), append(r.jobs, &job)
 			}
-			if job.Conclusion != "" {
-				r.emitEnd(&job)
-			}
+			r.emitJob(&job)
 		}
 	})
 }
@@ -193,7 +192,7 @@ func (r *Run) end(conclusion string) {
 	for _, job := range r.jobs {
 		if job.Conclusion == "" {
 			job.Conclusion = "cancelled"
-			r.emitEnd(job)
+			r.emitJob(job)
 		}
 	}
 	r.conclusion = conclusion
