@@ -54,8 +54,7 @@ func (d Diff) New() []Point {
 	return points
 }
 
-// Compare diffs two matrices. filesChanged says whether a row that both have
-// runs from other files at head; it may be nil.
+// Compare diffs two matrices. filesChanged reports whether the files behind an unchanged row differ at head. It may be nil.
 func Compare(base, head *Matrix, filesChanged func(*Row) bool) Diff {
 	diff := Diff{Added: []Point{}, Removed: []Point{}, Changed: []Change{}, Touched: []Point{}}
 	for _, config := range head.Configs {
@@ -106,17 +105,17 @@ func split(points, others []Point) (shared, own []Point) {
 	return shared, own
 }
 
-// slot is what a point keeps through a change.
+// slot is what a removed and an added point must share to count as one changed point.
 type slot struct {
 	Curve
 	conc   int
 	layout string
 }
 
-// Past this many possible pairs in one slot, points pair up in a fixed order.
-const maxPairsWeighed = 1000
+// If a slot has more possible pairs than this, its points are paired in order, and not by similarity.
+const maxPairsCompared = 1000
 
-// pair files the points of one config as changed, added or removed.
+// pair adds one config's points to Changed, Added or Removed.
 func (d *Diff) pair(removed, added []Point) {
 	before, after := bySlot(removed), bySlot(added)
 	changes := map[ID]Change{}
@@ -142,15 +141,15 @@ func (d *Diff) pair(removed, added []Point) {
 	}
 }
 
-// bySlot orders each slot by identity, so that row order cannot sway the pairing.
+// bySlot groups points, and sorts each group by digest, so that the order of rows does not affect the pairing.
 func bySlot(points []Point) map[slot][]Point {
 	slots := map[slot][]Point{}
 	for _, point := range points {
 		key := slot{point.Row.Curve, point.Conc, point.Row.Layout()}
 		slots[key] = append(slots[key], point)
 	}
-	for _, rivals := range slots {
-		slices.SortFunc(rivals, func(a, b Point) int { return slices.Compare(a.Row.digest[:], b.Row.digest[:]) })
+	for _, inSlot := range slots {
+		slices.SortFunc(inSlot, func(a, b Point) int { return slices.Compare(a.Row.digest[:], b.Row.digest[:]) })
 	}
 	return slots
 }
@@ -160,7 +159,7 @@ func candidates(bases, heads []Point) []Change {
 	var changes []Change
 	for i, base := range bases {
 		partners := heads
-		if len(bases)*len(heads) > maxPairsWeighed {
+		if len(bases)*len(heads) > maxPairsCompared {
 			partners = heads[min(i, len(heads)):min(i+1, len(heads))]
 		}
 		for _, head := range partners {

@@ -102,9 +102,8 @@ func NewFiles(root string, paths []string) *Files {
 // HasScripts reports whether the commit has any launch script.
 func (f *Files) HasScripts() bool { return len(f.scripts) > 0 }
 
-// Of returns the paths of a row's recipes, which need not exist. For a single-node
-// row without one, it returns the launch script that the row runs; where no name
-// tells which that is, all that name no other framework.
+// Of returns the paths of a row's recipes, which need not exist. For a single-node row without a recipe, it returns
+// OwnScript. If there is none, it returns every script with the row's stem that is not named after another framework.
 func (f *Files) Of(row *Row) []string {
 	var paths []string
 	for _, recipe := range row.Recipes() {
@@ -116,13 +115,13 @@ func (f *Files) Of(row *Row) []string {
 	if script := f.OwnScript(row); script != "" {
 		return []string{script}
 	}
-	return slices.DeleteFunc(slices.Clone(f.Scripts(row)), row.isForOtherFramework)
+	return slices.DeleteFunc(slices.Clone(f.withStem(row)), row.isForOtherFramework)
 }
 
-// OwnScript returns the launch script that has one of the names that the launcher tries for a row, or "".
+// OwnScript returns the script that the launcher would find for a row by its name, or "".
 func (f *Files) OwnScript(row *Row) string {
-	scripts := f.Scripts(row)
-	// Other tools keep scripts of the same names in folders of their own.
+	scripts := f.withStem(row)
+	// Prefer fixed_seq_len/, as other tools keep scripts with the same names in other folders.
 	inOwnFolder := slices.DeleteFunc(slices.Clone(scripts), func(file string) bool { return path.Base(path.Dir(file)) != "fixed_seq_len" })
 	for _, among := range [][]string{inOwnFolder, scripts} {
 		for _, name := range row.scriptNames() {
@@ -134,9 +133,9 @@ func (f *Files) OwnScript(row *Row) string {
 	return ""
 }
 
-// Scripts returns every launch script whose name starts with the row's stem.
-func (f *Files) Scripts(row *Row) []string {
-	return f.scripts[scriptKey{row.ScriptStem(), strings.HasPrefix(row.Scenario, "agentic")}]
+// withStem returns every launch script whose name starts with the row's stem.
+func (f *Files) withStem(row *Row) []string {
+	return f.scripts[scriptKey{row.ScriptStem(), row.Agentic()}]
 }
 
 // scriptNames lists the names that the launcher tries, in order.

@@ -4,13 +4,13 @@ import "github.com/sweepgate/sweepgate/pkg/yamlx"
 
 const (
 	maxPoints = 100_000
-	// Points inherit settings, so a small file can stand for very many.
+	// Each point inherits settings, so a small file can expand to a large size.
 	maxSettingsBytes = 64 << 20
-	// Within a config, rules compare each point with each.
+	// Some rules compare every pair of points in a config.
 	maxConfigPoints = 5000
 )
 
-// CheckTogether holds the masters of one commit to the limits of one. Any error is a *yamlx.Error.
+// CheckTogether applies a master's limits to the sum of several. Any error is a *yamlx.Error.
 func CheckTogether(masters ...*Master) error {
 	var sum budget
 	for _, master := range masters {
@@ -22,7 +22,7 @@ func CheckTogether(masters ...*Master) error {
 // Size returns about how many bytes the master's points would take if written out.
 func (m *Master) Size() int { return m.used.settingsBytes }
 
-// budget is what expanding has cost. A row that gives no point counts as one.
+// budget counts what has been expanded. A row that gives no point counts as one.
 type budget struct{ points, settingsBytes int }
 
 func (b *budget) add(other budget) {
@@ -43,7 +43,8 @@ func (b *budget) check(line int) error {
 	case b.points > maxPoints:
 		return &yamlx.Error{Line: line, Limit: true, Message: "The matrix is past the limit of 100,000 points. List fewer."}
 	case b.settingsBytes > maxSettingsBytes:
-		return &yamlx.Error{Line: line, Limit: true, Message: "The points' settings, written out for each, are past the limit of 64 MiB. Shorten them, or list fewer points."}
+		return &yamlx.Error{Line: line, Limit: true,
+			Message: "The points' settings, written out for each, are past the limit of 64 MiB. Shorten them, or list fewer points."}
 	}
 	return nil
 }

@@ -26,8 +26,7 @@ type Config struct {
 	Source    *yamlx.Node // as written
 	Scenarios []string
 	Rows      []*Row
-	// Problems are known fields that are missing or impossible. A row whose
-	// concurrency cannot be told is left out of Rows.
+	// Problems are known fields that are missing or impossible. A row without a valid concurrency is left out of Rows.
 	Problems []Problem
 
 	used budget
@@ -39,8 +38,8 @@ type Problem struct {
 	Message string // names no line, so that it stays the same when the config moves
 }
 
-// Reader expands masters. A config that several share, as those of one
-// yamlx.Parser do, is expanded once. The zero value is ready, and safe for concurrent use.
+// Reader expands masters. If one yamlx.Parser parsed several versions of a master, their
+// unchanged configs are expanded once. The zero value is ready, and safe for concurrent use.
 type Reader struct {
 	// Workers bounds the goroutines of one call. 0 is one for each processor.
 	Workers int
@@ -49,7 +48,7 @@ type Reader struct {
 }
 
 // Read expands a parsed master. It fails, with a *yamlx.Error, only for a file
-// that is no mapping or is past a limit.
+// that is not a mapping or is past a limit.
 func (r *Reader) Read(path string, root *yamlx.Node) (*Master, error) {
 	if !root.Is(yamlx.Map) && !root.Is(yamlx.Null) {
 		return nil, &yamlx.Error{Line: root.Line, Message: "A master must map config keys to configs. Start each config with `its-key:` in the first column."}
@@ -89,7 +88,7 @@ func (r *Reader) config(path string, pair yamlx.Pair) *Config {
 	read, _ := r.configs.LoadOrStore(place{path, pair}, sync.OnceValue(func() *Config {
 		reader := configReader{Config: &Config{Key: pair.Key, Path: path, Line: pair.Line, Source: pair.Value}}
 		reader.read()
-		reader.used.points = max(reader.used.points, 1) // one without a row takes work too
+		reader.used.points = max(reader.used.points, 1) // a config without rows takes work too
 		return reader.Config
 	}))
 	return read.(func() *Config)() //nolint:errcheck // nothing else is stored

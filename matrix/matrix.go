@@ -79,14 +79,8 @@ func Fits(pattern, key string) bool {
 	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
-// Points returns every point once, in the order of the files.
-func (m *Matrix) Points() []Point {
-	points := []Point{}
-	for _, config := range m.Configs {
-		points = append(points, config.Points()...)
-	}
-	return points
-}
+// Points returns every point once, in the order of the files. The result is never nil.
+func (m *Matrix) Points() []Point { return pointsOf(m.AllRows()) }
 
 // CountPoints is len(m.Points()), without building the list.
 func (m *Matrix) CountPoints() (count int) {
@@ -101,8 +95,12 @@ func (c *Config) Points() []Point {
 	if c == nil {
 		return nil
 	}
+	return pointsOf(c.Rows)
+}
+
+func pointsOf(rows []*Row) []Point {
 	var points []Point
-	for _, row := range c.Rows {
+	for _, row := range rows {
 		points = append(points, row.Points...)
 	}
 	return distinct(points)

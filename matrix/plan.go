@@ -16,7 +16,7 @@ type Plan struct {
 	Points []Point
 	// Evals are the keys of the configs whose accuracy the workflow may evaluate.
 	Evals []string
-	// Workloads are the changed ones, by path. Each is a job beside those of Jobs.
+	// Workloads are the changed ones, by path. Each is one job, which Jobs does not list.
 	Workloads []Workload
 }
 
@@ -74,7 +74,7 @@ func (p Plan) Jobs() []Job {
 	return jobs
 }
 
-// SplitCanary sets apart the single-node fixed-length job with the lowest
+// SplitCanary separates the single-node fixed-length job with the lowest
 // concurrency. The canary is nil when the plan has no such job.
 func (p Plan) SplitCanary() (canary *Job, rest []Job) {
 	jobs := p.Jobs()

@@ -33,7 +33,7 @@ type Curve struct {
 	OSL      int    `json:"osl,omitempty"`
 }
 
-// Label tells the curve from its config's others: "8192/1024", or the scenario.
+// Label names the curve within its config: "8192/1024", or the scenario.
 func (c Curve) Label() string {
 	switch {
 	case c.ISL == 0:
@@ -122,7 +122,7 @@ func (p Point) forJSON() pointJSON {
 // MarshalJSON writes the point with all its settings.
 func (p Point) MarshalJSON() ([]byte, error) { return json.Marshal(p.forJSON()) }
 
-// distinct drops each point that came before. The result is never nil.
+// distinct removes repeated points. The result is never nil.
 func distinct(points []Point) []Point {
 	seen := make(map[ID]bool, len(points))
 	kept := make([]Point, 0, len(points))

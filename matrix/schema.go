@@ -14,7 +14,7 @@ var (
 	flagFields  = []string{"multinode", "disagg", "dp-attn"}
 )
 
-// problem notes a fault once, however many rows inherit it.
+// problem records a problem once, even if many rows inherit it.
 func (c *configReader) problem(line int, format string, args ...any) {
 	problem := Problem{line, fmt.Sprintf(format, args...)}
 	if c.reported == nil {
@@ -26,7 +26,7 @@ func (c *configReader) problem(line int, format string, args ...any) {
 	}
 }
 
-// shapeProblem is a problem in a known scenario only: a new one may have any shape.
+// shapeProblem records a problem only in a known scenario, as a new scenario may have any shape.
 func (c *configReader) shapeProblem(scenario string, line int, format string, args ...any) {
 	if scenario == FixedSeqLen || scenario == AgenticCoding || scenario == VideoGeneration {
 		c.problem(line, format, args...)
@@ -64,7 +64,7 @@ func (c *configReader) checkSettings(row *Row, blockLine int) {
 	}
 }
 
-// checkNames finds a field that a full-width sign has joined to its value, in a row or its worker blocks.
+// checkNames finds a key like `tp：8`, where a full-width colon or comma has joined a field to its value.
 func (c *configReader) checkNames(row *yamlx.Node) {
 	for _, pair := range row.Fields() {
 		if cause := yamlx.FullWidth(pair.Key); cause != "" {
@@ -81,10 +81,11 @@ func (c *configReader) checkValues(settings *yamlx.Node) {
 		case slices.Contains(countFields, pair.Key):
 			c.count(pair.Key, pair.Value)
 		case pair.Value.Get("scenarios") != nil || pair.Value.Get("seq-len-configs") != nil:
-			c.problem(pair.Line, "%s looks like a config, but is indented, so it is read as a setting of %s. Start it in the first column.", yamlx.Quote(pair.Key), yamlx.Quote(c.Key))
+			c.problem(pair.Line, "%s looks like a config, but is indented, so it is read as a setting of %s. Start it in the first column.",
+				yamlx.Quote(pair.Key), yamlx.Quote(c.Key))
 		case yamlx.FullWidth(pair.Value.Str()) != "" && (strings.HasSuffix(pair.Value.Text, "，") || !strings.Contains(pair.Value.Text, " ")):
 			c.problem(pair.Line, "%s is %s.%s", yamlx.Quote(pair.Key), yamlx.Quote(pair.Value.Text), yamlx.FullWidth(pair.Value.Text))
-		case slices.Contains(flagFields, pair.Key) && !pair.Value.True(): // false is a default, and gone by now
+		case slices.Contains(flagFields, pair.Key) && !pair.Value.True(): // normalize has removed false, which is the default
 			c.problem(pair.Line, "`%s` is %s. Make it `true` or `false`.", pair.Key, yamlx.Quote(pair.Value.String()))
 		case slices.Contains(workerBlocks, pair.Key) && !pair.Value.Is(yamlx.Map):
 			c.problem(pair.Line, "`%s` is %s. Make it a mapping, such as `{ num-worker: 1, tp: 8 }`.", pair.Key, yamlx.Quote(pair.Value.String()))

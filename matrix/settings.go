@@ -18,8 +18,7 @@ var (
 	}
 )
 
-// overlay returns inherited with a level's own settings laid over it. The
-// fields that give the level its structure are no settings.
+// overlay returns the inherited settings, overridden by those of one level. The fields named in structure are not settings.
 func overlay(inherited []yamlx.Pair, level *yamlx.Node, structure ...string) []yamlx.Pair {
 	all := make([]yamlx.Pair, 0, len(level.Fields())+len(inherited))
 	for _, pair := range level.Fields() {
@@ -32,7 +31,7 @@ func overlay(inherited []yamlx.Pair, level *yamlx.Node, structure ...string) []y
 	return slices.CompactFunc(all, func(a, b yamlx.Pair) bool { return a.Key == b.Key })
 }
 
-// takeOut parts the fields with some keys from the rest. It reuses pairs.
+// takeOut separates the fields with the given keys from the rest. It overwrites pairs.
 func takeOut(pairs []yamlx.Pair, keys ...string) (rest, taken []yamlx.Pair) {
 	rest = pairs[:0]
 	for _, pair := range pairs {
@@ -45,7 +44,7 @@ func takeOut(pairs []yamlx.Pair, keys ...string) (rest, taken []yamlx.Pair) {
 	return rest, taken
 }
 
-// normalize drops what equals a setting left out. It reuses pairs.
+// normalize removes the settings that have their default value. It overwrites pairs.
 func normalize(pairs []yamlx.Pair, line int) *yamlx.Node {
 	settings := &yamlx.Node{Kind: yamlx.Map, Line: line, Pairs: pairs[:0]}
 	for _, pair := range pairs {
@@ -63,7 +62,7 @@ func normalize(pairs []yamlx.Pair, line int) *yamlx.Node {
 	return settings
 }
 
-// workers returns the row's worker blocks, in the order that a request meets them.
+// workers returns the row's worker blocks, prefill before decode.
 func (r *Row) workers() []yamlx.Pair {
 	var blocks []yamlx.Pair
 	for _, name := range workerBlocks {
@@ -100,7 +99,7 @@ func (r *Row) GPUs() int {
 	return total
 }
 
-// gpusOfOne counts one server, whose layers are each spread over width GPUs.
+// gpusOfOne returns the GPUs of one server. width is how many GPUs share each layer.
 func gpusOfOne(settings *yamlx.Node, width int) int {
 	for _, name := range []string{"gpus", "gpus-per-worker"} {
 		if count, ok := settings.Get(name).Int(); ok {

@@ -105,7 +105,7 @@ func (v versions) merges(ctx context.Context, w *workingChangelog, base string) 
 		return nil, err
 	}
 	for _, commit := range commits {
-		sides, sidesErr := v.sides(ctx, commit.Brought, commit.Own)
+		sides, sidesErr := v.sides(ctx, commit.Target, commit.Own)
 		result, resultErr := v.at(ctx, commit.SHA)
 		if sidesErr != nil || resultErr != nil {
 			break // a shallow clone's history ends here

@@ -2,8 +2,11 @@ package yamlx
 
 import (
 	"fmt"
+	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // anchored is a finished value that aliases may refer to.
@@ -19,7 +22,7 @@ type builder struct {
 	path        []string
 	duplicates  []Duplicate
 	weight      int // of all that is built, with aliases expanded
-	aliased     int // the share of weight that aliases brought
+	aliased     int // the part of weight that comes from aliases
 	deepest     int
 	err         *Error
 }
@@ -32,7 +35,7 @@ func (b *builder) fail(err Error) *Node {
 }
 
 func (b *builder) build(source *yaml.Node, depth int) *Node {
-	if b.err != nil || !b.reach(source, depth) {
+	if b.err != nil || !b.checkDepth(source, depth) {
 		return nil
 	}
 	if source.Kind == yaml.AliasNode {
@@ -64,7 +67,8 @@ func (b *builder) build(source *yaml.Node, depth int) *Node {
 	return node
 }
 
-func (b *builder) reach(source *yaml.Node, depth int) bool {
+// checkDepth records a depth, and reports whether it is within the limit.
+func (b *builder) checkDepth(source *yaml.Node, depth int) bool {
 	b.deepest = max(b.deepest, depth)
 	if depth > maxDepth {
 		b.fail(*tooDeep(source.Line))
@@ -79,14 +83,14 @@ func tooDeep(line int) *Error {
 func (b *builder) alias(source *yaml.Node, depth int) *Node {
 	target, finished := b.anchors[source.Alias]
 	if !finished {
-		return b.fail(Error{Line: source.Line, Message: fmt.Sprintf("The alias %s stands inside the value that it names. Write the value out.", Quote("*"+source.Value))})
+		return b.fail(Error{Line: source.Line, Message: "The alias " + Quote("*"+source.Value) + " stands inside the value that it names. Write the value out."})
 	}
 	b.weight += target.weight
 	b.aliased += target.weight
 	if b.aliased > maxAliasWeight {
-		return b.fail(Error{Line: source.Line, Limit: true, Message: fmt.Sprintf("Aliases expand past the limit of %d MB. Use fewer aliases of aliases.", maxAliasWeight/1_000_000)})
+		return b.fail(Error{Line: source.Line, Limit: true, Message: "Aliases expand past the limit of 20 MB. Use fewer aliases of aliases."})
 	}
-	b.reach(source, depth+target.height)
+	b.checkDepth(source, depth+target.height)
 	return target.node
 }
 
@@ -134,7 +138,7 @@ func (b *builder) key(source *yaml.Node, depth int) string {
 	return key.Str()
 }
 
-// merge returns the fields that a `<<` key brings, the winning ones first.
+// merge returns the fields that a `<<` key adds. If a key occurs twice, the first counts.
 func (b *builder) merge(source *yaml.Node, depth int) []Pair {
 	value := b.build(source, depth)
 	maps := []*Node{value}
@@ -152,12 +156,5 @@ func (b *builder) merge(source *yaml.Node, depth int) []Pair {
 }
 
 func joinPath(keys []string) string {
-	var out []byte
-	for i, key := range keys {
-		if i > 0 {
-			out = append(out, '.')
-		}
-		out = append(out, key[:min(len(key), maxQuoted)]...)
-	}
-	return string(out)
+	return strings.Join(group.Map(keys, func(key string) string { return key[:min(len(key), maxQuoted)] }), ".")
 }

@@ -12,7 +12,7 @@ type Duplicate struct {
 	SameValue bool
 }
 
-// NewDuplicates returns the repeats of head that base did not have already.
+// NewDuplicates returns the duplicates of head that base does not have.
 func NewDuplicates(base, head []Duplicate) []Duplicate {
 	return group.Introduced(base, head, func(d Duplicate) [2]string { return [2]string{d.Under, d.Key} })
 }

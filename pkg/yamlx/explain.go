@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -40,7 +41,7 @@ func checkEncoding(data []byte) *Error {
 	return nil
 }
 
-// explain turns the parser's error into one with the true line and a cure.
+// explain turns the parser's error into one with the right line and a hint.
 func explain(data []byte, err error) *Error {
 	if own, ok := errors.AsType[*Error](err); ok {
 		return own
@@ -54,14 +55,14 @@ func explain(data []byte, err error) *Error {
 	lines := bytes.SplitAfter(data, []byte("\n"))
 	line := failingLine(data, lines, reported, err)
 	if line > 1 && hasOddIndent(lines[line-2]) {
-		line-- // it parses as a key of its own, and the next line then does not
+		line-- // such a line parses as a top-level key, so the error shows one line later
 	}
 	return &Error{Line: line, Message: fmt.Sprintf("%s is not valid YAML. %s",
-		Quote(strings.TrimSpace(string(lines[line-1]))), cure(lines[:line], problem))}
+		Quote(strings.TrimSpace(string(lines[line-1]))), hintFor(lines[:line], problem))}
 }
 
-// failingLine finds the shortest run of lines that fails as the whole file
-// does. The parser's own line is that of the enclosing block, often far above.
+// failingLine returns the last line of the shortest prefix that fails with the same error as the whole
+// file. The parser reports the start of the enclosing block, which is often far above the mistake.
 func failingLine(data []byte, lines [][]byte, reported int, whole error) int {
 	ends := make([]int, len(lines)+1)
 	for i, line := range lines {
@@ -83,7 +84,7 @@ func failingLine(data []byte, lines [][]byte, reported int, whole error) int {
 	return line
 }
 
-// unquoted is the start of a line, up to where prose may begin.
+// unquoted matches a line up to its first quote, comment or Chinese character.
 var unquoted = regexp.MustCompile(`^[^"'#\p{Han}]*`)
 
 func hasOddIndent(line []byte) bool {
@@ -91,8 +92,8 @@ func hasOddIndent(line []byte) bool {
 	return bytes.HasPrefix(body, []byte("\u00a0")) || bytes.HasPrefix(body, []byte("\u3000"))
 }
 
-// cure names the likeliest cause of a problem on the last of lines.
-func cure(lines [][]byte, problem string) string {
+// hintFor names the likeliest cause of a problem on the last of lines.
+func hintFor(lines [][]byte, problem string) string {
 	text := string(lines[len(lines)-1])
 	body := strings.TrimLeft(text, " \t")
 	indent := text[:len(text)-len(body)]
@@ -134,19 +135,14 @@ func isIndentedEntry(lines [][]byte, indent, body string) bool {
 	if indent == "" || !isField || !strings.HasPrefix(opening, "- ") {
 		return false
 	}
-	for _, line := range lines {
-		if bytes.HasPrefix(line, []byte(opening+":")) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(lines, func(line []byte) bool { return bytes.HasPrefix(line, []byte(opening+":")) })
 }
 
-// FullWidth returns a sentence, with a space before it, about the full-width comma
-// or colon in a text. It returns "" for a text without one, and for prose in a script that uses them.
+// FullWidth returns a sentence, with a space before it, about the full-width comma or colon
+// in a text. It returns "" if there is none, or if the text is in a language that uses them.
 func FullWidth(text string) string {
 	switch {
-	case !strings.Contains(text, "，") && !strings.Contains(text, "："), strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxLatin1 && unicode.IsLetter(r) }):
+	case !strings.ContainsAny(text, "，："), strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxLatin1 && unicode.IsLetter(r) }):
 		return ""
 	case strings.Contains(text, "，"):
 		return " It has a full-width comma (，); use `,`."

@@ -3,11 +3,12 @@
 package yamlx
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // Kind is the type of a value.
@@ -25,12 +26,12 @@ const (
 )
 
 // Node is a value with its aliases and merge keys resolved. Nodes are shared,
-// so treat them as read-only. Every method takes nil to be a null.
+// so treat them as read-only. Every method treats a nil *Node as a null.
 type Node struct {
 	Kind Kind
 	Line int
 	Text string // a scalar as written, without its quotes
-	// Anchored is set for a value that bears an anchor.
+	// Anchored is set for a value that has an anchor.
 	Anchored bool
 	Items    []*Node
 	Pairs    []Pair // each key once
@@ -89,6 +90,14 @@ func (n *Node) Get(keys ...string) *Node {
 	return n
 }
 
+// Without returns a copy of a mapping that lacks one key. Any other value is returned as it is.
+func (n *Node) Without(key string) *Node {
+	if !n.Is(Map) {
+		return n
+	}
+	return &Node{Kind: Map, Line: n.Line, Pairs: group.Filter(n.Pairs, func(pair Pair) bool { return pair.Key != key })}
+}
+
 // Str returns a scalar as written, and "" for anything else.
 func (n *Node) Str() string {
 	if !n.IsScalar() {
@@ -120,7 +129,7 @@ func (n *Node) Count(fallback int) int {
 // True reports whether n is the boolean true, quoted or not.
 func (n *Node) True() bool { return n.IsScalar() && n.scalar() == "true" }
 
-// size counts a shared value wherever it stands, as work on it is done that often.
+// size counts an aliased value once for each use, as later work is repeated that often.
 func (n *Node) size() int {
 	const overhead = 128
 	if n == nil {
@@ -136,8 +145,7 @@ func (n *Node) size() int {
 	return size
 }
 
-// Canonical returns a text that two values share exactly when they mean the
-// same. Key order, quoting and a number's spelling do not show in it.
+// Canonical returns the same text for two values exactly when they mean the same. It ignores key order, quoting and a number's spelling.
 func (n *Node) Canonical() string {
 	const usualSize = 1024
 	return string(n.appendCanonical(make([]byte, 0, usualSize)))
@@ -164,7 +172,7 @@ func (n *Node) appendCanonical(out []byte) []byte {
 	}
 }
 
-// A length prefix keeps any text from imitating the structure around it.
+// appendCounted puts the length before a text, so that no text can be mistaken for brackets.
 func appendCounted(out []byte, text string) []byte {
 	out = strconv.AppendInt(out, int64(len(text)), 10)
 	return append(append(out, ':'), text...)
@@ -180,64 +188,34 @@ func sortedPairs(pairs []Pair) []Pair {
 
 // String returns the value on one line, in flow style, for people to read.
 func (n *Node) String() string {
-	var parts []string
 	switch {
 	case n.Is(Null):
 		return "null"
 	case n.Kind == List:
-		for _, item := range n.Items {
-			parts = append(parts, item.String())
-		}
-		return "[" + strings.Join(parts, ", ") + "]"
+		return "[" + strings.Join(group.Map(n.Items, (*Node).String), ", ") + "]"
 	case n.Kind == Map:
-		for _, pair := range n.Pairs {
-			parts = append(parts, pair.Key+": "+pair.Value.String())
-		}
-		return "{" + strings.Join(parts, ", ") + "}"
+		return "{" + strings.Join(group.Map(n.Pairs, func(pair Pair) string { return pair.Key + ": " + pair.Value.String() }), ", ") + "}"
 	default:
 		return n.scalar()
 	}
 }
 
 // MarshalJSON writes the value with its YAML 1.1 type.
-func (n *Node) MarshalJSON() ([]byte, error) {
-	var out bytes.Buffer
-	n.writeJSON(&out)
-	return out.Bytes(), nil
-}
+func (n *Node) MarshalJSON() ([]byte, error) { return []byte(n.json()), nil }
 
-func (n *Node) writeJSON(out *bytes.Buffer) {
+func (n *Node) json() string {
 	switch {
-	case n.Is(Null):
-		out.WriteString("null")
-	case n.Kind == List:
-		out.WriteByte('[')
-		for i, item := range n.Items {
-			if i > 0 {
-				out.WriteByte(',')
-			}
-			item.writeJSON(out)
-		}
-		out.WriteByte(']')
-	case n.Kind == Map:
-		out.WriteByte('{')
-		for i, pair := range n.Pairs {
-			if i > 0 {
-				out.WriteByte(',')
-			}
-			writeJSONString(out, pair.Key)
-			out.WriteByte(':')
-			pair.Value.writeJSON(out)
-		}
-		out.WriteByte('}')
-	case n.Kind == String:
-		writeJSONString(out, n.Text)
-	default:
-		out.WriteString(n.scalar())
+	case n.Is(List):
+		return "[" + strings.Join(group.Map(n.Items, (*Node).json), ",") + "]"
+	case n.Is(Map):
+		return "{" + strings.Join(group.Map(n.Pairs, func(pair Pair) string { return jsonString(pair.Key) + ":" + pair.Value.json() }), ",") + "}"
+	case n.Is(String):
+		return jsonString(n.Text)
 	}
+	return n.String()
 }
 
-func writeJSONString(out *bytes.Buffer, text string) {
+func jsonString(text string) string {
 	quoted, _ := json.Marshal(text) // a string always encodes
-	out.Write(quoted)
+	return string(quoted)
 }

@@ -11,14 +11,13 @@ import (
 
 const (
 	maxDepth = 100
-	// A value takes hundreds of bytes while it is parsed.
+	// maxValues limits memory: a value takes hundreds of bytes while it is parsed.
 	maxValues = 500_000
-	// Fields are looked up one by one.
+	// maxNestedFields limits time: a field is found by a linear search.
 	maxNestedFields = 1000
-	// Aliases may stand for this many values and bytes of text, all told.
+	// maxAliasWeight limits what aliases expand to. A value weighs its text's length plus valueWeight.
 	maxAliasWeight = 20_000_000
-	// What one value weighs beside its text.
-	valueWeight = 10
+	valueWeight    = 10
 )
 
 // Document is a parsed file.
@@ -44,7 +43,7 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Mes
 // Parse reads one YAML document. Any error is an *Error.
 func Parse(data []byte) (*Document, error) { return parseBelow(data, 0) }
 
-// parseBelow numbers the values' lines as if so many came before them.
+// parseBelow is Parse for a part of a file. It adds linesBefore to each line number.
 func parseBelow(data []byte, linesBefore int) (*Document, error) {
 	if err := checkEncoding(data); err != nil {
 		return nil, err
@@ -67,7 +66,7 @@ func parseBelow(data []byte, linesBefore int) (*Document, error) {
 	return &Document{Root: node, Duplicates: b.duplicates, anchored: len(b.anchors) > 0}, nil
 }
 
-// checkSize counts the signs that can start a value, before any is built.
+// checkSize estimates the number of values before parsing, from the characters that can start one.
 func checkSize(data []byte) *Error {
 	if len(data) <= maxValues {
 		return nil
@@ -85,7 +84,8 @@ func checkSize(data []byte) *Error {
 			}
 		}
 		if values > maxValues {
-			return &Error{Line: line, Limit: true, Message: "The file is past the limit of 500,000 values, counted by its commas, colons and list items. Split it."}
+			return &Error{Line: line, Limit: true,
+				Message: "The file is past the limit of 500,000 values, counted by its commas, colons and list items. Split it."}
 		}
 	}
 	return nil

@@ -3,13 +3,14 @@ package yamlx
 import (
 	"strings"
 	"unicode"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const maxQuoted = 200
 
-// Quote sets a value from a file in backticks for a message. The result is one
-// short line with no backtick or control character inside, so that a renderer
-// can tell the file's text from the message's own.
+// Quote puts a value from a file in backticks, for a message. The result is one short line with no backtick
+// or control character inside, so that a renderer can tell the file's text from the message's own.
 func Quote(text string) string {
 	runes := []rune(strings.Map(func(r rune) rune {
 		switch {
@@ -30,10 +31,4 @@ func Quote(text string) string {
 }
 
 // QuoteEach is Quote for a list.
-func QuoteEach(texts []string) []string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = Quote(text)
-	}
-	return quoted
-}
+func QuoteEach(texts []string) []string { return group.Map(texts, Quote) }

@@ -11,7 +11,7 @@ import (
 // YAML 1.1 wants a dot in a float and a sign in its exponent, so 1e3 is text.
 var floatForm = regexp.MustCompile(`^([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?$`)
 
-// scalarKind types a scalar by the rules of YAML 1.1; yaml.v3 follows 1.2.
+// scalarKind returns a scalar's type in YAML 1.1. The yaml.v3 library follows 1.2.
 func scalarKind(node *yaml.Node) Kind {
 	if node.Style&yaml.TaggedStyle != 0 {
 		if node.Tag == "!!str" {
@@ -66,7 +66,7 @@ func parseFloat(text string) (float64, bool) {
 	return value, err == nil
 }
 
-// scalar returns the one spelling of a scalar's value.
+// scalar returns the canonical spelling of a scalar's value.
 func (n *Node) scalar() string {
 	switch n.Kind {
 	case Bool:

@@ -10,13 +10,12 @@ import (
 	"github.com/sourcegraph/conc/iter"
 )
 
-// Parser is Parse for several versions of a large mapping: it parses each
-// top-level key by itself, and only once if its text is the same in all. The zero
-// value is ready, and safe for concurrent use.
+// Parser speeds up parsing several versions of a large mapping. It parses each top-level key
+// separately, and caches the result by its text. The zero value is ready, and safe for concurrent use.
 type Parser struct {
 	// Workers bounds the goroutines of one call. 0 is one for each processor.
 	Workers int
-	// Memory is how many bytes of text it remembers before it starts afresh. 0 is no bound.
+	// Memory is how many bytes of text are cached before the cache is cleared. 0 is no limit.
 	Memory int64
 
 	sections   sync.Map
@@ -29,14 +28,13 @@ type section struct {
 	linesBefore int
 }
 
-// Parse gives what the function Parse does, to which it leaves every file whose
-// sections do not stand alone.
+// Parse returns the same as the function Parse. It falls back to that function if a section cannot be parsed separately.
 func (p *Parser) Parse(data []byte) (*Document, error) {
 	sections := split(data)
 	if len(sections) < 2 || checkSize(data) != nil {
 		return Parse(data)
 	}
-	defer p.forget()
+	defer p.clearIfFull()
 	whole := &Document{Root: &Node{Kind: Map}}
 	keys := map[string]bool{}
 	for _, doc := range (iter.Mapper[section, *Document]{MaxGoroutines: p.Workers}).Map(sections, p.parseSection) {
@@ -50,7 +48,7 @@ func (p *Parser) Parse(data []byte) (*Document, error) {
 	return whole, nil
 }
 
-func (p *Parser) forget() {
+func (p *Parser) clearIfFull() {
 	if p.Memory > 0 && p.remembered.Load() > p.Memory {
 		p.remembered.Store(0)
 		p.sections.Clear()
@@ -60,7 +58,7 @@ func (p *Parser) forget() {
 // split cuts before each line that opens with a letter. A cut inside quotes or
 // brackets leaves a section that does not parse.
 func split(data []byte) []section {
-	// These end a document or a line, or share values, in ways that reach across a cut.
+	// A document marker, a directive or an unusual line end can affect the text after a cut.
 	for _, text := range []string{"\n...", "\n---", "%TAG", "%YAML", "\u0085", "\u2028", "\u2029", "\ufeff"} {
 		if bytes.Contains(data, []byte(text)) {
 			return nil
@@ -83,7 +81,7 @@ func split(data []byte) []section {
 		}
 		at, lines = at+len(line), lines+1
 	}
-	// Setting a parser up costs as much as reading this many bytes.
+	// Starting a parser costs as much as parsing this many bytes, so tiny sections are not worth it.
 	const worthwhile = 50
 	if len(data) < worthwhile*len(sections) {
 		return nil

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
-	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
@@ -69,11 +68,11 @@ func FuzzChangelog(f *testing.F) {
 		if report.Changelog.Appended && !strings.HasPrefix(text, strings.Split(history, "pr-link")[0]) {
 			t.Error("the proof holds for other bytes")
 		}
-		fixed, _, err := changelog.Repair([]byte(history), []byte(text))
+		fixed, _, err := repair([]byte(history), []byte(text))
 		if err != nil {
 			return
 		}
-		if again, losses, err := changelog.Repair([]byte(history), fixed); err != nil || len(losses) > 0 || string(again) != string(fixed) {
+		if again, losses, err := repair([]byte(history), fixed); err != nil || len(losses) > 0 || string(again) != string(fixed) {
 			t.Errorf("a second fix gives %v, %v and\n%s\nafter\n%s", err, losses, again, fixed)
 		}
 	})

@@ -134,8 +134,8 @@ func TestFixIsIdempotentAndItsResultPasses(t *testing.T) {
 			pieces = slices.Insert(pieces, rapid.IntRange(0, len(pieces)).Draw(t, "place"), oneOf(t, entry, "<<<<<<< ours"+entry+"=======\n>>>>>>> theirs\n", entry+"\n\n"))
 		}
 		head := strings.ReplaceAll(strings.TrimSuffix(strings.Join(pieces, ""), oneOf(t, "", "\n")), "\n", oneOf(t, "\n", "\r\n"))
-		fixed, losses, err := changelog.Repair([]byte(history), []byte(head))
-		again, _, againErr := changelog.Repair([]byte(history), fixed)
+		fixed, losses, err := repair([]byte(history), []byte(head))
+		again, _, againErr := repair([]byte(history), fixed)
 		if err != nil || againErr != nil || len(losses) > 0 || string(again) != string(fixed) {
 			t.Fatalf("%v, %v, %v:\n%s\nbecomes\n%s\nand then\n%s", err, againErr, losses, head, fixed, again)
 		}
@@ -145,4 +145,9 @@ func TestFixIsIdempotentAndItsResultPasses(t *testing.T) {
 			t.Fatalf("%+v in\n%s", report.Findings, fixed)
 		}
 	})
+}
+
+func repair(base, head []byte) ([]byte, []changelog.Loss, error) {
+	fixed, err := changelog.Branch{Base: base, Head: head}.Fix()
+	return fixed.Text, fixed.Losses, err
 }

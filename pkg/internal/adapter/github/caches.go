@@ -65,7 +65,7 @@ func (c immutableCache) RoundTrip(request *http.Request) (*http.Response, error)
 	if !isByID(request) {
 		return c.next.RoundTrip(request)
 	}
-	cached, err := c.cache.LoadContext(request.Context(), fmt.Sprint(c.installation, " ", request.URL), func() (immutableResponse, int, error) {
+	cached, err := c.cache.Load(request.Context(), fmt.Sprint(c.installation, " ", request.URL), func() (immutableResponse, int, error) {
 		response, err := c.next.RoundTrip(request)
 		if err != nil {
 			return immutableResponse{}, 0, err

@@ -101,7 +101,7 @@ func patchesOf(files []gh.CommitFile) map[string]string {
 
 // Commit returns a view of a commit's or a tree's files, which are fetched when they are read.
 func (r *Repo) Commit(ctx context.Context, sha string) (*repo.Commit, error) {
-	return r.app.commits.LoadContext(ctx, r.cacheKey(sha), func() (*repo.Commit, int, error) {
+	return r.app.commits.Load(ctx, r.cacheKey(sha), func() (*repo.Commit, int, error) {
 		files := &treeFiles{Repo: r, entries: map[string]repo.Entry{}, oversized: map[string]bool{}}
 		if err := files.walk(ctx, sha, ""); err != nil {
 			return nil, 0, err

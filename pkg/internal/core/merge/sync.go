@@ -131,7 +131,8 @@ func (d *syncDraft) mergeChangelog(ctx context.Context) (err error) {
 	target.Overlap, target.Conflicts = slices.DeleteFunc(target.Overlap, isChangelog), slices.DeleteFunc(target.Conflicts, isChangelog)
 	target.ChangelogOverlaps = theirs.ID != ancestor.ID
 
-	merged, problem := changelog.MergeSides(ancestorText, theirText, ourText, fmt.Sprintf("%s/pull/%d", d.pr.RepoURL, d.pr.Number))
+	link := fmt.Sprintf("%s/pull/%d", d.pr.RepoURL, d.pr.Number)
+	merged, problem := changelog.Sides{Ancestor: ancestorText, Target: theirText, Change: ourText, Link: link}.Merge()
 	listIsFrozen := d.entryFolder != ""
 	if listIsFrozen && problem == nil {
 		merged, problem = d.moveToEntryFile(theirText, merged)

@@ -7,11 +7,11 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// alignment finds each base entry's partner at head, from the surest likeness
-// to the loosest.
+// alignment pairs each base entry with its version at head. It compares entries by several keys in turn, the strictest first.
 type alignment struct {
 	base, head []Entry
 	partner    []int  // by base index: a head index, or -1
@@ -22,8 +22,8 @@ type alignment struct {
 func align(base, head []Entry, headLines int) *alignment {
 	a := alignment{base: base, head: head, partner: slices.Repeat([]int{-1}, len(base)), taken: make([]bool, len(head))}
 	a.inPlace()
-	a.inOrder(whole, nil)
-	a.anywhere(whole, func(pair Pair) { a.rewrite(Moved, pair, pair.Head.Line) })
+	a.inOrder(contentOf, nil)
+	a.anywhere(contentOf, func(pair Pair) { a.rewrite(Moved, pair, pair.Head.Line) })
 	a.inOrder(withoutLink, func(pair Pair) {
 		if pair.Head.Link() == "" {
 			a.rewrite(Edited, pair, pair.Head.Line)
@@ -32,22 +32,20 @@ func align(base, head []Entry, headLines int) *alignment {
 		}
 	})
 	edited := func(pair Pair) { a.rewrite(Edited, pair, pair.editLine()) }
-	for _, likeness := range []func(Entry) string{keysAndLink, pullNumber} {
-		a.anywhere(likeness, edited)
-	}
+	a.anywhere(keysAndLink, edited)
+	a.anywhere(pullNumber, edited)
 	a.inOrder(description, edited)
 	a.collect(headLines)
 	return &a
 }
 
-func whole(e Entry) string { return e.Source.Canonical() }
+func contentOf(e Entry) string { return e.Source.Canonical() }
 
 func withoutLink(e Entry) string {
 	if !e.Source.Is(yamlx.Map) {
 		return ""
 	}
-	rest := slices.DeleteFunc(slices.Clone(e.Source.Pairs), func(p yamlx.Pair) bool { return p.Key == "pr-link" })
-	return (&yamlx.Node{Kind: yamlx.Map, Pairs: rest}).Canonical()
+	return e.Source.Without("pr-link").Canonical()
 }
 
 func keysAndLink(e Entry) string { return e.Source.Get("config-keys").Canonical() + e.Link() }
@@ -72,25 +70,24 @@ func (a *alignment) rewrite(kind RewriteKind, pair Pair, line int) {
 	a.change.Rewrites = append(a.change.Rewrites, Rewrite{kind, pair, line})
 }
 
-// inPlace pairs the equal entries at the start of both files, past any corrected
-// links. So an appended copy is not taken for the old entry.
+// inPlace pairs the equal entries at the start of both files, skipping those with a corrected link.
+// It runs first, so that an appended copy of an old entry counts as new.
 func (a *alignment) inPlace() {
 	for i := range min(len(a.base), len(a.head)) {
-		if whole(a.base[i]) == whole(a.head[i]) {
+		if contentOf(a.base[i]) == contentOf(a.head[i]) {
 			a.join(i, i, nil)
-		} else if !twinOf(a.base[i])(a.head[i]) {
+		} else if !sameButForLink(a.base[i])(a.head[i]) {
 			return
 		}
 	}
 }
 
-// inOrder pairs free entries of equal likeness that keep their place among the
-// entries paired so far.
-func (a *alignment) inOrder(likeness func(Entry) string, note func(Pair)) {
+// inOrder pairs the unpaired entries that have equal keys and keep their order among the entries paired so far.
+func (a *alignment) inOrder(key func(Entry) string, note func(Pair)) {
 	before, after := make([]string, len(a.base)), make([]string, len(a.head))
 	for h, entry := range a.head {
 		if !a.taken[h] {
-			after[h] = "free " + likeness(entry)
+			after[h] = "free " + key(entry)
 		}
 	}
 	for b, entry := range a.base {
@@ -98,7 +95,7 @@ func (a *alignment) inOrder(likeness func(Entry) string, note func(Pair)) {
 			before[b] = "paired " + strconv.Itoa(h)
 			after[h] = before[b]
 		} else {
-			before[b] = "free " + likeness(entry)
+			before[b] = "free " + key(entry)
 		}
 	}
 	b, h := 0, 0
@@ -109,7 +106,7 @@ func (a *alignment) inOrder(likeness func(Entry) string, note func(Pair)) {
 			}
 		}
 	}
-	// Of an old entry and its appended copy, the first is the old one.
+	// Skip the common prefix, or the diff could pair an old entry with its appended copy.
 	common := 0
 	for common < min(len(before), len(after)) && before[common] == after[common] {
 		common++
@@ -121,13 +118,12 @@ func (a *alignment) inOrder(likeness func(Entry) string, note func(Pair)) {
 	joinUpTo(len(before))
 }
 
-// anywhere pairs free entries of equal likeness, wherever they stand.
-func (a *alignment) anywhere(likeness func(Entry) string, note func(Pair)) {
+// anywhere pairs the unpaired entries that have equal keys, in any order.
+func (a *alignment) anywhere(key func(Entry) string, note func(Pair)) {
 	free := map[string][]int{}
 	for h, entry := range a.head {
 		if !a.taken[h] {
-			key := likeness(entry)
-			free[key] = append(free[key], h)
+			free[key(entry)] = append(free[key(entry)], h)
 		}
 	}
 	delete(free, "")
@@ -135,14 +131,14 @@ func (a *alignment) anywhere(likeness func(Entry) string, note func(Pair)) {
 		if a.partner[b] >= 0 {
 			continue
 		}
-		if key := likeness(entry); len(free[key]) > 0 {
-			a.join(b, free[key][0], note)
-			free[key] = free[key][1:]
+		if k := key(entry); len(free[k]) > 0 {
+			a.join(b, free[k][0], note)
+			free[k] = free[k][1:]
 		}
 	}
 }
 
-// collect files what has no partner as deleted or as new.
+// collect records the unpaired base entries as deleted, and the unpaired head entries as new.
 func (a *alignment) collect(headLines int) {
 	lastOld, next := -1, 0
 	for b, h := range a.partner {
@@ -167,8 +163,8 @@ func (a *alignment) collect(headLines int) {
 	slices.SortStableFunc(a.change.Rewrites, func(x, y Rewrite) int { return cmp.Compare(x.Line, y.Line) })
 }
 
-// Edit returns the first field of an edited entry that differs, and the value at
-// head that is new in it. That value is nil where something was only removed.
+// Edit returns the first field that differs in an edited entry, with its new value or first new item.
+// The value is nil if something was only removed.
 func (p Pair) Edit() (field string, value *yamlx.Node) {
 	for _, pair := range p.Head.Source.Fields() {
 		old := p.Base.Source.Get(pair.Key)
@@ -178,16 +174,8 @@ func (p Pair) Edit() (field string, value *yamlx.Node) {
 		if !pair.Value.Is(yamlx.List) || !old.Is(yamlx.List) {
 			return pair.Key, pair.Value
 		}
-		had := map[string]bool{}
-		for _, item := range old.Items {
-			had[item.Canonical()] = true
-		}
-		for _, item := range pair.Value.Items {
-			if !had[item.Canonical()] {
-				return pair.Key, item
-			}
-		}
-		return pair.Key, nil
+		had := group.Set(old.Items, (*yamlx.Node).Canonical)
+		return pair.Key, cmp.Or(group.Filter(pair.Value.Items, func(item *yamlx.Node) bool { return !had[item.Canonical()] })...)
 	}
 	for _, pair := range p.Base.Source.Fields() {
 		if _, kept := p.Head.Source.Field(pair.Key); !kept {

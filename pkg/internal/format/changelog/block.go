@@ -1,11 +1,12 @@
 package changelog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
-
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -15,16 +16,18 @@ type block struct {
 	text  string
 }
 
-// parts is the text that a head has beyond its base, edited entries aside.
+func (b block) content() string { return contentOf(b.entry) }
+
+// parts is the text that a head adds to its base, apart from edits to old entries.
 type parts struct {
-	blocks  []block
-	trailer string    // new comments after the last entry
-	strays  []Loss    // new comments and repeated keys among the old entries
-	removed []comment // the base's comments that head lacks
+	blocks   []block
+	trailer  string    // new comments after the last entry
+	inserted []Loss    // new comments and repeated keys among the old entries
+	removed  []comment // the base's comments that head lacks
 }
 
-// comment is the end of a line from a # on. It may be part of a quoted text,
-// which is harmless: such a text is the same on both sides, or an edit.
+// comment is the end of a line, from a # on. A # inside a quoted text matches too.
+// That does no harm, as such a text is either equal on both sides or part of an edited entry.
 type comment struct {
 	line int
 	text string
@@ -60,27 +63,27 @@ const (
 	inHistory place = iota
 	inEditedEntry
 	inNewEntry
-	inGap // of comments and empty lines, before a new entry or at the end
-	oldInGap
+	inGap    // of comments and empty lines, before a new entry or at the end
+	oldInGap // a comment in a gap that the base has too
 )
 
-// takeApart cuts the new entries out of head, and finds what else of the author's is in it.
-func takeApart(base, head []byte, change *Change) (parts, error) {
+// splitHead finds the new entries' text in head, and the comments that head adds or removes.
+func splitHead(base, head []byte, change *Change) (parts, error) {
 	lines := linesOf(head)
 	places, err := placeLines(lines, change)
 	if err != nil {
 		return parts{}, err
 	}
 	var p parts
-	p.strays, p.removed = matchComments(linesOf(base), lines, places, change.Rewrites)
+	p.inserted, p.removed = matchComments(linesOf(base), lines, places, change.Rewrites)
 	for _, duplicate := range change.Duplicates {
 		for _, line := range []int{duplicate.FirstLine, duplicate.Line} {
 			if line <= len(lines) && places[line-1] == inHistory {
-				p.strays = append(p.strays, Loss{Line: line, Head: lines[line-1] + "\n"})
+				p.inserted = append(p.inserted, Loss{Line: line, Head: lines[line-1] + "\n"})
 			}
 		}
 	}
-	// gapBefore returns the new comments that end at an index, from the first one on.
+	// gapBefore returns the new comments right above a line, without the empty lines before them.
 	gapBefore := func(end int) []string {
 		var gap []string
 		for i := end - 1; i >= 0 && places[i] >= inGap; i-- {
@@ -135,13 +138,13 @@ func isCommentOrEmpty(line string) bool {
 	return content == "" || content[0] == '#'
 }
 
-// matchComments finds each of the base's comments once at head: in the history
-// if it is there, or else in a gap, where it marks the line as old.
-func matchComments(baseLines, lines []string, places []place, rewrites []Rewrite) (strays []Loss, removed []comment) {
+// matchComments pairs the base's comments with the head's, and returns those that are left on each side.
+// It searches the old entries first, and then the gaps. A match in a gap is marked oldInGap.
+func matchComments(baseLines, lines []string, places []place, rewrites []Rewrite) (inserted []Loss, removed []comment) {
 	unmatched, comments := countComments(baseLines), commentsIn(lines)
 	for _, where := range []place{inHistory, inEditedEntry, inGap} {
 		if where == inGap {
-			// They went with their entries, so the same words above a new entry are its own.
+			// The comments of deleted entries are gone, so the same words above a new entry belong to that entry.
 			for _, c := range commentsIn(deletedLines(baseLines, rewrites)) {
 				unmatched[c.text]--
 			}
@@ -155,16 +158,11 @@ func matchComments(baseLines, lines []string, places []place, rewrites []Rewrite
 			if isOld && where == inGap {
 				places[c.line-1] = oldInGap
 			} else if !isOld && where == inHistory {
-				strays = append(strays, Loss{Line: c.line, Head: lines[c.line-1] + "\n"})
+				inserted = append(inserted, Loss{Line: c.line, Head: lines[c.line-1] + "\n"})
 			}
 		}
 	}
-	for _, c := range commentsIn(baseLines) {
-		if unmatched[c.text] > 0 {
-			removed = append(removed, c)
-		}
-	}
-	return strays, removed
+	return inserted, group.Filter(commentsIn(baseLines), func(c comment) bool { return unmatched[c.text] > 0 })
 }
 
 // deletedLines returns the lines of the deleted entries, with the comments right above them.
@@ -183,21 +181,15 @@ func deletedLines(baseLines []string, rewrites []Rewrite) []string {
 	return lines
 }
 
-// appendBlocks proves its own result, so that a case it did not foresee loses nothing.
+// appendBlocks appends entries to a changelog. It parses the result, and fails if any entry has changed its meaning.
 func appendBlocks(history []byte, blocks []block, trailer string) ([]byte, error) {
-	var texts []string
-	line := 1
-	for _, b := range slices.Backward(blocks) {
-		texts, line = append(texts, b.text), b.entry.Line
-	}
-	slices.Reverse(texts)
-	out := history
+	out, texts := history, group.Map(blocks, func(b block) string { return b.text })
 	if text := strings.Join(texts, "\n") + trailer; text != "" {
 		out = Append(history, text)
 	}
 	change, err := Compare(history, out)
-	if err != nil || !change.Appended() || !slices.EqualFunc(change.New, blocks, func(e Entry, b block) bool { return whole(e) == whole(b.entry) }) {
-		return nil, doubt(line, "The new entries would not mean the same at the end of the file. Move them by hand.")
+	if err != nil || !change.Appended() || !slices.Equal(group.Map(change.New, contentOf), group.Map(blocks, block.content)) {
+		return nil, mergeError(max(cmp.Or(blocks...).entry.Line, 1), "The new entries would not mean the same at the end of the file. Move them by hand.")
 	}
 	return out, nil
 }

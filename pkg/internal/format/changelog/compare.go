@@ -18,8 +18,7 @@ type Change struct {
 	Rewrites []Rewrite
 	// Relinked are the old entries of which only the link changed.
 	Relinked []Pair
-	// ReformattedAt is the first line at which the bytes of otherwise intact
-	// history differ, or 0.
+	// ReformattedAt is set if the old entries mean the same but their bytes differ. It is the first such line.
 	ReformattedAt int
 	// Duplicates are the repeated keys that the change brings.
 	Duplicates []yamlx.Duplicate
@@ -27,7 +26,7 @@ type Change struct {
 	BaseUnreadable bool
 }
 
-// Pair is an old entry as at base and as at head.
+// Pair is the two versions of an old entry.
 type Pair struct{ Base, Head Entry }
 
 // RewriteKind says what was done to an old entry.
@@ -47,14 +46,12 @@ type Rewrite struct {
 	Line int // at head: the edit, or the place that a deleted entry left
 }
 
-// Appended reports whether the proof holds: corrected links aside, the head is
-// the base's bytes and then new entries.
+// Appended reports whether the head is the base's bytes followed by new entries. Corrected links are allowed.
 func (c *Change) Appended() bool {
 	return len(c.Misplaced)+len(c.Rewrites)+c.ReformattedAt == 0 && !c.BaseUnreadable
 }
 
-// Compare tells how head came from base. It fails, with a *yamlx.Error, only
-// when head differs from base and does not parse.
+// Compare works out how head differs from base. It fails, with a *yamlx.Error, only if head is edited and does not parse.
 func Compare(base, head []byte) (*Change, error) {
 	if change, ok := compareAppended(base, head); ok {
 		return change, nil
@@ -77,8 +74,7 @@ func Compare(base, head []byte) (*Change, error) {
 
 var newline = []byte("\n")
 
-// compareAppended handles the usual change without parsing the history: the
-// base's bytes, and then whole entries.
+// compareAppended is a fast path for the usual change, which only appends entries. It does not parse the old entries.
 func compareAppended(base, head []byte) (*Change, bool) {
 	tail, isPrefix := bytes.CutPrefix(head, base)
 	if isPrefix && len(tail) == 0 {
@@ -89,10 +85,10 @@ func compareAppended(base, head []byte) (*Change, bool) {
 		bytes.Contains(head, []byte("\n...")) || bytes.Contains(head, []byte("\n---")) || bytes.HasPrefix(tail, []byte("---")) {
 		return nil, false
 	}
-	// Blank lines in place of the history keep the line numbers true.
+	// Blank lines in place of the history keep the line numbers right.
 	file, err := Parse(append(bytes.Repeat(newline, bytes.Count(base, newline)), tail...))
 	if err != nil {
-		return nil, false // the tail may use an anchor of the history's
+		return nil, false // the tail may use an anchor in an old entry
 	}
 	return &Change{New: file.Entries, Duplicates: file.Duplicates}, true
 }
@@ -108,8 +104,8 @@ func isPlainList(text []byte) bool {
 	return false
 }
 
-// compareRepaired tells new entries from old ones by the text of a base that
-// does not parse: an old entry's link, or all its words, are somewhere in it.
+// compareRepaired finds the new entries when the base does not parse. An entry
+// counts as old if the base's text contains its link, or all its keys and description.
 func compareRepaired(base []byte, head *File) *Change {
 	words := map[string]bool{}
 	for word := range bytes.FieldsSeq(base) {
@@ -121,14 +117,15 @@ func compareRepaired(base []byte, head *File) *Change {
 			continue
 		}
 		texts := append(entry.Keys(), entry.Description()...)
-		if !words[entry.Link()] && entry.Link() != "" || slices.ContainsFunc(texts, func(text *yamlx.Node) bool { return !containsText(base, text.Text) }) {
+		hasNewText := slices.ContainsFunc(texts, func(text *yamlx.Node) bool { return !containsText(base, text.Text) })
+		if hasNewText || entry.Link() != "" && !words[entry.Link()] {
 			change.New = append(change.New, entry)
 		}
 	}
 	return change
 }
 
-// containsText looks for the start of text, up to where quoting or folding may alter it.
+// containsText searches for text, up to its first character that YAML may escape or fold.
 func containsText(file []byte, text string) bool {
 	start := []byte(text)
 	if end := bytes.IndexAny(start, "\"'\\\n"); end >= 0 {
@@ -137,8 +134,7 @@ func containsText(file []byte, text string) bool {
 	return bytes.Contains(file, start)
 }
 
-// firstDifference returns the first line of head that departs from base, the
-// lines of corrected links aside. It returns 0 when base is a prefix of head.
+// firstDifference returns the first line of head that differs from base, or 0. It skips the lines of corrected links.
 func firstDifference(base, head []byte, relinked []Pair) int {
 	baseLinks, headLinks := map[int]bool{}, map[int]bool{}
 	for _, pair := range relinked {

@@ -2,10 +2,11 @@ package changelog
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 )
 
-// markerOf returns the character of the conflict marker that a line is, or 0.
+// markerOf returns '<', '|', '=' or '>' if a line is a conflict marker, and otherwise 0.
 func markerOf(line []byte) byte {
 	const width = 7
 	if len(line) < width || strings.IndexByte("<|=>", line[0]) < 0 || bytes.Count(line[:width], line[:1]) != width {
@@ -15,15 +16,10 @@ func markerOf(line []byte) byte {
 }
 
 func hasConflict(data []byte) bool {
-	for line := range bytes.Lines(data) {
-		if markerOf(line) != 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(bytes.Split(data, newline), func(line []byte) bool { return markerOf(line) != 0 })
 }
 
-// conflictSides returns the two files that conflict markers stand for, or just data.
+// conflictSides splits a file with conflict markers into our version and theirs. A file without markers is returned alone.
 func conflictSides(data []byte) [][]byte {
 	var ours, theirs []byte
 	section := byte(0)

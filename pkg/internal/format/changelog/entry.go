@@ -4,21 +4,20 @@ package changelog
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
-
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // Entry is one item of the changelog. A field that is missing or mistyped
-// reads as empty; Problems tells of it.
+// reads as empty; Problems reports it.
 type Entry struct {
 	Line   int
 	Source *yamlx.Node
-	// File is the path of an entry that has a file of its own, and so no link. It is "" in the list.
+	// File is the path of an entry that has its own file. Such an entry has no link. File is "" for an entry in the list.
 	File string
 }
 
@@ -34,7 +33,7 @@ func (e Entry) Keys() []*yamlx.Node { return e.texts("config-keys") }
 // Description returns the lines of the description.
 func (e Entry) Description() []*yamlx.Node { return e.texts("description") }
 
-// RetiredKeys returns the keys of the configs that the change deletes, beside those that it sweeps.
+// RetiredKeys returns the keys of the configs that the change deletes, in addition to those that it sweeps.
 func (e Entry) RetiredKeys() []*yamlx.Node { return e.texts("retired-keys") }
 
 // ScenarioTypes returns the scenarios that the entry is limited to, if any.
@@ -45,7 +44,7 @@ func (e Entry) texts(field string) []*yamlx.Node {
 	if value := e.Source.Get(field); value.IsScalar() {
 		items = []*yamlx.Node{value} // mistyped, but its meaning is plain
 	}
-	return slices.DeleteFunc(slices.Clone(items), func(item *yamlx.Node) bool { return item.Str() == "" })
+	return group.Filter(items, func(item *yamlx.Node) bool { return item.Str() != "" })
 }
 
 // Link returns the value of pr-link.
@@ -66,14 +65,14 @@ func (e Entry) EvalOptions() []string {
 }
 
 func (e Entry) on(options ...string) []string {
-	return slices.DeleteFunc(options, func(option string) bool { return !e.Has(option) })
+	return group.Filter(options, e.Has)
 }
 
 // Name identifies the entry in a message, by its first key and its pull request.
 func (e Entry) Name() string {
 	name := "entry"
-	if keys := e.Keys(); len(keys) > 0 {
-		name += " for " + yamlx.Quote(keys[0].Text)
+	if key := e.FirstKey(); key != "" {
+		name += " for " + yamlx.Quote(key)
 	}
 	if number, ok := LinkNumber(e.Link()); ok {
 		name += fmt.Sprintf(" (PR %d)", number)
@@ -96,7 +95,7 @@ func LinkNumber(link string) (int, bool) {
 	return number, err == nil
 }
 
-// IsPlaceholder reports whether a link only waits for its pull request's number.
+// IsPlaceholder reports whether a link is `XXX`, or ends with `/pull/XXX`.
 func IsPlaceholder(link string) bool { return placeholderForm().MatchString(link) }
 
 // Problems returns the fields that are missing, empty or mistyped, and the
@@ -117,9 +116,7 @@ func (e Entry) Problems() []Problem {
 			problems = append(problems, Problem{e.Line, fmt.Sprintf("The new %s has no `%s`. Add it.", e.Name(), name)})
 		}
 	}
-	for _, field := range e.Source.Pairs {
-		problems = append(problems, fieldProblems(field)...)
-	}
+	problems = append(problems, group.FlatMap(e.Source.Pairs, fieldProblems)...)
 	for _, exclusion := range [][]string{
 		{"no-evals", "evals-only", "all-evals", "eval-min-prefill-ep"},
 		{"retired", "evals-only", "all-evals", "append-only"},
@@ -167,13 +164,16 @@ func fieldProblems(field yamlx.Pair) []Problem {
 func itemProblems(field yamlx.Pair) []Problem {
 	var problems []Problem
 	for _, item := range field.Value.Elements() {
+		add := func(format string, args ...any) {
+			problems = append(problems, Problem{item.Line, fmt.Sprintf(format, args...)})
+		}
 		switch {
 		case item.Is(yamlx.Null) || item.Is(yamlx.String) && strings.TrimSpace(item.Text) == "":
-			problems = append(problems, Problem{item.Line, fmt.Sprintf("An item of `%s` is empty. Fill it in or remove it.", field.Key)})
+			add("An item of `%s` is empty. Fill it in or remove it.", field.Key)
 		case field.Key == "scenario-type" && yamlx.FullWidth(item.Str()) != "":
-			problems = append(problems, Problem{item.Line, fmt.Sprintf("%s is read as one scenario.%s", yamlx.Quote(item.Text), yamlx.FullWidth(item.Text))})
+			add("%s is read as one scenario.%s", yamlx.Quote(item.Text), yamlx.FullWidth(item.Text))
 		case !item.Is(yamlx.String):
-			problems = append(problems, Problem{item.Line, fmt.Sprintf("The item %s of `%s` is not read as text. Put it in double quotes.", yamlx.Quote(item.String()), field.Key)})
+			add("The item %s of `%s` is not read as text. Put it in double quotes.", yamlx.Quote(item.String()), field.Key)
 		}
 	}
 	return problems
@@ -194,9 +194,5 @@ func Parse(data []byte) (*File, error) {
 	if !doc.Root.Is(yamlx.List) && !doc.Root.Is(yamlx.Null) {
 		return nil, &yamlx.Error{Line: doc.Root.Line, Message: "The changelog must be a list. Start each entry with `- config-keys:` in the first column."}
 	}
-	file := &File{Duplicates: doc.Duplicates}
-	for _, item := range doc.Root.Elements() {
-		file.Entries = append(file.Entries, Entry{Line: item.Line, Source: item})
-	}
-	return file, nil
+	return &File{group.Map(doc.Root.Elements(), func(item *yamlx.Node) Entry { return Entry{Line: item.Line, Source: item} }), doc.Duplicates}, nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// FileName returns the name of a pull request's entry file, which is a placeholder for the number 0.
+// FileName returns the name of a pull request's entry file, or a placeholder if pr is 0.
 func FileName(pr int) string {
 	if pr == 0 {
 		return "XXX.yaml"
@@ -20,18 +20,18 @@ func FileName(pr int) string {
 	return strconv.Itoa(pr) + ".yaml"
 }
 
-// IsEntryFile reports whether a file is a YAML file right in the folder of entry files, which may be "".
+// IsEntryFile reports whether a file is a YAML file directly in the folder of entry files. folder is "" if there is none.
 func IsEntryFile(folder, file string) bool {
 	return folder != "" && path.Dir(file) == folder && slices.Contains([]string{".yaml", ".yml"}, path.Ext(file))
 }
 
-// HasPlaceholderName reports whether an entry file's name only waits for its pull request's number.
+// HasPlaceholderName reports whether an entry file's name is like XXX.yaml.
 func HasPlaceholderName(file string) bool {
 	return IsPlaceholder(strings.TrimSuffix(path.Base(file), path.Ext(file)))
 }
 
-// ToEntryFile returns, as the content of an entry file, the one entry that head appends
-// to base: with its comments, and without its link. It returns nil if there is no new entry.
+// ToEntryFile converts the one entry that head appends to base into the content of an entry file.
+// It keeps the comments and drops the link. It returns nil if there is no new entry.
 func ToEntryFile(base, head []byte) ([]byte, error) {
 	change, err := Compare(base, head)
 	switch {
@@ -57,8 +57,7 @@ func ToEntryFile(base, head []byte) ([]byte, error) {
 		}
 	}
 	file := []byte(strings.Trim(text.String(), "\n") + "\n")
-	wanted := &yamlx.Node{Kind: yamlx.Map, Pairs: slices.DeleteFunc(slices.Clone(entry.Source.Fields()), func(p yamlx.Pair) bool { return p.Key == "pr-link" })}
-	if doc, err := yamlx.Parse(file); err != nil || doc.Root.Canonical() != wanted.Canonical() {
+	if doc, err := yamlx.Parse(file); err != nil || doc.Root.Canonical() != withoutLink(entry) {
 		return nil, errors.New("the new entry would not mean the same in a file of its own; move it by hand")
 	}
 	return file, nil

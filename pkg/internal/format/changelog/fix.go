@@ -6,18 +6,18 @@ import (
 	"slices"
 )
 
-// Branch is a change's changelog, with what its history tells about it.
+// Branch is a pull request's changelog, with the merges in its history.
 type Branch struct {
 	Base, Head []byte
 	// Tip is the target branch's latest changelog, which may be ahead of Base.
 	Tip []byte
-	// Merges are those that brought the target branch in, the latest first.
+	// Merges are the merges of the target branch into this one, the latest first.
 	Merges []Resolution
 	// Link is the pull request's address, if it is known.
 	Link string
 }
 
-// Resolution is a merge, and what a person or git made of it.
+// Resolution is a merge with its result, which git or a person wrote.
 type Resolution struct {
 	Sides
 	Result     []byte
@@ -28,41 +28,42 @@ type Resolution struct {
 type Fixed struct {
 	Text   []byte
 	Losses []Loss   // the caller decides whether they are acceptable
-	Notes  []string // on what the author may not expect
+	Notes  []string // about changes that the author may not expect
 }
 
-// Fix is Repair with the knowledge of the branch's merges, and fills in the link.
+// Fix returns the base's bytes followed by the head's new entries, with the link filled in. Corrected links are kept,
+// and deleted entries come back. The head may hold conflict markers, and entries that are indented by mistake.
 func (b Branch) Fix() (Fixed, error) {
 	if _, err := Parse(b.Base); err != nil {
 		return Fixed{}, fmt.Errorf("the base's changelog does not parse, so there is nothing sound to append to: %w", err)
 	}
-	fixed, err := b.mend()
+	fixed, err := b.fixText()
 	if err != nil || b.Link == "" {
 		return fixed, err
 	}
 	return b.linkOwn(fixed)
 }
 
-func (b Branch) mend() (Fixed, error) {
-	if !b.mergeWentWrong() {
+// fixText redoes a broken merge, unless a person has edited its result. Otherwise it repairs the text of the head.
+func (b Branch) fixText() (Fixed, error) {
+	if !b.lastMergeIsBroken() {
 		return b.repair()
 	}
-	typed := b.Merges[0].typedInto(b.Head)
-	conflicted := hasConflict(b.Head)
-	if len(typed) > 0 && !conflicted {
+	manual, conflicted := b.Merges[0].manualEdits(b.Head), hasConflict(b.Head)
+	if len(manual) > 0 && !conflicted {
 		return b.repair()
 	}
 	fixed, err := b.mergeAgain()
 	if err != nil && !conflicted {
-		return b.repair() // a person has settled the doubt
+		return b.repair() // a person has resolved what cannot be merged here
 	}
-	fixed.Losses = append(fixed.Losses, typed...)
+	fixed.Losses = append(fixed.Losses, manual...)
 	return fixed, err
 }
 
-// mergeWentWrong reports whether the head is the latest merge's conflict, or its
-// result with the history harmed or with none of the change's entries.
-func (b Branch) mergeWentWrong() bool {
+// lastMergeIsBroken reports whether the head still has the latest merge's conflict,
+// or is a result of that merge which damages old entries or loses all new ones.
+func (b Branch) lastMergeIsBroken() bool {
 	if len(b.Merges) == 0 {
 		return false
 	}
@@ -81,15 +82,15 @@ func (b Branch) mergeWentWrong() bool {
 	return err != nil || !change.Appended() || len(change.Duplicates) > 0 || len(change.New) == 0
 }
 
-// mergeAgain makes the latest merge afresh from its sides.
+// mergeAgain redoes the latest merge from its sides.
 func (b Branch) mergeAgain() (Fixed, error) {
 	const where = "this change's version from before the merge cannot be merged: %w"
 	sides := b.Merges[0].Sides
 	var before Fixed
-	// Otherwise the ancestor holds entries of the change's, which are no history to restore.
+	// Fix the change's side first, but only if the target is the base. Otherwise the ancestor holds the change's own entries, which may be edited.
 	if bytes.Equal(sides.Target, b.Base) {
 		var err error
-		if before, err = (Branch{Base: sides.Ancestor, Head: sides.Change, Merges: b.Merges[1:], Link: b.Link}).mend(); err != nil {
+		if before, err = (Branch{Base: sides.Ancestor, Head: sides.Change, Merges: b.Merges[1:], Link: b.Link}).fixText(); err != nil {
 			return Fixed{}, fmt.Errorf(where, err)
 		}
 		sides.Change = before.Text
@@ -100,33 +101,32 @@ func (b Branch) mergeAgain() (Fixed, error) {
 	}
 	fixed, err := Branch{Base: b.Base, Head: merged, Link: b.Link}.repair()
 	fixed.Losses, fixed.Notes = append(before.Losses, fixed.Losses...), before.Notes
-	if len(fixed.Notes) == 0 && !hasConflict(b.Head) && !slices.Equal(filledLines(fixed.Text), filledLines(b.Head)) {
+	if len(fixed.Notes) == 0 && !hasConflict(b.Head) && !slices.Equal(nonEmptyLines(fixed.Text), nonEmptyLines(b.Head)) {
 		fixed.Notes = []string{"A merge left the changelog without some of its two sides, or out of order, so it is merged again."}
 	}
 	return fixed, err
 }
 
-// linkOwn gives the link to the change's own entries, also in place of a wrong one.
+// linkOwn sets the link of the change's own entries, and replaces a wrong link.
 func (b Branch) linkOwn(fixed Fixed) (Fixed, error) {
 	entries, err := b.entriesNotAtTip(fixed.Text)
 	if err != nil {
 		return fixed, err
 	}
-	// Those of a pull request that this one is stacked on come first, under their own link.
-	parents := 0
-	for parents < len(entries) && !lacksLink(entries[parents]) && !samePull(entries[parents].Link(), b.Link) &&
-		entries[parents].Link() != entries[len(entries)-1].Link() {
-		if _, isLink := LinkNumber(entries[parents].Link()); !isLink {
+	// If this pull request is stacked on another, the entries of that parent come first, and keep their link.
+	for ; len(entries) > 0; entries = entries[1:] {
+		link := entries[0].Link()
+		if _, isLink := LinkNumber(link); !isLink || samePull(link, b.Link) || link == entries[len(entries)-1].Link() {
 			break
 		}
-		fixed.Notes = append(fixed.Notes, fmt.Sprintf("The %s keeps its link, as it seems to be another pull request's. If it is this one's, make the link `XXX` and run this again.", entries[parents].Name()))
-		parents++
+		fixed.Notes = append(fixed.Notes, "The "+entries[0].Name()+" keeps its link, as it seems to be another pull request's. "+
+			"If it is this one's, make the link `XXX` and run this again.")
 	}
-	for _, entry := range slices.Backward(entries[parents:]) {
+	for _, entry := range slices.Backward(entries) {
 		if samePull(entry.Link(), b.Link) {
 			continue
 		}
-		linked, err := setLinks(fixed.Text, []relinking{{entry, b.Link}})
+		linked, err := setLinks(fixed.Text, []linkEdit{{entry, b.Link}})
 		if err != nil {
 			fixed.Notes = append(fixed.Notes, fmt.Sprintf("The link of the %s is written in an unusual way. Fill it in by hand.", entry.Name()))
 			continue

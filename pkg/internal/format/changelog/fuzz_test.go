@@ -20,7 +20,7 @@ func FuzzMergeSides(f *testing.F) {
 		if _, targetErr := Parse(target); err != nil || targetErr != nil || !wanted.Appended() {
 			return
 		}
-		merged, err := MergeSides(ancestor, target, change, pulls+"10")
+		merged, err := mergeSides(ancestor, target, change, pulls+"10")
 		if err != nil {
 			return
 		}
@@ -30,7 +30,7 @@ func FuzzMergeSides(f *testing.F) {
 		}
 		all, _ := Parse(merged)
 		for _, entry := range wanted.New {
-			if !slices.ContainsFunc(all.Entries, sameAs(entry)) && !slices.ContainsFunc(all.Entries, twinOf(entry)) {
+			if !slices.ContainsFunc(all.Entries, sameAs(entry)) && !slices.ContainsFunc(all.Entries, sameButForLink(entry)) {
 				t.Errorf("the %s is lost:\n%s", entry.Name(), merged)
 			}
 		}

@@ -6,62 +6,64 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// twinOf returns a test for the entries that differ from e in their link at most.
-func twinOf(e Entry) func(Entry) bool {
-	likeness := withoutLink(e)
-	return func(other Entry) bool { return likeness != "" && withoutLink(other) == likeness }
+// sameButForLink returns a test for the entries that equal e, except perhaps in their link.
+func sameButForLink(e Entry) func(Entry) bool {
+	key := withoutLink(e)
+	return func(other Entry) bool { return key != "" && withoutLink(other) == key }
 }
 
 func sameAs(e Entry) func(Entry) bool {
-	likeness := whole(e)
-	return func(other Entry) bool { return whole(other) == likeness }
+	key := contentOf(e)
+	return func(other Entry) bool { return contentOf(other) == key }
 }
 
-// ownBlocks returns the change's new entries without those that the target has too,
-// as it does once the pull request that this one is stacked on was squashed.
+// ownBlocks returns the change's new entries, except those that the target has too.
+// That happens when this pull request is stacked on another, which has been squashed into the target.
 func (m *merge) ownBlocks() ([]block, error) {
 	blocks := m.parts.blocks
 	c := copies{free: slices.Clone(m.gained.New), of: map[int]Entry{}}
 	for i, b := range blocks {
 		if !lacksLink(b.entry) {
-			c.claim(i, sameAs(b.entry))
+			c.match(i, sameAs(b.entry))
 		}
 	}
 	for i, b := range blocks {
-		isTwin := twinOf(b.entry)
+		isCopy := sameButForLink(b.entry)
 		if lacksLink(b.entry) {
-			c.claim(i, func(e Entry) bool { return samePull(e.Link(), m.Link) && isTwin(e) })
+			c.match(i, func(e Entry) bool { return samePull(e.Link(), m.Link) && isCopy(e) })
 		}
-		if _, paired := c.of[i]; !paired && lacksLink(b.entry) && m.later.isInherited(b.entry) {
-			c.claim(i, isTwin)
+		if _, paired := c.of[i]; !paired && lacksLink(b.entry) && m.final.isInherited(b.entry) {
+			c.match(i, isCopy)
 		}
 	}
-	if err := c.claimParents(blocks, m.later); err != nil {
+	if err := c.matchParents(blocks, m.final); err != nil {
 		return nil, err
 	}
 	var own []block
 	for i, b := range blocks {
 		if _, shared := c.of[i]; shared {
-			if err := m.refuseLostComment(b); err != nil {
+			if err := m.checkCommentsKept(b); err != nil {
 				return nil, err
 			}
 			continue
 		}
 		if slices.ContainsFunc(c.free, func(e Entry) bool { return !lacksLink(e) && keysAndLink(e) == keysAndLink(b.entry) }) {
-			return nil, doubt(b.entry.Line, "The target branch has another version of the %s. Remove this one if it is out of date, or else correct its link.", b.entry.Name())
+			return nil, b.entry.mergeError("The target branch has another version of the %s. Remove this one if it is out of date, or else correct its link.")
 		}
 		own = append(own, b)
 	}
 	return own, nil
 }
 
+const ambiguousCopy = "a twin of the %s, and no link tells whether they are one. Fill in its link if it is this change's, or else remove it."
+
 // copies pairs the change's new entries with the target's.
 type copies struct {
 	free []Entry       // the target's, not yet paired
-	of   map[int]Entry // by the index of the change's
+	of   map[int]Entry // by the index of the change's entry
 }
 
-func (c *copies) claim(index int, matches func(Entry) bool) bool {
+func (c *copies) match(index int, matches func(Entry) bool) bool {
 	i := slices.IndexFunc(c.free, matches)
 	if i >= 0 {
 		c.of[index] = c.free[i]
@@ -70,29 +72,28 @@ func (c *copies) claim(index int, matches func(Entry) bool) bool {
 	return i >= 0
 }
 
-// claimParents pairs entries that have no link to tell by. A parent's entries stand
-// first, and the change's own follow. Where none follows, the twins are those of
-// another pull request with the same words, and both are kept.
-func (c *copies) claimParents(blocks []block, later foresight) error {
+// matchParents pairs the entries without a link that came from a parent pull request. Those come first, and the change's
+// own entries follow. If no entry follows, another pull request has merely used the same words, and both entries are kept.
+func (c *copies) matchParents(blocks []block, final finalEntries) error {
 	var guessed []int
 	ownFollows := false
 	for i, b := range blocks {
 		if _, paired := c.of[i]; paired {
 			continue
 		}
-		surelyOwn := !lacksLink(b.entry) || later.isOwn(b.entry)
-		if surelyOwn || !c.claim(i, sameAs(b.entry)) && !c.claim(i, twinOf(b.entry)) {
+		surelyOwn := !lacksLink(b.entry) || final.isOwn(b.entry)
+		if surelyOwn || !c.match(i, sameAs(b.entry)) && !c.match(i, sameButForLink(b.entry)) {
 			ownFollows = true
 			break
 		}
 		guessed = append(guessed, i)
 	}
 	for _, i := range guessed {
-		twin := c.of[i]
-		unfilledParent := ownFollows && lacksLink(twin) && len(c.free) > 0
-		severalPulls := !ownFollows && twin.Link() != c.of[guessed[0]].Link()
+		theirs := c.of[i]
+		unfilledParent := ownFollows && lacksLink(theirs) && len(c.free) > 0
+		severalPulls := !ownFollows && theirs.Link() != c.of[guessed[0]].Link()
 		if unfilledParent || severalPulls {
-			return doubt(blocks[i].entry.Line, "The target branch gained a twin of the %s, and no link tells whether they are one. Fill in its link if it is this change's, or else remove it.", blocks[i].entry.Name())
+			return blocks[i].entry.mergeError("The target branch gained " + ambiguousCopy)
 		}
 	}
 	if !ownFollows {
@@ -103,16 +104,12 @@ func (c *copies) claimParents(blocks []block, later foresight) error {
 	return nil
 }
 
-// refuseLostComment fails if a block that the target has too holds a comment that the target lacks.
-func (m *merge) refuseLostComment(b block) error {
-	comments := commentsIn(linesOf([]byte(b.text)))
-	if len(comments) == 0 {
-		return nil
-	}
-	inTarget := countComments(linesOf(m.Target))
-	for _, comment := range comments {
-		if inTarget[comment.text] == 0 {
-			return doubt(b.entry.Line, "The target branch has the %s too, but without the comment %s. Remove the comment, or move it to this change's own entry.", b.entry.Name(), yamlx.Quote(comment.text))
+// checkCommentsKept fails if a block that the target has too holds a comment that the target lacks.
+func (m *merge) checkCommentsKept(b block) error {
+	for _, comment := range commentsIn(linesOf([]byte(b.text))) {
+		if m.targetComments()[comment.text] == 0 {
+			return b.entry.mergeError("The target branch has the %s too, but without the comment %s. Remove the comment, or move it to this change's own entry.",
+				yamlx.Quote(comment.text))
 		}
 	}
 	return nil

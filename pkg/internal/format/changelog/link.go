@@ -6,15 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
-
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 var repositoryInLink = lazy.Regexp(`(https://[\w.:-]+/[\w.-]+/[\w.-]+)/pull\b`)
 
-// RepositoryURL returns the web address of the repository in the last link of a
-// changelog or any part of one, or "".
+// RepositoryURL returns the repository's web address, taken from the last link in a changelog's text. It returns "" if there is no link.
 func RepositoryURL(text []byte) string {
 	const recent = 64 << 10
 	matches := repositoryInLink().FindAllSubmatch(text[max(len(text)-recent, 0):], -1)
@@ -32,7 +31,7 @@ func samePull(a, b string) bool {
 	return isLink && first == second
 }
 
-// fillPlaceholders gives a link, if there is one, to each new entry of head that lacks its own.
+// fillPlaceholders sets link on each new entry of head that has no link or a placeholder. It does nothing if link is "".
 func fillPlaceholders(base, head []byte, link string) ([]byte, error) {
 	if link == "" {
 		return head, nil
@@ -41,47 +40,38 @@ func fillPlaceholders(base, head []byte, link string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var fills []relinking
-	for _, entry := range change.New {
-		if lacksLink(entry) {
-			fills = append(fills, relinking{entry, link})
-		}
-	}
-	return setLinks(head, fills)
+	return setLinks(head, group.Map(group.Filter(change.New, lacksLink), func(entry Entry) linkEdit { return linkEdit{entry, link} }))
 }
 
-// relinking is an entry and the link that it is to get.
-type relinking struct {
+// linkEdit is an entry and its new link.
+type linkEdit struct {
 	entry Entry
 	link  string
 }
 
-// setLinks sets all the links, and proves that nothing else changed.
-func setLinks(data []byte, links []relinking) ([]byte, error) {
+// setLinks sets the links. It parses the result, and fails if anything else has changed.
+func setLinks(data []byte, links []linkEdit) ([]byte, error) {
 	if len(links) == 0 {
 		return data, nil
 	}
-	slices.SortFunc(links, func(a, b relinking) int { return a.entry.Line - b.entry.Line })
-	out := data
+	slices.SortFunc(links, func(a, b linkEdit) int { return a.entry.Line - b.entry.Line })
+	out, wanted := data, map[int]string{}
 	for _, l := range slices.Backward(links) {
-		out = writeLink(out, l.entry, l.link)
+		out, wanted[l.entry.Line] = writeLink(out, l.entry, l.link), l.link
 	}
 	// The entries above the first link are untouched, and need no parsing.
 	start, _, _ := span(linesOf(data), links[0].entry)
 	history := bytes.Join(slices.Collect(bytes.Lines(data))[:start], nil)
 	before, beforeErr := Compare(history, data)
 	after, afterErr := Compare(history, out)
-	wanted := map[int]string{}
-	for _, l := range links {
-		wanted[l.entry.Line] = l.link
-	}
 	asWanted := func(was, is Entry) bool {
 		link := cmp.Or(wanted[was.Line], was.Link())
 		delete(wanted, was.Line)
 		return withoutLink(was) == withoutLink(is) && is.Link() == link
 	}
 	if beforeErr != nil || afterErr != nil || !slices.EqualFunc(before.New, after.New, asWanted) || len(wanted) > 0 {
-		return nil, doubt(links[0].entry.Line, "The link of the %s or of a later one is written in a way that cannot be changed safely. Write `pr-link:` and the address on a line of their own.", links[0].entry.Name())
+		return nil, links[0].entry.mergeError("The link of the %s or of a later one is written in a way that cannot be changed safely. " +
+			"Write `pr-link:` and the address on a line of their own.")
 	}
 	return out, nil
 }

@@ -63,7 +63,7 @@ func TestMergeSides(t *testing.T) {
 			if c.ancestor == "" {
 				c.ancestor = old
 			}
-			got, err := MergeSides([]byte(c.ancestor), []byte(c.target), []byte(c.change), pulls+"10")
+			got, err := mergeSides([]byte(c.ancestor), []byte(c.target), []byte(c.change), pulls+"10")
 			if c.refusal != "" {
 				if err == nil || !strings.Contains(err.Error(), c.refusal) {
 					t.Fatalf("got %v, want a refusal with %q:\n%s", err, c.refusal, got)
@@ -78,7 +78,7 @@ func TestMergeSides(t *testing.T) {
 				ancestors = ancestors[:1] // two equal sides with a placeholder are twins
 			}
 			for _, ancestor := range ancestors {
-				if again, err := MergeSides([]byte(ancestor), []byte(c.target), got, pulls+"10"); err != nil || string(again) != c.want {
+				if again, err := mergeSides([]byte(ancestor), []byte(c.target), got, pulls+"10"); err != nil || string(again) != c.want {
 					t.Errorf("merged again, got %v:\n%s", err, again)
 				}
 			}
@@ -95,10 +95,14 @@ func BenchmarkMergeSides(b *testing.B) {
 	for name, change := range map[string]string{"appended": old, "corrected": strings.Replace(old, "pull/1\n", "pull/2\n", 1)} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := MergeSides([]byte(old), []byte(old+item("Theirs", "9998")), []byte(change+item("Mine", "XXX")), pulls+"9999"); err != nil {
+				if _, err := mergeSides([]byte(old), []byte(old+item("Theirs", "9998")), []byte(change+item("Mine", "XXX")), pulls+"9999"); err != nil {
 					b.Fatal(err)
 				}
 			}
 		})
 	}
+}
+
+func mergeSides(ancestor, target, change []byte, link string) ([]byte, error) {
+	return Sides{Ancestor: ancestor, Target: target, Change: change, Link: link}.Merge()
 }

@@ -5,47 +5,40 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// Loss is text of the author's that a repair takes out of the history.
+// Loss is text that the author put among the old entries, and that a fix removes.
 type Loss struct {
 	Line int // at head
 	// Base is "" for a comment that was added.
 	Base, Head string
 }
 
-// Repair returns base's bytes with head's new entries after them. Corrected links
-// are kept, and deleted entries come back. head may hold conflict markers, and
-// entries that are indented by mistake. The caller decides whether the losses are acceptable.
-func Repair(base, head []byte) (repaired []byte, losses []Loss, err error) {
-	fixed, err := Branch{Base: base, Head: head}.Fix()
-	return fixed.Text, fixed.Losses, err
-}
-
-// salvage is what is worth keeping of one version of the head.
-type salvage struct {
+// keptText is what a fix keeps from one version of the head.
+type keptText struct {
 	parts
 	corrections []Pair
 	losses      []Loss
 	notes       []string
-	sound       bool // as it is
+	valid       bool // the head needs no fix
 }
 
-// repair works on the head's text. The merges only tell whose each entry is.
+// repair rebuilds the changelog from the head's text. It uses the merges only to tell which entries are the change's own.
 func (b Branch) repair() (Fixed, error) {
-	known := originsOf(b.Merges)
+	known := historyOf(b.Merges)
 	if change, err := Compare(b.Base, b.Head); err == nil {
 		b.Head = withDashes(b.Head, change.Duplicates)
 	}
-	var all salvage
+	var all keptText
 	for i, side := range conflictSides(b.Head) {
-		s, err := b.salvage(side, known)
+		s, err := b.readSide(side, known)
 		switch {
 		case err != nil:
 			return Fixed{}, err
-		case s.sound && !hasConflict(b.Head):
+		case s.valid && !hasConflict(b.Head):
 			return Fixed{Text: withFinalNewline(b.Head)}, nil
 		case i == 0:
 			all = s
@@ -53,11 +46,7 @@ func (b Branch) repair() (Fixed, error) {
 			all.join(s, b.Base)
 		}
 	}
-	var links []relinking
-	for _, pair := range all.corrections {
-		links = append(links, relinking{pair.Base, pair.Head.Link()})
-	}
-	history, err := setLinks(b.Base, links)
+	history, err := setLinks(b.Base, group.Map(all.corrections, func(pair Pair) linkEdit { return linkEdit{pair.Base, pair.Head.Link()} }))
 	if err != nil {
 		return Fixed{}, err
 	}
@@ -65,20 +54,20 @@ func (b Branch) repair() (Fixed, error) {
 	return Fixed{text, all.losses, all.notes}, err
 }
 
-func (b Branch) salvage(head []byte, known origins) (salvage, error) {
+func (b Branch) readSide(head []byte, known mergeHistory) (keptText, error) {
 	change, err := Compare(b.Base, head)
 	parses := err == nil
 	if !parses {
 		head = outdentEntries(head)
 		if change, err = Compare(b.Base, head); err != nil {
-			return salvage{}, err
+			return keptText{}, err
 		}
 	}
-	var s salvage
+	var s keptText
 	appended := change.Appended()
-	misread := known.reread(change)
+	reclassified := known.reclassify(change)
 	for _, pair := range change.Relinked {
-		// No old entry belongs to a pull request that is still open.
+		// An old entry cannot belong to this open pull request, so such a link is an edit and not a correction.
 		if lacksLink(pair.Head) || samePull(pair.Head.Link(), b.Link) {
 			change.Rewrites = append(change.Rewrites, Rewrite{Edited, pair, pair.editLine()})
 		} else {
@@ -86,33 +75,34 @@ func (b Branch) salvage(head []byte, known origins) (salvage, error) {
 		}
 	}
 	s.losses = edits(b.Base, head, change.Rewrites)
-	s.sound = parses && appended && !misread && len(s.losses) == 0
-	if s.sound && !hasConflict(b.Head) && !slices.ContainsFunc(change.New, known.isLeftover) {
+	s.valid = parses && appended && !reclassified && len(s.losses) == 0
+	if s.valid && !hasConflict(b.Head) && !slices.ContainsFunc(change.New, known.isStaleCopy) {
 		return s, nil
 	}
-	if s.parts, err = takeApart(b.Base, head, change); err != nil {
+	if s.parts, err = splitHead(b.Base, head, change); err != nil {
 		return s, err
 	}
-	if s.blocks, s.notes, err = known.withoutLeftovers(s.blocks); err != nil {
+	if s.blocks, s.notes, err = known.withoutStaleCopies(s.blocks); err != nil {
 		return s, err
 	}
-	s.sound = s.sound && len(s.notes) == 0
-	for _, stray := range s.strays {
+	s.valid = s.valid && len(s.notes) == 0
+	for _, insertion := range s.inserted {
 		switch {
-		case known.isRemovedComment(stray):
-		case strings.HasPrefix(stray.Head, "#") && len(s.blocks) > 0:
-			s.trailer += stray.Head
+		case known.isRemovedComment(insertion):
+		case strings.HasPrefix(insertion.Head, "#") && len(s.blocks) > 0:
+			s.trailer += insertion.Head
 		default:
-			s.losses = append(s.losses, stray)
+			s.losses = append(s.losses, insertion)
 		}
 	}
 	return s, nil
 }
 
-// join adds the other side of a conflict. A link on which the two disagree is no
-// sure correction: it may be that of a twin.
-func (s *salvage) join(other salvage, base []byte) {
-	s.blocks = append(s.blocks, missingFrom(s.blocks, other.blocks)...)
+// join adds the other side of a conflict. It keeps only the link corrections that both
+// sides have, as a link on one side may belong to a new entry with the same words.
+func (s *keptText) join(other keptText, base []byte) {
+	has := group.Set(s.blocks, block.content)
+	s.blocks = append(s.blocks, group.Filter(other.blocks, func(b block) bool { return !has[b.content()] })...)
 	if !strings.Contains(s.trailer, other.trailer) {
 		s.trailer += other.trailer
 	}
@@ -134,7 +124,7 @@ func (s *salvage) join(other salvage, base []byte) {
 	s.corrections = agreed
 }
 
-// edits returns the edited entries among the rewrites, as they were and as they are.
+// edits returns the old and new text of each edited entry.
 func edits(base, head []byte, rewrites []Rewrite) []Loss {
 	var losses []Loss
 	before, after := linesOf(base), linesOf(head)
@@ -146,15 +136,9 @@ func edits(base, head []byte, rewrites []Rewrite) []Loss {
 	return losses
 }
 
-func missingFrom(present, blocks []block) []block {
-	return slices.DeleteFunc(blocks, func(b block) bool {
-		return slices.ContainsFunc(present, func(p block) bool { return whole(p.entry) == whole(b.entry) })
-	})
-}
-
 var indentedEntry = lazy.Regexp(`^ +- config-keys:`)
 
-// outdentEntries mends an entry that is indented as a whole, or in its first line only.
+// outdentEntries fixes each entry that is indented as a whole, or in its first line only.
 func outdentEntries(data []byte) []byte {
 	lines := linesOf(data)
 	for i, line := range lines {
@@ -173,16 +157,10 @@ func outdentEntries(data []byte) []byte {
 	return []byte(strings.Join(lines, lineEnd(data)))
 }
 
-// LinesWithoutDash returns the lines of the repeated keys that really start an entry, whose `- ` was forgotten.
+// LinesWithoutDash returns the lines of the repeated keys that really start a new entry whose `- ` is missing.
 func LinesWithoutDash(data []byte, repeats []yamlx.Duplicate) []int {
-	var found []int
-	lines := linesOf(data)
-	for _, repeat := range repeats {
-		if lacksDash(lines, repeat.Line) {
-			found = append(found, repeat.Line)
-		}
-	}
-	return found
+	lines, numbers := linesOf(data), group.Map(repeats, func(repeat yamlx.Duplicate) int { return repeat.Line })
+	return group.Filter(numbers, func(number int) bool { return lacksDash(lines, number) })
 }
 
 func lacksDash(lines []string, number int) bool {
@@ -197,7 +175,7 @@ func lacksDash(lines []string, number int) bool {
 	return false
 }
 
-// withDashes gives the entries that lack a `- ` theirs.
+// withDashes adds the missing `- ` to the entries at LinesWithoutDash.
 func withDashes(data []byte, repeats []yamlx.Duplicate) []byte {
 	lines := bytes.SplitAfter(bytes.Clone(data), newline)
 	for _, number := range LinesWithoutDash(data, repeats) {

@@ -56,7 +56,7 @@ func withFinalNewline(data []byte) []byte {
 	return append(bytes.Clone(data), lineEnd(data)...)
 }
 
-// Append returns the changelog with an entry's text after it, set off by a blank line.
+// Append returns the changelog with an entry's text after it, separated by a blank line.
 func Append(changelog []byte, entry string) []byte {
 	out, end := bytes.Clone(withFinalNewline(changelog)), lineEnd(changelog)
 	body := bytes.TrimSuffix(out, newline)
@@ -66,7 +66,7 @@ func Append(changelog []byte, entry string) []byte {
 	return append(out, strings.ReplaceAll(entry, "\n", end)...)
 }
 
-// endsWith reports whether text is the last of data, whatever the line ends.
+// endsWith reports whether data ends with text, ignoring line ends and white space at the end.
 func endsWith(data []byte, text string) bool {
 	return strings.HasSuffix(strings.TrimSpace(strings.Join(linesOf(data), "\n")), strings.TrimSpace(text))
 }

@@ -53,12 +53,7 @@ func newVariant(name string, line int, own, shared *yamlx.Node) *Variant {
 }
 
 func lazyDigest(root *yamlx.Node) func() string {
-	return sync.OnceValue(func() string {
-		if root.Is(yamlx.Map) {
-			root = &yamlx.Node{Kind: yamlx.Map, Pairs: group.Filter(root.Pairs, func(pair yamlx.Pair) bool { return pair.Key != "name" })}
-		}
-		return digest.Of(root.Canonical())
-	})
+	return sync.OnceValue(func() string { return digest.Of(root.Without("name").Canonical()) })
 }
 
 var number = lazy.Regexp(`\d+`)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -39,8 +40,8 @@ const (
 
 const serveArgs = "serve_args"
 
-// Canonical returns a text that two values share when only comments and layout set them apart.
-// Unlike yamlx's canonical form it keeps types, as the scripts tell 3 from "3".
+// Canonical returns the same text for two values that differ only in comments and layout.
+// Unlike yamlx's canonical form it keeps types, as the scripts treat 3 and "3" differently.
 func Canonical(value *yamlx.Node) string {
 	var out strings.Builder
 	writeCanonical(&out, "", value)
@@ -75,7 +76,7 @@ func Differences(base, head *yamlx.Node) []matrix.Difference { return difference
 func differences(path string, base, head *yamlx.Node) []matrix.Difference {
 	before, format := partsOf(path, base)
 	after, headFormat := partsOf(path, head)
-	// A new block is told field by field, and a new config or task as a whole.
+	// An added or removed block is listed field by field. An added or removed config or task is one difference.
 	if base == nil && headFormat != "" && !strings.HasSuffix(path, "]") {
 		format = headFormat
 	} else if head == nil && !strings.HasSuffix(path, "]") {
@@ -109,8 +110,7 @@ func differences(path string, base, head *yamlx.Node) []matrix.Difference {
 	return all
 }
 
-// partsOf splits a value into named parts, and says how a part's name joins the path.
-// The format is "" for a value that is compared whole.
+// partsOf splits a value into named parts. format joins the path and a part's name. It is "" for a value that is compared whole.
 func partsOf(path string, value *yamlx.Node) (parts []yamlx.Pair, format string) {
 	const deepest = 6
 	switch {
@@ -140,7 +140,7 @@ func partsOf(path string, value *yamlx.Node) (parts []yamlx.Pair, format string)
 
 var flagStart = lazy.Regexp(`^--?[A-Za-z]`)
 
-// flagsOf gives each flag the words after it, or true.
+// flagsOf splits serve_args into flags. The value of each is the words after it, or true if there are none.
 func flagsOf(text string) []yamlx.Pair {
 	var order []string
 	values, flag := map[string][]string{}, ""
@@ -155,12 +155,10 @@ func flagsOf(text string) []yamlx.Pair {
 		}
 		values[flag] = append(values[flag], words...)
 	}
-	flags := make([]yamlx.Pair, len(order))
-	for i, name := range order {
-		flags[i] = yamlx.Pair{Key: name, Value: &yamlx.Node{Kind: yamlx.String, Text: strings.Join(values[name], " ")}}
+	return group.Map(order, func(name string) yamlx.Pair {
 		if len(values[name]) == 0 {
-			flags[i].Value = &yamlx.Node{Kind: yamlx.Bool, Text: "true"}
+			return yamlx.Pair{Key: name, Value: &yamlx.Node{Kind: yamlx.Bool, Text: "true"}}
 		}
-	}
-	return flags
+		return yamlx.Pair{Key: name, Value: &yamlx.Node{Kind: yamlx.String, Text: strings.Join(values[name], " ")}}
+	})
 }

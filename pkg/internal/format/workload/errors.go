@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// Errors returns what would end the workload's job, or the whole build.
+// Errors returns what would make the workload's job, or the whole build, fail.
 func (f File) Errors() []*Problem {
 	c := &checker{File: f}
 	if !f.Root.Is(yamlx.Map) {
@@ -41,7 +42,7 @@ func (c *checker) checkGPU() {
 	case !isSet(gpu.Value):
 		c.report(c.lineOf("gpu"), "no gpu", "The workload has no `gpu`. Name one of the profiles in `%s`.", ProfilesPath)
 	case !gpu.Value.IsScalar():
-		c.wrong("", gpu, "the name of one profile")
+		c.reportWrong("", gpu, "the name of one profile")
 	case c.Profiles == nil:
 		return // they do not parse, which is reported there
 	case profile.Value == nil:
@@ -51,17 +52,17 @@ func (c *checker) checkGPU() {
 	}
 }
 
-// reportUnknownGPU suggests only a profile that starts alike, as `H100` is no slip for `H200`.
+// reportUnknownGPU suggests only a profile with the same prefix, as `H100` is not a typo for `H200`.
 func (c *checker) reportUnknownGPU(line int) {
 	profiles := keysOf(c.Profiles)
-	alike := slices.DeleteFunc(slices.Clone(profiles), func(name string) bool {
-		return !strings.HasPrefix(strings.ToUpper(name), strings.ToUpper(c.GPU())) && !strings.HasPrefix(strings.ToUpper(c.GPU()), strings.ToUpper(name))
+	alike := group.Filter(profiles, func(name string) bool {
+		return strings.HasPrefix(strings.ToUpper(name), strings.ToUpper(c.GPU())) || strings.HasPrefix(strings.ToUpper(c.GPU()), strings.ToUpper(name))
 	})
 	hint := "Add it to `" + ProfilesPath + "`"
 	if len(profiles) > 0 {
 		hint += ", or use one of " + some(profiles)
 	}
-	c.unknown(line, "gpu", "GPU profile", c.GPU(), names{words: alike}, hint+".")
+	c.reportUnknown(line, "gpu", "GPU profile", c.GPU(), names{words: alike}, hint+".")
 }
 
 func (c *checker) checkProfile(profile yamlx.Pair) {
@@ -77,13 +78,14 @@ func (c *checker) checkProfile(profile yamlx.Pair) {
 	hasOtherPlugin := slices.ContainsFunc(keysOf(profile.Value), func(key string) bool {
 		return key != "k8s_plugin" && strings.HasSuffix(key, "_plugin") && c.Scripts.literals[key]
 	})
-	needsPlugin := c.inPod() && c.Scripts.mayRead("k8s_plugin") && !hasOtherPlugin
+	needsPlugin := c.inPod() && c.Scripts.mayKnow("k8s_plugin") && !hasOtherPlugin
 	plugin, _ := profile.Value.Field("k8s_plugin")
 	switch {
 	case needsPlugin && !isSet(plugin.Value):
-		own.report(profile.Line, profile.Key+" no plugin", "The profile %s runs in a pod, and has no `k8s_plugin`. Set it to one of %s.", quote(profile.Key), some(c.Scripts.plugins.words))
+		own.report(profile.Line, profile.Key+" no plugin", "The profile %s runs in a pod, and has no `k8s_plugin`. Set it to one of %s.",
+			quote(profile.Key), some(c.Scripts.plugins.words))
 	case needsPlugin && !c.Scripts.accepts(c.Scripts.plugins, plugin.Value.Str()):
-		own.unknown(plugin.Line, profile.Key, "`k8s_plugin`", plugin.Value.String(), c.Scripts.plugins, "")
+		own.reportUnknown(plugin.Line, profile.Key, "`k8s_plugin`", plugin.Value.String(), c.Scripts.plugins, "")
 	}
 	c.problems = append(c.problems, own.problems...)
 }
@@ -109,7 +111,7 @@ var kindNames = map[yamlx.Kind]string{yamlx.Map: "a mapping of `KEY: VALUE` line
 // checkKind lets an empty value pass, as the scripts read it as none.
 func (c *checker) checkKind(place string, block *yamlx.Node, key string, kind yamlx.Kind) {
 	if field, _ := block.Field(key); isSet(field.Value) && !field.Value.Is(kind) {
-		c.wrong(place, field, kindNames[kind])
+		c.reportWrong(place, field, kindNames[kind])
 	}
 }
 
@@ -122,26 +124,26 @@ func (c *checker) checkMeasures() {
 
 // hasNewBlock reports whether the scripts may run a block that this package does not know.
 func (f File) hasNewBlock() bool {
-	known := openBlocks[0].fields
+	known := uncheckedBlocks[0].fields
 	return slices.ContainsFunc(f.Root.Fields(), func(field yamlx.Pair) bool {
 		isNew := !slices.Contains(known, field.Key) && (f.Scripts.hasParser || nearest(field.Key, known) == "")
-		return len(field.Value.Fields()) > 0 && isNew && f.Scripts.mayRead(field.Key)
+		return len(field.Value.Fields()) > 0 && isNew && f.Scripts.mayKnow(field.Key)
 	})
 }
 
-// checkFields reports a block's unknown fields, and then the missing ones that none of those was meant for.
-// It returns the fields that were meant.
+// checkFields reports a block's unknown and missing fields. A field that is only
+// misspelt is not reported as missing too. It returns the right names of the misspelt fields.
 func (c *checker) checkFields(place, what string, block *yamlx.Node, allowed, required names, hint string) map[string]bool {
 	meant := map[string]bool{}
 	for _, field := range block.Fields() {
 		if !c.Scripts.accepts(allowed, field.Key) {
-			absent := names{slices.DeleteFunc(slices.Clone(allowed.words), func(key string) bool { return c.full() || block.Get(key) != nil }), allowed.assumed}
-			meant[c.unknown(field.Line, place, what+" field", field.Key, absent, cmp.Or(hint, "Use only "+some(allowed.words)+"."))] = true
+			absent := names{group.Filter(allowed.words, func(key string) bool { return !c.full() && block.Get(key) == nil }), allowed.builtIn}
+			meant[c.reportUnknown(field.Line, place, what+" field", field.Key, absent, cmp.Or(hint, "Use only "+some(allowed.words)+"."))] = true
 		}
 	}
 	for _, key := range required.words {
 		if field, _ := block.Field(key); field.Value.Is(yamlx.Null) && !meant[key] {
-			c.report(cmp.Or(field.Line, block.Line), place+" lacks "+key, "This %s has no %s. Give it one.", what, quote(key)).Certain = !required.assumed
+			c.report(cmp.Or(field.Line, block.Line), place+" lacks "+key, "This %s has no %s. Give it one.", what, quote(key)).Certain = !required.builtIn
 		}
 	}
 	return meant
@@ -164,7 +166,7 @@ func (c *checker) checkTask(task *yamlx.Node) {
 func (c *checker) checkWholeNumber(place string, block *yamlx.Node, key string) {
 	field, there := block.Field(key)
 	if _, isInt := field.Value.Int(); there && !isInt {
-		c.wrong(place, field, "a whole number")
+		c.reportWrong(place, field, "a whole number")
 	}
 }
 

@@ -17,16 +17,16 @@ func (c *checker) checkBFCL(bfcl *yamlx.Node) {
 		c.checkCategory(category.Line, "test_categories", category.String())
 	}
 	if limit, _ := bfcl.Field("maximum_step_limit"); !limit.Value.Is(yamlx.Null) && !isPositive(limit.Value) {
-		c.wrong(place, limit, positive)
+		c.reportWrong(place, limit, positive)
 	}
 	cases, _ := bfcl.Field("max_test_cases")
 	if !cases.Value.Is(yamlx.Null) && !cases.Value.Is(yamlx.Map) && !isPositive(cases.Value) {
-		c.wrong(place, cases, positive+", or a mapping of categories to such")
+		c.reportWrong(place, cases, positive+", or a mapping of categories to such")
 	}
 	for _, limit := range cases.Value.Fields() {
 		c.checkCategory(limit.Line, cases.Key, limit.Key)
 		if !isPositive(limit.Value) {
-			c.wrong(cases.Key, limit, positive)
+			c.reportWrong(cases.Key, limit, positive)
 		}
 	}
 	if c.benchOnly() {
@@ -35,13 +35,13 @@ func (c *checker) checkBFCL(bfcl *yamlx.Node) {
 	c.checkWholeNumber(place, bfcl, "num_threads")
 	if temperature, there := bfcl.Field("temperature"); there {
 		if _, err := strconv.ParseFloat(temperature.Value.String(), 64); err != nil {
-			c.wrong(place, temperature, "a number")
+			c.reportWrong(place, temperature, "a number")
 		}
 	}
 }
 
 func (c *checker) checkCategory(line int, place, category string) {
 	if !c.Scripts.accepts(c.Scripts.categories, category) {
-		c.unknown(line, place, "BFCL category", category, c.Scripts.categories, "")
+		c.reportUnknown(line, place, "BFCL category", category, c.Scripts.categories, "")
 	}
 }

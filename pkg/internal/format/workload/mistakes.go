@@ -13,10 +13,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-const gpusOfANode = 8
+const gpusPerNode = 8
 
-// openBlocks are those in which the scripts pass over any field that they do not know. The first is the top level.
-var openBlocks = []struct{ path, fields []string }{
+// uncheckedBlocks are the blocks in which the scripts silently ignore an unknown field. The first is the top level.
+var uncheckedBlocks = []struct{ path, fields []string }{
 	{nil, strings.Fields("name gpu num_gpus timeout_in_minutes nightly bench_only vllm lm_eval vllm_bench bfcl")},
 	{[]string{"vllm"}, strings.Fields("model image env serve_args pin_image")},
 	{[]string{"lm_eval"}, strings.Fields("model_args tasks")},
@@ -45,14 +45,14 @@ func (f File) Mistakes() []*Problem {
 }
 
 func (c *checker) checkSpelling() {
-	for _, open := range openBlocks {
+	for _, open := range uncheckedBlocks {
 		block := c.Root.Get(open.path...)
 		for _, field := range block.Fields() {
 			if c.full() || slices.Contains(open.fields, field.Key) {
 				continue
 			}
 			subject, meant := fmt.Sprint("unread ", open.path, field.Key), nearest(field.Key, open.fields)
-			if home := c.emptyHomeOf(field.Key); home != "" {
+			if home := c.properPlaceOf(field.Key); home != "" {
 				c.report(field.Line, subject, "Nothing reads %s here. It belongs %s; check its indentation.", quote(field.Key), home)
 			} else if meant != "" && block.Get(meant) == nil && !c.Scripts.literals[field.Key] {
 				problem := c.report(field.Line, subject, "Nothing reads %s. Did you mean %s?", quote(field.Key), quote(meant))
@@ -64,9 +64,9 @@ func (c *checker) checkSpelling() {
 	}
 }
 
-// emptyHomeOf says where a field belongs, if it is a known one and is not given there.
-func (f File) emptyHomeOf(key string) string {
-	for _, open := range openBlocks {
+// properPlaceOf says in which block a known field belongs. It returns "" if that block has the field too.
+func (f File) properPlaceOf(key string) string {
+	for _, open := range uncheckedBlocks {
 		if !slices.Contains(open.fields, key) || f.Root.Get(open.path...).Get(key) != nil {
 			continue
 		}
@@ -89,7 +89,8 @@ func (c *checker) checkBasics() {
 	if name := c.Root.Get("name"); c.lacks("name") {
 		c.report(c.lineOf("name"), "no name", "The workload has no `name`, so its results get no folder of their own and no name on the dashboard. Give it one.")
 	} else if isSet(name) && !plainName().MatchString(name.Str()) {
-		c.report(c.lineOf("name"), "name "+quote(name.String()), "The name %s also names a folder and a container. Use only letters, digits, `_`, `.` and `-`.", quote(name.String()))
+		c.report(c.lineOf("name"), "name "+quote(name.String()), "The name %s also names a folder and a container. Use only letters, digits, `_`, `.` and `-`.",
+			quote(name.String()))
 	}
 	vllm := c.Root.Get("vllm")
 	servesWithVLLM := vllm.Is(yamlx.Map) || !isSet(vllm) && !c.hasNewBlock()
@@ -98,14 +99,16 @@ func (c *checker) checkBasics() {
 	}
 	for _, key := range []string{"num_gpus", "timeout_in_minutes"} {
 		if field, there := c.Root.Field(key); there && count(field.Value, 0) == 0 {
-			c.wrong("", field, positive)
+			c.reportWrong("", field, positive)
 		}
 	}
 	if nightly, _ := c.Root.Field("nightly"); isSet(nightly.Value) && !nightly.Value.Is(yamlx.Bool) {
-		c.report(nightly.Line, "nightly", "`nightly` is %s, which is no boolean and so counts as false. Write `true` or `false`, without quotes.", quote(nightly.Value.String()))
+		c.report(nightly.Line, "nightly", "`nightly` is %s, which is no boolean and so counts as false. Write `true` or `false`, without quotes.",
+			quote(nightly.Value.String()))
 	}
 	if c.benchOnly() && len(c.benchConfigs()) == 0 && !c.hasNewBlock() {
-		c.report(c.lineOf("bench_only"), "bench only", "Only bench configs are run, and the workload has none, so its job passes without measuring anything. Add one, or let the evals run.")
+		c.report(c.lineOf("bench_only"), "bench only",
+			"Only bench configs are run, and the workload has none, so its job passes without measuring anything. Add one, or let the evals run.")
 	}
 	hasParser := strings.Contains(c.Root.Get("vllm", "serve_args").String(), "--tool-call-parser")
 	if isSet(c.Root.Get("bfcl")) && !hasParser && !c.benchOnly() {
@@ -132,8 +135,8 @@ func (c *checker) checkPastedTexts() {
 func (c *checker) checkGPUCount() {
 	given := c.Root.Get("num_gpus")
 	hasServer := c.Root.Get("vllm", "serve_args").Is(yamlx.String) || c.model() != ""
-	isNoCount := given != nil && count(given, 0) == 0 // checkBasics tells of that
-	if !hasServer || isNoCount || !c.inPod() && !c.inDocker() {
+	isInvalid := given != nil && count(given, 0) == 0 // checkBasics reports that
+	if !hasServer || isInvalid || !c.inPod() && !c.inDocker() {
 		return
 	}
 	held, used, line := count(given, 1), c.gpusUsed(), c.lineOf("num_gpus")
@@ -142,8 +145,8 @@ func (c *checker) checkGPUCount() {
 	}
 	subject, uses := fmt.Sprint("gpus ", held, " ", used), "the parallel sizes in `serve_args` come to "+wording.Plural(used, "GPU")
 	switch {
-	case c.inPod() && held > gpusOfANode:
-		c.report(line, subject, "`num_gpus` is %d, and a pod is on one node, which usually has %d. It may stay pending; ask for fewer.", held, gpusOfANode)
+	case c.inPod() && held > gpusPerNode:
+		c.report(line, subject, "`num_gpus` is %d, and a pod is on one node, which usually has %d. It may stay pending; ask for fewer.", held, gpusPerNode)
 	case c.inPod() && held < used:
 		c.report(line, subject, "The pod gets %s, but %s, so the server cannot start. Set `num_gpus: %d`.", wording.Plural(held, "GPU"), uses, used)
 	case c.inPod() && held > used:
@@ -153,12 +156,13 @@ func (c *checker) checkGPUCount() {
 	}
 }
 
-// checkDivisor tells where the dashboard and vLLM read the parallel sizes differently.
+// checkDivisor reports parallel sizes that the dashboard and vLLM read differently.
 func (c *checker) checkDivisor() {
-	read, served := c.tensorByData(), c.servedTensorByData()
+	read, served := c.dashboardGPUs(), c.servedTensorByData()
 	if read != served && len(c.benchConfigs()) > 0 && c.lacks("vllm_bench", "metadata", "tp") {
 		c.report(c.lineOf("vllm", "serve_args"), fmt.Sprint("divisor ", read, " ", served),
-			"vLLM serves on %s, but the dashboard would divide throughput by %d. Give each parallel size once, and spell it with `-`.", wording.Plural(served, "GPU"), read)
+			"vLLM serves on %s, but the dashboard would divide throughput by %d. Give each parallel size once, and spell it with `-`.",
+			wording.Plural(served, "GPU"), read)
 	}
 }
 
@@ -183,14 +187,15 @@ func (c *checker) checkServeArgs() {
 		default:
 			continue
 		}
-		c.report(c.lineOf("vllm", "serve_args"), "serve_args "+quote(word), "`serve_args` is split at white space and no shell reads it, so %s %s", quote(word), effect).Word = word
+		c.report(c.lineOf("vllm", "serve_args"), "serve_args "+quote(word), "`serve_args` is split at white space and no shell reads it, so %s %s",
+			quote(word), effect).Word = word
 		return
 	}
 }
 
 var commitInTag = lazy.Regexp(`(?i):(nightly-[0-9a-f]{7,40}|([^:]*[-_.])?[0-9a-f]{12,40})([-_.@].*)?$`)
 
-// overridingVariable returns the variable that beats a workload's own image, or "".
+// overridingVariable returns the variable that overrides a workload's own image, or "".
 func (f File) overridingVariable() string {
 	env := func(name string) string { return strings.TrimSpace(f.Env[name]) }
 	onAMD, ofPlatform := isSet(f.Profile().Get("image_repo")), "VLLM_IMAGE_CUDA"
@@ -198,7 +203,7 @@ func (f File) overridingVariable() string {
 		ofPlatform = "VLLM_IMAGE_ROCM"
 	}
 	switch image := env("VLLM_IMAGE"); {
-	case f.Root.Get("vllm", "pin_image").True() && f.Scripts.mayRead("pin_image"):
+	case f.Root.Get("vllm", "pin_image").True() && f.Scripts.mayKnow("pin_image"):
 		return ""
 	case env(ofPlatform) != "":
 		return ofPlatform
@@ -226,7 +231,7 @@ func (c *checker) checkImage() {
 
 var (
 	namedPrecision = lazy.Regexp(`(?i)fp4|fp8|int4|int8|bf16|fp16`)
-	// These are published quantized, or say so in other words.
+	// quantizedModel matches the models that are quantized, although their names give no precision.
 	quantizedModel = lazy.Regexp(`(?i)gpt-oss|kimi-k[2-9]|deepseek-(v[3-9]|r1(-0528)?$)|minimax-m2|awq|gptq|w[48]a(4|8|16)`)
 )
 
@@ -246,6 +251,7 @@ func (c *checker) checkSpeedBench(config *yamlx.Node) {
 	at := slices.IndexFunc(config.Fields(), func(field yamlx.Pair) bool { return strings.HasPrefix(field.Key, "speed_bench_") && isSet(field.Value) })
 	if at >= 0 && datasetOf(config) == "random" {
 		field := config.Pairs[at]
-		c.report(field.Line, placeOf(config)+" speed_bench", "%s does nothing with the dataset `random`. Remove the `speed_bench_*` fields, or set `dataset: speed_bench`.", quote(field.Key))
+		c.report(field.Line, placeOf(config)+" speed_bench",
+			"%s does nothing with the dataset `random`. Remove the `speed_bench_*` fields, or set `dataset: speed_bench`.", quote(field.Key))
 	}
 }

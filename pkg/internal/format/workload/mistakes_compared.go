@@ -8,9 +8,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 )
 
-// These mistakes show only beside the base, or beside the other workloads.
+// These mistakes are found by comparing a workload with its base version, or with other workloads.
 
-// MoreRepetitions reports a config that is repeated more often than before, within no longer a timeout.
+// MoreRepetitions reports a config that is repeated more often than before, while the timeout has not grown.
 func (f File) MoreRepetitions(before File) []*Problem {
 	timeout := count(f.Root.Get("timeout_in_minutes"), defaultTimeout)
 	if timeout > count(before.Root.Get("timeout_in_minutes"), defaultTimeout) {
@@ -27,7 +27,8 @@ func (f File) MoreRepetitions(before File) []*Problem {
 		was, now := cmp.Or(old[placeOf(config)], most), count(field.Value, 1)
 		isRefused := now%2 == 0
 		if was > 0 && now > was && !isRefused {
-			c.report(field.Line, fmt.Sprint("repetitions ", now), "`repetitions` rises from %d to %d, and the job still times out after %d minutes. Raise `timeout_in_minutes`, unless it has the room.", was, now, timeout)
+			c.report(field.Line, fmt.Sprint("repetitions ", now),
+				"`repetitions` rises from %d to %d, and the job still times out after %d minutes. Raise `timeout_in_minutes`, unless it has the room.", was, now, timeout)
 			break
 		}
 	}
@@ -36,7 +37,7 @@ func (f File) MoreRepetitions(before File) []*Problem {
 
 var digits = lazy.Regexp(`\d+`)
 
-// MisspeltTasks reports a task that is nearly one of those in use. Only lm-eval knows all that there are.
+// MisspeltTasks reports a task whose name is close to a task in use. sweepgate has no list of lm-eval's tasks.
 func (f File) MisspeltTasks(inUse []string) []*Problem {
 	c := &checker{File: f}
 	for _, task := range f.tasks()[:min(len(f.tasks()), maxProblems)] {
@@ -53,5 +54,6 @@ func (f File) MisspeltTasks(inUse []string) []*Problem {
 // SharesName reports that another workload has the same name.
 func (f File) SharesName(other string) *Problem {
 	c := &checker{File: f}
-	return c.report(f.lineOf("name"), "shared name "+f.Name(), "%s has the name %s too, so their jobs look alike and their results share a folder. Rename one.", quote(other), quote(f.Name()))
+	return c.report(f.lineOf("name"), "shared name "+f.Name(),
+		"%s has the name %s too, so their jobs look alike and their results share a folder. Rename one.", quote(other), quote(f.Name()))
 }

@@ -2,24 +2,24 @@ package workload
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"sort"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// Parse is yamlx.Parse, and also refuses what only PyYAML does, and a key that nobody can mean. Any error is a *yamlx.Error.
+// Parse is yamlx.Parse, but also rejects what PyYAML rejects, and keys with pasted characters. Any error is a *yamlx.Error.
 func Parse(data []byte) (*yamlx.Document, error) {
 	doc, err := yamlx.Parse(data)
 	if err != nil {
 		return nil, err
 	}
-	if line := strayTab(data); line > 0 {
+	if line := firstBadTab(data); line > 0 {
 		return nil, &yamlx.Error{Line: line, Message: "This line has a tab outside quotes, which PyYAML refuses. Use spaces."}
 	}
 	anchors := map[string]bool{}
@@ -30,9 +30,9 @@ func Parse(data []byte) (*yamlx.Document, error) {
 		}
 		switch {
 		case anchors[node.Anchor]:
-			return nil, &yamlx.Error{Line: node.Line, Message: fmt.Sprintf("The anchor %s is defined twice, which PyYAML refuses. Rename one.", quote("&"+node.Anchor))}
+			return nil, &yamlx.Error{Line: node.Line, Message: "The anchor " + quote("&"+node.Anchor) + " is defined twice, which PyYAML refuses. Rename one."}
 		case node.Style&yaml.TaggedStyle != 0 && !slices.Contains(safeTags, node.Tag):
-			return nil, &yamlx.Error{Line: node.Line, Message: fmt.Sprintf("%s is a YAML tag, and PyYAML does not know it. Remove it, or quote the text.", quote(node.Tag))}
+			return nil, &yamlx.Error{Line: node.Line, Message: quote(node.Tag) + " is a YAML tag, and PyYAML does not know it. Remove it, or quote the text."}
 		case node.Anchor != "":
 			anchors[node.Anchor] = true
 		}
@@ -53,19 +53,19 @@ func pastedKey(node *yaml.Node) *yaml.Node {
 
 var safeTags = strings.Fields("!!null !!bool !!int !!float !!str !!seq !!map !!merge !!binary !!timestamp !!set !!omap !!pairs")
 
-// strayTab returns the line of the first tab outside quotes, text blocks and comments, or 0.
-// Only in those can a letter stand in for a tab without breaking the file or joining a plain value.
-func strayTab(data []byte) int {
-	const standIn = "\U0010FFFD"
+// firstBadTab returns the line of the first tab outside quotes, text blocks and comments, or 0.
+// It replaces tabs by a rare letter and parses again. A bad tab then breaks the file, or shows up in an unquoted value.
+func firstBadTab(data []byte) int {
+	const letter = "\U0010FFFD"
 	tabs := bytes.Count(data, []byte("\t"))
-	straysAmong := func(first int) bool {
-		nodes, err := nodesOf(bytes.Replace(data, []byte("\t"), []byte(standIn), first))
-		return err != nil || slices.ContainsFunc(nodes, func(n *yaml.Node) bool { return n.Style == 0 && strings.Contains(n.Value, standIn) })
+	hasBadTabAmong := func(first int) bool {
+		nodes, err := nodesOf(bytes.Replace(data, []byte("\t"), []byte(letter), first))
+		return err != nil || slices.ContainsFunc(nodes, func(n *yaml.Node) bool { return n.Style == 0 && strings.Contains(n.Value, letter) })
 	}
-	if tabs == 0 || !straysAmong(tabs) {
+	if tabs == 0 || !hasBadTabAmong(tabs) {
 		return 0
 	}
-	before, line := sort.Search(tabs, func(i int) bool { return straysAmong(i + 1) }), 0
+	before, line := sort.Search(tabs, func(i int) bool { return hasBadTabAmong(i + 1) }), 0
 	for text := range bytes.Lines(data) {
 		line++
 		before -= bytes.Count(text, []byte("\t"))
@@ -80,14 +80,9 @@ func strayTab(data []byte) int {
 func nodesOf(data []byte) ([]*yaml.Node, error) {
 	var root yaml.Node
 	err := yaml.Unmarshal(data, &root)
-	var nodes []*yaml.Node
-	var visit func(*yaml.Node)
-	visit = func(node *yaml.Node) {
-		nodes = append(nodes, node)
-		for _, child := range node.Content {
-			visit(child)
-		}
-	}
-	visit(&root)
-	return nodes, err
+	return flatten(&root), err
+}
+
+func flatten(node *yaml.Node) []*yaml.Node {
+	return append([]*yaml.Node{node}, group.FlatMap(node.Content, flatten)...)
 }

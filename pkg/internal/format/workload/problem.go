@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
@@ -19,14 +20,14 @@ var quote = yamlx.Quote
 type Problem struct {
 	Path string
 	Line int
-	// Word is set when the problem is where that text next stands, from Line on.
+	// If Word is set, the problem is on the first line from Line on that contains it.
 	Word string
-	// Subject tells it from the file's other problems, wherever its line moves.
+	// Subject identifies the problem within its file, and holds no line number.
 	Subject string
 	Message string
 	// Misspelt and Meant are set where the fix is certain.
 	Misspelt, Meant string
-	// Certain is set when it rests on a list in the commit's own files, and not on what its scripts are known to do.
+	// Certain is set if the problem follows from a list in the commit's own files, and not from a list built into sweepgate.
 	Certain bool
 }
 
@@ -47,8 +48,8 @@ func (c *checker) report(line int, subject, format string, args ...any) *Problem
 
 func (c *checker) full() bool { return len(c.problems) >= maxProblems }
 
-// wrong reports a value that is not what its field needs. place names the block that it is in.
-func (c *checker) wrong(place string, field yamlx.Pair, wanted string) {
+// reportWrong reports a value that is not what its field needs. place names the block that it is in.
+func (c *checker) reportWrong(place string, field yamlx.Pair, wanted string) {
 	if c.full() {
 		return
 	}
@@ -70,8 +71,8 @@ func (c *checker) reportPasted(fields ...yamlx.Pair) {
 	}
 }
 
-// unknown reports a word that is not in a list, and returns the one that was probably meant.
-func (c *checker) unknown(line int, place, what, word string, list names, hint string) (meant string) {
+// reportUnknown reports a word that is not in a list, and returns the one that was probably meant.
+func (c *checker) reportUnknown(line int, place, what, word string, list names, hint string) (meant string) {
 	if c.full() {
 		return ""
 	}
@@ -82,7 +83,7 @@ func (c *checker) unknown(line int, place, what, word string, list names, hint s
 		hint = "Use one of " + some(list.words) + "."
 	}
 	problem := c.report(line, place+" unknown "+word, "There is no %s %s.%s %s", what, quote(word), pasted.Hint(word), hint)
-	problem.Certain = !list.assumed
+	problem.Certain = !list.builtIn
 	if meant != "" && (strings.EqualFold(word, meant) || spell.IsOnly(word, meant, list.words)) {
 		problem.Misspelt, problem.Meant = word, meant
 	}
@@ -102,19 +103,12 @@ func nearest(word string, words []string) string {
 func some(words []string) string { return wording.Some(yamlx.QuoteEach(words), 12) }
 
 func keysOf(node *yamlx.Node) []string {
-	var keys []string
-	for _, field := range node.Fields() {
-		keys = append(keys, field.Key)
-	}
-	return keys
+	return group.Map(node.Fields(), func(field yamlx.Pair) string { return field.Key })
 }
 
-// lineOf returns the line of the deepest of some nested fields that is there.
+// lineOf follows keys through nested mappings, and returns the line of the last field that exists.
 func (f File) lineOf(keys ...string) int {
-	line, node := 1, f.Root
-	if node != nil {
-		line = node.Line
-	}
+	line, node := cmp.Or(f.Root, &yamlx.Node{Line: 1}).Line, f.Root
 	for _, key := range keys {
 		field, there := node.Field(key)
 		if !there {

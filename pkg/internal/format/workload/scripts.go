@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -16,14 +17,15 @@ type Scripts struct {
 	hasParser bool
 	// literals holds each quoted word of the parser and the generator.
 	literals map[string]bool
-	nested   bool
+	// nested is set if the generator searches subfolders too.
+	nested bool
 }
 
 // names is a list of accepted or refused words.
 type names struct {
 	words []string
-	// assumed is set when the list is the built-in one, as the script's could not be read.
-	assumed bool
+	// builtIn is set if the script's list could not be read, so that sweepgate's own is used.
+	builtIn bool
 }
 
 var (
@@ -37,10 +39,8 @@ var (
 // ReadScripts takes the texts of ParserPath, BenchPath and GeneratorPath. Each may be empty.
 func ReadScripts(parser, bench, generator string) *Scripts {
 	parser, generator = comment().ReplaceAllString(parser, ""), comment().ReplaceAllString(generator, "")
-	s := &Scripts{hasParser: parser != "", literals: map[string]bool{}, nested: strings.Contains(generator, "recursive=True")}
-	for _, word := range quotedWords(parser + "\n" + generator) {
-		s.literals[word] = true
-	}
+	s := &Scripts{hasParser: parser != "", nested: strings.Contains(generator, "recursive=True")}
+	s.literals = group.Set(quotedWords(parser+"\n"+generator), group.Self)
 	constants := map[string][]string{}
 	for _, match := range constant().FindAllStringSubmatch(parser, -1) {
 		constants[match[1]] = quotedWords(match[2])
@@ -80,28 +80,24 @@ func ReadScripts(parser, bench, generator string) *Scripts {
 }
 
 func quotedWords(text string) []string {
-	var words []string
-	for _, match := range quotedWord().FindAllStringSubmatch(text, -1) {
-		words = append(words, match[1])
-	}
-	return words
+	return group.Map(quotedWord().FindAllStringSubmatch(text, -1), func(match []string) string { return match[1] })
 }
 
-// accepts lets the built-in list grow by whatever the scripts name.
+// accepts reports whether a word is in a list. A built-in list also accepts any word that the scripts quote.
 func (s *Scripts) accepts(list names, word string) bool {
-	return slices.Contains(list.words, word) || list.assumed && s.literals[word]
+	return slices.Contains(list.words, word) || list.builtIn && s.literals[word]
 }
 
-// mayRead reports whether the scripts may know a field that this package does not.
-func (s *Scripts) mayRead(field string) bool { return !s.hasParser || s.literals[field] }
+// mayKnow reports whether the scripts may know a field that this package does not.
+func (s *Scripts) mayKnow(field string) bool { return !s.hasParser || s.literals[field] }
 
-// Finds reports whether a build takes the file for a workload.
+// Finds reports whether a build would run the file as a workload.
 func (s *Scripts) Finds(file string) bool {
 	inFolder := path.Dir(file) == Folder || s.nested && strings.HasPrefix(file, Folder+"/")
 	return inFolder && path.Ext(file) == ".yaml" && !strings.Contains(file, "/.")
 }
 
-// IsYAMLInFolder reports whether a file seems to be meant for a workload.
+// IsYAMLInFolder reports whether a file is a YAML file anywhere under Folder.
 func IsYAMLInFolder(file string) bool {
 	return strings.HasPrefix(file, Folder+"/") && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(path.Ext(file)))
 }

@@ -1,5 +1,5 @@
 // Package workload reads the format of vllm-project/perf-eval: one YAML file for each
-// GPU job. It tells what a workload runs, and what that repository's scripts would refuse.
+// GPU job. It describes what a workload runs, and finds what that repository's scripts would reject.
 package workload
 
 import (
@@ -25,7 +25,7 @@ const (
 
 const defaultTimeout = 120
 
-// Setup is all that a workload's meaning depends on, beside its own file.
+// Setup is what a workload depends on, apart from its own file.
 type Setup struct {
 	Scripts *Scripts
 	// Profiles is the root of ProfilesPath. Where that cannot be read it is nil, and any GPU passes.
@@ -52,11 +52,11 @@ func (f File) Name() string {
 	return cmp.Or(f.Root.Get("name").Str(), strings.TrimSuffix(path.Base(f.Path), ".yaml"))
 }
 
-// Describe tells what the workload runs.
+// Describe returns what the workload runs.
 func (f File) Describe() matrix.Workload {
 	w := matrix.Workload{
 		Path: f.Path, Name: f.Name(), Model: f.model(), GPU: f.GPU(), GPUs: count(f.Root.Get("num_gpus"), 1),
-		ServingGPUs: count(f.Root.Get("vllm_bench", "metadata", "tp"), f.tensorByData()),
+		ServingGPUs: count(f.Root.Get("vllm_bench", "metadata", "tp"), f.dashboardGPUs()),
 		WholeHost:   f.inDocker(),
 		Benchmarks:  []string{}, Tasks: []string{}, Categories: []string{},
 	}
@@ -88,7 +88,7 @@ func (f File) benchConfigs() []*yamlx.Node { return f.Root.Get("vllm_bench", "co
 
 func (f File) serveArgs() []string { return shellFields(f.Root.Get("vllm", "serve_args").Str()) }
 
-// shellFields splits as the job's shell does, which takes a non-breaking space for a letter.
+// shellFields splits as the job's shell does. Unlike strings.Fields, it does not split at a non-breaking space.
 func shellFields(text string) []string {
 	return strings.FieldsFunc(text, func(c rune) bool { return c == ' ' || c == '\t' || c == '\n' })
 }
@@ -111,29 +111,29 @@ var (
 	pipelineFlags = []string{"--pipeline-parallel-size", "-pp"}
 )
 
-// tensorByData is what the dashboard divides throughput by. It takes the first of a flag, as written.
-func (f File) tensorByData() int {
+// dashboardGPUs is what the dashboard divides throughput by. If a flag is repeated, the dashboard takes the first.
+func (f File) dashboardGPUs() int {
 	args := f.Root.Get("vllm", "serve_args").Str()
-	return degrees(args, tensorFlags)[0] * degrees(args, dataFlags)[0]
+	return flagValues(args, tensorFlags)[0] * flagValues(args, dataFlags)[0]
 }
 
-// servedDegree reads a flag as vLLM does, which takes the last, and `_` for `-`.
-func (f File) servedDegree(flags []string) int {
-	all := degrees(strings.ReplaceAll(f.Root.Get("vllm", "serve_args").Str(), "_parallel_size", "-parallel-size"), flags)
+// servedSize reads a flag as vLLM does: the last value counts, and `_` is the same as `-`.
+func (f File) servedSize(flags []string) int {
+	all := flagValues(strings.ReplaceAll(f.Root.Get("vllm", "serve_args").Str(), "_parallel_size", "-parallel-size"), flags)
 	return all[len(all)-1]
 }
 
 func (f File) servedTensorByData() int {
-	return f.servedDegree(tensorFlags) * f.servedDegree(dataFlags)
+	return f.servedSize(tensorFlags) * f.servedSize(dataFlags)
 }
 
-func (f File) gpusUsed() int { return f.servedTensorByData() * f.servedDegree(pipelineFlags) }
+func (f File) gpusUsed() int { return f.servedTensorByData() * f.servedSize(pipelineFlags) }
 
 // maxCount keeps products and sums of counts from overflowing.
 const maxCount = 1 << 16
 
-// degrees returns each value of the flags, or just 1 if there is none.
-func degrees(args string, flags []string) []int {
+// flagValues returns each value of the flags, or just 1 if there is none.
+func flagValues(args string, flags []string) []int {
 	var values []int
 	words := strings.Fields(args) // as Python splits it
 	for i, word := range words {
@@ -173,7 +173,7 @@ func runName(config, conc *yamlx.Node) string {
 	return strings.ToValidUTF8(name[:min(len(name), longest)], "") + "-conc-" + conc.String()
 }
 
-// isSet is false for what Python takes as false.
+// isSet reports whether Python would treat a value as true.
 func isSet(value *yamlx.Node) bool {
 	switch {
 	case value.Is(yamlx.String):

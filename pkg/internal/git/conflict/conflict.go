@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	// On the server, each file costs up to three calls. Those past the limit are Possible.
+	// On the server, each file costs up to three calls. The files past this limit are reported as Possible.
 	maxExamined   = 64
 	parallelReads = 4
 )
 
-// Files are the paths that stand in the way of a merge. The lists are sorted and disjoint.
+// Files are the paths that may block a merge. The lists are sorted and disjoint.
 type Files struct {
 	// Sure holds the paths where git conflicts.
 	Sure []string
@@ -66,7 +66,7 @@ func Find(ctx context.Context, base, tip, head *repo.Commit) (Files, error) {
 	m.head = newSide(base, head)
 	shared := slices.DeleteFunc(slices.Clone(m.head.changed), func(name string) bool { return !m.tip.changes(name) })
 	m.mayRename = slices.ContainsFunc(shared, func(name string) bool { return !exists(tip, name) || !exists(head, name) })
-	shared = LikeliestFirst(slices.DeleteFunc(shared, m.alike))
+	shared = LikeliestFirst(slices.DeleteFunc(shared, m.sameOnBothSides))
 
 	sure := make([]bool, len(shared))
 	reads := pool.New().WithErrors().WithFirstError().WithMaxGoroutines(parallelReads)
@@ -88,20 +88,20 @@ func Find(ctx context.Context, base, tip, head *repo.Commit) (Files, error) {
 		}
 	}
 	slices.Sort(files.Sure)
-	files.Possible = slices.Concat(files.Possible, filesInTheWay(m.tip, m.head), filesInTheWay(m.head, m.tip))
+	files.Possible = slices.Concat(files.Possible, fileFolderClashes(m.tip, m.head), fileFolderClashes(m.head, m.tip))
 	files.Possible = slices.DeleteFunc(files.Possible, func(name string) bool { return slices.Contains(files.Sure, name) })
 	slices.Sort(files.Possible)
 	files.Possible = slices.Compact(files.Possible)
 	return files, nil
 }
 
-// LikeliestFirst sorts paths by depth, as the files that everyone edits lie near the top.
+// LikeliestFirst sorts paths by depth, as the files that everyone edits are near the top.
 func LikeliestFirst(paths []string) []string {
 	return slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 }
 
-// alike reports whether both sides did the same to a path.
-func (m merge) alike(name string) bool {
+// sameOnBothSides reports whether both sides did the same to a path.
+func (m merge) sameOnBothSides(name string) bool {
 	if m.tip.Entry(name) != m.head.Entry(name) {
 		return false
 	}
@@ -147,8 +147,8 @@ func (m merge) conflicts(ctx context.Context, name string) (bool, error) {
 	return contentsConflict(versions[0], versions[1], versions[2]), nil
 }
 
-// filesInTheWay lists the files that one side wrote where the other needs a folder.
-func filesInTheWay(files, folders side) []string {
+// fileFolderClashes lists the files that one side wrote where the other needs a folder.
+func fileFolderClashes(files, folders side) []string {
 	var names []string
 	for _, name := range folders.changed {
 		if !exists(folders.Commit, name) {

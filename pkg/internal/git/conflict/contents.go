@@ -8,6 +8,7 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // maxDepth bounds how often a text is split.
@@ -22,31 +23,31 @@ func contentsConflict(base, tip, head []byte) bool {
 		return true
 	}
 	lines := func(data []byte) []string { return slices.Collect(strings.Lines(string(data))) }
-	return passage{lines(base), lines(tip), lines(head)}.conflicts(0)
+	return hunk{lines(base), lines(tip), lines(head)}.conflicts(0)
 }
 
-// passage is the same stretch of lines in the three versions.
-type passage struct{ base, tip, head []string }
+// hunk is the same stretch of lines in the three versions.
+type hunk struct{ base, tip, head []string }
 
 // split cuts a text at the lines that any diff would keep on both sides.
-func split(text passage) []passage {
+func split(text hunk) []hunk {
 	inTip, inHead := anchors(text.base, text.tip), anchors(text.base, text.head)
-	var passages []passage
+	var hunks []hunk
 	var base, tip, head int
 	for i := range text.base {
 		if inTip[i] < 0 || inHead[i] < 0 {
 			continue
 		}
 		if inTip[i] > tip || inHead[i] > head || i > base {
-			passages = append(passages, passage{text.base[base:i], text.tip[tip:inTip[i]], text.head[head:inHead[i]]})
+			hunks = append(hunks, hunk{text.base[base:i], text.tip[tip:inTip[i]], text.head[head:inHead[i]]})
 		}
 		base, tip, head = i+1, inTip[i]+1, inHead[i]+1
 	}
-	return append(passages, passage{text.base[base:], text.tip[tip:], text.head[head:]})
+	return append(hunks, hunk{text.base[base:], text.tip[tip:], text.head[head:]})
 }
 
-// anchors gives the place in next of each line of base that occurs once in both and
-// changed places with no other such line. The rest get -1.
+// anchors returns, for each line of base, its index in next. The index is -1
+// unless the line occurs once in each text, and keeps its order among such lines.
 func anchors(base, next []string) []int {
 	places := matches(base, next)
 	anchored := slices.Clone(places)
@@ -69,8 +70,8 @@ func anchors(base, next []string) []int {
 	return anchored
 }
 
-// dropMoved takes out the anchors that moved past lines which repeat. It diffs each run
-// of anchors with what lies around it, as the library gives up on a text with many edits.
+// dropMoved removes the anchors that have moved across repeated lines. It diffs each run of
+// anchors separately, with the lines around it, as the library gives up on a text with many edits.
 func dropMoved(base, next []string, places []int) {
 	type run struct{ first, last, shift int }
 	runs := []run{{-1, -1, 0}}
@@ -93,7 +94,7 @@ func dropMoved(base, next []string, places []int) {
 	}
 }
 
-// matches gives the place in next of each line of base that occurs once in both, or -1.
+// matches returns, for each line of base, its index in next. The index is -1 unless the line occurs once in each text.
 func matches(base, next []string) []int {
 	type count struct{ inBase, inNext, place int }
 	counts := make(map[string]count, len(base))
@@ -116,8 +117,8 @@ func matches(base, next []string) []int {
 }
 
 // conflicts reports whether the sides' edits collide however a diff lines them up.
-// One diff's word would not do: where lines repeat, git's often differs.
-func (p passage) conflicts(depth int) bool {
+// Trusting one diff is not enough: where lines repeat, git's diff often differs from the library's.
+func (p hunk) conflicts(depth int) bool {
 	if slices.Equal(p.base, p.tip) || slices.Equal(p.base, p.head) || slices.Equal(p.tip, p.head) {
 		return false
 	}
@@ -126,24 +127,16 @@ func (p passage) conflicts(depth int) bool {
 		return true
 	}
 	// Git keeps two edits apart only by a line that both sides have kept.
-	inTip, inHead := setOf(p.tip), setOf(p.head)
+	inTip, inHead := group.Set(p.tip, group.Self), group.Set(p.head, group.Self)
 	if !slices.ContainsFunc(p.base, func(line string) bool { return inTip[line] && inHead[line] }) {
 		return true
 	}
-	// A line that repeats in the file may occur only once in a passage.
-	return depth < maxDepth && slices.ContainsFunc(split(p), func(part passage) bool {
+	// A line that repeats in the file may occur only once in a hunk.
+	return depth < maxDepth && slices.ContainsFunc(split(p), func(part hunk) bool {
 		return len(part.base) < len(p.base) && part.conflicts(depth+1)
 	})
 }
 
 func hasPrefix(lines, prefix []string) bool {
 	return len(lines) >= len(prefix) && slices.Equal(lines[:len(prefix)], prefix)
-}
-
-func setOf(lines []string) map[string]bool {
-	set := make(map[string]bool, len(lines))
-	for _, line := range lines {
-		set[line] = true
-	}
-	return set
 }

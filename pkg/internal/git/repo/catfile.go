@@ -15,7 +15,7 @@ import (
 // errNoObject is git's answer to a name that stands for no object.
 var errNoObject = errors.New("no such object")
 
-// catFile is one `git cat-file --batch`, which spares a process for each file, tree and name.
+// catFile is one `git cat-file --batch`, which saves starting a process for each object.
 type catFile struct {
 	mu sync.Mutex
 	// alternate is a further folder of objects, or "".
@@ -23,20 +23,20 @@ type catFile struct {
 	// known holds what has been read, by id: commits share most trees, and several rules read the same large files.
 	known map[string]object
 
-	cmd       *exec.Cmd
-	in        io.WriteCloser
-	out       *bufio.Reader
-	complaint bytes.Buffer
+	cmd    *exec.Cmd
+	in     io.WriteCloser
+	out    *bufio.Reader
+	stderr bytes.Buffer
 }
 
-// object is a blob, a tree or a commit. err says why the name that was asked for gave none.
+// object is a blob, a tree or a commit. err is set if it could not be read.
 type object struct {
 	id, kind string
 	data     []byte
 	err      error
 }
 
-// read returns the object that each name, of one line, stands for.
+// read returns the object for each name. A name must not contain a newline.
 func (c *catFile) read(names []string, command func() *exec.Cmd) ([]object, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -45,7 +45,7 @@ func (c *catFile) read(names []string, command func() *exec.Cmd) ([]object, erro
 			return nil, fmt.Errorf("start git cat-file: %w", err)
 		}
 	}
-	// So many names fit into a pipe, so asking never waits for git, which may be waiting to answer.
+	// A batch must fit into the pipe. Otherwise our write and git's could block each other.
 	const batchSize = 200
 	var objects []object
 	for batch := range slices.Chunk(names, batchSize) {
@@ -107,8 +107,8 @@ func (c *catFile) start(cmd *exec.Cmd) error {
 	if c.alternate != "" {
 		cmd.Env = append(os.Environ(), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+c.alternate)
 	}
-	c.complaint.Reset()
-	cmd.Stderr = &c.complaint
+	c.stderr.Reset()
+	cmd.Stderr = &c.stderr
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return err
@@ -124,11 +124,11 @@ func (c *catFile) start(cmd *exec.Cmd) error {
 	return nil
 }
 
-// failed ends the process, and makes git's own complaint the error.
+// failed ends the process, and returns git's own message as the error.
 func (c *catFile) failed(err error) error {
 	c.end()
-	if c.complaint.Len() > 0 {
-		return complaint(c.complaint.Bytes())
+	if c.stderr.Len() > 0 {
+		return gitError(c.stderr.Bytes())
 	}
 	return fmt.Errorf("git cat-file: %w", err)
 }

@@ -18,7 +18,7 @@ const MaxFileSize = 16 << 20
 // ErrTooLarge is returned for a file of over MaxFileSize.
 var ErrTooLarge = fmt.Errorf("the file is past the size limit of %d MiB", MaxFileSize>>20)
 
-// ErrUnreadable is returned for a file that is listed, and whose content no retry will give.
+// ErrUnreadable is returned for a file that is listed but cannot be read, even with a retry.
 var ErrUnreadable = errors.New("the file cannot be read")
 
 // IsBinary reports whether git would treat a file as binary, which it does if the first 8,000 bytes hold a zero.
@@ -48,7 +48,7 @@ type Commit struct {
 	blobs   Blobs
 }
 
-// NewCommit makes a view of entries by path, which it keeps.
+// NewCommit returns a view of entries, which are keyed by path. The caller must not modify them afterwards.
 func NewCommit(sha string, entries map[string]Entry, blobs Blobs) *Commit {
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(entries)), func(path string) bool { return !entries[path].isFile() })
 	return &Commit{SHA: sha, entries: entries, paths: paths, blobs: blobs}

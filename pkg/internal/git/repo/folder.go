@@ -23,8 +23,8 @@ func (folder) ReadBlob(_ context.Context, id string) ([]byte, error) {
 	return os.ReadFile(file)
 }
 
-// Folder returns a view of the files in a plain folder, hidden folders aside.
-// Its blob ids tell files apart, but not versions of one.
+// Folder returns a view of the files in a plain folder, except those in hidden folders.
+// Its blob ids are made from paths, so they do not change with the content.
 func Folder(dir string) (*Commit, error) {
 	entries := map[string]Entry{}
 	if _, err := os.Stat(dir); err != nil {
@@ -44,24 +44,14 @@ func Folder(dir string) (*Commit, error) {
 	return NewCommit("", entries, folder{}), err
 }
 
-type overlay struct {
-	Blobs
-	id      string
-	content []byte
-}
+// oneBlob is a source that has a single file.
+type oneBlob []byte
 
-func (o overlay) ReadBlob(ctx context.Context, id string) ([]byte, error) {
-	if id == o.id {
-		return o.content, nil
-	}
-	return o.Blobs.ReadBlob(ctx, id)
-}
+func (b oneBlob) ReadBlob(context.Context, string) ([]byte, error) { return b, nil }
 
 // With returns the view with one file's content replaced.
 func (c *Commit) With(path string, content []byte) *Commit {
-	entries, id := maps.Clone(c.entries), fmt.Sprintf("%x", sha256.Sum256(content))
-	entries[path] = Entry{ID: id}
-	return NewCommit(c.SHA, entries, overlay{c.blobs, id, content})
+	return c.Taking(NewCommit("", map[string]Entry{path: {ID: fmt.Sprintf("%x", sha256.Sum256(content))}}, oneBlob(content)), []string{path})
 }
 
 // borrowed reads some blobs, by id, from another commit's source.
@@ -77,7 +67,7 @@ func (b borrowed) ReadBlob(ctx context.Context, id string) ([]byte, error) {
 	return b.Blobs.ReadBlob(ctx, id)
 }
 
-// Taking returns the view with some paths as other has them. Those that it lacks are deleted.
+// Taking returns the view with some paths replaced by other's version. A path that other lacks is deleted.
 func (c *Commit) Taking(other *Commit, paths []string) *Commit {
 	entries, from := maps.Clone(c.entries), map[string]Blobs{}
 	for _, path := range paths {

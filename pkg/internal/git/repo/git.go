@@ -43,21 +43,21 @@ func (g *Git) run(ctx context.Context, args ...string) (string, error) {
 	return output(g.command(ctx, args...))
 }
 
-// output runs a command, and makes git's own complaint the error.
+// output runs a command, and returns git's own message as the error.
 func output(cmd *exec.Cmd) (string, error) {
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return "", complaint(exit.Stderr)
+		return "", gitError(exit.Stderr)
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-func complaint(stderr []byte) error {
+func gitError(stderr []byte) error {
 	return fmt.Errorf("git: %s", bytes.TrimPrefix(bytes.TrimSpace(stderr), []byte("fatal: ")))
 }
 
-// saidNo reports whether git failed without a word, which is its plain "no".
-func saidNo(err error) bool {
+// failedSilently reports whether git failed with no message, which is how it answers "no".
+func failedSilently(err error) bool {
 	_, silent := errors.AsType[*exec.ExitError](err)
 	return silent
 }
@@ -71,11 +71,10 @@ func (g *Git) Resolve(ctx context.Context, rev string) (string, error) {
 	return commit.id, err
 }
 
-// MergeBase returns the commit where base and head parted. With several heads
-// it gives the answer for a merge of them.
+// MergeBase returns the commit at which base and head diverged. Several heads count as a merge of them.
 func (g *Git) MergeBase(ctx context.Context, base string, heads ...string) (string, error) {
 	sha, err := g.run(ctx, append([]string{"merge-base", "--end-of-options", base}, heads...)...)
-	if saidNo(err) {
+	if failedSilently(err) {
 		return "", fmt.Errorf("%.12s and %.12s have no merge base%s", base, heads[0], g.shallowHint(ctx))
 	}
 	return sha, err
@@ -89,7 +88,7 @@ func (g *Git) shallowHint(ctx context.Context) string {
 }
 
 // DefaultBranch names the remote's default branch as last fetched. A remote
-// called upstream goes before origin, which in such a clone is a fork.
+// called upstream is preferred, as origin is then usually a fork.
 func (g *Git) DefaultBranch(ctx context.Context) (string, error) {
 	out, err := g.run(ctx, "for-each-ref", "--format=%(refname)", "refs/remotes", "refs/heads/main", "refs/heads/master")
 	if err != nil {

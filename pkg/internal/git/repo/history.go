@@ -7,14 +7,13 @@ import (
 	"strings"
 )
 
-// Merge is a commit that brought a branch's target into it.
+// Merge is a commit that merged the target branch into a pull request's branch.
 type Merge struct {
-	SHA          string
-	Own, Brought string // its parents
+	SHA         string
+	Own, Target string // its parents
 }
 
-// MergesSince returns the merges between base and head of which one parent is
-// base's, the latest first.
+// MergesSince returns the merges between base and head that have exactly one parent in the history of base, the latest first.
 func (g *Git) MergesSince(ctx context.Context, base, head string) ([]Merge, error) {
 	out, err := g.run(ctx, "rev-list", "--topo-order", "--parents", "--end-of-options", base+".."+head)
 	if err != nil {
@@ -31,16 +30,15 @@ func (g *Git) MergesSince(ctx context.Context, base, head string) ([]Merge, erro
 			continue
 		}
 		merge := Merge{shas[0], shas[1], shas[2]}
-		if onBranch[merge.Brought] {
-			merge.Own, merge.Brought = merge.Brought, merge.Own
+		if onBranch[merge.Target] {
+			merge.Own, merge.Target = merge.Target, merge.Own
 		}
 		merges = append(merges, merge)
 	}
 	return merges, nil
 }
 
-// LocalDefaultBranch names the local branch of the remote's default one. It is ""
-// if there is none, or if that is checked out.
+// LocalDefaultBranch returns the local branch with the name of the remote's default branch. It returns "" if there is none, or if it is checked out.
 func (g *Git) LocalDefaultBranch(ctx context.Context) string {
 	// Each of these fails only where there is no such branch.
 	remote, _ := g.DefaultBranch(ctx)
@@ -79,8 +77,7 @@ type RebaseStep struct {
 	Uncommitted bool
 }
 
-// RebaseStep tells where a rebase is. It reads git's notes, as REBASE_HEAD is not
-// yet written when a merge driver runs.
+// RebaseStep returns the current step of a rebase. It reads git's state files, as REBASE_HEAD is not yet written when a merge driver runs.
 func (g *Git) RebaseStep(ctx context.Context) (step RebaseStep, rebasing bool) {
 	dir, err := g.run(ctx, "rev-parse", "--absolute-git-dir")
 	if err != nil {
@@ -102,7 +99,7 @@ func (g *Git) RebaseStep(ctx context.Context) (step RebaseStep, rebasing bool) {
 		}
 	}
 	if step.Commit != "" && step.Onto == "" {
-		// `git rebase --apply` notes its base only once it stops.
+		// `git rebase --apply` records its base only when it stops.
 		step.Onto, _ = g.run(ctx, "rev-list", "-1", "--walk-reflogs", "--grep-reflog=(start): checkout", "--fixed-strings", "HEAD", "--")
 	}
 	if step.Commit == "" || step.Onto == "" || step.Last == "" {

@@ -13,19 +13,19 @@ import (
 
 // IsUpstream reports whether a commit is nearer to the default branch than HEAD is.
 func (g *Git) IsUpstream(ctx context.Context, sha string) bool {
-	// Each of these fails only where there is nothing to tell by.
-	trunk, _ := g.DefaultBranch(ctx)
+	// Errors are ignored, as they only mean that there is no default branch to compare with.
+	target, _ := g.DefaultBranch(ctx)
 	lacks := func(rev string) int {
-		out, _ := g.run(ctx, "rev-list", "--count", "--end-of-options", rev+".."+trunk)
+		out, _ := g.run(ctx, "rev-list", "--count", "--end-of-options", rev+".."+target)
 		count, _ := strconv.Atoi(out)
 		return count
 	}
 	if theirs, ours := lacks(sha), lacks("HEAD"); theirs != ours {
 		return theirs < ours
 	}
-	trunk, _ = g.run(ctx, "rev-parse", "--symbolic-full-name", trunk)
+	target, _ = g.run(ctx, "rev-parse", "--symbolic-full-name", target)
 	branch, _ := g.run(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
-	return branch == "" || !strings.HasSuffix(trunk, "/"+branch)
+	return branch == "" || !strings.HasSuffix(target, "/"+branch)
 }
 
 // MergeFile merges as git would without a driver, into the file ours. It reports
@@ -38,7 +38,7 @@ func (g *Git) MergeFile(ctx context.Context, ancestor, ours, theirs string) (con
 	return false, err
 }
 
-// InstallMergeDriver has this clone merge the files that match pattern with command.
+// InstallMergeDriver makes this clone merge the files that match pattern with command.
 func (g *Git) InstallMergeDriver(ctx context.Context, name, command, pattern string) error {
 	if _, err := g.run(ctx, "config", "merge."+name+".driver", command); err != nil {
 		return err

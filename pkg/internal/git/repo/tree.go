@@ -40,7 +40,7 @@ func (g *Git) Commit(ctx context.Context, sha string) (*Commit, error) {
 
 const treeMode = "40000"
 
-// entries yields those of a tree, each of which is stored as "MODE NAME", a zero byte, and its id in binary.
+// entries yields a tree's entries. Each is stored as "MODE NAME", a zero byte, and its id in binary.
 func (o object) entries(yield func(name string, entry Entry) bool) {
 	idSize := hex.DecodedLen(len(o.id))
 	for rest := o.data; ; rest = rest[idSize:] {

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// oversized opens the made-up id of a file that is too large to be worth hashing.
+// oversized is the prefix of the made-up id of a file that is too large to hash.
 const oversized = "oversized:"
 
 // TopLevel returns the folder at the top of the working tree.
@@ -59,7 +59,7 @@ func (g *Git) WorkingTree(ctx context.Context) (*Commit, error) {
 	return NewCommit(sha, entries, g), nil
 }
 
-// hashInto stores files as blobs in a scratch folder, and notes their ids.
+// hashInto stores files as blobs in a scratch folder, and puts their ids in entries.
 func (g *Git) hashInto(ctx context.Context, entries map[string]Entry, top string, paths []string) (err error) {
 	if len(paths) == 0 {
 		return nil

@@ -153,7 +153,7 @@ func (t Tree) load(path, format string, build func([]byte) (*File, error)) *File
 		return &File{}
 	}
 	key, cache := t.BlobID(path)+" "+format, t.reader.cache
-	file, err := cache.files.Load(key, func() (*File, int, error) {
+	file, err := cache.files.Load(t.reader.ctx, key, func() (*File, int, error) {
 		data, err := t.Read(t.reader.ctx, path)
 		if errors.Is(err, repo.ErrTooLarge) {
 			return &File{Fault: tooLarge()}, 0, nil

@@ -142,7 +142,7 @@ func (c *command) add(layer *yamlx.Node) {
 	}
 }
 
-// commandFor applies the layers of a recipe in the order in which its web page does.
+// commandFor applies the layers of a recipe in order. A later layer overrides an earlier one.
 func (b vllmRecipes) commandFor(o modelVariant, gpu, strategy, role string) command {
 	profile := b.YAML(taxonomyFile).Root.Get("hardware_profiles", gpu)
 	forHardware := func(owner *yamlx.Node) *yamlx.Node {

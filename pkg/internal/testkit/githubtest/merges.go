@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -95,7 +96,7 @@ func (p *Pull) mergeLater(in mergeJSON) answer {
 
 // mergedTree returns the tree of git's merge of two commits, or "" if they conflict or are unrelated.
 func (r *Repo) mergedTree(ours, theirs string) string {
-	return must(r.answers.Load("merge "+ours+" "+theirs, func() (string, int, error) {
+	return must(r.answers.Load(context.Background(), "merge "+ours+" "+theirs, func() (string, int, error) {
 		tree, err := r.word("", "merge-tree", "--write-tree", "--no-messages", ours, theirs)
 		if exit := new(exec.ExitError); errors.As(err, &exit) && (exit.ExitCode() == 1 || strings.Contains(err.Error(), "unrelated histories")) {
 			return "", 0, nil

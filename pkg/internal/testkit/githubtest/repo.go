@@ -122,7 +122,7 @@ func (r *Repo) exec(input string, args ...string) (string, error) {
 
 // ask runs a git command about objects, whose answer never changes.
 func (r *Repo) ask(args ...string) (string, error) {
-	return r.answers.Load(strings.Join(args, " "), func() (string, int, error) {
+	return r.answers.Load(context.Background(), strings.Join(args, " "), func() (string, int, error) {
 		out, err := r.exec("", args...)
 		return out, len(out), err
 	})

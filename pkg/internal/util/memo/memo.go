@@ -65,17 +65,11 @@ func (c *Cache[V]) Put(key string, value V, size int) {
 	}
 }
 
-// Load returns the value under key, calling load if it is not held. Callers that
-// ask at the same time share one call, unless it fails: the cause may be its
-// caller's own, such as a deadline. Errors are not remembered.
-func (c *Cache[V]) Load(key string, load func() (value V, size int, err error)) (V, error) {
-	return c.LoadContext(context.Background(), key, load)
-}
-
-// LoadContext is Load, but stops waiting for another caller's load when ctx ends.
-// A load runs in its own caller's goroutine, so a panic reaches that caller alone.
-// x/sync/singleflight would share both the failure and the panic.
-func (c *Cache[V]) LoadContext(ctx context.Context, key string, load func() (value V, size int, err error)) (value V, err error) {
+// Load returns the value under key, and calls load if it is not cached. Errors are not cached.
+//
+// Concurrent callers share one call, and stop waiting for it when ctx ends. If that call fails or panics,
+// each of them calls its own load, as the cause may be the first caller's deadline. x/sync/singleflight would share the failure.
+func (c *Cache[V]) Load(ctx context.Context, key string, load func() (value V, size int, err error)) (value V, err error) {
 	shared, first := c.join(key)
 	if first {
 		defer c.finish(key, shared)

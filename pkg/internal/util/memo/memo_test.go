@@ -59,7 +59,7 @@ func TestLoadRemembersOnlySuccessesThatFit(t *testing.T) {
 	} {
 		cache, loads := New[string](1000), 0
 		for range 2 {
-			got, err := cache.Load("key", func() (string, int, error) {
+			got, err := cache.Load(t.Context(), "key", func() (string, int, error) {
 				loads++
 				return "value", c.size, c.err
 			})
@@ -96,12 +96,12 @@ func TestCallersShareALoadButNotItsFailure(t *testing.T) {
 				}
 				var group sync.WaitGroup
 				group.Go(func() {
-					if _, err := cache.Load("key", slowly("first", c.firstErr)); !errors.Is(err, c.firstErr) {
+					if _, err := cache.Load(t.Context(), "key", slowly("first", c.firstErr)); !errors.Is(err, c.firstErr) {
 						t.Errorf("the first caller got %v, want %v", err, c.firstErr)
 					}
 				})
 				synctest.Wait()
-				got, err := cache.Load("key", slowly("second", nil))
+				got, err := cache.Load(t.Context(), "key", slowly("second", nil))
 				group.Wait()
 				if got != c.want || err != nil || loads.Load() != c.loads {
 					t.Errorf("got %q, %v after %d loads; want %q after %d", got, err, loads.Load(), c.want, c.loads)
@@ -118,11 +118,11 @@ func TestACallerStopsWaitingWhenItsContextEnds(t *testing.T) {
 			<-release
 			return "value", 1, nil
 		}
-		go cache.Load("key", load) //nolint:errcheck // its value is checked below
+		go cache.Load(t.Context(), "key", load) //nolint:errcheck // its value is checked below
 		synctest.Wait()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if _, err := cache.LoadContext(ctx, "key", load); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := cache.Load(ctx, "key", load); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v, want the context's error", err)
 		}
 		close(release)
@@ -138,13 +138,13 @@ func TestAPanicReachesOnlyTheCallerThatLoaded(t *testing.T) {
 		cache, recovered := New[string](1000), make(chan bool, 1)
 		go func() {
 			defer func() { recovered <- recover() != nil }()
-			_, _ = cache.LoadContext(t.Context(), "key", func() (string, int, error) {
+			_, _ = cache.Load(t.Context(), "key", func() (string, int, error) {
 				time.Sleep(time.Second)
 				panic("broken")
 			})
 		}()
 		synctest.Wait()
-		got, err := cache.LoadContext(t.Context(), "key", func() (string, int, error) { return "value", 1, nil })
+		got, err := cache.Load(t.Context(), "key", func() (string, int, error) { return "value", 1, nil })
 		if panicked := <-recovered; got != "value" || err != nil || !panicked {
 			t.Errorf("got %q, %v; the first caller panicked: %t", got, err, panicked)
 		}

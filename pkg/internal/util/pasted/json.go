@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// JSONFault says where and why a text is no JSON, as a clause that repeats nothing from
-// it. It returns "" for valid values, also if the last of them breaks off.
+// JSONFault says where and why a text is not JSON, in a clause that quotes none
+// of the text. It returns "" if the text is valid, or is only cut off at the end.
 func JSONFault(data []byte) string {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	var err error
@@ -26,11 +26,11 @@ func JSONFault(data []byte) string {
 		return "it is saved as UTF-16, not UTF-8"
 	}
 	at := min(max(int(syntax.Offset)-1, 0), len(data))
-	return fmt.Sprintf("line %d has %s", 1+bytes.Count(data[:at], []byte("\n")), stray(data[:at], data[at:]))
+	return fmt.Sprintf("line %d has %s", 1+bytes.Count(data[:at], []byte("\n")), describeChar(data[:at], data[at:]))
 }
 
-// stray names the character at which the decoder stopped, which is the first of rest.
-func stray(before, rest []byte) string {
+// describeChar names the character at which the decoder stopped, which is the first of rest.
+func describeChar(before, rest []byte) string {
 	char, _ := utf8.DecodeRune(rest)
 	switch {
 	case strings.ContainsRune("“”„‘’'", char):

@@ -1,11 +1,11 @@
-// Package pasted names what goes wrong with a text that is typed by hand, or copied
-// from a chat, a web page or a word processor. Most of it cannot be seen in a message.
+// Package pasted explains the odd characters in text that was copied from a chat, a web page
+// or a word processor. Most of them are invisible in an error message.
 package pasted
 
 import "strings"
 
-// Hint returns a sentence, with a space before it, about a character that nobody means
-// to have in a name or a number. It returns "" if there is none. It is not for prose.
+// Hint returns a sentence, with a space before it, about a character that does not belong
+// in a name or a number. It returns "" if there is none. Do not use it on prose.
 func Hint(text string) string {
 	switch {
 	case strings.ContainsAny(text, "\u00a0\u2007\u202f"):

@@ -7,7 +7,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nothing this long is a slip of the hand, and comparing it is slow.
+// A longer name is not a typo, and comparing it is slow.
 const maxLength = 256
 
 // The most pairs of letters that one search compares.

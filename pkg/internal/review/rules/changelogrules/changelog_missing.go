@@ -65,6 +65,9 @@ func (g gap) config() string { return g.points[0].Row.Config }
 
 // newPointGaps skips a config that is only renamed.
 func newPointGaps(p *rules.Pass, byConfig [][]matrix.Point) []gap {
+	if len(byConfig) == 0 {
+		return nil
+	}
 	var gaps []gap
 	edits, removed := editsByConfig(p.Diff), map[string][]*matrix.Config{}
 	for _, cfg := range p.RemovedConfigs() {

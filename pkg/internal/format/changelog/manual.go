@@ -4,18 +4,20 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// typedInto returns what head has beyond the sides of the merge, and so from a person.
-func (s Sides) typedInto(head []byte) []Loss {
-	if lines := s.typedLines(head); len(lines) > 0 || !hasConflict(head) || !s.bothOnlyAppend() {
+// manualEdits returns the text in head that neither side of the merge has. A person must have manual it.
+func (s Sides) manualEdits(head []byte) []Loss {
+	if lines := s.manualLines(head); len(lines) > 0 || !hasConflict(head) || !s.bothOnlyAppend() {
 		return lines
 	}
 	return s.editedEntries(head)
 }
 
-// bothOnlyAppend reports whether each side is one addition at the end. Only then does a
-// conflict hold both sides' entries whole; otherwise git may join the halves of two.
+// bothOnlyAppend reports whether each side only adds text at the end. Only then does a conflict
+// hold both sides' entries whole. Otherwise git may have joined halves of two entries.
 func (s Sides) bothOnlyAppend() bool {
 	firstStep := s.replayed == nil || bytes.Equal(s.replayed, s.Target)
 	return firstStep && bytes.HasPrefix(s.Target, s.Ancestor) && bytes.HasPrefix(s.Change, s.Ancestor)
@@ -29,7 +31,7 @@ func countLines(lines []string) map[string]int {
 	return counts
 }
 
-// linesOfBoth counts all that git could put into a merge: the old lines that both sides start with, and the rest of each.
+// linesOfBoth counts the lines that git could put into a merge: the old lines that both sides start with, once, and the rest of each side.
 func (s Sides) linesOfBoth() map[string]int {
 	theirs, mine := linesOf(s.Target), linesOf(s.Change)
 	if s.replayed != nil {
@@ -42,34 +44,29 @@ func (s Sides) linesOfBoth() map[string]int {
 	return countLines(append(theirs, mine[shared:]...))
 }
 
-// typedLines goes by counts, as an option or a config key is also somewhere in the history.
-// Of a line that head has too often, it returns the last.
-func (s Sides) typedLines(head []byte) []Loss {
+// manualLines returns the last copy of each line that head has more often than both sides together.
+// It must count, as a line like `config-keys:` is in the old entries too.
+func (s Sides) manualLines(head []byte) []Loss {
 	explained, surplus := s.linesOfBoth(), map[string]bool{}
 	for _, side := range conflictSides(head) {
 		for line, count := range countLines(linesOf(side)) {
 			surplus[line] = surplus[line] || line != "" && count > explained[line]
 		}
 	}
-	var typed []Loss
+	var manual []Loss
 	for i, line := range slices.Backward(linesOf(head)) {
 		if text := strings.TrimSpace(line); surplus[text] {
-			typed, surplus[text] = append(typed, Loss{Line: i + 1, Head: line + "\n"}), false
+			manual, surplus[text] = append(manual, Loss{Line: i + 1, Head: line + "\n"}), false
 		}
 	}
-	slices.Reverse(typed)
-	return typed
+	slices.Reverse(manual)
+	return manual
 }
 
-// editedEntries returns the entries in a conflict that no side has, as when a line
-// was taken out, or copied from the other side. It puts them at the first marker.
+// editedEntries returns the entries in a conflict that neither side has, as when a person removed
+// a line or copied one from the other side. They are reported at the first conflict marker.
 func (s Sides) editedEntries(head []byte) []Loss {
-	known := map[string]bool{}
-	for _, version := range [][]byte{s.Target, s.Change} {
-		for _, entry := range entriesIn(version) {
-			known[withoutLink(entry)] = true
-		}
-	}
+	known := group.Set(slices.Concat(entriesIn(s.Target), entriesIn(s.Change)), withoutLink)
 	marker := slices.IndexFunc(linesOf(head), func(line string) bool { return markerOf([]byte(line)) != 0 })
 	var edited []Loss
 	for _, side := range conflictSides(head) {
