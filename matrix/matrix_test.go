@@ -26,7 +26,8 @@ func read(t failer, text string) *matrix.Matrix {
 
 // fixed is a config with one fixed-length block. settings and rows are in flow style.
 func fixed(settings string, rows ...string) string {
-	return fmt.Sprintf("k: {image: a/b:1, model: m, runner: r, %s scenarios: {fixed-seq-len: [{isl: 1, osl: 2, search-space: [%s]}]}}", settings, strings.Join(rows, ", "))
+	return fmt.Sprintf("k: {image: a/b:1, model: m, runner: r, %s scenarios: {fixed-seq-len: [{isl: 1, osl: 2, search-space: [%s]}]}}", settings,
+		strings.Join(rows, ", "))
 }
 
 func concs(points []matrix.Point) string {
@@ -53,11 +54,13 @@ func TestRangesDoubleUpToTheirEnd(t *testing.T) {
 func TestSpellingsOfOnePoint(t *testing.T) {
 	plain := fixed("", "{tp: 8, conc-list: [4], prefill: {tp: 2}}")
 	for name, text := range map[string]string{
-		"key order":     fixed("", "{prefill: {tp: 2}, conc-list: [4], tp: 8}"),
-		"quoting":       fixed("", `{"tp": '8', conc-list: [4], prefill: {tp: 2}}`),
-		"level":         fixed("tp: 8,", "{conc-start: 4, conc-end: 4, prefill: {tp: 2}}"),
-		"null":          fixed("tp: 8,", "{tp: ~, new: null, conc-list: [4], prefill: {tp: 2, x: ~}}"),
-		"defaults":      fixed("multinode: no, disagg: False, ep: 8,", "{tp: 8, ep: 1, pp: 1, dcp-size: 1, pcp-size: 1, spec-decoding: none, kv-offloading: none, conc-list: [4], prefill: {tp: 2, dp-attn: off, additional-settings: []}}"),
+		"key order": fixed("", "{prefill: {tp: 2}, conc-list: [4], tp: 8}"),
+		"quoting":   fixed("", `{"tp": '8', conc-list: [4], prefill: {tp: 2}}`),
+		"level":     fixed("tp: 8,", "{conc-start: 4, conc-end: 4, prefill: {tp: 2}}"),
+		"null":      fixed("tp: 8,", "{tp: ~, new: null, conc-list: [4], prefill: {tp: 2, x: ~}}"),
+		"defaults": fixed("multinode: no, disagg: False, ep: 8,",
+			"{tp: 8, ep: 1, pp: 1, dcp-size: 1, pcp-size: 1, spec-decoding: none, kv-offloading: none, conc-list: [4], prefill: {tp: 2, dp-attn: off, "+
+				"additional-settings: []}}"),
 		"unused dram":   fixed("dram-utilization: 0.8,", "{tp: 8, conc-list: [4], prefill: {tp: 2}}"),
 		"oldest form":   "k: {image: a/b:1, model: m, runner: r, seq-len-configs: [{isl: 1, osl: 2, search-space: [{tp: 8, conc-list: [4], prefill: {tp: 2}}]}]}",
 		"shared anchor": "common: &c {tp: 8}\n" + fixed("<<: *c,", "{conc-list: [4], prefill: {tp: 2}}"),
@@ -70,8 +73,10 @@ func TestSpellingsOfOnePoint(t *testing.T) {
 }
 
 func TestDiffPairsPointsByCurveConcurrencyAndLayout(t *testing.T) {
-	base := read(t, fixed("", "{tp: 8, x: a, conc-list: [1, 2]}", "{tp: 4, conc-list: [3, 4]}", "{tp: 2, kv-offloading: dram, dram-utilization: 0.5, conc-list: [9]}"))
-	head := read(t, fixed("", "{tp: 8, x: b, conc-list: [2, 5]}", "{tp: 1, conc-list: [3]}", "{tp: 4, conc-list: [4]}", "{tp: 2, kv-offloading: dram, dram-utilization: 0.6, conc-list: [9]}"))
+	base := read(t, fixed("", "{tp: 8, x: a, conc-list: [1, 2]}", "{tp: 4, conc-list: [3, 4]}",
+		"{tp: 2, kv-offloading: dram, dram-utilization: 0.5, conc-list: [9]}"))
+	head := read(t, fixed("", "{tp: 8, x: b, conc-list: [2, 5]}", "{tp: 1, conc-list: [3]}", "{tp: 4, conc-list: [4]}",
+		"{tp: 2, kv-offloading: dram, dram-utilization: 0.6, conc-list: [9]}"))
 	diff := matrix.Compare(base, head, func(*matrix.Row) bool { return true })
 	var changes []string
 	for _, change := range diff.Changed {
@@ -102,7 +107,8 @@ func TestGPUs(t *testing.T) {
 
 func TestJobsTrimAndCanary(t *testing.T) {
 	m := read(t, `
-a: {multinode: true, scenarios: {fixed-seq-len: [{isl: 1, osl: 1, search-space: [{conc-list: [2, 1]}]}], agentic-coding: [{search-space: [{conc-list: [1, 2]}]}]}}
+a: {multinode: true, scenarios: {fixed-seq-len: [{isl: 1, osl: 1, search-space: [{conc-list: [2, 1]}]}], agentic-coding: [{
+  search-space: [{conc-list: [1, 2]}]}]}}
 b: {scenarios: {fixed-seq-len: [{isl: 1, osl: 1, search-space: [{tp: 8, conc-list: [16]}, {tp: 4, conc-list: [8, 4]}, {tp: 8, conc-list: [6]}]}]}}
 c: {scenarios: {video-generation: [{spec: s, search-space: [{gpus: 1, conc-list: [1, 2]}]}]}}`)
 	plan := matrix.NewPlan(append(m.Points(), m.Points()...), nil)
@@ -116,7 +122,8 @@ c: {scenarios: {video-generation: [{spec: s, search-space: [{gpus: 1, conc-list:
 }
 
 func TestPatterns(t *testing.T) {
-	for pattern, want := range map[string]bool{"*": true, "a.b-*": true, "*-x": true, "a*b*x": true, "a.b-c-x*": true, "a?b*": false, "*c": false, "a.b-c-*-x": false} {
+	for pattern, want := range map[string]bool{"*": true, "a.b-*": true, "*-x": true, "a*b*x": true, "a.b-c-x*": true, "a?b*": false, "*c": false,
+		"a.b-c-*-x": false} {
 		if matrix.Fits(pattern, "a.b-c-x") != want {
 			t.Errorf("%q: want %t", pattern, want)
 		}
@@ -127,7 +134,8 @@ func TestFilesBehindARow(t *testing.T) {
 	files := matrix.NewFiles("root", []string{
 		"root/benchmarks/m_fp8_h200.sh", "root/benchmarks/x/m_fp8_h200_mtp.sh", "root/benchmarks/m_fp8_h2000.sh",
 		"root/benchmarks/deprecated/m_fp8_h200.sh", "root/benchmarks/agentic/m_fp8_h200.sh", "benchmarks/m_fp8_h200.sh",
-		"root/benchmarks/m_fp8_h200_trt.sh", "root/benchmarks/m_fp4_h200_slurm.sh", "root/benchmarks/m_fp4_h200_trt_slurm.sh", "root/benchmarks/m_fp4_h200_vllm_docker.sh",
+		"root/benchmarks/m_fp8_h200_trt.sh", "root/benchmarks/m_fp4_h200_slurm.sh", "root/benchmarks/m_fp4_h200_trt_slurm.sh",
+		"root/benchmarks/m_fp4_h200_vllm_docker.sh",
 		"root/benchmarks/a/m_int4_h200.sh", "root/benchmarks/fixed_seq_len/m_int4_h200.sh",
 	})
 	for _, c := range []struct{ scenario, row, want string }{
@@ -137,14 +145,17 @@ func TestFilesBehindARow(t *testing.T) {
 		{"fixed-seq-len", "framework: trt, spec-decoding: mtp", "benchmarks/x/m_fp8_h200_mtp.sh"},
 		{"fixed-seq-len", "framework: vllm, precision: fp4", "benchmarks/m_fp4_h200_slurm.sh benchmarks/m_fp4_h200_vllm_docker.sh"},
 		{"fixed-seq-len", "precision: int4", "benchmarks/fixed_seq_len/m_int4_h200.sh"},
-		{"fixed-seq-len", "srt-recipe: a.yaml, eval-srt-recipe: b.yaml", "benchmarks/single_node/srt-slurm-recipes/a.yaml benchmarks/single_node/srt-slurm-recipes/b.yaml"},
+		{"fixed-seq-len", "srt-recipe: a.yaml, eval-srt-recipe: b.yaml",
+			"benchmarks/single_node/srt-slurm-recipes/a.yaml benchmarks/single_node/srt-slurm-recipes/b.yaml"},
 		{"agentic-coding", "", "benchmarks/agentic/m_fp8_h200.sh"},
 		{"fixed-seq-len", "multinode: true", ""},
 		{"fixed-seq-len", "srt-recipe-dir: d, srt-recipe: 'f.yaml:override_x'", "benchmarks/single_node/srt-slurm-recipes/d/f.yaml"},
-		{"fixed-seq-len", "multinode: true, prefill: {additional-settings: ['A=1', 'CONFIG_FILE=recipes/x.yaml:base']}", "benchmarks/multi_node/srt-slurm-recipes/x.yaml"},
+		{"fixed-seq-len", "multinode: true, prefill: {additional-settings: ['A=1', 'CONFIG_FILE=recipes/x.yaml:base']}",
+			"benchmarks/multi_node/srt-slurm-recipes/x.yaml"},
 		{"fixed-seq-len", "decode: {additional-settings: [CONFIG_FILE=other/x.yaml]}", "other/x.yaml"},
 	} {
-		m := read(t, fmt.Sprintf("k: {model-prefix: m, precision: fp8, runner: 'cluster:h200-east', scenarios: {%s: [{search-space: [{conc-list: [1], %s}]}]}}", c.scenario, c.row))
+		m := read(t, fmt.Sprintf("k: {model-prefix: m, precision: fp8, runner: 'cluster:h200-east', scenarios: {%s: [{search-space: [{conc-list: [1], %s}]}]}}",
+			c.scenario, c.row))
 		want := strings.Fields(c.want)
 		for i := range want {
 			want[i] = "root/" + want[i]

@@ -57,7 +57,8 @@ var cookbook = files{
 func reviewSGLang(t *testing.T, pages files, model, gpu, rows string, more files) *review.Report {
 	t.Helper()
 	head := over(example.Files(), files{master: example.Files()[master] + fmt.Sprintf(
-		"crane-fp8-%[2]s-sglang:\n  {image: 'lmsysorg/sglang:v1', model: %[1]s, model-prefix: crane, runner: %[2]s, precision: fp8, framework: sglang, multinode: false,\n"+
+		"crane-fp8-%[2]s-sglang:\n"+
+			"  {image: 'lmsysorg/sglang:v1', model: %[1]s, model-prefix: crane, runner: %[2]s, precision: fp8, framework: sglang, multinode: false,\n"+
 			"   scenarios: {fixed-seq-len: [{isl: 1024, osl: 1024, search-space: [%[3]s]}]}}\n", model, gpu, rows)})
 	report, err := review.Run(t.Context(), review.Input{
 		Base: example.Commit("base", example.Files()), Head: example.Commit("head", over(head, more)), Settings: config.Default(),
@@ -91,8 +92,10 @@ func TestCookbook(t *testing.T) {
 		notice                bool
 		says                  string
 	}{
-		"forms and tuning":      {crane, "h200", "--tensor-parallel-size=$TP --speculative-algorithm EAGLE --dp 1 --port 1 --hicache-size 2", "cell big fp8 fast [] [] []", false, "`h200` is verified"},
-		"DP attention first":    {crane, "h200", "--tp 8 --enable-dp-attention --speculative-algorithm EAGLE", "cell big fp8 wide [--dp-size --moe-a2a-backend WIDE] [] [--speculative-algorithm]", true, "No cell agrees"},
+		"forms and tuning": {crane, "h200", "--tensor-parallel-size=$TP --speculative-algorithm EAGLE --dp 1 --port 1 --hicache-size 2",
+			"cell big fp8 fast [] [] []", false, "`h200` is verified"},
+		"DP attention first": {crane, "h200", "--tp 8 --enable-dp-attention --speculative-algorithm EAGLE",
+			"cell big fp8 wide [--dp-size --moe-a2a-backend WIDE] [] [--speculative-algorithm]", true, "No cell agrees"},
 		"only plain, one-node":  {crane, "h200", "--tp 8", "cell big fp8 fast [--speculative-algorithm] [] []", true, "No cell agrees"},
 		"a GPU's checkpoint":    {"example/Crane-2-NVFP4", "b200", "--tp 8", "cell big fp8  [] [] []", true, "The cell is not verified"},
 		"not on that GPU":       {crane, "b200", "", "no-cell   [] [] []", true, "It is verified on `h200`"},
@@ -102,8 +105,9 @@ func TestCookbook(t *testing.T) {
 		"not the table's model": {"a/DeepSeek-R1-Distill-7B", "h200", "", "none   [] [] []", false, "no official recipe"},
 		"a cell that is code":   {crane, "b300", "", "code   [] [] []", false, "cannot be compared"},
 		"a config that is code": {"a/Stork-1B", "h200", "", "code   [] [] []", false, "/configs/example/stork.jsx"},
-		"a page that is code":   {"a/Egret3.5-9B", "h200", "", "code   [] [] []", false, " https://github.com/sgl-project/sglang/blob/HEAD/docs_new/src/snippets/autoregressive/egret35-deployment.jsx"},
-		"a later version":       {"a/Egret3.7-9B", "h200", "", "none   [] [] []", false, "no official recipe"},
+		"a page that is code": {"a/Egret3.5-9B", "h200", "", "code   [] [] []", false,
+			" https://github.com/sgl-project/sglang/blob/HEAD/docs_new/src/snippets/autoregressive/egret35-deployment.jsx"},
+		"a later version": {"a/Egret3.7-9B", "h200", "", "none   [] [] []", false, "no official recipe"},
 	} {
 		report := reviewSGLang(t, cookbook, c.model, c.gpu, oneRow, files{strings.Replace(sglangScript, "h200", c.gpu, 1): "sglang serve " + c.arguments})
 		if len(report.Alignments) != 1 {
@@ -120,7 +124,8 @@ func TestCookbook(t *testing.T) {
 }
 
 func TestPointsThatComeOutAlikeShareASentence(t *testing.T) {
-	report := reviewSGLang(t, cookbook, "example/Crane-2-FP8", "h200", "{tp: 8, conc-list: [1, 2]}, {tp: 8, dp-attn: true, conc-list: [8, 16, 64]}, {tp: 4, dp-attn: true, conc-list: [8]}", files{sglangScript: `
+	report := reviewSGLang(t, cookbook, "example/Crane-2-FP8", "h200",
+		"{tp: 8, conc-list: [1, 2]}, {tp: 8, dp-attn: true, conc-list: [8, 16, 64]}, {tp: 4, dp-attn: true, conc-list: [8]}", files{sglangScript: `
 ARGS=(--speculative-algorithm EAGLE)
 if [ "$DP_ATTENTION" = true ]; then
   export WIDE=1
@@ -132,7 +137,8 @@ python3 -m sglang.launch_server --tp "$TP" "${ARGS[@]}"`})
 	for _, a := range report.Alignments {
 		counts = append(counts, len(a.Points))
 	}
-	want := "For `tp8 dp-attn` at concurrency 8 to 64 and `tp4 dp-attn` at concurrency 8, against the cookbook's `crane-2.jsx`, cell `h200 big fp8 wide`: Missing: `--moe-a2a-backend`. " +
+	want := "For `tp8 dp-attn` at concurrency 8 to 64 and `tp4 dp-attn` at concurrency 8, against the cookbook's `crane-2.jsx`, cell `h200 big fp8 " +
+		"wide`: Missing: `--moe-a2a-backend`. " +
 		"For `tp8 dp-attn` at concurrency 64 alone: Only in the launch: `--enable-mixed-chunk`. " +
 		"For `tp4 dp-attn` at concurrency 8 alone: Different: `--tp-size` is `4`, not `8`. Follow the recipe, or say in the pull request why not."
 	if got := notices(report); !slices.Equal(counts, []int{2, 2, 1, 1}) || !slices.Equal(got, []string{want}) {
@@ -152,7 +158,8 @@ func TestAWrapperMaySetWhatItsSiblingHasADefaultFor(t *testing.T) {
 
 func TestARecipeFileIsComparedWithTheCookbook(t *testing.T) {
 	report := reviewSGLang(t, cookbook, "example/Crane-2-FP8", "h200", "{tp: 8, srt-recipe: r.yaml, conc-list: [4, 8]}", files{
-		"benchmarks/single_node/srt-slurm-recipes/r.yaml": "base:\n  roles: {agg: {args: {tensor-parallel-size: 8, speculative-algorithm: NGRAM, enable-dp-attention: false}}}",
+		"benchmarks/single_node/srt-slurm-recipes/r.yaml": "base:\n  roles: {agg: {args: {tensor-parallel-size: 8, speculative-algorithm: NGRAM, " +
+			"enable-dp-attention: false}}}",
 	})
 	if a := report.Alignments; len(a) != 1 || fmt.Sprint(len(a[0].Points), a[0].Different, a[0].Extra) != "2 [{--speculative-algorithm NGRAM EAGLE}] []" {
 		t.Errorf("got %+v", a)
@@ -200,11 +207,14 @@ func TestRealLaunchesAgainstTheRealCookbook(t *testing.T) {
 		t.Fatal(err)
 	}
 	for script, c := range map[string]struct{ layout, want string }{
-		"fixed_seq_len/dsv4_fp8_h200_sglang.sh": {"tp8", "pro fp4 high-throughput [--tp-size --trust-remote-code] [] [{--moe-runner-backend marlin flashinfer_mxfp4}] [--disable-flashinfer-autotune]"},
-		"fixed_seq_len/dsv4_fp4_b200.sh": {"tp8 ep8 dp-attn", "pro fp4 high-throughput [--dp-size --enable-dp-attention --enable-prefill-delayer --moe-a2a-backend --tp-size --trust-remote-code] [] " +
-			"[{SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK 2048 8320}] [--enable-mixed-chunk]"},
+		"fixed_seq_len/dsv4_fp8_h200_sglang.sh": {"tp8",
+			"pro fp4 high-throughput [--tp-size --trust-remote-code] [] [{--moe-runner-backend marlin flashinfer_mxfp4}] [--disable-flashinfer-autotune]"},
+		"fixed_seq_len/dsv4_fp4_b200.sh": {"tp8 ep8 dp-attn",
+			"pro fp4 high-throughput [--dp-size --enable-dp-attention --enable-prefill-delayer --moe-a2a-backend --tp-size --trust-remote-code] [] " +
+				"[{SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK 2048 8320}] [--enable-mixed-chunk]"},
 		"agentic/glm5.2_fp4_b200_sglang_mtp.sh": {"tp8", "nvfp4 low-latency [--quantization --speculative-algorithm --speculative-eagle-topk --tp-size] [] " +
-			"[{--speculative-num-draft-tokens 4 6} {--speculative-num-steps 3 5}] [--bf16-gemm-backend --kv-cache-dtype --reasoning-parser --tool-call-parser --trust-remote-code]"},
+			"[{--speculative-num-draft-tokens 4 6} {--speculative-num-steps 3 5}] [--bf16-gemm-backend --kv-cache-dtype --reasoning-parser --tool-call-parser " +
+			"--trust-remote-code]"},
 		"fixed_seq_len/dsr1_fp8_b200.sh": {"tp8", "fp8 8-GPU low-latency [--kv-cache-dtype --tp-size] [--fp8-gemm-backend SGLANG_ENABLE_JIT_DEEPGEMM] [] " +
 			"[--attention-backend --enable-flashinfer-allreduce-fusion --moe-runner-backend --quantization]"},
 	} {

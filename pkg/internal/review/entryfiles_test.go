@@ -46,15 +46,19 @@ func TestEntriesThatTheMergeWouldRefuse(t *testing.T) {
 		{"no empty line", nil, files{log: history + entry[1:]}, []string{"warning changelog-entry 12: No empty line"}},
 		{"a comment after the empty line", nil, files{log: history + "\n# Why" + entry}, nil},
 		{"where that is no habit", files{log: crowded}, files{log: crowded + entry[1:]}, nil},
-		{"no scenario", nil, files{log: logged("  scenario-type: [agentic-coding]\n", example.SingleNode)}, []string{"warning changelog-entry 14: Name `fixed-seq-len`"}},
-		{"an old link taken", files{log: unlinked}, files{log: strings.Replace(unlinked, "XXX", "8", 1) + entry}, []string{"warning changelog-link 17: now links this pull request"}},
+		{"no scenario", nil, files{log: logged("  scenario-type: [agentic-coding]\n", example.SingleNode)},
+			[]string{"warning changelog-entry 14: Name `fixed-seq-len`"}},
+		{"an old link taken", files{log: unlinked}, files{log: strings.Replace(unlinked, "XXX", "8", 1) + entry},
+			[]string{"warning changelog-link 17: now links this pull request"}},
 		{"an old link corrected", files{log: unlinked}, files{log: strings.Replace(unlinked, "XXX", "7", 1) + entry}, nil},
-		{"append-only without evals", nil, files{master: edit("[4, 8]", "[4, 8, 16]"), log: logged("  append-only: true\n  no-evals: true\n", example.SingleNode)}, nil},
+		{"append-only without evals", nil, files{master: edit("[4, 8]", "[4, 8, 16]"), log: logged("  append-only: true\n  no-evals: true\n", example.SingleNode)},
+			nil},
 	})
 }
 
 func TestRepositorySchema(t *testing.T) {
-	const rows = `{"properties": {"scenarios": {"additionalProperties": {"items": {"properties": {"search-space": {"items": {"anyOf": [{"type": "null"}, {"$ref": "#/$defs/row"}]}}}}}}},
+	const rows = `{"properties": {"scenarios": {"additionalProperties": {"items": {"properties": {"search-space": {
+		"items": {"anyOf": [{"type": "null"}, {"$ref": "#/$defs/row"}]}}}}}}},
 		"$defs": {"row": {"properties": {"tp": {"maximum": 8}}}}}`
 	given := func(schema string) files {
 		return files{config.Path: "schemas: {config: c.json, entry: e.json}\n", "c.json": schema, "e.json": `{"properties": {"description": {"maxItems": 1}}}`}
@@ -65,7 +69,8 @@ func TestRepositorySchema(t *testing.T) {
 		{"as Windows saves it", given("\ufeff" + rows), bumped, nil},
 		{"an old fault", given(`{"required": ["owner"]}`), bumped, nil},
 		{"its own schema", given(rows), over(wide, files{"c.json": "{}"}), []string{"warning repository-schema 15: maximum"}},
-		{"an entry", given(rows), files{log: strings.Replace(logged("", example.SingleNode), `"A change"`, "One\n    - Two", 1)}, []string{"error repository-schema 15: description: maxItems"}},
+		{"an entry", given(rows), files{log: strings.Replace(logged("", example.SingleNode), `"A change"`, "One\n    - Two", 1)},
+			[]string{"error repository-schema 15: description: maxItems"}},
 		{"a reference to a file", given(`{"$ref": "other.json"}`), bumped, []string{"warning repository-schema 2: cannot be used"}},
 	})
 }
@@ -87,8 +92,10 @@ func TestAnUnreadableFileThatNoRuleNeedsIsOnlyNamed(t *testing.T) {
 	for _, path := range whole.Paths() {
 		entries[path] = whole.Entry(path)
 	}
-	report, err := review.Run(t.Context(), review.Input{Base: example.Commit("base", example.Files()), Head: repo.NewCommit("head", entries, lacking{whole}), Settings: config.Default(), PR: 8})
-	if err != nil || len(report.Plan.Points) != 6 || len(report.Findings) != 1 || report.Findings[0].Path != "weights.bin" || report.Findings[0].Severity != config.Notice {
+	report, err := review.Run(t.Context(),
+		review.Input{Base: example.Commit("base", example.Files()), Head: repo.NewCommit("head", entries, lacking{whole}), Settings: config.Default(), PR: 8})
+	if err != nil || len(report.Plan.Points) != 6 || len(report.Findings) != 1 || report.Findings[0].Path != "weights.bin" ||
+		report.Findings[0].Severity != config.Notice {
 		t.Errorf("got %+v, %v", report, err)
 	}
 }

@@ -17,8 +17,9 @@ import (
 )
 
 var officialRecipes = example.Commit("recipes", files{
-	"taxonomy.yaml":                     "hardware_profiles: {h200: {generation: hopper, brand: NVIDIA}}\n",
-	"models/example/Heron-70B-FP8.yaml": "meta: {hardware: {h200: verified}}\nmodel: {base_args: [--kv-cache-dtype, fp8, --speculative-config, '{\"method\": \"mtp\"}'], base_env: {A: 1}}\n",
+	"taxonomy.yaml": "hardware_profiles: {h200: {generation: hopper, brand: NVIDIA}}\n",
+	"models/example/Heron-70B-FP8.yaml": "meta: {hardware: {h200: verified}}\n" +
+		"model: {base_args: [--kv-cache-dtype, fp8, --speculative-config, '{\"method\": \"mtp\"}'], base_env: {A: 1}}\n",
 })
 
 // reviewAnything holds that whatever a file has gives a report that every format can show.
@@ -52,7 +53,8 @@ func reviewAnything(t *testing.T, changes files) *review.Report {
 
 func FuzzMaster(f *testing.F) {
 	f.Add(example.Files()[example.Master])
-	f.Add("a: &a {image: 'b:1', model: m, runner: h200, x: [.inf, 0o7, 1_0, 1:2, 1e3], seq-len-configs: [{isl: 1, search-space: [{conc-start: 1, conc-end: 9, srt-recipe: 'r.yaml:zip_a[1]'}]}]}\nb: {<<: *a, tp: 2}\n")
+	f.Add("a: &a {image: 'b:1', model: m, runner: h200, x: [.inf, 0o7, 1_0, 1:2, 1e3], seq-len-configs: [{isl: 1, search-space: [{conc-start: 1, " +
+		"conc-end: 9, srt-recipe: 'r.yaml:zip_a[1]'}]}]}\nb: {<<: *a, tp: 2}\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		reviewAnything(t, files{example.Master: text, example.Changelog: example.Files()[example.Changelog] + example.Entry(8, "All", `"*"`)})
 	})
@@ -60,7 +62,8 @@ func FuzzMaster(f *testing.F) {
 
 func FuzzChangelog(f *testing.F) {
 	history, entry := example.Files()[example.Changelog], example.Entry(8, "New", example.SingleNode)
-	for _, text := range []string{history + entry + "  append-only: yes\n", entry + history, history + "<<<<<<< a\n" + entry + "=======\n" + entry + ">>>>>>> b\n"} {
+	for _, text := range []string{history + entry + "  append-only: yes\n", entry + history,
+		history + "<<<<<<< a\n" + entry + "=======\n" + entry + ">>>>>>> b\n"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -80,19 +83,23 @@ func FuzzChangelog(f *testing.F) {
 
 func FuzzSettings(f *testing.F) {
 	f.Add("paths: {masters: ['c/*.yaml'], root: a}\nrules: {image-origin: off}\nretired: [{model-prefix: a, since: 2026-01-01}]\nguidance: {a: b}\n" +
-		"sweep: {workflow: a.yml, labels: {a: {trim: yes}}, failures: {workload: ['a+']}, links: {a: 'https://a/{pr}'}, reusable: [a.yml]}\nsign-off: {phrase: a b}\n")
+		"sweep: {workflow: a.yml, labels: {a: {trim: yes}}, failures: {workload: ['a+']}, links: {a: 'https://a/{pr}'}, reusable: [a.yml]}\n" +
+		"sign-off: {phrase: a b}\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		reviewAnything(t, files{config.Path: text})
 		settings, _ := config.Parse([]byte(text), review.RuleIDs()) // the defaults, for a mistake
-		if _, err := review.Run(t.Context(), review.Input{Base: example.Commit("base", nil), Head: example.Commit("head", example.Files()), Settings: settings}); err != nil {
+		if _, err := review.Run(t.Context(),
+			review.Input{Base: example.Commit("base", nil), Head: example.Commit("head", example.Files()), Settings: settings}); err != nil {
 			t.Error(err)
 		}
 	})
 }
 
 func FuzzLaunch(f *testing.F) {
-	f.Add("export A=1\nARGS=(-tp 4 --kv-cache-dtype=fp8)\nbash -c 'vllm serve m' | tee log\nvllm serve \"$M\" \"${ARGS[@]}\" --speculative-config '{\"method\": \"mtp\"}' --speculative-config.k 1 <<E\npatch -p1\nE\n")
-	f.Add("A=(--b)\nf() { [[ $TP -gt 1 && ! $1 == a* ]] || return; A+=(\"$@\"); }\nfor i in 1; do f --c ${D:-1}; done\ncase $((CONC * 2)) in 8) exit;; esac\nvllm serve m ${A[@]+\"${A[@]}\"}\n")
+	f.Add("export A=1\nARGS=(-tp 4 --kv-cache-dtype=fp8)\nbash -c 'vllm serve m' | tee log\n" +
+		"vllm serve \"$M\" \"${ARGS[@]}\" --speculative-config '{\"method\": \"mtp\"}' --speculative-config.k 1 <<E\npatch -p1\nE\n")
+	f.Add("A=(--b)\nf() { [[ $TP -gt 1 && ! $1 == a* ]] || return; A+=(\"$@\"); }\nfor i in 1; do f --c ${D:-1}; done\n" +
+		"case $((CONC * 2)) in 8) exit;; esac\nvllm serve m ${A[@]+\"${A[@]}\"}\n")
 	f.Add("--speculative-config {\"a\":[1,{\"b\":null}]} --no-x -O3 --y=$Z")
 	f.Fuzz(func(t *testing.T, text string) {
 		quoted, _ := json.Marshal(text) // a string always encodes, and JSON's is YAML's

@@ -59,7 +59,8 @@ func (r plainRow) spelled(t *rapid.T) string {
 		attention = "dp-attn: " + oneOf(t, "true", "True", "yes", "on")
 	}
 	fields := rapid.Permutation([]string{
-		fmt.Sprint("tp: ", r.tp), attention, fmt.Sprintf(oneOf(t, "note: %s", "note: '%s'", `"note": "%s"`), r.note), "conc-list: [" + strings.Join(concs, ", ") + oneOf(t, "]", ",]", " ]"),
+		fmt.Sprint("tp: ", r.tp), attention, fmt.Sprintf(oneOf(t, "note: %s", "note: '%s'", `"note": "%s"`), r.note),
+		"conc-list: [" + strings.Join(concs, ", ") + oneOf(t, "]", ",]", " ]"),
 	}).Draw(t, "order")
 	return oneOf(t, "      - {"+strings.Join(fields, ", ")+oneOf(t, "}", ", }"), "      - "+strings.Join(fields, " # why\n        ")) + "\n"
 }
@@ -70,7 +71,8 @@ func (m plainMatrix) spelled(t *rapid.T) string {
 		text, shared = text+"shared: &shared\n"+shared, "  <<: *shared\n"
 	}
 	for _, key := range rapid.Permutation(slices.Sorted(maps.Keys(m))).Draw(t, "order") {
-		text += key + ":\n" + shared + oneOf(t, "  scenarios:\n    fixed-seq-len:\n", "  seq-len-configs:\n") + "    - isl: 1024\n      osl: 1024\n      search-space:\n"
+		text += key + ":\n" + shared + oneOf(t, "  scenarios:\n    fixed-seq-len:\n", "  seq-len-configs:\n") +
+			"    - isl: 1024\n      osl: 1024\n      search-space:\n"
 		for _, row := range rapid.Permutation(m[key]).Draw(t, "order") {
 			text += row.spelled(t)
 		}
@@ -105,7 +107,8 @@ func TestTheDiffIsOfMeaningAndLeadsFromBaseToHead(t *testing.T) {
 				gone, pairs = append(gone, change.Base), append(pairs, change.Base.ID().String()+change.Head.ID().String())
 			}
 			// Base and what is new hold just what head and what is gone do.
-			if left, right := ids(append(report.BaseMatrix.Points(), report.Diff.New()...)), ids(append(report.HeadMatrix.Points(), gone...)); !slices.Equal(left, right) || len(slices.Compact(left)) != len(right) {
+			if left, right := ids(append(report.BaseMatrix.Points(), report.Diff.New()...)),
+				ids(append(report.HeadMatrix.Points(), gone...)); !slices.Equal(left, right) || len(slices.Compact(left)) != len(right) {
 				t.Fatalf("base plus the diff is not head: %+v", report.Diff)
 			}
 			diffs[i] = fmt.Sprint(ids(report.Diff.Added), ids(report.Diff.Removed), slices.Sorted(slices.Values(pairs)))
@@ -131,7 +134,8 @@ func TestFixIsIdempotentAndItsResultPasses(t *testing.T) {
 		for i := range rapid.IntRange(0, 3).Draw(t, "new") {
 			added = append(added, fmt.Sprint("新 ", i))
 			entry := example.Entry(8, added[i], example.MultiNode)
-			pieces = slices.Insert(pieces, rapid.IntRange(0, len(pieces)).Draw(t, "place"), oneOf(t, entry, "<<<<<<< ours"+entry+"=======\n>>>>>>> theirs\n", entry+"\n\n"))
+			pieces = slices.Insert(pieces, rapid.IntRange(0, len(pieces)).Draw(t, "place"),
+				oneOf(t, entry, "<<<<<<< ours"+entry+"=======\n>>>>>>> theirs\n", entry+"\n\n"))
 		}
 		head := strings.ReplaceAll(strings.TrimSuffix(strings.Join(pieces, ""), oneOf(t, "", "\n")), "\n", oneOf(t, "\n", "\r\n"))
 		fixed, losses, err := repair([]byte(history), []byte(head))
@@ -141,7 +145,8 @@ func TestFixIsIdempotentAndItsResultPasses(t *testing.T) {
 		}
 		master := example.Files()[example.Master]
 		report := compare(t, files{example.Master: master, example.Changelog: history}, files{example.Master: master, example.Changelog: string(fixed)})
-		if len(report.Findings) > 0 || report.Changelog.NewEntries != len(added) || slices.ContainsFunc(added, func(text string) bool { return !strings.Contains(string(fixed), text) }) {
+		if len(report.Findings) > 0 || report.Changelog.NewEntries != len(added) ||
+			slices.ContainsFunc(added, func(text string) bool { return !strings.Contains(string(fixed), text) }) {
 			t.Fatalf("%+v in\n%s", report.Findings, fixed)
 		}
 	})

@@ -32,7 +32,8 @@ func over(base, changes files) files {
 func run(t testing.TB, base, head files) *review.Report {
 	t.Helper()
 	base = over(example.Files(), base)
-	in := review.Input{Base: example.Commit("base", base), Head: example.Commit("head", over(base, head)), PR: 8, Today: time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)}
+	in := review.Input{Base: example.Commit("base", base), Head: example.Commit("head", over(base, head)), PR: 8,
+		Today: time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)}
 	var err error
 	if in.Settings, err = config.Load(t.Context(), in.Base, review.RuleIDs()); err != nil {
 		t.Fatal(err)
@@ -85,7 +86,9 @@ func checkRules(t *testing.T, rules []string, scenarios []scenario) {
 }
 
 func TestPlan(t *testing.T) {
-	agentic := edit("heron-fp4-gb200-dynamo:", "    agentic-coding: [{search-space: [{tp: 8, conc-list: [1]}]}]\n    video-generation: [{search-space: [{gpus: 1, conc-list: [1, 2]}]}]\n\nheron-fp4-gb200-dynamo:")
+	agentic := edit("heron-fp4-gb200-dynamo:",
+		"    agentic-coding: [{search-space: [{tp: 8, conc-list: [1]}]}]\n    video-generation: [{search-space: [{gpus: 1, conc-list: [1, 2]}]}]\n\n"+
+			"heron-fp4-gb200-dynamo:")
 	for _, c := range []struct {
 		name                string
 		head                files
@@ -152,11 +155,12 @@ func TestSweepKey(t *testing.T) {
 		"docs":              {nil, files{"docs/a.MD": "text"}, true},
 		"wording and link":  {nil, files{log: example.Files()[log] + example.Entry(9, "Reworded", single)}, true},
 		"comment in master": {nil, files{master: "# note\n" + change[master]}, true},
-		"merge from main":   {mainMoved, files{master: strings.Replace(mainMoved[master], "v0.20.0", "v0.21.0", 1), log: mainMoved[log] + example.Entry(8, "Update", single)}, true},
-		"another image":     {nil, files{master: edit("v0.20.0", "v0.22.0")}, false},
-		"entry option":      {nil, files{log: change[log] + "  no-evals: true\n"}, false},
-		"other file":        {nil, files{"runners/launch.sh": "two"}, false},
-		"script from main":  {files{example.Script: "echo\n"}, nil, false},
+		"merge from main": {mainMoved,
+			files{master: strings.Replace(mainMoved[master], "v0.20.0", "v0.21.0", 1), log: mainMoved[log] + example.Entry(8, "Update", single)}, true},
+		"another image":    {nil, files{master: edit("v0.20.0", "v0.22.0")}, false},
+		"entry option":     {nil, files{log: change[log] + "  no-evals: true\n"}, false},
+		"other file":       {nil, files{"runners/launch.sh": "two"}, false},
+		"script from main": {files{example.Script: "echo\n"}, nil, false},
 	} {
 		if kept := run(t, c.base, over(change, c.head)).SweepKey == key; kept != c.kept {
 			t.Errorf("%s: kept is %t", name, kept)

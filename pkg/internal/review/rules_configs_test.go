@@ -58,7 +58,8 @@ func TestConfigContradiction(t *testing.T) {
 func TestConfigHabit(t *testing.T) {
 	const file, offloading = "configs/wren-master.yaml", "kv-offloading: dram, kv-offload-backend: {name: native}"
 	wren := func(n int, runner, row string) string {
-		return fmt.Sprintf("wren-%d: {image: a/b:%d, model: m, runner: '%s', scenarios: {agentic-coding: [{search-space: [{conc-list: [1], %s}]}]}}\n", n, n, runner, row)
+		return fmt.Sprintf("wren-%d: {image: a/b:%d, model: m, runner: '%s', scenarios: {agentic-coding: [{search-space: [{conc-list: [1], %s}]}]}}\n", n, n,
+			runner, row)
 	}
 	many := func(count int, row string) (text string) {
 		for n := range count {
@@ -72,16 +73,20 @@ func TestConfigHabit(t *testing.T) {
 	usual := many(10, "tp: 8, "+offloading) + wren(10, "cluster:h200-a", "tp: 8")
 	checkRules(t, []string{"config-habit"}, []scenario{
 		adding("the habit kept", usual, "cluster:b200-a", "tp: 2, "+offloading),
-		adding("a field lacking", usual, "cluster:h200-a", "tp: 8, kv-offloading: dram", "warning config-habit 12: all 10 configs with `kv-offloading: dram` set `kv-offload-backend`,"),
-		adding("an inner field lacking", usual, "cluster:h200-a", "tp: 8, kv-offloading: dram, kv-offload-backend: {version: 1}", "warning config-habit 12: `kv-offload-backend.name`"),
-		adding("the runner's prefix", usual, "h200", "tp: 8", "warning config-habit 12: all 11 configs with the scenario `agentic-coding` have a runner that starts with `cluster:`"),
+		adding("a field lacking", usual, "cluster:h200-a", "tp: 8, kv-offloading: dram",
+			"warning config-habit 12: all 10 configs with `kv-offloading: dram` set `kv-offload-backend`,"),
+		adding("an inner field lacking", usual, "cluster:h200-a", "tp: 8, kv-offloading: dram, kv-offload-backend: {version: 1}",
+			"warning config-habit 12: `kv-offload-backend.name`"),
+		adding("the runner's prefix", usual, "h200", "tp: 8",
+			"warning config-habit 12: all 11 configs with the scenario `agentic-coding` have a runner that starts with `cluster:`"),
 		adding("nine are no habit", many(9, "tp: 8, "+offloading), "h200", "tp: 8, kv-offloading: dram"),
 		adding("one exception ends it", usual+wren(11, "cluster:h200-a", "tp: 8, kv-offloading: dram"), "cluster:h200-a", "tp: 8, kv-offloading: dram"),
 		adding("the field is in the workers", usual, "cluster:h200-a", "worker: {tp: 8}, "+offloading),
 		adding("a layout's default", many(10, "tp: 8, ep: 8, dp-attn: true"), "cluster:h200-a", "tp: 8, dp-attn: true"),
 		adding("a default spelt out", many(10, "tp: 8, disagg: true"), "cluster:h200-a", "tp: 8, disagg: false"),
 		{"a field dropped everywhere", files{file: many(10, "tp: 8, duration: 60")}, files{file: many(10, "tp: 8")}, nil},
-		adding("a new value", usual, "cluster:h200-a", "tp: 8, kv-offloading: cpu, kv-offload-backend: {name: native}", "warning config-habit 12: all 10 configs with that field use `dram`"),
+		adding("a new value", usual, "cluster:h200-a", "tp: 8, kv-offloading: cpu, kv-offload-backend: {name: native}",
+			"warning config-habit 12: all 10 configs with that field use `dram`"),
 		adding("a field of many values", many(10, "tp: 8, note: n#"), "cluster:h200-a", "tp: 8, note: other"),
 	})
 }
@@ -119,19 +124,22 @@ func TestRecipeRoles(t *testing.T) {
 		recipe("another size", decode("{type: sglang}", "args: {tp-size: 4}"), "`tp 4 × pp 1`"),
 		recipe("the size in stages", decode("trtllm", "args: {tensor_parallel_size: 4, pipeline_parallel_size: 2}"), ""),
 		recipe("no engine", "roles: {decode: {args: {tp-size: 4}}}", ""),
-		recipe("DP attention", "backend: {trtllm_config: {decode: {tensor_parallel_size: 8, enable_attention_dp: true}}}", "`backend.trtllm_config.decode.enable_attention_dp` `true`"),
+		recipe("DP attention", "backend: {trtllm_config: {decode: {tensor_parallel_size: 8, enable_attention_dp: true}}}",
+			"`backend.trtllm_config.decode.enable_attention_dp` `true`"),
 		recipe("too few nodes", decode("vllm", "nodes: 3, workers: 2, gpus: 8"), "too few: ask for 4"),
 		recipe("too few GPUs", decode("vllm", "workers: 2, gpus: 4, args: {tensor-parallel-size: 8}"), "`roles.decode.gpus` `4`"),
 		recipe("an idle node", "resources: {gpus_per_node: 8, decode_nodes: 2, decode_workers: 2, gpus_per_decode: 4}", "idle: ask for 1"),
 		recipe("workers spread out", "resources: {gpus_per_node: 8, decode_nodes: 2, decode_workers: 2, gpus_per_decode: 4, spread_workers: true}", ""),
 		recipe("workers that do not pack", decode("vllm", "nodes: 2, workers: 2, gpus: 3"), ""),
-		recipe("colocated", "{backend: {allow_prefill_decode_colocation: true}, resources: {gpus_per_node: 4, decode_nodes: 1, decode_workers: 2, gpus_per_decode: 8}}", ""),
+		recipe("colocated", "{backend: {allow_prefill_decode_colocation: true}, resources: {gpus_per_node: 4, decode_nodes: 1, decode_workers: 2, "+
+			"gpus_per_decode: 8}}", ""),
 		recipe("a short context", decode("sglang", "args: {context-length: 9215}"), "`9216` tokens"),
 		recipe("prefill needs only the input", "roles: {prefill: {args: {max-model-len: 8192}}}", ""),
 		recipe("one variant of two agrees", "{base: {}, override_a: {roles: {decode: {workers: 3}}}, override_b: {roles: {decode: {workers: 2}}}}", ""),
 		{
 			"an old fault in a file that moved and changed its form", over(named, files{recipeFile: "resources: {decode_workers: 3}"}),
-			files{master: naming("srt-recipe: s.yaml")[master], recipeFile: deleted, strings.Replace(recipeFile, "r.yaml", "s.yaml", 1): decode("vllm", "workers: 3")}, nil,
+			files{master: naming("srt-recipe: s.yaml")[master], recipeFile: deleted,
+				strings.Replace(recipeFile, "r.yaml", "s.yaml", 1): decode("vllm", "workers: 3")}, nil,
 		},
 	})
 }

@@ -14,10 +14,12 @@ func TestNamesAndImages(t *testing.T) {
 	image := func(to string) files { return files{master: edit("vllm/vllm-openai:v0.20.0", to)} }
 	described := func(text string) files { return files{log: example.Files()[log] + example.Entry(8, text, single)} }
 	checkRules(t, []string{"unknown-field", "image-invalid", "image-unpinned", "image-origin", "changelog-image"}, []scenario{
-		{"a new field, once", nil, files{master: edit("tp: 4, conc", "router: {nmae: x}, tp: 4, conc", "tp: 8, conc", "router: y, tp: 8, conc")}, []string{"notice unknown-field 14: `router`"}}, //nolint:misspell // it is the mistake
+		{"a new field, once", nil, files{master: edit("tp: 4, conc", "router: {nmae: x}, tp: 4, conc", "tp: 8, conc", "router: y, tp: 8, conc")},
+			[]string{"notice unknown-field 14: `router`"}}, //nolint:misspell // it is the mistake
 		{"a field that the base uses", files{master: edit("disagg:", "tpx:")}, files{master: edit("disagg:", "tpx:", "tp: 8, conc", "tpx: 1, tp: 8, conc")}, nil},
 		{"a misspelt scenario type", nil, files{log: logged("  scenario-type: [agentic-codng]\n", single)}, []string{"warning unknown-field 18: `agentic-coding`"}},
-		{"an option that an old entry uses", files{log: logged("  retire: x\n", single)}, files{log: logged("  retire: x\n", single) + example.Entry(8, "B", single) + "  retire: y\n"}, nil},
+		{"an option that an old entry uses", files{log: logged("  retire: x\n", single)},
+			files{log: logged("  retire: x\n", single) + example.Entry(8, "B", single) + "  retire: y\n"}, nil},
 		{"a path", nil, image("/images/vllm.sqsh"), []string{"error image-invalid 3: is a path"}},
 		{"a space", nil, image("vllm/vllm-openai:v0.21.0 -cu130"), []string{"error image-invalid 3: a space"}},
 		{"two colons", nil, image("vllm/vllm-openai::v0.21.0"), []string{"error image-invalid 3: doubled"}},
@@ -36,7 +38,8 @@ func TestCoverageRules(t *testing.T) {
 		{"over half removed", nil, files{master: multi + strings.Split(edit(), multi)[1]}, []string{"warning points-removed 1: 6 of the matrix's 9"}},
 		{"the oldest runners file", files{"configs/runners.yaml": "b200: [a]\n"}, files{master: edit("runner: gb200", "runner: b200")}, nil},
 		{"a runner that the base uses", files{"configs/runners.yaml": "labels: {}\n"}, files{master: edit("runner: gb200", "runner: h200")}, nil},
-		{"a label in use is removed", files{"configs/runners.yaml": "labels: {h200: [a], b200: [b]}\n"}, files{"configs/runners.yaml": "labels: {h200x: [a]}\n"}, []string{"warning runner-unknown 6: `h200` is taken out"}},
+		{"a label in use is removed", files{"configs/runners.yaml": "labels: {h200: [a], b200: [b]}\n"}, files{"configs/runners.yaml": "labels: {h200x: [a]}\n"},
+			[]string{"warning runner-unknown 6: `h200` is taken out"}},
 		{"lengths that the settings do not list", files{config.Path: "sequences: [8192/1024]"}, more, []string{"warning sequence-not-run 11"}},
 		{"retired later", files{config.Path: "retired: [{model-prefix: heron, since: 2026-06-02}]"}, more, nil},
 		{"retired today", files{config.Path: "retired: [{model-prefix: heron, since: 2026-06-01}]"}, more, []string{"warning model-retired 15"}},
@@ -59,9 +62,10 @@ func TestRecipeRules(t *testing.T) {
 		{"an index past the lists", recipes, files{master: withRecipes("x[1]", "x[2]")}, []string{"error recipe-missing 39: `zip_override_x[2]`"}},
 		{"an item of a zip", recipes, files{master: withRecipes("x[1]", "x[0]")}, []string{"warning recipe-mismatch 38: concurrency 1200"}},
 		{"any of a wildcard", recipes, files{master: withRecipes("zip_override_x[1]", "zip_*")}, nil},
-		{"only the recipe changed", using, recipe("model: {container: 'example#dynamo-runtime:1.1.0'}\nresources: {prefill_workers: 3}\nbenchmark: {isl: 1024}\n"), []string{
-			"warning recipe-mismatch 1: `model.container`", "warning recipe-mismatch 2: `prefill.num-worker` `2`", "warning recipe-mismatch 3: `benchmark.isl`",
-		}},
+		{"only the recipe changed", using, recipe("model: {container: 'example#dynamo-runtime:1.1.0'}\nresources: {prefill_workers: 3}\nbenchmark: {isl: 1024}\n"),
+			[]string{
+				"warning recipe-mismatch 1: `model.container`", "warning recipe-mismatch 2: `prefill.num-worker` `2`", "warning recipe-mismatch 3: `benchmark.isl`",
+			}},
 		{"an alias", using, recipe("model: {container: dynamo-sglang}\n"), nil},
 		{"an old mismatch", over(using, recipe("benchmark: {osl: 8}\n")), recipe("name: new\nbenchmark: {osl: 8}\n"), nil},
 	})
@@ -77,7 +81,8 @@ func TestScriptRules(t *testing.T) {
 		{"a script gains a suffix", nil, over(script(deleted), files{"benchmarks/heron_fp8_h200_slurm.sh": ""}), nil},
 		{"a repository without scripts", script(deleted), files{master: edit("fp8\n", "bf16\n")}, nil},
 		{"mtp only in the key", nil, files{master: edit(single, single+"-mtp")}, []string{"warning speculative-decoding 2"}},
-		{"the flag in a comment", nil, files{mtp: "# --use-chat-template\r\nrun_benchmark_serving \\\r\n  --model \"$MODEL\" \\\r\n  --trust-remote-code\r\n"}, []string{"warning speculative-decoding 2"}},
+		{"the flag in a comment", nil, files{mtp: "# --use-chat-template\r\nrun_benchmark_serving \\\r\n  --model \"$MODEL\" \\\r\n  --trust-remote-code\r\n"},
+			[]string{"warning speculative-decoding 2"}},
 		{"the flag through an array", nil, files{mtp: "A=(--x)\nA+=(--dsv4)\nrun_benchmark_serving --n 1 \"${A[@]}\"\n"}, nil},
 		{"an array without it", nil, files{mtp: "A=(--x)\nrun_benchmark_serving \"${A[@]}\"\n"}, []string{"warning speculative-decoding 2"}},
 		{"a call that lacked it before", files{mtp: "run_benchmark_serving\n"}, files{mtp: "echo\nrun_benchmark_serving --n 1\n"}, nil},
@@ -88,7 +93,9 @@ func TestScriptRules(t *testing.T) {
 		{"sed through a variable", nil, script("F=/usr/lib/python3/site-packages/vllm/x.py\nsed -i 's/a/b/' \"$F\"\n"), patched},
 		{"inside bash -c", nil, script("echo\ndocker run image bash -c 'git apply x.diff'\n"), patched},
 		{"a Python edit", nil, script("echo\npython3 - <<'END'\nopen('/x/site-packages/a.py', 'w').write('')\nEND\n"), patched},
-		{"only talk of patches", nil, script("# git apply x\necho 'git apply x; patch -p1'\ncat <<END\ngit apply y\nEND\nsed -n 1p /x/site-packages/a.py\nsed -i 's/site-packages/x/' log\n"), nil},
+		{"only talk of patches", nil,
+			script("# git apply x\necho 'git apply x; patch -p1'\ncat <<END\ngit apply y\nEND\nsed -n 1p /x/site-packages/a.py\nsed -i 's/site-packages/x/' log\n"),
+			nil},
 		{"a patch that was there", script("git apply x\n"), script("echo\ngit apply x\n"), nil},
 	})
 }
@@ -121,11 +128,13 @@ func TestApplyingASuggestionEndsItsFinding(t *testing.T) {
 		for _, f := range run(t, nil, c.head).Findings {
 			if f.Rule == c.rule && f.Suggestion != nil {
 				lines := strings.Split(c.head[f.Path], "\n")
-				c.head[f.Path] = strings.Join(slices.Replace(lines, f.Line-1, f.Line, slices.Collect(strings.SplitSeq(*f.Suggestion, "\n"))[:strings.Count(*f.Suggestion, "\n")]...), "\n")
+				c.head[f.Path] = strings.Join(slices.Replace(lines, f.Line-1, f.Line,
+					slices.Collect(strings.SplitSeq(*f.Suggestion, "\n"))[:strings.Count(*f.Suggestion, "\n")]...), "\n")
 				applied++
 			}
 		}
-		if after := run(t, nil, c.head); applied != 1 || after.Count(config.Error) > 0 || slices.ContainsFunc(after.Findings, func(f review.Finding) bool { return f.Rule == c.rule }) {
+		if after := run(t, nil, c.head); applied != 1 || after.Count(config.Error) > 0 ||
+			slices.ContainsFunc(after.Findings, func(f review.Finding) bool { return f.Rule == c.rule }) {
 			t.Errorf("%s: %d suggestions, and then %v", c.rule, applied, after.Findings)
 		}
 	}

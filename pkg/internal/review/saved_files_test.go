@@ -14,7 +14,8 @@ import (
 func messagesOf(t *testing.T, base, head files, settings config.Settings) (messages []string) {
 	t.Helper()
 	base = over(example.Files(), base)
-	report, err := review.Run(t.Context(), review.Input{Base: example.Commit("base", base), Head: example.Commit("head", over(base, head)), Settings: settings, PR: 8})
+	report, err := review.Run(t.Context(),
+		review.Input{Base: example.Commit("base", base), Head: example.Commit("head", over(base, head)), Settings: settings, PR: 8})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,8 +53,10 @@ func TestACookbookPageThatDoesNotParseNamesItsLine(t *testing.T) {
 }
 
 func FuzzSchema(f *testing.F) {
-	f.Add(`{"type": "object", "additionalProperties": false, "required": ["x"], "properties": {"image": {"pattern": "^a", "maxLength": 3}, "runner": {"enum": [1]}}}`)
-	f.Add(`{"$defs": {"n": {"anyOf": [{"type": "string"}, {"items": {"$ref": "#/$defs/n"}, "additionalProperties": {"$ref": "#/$defs/n"}, "multipleOf": 3}]}}, "$ref": "#/$defs/n"}`)
+	f.Add(`{"type": "object", "additionalProperties": false, "required": ["x"], "properties": {"image": {"pattern": "^a", "maxLength": 3}, "runner": ` +
+		`{"enum": [1]}}}`)
+	f.Add(`{"$defs": {"n": {"anyOf": [{"type": "string"}, {"items": {"$ref": "#/$defs/n"}, "additionalProperties": {"$ref": "#/$defs/n"}, "multipleOf": ` +
+		`3}]}}, "$ref": "#/$defs/n"}`)
 	f.Add(`{"$schema": "http://json-schema.org/draft-07/schema#", "oneOf": [true, {"$ref": "#"}], "propertyNames": {"format": "date"}, "not": {}}`)
 	f.Fuzz(func(t *testing.T, schema string) { messagesUnderSchema(t, schema) })
 }

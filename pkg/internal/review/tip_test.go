@@ -28,7 +28,8 @@ func TestTipChangesPlan(t *testing.T) {
 		"another workload":      {workloads, retune, files{example.WrenWorkload: example.Workload("wren-b200", "B200", 8)}, false},
 	} {
 		in := review.Input{
-			Base: example.Commit("base", test.base), Head: example.Commit("head", over(test.base, test.head)), Tip: example.Commit("tip", over(test.base, test.tip)), PR: 8,
+			Base: example.Commit("base", test.base), Head: example.Commit("head", over(test.base, test.head)), Tip: example.Commit("tip", over(test.base, test.tip)),
+			PR: 8,
 		}
 		report, err := review.Run(t.Context(), in)
 		if err != nil {

@@ -126,7 +126,8 @@ func TestOneFindingTellsOfAllMissingEntries(t *testing.T) {
 	if whole.Of(second[0]) == nil || whole.Of(found("[4, 8]", "[4, 8, 16]", "[24]", "[24, 96]")[0]) != nil {
 		t.Error("a waiver of the sum must cover its parts, and no others")
 	}
-	if left := found("[4, 8] }", "[4, 8, 16] } # sweepgate:ignore changelog-missing meant", "[24]", "[24, 48]"); len(left) != 1 || left[0].Message != second[0].Message {
+	if left := found("[4, 8] }", "[4, 8, 16] } # sweepgate:ignore changelog-missing meant", "[24]", "[24, 48]"); len(left) != 1 ||
+		left[0].Message != second[0].Message {
 		t.Errorf("a comment on one config leaves %+v", left)
 	}
 }
@@ -148,11 +149,13 @@ func TestRecipeVariant(t *testing.T) {
 		{"a lost variant", base, files{bundleFile: bundled("'8'", "'9'")}, []string{"warning recipe-variant 8: at concurrency 8,"}},
 		{"two variants", base, files{bundleFile: bundled("99", "8")}, []string{"warning recipe-variant 8: 2 variants"}},
 		{"no engine", base, over(unserved, files{bundleFile: bundled("engine:", "motor:")}), nil},
-		{"a shared engine", base, over(unserved, files{bundleFile: bundled("engine:", "motor:"), sharedFile: "engine: vllm"}), []string{"warning recipe-variant 15: No variant"}},
+		{"a shared engine", base, over(unserved, files{bundleFile: bundled("engine:", "motor:"), sharedFile: "engine: vllm"}),
+			[]string{"warning recipe-variant 15: No variant"}},
 		{"a wide selector", base, withBundles("override_run", "override_*"), []string{"warning recipe-variant 33: 2 variants"}},
 		{"a missing selector", base, withBundles("override_run", "override_none"), nil},
 		{"an old fault under a new key", unserved, withBundles("[4, 8],", "[4, 8, 16],", single+":", single+"-v2:"), nil},
-		{"a list that was not extended", base, over(unserved, files{bundleFile: bundled("'8'", "'8', '16'")}), []string{"warning recipe-variant 6: `max-num-seqs` lists 2 values"}},
+		{"a list that was not extended", base, over(unserved, files{bundleFile: bundled("'8'", "'8', '16'")}),
+			[]string{"warning recipe-variant 6: `max-num-seqs` lists 2 values"}},
 	})
 }
 

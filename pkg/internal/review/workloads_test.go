@@ -140,7 +140,8 @@ func TestWorkloadRefusals(t *testing.T) {
 
 func TestWorkloadsFollowTheirScripts(t *testing.T) {
 	script := func(more string) files {
-		return files{parser: "BENCH_FIELDS = {\n    \"name\", \"input_len\", \"output_len\",  # 'warmups'\n    \"num_prompts\", \"max_concurrency\", \"repetitions\"," + more + "\n}\n"}
+		return files{parser: "BENCH_FIELDS = {\n    \"name\", \"input_len\", \"output_len\",  # 'warmups'\n" +
+			"    \"num_prompts\", \"max_concurrency\", \"repetitions\"," + more + "\n}\n"}
 	}
 	warmups := heronAnd("      warmups: 3")
 	aiperf := files{heron: "name: a\ngpu: H200\nvllm: {model: m, pin_image: true}\naiperf:\n  configs: [{name: a}]\n"}
@@ -158,7 +159,8 @@ func TestWorkloadsFollowTheirScripts(t *testing.T) {
 		{"a new block that it does not", script(""), aiperf, []string{"error 1: nothing to measure"}},
 		{"a generator that needs no plugin", script(""), profilesWith("  k8s_plugin: nvidia\n", ""), nil},
 		{"or takes another", files{parser: "'k8s_plugin', 'docker_plugin'"}, profilesWith("k8s_plugin", "docker_plugin"), nil},
-		{"folders, once the generator looks there", nil, files{".buildkite/generate_pipeline.py": "glob(g, recursive=True)", "workloads/a/b.yaml": heronText("heron-", "b-", "H200", "H1")}, []string{"error 2: `H1`"}},
+		{"folders, once the generator looks there", nil, files{".buildkite/generate_pipeline.py": "glob(g, recursive=True)",
+			"workloads/a/b.yaml": heronText("heron-", "b-", "H200", "H1")}, []string{"error 2: `H1`"}},
 	})
 }
 
@@ -280,7 +282,8 @@ func TestThePlanOfWorkloads(t *testing.T) {
 		"not YAML":            {nil, files{heron: "a: ["}, nil, true, true},
 		"profiles, not YAML":  {nil, files{profiles: "a: ["}, nil, true, true},
 		"a comma in its path": {nil, files{"workloads/a,b.yaml": heronText()}, nil, true, true},
-		"manifests":           {files{profiles: deleted}, files{"workloads/pod.yaml": "kind: Pod\n---\nkind: Job\n", "workloads/b.yml": "kind: Pod\n"}, nil, false, false},
+		"manifests": {files{profiles: deleted}, files{"workloads/pod.yaml": "kind: Pod\n---\nkind: Job\n", "workloads/b.yml": "kind: Pod\n"}, nil, false,
+			false},
 	} {
 		report := reviewWorkloads(t, test.base, test.head, nil)
 		var planned []string
@@ -387,8 +390,10 @@ func TestEveryFormatTellsOfWorkloads(t *testing.T) {
 }
 
 func FuzzWorkload(f *testing.F) {
-	f.Add(heronText()+"      args: {a_b: 1}\nbfcl: {test_categories: [live], max_test_cases: {live: 1}}\n", example.WorkloadFiles()[profiles], "BENCH_FIELDS = {'name'}\n")
-	f.Add("gpu: &a a\nvllm: {serve_args: \"-tp=0 '{\t\"}\nlm_eval: {tasks: [~, *a, {}]}\nvllm_bench: {configs: [~, {name: [], max_concurrency: [~], num_prompts: [{}]}]}\n", "a: ~\n", "")
+	f.Add(heronText()+"      args: {a_b: 1}\nbfcl: {test_categories: [live], max_test_cases: {live: 1}}\n", example.WorkloadFiles()[profiles],
+		"BENCH_FIELDS = {'name'}\n")
+	f.Add("gpu: &a a\nvllm: {serve_args: \"-tp=0 '{\t\"}\nlm_eval: {tasks: [~, *a, {}]}\n"+
+		"vllm_bench: {configs: [~, {name: [], max_concurrency: [~], num_prompts: [{}]}]}\n", "a: ~\n", "")
 	f.Fuzz(func(t *testing.T, text, gpus, script string) {
 		head := files{heron: text, "workloads/new.yaml": text, profiles: gpus, parser: script}
 		report := reviewWorkloads(t, nil, head, nil)

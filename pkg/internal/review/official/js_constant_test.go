@@ -14,10 +14,12 @@ func TestConstant(t *testing.T) {
 		source, want string
 		known        bool
 	}{
-		"literals":     {"export const c = { a: 'x', \"b-c\": [1, -2.50, 0x10, true, null,], /* } */ d: `y`, // \"\n };", `{"a":"x","b-c":[1,-2.5,16,true,null],"d":"y"}`, true},
-		"escapes":      {`const c = {a: 'it\'s \"\u00e9\"\t\d\\', b: "x\` + "\n" + `y"}`, `{"a":"it's \"é\"\td\\","b":"xy"}`, true},
-		"a key twice":  {`const c = {a: 1, a: 2}`, `{"a":2}`, true},
-		"nonLiteral":   {"const c = {a: (s) => { return `${s.x ? `}` : 1}` }, b: f(), c: N, d: 'x' + 1, e: `${N}`, f: [...L], g: 1}", `{"a":null,"b":null,"c":null,"d":null,"e":null,"f":[null],"g":1}`, false},
+		"literals": {"export const c = { a: 'x', \"b-c\": [1, -2.50, 0x10, true, null,], /* } */ d: `y`, // \"\n };",
+			`{"a":"x","b-c":[1,-2.5,16,true,null],"d":"y"}`, true},
+		"escapes":     {`const c = {a: 'it\'s \"\u00e9\"\t\d\\', b: "x\` + "\n" + `y"}`, `{"a":"it's \"é\"\td\\","b":"xy"}`, true},
+		"a key twice": {`const c = {a: 1, a: 2}`, `{"a":2}`, true},
+		"nonLiteral": {"const c = {a: (s) => { return `${s.x ? `}` : 1}` }, b: f(), c: N, d: 'x' + 1, e: `${N}`, f: [...L], g: 1}",
+			`{"a":null,"b":null,"c":null,"d":null,"e":null,"f":[null],"g":1}`, false},
 		"a pattern":    {`const c = {a: s => /['}]/.test(s) ? s.n / 2 : 1, b: 2}`, `{"a":null,"b":2}`, false},
 		"more keys":    {`const c = {...D, [k]: 1, a: 1}`, `{"...":null,"a":1}`, false},
 		"JSX after it": {`export const Page = () => { const c = {a: 1}; return <p>It's {c.a}</p>; };`, `{"a":1}`, true},
