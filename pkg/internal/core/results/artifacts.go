@@ -36,9 +36,9 @@ type ReadOptions struct {
 	ByJob bool
 	// Known holds the contents that Save was given before, by artifact id. Those artifacts are not downloaded again.
 	Known map[int64]Content
-	// Save is called after each download.
+	// Save is called after each download, from several goroutines at once.
 	Save func(ctx context.Context, artifactID int64, content Content) error
-	// GiveUp reports whether a failed download becomes a problem of its artifact, and no error of Read.
+	// GiveUp reports whether a failed download is final. It then becomes a problem of its artifact, and Read goes on.
 	GiveUp func(error) bool
 }
 
@@ -130,8 +130,8 @@ func (c *collector) read(ctx context.Context, artifacts []Artifact, most int) er
 	return nil
 }
 
-func (o ReadOptions) load(ctx context.Context, artifact Artifact) (Content, error) {
-	if content, isKnown := o.Known[artifact.ID]; isKnown {
+func (c *collector) load(ctx context.Context, artifact Artifact) (Content, error) {
+	if content, isKnown := c.Known[artifact.ID]; isKnown {
 		return content, nil
 	}
 	data, err := artifact.download(ctx)
@@ -140,14 +140,16 @@ func (o ReadOptions) load(ctx context.Context, artifact Artifact) (Content, erro
 		return Content{Workload: &WorkloadFile{Source: sourceOf(artifact.Name), Failure: "its file is past the limit of " + string(errZippedSize)}}, nil
 	case errors.Is(err, errZippedSize), errors.Is(err, ErrExpired):
 		return unreadable(artifact.Name, err), nil
-	case err != nil && o.GiveUp != nil && o.GiveUp(err):
+	case err != nil && c.GiveUp != nil && c.GiveUp(err):
 		return Content{Problems: []string{DownloadProblem("The artifact "+quote(artifact.Name), err)}}, nil
 	case err != nil:
 		return Content{}, fmt.Errorf("downloading the artifact %s: %w", quote(artifact.Name), err)
 	}
+	c.unpacking.Lock()
 	content := contentOf(artifact.Name, data)
-	if o.Save != nil {
-		err = o.Save(ctx, artifact.ID, content)
+	c.unpacking.Unlock()
+	if c.Save != nil {
+		err = c.Save(ctx, artifact.ID, content)
 	}
 	return content, err
 }
@@ -169,5 +171,5 @@ func (a Artifact) download(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	defer stream.Close()
-	return io.ReadAll(&bounded{stream, maxZipped, errZippedSize})
+	return readAtMost(stream, maxZipped, errZippedSize)
 }

@@ -13,17 +13,16 @@ import (
 // measured the base or an earlier head, on any image. points are the head's plan. The notes say what was left out.
 func BaselinesFrom(set Set, points []plan.Point, base, head *matrix.Matrix, name string) (baselines map[matrix.Curve]Baseline, notes []string) {
 	b := Judge{}.newBuilder()
-	add := func(points []plan.Point, m Matching) {
-		for _, point := range points {
-			b.add(point, m.Results[point.ID])
-		}
+	workloads := ofKind(points, plan.Workload)
+	files := MatchByRow(workloads, set, 0)
+	for _, point := range workloads {
+		b.addWorkload(*point.Workload, files.Results[point.ID])
 	}
-	add(ofKind(points, plan.Workload), MatchByRow(ofKind(points, plan.Workload), set, 0))
 	planned := map[string][]plan.Point{}
 	for _, job := range plan.Jobs(points) {
 		planned[job.ID] = job.Points
 	}
-	for _, id := range slices.Backward(set.jobsOldestFirst()) {
+	for _, id := range set.jobsOldestFirst() {
 		job := plan.Job{ID: id, Points: planned[id]}
 		if job.Points == nil {
 			job.Points = set.Jobs[id].Job.points()
@@ -31,7 +30,11 @@ func BaselinesFrom(set Set, points []plan.Point, base, head *matrix.Matrix, name
 		if job.Points == nil {
 			b.note("`bmk_%s` is left out: its job is not in the plan, and it has no valid `%s`.", id, JobFileName)
 		}
-		add(job.Points, MatchByJob([]plan.Job{job}, set))
+		m := MatchByJob([]plan.Job{job}, set)
+		b.Problems = append(b.Problems, m.Problems...)
+		for _, point := range ofKind(job.Points, plan.Throughput) {
+			b.addRow(point.Point, m.Results[point.ID])
+		}
 	}
 	rows, unplaced := placeOnCurves(set.Rows, base, head)
 	if unplaced > 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
@@ -27,6 +28,8 @@ type collector struct {
 	settings config.Results
 	set      Set
 	seenRows map[Row]bool
+	// unpacking lets one artifact be unpacked at a time, which bounds the memory.
+	unpacking sync.Mutex
 	// full is set once a limit is passed. Nothing more is read then.
 	full                        bool
 	artifacts, records, skipped int
@@ -42,7 +45,7 @@ func (c *collector) stop(name string, limit error) {
 	c.full, c.set.Problems = true, append(c.set.Problems, problemWith(name, limit))
 }
 
-// add puts an artifact's content into the set. A loose file in a folder has no artifact name.
+// add puts an artifact's content into the set.
 func (c *collector) add(artifact Artifact, content Content) {
 	c.artifacts, c.records, c.size = c.artifacts+1, c.records+len(content.Records), c.size+content.Size
 	switch {
@@ -63,7 +66,7 @@ func (c *collector) add(artifact Artifact, content Content) {
 	}
 }
 
-// addRecords keeps the records that can be matched by row.
+// addRecords keeps the records that can be matched by row. A loose file in a folder has no artifact name.
 func (c *collector) addRecords(artifact string, records []Record) {
 	holdsOnlyEvals := artifact != "" && !fitsAny(c.settings.Benchmarks, artifact)
 	for _, record := range records {

@@ -107,13 +107,16 @@ func (c *Content) read(one file) error {
 		return errors.New("it does not open")
 	}
 	defer stream.Close()
-	limited := &bounded{stream, maxFile, errFileSize}
-	defer func() { c.Size += maxFile - limited.left }()
+	data, err := readAtMost(stream, maxFile, errFileSize)
+	c.Size += int64(len(data))
+	if err != nil {
+		return err
+	}
 	if path.Base(one.name) == JobFileName {
-		c.Job = decodeJobFile(limited)
+		c.Job = decodeOrZero[*JobFile](data[:min(len(data), maxJobFile)])
 		return nil
 	}
-	return eachObject(limited, func(o object) error {
+	return eachObject(data, func(o object) error {
 		if c.Records = append(c.Records, o.records(storable(one.name))...); len(c.Records) > maxRows {
 			return tooMany(maxRows, "row")
 		}

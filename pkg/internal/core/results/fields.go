@@ -18,7 +18,7 @@ func (o *object) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*map[string]json.RawMessage)(o))
 }
 
-// decodeOrZero returns the zero value for JSON of another type.
+// decodeOrZero leaves out whatever is invalid or of another type.
 func decodeOrZero[T any](data json.RawMessage) (value T) {
 	if data != nil {
 		_ = json.Unmarshal(data, &value)

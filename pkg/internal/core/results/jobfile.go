@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 
@@ -26,15 +25,6 @@ type JobFile struct {
 		Settings json.RawMessage `json:"settings"`
 	} `json:"job"`
 	Date string `json:"date"`
-}
-
-// decodeJobFile returns nil for a file of another form.
-func decodeJobFile(stream io.Reader) (file *JobFile) {
-	const maxSize = 64 << 10
-	if json.NewDecoder(io.LimitReader(stream, maxSize)).Decode(&file) != nil {
-		return nil
-	}
-	return file
 }
 
 // points rebuilds the points of the job. Their IDs are not those of any plan.

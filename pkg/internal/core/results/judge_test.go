@@ -268,6 +268,31 @@ func TestComparison(t *testing.T) {
 	}
 }
 
+func TestAThirdOfThePointsMakeACurveSlower(t *testing.T) {
+	master := fixed("a", "{tp: 8, conc-start: 1, conc-end: 64}")
+	curve := func(changed int, fields string) (rows []string) {
+		for i := range 7 {
+			rows = append(rows, row(1<<i, 100))
+			if i < changed {
+				rows[i] = row(1<<i, 100, fields)
+			}
+		}
+		return rows
+	}
+	for _, test := range []struct {
+		changed int
+		fields  string
+		want    Verdict
+	}{
+		{3, `"tput_per_gpu": 40`, Slower}, {3, `"tput_per_gpu": 90`, Slower}, {3, `"tput_per_gpu": 91`, Same}, {2, `"tput_per_gpu": 40`, Same},
+		{3, `"median_intvty": 50`, Slower}, {2, `"median_intvty": 50`, Same}, {7, `"median_intvty": 900`, Same},
+	} {
+		if got := against(master, curve(0, ""), curve(test.changed, test.fields)).Curves[0].Verdict; got != test.want {
+			t.Errorf("%+v: got %s", test, got)
+		}
+	}
+}
+
 func TestOnlyTheSameWorkloadIsCompared(t *testing.T) {
 	master, base := agentic("{tp: 8, conc-list: [4]}"), []string{agenticRow(4, 3590)}
 	if got := against(master, base, []string{agenticRow(4, 3700)}).Curves[0]; got.Verdict != Same || got.Points[0].Interactivity != 20 {

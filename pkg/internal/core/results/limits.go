@@ -12,6 +12,7 @@ const (
 	maxZipped        = 16 << 20  // bytes of one artifact
 	maxFile          = 64 << 20  // bytes of one unpacked file
 	maxTotal         = 256 << 20 // bytes of a run
+	maxJobFile       = 64 << 10  // bytes of a sweepgate-job.json
 	maxArtifacts     = 5000
 	maxWorkloadFiles = 1000   // that are opened
 	maxFiles         = 10000  // in one artifact
@@ -35,21 +36,11 @@ func (e limitError) Error() string { return "it is past the limit of " + string(
 
 func tooMany(most int, noun string) error { return limitError(wording.Plural(most, noun)) }
 
-// bounded is a reader that returns the error past once more than left bytes were read.
-type bounded struct {
-	stream io.Reader
-	left   int64
-	past   error
-}
-
-func (b *bounded) Read(into []byte) (int, error) {
-	if b.left < 0 {
-		return 0, b.past
+// readAtMost reads a whole stream, and returns tooLarge if that has more than most bytes.
+func readAtMost(stream io.Reader, most int, tooLarge error) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, int64(most)+1))
+	if len(data) > most {
+		return nil, tooLarge
 	}
-	n, err := b.stream.Read(into)
-	b.left -= int64(n)
-	if b.left < 0 {
-		return 0, b.past
-	}
-	return n, err
+	return data, err
 }

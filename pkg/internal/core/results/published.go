@@ -23,7 +23,11 @@ var (
 func ParsePublished(reply io.Reader) ([]Row, error) {
 	var rows []Row
 	count := 0
-	err := eachObject(&bounded{reply, maxFile, errFileSize}, func(o object) error {
+	data, err := readAtMost(reply, maxFile, errFileSize)
+	if err != nil {
+		return nil, fmt.Errorf("the reply cannot be read: %w", err)
+	}
+	err = eachObject(data, func(o object) error {
 		count++
 		if count > maxPublishedRows {
 			return tooMany(maxPublishedRows, "row")

@@ -72,7 +72,6 @@ func TestWhatCannotBeReadNeverPasses(t *testing.T) {
 		{bmk("[" + row(4, 1) + ", nope]"), "no valid JSON in row 2"},
 		{bmk("[\n" + `{"a": NaN},` + "\n]"), "in row 2, as line 3 has a closing bracket after a comma"},
 		{bmk("{\x00}\x00"), "UTF-16"},
-		{bmk("[" + strings.Repeat(" ", explainedBytes) + "nope]"), "no valid JSON in row 1. Fix"},
 		{bmk("[] []"), "goes on"},
 		{bmk("[[]]"), "row 1 is no object"},
 		{upload("eval_results_all", 1, `[{"score": 0}]`), "without a `task`"},
@@ -98,7 +97,7 @@ func TestAFailedDownloadIsAnError(t *testing.T) {
 func TestNonFiniteNumbersAreReadAndTextStaysText(t *testing.T) {
 	content := row(4, 9, `"image": "a \" NaN \\", "std_ttft": NaN, "isl": -Infinity, "median_intvty": Infinity, "median_tpot": 0.5`)
 	var got Row
-	if err := eachObject(iotest.OneByteReader(strings.NewReader(content)), func(o object) error { got = o.records("")[0].row(o.settings()); return nil }); err != nil {
+	if err := eachObject([]byte(content), func(o object) error { got = o.records("")[0].row(o.settings()); return nil }); err != nil {
 		t.Fatal(err)
 	}
 	if got.Image != `a " NaN \` || got.Throughput != 9 || got.Interactivity != 2 || got.ISL != 0 {

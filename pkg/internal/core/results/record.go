@@ -3,8 +3,9 @@ package results
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/matrix"
 )
 
 const (
@@ -67,7 +68,7 @@ func (o object) row() *Row {
 	row := &Row{RecipeHash: o.text("recipe_fingerprint")}
 	throughput, output, example := "tput_per_gpu", "output_tput_per_gpu", exampleRow
 	row.Interactivity = o.interactivity()
-	if o.has("request_metrics") && o.text("scenario_type") != "" {
+	if isAgentic := o.text("scenario_type") == matrix.AgenticCoding; o.has("request_metrics") && (isAgentic || !o.has(throughput)) {
 		throughput, output, example = "request_metrics.throughput.per_gpu.total_tput_tps", "request_metrics.throughput.per_gpu.output_tput_tps", "`900`"
 		latency := decodeOrZero[object](o.get("request_metrics.latency"))
 		row.Interactivity = cmp.Or((1 / latency.number("full_response_itl.p90")).rate(), (1 / latency.number("itl.p90")).rate())
@@ -124,8 +125,8 @@ func (o object) eval() *EvalRow {
 	eval.Strict, eval.Flexible = score(strict), score("em_flexible")
 	if o.has("infrastructure_success") && !strings.EqualFold(o.text("infrastructure_success"), "true") {
 		eval.Failed = true
-	} else if !slices.ContainsFunc([]string{strict, "em_flexible"}, o.has) {
-		eval.checkScore("score", -1)
+	} else if !o.has(strict) && !o.has("em_flexible") {
+		eval.refuse("score")
 	}
 	return eval
 }
@@ -135,6 +136,10 @@ func (e *EvalRow) checkScore(field string, value float64) *float64 {
 	if value >= 0 && value <= 1 {
 		return &value
 	}
-	e.Failed, e.Problem = true, fmt.Sprintf("%s of %s must be a number from 0 to 1, as in %s", quote(field), quote(e.Task), exampleEval)
+	e.refuse(field)
 	return nil
+}
+
+func (e *EvalRow) refuse(field string) {
+	e.Failed, e.Problem = true, fmt.Sprintf("%s of %s must be a number from 0 to 1, as in %s", quote(field), quote(e.Task), exampleEval)
 }

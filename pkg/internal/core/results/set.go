@@ -138,14 +138,15 @@ type WorkloadFile struct {
 
 func (s Set) isEmpty() bool { return len(s.Jobs)+len(s.Rows)+len(s.Evals)+len(s.Files) == 0 }
 
-// OrEarlier fills a set in from an earlier reading of the same attempt, so that
+// OrEarlier completes a set from an earlier reading of the same attempt, so that
 // results outlast a failed download and an artifact that is no longer listed.
 func (s Set) OrEarlier(earlier Set) Set {
 	if len(earlier.Jobs) > 0 {
+		listedAll := len(s.Problems) == 0
 		s.Jobs, s.Absent = maps.Clone(s.Jobs), false
 		for id, output := range earlier.Jobs {
 			if _, isListed := s.Jobs[id]; !isListed {
-				s.addJob(id, JobOutput{output.Content, true})
+				s.addJob(id, JobOutput{output.Content, output.Expired || listedAll})
 			}
 		}
 	}

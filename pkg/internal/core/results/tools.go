@@ -97,23 +97,27 @@ func lowestFirst(a, b Metric) int {
 func (l lmEval) evals() (evals []EvalRow) {
 	skipped := map[string]bool{}
 	for group, members := range l.members {
-		hasScore := len(l.metrics(group)) > 0
-		for _, member := range members {
-			if hasScore {
+		if len(l.metrics(group)) > 0 {
+			for _, member := range members {
 				skipped[member] = true
-			} else {
-				skipped[group] = true
 			}
+		} else if len(members) > 0 {
+			skipped[group] = true
 		}
 	}
-	isSliced := slices.ContainsFunc(slices.Collect(maps.Values(l.samples)), func(n object) bool { return n.number("effective") < n.number("original") })
 	for _, task := range slices.Sorted(maps.Keys(l.results)) {
 		if skipped[task] {
 			continue
 		}
-		counts := l.samples[task] // a group has none
-		eval := EvalRow{Task: storable(task), Samples: counts.number("effective").count()}
-		eval.Sliced = counts.number("effective") < counts.number("original") || counts == nil && isSliced
+		counts := []object{l.samples[task]}
+		if isGroup := len(l.members[task]) > 0; isGroup { // only single tasks have a count
+			counts = slices.Collect(maps.Values(l.samples))
+		}
+		eval := EvalRow{Task: storable(task)}
+		for _, count := range counts {
+			eval.Samples += count.number("effective").count()
+			eval.Sliced = eval.Sliced || count.number("effective") < count.number("original")
+		}
 		for _, metric := range slices.Backward(l.metrics(task)) { // the lowest is set last
 			if strings.Contains(metric.Name, "flexible") {
 				eval.Flexible = eval.checkScore(metric.Name, metric.Value)

@@ -2,13 +2,11 @@ package results
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/transform"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
@@ -73,32 +71,27 @@ func newestOfEachSource(artifacts []Artifact) []Artifact {
 }
 
 func decodeWorkloadFile(source Source, data []byte) WorkloadFile {
+	var only object
+	err := eachObject(data, func(o object) error {
+		if only != nil {
+			return errors.New("it holds more than one result")
+		}
+		only = o
+		return nil
+	})
 	file := WorkloadFile{Source: source}
-	o, err := decodeObject(data)
-	if err == nil && source.Run != "" {
-		file.Speed, err = o.speed()
-	} else if err == nil {
-		file.Metrics, err = o.lmEval().workloadMetrics(source.Folder)
+	switch {
+	case err != nil:
+		err = fmt.Errorf("its file cannot be read: %w", err)
+	case source.Run != "":
+		file.Speed, err = only.speed()
+	default:
+		file.Metrics, err = only.lmEval().workloadMetrics(source.Folder)
 	}
 	if err != nil {
 		file.Failure = err.Error()
 	}
 	return file
-}
-
-// decodeObject reads a file that holds one object. Its errors repeat nothing from the file.
-func decodeObject(data []byte) (o object, err error) {
-	data, _, err = transform.Bytes(fromPython(), data)
-	if err == nil {
-		err = json.Unmarshal(data, &o)
-	}
-	if _, isInvalid := errors.AsType[*json.SyntaxError](err); isInvalid {
-		return nil, errors.New("its file is no valid JSON" + syntaxCause(data))
-	}
-	if err != nil {
-		return nil, errors.New("its file has another form than a result's")
-	}
-	return o, nil
 }
 
 // matchWorkloads gives each workload the files in the folder with its name.

@@ -115,10 +115,10 @@ func TestAnUnsoundFileIsAMissingPoint(t *testing.T) {
 	}
 	task := func(score string) string { return `{"results": {"gsm8k": {"f1,none": 1, "acc,none": ` + score + "}}}" }
 	for _, c := range []struct{ path, content, want string }{
-		{benchPath, "{\n“completed”: 1}", "no valid JSON, as line 2 has a quote"},
-		{benchPath, "", "a-conc-8: its file is no valid JSON"},
-		{benchPath, bench(`"x": 1`) + "{}", "no valid JSON"},
-		{benchPath, "[]", "another form"},
+		{benchPath, "{\n“completed”: 1}", "no valid JSON in row 1, as line 2 has a quote"},
+		{benchPath, "", "a-conc-8: its file cannot be read: it breaks off"},
+		{benchPath, bench(`"x": 1`) + "{}", "more than one result"},
+		{benchPath, "[7]", "is no object"},
 		{benchPath, "null", "none of its requests"},
 		{benchPath, strings.Repeat(" ", maxZipped+1), "past the limit of 16 MiB"},
 		{benchPath, bench(`"failed": 2`), "2 requests failed"},

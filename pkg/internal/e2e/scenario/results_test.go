@@ -246,3 +246,20 @@ func TestTheDashboardFillsInForAMissingBaseline(t *testing.T) {
 	w.measure(run, example.UsualSpeed, 0.95)
 	pr.says("1 curve slower", "2026-01-02")
 }
+
+func TestAMergedWorkloadIsTheNextOnesBaseline(t *testing.T) {
+	w := newKiteWorld(t, files{config.Path: kiteSettings()[config.Path] + "results: {enabled: true}\n"})
+	const path = "workloads/kite_b200.yaml"
+	first := w.open(files{path: example.Workload("kite-b200", "B200", 8)})
+	first.label(maintainer, fullSweep)
+	b := w.builds("running")[0]
+	w.do(func() { b.Generate()[0].Pass(measured("kite-b200", 16000, 0.94)) })
+	first.shows(sweepCheck, "success", "0.94 ≥ 0.85")
+	w.do(func() { first.Merge(maintainer) })
+
+	second := w.open(files{path: example.Workload("kite-b200", "B200", 8, "--max-model-len 4096", "--max-model-len 8192")}, func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	second.label(maintainer, fullSweep)
+	b = w.builds("success", "running")[1]
+	w.do(func() { b.Generate()[0].Pass(measured("kite-b200", 11200, 0.94)) })
+	second.shows(sweepCheck, "success", "1 curve slower", "−30%", "PR #8, merged")
+}

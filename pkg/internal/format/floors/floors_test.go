@@ -20,6 +20,8 @@ func TestRead(t *testing.T) {
 		{"default: {gsm8k: 0.9}\nmodels: {ibis: {gsm8k: 0.1}, heron: {other: 0.1}}", 0.9, ""},
 		{"default: {gsm8k: 0.9}\nmodels: {heron: {gsm8k: 0}}", 0, ""},
 		{"{\n\t\"models\": {\"heron\": {\"gsm8k\": 9e-1}}\n}", 0.9, ""},
+		{"models: {Heron: {GSM8K: 0.93}}", 0.93, ""},
+		{"models: {Heron: {gsm8k: 0.93}, heron: {gsm8k: 0.5}}", 0.93, ""},
 		{"gsm8k: 90", 0, "from 0 to 1"},
 		{"gsm8k: nan", 0, "from 0 to 1"},
 		{"gsm8k:", 0, "from 0 to 1"},

@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// These keep a section near 12 KB: it has at most ten long lists and a table, or for workloads five lists and two tables.
+// These limits keep a section near 12 KB. It has at most ten long lists and a table, or for workloads five lists and two tables.
 const (
 	maxListBytes  = 900
 	maxTableBytes = 2500
@@ -28,7 +28,7 @@ type ResultList struct {
 	Fails bool
 }
 
-// ResultLists gives all that needs a look but the speeds, gravest first. waived may be nil.
+// ResultLists returns everything that needs a look except the speeds, the most serious first. waived may be nil.
 func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList {
 	var missing, excused []results.Point
 	for _, point := range r.Missing {
@@ -52,7 +52,7 @@ func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList
 			under = append(under, fmt.Sprintf("%s: strict %s, flexible %s, floor %s", name, Score(eval.Strict, eval.Floor), Score(eval.Flexible, eval.Floor), Floor(eval.Floor)))
 		}
 		if eval.Sliced {
-			sliced = append(sliced, name+": only "+cmp.Or(strings.TrimPrefix(plural(eval.Samples, "sample"), "0 samples"), "some samples"))
+			sliced = append(sliced, name+": only "+plural(eval.Samples, "sample"))
 		}
 	}
 	for _, curve := range r.Curves {
@@ -85,7 +85,7 @@ func curveName(curve matrix.Curve) string {
 	return quote(strings.TrimSpace(curve.Config + " " + curve.Label()))
 }
 
-// namePoints gives a line to the points that differ only in concurrency.
+// namePoints writes one line for each set of points that differ only in concurrency.
 func namePoints(points []results.Point) []string {
 	var lines []string
 	for _, alike := range group.By(points, func(p results.Point) results.Point { p.Conc, p.ID = 0, ""; return p }) {
@@ -138,7 +138,7 @@ func CurveMoved(curve results.Curve) bool {
 		slices.ContainsFunc(curve.Points, func(point results.Compared) bool { return point.Moved })
 }
 
-// movedRows gives a heading and a row for each curve that moved, or nil. Text from a report goes through cell.
+// movedRows returns a heading and a row for each curve that moved, or nil. Text from a report goes through cell.
 func movedRows(r results.Report, cell func(string) string, link func(text, address string) string) [][]string {
 	var rows [][]string
 	for _, curve := range CurvesWorstFirst(r.Curves) {
@@ -165,7 +165,7 @@ func movedRows(r results.Report, cell func(string) string, link func(text, addre
 	return append([][]string{{"Curve", "Median", "Furthest point", "Its tok/s/GPU", "Baseline"}}, rows...)
 }
 
-// furthestPoint is the one that moved most in the direction of the verdict.
+// furthestPoint returns the point that moved most in the direction of the verdict.
 func furthestPoint(curve results.Curve) results.Compared {
 	distance := func(point results.Compared) float64 {
 		switch curve.Verdict {
@@ -198,7 +198,7 @@ func steadySentence(r results.Report) string {
 const speedAdvises = "Speed only advises: one pair of runs cannot prove that the change is the cause."
 
 // ResultsSection writes a report for the summary and the check: the verdict,
-// the workloads' numbers, and beyond those only what needs a look. waived may be nil.
+// the workloads' numbers, and whatever needs a look. waived may be nil.
 func ResultsSection(r results.Report, waived func(results.Point) bool) string {
 	var failing, others []string
 	for _, list := range ResultLists(r, waived) {
@@ -253,7 +253,7 @@ func markdownTable(rows [][]string, most int, more func(rest int) string) string
 	return text
 }
 
-// cellLink links only to a web address of a sane length, as a baseline's may come from another service.
+// cellLink links only to a web address of a sane length, because a baseline's address may come from another service.
 func cellLink(text, address string) string {
 	const most = 300
 	if !IsWebAddress(address) || len(address) > most || strings.ContainsAny(printable(address), " |`\\") {
@@ -262,7 +262,7 @@ func cellLink(text, address string) string {
 	return Link(text, address)
 }
 
-// ResultsText writes a report in full for a terminal, with the verdict last, where the eye lands.
+// ResultsText writes a report in full for a terminal. The verdict comes last, next to the prompt.
 func ResultsText(r results.Report, coloured bool) string {
 	colour := painter(coloured)
 	var blocks []string

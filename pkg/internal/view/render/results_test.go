@@ -1,7 +1,9 @@
 package render_test
 
 import (
+	"fmt"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -98,5 +100,30 @@ func TestResultsSectionIsBoundedAndQuoted(t *testing.T) {
 		if bare := code.ReplaceAllString(section, ""); strings.ContainsAny(bare, "@`") || strings.Contains(bare, "<b>") {
 			t.Errorf("text stands outside backticks:\n%s", bare)
 		}
+	}
+}
+
+func TestAFallOfInteractivityIsNamed(t *testing.T) {
+	point := results.Compared{Measurement: results.Measurement{Conc: 8, Throughput: 100}, Method: results.SamePoint, Base: 100, InteractivityChange: -0.5, Moved: true}
+	report := results.Report{Curves: []results.Curve{{Verdict: results.Slower, Points: []results.Compared{{}, point}, Baseline: &results.Baseline{}}}}
+	if text := render.ResultsText(report, false); strings.Count(text, "−50% interactivity at c8") != 2 {
+		t.Errorf("got\n%s", text)
+	}
+}
+
+func TestTheTextFormIsLinearInUnexpectedRows(t *testing.T) {
+	allocated := func(rows int) uint64 {
+		report := results.Report{Unexpected: make([]results.Point, rows)}
+		for i := range report.Unexpected {
+			report.Unexpected[i].Layout = fmt.Sprint("tp", i)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		render.ResultsText(report, false)
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if few, many := allocated(1000), allocated(8000); many > 16*few {
+		t.Errorf("1,000 rows allocate %d bytes, and 8,000 rows %d", few, many)
 	}
 }

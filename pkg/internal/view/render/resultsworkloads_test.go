@@ -35,6 +35,17 @@ func TestWorkloadsLine(t *testing.T) {
 	}
 }
 
+func TestAZeroWithoutAFloorIsNamed(t *testing.T) {
+	report := workloadReport("heron", nil, nil)
+	report.Workloads[0].Scores[1] = results.Score{Task: "gpqa", Metric: results.Metric{Name: "acc"}}
+	section := render.ResultsSection(report, nil)
+	for _, want := range []string{"; `gpqa` is 0.", "- `gpqa` of `heron`: `acc` is 0", "| 0.000 | 0 fails |"} {
+		if !strings.Contains(section, want) {
+			t.Errorf("no %q in\n%s", want, section)
+		}
+	}
+}
+
 func TestWorkloadsSection(t *testing.T) {
 	report := workloadReport("heron", new(2500.0), nil)
 	report.Planned, report.Missing = 4, []results.Point{{Curve: matrix.Curve{Config: "heron", Scenario: "mmlu"}, ID: "1", Reason: "no result file"}}
