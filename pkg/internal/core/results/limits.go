@@ -40,7 +40,7 @@ func tooMany(most int, noun string) error { return limitError(wording.Plural(mos
 func readAtMost(stream io.Reader, most int, tooLarge error) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(stream, int64(most)+1))
 	if len(data) > most {
-		return nil, tooLarge
+		return data, tooLarge
 	}
 	return data, err
 }

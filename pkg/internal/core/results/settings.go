@@ -26,24 +26,21 @@ var (
 	workerSettings = map[string]string{
 		"num_workers": "num-worker", "tp": "tp", "ep": "ep", "pp": "pp", "dcp_size": "dcp-size", "pcp_size": "pcp-size", "dp_attention": "dp-attn",
 	}
+	otherSettings = []string{"conc", "isl", "osl", "scenario_type"}
 )
 
 // settings returns those that a row states.
 func (o object) settings() settings {
-	stated := settings{
-		"conc":               cmp.Or(o.text("conc"), o.text("max_concurrency")),
-		"kv_offload_backend": cmp.Or(o.text("kv_offload_backend.name"), o.text("kv_offload_backend")),
-		"isl":                o.text("isl"), "osl": o.text("osl"), "scenario_type": o.text("scenario_type"),
-	}
-	for field := range commonSettings {
-		stated[field] = o.text(field)
-	}
-	for field := range workerSettings {
-		for _, name := range []string{field, "prefill_" + field, "decode_" + field} {
-			stated[name] = o.text(name)
+	stated := settings{}
+	for field := range o {
+		ofWorker := strings.TrimPrefix(strings.TrimPrefix(field, "prefill_"), "decode_")
+		if commonSettings[field] != "" || workerSettings[ofWorker] != "" || slices.Contains(otherSettings, field) {
+			stated[field] = o.text(field)
 		}
 	}
+	stated["conc"] = cmp.Or(stated["conc"], o.text("max_concurrency"))
 	stated["infmax_model_prefix"] = cmp.Or(o.text("model_prefix"), stated["infmax_model_prefix"])
+	stated["kv_offload_backend"] = cmp.Or(o.text("kv_offload_backend.name"), o.text("kv_offload_backend"))
 	maps.DeleteFunc(stated, func(_, value string) bool { return value == "" })
 	return stated
 }

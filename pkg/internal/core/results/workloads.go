@@ -16,7 +16,8 @@ func (b *builder) addWorkload(planned matrix.Workload, r Result) {
 	if b.judge.BenchOnly {
 		planned.Tasks, planned.Categories = evalsWithFiles(planned.Name, r.files)
 	}
-	j := workloadJudge{report: b, planned: planned, files: r.files, absence: cmp.Or(r.absence, "no result file"), floors: joinedFloors(b.judge.Settings, planned.Name)}
+	absence := cmp.Or(r.absence, "no result file")
+	j := workloadJudge{report: b, planned: planned, files: r.files, absence: absence, floors: joinedFloors(b.judge.Settings, planned.Name)}
 	before := b.Planned
 	judged := j.judge()
 	b.Workloads = append(b.Workloads, judged)

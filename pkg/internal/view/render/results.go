@@ -49,7 +49,8 @@ func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList
 	for _, eval := range EvalsWorstFirst(r.Evals) {
 		name := fmt.Sprintf("%s of %s on %s at c%d", taskName(eval.Task), quote(eval.ModelPrefix), quote(eval.Where), eval.Conc)
 		if !eval.Passed {
-			under = append(under, fmt.Sprintf("%s: strict %s, flexible %s, floor %s", name, Score(eval.Strict, eval.Floor), Score(eval.Flexible, eval.Floor), Floor(eval.Floor)))
+			strict, flexible := Score(eval.Strict, eval.Floor), Score(eval.Flexible, eval.Floor)
+			under = append(under, fmt.Sprintf("%s: strict %s, flexible %s, floor %s", name, strict, flexible, Floor(eval.Floor)))
 		}
 		if eval.Sliced {
 			sliced = append(sliced, name+": only "+plural(eval.Samples, "sample"))

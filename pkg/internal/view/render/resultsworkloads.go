@@ -30,11 +30,13 @@ type WorkloadRow struct {
 
 // WorkloadTables gives the benchmarks and the scores, each if there are any.
 func WorkloadTables(r results.Report) []WorkloadTable {
-	speeds := WorkloadTable{Title: "Benchmarks", Names: []string{"Workload", "Run"}, Figures: []string{"tok/s", "Output tok/s", "TTFT ms", "TPOT ms", "tok/s/GPU", "Floor"}}
+	speeds := WorkloadTable{Title: "Benchmarks", Names: []string{"Workload", "Run"}}
+	speeds.Figures = []string{"tok/s", "Output tok/s", "TTFT ms", "TPOT ms", "tok/s/GPU", "Floor"}
 	scores := WorkloadTable{Title: "Scores", Names: []string{"Workload", "Task", "Metric"}, Figures: []string{"Score", "Floor"}}
 	for _, w := range r.Workloads {
 		for _, b := range w.Benchmarks {
-			figures := []string{Rate(b.Throughput), rateIfAny(b.OutputThroughput), rateIfAny(b.TTFT), rateIfAny(b.TPOT), perGPU(b), floorCell(b.Floor, b.Passed, exactRate)}
+			floor := floorCell(b.Floor, b.Passed, exactRate)
+			figures := []string{Rate(b.Throughput), rateIfAny(b.OutputThroughput), rateIfAny(b.TTFT), rateIfAny(b.TPOT), perGPU(b), floor}
 			speeds.Rows = append(speeds.Rows, WorkloadRow{[]string{w.Name, b.Run}, figures, !b.Passed})
 		}
 		for _, s := range w.Scores {
