@@ -199,8 +199,8 @@ func TestWhatIsPostedInEachState(t *testing.T) {
 }
 
 // posted returns the App's comments, reviews and inline comments.
-func posted(pr githubtest.SavedPull) []githubtest.SavedComment {
-	return slices.DeleteFunc(slices.Clone(pr.Comments), func(c githubtest.SavedComment) bool { return c.Author != githubtest.BotLogin })
+func posted(pr githubtest.SavedPull) []*githubtest.Comment {
+	return slices.DeleteFunc(slices.Clone(pr.Comments), func(c *githubtest.Comment) bool { return c.Author != githubtest.BotLogin })
 }
 
 // checkRuns returns the head's runs of a check, oldest first.
@@ -219,7 +219,7 @@ func shown(github githubtest.Snapshot, pr githubtest.SavedPull) []githubtest.Sav
 	return checks
 }
 
-func marker(comment githubtest.SavedComment) string {
+func marker(comment *githubtest.Comment) string {
 	line, _, _ := strings.Cut(comment.Body, "\n")
 	return line
 }
@@ -230,7 +230,7 @@ func state(check githubtest.SavedCheck) string { return cmp.Or(check.Conclusion,
 func identifiers(github githubtest.Snapshot, pr githubtest.SavedPull) []string {
 	var lines []string
 	for _, comment := range posted(pr) {
-		lines = append(lines, comment.Kind+" "+marker(comment))
+		lines = append(lines, string(comment.Kind)+" "+marker(comment))
 	}
 	for _, check := range shown(github, pr) {
 		lines = append(lines, fmt.Sprintf("check %q %s %s", check.Name, check.ExternalID, check.DetailsURL))
@@ -250,7 +250,7 @@ func identifiers(github githubtest.Snapshot, pr githubtest.SavedPull) []string {
 func wording(github githubtest.Snapshot, pr githubtest.SavedPull) string {
 	var text strings.Builder
 	for _, comment := range posted(pr) {
-		place := comment.Kind
+		place := string(comment.Kind)
 		if comment.Path != "" {
 			place += fmt.Sprintf(" at %s:%d", comment.Path, comment.Line)
 		}

@@ -61,7 +61,7 @@ func TestAMergeGroupGetsThePullRequestsVerdictsOnce(t *testing.T) {
 		t.Errorf("the group's buttons caused %+v", calls)
 	}
 
-	w.do(func() { w.Repo.SetBranch(main, group.Head); pr.Merge(maintainer); w.Repo.Dequeue(maintainer, group) })
+	w.do(func() { w.Repo.SetBranch(main, group.Head); pr.Merge(maintainer); w.Repo.Dequeue(group) })
 	w.send(w.Hub.Repeat(asked))
 	w.groupShows(group, "success", "success", "success")
 	if w.runs("success"); len(w.Repo.Checks(pr.Head(), "")) != own {
@@ -147,7 +147,7 @@ func TestAMergeGroupWithoutItsPullRequestDoesNotPass(t *testing.T) {
 	contains(t, w.groupShows(outdated, "failure", "failure", "failure"), "The head has moved", "notes.md")
 
 	dropped := pr.Group(w.Repo.Tip(main), with(bump(), files{"notes.md": "More\n"}))
-	late := w.unheard(func() { w.Repo.Enqueue(maintainer, dropped); w.Repo.Dequeue(maintainer, dropped) })
+	late := w.unheard(func() { w.Repo.Enqueue(maintainer, dropped); w.Repo.Dequeue(dropped) })
 	w.Hub.Advance(time.Minute)
 	w.send(late...)
 	w.groupShows(dropped, "cancelled", "cancelled", "cancelled")

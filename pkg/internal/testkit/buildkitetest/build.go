@@ -2,67 +2,74 @@ package buildkitetest
 
 import (
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 // BuildSpec is what a build was asked for with.
 type BuildSpec struct {
-	Commit                string            `json:"commit"`
-	Branch                string            `json:"branch"`
-	Message               string            `json:"message"`
-	Env                   map[string]string `json:"env"`
-	MetaData              map[string]string `json:"meta_data"`
-	PullRequestID         int               `json:"pull_request_id"`
-	PullRequestBaseBranch string            `json:"pull_request_base_branch"`
-	PullRequestRepository string            `json:"pull_request_repository"`
-	PullRequestLabels     []string          `json:"pull_request_labels"`
-	IgnoreBranchFilters   bool              `json:"ignore_pipeline_branch_filters"`
-	CleanCheckout         bool              `json:"clean_checkout"`
+	Commit, Branch string
+	Env            map[string]string
+	MetaData       map[string]string `json:"meta_data"`
+	PullRequestID  int               `json:"pull_request_id"`
 }
 
-// Build is a build. It does nothing until its methods and its jobs' play the agents' part.
+// Build is a build. It does nothing until a test calls its methods, or those of its jobs.
 type Build struct {
 	BuildSpec
-	ID     string
 	Number int
 
-	pipeline                                   *Pipeline
-	source, state                              string
-	blocked, stubborn                          bool
-	createdAt, listedAt, startedAt, finishedAt time.Time
-	jobs                                       []*Job
-	history                                    []version
+	pipeline                        *Pipeline
+	state                           string
+	started, blocked, ignoresCancel bool
+	createdAt, listedAt, finishedAt time.Time
+	jobs                            []*Job
+	history                         standin.History[shownBuild]
 }
 
-// version is a build as the API showed it from some moment on.
-type version struct {
-	since           time.Time
-	build, pipeline object
-	jobs            []object
+// shownBuild is a build as the API showed it at one time.
+type shownBuild struct {
+	build object
+	jobs  []object
+}
+
+// json leaves out the jobs.
+func (b *Build) json() object {
+	return object{
+		"number": b.Number, "web_url": b.WebURL(), "state": b.state, "blocked": b.blocked, "commit": b.Commit, "branch": b.Branch,
+		"env": b.Env, "meta_data": b.MetaData, "created_at": b.createdAt, "finished_at": orNull(b.finishedAt),
+	}
+}
+
+func orNull[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
 }
 
 // WebURL is the build's address for people. Nothing is served there.
 func (b *Build) WebURL() string {
-	return fmt.Sprintf("%s/builds/%d", b.pipeline.webURL(), b.Number)
+	return fmt.Sprintf("%s/%s/builds/%d", b.pipeline.server.api.URL, b.pipeline.FullName(), b.Number)
 }
 
 // State returns the build's state.
-func (b *Build) State() string { return locked(b.pipeline.server, func() string { return b.state }) }
+func (b *Build) State() string {
+	return standin.Locked(b.pipeline.server, func() string { return b.state })
+}
 
 // Jobs returns every job, retried ones too, oldest first.
 func (b *Build) Jobs() []*Job {
-	return locked(b.pipeline.server, func() []*Job { return slices.Clone(b.jobs) })
+	return standin.Locked(b.pipeline.server, func() []*Job { return slices.Clone(b.jobs) })
 }
 
-// Job returns the latest try of a workload's step, by its file stem, or nil.
-// For "" it returns the generator's.
+// Job returns the latest try of a workload's step, by its file stem, or nil. For "" it returns the generator.
 func (b *Build) Job(workload string) *Job {
-	return locked(b.pipeline.server, func() *Job { return b.find(workload) })
-}
-
-func (b *Build) find(workload string) *Job {
-	for _, j := range slices.Backward(b.jobs) {
+	for _, j := range slices.Backward(b.Jobs()) {
 		if j.Workload == workload && !j.manual {
 			return j
 		}
@@ -70,14 +77,28 @@ func (b *Build) find(workload string) *Job {
 	return nil
 }
 
-// Block puts a block step before the jobs that have not started. Once no job
-// runs, and if none failed, the build reads passed with blocked: true.
-func (b *Build) Block() {
+// Generate passes the first job, and returns the steps that it uploads: one for each
+// of the build's WORKLOADS. It does nothing once that job has ended.
+func (b *Build) Generate() (steps []*Job) {
+	generator := b.Job("")
 	b.act(func() {
-		if b.state != "passed" && !b.cancellable() {
+		if !generator.start() {
 			return
 		}
-		b.jobs = append(b.jobs, &Job{ID: newUUID(), Label: "Continue?", build: b, manual: true, state: "blocked", createdAt: b.pipeline.server.stamp()})
+		for file := range strings.SplitSeq(b.Env["WORKLOADS"], ",") {
+			stem := strings.TrimSuffix(path.Base(file), ".yaml")
+			steps = append(steps, b.add(&Job{Workload: stem, label: ":h200: " + stem, command: "./lib/run.sh workloads/" + stem + ".yaml"}))
+		}
+		generator.end("passed")
+	})
+	return steps
+}
+
+// Block puts a block step before the jobs that have not started.
+// Once no job runs, and if none failed, the build shows as passed with blocked: true.
+func (b *Build) Block() {
+	b.act(func() {
+		b.add(&Job{manual: true})
 		for _, j := range b.jobs {
 			if j.state == "scheduled" {
 				j.state = "blocked"
@@ -86,7 +107,7 @@ func (b *Build) Block() {
 	})
 }
 
-// Unblock is a person's word that lets the blocked jobs start.
+// Unblock lets the blocked jobs start, as a person would.
 func (b *Build) Unblock() {
 	b.act(func() {
 		for _, j := range b.jobs {
@@ -100,127 +121,93 @@ func (b *Build) Unblock() {
 }
 
 // Skip ends the build as skipped, with all its open jobs.
-func (b *Build) Skip() { b.act(b.skip) }
-
-func (b *Build) skip() {
-	if b.cancellable() {
-		b.stop("skipped")
-	}
-}
+func (b *Build) Skip() { b.act(func() { b.stop("skipped") }) }
 
 // Cancel is a person's cancel in Buildkite.
-func (b *Build) Cancel() { b.act(func() { b.cancel() }) }
+func (b *Build) Cancel() { b.act(b.cancel) }
 
 // IgnoreCancel makes a cancel hang at canceling, until FinishCancel.
-func (b *Build) IgnoreCancel() { b.act(func() { b.stubborn = true }) }
+func (b *Build) IgnoreCancel() { b.act(func() { b.ignoresCancel = true }) }
 
 // FinishCancel ends a build that hangs at canceling.
-func (b *Build) FinishCancel() {
-	b.act(func() {
-		if b.state == "canceling" {
-			b.stop("canceled")
-		}
-	})
-}
+func (b *Build) FinishCancel() { b.act(func() { b.stop("canceled") }) }
 
-func (b *Build) cancellable() bool {
+func (b *Build) isLive() bool {
 	return b.state == "scheduled" || b.state == "running" || b.state == "failing"
 }
+func (b *Build) cancelled() bool { return b.state == "canceling" || b.state == "canceled" }
 
-// cancel returns the build as it was while canceling, or nil if it cannot be cancelled.
-func (b *Build) cancel() object {
-	if !b.cancellable() {
-		return nil
+func (b *Build) cancel() {
+	if !b.isLive() {
+		return
 	}
-	b.enter("canceling")
+	b.state = "canceling"
 	for _, j := range b.jobs {
 		if j.state == "running" {
-			j.state = "canceling"
+			j.state, j.exitStatus, j.signalReason = "canceling", -1, "cancel"
 		} else {
 			j.end("canceled")
 		}
 	}
-	b.settle()
-	canceling := b.asOf(0).json(false)
-	if !b.stubborn {
+	if !b.ignoresCancel {
 		b.stop("canceled")
 	}
-	return canceling
+	b.update()
 }
 
 // stop ends the build and its open jobs in one state.
 func (b *Build) stop(state string) {
 	for _, j := range b.jobs {
-		if j.state == "canceling" {
-			j.exitStatus, j.signalReason = new(-1), "cancel"
-		}
 		j.end(state)
 	}
 	b.blocked = false
-	b.enter(state)
-	b.settle()
+	b.setState(state)
 }
 
-// act changes the build under the lock, and then sends the events that this caused.
-func (b *Build) act(do func()) {
-	b.pipeline.server.change(func() {
-		do()
-		b.settle()
+// act changes the build under the lock, and then sends the webhooks that this caused.
+func (b *Build) act(change func()) {
+	b.pipeline.server.Act(func() {
+		change()
+		b.update()
 	})
-	b.pipeline.server.flush()
 }
 
-// settle makes the build's state follow from its jobs, and keeps it for stale reads.
-func (b *Build) settle() {
-	if stopped := b.state == "canceling" || b.state == "canceled" || b.state == "skipped"; !stopped {
+// update derives the build's state from its jobs, and records the build for later reads.
+func (b *Build) update() {
+	if !b.cancelled() && b.state != "skipped" {
 		active := slices.ContainsFunc(b.jobs, (*Job).active)
 		failed := slices.ContainsFunc(b.jobs, func(j *Job) bool { return j.failed() && !j.softFailed && j.retriedIn == "" })
 		b.blocked = !active && slices.ContainsFunc(b.jobs, func(j *Job) bool { return j.state == "blocked" })
 		switch {
 		case active && failed:
-			b.enter("failing")
-		case active && b.startedAt.IsZero():
-			b.enter("scheduled")
+			b.setState("failing")
+		case active && !b.started:
+			b.setState("scheduled")
 		case active:
-			b.enter("running")
+			b.setState("running")
 		case failed:
-			b.enter("failed")
+			b.setState("failed")
 		default:
-			b.enter("passed")
+			b.setState("passed")
 		}
 	}
-	v := version{since: b.pipeline.server.now(), build: b.json(apiTime), pipeline: b.pipeline.json()}
+	shown := shownBuild{build: b.json()}
 	for _, j := range b.jobs {
-		v.jobs = append(v.jobs, j.json(apiTime))
+		shown.jobs = append(shown.jobs, j.json())
 	}
-	b.history = append(b.history, v)
+	b.history.Add(b.pipeline.server.now(), shown)
 }
 
-func (b *Build) enter(state string) {
+func (b *Build) setState(state string) {
 	if state == b.state {
 		return
 	}
 	b.state, b.finishedAt = state, time.Time{}
-	switch state {
-	case "canceling":
-	case "passed", "failed", "canceled":
+	if !b.isLive() {
 		b.finishedAt = b.pipeline.server.now()
-		b.emit("build.finished", nil)
-	case "skipped":
-		b.finishedAt = b.pipeline.server.now()
-		b.emit("build.skipped", nil)
-	default:
-		b.emit("build."+state, nil)
 	}
-}
-
-// asOf returns the build as it was some time ago, or as it began if it is younger.
-func (b *Build) asOf(age time.Duration) version {
-	then := b.pipeline.server.now().Add(-age)
-	for _, v := range slices.Backward(b.history) {
-		if !v.since.After(then) {
-			return v
-		}
+	if !b.isLive() && state != "skipped" {
+		state = "finished"
 	}
-	return b.history[0]
+	b.emit("build." + state)
 }

@@ -2,30 +2,42 @@ package buildkitetest
 
 import (
 	"cmp"
+	"crypto/rand"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
 
-// Files maps paths to contents.
-type Files = githubtest.Files
-
-// Job is one try of a step. Once it has ended, or is being cancelled, Start, Pass
-// and Fail do nothing.
+// Job is one try of a step. Start, Pass and Fail do nothing once it has ended or is being cancelled.
 type Job struct {
-	ID, Label, Command, Queue string
+	ID string
 	// Workload is the stem of the step's file, or "" if it runs none.
 	Workload string
 
 	build                               *Build
+	label, command                      string
 	manual, softFailed                  bool
 	state, signalReason, log, retriedIn string
-	exitStatus                          *int
-	retries                             int
+	exitStatus                          int
 	createdAt, startedAt, finishedAt    time.Time
-	artifacts                           []artifact
+}
+
+func (j *Job) json() object {
+	if j.manual {
+		return object{"id": j.ID, "type": "manual", "state": j.state}
+	}
+	var agent object
+	if !j.startedAt.IsZero() {
+		agent = object{"name": "H200-agent"}
+	}
+	return object{
+		"id": j.ID, "type": "script", "name": j.label, "command": j.command, "state": j.state, "web_url": j.build.WebURL() + "#" + j.ID,
+		"agent_query_rules": []string{"queue=H200"}, "agent": agent, "exit_status": orNull(j.exitStatus), "signal_reason": orNull(j.signalReason),
+		"soft_failed": j.softFailed, "retried": j.retriedIn != "", "retried_in_job_id": orNull(j.retriedIn),
+		"created_at": j.createdAt, "started_at": orNull(j.startedAt), "finished_at": orNull(j.finishedAt),
+	}
 }
 
 // Failure is a way for a job to end without passing.
@@ -39,8 +51,6 @@ type Failure struct {
 	ExitStatus   int
 	SignalReason string
 	SoftFailed   bool
-	// Files are uploaded as artifacts.
-	Files Files
 }
 
 // Failures that Buildkite, and not the command, brings about.
@@ -48,103 +58,88 @@ var (
 	AgentLost    = Failure{ExitStatus: -1}
 	AgentStopped = Failure{ExitStatus: 255, SignalReason: "agent_stop"}
 	PodPending   = Failure{ExitStatus: -1, SignalReason: "stack_error", Log: "The pod has been in Pending state for 15m0s without starting."}
-	ImageMissing = Failure{ExitStatus: -1, SignalReason: "stack_error", Log: "The following images could not be pulled or were unavailable:\ncontainer-0: ImagePullBackOff"}
+	ImageMissing = Failure{ExitStatus: -1, SignalReason: "stack_error", Log: "The following images could not be pulled:\ncontainer-0: ImagePullBackOff"}
 	TimedOut     = Failure{State: "timed_out", ExitStatus: -1, SignalReason: "cancel"}
 	Expired      = Failure{State: "expired"}
 	Broken       = Failure{State: "broken"}
 )
 
-// State returns the job's state.
-func (j *Job) State() string { return locked(j.server(), func() string { return j.state }) }
-
-// Start has an agent take the job. Pass and Fail do so too, if none has.
+// Start has an agent take the job. Pass and Fail do so too, if no agent has yet.
 func (j *Job) Start() { j.build.act(func() { j.start() }) }
 
-// Pass ends the job well, and uploads its artifacts.
-func (j *Job) Pass(files Files) { j.build.act(func() { j.pass(files) }) }
+// Pass ends the job successfully, and uploads its artifacts. files maps paths to contents.
+func (j *Job) Pass(files map[string]string) {
+	j.build.act(func() {
+		if !j.start() {
+			return
+		}
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			j.server().artifacts = append(j.server().artifacts, artifact{j, name, files[name]})
+		}
+		j.end("passed")
+	})
+}
 
-// Fail ends the job badly.
-func (j *Job) Fail(how Failure) { j.build.act(func() { j.fail(how) }) }
+// Fail ends the job with a failure.
+func (j *Job) Fail(how Failure) {
+	j.build.act(func() {
+		if !j.active() {
+			return
+		}
+		if neverRan := slices.Contains([]string{"expired", "broken", "skipped"}, how.State); !neverRan {
+			j.start()
+			j.exitStatus = cmp.Or(how.ExitStatus, 1)
+		}
+		j.signalReason, j.softFailed = how.SignalReason, how.SoftFailed
+		for line := range strings.Lines(how.Log) {
+			j.log += fmt.Sprintf("\x1b_bk;t=%d\x07\x1b[31m%s\x1b[0m\r\n", j.server().now().UnixMilli(), strings.TrimRight(line, "\r\n"))
+		}
+		j.end(cmp.Or(how.State, "failed"))
+	})
+}
 
-// Retry is a person's retry. It returns the new job, or nil if Buildkite would refuse.
-func (j *Job) Retry() (next *Job) {
+// Retry is a person's retry. It does nothing if Buildkite would refuse.
+func (j *Job) Retry() {
 	j.build.act(func() {
 		if j.retryable() && !j.build.cancelled() {
-			next = j.retry()
+			j.retry()
 		}
 	})
-	return next
 }
 
 func (j *Job) server() *Server { return j.build.pipeline.server }
 func (j *Job) active() bool    { return j.state == "scheduled" || j.state == "running" }
-
 func (j *Job) failed() bool {
 	return slices.Contains([]string{"failed", "timed_out", "expired", "canceled"}, j.state)
 }
+func (j *Job) retryable() bool { return j.retriedIn == "" && (j.failed() || j.state == "passed") }
 
-func (j *Job) retryable() bool   { return j.retriedIn == "" && (j.failed() || j.state == "passed") }
-func (b *Build) cancelled() bool { return b.state == "canceling" || b.state == "canceled" }
-
-// add schedules a job.
+// add schedules a job. Each job is created later than the last, even if the clock stands still.
 func (b *Build) add(j *Job) *Job {
-	j.ID, j.build, j.state, j.createdAt = newUUID(), b, "scheduled", b.pipeline.server.stamp()
+	s := b.pipeline.server
+	s.lastCreated = time.Unix(0, max(s.now().UnixNano(), s.lastCreated.UnixNano()+1))
+	j.ID, j.build, j.state, j.createdAt = strings.ToLower(rand.Text()), b, "scheduled", s.lastCreated
 	b.jobs = append(b.jobs, j)
-	b.emit("job.scheduled", j)
 	return j
 }
 
 // start reports whether the job is now running.
 func (j *Job) start() bool {
 	if j.state == "scheduled" {
-		j.state, j.startedAt = "running", j.server().now()
-		if j.build.startedAt.IsZero() {
-			j.build.startedAt = j.startedAt
-		}
-		j.build.settle()
-		j.build.emit("job.started", j)
+		j.state, j.startedAt, j.build.started = "running", j.server().now(), true
+		j.build.update()
+		j.build.emit("job.started")
 	}
 	return j.state == "running"
-}
-
-func (j *Job) pass(files Files) {
-	if j.start() {
-		j.exitStatus = new(0)
-		j.print("$ "+j.Command, grey)
-		j.upload(files)
-		j.end("passed")
-	}
-}
-
-func (j *Job) fail(how Failure) {
-	if !j.active() {
-		return
-	}
-	if neverRan := slices.Contains([]string{"expired", "broken", "skipped"}, how.State); !neverRan {
-		j.start()
-		j.exitStatus = new(cmp.Or(how.ExitStatus, 1))
-	}
-	j.signalReason, j.softFailed = how.SignalReason, how.SoftFailed
-	j.print(how.Log, red)
-	j.upload(how.Files)
-	j.end(cmp.Or(how.State, "failed"))
 }
 
 func (j *Job) end(state string) {
 	if j.finishedAt.IsZero() {
 		j.state, j.finishedAt = state, j.server().now()
-		j.build.emit("job.finished", j)
+		j.build.emit("job.finished")
 	}
 }
 
-func (j *Job) upload(files Files) {
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		j.artifacts = append(j.artifacts, artifact{newUUID(), name, files[name]})
-	}
-}
-
-func (j *Job) retry() *Job {
-	next := j.build.add(&Job{Label: j.Label, Command: j.Command, Queue: j.Queue, Workload: j.Workload, retries: j.retries + 1})
-	j.retriedIn = next.ID
-	return next
+func (j *Job) retry() {
+	j.retriedIn = j.build.add(&Job{Workload: j.Workload, label: j.label, command: j.command}).ID
 }

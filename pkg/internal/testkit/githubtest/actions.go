@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 const workflowFolder = ".github/workflows/"
@@ -19,107 +21,116 @@ func (r router) actionRoutes() {
 	r.handle("POST ~/actions/workflows/{file}/dispatches", "actions:write", withBody(dispatch))
 	r.handle("GET ~/actions/workflows/{file}/runs", "actions:read", listRuns)
 	r.handle("GET ~/actions/runs", "actions:read", listRuns)
-	r.handle("GET ~/actions/runs/{id}", "actions:read", withRun(func(_ *request, run *Run) answer { return ok(run.json()) }))
-	r.handle("GET ~/actions/runs/{id}/jobs", "actions:read", withRunList(func(req *request, run *Run) answer {
-		jobs := slices.DeleteFunc(slices.Clone(run.jobs), func(job *Job) bool { return req.query("filter") != "all" && job.attempt != run.attempt })
-		return ok(object{"total_count": len(jobs), "jobs": page(req, jobs, run.jobJSON)})
-	}))
-	r.artifactRoutes()
-	for _, verb := range []string{"cancel", "force-cancel"} {
-		r.handle("POST ~/actions/runs/{id}/"+verb, "actions:write", withRun(func(_ *request, run *Run) answer {
-			if run.conclusion != "" {
-				return refuse(http.StatusConflict, "Cannot cancel a workflow run that is completed.")
-			}
-			if !run.stubborn || verb == "force-cancel" {
-				run.cancel(BotLogin)
-			}
-			return answer{http.StatusAccepted, object{}}
-		}))
-	}
-	for _, verb := range []string{"rerun", "rerun-failed-jobs"} {
-		r.handle("POST ~/actions/runs/{id}/"+verb, "actions:write", withRun(func(_ *request, run *Run) answer { return run.rerun(verb == "rerun") }))
-	}
-	r.handle("GET ~/actions/jobs/{id}/logs", "actions:read", func(req *request) answer {
-		if job := req.hub.job(req.id("id")); job == nil || job.Log == "" {
-			return notFound()
-		}
-		req.header.Set("Location", fmt.Sprintf("%s/%d", req.hub.logs.URL, req.id("id")))
-		return answer{status: http.StatusFound}
+	r.handle("GET ~/actions/runs/{run}", "actions:read", func(req *request) answer { return ok(req.run.json()) })
+	r.handle("GET ~/actions/runs/{run}/jobs", "actions:read", func(req *request) answer {
+		jobs := slices.DeleteFunc(slices.Clone(req.run.Jobs), func(job *Job) bool { return req.query("filter") != "all" && job.Attempt != req.run.Attempt })
+		return listOfRun(req, "jobs", jobs, req.run.jobJSON)
 	})
+	r.handle("GET ~/actions/runs/{run}/artifacts", "actions:read", func(req *request) answer {
+		newestFirst := slices.Clone(req.run.Artifacts)
+		slices.Reverse(newestFirst)
+		return listOfRun(req, "artifacts", newestFirst, func(a Artifact) object {
+			return object{"id": a.ID, "name": a.Name, "size_in_bytes": len(a.Zip), "created_at": a.CreatedAt, "expired": req.run.ArtifactsExpired}
+		})
+	})
+	r.handle("POST ~/actions/runs/{run}/cancel", "actions:write", cancelRun)
+	r.handle("POST ~/actions/runs/{run}/force-cancel", "actions:write", cancelRun)
+	r.handle("POST ~/actions/runs/{run}/rerun", "actions:write", rerun)
+	r.handle("POST ~/actions/runs/{run}/rerun-failed-jobs", "actions:write", rerun)
+	r.handle("GET ~/actions/jobs/{id}/logs", "actions:read", redirectToFile)
+	r.handle("GET ~/actions/artifacts/{id}/zip", "actions:read", redirectToFile)
 	r.handle("GET ~/check-runs/{id}/annotations", "checks:read", func(req *request) answer {
-		if job := req.hub.job(req.id("id")); job != nil && job.Note != "" {
-			return ok([]object{{"annotation_level": "failure", "message": job.Note}})
+		for _, run := range req.repo.runs {
+			if job := find(run.Jobs, func(job *Job) bool { return job.ID == req.id("id") }); job != nil && job.Note != "" {
+				return ok([]object{{"annotation_level": "failure", "message": job.Note}})
+			}
 		}
 		return ok([]object{})
 	})
 }
 
-func withRun(do func(*request, *Run) answer) endpoint {
-	return func(req *request) answer {
-		run := find(req.repo.runs, func(run *Run) bool { return run.ID == req.id("id") })
-		if run == nil || run.missing() {
-			return notFound()
-		}
-		return do(req, run)
+// listOfRun fails on long pages of a large run.
+func listOfRun[T any](req *request, key string, items []T, show func(T) object) answer {
+	if size, _ := strconv.Atoi(req.query("per_page")); size > 50 && len(req.run.Jobs) > req.hub.options.LargeRun {
+		return refuse(http.StatusBadGateway, "Server Error")
 	}
+	return ok(object{"total_count": len(items), key: page(req, items, show)})
 }
 
-// withRunList fails on long pages of a large run.
-func withRunList(do func(*request, *Run) answer) endpoint {
-	return withRun(func(req *request, run *Run) answer {
-		if size, _ := strconv.Atoi(req.query("per_page")); size > 50 && len(run.jobs) > req.hub.options.LargeRun {
-			return refuse(http.StatusBadGateway, "Server Error")
-		}
-		return do(req, run)
-	})
-}
-
-func (h *Hub) job(id int64) *Job {
+// file returns a job's log or an artifact, by id. It is empty if there is none.
+func (h *Hub) file(id int64) (content []byte, expired bool) {
 	for _, repo := range h.repos {
 		for _, run := range repo.runs {
-			if job := find(run.jobs, func(job *Job) bool { return job.id == id }); job != nil {
-				return job
+			if job := find(run.Jobs, func(job *Job) bool { return job.ID == id }); job != nil {
+				return []byte(job.Log), false
+			}
+			if at := slices.IndexFunc(run.Artifacts, func(a Artifact) bool { return a.ID == id }); at >= 0 {
+				return run.Artifacts[at].Zip, run.ArtifactsExpired
 			}
 		}
 	}
-	return nil
+	return nil, false
 }
 
-// serveLog is the host of logs and artifacts, which is another host and must never see a token.
+func redirectToFile(req *request) answer {
+	switch content, expired := req.hub.file(req.id("id")); {
+	case len(content) == 0:
+		return notFound()
+	case expired:
+		return refuse(http.StatusGone, "Artifact has expired")
+	}
+	req.header.Set("Location", req.hub.logs.URL+"/"+req.PathValue("id"))
+	return reply(http.StatusFound, nil)
+}
+
+// serveLog is the host of logs and artifacts, which must never be sent a token. Held shows its calls as /logs/ID.
 func (h *Hub) serveLog(w http.ResponseWriter, req *http.Request) {
 	id, _ := strconv.ParseInt(strings.TrimPrefix(req.URL.Path, "/"), 10, 64)
-	if !h.hold(req.Context(), Call{Method: req.Method, Path: fmt.Sprintf("/logs/%d", id)}, locked(h, func() time.Duration { return h.options.LogDelay })) {
+	if !h.Delay(req.Context(), Call{Method: req.Method, Path: fmt.Sprintf("/logs/%d", id)}, h.currentOptions().LogDelay) {
 		return
 	}
-	content := locked(h, func() []byte { return h.download(id) })
+	var content []byte
+	h.Change(func() { content, _ = h.file(id) })
 	if content == nil || req.Header.Get("Authorization") != "" {
 		http.Error(w, "no such file, or credentials were sent", http.StatusBadRequest)
 		return
 	}
-	_, _ = w.Write(content) // the reader may stop early
+	ok(content).Write(w)
 }
 
-func (r *Run) rerun(all bool) answer {
-	if r.conclusion == "" {
+func cancelRun(req *request) answer {
+	if req.run.Conclusion != "" {
+		return refuse(http.StatusConflict, "Cannot cancel a workflow run that is completed.")
+	}
+	if !req.run.IgnoresCancel || path.Base(req.URL.Path) == "force-cancel" {
+		req.run.cancel(BotLogin)
+	}
+	return reply(http.StatusAccepted, object{})
+}
+
+func rerun(req *request) answer {
+	run, all := req.run, path.Base(req.URL.Path) == "rerun"
+	if run.Conclusion == "" {
 		return refuse(http.StatusForbidden, "This workflow is already running")
 	}
-	r.attempt, r.conclusion = r.attempt+1, ""
-	for _, job := range slices.Clone(r.jobs) {
-		if job.attempt == r.attempt-1 && (all || job.Conclusion != "success") {
-			r.jobs = append(r.jobs, &Job{Name: job.Name, id: r.repo.hub.nextID(), attempt: r.attempt})
+	run.Attempt, run.Conclusion = run.Attempt+1, ""
+	for _, job := range run.Jobs {
+		if job.Attempt == run.Attempt-1 && (all || job.Conclusion != "success") {
+			run.Jobs = append(run.Jobs, &Job{Name: job.Name, ID: req.hub.nextID(), Attempt: run.Attempt})
 		}
 	}
-	r.emit("in_progress")
+	run.emit("in_progress")
 	return created(object{})
 }
 
 func listRuns(req *request) answer {
 	var runs []*Run
-	filtered := slices.ContainsFunc([]string{"actor", "branch", "check_suite_id", "created", "event", "head_sha", "status"}, req.URL.Query().Has)
+	usesIndex := slices.ContainsFunc([]string{"actor", "branch", "check_suite_id", "created", "event", "head_sha", "status"}, req.URL.Query().Has)
+	fits := func(filter, value string) bool { return cmp.Or(req.query(filter), value) == value }
 	for _, run := range slices.Backward(req.repo.runs) {
-		fits := func(filter, value string) bool { return cmp.Or(req.query(filter), value) == value }
-		shown := run.listed() && !run.missing() && (!filtered || run.indexed())
-		if shown && run.Workflow == cmp.Or(req.PathValue("file"), run.Workflow) && fits("event", run.event) && fits("head_sha", run.head) && fits("branch", run.Ref) {
+		indexed := !req.hub.now().Before(run.CreatedAt.Add(req.hub.options.IndexDelay))
+		shown := run.listed() && !run.missing() && (!usesIndex || indexed) && run.Workflow == cmp.Or(req.PathValue("file"), run.Workflow)
+		if shown && fits("event", run.Event) && fits("head_sha", run.Head) && fits("branch", run.Ref) {
 			runs = append(runs, run)
 		}
 	}
@@ -158,7 +169,7 @@ func dispatch(req *request, in struct {
 		return invalid("No ref found for: %s", in.Ref)
 	case yaml.Unmarshal([]byte(repo.File(tip, workflowFolder+file)), &workflow) != nil || workflow.On.Dispatch == nil:
 		return invalid("Workflow does not have 'workflow_dispatch' trigger")
-	case len(in.Inputs) > 25 || len(mustJSON(in.Inputs)) > 65_535:
+	case len(in.Inputs) > 25 || len(standin.JSON(in.Inputs)) > 65_535:
 		return invalid("Inputs are too many or too large")
 	}
 	for name := range in.Inputs {
@@ -174,9 +185,9 @@ func dispatch(req *request, in struct {
 	title := inputExpression.ReplaceAllStringFunc(cmp.Or(workflow.RunName, file), func(expression string) string {
 		return in.Inputs[inputExpression.FindStringSubmatch(expression)[1]]
 	})
-	run := repo.start(&Run{Workflow: file, Title: title, Ref: in.Ref, Inputs: in.Inputs, event: "workflow_dispatch", head: tip})
+	run := repo.start(&Run{Workflow: file, Title: title, Ref: in.Ref, Inputs: in.Inputs, Event: "workflow_dispatch", Head: tip})
 	if in.Details == nil || !*in.Details {
-		return answer{status: http.StatusNoContent}
+		return reply(http.StatusNoContent, nil)
 	}
 	return ok(object{"workflow_run_id": run.ID, "html_url": run.WebURL()})
 }

@@ -1,18 +1,17 @@
 package githubtest
 
 import (
-	"bytes"
-	"context"
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
+	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 func (r router) appRoutes() {
@@ -38,7 +37,7 @@ func (r router) appRoutes() {
 		return ok(object{"total_count": len(h.repos), "repositories": page(req, h.repos, (*Repo).json)})
 	})
 	r.handle("GET /app/hook/deliveries", appJWT, func(req *request) answer {
-		attempts := slices.DeleteFunc(slices.Clone(h.deliveries), func(d *Delivery) bool { return d.status == "" })
+		attempts := slices.DeleteFunc(slices.Clone(h.deliveries), func(d *Delivery) bool { return d.at.IsZero() })
 		slices.Reverse(attempts)
 		slices.SortStableFunc(attempts, func(a, b *Delivery) int { return b.at.Compare(a.at) })
 		return ok(page(req, attempts, (*Delivery).json))
@@ -48,8 +47,8 @@ func (r router) appRoutes() {
 		if first == nil {
 			return notFound()
 		}
-		h.unsent = append(h.unsent, h.repeat(first))
-		return answer{http.StatusAccepted, object{}}
+		h.unsent = append(h.unsent, h.newAttempt(first))
+		return reply(http.StatusAccepted, object{})
 	})
 	r.handle("GET /orgs/{org}/teams/{slug}/memberships/{user}", "members:read", func(req *request) answer {
 		if state := h.teams[req.PathValue("org")+"/"+req.PathValue("slug")][req.PathValue("user")]; state != "" {
@@ -73,18 +72,15 @@ type Delivery struct {
 	Event string
 	Body  []byte
 
-	id, repoID     int64
-	at             time.Time
-	code           int
-	status, action string
-	redelivery     bool
+	id     int64
+	action string
+	// at is when it was sent, or zero. status is the answer's, or 0.
+	at     time.Time
+	status int
 }
 
 func (d *Delivery) json() object {
-	return object{
-		"id": d.id, "guid": d.GUID, "event": d.Event, "action": d.action, "delivered_at": d.at, "status": d.status, "status_code": d.code,
-		"redelivery": d.redelivery, "installation_id": InstallationID, "repository_id": d.repoID,
-	}
+	return object{"id": d.id, "guid": d.GUID, "event": d.Event, "action": d.action, "delivered_at": d.at, "status_code": d.status}
 }
 
 func (r *Repo) emit(event, action, sender string, payload object) {
@@ -92,37 +88,29 @@ func (r *Repo) emit(event, action, sender string, payload object) {
 		payload["action"] = action
 	}
 	payload["repository"], payload["sender"], payload["installation"] = r.json(), user(sender), object{"id": InstallationID}
-	r.hub.queue(&Delivery{GUID: rand.Text(), Event: event, Body: mustJSON(payload), action: action, repoID: r.ID})
+	r.hub.unsent = append(r.hub.unsent, r.hub.newAttempt(&Delivery{GUID: rand.Text(), Event: event, Body: standin.JSON(payload), action: action}))
 }
 
-func (h *Hub) queue(d *Delivery) {
-	d.id = h.nextID()
-	h.deliveries, h.unsent = append(h.deliveries, d), append(h.unsent, d)
-}
-
-func (h *Hub) repeat(d *Delivery) *Delivery {
-	again := &Delivery{GUID: d.GUID, Event: d.Event, Body: d.Body, id: h.nextID(), action: d.action, repoID: d.repoID, redelivery: true}
-	h.deliveries = append(h.deliveries, again)
-	return again
+func (h *Hub) newAttempt(d *Delivery) *Delivery {
+	attempt := &Delivery{GUID: d.GUID, Event: d.Event, Body: d.Body, id: h.nextID(), action: d.action}
+	h.deliveries = append(h.deliveries, attempt)
+	return attempt
 }
 
 // Repeat returns another attempt at a delivery, for Send.
 func (h *Hub) Repeat(d *Delivery) *Delivery {
-	return locked(h, func() *Delivery { return h.repeat(d) })
+	return standin.Locked(h, func() *Delivery { return h.newAttempt(d) })
 }
 
 // TakeUnsent returns the deliveries that Options.Hold kept back. Those that are
 // not passed to Send are lost without a trace.
-func (h *Hub) TakeUnsent() []*Delivery {
-	return locked(h, func() []*Delivery {
-		taken := h.unsent
-		h.unsent = nil
-		return taken
-	})
+func (h *Hub) TakeUnsent() (taken []*Delivery) {
+	h.Change(func() { taken, h.unsent = h.unsent, nil })
+	return taken
 }
 
 func (h *Hub) flush() {
-	if options := locked(h, func() Options { return h.options }); !options.Hold {
+	if options := h.currentOptions(); !options.Hold {
 		for _, delivery := range h.TakeUnsent() {
 			h.Send(delivery, options.WebhookURL)
 		}
@@ -132,24 +120,40 @@ func (h *Hub) flush() {
 // Send posts a delivery to an address, and returns the answer's status, or 0 for
 // none. As on GitHub, a failure is noted and not retried.
 func (h *Hub) Send(d *Delivery, address string) int {
-	mac := hmac.New(sha256.New, []byte(locked(h, func() string { return h.options.WebhookSecret })))
-	mac.Write(d.Body)
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
-	code, status := 0, "failed to connect to host"
-	if req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(d.Body)); err == nil && address != "" {
-		req.Header.Set("Content-Type", "application/json")
-		req.Header.Set("X-GitHub-Event", d.Event)
-		req.Header.Set("X-GitHub-Delivery", d.GUID)
-		req.Header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
-		if response, err := webhookClient.Do(req); err == nil {
-			code, status = response.StatusCode, http.StatusText(response.StatusCode)
-			_, _ = io.Copy(io.Discard, response.Body) // lets the connection be reused
-			_ = response.Body.Close()
-		}
-	}
-	h.Configure(func(*Options) { d.at, d.code, d.status = h.now(), code, status })
-	return code
+	header := http.Header{}
+	header.Set("X-GitHub-Event", d.Event)
+	header.Set("X-GitHub-Delivery", d.GUID)
+	header.Set("X-Hub-Signature-256", "sha256="+standin.Sign(h.currentOptions().WebhookSecret, d.Body))
+	status := standin.Post(address, header, d.Body)
+	h.Change(func() { d.at, d.status = h.now(), status })
+	return status
 }
 
-var webhookClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Second}}
+// createApp is the page that takes a manifest. Its user confirms at once.
+func (h *Hub) createApp(w http.ResponseWriter, req *http.Request) {
+	var manifest struct {
+		URL         string
+		RedirectURL string               `json:"redirect_url"`
+		Hook        struct{ URL string } `json:"hook_attributes"`
+		Permissions map[string]string    `json:"default_permissions"`
+		Events      []string             `json:"default_events"`
+	}
+	if json.Unmarshal([]byte(req.PostFormValue("manifest")), &manifest) != nil || manifest.URL == "" || manifest.Hook.URL == "" {
+		http.Error(w, "Invalid GitHub App configuration", http.StatusUnprocessableEntity)
+		return
+	}
+	code := rand.Text()
+	h.Configure(func(o *Options) {
+		o.Permissions, o.Events, o.WebhookSecret, h.manifestCode = manifest.Permissions, manifest.Events, rand.Text(), code
+	})
+	http.Redirect(w, req, fmt.Sprintf("%s?code=%s&state=%s", manifest.RedirectURL, code, url.QueryEscape(req.URL.Query().Get("state"))), http.StatusFound)
+}
+
+func convertManifest(req *request) answer {
+	h := req.hub
+	if req.PathValue("code") != h.manifestCode {
+		return notFound()
+	}
+	h.manifestCode = ""
+	return created(object{"id": AppID, "slug": AppSlug, "html_url": "https://github.example/apps/" + AppSlug, "pem": string(h.PrivateKey), "webhook_secret": h.options.WebhookSecret})
+}

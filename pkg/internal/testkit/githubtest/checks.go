@@ -2,8 +2,11 @@ package githubtest
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 // Check is a check run.
@@ -32,19 +35,16 @@ type Annotation struct {
 }
 
 func (c *Check) json() object {
-	shown := object{
-		"id": c.ID, "name": c.Name, "head_sha": c.Head, "external_id": c.ExternalID, "details_url": c.DetailsURL, "status": c.Status, "conclusion": nil,
-		"app": object{"id": AppID, "slug": AppSlug}, "pull_requests": []object{},
-		"output": object{"title": c.Output.Title, "summary": c.Output.Summary, "annotations_count": len(c.Output.Annotations)},
-	}
-	if c.Conclusion != "" {
-		shown["conclusion"] = c.Conclusion
-	}
+	shown := progress(c.Conclusion)
+	maps.Copy(shown, object{
+		"id": c.ID, "name": c.Name, "head_sha": c.Head, "external_id": c.ExternalID, "details_url": c.DetailsURL, "status": c.Status,
+		"app": object{"id": AppID}, "output": object{"annotations_count": len(c.Output.Annotations)},
+	})
 	return shown
 }
 
-// objection returns what GitHub would mind about a check as it is sent, or "".
-func (c *Check) objection() string {
+// refusalReason says why GitHub would refuse the check, or is "".
+func (c *Check) refusalReason() string {
 	const maxText = 65_535
 	long := func(text string, limit int) bool { return text == "" || utf8.RuneCountInString(text) > limit }
 	switch output := c.Output; {
@@ -60,7 +60,8 @@ func (c *Check) objection() string {
 		return "conclusion is invalid"
 	}
 	for _, a := range c.Output.Annotations {
-		if a.Path == "" || a.Line < 1 || a.EndLine < a.Line || long(a.Message, 64<<10) || len(a.Title) > 255 || !slices.Contains([]string{"notice", "warning", "failure"}, a.Level) {
+		knownLevel := slices.Contains([]string{"notice", "warning", "failure"}, a.Level)
+		if a.Path == "" || a.Line < 1 || a.EndLine < a.Line || long(a.Message, 64<<10) || len(a.Title) > 255 || !knownLevel {
 			return "an annotation is invalid"
 		}
 	}
@@ -80,15 +81,15 @@ func (r router) checkRoutes() {
 }
 
 func createCheck(req *request, c Check) answer {
-	if objection := c.objection(); objection != "" || c.Name == "" || !shaForm.MatchString(c.Head) {
-		return invalid("%s", cmp.Or(objection, "name and head_sha are required"))
+	if reason := c.refusalReason(); reason != "" || c.Name == "" || !shaForm.MatchString(c.Head) {
+		return invalid("%s", cmp.Or(reason, "name and head_sha are required"))
 	}
 	c.ID, c.Status = req.hub.nextID(), cmp.Or(c.Status, "queued")
 	if c.Conclusion != "" {
 		c.Status = "completed"
 	}
 	req.repo.checks = append(req.repo.checks, &c)
-	req.repo.pastChecks.add(req.hub, c)
+	req.repo.pastChecks.Add(req.hub.instant(), c)
 	return created(c.json())
 }
 
@@ -97,8 +98,8 @@ func updateCheck(req *request, in Check) answer {
 	if c == nil {
 		return notFound()
 	}
-	if objection := in.objection(); objection != "" {
-		return invalid("%s", objection)
+	if reason := in.refusalReason(); reason != "" {
+		return invalid("%s", reason)
 	}
 	if c.Status != "completed" { // a completed run does not reopen
 		c.Status = cmp.Or(in.Status, c.Status)
@@ -108,13 +109,13 @@ func updateCheck(req *request, in Check) answer {
 	}
 	in.Output.Annotations = append(c.Output.Annotations, in.Output.Annotations...)
 	c.Output, c.Actions, c.ExternalID, c.DetailsURL = in.Output, in.Actions, cmp.Or(in.ExternalID, c.ExternalID), cmp.Or(in.DetailsURL, c.DetailsURL)
-	req.repo.pastChecks.add(req.hub, *c)
+	req.repo.pastChecks.Add(req.hub.instant(), *c)
 	return ok(c.json())
 }
 
 // Checks returns copies of a commit's runs of a check, oldest first. "" stands for any commit or name.
 func (r *Repo) Checks(sha, name string) []Check {
-	return locked(r.hub, func() (checks []Check) {
+	return standin.Locked(r.hub, func() (checks []Check) {
 		for _, c := range r.checks {
 			if c.Head == cmp.Or(sha, c.Head) && c.Name == cmp.Or(name, c.Name) {
 				checks = append(checks, *c)
@@ -135,7 +136,7 @@ func (p *Pull) Check(name string) Check {
 
 // Press presses one of a check's buttons or, for "", GitHub's own Re-run.
 func (r *Repo) Press(actor string, check Check, identifier string) {
-	r.hub.act(func() {
+	r.hub.Act(func() {
 		if identifier == "" {
 			r.emit("check_run", "rerequested", actor, object{"check_run": check.json()})
 			return
@@ -146,7 +147,7 @@ func (r *Repo) Press(actor string, check Check, identifier string) {
 
 // RerunAllChecks presses "Re-run all checks" on a commit.
 func (r *Repo) RerunAllChecks(actor, sha string) {
-	r.hub.act(func() {
+	r.hub.Act(func() {
 		r.emit("check_suite", "rerequested", actor, object{"check_suite": object{"head_sha": sha, "pull_requests": []object{}}})
 	})
 }

@@ -1,26 +1,20 @@
 package githubtest
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
-func (r router) ownersRoutes() {
-	r.handleUnlocked("GET ~/codeowners/errors", "contents:read", func(req *request) answer {
-		ref := cmp.Or(req.query("ref"), DefaultBranch)
-		sha := locked(req.hub, func() string { return cmp.Or(req.repo.branches[ref], ref) })
-		if !shaForm.MatchString(sha) {
-			return notFound()
+func listOwnersErrors(req *request) answer {
+	for _, path := range []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"} {
+		if text, err := req.repo.git.ReadBlob(req.Context(), req.query("ref")+":"+path); err == nil {
+			return standin.Locked(req.hub, func() answer { return ok(object{"errors": req.repo.ownersErrors(path, string(text))}) })
 		}
-		for _, path := range []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"} {
-			if text, err := req.repo.git.ReadBlob(req.Context(), sha+":"+path); err == nil {
-				return locked(req.hub, func() answer { return ok(object{"errors": req.repo.ownersErrors(path, string(text))}) })
-			}
-		}
-		return notFound()
-	})
+	}
+	return notFound()
 }
 
 func (r *Repo) ownersErrors(path, text string) []object {

@@ -2,10 +2,13 @@ package githubtest
 
 import (
 	"cmp"
-	"encoding/base64"
+	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 func (r router) gitRoutes() {
@@ -17,6 +20,7 @@ func (r router) gitRoutes() {
 	})
 	r.handleUnlocked("GET ~/git/trees/{sha}", "contents:read", getTree)
 	r.handleUnlocked("GET ~/git/blobs/{sha}", "contents:read", getBlob)
+	r.handleUnlocked("GET ~/codeowners/errors", "contents:read", listOwnersErrors)
 	r.handleUnlocked("GET ~/compare/{range}", "contents:read", compare)
 }
 
@@ -27,9 +31,6 @@ func getTree(req *request) answer {
 	recursive := req.URL.Query().Has("recursive") // whatever its value
 	if recursive {
 		args = append(args, "-r")
-	}
-	if !shaForm.MatchString(req.PathValue("sha")) {
-		return notFound()
 	}
 	listing, err := req.repo.ask(append(args, req.PathValue("sha"))...)
 	if err != nil {
@@ -43,7 +44,7 @@ func getTree(req *request) answer {
 			entries = append(entries, object{"path": path, "mode": fields[0], "type": fields[1], "sha": fields[2], "size": size})
 		}
 	}
-	limit := locked(req.hub, func() int { return req.hub.options.TreeLimit })
+	limit := req.hub.currentOptions().TreeLimit
 	truncated := recursive && len(entries) > limit
 	if truncated {
 		entries = entries[:limit]
@@ -51,18 +52,13 @@ func getTree(req *request) answer {
 	return ok(object{"sha": req.PathValue("sha"), "tree": entries, "truncated": truncated})
 }
 
+// getBlob serves only the raw form.
 func getBlob(req *request) answer {
-	if !shaForm.MatchString(req.PathValue("sha")) {
-		return notFound()
-	}
 	content, err := req.repo.git.ReadBlob(req.Context(), req.PathValue("sha"))
-	switch {
-	case err != nil:
+	if err != nil || !strings.Contains(req.Header.Get("Accept"), "raw") {
 		return notFound()
-	case strings.Contains(req.Header.Get("Accept"), "raw"):
-		return ok(content)
 	}
-	return ok(object{"sha": req.PathValue("sha"), "size": len(content), "encoding": "base64", "content": base64.StdEncoding.EncodeToString(content)})
+	return ok(content)
 }
 
 func compare(req *request) answer {
@@ -75,10 +71,10 @@ func compare(req *request) answer {
 		return refuse(404, "No common ancestor between %s and %s.", base, head)
 	}
 	commits := []object{}
-	for record := range strings.SplitSeq(must(req.repo.ask("log", "-z", "--reverse", "--format=%H %P%n%B", base+".."+head)), "\x00") {
+	for record := range strings.SplitSeq(standin.Must(req.repo.ask("log", "-z", "--reverse", "--format=%H %P%n%B", base+".."+head)), "\x00") {
 		if line, message, isCommit := strings.Cut(record, "\n"); isCommit {
 			shas := strings.Fields(line)
-			commits = append(commits, object{"sha": shas[0], "parents": shaObjects(shas[1:]), "commit": object{"message": strings.TrimSpace(message)}})
+			commits = append(commits, object{"sha": shas[0], "parents": convert(shas[1:], shaJSON), "commit": object{"message": strings.TrimSpace(message)}})
 		}
 	}
 	files := req.repo.changedFiles(base, head)
@@ -98,16 +94,15 @@ const maxPatchLines = 3000
 // changedFiles lists what head changes since its merge base with base.
 func (r *Repo) changedFiles(base, head string) []object {
 	between := base + "..." + head
-	names := strings.Split(must(r.ask("diff", "-z", "--name-status", "--find-renames", between)), "\x00")
-	diffs := strings.Split("\n"+must(r.ask("diff", "--find-renames", between)), "\ndiff --git ")[1:]
+	names := strings.Split(standin.Must(r.ask("diff", "-z", "--name-status", "--find-renames", between)), "\x00")
+	diffs := strings.Split("\n"+standin.Must(r.ask("diff", "--find-renames", between)), "\ndiff --git ")[1:]
 	files := []object{}
 	for i := 0; len(names) > 1; i++ {
-		status := map[byte]string{'A': "added", 'D': "removed", 'R': "renamed"}[names[0][0]]
-		file := object{"status": cmp.Or(status, "modified")}
-		if status == "renamed" {
-			file["previous_filename"], names = names[1], names[1:]
+		if names[0][0] == 'R' {
+			names = names[1:] // skips the old name
 		}
-		file["filename"], names = names[1], names[2:]
+		file := object{"filename": names[1]}
+		names = names[2:]
 		if _, hunks, isText := strings.Cut(diffs[i], "\n@@"); isText && strings.Count(hunks, "\n") <= maxPatchLines {
 			file["patch"] = "@@" + strings.TrimSuffix(hunks, "\n")
 		}
@@ -116,25 +111,20 @@ func (r *Repo) changedFiles(base, head string) []object {
 	return files
 }
 
-// commentable reports whether a line of the head lies within a hunk.
-func (r *Repo) commentable(base, head, path string, line int) bool {
-	for _, file := range r.changedFiles(base, head) {
-		if file["filename"] != path {
-			continue
+// isInDiff reports whether a line of the head lies within a hunk.
+func (r *Repo) isInDiff(base, head, path string, line int) bool {
+	files := r.changedFiles(base, head)
+	at := slices.IndexFunc(files, func(file object) bool { return file["filename"] == path })
+	if at < 0 {
+		return false
+	}
+	for text := range strings.Lines(fmt.Sprint(files[at]["patch"])) {
+		start, count := 0, 1
+		if strings.HasPrefix(text, "@@") {
+			_, _ = fmt.Sscanf(strings.Fields(text)[2], "+%d,%d", &start, &count) // a count of 1 is left out
 		}
-		patch, _ := file["patch"].(string)
-		at := 0
-		for text := range strings.Lines(patch) {
-			switch {
-			case strings.HasPrefix(text, "@@"):
-				_, after, _ := strings.Cut(text, " +")
-				at, _ = strconv.Atoi(strings.FieldsFunc(after, func(c rune) bool { return c == ',' || c == ' ' })[0])
-			case text[0] == '+' || text[0] == ' ':
-				if at == line {
-					return true
-				}
-				at++
-			}
+		if start <= line && line < start+count {
+			return true
 		}
 	}
 	return false

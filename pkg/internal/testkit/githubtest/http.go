@@ -1,54 +1,44 @@
 package githubtest
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
-	"net/http/httptest"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v4"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 const basePath = "/api/v3"
 
-// object is a JSON object in an answer or an event.
-type object = map[string]any
+type (
+	object = standin.Object
+	answer = standin.Answer
+)
 
-// request is a call being answered.
+var ok, reply, refuse, notFound = standin.OK, standin.Reply, standin.Refuse, standin.NotFound
+
+func created(body any) answer { return reply(http.StatusCreated, body) }
+
+func invalid(format string, args ...any) answer {
+	return refuse(http.StatusUnprocessableEntity, format, args...)
+}
+
+// request is a call being answered, with the things that its path names.
 type request struct {
 	*http.Request
 	hub    *Hub
 	repo   *Repo
-	body   []byte
+	pull   *Pull
+	run    *Run
 	header http.Header // of the answer
-}
-
-// answer is a status with a body: bytes as they are, anything else as JSON.
-type answer struct {
-	status int
-	body   any
-}
-
-func ok(body any) answer      { return answer{http.StatusOK, body} }
-func created(body any) answer { return answer{http.StatusCreated, body} }
-
-func refuse(status int, format string, args ...any) answer {
-	return answer{status, object{"message": fmt.Sprintf(format, args...)}}
-}
-
-func notFound() answer { return refuse(http.StatusNotFound, "Not Found") }
-
-func invalid(format string, args ...any) answer {
-	return refuse(http.StatusUnprocessableEntity, format, args...)
 }
 
 type endpoint func(*request) answer
@@ -71,7 +61,6 @@ func (h *Hub) handler() http.Handler {
 	r.objectRoutes()
 	r.refRoutes()
 	r.mergeRoutes()
-	r.ownersRoutes()
 	r.pullRoutes()
 	r.commentRoutes()
 	r.checkRoutes()
@@ -79,61 +68,28 @@ func (h *Hub) handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { h.serve(w, req, r.mux) })
 }
 
-// serve wraps every call in latency, faults and the log of calls.
+// serve adds latency and the installation's quota to a call.
 func (h *Hub) serve(w http.ResponseWriter, req *http.Request, routes http.Handler) {
-	body, _ := io.ReadAll(req.Body) // a body cut short fails as JSON
-	req.Body = io.NopCloser(bytes.NewReader(body))
-	call := Call{Method: req.Method, Path: req.URL.RequestURI(), Body: string(body)}
-	options := locked(h, func() Options { return h.options })
+	options := h.currentOptions()
 	time.Sleep(options.Latency)
-	var fault Fault
-	if options.Intercept != nil {
-		fault = options.Intercept(call)
+	var metered, overQuota bool
+	h.Change(func() {
+		metered = h.tokens[credential(req)]
+		overQuota = metered && options.Quota > 0 && h.remainingQuota() == 0
+	})
+	if overQuota {
+		routes = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			refuse(http.StatusForbidden, "API rate limit exceeded for installation ID %d.", InstallationID).Write(w)
+		})
 	}
-	if !h.hold(req.Context(), call, fault.Delay) {
-		fault = Fault{Drop: true}
-	}
-	metered := locked(h, func() bool { return h.tokens[credential(req)] })
-	if metered && locked(h, h.quotaSpent) {
-		fault, metered = Fault{Status: http.StatusForbidden, Message: fmt.Sprintf("API rate limit exceeded for installation ID %d.", InstallationID)}, false
-		h.act(func() { h.showQuota(w.Header()) })
-	}
-	spoilt := fault.Status != 0 || fault.Drop
-	recorder := httptest.NewRecorder()
-	if !spoilt || fault.AfterEffect {
-		routes.ServeHTTP(recorder, req.WithContext(context.WithValue(req.Context(), ageKey{}, fault.Age)))
-	}
-	if spoilt {
-		recorder = httptest.NewRecorder()
-		write(recorder, req, fault.answer(), "")
-	}
-	call.Status, call.Paid = recorder.Code, metered && recorder.Code != http.StatusNotModified
-	h.act(func() {
-		h.calls = append(h.calls, call)
-		if call.Paid {
-			h.quota.used++
+	h.Serve(w, req, routes, options.Intercept, func(call *Call) {
+		if call.Paid = metered && !overQuota && call.Status != http.StatusNotModified; call.Paid {
+			h.quotaUsed++
 		}
 		if metered {
 			h.showQuota(w.Header())
 		}
 	})
-	if fault.Drop {
-		panic(http.ErrAbortHandler)
-	}
-	maps.Copy(w.Header(), recorder.Header())
-	for name, value := range fault.Header {
-		w.Header().Set(name, value)
-	}
-	w.WriteHeader(recorder.Code)
-	_, _ = w.Write(recorder.Body.Bytes()) // the caller may be gone
-}
-
-func (f Fault) answer() answer {
-	body := object{"message": cmp.Or(f.Message, http.StatusText(f.Status))}
-	if f.Code != "" {
-		body["errors"] = []object{{"code": f.Code}}
-	}
-	return answer{cmp.Or(f.Status, http.StatusBadGateway), body}
 }
 
 func credential(req *http.Request) string {
@@ -141,44 +97,40 @@ func credential(req *http.Request) string {
 	return token
 }
 
-func write(w http.ResponseWriter, req *http.Request, a answer, etagSalt string) {
-	body, isRaw := a.body.([]byte)
-	if !isRaw && a.body != nil {
-		body = mustJSON(a.body)
-		w.Header().Set("Content-Type", "application/json; charset=utf-8")
+// withETag answers 304 if the client has the body already. With a quota, each token has its own ETags.
+func (r *request) withETag(a answer) answer {
+	if r.Method != http.MethodGet || a.Status != http.StatusOK {
+		return a
 	}
-	if req.Method == http.MethodGet && a.status == http.StatusOK {
-		etag := fmt.Sprintf(`"%x%s"`, sha256.Sum256(body), etagSalt)
-		w.Header().Set("ETag", etag)
-		if req.Header.Get("If-None-Match") == etag {
-			a.status, body = http.StatusNotModified, nil
-		}
+	body, salt := a.Bytes(), ""
+	if r.hub.currentOptions().Quota > 0 {
+		salt = credential(r.Request)
 	}
-	w.WriteHeader(a.status)
-	_, _ = w.Write(body) // to a recorder
+	r.header.Set("ETag", `"`+standin.Sign(salt, body)+`"`)
+	if r.Header.Get("If-None-Match") == r.header.Get("ETag") {
+		return reply(http.StatusNotModified, nil)
+	}
+	return ok(body)
 }
-
-func mustJSON(value any) []byte { return must(json.Marshal(value)) }
 
 // handle adds an endpoint that runs under the hub's lock. A ~ in the pattern
 // stands for a repository's path.
 func (r router) handle(pattern, needs string, do endpoint) {
-	r.handleUnlocked(pattern, needs, func(req *request) answer { return locked(r.hub, func() answer { return do(req) }) })
+	r.handleUnlocked(pattern, needs, func(req *request) answer { return standin.Locked(r.hub, func() answer { return do(req) }) })
 }
 
 func (r router) handleUnlocked(pattern, needs string, do endpoint) {
 	r.mux.HandleFunc(strings.Replace(pattern, "~", "/repos/{owner}/{repo}", 1), func(w http.ResponseWriter, raw *http.Request) {
 		req := &request{Request: raw, hub: r.hub, header: w.Header()}
-		req.body, _ = io.ReadAll(raw.Body) // from memory
-		a := locked(r.hub, func() answer { return req.admit(needs) })
-		if a.status == 0 {
+		a := standin.Locked(r.hub, func() answer { return req.admit(needs) })
+		if a.Status == 0 {
 			a = do(req)
 		}
-		write(w, raw, a, locked(r.hub, func() string { return r.hub.etagSalt(credential(raw)) }))
+		req.withETag(a).Write(w)
 	})
 }
 
-// admit checks the credentials and finds the repository. It returns a refusal, or nothing.
+// admit checks the credentials and finds what the path names. It returns a refusal, or the zero answer.
 func (r *request) admit(needs string) answer {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	permission, level, _ := strings.Cut(needs, ":")
@@ -196,6 +148,20 @@ func (r *request) admit(needs string) answer {
 	if name := r.PathValue("repo"); name != "" {
 		r.repo = find(r.hub.repos, func(repo *Repo) bool { return strings.EqualFold(repo.FullName(), r.PathValue("owner")+"/"+name) })
 		if r.repo == nil {
+			return notFound()
+		}
+	}
+	if sha := r.PathValue("sha"); sha != "" && !shaForm.MatchString(sha) {
+		return notFound()
+	}
+	if r.PathValue("number") != "" {
+		if r.pull = find(r.repo.pulls, func(p *Pull) bool { return int64(p.Number) == r.id("number") }); r.pull == nil {
+			return notFound()
+		}
+		r.pull = r.pull.asRead(r)
+	}
+	if r.PathValue("run") != "" {
+		if r.run = find(r.repo.runs, func(run *Run) bool { return run.ID == r.id("run") }); r.run == nil || r.run.missing() {
 			return notFound()
 		}
 	}
@@ -228,7 +194,7 @@ func (r *request) query(name string) string { return r.URL.Query().Get(name) }
 func withBody[T any](do func(*request, T) answer) endpoint {
 	return func(r *request) answer {
 		var body T
-		if err := json.Unmarshal(r.body, &body); err != nil {
+		if err := json.NewDecoder(r.Body).Decode(&body); err != nil && !errors.Is(err, io.EOF) {
 			return invalid("Invalid request: %v", err)
 		}
 		return do(r, body)
@@ -237,24 +203,25 @@ func withBody[T any](do func(*request, T) answer) endpoint {
 
 // page returns the page that was asked for, and links the next.
 func page[T any](r *request, items []T, show func(T) object) []object {
-	size, _ := strconv.Atoi(r.query("per_page"))
-	size = min(cmp.Or(size, 30), 100)
-	number, _ := strconv.Atoi(cmp.Or(r.query("page"), r.query("cursor")))
-	number = max(number, 1)
-	if number*size < len(items) {
-		query := r.URL.Query()
+	items, next := standin.Page(items, cmp.Or(r.query("page"), r.query("cursor")), r.query("per_page"))
+	if next != "" {
+		query, parameter := r.URL.Query(), "page"
 		if strings.HasSuffix(r.URL.Path, "/hook/deliveries") {
-			query.Set("cursor", strconv.Itoa(number+1))
-		} else {
-			query.Set("page", strconv.Itoa(number+1))
+			parameter = "cursor"
 		}
+		query.Set(parameter, next)
 		r.header.Set("Link", fmt.Sprintf(`<%s%s?%s>; rel="next"`, r.hub.URL, r.URL.Path, query.Encode()))
 	}
-	shown := []object{}
-	for _, item := range items[min((number-1)*size, len(items)):min(number*size, len(items))] {
-		shown = append(shown, show(item))
+	return convert(items, show)
+}
+
+// convert never returns nil, so that an empty list is [] in JSON.
+func convert[From, To any](items []From, one func(From) To) []To {
+	all := []To{}
+	for _, item := range items {
+		all = append(all, one(item))
 	}
-	return shown
+	return all
 }
 
 func asIs(o object) object { return o }

@@ -5,16 +5,20 @@ package githubtest
 import (
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/sha256"
 	"crypto/x509"
+	"encoding/json"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 // The App that the stand-in knows.
@@ -28,8 +32,15 @@ const (
 // Nothing rests on the key being secret, and a short one is quick to make and to sign with.
 var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 1024) })
 
+// Call and Fault are shared with the other stand-in.
+type (
+	Call  = standin.Call
+	Fault = standin.Fault
+)
+
 // Hub is one GitHub. It is safe for concurrent use.
 type Hub struct {
+	standin.Base
 	// URL is the REST base. Like Enterprise Server's, it has a path.
 	URL        string
 	PrivateKey []byte // PEM
@@ -38,20 +49,17 @@ type Hub struct {
 	key       *rsa.PrivateKey
 	dir       string
 
-	mu           sync.Mutex
 	options      Options
 	repos        []*Repo
 	teams        map[string]map[string]string // "org/slug", then login, to state
 	tokens       map[string]bool
 	lastID       int64
 	clockShift   time.Duration
-	calls        []Call
 	deliveries   []*Delivery
 	unsent       []*Delivery
 	manifestCode string
-	quota        quota
-	held         []*Call
-	released     chan struct{}
+	quotaUsed    int
+	quotaReset   time.Time
 }
 
 // Options are the ways in which a hub can be set to behave.
@@ -86,40 +94,6 @@ type Options struct {
 	Events      []string
 }
 
-// Call is one request to the API.
-type Call struct {
-	Method string
-	Path   string // below the REST base, with its query
-	Body   string
-	Status int
-	// Paid says that it counts against the installation's quota.
-	Paid bool
-}
-
-// Writes reports whether the call can change something that people see.
-func (c Call) Writes() bool {
-	return c.Method != http.MethodGet && !strings.HasSuffix(c.Path, "/access_tokens")
-}
-
-// Fault replaces the answer to a call. The zero value leaves it alone.
-type Fault struct {
-	Status  int
-	Message string
-	Header  map[string]string
-	// Code goes into the answer's list of errors.
-	Code string
-	// AfterEffect carries the call out first.
-	AfterEffect bool
-	// Drop closes the connection with no answer.
-	Drop bool
-	// Delay holds the call back, at most until Release. If the client hangs up
-	// first, the call has no effect.
-	Delay time.Duration
-	// Age answers as things were that long ago. It works on pull requests, on
-	// branches, and on lists of comments and of the App's checks.
-	Age time.Duration
-}
-
 // TooQuickly is the rate limit that looks like a mistake in the request.
 var TooQuickly = Fault{Status: http.StatusUnprocessableEntity, Message: "Validation Failed", Code: "abuse"}
 
@@ -135,14 +109,17 @@ func New() (*Hub, error) {
 	}
 	h := &Hub{
 		PrivateKey: pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
-		key:        key, dir: dir, tokens: map[string]bool{}, teams: map[string]map[string]string{}, lastID: 1000, released: make(chan struct{}),
+		key:        key, dir: dir, tokens: map[string]bool{}, teams: map[string]map[string]string{}, lastID: 1000,
 		options: Options{
-			TreeLimit:   100_000,
-			LargeRun:    200,
-			Permissions: map[string]string{"actions": "write", "checks": "write", "pull_requests": "write", "contents": "read", "issues": "read", "members": "read", "metadata": "read"},
-			Events:      []string{"pull_request", "pull_request_review", "pull_request_review_comment", "issue_comment", "check_run", "check_suite", "workflow_run", "workflow_job", "push"},
+			TreeLimit: 100_000,
+			LargeRun:  200,
+			Permissions: map[string]string{
+				"actions": "write", "checks": "write", "pull_requests": "write", "contents": "read", "issues": "read", "members": "read", "metadata": "read",
+			},
+			Events: strings.Fields("pull_request pull_request_review pull_request_review_comment issue_comment check_run check_suite workflow_run workflow_job push"),
 		},
 	}
+	h.Flush = h.flush
 	h.logs = httptest.NewServer(http.HandlerFunc(h.serveLog))
 	site := http.NewServeMux()
 	site.Handle(basePath+"/", http.StripPrefix(basePath, h.handler()))
@@ -166,37 +143,22 @@ func (h *Hub) Close() error {
 }
 
 // Configure changes the options.
-func (h *Hub) Configure(change func(*Options)) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	change(&h.options)
-}
+func (h *Hub) Configure(change func(*Options)) { h.Change(func() { change(&h.options) }) }
+
+func (h *Hub) currentOptions() Options { return standin.Locked(h, func() Options { return h.options }) }
 
 // Grant gives the App a permission, at the level "read" or "write".
 func (h *Hub) Grant(permission, level string) {
 	h.Configure(func(o *Options) { o.Permissions[permission] = level })
 }
 
-// locked reads state under the lock.
-func locked[T any](h *Hub, read func() T) T {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return read()
-}
-
-// act changes state under the lock, and then sends the events that this caused.
-func (h *Hub) act(change func()) {
-	h.Configure(func(*Options) { change() })
-	h.flush()
-}
-
 // Now is the hub's clock.
-func (h *Hub) Now() time.Time { return locked(h, h.instant) }
+func (h *Hub) Now() time.Time { return standin.Locked(h, h.instant) }
 
 func (h *Hub) instant() time.Time { return time.Now().Add(h.clockShift) }
 
 // Advance moves the clock on.
-func (h *Hub) Advance(d time.Duration) { h.act(func() { h.clockShift += d }) }
+func (h *Hub) Advance(d time.Duration) { h.Act(func() { h.clockShift += d }) }
 
 // now has the precision of GitHub's timestamps.
 func (h *Hub) now() time.Time { return h.instant().UTC().Truncate(time.Second) }
@@ -206,14 +168,55 @@ func (h *Hub) nextID() int64 {
 	return h.lastID
 }
 
-// Calls returns every call so far.
-func (h *Hub) Calls() []Call { return locked(h, func() []Call { return slices.Clone(h.calls) }) }
-
 // RevokeTokens makes every installation token so far answer 401.
-func (h *Hub) RevokeTokens() { h.act(func() { clear(h.tokens) }) }
+func (h *Hub) RevokeTokens() { h.Act(func() { clear(h.tokens) }) }
 
 // SetTeam sets a team's members, each "active" or "pending". A team that is not
 // set cannot be seen.
 func (h *Hub) SetTeam(name string, members map[string]string) {
-	h.act(func() { h.teams[name] = members })
+	h.Act(func() { h.teams[name] = members })
+}
+
+// remainingQuota starts a new hour if the last one is over.
+func (h *Hub) remainingQuota() int {
+	if !h.now().Before(h.quotaReset) {
+		h.quotaUsed, h.quotaReset = 0, h.now().Add(time.Hour)
+	}
+	return max(h.options.Quota-h.quotaUsed, 0)
+}
+
+func (h *Hub) showQuota(header http.Header) {
+	limit, remaining := 5000, 4999
+	if h.options.Quota > 0 {
+		limit, remaining = h.options.Quota, h.remainingQuota()
+		header.Set("X-RateLimit-Reset", fmt.Sprint(h.quotaReset.Unix()))
+	}
+	header.Set("X-RateLimit-Limit", fmt.Sprint(limit))
+	header.Set("X-RateLimit-Remaining", fmt.Sprint(remaining))
+}
+
+// LeaveQuota spends all but some calls of Options.Quota, for the next hour.
+func (h *Hub) LeaveQuota(calls int) {
+	h.Act(func() { h.quotaUsed, h.quotaReset = h.options.Quota-calls, h.now().Add(time.Hour) })
+}
+
+// These bring a job to about 2.5 KB, a run to 11 KB and a pull request to 15 KB.
+var jobFiller, runFiller, pullFiller = filler(2_100), filler(10_200), filler(14_200)
+
+// filler stands for the many links that GitHub sends and sweepgate does not read.
+func filler(size int) func() json.RawMessage {
+	return sync.OnceValue(func() json.RawMessage {
+		links := map[string]string{}
+		for i := 0; len(standin.JSON(links)) < size; i++ {
+			links[fmt.Sprintf("link_%d_url", i)] = fmt.Sprintf("https://api.github.example/repos/example/benchmarks/%.8x", sha256.Sum256(fmt.Append(nil, i)))
+		}
+		return standin.JSON(links)
+	})
+}
+
+func (h *Hub) fill(filler func() json.RawMessage, shown object) object {
+	if h.options.RealSizes {
+		shown["_links"] = filler()
+	}
+	return shown
 }

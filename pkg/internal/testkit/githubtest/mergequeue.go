@@ -1,6 +1,10 @@
 package githubtest
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+)
 
 // MergeGroup is a commit that the merge queue has made, and wants checked.
 type MergeGroup struct {
@@ -12,7 +16,7 @@ type MergeGroup struct {
 // Group makes the commit that the queue would squash the pull request into, on top of base: the
 // target's tip, or the group ahead. merged is what merging changes there. It sends no event.
 func (p *Pull) Group(base string, merged Files) MergeGroup {
-	target := locked(p.repo.hub, func() string { return p.spec.Target })
+	target := standin.Locked(p.repo.hub, func() string { return p.Target })
 	return MergeGroup{
 		Head: p.repo.Commit(fmt.Sprintf("Queue #%d", p.Number), merged, base), Base: base,
 		Branch: fmt.Sprintf("gh-readonly-queue/%s/pr-%d-%s", target, p.Number, base), Target: target,
@@ -21,22 +25,13 @@ func (p *Pull) Group(base string, merged Files) MergeGroup {
 
 // Enqueue gives a group its branch, and asks for its checks.
 func (r *Repo) Enqueue(actor string, group MergeGroup) {
-	r.hub.act(func() {
+	r.hub.Act(func() {
 		r.branches[group.Branch] = group.Head
-		r.emitGroup("checks_requested", actor, group)
+		r.emit("merge_group", "checks_requested", actor, object{"merge_group": object{
+			"head_sha": group.Head, "head_ref": "refs/heads/" + group.Branch, "base_sha": group.Base, "base_ref": "refs/heads/" + group.Target,
+		}})
 	})
 }
 
 // Dequeue drops a group, as GitHub does once it has merged or failed, and after a push to its pull request.
-func (r *Repo) Dequeue(actor string, group MergeGroup) {
-	r.hub.act(func() {
-		delete(r.branches, group.Branch)
-		r.emitGroup("destroyed", actor, group)
-	})
-}
-
-func (r *Repo) emitGroup(action, actor string, group MergeGroup) {
-	r.emit("merge_group", action, actor, object{"merge_group": object{
-		"head_sha": group.Head, "head_ref": "refs/heads/" + group.Branch, "base_sha": group.Base, "base_ref": "refs/heads/" + group.Target,
-	}})
-}
+func (r *Repo) Dequeue(group MergeGroup) { r.hub.Act(func() { delete(r.branches, group.Branch) }) }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 // Rules protect the default branch. Under any of them it takes only pull requests.
@@ -20,8 +22,6 @@ type Rules struct {
 	FromApp bool
 	// DismissStale has each push to a pull request dismiss its approvals.
 	DismissStale bool
-	// Strict requires that a head contains the branch's tip.
-	Strict bool
 	// Refusal, unless it is "", refuses every merge in these words.
 	Refusal string
 }
@@ -29,7 +29,7 @@ type Rules struct {
 const onlyByPull = "Repository rule violations found\n\nChanges must be made through a pull request."
 
 // SetRules replaces the default branch's rules.
-func (r *Repo) SetRules(rules Rules) { r.hub.act(func() { r.rules = rules }) }
+func (r *Repo) SetRules(rules Rules) { r.hub.Act(func() { r.rules = rules }) }
 
 func (r *Repo) rulesOf(branch string) Rules {
 	if branch != DefaultBranch {
@@ -40,7 +40,7 @@ func (r *Repo) rulesOf(branch string) Rules {
 
 func (r *Repo) protects(branch string) bool {
 	rules := r.rulesOf(branch)
-	return len(rules.RequiredChecks) > 0 || rules.Strict || rules.Refusal != ""
+	return len(rules.RequiredChecks) > 0 || rules.Refusal != ""
 }
 
 func listRules(req *request) answer {
@@ -62,22 +62,18 @@ func (r router) mergeRoutes() {
 	r.handle("GET ~/rules/branches/{branch...}", "metadata:read", listRules)
 	r.handle("POST ~/merges", "contents:write", withBody(mergeBranch))
 	r.handle("PUT ~/pulls/{number}/merge", "contents:write", withBody(func(req *request, in mergeJSON) answer {
-		return withPull(func(_ *request, p *Pull) answer {
-			if p.spec.StackBase != "" {
-				return refuse(http.StatusForbidden, "Merging stacked PRs via this endpoint is not supported. Use the asynchronous merge endpoint instead.")
-			}
-			return p.merge(in)
-		})(req)
+		if req.pull.StackBase != "" {
+			return refuse(http.StatusForbidden, "Merging stacked PRs via this endpoint is not supported. Use the asynchronous merge endpoint instead.")
+		}
+		return req.pull.merge(in)
 	}))
-	r.handle("PUT ~/pulls/{number}/merge-async", "contents:write", withBody(func(req *request, in mergeJSON) answer {
-		return withPull(func(_ *request, p *Pull) answer { return p.mergeLater(in) })(req)
-	}))
-	r.handle("GET ~/pulls/{number}/merge-async/"+asyncMergeID, "contents:write", withPull(func(_ *request, p *Pull) answer {
-		if p.asyncMerge == nil {
+	r.handle("PUT ~/pulls/{number}/merge-async", "contents:write", withBody(func(req *request, in mergeJSON) answer { return req.pull.mergeLater(in) }))
+	r.handle("GET ~/pulls/{number}/merge-async/"+asyncMergeID, "contents:write", func(req *request) answer {
+		if req.pull.asyncMerge == nil {
 			return notFound()
 		}
-		return ok(p.asyncMerge())
-	}))
+		return ok(req.pull.asyncMerge())
+	})
 }
 
 const asyncMergeID = "00000000-0000-4000-8000-000000000001"
@@ -86,17 +82,17 @@ const asyncMergeID = "00000000-0000-4000-8000-000000000001"
 // Unlike GitHub, it does not merge the pull requests below this one.
 func (p *Pull) mergeLater(in mergeJSON) answer {
 	p.asyncMerge = sync.OnceValue(func() object {
-		if merged := p.merge(in); merged.status != http.StatusOK {
-			return object{"status": "failed", "details": merged.body}
+		if merged := p.merge(in); merged.Status != http.StatusOK {
+			return object{"status": "failed", "details": merged.Body}
 		}
-		return object{"status": "merged", "details": object{"sha": p.mergeCommit}}
+		return object{"status": "merged", "details": object{"sha": p.MergeCommit}}
 	})
-	return answer{http.StatusAccepted, object{"status": "pending", "details": object{"uuid": asyncMergeID}}}
+	return reply(http.StatusAccepted, object{"status": "pending", "details": object{"uuid": asyncMergeID}})
 }
 
 // mergedTree returns the tree of git's merge of two commits, or "" if they conflict or are unrelated.
 func (r *Repo) mergedTree(ours, theirs string) string {
-	return must(r.answers.Load(context.Background(), "merge "+ours+" "+theirs, func() (string, int, error) {
+	return standin.Must(r.answers.Load(context.Background(), "merge "+ours+" "+theirs, func() (string, int, error) {
 		tree, err := r.word("", "merge-tree", "--write-tree", "--no-messages", ours, theirs)
 		if exit := new(exec.ExitError); errors.As(err, &exit) && (exit.ExitCode() == 1 || strings.Contains(err.Error(), "unrelated histories")) {
 			return "", 0, nil
@@ -118,7 +114,7 @@ func mergeBranch(req *request, in struct {
 	case !repo.has("commit", head):
 		return refuse(http.StatusNotFound, "Head does not exist")
 	case repo.contains(base, head):
-		return answer{status: http.StatusNoContent}
+		return reply(http.StatusNoContent, nil)
 	case repo.protects(in.Base):
 		return refuse(http.StatusConflict, onlyByPull)
 	}
@@ -132,24 +128,22 @@ func mergeBranch(req *request, in struct {
 	sha := repo.writeCommit(req.hub.nextID(), cmp.Or(in.Message, fmt.Sprintf("Merge %s into %s", in.Head, in.Base)), tree, base, head)
 	repo.move(in.Base, sha)
 	shown := repo.commitJSON(sha)
-	return created(object{"sha": sha, "parents": shown["parents"], "commit": object{"tree": shown["tree"], "message": shown["message"]}})
+	return created(object{"sha": sha, "parents": shown["parents"], "commit": object{"tree": shown["tree"]}})
 }
 
 // mergeability is what only a read of one pull request tells. The first read of
 // a pair of commits starts the work, and gets no answer.
 func (p *Pull) mergeability(target string) object {
-	pair := target + p.spec.Head
+	pair := target + p.PullSpec.Head
 	tried := p.repo.triedMerges[pair]
 	p.repo.triedMerges[pair] = true
-	if !tried || p.closed || target == "" {
+	if !tried || p.Closed || target == "" {
 		return nil
 	}
-	tree, state := p.repo.mergedTree(target, p.spec.Head), "clean"
+	tree, state := p.repo.mergedTree(target, p.PullSpec.Head), "clean"
 	switch {
 	case tree == "":
 		return object{"mergeable": false, "mergeable_state": "dirty"}
-	case p.isBehind(target):
-		state = "behind"
 	case p.unmetRule() != "":
 		state = "blocked"
 	}
@@ -157,14 +151,10 @@ func (p *Pull) mergeability(target string) object {
 	return object{"mergeable": true, "mergeable_state": state, "merge_commit_sha": tree}
 }
 
-func (p *Pull) isBehind(target string) bool {
-	return p.repo.rulesOf(p.spec.Target).Strict && !p.repo.contains(p.spec.Head, target)
-}
-
-// unmetRule returns the words of a refusal by any rule but Strict, or "".
+// unmetRule returns the words of a refusal by a rule, or "".
 func (p *Pull) unmetRule() string {
-	rules := p.repo.rulesOf(p.spec.Target)
-	missing := slices.IndexFunc(rules.RequiredChecks, func(name string) bool { return !p.repo.passed(p.spec.Head, name) })
+	rules := p.repo.rulesOf(p.Target)
+	missing := slices.IndexFunc(rules.RequiredChecks, func(name string) bool { return !p.repo.passed(p.PullSpec.Head, name) })
 	if rules.Refusal != "" || missing < 0 {
 		return rules.Refusal
 	}
@@ -172,30 +162,26 @@ func (p *Pull) unmetRule() string {
 }
 
 type mergeJSON struct {
-	SHA     string
-	Method  string `json:"merge_method"`
-	Title   string `json:"commit_title"`
-	Message string `json:"commit_message"`
+	SHA    string
+	Method string `json:"merge_method"`
 }
 
 func (p *Pull) merge(in mergeJSON) answer {
-	repo, target, head := p.repo, p.repo.tip(p.spec.Target), p.spec.Head
+	repo, target, head := p.repo, p.repo.tip(p.Target), p.PullSpec.Head
 	notAllowed := func(why string) answer { return refuse(http.StatusMethodNotAllowed, "%s", why) }
 	switch {
 	case !slices.Contains([]string{"", "merge", "squash", "rebase"}, in.Method):
 		return invalid("Invalid request: %q is not a merge method.", in.Method)
-	case p.closed || target == "":
+	case p.Closed || target == "":
 		return notAllowed("Pull Request is not mergeable")
 	case cmp.Or(in.SHA, head) != head:
 		return refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
-	case p.spec.Draft:
+	case p.Draft:
 		return notAllowed("Pull Request is still a draft")
 	case repo.mergedTree(target, head) == "":
 		return notAllowed("Pull Request is not mergeable")
 	case p.unmetRule() != "":
 		return notAllowed(p.unmetRule())
-	case p.isBehind(target):
-		return notAllowed("Repository rule violations found\n\nThe head branch is not up to date with the base branch.")
 	}
 	sha := p.landedCommit(target, in)
 	switch {
@@ -204,22 +190,22 @@ func (p *Pull) merge(in mergeJSON) answer {
 	case repo.needsWorkflows(target, sha):
 		return workflowsRefused()
 	}
-	p.closed, p.merged, p.mergedAt, p.mergeCommit = true, true, new(repo.hub.now()), sha
+	p.Closed, p.MergedAt, p.MergeCommit = true, new(repo.hub.now()), sha
 	p.note("merged", BotLogin, object{"commit_id": sha})
 	p.emit("closed", BotLogin, object{})
-	repo.move(p.spec.Target, sha)
+	repo.move(p.Target, sha)
 	return ok(object{"sha": sha, "merged": true, "message": "Pull Request successfully merged"})
 }
 
 // landedCommit makes the target's next tip, or returns "" if a rebase conflicts.
 func (p *Pull) landedCommit(target string, in mergeJSON) string {
-	repo, head := p.repo, p.spec.Head
+	repo, head := p.repo, p.PullSpec.Head
 	write := func(title string, parents ...string) string {
-		return repo.writeCommit(repo.hub.nextID(), strings.TrimSpace(cmp.Or(in.Title, title)+"\n\n"+in.Message), repo.mergedTree(target, head), parents...)
+		return repo.writeCommit(repo.hub.nextID(), title, repo.mergedTree(target, head), parents...)
 	}
 	switch in.Method {
 	case "squash":
-		return write(fmt.Sprintf("%s (#%d)", p.spec.Title, p.Number), target)
+		return write(fmt.Sprintf("%s (#%d)", p.Title, p.Number), target)
 	case "rebase":
 		return repo.rebase(target, head)
 	}
@@ -229,7 +215,7 @@ func (p *Pull) landedCommit(target string, in mergeJSON) string {
 // rebase replays a head's commits, or returns "" if one conflicts. Like git's, it
 // leaves out merge commits, and with them whatever they resolved.
 func (r *Repo) rebase(onto, head string) string {
-	for sha := range strings.FieldsSeq(must(r.ask("rev-list", "--reverse", "--topo-order", "--no-merges", onto+".."+head))) {
+	for sha := range strings.FieldsSeq(standin.Must(r.ask("rev-list", "--reverse", "--topo-order", "--no-merges", onto+".."+head))) {
 		picked := r.readCommit(sha)
 		// A sibling of the commit makes its parent the merge base, which older gits cannot be told.
 		tree := r.mergedTree(r.writeCommit(0, "Sibling", r.readCommit(onto).tree, picked.parents...), sha)
@@ -242,4 +228,6 @@ func (r *Repo) rebase(onto, head string) string {
 }
 
 // Merged reports whether the pull request is merged.
-func (p *Pull) Merged() bool { return locked(p.repo.hub, func() bool { return p.merged }) }
+func (p *Pull) Merged() bool {
+	return standin.Locked(p.repo.hub, func() bool { return p.MergedAt != nil })
+}

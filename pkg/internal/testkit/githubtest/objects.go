@@ -1,14 +1,11 @@
 package githubtest
 
 import (
-	"cmp"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 func (r router) objectRoutes() {
@@ -38,120 +35,42 @@ func (r *Repo) has(kind, sha string) bool {
 	return strings.TrimSpace(found) == kind
 }
 
-func (r *Repo) writeBlob(content string) string {
-	return must(r.word(content, "hash-object", "-w", "--stdin"))
-}
-
+// createBlob takes only base64, which is how JSON decodes a []byte.
 func createBlob(req *request, in struct {
-	Content  *string
+	Content  []byte
 	Encoding string
 },
 ) answer {
-	if in.Content == nil {
-		return invalid(`Invalid request: "content" wasn't supplied.`)
+	if in.Content == nil || in.Encoding != "base64" {
+		return invalid("content is not valid Base64")
 	}
-	content := *in.Content
-	switch cmp.Or(in.Encoding, "utf-8") {
-	case "utf-8":
-	case "base64":
-		decoded, err := base64.StdEncoding.DecodeString(content)
-		if err != nil {
-			return invalid("content is not valid Base64")
-		}
-		content = string(decoded)
-	default:
-		return invalid("encoding must be utf-8 or base64")
-	}
-	return created(object{"sha": req.repo.writeBlob(content)})
+	return created(shaJSON(standin.Must(req.repo.word(string(in.Content), "hash-object", "-w", "--stdin"))))
 }
 
-// treeEdit is an entry of a tree as it is sent.
-type treeEdit struct {
-	Path, Mode, Type string
-	SHA              json.RawMessage // null deletes, which is not the same as none
-	Content          *string
-}
-
-var modeKinds = map[string]string{"100644": "blob", "100755": "blob", "120000": "blob", "040000": "tree", "160000": "commit"}
-
-const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-
+// createTree edits a tree with git fast-import. An entry without a SHA deletes its file.
 func createTree(req *request, in struct {
 	Base string `json:"base_tree"`
-	Tree []treeEdit
+	Tree []struct{ Path, Mode, SHA string }
 },
 ) answer {
-	if in.Base != "" && !req.repo.has("tree", in.Base) && !req.repo.has("commit", in.Base) {
-		return invalid("base_tree is not a valid tree oid")
-	}
-	if len(in.Tree) == 0 {
+	repo := req.repo
+	if !repo.has("tree", in.Base) || len(in.Tree) == 0 {
 		return invalid("Invalid tree info")
 	}
+	stream := fmt.Sprintf("commit refs/made/tree\nmark :1\ncommitter Example <example@example.com> 0 +0000\ndata 0\nM 040000 %s \"\"\n", in.Base)
 	for _, edit := range in.Tree {
-		switch kind := modeKinds[edit.Mode]; {
-		case kind == "" || kind != cmp.Or(edit.Type, kind):
+		switch {
+		case !slices.Contains([]string{"100644", "100755", "120000"}, edit.Mode):
 			return invalid("Must supply a valid tree.mode")
-		case (edit.SHA == nil) == (edit.Content == nil):
-			return invalid("Must supply either tree.sha or tree.content")
-		case slices.ContainsFunc(strings.Split(edit.Path, "/"), func(name string) bool { return slices.Contains([]string{"", ".", "..", ".git"}, name) }):
-			return invalid("tree.path contains a malformed path component")
-		}
-	}
-	sha, err := req.repo.editTree(cmp.Or(in.Base, emptyTree), in.Tree)
-	if err != nil {
-		return invalid("%v", err)
-	}
-	return created(object{"sha": sha})
-}
-
-// editTree writes the tree that edits make of base. A folder goes with its last file.
-func (r *Repo) editTree(base string, edits []treeEdit) (string, error) {
-	entries := map[string]string{} // a name to "MODE KIND SHA"
-	for record := range strings.SplitSeq(must(r.ask("ls-tree", "-z", base)), "\x00") {
-		if about, name, isEntry := strings.Cut(record, "\t"); isEntry {
-			entries[name] = about
-		}
-	}
-	below := map[string][]treeEdit{}
-	for _, edit := range edits {
-		name, rest, isDeeper := strings.Cut(edit.Path, "/")
-		var sha string
-		switch kind := modeKinds[edit.Mode]; {
-		case isDeeper:
-			edit.Path = rest
-			below[name] = append(below[name], edit)
-		case edit.Content != nil:
-			entries[name] = edit.Mode + " blob " + r.writeBlob(*edit.Content)
-		case string(edit.SHA) == "null" && entries[name] == "":
-			return "", errors.New("GitRPC::BadObjectState")
-		case string(edit.SHA) == "null":
-			delete(entries, name)
-		case json.Unmarshal(edit.SHA, &sha) != nil || !shaForm.MatchString(sha) || kind != "commit" && !r.has(kind, sha):
-			return "", fmt.Errorf("tree.sha %s is not a valid %s", edit.SHA, kind)
+		case edit.SHA == "" && repo.Mode(in.Base, edit.Path) != "":
+			stream += fmt.Sprintf("D %s\n", edit.Path)
+		case repo.has("blob", edit.SHA):
+			stream += fmt.Sprintf("M %s %s %s\n", edit.Mode, edit.SHA, edit.Path)
 		default:
-			entries[name] = edit.Mode + " " + kind + " " + sha
+			return invalid("GitRPC::BadObjectState")
 		}
 	}
-	const folder = "040000 tree "
-	for name, inner := range below {
-		old, isFolder := strings.CutPrefix(entries[name], folder)
-		if !isFolder {
-			old = emptyTree
-		}
-		sha, err := r.editTree(old, inner)
-		if err != nil {
-			return "", err
-		}
-		entries[name] = folder + sha
-		if sha == emptyTree {
-			delete(entries, name)
-		}
-	}
-	var listing strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		listing.WriteString(entries[name] + "\t" + name + "\x00")
-	}
-	return r.word(listing.String(), "mktree", "-z")
+	return created(shaJSON(repo.readCommit(repo.importCommit(stream)).tree))
 }
 
 func createCommit(req *request, in struct {
@@ -167,7 +86,7 @@ func createCommit(req *request, in struct {
 	case slices.ContainsFunc(in.Parents, func(sha string) bool { return !req.repo.has("commit", sha) }):
 		return invalid("Parent SHA does not exist or is not a commit object")
 	}
-	return created(req.repo.commitJSON(req.repo.writeCommit(locked(req.hub, req.hub.nextID), in.Message, in.Tree, in.Parents...)))
+	return created(req.repo.commitJSON(req.repo.writeCommit(standin.Locked(req.hub, req.hub.nextID), in.Message, in.Tree, in.Parents...)))
 }
 
 // writeCommit makes a commit of the App's. The serial is its time, so that the
@@ -179,31 +98,25 @@ func (r *Repo) writeCommit(serial int64, message, tree string, parents ...string
 		fmt.Fprintf(&text, "parent %s\n", parent)
 	}
 	fmt.Fprintf(&text, "author %s <bot@example.com> %d +0000\ncommitter GitHub <noreply@example.com> %[2]d +0000\n\n%s", BotLogin, firstCommitTime+serial, message)
-	return must(r.word(text.String(), "hash-object", "-w", "-t", "commit", "--stdin"))
+	return standin.Must(r.word(text.String(), "hash-object", "-w", "-t", "commit", "--stdin"))
 }
 
 // commit is what a commit holds.
 type commit struct {
-	tree, author, message string
-	parents               []string
+	tree, message string
+	parents       []string
 }
 
 func (r *Repo) readCommit(sha string) commit {
-	fields := strings.SplitN(must(r.ask("log", "-1", "--format=%T%n%P%n%an%n%B", sha)), "\n", 4)
-	return commit{tree: fields[0], parents: strings.Fields(fields[1]), author: fields[2], message: strings.TrimSpace(fields[3])}
+	fields := strings.SplitN(standin.Must(r.ask("log", "-1", "--format=%T%n%P%n%B", sha)), "\n", 3)
+	return commit{tree: fields[0], parents: strings.Fields(fields[1]), message: strings.TrimSpace(fields[2])}
 }
 
-func shaObjects(shas []string) []object {
-	objects := []object{}
-	for _, sha := range shas {
-		objects = append(objects, object{"sha": sha})
-	}
-	return objects
-}
+func shaJSON(sha string) object { return object{"sha": sha} }
 
 func (r *Repo) commitJSON(sha string) object {
 	c := r.readCommit(sha)
-	return object{"sha": sha, "tree": object{"sha": c.tree}, "parents": shaObjects(c.parents), "message": c.message, "author": object{"name": c.author}}
+	return object{"sha": sha, "tree": shaJSON(c.tree), "parents": convert(c.parents, shaJSON)}
 }
 
 // Parents returns a commit's parents, in order.
@@ -214,6 +127,6 @@ func (r *Repo) Message(sha string) string { return r.readCommit(sha).message }
 
 // Mode returns a file's mode at a commit, such as "100755", or "" if there is none.
 func (r *Repo) Mode(sha, path string) string {
-	mode, _, _ := strings.Cut(must(r.ask("ls-tree", sha, "--", path)), " ")
+	mode, _, _ := strings.Cut(standin.Must(r.ask("ls-tree", sha, "--", path)), " ")
 	return mode
 }

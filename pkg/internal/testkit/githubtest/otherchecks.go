@@ -20,53 +20,27 @@ type report struct {
 }
 
 func (c *report) checkJSON() object {
-	shown := object{"status": "completed", "conclusion": c.state}
+	shown := object{"id": c.id, "name": c.name, "app": object{"id": otherAppID}, "status": "completed", "conclusion": c.state}
 	if c.state == "queued" || c.state == "in_progress" {
-		shown = object{"status": c.state, "conclusion": nil}
+		shown["status"], shown["conclusion"] = c.state, nil
 	}
-	maps.Copy(shown, object{
-		"id": c.id, "name": c.name, "head_sha": c.sha, "details_url": fmt.Sprintf("https://ci.example/builds/%d", c.id),
-		"app": object{"id": otherAppID, "slug": "other-ci"}, "pull_requests": []object{},
-	})
 	return shown
 }
 
-func (c *report) statusJSON() object {
-	return object{"id": c.id, "context": c.name, "state": c.state, "target_url": fmt.Sprintf("https://ci.example/builds/%d", c.id)}
-}
-
-// record replaces the report of that name on the commit, or adds one.
-func (h *Hub) record(reports *[]*report, sha, name, state string) *report {
-	c := find(*reports, func(c *report) bool { return c.sha == sha && c.name == name })
-	if c == nil {
-		c = &report{id: h.nextID(), sha: sha, name: name}
-		*reports = append(*reports, c)
-	}
-	c.state = state
-	return c
+// record replaces the report of that name on the commit, or adds one. It sends no webhook, as sweepgate reads none for these.
+func (h *Hub) record(reports *[]*report, sha, name, state string) {
+	h.Change(func() {
+		*reports = slices.DeleteFunc(*reports, func(c *report) bool { return c.sha == sha && c.name == name })
+		*reports = append(*reports, &report{h.nextID(), sha, name, state})
+	})
 }
 
 // ReportCheck sets another app's check run to queued, in_progress or a conclusion.
-func (r *Repo) ReportCheck(sha, name, state string) {
-	r.hub.act(func() {
-		shown, action := r.hub.record(&r.otherChecks, sha, name, state).checkJSON(), "created"
-		if shown["conclusion"] != nil {
-			action = "completed"
-		}
-		r.emit("check_run", action, "other-ci[bot]", object{"check_run": shown})
-	})
-}
+func (r *Repo) ReportCheck(sha, name, state string) { r.hub.record(&r.otherChecks, sha, name, state) }
 
-// ReportStatus sets a commit status to pending, success, failure or error. Only
-// an App that may read statuses hears of it.
+// ReportStatus sets a commit status to pending, success, failure or error.
 func (r *Repo) ReportStatus(sha, context, state string) {
-	r.hub.act(func() {
-		shown := r.hub.record(&r.statuses, sha, context, state).statusJSON()
-		shown["sha"] = sha
-		if r.hub.options.Permissions["statuses"] != "" {
-			r.emit("status", "", "other-ci[bot]", shown)
-		}
-	})
+	r.hub.record(&r.statuses, sha, context, state)
 }
 
 // checkRuns lists a commit's check runs of every app, with ours first. Unless
@@ -85,7 +59,7 @@ func (r *Repo) checkRuns(ours []*Check, sha string, all bool) []object {
 		}
 	}
 	for _, run := range slices.Backward(r.runs) {
-		if run.head == sha {
+		if run.Head == sha {
 			shown = append(shown, run.checkRuns(all)...)
 		}
 	}
@@ -95,11 +69,11 @@ func (r *Repo) checkRuns(ours []*Check, sha string, all bool) []object {
 // checkRuns shows the run's jobs. Each run is a suite of its own, and hides no other's.
 func (r *Run) checkRuns(all bool) (shown []object) {
 	seen := map[string]bool{}
-	for _, job := range slices.Backward(r.jobs) {
+	for _, job := range slices.Backward(r.Jobs) {
 		if all || !seen[job.Name] {
 			check := progress(job.Conclusion)
 			maps.Copy(check, object{
-				"id": job.id, "name": job.Name, "head_sha": r.head, "details_url": fmt.Sprintf("%s/job/%d", r.WebURL(), job.id),
+				"id": job.ID, "name": job.Name, "head_sha": r.Head, "details_url": fmt.Sprintf("%s/job/%d", r.WebURL(), job.ID),
 				"app": object{"id": actionsAppID, "slug": "github-actions"}, "pull_requests": []object{},
 			})
 			seen[job.Name], shown = true, append(shown, check)
@@ -117,17 +91,9 @@ func listChecks(req *request) answer {
 	return ok(object{"total_count": len(checks), "check_runs": page(req, checks, asIs)})
 }
 
-// combinedStatus is "pending" for a commit with no status, as on GitHub.
 func combinedStatus(req *request) answer {
 	statuses := slices.DeleteFunc(slices.Clone(req.repo.statuses), func(c *report) bool { return c.sha != req.PathValue("sha") })
-	states, state := convert(statuses, func(c *report) string { return c.state }), "success"
-	switch {
-	case slices.Contains(states, "failure") || slices.Contains(states, "error"):
-		state = "failure"
-	case slices.Contains(states, "pending") || len(states) == 0:
-		state = "pending"
-	}
-	return ok(object{"sha": req.PathValue("sha"), "state": state, "total_count": len(statuses), "statuses": page(req, statuses, (*report).statusJSON)})
+	return ok(object{"total_count": len(statuses), "statuses": page(req, statuses, func(c *report) object { return object{"context": c.name, "state": c.state} })})
 }
 
 // passed reports whether the newest check or status of a name meets a rule that requires it.

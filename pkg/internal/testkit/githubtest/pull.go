@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 // PullSpec describes a pull request to open.
@@ -22,26 +24,30 @@ type PullSpec struct {
 	StackBase string
 }
 
-// Pull is a pull request. Its methods are what people do on GitHub, and send
-// the events that GitHub would.
+// SavedPull is the part of a pull request that a Snapshot holds.
+type SavedPull struct {
+	PullSpec
+	// Base is the target's commit that GitHub shows, which lags.
+	Base        string
+	Closed      bool
+	Labels      []string
+	CreatedAt   time.Time  `json:"created_at"`
+	UpdatedAt   time.Time  `json:"updated_at"`
+	ClosedAt    *time.Time `json:"closed_at"`
+	MergedAt    *time.Time `json:"merged_at"`
+	MergeCommit string     `json:"merge_commit"`
+	// Events are as the API lists them.
+	Events   []map[string]any
+	Comments []*Comment
+}
+
+// Pull is a pull request. Its methods are what people do on GitHub, and send the webhooks that GitHub would.
+// Most of its fields change under the hub's lock, so read them from a Snapshot.
 type Pull struct {
-	Number int
+	SavedPull
 
-	repo      *Repo
-	spec      PullSpec
-	staleBase string
-	closed    bool
-	closedAt  *time.Time
-	merged    bool
-	mergedAt  *time.Time
-	labels    []string
-	createdAt time.Time
-	updatedAt time.Time
-	log       []object
-	comments  []*Comment
-	past      history[*Pull]
-
-	mergeCommit   string
+	repo          *Repo
+	past          standin.History[*Pull]
 	branchDeleted bool
 	// asyncMerge gives the result of the latest asynchronous merge, and makes it when first called.
 	asyncMerge func() object
@@ -49,11 +55,10 @@ type Pull struct {
 
 // Open opens a pull request.
 func (r *Repo) Open(spec PullSpec) *Pull {
-	spec.Target = cmp.Or(spec.Target, DefaultBranch)
-	p := &Pull{repo: r, spec: spec}
-	r.hub.act(func() {
-		p.Number, p.staleBase, r.pulls = cmp.Or(spec.Number, len(r.pulls)+1), r.branches[spec.Target], append(r.pulls, p)
-		p.createdAt = r.hub.now()
+	p := &Pull{repo: r}
+	r.hub.Act(func() {
+		spec.Number, spec.Target = cmp.Or(spec.Number, len(r.pulls)+1), cmp.Or(spec.Target, DefaultBranch)
+		p.SavedPull, r.pulls = SavedPull{PullSpec: spec, Base: r.branches[spec.Target], CreatedAt: r.hub.now()}, append(r.pulls, p)
 		p.emit("opened", spec.Author, object{})
 	})
 	return p
@@ -62,12 +67,12 @@ func (r *Repo) Open(spec PullSpec) *Pull {
 // WebURL is the pull request's address for people.
 func (p *Pull) WebURL() string { return fmt.Sprintf("%s/pull/%d", p.repo.WebURL(), p.Number) }
 
-func (p *Pull) branch() string { return cmp.Or(p.spec.Branch, fmt.Sprintf("change-%d", p.Number)) }
+func (p *Pull) branch() string { return cmp.Or(p.Branch, fmt.Sprintf("change-%d", p.Number)) }
 
 // headOwner owns the repository that the branch is in.
 func (p *Pull) headOwner() string {
-	if p.spec.Fork {
-		return p.spec.Author
+	if p.Fork {
+		return p.Author
 	}
 	return p.repo.Owner
 }
@@ -75,33 +80,26 @@ func (p *Pull) headOwner() string {
 func label(name string) object { return object{"name": name} }
 
 func (p *Pull) json() object {
-	state, labels := "open", []object{}
-	if p.closed {
+	state := "open"
+	if p.Closed {
 		state = "closed"
 	}
-	for _, name := range p.labels {
-		labels = append(labels, label(name))
-	}
-	var mergeCommit *string
-	if p.mergeCommit != "" {
-		mergeCommit = &p.mergeCommit
-	}
 	return p.repo.hub.fill(pullFiller, object{
-		"merge_commit_sha": mergeCommit, "mergeable": nil, "mergeable_state": "unknown",
-		"number": p.Number, "title": p.spec.Title, "state": state, "merged": p.merged, "merged_at": p.mergedAt, "draft": p.spec.Draft, "user": user(p.spec.Author),
-		"labels": labels, "created_at": p.createdAt, "updated_at": p.updatedAt, "closed_at": p.closedAt, "html_url": p.WebURL(),
-		"head": object{"ref": p.branch(), "sha": p.spec.Head, "repo": p.repo.copyOf(p.headOwner())},
-		"base": object{"ref": p.spec.Target, "sha": p.staleBase, "repo": p.repo.json()},
+		"number": p.Number, "title": p.Title, "state": state, "draft": p.Draft, "user": user(p.Author), "labels": convert(p.Labels, label),
+		"created_at": p.CreatedAt, "updated_at": p.UpdatedAt, "closed_at": p.ClosedAt, "merged_at": p.MergedAt, "merged": p.MergedAt != nil,
+		"merge_commit_sha": p.MergeCommit, "mergeable": nil, "mergeable_state": "unknown", "html_url": p.WebURL(),
+		"head": object{"ref": p.branch(), "sha": p.PullSpec.Head, "repo": p.repo.copyOf(p.headOwner())},
+		"base": object{"ref": p.Target, "sha": p.Base, "repo": p.repo.json()},
 	})
 }
 
 func (p *Pull) emit(action, sender string, payload object) {
-	p.updatedAt = p.repo.hub.now()
+	p.UpdatedAt = p.repo.hub.now()
 	switch action {
 	case "closed":
-		p.closedAt = new(p.updatedAt)
+		p.ClosedAt = new(p.UpdatedAt)
 	case "reopened":
-		p.closedAt = nil
+		p.ClosedAt = nil
 	}
 	p.remember()
 	payload["number"], payload["pull_request"] = p.Number, p.json()
@@ -109,7 +107,7 @@ func (p *Pull) emit(action, sender string, payload object) {
 }
 
 func (p *Pull) do(action, sender string, payload object, change func()) {
-	p.repo.hub.act(func() {
+	p.repo.hub.Act(func() {
 		change()
 		p.emit(action, sender, payload)
 	})
@@ -117,11 +115,13 @@ func (p *Pull) do(action, sender string, payload object, change func()) {
 
 func (p *Pull) note(event, actor string, entry object) {
 	entry["id"], entry["event"], entry["actor"], entry["created_at"] = p.repo.hub.nextID(), event, user(actor), p.repo.hub.now()
-	p.log = append(p.log, entry)
+	p.Events = append(p.Events, entry)
 }
 
 // Head returns the head commit.
-func (p *Pull) Head() string { return locked(p.repo.hub, func() string { return p.spec.Head }) }
+func (p *Pull) Head() string {
+	return standin.Locked(p.repo.hub, func() string { return p.PullSpec.Head })
+}
 
 // Push adds a commit.
 func (p *Pull) Push(message string, files Files) string {
@@ -130,14 +130,14 @@ func (p *Pull) Push(message string, files Files) string {
 
 // ForcePush makes any commit the head.
 func (p *Pull) ForcePush(sha string) string {
-	p.do("synchronize", p.spec.Author, object{"after": sha}, func() { p.setHead(sha, p.spec.Author) })
+	p.do("synchronize", p.Author, object{"after": sha}, func() { p.setHead(sha, p.Author) })
 	return sha
 }
 
 func (p *Pull) setHead(sha, pusher string) {
-	p.spec.Head = sha
-	for _, c := range p.comments {
-		if c.state == "APPROVED" && p.repo.rulesOf(p.spec.Target).DismissStale {
+	p.PullSpec.Head = sha
+	for _, c := range p.Comments {
+		if c.State == "APPROVED" && p.repo.rulesOf(p.Target).DismissStale {
 			c.dismiss(pusher, object{"dismissal_message": nil, "dismissal_commit_id": sha})
 		}
 	}
@@ -146,7 +146,7 @@ func (p *Pull) setHead(sha, pusher string) {
 // Label applies a label.
 func (p *Pull) Label(actor, name string) {
 	p.do("labeled", actor, object{"label": label(name)}, func() {
-		p.labels = append(p.labels, name)
+		p.Labels = append(p.Labels, name)
 		p.note("labeled", actor, object{"label": label(name)})
 	})
 }
@@ -154,66 +154,55 @@ func (p *Pull) Label(actor, name string) {
 // Unlabel removes a label.
 func (p *Pull) Unlabel(actor, name string) {
 	p.do("unlabeled", actor, object{"label": label(name)}, func() {
-		p.labels = slices.DeleteFunc(p.labels, func(own string) bool { return own == name })
+		p.Labels = slices.DeleteFunc(p.Labels, func(own string) bool { return own == name })
 		p.note("unlabeled", actor, object{"label": label(name)})
 	})
 }
 
 // Close closes the pull request.
-func (p *Pull) Close(actor string) { p.do("closed", actor, object{}, func() { p.closed = true }) }
+func (p *Pull) Close(actor string) { p.do("closed", actor, object{}, func() { p.Closed = true }) }
 
 // Merge closes the pull request as merged. It moves no branch.
 func (p *Pull) Merge(actor string) {
-	p.do("closed", actor, object{}, func() { p.closed, p.merged, p.mergedAt = true, true, new(p.repo.hub.now()) })
+	p.do("closed", actor, object{}, func() { p.Closed, p.MergedAt = true, new(p.repo.hub.now()) })
 }
 
 // Reopen opens it again.
-func (p *Pull) Reopen(actor string) { p.do("reopened", actor, object{}, func() { p.closed = false }) }
+func (p *Pull) Reopen(actor string) { p.do("reopened", actor, object{}, func() { p.Closed = false }) }
 
 // Ready ends the draft state.
 func (p *Pull) Ready() {
-	p.do("ready_for_review", p.spec.Author, object{}, func() { p.spec.Draft = false })
+	p.do("ready_for_review", p.Author, object{}, func() { p.Draft = false })
 }
 
 // Retitle changes the title, which changes nothing for sweepgate.
 func (p *Pull) Retitle(title string) {
-	p.do("edited", p.spec.Author, object{"changes": object{"title": object{}}}, func() { p.spec.Title = title })
+	p.do("edited", p.Author, object{"changes": object{"title": object{}}}, func() { p.Title = title })
 }
 
 // Retarget aims the pull request at another branch.
 func (p *Pull) Retarget(branch string) {
-	p.do("edited", p.spec.Author, object{"changes": object{"base": object{}}}, func() {
-		p.spec.Target = branch
-		p.note("base_ref_changed", p.spec.Author, object{})
+	p.do("edited", p.Author, object{"changes": object{"base": object{}}}, func() {
+		p.Target = branch
+		p.note("base_ref_changed", p.Author, object{})
 	})
-}
-
-// withPull finds the pull request in the path.
-func withPull(do func(*request, *Pull) answer) endpoint {
-	return func(req *request) answer {
-		p := find(req.repo.pulls, func(p *Pull) bool { return int64(p.Number) == req.id("number") })
-		if p == nil {
-			return notFound()
-		}
-		return do(req, p.asRead(req))
-	}
 }
 
 func (r router) pullRoutes() {
 	r.handle("GET ~/pulls", "pull_requests:read", func(req *request) answer {
-		return ok(page(req, slices.DeleteFunc(slices.Clone(req.repo.pulls), func(p *Pull) bool { return p.closed }), (*Pull).json))
+		return ok(page(req, slices.DeleteFunc(slices.Clone(req.repo.pulls), func(p *Pull) bool { return p.Closed }), (*Pull).json))
 	})
-	r.handle("GET ~/pulls/{number}", "pull_requests:read", withPull(func(req *request, p *Pull) answer {
-		shown := p.json()
-		maps.Copy(shown, p.mergeability(req.tipAsRead(p.spec.Target)))
-		if base := p.spec.StackBase; base != "" {
-			shown["stack"] = object{"base": object{"ref": base, "sha": req.repo.tip(base)}}
+	r.handle("GET ~/pulls/{number}", "pull_requests:read", func(req *request) answer {
+		p, shown := req.pull, req.pull.json()
+		maps.Copy(shown, p.mergeability(req.tipAsRead(p.Target)))
+		if p.StackBase != "" {
+			shown["stack"] = object{"base": object{"ref": p.StackBase, "sha": req.repo.tip(p.StackBase)}}
 		}
 		return ok(shown)
-	}))
-	r.handle("GET ~/pulls/{number}/files", "pull_requests:read", withPull(func(req *request, p *Pull) answer {
-		files := req.repo.changedFiles(req.repo.branches[p.spec.Target], p.spec.Head)
+	})
+	r.handle("GET ~/pulls/{number}/files", "pull_requests:read", func(req *request) answer {
+		files := req.repo.changedFiles(req.repo.branches[req.pull.Target], req.pull.PullSpec.Head)
 		return ok(page(req, files[:min(len(files), 3000)], asIs))
-	}))
-	r.handle("GET ~/issues/{number}/events", "pull_requests:read", withPull(func(req *request, p *Pull) answer { return ok(page(req, p.log, asIs)) }))
+	})
+	r.handle("GET ~/issues/{number}/events", "pull_requests:read", func(req *request) answer { return ok(page(req, req.pull.Events, asIs)) })
 }

@@ -7,10 +7,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-)
 
-// noCommit is the side of a push on which the branch does not exist.
-var noCommit = strings.Repeat("0", 40)
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+)
 
 func (r router) refRoutes() {
 	r.handle("GET ~/git/ref/heads/{branch...}", "contents:read", func(req *request) answer {
@@ -23,16 +22,13 @@ func (r router) refRoutes() {
 	r.handle("POST ~/git/refs", "contents:write", withBody(createRef))
 	r.handle("PATCH ~/git/refs/heads/{branch...}", "contents:write", withBody(updateRef))
 	r.handle("DELETE ~/git/refs/heads/{branch...}", "contents:write", func(req *request) answer {
-		switch branch := req.PathValue("branch"); {
-		case req.repo.tip(branch) == "":
-			return invalid("Reference does not exist")
-		case branch == DefaultBranch:
-			return invalid("Cannot delete the default branch")
-		default:
-			req.repo.move(branch, "")
-			req.repo.startBranchRuns("delete", DefaultBranch)
-			return answer{status: http.StatusNoContent}
+		branch := req.PathValue("branch")
+		if req.repo.tip(branch) == "" || branch == DefaultBranch {
+			return invalid("Reference does not exist, or cannot be deleted")
 		}
+		req.repo.move(branch, "")
+		req.repo.startBranchRuns("delete", DefaultBranch)
+		return reply(http.StatusNoContent, nil)
 	})
 }
 
@@ -54,7 +50,7 @@ func createRef(req *request, in struct{ Ref, SHA string }) answer {
 	}
 	// Only commits that are on no branch yet can bring a change of workflows.
 	unseen := slices.Concat([]string{"rev-list", "-1", in.SHA, "--not"}, convert(repo.branchNames(), repo.tip), []string{"--", workflowFolder})
-	if !repo.hub.mayWriteWorkflows() && must(repo.word("", unseen...)) != "" {
+	if !repo.hub.mayWriteWorkflows() && standin.Must(repo.word("", unseen...)) != "" {
 		return workflowsRefused()
 	}
 	repo.move(branch, in.SHA)
@@ -67,22 +63,19 @@ func (r *Repo) startBranchRuns(event, branch string) {
 	tip := r.tip(branch)
 	found, _ := r.ask("grep", "-l", "^on:.*"+event, tip, "--", workflowFolder) // the error says that there is none
 	for file := range strings.FieldsSeq(found) {
-		r.start(&Run{Workflow: path.Base(file), Ref: branch, event: event, head: tip})
+		r.start(&Run{Workflow: path.Base(file), Ref: branch, Event: event, Head: tip})
 	}
 }
 
-func updateRef(req *request, in struct {
-	SHA   string
-	Force bool
-},
-) answer {
+// updateRef never forces.
+func updateRef(req *request, in struct{ SHA string }) answer {
 	repo, branch := req.repo, req.PathValue("branch")
 	switch old := repo.tip(branch); {
 	case old == "":
 		return invalid("Reference does not exist")
 	case !repo.has("commit", in.SHA):
 		return invalid("Object does not exist")
-	case !in.Force && !repo.contains(in.SHA, old):
+	case !repo.contains(in.SHA, old):
 		return invalid("Update is not a fast forward")
 	case repo.protects(branch):
 		return invalid(onlyByPull)
@@ -98,7 +91,7 @@ func (h *Hub) mayWriteWorkflows() bool { return h.options.Permissions["workflows
 
 // needsWorkflows reports whether the App lacks the permission to move a branch between two commits.
 func (r *Repo) needsWorkflows(from, to string) bool {
-	return !r.hub.mayWriteWorkflows() && must(r.ask("diff-tree", "-r", "--name-only", from, to, "--", workflowFolder)) != ""
+	return !r.hub.mayWriteWorkflows() && standin.Must(r.ask("diff-tree", "-r", "--name-only", from, to, "--", workflowFolder)) != ""
 }
 
 func workflowsRefused() answer {
@@ -107,17 +100,17 @@ func workflowsRefused() answer {
 
 // contains reports whether a commit has another in its history.
 func (r *Repo) contains(sha, ancestor string) bool {
-	return must(r.ask("rev-list", "-1", ancestor, "--not", sha)) == ""
+	return standin.Must(r.ask("rev-list", "-1", ancestor, "--not", sha)) == ""
 }
 
 // isFrom reports whether the pull request's head is this branch of its own repository.
 func (p *Pull) isFrom(branch string) bool {
-	return !p.spec.Fork && !p.branchDeleted && p.branch() == branch
+	return !p.Fork && !p.branchDeleted && p.branch() == branch
 }
 
 // pullFrom returns a pull request from a branch, an open one if there is one.
 func (r *Repo) pullFrom(branch string) *Pull {
-	if p := find(r.pulls, func(p *Pull) bool { return p.isFrom(branch) && !p.closed }); p != nil || r.branches[branch] != "" {
+	if p := find(r.pulls, func(p *Pull) bool { return p.isFrom(branch) && !p.Closed }); p != nil || r.branches[branch] != "" {
 		return p
 	}
 	return find(r.pulls, func(p *Pull) bool { return p.isFrom(branch) })
@@ -126,7 +119,7 @@ func (r *Repo) pullFrom(branch string) *Pull {
 // tip returns a branch's commit, or "". A pull request holds that of its own branch.
 func (r *Repo) tip(branch string) string {
 	if p := r.pullFrom(branch); p != nil {
-		return p.spec.Head
+		return p.PullSpec.Head
 	}
 	return r.branches[branch]
 }
@@ -134,9 +127,7 @@ func (r *Repo) tip(branch string) string {
 // setTip changes a branch that no pull request holds. "" deletes it.
 func (r *Repo) setTip(branch, sha string) {
 	if old := r.branches[branch]; old != "" {
-		past := r.formerTips[branch]
-		past.add(r.hub, old)
-		r.formerTips[branch] = past
+		r.formerTips[branch] = append(r.formerTips[branch], standin.Version[string]{At: r.hub.instant(), Value: old})
 	}
 	r.branches[branch] = sha
 	if sha == "" {
@@ -147,27 +138,20 @@ func (r *Repo) setTip(branch, sha string) {
 // move is the App's push to a branch. "" deletes it, which closes its pull requests.
 func (r *Repo) move(branch, sha string) {
 	old := r.tip(branch)
-	if p := r.pullFrom(branch); p == nil || p.closed || r.branches[branch] != "" {
+	if p := r.pullFrom(branch); p == nil || p.Closed || r.branches[branch] != "" {
 		r.setTip(branch, sha)
 	}
-	commits := []object{}
-	if old != "" && sha != "" {
-		paths := strings.FieldsFunc(must(r.ask("diff-tree", "-r", "-z", "--name-only", old, sha)), func(c rune) bool { return c == 0 })
-		commits = append(commits, object{"id": sha, "modified": paths})
-	}
-	r.emit("push", "", BotLogin, object{
-		"ref": "refs/heads/" + branch, "before": cmp.Or(old, noCommit), "after": cmp.Or(sha, noCommit), "created": old == "", "deleted": sha == "", "commits": commits,
-	})
+	r.emit("push", "", BotLogin, object{"ref": "refs/heads/" + branch, "after": cmp.Or(sha, strings.Repeat("0", 40))})
 	for _, p := range r.pulls {
 		switch {
 		case !p.isFrom(branch):
-		case p.closed:
+		case p.Closed:
 			p.branchDeleted = sha == ""
 		case sha == "":
-			p.branchDeleted, p.closed = true, true
+			p.branchDeleted, p.Closed = true, true
 			p.emit("closed", BotLogin, object{})
 		default:
-			p.staleBase = r.tip(p.spec.Target)
+			p.Base = r.tip(p.Target)
 			p.setHead(sha, BotLogin)
 			p.emit("synchronize", BotLogin, object{"before": old, "after": sha})
 		}
@@ -187,9 +171,9 @@ func (r *Repo) branchNames() []string {
 
 // Branches returns the names of all branches, sorted. Those of pull requests
 // are among them, unless they are in a fork.
-func (r *Repo) Branches() []string { return locked(r.hub, r.branchNames) }
+func (r *Repo) Branches() []string { return standin.Locked(r.hub, r.branchNames) }
 
 // Log returns the subjects of a branch's commits, by first parents and newest first.
 func (r *Repo) Log(branch string) []string {
-	return strings.Split(strings.TrimSuffix(must(r.ask("log", "--first-parent", "--format=%s", r.Tip(branch))), "\n"), "\n")
+	return strings.Split(strings.TrimSuffix(standin.Must(r.ask("log", "--first-parent", "--format=%s", r.Tip(branch))), "\n"), "\n")
 }

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 )
 
@@ -58,14 +59,14 @@ type Repo struct {
 	statuses    []*report
 	triedMerges map[string]bool
 
-	pastChecks history[Check]
-	formerTips map[string]history[string] // each with the time at which it was left
+	pastChecks standin.History[Check]
+	formerTips map[string]standin.History[string] // each with the time at which it was left
 }
 
 // NewRepo creates an empty repository that the App is installed on.
 func (h *Hub) NewRepo(owner, name string) (*Repo, error) {
 	r := &Repo{Owner: owner, Name: name, hub: h, dir: filepath.Join(h.dir, owner, name), answers: memo.New[string](64 << 20), branches: map[string]string{}, roles: map[string]string{}}
-	r.triedMerges, r.formerTips = map[string]bool{}, map[string]history[string]{}
+	r.triedMerges, r.formerTips = map[string]bool{}, map[string]standin.History[string]{}
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func (h *Hub) NewRepo(owner, name string) (*Repo, error) {
 	}
 	var err error
 	if r.git, err = repo.Open(r.dir); err == nil {
-		h.act(func() { r.ID, h.repos = h.nextID(), append(h.repos, r) })
+		h.Act(func() { r.ID, h.repos = h.nextID(), append(h.repos, r) })
 	}
 	return r, err
 }
@@ -128,13 +129,6 @@ func (r *Repo) ask(args ...string) (string, error) {
 	})
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // Borrow makes the commits of a local repository readable here, without copying them.
 func (r *Repo) Borrow(dir string) error {
 	out, err := exec.CommandContext(context.Background(), "git", "-C", dir, "rev-parse", "--path-format=absolute", "--git-common-dir").Output()
@@ -153,10 +147,8 @@ func (r *Repo) Borrow(dir string) error {
 // Commit makes a commit that no branch points at yet: the first parent's files,
 // with the given ones laid over them.
 func (r *Repo) Commit(message string, files Files, parents ...string) string {
-	r.writing.Lock()
-	defer r.writing.Unlock()
 	var stream strings.Builder
-	serial := locked(r.hub, r.hub.nextID)
+	serial := standin.Locked(r.hub, r.hub.nextID)
 	fmt.Fprintf(&stream, "commit refs/made/last\nmark :1\ncommitter Example <example@example.com> %d +0000\ndata %d\n%s\n", firstCommitTime+serial, len(message), message)
 	for i, parent := range slices.DeleteFunc(parents, func(sha string) bool { return sha == "" }) {
 		fmt.Fprintf(&stream, "%s %s\n", []string{"from", "merge"}[min(i, 1)], parent)
@@ -172,34 +164,37 @@ func (r *Repo) Commit(message string, files Files, parents ...string) string {
 			fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", path, len(files[path]), files[path])
 		}
 	}
-	stream.WriteString("\nget-mark :1\n")
-	return strings.TrimSpace(must(r.exec(stream.String(), "fast-import", "--quiet", "--force")))
+	return r.importCommit(stream.String())
+}
+
+// importCommit runs git fast-import, and returns the commit with the mark :1.
+func (r *Repo) importCommit(stream string) string {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	return standin.Must(r.word(stream+"\nget-mark :1\n", "fast-import", "--quiet", "--force"))
 }
 
 // Tip returns the commit that a branch points at, or "".
 func (r *Repo) Tip(branch string) string {
-	return locked(r.hub, func() string { return r.tip(branch) })
+	return standin.Locked(r.hub, func() string { return r.tip(branch) })
 }
 
 // SetBranch points a branch at a commit, with no event.
-func (r *Repo) SetBranch(branch, sha string) { r.hub.act(func() { r.branches[branch] = sha }) }
+func (r *Repo) SetBranch(branch, sha string) { r.hub.Act(func() { r.branches[branch] = sha }) }
 
 // Push adds a commit to a branch.
 func (r *Repo) Push(branch, message string, files Files) string {
 	sha := r.Commit(message, files, r.Tip(branch))
-	r.hub.act(func() {
-		r.setTip(branch, sha)
-		r.emit("push", "", r.Owner, object{"ref": "refs/heads/" + branch, "after": sha, "commits": []object{{"modified": slices.Sorted(maps.Keys(files))}}})
-	})
+	r.hub.Act(func() { r.pushByHand(branch, sha, false) })
 	return sha
 }
 
 // Reset moves a branch to any commit, as a forced push does.
-func (r *Repo) Reset(branch, sha string) {
-	r.hub.act(func() {
-		r.setTip(branch, sha)
-		r.emit("push", "", r.Owner, object{"ref": "refs/heads/" + branch, "after": sha, "forced": true})
-	})
+func (r *Repo) Reset(branch, sha string) { r.hub.Act(func() { r.pushByHand(branch, sha, true) }) }
+
+func (r *Repo) pushByHand(branch, sha string, forced bool) {
+	r.setTip(branch, sha)
+	r.emit("push", "", r.Owner, object{"ref": "refs/heads/" + branch, "after": sha, "forced": forced})
 }
 
 // File returns a file's content at a commit, or "" if there is none.
@@ -209,9 +204,9 @@ func (r *Repo) File(sha, path string) string {
 }
 
 // SetRole gives a user a role: read, triage, write, maintain or admin.
-func (r *Repo) SetRole(login, role string) { r.hub.act(func() { r.roles[login] = role }) }
+func (r *Repo) SetRole(login, role string) { r.hub.Act(func() { r.roles[login] = role }) }
 
 // DefineLabels adds to the labels that the repository offers.
 func (r *Repo) DefineLabels(names ...string) {
-	r.hub.act(func() { r.labels = append(r.labels, names...) })
+	r.hub.Act(func() { r.labels = append(r.labels, names...) })
 }

@@ -1,35 +1,51 @@
 package githubtest
 
 import (
+	"archive/zip"
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
-// Run is a workflow run. It does nothing until its methods play the runners' part.
+// Run is a workflow run. It does nothing until a test calls its methods.
+// The fields from Attempt on change under the hub's lock, so read them from a Snapshot.
 type Run struct {
 	ID       int64
 	Workflow string
 	Title    string
 	// Ref is the branch that it runs on.
-	Ref    string
-	Inputs map[string]string
+	Ref         string
+	Inputs      map[string]string
+	Event, Head string
+	HeadOwner   string `json:"head_owner"`
+	Actor       string
 
-	repo                 *Repo
-	event, head          string
-	actor, headOwner     string
-	attempt              int
-	conclusion           string
-	createdAt, updatedAt time.Time
-	listedAt             time.Time
-	missingUntil         time.Time
-	jobs                 []*Job
-	stubborn             bool
-	artifacts            []*artifact
-	artifactsExpired     bool
+	Attempt          int
+	Conclusion       string
+	CreatedAt        time.Time `json:"created_at"`
+	UpdatedAt        time.Time `json:"updated_at"`
+	ListedAt         time.Time `json:"listed_at"`
+	IgnoresCancel    bool      `json:"ignores_cancel"`
+	ArtifactsExpired bool      `json:"artifacts_expired"`
+	Jobs             []*Job
+	Artifacts        []Artifact
+
+	repo         *Repo
+	missingUntil time.Time
+}
+
+// Artifact is an archive that a run uploaded.
+type Artifact struct {
+	ID        int64
+	Name      string
+	Zip       []byte
+	CreatedAt time.Time `json:"created_at"`
 }
 
 // Job is one job of a run.
@@ -41,11 +57,12 @@ type Job struct {
 	Label      string
 	// Log is missing if it is "". Note is a message that Actions attaches to the job.
 	Log, Note string
-	Duration  time.Duration
+	Duration  time.Duration `json:"nanoseconds"`
 
-	id      int64
-	attempt int
-	endedAt time.Time
+	// Report sets these.
+	ID      int64
+	Attempt int
+	EndedAt time.Time `json:"ended_at"`
 }
 
 // TimedOut returns the job as it ends when it passes its time limit.
@@ -65,86 +82,71 @@ func progress(conclusion string) object {
 }
 
 func (r *Run) json() object {
-	shown := progress(r.conclusion)
+	shown := progress(r.Conclusion)
 	maps.Copy(shown, object{
-		"id": r.ID, "display_title": r.Title, "html_url": r.WebURL(), "path": workflowFolder + r.Workflow, "event": r.event, "head_sha": r.head,
-		"head_branch": r.Ref, "run_attempt": r.attempt, "created_at": r.createdAt, "updated_at": r.updatedAt, "repository": r.repo.json(),
-		"head_repository": r.repo.copyOf(r.source()), "actor": user(cmp.Or(r.actor, BotLogin)), "pull_requests": r.matchingPulls(),
+		"id": r.ID, "display_title": r.Title, "html_url": r.WebURL(), "path": workflowFolder + r.Workflow, "event": r.Event, "head_sha": r.Head,
+		"head_branch": r.Ref, "run_attempt": r.Attempt, "created_at": r.CreatedAt, "updated_at": r.UpdatedAt, "repository": r.repo.json(),
+		"head_repository": r.repo.copyOf(r.source()), "actor": user(cmp.Or(r.Actor, BotLogin)),
 	})
 	return r.repo.hub.fill(runFiller, shown)
 }
 
 // source owns the repository that the run's branch is in. In older fixtures, only the branch tells.
 func (r *Run) source() string {
-	if r.headOwner == "" && r.event == "pull_request" {
+	if r.HeadOwner == "" && r.Event == "pull_request" {
 		return find(r.repo.pulls, func(p *Pull) bool { return p.branch() == r.Ref }).headOwner()
 	}
-	return cmp.Or(r.headOwner, r.repo.Owner)
-}
-
-// matchingPulls lists the open pull requests of the run's branch, whichever started it. A fork's run has none.
-func (r *Run) matchingPulls() []object {
-	pulls := []object{}
-	for _, p := range r.repo.pulls {
-		if r.source() == r.repo.Owner && !p.spec.Fork && !p.closed && p.branch() == r.Ref {
-			pulls = append(pulls, object{"number": p.Number})
-		}
-	}
-	return pulls
+	return cmp.Or(r.HeadOwner, r.repo.Owner)
 }
 
 func (r *Run) jobJSON(job *Job) object {
 	shown := progress(job.Conclusion)
 	maps.Copy(shown, object{
-		"id": job.id, "run_id": r.ID, "run_attempt": job.attempt, "name": job.Name, "runner_name": job.Runner, "labels": []string{job.Label},
-		"html_url": fmt.Sprintf("%s/job/%d", r.WebURL(), job.id), "started_at": job.endedAt.Add(-job.Duration), "head_sha": r.head, "head_branch": r.Ref,
+		"id": job.ID, "run_id": r.ID, "run_attempt": job.Attempt, "name": job.Name, "runner_name": job.Runner, "labels": []string{job.Label},
+		"html_url": fmt.Sprintf("%s/job/%d", r.WebURL(), job.ID), "started_at": job.EndedAt.Add(-job.Duration), "head_sha": r.Head, "head_branch": r.Ref,
 	})
 	if job.Conclusion != "" {
-		shown["completed_at"] = job.endedAt
+		shown["completed_at"] = job.EndedAt
 	}
 	return r.repo.hub.fill(jobFiller, shown)
 }
 
-func (r *Run) listed() bool { return !r.repo.hub.now().Before(r.listedAt) }
-
-func (r *Run) indexed() bool {
-	return !r.repo.hub.now().Before(r.createdAt.Add(r.repo.hub.options.IndexDelay))
-}
+func (r *Run) listed() bool { return !r.repo.hub.now().Before(r.ListedAt) }
 
 func (r *Run) missing() bool { return r.repo.hub.now().Before(r.missingUntil) }
 
 func (r *Run) emitJob(job *Job) {
-	r.updatedAt = r.repo.hub.now()
+	r.UpdatedAt = r.repo.hub.now()
 	shown := r.jobJSON(job)
 	r.repo.emit("workflow_job", fmt.Sprint(shown["status"]), BotLogin, object{"workflow_job": shown})
 }
 
 func (r *Run) emit(action string) {
-	r.updatedAt = r.repo.hub.now()
+	r.UpdatedAt = r.repo.hub.now()
 	if r.listed() {
 		r.repo.emit("workflow_run", action, BotLogin, object{"workflow_run": r.json()})
 	}
 }
 
 func (r *Repo) start(run *Run) *Run {
-	run.ID, run.repo, run.attempt, run.createdAt = r.hub.nextID(), r, 1, r.hub.now()
-	run.listedAt, r.runs = run.createdAt.Add(r.hub.options.ListingDelay), append(r.runs, run)
+	run.ID, run.repo, run.Attempt, run.CreatedAt = r.hub.nextID(), r, 1, r.hub.now()
+	run.ListedAt, r.runs = run.CreatedAt.Add(r.hub.options.ListingDelay), append(r.runs, run)
 	run.emit("requested")
 	return run
 }
 
 // StartRun starts one of the repository's own workflows for the pull request's head.
 func (p *Pull) StartRun(workflow string) (run *Run) {
-	p.repo.hub.act(func() {
-		run = p.repo.start(&Run{Workflow: workflow, Title: p.spec.Title, Ref: p.branch(), event: "pull_request", head: p.spec.Head, actor: p.spec.Author, headOwner: p.headOwner()})
+	p.repo.hub.Act(func() {
+		run = p.repo.start(&Run{Workflow: workflow, Title: p.Title, Ref: p.branch(), Event: "pull_request", Head: p.PullSpec.Head, Actor: p.Author, HeadOwner: p.headOwner()})
 	})
 	return run
 }
 
 // Dispatch starts a run as someone other than the App would.
 func (r *Repo) Dispatch(actor, workflow, branch, title string) (run *Run) {
-	r.hub.act(func() {
-		run = r.start(&Run{Workflow: workflow, Title: title, Ref: branch, event: "workflow_dispatch", head: r.branches[branch], actor: actor})
+	r.hub.Act(func() {
+		run = r.start(&Run{Workflow: workflow, Title: title, Ref: branch, Event: "workflow_dispatch", Head: r.branches[branch], Actor: actor})
 	})
 	return run
 }
@@ -152,30 +154,32 @@ func (r *Repo) Dispatch(actor, workflow, branch, title string) (run *Run) {
 // StartPushRun starts a workflow for a commit that was pushed to the default branch.
 func (r *Repo) StartPushRun(workflow, sha string) (run *Run) {
 	title, _, _ := strings.Cut(r.Message(sha), "\n")
-	r.hub.act(func() {
-		run = r.start(&Run{Workflow: workflow, Title: title, Ref: DefaultBranch, event: "push", head: sha})
+	r.hub.Act(func() {
+		run = r.start(&Run{Workflow: workflow, Title: title, Ref: DefaultBranch, Event: "push", Head: sha})
 	})
 	return run
 }
 
 // Runs returns every run, oldest first.
-func (r *Repo) Runs() []*Run { return locked(r.hub, func() []*Run { return slices.Clone(r.runs) }) }
+func (r *Repo) Runs() []*Run {
+	return standin.Locked(r.hub, func() []*Run { return slices.Clone(r.runs) })
+}
 
 // State returns the attempt, and its conclusion once it has one.
 func (r *Run) State() (attempt int, conclusion string) {
-	r.repo.hub.Configure(func(*Options) { attempt, conclusion = r.attempt, r.conclusion })
+	r.repo.hub.Change(func() { attempt, conclusion = r.Attempt, r.Conclusion })
 	return attempt, conclusion
 }
 
 // Report adds jobs to the current attempt, or updates those of the same name.
 func (r *Run) Report(jobs ...Job) {
-	r.repo.hub.act(func() {
+	r.repo.hub.Act(func() {
 		for _, job := range jobs {
-			job.attempt, job.endedAt = r.attempt, r.repo.hub.now()
-			if at := slices.IndexFunc(r.jobs, func(old *Job) bool { return old.Name == job.Name && old.attempt == r.attempt }); at >= 0 {
-				job.id, r.jobs[at] = r.jobs[at].id, &job
+			job.Attempt, job.EndedAt = r.Attempt, r.repo.hub.now()
+			if at := slices.IndexFunc(r.Jobs, func(old *Job) bool { return old.Name == job.Name && old.Attempt == r.Attempt }); at >= 0 {
+				job.ID, r.Jobs[at] = r.Jobs[at].ID, &job
 			} else {
-				job.id, r.jobs = r.repo.hub.nextID(), append(r.jobs, &job)
+				job.ID, r.Jobs = r.repo.hub.nextID(), append(r.Jobs, &job)
 			}
 			r.emitJob(&job)
 		}
@@ -185,25 +189,25 @@ func (r *Run) Report(jobs ...Job) {
 // Finish reports jobs and ends the attempt.
 func (r *Run) Finish(conclusion string, jobs ...Job) {
 	r.Report(jobs...)
-	r.repo.hub.act(func() { r.end(conclusion) })
+	r.repo.hub.Act(func() { r.end(conclusion) })
 }
 
 func (r *Run) end(conclusion string) {
-	for _, job := range r.jobs {
+	for _, job := range r.Jobs {
 		if job.Conclusion == "" {
 			job.Conclusion = "cancelled"
 			r.emitJob(job)
 		}
 	}
-	r.conclusion = conclusion
+	r.Conclusion = conclusion
 	r.emit("completed")
 }
 
 // Cancel is a person's cancel in Actions.
-func (r *Run) Cancel(actor string) { r.repo.hub.act(func() { r.cancel(actor) }) }
+func (r *Run) Cancel(actor string) { r.repo.hub.Act(func() { r.cancel(actor) }) }
 
 func (r *Run) cancel(actor string) {
-	for _, job := range r.jobs {
+	for _, job := range r.Jobs {
 		if job.Conclusion == "" {
 			job.Note = fmt.Sprintf("The run was canceled by @%s.", actor)
 		}
@@ -213,11 +217,23 @@ func (r *Run) cancel(actor string) {
 
 // Vanish makes the run answer 404, and keeps it out of lists, for a time on the hub's clock. Its events still come.
 func (r *Run) Vanish(d time.Duration) {
-	r.repo.hub.act(func() { r.missingUntil = r.repo.hub.now().Add(d) })
+	r.repo.hub.Act(func() { r.missingUntil = r.repo.hub.now().Add(d) })
 }
 
 // IgnoreCancel makes the run end only when it is forced to, like one with always() jobs.
-func (r *Run) IgnoreCancel() { r.repo.hub.act(func() { r.stubborn = true }) }
+func (r *Run) IgnoreCancel() { r.repo.hub.Act(func() { r.IgnoresCancel = true }) }
 
 // ExpireArtifacts lets the run's artifacts expire.
-func (r *Run) ExpireArtifacts() { r.repo.hub.act(func() { r.artifactsExpired = true }) }
+func (r *Run) ExpireArtifacts() { r.repo.hub.Act(func() { r.ArtifactsExpired = true }) }
+
+// Upload adds an artifact with the given files. As after a rerun, a name can be there twice.
+func (r *Run) Upload(name string, files Files) {
+	var content bytes.Buffer
+	archive := zip.NewWriter(&content)
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		standin.Must(standin.Must(archive.Create(path)).Write([]byte(files[path])))
+	}
+	standin.Must(0, archive.Close())
+	hub := r.repo.hub
+	hub.Act(func() { r.Artifacts = append(r.Artifacts, Artifact{hub.nextID(), name, content.Bytes(), hub.now()}) })
+}

@@ -5,43 +5,22 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
-
-// history is the versions of something, oldest first.
-type history[T any] []version[T]
-
-type version[T any] struct {
-	at    time.Time
-	value T
-}
-
-func (h *history[T]) add(hub *Hub, value T) { *h = append(*h, version[T]{hub.instant(), value}) }
-
-func (h history[T]) until(moment time.Time) history[T] {
-	if newer := slices.IndexFunc(h, func(v version[T]) bool { return v.at.After(moment) }); newer >= 0 {
-		return h[:newer]
-	}
-	return h
-}
-
-// ageKey carries Fault.Age in a request's context.
-type ageKey struct{}
 
 // moment returns the time that a stale read shows.
 func (r *request) moment() (moment time.Time, stale bool) {
-	age, _ := r.Context().Value(ageKey{}).(time.Duration)
+	age := standin.Age(r.Request)
 	return r.hub.instant().Add(-age), age > 0 && r.Method == http.MethodGet
 }
 
 // remember keeps the pull request and its comments as they are now.
 func (p *Pull) remember() {
 	frozen := *p
-	frozen.labels, frozen.past = slices.Clone(p.labels), nil
-	frozen.comments = convert(p.comments, func(c *Comment) *Comment {
-		copied := *c
-		return &copied
-	})
-	p.past.add(p.repo.hub, &frozen)
+	frozen.Labels, frozen.past = slices.Clone(p.Labels), nil
+	frozen.Comments = convert(p.Comments, func(c *Comment) *Comment { return new(*c) })
+	p.past.Add(p.repo.hub.instant(), &frozen)
 }
 
 // asRead goes back no further than the opening.
@@ -50,7 +29,7 @@ func (p *Pull) asRead(req *request) *Pull {
 	if !stale || len(p.past) == 0 {
 		return p
 	}
-	return p.past[max(len(p.past.until(moment))-1, 0)].value
+	return p.past.At(moment)
 }
 
 func (r *request) checksAsRead() []*Check {
@@ -59,8 +38,8 @@ func (r *request) checksAsRead() []*Check {
 		return r.repo.checks
 	}
 	checks := map[int64]*Check{}
-	for _, v := range r.repo.pastChecks.until(moment) {
-		checks[v.value.ID] = &v.value
+	for _, v := range r.repo.pastChecks.Until(moment) {
+		checks[v.Value.ID] = &v.Value
 	}
 	return convert(slices.Sorted(maps.Keys(checks)), func(id int64) *Check { return checks[id] })
 }
@@ -68,12 +47,12 @@ func (r *request) checksAsRead() []*Check {
 // tipAsRead goes back no further than the branch's creation.
 func (r *request) tipAsRead(branch string) string {
 	if p := r.repo.pullFrom(branch); p != nil {
-		return p.asRead(r).spec.Head
+		return p.asRead(r).PullSpec.Head
 	}
 	former := r.repo.formerTips[branch]
 	if moment, stale := r.moment(); stale {
-		if left := len(former.until(moment)); left < len(former) {
-			return former[left].value
+		if left := len(former.Until(moment)); left < len(former) {
+			return former[left].Value
 		}
 	}
 	return r.repo.branches[branch]
