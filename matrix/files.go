@@ -102,6 +102,13 @@ func NewFiles(root string, paths []string) *Files {
 // HasScripts reports whether the commit has any launch script.
 func (f *Files) HasScripts() bool { return len(f.scripts) > 0 }
 
+// MultiNodeScripts returns the scripts under multi_node/ that are named after a multi-node row's stem and framework.
+func (f *Files) MultiNodeScripts(row *Row) []string {
+	return slices.DeleteFunc(slices.Clone(f.withStem(row)), func(file string) bool {
+		return !row.MultiNode() || !strings.Contains(file, "/multi_node/") || !strings.Contains(path.Base(file), "_"+row.Setting("framework"))
+	})
+}
+
 // Of returns the paths of a row's recipes, which need not exist. For a single-node row without a recipe, it returns
 // OwnScript. If there is none, it returns every script with the row's stem that is not named after another framework.
 func (f *Files) Of(row *Row) []string {

@@ -23,7 +23,8 @@ type changeFlags struct {
 	// settings names the commit to read them from, in place of base.
 	settings string
 	// staged takes the index for the head, in place of the working tree.
-	staged bool
+	staged     bool
+	skipInputs bool
 }
 
 func (f *changeFlags) addDir(cmd *cobra.Command) {
@@ -69,7 +70,7 @@ func (f *changeFlags) review(ctx context.Context) (report *review.Report, err er
 }
 
 func (f *changeFlags) input(ctx context.Context, git *repo.Git) (review.Input, error) {
-	in := review.Input{PR: f.pr, Today: time.Now()}
+	in := review.Input{PR: f.pr, Today: time.Now(), SkipInputs: f.skipInputs}
 	if f.recipes != "" {
 		in.Recipes = func(context.Context) (*repo.Commit, error) { return repo.Folder(f.recipes) }
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 func newCheck() *cobra.Command {
-	var change changeFlags
+	change := changeFlags{skipInputs: true}
 	var quiet bool
 	cmd := &cobra.Command{
 		Use:   "check",

@@ -52,6 +52,7 @@ type Report struct {
 	// Settings are the settings that the review used.
 	Settings config.Settings `json:"-"`
 
+	inputs map[string]Inputs
 	// stopped is set if a limit ended the review early.
 	stopped bool
 }

@@ -39,8 +39,7 @@ type Entry struct {
 
 func (e Entry) isFile() bool { return e.Mode == "" || strings.HasPrefix(e.Mode, "100") }
 
-// Commit is the files of one commit. Symbolic links and submodules show only in
-// Entry and Changed.
+// Commit is the files of one commit. Paths, Has and Read leave out symbolic links and submodules.
 type Commit struct {
 	SHA     string
 	entries map[string]Entry
@@ -81,6 +80,18 @@ func (c *Commit) Read(ctx context.Context, path string) ([]byte, error) {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	return data, nil
+}
+
+// IsLink reports whether the entry is a symbolic link.
+func (e Entry) IsLink() bool { return e.Mode == "120000" }
+
+// AllPaths is Paths with the symbolic links and submodules.
+func (c *Commit) AllPaths() []string { return slices.Sorted(maps.Keys(c.entries)) }
+
+// ReadLink returns a symbolic link's target, as it is written.
+func (c *Commit) ReadLink(ctx context.Context, path string) (string, error) {
+	target, err := c.blobs.ReadBlob(ctx, c.entries[path].ID)
+	return string(target), err
 }
 
 // Changed lists, in order, the paths that were added, changed or deleted.

@@ -39,6 +39,8 @@ type Input struct {
 	Cookbook func(ctx context.Context, folder string) (*repo.Commit, error)
 	// Today is compared with the dates on which models are retired.
 	Today time.Time
+	// SkipInputs saves the work of telling the points' files apart, for a caller that needs no point's ID.
+	SkipInputs bool
 	// Cache may be nil.
 	Cache *Cache
 }

@@ -121,7 +121,7 @@ func (s *Side) Scripts(row *matrix.Row) []string {
 
 // FilesRun returns the files that a row runs: its recipes and their shared blocks, or else its scripts.
 func (s *Side) FilesRun(row *matrix.Row) []string {
-	return append(s.RecipeFiles(row), s.Scripts(row)...)
+	return slices.Concat(s.RecipeFiles(row), s.Scripts(row), s.Files.MultiNodeScripts(row))
 }
 
 // prefetch parses the recipes and launch scripts of some points in parallel.

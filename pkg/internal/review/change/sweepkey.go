@@ -60,10 +60,12 @@ func (w Workloads) keyLines(hashed map[string]bool) []string {
 	for _, file := range slices.Concat(w.Base.Paths, w.Head.Paths) {
 		hashed[file] = workload.UnsafeCharacter(file) == ""
 	}
-	return group.Map(w.planned, func(planned matrix.Workload) string {
-		file := w.Head.File(planned.Path)
-		return fmt.Sprintf("workload %q %s", file.Path, digest.Of(workload.Canonical(file.Root)+workload.Canonical(file.Profile())))
-	})
+	return group.Map(w.planned, w.keyLine)
+}
+
+func (w Workloads) keyLine(planned matrix.Workload) string {
+	file := w.Head.File(planned.Path)
+	return fmt.Sprintf("workload %q %s", file.Path, digest.Of(workload.Canonical(file.Root)+workload.Canonical(file.Profile())))
 }
 
 // isPlanSource reports whether a file is a master, the changelog or a new entry file. These affect a sweep only through the plan.
