@@ -18,9 +18,13 @@ func (c *Change) compare() {
 	c.Head.prefetch(c.maybeTouched)
 	c.Base.prefetch(c.maybeTouched)
 	c.Diff.Touched = group.Filter(c.maybeTouched, func(point matrix.Point) bool {
-		sameScripts := slices.Equal(c.Base.blobIDs(c.Base.Scripts(point.Row)), c.Head.blobIDs(c.Head.Scripts(point.Row)))
-		return !sameScripts || c.Base.recipeDigest(point) != c.Head.recipeDigest(point)
+		return c.EditsScripts(point.Row) || c.Base.recipeDigest(point) != c.Head.recipeDigest(point)
 	})
+}
+
+// EditsScripts reports whether a row without a recipe runs scripts with other contents than at base.
+func (c *Change) EditsScripts(row *matrix.Row) bool {
+	return len(row.Recipes()) == 0 && !slices.Equal(c.Base.blobIDs(c.Base.FilesRun(row)), c.Head.blobIDs(c.Head.FilesRun(row)))
 }
 
 // mayRunEditedFiles returns a quick test that reads no file, and is false for most rows. It returns nil if no row can run an edited file.
@@ -35,7 +39,7 @@ func (c *Change) mayRunEditedFiles() func(*matrix.Row) bool {
 		if recipes := c.Head.RecipeFiles(row); len(recipes) > 0 {
 			return !slices.Equal(group.Map(c.Base.RecipeFiles(row), c.Base.BlobID), group.Map(recipes, c.Head.BlobID))
 		}
-		return rootMoved || slices.ContainsFunc(slices.Concat(c.Base.Files.Of(row), c.Head.Files.Of(row)), nearEditedScript)
+		return rootMoved || slices.ContainsFunc(slices.Concat(c.Base.Files.Of(row), c.Head.Files.Of(row), c.Head.Files.MultiNodeScripts(row)), nearEditedScript)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // reach tells which changed files a row may run. It goes by file names alone, as scripts build
@@ -135,6 +136,18 @@ func (r *reach) referencesOf(file string) shell.References {
 		r.references[file] = references
 	}
 	return references
+}
+
+var (
+	sharedCode = lazy.Regexp(`^(runners/|(benchmarks|utils|infx)/.*\.(sh|slurm|sub|py)$)`)
+	// Documents, tests, and the recipes and MODEL_PRECISION_GPU scripts of single points.
+	notShared = lazy.Regexp(`\.md$|(^|/)(tests?|deprecated|srt-slurm-recipes)/|(^|/)test_|^benchmarks/.*[^/_]_(fp|bf|int|nvfp|mxfp)\d+_[^/]+\.sh$`)
+)
+
+// IsSharedCode reports whether a path is that of a launcher, or of a library that any point may run.
+func IsSharedCode(root, file string) bool {
+	inside := strings.TrimPrefix(file, root+"/")
+	return sharedCode().MatchString(inside) && !notShared().MatchString(inside)
 }
 
 func isLauncher(file string) bool {

@@ -34,6 +34,8 @@ type Finding struct {
 	About []string `json:"-"`
 	// Points are the duplicates, for the rules that report duplicate points.
 	Points []matrix.Point `json:"-"`
+	// HoldsSweep is set on a notice that keeps the sweep's check from passing, as a warning of its rule does.
+	HoldsSweep bool `json:"-"`
 
 	sourceIsExact bool
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// ChangelogMissing reports, in one finding, the configs whose points change and that no new entry selects.
+// ChangelogMissing reports the configs whose points change and that no new entry selects.
 func ChangelogMissing(p *rules.Pass) {
 	if !p.Log.Parses || p.EntryPath() == "" {
 		return
@@ -42,13 +42,31 @@ func ChangelogMissing(p *rules.Pass) {
 			minor = append(minor, fileGap(p, points))
 		}
 	}
-	level := config.Warning
-	if len(gaps) == 0 {
-		gaps, level = minor, config.Notice
-	}
 	// An ignore comment covers only its own config, so the ignored gaps get a separate finding.
-	for _, same := range group.By(gaps, func(g gap) bool { return p.IsIgnored(g.path, g.line) }) {
-		reportGaps(p, same).Severity = level
+	isIgnored := func(g gap) bool { return p.IsIgnored(g.path, g.line) }
+	for _, same := range group.By(gaps, isIgnored) {
+		reportGaps(p, same)
+	}
+	for _, same := range group.By(minor, isIgnored) {
+		f, editsScript := reportGaps(p, same), slices.ContainsFunc(same, func(g gap) bool { return p.EditsScripts(g.points[0].Row) })
+		f.Severity, f.HoldsSweep = config.Notice, editsScript && p.Settings.Rules[f.Rule] != config.Notice
+	}
+	reportSharedFiles(p, selected)
+}
+
+// reportSharedFiles names the edited launchers and libraries, and counts the unselected points that they may reach.
+func reportSharedFiles(p *rules.Pass, selected map[matrix.ID]bool) {
+	files := group.Filter(p.Changed, func(file string) bool { return p.Base.Has(file) && change.IsSharedCode(p.Head.Root, file) })
+	if len(files) == 0 {
+		return
+	}
+	mayRun := p.Head.LauncherTest()
+	points := group.Filter(p.Head.Matrix.Points(), func(point matrix.Point) bool {
+		return !selected[point.ID()] && slices.ContainsFunc(files, func(file string) bool { return mayRun(file, point.Row) })
+	})
+	if configs := group.Unique(group.Map(points, matrix.Point.ConfigKey), group.Self); len(configs) > 0 {
+		p.Report(files[0], 1, "shared files", "The change to %s may reach %s that no entry selects, in %s. If it changes their results, add them to an entry.",
+			wording.Some(yamlx.QuoteEach(files), 5), plural(len(points), "point"), wording.Some(yamlx.QuoteEach(configs), 5)).Severity = config.Notice
 	}
 }
 
@@ -119,7 +137,7 @@ func variantsDigest(s *change.Side, cfg *matrix.Config) string {
 
 // canRun reports whether a row's files exist and parse. If they do not, another rule reports that.
 func canRun(s *change.Side, row *matrix.Row) bool {
-	return len(s.Files.Of(row)) > 0 && s.RecipesParse(row) &&
+	return len(s.FilesRun(row)) > 0 && s.RecipesParse(row) &&
 		!slices.ContainsFunc(s.RecipesOf(row), func(ref change.RecipeRef) bool { return len(ref.Variants()) == 0 })
 }
 
