@@ -1,8 +1,10 @@
 package desired
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
@@ -10,6 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 )
 
@@ -87,7 +90,7 @@ func BuildGroup(f GroupFacts) Group {
 		refusal.Replaces = true
 		return refusal
 	}
-	group := Group{Replaces: true}
+	group, unmeasured := Group{Replaces: true}, f.unmeasuredConfigs()
 	for _, check := range f.checks() {
 		own, known := f.verdict(check.topic)
 		passInDoubt := check.topic == state.SignOffTopic && own.State == pull.Success && !f.Stored.UnverifiedSince.IsZero()
@@ -101,9 +104,30 @@ func BuildGroup(f GroupFacts) Group {
 		if check.topic == state.ReviewTopic && conclusion == pull.Success {
 			conclusion, output = f.proof(view, own.Title)
 		}
+		if check.topic == state.SweepTopic && conclusion == pull.Success && len(unmeasured) > 0 {
+			conclusion, output = pull.Failure, view.Unmeasured(unmeasured)
+		}
 		group.Checks = append(group.Checks, f.withExternalID(check.name, conclusion, output))
 	}
 	return group
+}
+
+// unmeasuredConfigs names the configs with a point that the group plans, and that the pull request's own plan lacks.
+// It compares the points' settings and own files, as what the target branch changes in shared code voids no measurement.
+func (f GroupFacts) unmeasuredConfigs() (configs []string) {
+	key := func(report *review.Report, point plan.Point) string {
+		if point.Kind == plan.Workload {
+			return report.InputsOfWorkload(*point.Workload).Own
+		}
+		return fmt.Sprint(point.Kind, point.Point.ID(), report.InputsOf(point.Point).Own)
+	}
+	measured := group.Set(plan.Of(f.Own.Report).Points(plan.Options{}), func(point plan.Point) string { return key(f.Own.Report, point) })
+	for _, point := range plan.Of(f.Merged.Report).Points(plan.Options{}) {
+		if !measured[key(f.Merged.Report, point)] {
+			configs = append(configs, point.Config())
+		}
+	}
+	return group.Unique(configs, group.Self)
 }
 
 // groupConclusion ends what is pending, as a sweep or a person would hold up the whole queue.

@@ -63,6 +63,19 @@ func TestAGroupPassesOnlyOnEvidence(t *testing.T) {
 			f.Merged = groupChange(t, ahead, map[string]string{example.Master: bump[example.Master], example.Changelog: log})
 		}
 	}
+	// under puts the pull request behind one that edits a file. own is the pull request's edit of another line of that file.
+	under := func(file, theirs, own string) func(*facts) {
+		return func(f *facts) {
+			mine, merged := maps.Clone(bump), maps.Clone(bump)
+			if file == example.Master {
+				merged[file] = strings.Replace(theirs, "v0.20.0", "v0.21.0", 1)
+			} else if own != "" {
+				mine[file], merged[file] = own, theirs+own
+			}
+			f.Own, f.Merged = groupChange(t, nil, mine), groupChange(t, map[string]string{file: theirs}, merged)
+		}
+	}
+	const unmeasured = "success failure success"
 	states := func(all ...string) func(*facts) {
 		return func(f *facts) {
 			for i, one := range all {
@@ -74,29 +87,35 @@ func TestAGroupPassesOnlyOnEvidence(t *testing.T) {
 		spoil      func(*facts)
 		want, says string
 	}{
-		"all passed":             {func(*facts) {}, green, "1 new entry, appended"},
-		"a warning":              {states("warning"), green, ""},
-		"its own verdicts":       {states("failure", "cancelled", "action_required"), "failure cancelled action_required", ""},
-		"pending verdicts":       {states("success", "in_progress", "queued"), "success action_required action_required", "Not passed yet"},
-		"a state from later":     {states("neutral"), "action_required success success", ""},
-		"behind another":         {behind(ahead[example.Changelog] + example.Entry(8, "Update the image", example.SingleNode)), green, ""},
-		"the entry ahead is cut": {behind(bump[example.Changelog]), "failure success success", "changelog-rewritten"},
-		"its entry is changed":   {behind(ahead[example.Changelog] + example.Entry(8, "Ahead", example.SingleNode)), "failure success success", "loses a changelog entry"},
-		"another head":           {func(f *facts) { f.Own = groupChange(t, nil, example.Bump(8, "v0.22.0")) }, failed, "head has moved"},
-		"no such pull request":   {func(f *facts) { f.Pull = nil }, failed, "no such pull request"},
-		"no number":              {func(f *facts) { f.Pull, f.Number = nil, 0 }, failed, "is not named"},
-		"closed":                 {func(f *facts) { f.Pull.Open = false }, cancelled, ""},
-		"retargeted":             {func(f *facts) { f.Pull.BaseRef = "other" }, cancelled, ""},
-		"dropped":                {func(f *facts) { f.Queued = false }, cancelled, "No longer in the queue"},
-		"no branch yet":          {func(f *facts) { f.Queued, f.Young = false, true }, "wait", ""},
-		"a reconcile is due":     {func(f *facts) { f.Current = false }, "wait", ""},
-		"an earlier head's":      {func(f *facts) { f.Stored.Status.Head = "earlier" }, "wait", ""},
-		"a verdict is missing":   {func(f *facts) { f.Stored.Status.Checks = f.Stored.Status.Checks[:2] }, "wait", ""},
-		"a pass in doubt":        {func(f *facts) { f.Stored.UnverifiedSince = time.Unix(1, 0) }, "wait", ""},
-		"a fault":                {func(f *facts) { f.Err = fault }, "wait", ""},
-		"never current":          {func(f *facts) { f.Current, f.Overdue = false, true }, unsure, "up to date in time"},
-		"a lasting fault":        {func(f *facts) { f.Policy, f.Err, f.Overdue = nil, fault, true }, unsure, "signed"},
-		"not served":             {func(f *facts) { f.BaseRef = "other" }, "", ""},
+		"all passed":                  {func(*facts) {}, green, "1 new entry, appended"},
+		"a warning":                   {states("warning"), green, ""},
+		"its own verdicts":            {states("failure", "cancelled", "action_required"), "failure cancelled action_required", ""},
+		"pending verdicts":            {states("success", "in_progress", "queued"), "success action_required action_required", "Not passed yet"},
+		"a state from later":          {states("neutral"), "action_required success success", ""},
+		"behind another":              {behind(ahead[example.Changelog] + example.Entry(8, "Update the image", example.SingleNode)), green, ""},
+		"the entry ahead is cut":      {behind(bump[example.Changelog]), "failure success success", "changelog-rewritten"},
+		"its entry is changed":        {behind(ahead[example.Changelog] + example.Entry(8, "Ahead", example.SingleNode)), "failure success success", "loses a changelog entry"},
+		"its model is changed ahead":  {under(example.Master, example.Edit(example.Master, "70B-FP8", "71B-FP8"), ""), unmeasured, example.SingleNode},
+		"a point is added ahead":      {under(example.Master, example.Edit(example.Master, "[4, 8]", "[2, 4, 8]"), ""), unmeasured, "changes points"},
+		"a point is removed ahead":    {under(example.Master, example.Edit(example.Master, "[4, 8]", "[4]"), ""), green, ""},
+		"another config's image":      {under(example.Master, example.Edit(example.Master, "1.2.0", "1.3.0"), ""), green, ""},
+		"its script is changed ahead": {under(example.Script, "echo\n", ""), unmeasured, example.SingleNode},
+		"both change a library":       {under("benchmarks/lib.sh", "theirs\n", "own\n"), green, ""},
+		"another head":                {func(f *facts) { f.Own = groupChange(t, nil, example.Bump(8, "v0.22.0")) }, failed, "head has moved"},
+		"no such pull request":        {func(f *facts) { f.Pull = nil }, failed, "no such pull request"},
+		"no number":                   {func(f *facts) { f.Pull, f.Number = nil, 0 }, failed, "is not named"},
+		"closed":                      {func(f *facts) { f.Pull.Open = false }, cancelled, ""},
+		"retargeted":                  {func(f *facts) { f.Pull.BaseRef = "other" }, cancelled, ""},
+		"dropped":                     {func(f *facts) { f.Queued = false }, cancelled, "No longer in the queue"},
+		"no branch yet":               {func(f *facts) { f.Queued, f.Young = false, true }, "wait", ""},
+		"a reconcile is due":          {func(f *facts) { f.Current = false }, "wait", ""},
+		"an earlier head's":           {func(f *facts) { f.Stored.Status.Head = "earlier" }, "wait", ""},
+		"a verdict is missing":        {func(f *facts) { f.Stored.Status.Checks = f.Stored.Status.Checks[:2] }, "wait", ""},
+		"a pass in doubt":             {func(f *facts) { f.Stored.UnverifiedSince = time.Unix(1, 0) }, "wait", ""},
+		"a fault":                     {func(f *facts) { f.Err = fault }, "wait", ""},
+		"never current":               {func(f *facts) { f.Current, f.Overdue = false, true }, unsure, "up to date in time"},
+		"a lasting fault":             {func(f *facts) { f.Policy, f.Err, f.Overdue = nil, fault, true }, unsure, "signed"},
+		"not served":                  {func(f *facts) { f.BaseRef = "other" }, "", ""},
 		"no sweeps or sign-offs": {func(f *facts) {
 			f.Policy.Checklist, f.Policy.Settings, f.Stored.Status.Checks = "", config.Default(), f.Stored.Status.Checks[:1]
 		}, "success", ""},

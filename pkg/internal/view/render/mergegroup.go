@@ -61,6 +61,13 @@ func (v GroupView) LostEntry(entry changelog.Entry) pull.CheckOutput {
 	return groupOutput("Merging loses a changelog entry", fmt.Sprintf("The group does not add the %s, which is at line %d in %s.", entry.Name(), entry.Line, v.subject()), mergeAndQueue)
 }
 
+// Unmeasured names the configs whose points differ from those that the pull request's sweep measured.
+func (v GroupView) Unmeasured(configs []string) pull.CheckOutput {
+	return groupOutput("Merging changes points that were measured",
+		fmt.Sprintf("The sweep of %s has passed, but what is ahead of it changes what these run: %s.", v.subject(), some(quoteEach(configs), 10)),
+		"Merge the target branch into the pull request once those ahead of it have landed, sweep it, and add it to the merge queue again.")
+}
+
 // OtherHead names a file that tells the group from the pull request's head.
 func (v GroupView) OtherHead(file string) pull.CheckOutput {
 	return groupOutput("The head has moved", fmt.Sprintf("This group was not made from %s: %s differs.", v.subject(), quote(file)), queueAgain)
