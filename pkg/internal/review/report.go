@@ -53,6 +53,8 @@ type Report struct {
 	Settings config.Settings `json:"-"`
 
 	inputs map[string]Inputs
+	// replacesCurves is set if publishing a sweep of this change replaces whole curves.
+	replacesCurves bool
 	// stopped is set if a limit ended the review early.
 	stopped bool
 }
@@ -72,6 +74,15 @@ type Changelog struct {
 // Count returns the number of findings at a level.
 func (r *Report) Count(level config.Level) int {
 	return len(group.Filter(r.Findings, func(f Finding) bool { return f.Severity == level }))
+}
+
+// LostByPublishing returns the published points that would disappear if a run with only the measured points were published,
+// and how many points their curves have now. Nothing is lost if the change is append-only, or the repository does not publish like that.
+func (r *Report) LostByPublishing(measured []matrix.Point) (lost []matrix.Point, published int) {
+	if !r.replacesCurves {
+		return nil, 0
+	}
+	return matrix.LostByPublishing(r.BaseMatrix, r.HeadMatrix, measured)
 }
 
 // Checked reports whether a rule saw the whole change. It did not if it is off, or if a file does not parse.

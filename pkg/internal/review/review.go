@@ -74,7 +74,7 @@ func run(ctx context.Context, in Input) (*Report, error) {
 		Version: 1, Base: in.Base.SHA, Head: in.Head.SHA, Settings: in.Settings, SweepKey: c.SweepKey(),
 		Alignments: compared.Alignments, Diff: c.Diff, Plan: c.Plan, Workloads: c.Workloads.Diff,
 		Unread: c.Unread, Partial: !c.MastersParse || entriesUnread || c.Workloads.Partial,
-		BaseMatrix: c.Base.Matrix, HeadMatrix: c.Head.Matrix, ChangedFiles: map[string][]string{},
+		replacesCurves: c.ReplacesCurves(), BaseMatrix: c.Base.Matrix, HeadMatrix: c.Head.Matrix, ChangedFiles: map[string][]string{},
 		Changelog: Changelog{
 			Path: c.Head.Changelog, Appended: c.Log.Parses && c.Log.Appended() && len(c.Log.RewrittenFiles) == 0,
 			NewEntries: len(c.Log.New), AppendOnly: slices.ContainsFunc(c.Log.New, changelog.Entry.AppendOnly), Entries: c.Log.New,

@@ -39,6 +39,7 @@ var Rules = []rules.Rule{
 	{ID: "duplicate-concurrency", Level: config.Warning, Run: matrixrules.DuplicateConcurrency},
 	{ID: "unknown-field", Level: config.Warning, Run: matrixrules.UnknownField},
 	{ID: "points-removed", Level: config.Notice, Run: matrixrules.PointsRemoved},
+	{ID: "curve-shrinks", Level: config.Warning, Run: changelogrules.CurveShrinks},
 	{ID: "changelog-image", Level: config.Warning, Run: changelogrules.ChangelogImage},
 	{ID: "image-invalid", Level: config.Error, Run: matrixrules.ImageInvalid},
 	{ID: "image-unpinned", Level: config.Warning, Run: matrixrules.ImageUnpinned},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -124,4 +125,13 @@ func (c *Change) PointsOf(entry changelog.Entry) []matrix.Point {
 		return group.Introduced(entry.Points(c.Base.Matrix), entry.Points(c.Head.Matrix), matrix.Point.ID)
 	}
 	return entry.Points(c.Head.Matrix)
+}
+
+// ReplacesCurves reports whether publishing a sweep of the change replaces whole curves, as InferenceX's dashboard does.
+// The signs of that dashboard are its ingest workflow and `srt-recipe` rows. Settings that give curve-shrinks a level say so too.
+func (c *Change) ReplacesCurves() bool {
+	level := c.Settings.Rules["curve-shrinks"]
+	usesDashboard := level != "" && level != config.Off || c.Trusted.Has(".github/workflows/merge-ingest.yml") ||
+		slices.ContainsFunc(matrix.RowsOf(c.Plan.Points), func(row *matrix.Row) bool { return row.Setting("srt-recipe") != "" })
+	return usesDashboard && !slices.ContainsFunc(c.Log.New, changelog.Entry.AppendOnly)
 }
