@@ -17,51 +17,51 @@ type Delivery struct {
 	ID    string `json:"-"`
 	Event string `json:"-"`
 
-	Action       string `json:"action"`
-	Sender       User   `json:"sender"`
-	Installation struct {
-		ID int64 `json:"id"`
-	} `json:"installation"`
-	Repository struct {
-		ID            int64  `json:"id"`
-		Name          string `json:"name"`
-		Owner         User   `json:"owner"`
+	Action       string
+	Sender       User
+	Installation struct{ ID int64 }
+	Repository   struct {
+		ID            int64
+		Name          string
+		Owner         User
 		DefaultBranch string `json:"default_branch"`
-	} `json:"repository"`
+	}
 
-	PullRequest PullRequest `json:"pull_request"`
-	Label       struct {
-		Name string `json:"name"`
-	} `json:"label"`
-	Changes struct {
-		Base *struct{} `json:"base"`
-		Body *struct{} `json:"body"`
-	} `json:"changes"`
-	Issue struct {
-		Number      int       `json:"number"`
+	PullRequest struct {
+		Number     int
+		UpdatedAt  time.Time `json:"updated_at"`
+		Head, Base struct{ Ref, SHA string }
+	} `json:"pull_request"`
+	Label   struct{ Name string }
+	Changes struct{ Base, Body *struct{} }
+	Issue   struct {
+		Number      int
 		PullRequest *struct{} `json:"pull_request"`
-	} `json:"issue"`
-	Comment Comment `json:"comment"`
-	Review  Comment `json:"review"`
+	}
+	Comment, Review Comment
 
-	CheckRun struct {
-		Name       string `json:"name"`
-		HeadSHA    string `json:"head_sha"`
-		ExternalID string `json:"external_id"`
-	} `json:"check_run"`
-	RequestedAction struct {
-		Identifier string `json:"identifier"`
-	} `json:"requested_action"`
-	CheckSuite struct {
-		HeadSHA string `json:"head_sha"`
-	} `json:"check_suite"`
+	CheckRun        Check                       `json:"check_run"`
+	CheckSuite      Check                       `json:"check_suite"`
+	RequestedAction struct{ Identifier string } `json:"requested_action"`
+
 	WorkflowRun struct {
-		ID           int64  `json:"id"`
+		ID           int64
 		HeadSHA      string `json:"head_sha"`
 		DisplayTitle string `json:"display_title"`
+		// Event is what started the run, and Path its workflow's file.
+		Event, Path string
 	} `json:"workflow_run"`
 	WorkflowJob struct {
-		RunID int64 `json:"run_id"`
+		ID          int64
+		RunID       int64 `json:"run_id"`
+		Name        string
+		URL         string `json:"html_url"`
+		Runner      string `json:"runner_name"`
+		Labels      []string
+		Attempt     int `json:"run_attempt"`
+		Conclusion  string
+		StartedAt   time.Time `json:"started_at"`
+		CompletedAt time.Time `json:"completed_at"`
 	} `json:"workflow_job"`
 
 	MergeGroup struct {
@@ -71,62 +71,27 @@ type Delivery struct {
 		BaseRef string `json:"base_ref"`
 	} `json:"merge_group"`
 
-	// Run and Job add to WorkflowRun and WorkflowJob.
-	Run Run `json:"-"`
-	Job Job `json:"-"`
-
-	// Ref and Forced are a push's.
-	Ref    string `json:"ref"`
-	Forced bool   `json:"forced"`
+	// Ref and Forced are set for a push.
+	Ref    string
+	Forced bool
 }
 
 // User is a person, a bot or an organization.
-type User struct {
-	Login string `json:"login"`
-	Type  string `json:"type"`
-}
-
-// PullRequest is a pull request as it was when the event happened.
-type PullRequest struct {
-	Number    int       `json:"number"`
-	UpdatedAt time.Time `json:"updated_at"`
-	Head      Branch    `json:"head"`
-	Base      Branch    `json:"base"`
-}
-
-// Branch is one end of a pull request.
-type Branch struct {
-	Ref string `json:"ref"`
-	SHA string `json:"sha"`
-}
+type User struct{ Login, Type string }
 
 // Comment is a comment or a review.
 type Comment struct {
-	ID        int64     `json:"id"`
-	Body      string    `json:"body"`
-	User      User      `json:"user"`
+	ID        int64
+	Body      string
+	User      User
 	CreatedAt time.Time `json:"created_at"`
 }
 
-// Run is a workflow run.
-type Run struct {
-	// Event is what started it.
-	Event string `json:"event"`
-	// Path is its workflow file's.
-	Path string `json:"path"`
-}
-
-// Job is one job of a workflow run.
-type Job struct {
-	ID          int64     `json:"id"`
-	Name        string    `json:"name"`
-	URL         string    `json:"html_url"`
-	Runner      string    `json:"runner_name"`
-	Labels      []string  `json:"labels"`
-	Attempt     int       `json:"run_attempt"`
-	Conclusion  string    `json:"conclusion"`
-	StartedAt   time.Time `json:"started_at"`
-	CompletedAt time.Time `json:"completed_at"`
+// Check is a check run or a check suite.
+type Check struct {
+	Name       string
+	HeadSHA    string `json:"head_sha"`
+	ExternalID string `json:"external_id"`
 }
 
 // usedActions holds the events that are read, and their actions.
@@ -158,9 +123,7 @@ func Uses(event, action string) bool {
 
 // decode returns nil for a sound payload that sweepgate has no use for.
 func decode(event string, payload []byte) (*Delivery, error) {
-	var peek *struct {
-		Action string `json:"action"`
-	}
+	var peek *struct{ Action string }
 	if err := json.Unmarshal(payload, &peek); err != nil || peek == nil {
 		return nil, errors.New("the body is not a JSON object")
 	}
@@ -170,15 +133,6 @@ func decode(event string, payload []byte) (*Delivery, error) {
 	d := &Delivery{Event: event}
 	if err := json.Unmarshal(payload, d); err != nil {
 		return nil, err
-	}
-	if strings.HasPrefix(event, "workflow_") {
-		details := struct {
-			Run *Run `json:"workflow_run"`
-			Job *Job `json:"workflow_job"`
-		}{&d.Run, &d.Job}
-		if err := json.Unmarshal(payload, &details); err != nil {
-			return nil, err
-		}
 	}
 	switch {
 	case d.Repository.ID == 0 || d.Repository.Name == "" || d.Repository.Owner.Login == "":

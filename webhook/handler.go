@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -54,11 +55,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if status >= http.StatusBadRequest {
 		level = slog.LevelWarn
 	}
-	h.log.Log(r.Context(), level, "delivery answered", "delivery", id[:min(len(id), 64)], "event", event[:min(len(event), 64)], "status", status, "answer", message)
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	_, _ = io.WriteString(w, message+"\n") // the sender may be gone
+	h.log.Log(r.Context(), level, "delivery answered", "delivery", fmt.Sprintf("%.64s", id), "event", fmt.Sprintf("%.64s", event),
+		"status", status, "answer", message)
+	http.Error(w, message, status) // plain text, whatever the status
 }
 
 func (h *handler) receive(w http.ResponseWriter, r *http.Request, id, event string) (status int, message string) {

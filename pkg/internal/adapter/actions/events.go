@@ -13,8 +13,8 @@ import (
 
 // NamedRun reads a workflow_run delivery.
 func NamedRun(d *webhook.Delivery, now time.Time) pull.Event {
-	event := pull.Event{Kind: pull.RunNamed, At: now, RunID: d.WorkflowRun.ID, Pipeline: github.Run{Path: d.Run.Path}.Workflow()}
-	if d.Run.Event == dispatchEvent {
+	event := pull.Event{Kind: pull.RunNamed, At: now, RunID: d.WorkflowRun.ID, Pipeline: github.Run{Path: d.WorkflowRun.Path}.Workflow()}
+	if d.WorkflowRun.Event == dispatchEvent {
 		event.Sweep = ci.CorrelationIDIn(d.WorkflowRun.DisplayTitle)
 	}
 	return event
@@ -25,7 +25,7 @@ var commitInName = lazy.Regexp(`\b[0-9a-f]{12,}\b`)
 // NamedCommit returns the start of a SHA in a dispatched run's name, or "". Such a
 // run's own head is the default branch's.
 func NamedCommit(d *webhook.Delivery) string {
-	if d.Run.Event != dispatchEvent || ci.CorrelationIDIn(d.WorkflowRun.DisplayTitle) != "" {
+	if d.WorkflowRun.Event != dispatchEvent || ci.CorrelationIDIn(d.WorkflowRun.DisplayTitle) != "" {
 		return ""
 	}
 	return commitInName().FindString(d.WorkflowRun.DisplayTitle)
@@ -33,7 +33,7 @@ func NamedCommit(d *webhook.Delivery) string {
 
 // DeliveredJob reads a workflow_job delivery.
 func DeliveredJob(d *webhook.Delivery) ci.Job {
-	job := d.Job
+	job := d.WorkflowJob
 	return ci.Job{
 		ID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Labels: job.Labels, Attempt: max(job.Attempt, 1),
 		Done: d.Action == "completed", Conclusion: ci.Conclusion(job.Conclusion), StartedAt: job.StartedAt, EndedAt: job.CompletedAt,

@@ -8,9 +8,7 @@ import (
 
 // Scopes returns what the token may do.
 func (c *Client) Scopes(ctx context.Context) ([]string, error) {
-	token, err := fetch[struct {
-		Scopes []string `json:"scopes"`
-	}](ctx, c, call{method: http.MethodGet, path: "/access-token"})
+	token, err := fetch[struct{ Scopes []string }](ctx, c, call{method: http.MethodGet, path: "/access-token"})
 	return token.Scopes, err
 }
 
@@ -32,6 +30,7 @@ func (c CI) Settings(ctx context.Context) (PipelineSettings, error) {
 
 // Reach checks that the token can see the pipeline's builds.
 func (c CI) Reach(ctx context.Context) error {
-	_, err := fetch[[]struct{}](ctx, c.Client, call{method: http.MethodGet, path: pipelinePath(c.Pipeline) + "/builds", query: url.Values{"per_page": {"1"}, "exclude_jobs": {"true"}}})
+	query := url.Values{"per_page": {"1"}, "exclude_jobs": {"true"}}
+	_, err := fetch[[]struct{}](ctx, c.Client, call{method: http.MethodGet, path: pipelinePath(c.Pipeline) + "/builds", query: query})
 	return err
 }

@@ -17,21 +17,19 @@ const largePageSize = 50
 
 // Run is a workflow run.
 type Run struct {
-	ID       int64  `json:"id"`
-	Title    string `json:"display_title"`
-	URL      string `json:"html_url"`
-	Path     string `json:"path"`
-	Event    string `json:"event"`
-	Head     string `json:"head_sha"`
-	Branch   string `json:"head_branch"`
-	HeadRepo struct {
-		ID int64 `json:"id"`
-	} `json:"head_repository"`
-	Attempt    int       `json:"run_attempt"`
-	Status     string    `json:"status"`
-	Conclusion string    `json:"conclusion"`
-	CreatedAt  time.Time `json:"created_at"`
-	UpdatedAt  time.Time `json:"updated_at"`
+	ID         int64              `json:"id"`
+	Title      string             `json:"display_title"`
+	URL        string             `json:"html_url"`
+	Path       string             `json:"path"`
+	Event      string             `json:"event"`
+	Head       string             `json:"head_sha"`
+	Branch     string             `json:"head_branch"`
+	HeadRepo   struct{ ID int64 } `json:"head_repository"`
+	Attempt    int                `json:"run_attempt"`
+	Status     string             `json:"status"`
+	Conclusion string             `json:"conclusion"`
+	CreatedAt  time.Time          `json:"created_at"`
+	UpdatedAt  time.Time          `json:"updated_at"`
 }
 
 type runsPage struct {
@@ -99,11 +97,7 @@ type Job struct {
 
 // Jobs lists the jobs of all of a run's attempts.
 func (r *Repo) Jobs(ctx context.Context, runID int64) ([]Job, error) {
-	var jobs []Job
-	err := pages(ctx, r.conn, r.path("actions/runs/%d/jobs?filter=all&per_page=%d", runID, largePageSize), func(page struct{ Jobs []Job }) bool {
-		jobs = append(jobs, page.Jobs...)
-		return true
-	})
+	jobs, err := listIn[Job](ctx, r.conn, r.path("actions/runs/%d/jobs?filter=all&per_page=%d", runID, largePageSize), "jobs")
 	for i, job := range jobs {
 		if job.Status != pull.InProgress && job.Status != pull.Completed {
 			jobs[i].StartedAt = time.Time{} // for a queued job, GitHub sends the time of its creation
@@ -148,12 +142,7 @@ type Artifact struct {
 
 // Artifacts lists a run's, newest first.
 func (r *Repo) Artifacts(ctx context.Context, runID int64) ([]Artifact, error) {
-	var artifacts []Artifact
-	err := pages(ctx, r.conn, r.path("actions/runs/%d/artifacts?per_page=%d", runID, largePageSize), func(page struct{ Artifacts []Artifact }) bool {
-		artifacts = append(artifacts, page.Artifacts...)
-		return true
-	})
-	return artifacts, err
+	return listIn[Artifact](ctx, r.conn, r.path("actions/runs/%d/artifacts?per_page=%d", runID, largePageSize), "artifacts")
 }
 
 // CancelRun asks for a run's end. Forcing it also ends the jobs that run always().
@@ -191,4 +180,34 @@ func (r *Repo) Dispatch(ctx context.Context, workflow, branch string, inputs map
 		_, err = r.do(ctx, http.MethodPost, address, request, &answer)
 	}
 	return answer.RunID, answer.URL, err
+}
+
+// download follows a redirect to a file. It returns nil when there is none.
+func (r *Repo) download(ctx context.Context, address string) (io.ReadCloser, error) {
+	request, err := r.client.NewRequest(http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := r.direct.Do(request.WithContext(ctx))
+	if err != nil {
+		return nil, translate("GET "+address, err)
+	}
+	if location, err := response.Location(); err == nil {
+		discard(response)
+		if request, err = http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil); err != nil {
+			return nil, err
+		}
+		// The file's host is not GitHub's API, and gets no token.
+		if response, err = (&http.Client{Transport: r.app.transport}).Do(request); err != nil {
+			return nil, translate("GET "+address, err)
+		}
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	discard(response)
+	if response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusGone {
+		return nil, nil
+	}
+	return nil, &Error{"GET " + address, response.StatusCode, "the download failed"}
 }

@@ -46,10 +46,7 @@ func limitOf(response *http.Response) limitKind {
 }
 
 func isSecondaryLimit(body []byte) bool {
-	var answer struct {
-		Message string     `json:"message"`
-		Errors  []gh.Error `json:"errors"`
-	}
+	var answer gh.ErrorResponse
 	_ = json.Unmarshal(body, &answer) // what is not JSON says nothing
 	return slices.ContainsFunc(append(answer.Errors, gh.Error{Message: answer.Message}), func(detail gh.Error) bool {
 		return detail.Code == "abuse" || strings.Contains(detail.Message, "was submitted too quickly")

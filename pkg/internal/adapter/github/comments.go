@@ -76,19 +76,12 @@ func (r *Repo) Reviews(ctx context.Context, number int) ([]pull.Comment, error) 
 // staleApprovals returns the ids of the approvals that GitHub dismissed by itself, after a push or
 // a change of the merge base. The list of reviews does not tell them from those that a person dismissed.
 func (r *Repo) staleApprovals(ctx context.Context, number int) (map[int64]bool, error) {
-	events, err := list[struct {
-		Review struct {
-			ID      int64  `json:"review_id"`
-			State   string `json:"state"`
-			Commit  string `json:"dismissal_commit_id"`
-			Message string `json:"dismissal_message"`
-		} `json:"dismissed_review"`
-	}](ctx, r.conn, r.path("issues/%d/events", number))
+	events, err := r.issueEvents(ctx, number)
 	stale := map[int64]bool{}
 	for _, event := range events {
-		review := event.Review
-		byGitHub := review.Commit != "" || review.Message == "The merge-base changed after approval."
-		stale[review.ID] = byGitHub && strings.EqualFold(review.State, "approved")
+		review := event.GetDismissedReview()
+		byGitHub := review.GetDismissalCommitID() != "" || review.GetDismissalMessage() == "The merge-base changed after approval."
+		stale[review.GetReviewID()] = byGitHub && strings.EqualFold(review.GetState(), "approved")
 	}
 	return stale, err
 }

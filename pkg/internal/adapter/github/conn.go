@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -156,11 +157,8 @@ func pages[Page any](ctx context.Context, c *conn, path string, visit func(Page)
 	}
 	size, first := pageSizeOf(address), path
 	if size == 0 {
-		separator := "?"
-		if strings.Contains(path, "?") {
-			separator = "&"
-		}
-		size, first = pageSize, fmt.Sprintf("%s%sper_page=%d", path, separator, pageSize)
+		size, address.RawQuery = pageSize, strings.TrimPrefix(fmt.Sprint(address.RawQuery, "&per_page=", pageSize), "&")
+		first = address.String()
 	}
 	position := ""
 	for range maxPages {
@@ -194,4 +192,19 @@ func list[T any](ctx context.Context, c *conn, path string) ([]T, error) {
 		return true
 	})
 	return all, err
+}
+
+// listIn reads all of a list whose pages are objects with the items under key.
+func listIn[T any](ctx context.Context, c *conn, path, key string) ([]T, error) {
+	var all []T
+	var decodeErr error
+	err := pages(ctx, c, path, func(page map[string]json.RawMessage) bool {
+		var items []T
+		if page[key] != nil {
+			decodeErr = json.Unmarshal(page[key], &items)
+		}
+		all = append(all, items...)
+		return decodeErr == nil
+	})
+	return all, cmp.Or(err, decodeErr)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // BranchTip returns the SHA that a branch points at.
@@ -48,50 +49,31 @@ type Comparison struct {
 	Patches map[string]string
 }
 
-type comparisonJSON struct {
-	MergeBase struct {
-		SHA string `json:"sha"`
-	} `json:"merge_base_commit"`
-	TotalCommits int `json:"total_commits"`
-	Commits      []struct {
-		SHA     string    `json:"sha"`
-		Parents []shaJSON `json:"parents"`
-		Commit  struct {
-			Message string `json:"message"`
-		} `json:"commit"`
-	} `json:"commits"`
-	Files []gh.CommitFile `json:"files"`
-}
-
 // Compare relates two commits, given by SHA.
 func (r *Repo) Compare(ctx context.Context, tip, head string) (*Comparison, error) {
 	address := r.path("compare/%s...%s", tip, head)
-	answer, err := get[comparisonJSON](ctx, r.conn, address)
-	if err == nil && len(answer.Commits) < answer.TotalCommits {
+	answer, err := get[gh.CommitsComparison](ctx, r.conn, address)
+	if err == nil && len(answer.Commits) < answer.GetTotalCommits() {
 		answer.Commits = nil
-		err = pages(ctx, r.conn, address, func(page comparisonJSON) bool {
+		err = pages(ctx, r.conn, address, func(page gh.CommitsComparison) bool {
 			answer.Commits = append(answer.Commits, page.Commits...)
 			return true
 		})
 	}
-	comparison := &Comparison{MergeBase: answer.MergeBase.SHA, Patches: patchesOf(answer.Files)}
+	comparison := &Comparison{MergeBase: answer.GetMergeBaseCommit().GetSHA(), Patches: patchesOf(answer.Files)}
 	for _, commit := range answer.Commits {
-		comparison.Commits = append(comparison.Commits, commit.SHA)
-		var parents []string
-		for _, parent := range commit.Parents {
-			parents = append(parents, parent.SHA)
+		comparison.Commits = append(comparison.Commits, commit.GetSHA())
+		if len(commit.Parents) > 1 {
+			comparison.Merges = append(comparison.Merges, merge.Commit{SHA: commit.GetSHA(), Parents: group.Map(commit.Parents, (*gh.Commit).GetSHA)})
 		}
-		if len(parents) > 1 {
-			comparison.Merges = append(comparison.Merges, merge.Commit{SHA: commit.SHA, Parents: parents})
-		}
-		if commit.SHA == head {
-			comparison.HeadMessage = commit.Commit.Message
+		if commit.GetSHA() == head {
+			comparison.HeadMessage = commit.GetCommit().GetMessage()
 		}
 	}
 	return comparison, err
 }
 
-func patchesOf(files []gh.CommitFile) map[string]string {
+func patchesOf(files []*gh.CommitFile) map[string]string {
 	patches := map[string]string{}
 	for _, file := range files {
 		patches[file.GetFilename()] = file.GetPatch()

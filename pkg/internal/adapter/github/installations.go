@@ -33,18 +33,13 @@ func (a *App) InstallationOn(ctx context.Context, owner, name string) (Installat
 
 // Repos lists an installation's repositories, less the archived ones.
 func (a *App) Repos(ctx context.Context, installation int64) ([]pull.Repo, error) {
+	listed, err := listIn[repoJSON](ctx, a.installation(installation), "installation/repositories", "repositories")
 	var repos []pull.Repo
-	err := pages(ctx, a.installation(installation), "installation/repositories", func(page struct {
-		Repositories []repoJSON `json:"repositories"`
-	},
-	) bool {
-		for _, one := range page.Repositories {
-			if !one.Archived {
-				repos = append(repos, pull.Repo{ID: one.ID, Installation: installation, Owner: one.Owner.Login, Name: one.Name})
-			}
+	for _, one := range listed {
+		if !one.Archived {
+			repos = append(repos, pull.Repo{ID: one.ID, Installation: installation, Owner: one.Owner.Login, Name: one.Name})
 		}
-		return true
-	})
+	}
 	return repos, err
 }
 

@@ -203,11 +203,3 @@ func (l *limiter) observe(request *http.Request, response *http.Response) (until
 	}
 	return l.backoff.until, limit
 }
-
-func headerNumber(response *http.Response, name string) int {
-	value, err := strconv.Atoi(response.Header.Get(name))
-	if err != nil {
-		return -1
-	}
-	return value
-}

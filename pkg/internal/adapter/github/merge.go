@@ -56,9 +56,7 @@ func (r *Repo) DoMergeAction(ctx context.Context, action merge.Action, s merge.S
 	return merge.Result{Outcome: merge.Unsure, Message: describeFailure(err)}, err
 }
 
-type shaJSON struct {
-	SHA string `json:"sha"`
-}
+type shaJSON struct{ SHA string }
 
 // makeSync returns a new commit that no branch has. GitHub merges the trees, so
 // modes, deletions and renames come out as git has them. It fails with errConflict.

@@ -7,7 +7,11 @@ import (
 	"net/url"
 	"strings"
 
+	gh "github.com/google/go-github/v62/github"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 // Access returns what a user may do in the repository.
@@ -34,12 +38,31 @@ func (r *Repo) Access(ctx context.Context, login string) (pull.Access, error) {
 func (r *Repo) InTeam(ctx context.Context, team, login string) (bool, error) {
 	org, slug, _ := strings.Cut(team, "/")
 	address := fmt.Sprintf("orgs/%s/teams/%s/", url.PathEscape(org), url.PathEscape(slug))
-	membership, err := get[struct {
-		State string `json:"state"`
-	}](ctx, r.conn, address+"memberships/"+url.PathEscape(login))
+	membership, err := get[struct{ State string }](ctx, r.conn, address+"memberships/"+url.PathEscape(login))
 	if HasStatus(err, http.StatusNotFound) {
 		// A team that is hidden from the App gives the same answer as a stranger to it.
 		_, err = get[[]userJSON](ctx, r.conn, address+"members?per_page=1")
 	}
 	return membership.State == "active", err
+}
+
+// Owners reads a commit's CODEOWNERS, with the faults that GitHub finds in it.
+func (r *Repo) Owners(ctx context.Context, commit *repo.Commit) (signoff.Owners, error) {
+	owners, err := signoff.LoadOwners(ctx, commit)
+	if err != nil || !owners.Exists() {
+		return owners, err
+	}
+	answer, err := get[gh.CodeownersErrors](ctx, r.conn, r.path("codeowners/errors?ref=%s", url.QueryEscape(commit.SHA)))
+	switch {
+	case HasStatus(err, http.StatusNotFound): // a server without this endpoint leaves the faults that parsing finds
+	case Refused(err):
+		owners.Problem = "GitHub refuses to say which of its lines it skips. Check the App's permissions with `sweepgate doctor`"
+	case err != nil:
+		return owners, err
+	}
+	var faults []signoff.OwnersFault
+	for _, fault := range answer.Errors {
+		faults = append(faults, signoff.OwnersFault{Line: fault.Line, UnknownOwner: strings.EqualFold(fault.Kind, "Unknown owner")})
+	}
+	return owners.WithFaults(r.ref.Owner, faults), nil
 }

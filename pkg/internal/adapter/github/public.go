@@ -91,10 +91,7 @@ func (p Public) tip(ctx context.Context) (string, error) {
 // PullState tells how one of the repository's pull requests stands. For a
 // repository that cannot be read, the error is one that Refused knows.
 func (p Public) PullState(ctx context.Context, number int) (signoff.PullState, error) {
-	answer, err := get[struct {
-		State  string `json:"state"`
-		Merged bool   `json:"merged"`
-	}](ctx, p.repo.conn, p.repo.path("pulls/%d", number))
+	answer, err := get[pullJSON](ctx, p.repo.conn, p.repo.path("pulls/%d", number))
 	switch {
 	case HasStatus(err, http.StatusNotFound):
 		if _, err := p.about(ctx); err != nil {

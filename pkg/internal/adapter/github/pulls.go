@@ -7,12 +7,10 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-type userJSON struct {
-	Login string `json:"login"`
-	Type  string `json:"type"`
-}
+type userJSON struct{ Login, Type string }
 
 type branchJSON struct {
 	Ref  string `json:"ref"`
@@ -24,15 +22,16 @@ type branchJSON struct {
 	} `json:"repo"` // null for a fork that was deleted
 }
 
-type labelJSON struct {
-	Name string `json:"name"`
-}
+type labelJSON struct{ Name string }
+
+func (l labelJSON) name() string { return l.Name }
 
 type pullJSON struct {
 	Number    int         `json:"number"`
 	Title     string      `json:"title"`
 	State     string      `json:"state"`
 	Draft     bool        `json:"draft"`
+	Merged    bool        `json:"merged"`
 	User      userJSON    `json:"user"`
 	Head      branchJSON  `json:"head"`
 	Base      branchJSON  `json:"base"`
@@ -53,13 +52,10 @@ func (p pullJSON) request() pull.PullRequest {
 		Fork: p.Head.Repo.ID != p.Base.Repo.ID, Head: p.Head.SHA, HeadBranch: p.Head.Ref, BaseRef: p.Base.Ref,
 		DefaultBranch: p.Base.Repo.DefaultBranch, RepoURL: p.Base.Repo.HTMLURL, UpdatedAt: p.UpdatedAt,
 		CreatedAt: p.CreatedAt, ClosedAt: p.ClosedAt, MergedAt: p.MergedAt, HeadRepoID: p.Head.Repo.ID, HeadRepoURL: p.Head.Repo.HTMLURL,
-		Conflicts: p.Mergeable != nil && !*p.Mergeable, MustUpdate: p.MergeableState == "behind",
+		Conflicts: p.Mergeable != nil && !*p.Mergeable, MustUpdate: p.MergeableState == "behind", Labels: group.Map(p.Labels, labelJSON.name),
 	}
 	if !p.MergedAt.IsZero() {
 		request.MergeCommit = p.MergeCommit
-	}
-	for _, label := range p.Labels {
-		request.Labels = append(request.Labels, label.Name)
 	}
 	return request
 }
@@ -73,44 +69,38 @@ func (r *Repo) Pull(ctx context.Context, number int) (pull.PullRequest, error) {
 // OpenPulls lists the open pull requests.
 func (r *Repo) OpenPulls(ctx context.Context) ([]pull.PullRequest, error) {
 	answers, err := list[pullJSON](ctx, r.conn, r.path("pulls?state=open"))
-	var requests []pull.PullRequest
-	for _, answer := range answers {
-		requests = append(requests, answer.request())
-	}
-	return requests, err
+	return group.Map(answers, pullJSON.request), err
 }
 
 // Labels lists the names of the labels that the repository offers.
 func (r *Repo) Labels(ctx context.Context) ([]string, error) {
 	labels, err := list[labelJSON](ctx, r.conn, r.path("labels"))
-	var names []string
-	for _, label := range labels {
-		names = append(names, label.Name)
-	}
-	return names, err
+	return group.Map(labels, labelJSON.name), err
 }
 
 // Patches returns the patches of up to 3,000 of a pull request's files, by path.
 func (r *Repo) Patches(ctx context.Context, number int) (map[string]string, error) {
-	files, err := list[gh.CommitFile](ctx, r.conn, r.path("pulls/%d/files", number))
+	files, err := list[*gh.CommitFile](ctx, r.conn, r.path("pulls/%d/files", number))
 	return patchesOf(files), err
 }
 
 // LabelLog returns who applied and removed labels, oldest first. The log does
 // not say at which commit.
 func (r *Repo) LabelLog(ctx context.Context, number int) ([]pull.Event, error) {
-	log, err := list[struct {
-		Event     string    `json:"event"`
-		Actor     userJSON  `json:"actor"`
-		Label     labelJSON `json:"label"`
-		CreatedAt time.Time `json:"created_at"`
-	}](ctx, r.conn, r.path("issues/%d/events", number))
-	kinds := map[string]pull.EventKind{"labeled": pull.Labeled, "unlabeled": pull.Unlabeled, "base_ref_changed": pull.Retargeted, "automatic_base_change_succeeded": pull.Retargeted}
+	log, err := r.issueEvents(ctx, number)
 	var events []pull.Event
-	for _, event := range log {
-		if kind := kinds[event.Event]; kind != "" {
-			events = append(events, pull.Event{Kind: kind, At: event.CreatedAt, Actor: event.Actor.Login, Label: event.Label.Name, Recovered: true})
+	for _, e := range log {
+		if kind := eventKinds[e.GetEvent()]; kind != "" {
+			events = append(events, pull.Event{Kind: kind, At: e.GetCreatedAt().Time, Actor: e.GetActor().GetLogin(), Label: e.GetLabel().GetName(), Recovered: true})
 		}
 	}
 	return events, err
+}
+
+var eventKinds = map[string]pull.EventKind{
+	"labeled": pull.Labeled, "unlabeled": pull.Unlabeled, "base_ref_changed": pull.Retargeted, "automatic_base_change_succeeded": pull.Retargeted,
+}
+
+func (r *Repo) issueEvents(ctx context.Context, number int) ([]gh.IssueEvent, error) {
+	return list[gh.IssueEvent](ctx, r.conn, r.path("issues/%d/events", number))
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"sync"
 	"time"
 
@@ -96,4 +97,12 @@ func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 	}
 	return r.next.RoundTrip(request)
+}
+
+func headerNumber(response *http.Response, name string) int {
+	value, err := strconv.Atoi(response.Header.Get(name))
+	if err != nil {
+		return -1
+	}
+	return value
 }

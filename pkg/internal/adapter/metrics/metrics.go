@@ -34,13 +34,16 @@ func New() *Metrics {
 	add := promauto.With(registry)
 	counter := func(name, help string) prometheus.CounterOpts { return prometheus.CounterOpts{Name: name, Help: help} }
 	return &Metrics{
-		registry:        registry,
-		deliveries:      add.NewCounterVec(counter("sweepgate_deliveries_total", "Webhook deliveries, by the status of the answer."), []string{"code"}),
-		calls:           add.NewCounterVec(counter("sweepgate_github_calls_total", "Calls to GitHub, by method and status; 0 is no answer."), []string{"method", "code"}),
+		registry:   registry,
+		deliveries: add.NewCounterVec(counter("sweepgate_deliveries_total", "Webhook deliveries, by the status of the answer."), []string{"code"}),
+		calls: add.NewCounterVec(counter("sweepgate_github_calls_total", "Calls to GitHub, by method and status; 0 is no answer."),
+			[]string{"method", "code"}),
 		catchUpFailures: add.NewCounter(counter("sweepgate_catch_up_failures_total", "Rounds of catching up that failed.")),
-		quota:           add.NewGaugeVec(prometheus.GaugeOpts{Name: "sweepgate_github_quota_remaining", Help: "Calls left this hour, as of the last answer."}, []string{"installation"}),
+		quota: add.NewGaugeVec(prometheus.GaugeOpts{Name: "sweepgate_github_quota_remaining", Help: "Calls left this hour, as of the last answer."},
+			[]string{"installation"}),
 		review: add.NewHistogram(prometheus.HistogramOpts{
-			Name: "sweepgate_review_seconds", Help: "Time from a delivery to the new review check that it called for.", Buckets: prometheus.ExponentialBuckets(0.25, 2, 12),
+			Name: "sweepgate_review_seconds", Help: "Time from a delivery to the new review check that it called for.",
+			Buckets: prometheus.ExponentialBuckets(0.25, 2, 12),
 		}),
 		byAction: map[string]prometheus.Counter{
 			"dispatch": add.NewCounter(counter("sweepgate_sweeps_total", "Sweeps that were dispatched.")),

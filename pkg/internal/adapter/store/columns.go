@@ -40,8 +40,8 @@ func fromJSON[T any](item *T) []any { return []any{asJSON(item)} }
 
 // hasRows runs a query that selects or returns 1, and reports whether it gave any row.
 func hasRows(ctx context.Context, q querier, query string, args ...any) (bool, error) {
-	rows, err := collect(ctx, q, whole[int], query, args...)
-	return len(rows) > 0, err
+	one, err := first(ctx, q, whole[int], query, args...)
+	return one == 1, err
 }
 
 // jsonColumn reads and writes a value as JSON text.
@@ -79,4 +79,13 @@ func (c unixColumn) Scan(source any) error {
 		*c.value = time.Unix(seconds, 0).UTC()
 	}
 	return nil
+}
+
+// first returns the first row of a query, or the zero value if there is none.
+func first[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) (row T, err error) {
+	rows, err := collect(ctx, q, fields, query, args...)
+	if len(rows) > 0 {
+		row = rows[0]
+	}
+	return row, err
 }

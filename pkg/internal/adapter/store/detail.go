@@ -32,13 +32,24 @@ type PullDetail struct {
 	Audit   []pull.AuditEntry
 }
 
-// RepoID finds a repository by name. Of two that had the name, it is the later.
+// RepoID finds a repository by name, or fails with ErrUnknownPull.
 func (s *Store) RepoID(ctx context.Context, owner, name string) (int64, error) {
-	ids, err := collect(ctx, s.db, whole[int64], `SELECT id FROM repos WHERE lower(owner) = lower($1) AND lower(name) = lower($2) ORDER BY named_at DESC`, plain(owner), plain(name))
-	if len(ids) == 0 {
+	repo, err := s.RepoNamed(ctx, owner+"/"+name)
+	if repo.ID == 0 {
 		return 0, cmp.Or(err, ErrUnknownPull)
 	}
-	return ids[0], err
+	return repo.ID, err
+}
+
+// RepoNamed finds a repository by its OWNER/NAME, or returns the zero Repo. If two have had the name, it returns the later.
+func (s *Store) RepoNamed(ctx context.Context, name string) (pull.Repo, error) {
+	return first(ctx, s.db, repoFields, selectRepo+`WHERE lower(owner || '/' || name) = lower($1) ORDER BY named_at DESC`, plain(name))
+}
+
+const selectRepo = `SELECT id, installation_id, owner, name FROM repos `
+
+func repoFields(repo *pull.Repo) []any {
+	return []any{&repo.ID, &repo.Installation, &repo.Owner, &repo.Name}
 }
 
 // PullDetail reads a pull request for people and programs to look at.
@@ -47,13 +58,13 @@ func (s *Store) PullDetail(ctx context.Context, repoID int64, number int, part P
 		return d, err
 	}
 	// The key leaves out a review that was replaced since Load.
-	reviews, err := collect(ctx, s.db, whole[[]byte], `SELECT `+string(part)+` FROM reviews WHERE repo_id = $1 AND number = $2 AND review_key = $3`,
+	review, err := first(ctx, s.db, whole[[]byte], `SELECT `+string(part)+` FROM reviews WHERE repo_id = $1 AND number = $2 AND review_key = $3`,
 		repoID, number, d.State.Status.ReviewKey)
 	if err != nil {
 		return d, err
 	}
-	if len(reviews) > 0 && len(reviews[0]) > 0 {
-		d.Review = reviews[0]
+	if len(review) > 0 {
+		d.Review = review
 	}
 	if d.Results, err = s.ResultsReport(ctx, d.Pull); err != nil {
 		return d, err

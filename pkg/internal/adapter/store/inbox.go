@@ -103,9 +103,8 @@ func selectPulls(ctx context.Context, tx *sql.Tx, d Delivery) ([]int, error) {
 
 func noteRepo(ctx context.Context, tx *sql.Tx, repo pull.Repo) error {
 	// Most deliveries change nothing here, and should not queue for the row's lock.
-	same, err := collect(ctx, tx, whole[int], `SELECT 1 FROM repos WHERE id = $1 AND installation_id = $2 AND owner = $3 AND name = $4`,
-		repo.ID, repo.Installation, repo.Owner, repo.Name)
-	if err != nil || len(same) > 0 {
+	stored, err := first(ctx, tx, repoFields, selectRepo+`WHERE id = $1`, repo.ID)
+	if err != nil || stored == repo {
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `
@@ -119,12 +118,7 @@ func noteDelivery(ctx context.Context, tx *sql.Tx, id string) (fresh bool, err e
 	if id == "" {
 		return true, nil
 	}
-	result, err := tx.ExecContext(ctx, `INSERT INTO deliveries (id, received_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, plain(id), time.Now().Unix())
-	if err != nil {
-		return false, err
-	}
-	inserted, err := result.RowsAffected()
-	return inserted > 0, err
+	return hasRows(ctx, tx, `INSERT INTO deliveries (id, received_at) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1`, plain(id), time.Now().Unix())
 }
 
 func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) error {
@@ -140,21 +134,23 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 			wanted = pulls.wanted + 1, delivery = CASE WHEN $7 THEN pulls.delivery ELSE $3 END, updated_at = $6,
 			head = CASE WHEN $4 = '' THEN pulls.head ELSE $4 END,
 			waiting_since = CASE WHEN pulls.waiting_since = 0 THEN $5 ELSE pulls.waiting_since END
-		RETURNING wanted, waiting_since, put_off`, d.Repo.ID, number, plain(d.ID), head, now.UnixMilli(), now.Unix(), d.Internal).Scan(&wanted, &waitingSince, &putOff)
+		RETURNING wanted, waiting_since, put_off`,
+		d.Repo.ID, number, plain(d.ID), head, now.UnixMilli(), now.Unix(), d.Internal).Scan(&wanted, &waitingSince, &putOff)
 	if err != nil {
 		return err
 	}
 	if d.Event != nil {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO acts (repo_id, number, seq, act) VALUES ($1, $2, $3, $4)`, d.Repo.ID, number, wanted, asJSON(d.Event)); err != nil {
+		_, err := tx.ExecContext(ctx, `INSERT INTO acts (repo_id, number, seq, act) VALUES ($1, $2, $3, $4)`, d.Repo.ID, number, wanted, asJSON(d.Event))
+		if err != nil {
 			return err
 		}
 	}
 	job := queue.Reconcile{RepoID: d.Repo.ID, Number: number}
 	if d.Event != nil && d.Event.MayStop() {
-		live, err := collect(ctx, tx, whole[int], `
+		live, err := hasRows(ctx, tx, `
 			UPDATE pulls SET urgent = wanted WHERE repo_id = $1 AND number = $2
 			AND EXISTS (SELECT 1 FROM sweeps WHERE repo_id = $1 AND number = $2 AND live) RETURNING 1`, d.Repo.ID, number)
-		if err != nil || len(live) > 0 {
+		if err != nil || live {
 			return errors.Join(err, s.enqueue(ctx, tx, job, queue.Options{Urgent: true}))
 		}
 	}
@@ -167,16 +163,6 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 	return s.enqueue(ctx, tx, job, queue.Options{})
 }
 
-// RepoNamed finds a repository by its OWNER/NAME.
-func (s *Store) RepoNamed(ctx context.Context, name string) (repo pull.Repo, known bool, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT id, installation_id, owner, name FROM repos WHERE lower(owner || '/' || name) = lower($1) ORDER BY named_at DESC LIMIT 1`, name).
-		Scan(&repo.ID, &repo.Installation, &repo.Owner, &repo.Name)
-	if errors.Is(err, sql.ErrNoRows) {
-		return repo, false, nil
-	}
-	return repo, err == nil, err
-}
-
 // acceptMergeGroup wakes the pull request with the background job, so that the verdicts which that
 // waits for are newer than the group. A number that is not stored may be nobody's.
 func (s *Store) acceptMergeGroup(ctx context.Context, tx *sql.Tx, d Delivery) error {
@@ -185,8 +171,8 @@ func (s *Store) acceptMergeGroup(ctx context.Context, tx *sql.Tx, d Delivery) er
 	}
 	group := *d.MergeGroup
 	group.BaseRef = plain(group.BaseRef)
-	known, err := collect(ctx, tx, whole[int], `SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND is_open`, d.Repo.ID, group.Number)
-	if err == nil && len(known) > 0 {
+	known, err := hasRows(ctx, tx, `SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND is_open`, d.Repo.ID, group.Number)
+	if err == nil && known {
 		err = s.wake(ctx, tx, d, group.Number)
 	}
 	if err != nil {
@@ -198,8 +184,8 @@ func (s *Store) acceptMergeGroup(ctx context.Context, tx *sql.Tx, d Delivery) er
 // Claim stores a background job's intent to make a write. It is refused while an earlier claim
 // of the same name is younger than lasts. Claims are kept and pruned as deliveries are.
 func (s *Store) Claim(ctx context.Context, name string, now time.Time, lasts time.Duration) (granted bool, err error) {
-	claimed, err := collect(ctx, s.db, whole[int], `
+	return hasRows(ctx, s.db, `
 		INSERT INTO deliveries (id, received_at) VALUES ($1, $2)
-		ON CONFLICT (id) DO UPDATE SET received_at = $2 WHERE deliveries.received_at < $3 RETURNING 1`, plain(name), now.Unix(), now.Add(-lasts).Unix())
-	return len(claimed) > 0, err
+		ON CONFLICT (id) DO UPDATE SET received_at = $2 WHERE deliveries.received_at < $3 RETURNING 1`,
+		plain(name), now.Unix(), now.Add(-lasts).Unix())
 }

@@ -42,13 +42,9 @@ func (s *Store) MergeQueue(ctx context.Context, repo pull.Repo, branch string) (
 func saveRequest(ctx context.Context, tx *sql.Tx, p *Pull) error {
 	request, merged := p.State.Merge.Request, p.State.Merge.Merged
 	if !request.Exists() && !merged.Following() {
-		if !p.hasRequestRow {
-			return nil
-		}
 		_, err := tx.ExecContext(ctx, `DELETE FROM merge_orders WHERE repo_id = $1 AND number = $2`, p.Repo.ID, p.Number)
 		return err
 	}
-	p.hasRequestRow = true
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO merge_orders (repo_id, number, branch, asked_at, in_line, merge_commit) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (repo_id, number) DO UPDATE SET branch = $3, asked_at = $4, in_line = $5, merge_commit = $6`,
@@ -82,6 +78,5 @@ func (s *Store) LastMerge(ctx context.Context, repo pull.Repo, branch string) (m
 
 // HasNewEvents reports whether somebody has done something since the pull request was loaded.
 func (s *Store) HasNewEvents(ctx context.Context, p *Pull) (bool, error) {
-	found, err := collect(ctx, s.db, whole[int], `SELECT 1 FROM acts WHERE repo_id = $1 AND number = $2 AND seq > $3 LIMIT 1`, p.Repo.ID, p.Number, p.wanted)
-	return len(found) > 0, err
+	return hasRows(ctx, s.db, `SELECT 1 FROM acts WHERE repo_id = $1 AND number = $2 AND seq > $3 LIMIT 1`, p.Repo.ID, p.Number, p.wanted)
 }

@@ -19,7 +19,8 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 	config, err := pgxpool.ParseConfig(address)
 	if err != nil {
 		// The library's words may hold part of the password.
-		return errors.New("--database is not a PostgreSQL address that can be used; write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded, and check its options")
+		return errors.New("--database is not a PostgreSQL address that can be used; " +
+			"write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded, and check its options")
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 10 * time.Second

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -54,18 +55,17 @@ type Pull struct {
 	wanted, version int64
 	savedSweeps     []string
 	savedRow        string
-	hasRequestRow   bool
 }
 
 // Load reads a pull request.
 func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, error) {
 	p := &Pull{Ref: pull.Ref{Repo: pull.Repo{ID: repoID}, Number: number}}
-	var waitingSince, firstSeen int64
+	var waitingSince int64
 	err := s.db.QueryRowContext(ctx, `
 		SELECT r.installation_id, r.owner, r.name, r.first_seen,
 			p.wanted, p.version, p.delivery, p.head, p.is_open, p.snapshot, p.memory, p.failures, p.last_error, p.waiting_since
 		FROM pulls p JOIN repos r ON r.id = p.repo_id WHERE p.repo_id = $1 AND p.number = $2`, repoID, number).Scan(
-		&p.Repo.Installation, &p.Repo.Owner, &p.Repo.Name, &firstSeen,
+		&p.Repo.Installation, &p.Repo.Owner, &p.Repo.Name, unixColumn{&p.RepoKnownSince},
 		&p.wanted, &p.version, &p.Delivery, &p.Head, &p.Open, &p.Snapshot, asJSON(&p.State), &p.Failures, &p.LastError, &waitingSince)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, ErrUnknownPull
@@ -73,7 +73,6 @@ func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, erro
 	if err != nil {
 		return nil, err
 	}
-	p.RepoKnownSince = time.Unix(firstSeen, 0)
 	if waitingSince != 0 {
 		p.WaitingSince = time.UnixMilli(waitingSince)
 	}
@@ -87,7 +86,6 @@ func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, erro
 	if err != nil {
 		return nil, err
 	}
-	p.hasRequestRow = p.State.Merge.Request.Exists() || p.State.Merge.Merged.Following()
 	p.savedRow, p.savedSweeps, err = p.encode()
 	return p, err
 }
@@ -138,15 +136,12 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 
 func saveRow(ctx context.Context, tx *sql.Tx, p *Pull) error {
 	// A head from a delivery that came during the reconcile is newer than the reconcile's own.
-	updated, err := collect(ctx, tx, whole[int], `
+	updated, err := hasRows(ctx, tx, `
 		UPDATE pulls SET version = version + 1, head = CASE WHEN wanted = $9 THEN $4 ELSE head END, is_open = $5, snapshot = $6, memory = $7, updated_at = $8
 		WHERE repo_id = $1 AND number = $2 AND version = $3 RETURNING 1`,
 		p.Repo.ID, p.Number, p.version, p.Head, p.Open, p.Snapshot, asJSON(&p.State), time.Now().Unix(), p.wanted)
-	if err != nil {
-		return err
-	}
-	if len(updated) == 0 {
-		return errOvertaken
+	if err != nil || !updated {
+		return cmp.Or(err, errOvertaken)
 	}
 	if len(p.Events) == 0 {
 		_, err = tx.ExecContext(ctx, `DELETE FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3`, p.Repo.ID, p.Number, p.wanted)

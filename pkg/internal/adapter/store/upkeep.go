@@ -18,6 +18,8 @@ const (
 	keepClosed     = 90 * 24 * time.Hour
 )
 
+const ofClosedPulls = ` WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`
+
 // Prune forgets old deliveries and closed pull requests. Their sweeps and audit entries stay.
 func (s *Store) Prune(ctx context.Context, now time.Time) error {
 	return s.inTx(ctx, func(tx *sql.Tx) error {
@@ -28,12 +30,13 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 			{`DELETE FROM deliveries WHERE received_at < $1`, keepDeliveries},
 			{`DELETE FROM jobs WHERE updated_at < $1`, keepJobs},
 			{`DELETE FROM replicas WHERE seen_at < $1`, keepDeliveries},
-			{`DELETE FROM acts WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
-			{`DELETE FROM reviews WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
-			{`DELETE FROM result_reports WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
-			{`DELETE FROM run_results WHERE read_at < $1 AND (repo_id, run_id) NOT IN (SELECT s.repo_id, s.run_id FROM sweeps s JOIN pulls p USING (repo_id, number) WHERE p.is_open)`, keepClosed},
+			{`DELETE FROM acts` + ofClosedPulls, keepClosed},
+			{`DELETE FROM reviews` + ofClosedPulls, keepClosed},
+			{`DELETE FROM result_reports` + ofClosedPulls, keepClosed},
+			{`DELETE FROM run_results WHERE read_at < $1 AND (repo_id, run_id) NOT IN (
+				SELECT s.repo_id, s.run_id FROM sweeps s JOIN pulls p USING (repo_id, number) WHERE p.is_open)`, keepClosed},
 			{`DELETE FROM artifacts WHERE read_at < $1 AND (repo_id, run_id) NOT IN (SELECT repo_id, run_id FROM run_results)`, keepJobs},
-			{`DELETE FROM merge_orders WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`, keepClosed},
+			{`DELETE FROM merge_orders` + ofClosedPulls, keepClosed},
 			{`DELETE FROM pulls WHERE NOT is_open AND updated_at < $1`, keepClosed},
 		} {
 			if _, err := tx.ExecContext(ctx, step.statement, now.Add(-step.age).Unix()); err != nil {
@@ -59,8 +62,8 @@ func (s *Store) CloseOutside(ctx context.Context, installed []int64) error {
 
 // kept returns the value under a name, which is initial the first time.
 func (s *Store) kept(ctx context.Context, name, initial string) (value string, err error) {
-	err = s.db.QueryRowContext(ctx, `INSERT INTO kept (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = kept.value RETURNING value`, name, initial).Scan(&value)
-	return value, err
+	return first(ctx, s.db, whole[string],
+		`INSERT INTO kept (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = kept.value RETURNING value`, name, initial)
 }
 
 // LinkKey returns the secret that links to pages are signed with, which all replicas share.
@@ -105,6 +108,7 @@ type LastSeen struct {
 	// Snapshot is "" if that failed.
 	Snapshot string
 	state.Freshness
+	number int
 }
 
 // Survey notes the repository, and reads how its open pull requests were last seen.
@@ -114,16 +118,13 @@ func (s *Store) Survey(ctx context.Context, repo pull.Repo) (Survey, error) {
 		if err := noteRepo(ctx, tx, repo); err != nil {
 			return err
 		}
-		type seen struct {
-			number int
-			LastSeen
-		}
-		all, err := collect(ctx, tx, func(one *seen) []any { return []any{&one.number, &one.Snapshot, asJSON(&one.Freshness)} }, `SELECT number, CASE WHEN failures = 0 THEN snapshot ELSE '' END, memory FROM pulls WHERE repo_id = $1 AND is_open`, repo.ID)
+		all, err := collect(ctx, tx, func(one *LastSeen) []any { return []any{&one.number, &one.Snapshot, asJSON(&one.Freshness)} },
+			`SELECT number, CASE WHEN failures = 0 THEN snapshot ELSE '' END, memory FROM pulls WHERE repo_id = $1 AND is_open`, repo.ID)
 		if err != nil {
 			return err
 		}
 		for _, one := range all {
-			survey.Pulls[one.number] = one.LastSeen
+			survey.Pulls[one.number] = one
 		}
 		return tx.QueryRowContext(ctx, `SELECT first_seen FROM repos WHERE id = $1`, repo.ID).Scan(unixColumn{&survey.KnownSince})
 	})

@@ -72,9 +72,10 @@ func (t *task) missedCommands(comments []pull.Comment, since time.Time) (missed 
 	stored, catchingUp := t.stored, t.stored.Delivery == ""
 	for _, comment := range comments {
 		age := t.Now().Sub(comment.At)
-		heard := slices.Contains(stored.State.Sweep.Answered, comment.ID) || slices.ContainsFunc(stored.Events, func(event pull.Event) bool { return event.CommentID == comment.ID })
+		known := slices.Contains(stored.State.Sweep.Answered, comment.ID) ||
+			slices.ContainsFunc(stored.Events, func(event pull.Event) bool { return event.CommentID == comment.ID })
 		tooOld := comment.At.Before(since) || age > commandLifetime
-		if heard || tooOld || comment.Bot || comment.Edited {
+		if known || tooOld || comment.Bot || comment.Edited {
 			continue
 		}
 		commands := pull.ParseCommands(comment.Body)

@@ -92,13 +92,13 @@ func (t *task) comment(ctx context.Context, marker, body string) (id int64, err 
 func (t *task) publishNotices(ctx context.Context, thread conversation, notices []desired.Notice) error {
 	posted := &t.stored.State.Posted
 	for _, notice := range notices {
-		told := posted.Told[notice.Topic]
-		if told == notice.Key {
+		lastPosted := posted.Told[notice.Topic]
+		if lastPosted == notice.Key {
 			continue
 		}
 		// A list that does not show the last notice is stale, or that was deleted.
 		last := thread.lastKey(notice.Topic)
-		listIsBehind := told != "" && len(thread.marked(notice.Topic+" "+told)) == 0
+		listIsBehind := lastPosted != "" && len(thread.marked(notice.Topic+" "+lastPosted)) == 0
 		if last != notice.Key || listIsBehind {
 			delete(posted.Told, notice.Topic)
 			marker := notice.Topic + " " + notice.Key

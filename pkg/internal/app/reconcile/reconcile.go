@@ -51,9 +51,15 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if t.stored.OnlyStop {
+		return 0, errInterrupted
+	}
 	in := t.load(ctx, pr)
-	if err := t.checkInputs(in); err != nil {
-		return 0, err
+	if staleRead, is := errors.AsType[*postponed](in.pull.err); is {
+		return 0, staleRead
+	}
+	if t.stored.Interrupted() {
+		return 0, errInterrupted
 	}
 	request := t.stored.State.Merge.Request
 	plan := decide(t.stored.Repo.ID, t.stored.State, in, t.DryRun)
@@ -88,17 +94,6 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	finishErr := t.finish(ctx, in, before, refreshIn, complete)
 	err = errors.Join(err, finishErr, t.wakeNext(ctx, request))
 	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, plan.facts)), err
-}
-
-// checkInputs fails where nothing may be concluded from what was read.
-func (t *task) checkInputs(in inputs) error {
-	if stale, is := errors.AsType[*postponed](in.pull.err); is {
-		return stale
-	}
-	if t.stored.Interrupted() {
-		return errInterrupted
-	}
-	return nil
 }
 
 const (

@@ -16,15 +16,7 @@ const stopReadTimeout = 2 * time.Second
 
 // stopUnwanted cancels what is plainly unwanted, before any slow or failing read can
 // stand in the way. It returns the pull request, if it read that.
-func (t *task) stopUnwanted(ctx context.Context) (*pull.PullRequest, error) {
-	pr, err := t.stop(ctx)
-	if err == nil && t.stored.OnlyStop {
-		return nil, errInterrupted
-	}
-	return pr, err
-}
-
-func (t *task) stop(ctx context.Context) (_ *pull.PullRequest, err error) {
+func (t *task) stopUnwanted(ctx context.Context) (_ *pull.PullRequest, err error) {
 	stored := &t.stored.State
 	if t.DryRun || !slices.ContainsFunc(stored.Sweep.Sweeps, sweep.Sweep.Live) {
 		return nil, nil

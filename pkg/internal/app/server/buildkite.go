@@ -45,8 +45,8 @@ func (s *Server) receiveFromBuildkite(w http.ResponseWriter, r *http.Request) (s
 }
 
 func (s *Server) wakeForBuild(ctx context.Context, update buildkite.Update) error {
-	repo, known, err := s.store.RepoNamed(ctx, update.Repo)
-	if !known {
+	repo, err := s.store.RepoNamed(ctx, update.Repo)
+	if repo.ID == 0 {
 		return err
 	}
 	delivery := store.Delivery{Repo: repo, RunID: update.RunID, CorrelationID: update.CorrelationID, Internal: true}

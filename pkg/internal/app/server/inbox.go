@@ -100,7 +100,8 @@ func pullEvent(d *webhook.Delivery, now time.Time) *pull.Event {
 
 // textEvent tells who wrote or edited a text. Only a new conversation comment gives commands.
 func textEvent(d *webhook.Delivery, kind pull.CommentKind, text webhook.Comment, now time.Time) *pull.Event {
-	event := &pull.Event{Kind: pull.Commented, At: cmp.Or(text.CreatedAt, now), Actor: d.Sender.Login, Text: pull.Comment{Kind: kind, ID: text.ID}.Key(), Body: pull.Digest(text.Body)}
+	event := &pull.Event{Kind: pull.Commented, At: cmp.Or(text.CreatedAt, now), Actor: d.Sender.Login, Body: pull.Digest(text.Body)}
+	event.Text = pull.Comment{Kind: kind, ID: text.ID}.Key()
 	switch {
 	case d.Action == "deleted" || d.Action == "dismissed":
 		return nil

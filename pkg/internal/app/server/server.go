@@ -206,7 +206,9 @@ func (s *Server) doBackground(ctx context.Context, repo pull.Repo, work queue.Ba
 }
 
 func serveHTTP(listener net.Listener, handler http.Handler, failed chan<- error) *http.Server {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
 	go func() { failed <- server.Serve(listener) }()
 	return server
 }
