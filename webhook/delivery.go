@@ -10,8 +10,7 @@ import (
 	"time"
 )
 
-// Delivery is the part of a webhook's payload that sweepgate reads. What an
-// event does not carry is zero.
+// Delivery is the part of a webhook's payload that sweepgate reads. Fields that the event lacks are zero.
 type Delivery struct {
 	// ID is the delivery's GUID, which a redelivery keeps.
 	ID    string `json:"-"`
@@ -108,8 +107,7 @@ var usedActions = map[string][]string{
 	"merge_group":                 {"checks_requested"},
 }
 
-// Events returns the events that an App must subscribe to, in order. Only one that
-// serves a merge queue needs merge_group too.
+// Events returns the events that the App must subscribe to, sorted. With a merge queue, it also needs merge_group.
 func Events() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(usedActions)), func(event string) bool { return event == "merge_group" })
 }
@@ -121,7 +119,7 @@ func Uses(event, action string) bool {
 	return usedActions[event] != nil && (action == "" || slices.Contains(usedActions[event], action))
 }
 
-// decode returns nil for a sound payload that sweepgate has no use for.
+// decode returns nil for a valid payload that sweepgate does not use.
 func decode(event string, payload []byte) (*Delivery, error) {
 	var peek *struct{ Action string }
 	if err := json.Unmarshal(payload, &peek); err != nil || peek == nil {

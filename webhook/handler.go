@@ -87,7 +87,7 @@ func (h *handler) receive(w http.ResponseWriter, r *http.Request, id, event stri
 		return http.StatusOK, "not an event that sweepgate uses"
 	}
 	delivery.ID = id
-	// A sender that gives up must not undo the write: GitHub will not try again.
+	// Finish the write even if GitHub hangs up, because GitHub will not send the delivery again.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), storeTimeout)
 	defer cancel()
 	if err := h.inbox.Accept(ctx, delivery); err != nil {

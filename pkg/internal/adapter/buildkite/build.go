@@ -27,7 +27,7 @@ type origin struct {
 	RebuiltFrom *struct{}         `json:"rebuilt_from"`
 }
 
-// correlationID is "" for a person's rebuild, which copies the meta_data and is no second run of ours.
+// correlationID is "" for a build that a person rebuilt. A rebuild copies the meta_data, but sweepgate did not dispatch it.
 func (o origin) correlationID() string {
 	if o.RebuiltFrom != nil {
 		return ""
@@ -103,7 +103,7 @@ func (b build) run(pipeline string) ci.Run {
 			run.RetriedJobs = append(run.RetriedJobs, described)
 			continue
 		}
-		// The pull request's own code makes the steps, so one that was not asked for, or a second, stands in for no other.
+		// The pull request's own code creates the steps. So only the first step of each requested workload counts as its benchmark.
 		if at := slices.Index(withoutStep, one.workload()); at >= 0 {
 			described.Kind, withoutStep = ci.Throughput, slices.Delete(withoutStep, at, at+1)
 		}
@@ -129,8 +129,7 @@ func (b build) retries() []job {
 	return retries
 }
 
-// attempt counts what Buildkite does not: it rises whenever a build that may have ended
-// goes on. Retries that overlap are one attempt, and so is each unblocking.
+// attempt numbers a build's attempts, which Buildkite does not. Each unblocking adds one, and so does each group of retries that overlap in time.
 func (b build) attempt() int {
 	attempt, retries := 1, b.retries()
 	for i, retry := range retries {
@@ -160,7 +159,7 @@ var (
 	leadingEmoji      = lazy.Regexp(`^(:[\w+-]+: *)+`)
 )
 
-// workload returns the path of the one that the job runs, or "". Steps have no key, and labels may repeat.
+// workload returns the path of the job's workload, or "". It reads the command, because steps have no key and labels may repeat.
 func (j job) workload() string {
 	if found := workloadInCommand().FindStringSubmatch(j.Command); found != nil {
 		return found[1]
@@ -170,8 +169,9 @@ func (j job) workload() string {
 
 func (j job) describe(run ci.Run) ci.Job {
 	described := ci.Job{
-		ID: numberFor(j.ID), Ref: fmt.Sprintf("/builds/%d/jobs/%s", run.Number, url.PathEscape(j.ID)), Name: cmp.Or(leadingEmoji().ReplaceAllString(j.Name, ""), j.Name),
-		URL: j.URL, Runner: j.Agent.Name, Attempt: run.Attempt, Conclusion: jobEnds[j.State], StartedAt: j.StartedAt, EndedAt: j.FinishedAt,
+		ID: numberFor(j.ID), Ref: fmt.Sprintf("/builds/%d/jobs/%s", run.Number, url.PathEscape(j.ID)),
+		Name: cmp.Or(leadingEmoji().ReplaceAllString(j.Name, ""), j.Name),
+		URL:  j.URL, Runner: j.Agent.Name, Attempt: run.Attempt, Conclusion: jobEnds[j.State], StartedAt: j.StartedAt, EndedAt: j.FinishedAt,
 	}
 	if run.Conclusion == ci.NeedsApproval && described.Conclusion == "" {
 		described.Conclusion = ci.Skipped // it waits behind the block
@@ -196,10 +196,12 @@ const (
 	gitLockFailed = 94
 )
 
-// failure analysis is zero where only the log can tell why the job failed.
+// analysis is zero if only the log can tell why the job failed.
 func (j job) analysis() ci.FailureAnalysis {
 	because := func(cause config.Cause, line string) ci.FailureAnalysis {
-		return ci.FailureAnalysis{Diagnosis: ci.Diagnosis{Cause: cause, Line: line, LogRead: true}, TimedOut: j.State == "timed_out", Interrupted: j.State == "canceled"}
+		return ci.FailureAnalysis{
+			Diagnosis: ci.Diagnosis{Cause: cause, Line: line, LogRead: true}, TimedOut: j.State == "timed_out", Interrupted: j.State == "canceled",
+		}
 	}
 	agent := strings.TrimSpace("The agent " + j.Agent.Name)
 	switch {
@@ -225,7 +227,7 @@ func (j job) analysis() ci.FailureAnalysis {
 	return ci.FailureAnalysis{}
 }
 
-// numberFor stands for a UUID where a number is stored. It fits the integers of JSON.
+// numberFor hashes a UUID to an id that is small enough for a JSON number.
 func numberFor(id string) int64 {
 	sum := sha256.Sum256([]byte(id))
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 11) //nolint:gosec // 53 bits

@@ -34,15 +34,22 @@ func TestABuildAsARun(t *testing.T) {
 		build build
 		want  string
 	}{
-		"before its steps":    {build{State: "running", Jobs: []job{generator}}, "going: generate steps success"},
-		"failing":             {build{State: "failing", Jobs: []job{step("1", "a", "failed"), step("2", "b", "running")}}, "going: *a failure, *b going"},
-		"passed":              {build{State: "passed", Jobs: []job{step("1", "a", "passed"), {Type: "waiter"}, step("2", "b", "passed")}}, "success: *a success, *b success"},
-		"a step is missing":   {build{State: "passed", Jobs: []job{step("1", "a", "passed")}}, "success: *a success, *workloads/b.yaml skipped"},
-		"others in its place": {build{State: "passed", Jobs: []job{step("1", "a", "passed"), step("2", "a", "passed"), step("3", "c", "passed")}}, "success: *a success, a success, c success, *workloads/b.yaml skipped"},
-		"a step is broken":    {build{State: "passed", Jobs: []job{step("1", "a", "passed"), step("2", "b", "broken")}}, "success: *a success, *b skipped"},
-		"held at a block":     {build{State: "passed", Blocked: true, Jobs: []job{step("1", "a", "blocked"), step("2", "b", "blocked")}}, "action_required: *a skipped, *b skipped"},
-		"retried just now":    {build{State: "failed", Jobs: []job{try("1", "2", 0, 1), try("2", "", 2, 0)}}, "going: *a going"},
-		"a state that's new":  {build{State: "pondering"}, "going: "},
+		"before its steps": {build{State: "running", Jobs: []job{generator}}, "going: generate steps success"},
+		"failing":          {build{State: "failing", Jobs: []job{step("1", "a", "failed"), step("2", "b", "running")}}, "going: *a failure, *b going"},
+		"passed": {
+			build{State: "passed", Jobs: []job{step("1", "a", "passed"), {Type: "waiter"}, step("2", "b", "passed")}}, "success: *a success, *b success",
+		},
+		"a step is missing": {build{State: "passed", Jobs: []job{step("1", "a", "passed")}}, "success: *a success, *workloads/b.yaml skipped"},
+		"others in its place": {
+			build{State: "passed", Jobs: []job{step("1", "a", "passed"), step("2", "a", "passed"), step("3", "c", "passed")}},
+			"success: *a success, a success, c success, *workloads/b.yaml skipped",
+		},
+		"a step is broken": {build{State: "passed", Jobs: []job{step("1", "a", "passed"), step("2", "b", "broken")}}, "success: *a success, *b skipped"},
+		"held at a block": {
+			build{State: "passed", Blocked: true, Jobs: []job{step("1", "a", "blocked"), step("2", "b", "blocked")}}, "action_required: *a skipped, *b skipped",
+		},
+		"retried just now":   {build{State: "failed", Jobs: []job{try("1", "2", 0, 1), try("2", "", 2, 0)}}, "going: *a going"},
+		"a state that's new": {build{State: "pondering"}, "going: "},
 	} {
 		c.build.Env.Workloads = "workloads/a.yaml,workloads/b.yaml"
 		run := c.build.run("example/perf")
@@ -71,6 +78,17 @@ func TestAttemptsRiseWheneverABuildGoesOn(t *testing.T) {
 		if got := (build{Jobs: c.jobs}).attempt(); got != c.want {
 			t.Errorf("%s: got attempt %d, want %d", name, got, c.want)
 		}
+	}
+}
+
+func TestEarlierTriesKeepTheirAttempts(t *testing.T) {
+	run := build{State: "running", Jobs: []job{try("1", "2", 0, 1), try("2", "3", 2, 3), try("3", "", 4, 0)}}.run("example/perf")
+	var attempts []int
+	for _, one := range append(run.RetriedJobs, run.Jobs...) {
+		attempts = append(attempts, one.Attempt)
+	}
+	if fmt.Sprint(attempts) != "[1 2 3]" || len(run.Jobs) != 1 {
+		t.Errorf("the attempts are %v, and the jobs that count %+v", attempts, run.Jobs)
 	}
 }
 

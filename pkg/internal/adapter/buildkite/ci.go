@@ -65,7 +65,7 @@ func (c CI) Run(ctx context.Context, id int64) (ci.Run, error) {
 	return read.run(c.Pipeline), err
 }
 
-// FindRuns finds builds by their meta_data. Those that people start are no sweeps.
+// FindRuns finds builds by their meta_data. A build that a person started is never a sweep.
 func (c CI) FindRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
 	if query.Kind != ci.DispatchedRuns {
 		return nil, nil
@@ -86,7 +86,7 @@ func (c CI) FindRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
 	return runs, err
 }
 
-// Jobs lists the latest try of each of a build's.
+// Jobs lists the latest try of each of a build's jobs.
 func (c CI) Jobs(ctx context.Context, runID int64) ([]ci.Job, error) {
 	run, err := c.Run(ctx, runID)
 	return run.Jobs, err

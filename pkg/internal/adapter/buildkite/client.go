@@ -32,7 +32,7 @@ const (
 
 	callTimeout   = 20 * time.Second
 	maxReplyBytes = 32 << 20
-	// A reconcile waits this long for its turn, and is then put off.
+	// A reconcile waits this long for the rate limit, and is then postponed.
 	maxTurnWait = 5 * time.Second
 )
 
@@ -49,7 +49,7 @@ type Client struct {
 	config Config
 	http   *http.Client
 	pace   *rate.Limiter
-	// pausedUntil is the end, in Unix milliseconds, of the last limit that Buildkite told of.
+	// pausedUntil is when Buildkite's last 429 ends, in Unix milliseconds.
 	pausedUntil atomic.Int64
 }
 
@@ -65,13 +65,13 @@ func New(config Config) (*Client, error) {
 	}
 	client := &Client{config: config, pace: rate.NewLimiter(rate.Inf, 0), http: &http.Client{CheckRedirect: dropToken}}
 	if calls := config.CallsPerMinute; calls > 0 {
-		// Of any minute's calls, three fifths flow, one may come at once, and one is left for cancels.
+		// Of each minute's limit, three fifths are the steady rate, one fifth is the burst, and one fifth is left for cancels.
 		client.pace = rate.NewLimiter(rate.Limit(calls)*3/5/60, max(calls/5, 1))
 	}
 	return client, nil
 }
 
-// dropToken keeps the token from the host that serves an artifact, even if that is a subdomain.
+// dropToken removes the token on every redirect. Go would otherwise send it to an artifact host that is a subdomain.
 func dropToken(next *http.Request, before []*http.Request) error {
 	next.Header.Del("Authorization")
 	if len(before) > 5 {
@@ -82,7 +82,7 @@ func dropToken(next *http.Request, before []*http.Request) error {
 
 func limitedUntil(until time.Time) error { return &ratelimit.Error{Service: "Buildkite", Until: until} }
 
-// Error is an answer that is no success.
+// Error is an error response from Buildkite.
 type Error struct {
 	Call    string
 	Status  int
@@ -111,7 +111,7 @@ const (
 	waitBriefly waitPolicy = iota
 	// waitLong is for background jobs, which nobody waits for.
 	waitLong
-	// noWait is for cancels. The calls after one wait for longer instead.
+	// noWait is for cancels. The next calls wait longer instead.
 	noWait
 )
 

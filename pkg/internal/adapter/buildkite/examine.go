@@ -12,7 +12,7 @@ func (c *Client) Scopes(ctx context.Context) ([]string, error) {
 	return token.Scopes, err
 }
 
-// PipelineSettings are those that bear on sweeps.
+// PipelineSettings are the settings that matter for sweeps.
 type PipelineSettings struct {
 	Repository string `json:"repository"`
 	Provider   struct {
@@ -23,7 +23,7 @@ type PipelineSettings struct {
 	} `json:"provider"`
 }
 
-// Settings reads the pipeline's, which takes the scope read_pipelines.
+// Settings reads the pipeline's settings. It needs the scope read_pipelines.
 func (c CI) Settings(ctx context.Context) (PipelineSettings, error) {
 	return fetch[PipelineSettings](ctx, c.Client, call{method: http.MethodGet, path: pipelinePath(c.Pipeline)})
 }

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// A log may reach a gigabyte, and a failure is told at its end.
+	// A log may reach a gigabyte, and the failure is at its end.
 	logTailBytes = 16 << 20
 	pageSize     = 100
 	maxPages     = 50
@@ -23,7 +23,7 @@ func (c CI) Log(ctx context.Context, job ci.Job) (io.ReadCloser, error) {
 	return c.stream(ctx, job.Ref+"/log", http.Header{"Accept": {"text/plain"}, "Range": {fmt.Sprint("bytes=-", logTailBytes)}})
 }
 
-// OpenArtifact streams one. It returns nil when that is gone.
+// OpenArtifact streams an artifact. It returns nil if the artifact is gone.
 func (c CI) OpenArtifact(ctx context.Context, artifact ci.Artifact) (io.ReadCloser, error) {
 	return c.stream(ctx, artifact.Ref+"/download", nil)
 }

@@ -10,8 +10,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// Grants say which repository may use which pipeline. They are the operator's, so
-// that one repository's settings cannot spend another's GPUs.
+// Grants say which repository may use which pipeline. The operator sets them, so that a repository's settings cannot spend another's GPUs.
 type Grants []Grant
 
 // Grant lets one OWNER/NAME use one ORG/PIPELINE.

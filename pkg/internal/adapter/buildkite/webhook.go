@@ -37,7 +37,7 @@ func Verify(signature string, body []byte, secret string, now time.Time) error {
 	return nil
 }
 
-// Update says that a build is worth reading, and whose it is. Its state is never taken from a delivery.
+// Update says that a build should be read again. The build's state is never taken from a webhook.
 type Update struct {
 	// Repo is an OWNER/NAME that may use the build's pipeline.
 	Repo          string
@@ -57,7 +57,7 @@ func (g Grants) ReadDelivery(body []byte) ([]Update, error) {
 	var updates []Update
 	matters := strings.HasPrefix(delivery.Event, "build.") || delivery.Event == "job.finished"
 	for _, grant := range g {
-		// Only the address names the organization too.
+		// Match the address, because no other field names the organization.
 		if matters && strings.Contains(strings.ToLower(delivery.Build.URL), "/"+strings.ToLower(grant.Pipeline)+"/builds/") {
 			updates = append(updates, Update{grant.Repo, runID(grant.Pipeline, delivery.Build.Number), delivery.Build.correlationID()})
 		}

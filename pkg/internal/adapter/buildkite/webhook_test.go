@@ -44,7 +44,8 @@ func TestReadDelivery(t *testing.T) {
 		{"build.finished", "example/ci", ours, nil},
 		{"build.finished", "other/perf-eval", ours, nil},
 	} {
-		updates, err := grants.ReadDelivery(fmt.Appendf(nil, `{"event": %q, "build": {"web_url": "https://buildkite.example/%s/builds/7", %s}}`, c.event, c.pipeline, c.build))
+		updates, err := grants.ReadDelivery(fmt.Appendf(nil,
+			`{"event": %q, "build": {"web_url": "https://buildkite.example/%s/builds/7", %s}}`, c.event, c.pipeline, c.build))
 		if !slices.Equal(updates, c.want) || err != nil {
 			t.Errorf("%+v: got %v, %v", c, updates, err)
 		}

@@ -28,7 +28,7 @@ type Client struct {
 	cache *expirable.LRU[string, reply] // by model
 }
 
-// reply is an answer that asking again would not change.
+// reply is an answer that can be cached: rows, or a lasting refusal.
 type reply struct {
 	rows    []results.Row
 	refusal error

@@ -47,8 +47,7 @@ func (r *Repo) Run(ctx context.Context, id int64) (Run, error) {
 	return get[Run](ctx, r.conn, r.path("actions/runs/%d", id))
 }
 
-// RunFilter narrows a list of runs. What is zero does not. With an Event, Head or
-// Branch, GitHub answers from a search index, which can be stale for days.
+// RunFilter narrows a list of runs. Zero fields are ignored. With Event, Head or Branch, GitHub uses a search index that can be stale for days.
 type RunFilter struct {
 	Event, Head, Branch string
 	Since               time.Time
@@ -140,7 +139,7 @@ type Artifact struct {
 	Expired   bool      `json:"expired"`
 }
 
-// Artifacts lists a run's, newest first.
+// Artifacts lists a run's artifacts, newest first.
 func (r *Repo) Artifacts(ctx context.Context, runID int64) ([]Artifact, error) {
 	return listIn[Artifact](ctx, r.conn, r.path("actions/runs/%d/artifacts?per_page=%d", runID, largePageSize), "artifacts")
 }
@@ -161,7 +160,7 @@ func (r *Repo) Rerun(ctx context.Context, id int64, all bool) error {
 	return r.send(ctx, http.MethodPost, r.path("actions/runs/%d/rerun-failed-jobs", id), struct{}{})
 }
 
-// Dispatch starts a workflow as it is on a branch. Where GitHub does not name the run, its id is 0.
+// Dispatch starts a branch's version of a workflow. runID is 0 if GitHub does not name the run.
 func (r *Repo) Dispatch(ctx context.Context, workflow, branch string, inputs map[string]string) (runID int64, runURL string, err error) {
 	request := struct {
 		Ref     string            `json:"ref"`
@@ -175,7 +174,7 @@ func (r *Repo) Dispatch(ctx context.Context, workflow, branch string, inputs map
 	address := r.path("actions/workflows/%s/dispatches", workflow)
 	_, err = r.do(ctx, http.MethodPost, address, request, &answer)
 	if HasStatus(err, http.StatusUnprocessableEntity, http.StatusBadRequest) {
-		// Enterprise Server may not know return_run_details. A refusal started nothing.
+		// Enterprise Server may not know return_run_details. The refused call started nothing, so it is safe to repeat.
 		request.Details = false
 		_, err = r.do(ctx, http.MethodPost, address, request, &answer)
 	}

@@ -66,9 +66,9 @@ type App struct {
 
 	content   *memo.Cache[immutableResponse]
 	responses *memo.Cache[cachedResponse]
-	// commits holds trees of that content again, as decoding a large one takes milliseconds.
+	// commits holds decoded trees, because decoding a large tree takes milliseconds.
 	commits *memo.Cache[*repo.Commit]
-	// tips are those of other repositories' default branches.
+	// tips holds the tips of other repositories' default branches.
 	tips     *expirable.LRU[pull.Repo, string]
 	identity atomic.Pointer[Identity]
 
@@ -107,7 +107,7 @@ func parseBase(text string) (*url.URL, error) {
 	return base, nil
 }
 
-// signer is made anew for each user, as ghinstallation writes to it without a lock.
+// signer returns a new transport for each caller, because ghinstallation writes to it without a lock.
 func (a *App) signer() *ghinstallation.AppsTransport {
 	signer := ghinstallation.NewAppsTransportFromPrivateKey(a.transport, a.config.AppID, a.key)
 	signer.BaseURL = strings.TrimSuffix(a.base.String(), "/")
@@ -137,7 +137,7 @@ type Identity struct {
 // Login is the name under which the App comments.
 func (i Identity) Login() string { return i.Slug + "[bot]" }
 
-// Identity asks GitHub until it has had one answer.
+// Identity asks GitHub who the App is, and caches the answer.
 func (a *App) Identity(ctx context.Context) (Identity, error) {
 	if known := a.identity.Load(); known != nil {
 		return *known, nil
@@ -163,7 +163,7 @@ func (r *Repo) path(format string, args ...any) string {
 	return fmt.Sprintf("repos/%s/%s/", url.PathEscape(r.ref.Owner), url.PathEscape(r.ref.Name)) + fmt.Sprintf(format, args...)
 }
 
-// cacheKey keeps one repository's content from answering for another's.
+// cacheKey includes the repository, so that one repository never gets another's cached content.
 func (r *Repo) cacheKey(id string) string {
 	return fmt.Sprintf("%d/%s/%s", r.ref.Installation, r.ref, id)
 }

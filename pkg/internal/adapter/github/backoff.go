@@ -53,10 +53,10 @@ func isSecondaryLimit(body []byte) bool {
 	})
 }
 
-// backoff is the time to stay away after a secondary limit.
+// backoff is how long to pause after a secondary rate limit.
 type backoff struct {
 	until   time.Time
-	strikes int // limits in a row that named no time
+	strikes int // refusals in a row without Retry-After
 }
 
 // refused takes the seconds of Retry-After, or -1.
@@ -66,7 +66,7 @@ func (b *backoff) refused(now time.Time, retryAfter int) {
 		return
 	}
 	if now.Before(b.until) {
-		return // calls that were under way together count as one strike
+		return // concurrent calls count as one strike
 	}
 	b.until = now.Add(time.Minute << min(b.strikes, 4))
 	b.strikes++

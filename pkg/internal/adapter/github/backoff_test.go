@@ -79,8 +79,10 @@ func TestCallersTellALimitFromARefusalAndFromAnUnsureReply(t *testing.T) {
 		reply                reply
 		refused, notAdmitted bool
 	}{
-		"too quickly":  {reply: tooQuickly, notAdmitted: true},
-		"bad input":    {reply: reply{status: 422, body: `{"errors": [{"code": "invalid", "field": "abuse", "message": "no rate limit on content creation"}]}`}, refused: true},
+		"too quickly": {reply: tooQuickly, notAdmitted: true},
+		"bad input": {
+			reply: reply{status: 422, body: `{"errors": [{"code": "invalid", "field": "abuse", "message": "no rate limit on content creation"}]}`}, refused: true,
+		},
 		"server error": {reply: reply{status: 502}},
 		"lost reply":   {reply: reply{err: errNetwork}},
 	} {

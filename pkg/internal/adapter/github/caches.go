@@ -44,8 +44,7 @@ var (
 // compress compresses a body into a slice without spare room.
 func compress(body []byte) []byte { return bytes.Clone(zstdEncoder().EncodeAll(body, nil)) }
 
-// immutableCache answers for content that never changes. It keeps it compressed, so that
-// the files of all open pull requests fit, and polling their sweeps fetches none again.
+// immutableCache caches content that is named by its hash. It compresses the content, so that the files of all open pull requests fit.
 type immutableCache struct {
 	next         http.RoundTripper
 	cache        *memo.Cache[immutableResponse]
@@ -58,7 +57,7 @@ type immutableResponse struct {
 	compressed []byte
 }
 
-// errNotCacheable takes an answer that is no success past the cache, to its caller.
+// errNotCacheable makes the cache return a failed answer without storing it.
 var errNotCacheable = errors.New("the answer is no success")
 
 func (c immutableCache) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -95,7 +94,7 @@ type cachedResponse struct {
 	mayGrow bool
 }
 
-// etagCache asks whether an answer changed. One that did not costs no quota.
+// etagCache makes reads conditional, because a 304 costs no quota.
 type etagCache struct {
 	next         http.RoundTripper
 	cache        *memo.Cache[cachedResponse]
@@ -146,8 +145,7 @@ func (c *etagCache) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// mayGrowUnseen reports whether a body is a list's last page and full. Its ETag
-// would stay the same when the next page begins, unless it holds the list's length.
+// mayGrowUnseen reports whether a body is a list's last page, and is full. Unless the body has a total_count, its ETag stays the same when the list grows.
 func mayGrowUnseen(body []byte, link string, size int) bool {
 	if size <= 0 || hasNextPage(link) {
 		return false

@@ -89,13 +89,20 @@ func TestETagCache(t *testing.T) {
 		etags      []string // sent with each request
 		body, link string   // of the last answer
 	}{
-		"unchanged":       {replies: []reply{first, unchanged, unchanged}, etags: []string{"", "a", "a"}, body: "one"},
-		"changed":         {replies: []reply{first, tagged("b", "two", ""), unchanged}, etags: []string{"", "a", "b"}, body: "two"},
-		"no ETag":         {replies: []reply{tagged("", "one", ""), tagged("", "two", "")}, etags: []string{"", ""}, body: "two"},
-		"stored link":     {replies: []reply{tagged("a", "one", nextLink), unchanged}, etags: []string{"", "a"}, body: "one", link: nextLink},
-		"newer link":      {replies: []reply{tagged("a", "one", nextLink), {status: 304, header: headers{"Link": otherLink}}}, etags: []string{"", "a"}, body: "one", link: otherLink},
-		"full last page":  {replies: []reply{tagged("a", full, ""), unchanged}, etags: []string{"", "a"}, body: full, link: `<` + testBase + `/pulls?page=2&per_page=100>; rel="next"`},
-		"full, by cursor": {call: "GET /app/hook/deliveries?per_page=100", replies: []reply{tagged("a", full, ""), tagged("a", full, nextLink)}, etags: []string{"", ""}, body: full, link: nextLink},
+		"unchanged":   {replies: []reply{first, unchanged, unchanged}, etags: []string{"", "a", "a"}, body: "one"},
+		"changed":     {replies: []reply{first, tagged("b", "two", ""), unchanged}, etags: []string{"", "a", "b"}, body: "two"},
+		"no ETag":     {replies: []reply{tagged("", "one", ""), tagged("", "two", "")}, etags: []string{"", ""}, body: "two"},
+		"stored link": {replies: []reply{tagged("a", "one", nextLink), unchanged}, etags: []string{"", "a"}, body: "one", link: nextLink},
+		"newer link": {
+			replies: []reply{tagged("a", "one", nextLink), {status: 304, header: headers{"Link": otherLink}}}, etags: []string{"", "a"}, body: "one", link: otherLink,
+		},
+		"full last page": {
+			replies: []reply{tagged("a", full, ""), unchanged}, etags: []string{"", "a"}, body: full, link: `<` + testBase + `/pulls?page=2&per_page=100>; rel="next"`,
+		},
+		"full, by cursor": {
+			call: "GET /app/hook/deliveries?per_page=100", replies: []reply{tagged("a", full, ""), tagged("a", full, nextLink)},
+			etags: []string{"", ""}, body: full, link: nextLink,
+		},
 		"full first page": {replies: []reply{tagged("a", full, nextLink), unchanged}, etags: []string{"", "a"}, body: full, link: nextLink},
 		"short last page": {replies: []reply{tagged("a", short, ""), unchanged}, etags: []string{"", "a"}, body: short},
 		"not found":       {replies: []reply{{status: 404, header: headers{"ETag": "x"}}, first}, etags: []string{"", ""}, body: "one"},

@@ -44,7 +44,7 @@ func (r *Repo) CreateCheck(ctx context.Context, check pull.Check) (int64, error)
 	return posted.ID, err
 }
 
-// UpdateCheck adds the annotations to those that the run has.
+// UpdateCheck updates a check run. GitHub adds the annotations to the existing ones.
 func (r *Repo) UpdateCheck(ctx context.Context, id int64, check pull.Check) error {
 	check.Head = ""
 	return r.send(ctx, http.MethodPatch, r.path("check-runs/%d", id), check)
@@ -52,8 +52,8 @@ func (r *Repo) UpdateCheck(ctx context.Context, id int64, check pull.Check) erro
 
 var runInJobURL = lazy.Regexp(`/actions/runs/(\d+)/job/`)
 
-// OtherChecks returns what others say of a commit: the newest check run of each App and name, the
-// commit statuses, and the workflow runs, which may have jobs without a check run yet, or no jobs at all.
+// OtherChecks returns a commit's checks that are not sweepgate's: the newest check run of each App and name, the commit statuses, and the workflow runs.
+// A workflow run is included because its jobs may have no check runs yet.
 func (r *Repo) OtherChecks(ctx context.Context, sha string) ([]merge.Check, error) {
 	runs, err := listIn[Run](ctx, r.conn, r.path("actions/runs?exclude_pull_requests=true&head_sha=%s", sha), "workflow_runs")
 	if err != nil {
@@ -82,7 +82,7 @@ func passes(conclusion string) bool {
 // replaces reports whether r is a later run of the same workflow.
 func (r Run) replaces(other Run) bool { return r.ID > other.ID && r.Workflow() == other.Workflow() }
 
-// isRepeated reports whether a later run does a run's work again. A skipped one does none.
+// isRepeated reports whether a later run of the same workflow exists, and was not skipped.
 func isRepeated(runID int64, runs []Run) bool {
 	at := slices.IndexFunc(runs, func(run Run) bool { return run.ID == runID })
 	return at >= 0 && slices.ContainsFunc(runs, func(other Run) bool { return other.replaces(runs[at]) && other.Conclusion != "skipped" })
@@ -92,7 +92,7 @@ func (r *Repo) otherCheckRuns(ctx context.Context, sha string, runs []Run) ([]me
 	listed, err := r.checkRuns(ctx, sha, "filter=latest")
 	newest := map[string]gh.CheckRun{}
 	for _, check := range listed {
-		// A job that a later event skipped does not undo the result of the time when it ran.
+		// A skipped job does not replace the result from when the job last ran.
 		key, skipped := fmt.Sprint(check.GetApp().GetID(), " ", check.GetName()), check.GetConclusion() == "skipped"
 		known, isKnown := newest[key]
 		replaces := !skipped && (known.GetConclusion() == "skipped" || check.GetID() > known.GetID())

@@ -73,8 +73,8 @@ func (r *Repo) Reviews(ctx context.Context, number int) ([]pull.Comment, error) 
 	return reviews, err
 }
 
-// staleApprovals returns the ids of the approvals that GitHub dismissed by itself, after a push or
-// a change of the merge base. The list of reviews does not tell them from those that a person dismissed.
+// staleApprovals returns the ids of the approvals that GitHub dismissed automatically, after a push or a change of the merge base.
+// In the list of reviews, they look the same as approvals that a person dismissed.
 func (r *Repo) staleApprovals(ctx context.Context, number int) (map[int64]bool, error) {
 	events, err := r.issueEvents(ctx, number)
 	stale := map[int64]bool{}

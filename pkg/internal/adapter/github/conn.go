@@ -48,7 +48,7 @@ func (a *App) connect(installation int64, credentials func() http.RoundTripper) 
 	}, a.config.DryRun}
 }
 
-// Error is an answer of GitHub's that is no success.
+// Error is an error response from GitHub.
 type Error struct {
 	Call    string // such as "GET repos/o/r/pulls/1"
 	Status  int
@@ -73,18 +73,17 @@ func Message(err error) string {
 	return ""
 }
 
-// Refused reports whether err is a plain no, which a retry will not change.
+// Refused reports whether GitHub rejected the call, so that a retry will not help.
 func Refused(err error) bool {
 	return HasStatus(err, http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusUnprocessableEntity)
 }
 
-// NotAdmitted reports whether a call certainly had no effect, as a rate limit or
-// the credentials stood in its way.
+// NotAdmitted reports whether a rate limit or bad credentials stopped the call before it had any effect.
 func NotAdmitted(err error) bool {
 	return ratelimit.Is(err) || errors.Is(err, errNoToken) || HasStatus(err, http.StatusUnauthorized)
 }
 
-// errNoToken means that a call was never made, for want of an installation token.
+// errNoToken means that a call was never made, because there was no installation token.
 var errNoToken = errors.New("GitHub gave no installation token; check the App's id, its private key and that it is still installed")
 
 // translate reduces go-github's errors to *Error, *ratelimit.Error and the network's.
@@ -117,8 +116,7 @@ func translate(call string, err error) error {
 // A link to one of our pages is a secret.
 var pageSignature = lazy.Regexp(`(/pulls/\d+/\d+/)[\w-]+`)
 
-// do makes one call. The payload types of go-github fail on some real
-// repositories, so out is one of ours.
+// do makes one call. out must not contain go-github's Repository type, which fails to decode some real repositories.
 func (c *conn) do(ctx context.Context, method, path string, body, out any) (*gh.Response, error) {
 	if c.dryRun != nil && method != http.MethodGet {
 		text, err := json.Marshal(body)

@@ -75,10 +75,18 @@ func TestPages(t *testing.T) {
 		items   []int
 		problem string
 	}{
-		"one page":   {path: "items", replies: []reply{last}, queries: []string{"per_page=100"}, items: []int{3}},
-		"by number":  {path: "items?a=b", replies: []reply{listPage("[1,2]", "page=2"), last}, queries: []string{"a=b&per_page=100", "a=b&per_page=100&page=2"}, items: []int{1, 2, 3}},
-		"by cursor":  {path: "items", replies: []reply{listPage("[1]", "cursor=a%2Bb"), last}, queries: []string{"per_page=100", "per_page=100&cursor=a%2Bb"}, items: []int{1, 3}},
-		"own size":   {path: "items?per_page=50&a=b", replies: []reply{listPage("[1]", "page=2"), last}, queries: []string{"per_page=50&a=b", "per_page=50&a=b&page=2"}, items: []int{1, 3}},
+		"one page": {path: "items", replies: []reply{last}, queries: []string{"per_page=100"}, items: []int{3}},
+		"by number": {
+			path: "items?a=b", replies: []reply{listPage("[1,2]", "page=2"), last},
+			queries: []string{"a=b&per_page=100", "a=b&per_page=100&page=2"}, items: []int{1, 2, 3},
+		},
+		"by cursor": {
+			path: "items", replies: []reply{listPage("[1]", "cursor=a%2Bb"), last}, queries: []string{"per_page=100", "per_page=100&cursor=a%2Bb"}, items: []int{1, 3},
+		},
+		"own size": {
+			path: "items?per_page=50&a=b", replies: []reply{listPage("[1]", "page=2"), last},
+			queries: []string{"per_page=50&a=b", "per_page=50&a=b&page=2"}, items: []int{1, 3},
+		},
 		"stop early": {path: "items", replies: []reply{listPage("[1]", "page=2"), last}, stopAt: 1, queries: []string{"per_page=100"}, items: []int{1}},
 		"a page fails": {
 			path: "items?a=b", replies: []reply{listPage("[1]", "page=2"), {status: 404, body: `{"message": "Not Found"}`}},

@@ -25,7 +25,7 @@ func (r *Repo) BranchTip(ctx context.Context, branch string) (string, error) {
 	return ref.GetObject().GetSHA(), err
 }
 
-// DefaultBranch returns the name of the repository's.
+// DefaultBranch returns the name of the repository's default branch.
 func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
 	about, err := r.about(ctx)
 	return about.DefaultBranch, err
@@ -37,7 +37,7 @@ func (r *Repo) about(ctx context.Context) (repoJSON, error) {
 
 func escapePath(file string) string { return strings.ReplaceAll(url.PathEscape(file), "%2F", "/") }
 
-// Comparison is how a head relates to the branch that it is aimed at.
+// Comparison is how a head relates to its target branch.
 type Comparison struct {
 	MergeBase string
 	// Commits are the head's own.

@@ -26,7 +26,7 @@ func (a *App) Installations(ctx context.Context) ([]Installation, error) {
 	return list[Installation](ctx, a.own, "app/installations")
 }
 
-// InstallationOn finds the one that has a repository.
+// InstallationOn finds the installation that includes a repository.
 func (a *App) InstallationOn(ctx context.Context, owner, name string) (Installation, error) {
 	return get[Installation](ctx, a.own, (&Repo{ref: pull.Repo{Owner: owner, Name: name}}).path("installation"))
 }
@@ -54,7 +54,7 @@ type DeliveryAttempt struct {
 	Status int `json:"status_code"`
 }
 
-// DeliveryAttempts lists those since a time, newest first. Of very many, it gives the newest 50,000.
+// DeliveryAttempts lists the attempts since a time, newest first, up to 50,000.
 func (a *App) DeliveryAttempts(ctx context.Context, since time.Time) ([]DeliveryAttempt, error) {
 	var attempts []DeliveryAttempt
 	err := pages(ctx, a.own, "app/hook/deliveries", func(page []DeliveryAttempt) bool {
@@ -95,7 +95,7 @@ func Register(ctx context.Context, restBase, code string) (Registration, error) 
 	return registration, err
 }
 
-// WebBase returns the address at which people use the GitHub that has a REST base.
+// WebBase returns GitHub's web address for a REST base.
 func WebBase(restBase string) (string, error) {
 	base, err := parseBase(restBase)
 	if err != nil {

@@ -15,10 +15,10 @@ import (
 const (
 	// GitHub allows 100 at once.
 	maxConcurrentCalls = 40
-	// A longer wait gives the worker back, so that it can serve another installation.
+	// A call that must wait longer fails instead, which frees its worker for another installation.
 	maxInlineWait = 2 * time.Second
 	commentBurst  = 10
-	// GitHub allows 500 new comments an hour; a bucket lets its burst and its rate through.
+	// GitHub allows 500 new comments an hour. In one hour, a bucket lets through its burst plus its rate.
 	hourlyBurst, hourlyRate = 200, 300
 	// Each endpoint takes 900 points a minute, and a write costs five.
 	endpointBurst, endpointRate = 60, 120
@@ -44,7 +44,7 @@ type limiter struct {
 // pace spaces out one kind of write.
 type pace struct {
 	buckets []*rate.Limiter
-	// queueEnd spreads out the calls that were sent away, lest all return at once.
+	// queueEnd spreads out the retry times of rejected calls, so that they do not all return at once.
 	queueEnd time.Time
 }
 
@@ -111,7 +111,7 @@ func (l *limiter) send(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// admit returns how long a request must wait, and whether it may do so here.
+// admit returns how long a request must wait. admitted is false if that is too long to wait in this call.
 func (l *limiter) admit(request *http.Request) (wait time.Duration, admitted bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -132,7 +132,7 @@ func (l *limiter) admit(request *http.Request) (wait time.Duration, admitted boo
 	return l.endpoint(request).admit(now, wait)
 }
 
-// admit adds the pace's own wait to one that a call has anyway.
+// admit returns the longer of held, which the call must wait anyway, and the pace's own wait.
 func (p *pace) admit(now time.Time, held time.Duration) (wait time.Duration, admitted bool) {
 	wait = held
 	var reservations []*rate.Reservation
@@ -174,7 +174,7 @@ func (l *limiter) endpoint(request *http.Request) *pace {
 	return l.endpoints[key]
 }
 
-// observe notes what an answer says about the limits, and whether it is a refusal for one.
+// observe records what an answer says about the rate limits, and returns the limit that refused the call, if any.
 func (l *limiter) observe(request *http.Request, response *http.Response) (until time.Time, limit limitKind) {
 	limit = limitOf(response)
 	retryAfter := headerNumber(response, "Retry-After")
@@ -185,7 +185,7 @@ func (l *limiter) observe(request *http.Request, response *http.Response) (until
 	if known {
 		l.quota.note(reported)
 	}
-	// A reset that is past, as when clocks differ, names no time to wait for.
+	// If clocks differ, the reset may be in the past. Then there is no time to wait for.
 	awaitsReset := known && reported.remaining == 0 && reported.reset.After(now) && retryAfter < 0
 	switch {
 	case limit == limitOnComments:

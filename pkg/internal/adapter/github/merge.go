@@ -111,7 +111,7 @@ func (r *Repo) mergeTrees(ctx context.Context, spec merge.SyncSpec, scratch, hea
 	switch {
 	case HasStatus(err, http.StatusConflict) && finalRefusal(err) == "":
 		return "", errConflict
-	case HasStatus(err, http.StatusNotFound): // no refusal: a new branch can take a moment to show
+	case HasStatus(err, http.StatusNotFound): // not final: a new branch can take a moment to appear
 		return "", fmt.Errorf("%w: %s is not there", ErrBranchMoved, scratch)
 	case err == nil && !slices.Equal(merged.Parents, []shaJSON{{start}, {spec.Tip}}):
 		return "", fmt.Errorf("%w: somebody else wrote to %s", ErrBranchMoved, scratch)
@@ -167,7 +167,7 @@ func (r *Repo) DeleteScratch(ctx context.Context, number int) error {
 
 // fastForward moves a branch from one commit to a later one, and can be repeated. It fails with ErrBranchMoved.
 func (r *Repo) fastForward(ctx context.Context, branch, from, to string) error {
-	// The update alone would also go through on a branch that somebody has set back.
+	// The update alone would also succeed on a branch that someone has reset to an older commit.
 	tip, err := r.BranchTip(ctx, branch)
 	if err != nil || tip == to {
 		return err
@@ -235,7 +235,7 @@ func (r *Repo) mergeStacked(ctx context.Context, number int, request map[string]
 	switch result.Status {
 	case "merged":
 		return result.Details.SHA, nil
-	case "failed": // the status is the one that the plain endpoint refuses with
+	case "failed": // the same status as a refusal by the plain endpoint
 		return "", &Error{"PUT " + path, http.StatusMethodNotAllowed, result.Details.Message}
 	}
 	return "", fmt.Errorf("PUT %s: GitHub has not finished the merge", path)

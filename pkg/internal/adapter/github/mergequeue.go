@@ -10,7 +10,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
-// QueueEntry is what the name of a merge queue's branch tells.
+// QueueEntry is the parsed name of a merge queue's branch.
 type QueueEntry struct {
 	Branch string
 	Number int
@@ -20,7 +20,7 @@ type QueueEntry struct {
 
 var queueRef = lazy.Regexp(`^refs/heads/(gh-readonly-queue/[^\x00-\x20]+/pr-([1-9]\d{0,8})-([0-9a-f]+))$`)
 
-// ParseQueueRef reads a merge group's head_ref, which alone names its pull request. It is zero for any other ref.
+// ParseQueueRef parses a merge group's head_ref, the only field that names its pull request. It returns zero for any other ref.
 func ParseQueueRef(ref string) QueueEntry {
 	match := queueRef().FindStringSubmatch(ref)
 	if match == nil {
@@ -41,7 +41,7 @@ type BranchRules struct {
 	MethodLists [][]config.MergeMethod
 }
 
-// BranchRules reads the active ones.
+// BranchRules reads a branch's active rules.
 func (r *Repo) BranchRules(ctx context.Context, branch string) (BranchRules, error) {
 	listed, err := list[struct {
 		Type       string `json:"type"`

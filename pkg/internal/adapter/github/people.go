@@ -33,14 +33,13 @@ func (r *Repo) Access(ctx context.Context, login string) (pull.Access, error) {
 	return pull.ReadAccess, err
 }
 
-// InTeam reports whether a user is an active member of ORG/TEAM. For a team that
-// cannot be read, the error is one that Refused knows.
+// InTeam reports whether a user is an active member of ORG/TEAM. If the team cannot be read, Refused(err) is true.
 func (r *Repo) InTeam(ctx context.Context, team, login string) (bool, error) {
 	org, slug, _ := strings.Cut(team, "/")
 	address := fmt.Sprintf("orgs/%s/teams/%s/", url.PathEscape(org), url.PathEscape(slug))
 	membership, err := get[struct{ State string }](ctx, r.conn, address+"memberships/"+url.PathEscape(login))
 	if HasStatus(err, http.StatusNotFound) {
-		// A team that is hidden from the App gives the same answer as a stranger to it.
+		// A 404 means either no member or a hidden team. Listing the members tells which.
 		_, err = get[[]userJSON](ctx, r.conn, address+"members?per_page=1")
 	}
 	return membership.State == "active", err
@@ -54,7 +53,7 @@ func (r *Repo) Owners(ctx context.Context, commit *repo.Commit) (signoff.Owners,
 	}
 	answer, err := get[gh.CodeownersErrors](ctx, r.conn, r.path("codeowners/errors?ref=%s", url.QueryEscape(commit.SHA)))
 	switch {
-	case HasStatus(err, http.StatusNotFound): // a server without this endpoint leaves the faults that parsing finds
+	case HasStatus(err, http.StatusNotFound): // an older server lacks the endpoint; the faults found by parsing remain
 	case Refused(err):
 		owners.Problem = "GitHub refuses to say which of its lines it skips. Check the App's permissions with `sweepgate doctor`"
 	case err != nil:

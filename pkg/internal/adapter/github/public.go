@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// How long another repository's tip is taken to stand.
+	// How long another repository's tip is cached.
 	tipLifetime = time.Hour
 	maxTips     = 1000
 )
 
-// Public is another repository, read with this one's token.
+// Public is another repository, read with this repository's token.
 type Public struct{ repo *Repo }
 
 // Public returns the client for the repository OWNER/NAME.
@@ -37,7 +37,7 @@ type repoJSON struct {
 	DefaultBranch string   `json:"default_branch"`
 }
 
-// about refuses a private repository, whose content must not reach another's comments.
+// about refuses a private repository, so that its content never appears in another repository's comments.
 func (p Public) about(ctx context.Context) (repoJSON, error) {
 	about, err := p.repo.about(ctx)
 	if err == nil && about.Private {
@@ -55,8 +55,7 @@ func (p Public) Latest(ctx context.Context) (*repo.Commit, error) {
 	return p.repo.Commit(ctx, tip)
 }
 
-// LatestFolder is Latest for one folder, and lists nothing beside the way to it.
-// Without such a folder, the error is fs.ErrNotExist.
+// LatestFolder is Latest for one folder, without listing the rest of the repository. If the folder is missing, the error is fs.ErrNotExist.
 func (p Public) LatestFolder(ctx context.Context, folder string) (*repo.Commit, error) {
 	tip, err := p.tip(ctx)
 	if err != nil {
@@ -88,8 +87,7 @@ func (p Public) tip(ctx context.Context) (string, error) {
 	return tip, err
 }
 
-// PullState tells how one of the repository's pull requests stands. For a
-// repository that cannot be read, the error is one that Refused knows.
+// PullState returns the state of one of the repository's pull requests. If the repository cannot be read, Refused(err) is true.
 func (p Public) PullState(ctx context.Context, number int) (signoff.PullState, error) {
 	answer, err := get[pullJSON](ctx, p.repo.conn, p.repo.path("pulls/%d", number))
 	switch {

@@ -22,7 +22,7 @@ func quotaOf(response *http.Response) (quota, bool) {
 	return reported, remaining >= 0 && reset > 0 && (resource == "" || resource == "core")
 }
 
-// note takes in what an answer reported, unless a later answer has overtaken it.
+// note records the quota that an answer reported, unless a newer answer has been recorded.
 func (q *quota) note(reported quota) {
 	sameWindow := reported.reset.Equal(q.reset) && reported.limit == q.limit
 	overtaken := reported.reset.Before(q.reset) || sameWindow && reported.remaining > q.remaining
@@ -31,7 +31,7 @@ func (q *quota) note(reported quota) {
 	}
 }
 
-// heldUntil returns the reset once a priority has used its share, and else the zero time.
+// heldUntil returns the time of the reset if calls of this priority have used their share. Otherwise it returns zero.
 func (q *quota) heldUntil(priority Priority) time.Time {
 	reserve := q.limit * reservePercent / 100
 	switch priority {
@@ -54,7 +54,7 @@ const (
 	Routine Priority = iota
 	// Dispatching calls may use half of the reserve.
 	Dispatching
-	// Stopping calls may use all of it, and never queue behind other calls. Only new comments keep their pace.
+	// Stopping calls may use all of it, and never wait behind other calls. New comments are still paced.
 	Stopping
 )
 

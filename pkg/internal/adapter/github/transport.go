@@ -68,7 +68,7 @@ func (a *authenticator) send(credentials http.RoundTripper, request *http.Reques
 	return response, err
 }
 
-// credentials replaces the refused ones once, however many calls saw them fail.
+// credentials returns the current credentials. It first replaces them if they are the refused ones, so that concurrent calls renew only once.
 func (a *authenticator) credentials(refused http.RoundTripper) http.RoundTripper {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -78,8 +78,7 @@ func (a *authenticator) credentials(refused http.RoundTripper) http.RoundTripper
 	return a.current
 }
 
-// retrier repeats reads that fail. A write that fails may have had its effect,
-// so it is left to the next reconcile, which looks first.
+// retrier repeats reads that fail. It never repeats a write, which may have had its effect. The next reconcile checks for that effect first.
 type retrier struct{ next http.RoundTripper }
 
 func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -17,7 +17,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 )
 
-// Metrics is one server's. It is safe for concurrent use.
+// Metrics holds one server's metrics. It is safe for concurrent use.
 type Metrics struct {
 	registry          *prometheus.Registry
 	deliveries, calls *prometheus.CounterVec

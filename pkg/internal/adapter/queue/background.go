@@ -10,11 +10,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 )
 
-// Some hundred artifacts take this long at the pace that Buildkite allows.
+// Reading several hundred artifacts takes this long at Buildkite's rate limit.
 const backgroundTimeout = 15 * time.Minute
 
-// BackgroundJob is slow work that is done beside the reconciles, so that none waits for it.
-// It has one of the kinds below. Equal background jobs that are queued or running are one.
+// BackgroundJob is slow work that no reconcile should wait for. Exactly one of its pointers is set. A job is dropped if an equal job is unfinished.
 type BackgroundJob struct {
 	RepoID int64 `json:"repo_id"`
 	// FailureAnalysis looks into a job that did not pass.
@@ -28,7 +27,7 @@ type BackgroundJob struct {
 
 	// QueuedAt is when it was first asked for.
 	QueuedAt time.Time `json:"-"`
-	// LastTry is set when an error would be the end of it.
+	// LastTry is set if an error will not be retried.
 	LastTry bool `json:"-"`
 }
 
@@ -64,8 +63,7 @@ type AnswerMergeGroup struct {
 	Base string `json:"base"`
 	// BaseRef is the branch that the queue merges into.
 	BaseRef string `json:"base_ref"`
-	// Branch is the queue's own for Head. Number and Parent come from its name, and all
-	// three are zero if that cannot be read.
+	// Branch is the queue's temporary branch for Head. Number and Parent come from its name. All three are zero if the name cannot be parsed.
 	Branch string `json:"branch"`
 	Number int    `json:"number"`
 	Parent string `json:"parent"`

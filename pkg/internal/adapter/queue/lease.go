@@ -13,12 +13,11 @@ const (
 	heartbeat = 2 * time.Second
 	// A replica that cannot renew its lease for this long interrupts its reconciles.
 	leaseTime = 10 * time.Second
-	// After this long the others take them over.
+	// After this long, the other replicas take its jobs over.
 	takeOverSeconds = 15
 )
 
-// lease is a replica's right to go on with the jobs that it has fetched. River
-// alone would leave a killed replica's jobs for over a minute.
+// lease is a replica's right to keep working on its jobs. Without it, River would leave a killed replica's jobs alone for over a minute.
 type lease struct {
 	mu     sync.Mutex
 	held   context.Context //nolint:containedctx // it ends when the lease expires

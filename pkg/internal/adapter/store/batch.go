@@ -8,8 +8,7 @@ import (
 	"time"
 )
 
-// batcher commits together the writes that arrive during a commit. SQLite has one
-// writer, and waits for the disk once for each transaction.
+// batcher puts the writes that arrive during a commit into one transaction. SQLite has one writer, and each commit waits for the disk.
 type batcher struct {
 	committing sync.Mutex
 
@@ -19,7 +18,7 @@ type batcher struct {
 	burstAt atomic.Int64
 }
 
-// So many writes in one batch are a burst.
+// A batch of this many writes is a burst.
 const burstSize = 3
 
 type batched struct {
@@ -32,7 +31,7 @@ func (s *Store) inBatch(ctx context.Context, write func(*sql.Tx) error) error {
 	if s.batcher != nil && s.batcher.commit(ctx, s, &batched{write: write}) {
 		return nil
 	}
-	return s.inTx(ctx, write) // alone, so that its own error is known
+	return s.inTx(ctx, write) // retried alone, to get this write's own error
 }
 
 func (b *batcher) commit(ctx context.Context, s *Store, own *batched) bool {
@@ -66,8 +65,7 @@ func (b *batcher) commit(ctx context.Context, s *Store, own *batched) bool {
 	return own.committed
 }
 
-// waitOutBurst holds a reconcile back for a moment during a burst. Answering comes first, as
-// GitHub gives up on a slow answer, and one reconcile then serves more deliveries.
+// waitOutBurst delays a reconcile during a burst of deliveries, because GitHub gives up on a slow answer. One reconcile then serves them all.
 func (b *batcher) waitOutBurst() {
 	if b == nil {
 		return

@@ -32,10 +32,9 @@ func collect[T any](ctx context.Context, q querier, fields func(*T) []any, query
 	return all, rows.Err()
 }
 
-// whole is the fields of a query that has one column.
+// whole and fromJSON are the fields of a query that has one column.
 func whole[T any](item *T) []any { return []any{item} }
 
-// fromJSON is the fields of a query that has one JSON column.
 func fromJSON[T any](item *T) []any { return []any{asJSON(item)} }
 
 // hasRows runs a query that selects or returns 1, and reports whether it gave any row.
@@ -62,7 +61,7 @@ func (c jsonColumn[T]) Value() (driver.Value, error) {
 	return string(text), err
 }
 
-// plain makes text fit for a TEXT column, where PostgreSQL takes no NUL or invalid UTF-8.
+// plain replaces NUL and invalid UTF-8, which PostgreSQL refuses in a TEXT column.
 func plain(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
 }

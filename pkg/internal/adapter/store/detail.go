@@ -25,7 +25,7 @@ const (
 // PullDetail is all that is shown of a pull request.
 type PullDetail struct {
 	*Pull
-	// Review is the part that was asked for, of State.Status.Head. It may be nil.
+	// Review is the requested part of the review of State.Status.Head. It may be nil.
 	Review json.RawMessage
 	// Results are those of the head's sweep, or nil.
 	Results *results.Report
@@ -57,7 +57,7 @@ func (s *Store) PullDetail(ctx context.Context, repoID int64, number int, part P
 	if d.Pull, err = s.Load(ctx, repoID, number); err != nil {
 		return d, err
 	}
-	// The key leaves out a review that was replaced since Load.
+	// Matching the key leaves out a review that was replaced after Load.
 	review, err := first(ctx, s.db, whole[[]byte], `SELECT `+string(part)+` FROM reviews WHERE repo_id = $1 AND number = $2 AND review_key = $3`,
 		repoID, number, d.State.Status.ReviewKey)
 	if err != nil {

@@ -12,30 +12,29 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// Delivery is a request to look at some of a repository's pull requests: all
-// that any of its fields selects.
+// Delivery asks for reconciles. It selects every pull request of Repo that matches any of Number, Head, RunID, CorrelationID and HeadPrefix.
 type Delivery struct {
 	// ID is "" for a request that did not come from GitHub.
 	ID   string
 	Repo pull.Repo
 
 	Number        int
-	Head          string // selects the open ones with this head, and for a run the closed ones too
+	Head          string // matches open pull requests; for a run's event, closed ones too
 	RunID         int64
 	CorrelationID string
 	// HeadPrefix selects like Head, by the start of the head.
 	HeadPrefix string
 
-	// Event is stored for each of them, once for each ID. It may be nil.
+	// Event is stored for each selected pull request, unless this ID was delivered before. It may be nil.
 	Event *pull.Event
 	// Job is a job of RunID that has started or ended. It may be nil. At is when it was delivered.
 	Job *ci.Job
 	At  time.Time
-	// Push is set for one to the default branch, and selects nothing itself.
+	// Push is set for a push to the default branch. It queues a background job, and selects no pull request.
 	Push *queue.CheckPolicy
-	// MergeGroup is set for one that wants its checks.
+	// MergeGroup is set when GitHub's merge queue asks for checks.
 	MergeGroup *queue.AnswerMergeGroup
-	// Internal marks a request that tells nothing of the repository, nor of missed deliveries.
+	// Internal marks a delivery that sweepgate made up. It updates neither the repository's row nor Pull.Delivery.
 	Internal bool
 }
 
@@ -75,7 +74,7 @@ func (s *Store) accept(ctx context.Context, tx *sql.Tx, d Delivery) error {
 		return err
 	}
 	if !fresh {
-		d.Event = nil // a redelivery still wakes work that had given up
+		d.Event = nil // a redelivery still wakes a pull request whose retries had ended
 	}
 	for _, number := range numbers {
 		if err := s.wake(ctx, tx, d, number); err != nil {
@@ -126,7 +125,7 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 	if d.Event != nil && d.Event.Kind != pull.Pressed {
 		head = plain(d.Event.Head)
 	}
-	var wanted, waitingSince, putOff int64
+	var wanted, waitingSince, postponedAt int64
 	now := time.Now()
 	err := tx.QueryRowContext(ctx, `
 		INSERT INTO pulls (repo_id, number, wanted, delivery, head, waiting_since, updated_at) VALUES ($1, $2, 1, $3, $4, $5, $6)
@@ -135,7 +134,7 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 			head = CASE WHEN $4 = '' THEN pulls.head ELSE $4 END,
 			waiting_since = CASE WHEN pulls.waiting_since = 0 THEN $5 ELSE pulls.waiting_since END
 		RETURNING wanted, waiting_since, put_off`,
-		d.Repo.ID, number, plain(d.ID), head, now.UnixMilli(), now.Unix(), d.Internal).Scan(&wanted, &waitingSince, &putOff)
+		d.Repo.ID, number, plain(d.ID), head, now.UnixMilli(), now.Unix(), d.Internal).Scan(&wanted, &waitingSince, &postponedAt)
 	if err != nil {
 		return err
 	}
@@ -154,17 +153,17 @@ func (s *Store) wake(ctx context.Context, tx *sql.Tx, d Delivery, number int) er
 			return errors.Join(err, s.enqueue(ctx, tx, job, queue.Options{Urgent: true}))
 		}
 	}
-	// An earlier delivery's job is still there, and will see the counter, unless it was put off.
+	// An earlier delivery's job is still queued or running, and will see the raised counter. A postponed job must be made due.
 	waited := now.UnixMilli() - waitingSince
-	hasFreshJob := wanted > putOff+1 && waited > 0 && waited < queue.JobTimeout.Milliseconds()
+	hasFreshJob := wanted > postponedAt+1 && waited > 0 && waited < queue.JobTimeout.Milliseconds()
 	if hasFreshJob {
 		return nil
 	}
 	return s.enqueue(ctx, tx, job, queue.Options{})
 }
 
-// acceptMergeGroup wakes the pull request with the background job, so that the verdicts which that
-// waits for are newer than the group. A number that is not stored may be nobody's.
+// acceptMergeGroup also wakes the pull request, so that the group is judged by verdicts that are newer than the group.
+// An unknown number is not woken, because it may be no pull request at all.
 func (s *Store) acceptMergeGroup(ctx context.Context, tx *sql.Tx, d Delivery) error {
 	if err := noteRepo(ctx, tx, d.Repo); err != nil {
 		return err
@@ -181,8 +180,7 @@ func (s *Store) acceptMergeGroup(ctx context.Context, tx *sql.Tx, d Delivery) er
 	return s.Queue.AddBackground(ctx, tx, queue.BackgroundJob{RepoID: d.Repo.ID, MergeGroup: &group})
 }
 
-// Claim stores a background job's intent to make a write. It is refused while an earlier claim
-// of the same name is younger than lasts. Claims are kept and pruned as deliveries are.
+// Claim records that a background job is about to make a write. It returns false if the same name was claimed within the duration lasts.
 func (s *Store) Claim(ctx context.Context, name string, now time.Time, lasts time.Duration) (granted bool, err error) {
 	return hasRows(ctx, s.db, `
 		INSERT INTO deliveries (id, received_at) VALUES ($1, $2)

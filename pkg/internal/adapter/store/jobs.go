@@ -23,7 +23,7 @@ type RunJobs struct {
 	EndDeliveredAt time.Time
 }
 
-// listingID is the id under which the table of deliveries has the time of an attempt's last listing. A listing may have no jobs.
+// listingID names the row of the table deliveries that holds the time of an attempt's last listing. The jobs cannot hold it: there may be none.
 func listingID(repoID int64, run ci.Run) string {
 	return fmt.Sprint("jobs ", repoID, run.ID, run.Attempt)
 }
@@ -86,8 +86,7 @@ func (s *Store) acceptJob(ctx context.Context, tx *sql.Tx, d Delivery) (needsRec
 	return d.Job.Failed() || sweeps[0].Outcome == sweep.Lost || sweeps[0].IsProgress(ended), err
 }
 
-// wakeLostSweeps makes the sweeps whose runs were never found search again. A delivered
-// job does not name its sweep, so any run may be theirs. Each run causes one search.
+// wakeLostSweeps wakes the sweeps whose runs were never found, once for each run that delivers a job. The job does not say which sweep it is of.
 func (s *Store) wakeLostSweeps(ctx context.Context, tx *sql.Tx, d Delivery) error {
 	sweeps, err := collect(ctx, tx, fromJSON[sweep.Sweep],
 		`SELECT sweep FROM sweeps WHERE run_id = 0 AND repo_id = $1 AND NOT live AND created_at > $2`, d.Repo.ID, d.At.AddDate(0, 0, -2).Unix())
@@ -104,7 +103,7 @@ func (s *Store) wakeLostSweeps(ctx context.Context, tx *sql.Tx, d Delivery) erro
 	return err
 }
 
-// FailureAnalyses returns those of a run's jobs, by job id.
+// FailureAnalyses returns the analyses of a run's jobs, by job id.
 func (s *Store) FailureAnalyses(ctx context.Context, repoID, runID int64) (map[int64]ci.FailureAnalysis, error) {
 	type row struct {
 		jobID int64
@@ -119,7 +118,7 @@ func (s *Store) FailureAnalyses(ctx context.Context, repoID, runID int64) (map[i
 	return byJob, err
 }
 
-// SaveFailureAnalysis stores one and, if it is news, wakes the run's pull requests in the same step.
+// SaveFailureAnalysis stores an analysis. If the analysis has changed, the same transaction wakes the run's pull requests.
 func (s *Store) SaveFailureAnalysis(ctx context.Context, repo pull.Repo, runID, jobID int64, found ci.FailureAnalysis) error {
 	return s.inTx(ctx, func(tx *sql.Tx) error {
 		changed, err := hasRows(ctx, tx, `

@@ -52,7 +52,7 @@ func saveRequest(ctx context.Context, tx *sql.Tx, p *Pull) error {
 	return err
 }
 
-// saveMergedTip shares the transaction in which the order leaves the line, so whoever gets the turn can read it.
+// saveMergedTip runs in the transaction that takes the request out of the queue, so the next pull request can always read the tip.
 func saveMergedTip(ctx context.Context, tx *sql.Tx, p *Pull) error {
 	tip := p.State.Merge.MergedTip
 	if tip.Commit == "" {
@@ -65,7 +65,7 @@ func saveMergedTip(ctx context.Context, tx *sql.Tx, p *Pull) error {
 	return err
 }
 
-// LastMerge returns the last commit that sweepgate merged into a branch. Without one, it has no commit and no time.
+// LastMerge returns the last commit that sweepgate merged into a branch. If there is none, only Branch is set.
 func (s *Store) LastMerge(ctx context.Context, repo pull.Repo, branch string) (merge.Tip, error) {
 	var commit string
 	var sentAt int64

@@ -24,7 +24,7 @@ func (s *Store) OthersWithHeads(ctx context.Context, ref pull.Ref, heads []strin
 	return others, nil
 }
 
-// SharedRuns returns those of a pull request's live runs that another one still wants.
+// SharedRuns returns the ids of a pull request's live runs that another pull request still wants.
 func (s *Store) SharedRuns(ctx context.Context, ref pull.Ref) ([]int64, error) {
 	sweeps, err := collect(ctx, s.db, fromJSON[sweep.Sweep], `
 		SELECT other.sweep FROM sweeps own JOIN sweeps other ON other.repo_id = own.repo_id AND other.run_id = own.run_id AND other.number <> own.number

@@ -18,7 +18,7 @@ const postgresConnections = 12
 func (s *Store) openPostgres(ctx context.Context, address string) error {
 	config, err := pgxpool.ParseConfig(address)
 	if err != nil {
-		// The library's words may hold part of the password.
+		// The library's message may include part of the password.
 		return errors.New("--database is not a PostgreSQL address that can be used; " +
 			"write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded, and check its options")
 	}

@@ -20,7 +20,7 @@ import (
 // ErrUnknownPull is returned for a pull request that nothing is stored about.
 var ErrUnknownPull = errors.New("sweepgate has not seen this pull request")
 
-var errOvertaken = errors.New("another worker has taken this pull request over")
+var errTakenOver = errors.New("another worker has taken this pull request over")
 
 // Pull is what is stored about a pull request.
 type Pull struct {
@@ -28,16 +28,16 @@ type Pull struct {
 	// Head, Open, Snapshot and State are written by Save.
 	Head string
 	Open bool
-	// Snapshot is that of the last reconcile that did all its work.
+	// Snapshot is how the pull request looked at the last complete reconcile.
 	Snapshot string
 	State    state.State
 	// NewReview and NewResults, if set, are stored by the next Save.
 	NewReview  *Review
 	NewResults *results.Report
 
-	// Events are those that no Save has consumed.
+	// Events have been delivered, and no Save has consumed them.
 	Events []pull.Event
-	// Delivery is the id of the latest one.
+	// Delivery is the id of the latest delivery.
 	Delivery string
 	// WaitingSince is when the oldest unserved delivery came. It is zero for a poll.
 	WaitingSince time.Time
@@ -90,7 +90,7 @@ func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, erro
 	return p, err
 }
 
-// encode returns the texts by which Save tells what changed.
+// encode returns the texts that Save compares to find what changed.
 func (p *Pull) encode() (row string, sweeps []string, err error) {
 	for _, one := range p.State.Sweep.Sweeps {
 		text, err := json.Marshal(one)
@@ -135,13 +135,13 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 }
 
 func saveRow(ctx context.Context, tx *sql.Tx, p *Pull) error {
-	// A head from a delivery that came during the reconcile is newer than the reconcile's own.
+	// Keep the head of a delivery that came during the reconcile, because that head is newer.
 	updated, err := hasRows(ctx, tx, `
 		UPDATE pulls SET version = version + 1, head = CASE WHEN wanted = $9 THEN $4 ELSE head END, is_open = $5, snapshot = $6, memory = $7, updated_at = $8
 		WHERE repo_id = $1 AND number = $2 AND version = $3 RETURNING 1`,
 		p.Repo.ID, p.Number, p.version, p.Head, p.Open, p.Snapshot, asJSON(&p.State), time.Now().Unix(), p.wanted)
 	if err != nil || !updated {
-		return cmp.Or(err, errOvertaken)
+		return cmp.Or(err, errTakenOver)
 	}
 	if len(p.Events) == 0 {
 		_, err = tx.ExecContext(ctx, `DELETE FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3`, p.Repo.ID, p.Number, p.wanted)
@@ -178,7 +178,7 @@ func saveAudit(ctx context.Context, tx *sql.Tx, p *Pull, records []pull.AuditEnt
 	return nil
 }
 
-// audit returns the account of who did what on a pull request, oldest first.
+// audit returns a pull request's audit log, oldest first.
 func (s *Store) audit(ctx context.Context, ref pull.Ref) ([]pull.AuditEntry, error) {
 	return collect(ctx, s.db, func(r *pull.AuditEntry) []any {
 		return []any{unixColumn{&r.At}, &r.Action, &r.Actor, &r.Reason, &r.Commit, &r.Sweep}

@@ -28,7 +28,7 @@ func (s *Store) openSQLite(file string) error {
 	if file, err = filepath.EvalSymlinks(file); err != nil {
 		return err
 	}
-	// Being alone is what lets a start take back the jobs that a crash left running.
+	// The lock proves that no other process has the file. Only then may a start release the jobs that a crash left running.
 	lock := flock.New(file + ".lock")
 	locked, err := lock.TryLock()
 	if err != nil {

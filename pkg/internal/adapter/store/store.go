@@ -64,7 +64,7 @@ func (s *Store) Close() error { return errors.Join(s.db.Close(), s.release()) }
 
 // Ping reports whether the database can be written. It leaves nothing behind.
 func (s *Store) Ping(ctx context.Context) error {
-	// A row of its own waits for no other replica. It is longer than a page, so a full file has no room for it.
+	// Each probe has its own row, so it waits for no other replica. The row is longer than a page, so it fails on a full SQLite file.
 	name, filler := "probe-"+rand.Text(), strings.Repeat(" ", 8<<10)
 	return s.inTx(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `INSERT INTO kept (name, value) VALUES ($1, $2)`, name, filler); err != nil {

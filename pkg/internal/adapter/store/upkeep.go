@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// Twice the longest time in which GitHub can resend one.
+	// Twice the longest time in which GitHub can resend a delivery.
 	keepDeliveries = 14 * 24 * time.Hour
 	keepJobs       = 365 * 24 * time.Hour
 	keepClosed     = 90 * 24 * time.Hour
@@ -47,8 +47,7 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 	})
 }
 
-// CloseOutside takes as closed the failing or idle pull requests of the
-// repositories that the App no longer has, so that they rest and are pruned.
+// CloseOutside marks the failing or idle pull requests of uninstalled repositories as closed, so that they are no longer retried and get pruned.
 func (s *Store) CloseOutside(ctx context.Context, installed []int64) error {
 	ids, err := collect(ctx, s.db, whole[int64], `SELECT DISTINCT repo_id FROM pulls WHERE is_open`)
 	for _, id := range ids {
@@ -60,7 +59,7 @@ func (s *Store) CloseOutside(ctx context.Context, installed []int64) error {
 	return err
 }
 
-// kept returns the value under a name, which is initial the first time.
+// kept returns the value stored under a name. If there is none, it stores and returns initial.
 func (s *Store) kept(ctx context.Context, name, initial string) (value string, err error) {
 	return first(ctx, s.db, whole[string],
 		`INSERT INTO kept (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = kept.value RETURNING value`, name, initial)
@@ -82,7 +81,7 @@ const (
 	Delivered Mark = "delivered"
 )
 
-// Mark reads a mark, which is initial the first time.
+// Mark reads a mark. If there is none, it stores and returns initial.
 func (s *Store) Mark(ctx context.Context, mark Mark, initial time.Time) (time.Time, error) {
 	text, err := s.kept(ctx, string(mark), initial.Format(time.RFC3339Nano))
 	if err != nil {
@@ -111,7 +110,7 @@ type LastSeen struct {
 	number int
 }
 
-// Survey notes the repository, and reads how its open pull requests were last seen.
+// Survey stores the repository if it is new, and reads how its open pull requests were last seen.
 func (s *Store) Survey(ctx context.Context, repo pull.Repo) (Survey, error) {
 	survey := Survey{Pulls: map[int]LastSeen{}}
 	err := s.inTx(ctx, func(tx *sql.Tx) error {

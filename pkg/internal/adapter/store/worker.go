@@ -32,8 +32,7 @@ type Outcome struct {
 	Postponed bool
 }
 
-// Handler makes one reconcile of a pull request. It is never called twice at once
-// for the same one.
+// Handler reconciles a pull request once. Two calls for the same pull request never overlap.
 type Handler func(context.Context, *Pull) Outcome
 
 // BackgroundHandler runs a background job. The job runs again after an error, or after the returned wait.
@@ -135,7 +134,7 @@ func (s *Store) CheckHeld(ctx context.Context, p *Pull) error {
 		held, err = p.attempt.IsCurrent(ctx)
 	}
 	if err == nil && !held {
-		return errOvertaken
+		return errTakenOver
 	}
 	return err
 }
@@ -153,8 +152,7 @@ func (p *Pull) Interruptible(ctx context.Context) (context.Context, context.Canc
 // Interrupted reports whether such an event has come.
 func (p *Pull) Interrupted() bool { return p.interrupted.Err() != nil }
 
-// finish ends the job and plans the next under the pull request's row lock, so
-// that no delivery can fall between the two.
+// finish ends the job and queues the next one while it holds the pull request's row lock. So no delivery is lost between the two.
 func (s *Store) finish(ctx context.Context, tx *sql.Tx, p *Pull, outcome Outcome) error {
 	failures, lastError := p.Failures, p.LastError
 	if outcome.Err != nil {
@@ -207,9 +205,9 @@ func (s *Store) Backlog(ctx context.Context) (Backlog, error) {
 	return backlog, err
 }
 
-// Idle reports whether all work is done but the polls that are not due yet.
+// Idle reports whether all work is done, except polls that are not due yet.
 func (s *Store) Idle(ctx context.Context) (bool, error) {
-	// A background job wakes its pull request before it ends, and a reconcile queues a background job, so both are looked at twice.
+	// Check twice: a background job can wake a pull request as it ends, and a reconcile can queue a background job.
 	for range 2 {
 		if backlog, err := s.Backlog(ctx); err != nil || backlog.Pulls > 0 {
 			return false, err

@@ -87,7 +87,7 @@ func TestAnOvertakenWorkerIsToldSo(t *testing.T) {
 			held <- cmp.Or(err, s.CheckHeld(context.WithoutCancel(ctx), p))
 			return Outcome{}
 		})
-		if before, after := <-held, <-held; before != nil || !errors.Is(after, errOvertaken) {
+		if before, after := <-held, <-held; before != nil || !errors.Is(after, errTakenOver) {
 			t.Errorf("before: %v; after: %v", before, after)
 		}
 	})

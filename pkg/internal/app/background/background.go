@@ -57,14 +57,14 @@ func (r Runner) analyzeFailure(ctx context.Context, repo pull.Repo, work queue.A
 		if ratelimit.Is(err) || ctx.Err() != nil {
 			return cmp.Or(err, ctx.Err())
 		}
-		if err != nil { // a log that never comes leaves a failure unknown, not a sweep unfinished
+		if err != nil { // the cause stays unknown; waiting for the log would leave the sweep unfinished
 			r.Log.WarnContext(ctx, "a log could not be read", "repo", repo.String(), "job", job.ID, "error", err)
 		}
 	}
 	var notes ci.Notes
 	if fromLog.Cause == config.UnknownCause {
 		notes, err = system.Notes(ctx, job)
-		// A limit ends by itself. For a cancelled job the notes are all there is, so any failure is retried.
+		// Retry after a rate limit. For a cancelled job, retry after any error, because the notes are the only evidence.
 		if ratelimit.Is(err) || err != nil && !job.Failed() {
 			return err
 		}
@@ -83,8 +83,8 @@ func diagnoseLog(ctx context.Context, system reconcile.CI, job ci.Job, extra []c
 	return diagnose.Log(log, extra)
 }
 
-// WakeOnNewPolicy wakes the open pull requests whose verdicts rest on a file that the
-// default branch has changed. After a forced push it wakes them all, as each may hold a dropped commit.
+// WakeOnNewPolicy wakes the open pull requests whose verdicts depend on a file that changed on the default branch.
+// After a forced push it wakes them all, because any of them may contain a dropped commit.
 func (r Runner) WakeOnNewPolicy(ctx context.Context, repo pull.Repo, forced bool) error {
 	survey, err := r.Store.Survey(ctx, repo)
 	if err != nil || len(survey.Pulls) == 0 {

@@ -14,7 +14,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
-// load reads only as far as there is anything to prove. With an error, it returns what it had by then.
+// load stops reading as soon as the group's answer is clear. With an error, it returns the facts read so far.
 func (c Checker) load(ctx context.Context, repo pull.Repo, group queue.AnswerMergeGroup, stored *store.Pull) (f desired.GroupFacts, err error) {
 	ctx, cancel := context.WithTimeout(ctx, reconcile.LoadTimeout)
 	defer cancel()
@@ -49,7 +49,7 @@ func (c Checker) load(ctx context.Context, repo pull.Repo, group queue.AnswerMer
 	if err != nil {
 		return f, err
 	}
-	// With no number, a link is judged only by its form: whose it is, each pull request's own review has said.
+	// The input has no number, so links are checked only for their form. Each pull request's own review has checked its number.
 	input := review.Input{Settings: rules.Settings, Cache: c.Parsed, RepoURL: pr.RepoURL, Today: c.Now()}
 	if f.Own, err = reviewAgainst(ctx, gh, input, parent, pr.Head); err != nil {
 		return f, err
@@ -71,8 +71,8 @@ func (c Checker) isCurrent(stored *store.Pull, pr pull.PullRequest) bool {
 	return settled && !c.MayHaveMissed(pr, store.LastSeen{Snapshot: stored.Snapshot, Freshness: stored.State.Freshness})
 }
 
-// groupParent returns the commit that holds the entries ahead of the pull request. That is
-// the group's base, unless its branch names one between the base and the head.
+// groupParent returns the commit that holds the queue's entries ahead of the pull request.
+// That is the commit in the branch's name if it lies between the group's base and head, and otherwise the base.
 func groupParent(ctx context.Context, gh *github.Repo, group queue.AnswerMergeGroup, pr pull.PullRequest) (string, error) {
 	comparison, err := gh.Compare(ctx, group.Base, group.Head)
 	if err == nil && group.Parent != pr.Head && slices.Contains(comparison.Commits, group.Parent) {

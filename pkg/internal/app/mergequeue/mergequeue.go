@@ -16,20 +16,19 @@ import (
 )
 
 const (
-	// A group waits this long for a failure to pass, and for a reconcile that is only late.
+	// How long a group waits for a failing reconcile to recover, and for a reconcile that is only late.
 	groupFailureTimeout = 5 * time.Minute
 	groupBacklogTimeout = 20 * time.Minute
 	// No merge queue can be set to wait longer for a check.
 	groupLifetime = 6 * time.Hour
-	// GitHub shows a new branch by then, and a check that may have been created.
+	// A new branch or check is visible on GitHub after this long.
 	groupLag = 30 * time.Second
 )
 
 // Checker checks merge groups with the reconciler's clients.
 type Checker struct{ *reconcile.Reconciler }
 
-// Answer posts a merge group's checks, or says how long to wait. It waits
-// after a failure too, as a background job's own tries are spent within seconds.
+// Answer posts a merge group's checks, or returns how long to wait. It also waits after a failure, because a background job's retries end within seconds.
 func (c Checker) Answer(ctx context.Context, repo pull.Repo, group queue.AnswerMergeGroup, queuedAt time.Time) (wait time.Duration, err error) {
 	waited := c.Now().Sub(queuedAt)
 	done, err := c.try(ctx, repo, group, waited)
@@ -76,7 +75,7 @@ func (c Checker) try(ctx context.Context, repo pull.Repo, group queue.AnswerMerg
 	return false, err
 }
 
-// publish creates each check once. One that an earlier try may have created is first given time to be listed.
+// publish creates each check once. If an earlier try may have created a check, it first waits for GitHub to list that check.
 func (c Checker) publish(ctx context.Context, repo pull.Repo, head string, want desired.Group) (done bool, err error) {
 	if len(want.Checks) == 0 {
 		return true, nil

@@ -16,29 +16,29 @@ import (
 type CI interface {
 	Capabilities(context.Context) (ci.Capabilities, error)
 	FindRuns(context.Context, ci.Query) ([]ci.Run, error)
-	// Run marks a run that the system does not know as Gone, which is no error. It may fill in the jobs.
+	// Run reads a run, and may fill in its jobs. An unknown run is no error; it is marked as Gone.
 	Run(ctx context.Context, id int64) (ci.Run, error)
-	// Jobs lists those of all attempts. Classify gives one its kinds, also when it was delivered.
+	// Jobs lists the jobs of all attempts. Classify fills in the kind of a listed or delivered job.
 	Jobs(ctx context.Context, runID int64) ([]ci.Job, error)
 	Classify(ci.Job) ci.Job
 	// Log is nil for a job that has none. Notes is what the system itself says of the job.
 	Log(context.Context, ci.Job) (io.ReadCloser, error)
 	Notes(context.Context, ci.Job) (ci.Notes, error)
 	Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error)
-	// OpenArtifact gives nil for one that is gone.
+	// OpenArtifact returns nil if the artifact is gone.
 	OpenArtifact(context.Context, ci.Artifact) (io.ReadCloser, error)
-	// Do makes an action's call, once. The error is the one behind any answer but ci.Done.
+	// Do makes an action's call, once. The error is set unless the answer is ci.Done.
 	Do(context.Context, ci.Action) (ci.Result, error)
 }
 
 // systems are the CI systems that one repository reaches.
 type systems struct {
-	// workflows are the repository's own, which also run at a merge.
+	// workflows is GitHub Actions, which also runs the workflows of a merge commit.
 	workflows actions.CI
 	buildkite buildkite.CI
 }
 
-// systemsOf needs neither a policy nor a pull request to read or cancel a run by its id.
+// systemsOf accepts a zero policy and pull request, which are enough to read or cancel a run by its id.
 func (r *Reconciler) systemsOf(repo pull.Repo, rules policy.Policy, pr pull.PullRequest) systems {
 	settings := rules.Settings.Sweep
 	return systems{
@@ -52,7 +52,7 @@ func (r *Reconciler) System(repo pull.Repo, rules policy.Policy, pipeline string
 	return r.systemsOf(repo, rules, pull.PullRequest{}).running(pipeline)
 }
 
-// running returns the system that has a pipeline. A sweep stays with its own when the settings name another.
+// running returns the system that has a pipeline. Pass the sweep's own pipeline, because the settings may have changed since it started.
 func (s systems) running(pipeline string) CI {
 	if !buildkite.IsPipeline(pipeline) {
 		return s.workflows

@@ -12,8 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
-// commit stores a plan's intents and consumes its events, in one transaction.
-// Nothing of the plan may be done before that.
+// commit stores a plan's state and consumes its events, in one transaction. No action of the plan may be executed before that.
 func (t *task) commit(ctx context.Context, in inputs, plan plan) error {
 	if in.pull.err == nil {
 		t.stored.Head, t.stored.Open = in.pull.value.Head, in.pull.value.Open
@@ -55,8 +54,8 @@ func (t *task) confirm(ctx context.Context, pr pull.PullRequest, actions []ci.Ac
 	return err
 }
 
-// execute makes each call once, and stores its outcome before the next. What did not
-// succeed is for the next decision to see. limited is the rate limit that held a call back.
+// execute makes each call once, and stores its outcome before the next call.
+// The next decision deals with failed calls. limited is set if a rate limit held a call back.
 func (t *task) execute(ctx context.Context, available systems, actions []ci.Action, background []queue.BackgroundJob) (limited, err error) {
 	for _, action := range actions {
 		priority := github.Dispatching

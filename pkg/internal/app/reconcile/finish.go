@@ -18,8 +18,7 @@ import (
 // Of the files that a pull request changes, this many are stored with it.
 const maxWatchedFiles = 100
 
-// finish stores what was published, and what would make another reconcile necessary.
-// before is the status from before the publishing.
+// finish stores what was published, and what would call for another reconcile. before is the status as it was before publish.
 func (t *task) finish(ctx context.Context, in inputs, before state.Status, refreshIn time.Duration, complete bool) error {
 	stored := &t.stored.State
 	switch {
@@ -40,7 +39,7 @@ func (t *task) finish(ctx context.Context, in inputs, before state.Status, refre
 	if t.stored.Open && sameVerdicts {
 		return nil
 	}
-	// Those that share a commit with this one may now have the worst verdict on it.
+	// Wake the pull requests that share this head. The commit shows the worst of their verdicts, which may now be another's.
 	ctx = context.WithoutCancel(ctx)
 	others, err := t.Store.OthersWithHeads(ctx, t.stored.Ref, []string{before.Head, t.stored.Head})
 	for _, other := range others {
@@ -49,7 +48,7 @@ func (t *task) finish(ctx context.Context, in inputs, before state.Status, refre
 	return err
 }
 
-// policyFiles leaves out what cannot matter yet, so that an edit of it wakes only the pull requests that it concerns.
+// policyFiles returns the default branch's files that this pull request's verdicts depend on now. A change to any of them wakes it.
 func policyFiles(in inputs, shown state.Shown) map[string]string {
 	files := slices.Clone(in.results.value.floorFiles)
 	rules := in.policy.value
@@ -71,8 +70,7 @@ func policyFiles(in inputs, shown state.Shown) map[string]string {
 	return rules.Files(append(files, mayConflict(in.pull.value, in.change.value)...)...)
 }
 
-// mayConflict lists the files where a push to the default branch can bring a conflict
-// that is not yet known. GitHub sends no event for that.
+// mayConflict lists the files in which a push to the default branch could cause a new conflict. GitHub sends no event for a conflict.
 func mayConflict(pr pull.PullRequest, c change) []string {
 	if c.report == nil || pr.BaseRef != pr.DefaultBranch {
 		return nil
@@ -85,7 +83,7 @@ func mayConflict(pr pull.PullRequest, c change) []string {
 	return files[:min(len(files), maxWatchedFiles)]
 }
 
-// snapshot is what a complete reconcile stores of a pull request. A dry run's differs, as it posted nothing.
+// snapshot is what a complete reconcile stores of a pull request. It includes DryRun, because a dry run posts nothing.
 func (r *Reconciler) snapshot(pr pull.PullRequest) string {
 	return fmt.Sprint(pr.Snapshot(), " ", pr.UpdatedAt.Unix(), r.DryRun)
 }

@@ -26,9 +26,9 @@ type read[T any] struct {
 
 func readOf[T any](value T, err error) read[T] { return read[T]{value, err} }
 
-// inputs are the world as load found it. A read that needs one which failed has its error.
+// inputs are what load read. A read that depends on a failed read has the same error.
 type inputs struct {
-	// began is from before all the reads, and now from before those of the runs.
+	// began is the time before all reads, and now the time before the runs were read.
 	began, now time.Time
 	pull       read[pull.PullRequest]
 	policy     read[policy.Policy]
@@ -50,7 +50,8 @@ type inputs struct {
 
 // err returns the first failure.
 func (in inputs) err() error {
-	return cmp.Or(in.pull.err, in.policy.err, in.change.err, in.login.err, in.textsErr(), in.checks.err, in.capabilities.err, in.events.err, in.access.err, in.runs.err, in.results.err)
+	return cmp.Or(in.pull.err, in.policy.err, in.change.err, in.login.err, in.textsErr(), in.checks.err,
+		in.capabilities.err, in.events.err, in.access.err, in.runs.err, in.results.err)
 }
 
 // texts are all that people wrote on the pull request.
@@ -60,8 +61,7 @@ func (in inputs) texts() []pull.Comment {
 
 func (in inputs) textsErr() error { return cmp.Or(in.comments.err, in.reviews.err, in.inline.err) }
 
-// load reads all that the decision rests on, and never fails as a whole. known is the
-// pull request, if that has just been read.
+// load reads everything that the decision needs. Each read may fail by itself. known is the pull request, if it has just been read.
 func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	in.began = t.Now()
 	ctx, release := t.stored.Interruptible(ctx)
@@ -120,7 +120,9 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 
 // mayDispatch reports whether this reconcile's reads may be those that a dispatch needs.
 func (t *task) mayDispatch() bool {
-	unsent := slices.ContainsFunc(t.stored.State.Sweep.Sweeps, func(one sweep.Sweep) bool { return one.Phase() == sweep.Pending || one.Phase() == sweep.Searching })
+	unsent := slices.ContainsFunc(t.stored.State.Sweep.Sweeps, func(one sweep.Sweep) bool {
+		return one.Phase() == sweep.Pending || one.Phase() == sweep.Searching
+	})
 	return unsent || slices.ContainsFunc(t.stored.Events, func(event pull.Event) bool { return event.Kind == pull.Labeled })
 }
 
@@ -134,7 +136,7 @@ func (t *task) loadSweepAccess(ctx context.Context, in inputs) (_ map[string]pul
 	return access, nil
 }
 
-// loadPull refuses a stale read, from which a label would seem gone or a head undone.
+// loadPull refuses a stale read, in which a new label or head would be missing.
 func (t *task) loadPull(ctx context.Context) (pull.PullRequest, error) {
 	pr, err := t.gh.Pull(ctx, t.stored.Number)
 	if err != nil {

@@ -19,7 +19,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// change is a head, reviewed against the branch that it is aimed at.
+// change is a head, reviewed against its target branch.
 type change struct {
 	baseTip    string
 	comparison *github.Comparison
@@ -51,7 +51,7 @@ func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy
 		c.input.Cookbook = t.gh.Public(cookbook).LatestFolder
 	}
 	c.input.Base, c.input.Head, c.comparison, err = t.gh.BaseAndHead(ctx, c.baseTip, pr.Head)
-	// Against a stale tip, what a sync brought in would seem to be the pull request's own.
+	// Against a stale tip, the commits that a sync brought in would look like the pull request's own.
 	for _, known := range []merge.Tip{t.stored.State.Merge.SyncedTip, t.stored.State.Merge.MergeBase} {
 		if err == nil && known.Outdates(pr.BaseRef, c.comparison.Commits, t.Now()) {
 			c.baseTip, c.tipMayLag = known.Commit, true
@@ -90,7 +90,7 @@ func isGone(err error) bool {
 	return github.HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity)
 }
 
-// reviewWithTip keeps the tip out of c.input, from which earlier heads are reviewed too.
+// reviewWithTip adds the target's tip to a copy of c.input, because earlier heads are reviewed from c.input too.
 func (t *task) reviewWithTip(ctx context.Context, c change, pr pull.PullRequest, rules policy.Policy) (_ *review.Report, err error) {
 	in := c.input
 	in.Unmergeable = pr.Conflicts
@@ -114,7 +114,7 @@ func (t *task) versionAt(ctx context.Context, c change, head string) (v approval
 		return approval.Version{Base: c.input.Base, Head: c.input.Head, Report: c.report}, nil
 	}
 	input := c.input
-	input.Recipes, input.Cookbook = nil, nil // the comparisons with them are no part of what was approved
+	input.Recipes, input.Cookbook = nil, nil // the official recipes are not part of what was approved
 	if input.Base, input.Head, _, err = t.gh.BaseAndHead(ctx, c.baseTip, head); err != nil {
 		return v, err
 	}
@@ -122,7 +122,7 @@ func (t *task) versionAt(ctx context.Context, c change, head string) (v approval
 	return approval.Version{Base: input.Base, Head: input.Head, Report: report}, err
 }
 
-// editsBetween names what differs between two heads, syncs and the changelog's repair aside. It is "" for nothing.
+// editsBetween names the files that differ between two heads, or is "". It ignores syncs and the changelog's repair.
 func (t *task) editsBetween(ctx context.Context, in inputs, older, newer string) (string, error) {
 	if older == newer {
 		return "", nil
@@ -165,8 +165,8 @@ func (t *task) changesSinceSignOff(ctx context.Context, in inputs, signed string
 	return []string{edited + ", in a push by someone without write access"}, err
 }
 
-// editsByStrangers is editsBetween for the shortest stretch of heads that holds every push by someone
-// without write access. A push whose delivery never came counts as one.
+// editsByStrangers returns the edits from before the first push by someone without write access to after the last.
+// A push whose delivery never came counts as such a push.
 func (t *task) editsByStrangers(ctx context.Context, in inputs, heads pull.Heads) (string, error) {
 	var before, after string
 	for i := 1; i < len(heads); i++ {

@@ -12,17 +12,17 @@ import (
 )
 
 const (
-	// A command's delivery is waited for this long, as it tells the order of things.
+	// A command's delivery is awaited for this long, because only deliveries give the order of events.
 	deliveryLag = 30 * time.Second
 	// An older command is no longer what its author wants.
 	commandLifetime = 7 * 24 * time.Hour
 )
 
-// events are what people did since the last decision, with their access.
+// events are what people did since the last decision, each with the actor's access.
 type events struct {
 	// all has the delivered ones, and those that were recovered from GitHub.
 	all, delivered []pull.Event
-	// since is the time before which labels and commands were meant for something else.
+	// Labels and commands from before since were not meant for sweepgate.
 	since time.Time
 	// lookAgainIn is set while a command's delivery is waited for.
 	lookAgainIn time.Duration
@@ -37,7 +37,7 @@ func (t *task) loadEvents(ctx context.Context, in inputs) (found events, err err
 		found.lookAgainIn = deliveryLag
 	}
 	for _, event := range slices.Concat(t.stored.Events, missed) {
-		// Labels wait for settings that say what they mean. A comment is obeyed only once anyway.
+		// Labels wait until the settings are valid, because the settings define them. A comment is safe to pass on: it is applied only once.
 		if rules.Valid() || event.Kind == pull.Commented {
 			found.all = append(found.all, event)
 		}
@@ -66,8 +66,7 @@ func (t *task) loadEvents(ctx context.Context, in inputs) (found events, err err
 	return found, nil
 }
 
-// missedCommands returns the commands in the conversation that no delivery has told
-// of, less those whose delivery is still awaited.
+// missedCommands returns the commands in the conversation that were not delivered. It leaves out recent ones, and then sets awaited.
 func (t *task) missedCommands(comments []pull.Comment, since time.Time) (missed []pull.Event, awaited bool) {
 	stored, catchingUp := t.stored, t.stored.Delivery == ""
 	for _, comment := range comments {

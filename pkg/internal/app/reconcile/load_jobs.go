@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// Deliveries tell of jobs. Only after this long without any word are they listed again.
+	// Jobs are listed again only after this long without a delivery.
 	jobSilence = 15 * time.Minute
-	// How long after a run's end a log that was missing is asked for again.
+	// A missing log is asked for again until this long after the run's end.
 	logLag = 3 * time.Minute
 	// How long a failure counts against its machine.
 	machineFailureWindow = 7 * 24 * time.Hour
@@ -61,7 +61,7 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 	stoppedByUs := own.Stop != nil && run.Attempt <= own.Stop.Through
 	cancelledByUs := stoppedByUs && run.Conclusion == ci.Cancelled
 	err = cmp.Or(err, storeErr)
-	// No verdict without the whole list. That our cancel took hold needs none.
+	// If the jobs could not be listed, treat the run as unfinished, unless we cancelled it.
 	if err != nil && !cancelledByUs {
 		run.Done, run.Conclusion = false, ""
 	}
@@ -78,13 +78,15 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 		run.Jobs[i] = job.WithAnalysis(found)
 		logMayYetCome := !found.LogRead && run.Done && in.now.Sub(run.UpdatedAt) < logLag
 		if !made || logMayYetCome {
-			background = append(background, queue.BackgroundJob{RepoID: t.stored.Repo.ID, FailureAnalysis: &queue.AnalyzeFailure{Pipeline: run.Pipeline, RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA}})
+			background = append(background, queue.BackgroundJob{
+				RepoID: t.stored.Repo.ID, FailureAnalysis: &queue.AnalyzeFailure{Pipeline: run.Pipeline, RunID: run.ID, Job: job, Policy: in.policy.value.Tip.SHA},
+			})
 		}
 	}
 	return background, cmp.Or(err, t.fillInOtherPulls(ctx, run.Jobs, in.now))
 }
 
-// fillInOtherPulls tells each failed job whom else its machine has failed.
+// fillInOtherPulls gives each failed job the other pull requests that its machine has failed.
 func (t *task) fillInOtherPulls(ctx context.Context, jobs []ci.Job, now time.Time) error {
 	if !slices.ContainsFunc(jobs, sweep.MayBeMachinesFault) {
 		return nil

@@ -56,7 +56,8 @@ func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.F
 	return f, err
 }
 
-// withoutSweeps leaves to the sweep's verdict the jobs of a run that benchmarks or was stopped, and how any followed run ended.
+// withoutSweeps drops the checks that the sweep's verdict already covers:
+// the jobs of a run that has benchmarks or was stopped, and the conclusion of any followed run.
 func withoutSweeps(checks []merge.Check, sweeps sweep.State, followed []string) []merge.Check {
 	var kept []merge.Check
 	for _, check := range checks {

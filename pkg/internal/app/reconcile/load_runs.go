@@ -15,12 +15,12 @@ import (
 // Allows for clocks that differ from GitHub's.
 const clockSlack = 10 * time.Minute
 
-// runs are those that could be read, with their jobs.
+// runs holds the runs that could be read, with their jobs.
 type runs struct {
 	all []ci.Run
-	// shared are the ids of those that another pull request wants too.
+	// shared holds the ids of the runs that another pull request wants too.
 	shared []int64
-	// background jobs would find out what is not known of them yet.
+	// background holds the failure analyses that are still to be made.
 	background []queue.BackgroundJob
 }
 
@@ -33,7 +33,7 @@ func (t *task) loadRuns(ctx context.Context, in inputs) (found runs, err error) 
 	found = runs{all: listed, shared: shared}
 	errs := []error{sharedErr, searchErr}
 	watched := stored.Watched()
-	// A list may be stale, so what is watched is read by its id.
+	// A list may be stale, so watched runs are read by id.
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(append(watched, t.namedRuns(in)...)))) {
 		run, err := in.ci.running(t.pipelineOf(id)).Run(ctx, id)
 		if err != nil {
@@ -66,8 +66,8 @@ func (t *task) loadRuns(ctx context.Context, in inputs) (found runs, err error) 
 	return found, cmp.Or(errs...)
 }
 
-// mayAdopt reports whether external runs may be taken up. That needs the labels that they ran under.
-// A closed pull request would cancel them, so it leaves them to an open one with the same head.
+// mayAdopt reports whether external runs may become sweeps of this pull request. That needs the events, which give the runs' labels.
+// A closed pull request would cancel the runs, so it leaves them to an open pull request with the same head.
 func (t *task) mayAdopt(ctx context.Context, in inputs) (bool, error) {
 	if in.events.err != nil || in.pull.value.Open {
 		return in.events.err == nil, nil
@@ -76,7 +76,7 @@ func (t *task) mayAdopt(ctx context.Context, in inputs) (bool, error) {
 	return err == nil && len(others) == 0, err
 }
 
-// namedRuns returns the ids that deliveries gave of runs which may be this pull request's.
+// namedRuns returns the ids of the delivered runs that may belong to this pull request.
 func (t *task) namedRuns(in inputs) []int64 {
 	var ids []int64
 	for _, event := range t.stored.Events {
@@ -88,7 +88,7 @@ func (t *task) namedRuns(in inputs) []int64 {
 	return ids
 }
 
-// pipelineOf returns that of the sweep which a run may be of, or "".
+// pipelineOf returns the pipeline of the sweep that a run may belong to, or "".
 func (t *task) pipelineOf(runID int64) string {
 	for _, one := range slices.Backward(t.stored.State.Sweep.Sweeps) {
 		named := slices.ContainsFunc(t.stored.Events, func(event pull.Event) bool { return event.RunID == runID && event.Sweep == one.CorrelationID })

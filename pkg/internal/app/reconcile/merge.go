@@ -90,8 +90,7 @@ func (t *task) executeMerge(ctx context.Context, in inputs, step mergeStep) erro
 	return t.Store.Wake(ctx, t.stored.Repo, t.stored.Number)
 }
 
-// checkTip puts off a step that was decided on a tip without our last merge into the branch. That read
-// was stale, or was made before the turn came.
+// checkTip postpones a step if the target's tip that it was decided on lacks sweepgate's last merge. That read was stale, or too early.
 func (t *task) checkTip(ctx context.Context, in inputs) error {
 	branch, tip, now := in.pull.value.BaseRef, in.change.value.baseTip, t.Now()
 	last, err := t.Store.LastMerge(ctx, t.stored.Repo, branch)

@@ -11,11 +11,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
-// While jobs' ends are being delivered, so will the run's be, and it is not asked about.
+// A run is not polled for this long after a job's end was delivered. The run's end will be delivered too.
 const deliveryTrustWindow = 3 * time.Minute
 
-// pollFindsNothing reports whether this is only a poll, and the runs that it is for have
-// nothing new to tell. That costs a call or none, where a complete reconcile costs a dozen.
+// pollFindsNothing reports whether this reconcile is only a poll, and its runs have not changed. It costs at most one call; a full reconcile costs a dozen.
 func (t *task) pollFindsNothing(ctx context.Context) bool {
 	stored, now := t.stored.State, t.Now()
 	running := stored.Sweep.OnlyRunning(now)

@@ -16,8 +16,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
-// publish changes on GitHub what differs from the desired state. Each part is tried
-// whatever becomes of the others, but none whose present state could not be read.
+// publish changes on GitHub what differs from the desired state. A failed part does not stop the others. A part that could not be read is skipped.
 func (t *task) publish(ctx context.Context, in inputs, facts desired.Facts, want desired.State) error {
 	if t.stored.Interrupted() {
 		return errInterrupted
@@ -39,7 +38,7 @@ func (t *task) publish(ctx context.Context, in inputs, facts desired.Facts, want
 	return errors.Join(append(errs, t.endChecks(ctx, want.Abandoned))...)
 }
 
-// show leaves what the API and the pages read for the next save.
+// show updates what the API and the pages read. The next save stores it.
 func (t *task) show(shown state.Shown, facts desired.Facts) (err error) {
 	if key := shown.Status.ResultsKey; key != "" && key != t.stored.State.Status.ResultsKey {
 		t.stored.NewResults = facts.Sweep.Results
@@ -63,10 +62,10 @@ func encodeReview(report *review.Report) (*store.Review, error) {
 }
 
 func (t *task) publishChecks(ctx context.Context, in inputs, facts desired.Facts, checks []pull.Check) error {
-	// A pull request that has never been reviewed must hear of a lasting fault, even if
-	// its checks cannot be read. That is said only once, as it cannot be found again.
-	postBlind := facts.ReviewErr != nil && t.stored.Snapshot == "" && t.stored.Failures+1 == failuresBeforeReporting
-	if in.checks.err != nil && !postBlind {
+	// Report a lasting failure on a pull request that was never reviewed, even if its checks cannot be read.
+	// Do so only once, because the posted check cannot be found again.
+	postUnlisted := facts.ReviewErr != nil && t.stored.Snapshot == "" && t.stored.Failures+1 == failuresBeforeReporting
+	if in.checks.err != nil && !postUnlisted {
 		return nil
 	}
 	var errs []error
@@ -82,7 +81,7 @@ func (t *task) publishChecks(ctx context.Context, in inputs, facts desired.Facts
 	return errors.Join(errs...)
 }
 
-// afterFirstReview times a head's first review check or, if GitHub keeps refusing it, says that in its place.
+// afterFirstReview records how long a head's first review check took. If GitHub refused the check, it posts a check about the refusal instead.
 func (t *task) afterFirstReview(ctx context.Context, in inputs, facts desired.Facts, err error) {
 	if err == nil && !t.stored.WaitingSince.IsZero() {
 		t.Metrics.Reviewed(time.Since(t.stored.WaitingSince))

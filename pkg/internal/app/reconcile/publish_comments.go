@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
-// conversation is a pull request's comments, among which ours are found by their markers.
+// conversation is a pull request's comments. sweepgate finds its own by their markers.
 type conversation struct {
 	comments []pull.Comment
 	login    string
@@ -29,7 +29,7 @@ func (c conversation) marked(marker string) []pull.Comment {
 	return own
 }
 
-// lastKey returns that of our newest notice on a topic, or "".
+// lastKey returns the key of our newest notice on a topic, or "".
 func (c conversation) lastKey(topic string) string {
 	for _, comment := range slices.Backward(c.comments) {
 		name, _ := comment.Marker(c.login)
@@ -54,8 +54,8 @@ func (t *task) noteWrite() { t.stored.State.WroteAt = t.Now() }
 // How long a new comment may be missing from the lists.
 const listLag = 20 * time.Second
 
-// postOnce makes a call that creates the comments with the given markers. The intent
-// is stored first, so that a lost reply or a crash, followed by a stale list, posts nothing twice.
+// postOnce makes a call that creates the comments with the given markers. It stores the intent first.
+// So nothing is posted twice if the reply is lost and the next list of comments is stale.
 func (t *task) postOnce(ctx context.Context, post func() error, markers ...string) error {
 	if t.DryRun {
 		return post()
@@ -87,36 +87,35 @@ func (t *task) comment(ctx context.Context, marker, body string) (id int64, err 
 	return id, err
 }
 
-// publishNotices says nothing twice in a row. Our comments show what was said after
-// a lost reply, and the stored state does after they are deleted.
+// publishNotices never posts the same notice twice in a row. It checks the comments, for a lost reply, and the stored state, for a deleted comment.
 func (t *task) publishNotices(ctx context.Context, thread conversation, notices []desired.Notice) error {
 	posted := &t.stored.State.Posted
 	for _, notice := range notices {
-		lastPosted := posted.Told[notice.Topic]
+		lastPosted := posted.Notices[notice.Topic]
 		if lastPosted == notice.Key {
 			continue
 		}
-		// A list that does not show the last notice is stale, or that was deleted.
+		// If the list lacks the last notice, the list is stale or the notice was deleted.
 		last := thread.lastKey(notice.Topic)
 		listIsBehind := lastPosted != "" && len(thread.marked(notice.Topic+" "+lastPosted)) == 0
 		if last != notice.Key || listIsBehind {
-			delete(posted.Told, notice.Topic)
+			delete(posted.Notices, notice.Topic)
 			marker := notice.Topic + " " + notice.Key
 			if _, err := t.comment(ctx, marker, pull.Marked(marker, notice.Body)); err != nil && !github.Refused(err) {
 				return err
 			}
 		}
-		if posted.Told == nil {
-			posted.Told = map[string]string{}
+		if posted.Notices == nil {
+			posted.Notices = map[string]string{}
 		}
 		if !t.DryRun {
-			posted.Told[notice.Topic] = notice.Key
+			posted.Notices[notice.Topic] = notice.Key
 		}
 	}
 	return nil
 }
 
-// publishReplies takes each off the list of those that are owed, in order.
+// publishReplies posts the replies in order, and removes each from the stored ones.
 func (t *task) publishReplies(ctx context.Context, thread conversation, replies []desired.Reply) error {
 	owed := &t.stored.State.Sweep.Replies
 	for _, reply := range replies {
@@ -136,8 +135,7 @@ func (t *task) publishReplies(ctx context.Context, thread conversation, replies 
 	return nil
 }
 
-// publishSummary keeps exactly one summary. It goes by the stored id and digest as
-// well as by the list, which may be stale.
+// publishSummary keeps exactly one summary. The list of comments may be stale, so it also uses the stored id and digest.
 func (t *task) publishSummary(ctx context.Context, thread conversation, summary *desired.Summary) error {
 	if summary == nil {
 		return nil

@@ -22,7 +22,7 @@ const (
 	maxInline = 30
 	// A comparison lists no more files than this.
 	maxComparedFiles = 300
-	// A comment that we posted, and that is not listed, is taken as deleted only after this long.
+	// If a comment that we posted is not listed after this long, it counts as deleted.
 	inlineLag = 10 * time.Minute
 )
 
@@ -89,7 +89,7 @@ func (t *task) postReview(ctx context.Context, in inputs, wanted []desired.Inlin
 		t.stored.State.Defer(posted, t.Now().Add(inlineLag))
 	}
 	if github.HasStatus(err, http.StatusUnprocessableEntity) {
-		// GitHub does not say which line it minds, and the summary has them all.
+		// GitHub does not say which line it refused. The summary lists all findings anyway.
 		t.log.WarnContext(ctx, "inline comments refused", "error", err)
 		t.stored.State.RefusedReview = pr.Head
 		return nil

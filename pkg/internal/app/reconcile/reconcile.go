@@ -1,5 +1,4 @@
-// Package reconcile works on one pull request at a time: it reads the facts, has
-// them decided on, and changes on GitHub only what differs.
+// Package reconcile works on one pull request at a time: it reads the facts, lets the core decide, and changes on GitHub only what differs.
 package reconcile
 
 import (
@@ -22,8 +21,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
-// task is one reconcile of one pull request. It holds what the steps work with;
-// what they find out, they return.
+// task is one reconcile of one pull request. It holds the clients and the stored state; each step returns what it reads.
 type task struct {
 	*Reconciler
 	stored *store.Pull
@@ -42,7 +40,7 @@ func (p *postponed) Error() string { return p.why }
 
 var errInterrupted = &postponed{"a cancel comes first", time.Millisecond}
 
-// reconcile returns how soon the next one is due, should no event come.
+// reconcile returns how soon the next reconcile is due if no event comes.
 func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	if t.pollFindsNothing(ctx) {
 		return sweep.RunPoll, nil

@@ -11,11 +11,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
-// A cancel waits this long for each read that could confirm it, and then goes without.
+// A cancel waits this long for each read that could confirm it, and then proceeds without that read.
 const stopReadTimeout = 2 * time.Second
 
-// stopUnwanted cancels what is plainly unwanted, before any slow or failing read can
-// stand in the way. It returns the pull request, if it read that.
+// stopUnwanted cancels clearly unwanted runs first, so that no slow or failing read delays a cancel. It returns the pull request if it read it.
 func (t *task) stopUnwanted(ctx context.Context) (_ *pull.PullRequest, err error) {
 	stored := &t.stored.State
 	if t.DryRun || !slices.ContainsFunc(stored.Sweep.Sweeps, sweep.Sweep.Live) {

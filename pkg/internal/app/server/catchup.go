@@ -41,7 +41,7 @@ func (s *Server) catchUpLoop(ctx context.Context) {
 	}
 }
 
-// catchUp leaves a round to another replica unless starting. eager resends without a pause.
+// catchUp skips the round if another replica has just done one, unless this replica is starting. eager resends deliveries without backoff.
 func (s *Server) catchUp(ctx context.Context, starting, eager bool) error {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
@@ -61,7 +61,7 @@ func (s *Server) catchUp(ctx context.Context, starting, eager bool) error {
 	return s.store.SetMark(ctx, store.CaughtUp, now)
 }
 
-// wakeChanged looks at each repository whatever becomes of the others.
+// wakeChanged checks every repository, even if some fail.
 func (s *Server) wakeChanged(ctx context.Context) error {
 	installations, listErr := s.app.Installations(ctx)
 	var err error
@@ -100,7 +100,7 @@ func (s *Server) wakeChangedIn(ctx context.Context, repo pull.Repo) error {
 	for _, pr := range open {
 		last, known := survey.Pulls[pr.Number]
 		changed := known && s.reconciler.MayHaveMissed(pr, last)
-		// What lay idle before sweepgate came is left alone until someone touches it.
+		// A pull request that was idle before the App was installed is left alone until someone touches it.
 		isNew := !known && pr.UpdatedAt.After(survey.KnownSince.Add(-pull.InstallGrace))
 		if changed || isNew {
 			wake(pr.Number)

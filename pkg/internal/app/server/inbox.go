@@ -19,7 +19,7 @@ import (
 func (s *Server) Accept(ctx context.Context, d *webhook.Delivery) error {
 	delivery, wanted := interpret(d, s.config.Now())
 	if !s.config.Allowed.Has(delivery.Repo) {
-		// After a rename, this is all that tells why nothing happens.
+		// After a repository is renamed, this is the only sign of why nothing happens.
 		if name := delivery.Repo.String(); !s.refused.Contains(name) {
 			s.refused.Add(name, struct{}{})
 			s.config.Log.WarnContext(ctx, "deliveries are dropped, as --allow-repo does not name the repository; add it, also after a rename", "repo", name)
@@ -117,7 +117,7 @@ func textEvent(d *webhook.Delivery, kind pull.CommentKind, text webhook.Comment,
 	return event
 }
 
-// buttonVerb takes GitHub's own Re-run, and any button that is not in the table, for a recheck.
+// buttonVerb returns a pressed button's verb. GitHub's own Re-run is a rerun on the sweep's check. Anything else is a recheck.
 func buttonVerb(d *webhook.Delivery) pull.Verb {
 	if verb := pull.Verb(d.RequestedAction.Identifier); verb.Button().Label != "" {
 		return verb

@@ -19,7 +19,7 @@ const (
 	resendWindow = 7 * 24 * time.Hour
 	// A delivery may be listed a while after its time.
 	listingSlack = 5 * time.Minute
-	// So that a long outage's deliveries do not keep the pull requests waiting.
+	// Limits the resending, so that a long outage does not delay the rest of catching up.
 	resendTime = time.Minute
 )
 
@@ -30,7 +30,7 @@ func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) er
 		return err
 	}
 	if s.reconciler.DryRun {
-		return s.store.SetMark(ctx, store.Delivered, now) // nor will a real run ask for them later
+		return s.store.SetMark(ctx, store.Delivered, now) // so that a later real run does not resend them either
 	}
 	attempts, err := s.app.DeliveryAttempts(ctx, delivered)
 	if err != nil {
@@ -51,7 +51,7 @@ func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) er
 		if first.At.Before(delivered) {
 			delivered = first.At
 		}
-		// What keeps failing is tried half as often each time.
+		// The pause doubles after each failed attempt.
 		due := eager || now.Sub(last.At) >= last.At.Sub(first.At)
 		if !due || !time.Now().Before(deadline) {
 			continue
@@ -70,7 +70,7 @@ func (s *Server) resendFailed(ctx context.Context, now time.Time, eager bool) er
 	return errors.Join(err, s.store.SetMark(ctx, store.Delivered, delivered))
 }
 
-// awaitResent gives the last one a few seconds, as GitHub only promises to send it.
+// awaitResent waits a few seconds for the last resent delivery, because GitHub resends asynchronously.
 func (s *Server) awaitResent(ctx context.Context, resent github.DeliveryAttempt, since time.Time) {
 	for range 5 {
 		attempts, err := s.app.DeliveryAttempts(ctx, since.Add(-time.Minute))

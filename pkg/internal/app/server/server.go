@@ -41,7 +41,7 @@ const parsedCacheBytes = 48 << 20
 type Config struct {
 	GitHub    github.Config
 	Buildkite buildkite.Config
-	// BuildkiteSecret signs its deliveries. Without it, builds are only polled.
+	// BuildkiteSecret verifies Buildkite's webhooks. Without it, builds are only polled.
 	BuildkiteSecret string
 	Database        string
 	// Secrets are the webhook secrets that are valid.
@@ -176,7 +176,7 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 	return errors.Join(err, s.stopHTTP(ctx, front), s.store.Queue.Stop(ctx), s.store.Close())
 }
 
-// stopHTTP cuts off the clients that stall. A delivery among them is not acknowledged, and is asked for again.
+// stopHTTP cuts off clients that stall. A delivery that is cut off gets no answer, so catching up asks for it again.
 func (s *Server) stopHTTP(ctx context.Context, server *http.Server) error {
 	ctx, cancel := context.WithTimeout(ctx, requestDrainTime)
 	defer cancel()
@@ -226,5 +226,5 @@ func (s *Server) Settle(ctx context.Context) error {
 	}
 }
 
-// PollNow does at once what was put off, for whoever has moved the clock on.
+// PollNow makes every delayed job due. Tests and the demo call it after they advance the clock.
 func (s *Server) PollNow(ctx context.Context) error { return s.store.Queue.PollNow(ctx) }

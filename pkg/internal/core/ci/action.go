@@ -5,8 +5,7 @@ import "time"
 // ActionKind is a request to the CI system.
 type ActionKind int
 
-// The requests, in the order that they are made: a run gives its GPUs back
-// before another asks for them.
+// The requests, in the order that they are made. Cancels come first, to free their GPUs.
 const (
 	Cancel ActionKind = iota
 	ForceCancel
@@ -47,7 +46,7 @@ const (
 	// Unsure is a timeout or a server error: the call may have had its effect.
 	Unsure Answer = iota
 	Done
-	// Denied is a plain no, which asking again would not change.
+	// Denied is a refusal that a retry will not change.
 	Denied
 	// Deferred had no effect, and may be made again at once.
 	Deferred
@@ -59,7 +58,7 @@ type Result struct {
 	At     time.Time
 	// Problem is the reason behind an answer that is Denied or Unsure.
 	Problem string
-	// These are of the run that a dispatch started, if the answer tells.
+	// These name the run that a dispatch started, if the answer includes it.
 	RunID, RunNumber int64
 	RunURL           string
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
-// Of more cancelled jobs than this, only the longest-running are asked about.
+// At most this many cancelled jobs are analyzed, the longest-running first.
 const maxCancelledExamined = 30
 
 // Notes are what the CI system itself says of a job.
@@ -28,9 +28,8 @@ type FailureAnalysis struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 }
 
-// NeedAnalysis returns the indexes of the jobs that are worth looking into: the
-// real failures and, unless we stopped the run, the benchmarks that were cancelled
-// on a runner, as one past its time limit may look like that.
+// NeedAnalysis returns the indexes of the jobs to analyze: the real failures, and the benchmarks that were cancelled on a runner.
+// A job past its time limit may look cancelled. If we stopped the run, cancelled jobs are left out.
 func NeedAnalysis(jobs []Job, stoppedByUs bool) []int {
 	var cancelled []int
 	for i, job := range jobs {
@@ -75,7 +74,7 @@ func WasInterrupted(jobs []Job) bool {
 // Diagnosis is why a job failed, by its log.
 type Diagnosis struct {
 	Cause config.Cause `json:"cause"`
-	// Line is the one that decided it or, where none did, the most telling one.
+	// Line is the line that decided the cause or, if none did, the most informative line.
 	Line    string `json:"line"`
 	LogRead bool   `json:"log_read"`
 	// Pending is set while the log waits to be read for the first time.

@@ -16,7 +16,7 @@ const (
 	WithCanary   Option = "canary"
 )
 
-// AllOptions lists every option, in the order that they are told in.
+// AllOptions lists every option, in the order that people see them.
 func AllOptions() []Option {
 	return []Option{WithTrim, WithFailFast, WithCanary, Option(config.AllEvals), Option(config.EvalsOnly), Option(config.AgentXFast)}
 }
@@ -31,8 +31,7 @@ type Capabilities struct {
 	Followed []string
 	// Problem says why no sweep can be dispatched, or is "".
 	Problem string
-	// Unsupported holds the options that cannot be passed on. Where leaving one out
-	// would waste GPU time, its value says why such a sweep must not start.
+	// Unsupported holds the options that cannot be passed on. If ignoring an option would waste GPU time, its value says why the sweep must not start.
 	Unsupported map[Option]string
 	// RunNameHasID is set when a run can be found by its correlation id.
 	RunNameHasID bool
@@ -46,9 +45,9 @@ type Capabilities struct {
 	DefinitionFolder string
 }
 
-// Terms are a system's words, for what people are told.
+// Terms are the system's own words, for use in messages.
 type Terms struct {
-	// System is who answers the calls, Pipeline what it calls one, and RunList where people see the runs.
+	// System is the service's name, Pipeline its word for a pipeline, and RunList the place where people see the runs.
 	System, Pipeline, RunList string
 }
 
@@ -61,7 +60,7 @@ func (c Capabilities) ProblemWith(options []Option) string {
 	return problem
 }
 
-// Lacks returns those of the options that cannot be passed on.
+// Lacks returns the given options that cannot be passed on.
 func (c Capabilities) Lacks(options []Option) []string {
 	var names []string
 	for _, option := range options {

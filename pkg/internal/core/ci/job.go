@@ -44,7 +44,7 @@ type Job struct {
 	NodeKind string `json:"-"`
 	// OtherPulls are the other pull requests that its machine has failed lately.
 	OtherPulls []int `json:"-"`
-	// FailureAnalysis is filled in for the jobs that NeedAnalysis returns, by the adapter if that knows.
+	// FailureAnalysis is set for the jobs that NeedAnalysis returns. An adapter sets it if the CI system knows the cause.
 	FailureAnalysis `json:"-"`
 }
 
@@ -54,8 +54,7 @@ func (j Job) Failed() bool { return j.Conclusion == Failed || j.Conclusion == Ti
 // IsBenchmark reports whether the job uses GPUs.
 func (j Job) IsBenchmark() bool { return j.Kind != Helper }
 
-// LatestJobs reduces the jobs of all attempts to those that count for the given
-// one: its own, and the earlier successes that it did not run again.
+// LatestJobs returns the jobs that count for an attempt: its own, and the earlier successes that it did not run again.
 func LatestJobs(all []Job, attempt int) []Job {
 	newest := map[string]int{}
 	for _, job := range all {
@@ -66,8 +65,7 @@ func LatestJobs(all []Job, attempt int) []Job {
 	})
 }
 
-// RealFailures returns the indexes of the jobs that failed by themselves. A job
-// that fail-fast cancelled did not, nor did a collector that follows a failed benchmark.
+// RealFailures returns the indexes of the jobs that failed by themselves. It leaves out cancelled jobs, and helper jobs if a benchmark failed.
 func RealFailures(jobs []Job) []int {
 	var benchmarks, others []int
 	for i, job := range jobs {

@@ -8,8 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
-// Conclusion is how a run or a job ended. It is "" until then. An adapter may
-// pass on a word of its own, which is shown as it is and never counts as a success.
+// Conclusion is how a run or a job ended, or "" until then. An adapter may pass on other values. They are shown as they are, and never count as success.
 type Conclusion string
 
 // The conclusions that decisions tell apart.
@@ -25,7 +24,7 @@ const (
 
 // Run is one run of a pipeline, at its latest attempt.
 type Run struct {
-	// ID tells it from the runs of all of the repository's pipelines.
+	// ID is unique among all of the repository's pipelines.
 	ID int64
 	// Number is what people know it by, where that is not the ID.
 	Number   int64
@@ -67,7 +66,7 @@ type Artifact struct {
 // Query asks for runs whose ids are not known.
 type Query struct {
 	Kind QueryKind
-	// Pipeline and Since are set for DispatchedRuns, with CorrelationID, and for PushRuns, with Commit.
+	// DispatchedRuns uses Pipeline, Since and CorrelationID. PushRuns uses Pipeline, Since and Commit.
 	Pipeline, CorrelationID, Commit string
 	Since                           time.Time
 }
@@ -84,7 +83,7 @@ const (
 	// ReusableRuns are those that the repository started for any commit of the pull
 	// request, and whose results it can publish.
 	ReusableRuns
-	// PushRuns are those that a branch's gaining a commit started.
+	// PushRuns are the runs that the push of Commit started.
 	PushRuns
 )
 

@@ -20,8 +20,7 @@ const (
 	quotedBytes  = 180
 )
 
-// Log reads a job's log, holding one line at a time. A log that runs past
-// MaxLogBytes is never put down to infrastructure, as its end was not seen.
+// Log diagnoses a job's log, one line at a time. A log longer than MaxLogBytes is never blamed on infrastructure, because its end was not read.
 func Log(log io.Reader, extra []config.Signature) (ci.Diagnosis, error) {
 	search := rootSearch{extra: extra}
 	limited := &io.LimitedReader{R: log, N: MaxLogBytes}
@@ -46,8 +45,7 @@ func Log(log io.Reader, extra []config.Signature) (ci.Diagnosis, error) {
 // Times, ids, sizes and ranks vary between jobs. A number in a name, as of a node, is kept.
 var varyingNumber = lazy.Regexp(`(?i)(^|[^\w-]|rank|[tdep]p|gpu|job[-_]|pyxis_)(0x[\da-f]+|\d[\d.:-]*)`)
 
-// ErrorSignature is equal for jobs that failed with the same line, but for its numbers.
-// It is "" where the line is one that any failure may end with.
+// ErrorSignature is equal for jobs that failed with the same line, apart from its numbers. It is "" for a line that any failure may end with.
 func ErrorSignature(d ci.Diagnosis) string {
 	if d.Cause == config.UnknownCause && classify(d.Line, nil).weight < bare {
 		return ""
@@ -68,7 +66,7 @@ func excerpt(line string, start, end int) string {
 func WithNotes(fromLog ci.Diagnosis, notes ci.Notes, extra []config.Signature) ci.FailureAnalysis {
 	found := ci.FailureAnalysis{Diagnosis: fromLog, Interrupted: notes.Interrupted}
 	if notes.TimeLimit != "" {
-		// Whatever the log showed on the way, a rerun may well take as long.
+		// Ignore what the log showed: a rerun would probably time out too.
 		found.TimedOut, found.Diagnosis = true, ci.Diagnosis{Cause: config.UnknownCause, Line: excerpt(notes.TimeLimit, 0, 0), LogRead: true}
 		return found
 	}

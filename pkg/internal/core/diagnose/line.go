@@ -16,7 +16,7 @@ type weight int
 
 const (
 	ordinary weight = iota
-	// followOn is what any failure brings with it.
+	// followOn is a line that any failure causes.
 	followOn
 	// bare says that something failed, and no more.
 	bare
@@ -28,7 +28,7 @@ const (
 	specific
 )
 
-// mark is what a line says about the job's course.
+// mark is what a line says about the job's progress.
 type mark uint16
 
 const (
@@ -71,7 +71,7 @@ func (l logLine) blamesCluster() bool {
 	return l.cause == config.Infrastructure || l.cause == config.BrokenRunner
 }
 
-// thrownAlone reports whether the line is the author's exception and nothing else, so that all its words are the message's.
+// thrownAlone reports whether the line is only an exception from the author's code. Words such as "retrying" are then just part of its message.
 func (l logLine) thrownAlone() bool {
 	head, _, _ := strings.Cut(l.text, " ")
 	return l.cause == config.Workload && strings.HasSuffix(head, "Error:")
@@ -87,7 +87,7 @@ type phrase struct {
 
 const keyBytes = 3
 
-// phrasesByKey finds phrases by their first letters, which spares most lines every pattern.
+// phrasesByKey indexes the phrases by their first letters, so that most lines need no regular expression.
 var phrasesByKey = sync.OnceValue(func() map[string][]*phrase {
 	byKey, order := map[string][]*phrase{}, 0
 	for i := range families {
@@ -155,11 +155,12 @@ func classify(text string, extra []config.Signature) logLine {
 
 var (
 	exceptionName = lazy.Regexp(`(?:^|[\s:\]'"(])(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception))(:|$| ?\()`)
-	// No fault of the cluster is reported as one of these, whatever the message quotes.
+	// These are never the cluster's fault, whatever their message says.
 	codeMistake = lazy.Regexp(`^(Key|Attribute|Type|Name|UnboundLocal|Index|NotImplemented|Syntax|Indentation|Recursion|ModuleNotFound)Error$`)
 	badValue    = lazy.Regexp(`(Value|Assertion|Import|Validation|Compilation|Config\w*|Argument|Overflow)Error$`)
 	// These may be anyone's fault.
-	outsideFault = lazy.Regexp(`^(OS|IO|EOF|ZeroDivision|JSONDecode|CalledProcess|Dist\w+|ZMQ|URL|SSL|Cancelled|BrokenPipe)Error$|Connect|HTTP|Client|Request|Protocol|^Exception$`)
+	outsideFault = lazy.Regexp(`^(OS|IO|EOF|ZeroDivision|JSONDecode|CalledProcess|Dist\w+|ZMQ|URL|SSL|` +
+		`Cancelled|BrokenPipe)Error$|Connect|HTTP|Client|Request|Protocol|^Exception$`)
 )
 
 // classifyException lets an exception's type decide where its message does not.
@@ -190,15 +191,14 @@ func (l *logLine) classifyException() {
 	}
 }
 
-// Where a line shows several causes, the one that a rerun helps least wins.
+// If a line shows several causes, the later one in this list wins: a rerun helps less with it.
 var causesByWeight = []config.Cause{config.UnknownCause, config.Infrastructure, config.BrokenRunner, config.Workload}
 
 func outweighs(a, b config.Cause) bool {
 	return slices.Index(causesByWeight, a) > slices.Index(causesByWeight, b)
 }
 
-// classifyByOwn applies the settings' patterns. They overrule every guess, but not a
-// heavier fault that the line names.
+// classifyByOwn applies the settings' patterns. They override a guess, but not a specific fault whose cause ranks higher in causesByWeight.
 func (l *logLine) classifyByOwn(extra []config.Signature, named logLine) {
 	least := config.UnknownCause
 	if named.weight == specific {
@@ -215,7 +215,8 @@ func (l *logLine) classifyByOwn(extra []config.Signature, named logLine) {
 	}
 }
 
-var logLevel = lazy.Regexp(`\b(WARN|INFO|DEBUG|ERROR|FATAL|CRITICAL|FAIL)|\b(?i:(warn)(?:ing)?|error|fatal)[:\]]|\w(Warn)ing:|\b(W)\d{3,4} |\[(W)[\] ]|^(W): |\blevel"?[=:] ?"?(warn)`)
+var logLevel = lazy.Regexp(`\b(WARN|INFO|DEBUG|ERROR|FATAL|CRITICAL|FAIL)|\b(?i:(warn)(?:ing)?|error|` +
+	`fatal)[:\]]|\w(Warn)ing:|\b(W)\d{3,4} |\[(W)[\] ]|^(W): |\blevel"?[=:] ?"?(warn)`)
 
 // isRemark reports whether the line's log level says that it is no failure.
 func (l logLine) isRemark() bool {

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// A job that prints this many ordinary lines after a fault of the cluster, with no sign of dying, got past it.
-	linesToGetPast = 30
+	// A job has recovered from a cluster fault if it prints this many ordinary lines afterwards, and shows no sign of dying.
+	linesToRecover = 30
 	// After an exception, other ranks go on printing for longer.
-	linesToGetPastException = 200
+	linesToRecoverException = 200
 	// A retry further from an error than this is about something else.
 	linesToRetry = 5
 )
@@ -20,16 +20,16 @@ const (
 // rootSearch follows a log to the failure that the others came from.
 type rootSearch struct {
 	extra []config.Signature
-	// root is the best candidate that the job has not got past.
+	// root is the most likely cause that the job has not recovered from.
 	root logLine
-	// ending is the first of the lines that any failure brings.
+	// ending is the first followOn line.
 	ending logLine
-	// retried is the error that is being tried again, for the retries-th time.
+	// retried is the error that the job is retrying, and retries counts the tries.
 	retried logLine
 	retries int
-	// swallowed is the author's error in a step that passed all the same.
+	// swallowed is a workload error in a step that passed anyway.
 	swallowed logLine
-	// remark and last are quoted for want of anything better.
+	// remark and last are quoted if there is nothing better.
 	remark, last logLine
 	// quiet counts the ordinary lines since the last trouble.
 	quiet int
@@ -45,9 +45,9 @@ type rootSearch struct {
 
 // traceback is where the search stands in Python's report of an exception.
 type traceback struct {
-	// thrown is the last exception, and before the root as it was without it.
+	// thrown is the last exception. before is the root from before that exception.
 	thrown, before logLine
-	// link is what was announced of the next exception.
+	// link says how the next exception relates to the last.
 	link       mark
 	afterFrame bool
 }
@@ -82,7 +82,7 @@ func (s *rootSearch) read(raw string) {
 	case line.has(retrying) && !line.has(gaveUp) && !line.own && !line.thrownAlone():
 		s.retry(line)
 	case line.weight == ordinary:
-		s.carryOn(line)
+		s.readOrdinary(line)
 	case !line.own && (line.has(tolerated) && !line.thrownAlone() || line.isRemark()):
 		s.remark = line
 	case line.exception:
@@ -92,7 +92,7 @@ func (s *rootSearch) read(raw string) {
 	}
 }
 
-// throw weighs an exception. Of a chain the last one counts, unless it only wraps the one before.
+// throw weighs an exception. In a chain, the last exception counts, unless it only wraps the previous one.
 func (s *rootSearch) throw(line logLine) {
 	link, inner := s.link, s.thrown
 	s.link = 0
@@ -118,7 +118,7 @@ func (s *rootSearch) weigh(line logLine) {
 		s.root = s.retried
 	}
 	if line.weight == followOn {
-		// Words of the job's own say more than a traceback's heading or an exit code.
+		// Prefer the job's own message to a traceback's heading or an exit code.
 		if !s.ending.exists() || line.has(dying) && !s.ending.has(dying) {
 			s.ending = line
 		}
@@ -152,7 +152,7 @@ func (s *rootSearch) replacesRoot(line logLine) bool {
 	case root.blamesCluster():
 		return line.weight >= typed || !s.dying && (isAuthors || !root.exception)
 	case line.blamesCluster():
-		// A crash leaves ports, mounts and nodes in disorder, so what follows one buys no rerun.
+		// A crash can break ports, mounts and nodes. So a cluster fault after a crash is not the cause, and must not trigger a rerun.
 		return false
 	case line.weight != root.weight:
 		return line.weight > root.weight
@@ -160,11 +160,11 @@ func (s *rootSearch) replacesRoot(line logLine) bool {
 	return line.exception && !s.dying && !outweighs(root.cause, line.cause)
 }
 
-func (s *rootSearch) carryOn(line logLine) {
+func (s *rootSearch) readOrdinary(line logLine) {
 	s.quiet++
 	// Other ranks go on loading for a while after one has thrown.
 	wentWell := line.has(succeeded) && !line.has(tidying) && !s.root.exception
-	longAgo := s.quiet > linesToGetPastException || s.quiet > linesToGetPast && !s.root.exception
+	longAgo := s.quiet > linesToRecoverException || s.quiet > linesToRecover && !s.root.exception
 	s.serving = s.serving || line.has(working)
 	switch {
 	case line.has(working) && s.stepFailed:
@@ -181,8 +181,7 @@ func (s *rootSearch) carryOn(line logLine) {
 	}
 }
 
-// markRecovered drops the errors so far. The author's stands once the job is dying of it:
-// another worker's log may be all that looks well.
+// markRecovered drops the errors so far. It keeps a workload error once the job is exiting: later healthy lines may come from another worker.
 func (s *rootSearch) markRecovered() {
 	if s.dying && s.root.weight > bare && !s.root.blamesCluster() {
 		return

@@ -10,7 +10,7 @@ import (
 const (
 	// GitHub also refuses for a moment after the target branch or a check has changed.
 	lastingRefusals = 3
-	// Failures are counted mergeLag apart, so this many outlast a passing fault.
+	// Failures count at most once per mergeLag, so a short outage never reaches this number.
 	lastingFailures = 5
 	longestRetry    = 10 * time.Minute
 )
@@ -147,7 +147,7 @@ func (s *State) countFailure(message string, now time.Time) {
 	}
 }
 
-// pauseFailingMerge sets the next try of a merge that keeps failing, once the last has had its time to show.
+// pauseFailingMerge schedules the next try of a merge that keeps failing. It first waits until the last try can no longer turn out to have merged.
 func (s *State) pauseFailingMerge(now time.Time) {
 	failure := &s.Request.Failure
 	mayHaveMerged, paused := s.Request.mayHaveMerged(now), !failure.RetryAt.IsZero()
@@ -160,7 +160,7 @@ func (s *State) pauseFailingMerge(now time.Time) {
 	s.Request.SentAt, failure.RetryAt = time.Time{}, now.Add(retryPause(failure.Count-lastingFailures))
 }
 
-// mayHaveMerged reports whether a call without a sure answer may still turn out to have gone through.
+// mayHaveMerged reports whether a merge call without a clear answer may still turn out to have succeeded.
 func (r Request) mayHaveMerged(now time.Time) bool { return now.Sub(r.SentAt) < mergeLag }
 
 func retryPause(earlierPauses int) time.Duration {

@@ -14,11 +14,11 @@ type Command struct {
 	Actor  string
 	Access pull.Access
 	At     time.Time
-	// Seen is the head that its giver could see.
+	// Seen is the head that the actor could see.
 	Seen string
 }
 
-// LeastAccess returns what the giver of an order must have.
+// LeastAccess returns the access that `/sweep merge` needs.
 func LeastAccess(role config.Role) pull.Access {
 	switch role {
 	case config.RoleAdmin:
@@ -57,10 +57,10 @@ func (s State) ApplyCommand(command Command, pr pull.PullRequest, settings confi
 	case command.Seen == "":
 		return s, "It is not known which commit that comment was about. Look at the latest, and ask again."
 	case s.Request.Exists() && command.Seen != pr.Head:
-		return s, "" // the standing order knows better what was pushed since
+		return s, "" // the existing request already tracks the pushes since then
 	}
 	s.CommandedAt = at
-	// A second order keeps the first one's place, and tries again what was refused.
+	// A second command keeps the request's place in the queue, and retries what was refused.
 	if !s.Request.Exists() {
 		s.Request = Request{At: command.At, Branch: pr.BaseRef}
 	}

@@ -8,19 +8,17 @@ import (
 )
 
 const (
-	// How long a merge whose reply was lost may take to show. Until then the target branch
-	// may already hold it, and would seem to call for a sync.
+	// How long a merge whose reply was lost may take to appear. Until then, the target branch may already hold the merge and seem to need a sync.
 	mergeLag = 20 * time.Second
-	// How long a new head may take to get the checks that the one before had, and its workflows' runs.
+	// How long a new head may take to get its checks and workflow runs.
 	checksAppearWithin = 2 * time.Minute
-	// How long a pull request keeps its turn while the checks of our sync run. If it gave
-	// way sooner, the next merge would put it in conflict again.
+	// How long a pull request keeps its turn while the checks of our sync run. If another merged meanwhile, it would need a new sync.
 	longestTurn = 30 * time.Minute
 
-	// Other Apps' checks send no event, and the one that passes a turn on can be lost in a crash.
+	// Polls are needed because other Apps' checks send no event, and a crash can lose the wake that passes the turn on.
 	shortPoll = 30 * time.Second
 	longPoll  = 5 * time.Minute
-	// How soon a call without a sure answer is looked into.
+	// How soon to check on a call that had no clear answer.
 	recheckSoon = 2 * time.Second
 )
 
@@ -63,7 +61,7 @@ func Decide(s State, f Facts) Decision {
 	return d
 }
 
-// checkRequest withdraws an order that has lost its ground, and else carries it over to the head.
+// checkRequest withdraws a request that is no longer valid. Otherwise it moves the request to the present head.
 func (s *State) checkRequest(f Facts) {
 	switch {
 	case f.Settings.Method == "":
@@ -77,7 +75,7 @@ func (s *State) checkRequest(f Facts) {
 	}
 }
 
-// checkSync drops a sync that the person who asked for it could no longer ask for.
+// checkSync drops a sync whose actor is no longer allowed to ask for one.
 func (s *State) checkSync(f Facts) {
 	allowed := f.Settings.Sync && f.Access[s.Sync.Actor] >= pull.WriteAccess
 	if s.Sync.byCommand() && !allowed {
@@ -85,7 +83,7 @@ func (s *State) checkSync(f Facts) {
 	}
 }
 
-// decideSync is for one that a person asked for.
+// decideSync is for a sync that a person asked for.
 func (d *Decision) decideSync(f Facts) {
 	s, obstacle := &d.State, f.syncObstacle()
 	s.Sync.Wait = Wait{}
@@ -110,7 +108,7 @@ func (s State) withoutSync() State {
 	return s
 }
 
-// judgeRequest works out what the order waits for, and whether it has a place in the line.
+// judgeRequest works out what the request waits for, and whether it is in the queue.
 func (d *Decision) judgeRequest(f Facts) {
 	request := &d.State.Request
 	var waits []Wait
@@ -133,7 +131,7 @@ func (d *Decision) judgeRequest(f Facts) {
 	}
 	onlyChecks := len(waits) == 1 && waits[0].Reason == ChecksRunning
 	keepsTurn := onlyChecks && request.HeadIsOurs && f.Now.Sub(request.HeadAt) < longestTurn
-	// The turn is not passed on until it is known whether the branch has gained this one.
+	// Keep the turn until it is known whether the last call merged.
 	request.Waits, request.Queued = waits, len(waits) == 0 || keepsTurn || request.mayHaveMerged(f.Now)
 	if onlyChecks {
 		d.RefreshIn = shortPoll

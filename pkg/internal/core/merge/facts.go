@@ -11,18 +11,18 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
-// Facts are the world as it was read for one decision on an open pull request. All were read without a failure.
+// Facts are what was read for one decision on an open pull request. No read has failed.
 type Facts struct {
 	Now      time.Time
 	Pull     pull.PullRequest
 	Settings config.Merge
-	// Access has that of those who asked for the sync and the merge, as it is now.
+	// Access is the present access of the people who asked for the sync and the merge.
 	Access map[string]pull.Access
-	// Edited names what the pushes since the order's head have changed, syncs and the changelog's repair aside. It is "" for nothing.
+	// Edited names the files that pushes have changed since the request's head, or is "". It ignores syncs and the changelog's repair.
 	Edited string
 	// TipMayLag is set when the target branch lacks a commit that it had a moment ago. It may also have been reset.
 	TipMayLag bool
-	// Unmet holds what sweepgate's own verdicts lack: Review, Sweep, SignOff or Reuse.
+	// Unmet lists sweepgate's own verdicts that have not passed: Review, Sweep, SignOff or Reuse.
 	Unmet []Wait
 	// Checks are the head's other checks. ChecksRefusal is GitHub's message if it would not show them.
 	Checks        []Check
@@ -32,7 +32,7 @@ type Facts struct {
 	Target   Target
 	// Sync is the commit that a sync would make.
 	Sync SyncSpec
-	// SharedBranch is set when the head branch is itself one that pull requests are aimed at.
+	// SharedBranch is set if the head branch is also a target of pull requests.
 	SharedBranch bool
 	// FollowedRunIsLive is set while the repository's own workflow runs the head's sweep.
 	FollowedRunIsLive bool
@@ -48,27 +48,27 @@ func HeadIsNew(pushedAt, now time.Time) bool { return now.Sub(pushedAt) < checks
 type Check struct {
 	Name         string
 	Done, Passed bool
-	// RunID is that of the workflow run that it belongs to, or 0.
+	// RunID is the workflow run that the check belongs to, or 0.
 	RunID int64
-	// IsRun is set for that run itself, whose Name is its workflow's file.
+	// IsRun is set if the check stands for the run itself. Name is then the workflow's file.
 	IsRun bool
 }
 
-// Target is how the pull request stands to its target branch.
+// Target is how the pull request relates to its target branch.
 type Target struct {
 	// Moved is set when the branch has commits that the pull request lacks.
 	Moved bool
 	// ChangesPlan is set when those commits change what the pull request's sweep measures.
 	ChangesPlan bool
-	// ResultUnknown is set when only git can tell what the merge would land, so that it cannot be reviewed before a sync.
+	// ResultUnknown is set if only git can compute the merge. The result can then be reviewed only after a sync.
 	ResultUnknown bool
-	// Overlap holds the files that both have changed, and Conflicts those of them that surely conflict. Neither has the changelog.
+	// Overlap holds the files that both sides changed, and Conflicts those that surely conflict. Both leave out the changelog.
 	Overlap, Conflicts []string
 	// ChangelogOverlaps is set when both have changed the changelog, and LinkMissing when a sync would fill in a link.
 	ChangelogOverlaps, LinkMissing bool
 	// ChangelogProblem says why the changelog cannot be merged for sure, or is "".
 	ChangelogProblem string
-	// Holds are the faults that the target branch would have after the merge. An order waits for them.
+	// Holds are the faults that the target branch would have after the merge. A request waits until they are gone.
 	Holds []Wait
 }
 
@@ -92,8 +92,7 @@ func (f Facts) syncObstacle() Wait {
 
 func (f Facts) mayPush() bool { return !f.Pull.Fork && !f.SharedBranch }
 
-// needsSync also asks for one that git could do without, so that what lands is what was
-// measured and, in a file that both sides changed, what was reviewed.
+// needsSync is also true in cases that git could merge without a sync. The merge must land what was measured and reviewed.
 func (f Facts) needsSync() bool {
 	target := f.Target
 	gitHubWantsOne := target.Moved && (f.Pull.MustUpdate || f.Pull.Conflicts)
@@ -134,13 +133,13 @@ type SyncSpec struct {
 	Own *OwnMerge
 	// Writes are made last, by path. A nil content deletes.
 	Writes map[string][]byte
-	// First, unless it is nil, is a commit on Head that this one is made on top of.
+	// First, if set, is a commit to make on Head first. This commit then goes on top of it.
 	First *SyncSpec
 }
 
-// OwnMerge is a file that git is not to merge.
+// OwnMerge is a file that sweepgate merges itself.
 type OwnMerge struct {
-	// HeadPath is set back to Ancestor, the merge base's, so that git finds no conflict there.
+	// HeadPath is first reset to Ancestor, the file at the merge base, so that git finds no conflict in it.
 	HeadPath string
 	Ancestor repo.Entry
 	// Path, Mode and Content are the result.

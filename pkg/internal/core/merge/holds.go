@@ -19,7 +19,7 @@ const (
 	RebaseLosesLink Reason = "rebase-loses-link" // Detail is the merge commit that filled in the link
 )
 
-// maxHolds keeps the summary and the stored order short.
+// maxHolds keeps the summary and the stored request short.
 const maxHolds = 5
 
 // holdsFor returns the waits for the unwaived findings of the tree that a merge would land.

@@ -66,22 +66,24 @@ func TestWhatAnOrderDoesNext(t *testing.T) {
 			s.Request.HeadIsOurs, f.Checks, f.Now = true, []Check{{Name: "a"}}, start.Add(longestTurn)
 		}, 0, false, []Reason{ChecksRunning}},
 		"a check that has not come yet": {func(s *State, _ *Facts) { s.Request.CheckNames = []string{"a"} }, 0, false, []Reason{ChecksRunning}},
-		"a check that never comes":      {func(s *State, f *Facts) { s.Request.CheckNames, f.Now = []string{"a"}, start.Add(checksAppearWithin) }, DoMerge, true, nil},
-		"a workflow that has not come":  {func(s *State, f *Facts) { s.Request.HeadIsOurs, f.Expected = true, []string{"a"} }, 0, true, []Reason{ChecksRunning}},
-		"nor will, before a sync":       {func(_ *State, f *Facts) { f.Expected, f.Target.ChangelogOverlaps = []string{"a"}, true }, MakeSync, true, nil},
-		"an unanswered merge":           {func(s *State, f *Facts) { s.Request.SentAt, f.Target.ChangelogOverlaps = start, true }, 0, true, nil},
-		"that seems to conflict":        {func(s *State, f *Facts) { s.Request.SentAt, f.Target.Conflicts = start, []string{"a"} }, 0, true, []Reason{Conflict}},
-		"a few failed merges":           {func(s *State, _ *Facts) { s.Request.Failure.Count = lastingFailures - 1 }, DoMerge, true, nil},
-		"too many":                      {func(s *State, _ *Facts) { s.Request.Failure.Count = lastingFailures }, 0, false, []Reason{MergeFails}},
-		"of which one may yet show":     {func(s *State, _ *Facts) { s.Request.Failure.Count, s.Request.SentAt = lastingFailures, start }, 0, true, nil},
-		"a harmless push":               {func(_ *State, f *Facts) { f.Pull.Head = "next" }, DoMerge, true, nil},
-		"a push that matters":           {func(_ *State, f *Facts) { f.Pull.Head, f.Edited = "next", "x" }, 0, false, nil},
-		"the setting is gone":           {func(_ *State, f *Facts) { f.Settings.Method = "" }, 0, false, nil},
+		"a check that never comes": {func(s *State, f *Facts) { s.Request.CheckNames, f.Now = []string{"a"}, start.Add(checksAppearWithin) },
+			DoMerge, true, nil},
+		"a workflow that has not come": {func(s *State, f *Facts) { s.Request.HeadIsOurs, f.Expected = true, []string{"a"} }, 0, true, []Reason{ChecksRunning}},
+		"nor will, before a sync":      {func(_ *State, f *Facts) { f.Expected, f.Target.ChangelogOverlaps = []string{"a"}, true }, MakeSync, true, nil},
+		"an unanswered merge":          {func(s *State, f *Facts) { s.Request.SentAt, f.Target.ChangelogOverlaps = start, true }, 0, true, nil},
+		"that seems to conflict":       {func(s *State, f *Facts) { s.Request.SentAt, f.Target.Conflicts = start, []string{"a"} }, 0, true, []Reason{Conflict}},
+		"a few failed merges":          {func(s *State, _ *Facts) { s.Request.Failure.Count = lastingFailures - 1 }, DoMerge, true, nil},
+		"too many":                     {func(s *State, _ *Facts) { s.Request.Failure.Count = lastingFailures }, 0, false, []Reason{MergeFails}},
+		"of which one may yet show":    {func(s *State, _ *Facts) { s.Request.Failure.Count, s.Request.SentAt = lastingFailures, start }, 0, true, nil},
+		"a harmless push":              {func(_ *State, f *Facts) { f.Pull.Head = "next" }, DoMerge, true, nil},
+		"a push that matters":          {func(_ *State, f *Facts) { f.Pull.Head, f.Edited = "next", "x" }, 0, false, nil},
+		"the setting is gone":          {func(_ *State, f *Facts) { f.Settings.Method = "" }, 0, false, nil},
 	} {
 		s, f := after(pull.Merge), readyFacts()
 		test.change(&s, &f)
 		got := Decide(s, f)
-		if request := got.State.Request; append(got.Actions, 0)[0] != test.step || request.Queued != test.inLine || !slices.Equal(reasons(request.Waits), test.waits) {
+		if request := got.State.Request; append(got.Actions, 0)[0] != test.step ||
+			request.Queued != test.inLine || !slices.Equal(reasons(request.Waits), test.waits) {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

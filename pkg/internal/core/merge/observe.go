@@ -11,8 +11,7 @@ import (
 // PushLag is how long a pull request or a branch may go on showing the commit from before a push.
 const PushLag = 2 * time.Minute
 
-// Outdates reports whether a read of a pull request's target is older than this tip.
-// ahead are the commits that the head has and that read lacks.
+// Outdates reports whether a read of the target branch is older than this tip. ahead lists the head's commits that the read lacks.
 func (t Tip) Outdates(target string, ahead []string, now time.Time) bool {
 	return t.Branch == target && t.MayLag(now) && slices.Contains(ahead, t.Commit)
 }
@@ -24,13 +23,13 @@ func (t Tip) MayLag(now time.Time) bool { return now.Sub(t.At) < PushLag }
 type Snapshot struct {
 	Now  time.Time
 	Pull pull.PullRequest
-	// Commits are its own. They are nil if they could not be read.
+	// Commits are the pull request's own. They are nil if they could not be read.
 	Commits []string
 	// ClosedAt is when it was last closed, also if it has been reopened since.
 	ClosedAt time.Time
 }
 
-// Observe ends the intents that have been met, or have lost their ground.
+// Observe ends a sync or a request that is done, or no longer valid.
 func (s State) Observe(seen Snapshot) (State, []pull.AuditEntry) {
 	pr := seen.Pull
 	switch {
@@ -84,8 +83,8 @@ func (s State) merged(request Request, commit string, at time.Time) (State, []pu
 	return s, []pull.AuditEntry{{At: at, Action: "merge", Actor: request.Actor, Reason: "asked for with /sweep merge", Commit: request.Head}}
 }
 
-// WithMergeBase notes the pull request's merge base. reset means that the target branch has dropped
-// the last one, so that the pull request may now hold commits that nobody approved with it.
+// WithMergeBase records the pull request's merge base. reset means that the target branch has dropped the previous merge base.
+// The pull request may then contain commits that nobody approved with it.
 func (s State) WithMergeBase(branch, commit string, reset bool, now time.Time) State {
 	if s.MergeBase.Branch != branch || s.MergeBase.Commit != commit {
 		s.MergeBase = Tip{Branch: branch, Commit: commit, At: now}
@@ -103,8 +102,7 @@ const (
 	longestFollow    = 7 * 24 * time.Hour
 )
 
-// Follow looks at the runs that some workflows have on the merge commit, and tells of the
-// first that does not pass. refreshIn is 0 once there is nothing left to watch.
+// Follow checks the given workflows' runs on the merge commit, and reports the first that does not pass. refreshIn is 0 when nothing is left to watch.
 func (s State) Follow(workflows []string, runs []ci.Run, now time.Time) (_ State, refreshIn time.Duration) {
 	age, awaited := now.Sub(s.Merged.At), false
 	for _, run := range runs {

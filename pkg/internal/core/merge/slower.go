@@ -6,10 +6,9 @@ import (
 	"time"
 )
 
-// SlowerCurves are the curves that a sweep found slower than their baselines. An order
-// must be given after they were shown, so that no slowdown lands unseen.
+// SlowerCurves are the curves that a sweep found slower than their baselines. A merge must be requested after they were shown.
 type SlowerCurves struct {
-	// Names are by an id that changes when a curve is measured again.
+	// Names is keyed by an id that changes when a curve is measured again.
 	Names map[string]string `json:"names"`
 	// Since is when the latest of them was first shown.
 	Since time.Time `json:"since"`
@@ -34,7 +33,7 @@ func (s SlowerCurves) visibleAt(at time.Time) []string {
 	return slices.Sorted(maps.Keys(s.Names))
 }
 
-// waits is empty if the order was given for all the curves.
+// waits is empty if the request accepted all the curves.
 func (s SlowerCurves) waits(request Request) []Wait {
 	var unseen []string
 	for id, name := range s.Names {

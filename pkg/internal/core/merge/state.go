@@ -11,9 +11,9 @@ type State struct {
 	Sync    Sync    `json:"sync,omitzero"`
 	Request Request `json:"order,omitzero"`
 	Merged  Merged  `json:"merged,omitzero"`
-	// CommandedAt is when the newest merge or merge cancel that was obeyed was given.
+	// CommandedAt is the time of the last `/sweep merge` or `/sweep merge cancel` that was applied.
 	CommandedAt time.Time `json:"commanded_at,omitzero"`
-	// HasScratch is set while the branch that a sync is prepared on may exist.
+	// HasScratch is set while a sync's temporary branch may exist.
 	HasScratch bool `json:"has_scratch,omitempty"`
 	// SyncedTip is the target's commit that the latest sync merged in.
 	SyncedTip Tip `json:"synced_tip,omitzero"`
@@ -23,7 +23,7 @@ type State struct {
 	ResetAt time.Time `json:"reset_at,omitzero"`
 	// Slower holds the curves that people have been told are slower.
 	Slower SlowerCurves `json:"slower,omitzero"`
-	// MergedTip is the commit that the order gave the target, with the time of the call.
+	// MergedTip is the commit that the request's merge created, with the time of the call.
 	MergedTip Tip `json:"merged_tip,omitzero"`
 	// Notice is the latest thing that is worth a comment.
 	Notice Notice `json:"news,omitzero"`
@@ -35,9 +35,9 @@ func (s State) Active() bool { return s.Sync.Exists() || s.Request.Exists() }
 // Sync is the intent to merge the target branch into the pull request.
 type Sync struct {
 	Actor string `json:"actor"`
-	// ForRequest marks one that only the order to merge asked for.
+	// ForRequest marks a sync that only the merge request needs.
 	ForRequest bool `json:"for_order,omitempty"`
-	// Commit has been made on top of From. It is stored before it is pushed, so that no second one is.
+	// Commit was made on top of From. It is stored before it is pushed, so that a retry pushes the same commit.
 	From     string    `json:"from,omitempty"`
 	Commit   string    `json:"commit,omitempty"`
 	PushedAt time.Time `json:"pushed_at,omitzero"`
@@ -45,7 +45,7 @@ type Sync struct {
 	Wait Wait `json:"wait,omitzero"`
 }
 
-// Exists reports whether there is such an intent.
+// Exists reports whether a sync was asked for.
 func (s Sync) Exists() bool { return s.Actor != "" }
 
 // byCommand reports whether a person asked for the sync with `/sweep sync`.
@@ -58,26 +58,26 @@ type Tip struct {
 	At     time.Time `json:"at"`
 }
 
-// Request is the intent to merge the pull request.
+// Request is a person's `/sweep merge`. Users know it as an order.
 type Request struct {
 	Actor  string    `json:"actor"`
 	At     time.Time `json:"at"`
 	Branch string    `json:"branch"`
-	// Head is the newest commit that the order is known to cover, since HeadAt.
+	// Head is the newest commit that the request covers. It has done so since HeadAt.
 	Head   string    `json:"head"`
 	HeadAt time.Time `json:"head_at"`
 	// HeadIsOurs is set when a sync made Head.
 	HeadIsOurs bool `json:"head_is_ours,omitempty"`
-	// AcceptedSlower holds the ids of the slower curves that its giver could see.
+	// AcceptedSlower holds the ids of the slower curves that Actor could see.
 	AcceptedSlower []string `json:"accepted_slower,omitempty"`
-	// CheckNames are those of the other checks that were last seen. A new head has none at first.
+	// CheckNames are the other checks that were last seen. A new head is expected to get them too.
 	CheckNames []string `json:"check_names,omitempty"`
 	// Waits say why it cannot be merged yet.
 	Waits []Wait `json:"waits,omitempty"`
-	// Queued is set while it may have the branch's turn. Ahead are the pull requests that have it first.
+	// Queued is set while the request is in its branch's queue. Ahead lists the pull requests before it.
 	Queued bool  `json:"in_line,omitempty"`
 	Ahead  []int `json:"ahead,omitempty"`
-	// SentAt is when a call to merge went out that has had no sure answer.
+	// SentAt is the time of a merge call that has had no clear answer.
 	SentAt time.Time `json:"sent_at,omitzero"`
 	// Obstacle is what kept Head from being synced.
 	Obstacle Wait    `json:"obstacle,omitzero"`
@@ -85,21 +85,21 @@ type Request struct {
 	Failure  Failure `json:"failure,omitzero"`
 }
 
-// Exists reports whether there is such an intent.
+// Exists reports whether a merge was asked for.
 func (r Request) Exists() bool { return r.Actor != "" }
 
-// Refusal is GitHub's no to merging the order's head.
+// Refusal counts how often GitHub has refused to merge the request's head.
 type Refusal struct {
 	Message string    `json:"message"`
 	Count   int       `json:"count"`
 	RetryAt time.Time `json:"retry_at"`
 }
 
-// Failure counts the tries in a row, to sync or merge the order's head, that GitHub neither carried out nor refused.
+// Failure counts the calls in a row, to sync or merge the request's head, that had no clear answer.
 type Failure struct {
 	Message string `json:"message"`
 	Count   int    `json:"count"`
-	// At is when the last was counted. RetryAt is zero until that one has led to a pause.
+	// At is when the last failure was counted. RetryAt is zero until that failure has caused a pause.
 	At      time.Time `json:"at"`
 	RetryAt time.Time `json:"retry_at,omitzero"`
 }
@@ -108,9 +108,9 @@ type Failure struct {
 type Merged struct {
 	Commit string    `json:"commit"`
 	At     time.Time `json:"at"`
-	// Actor gave the order, or is "" if a person merged it.
+	// Actor requested the merge, or is "" if a person merged by hand.
 	Actor string `json:"actor,omitempty"`
-	// Followed is set once there is no more to tell of the commit's runs.
+	// Followed is set once the commit's runs need no more watching.
 	Followed bool `json:"followed,omitempty"`
 }
 
@@ -125,7 +125,7 @@ type Wait struct {
 	Detail string   `json:"detail,omitempty"`
 }
 
-// Reason is a kind of wait, or of news.
+// Reason is a kind of wait or notice.
 type Reason string
 
 // The reasons to wait.
@@ -149,7 +149,7 @@ const (
 	MergeFails      Reason = "merge-fails"
 )
 
-// The reasons that are only news.
+// The reasons that are only notices.
 const (
 	UpToDate      Reason = "up-to-date"
 	PushedBetween Reason = "pushed-between"
@@ -157,7 +157,7 @@ const (
 	Withdrawn     Reason = "withdrawn"  // Detail says why
 	RunFailed     Reason = "run-failed" // Names has the workflow and its conclusion, and Detail the run's address
 
-	// These three tell of a refusal that no retry can change. Detail says why.
+	// These three are refusals that no retry can change. Detail says why.
 	SyncImpossible        Reason = "sync-impossible"
 	RequestSyncImpossible Reason = "order-sync-impossible"
 	MergeImpossible       Reason = "merge-impossible"
@@ -166,7 +166,7 @@ const (
 // Notice is something that a person is told once.
 type Notice struct {
 	Wait
-	// Serial tells it from all earlier news of the pull request.
+	// Serial counts the pull request's notices.
 	Serial int `json:"serial"`
 	// Actor is who it is for, or "" for the author.
 	Actor string `json:"actor,omitempty"`
@@ -176,7 +176,7 @@ func (s *State) notify(actor string, what Wait) {
 	s.Notice = Notice{Wait: what, Serial: s.Notice.Serial + 1, Actor: actor}
 }
 
-// dropRequest also drops the sync that only the order wanted.
+// dropRequest also drops a sync that only the request needed.
 func (s *State) dropRequest() {
 	s.Request = Request{}
 	if s.Sync.ForRequest {
@@ -191,11 +191,10 @@ func (s *State) withdraw(why string) {
 	}
 }
 
-// cover lets the order stand for a new head.
+// setHead makes the request cover a new head.
 func (r *Request) setHead(head string, now time.Time, ours bool) {
 	r.Head, r.HeadAt, r.HeadIsOurs = head, now, ours
 	r.clearFailures()
 }
 
-// tryAfresh forgets what stood in the way of earlier tries.
 func (r *Request) clearFailures() { r.Obstacle, r.Refusal, r.Failure = Wait{}, Refusal{}, Failure{} }

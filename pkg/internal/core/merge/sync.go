@@ -57,8 +57,7 @@ func PlanSync(ctx context.Context, f SyncFacts) (_ Target, _ SyncSpec, err error
 	return d.target, d.spec, err
 }
 
-// linkFirst gives the link, or the entry file's name, a plain commit before the
-// merge commit. A rebase drops that one, with all that only it has.
+// linkFirst fills in the link, or renames the entry file, in a plain commit before the merge commit. A rebase drops merge commits with their edits.
 func (d *syncDraft) linkFirst(ctx context.Context, entries []changelog.Entry) error {
 	link := *d
 	link.tip, link.target, link.spec = d.base, Target{}, SyncSpec{Head: d.pr.Head, Message: linkMessage}
@@ -89,7 +88,7 @@ func (d *syncDraft) entryFileTaken() string {
 	return fmt.Sprintf("`%s` already has a file `%s`, which this entry would overwrite; give the entry another name", d.pr.BaseRef, d.entryFile())
 }
 
-// nameEntryFile gives an entry file with a placeholder for its name the pull request's number.
+// nameEntryFile renames an entry file from a placeholder to the pull request's number.
 func (d *syncDraft) nameEntryFile(ctx context.Context, entries []changelog.Entry) error {
 	if len(entries) != 1 || !changelog.HasPlaceholderName(entries[0].File) || path.Dir(entries[0].File) != d.entryFolder {
 		return nil
@@ -151,14 +150,14 @@ func (d *syncDraft) mergeChangelog(ctx context.Context) (err error) {
 	return nil
 }
 
-// moveToEntryFile takes the change's entry out of a frozen list, and returns what is left of that.
+// moveToEntryFile moves the change's entry from a frozen list to its own file, and returns the list without it.
 func (d *syncDraft) moveToEntryFile(frozen, merged []byte) ([]byte, error) {
 	moved, problem := changelog.ToEntryFile(frozen, merged)
 	switch taken := d.entryFileTaken(); {
 	case moved == nil:
 		return merged, problem
 	case taken != "":
-		d.target.LinkMissing = true // or an order would land the entry in the frozen list
+		d.target.LinkMissing = true // or a merge would put the entry in the frozen list
 		return nil, errors.New(taken)
 	case d.head.Has(d.entryFile()):
 		return nil, errors.New("the change has an entry both in the frozen list and in a file of its own")

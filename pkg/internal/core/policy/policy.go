@@ -19,7 +19,7 @@ import (
 type Policy struct {
 	Tip      *repo.Commit
 	Settings config.Settings
-	// Mistakes are the settings'. The defaults then stand in for them.
+	// Mistakes are the errors in the settings file. If there are any, Settings holds the defaults.
 	Mistakes config.Mistakes
 	// Checklist is the template's path, or "" where sign-offs are not verified.
 	Checklist string
@@ -36,13 +36,13 @@ func Load(ctx context.Context, tip *repo.Commit) (Policy, error) {
 	return policy, err
 }
 
-// Valid reports whether the settings are the repository's own.
+// Valid reports whether the settings have no mistakes.
 func (p Policy) Valid() bool { return p.Mistakes == nil }
 
-// Serves reports whether a pull request is aimed at a branch that is looked after.
+// Serves reports whether sweepgate handles the pull request's target branch.
 func (p Policy) Serves(pr pull.PullRequest) bool { return p.ServesBranch(pr, pr.BaseRef) }
 
-// ServesBranch reports that of any branch of the pull request's repository.
+// ServesBranch reports whether sweepgate handles a branch of the pull request's repository.
 func (p Policy) ServesBranch(pr pull.PullRequest, branch string) bool {
 	return branch == pr.DefaultBranch || slices.Contains(p.Settings.Branches, branch)
 }

@@ -28,8 +28,7 @@ const (
 	ActionRequired = "action_required"
 )
 
-// Check is a check run as it is written. Its JSON is what GitHub takes, and what
-// the digest in its external id is made from.
+// Check is a check run to post. Its JSON is both the request body and the input of the digest in its external id.
 type Check struct {
 	Name       string      `json:"name"`
 	Head       string      `json:"head_sha,omitempty"`
@@ -48,7 +47,7 @@ type CheckOutput struct {
 	Annotations []Annotation `json:"annotations,omitempty"`
 }
 
-// Annotation is a message of a check's at one line.
+// Annotation is a check's message at one line.
 type Annotation struct {
 	Path      string `json:"path"`
 	StartLine int    `json:"start_line"`
@@ -80,7 +79,7 @@ type PostedCheck struct {
 // PostedChecks are the App's check runs on one commit.
 type PostedChecks []PostedCheck
 
-// Of returns those that were posted for one pull request.
+// Of returns the checks that were posted for one pull request.
 func (p PostedChecks) Of(number int) PostedChecks {
 	var own PostedChecks
 	for _, check := range p {
@@ -102,8 +101,7 @@ func (p PostedChecks) Latest(name string) PostedCheck {
 	return latest
 }
 
-// CheckID is what a check run's external id holds. A fork's check events name
-// their pull request in no other way.
+// CheckID is the content of a check run's external id. For a fork, nothing else in a check event names the pull request.
 type CheckID struct {
 	Number int
 	// Digest is of the check's content.

@@ -27,7 +27,7 @@ type CommandSpec struct {
 	// Arguments name what follows the verb, or are "" for a command that takes nothing.
 	Arguments string
 	Help      string
-	// Access is the least that its giver must have.
+	// Access is the least that the actor must have.
 	Access Access
 	// Button is zero for a command that no check offers.
 	Button Button
@@ -43,7 +43,10 @@ var commands = []CommandSpec{
 	},
 	{Verb: RerunAll, Access: WriteAccess, Help: "Reruns every job.", Button: Button{Label: "Rerun all jobs", Description: "Runs the whole sweep again"}},
 	{Verb: Cancel, Access: WriteAccess, Help: "Cancels the sweep."},
-	{Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again.", Button: Button{Label: "Check again", Description: "Looks at the pull request afresh"}},
+	{
+		Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again.",
+		Button: Button{Label: "Check again", Description: "Looks at the pull request afresh"},
+	},
 	{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Lets that rule's findings pass, as they stand. Not for the author, unless an admin."},
 	{
 		Verb: Sync, Access: WriteAccess, Help: "Merges the target branch into this one, mends appended entries and fills in their link. Needs `merge.sync`.",

@@ -40,31 +40,30 @@ type Comment struct {
 	Body   string
 	URL    string
 	At     time.Time
-	// Edited is never set for a review, of which GitHub does not tell.
+	// Edited is never set for a review, because GitHub does not report that.
 	Edited bool
 	// State is set only for a review.
 	State ReviewState
-	// ReviewID is that of the review that an inline comment is part of.
+	// ReviewID is the review that an inline comment belongs to.
 	ReviewID int64
 	// Commit is the one that a review or an inline comment was written on.
 	Commit string
 }
 
-// Key tells a comment from all others, of any kind.
+// Key is unique among the comments of all kinds.
 func (c Comment) Key() string { return fmt.Sprintf("%s-%d", c.Kind, c.ID) }
 
-// Digest stands for a comment's body.
+// Digest returns a short hash of a comment's body.
 func Digest(body string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(body))) }
 
 const markerStart, markerEnd = "<!-- sweepgate:", " -->\n"
 
-// Marked opens a body with a hidden name by which it is found again.
+// Marked puts a hidden marker before a body, so that the comment can be found again.
 func Marked(name, body string) string {
 	return markerStart + name + markerEnd + strings.TrimSpace(body)
 }
 
-// Marker returns the name and the rest of a comment by the App with the given login.
-// Anyone can copy a marker, so both are "" for all other comments.
+// Marker returns the marker's name and the rest of the body. Anyone can copy a marker, so both are "" unless login wrote the comment.
 func (c Comment) Marker(login string) (name, body string) {
 	rest, isMarked := strings.CutPrefix(strings.ReplaceAll(c.Body, "\r\n", "\n"), markerStart)
 	if !isMarked || c.Author != login {

@@ -18,12 +18,11 @@ const (
 	Commented  EventKind = "commented"
 	Edited     EventKind = "edited"
 	Pressed    EventKind = "pressed" // a button on a check
-	// RunNamed is a CI system's word that a run exists, which its lists may not show yet.
+	// RunNamed means that the CI system announced a run. Its lists may not show the run yet.
 	RunNamed EventKind = "run-named"
 )
 
-// Event is something that a person did, or the name of a run. It is all that is kept
-// of a delivery, because nothing else says who did it, and at which commit.
+// Event is something that a person did, or the announcement of a run. Only a delivery says who did something at which commit, so that part is stored.
 type Event struct {
 	Kind  EventKind `json:"kind"`
 	At    time.Time `json:"at"`
@@ -34,7 +33,7 @@ type Event struct {
 	Label     string    `json:"label,omitempty"`
 	CommentID int64     `json:"comment_id,omitempty"`
 	Commands  []Command `json:"commands,omitempty"`
-	// Reopened marks the push that a reopening stands for.
+	// Reopened marks a Pushed event that is really a reopening.
 	Reopened bool `json:"reopened,omitempty"`
 	// RunID and Pipeline are those of a named run.
 	RunID    int64  `json:"run_id,omitempty"`
@@ -43,8 +42,7 @@ type Event struct {
 	// run, Sweep is the correlation id that it was dispatched with.
 	Sweep   string `json:"sweep,omitempty"`
 	Attempt int    `json:"attempt,omitempty"`
-	// Text is the key of the comment or review that was written or edited. Body is
-	// the Digest of what it then said, or "" when someone else's text was edited.
+	// Text is the key of the comment or review that was written or edited. Body is the Digest of its new content, or "" if the actor is not its author.
 	Text string `json:"text,omitempty"`
 	Body string `json:"body,omitempty"`
 
@@ -59,7 +57,7 @@ func (e Event) Gives(verb Verb) bool {
 	return slices.ContainsFunc(e.Commands, func(command Command) bool { return command.Verb == verb })
 }
 
-// MayStop reports whether the event can be a reason to cancel a run, with nothing else known.
+// MayStop reports whether the event alone can be a reason to cancel a run.
 func (e Event) MayStop() bool { return e.Kind == Unlabeled || e.Kind == Closed || e.Gives(Cancel) }
 
 // Heads is the latest part of a pull request's history of heads, oldest first.
@@ -75,7 +73,7 @@ type Head struct {
 
 const maxHeads = 200
 
-// With returns the history with a sighting of a head put in its place.
+// With returns the history with a head that was seen at a time, inserted in order.
 func (h Heads) With(sha string, at time.Time) Heads {
 	place := len(h)
 	for place > 0 && h[place-1].Since.After(at) {
@@ -107,7 +105,7 @@ func (h Heads) Latest() Head {
 	return h[len(h)-1]
 }
 
-// WithPushers returns the history with the people who, by some events, pushed its heads.
+// WithPushers returns the history with each head's Pusher taken from the events.
 func (h Heads) WithPushers(events []Event) Heads {
 	h = slices.Clone(h)
 	for _, event := range events {
@@ -120,8 +118,7 @@ func (h Heads) WithPushers(events []Event) Heads {
 	return h
 }
 
-// From returns the history from a commit's last time as the head. If the
-// history lacks the commit, all of it is returned with the commit before it.
+// From returns the history from the last time that a commit was the head. If the commit is unknown, it returns the commit followed by the whole history.
 func (h Heads) From(sha string) Heads {
 	for i, head := range slices.Backward(h) {
 		if head.SHA == sha {

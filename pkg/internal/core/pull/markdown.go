@@ -15,7 +15,7 @@ import (
 func markdown(body string) (ast.Node, []byte) {
 	body = strings.TrimPrefix(body[:min(len(body), MaxCommentBytes)], "\ufeff")
 	source := []byte(strings.ReplaceAll(body, "\r\n", "\n"))
-	// Blocks are all that is needed, and inline parsing is what can be made slow.
+	// Parse only blocks. They are all that is needed, and crafted text can make inline parsing slow.
 	return blockParser().Parse(text.NewReader(source)), source
 }
 

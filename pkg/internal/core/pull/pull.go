@@ -28,8 +28,7 @@ func (l RepoList) Has(repo Repo) bool {
 	})
 }
 
-// InstallGrace is how long before sweepgate knew a repository people may have
-// been addressing it. What they did earlier was meant for something else.
+// InstallGrace: labels and commands count from this long before sweepgate first saw a repository. Earlier ones were not meant for it.
 const InstallGrace = time.Hour
 
 // SkipSweep, in the head's commit message, keeps a label from starting a sweep.
@@ -66,8 +65,7 @@ type PullRequest struct { //nolint:revive // a Request would be taken for an HTT
 	MergedAt time.Time
 	// MergeCommit is what it became on the target branch, or "".
 	MergeCommit string
-	// Conflicts and MustUpdate are GitHub's word, which lags: that it cannot be merged as
-	// it is, and that a ruleset wants it to have the target branch's tip.
+	// Conflicts means that GitHub cannot merge it, and MustUpdate that a ruleset wants it up to date. GitHub computes both with a delay.
 	Conflicts, MustUpdate bool
 	UpdatedAt             time.Time
 }
@@ -77,8 +75,7 @@ func (r PullRequest) HasLabel(label string) bool {
 	return slices.ContainsFunc(r.Labels, func(own string) bool { return strings.EqualFold(own, label) })
 }
 
-// Snapshot is the same for two readings exactly when nothing that can start or
-// stop a sweep lies between them.
+// Snapshot changes exactly when something changes that can start or stop a sweep.
 func (r PullRequest) Snapshot() string {
 	return fmt.Sprintf("%s %t %t %q %q", r.Head, r.Open, r.Draft, r.BaseRef, slices.Sorted(slices.Values(r.Labels)))
 }
@@ -94,7 +91,7 @@ const (
 	AdminAccess
 )
 
-// AuditEntry is one line of the lasting account of who did what.
+// AuditEntry is one line of the audit log, which is never pruned.
 type AuditEntry struct {
 	At     time.Time `json:"at"`
 	Action string    `json:"action"` // dispatch, cancel, rerun, waive, keep, sync or merge

@@ -7,14 +7,13 @@ import (
 	"time"
 )
 
-// GitHub's times are whole seconds, so within one a stale read looks like a fresh
-// one. A read that may be stale is doubted for this long after its time.
-const sameSecondDoubt = 10 * time.Second
+// GitHub's times are whole seconds, so a stale read can have the same time as a fresh one. Such a read is distrusted for this long.
+const sameSecondWindow = 10 * time.Second
 
-// Seen is the newest that is known of a pull request, by which a stale read is told.
+// Seen is the newest known version of a pull request. It is used to detect stale reads.
 type Seen struct {
 	UpdatedAt time.Time `json:"updated_at"`
-	// Snapshot is that of the newest read, and Before the one that it replaced.
+	// Snapshot is from the newest read, and Before from the read that it replaced.
 	Snapshot string `json:"snapshot"`
 	Before   string `json:"before,omitempty"`
 }
@@ -31,8 +30,8 @@ func (s Seen) With(pr PullRequest) Seen {
 // IsStale reports whether a read is older than an earlier one, or than an event
 // that has been delivered since.
 func (s Seen) IsStale(pr PullRequest, events []Event, now time.Time) bool {
-	// Only the last word on each label, on the head and on being open counts.
-	shown, heard := map[string]bool{}, false
+	// Only the last event for each label counts, and the last of all other events.
+	shown, hasEvents := map[string]bool{}, false
 	for _, event := range events {
 		if !event.changesPull() || event.At.Before(pr.UpdatedAt) {
 			continue
@@ -40,14 +39,14 @@ func (s Seen) IsStale(pr PullRequest, events []Event, now time.Time) bool {
 		if event.At.After(pr.UpdatedAt) {
 			return true
 		}
-		shown[strings.ToLower(event.Label)], heard = event.shownBy(pr), true
+		shown[strings.ToLower(event.Label)], hasEvents = event.shownBy(pr), true
 	}
 	switch {
 	case pr.UpdatedAt.Before(s.UpdatedAt):
 		return true
-	case now.Sub(pr.UpdatedAt) >= sameSecondDoubt:
+	case now.Sub(pr.UpdatedAt) >= sameSecondWindow:
 		return false
-	case heard:
+	case hasEvents:
 		return slices.Contains(slices.Collect(maps.Values(shown)), false)
 	}
 	return pr.UpdatedAt.Equal(s.UpdatedAt) && pr.Snapshot() == s.Before

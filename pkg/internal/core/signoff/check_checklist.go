@@ -13,9 +13,9 @@ import (
 // topic is something that an item's first sentence may be about.
 type topic struct {
 	mention func() *regexp.Regexp
-	// applies is false when the change plainly has none of it.
+	// applies is false if the change clearly has nothing to do with the topic.
 	applies func(*review.Report) bool
-	// verified is set where another line decides what the item claims.
+	// verified is set if another criterion checks what the item claims.
 	verified bool
 }
 
@@ -26,7 +26,7 @@ var topics = []topic{
 	{lazy.Regexp(`\b(vllm|sglang)\b`), orAnyWorkload(anyRow(func(*matrix.Row) bool { return true })), false},
 	{lazy.Regexp(`\bsingle node\b.*\b(vllm|sglang)\b`), anyRow(isSingleNodeOpenEngine), true},
 	{lazy.Regexp(`\b(sweep|pr validation|passes evals)\b`), func(r *review.Report) bool { return !r.Plan.Empty() }, true},
-	// Such an item only points at the detail section, which the other items are held to.
+	// Such an item only refers to the detail section, which is checked for the other items.
 	{lazy.Regexp(`\bany of the above\b`), func(*review.Report) bool { return false }, true},
 }
 
@@ -74,11 +74,13 @@ func (f Facts) checkChecklist(s Signer) Criterion {
 	}
 	switch total := len(f.Template.items); {
 	case len(missing) > 0:
-		return criterion(id, Fails, missing, "The checklist lacks %d of the template's %d items. Copy the current one from %s.", len(missing), total, quote(f.TemplatePath))
+		return criterion(id, Fails, missing, "The checklist lacks %d of the template's %d items. Copy the current one from %s.",
+			len(missing), total, quote(f.TemplatePath))
 	case len(unexplained)+len(explained) > 0 && s.ticks() == 0:
 		return criterion(id, Fails, nil, "No box is ticked. Tick those that hold.")
 	case len(unexplained) > 0:
-		return criterion(id, Fails, unexplained, "Not every box is ticked, and each unticked one needs a reason of its own. Tick it, write the reason at the end of its line, or add `Item NUMBER: REASON` to the detail section.")
+		return criterion(id, Fails, unexplained, "Not every box is ticked, and each unticked one needs a reason of its own. "+
+			"Tick it, write the reason at the end of its line, or add `Item NUMBER: REASON` to the detail section.")
 	case len(explained) > 0:
 		return criterion(id, Holds, append(explained, idle...), "The checklist has all %d items, with a reason for each that is unticked.", total)
 	default:
@@ -86,7 +88,7 @@ func (f Facts) checkChecklist(s Signer) Criterion {
 	}
 }
 
-// attested returns the ticked items that no line verifies.
+// attested returns the ticked items that no criterion verifies.
 func (f Facts) attested(s Signer) []string {
 	names := []string{}
 	for i, item := range f.Template.items {

@@ -9,8 +9,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// barred says why someone's sign-off can never count, or is "".
-func (f Facts) barred(s Signer) string {
+// ineligibleReason says why someone's sign-off can never count, or is "".
+func (f Facts) ineligibleReason(s Signer) string {
 	switch {
 	case strings.EqualFold(s.Author, f.Pull.Author):
 		return quote(s.Author) + " is the author of this pull request. Another code owner must sign."
@@ -33,10 +33,10 @@ func (f Facts) ownsNothing(s Signer) bool {
 	return owned
 }
 
-// checkOwners checks that the signer and the partners own the changed paths between them.
+// checkOwners checks that every changed path is owned by the signer or by a partner.
 func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 	const id = "owners"
-	if why := f.barred(s); why != "" {
+	if why := f.ineligibleReason(s); why != "" {
 		return criterion(id, Fails, nil, "%s", why)
 	}
 	if f.Owners.Problem != "" {

@@ -23,7 +23,7 @@ type RecipePull struct {
 // PullState is how a recipe pull request stands.
 type PullState string
 
-// The states. One that could not be read has none.
+// The states. A pull request that could not be read has the state "".
 const (
 	Merged  PullState = "merged"
 	Open    PullState = "still open"
@@ -53,7 +53,7 @@ var (
 	pullShorthand = lazy.Regexp(`([\w.-]+/[\w.-]+)#(\d{1,9})\b`)
 )
 
-// RecipePulls returns those that the form links, on github.com or on the repository's own host.
+// RecipePulls returns the recipe pull requests that the checklist links, on github.com or on the repository's own host.
 func (f Checklist) RecipePulls(settings config.Settings, repoURL string) []RecipePull {
 	var matches [][]string
 	for _, address := range f.addresses {

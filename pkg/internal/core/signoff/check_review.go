@@ -8,7 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
-// A finding of these rules needs a person's word, whatever its level.
+// A finding of these rules needs a signer's reason, whatever its level.
 var needsReason = map[string]*subject{"image-origin": imageSubject, "engine-patch": patchSubject, "model-retired": retiredSubject}
 
 // checkReview takes reasons from the detail sections of all who sign together.
@@ -35,7 +35,8 @@ func (f Facts) checkReview(group []Signer) Criterion {
 	case len(errs) > 0:
 		return criterion(id, Fails, append(errs, unexplained...), "The review has errors. They must be fixed or waived.")
 	case len(unexplained) > 0:
-		return criterion(id, Fails, unexplained, "Some findings need a reason that is about them. Add `RULE: REASON` to the detail section, or comment `/sweep waive RULE REASON`. An ignore comment is no waiver.")
+		return criterion(id, Fails, unexplained, "Some findings need a reason that is about them. "+
+			"Add `RULE: REASON` to the detail section, or comment `/sweep waive RULE REASON`. An ignore comment is no waiver.")
 	case !f.Report.Changelog.AppendOnly:
 		return criterion(id, Holds, settled, "The review has no unwaived error.")
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
-// EditLag is how long the delivery that tells who made an edit is waited for.
+// EditLag is how long to wait for the delivery that says who made an edit.
 const EditLag = time.Minute
 
 // Facts are the world as it was read for one verdict.
@@ -61,17 +61,17 @@ func Decide(f Facts) Result {
 		result.Verdict = Passed
 		return result
 	}
-	// Only sign-offs that are sound by themselves can help another's.
+	// A sign-off can be another's partner only if it is valid by itself.
 	sound := slices.DeleteFunc(slices.Clone(f.Signers), func(s Signer) bool {
 		verdict, _ := f.invalidity(s)
-		return verdict != "" || f.barred(s) != "" || f.ownsNothing(s) || f.checkChecklist(s).Status == Fails
+		return verdict != "" || f.ineligibleReason(s) != "" || f.ownsNothing(s) || f.checkChecklist(s).Status == Fails
 	})
 	for _, s := range f.Signers {
 		partners := slices.DeleteFunc(slices.Clone(sound), func(other Signer) bool { return other.Author == s.Author })
 		result.SignOffs = append(result.SignOffs, f.judge(s, partners))
 	}
 	rank := func(s SignOff) int {
-		if s.barred {
+		if s.ineligible {
 			return -1
 		}
 		return map[Verdict]int{Passed: 3, Waiting: 2, Unverified: 1}[s.Verdict]
@@ -86,14 +86,15 @@ func Decide(f Facts) Result {
 func (f Facts) judge(s Signer, partners []Signer) SignOff {
 	group := append([]Signer{s}, partners...)
 	signOff := SignOff{
-		ID: s.Key(), Signer: s.Author, URL: s.URL, At: s.At, Commit: s.Covers, Changes: append([]string{}, s.Changes...), Attested: f.attested(s), Details: s.details, barred: f.barred(s) != "",
+		ID: s.Key(), Signer: s.Author, URL: s.URL, At: s.At, Commit: s.Covers, Changes: append([]string{}, s.Changes...),
+		Attested: f.attested(s), Details: s.details, ineligible: f.ineligibleReason(s) != "",
 		Criteria: []Criterion{f.checkOwners(s, partners), f.checkChecklist(s), f.checkSweep(group), f.checkReview(group), f.checkRecipe(group), f.checkReuse()},
 	}
 	has := func(status Status) bool {
 		return slices.ContainsFunc(signOff.Criteria, func(c Criterion) bool { return c.Status == status })
 	}
 	switch verdict, problem := f.invalidity(s); {
-	case verdict != "" && !signOff.barred:
+	case verdict != "" && !signOff.ineligible:
 		signOff.Verdict, signOff.Problem = verdict, problem
 	case has(Fails):
 		signOff.Verdict = Rejected
@@ -107,7 +108,7 @@ func (f Facts) judge(s Signer, partners []Signer) SignOff {
 	return signOff
 }
 
-// invalidity says why a sign-off does not speak for the head. Both are "" when it does.
+// invalidity says why a sign-off does not count for the head. Both results are "" if it counts.
 func (f Facts) invalidity(s Signer) (verdict Verdict, problem string) {
 	switch text := f.State.Texts[s.Key()]; {
 	case text.Editor != "":

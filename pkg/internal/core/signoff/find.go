@@ -12,7 +12,7 @@ import (
 // Checklist is the template as someone filled it in.
 type Checklist struct {
 	pull.Comment
-	// boxes tells, by the template's index, whether each item that is there is ticked.
+	// boxes maps the index of each template item that is present to whether it is ticked.
 	boxes map[int]bool
 	// notes holds, by the same index, the reasons that stand on or under an item's own line.
 	notes     map[int]string
@@ -36,12 +36,12 @@ func (s State) Find(comments []pull.Comment, template Template, phrase string) (
 		withdrawn := comment.State == pull.Dismissed || latest == pull.Dismissed || latest == pull.ChangesRequested
 		checklist, isSignOff := template.read(comment, phrase)
 		switch text := s.Texts[comment.Key()]; {
-		case isSignOff, text.HadPhrase && text.Editor != "": // or another's edit could bring an older one back
+		case isSignOff, text.HadPhrase && text.Editor != "": // otherwise, someone else's edit could revive an older sign-off
 			signed[comment.Author] = true
-			if !withdrawn { // a withdrawn sign-off brings no older one back
+			if !withdrawn { // withdrawing does not revive an older sign-off
 				checklists = append(checklists, checklist)
 			}
-		case !hinted[comment.Author] && !withdrawn && template.wasMeant(checklist):
+		case !hinted[comment.Author] && !withdrawn && template.looksLikeSignOff(checklist):
 			hinted[comment.Author] = true
 			hints = append(hints, Hint{comment.Key(), comment.Author, comment.URL})
 		}
@@ -64,8 +64,8 @@ func copyReviewStates(comments []pull.Comment) {
 	}
 }
 
-// wasMeant reports whether a text is a filled-in checklist, or one that was pasted with its fences.
-func (t Template) wasMeant(checklist Checklist) bool {
+// looksLikeSignOff reports whether a text is a filled-in checklist, or one that was pasted with its fences.
+func (t Template) looksLikeSignOff(checklist Checklist) bool {
 	if block, fenced := pull.FirstFencedBlock(checklist.Body); fenced && strings.HasPrefix(strings.TrimSpace(checklist.Body), "```") {
 		checklist, _ = t.read(pull.Comment{Body: block}, "")
 	}
@@ -103,7 +103,7 @@ func (t Template) read(comment pull.Comment, phrase string) (checklist Checklist
 		checklist.addresses = append(checklist.addresses, slices.DeleteFunc(addresses(e.text), func(address string) bool { return t.addresses[address] })...)
 	}
 	checklist.details = t.details(all[cmp.Or(heading, end):])
-	// Within a sentence and with no checklist, the phrase is only being talked about.
+	// The phrase inside a sentence, without a ticked box, is only a mention.
 	return checklist, opens || mentions && checklist.ticks() > 0
 }
 
@@ -113,7 +113,7 @@ var (
 	mention       = lazy.Regexp(`@[\w/-]+`)
 )
 
-// noteUnder returns the reason in the indented lines that the entries open with, or "".
+// noteUnder returns the reason in the indented lines at the start of below, or "".
 func (t Template) noteUnder(below []entry) string {
 	for _, e := range below {
 		indented := strings.HasPrefix(e.text, " ") || strings.HasPrefix(e.text, "\t")

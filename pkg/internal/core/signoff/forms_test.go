@@ -40,10 +40,11 @@ func TestSignOffsAsPeopleWriteThem(t *testing.T) {
 		"tight details":      "<details><summary>" + replaced("have:", "have:</summary>") + "</details>",
 		"wrapped":            replaced(", and agree", ",\n  and agree"),
 		"reworded":           replaced("Checked that the engine runs", "Verified the engine is running", "Seen a full sweep pass", "Saw the full sweep passed"),
-		"with links":         replaced("Its run is in the summary comment.", "https://github.example/runs/1", "template on.", "template on. (N/A here, there is none)"),
-		"code in a summary":  "<details>\n<summary>For <code>abc</code></summary>\n" + replaced("CODEOWNER", "code owner"),
-		"an item repeated":   replaced() + "- [x] Seen a full sweep pass: https://github.example/runs/1\nSigned `code-owner`\n",
-		"signed":             replaced() + "\nSigned: `code-owner`\n",
+		"with links": replaced("Its run is in the summary comment.", "https://github.example/runs/1",
+			"template on.", "template on. (N/A here, there is none)"),
+		"code in a summary": "<details>\n<summary>For <code>abc</code></summary>\n" + replaced("CODEOWNER", "code owner"),
+		"an item repeated":  replaced() + "- [x] Seen a full sweep pass: https://github.example/runs/1\nSigned `code-owner`\n",
+		"signed":            replaced() + "\nSigned: `code-owner`\n",
 	} {
 		forms, _ := (State{}).Find([]pull.Comment{{Body: body}}, exampleTemplate(), phrase)
 		if len(forms) != 1 || forms[0].ticks() != 6 || folded(strings.Join(forms[0].reasons(), " ")) != "the gpu is new" {
@@ -115,7 +116,8 @@ func inUTF16(text string) []byte {
 
 func TestTemplatesAsPeopleSaveThem(t *testing.T) {
 	file := example.Files()[example.Checklist]
-	for _, text := range []string{"\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "```", "~~~~"), strings.Replace(file, "```", "```markdown", 1) + "```\n- [ ] other\n```\n"} {
+	for _, text := range []string{"\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "```", "~~~~"),
+		strings.Replace(file, "```", "```markdown", 1) + "```\n- [ ] other\n```\n"} {
 		if template := ParseTemplate([]byte(text)); len(template.items) != 6 {
 			t.Errorf("%q: %+v", text, template)
 		}
@@ -128,7 +130,8 @@ func TestTemplatesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestOwners(t *testing.T) {
-	owners := parseOwners([]byte("\ufeff* @all\r\n\r\n/configs/\t@Amd # the masters\r\n/configs/free.yaml\r\ndocs/* @docs\r\n/文档/ @zh\r\n/bad/ @a，@b\r\n!x @no\r\n/ @root\r\n"))
+	owners := parseOwners([]byte("\ufeff* @all\r\n\r\n/configs/\t@Amd # the masters\r\n/configs/free.yaml\r\ndocs/* " +
+		"@docs\r\n/文档/ @zh\r\n/bad/ @a，@b\r\n!x @no\r\n/ @root\r\n"))
 	for path, want := range map[string]string{
 		"configs/a.yaml": "Amd", "configs/free.yaml": "", "docs/a.md": "docs", "文档/说明.md": "zh",
 		"docs/deep/a.md": "all Amd docs zh", "bad/a": "all Amd docs zh",
@@ -187,9 +190,13 @@ func TestEachItemOfTheRealTemplateIsMissedAlone(t *testing.T) {
 }
 
 func FuzzChecklist(f *testing.F) {
-	f.Add(example.Files()[example.Checklist], example.SignOff("vllm-project/recipes#1 https://github.com/sgl-project/sglang/pull/2", example.RecipePage), "* @a\n/b/** @c/d e@f.gh # i\n")
+	f.Add(example.Files()[example.Checklist], example.SignOff("vllm-project/recipes#1 https://github.com/sgl-project/sglang/pull/2", example.RecipePage),
+		"* @a\n/b/** @c/d e@f.gh # i\n")
 	f.Fuzz(func(t *testing.T, file, body, owners string) {
-		facts := Facts{Template: ParseTemplate([]byte(file)), Owners: parseOwners([]byte(owners)), Settings: config.Default(), Report: &review.Report{Partial: true}, Changed: []string{"b/c", "文/d"}}
+		facts := Facts{
+			Template: ParseTemplate([]byte(file)), Owners: parseOwners([]byte(owners)), Settings: config.Default(),
+			Report: &review.Report{Partial: true}, Changed: []string{"b/c", "文/d"},
+		}
 		comments := []pull.Comment{{Author: "a", Body: body}, {ID: 1, Author: "quoter", Body: "> " + strings.ReplaceAll(body, "\n", "\n> ")}}
 		forms, _ := State{}.Find(comments, facts.Template, phrase)
 		for _, form := range forms {

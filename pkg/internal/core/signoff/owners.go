@@ -25,7 +25,7 @@ type Owners struct {
 	// account is the one that the repository belongs to, or "".
 	account string
 	lines   []string
-	// rules are all that could be parsed, and sound those of them without a fault.
+	// rules are all that could be parsed. sound are the rules without a fault.
 	rules, sound codeowners.Ruleset
 	all          []codeowners.Owner
 }
@@ -80,7 +80,7 @@ func parseRule(line string) (rule *codeowners.Rule, valid bool) {
 	return &rules[0], rules[0].RawPattern() != "/"
 }
 
-// index works out what follows from the rules and the faults.
+// index computes sound and all from the rules and the faults.
 func (o *Owners) index() {
 	faulty, listed := map[int]bool{}, map[codeowners.Owner]bool{}
 	for _, fault := range o.Faults {
@@ -108,8 +108,8 @@ func match(rules codeowners.Ruleset, path string) *codeowners.Rule {
 	return rule
 }
 
-// spelledOut replaces, alike in patterns and paths, the characters that GitHub
-// takes and the library refuses. Skipping such a line would leave its paths unguarded.
+// spelledOut escapes the characters that GitHub accepts and the library refuses, in both patterns and paths.
+// Skipping such a line would leave its paths without owners.
 func spelledOut(text string) string {
 	var out strings.Builder
 	for _, r := range text {
@@ -122,8 +122,7 @@ func spelledOut(text string) string {
 	return out.String()
 }
 
-// of returns who may sign for a path, and whether they are owners of its own.
-// For a path that only `*` matches, that is everyone whom the file lists.
+// of returns who may sign for a path. If only `*` matches the path, that is everyone in the file, and own is false.
 func (o Owners) of(path string) (owners []codeowners.Owner, own bool) {
 	return o.under(match(o.rules, path))
 }
@@ -177,7 +176,7 @@ func (o Owners) Teams(login string, paths []string) []string {
 // claim is whether a signer is among some owners.
 type claim struct {
 	holds bool
-	// doubt is an owner who may be the signer, or nil.
+	// doubt is an owner that may be the signer but cannot be checked, or nil.
 	doubt *codeowners.Owner
 }
 
@@ -195,7 +194,7 @@ func (s Signer) claim(owners []codeowners.Owner) claim {
 	return c
 }
 
-// needsSignOff is false only where the settings name a core team, and it is certain that no changed path has another owner.
+// needsSignOff is false only if the settings name a core team, and no changed path can have any other owner.
 func (f Facts) needsSignOff() bool {
 	core := f.Settings.SignOff.CoreTeam
 	if len(core) == 0 || f.Owners.Problem != "" || len(f.Owners.rules) == 0 {

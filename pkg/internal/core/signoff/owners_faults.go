@@ -12,7 +12,7 @@ import (
 // OwnersFault is a line of CODEOWNERS that GitHub does not take as it is written.
 type OwnersFault struct {
 	Line int
-	// UnknownOwner is set where the line is well formed, but names someone whom GitHub does not take for an owner.
+	// UnknownOwner is set if the line is well formed, but GitHub does not accept one of its owners.
 	UnknownOwner bool
 }
 
@@ -29,20 +29,22 @@ func (o Owners) WithFaults(account string, faults []OwnersFault) Owners {
 	return o
 }
 
-// Describe tells of a fault and its cure.
+// Describe explains a fault and how to fix it.
 func (o Owners) Describe(fault OwnersFault) string {
 	if !fault.UnknownOwner {
-		return fmt.Sprintf("Line %d of CODEOWNERS is not valid, and is skipped. Write a pattern, then its owners, with spaces and no commas between them.", fault.Line)
+		return fmt.Sprintf("Line %d of CODEOWNERS is not valid, and is skipped. Write a pattern, then its owners, with spaces and no commas between them.",
+			fault.Line)
 	}
 	for _, rule := range o.rules {
 		if at := slices.IndexFunc(rule.Owners, o.isForeign); rule.LineNumber == fault.Line && at >= 0 {
 			return fmt.Sprintf("On line %d of CODEOWNERS, %s.", fault.Line, o.describeForeign(rule.Owners[at]))
 		}
 	}
-	return fmt.Sprintf("Line %d of CODEOWNERS names an owner that GitHub does not accept. Correct the name, or give that user or team write access; a team must also be visible.", fault.Line)
+	return fmt.Sprintf("Line %d of CODEOWNERS names an owner that GitHub does not accept. "+
+		"Correct the name, or give that user or team write access; a team must also be visible.", fault.Line)
 }
 
-// Remarks tells of every fault, and of each other line with a team of another organization.
+// Remarks describes every fault, and every other line that names a team of another organization.
 func (o Owners) Remarks() []string {
 	var foreign []OwnersFault
 	for _, rule := range o.rules {
@@ -63,7 +65,8 @@ func (o Owners) isForeign(owner codeowners.Owner) bool {
 }
 
 func (o Owners) describeForeign(team codeowners.Owner) string {
-	return fmt.Sprintf("the team %s is not one of %s, so it can own nothing here and no permission lets the App read it. Name a team of that organization, or the members by login",
+	return fmt.Sprintf("the team %s is not one of %s, so it can own nothing here and no permission lets the App read it. "+
+		"Name a team of that organization, or the members by login",
 		quote(team.String()), quote(o.account))
 }
 
@@ -92,7 +95,7 @@ func (o Owners) faultsOver(path string) []OwnersFault {
 
 func isMalformed(fault OwnersFault) bool { return !fault.UnknownOwner }
 
-// mightCover errs towards yes: of a pattern that cannot be read, only the plain start counts.
+// mightCover says yes when in doubt. For a pattern that cannot be parsed, it matches only the literal start.
 func mightCover(line, path string) bool {
 	line = strings.TrimSpace(line)
 	pattern := line

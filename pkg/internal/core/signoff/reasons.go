@@ -14,7 +14,8 @@ import (
 
 // These words are found in any sign-off, and explain nothing.
 var (
-	courtesies        = strings.Fields("a all and applicable apply approve approved below cc does evals fine fyi good great here i in is it item lgtm link look looks me merge n na nice none ok passed please ready run see sweep tbd thank thanks the this to todo validation work you")
+	courtesies = strings.Fields(`a all and applicable apply approve approved below cc does evals fine fyi good great here i in is it item lgtm link
+		look looks me merge n na nice none ok passed please ready run see sweep tbd thank thanks the this to todo validation work you`)
 	chineseCourtesies = lazy.Regexp(`不适用|没问题|谢谢|感谢|很好|不错|见下方?|已?通过|第.{1,4}[条项]`)
 	notApplicable     = lazy.Regexp(`(?i)\bnot (applicable|apply)\b`)
 )
@@ -50,7 +51,7 @@ func (f Checklist) reasons() []string {
 	return reasons
 }
 
-// These words tell no item from another, however rare they are in a template.
+// These words never distinguish items, even if they are rare in a template.
 var commonTerms = stems(`a about additional after against agree all an and any are as at be been before below benchmark but by can change checked
 	code config confirmed could did do does every first for from general gpu had hardware has have how i if in into is it its like link linked made make
 	may meets model more must new no not nothing of on one only or other our out pass passed passes please pr read real request result run running same
@@ -77,8 +78,9 @@ func terms(text string) map[string]bool {
 }
 
 var (
-	itemNumbers = lazy.Regexp(`(?i)(\b(items?|box(es)?|checkbox(es)?)\s*#?|^\W*#|条目\s*)\d{1,3}\b(\s*(,|and|&|、|和)\s*#?\d{1,3}\b)*|第\s*\d{1,3}(\s*[,、和]\s*\d{1,3})*\s*[条项]|^[\s*_(]*\d{1,3}[)*_]*[:)]\s`)
-	digits      = lazy.Regexp(`\d+`)
+	itemNumbers = lazy.Regexp(`(?i)(\b(items?|box(es)?|checkbox(es)?)\s*#?|^\W*#|条目\s*)\d{1,3}\b(\s*(,|and|&|、|` +
+		`和)\s*#?\d{1,3}\b)*|第\s*\d{1,3}(\s*[,、和]\s*\d{1,3})*\s*[条项]|^[\s*_(]*\d{1,3}[)*_]*[:)]\s`)
+	digits = lazy.Regexp(`\d+`)
 )
 
 // isNamedIn reports whether a reason gives the item's number.
@@ -87,19 +89,19 @@ func (item templateItem) isNamedIn(reason string) bool {
 	return slices.Contains(digits().FindAllString(numbers, -1), strconv.Itoa(item.number))
 }
 
-// isAbout reports whether a detail line names an item, speaks of its subject, or shares its telling words.
+// isAbout reports whether a detail line gives an item's number, mentions its subject, or shares its rare words.
 func (t Template) isAbout(item templateItem, reason string) bool {
 	if item.isNamedIn(reason) || slices.ContainsFunc(subjects, func(s *subject) bool { return s.item().MatchString(item.topic) && s.isIn(reason) }) {
 		return true
 	}
-	const mostItems, fewTerms = 2, 6 // that a telling word stands in, and that a short sentence has
+	const mostItems, fewTerms = 2, 6 // a rare word is in at most 2 items; a short sentence has at most 6 terms
 	shared := 0
 	for term := range terms(reason) {
 		if item.terms[term] && t.termCounts[term] <= mostItems {
 			shared++
 		}
 	}
-	// A long sentence shares one word with much. Where its subject is known, that would have matched.
+	// One shared word proves little for a long sentence. If the sentence has a known subject, a related reason would have matched above.
 	if len(item.terms) > fewTerms && slices.ContainsFunc(subjects, func(s *subject) bool { return s.item().MatchString(item.topic) }) {
 		return shared > 1
 	}
@@ -122,8 +124,7 @@ func (t Template) reasonFor(at int, s Checklist) string {
 	return ""
 }
 
-// reasonOn returns the signer's reason about a subject, or "". What is said
-// for an unticked item on that subject counts without naming it.
+// reasonOn returns the signer's reason about a subject, or "". A reason given for an unticked item on that subject counts too.
 func (t Template) reasonOn(about *subject, s Checklist) string {
 	for _, reason := range s.reasons() {
 		if about.isIn(reason) {
@@ -152,8 +153,8 @@ func (f Facts) explains(about *subject, group []Signer) (Evidence, bool) {
 	return Evidence{}, false
 }
 
-// noteIn returns what a signer added to the item's text, or "" if that says nothing.
-// It is the longest stretch that is not in the item, so a word changed here and there is none.
+// noteIn returns what a signer added to the item's text, or "" if the addition says nothing.
+// It takes the longest run of words that the item lacks, so a few changed words are no note.
 func (item templateItem) noteIn(text string) string {
 	own := words(text)
 	copiedPair := func(first int) bool {

@@ -1,7 +1,7 @@
 // Package signoff verifies code owners' sign-offs. Decide is a pure function:
 // it has no client, database or clock.
 //
-// Its sentences keep all that comes from a pull request inside backticks.
+// In its messages, all text from a pull request is inside backticks.
 package signoff
 
 import (
@@ -19,7 +19,7 @@ type Verdict string
 // The verdicts.
 const (
 	Unsigned Verdict = "unsigned"
-	// Waiting is a sound sign-off whose sweep has not ended.
+	// Waiting is a valid sign-off whose sweep has not ended.
 	Waiting    Verdict = "waiting"
 	Passed     Verdict = "passed"
 	Rejected   Verdict = "rejected"
@@ -33,7 +33,7 @@ type Result struct {
 	Verdict Verdict `json:"verdict"`
 	// SignOffs holds each signer's newest sign-off. The first decides the verdict. It is empty where none is needed.
 	SignOffs []SignOff `json:"signatures"`
-	// Hints are for the checklists that are no sign-off, as their phrase is mangled.
+	// Hints are for checklists that do not count because their phrase was changed.
 	Hints []Hint `json:"-"`
 }
 
@@ -47,7 +47,7 @@ type SignOff struct {
 	// Commit is the one that it covers, or "" when that cannot be told.
 	Commit  string  `json:"commit"`
 	Verdict Verdict `json:"verdict"`
-	// Problem says why it does not speak for the head, whatever its criteria say.
+	// Problem says why it does not count for the head, whatever its criteria say.
 	Problem string `json:"problem"`
 	// Changes are what made it stale.
 	Changes  []string    `json:"changes"`
@@ -57,7 +57,7 @@ type SignOff struct {
 	// Details holds the lines of its detail section.
 	Details []string `json:"details"`
 
-	barred bool
+	ineligible bool
 }
 
 // Status is how one criterion came out.
@@ -91,8 +91,7 @@ type Evidence struct {
 // Hint is addressed to the author of a comment.
 type Hint struct{ ID, Author, URL string }
 
-// Key is equal for two judgements when telling the second would tell nothing new.
-// Keys are stored, so a change to how one is made tells its signer again.
+// Key changes when the signer should be notified again. Keys are stored, so changing this function notifies signers once more.
 func (s SignOff) Key() string {
 	text := fmt.Sprint(s.ID, s.Verdict)
 	if s.Verdict == Passed {
@@ -127,8 +126,7 @@ func (r Result) Unsettled() bool {
 	return false
 }
 
-// OnlyDoubts reports whether r differs from an earlier pass or rejection only in that
-// a fact behind that can no longer be read.
+// OnlyDoubts reports whether r differs from an earlier pass or rejection only because some fact can no longer be read.
 func (r Result) OnlyDoubts(earlier Result) bool {
 	if r.Head != earlier.Head || r.Verdict != Unverified || !r.Unsettled() {
 		return false

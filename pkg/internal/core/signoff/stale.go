@@ -19,9 +19,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
-// Changes says what keeps a sign-off of one version from covering another that writers pushed. It
-// compares what each does to its own base, so a merge from main changes nothing.
-// policyFiles are the settings and the checklist, which decide how later pull requests are judged.
+// Changes lists the changes that void a sign-off of one version for another version that writers pushed.
+// It compares each version with its own base, so a merge from main changes nothing. policyFiles are the settings and the checklist.
 func Changes(ctx context.Context, signed, now approval.Version, owners Owners, policyFiles ...string) ([]string, error) {
 	var changes, guarded, others []string
 	if configs := differing(diffByConfig(signed.Report), diffByConfig(now.Report)); len(configs) > 0 {
@@ -71,7 +70,7 @@ func Changes(ctx context.Context, signed, now approval.Version, owners Owners, p
 	return changes, nil
 }
 
-// isRead reports whether the review knows what the file means, so that the order of its lines adds nothing.
+// isRead reports whether the review parses the file. The order of its lines can then be ignored.
 func isRead(v approval.Version, path string) bool {
 	isEntry := slices.ContainsFunc(v.Report.Changelog.Entries, func(entry changelog.Entry) bool { return entry.File == path })
 	return isEntry || path == v.Report.Changelog.Path || slices.ContainsFunc(v.Report.HeadMatrix.Configs, func(c *matrix.Config) bool { return c.Path == path })
@@ -138,7 +137,7 @@ func diffByConfig(r *review.Report) map[string][]string {
 	return lines
 }
 
-// removedWorkloads returns those that the sweep's key does not tell of, as nothing of them runs.
+// removedWorkloads returns the workloads that the change deletes. They do not run, so the sweep's key leaves them out.
 func removedWorkloads(r *review.Report) map[string][]string {
 	lines := map[string][]string{}
 	if r.Workloads == nil {

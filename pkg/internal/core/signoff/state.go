@@ -9,7 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// State is what only deliveries can tell about the texts on a pull request.
+// State is what only deliveries can tell about a pull request's comments and reviews.
 type State struct {
 	BaseRef string `json:"target,omitempty"`
 	// Guessed is set while the time of the last retargeting is not known.
@@ -19,17 +19,17 @@ type State struct {
 
 // Text is what is known of one comment or review.
 type Text struct {
-	// Head was the head when the text was first heard of. It settles only the order within one second.
+	// Head was the head when the text was first seen. It decides only between a push and a comment in the same second.
 	Head string `json:"head,omitempty"`
 	// Own holds the digests of the bodies that its author is known to have written.
 	Own []string `json:"own,omitempty"`
-	// Assumed is the body that it was first seen with, which stands in while Own is empty.
+	// Assumed is the digest of the body as it was first seen. It is used while Own is empty.
 	Assumed   string `json:"assumed,omitempty"`
 	HadPhrase bool   `json:"had_phrase,omitempty"`
 	// Editor is someone else who edited it.
 	Editor     string `json:"editor,omitempty"`
 	Retargeted bool   `json:"retargeted,omitempty"`
-	// UnverifiedSince is when its body was first seen to be none of Own.
+	// UnverifiedSince is when the body was first seen to differ from all of Own.
 	UnverifiedSince time.Time `json:"doubted,omitzero"`
 }
 
@@ -91,11 +91,11 @@ func (s State) applyEvent(event pull.Event, head string) {
 	}
 }
 
-// retarget voids the texts from before a time, but not those that later events tell
-// of. It takes back what a guess voided wrongly.
+// retarget voids the texts from before a time, except those that later events created. It also restores texts that a guessed time voided wrongly.
 func (s State) retarget(comments []pull.Comment, at time.Time, later []pull.Event) {
 	for _, comment := range comments {
-		after := comment.At.After(at) || slices.ContainsFunc(later, func(event pull.Event) bool { return event.Kind == pull.Commented && event.Text == comment.Key() })
+		after := comment.At.After(at) ||
+			slices.ContainsFunc(later, func(event pull.Event) bool { return event.Kind == pull.Commented && event.Text == comment.Key() })
 		if text := s.Texts[comment.Key()]; !comment.Bot && (!after || s.Guessed) {
 			text.Retargeted = !after
 			s.Texts[comment.Key()] = text
@@ -123,7 +123,7 @@ func (s State) see(comment pull.Comment, update Update) {
 // How long after a pull request's last change its lists may still lack a text.
 const listLag = 15 * time.Second
 
-// LookAgainIn is not 0 while a known text that is not listed may be late, and not deleted.
+// LookAgainIn returns how long a known text that is missing from the lists may still appear, or 0.
 func (s State) LookAgainIn(listed []pull.Comment, updatedAt, now time.Time) time.Duration {
 	for key := range s.Texts {
 		if !slices.ContainsFunc(listed, func(comment pull.Comment) bool { return comment.Key() == key }) {
@@ -138,9 +138,9 @@ func (s State) Commit(comment pull.Comment, heads pull.Heads) string {
 	if comment.Kind != pull.Conversation {
 		return comment.Commit
 	}
-	before, heard := heads.At(comment.At.Add(-time.Nanosecond)), s.Texts[comment.Key()].Head
-	if slices.ContainsFunc(heads, func(head pull.Head) bool { return head.SHA == heard && head.Since.Equal(comment.At) }) {
-		return heard
+	before, firstSeenAt := heads.At(comment.At.Add(-time.Nanosecond)), s.Texts[comment.Key()].Head
+	if slices.ContainsFunc(heads, func(head pull.Head) bool { return head.SHA == firstSeenAt && head.Since.Equal(comment.At) }) {
+		return firstSeenAt
 	}
 	return before
 }

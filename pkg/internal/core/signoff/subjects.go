@@ -11,9 +11,9 @@ import (
 
 // subject is something that a reason may be about.
 type subject struct {
-	// item matches the first sentence of the items on it, folded.
+	// item matches the folded first sentence of a template item on the subject.
 	item func() *regexp.Regexp
-	// said matches a reason about it, in English or Chinese.
+	// said matches a reason about the subject, in English or Chinese.
 	said func() *regexp.Regexp
 }
 
@@ -22,9 +22,11 @@ func newSubject(item, english, chinese string) *subject {
 }
 
 var (
-	evalsSubject   = newSubject(`evals?\b`, `evals?\b|evaluat|accura|gsm8k|gpqa|mmlu|swe.?bench`, `评测|评估|准确|正确率`)
-	imageSubject   = newSubject(`docker|upstream images?\b`, `image|docker|container|upstream|fork|new (hardware|gpu|chip|model|arch)|(hardware|gpu|chip|model) is new`, `镜像|容器|上游|新硬件|新模型`)
-	patchSubject   = newSubject(`patch`, `(monkey.?)?patch|waiver|backport|cherry.?pick|hot.?fix|workaround|wheel|site.packages|upstream (lacks|has no|bug|fix)`, `补丁|豁免|上游(缺|没有|尚未)`)
+	evalsSubject = newSubject(`evals?\b`, `evals?\b|evaluat|accura|gsm8k|gpqa|mmlu|swe.?bench`, `评测|评估|准确|正确率`)
+	imageSubject = newSubject(`docker|upstream images?\b`,
+		`image|docker|container|upstream|fork|new (hardware|gpu|chip|model|arch)|(hardware|gpu|chip|model) is new`, `镜像|容器|上游|新硬件|新模型`)
+	patchSubject = newSubject(`patch`,
+		`(monkey.?)?patch|waiver|backport|cherry.?pick|hot.?fix|workaround|wheel|site.packages|upstream (lacks|has no|bug|fix)`, `补丁|豁免|上游(缺|没有|尚未)`)
 	retiredSubject = newSubject(`deprecat|retire`, `deprecat|retire|sunset|models\.md`, `弃用|废弃|退役|下线`)
 
 	subjects = []*subject{

@@ -17,7 +17,7 @@ type Template struct {
 	Problem string
 
 	items []templateItem
-	// boilerplate holds its other lines, folded, and addresses the links in it.
+	// boilerplate holds the folded lines that are no items. addresses holds the template's links.
 	boilerplate map[string]bool
 	addresses   map[string]bool
 	// weights make a word count for less the more items have it.
@@ -27,14 +27,14 @@ type Template struct {
 }
 
 type templateItem struct {
-	// topic is its first sentence, after those of the items that it is nested in.
+	// topic is the first sentences of the item's parents, followed by its own.
 	topic string
-	// name is its first sentence, and start the same folded.
+	// name is its first sentence, and start is that sentence folded.
 	name, start    string
 	whole, opening map[string]bool
 	// number counts from 1. A nested item has its parent's.
 	number int
-	// terms are those of its first sentence, and pairs all its neighbouring words.
+	// terms come from its first sentence. pairs holds every two neighbouring words of its text.
 	terms     map[string]bool
 	pairs     map[[2]string]bool
 	addresses []string
@@ -153,7 +153,7 @@ func (t Template) match(text string) int {
 		whole, opening := t.share(item.whole, own), t.share(item.opening, own)
 		score := whole + opening + t.share(own, item.whole)
 		if strings.HasPrefix(plain, item.start) {
-			score++ // its own words come first, whatever a note then adds
+			score++ // the text starts like the item, whatever a note adds
 		}
 		if max(whole, opening) >= likeness && score > bestScore {
 			best, bestScore = i, score

@@ -44,10 +44,10 @@ func words(text string) []string {
 	return strings.Fields(spaced.String())
 }
 
-// folded is equal for two lines that have the same words.
+// folded returns a line's words, separated by single spaces.
 func folded(text string) string { return strings.Join(words(text), " ") }
 
-// unspaced is folded, and also takes "code owner" for "CODEOWNER".
+// unspaced returns a line's words without spaces, so that "code owner" equals "CODEOWNER".
 func unspaced(text string) string { return strings.Join(words(text), "") }
 
 // stems returns the set of a text's words, cut so that "passes" and "passed" agree.

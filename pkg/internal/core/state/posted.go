@@ -7,10 +7,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// Posted is what must be remembered of our writes, as GitHub cannot be asked for it.
+// Posted is what sweepgate remembers of its own writes, because GitHub's lists may be stale.
 type Posted struct {
-	// Told holds, by topic, the key of the last notice.
-	Told map[string]string `json:"told,omitempty"`
+	// Notices holds the key of the last notice on each topic.
+	Notices map[string]string `json:"told,omitempty"`
 	// OpenChecks are our unfinished check runs, by id.
 	OpenChecks map[int64]OpenCheck `json:"open_checks,omitempty"`
 	// RefusedReview is a head for which GitHub refused our inline comments.
@@ -20,13 +20,13 @@ type Posted struct {
 	SummaryDigest string `json:"summary_digest,omitempty"`
 	// LastChecks holds, by name, the check runs as they were last written, for the same reason.
 	LastChecks map[string]LastCheck `json:"last_checks,omitempty"`
-	// NotBefore holds, by marker, the time before which a comment that may exist is not posted again.
+	// NotBefore holds, by marker, the earliest time to post a comment again after a post without a clear answer.
 	NotBefore map[string]time.Time `json:"not_before,omitempty"`
-	// SummarySaysLive is set while the summary tells of a sweep that has not ended, or of a sync or merge that is to come.
+	// SummarySaysLive is set while the summary mentions an unfinished sweep, sync or merge.
 	SummarySaysLive bool `json:"summary_says_live,omitempty"`
 }
 
-// Defer keeps the comments with some markers from being posted before a time. The zero time lifts that.
+// Defer blocks posting the comments with these markers until a time. The zero time unblocks them.
 func (p *Posted) Defer(markers []string, until time.Time) {
 	if p.NotBefore == nil {
 		p.NotBefore = map[string]time.Time{}
@@ -48,7 +48,7 @@ type LastCheck struct {
 	Status     string `json:"status"`
 }
 
-// Correct returns what is known of the newest run of a check on a head, where listed may be stale.
+// Correct returns the newest run of a check on a head. It corrects listed, which may be stale, with what was last written.
 func (p *Posted) Correct(listed pull.PostedCheck, name, head string) pull.PostedCheck {
 	last := p.LastChecks[name]
 	switch {

@@ -22,7 +22,7 @@ type State struct {
 	Posted
 }
 
-// Freshness tells whether a read is stale, and whether a reconcile is needed at all.
+// Freshness is used to detect stale reads, and to decide whether a reconcile is needed.
 type Freshness struct {
 	Seen pull.Seen `json:"seen,omitzero"`
 	// WroteAt is when sweepgate last commented, which moves the pull request's UpdatedAt too.
@@ -34,7 +34,7 @@ type Freshness struct {
 	RefreshAt time.Time `json:"refresh_at,omitzero"`
 }
 
-// PolicyDiffers reports whether any of the files in Policy is another at a tip.
+// PolicyDiffers reports whether any of the files in Policy has changed at a tip.
 func (f Freshness) PolicyDiffers(tip *repo.Commit) bool {
 	for path, id := range f.Policy {
 		if tip.BlobID(path) != id {
@@ -56,7 +56,7 @@ type Shown struct {
 	// SignOff is the latest verdict, or nil where sign-offs are not verified.
 	SignOff      *signoff.Result `json:"sign_off,omitempty"`
 	SignOffCheck string          `json:"sign_off_check,omitempty"`
-	// UnverifiedSince is when a fact behind a passed or rejected sign-off was first refused.
+	// UnverifiedSince is when a fact behind a passed or rejected sign-off first became unreadable.
 	UnverifiedSince time.Time `json:"pass_doubted,omitzero"`
 	Status          Status    `json:"status,omitzero"`
 }

@@ -102,8 +102,7 @@ func (h *Hub) Repeat(d *Delivery) *Delivery {
 	return standin.Locked(h, func() *Delivery { return h.newAttempt(d) })
 }
 
-// TakeUnsent returns the deliveries that Options.Hold kept back. Those that are
-// not passed to Send are lost without a trace.
+// TakeUnsent returns the deliveries that Options.Hold kept back. Those that are not passed to Send are lost, and never listed.
 func (h *Hub) TakeUnsent() (taken []*Delivery) {
 	h.Change(func() { taken, h.unsent = h.unsent, nil })
 	return taken
@@ -155,5 +154,7 @@ func convertManifest(req *request) answer {
 		return notFound()
 	}
 	h.manifestCode = ""
-	return created(object{"id": AppID, "slug": AppSlug, "html_url": "https://github.example/apps/" + AppSlug, "pem": string(h.PrivateKey), "webhook_secret": h.options.WebhookSecret})
+	return created(object{
+		"id": AppID, "slug": AppSlug, "html_url": "https://github.example/apps/" + AppSlug, "pem": string(h.PrivateKey), "webhook_secret": h.options.WebhookSecret,
+	})
 }

@@ -29,7 +29,7 @@ const (
 	BotLogin       = AppSlug + "[bot]"
 )
 
-// Nothing rests on the key being secret, and a short one is quick to make and to sign with.
+// The key need not be secret, and a short key is fast.
 var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 1024) })
 
 // Call and Fault are shared with the other stand-in.

@@ -9,12 +9,12 @@ import (
 // MergeGroup is a commit that the merge queue has made, and wants checked.
 type MergeGroup struct {
 	Head, Base string
-	// Branch is the queue's own for Head, and Target the one that it merges into.
+	// Branch is the queue's temporary branch for Head. Target is the branch that it merges into.
 	Branch, Target string
 }
 
-// Group makes the commit that the queue would squash the pull request into, on top of base: the
-// target's tip, or the group ahead. merged is what merging changes there. It sends no event.
+// Group makes the queue's commit for the pull request on top of base, which is the target's tip or the group ahead.
+// merged holds the files that the commit changes. It sends no webhook.
 func (p *Pull) Group(base string, merged Files) MergeGroup {
 	target := standin.Locked(p.repo.hub, func() string { return p.Target })
 	return MergeGroup{

@@ -14,7 +14,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
-// Rules protect the default branch. Under any of them it takes only pull requests.
+// Rules protect the default branch. With any rule set, the branch accepts only pull requests.
 type Rules struct {
 	// RequiredChecks are the names of checks, jobs or statuses that must have passed.
 	RequiredChecks []string
@@ -131,8 +131,7 @@ func mergeBranch(req *request, in struct {
 	return created(object{"sha": sha, "parents": shown["parents"], "commit": object{"tree": shown["tree"]}})
 }
 
-// mergeability is what only a read of one pull request tells. The first read of
-// a pair of commits starts the work, and gets no answer.
+// mergeability returns the fields that only a read of a single pull request has. As on GitHub, the first read of a pair of commits gets none.
 func (p *Pull) mergeability(target string) object {
 	pair := target + p.PullSpec.Head
 	tried := p.repo.triedMerges[pair]
@@ -147,7 +146,7 @@ func (p *Pull) mergeability(target string) object {
 	case p.unmetRule() != "":
 		state = "blocked"
 	}
-	// GitHub names a test merge here. The tree is likewise on no branch, and costs nothing more.
+	// GitHub names a test merge here. The tree's id stands in for it.
 	return object{"mergeable": true, "mergeable_state": state, "merge_commit_sha": tree}
 }
 
@@ -217,7 +216,7 @@ func (p *Pull) landedCommit(target string, in mergeJSON) string {
 func (r *Repo) rebase(onto, head string) string {
 	for sha := range strings.FieldsSeq(standin.Must(r.ask("rev-list", "--reverse", "--topo-order", "--no-merges", onto+".."+head))) {
 		picked := r.readCommit(sha)
-		// A sibling of the commit makes its parent the merge base, which older gits cannot be told.
+		// Older gits take no explicit merge base. Merging with a sibling of the commit makes its parent the base.
 		tree := r.mergedTree(r.writeCommit(0, "Sibling", r.readCommit(onto).tree, picked.parents...), sha)
 		if tree == "" {
 			return ""

@@ -89,8 +89,7 @@ func createCommit(req *request, in struct {
 	return created(req.repo.commitJSON(req.repo.writeCommit(standin.Locked(req.hub, req.hub.nextID), in.Message, in.Tree, in.Parents...)))
 }
 
-// writeCommit makes a commit of the App's. The serial is its time, so that the
-// same request twice gives two commits, as on GitHub.
+// writeCommit makes a commit by the App. serial sets its time, so that the same request twice gives two commits, as on GitHub.
 func (r *Repo) writeCommit(serial int64, message, tree string, parents ...string) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "tree %s\n", tree)

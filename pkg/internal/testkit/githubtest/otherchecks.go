@@ -43,8 +43,7 @@ func (r *Repo) ReportStatus(sha, context, state string) {
 	r.hub.record(&r.statuses, sha, context, state)
 }
 
-// checkRuns lists a commit's check runs of every app, with ours first. Unless
-// all are wanted, a newer one hides the older of its name.
+// checkRuns lists a commit's check runs of every app, ours first. Unless all is set, only the newest run of each name is listed.
 func (r *Repo) checkRuns(ours []*Check, sha string, all bool) []object {
 	var shown []object
 	seen := map[string]bool{}

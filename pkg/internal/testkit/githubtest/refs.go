@@ -116,7 +116,7 @@ func (r *Repo) pullFrom(branch string) *Pull {
 	return find(r.pulls, func(p *Pull) bool { return p.isFrom(branch) })
 }
 
-// tip returns a branch's commit, or "". A pull request holds that of its own branch.
+// tip returns a branch's commit, or "". The tip of a pull request's branch is stored in the Pull.
 func (r *Repo) tip(branch string) string {
 	if p := r.pullFrom(branch); p != nil {
 		return p.PullSpec.Head

@@ -65,7 +65,10 @@ type Repo struct {
 
 // NewRepo creates an empty repository that the App is installed on.
 func (h *Hub) NewRepo(owner, name string) (*Repo, error) {
-	r := &Repo{Owner: owner, Name: name, hub: h, dir: filepath.Join(h.dir, owner, name), answers: memo.New[string](64 << 20), branches: map[string]string{}, roles: map[string]string{}}
+	r := &Repo{
+		Owner: owner, Name: name, hub: h, dir: filepath.Join(h.dir, owner, name),
+		answers: memo.New[string](64 << 20), branches: map[string]string{}, roles: map[string]string{},
+	}
 	r.triedMerges, r.formerTips = map[string]bool{}, map[string]standin.History[string]{}
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
 		return nil, err
@@ -149,7 +152,8 @@ func (r *Repo) Borrow(dir string) error {
 func (r *Repo) Commit(message string, files Files, parents ...string) string {
 	var stream strings.Builder
 	serial := standin.Locked(r.hub, r.hub.nextID)
-	fmt.Fprintf(&stream, "commit refs/made/last\nmark :1\ncommitter Example <example@example.com> %d +0000\ndata %d\n%s\n", firstCommitTime+serial, len(message), message)
+	fmt.Fprintf(&stream, "commit refs/made/last\nmark :1\ncommitter Example <example@example.com> %d +0000\ndata %d\n%s\n",
+		firstCommitTime+serial, len(message), message)
 	for i, parent := range slices.DeleteFunc(parents, func(sha string) bool { return sha == "" }) {
 		fmt.Fprintf(&stream, "%s %s\n", []string{"from", "merge"}[min(i, 1)], parent)
 	}

@@ -67,7 +67,8 @@ type Job struct {
 
 // TimedOut returns the job as it ends when it passes its time limit.
 func (j Job) TimedOut() Job {
-	j.Conclusion, j.Note = "cancelled", fmt.Sprintf("The job running on runner %s has exceeded the maximum execution time of %.0f minutes.", j.Runner, j.Duration.Minutes())
+	j.Conclusion, j.Note = "cancelled",
+		fmt.Sprintf("The job running on runner %s has exceeded the maximum execution time of %.0f minutes.", j.Runner, j.Duration.Minutes())
 	return j
 }
 
@@ -91,7 +92,7 @@ func (r *Run) json() object {
 	return r.repo.hub.fill(runFiller, shown)
 }
 
-// source owns the repository that the run's branch is in. In older fixtures, only the branch tells.
+// source returns the owner of the repository that has the run's branch. Older fixtures lack HeadOwner.
 func (r *Run) source() string {
 	if r.HeadOwner == "" && r.Event == "pull_request" {
 		return find(r.repo.pulls, func(p *Pull) bool { return p.branch() == r.Ref }).headOwner()
@@ -138,7 +139,9 @@ func (r *Repo) start(run *Run) *Run {
 // StartRun starts one of the repository's own workflows for the pull request's head.
 func (p *Pull) StartRun(workflow string) (run *Run) {
 	p.repo.hub.Act(func() {
-		run = p.repo.start(&Run{Workflow: workflow, Title: p.Title, Ref: p.branch(), Event: "pull_request", Head: p.PullSpec.Head, Actor: p.Author, HeadOwner: p.headOwner()})
+		run = p.repo.start(&Run{
+			Workflow: workflow, Title: p.Title, Ref: p.branch(), Event: "pull_request", Head: p.PullSpec.Head, Actor: p.Author, HeadOwner: p.headOwner(),
+		})
 	})
 	return run
 }
