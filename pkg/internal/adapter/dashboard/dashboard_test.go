@@ -51,7 +51,7 @@ func TestBadReplies(t *testing.T) {
 		{http.StatusBadGateway, "", "status 502", 2},
 		{http.StatusOK, "<html>", "no valid JSON", 2},
 		{http.StatusOK, `{"error": "down"}`, "no `hardware`", 2},
-		{http.StatusOK, `[{"hardware": "` + strings.Repeat("h", 600) + `"}]`, "past the limit", 2},
+		{http.StatusOK, "[" + strings.Repeat(`{"hardware": "h"},`, 100000) + "{}]", "past the limit", 2},
 	} {
 		client, calls := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(test.status)

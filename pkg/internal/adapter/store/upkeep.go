@@ -14,8 +14,10 @@ import (
 const (
 	// Twice the longest time in which GitHub can resend a delivery.
 	keepDeliveries = 14 * 24 * time.Hour
-	keepJobs       = 365 * 24 * time.Hour
-	keepClosed     = 90 * 24 * time.Hour
+	// A run can be rerun for 30 days.
+	keepArtifacts = 35 * 24 * time.Hour
+	keepJobs      = 365 * 24 * time.Hour
+	keepClosed    = 90 * 24 * time.Hour
 )
 
 const ofClosedPulls = ` WHERE (repo_id, number) IN (SELECT repo_id, number FROM pulls WHERE NOT is_open AND updated_at < $1)`
@@ -35,7 +37,7 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 			{`DELETE FROM result_reports` + ofClosedPulls, keepClosed},
 			{`DELETE FROM run_results WHERE read_at < $1 AND (repo_id, run_id) NOT IN (
 				SELECT s.repo_id, s.run_id FROM sweeps s JOIN pulls p USING (repo_id, number) WHERE p.is_open)`, keepClosed},
-			{`DELETE FROM artifacts WHERE read_at < $1 AND (repo_id, run_id) NOT IN (SELECT repo_id, run_id FROM run_results)`, keepJobs},
+			{`DELETE FROM artifacts WHERE read_at < $1 AND (repo_id, run_id) NOT IN (SELECT repo_id, run_id FROM run_results)`, keepArtifacts},
 			{`DELETE FROM merge_orders` + ofClosedPulls, keepClosed},
 			{`DELETE FROM pulls WHERE NOT is_open AND updated_at < $1`, keepClosed},
 		} {
