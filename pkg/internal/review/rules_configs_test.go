@@ -16,7 +16,7 @@ func TestConfigContradiction(t *testing.T) {
 		return with("decode: { num-worker: 2, tp: 8 }", "decode: { "+block+", additional-settings: ["+settings+"] }")
 	}
 	speculating := func(settings string) files {
-		return files{master: strings.Replace(decode("tp: 8", settings)[master], "disagg: true", "spec-decoding: mtp", 1)}
+		return files{master: strings.Replace(decode("tp: 8", settings)[master], "multinode: true", "spec-decoding: mtp", 1)}
 	}
 	at := func(line int, says string) []string {
 		return []string{fmt.Sprintf("warning config-contradiction %d: %s", line, says)}
@@ -121,19 +121,19 @@ func TestRecipeRoles(t *testing.T) {
 		recipe("another GPU", "resources: {gpu_type: gb300}", "`resources.gpu_type` `gb300`"),
 		recipe("more workers", decode("vllm", "workers: 4"), "`roles.decode.workers` `4`"),
 		recipe("replicas as workers", decode("vllm", "workers: 1, args: {tensor-parallel-size: 8, data-parallel-size: 2}"), "`decode.dp-attn` `false`"),
-		recipe("another size", decode("{type: sglang}", "args: {tp-size: 4}"), "`tp 4 × pp 1`"),
-		recipe("the size in stages", decode("trtllm", "args: {tensor_parallel_size: 4, pipeline_parallel_size: 2}"), ""),
+		recipe("another size", decode("{type: sglang}", "args: {tp-size: 4}"), "`roles.decode.args.tp-size` `4`"),
+		recipe("the size in stages", decode("trtllm", "args: {tensor_parallel_size: 4, pipeline_parallel_size: 2}"), "`decode.tp` `8`"),
 		recipe("no engine", "roles: {decode: {args: {tp-size: 4}}}", ""),
 		recipe("DP attention", "backend: {trtllm_config: {decode: {tensor_parallel_size: 8, enable_attention_dp: true}}}",
 			"`backend.trtllm_config.decode.enable_attention_dp` `true`"),
 		recipe("too few nodes", decode("vllm", "nodes: 3, workers: 2, gpus: 8"), "too few: ask for 4"),
 		recipe("too few GPUs", decode("vllm", "workers: 2, gpus: 4, args: {tensor-parallel-size: 8}"), "`roles.decode.gpus` `4`"),
-		recipe("an idle node", "resources: {gpus_per_node: 8, decode_nodes: 2, decode_workers: 2, gpus_per_decode: 4}", "idle: ask for 1"),
-		recipe("workers spread out", "resources: {gpus_per_node: 8, decode_nodes: 2, decode_workers: 2, gpus_per_decode: 4, spread_workers: true}", ""),
-		recipe("workers that do not pack", decode("vllm", "nodes: 2, workers: 2, gpus: 3"), ""),
+		recipe("an idle node", "resources: {gpus_per_node: 16, decode_nodes: 2, decode_workers: 2, gpus_per_decode: 8}", "idle: ask for 1"),
+		recipe("workers spread out", "resources: {gpus_per_node: 16, decode_nodes: 2, decode_workers: 2, gpus_per_decode: 8, spread_workers: true}", ""),
+		recipe("workers that do not pack", "resources: {gpus_per_node: 12, decode_nodes: 2, decode_workers: 2, gpus_per_decode: 8}", ""),
 		recipe("colocated", "{backend: {allow_prefill_decode_colocation: true}, resources: {gpus_per_node: 4, decode_nodes: 1, decode_workers: 2, "+
 			"gpus_per_decode: 8}}", ""),
-		recipe("a short context", decode("sglang", "args: {context-length: 9215}"), "`9216` tokens"),
+		recipe("a short context", decode("sglang", "args: {tp: 8, context-length: 9215}"), "`9216` tokens"),
 		recipe("prefill needs only the input", "roles: {prefill: {args: {max-model-len: 8192}}}", ""),
 		recipe("one variant of two agrees", "{base: {}, override_a: {roles: {decode: {workers: 3}}}, override_b: {roles: {decode: {workers: 2}}}}", ""),
 		{

@@ -65,7 +65,7 @@ func TestRowIgnored(t *testing.T) {
 		{"spec-decoding", nil, row("spec-decoding: mtp"), ignored("`$SPEC_DECODING`")},
 		{"a default", nil, row("ep: 1"), nil},
 		{"only listed", launchScript("check_env_vars EP_SIZE\n# $EP_SIZE\nvllm serve m\n"), row("ep: 8"), ignored("`ep`")},
-		{"read", launchScript("if (( EP_SIZE > 1 )); then vllm serve m; fi\n"), row("ep: 8"), nil},
+		{"read", launchScript("if (( EP_SIZE > 1 )); then vllm serve m -tp 8 -ep; fi\n"), row("ep: 8"), nil},
 		{"a flag", launchScript("sglang serve --moe-a2a-backend deepep\n"), row("ep: 8"), nil},
 		{"an options file", launchScript("cat >c <<E\nspeculative_config: {}\nE\ntrtllm-serve m\n"), row("spec-decoding: mtp"), nil},
 		{"vLLM's options file", launchScript("cat >c <<E\nenable-expert-parallel: true\nE\nvllm serve m --config c\n"), row("ep: 8"), nil},
@@ -74,7 +74,7 @@ func TestRowIgnored(t *testing.T) {
 		{"a wrapper of one that ignores it", files{example.Script: wrapper, inner: "vllm serve m\n" + wrapper}, row("ep: 8"), ignored("`ep`")},
 		{"the library's read", files{example.Script: ". $(dirname $0)/a_lib.sh\nvllm serve m\n", "benchmarks/single_node/a_lib.sh": "echo $EP_SIZE\n"},
 			row("ep: 8"), ignored("`ep`")},
-		{"the script stops reading", over(row("ep: 8"), launchScript("vllm serve m --ep $EP_SIZE\n")), launchScript("vllm serve m\n"), ignored("`ep`")},
+		{"the script stops reading", over(row("ep: 8"), launchScript("vllm serve m -tp 8 -ep\n")), launchScript("vllm serve m -tp 8\n"), ignored("`ep`")},
 		{"an old fault", row("ep: 8"), files{master: strings.Replace(row("ep: 8")[master], "v0.20.0", "v0.21.0", 1)}, nil},
 		{"an old fault under a new key", row("ep: 8"), files{master: strings.Replace(row("ep: 8")[master], single, single+"-b", 1)}, nil},
 	})

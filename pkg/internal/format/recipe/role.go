@@ -2,7 +2,11 @@ package recipe
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -21,27 +25,52 @@ func FieldAt(root *yamlx.Node, keys ...string) Field {
 	return Field{root.Get(keys...), strings.Join(keys, ".")}
 }
 
+func (f Field) fact() serving.Fact {
+	if !f.IsScalar() {
+		return serving.Fact{}
+	}
+	return serving.Fact{Value: f.String(), Source: f.Path, Written: f.String(), Line: f.Line}
+}
+
+// count is like fact, for a field that counts only if it is a number.
+func (f Field) count() serving.Fact {
+	if _, isNumber := f.Int(); !isNumber {
+		return serving.Fact{}
+	}
+	return f.fact()
+}
+
 // Role is one kind of worker in a recipe.
 type Role struct {
 	Name                       string // prefill, decode or agg
-	Engine                     string // a value of Engines, or ""
 	Nodes, Workers, GPUs, Args Field
+	Launch                     shell.Launch
+	Server                     serving.Server
+	engine                     Field
 }
 
-// RoleOf reads a role from `roles` or, in older recipes, from `resources` and `backend`.
-func RoleOf(root *yamlx.Node, name string) Role {
-	if root.Get("roles", name) != nil {
-		at := func(key string) Field { return FieldAt(root, "roles", name, key) }
-		engine := cmp.Or(root.Get("roles", name, "engine"), root.Get("engine"))
-		return Role{name, Engines[cmp.Or(engine.Get("type"), engine).Str()], at("nodes"), at("workers"), at("gpus"), at("args")}
-	}
-	at := func(key string) Field { return FieldAt(root, "resources", key) }
-	role := Role{Name: name, Nodes: at(name + "_nodes"), Workers: at(name + "_workers"), GPUs: at("gpus_per_" + name)}
-	for _, engine := range []string{"sglang", "vllm", "trtllm"} {
-		if args := FieldAt(root, "backend", engine+"_config", strings.Replace(name, "agg", "aggregated", 1)); args.Node != nil {
-			role.Engine, role.Args = Engines[engine], args
+// roleOf reads a role from `roles` or, in older recipes, from `resources` and `backend`.
+func roleOf(root *yamlx.Node, name string) Role {
+	at := func(key string) Field { return FieldAt(root, "roles", name, key) }
+	role := Role{Name: name, Nodes: at("nodes"), Workers: at("workers"), GPUs: at("gpus"), Args: at("args")}
+	for _, field := range []Field{FieldAt(root, "engine"), at("engine")} {
+		if field.Node != nil {
+			role.engine = Field{cmp.Or(field.Get("type"), field.Node), field.Path}
 		}
 	}
+	if root.Get("roles") == nil {
+		at = func(key string) Field { return FieldAt(root, "resources", key) }
+		role.Nodes, role.Workers, role.GPUs = at(name+"_nodes"), at(name+"_workers"), at("gpus_per_"+name)
+		for _, engine := range []string{"sglang", "vllm", "trtllm"} {
+			if args := FieldAt(root, "backend", engine+"_config", strings.Replace(name, "agg", "aggregated", 1)); args.Node != nil {
+				role.Args, role.engine = args, Field{&yamlx.Node{Kind: yamlx.String, Text: engine, Line: args.Line}, "backend"}
+			}
+		}
+	}
+	role.Launch = shell.EngineOf(role.engine.Str()).FromArgs(role.Args.Node)
+	role.Launch.Env = shell.EnvOf(at("env").Node)
+	role.Launch.Line = cmp.Or(role.Args.Node, root).Line
+	role.Server = role.describe()
 	return role
 }
 
@@ -57,38 +86,56 @@ func (r Role) Flag(names ...string) Field {
 	return Field{}
 }
 
-// TP returns the flag for the tensor-parallel size.
-func (r Role) TP() Field { return r.Flag("tensor-parallel-size", "tp-size", "tp") }
-
-// PP returns the flag for the pipeline-parallel size.
-func (r Role) PP() Field { return r.Flag("pipeline-parallel-size", "pp-size", "pp") }
-
-// DP returns the flag for the data-parallel size.
-func (r Role) DP() Field { return r.Flag("data-parallel-size", "dp-size", "dp") }
-
-// GPUsByFlags returns how many GPUs one worker uses according to its flags, or 0 if the flags do not say.
-func (r Role) GPUsByFlags() int {
-	factors := []*yamlx.Node{r.TP().Node, r.PP().Node}
-	if r.Engine == "vllm" {
-		factors = append(factors, r.DP().Node)
-	}
-	if r.Engine == "" || cmp.Or(factors...) == nil {
-		return 0
-	}
-	product := 1
-	for _, factor := range factors {
-		if factor != nil {
-			product *= factor.Count(0)
+// fieldOf returns the field that gives a flag of Launch. If there is none, it returns Args.
+func (r Role) fieldOf(flag string) Field {
+	for _, arg := range slices.Backward(r.Args.Fields()) {
+		if r.Launch.Engine.CanonicalName("--"+arg.Key) == flag {
+			return Field{arg.Value, r.Args.Path + "." + arg.Key}
 		}
 	}
-	return product
+	return r.Args
 }
 
-// DPAttention returns the flag that controls DP attention, and whether DP attention is on.
-func (r Role) DPAttention() (flag Field, on bool) {
-	if r.Engine == "vllm" {
-		return r.DP(), r.DP().Count(1) > 1
+// describe returns the role's Server. Each Source is the path of a field.
+func (r Role) describe() serving.Server {
+	server := serving.Server{}
+	if r.Launch.Engine.IsKnown() && len(r.Args.Fields()) > 0 {
+		for property, fact := range serving.OfLaunch(r.Launch) {
+			field := r.fieldOf(fact.Source)
+			fact.Source, fact.Line = field.Path, field.Line
+			server[property] = fact
+		}
 	}
-	flag = r.Flag("enable-dp-attention", "enable-attention-dp")
-	return flag, flag.True()
+	server[serving.Workers], server[serving.GPUsHeld] = r.Workers.count(), r.GPUs.count()
+	if r.Launch.Engine == shell.ATOM && len(r.Args.Fields()) > 0 {
+		server[serving.TP] = r.GPUs.count()
+	}
+	return server
+}
+
+// serversOf describes a recipe's workers, in the order of serving.OfRow.
+func serversOf(root *yamlx.Node, prefill, decode, agg Role) [2]serving.Server {
+	first, second := prefill.Server, decode.Server
+	if prefill.Workers.Count(0) == 0 && cmp.Or(agg.Workers.Node, agg.Args.Node) != nil {
+		first, prefill = agg.Server, agg
+		if decode.Workers.Node == nil && decode.Args.Node == nil {
+			second[serving.Workers] = serving.Fact{Value: "0", Source: decode.Workers.Path, Written: "0", Line: cmp.Or(agg.Workers.Node, agg.Args.Node).Line}
+		}
+	}
+	// The whole deployment speculates or offloads if either kind of worker does.
+	for _, property := range []serving.Property{serving.Backend, serving.Offloading, serving.Speculation} {
+		if value := second[property].Value; value != "" && value != serving.Off && first[property].Value != serving.On {
+			first[property] = second[property]
+		}
+	}
+	env := func(name string) serving.Fact { return FieldAt(root, "benchmark", "env", name).fact() }
+	if stated := env("SPEC_DECODING"); stated.Value != "" && stated.Value != "none" && first[serving.Speculation].Value != "" {
+		stated.Value = serving.On
+		first[serving.Speculation] = stated
+	}
+	engine := prefill.engine.fact()
+	engine.Value = prefill.Launch.Engine.Name
+	first[serving.Engine], first[serving.StatedOffloading] = engine, env("KV_OFFLOADING")
+	first[serving.StatedConc] = FieldAt(root, "benchmark", "env", "CONC").count()
+	return [2]serving.Server{first, second}
 }

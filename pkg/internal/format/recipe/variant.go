@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
+
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/digest"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
@@ -43,13 +45,16 @@ type Variant struct {
 	Root *yamlx.Node
 	// Digest hashes Root, and OwnDigest hashes the recipe without the shared blocks. Both ignore the field `name`.
 	Digest, OwnDigest func() string
-
-	traits func() traits
+	// Roles returns the roles prefill, decode and agg. Servers describes their workers, in the order of serving.OfRow.
+	Roles   func() []Role
+	Servers func() [2]serving.Server
 }
 
 func newVariant(name string, line int, own, shared *yamlx.Node) *Variant {
 	root := Overlay(shared, own)
-	return &Variant{name, line, root, lazyDigest(root), lazyDigest(own), sync.OnceValue(func() traits { return traitsOf(root) })}
+	roles := sync.OnceValue(func() []Role { return []Role{roleOf(root, "prefill"), roleOf(root, "decode"), roleOf(root, "agg")} })
+	servers := sync.OnceValue(func() [2]serving.Server { return serversOf(root, roles()[0], roles()[1], roles()[2]) })
+	return &Variant{name, line, root, lazyDigest(root), lazyDigest(own), roles, servers}
 }
 
 func lazyDigest(root *yamlx.Node) func() string {
@@ -178,4 +183,18 @@ func zipItem(node *yamlx.Node, index int) *yamlx.Node {
 		item.Pairs[i].Value = zipItem(pair.Value, index)
 	}
 	return item
+}
+
+var commandKey = lazy.Regexp(`(^|[_-])(command|cmd|preamble|script)$`)
+
+// Commands returns the fields of a recipe, at any depth, whose text a shell runs.
+func Commands(node *yamlx.Node) []yamlx.Pair {
+	commands := group.FlatMap(node.Elements(), Commands)
+	for _, field := range node.Fields() {
+		if field.Value.Is(yamlx.String) && commandKey().MatchString(field.Key) {
+			commands = append(commands, field)
+		}
+		commands = append(commands, Commands(field.Value)...)
+	}
+	return commands
 }

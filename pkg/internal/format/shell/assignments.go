@@ -55,10 +55,10 @@ func (a assignments) mayHoldFlag(loose []Word, e *Engine) func(flag string) bool
 		return func(string) bool { return external }
 	}
 	names := sync.OnceValue(func() []string {
-		return group.FlatMap(a.withValues(loose), func(word Word) []string { return group.Map(strings.Fields(word.Text), e.canonicalName) })
+		return group.FlatMap(a.withValues(loose), func(word Word) []string { return group.Map(strings.Fields(word.Text), e.CanonicalName) })
 	})
 	return func(flag string) bool {
-		wanted := e.canonicalName(flag)
+		wanted := e.CanonicalName(flag)
 		return slices.ContainsFunc(names(), func(name string) bool { return strings.Contains(name, wanted) })
 	}
 }
@@ -67,7 +67,7 @@ func (a assignments) mayHoldFlag(loose []Word, e *Engine) func(flag string) bool
 func (s *Script) MayPass(call Call, flag string) bool {
 	var plain Engine
 	flags, loose := plain.parseFlags(call.Words[1:])
-	_, given := flags[plain.canonicalName(flag)]
+	_, given := flags[plain.CanonicalName(flag)]
 	return given || s.assigned.mayHoldFlag(loose, &plain)(flag)
 }
 

@@ -61,14 +61,14 @@ func (c *Call) unwrap() {
 	c.Words = nil
 }
 
-// innerScript returns the argument of `bash -c`, even if docker or srun starts that bash. It returns "" if there is none.
-func (c Call) innerScript() string {
+// innerScript returns the argument of `bash -c`, even if docker or srun starts that bash. It is empty if there is none.
+func (c Call) innerScript() Word {
 	for i := 0; i+2 < len(c.Words) && c.Name() != "echo"; i++ {
 		name, option := path.Base(c.Words[i].Text), c.Words[i+1].Text
 		isShell := name == "bash" || name == "sh"
 		if isShell && strings.HasPrefix(option, "-") && strings.HasSuffix(option, "c") {
-			return c.Words[i+2].Text
+			return c.Words[i+2]
 		}
 	}
-	return ""
+	return Word{}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
@@ -67,6 +68,27 @@ var SGLang = &Engine{
 		`-(interval|timeout)$`, `^(num-continuous-decode-steps|tokenizer-worker-num|schedule-conservativeness)$`,
 		`^log-`, `^enable-(metrics|cache-report)`, `^hicache-`, `^(enable-hierarchical-cache|disable-radix-cache)$`,
 	),
+}
+
+// ATOM and TRT are known only by the flags that say what they serve.
+var (
+	ATOM = &Engine{Name: "atom", module: "atom.entrypoints.openai_server"}
+	TRT  = &Engine{Name: "trtllm"}
+)
+
+var knownEngines = []*Engine{VLLM, SGLang, ATOM, TRT}
+
+// IsKnown reports whether sweepgate knows the engine's flags.
+func (e *Engine) IsKnown() bool { return slices.Contains(knownEngines, e) }
+
+// EngineOf returns the engine in a name such as "dynamo-trt". For an unknown name, it returns an engine that has only that name.
+func EngineOf(name string) *Engine {
+	for _, e := range knownEngines {
+		if strings.Contains(name, strings.Replace(e.Name, "trtllm", "trt", 1)) {
+			return e
+		}
+	}
+	return &Engine{Name: name}
 }
 
 func anyOf(patterns ...string) func() *regexp.Regexp { return lazy.Regexp(strings.Join(patterns, "|")) }

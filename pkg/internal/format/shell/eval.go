@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -24,36 +25,63 @@ type Evaluator struct {
 	// The points of one script are evaluated in a row, so only the last syntax tree is kept.
 	script     *Script
 	statements []*syntax.Stmt
+	library    map[string]*syntax.Stmt
 }
 
 // PastLimit reports whether the evaluator has used up its steps.
 func (v *Evaluator) PastLimit() bool { return v.steps > maxStepsPerReview }
 
-// Launches returns the engine's launches that the script reaches with the given
-// variables. It returns none once the work is past a limit.
-func (v *Evaluator) Launches(s *Script, e *Engine, given map[string]Word) []Launch {
+// Run is what a script does for one point.
+type Run struct {
+	Launches []Launch
+	// FailsAt is the line at which the script exits with an error, if it is certain to do so before any launch. Otherwise it is 0.
+	FailsAt int
+}
+
+// Evaluate follows a script with the given variables. library is the text of the files that
+// the script sources, whose short functions are followed too. Past a limit, the Run is empty.
+func (v *Evaluator) Evaluate(s *Script, library string, e *Engine, given map[string]Word) Run {
 	v.steps += len(given)
 	if v.PastLimit() || s.PastLimit || s.Unparsed != nil {
-		return nil
+		return Run{}
 	}
 	if v.script != s {
 		file, err := syntax.NewParser().Parse(bytes.NewReader(s.masked), "")
 		if err != nil {
-			return nil
+			return Run{}
 		}
-		v.script, v.statements = s, file.Stmts
-		v.steps += len(s.masked) / bytesPerStep
+		v.script, v.statements, v.library = s, file.Stmts, libraryFunctions(library)
+		v.steps += (len(s.masked) + len(library)) / bytesPerStep
 	}
-	w := &walk{script: s, engine: e, now: state{}, assigned: assignments{}, functions: map[string]*syntax.Stmt{}, launches: map[int]Launch{}}
+	w := &walk{script: s, engine: e, now: state{}, assigned: assignments{}, functions: map[string]*syntax.Stmt{}, library: v.library, launches: map[int]Launch{}}
 	for name, word := range given {
 		w.now[name] = variable{words: []Word{word}}
 	}
 	w.statements(v.statements)
 	v.steps += w.steps
 	if w.steps > maxStepsPerPoint {
-		return nil
+		return Run{}
 	}
-	return slices.SortedFunc(maps.Values(w.launches), func(a, b Launch) int { return a.Line - b.Line })
+	if w.now == nil && len(w.launches) == 0 && !w.maySucceed {
+		return Run{FailsAt: w.line}
+	}
+	return Run{Launches: slices.SortedFunc(maps.Values(w.launches), func(a, b Launch) int { return a.Line - b.Line })}
+}
+
+// libraryFunctions parses the short functions of a library. The long ones do the benchmarking, which would only cost time.
+func libraryFunctions(library string) map[string]*syntax.Stmt {
+	const maxBytes = 1500
+	functions := map[string]*syntax.Stmt{}
+	for text := range strings.SplitAfterSeq(library, "\n}\n") {
+		start := strings.LastIndex(text, "() {\n")
+		if start < 0 || len(text)-start > maxBytes {
+			continue
+		}
+		if file, err := syntax.NewParser().Parse(strings.NewReader(text[start+len("() "):]), ""); err == nil && len(file.Stmts) == 1 {
+			functions[text[strings.LastIndexAny(text[:start], " \n")+1:start]] = file.Stmts[0]
+		}
+	}
+	return functions
 }
 
 // walk is the evaluation of one script for one point.
@@ -66,10 +94,15 @@ type walk struct {
 	// shadowed holds the outer value of each local variable, or nil if it had none. The map is nil outside a function.
 	shadowed map[string]*variable
 	// assigned is like Script.assigned, without the branches that are not taken.
-	assigned     assignments
-	functions    map[string]*syntax.Stmt
-	launches     map[int]Launch // by line
-	steps, depth int
+	assigned           assignments
+	functions, library map[string]*syntax.Stmt
+	launches           map[int]Launch // by line
+	steps, depth       int
+	// statuses are those of the current function's `return` statements so far.
+	statuses []truth
+	// line is that of the latest command outside any function. maySucceed is set once an `exit` may have given 0.
+	line       int
+	maySucceed bool
 }
 
 // spend counts work, and reports whether the walk goes on.

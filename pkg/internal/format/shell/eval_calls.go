@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -23,9 +25,11 @@ func (w *walk) call(command *syntax.CallExpr) truth {
 		return maybe
 	}
 	name, arguments := call.Words[0].Text, call.Words[1:]
-	if body := w.functions[name]; body != nil {
-		w.callFunction(body, arguments, call.Env)
-		return maybe
+	if w.depth == 0 {
+		w.line = call.Line
+	}
+	if body := cmp.Or(w.functions[name], w.library[name]); body != nil {
+		return w.callFunction(body, arguments, call.Env)
 	}
 	call.unwrap()
 	// A launch costs more steps, as it is stored and later searches the earlier assignments.
@@ -65,9 +69,9 @@ func (w *walk) builtin(name string, arguments []Word) truth {
 	case "[":
 		return testWords(arguments[:max(len(arguments)-1, 0)])
 	case "exit":
-		w.now = nil
+		w.now, w.maySucceed = nil, w.maySucceed || statusOf(arguments) != no
 	case "return":
-		w.returned, w.now = w.join(w.returned, w.now), nil
+		w.returned, w.now, w.statuses = w.join(w.returned, w.now), nil, append(w.statuses, statusOf(arguments))
 	case "shift", "set":
 		delete(w.now, "@")
 	case "unset":
@@ -90,13 +94,18 @@ func (w *walk) builtin(name string, arguments []Word) truth {
 	return maybe
 }
 
+// statusOf reads the arguments of `exit` or `return`.
+func statusOf(arguments []Word) truth {
+	return truthOf(cmp.Or(arguments...).Text == "0", len(arguments) == 1 && !arguments[0].Variable)
+}
+
 // callFunction evaluates a function. env holds the variables that are set for this call only, as in `A=1 f`.
-func (w *walk) callFunction(body *syntax.Stmt, arguments []Word, env map[string]Word) {
+func (w *walk) callFunction(body *syntax.Stmt, arguments []Word, env map[string]Word) truth {
 	if w.depth >= maxCallDepth {
-		return
+		return maybe
 	}
-	returned, shadowed := w.returned, w.shadowed
-	w.returned, w.shadowed = nil, map[string]*variable{}
+	returned, shadowed, outerStatuses := w.returned, w.shadowed, w.statuses
+	w.returned, w.shadowed, w.statuses = nil, map[string]*variable{}, nil
 	w.makeLocal("@")
 	w.now["@"] = variable{words: arguments, isArray: true}
 	for name, value := range env {
@@ -104,11 +113,18 @@ func (w *walk) callFunction(body *syntax.Stmt, arguments []Word, env map[string]
 		w.now[name] = variable{words: []Word{value}, exported: true}
 	}
 	w.depth++
-	w.statement(body)
+	if status := w.statement(body); w.now != nil {
+		w.statuses = append(w.statuses, status)
+	}
 	w.depth--
 	w.now = w.join(w.returned, w.now)
 	w.dropLocals()
-	w.returned, w.shadowed = returned, shadowed
+	statuses := slices.Compact(w.statuses)
+	w.returned, w.shadowed, w.statuses = returned, shadowed, outerStatuses
+	if len(statuses) != 1 {
+		return maybe
+	}
+	return statuses[0]
 }
 
 // makeLocal saves a variable, to restore it when the function returns. It reports whether the variable has just become local.

@@ -36,7 +36,7 @@ func spell(l Launch) string {
 
 func follow(script string) string {
 	var texts []string
-	for _, l := range new(Evaluator).Launches(ParseScript([]byte(script)), SGLang, point) {
+	for _, l := range new(Evaluator).Evaluate(ParseScript([]byte(script)), "", SGLang, point).Launches {
 		texts = append(texts, spell(l))
 	}
 	return strings.Join(texts, "; ")
@@ -90,7 +90,7 @@ func TestAnEvaluatorStopsAtItsLimit(t *testing.T) {
 	var f Evaluator
 	script := ParseScript([]byte(strings.Repeat("A=1\n", 20_000) + "sglang serve"))
 	followed := 0
-	for ; len(f.Launches(script, SGLang, point)) > 0; followed++ {
+	for ; len(f.Evaluate(script, "", SGLang, point).Launches) > 0; followed++ {
 		if followed > 1000 {
 			t.Fatal("it goes on")
 		}

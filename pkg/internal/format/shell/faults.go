@@ -7,7 +7,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 )
 
 // FaultKind is a way in which a script is broken.
@@ -19,6 +21,13 @@ const (
 	FlagAsCommand                        // the command
 	SpaceAfterBackslash                  // the line
 	MissingDollar                        // the variable
+	BadSpacing                           // the command
+	PastedCharacter                      // the word
+	KeptQuotes                           // the argument
+	NotExpanded                          // the argument
+	BadJSON                              // the argument
+	Contradiction                        // the two flags
+	LacksFlag                            // the flag, and the flag that it needs
 )
 
 // Fault is a mistake that shows in a script's own text.
@@ -47,11 +56,21 @@ func (s *Script) findFaults(node syntax.Node) {
 			}
 			s.findWordFaults("", word)
 		}
+		if words := group.Map(node.Args, s.word); len(words) > 0 && hasBadSpacing(words) {
+			s.Faults = append(s.Faults, Fault{BadSpacing, int(node.Pos().Line()), Call{Words: words}.String()})
+		}
 	case *syntax.Assign:
 		s.findWordFaults("=", node.Value)
 	case *syntax.ArrayElem:
 		s.findWordFaults("", node.Value)
 	}
+}
+
+// hasBadSpacing finds `[ a = b]`, `[a = b ]` and `A = b`.
+func hasBadSpacing(words []Word) bool {
+	first, last := words[0].Text, words[len(words)-1].Text
+	isAssignment := len(words) > 1 && strings.HasPrefix(words[1].Text, "=") && syntax.ValidName(first) && first == strings.ToUpper(first)
+	return isAssignment || strings.HasPrefix(first, "[") && (first != "[" || last != "]")
 }
 
 var (
@@ -77,6 +96,9 @@ func (s *Script) findWordFaults(before string, word *syntax.Word) {
 			s.Faults = append(s.Faults, Fault{SpaceAfterBackslash, int(last.End().Line()), strings.TrimSpace(strings.ToValidUTF8(string(line), ""))})
 		}
 	}
+	if first, ok := word.Parts[0].(*syntax.Lit); ok && pasted.Hint(first.Value) != "" {
+		s.Faults = append(s.Faults, Fault{PastedCharacter, int(word.Pos().Line()), first.Value})
+	}
 	text := before + expandableText(word.Parts)
 	if strings.Contains(text, "={") && !template().MatchString(text) {
 		for _, match := range bareBraces().FindAllStringSubmatch(text, -1) {
@@ -99,4 +121,12 @@ func expandableText(parts []syntax.WordPart) string {
 		}
 	}
 	return text.String()
+}
+
+// AllFaults returns the syntax error if there is one, and otherwise Faults.
+func (s *Script) AllFaults() []Fault {
+	if s.Unparsed != nil {
+		return []Fault{*s.Unparsed}
+	}
+	return s.Faults
 }

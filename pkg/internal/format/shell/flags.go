@@ -20,6 +20,8 @@ type Flag struct {
 	// Values holds the value under "", or each leaf of a JSON object under its dotted path.
 	Values   map[string]string
 	Variable bool
+	// overridden is the different value that the flag was given earlier in the command, or "".
+	overridden string
 }
 
 // Flags maps long names without their dashes to flags.
@@ -30,8 +32,8 @@ func (f Flag) String() string {
 	return strings.Join(group.Map(slices.Sorted(maps.Keys(f.Values)), describe), ", ")
 }
 
-// canonicalName returns the long name of a flag in any of its forms.
-func (e *Engine) canonicalName(flag string) string {
+// CanonicalName returns the long name of a flag in any of its forms.
+func (e *Engine) CanonicalName(flag string) string {
 	name, _, _ := strings.Cut(flag, "=")
 	name, _, _ = strings.Cut(strings.TrimLeft(name, "-"), ".")
 	name = strings.ReplaceAll(name, "_", "-")
@@ -59,7 +61,7 @@ func (e *Engine) parseFlags(words []Word) (flags Flags, loose []Word) {
 			continue
 		}
 		written, text, hasValue := strings.Cut(word.Text, "=")
-		name, value := e.canonicalName(written), Word{text, word.Variable}
+		name, value := e.CanonicalName(written), Word{text, word.Variable}
 		for ; i+1 < len(words) && takesAsValue(name, hasValue, words[i+1]); i++ {
 			value, hasValue = Word{strings.TrimSpace(value.Text + " " + words[i+1].Text), value.Variable || words[i+1].Variable}, true
 		}
@@ -101,6 +103,9 @@ func (f Flags) set(name, path string, value Word) {
 		flag.Name = "--no-" + name
 	}
 	flatten(flag.Values, path, value.Text, 0)
+	if given && path == "" && !old.Variable && !flag.Variable && !maps.Equal(old.Values, flag.Values) {
+		flag.overridden = old.String()
+	}
 	f[name] = flag
 }
 

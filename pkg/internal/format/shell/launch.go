@@ -10,7 +10,8 @@ import (
 
 // Launch is one start of a server.
 type Launch struct {
-	Line int
+	Engine *Engine
+	Line   int
 	// Model is "" if the command gives it as a variable.
 	Model string
 	// Role is "prefill" or "decode" for one half of a disaggregated server.
@@ -18,6 +19,7 @@ type Launch struct {
 	MultiNode bool
 	Flags     Flags
 	Env       map[string]Word
+	arguments []Word
 	// inVariable reports whether a variable in the command may hold a flag. It may be nil.
 	inVariable func(flag string) bool
 }
@@ -34,7 +36,7 @@ const maxLaunches = 32
 // launchOf reads a call that starts the engine's server.
 func (e *Engine) launchOf(call Call, exported map[string]Word, assigned assignments) Launch {
 	arguments, _ := e.arguments(call.Words)
-	l := Launch{Line: call.Line, Env: exported}
+	l := Launch{Engine: e, Line: call.Line, Env: exported, arguments: arguments}
 	if len(arguments) > 0 && isModel(arguments[0]) {
 		if !arguments[0].Variable {
 			l.Model = arguments[0].Text
@@ -91,7 +93,7 @@ func (e *Engine) FromWorkload(root *yamlx.Node) (Launch, bool) {
 	}
 	flags, loose := e.parseFlags(words)
 	return Launch{
-		Line: arguments.Line, Model: server.Get("model").Str(), Flags: flags, Env: EnvOf(server.Get("env")),
+		Engine: e, Line: arguments.Line, Model: server.Get("model").Str(), Flags: flags, Env: EnvOf(server.Get("env")),
 		inVariable: func(string) bool { return hasVariable(loose) },
 	}, server.Get("model").Str() != ""
 }
@@ -104,21 +106,8 @@ func (e *Engine) FromRoles(recipe *yamlx.Node) []Launch {
 		if !has {
 			continue
 		}
-		var words []Word
-		for _, pair := range arguments.Value.Fields() {
-			text := pair.Value.String()
-			if pair.Value.Is(yamlx.Map) || pair.Value.Is(yamlx.List) {
-				encoded, _ := pair.Value.MarshalJSON() // it cannot fail
-				text = string(encoded)
-			}
-			if pair.Value.True() {
-				words = append(words, Word{Text: "--" + pair.Key})
-			} else if !pair.Value.Is(yamlx.Null) {
-				words = append(words, Literal("--"+pair.Key+"="+text))
-			}
-		}
-		nodes, _ := role.Value.Get("nodes").Int()
-		launch := Launch{Line: arguments.Line, MultiNode: nodes > 1, Flags: e.ParseFlags(words), Env: EnvOf(recipe.Get("env"))}
+		launch := e.FromArgs(arguments.Value)
+		launch.Line, launch.MultiNode, launch.Env = arguments.Line, role.Value.Get("nodes").Count(0) > 1, EnvOf(recipe.Get("env"))
 		maps.Copy(launch.Env, EnvOf(role.Value.Get("env")))
 		if role.Key == "prefill" || role.Key == "decode" {
 			launch.Role = role.Key
@@ -126,6 +115,24 @@ func (e *Engine) FromRoles(recipe *yamlx.Node) []Launch {
 		launches = append(launches, launch)
 	}
 	return launches
+}
+
+// FromArgs reads a recipe's mapping of flags.
+func (e *Engine) FromArgs(args *yamlx.Node) Launch {
+	var words []Word
+	for _, pair := range args.Fields() {
+		text := pair.Value.String()
+		if pair.Value.Is(yamlx.Map) || pair.Value.Is(yamlx.List) {
+			encoded, _ := pair.Value.MarshalJSON() // it cannot fail
+			text = string(encoded)
+		}
+		if pair.Value.True() {
+			words = append(words, Word{Text: "--" + pair.Key})
+		} else if !pair.Value.Is(yamlx.Null) {
+			words = append(words, Literal("--"+pair.Key+"="+text))
+		}
+	}
+	return Launch{Engine: e, Flags: e.ParseFlags(words), arguments: words}
 }
 
 // EnvOf reads a mapping of variables.

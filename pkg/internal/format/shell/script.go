@@ -187,8 +187,14 @@ func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offse
 		}
 	}
 	s.Calls = append(s.Calls, call)
-	if inner := call.innerScript(); inner != "" && len(inner) < len(s.source) && offset == 0 {
-		s.read([]byte(inner), []byte(inner), max(call.Line-1, 1))
+	if inner := call.innerScript(); inner.Text != "" && len(inner.Text) < len(s.source) && offset == 0 {
+		s.read([]byte(inner.Text), []byte(inner.Text), max(call.Line-1, 1))
+		// If the outer shell puts variables into the text, it is not known what the inner shell reads.
+		if !inner.Variable {
+			for _, fault := range ParseScript([]byte(inner.Text)).AllFaults() {
+				s.Faults = append(s.Faults, Fault{fault.Kind, call.Line + fault.Line - 1, fault.Text})
+			}
+		}
 	}
 }
 

@@ -1,9 +1,11 @@
 package change
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -144,4 +146,32 @@ func (s *Side) prefetch(points []matrix.Point) {
 
 func (s *Side) blobIDs(files []string) []string {
 	return slices.Sorted(slices.Values(group.Map(files, s.BlobID)))
+}
+
+// VariablesFor returns the variables that a script starts with: the point's settings, as
+// the workflow names them. The variables that the row's other scripts assign are unknown.
+func (s *Side) VariablesFor(point matrix.Point, file string, rowScripts []string) map[string]shell.Word {
+	variables := map[string]shell.Word{}
+	for _, other := range rowScripts {
+		if other != file {
+			s.Script(other).MarkAssigned(variables)
+		}
+	}
+	for name, value := range map[string]string{
+		"CONC": strconv.Itoa(point.Conc), "EP_SIZE": "1", "PP_SIZE": "1", "DCP_SIZE": "1", "PCP_SIZE": "1", "DP_ATTENTION": "false",
+		"SPEC_DECODING": "none", "KV_OFFLOADING": "none", "KV_OFFLOAD_BACKEND": "", "EVAL_ONLY": "false",
+	} {
+		variables[name] = shell.Word{Text: value}
+	}
+	renamed := map[string]string{"ep": "EP_SIZE", "pp": "PP_SIZE", "dp-attn": "DP_ATTENTION"}
+	for _, setting := range point.Row.Settings.Fields() {
+		name := cmp.Or(renamed[setting.Key], strings.ToUpper(strings.ReplaceAll(setting.Key, "-", "_")))
+		// For a mapping like {name: lmcache, version: 2}, the variable holds the name.
+		if value := cmp.Or(setting.Value.Get("name"), setting.Value); value.True() {
+			variables[name] = shell.Word{Text: "true"}
+		} else if value.IsScalar() {
+			variables[name] = shell.Word{Text: value.Str()}
+		}
+	}
+	return variables
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -115,37 +114,9 @@ func (f *launchFinder) addFromScript(point matrix.Point, file string, rowScripts
 	script := f.RequiredScript(file).Script
 	var reached []shell.Launch
 	if !f.evaluator.PastLimit() {
-		reached = f.evaluator.Launches(script, f.engine, f.variablesFor(point, file, rowScripts))
+		reached = f.evaluator.Evaluate(script, "", f.engine, f.Head.VariablesFor(point, file, rowScripts)).Launches
 	}
 	if len(f.add(file, targetOf(point.Row), []matrix.Point{point}, reached...)) == 0 {
 		f.addShared(sharedKey{path: file, target: targetOf(point.Row)}, point, func() []shell.Launch { return script.Launches(f.engine) })
 	}
-}
-
-// variablesFor returns the variables that a script starts with: the point's settings, as
-// the workflow names them. The variables that the row's other scripts assign are unknown.
-func (f *launchFinder) variablesFor(point matrix.Point, file string, rowScripts []string) map[string]shell.Word {
-	variables := map[string]shell.Word{}
-	for _, other := range rowScripts {
-		if other != file {
-			f.Head.Script(other).MarkAssigned(variables)
-		}
-	}
-	for name, value := range map[string]string{
-		"CONC": strconv.Itoa(point.Conc), "EP_SIZE": "1", "PP_SIZE": "1", "DCP_SIZE": "1", "PCP_SIZE": "1", "DP_ATTENTION": "false",
-		"SPEC_DECODING": "none", "KV_OFFLOADING": "none", "KV_OFFLOAD_BACKEND": "", "EVAL_ONLY": "false",
-	} {
-		variables[name] = shell.Word{Text: value}
-	}
-	renamed := map[string]string{"ep": "EP_SIZE", "pp": "PP_SIZE", "dp-attn": "DP_ATTENTION"}
-	for _, setting := range point.Row.Settings.Fields() {
-		name := cmp.Or(renamed[setting.Key], strings.ToUpper(strings.ReplaceAll(setting.Key, "-", "_")))
-		// For a mapping like {name: lmcache, version: 2}, the variable holds the name.
-		if value := cmp.Or(setting.Value.Get("name"), setting.Value); value.True() {
-			variables[name] = shell.Word{Text: "true"}
-		} else if value.IsScalar() {
-			variables[name] = shell.Word{Text: value.Str()}
-		}
-	}
-	return variables
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
+
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/hardware"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
@@ -90,8 +92,10 @@ func contradictionsIn(s *change.Side, rows []*matrix.Row) []contradiction {
 		r.checkEngineSpelling()
 		r.checkImage()
 		r.checkMTP()
-		r.checkNodes(s, "prefill")
-		r.checkNodes(s, "decode")
+		servers := serving.OfRow(row)
+		r.checkServers(servers[0], servers[1])
+		r.checkNodes(s, "prefill", servers[0])
+		r.checkNodes(s, "decode", servers[1])
 		return r.found
 	})
 }
@@ -172,19 +176,41 @@ func (r *rowCheck) checkMTP() {
 	}
 }
 
-func (r *rowCheck) checkNodes(s *change.Side, role string) {
-	name, block := strings.ToUpper(role)+"_NODES", r.Settings.Get(role)
+// checkServers finds the settings that would file a result under the wrong label, or divide it by the wrong number of GPUs.
+func (r *rowCheck) checkServers(first, decode serving.Server) {
+	switch workers, disagg := decode[serving.Workers], r.Settings.Get("disagg"); {
+	case workers.Int() > 0 && !disagg.True():
+		r.add(true, workers.Line, "aggregated", "lists %s without `disagg: true`, so its throughput would be divided by their GPUs too. "+
+			"Set `disagg: true`, or list only the workers that run.", plural(workers.Int(), "decode worker"))
+	case workers.Value == "0" && disagg.True() && r.MultiNode():
+		r.add(true, workers.Line, "disaggregated", "has `disagg: true` and no decode worker, so it would be published as disaggregated. Set `disagg: false`.")
+	}
+	if backend := first[serving.Backend]; backend.Value != "" && first[serving.Offloading].Value == serving.Off {
+		r.add(true, backend.Line, "backend", "has the `kv-offload-backend` %s, but no `kv-offloading`. Set both, or neither.", quote(backend.Value))
+	}
+	for _, server := range []serving.Server{first, decode} {
+		gpus, tp := server[serving.GPUsUsed], server[serving.TP]
+		if needed := tp.Int() * server[serving.PP].Int() * server[serving.PCP].Int(); gpus.Int() > 0 && gpus.Int() < needed {
+			r.add(true, gpus.Line, gpus.Source, "has %s `%d`, but its parallel sizes need %d. Correct whichever is wrong.", quote(gpus.Source), gpus.Int(), needed)
+		}
+	}
+}
+
+func (r *rowCheck) checkNodes(s *change.Side, role string, server serving.Server) {
+	name := strings.ToUpper(role) + "_NODES"
 	nodes, line := r.variable(name)
+	workers, size := server[serving.Workers].Int(), r.gpusPerNode(s)
+	each, _ := strconv.Atoi(server[serving.GPUsUsed].Written)
 	// A role with 0 nodes shares those of the other role.
-	if nodes == 0 || !block.Is(yamlx.Map) {
+	if nodes == 0 || workers*each*size == 0 {
 		return
 	}
-	count := func(field string) int { return block.Get(field).Count(1) }
-	each := max(count("tp"), count("ep")) * count("pp") * count("pcp-size") * count("dwdp-size")
-	each = block.Get("gpus").Count(block.Get("gpus-per-worker").Count(each))
-	if workers, size := count("num-worker"), r.gpusPerNode(s); size > 0 && workers*each > nodes*size {
-		r.add(true, line, fmt.Sprint(name, " ", nodes, " ", workers, " ", each), "has %s of %s, but `%s=%d` holds only %s. Ask for %s, or correct the workers.",
-			plural(workers, role+" worker"), plural(each, "GPU"), name, nodes, plural(nodes*size, "GPU"), plural((workers*each+size-1)/size, "node"))
+	fact, has := fmt.Sprint(name, " ", nodes, " ", workers, " ", each), plural(workers, role+" worker")+" of "+plural(each, "GPU")
+	if workers*each > nodes*size {
+		r.add(true, line, fact, "has %s, but `%s=%d` holds only %s. Ask for %s, or correct the workers.",
+			has, name, nodes, plural(nodes*size, "GPU"), plural((workers*each+size-1)/size, "node"))
+	} else if most := workers * ((each + size - 1) / size); nodes > most {
+		r.add(true, line, fact, "has %s, but `%s=%d` is more nodes than they fill. Ask for %s, or correct the workers.", has, name, nodes, plural(most, "node"))
 	}
 }
 

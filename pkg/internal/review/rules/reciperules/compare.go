@@ -3,7 +3,12 @@ package reciperules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/hardware"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
@@ -13,21 +18,22 @@ import (
 
 // comparison compares a row with one variant of its recipe, for recipe-mismatch.
 type comparison struct {
-	ref   change.RecipeRef
-	root  *yamlx.Node
+	ref change.RecipeRef
+	*recipe.Variant
 	found []mismatch
 }
 
-func compare(ref change.RecipeRef, root *yamlx.Node) []mismatch {
-	c, row := comparison{ref: ref, root: root}, ref.Row
+func compare(ref change.RecipeRef, variant *recipe.Variant) []mismatch {
+	c, row, root := comparison{ref: ref, Variant: variant}, ref.Row, variant.Root
 	c.checkValue("image", "the image", row.Settings.Get("image"), recipe.FieldAt(root, "model", "container"), sameImage)
 	gpu := recipe.FieldAt(root, "resources", "gpu_type")
 	if inRow, inRecipe := hardware.ParseGPU(row.GPU()), hardware.ParseGPU(gpu.Str()); inRow != "" && inRecipe != "" && inRow != inRecipe {
 		c.add("gpu", "the GPU "+quote(row.GPU()), row.Settings.Get("runner"), gpu, gpu.Text)
 	}
-	for _, name := range []string{"prefill", "decode", "agg"} {
-		role := recipe.RoleOf(root, name)
-		c.checkWorkers(role)
+	for i, inRow := range serving.OfRow(row) {
+		c.checkServer(i, inRow, variant.Servers()[i])
+	}
+	for _, role := range variant.Roles() {
 		c.checkNodes(role)
 		c.checkContextLength(role)
 	}
@@ -67,69 +73,34 @@ func sameImage(inRow, inRecipe *yamlx.Node) bool {
 	return a.Name == b.Name && a.Tag == b.Tag
 }
 
-// checkWorkers compares a role with the row's block for it. A row without a `worker` block writes its aggregated workers as `prefill`.
-func (c *comparison) checkWorkers(role recipe.Role) {
-	name, settings := role.Name, c.ref.Row.Settings
-	if name == "agg" && settings.Get("worker").Is(yamlx.Map) {
-		name = "worker"
-	} else if name == "agg" {
-		name = "prefill"
-	}
-	block := settings.Get(name)
-	if !block.Is(yamlx.Map) {
-		return
-	}
-	workers, tp := cmp.Or(block.Get("num-worker"), &yamlx.Node{Kind: yamlx.Int, Text: "1", Line: block.Line}), role.TP().Count(1)
-	// A row may count each of vLLM's data-parallel replicas as a worker, which uses the same GPUs.
-	countsReplicas := role.Engine == "vllm" && tp > 1 && tp == block.Get("tp").Count(1) && role.Workers.Count(0)*role.DP().Count(1) == workers.Count(1)
-	if !countsReplicas {
-		c.checkValue(role.Name+" workers", "`"+name+".num-worker`", workers, role.Workers, sameCount)
-	}
-	if workers.Count(1) > 0 && role.GPUsByFlags() > 0 {
-		c.checkParallelism(role, name, block)
-	}
-}
-
-func (c *comparison) checkParallelism(role recipe.Role, name string, block *yamlx.Node) {
-	flag, on := role.DPAttention()
-	if inRow := block.Get("dp-attn"); inRow.True() != on {
-		says := flag.String()
-		if flag.Node == nil {
-			flag, says = role.Args, "without DP attention"
+// checkServer compares one kind of worker.
+func (c *comparison) checkServer(index int, inRow, inRecipe serving.Server) {
+	// A row may count each data-parallel replica as a worker, which uses the same GPUs.
+	gpus := func(s serving.Server) int { return s[serving.Workers].Int() * s[serving.GPUsUsed].Int() }
+	countsReplicas := gpus(inRow) == gpus(inRecipe) && inRow[serving.TP].Int() > 1 && inRow[serving.TP].Value != inRecipe[serving.TP].Value &&
+		slices.Contains(inRecipe[serving.TP].Or, inRow[serving.TP].Value)
+	for _, d := range serving.Compare(inRow, inRecipe) {
+		switch p := d.Property; {
+		case c.ref.Local && !c.ref.Row.MultiNode() && slices.Contains(recipe.ChosenBy, p) && (p != serving.EP || inRecipe[serving.ExpertParallel].Value == ""):
+			continue // recipe-variant reports it
+		case countsReplicas && (p == serving.Workers || p == serving.GPUsUsed || p == serving.GPUsHeld):
+			continue
+		case p == serving.Engine && !shell.EngineOf(d.Row.Value).IsKnown():
+			continue // such a framework may run any engine
+		case p == serving.StatedOffloading && inRecipe[serving.Offloading].Value == serving.On:
+			continue // the server does as the row says
 		}
-		c.add(role.Name+" dp-attn", fmt.Sprintf("`%s.dp-attn` `%t`", name, inRow.True()), cmp.Or(inRow, block), flag, says)
+		field := recipe.Field{Node: &yamlx.Node{Line: d.Run.Line}, Path: d.Run.Source}
+		c.add(fmt.Sprint(index, d.Property), quote(d.Row.Source)+" "+quote(d.Row.Written), &yamlx.Node{Line: d.Row.Line}, field,
+			cmp.Or(d.Run.Written, "without "+strings.Trim(string(d.Property), "`")))
 	}
-	size := func(field string) int { return block.Get(field).Count(1) }
-	tp, gpus := role.TP().Count(1), role.GPUsByFlags()
-	// Rows write the same layout in several ways, so any of these readings may agree.
-	if block.Get("tp") == nil || tp == size("tp") || gpus == size("tp")*size("pcp-size")*size("pp") || gpus == max(size("tp"), size("ep"))*size("pp") {
-		return
-	}
-	says := fmt.Sprintf("tp %d × pp %d", tp, role.PP().Count(1))
-	if role.Engine == "vllm" {
-		says += fmt.Sprintf(" × dp %d", role.DP().Count(1))
-	}
-	field := recipe.Field{Node: cmp.Or(role.TP().Node, role.Args.Node), Path: role.Args.Path}
-	c.add(role.Name+" size", fmt.Sprintf("`%s` workers of `tp %d, ep %d, pp %d`", name, size("tp"), size("ep"), size("pp")), block.Get("tp"), field, says)
 }
 
 // checkNodes compares the GPUs that a role asks for with the GPUs that its workers use.
 func (c *comparison) checkNodes(role recipe.Role) {
-	nodes, perNode := role.Nodes.Count(0), c.root.Get("resources", "gpus_per_node").Count(0)
-	workers, given := role.Workers.Count(0), role.GPUs.Count(0)
-	each := max(given, role.GPUsByFlags())
-	if workers == 0 || each == 0 {
-		return
-	}
-	add := func(kind string, field recipe.Field, format string, args ...any) {
-		has := plural(workers, role.Name+" worker") + " of " + plural(each, "GPU")
-		c.add(role.Name+" "+kind, has, nil, field, field.String()).hint = fmt.Sprintf(format, args...)
-	}
-	if given > 0 && given < each {
-		add("gpus", role.GPUs, "Give each worker the GPUs that its flags ask for.")
-		return
-	}
-	if nodes == 0 || perNode == 0 || c.rolesShareNodes() {
+	nodes, perNode := role.Nodes.Count(0), c.Root.Get("resources", "gpus_per_node").Count(0)
+	workers, each := role.Workers.Count(0), max(role.GPUs.Count(0), role.Server[serving.GPUsUsed].Int())
+	if workers*each == 0 || nodes*perNode == 0 || c.rolesShareNodes() {
 		return
 	}
 	least, most := (workers*each+perNode-1)/perNode, workers*((each+perNode-1)/perNode)
@@ -137,22 +108,25 @@ func (c *comparison) checkNodes(role recipe.Role) {
 		// A worker that fits on one node is never split over two.
 		most = (workers + perNode/each - 1) / (perNode / each)
 	}
-	if nodes < least {
-		add("nodes", role.Nodes, "With %s on a node, that is too few: ask for %d.", plural(perNode, "GPU"), most)
-	} else if nodes > most {
-		add("nodes", role.Nodes, "With %s on a node, a whole node would stand idle: ask for %d.", plural(perNode, "GPU"), most)
+	problem := "that is too few"
+	if nodes > most {
+		problem = "a whole node would stand idle"
+	}
+	if nodes < least || nodes > most {
+		c.add(role.Name+" nodes", plural(workers, role.Name+" worker")+" of "+plural(each, "GPU"), nil, role.Nodes, role.Nodes.String()).hint =
+			fmt.Sprintf("With %s on a node, %s: ask for %d.", plural(perNode, "GPU"), problem, most)
 	}
 }
 
 func (c *comparison) rolesShareNodes() bool {
-	decode := recipe.RoleOf(c.root, "decode")
+	decode := c.Roles()[1]
 	decodeHasNoNodes := decode.Nodes.IsScalar() && decode.Nodes.Count(0) == 0 && decode.Workers.Count(0) > 0
 	return decodeHasNoNodes || c.isOn("allow_prefill_decode_colocation") || c.isOn("allow_prefill_decode_colocation_across_nodes")
 }
 
 // isOn looks for a switch in each section that some version of the format keeps it in.
 func (c *comparison) isOn(name string) bool {
-	return c.root.Get("resources", name).True() || c.root.Get("backend", name).True() || c.root.Get("engine", name).True()
+	return c.Root.Get("resources", name).True() || c.Root.Get("backend", name).True() || c.Root.Get("engine", name).True()
 }
 
 func (c *comparison) checkContextLength(role recipe.Role) {

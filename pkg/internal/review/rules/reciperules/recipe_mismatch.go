@@ -83,11 +83,11 @@ func mismatchesOf(ref change.RecipeRef) []mismatch {
 	if len(variants) == 0 {
 		return nil
 	}
-	found := group.FlatMap(serving, func(v *recipe.Variant) []mismatch { return compare(ref, v.Root) })
+	found := group.FlatMap(serving, func(v *recipe.Variant) []mismatch { return compare(ref, v) })
 	if serving == nil {
-		found = compare(ref, variants[0].Root)
+		found = compare(ref, variants[0])
 		for i := 1; i < len(variants) && len(found) > 0; i++ {
-			kinds := group.Set(compare(ref, variants[i].Root), func(m mismatch) string { return m.kind })
+			kinds := group.Set(compare(ref, variants[i]), func(m mismatch) string { return m.kind })
 			found = slices.DeleteFunc(found, func(m mismatch) bool { return !kinds[m.kind] })
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
+
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
@@ -83,7 +85,9 @@ func (r refusal) describe(points string) string {
 		return fmt.Sprintf("%d variants of %s serve %s, such as %s and %s, and the launcher wants exactly one. %s",
 			len(r.Nearest), quote(r.ref.Name()), points, quote(r.Nearest[0].Name), quote(r.Nearest[1].Name), hint)
 	}
-	differences := group.Map(r.Mismatches, func(m recipe.Mismatch) string { return m.Name + " " + quote(m.Variant) + ", not " + quote(m.Point) })
+	differences := group.Map(r.Mismatches, func(m serving.Difference) string {
+		return fmt.Sprintf("%s %s, not %s", m.Property, quote(m.Run.Value), quote(m.Row.Value))
+	})
 	nearest := "The recipe"
 	if name := r.Nearest[0].Name; name != "" {
 		nearest = "The nearest, " + quote(name) + ","

@@ -2,9 +2,12 @@ package scriptrules
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
@@ -13,49 +16,83 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// RowIgnored reports the settings of single-node rows that their launch script newly ignores.
+// RowIgnored reports the single-node rows whose launch script newly runs something else than they say.
 func RowIgnored(p *rules.Pass) {
-	headIgnores, baseIgnores := ignoresOn(p.Head), ignoresOn(p.Base)
+	head, base := newScripts(p.Head), newScripts(p.Base)
 	// A config with a new key may be a renamed one, so it is compared with the removed rows that had the same script.
 	removed := map[string][]*matrix.Row{}
 	for _, row := range p.RemovedRows() {
 		removed[row.ScriptStem()] = append(removed[row.ScriptStem()], row)
 	}
-	seen := map[string]bool{}
-	for _, row := range slices.Concat(p.NewRows, matrix.RowsOf(p.Diff.Touched)) {
-		before := cmp.Or(p.Base.Matrix.Config(row.Config), &matrix.Config{Rows: removed[row.ScriptStem()]}).Rows
-		for _, setting := range shell.Settings {
-			subject := row.Config + " " + row.Scenario + " " + setting.Field
-			if seen[subject] || !headIgnores(row, setting.Field) {
-				continue
-			}
-			seen[subject] = true
-			if !slices.ContainsFunc(before, func(was *matrix.Row) bool { return was.Scenario == row.Scenario && baseIgnores(was, setting.Field) }) {
-				p.Report(row.Path, row.Settings.Get(setting.Field).Line, subject,
-					"%s sets %s, but %s neither reads %s nor has a flag for it, so the results would be filed under a setting that never ran. "+
-						"Pass it to the server, or remove it from the rows.",
-					quote(row.Config), quote(setting.Field), quote(path.Base(p.Head.Files.Of(row)[0])), quote("$"+setting.Variable))
-			}
+	for _, rows := range group.By(slices.Concat(p.NewRows, matrix.RowsOf(p.Diff.Touched)), (*matrix.Row).ConfigKey) {
+		found := group.FlatMap(rows, head.mismatches)
+		if len(found) == 0 {
+			continue
+		}
+		before := cmp.Or(p.Base.Matrix.Config(rows[0].Config), &matrix.Config{Rows: removed[rows[0].ScriptStem()]}).Rows
+		old := group.Set(group.FlatMap(before, base.mismatches), mismatch.key)
+		found = slices.DeleteFunc(found, func(m mismatch) bool { return old[m.key()] })
+		for _, m := range group.Unique(found, func(m mismatch) string { return m.subject }) {
+			p.Report(rows[0].Path, m.line, rows[0].Config+" "+m.subject, "%s %s", quote(rows[0].Config), m.message)
 		}
 	}
 }
 
-// ignoresOn returns a test of whether a row sets a field, and runs exactly one launch script, which ignores that field.
-func ignoresOn(s *change.Side) func(row *matrix.Row, field string) bool {
-	ignored := map[string][]string{} // by script
-	return func(row *matrix.Row, field string) bool {
-		if row.Settings.Get(field) == nil || row.MultiNode() {
-			return false
-		}
-		files := s.Files.Of(row)
-		if len(files) != 1 || path.Ext(files[0]) != ".sh" {
-			return false
-		}
-		if _, known := ignored[files[0]]; !known {
-			ignored[files[0]] = ignoredFields(s, files[0])
-		}
-		return slices.Contains(ignored[files[0]], field)
+// mismatch is a way in which a script does not run what its row says. The line and the value are the row's.
+type mismatch struct {
+	fault
+	value string
+}
+
+func (m mismatch) key() string { return m.subject + " " + m.value }
+
+// mismatches compares a row with its launch script, if it has exactly one.
+func (s *scripts) mismatches(row *matrix.Row) (found []mismatch) {
+	files := s.Files.Of(row)
+	if len(files) != 1 || path.Ext(files[0]) != ".sh" {
+		return nil
 	}
+	name := quote(path.Base(files[0]))
+	add := func(line int, field, value, format string, args ...any) {
+		found = append(found, mismatch{fault{line, row.Scenario + " " + field, fmt.Sprintf(format, args...)}, value})
+	}
+	// This search of the script's text works for every engine, and for scripts that cannot be followed.
+	for _, setting := range shell.Settings {
+		if value := row.Settings.Get(setting.Field); value != nil && slices.Contains(s.ignoredBy(files[0]), setting.Field) {
+			add(value.Line, setting.Field, value.String(), "sets %s, but %s neither reads %s nor has a flag for it, "+
+				"so the results would be filed under a setting that never ran. Pass it to the server, or remove it from the rows.",
+				quote(setting.Field), name, quote("$"+setting.Variable))
+		}
+	}
+	if s.Files.OwnScript(row) == "" {
+		return found
+	}
+	for _, point := range row.Points {
+		run := s.evaluate(point)
+		if run.FailsAt > 0 {
+			add(point.Line, "exit", row.Layout()+row.Settings.Get("kv-offload-backend").String(), "would not start at concurrency %d: with this row's values, "+
+				"%s exits with an error at line %d. Add a branch for them to the script, or correct the row.", point.Conc, name, run.FailsAt)
+		}
+		// If it is not known which of several launches is reached, all must differ.
+		all := group.FlatMap(run.Launches, func(l shell.Launch) []serving.Difference {
+			return serving.Compare(serving.OfRow(row)[0], serving.OfLaunch(l))
+		})
+		for _, same := range group.By(all, func(d serving.Difference) serving.Property { return d.Property }) {
+			if d := same[0]; len(same) == len(run.Launches) {
+				add(d.Row.Line, d.Row.Source, d.Row.Written, "has %s %s, but at concurrency %d %s starts the server with %s %s. "+
+					"The script decides what runs and the row what it is called, so make them agree.",
+					quote(d.Row.Source), quote(d.Row.Written), point.Conc, name, d.Property, quote(d.Run.Value))
+			}
+		}
+	}
+	return found
+}
+
+func (s *scripts) ignoredBy(file string) []string {
+	if _, known := s.ignored[file]; !known {
+		s.ignored[file] = ignoredFields(s.Side, file)
+	}
+	return s.ignored[file]
 }
 
 // ignoredFields returns the fields that neither a script nor the scripts that it runs use. It returns nil if one of those cannot be read.

@@ -6,6 +6,10 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
@@ -19,19 +23,32 @@ var quote = yamlx.Quote
 // maxIncludes is how many other scripts are read for one script.
 const maxIncludes = 16
 
-// ShellBroken reports the mistakes that a changed script gains.
+// ShellBroken reports the broken commands that a changed script or recipe gains.
 func ShellBroken(p *rules.Pass) {
+	head, base := newScripts(p.Head), newScripts(p.Base)
+	points := map[string][]matrix.Point{} // by script
+	for _, row := range matrix.RowsOf(append(p.Diff.New(), p.Diff.Touched...)) {
+		script := p.Head.Files.OwnScript(row)
+		points[script] = append(points[script], row.Points...)
+	}
+	report := func(file string, old, faults []fault) {
+		for _, f := range group.Introduced(old, faults, fault.key) {
+			p.Report(file, f.line, file+" "+f.subject, "%s", f.message)
+		}
+	}
 	for _, file := range p.Changed {
 		if _, conflicted := p.Markers[file]; conflicted || !isLaunchScript(p.Head, file) {
 			continue
 		}
-		faults := faultsIn(p.Head, file)
 		// If the base does not parse, it is not known which mistakes are new, so report none.
-		if len(faults) == 0 || p.Base.Script(p.BasePath(file)).Unparsed != nil {
-			continue
+		if faults, old := head.faultsIn(file, points[file]), p.BasePath(file); len(faults) > 0 && p.Base.Script(old).Unparsed == nil {
+			report(file, base.faultsIn(old, points[file]), faults)
 		}
-		for _, f := range group.Introduced(faultsIn(p.Base, p.BasePath(file)), faults, func(f fault) string { return f.subject }) {
-			p.Report(file, f.line, file+" "+f.subject, "%s", f.message)
+	}
+	for _, refs := range group.By(p.RecipeRefs, func(ref change.RecipeRef) string { return ref.File }) {
+		if faults := head.faultsInRecipes(refs); len(faults) > 0 {
+			configs := group.Unique(group.Map(refs, func(ref change.RecipeRef) string { return ref.Row.Config }), group.Self)
+			report(refs[0].File, base.faultsInRecipes(group.FlatMap(configs, p.BaseRefs)), faults)
 		}
 	}
 }
@@ -48,26 +65,35 @@ type fault struct {
 	subject, message string
 }
 
+func (f fault) key() string { return f.subject }
+
 var faultMessages = map[shell.FaultKind]string{
 	shell.BadSyntax: "The script does not parse: %s. Check it with `bash -n`.",
 	shell.FlagAsCommand: "%s would be run as a command. " +
 		"If it belongs to the command above, end each line between them with a backslash, and put no comment or empty line there.",
 	shell.SpaceAfterBackslash: "White space follows the backslash in %s, so the command ends here. Make the backslash the line's last character.",
 	shell.MissingDollar:       "The braces around %s have no `$` before them, so the name is passed and not its value. Add the `$`.",
+	shell.BadSpacing:          "The shell misreads %s. Put spaces inside the brackets of a test, and none around the `=` of an assignment.",
+	shell.PastedCharacter:     "%s has a curly quote, a long dash or an odd space, which the shell takes as plain text. Type it again.",
+	shell.KeptQuotes:          "The server gets %s with its quotes. Remove them, or keep the arguments in an array.",
+	shell.NotExpanded:         "The server gets %s as it stands, as a variable in single quotes is not expanded. Use double quotes.",
+	shell.BadJSON:             "The server gets %s, which is not valid JSON. Check its commas, and that the shell neither splits it nor removes its quotes.",
+	shell.Contradiction:       "The server's flags contradict each other: %s. Keep the one that is meant.",
+	shell.LacksFlag:           "The server refuses to start unless both of these flags are given: %s. Add the second.",
 }
 
 func describe(f shell.Fault) fault {
-	return fault{f.Line, fmt.Sprint(f.Kind, " ", f.Text), fmt.Sprintf(faultMessages[f.Kind], quote(f.Text))}
+	subject := f.Text
+	if f.Kind >= shell.KeptQuotes { // the points of a script share such a mistake, with other numbers in it
+		subject = strings.Join(strings.FieldsFunc(subject, unicode.IsDigit), "")
+	}
+	return fault{f.Line, fmt.Sprint(f.Kind, " ", subject), fmt.Sprintf(faultMessages[f.Kind], quote(f.Text))}
 }
 
-func faultsIn(s *change.Side, file string) []fault {
-	script := s.Script(file)
-	if script.Unparsed != nil {
-		return []fault{describe(*script.Unparsed)}
-	}
-	var faults []fault
+// commandFaults returns the mistakes in a script's text, and in the launches that it reaches whatever the point is.
+func (s *scripts) commandFaults(script *shell.Script) (faults []fault) {
 	brokenLine := -1
-	for _, f := range script.Faults {
+	for _, f := range script.AllFaults() {
 		if f.Kind == shell.SpaceAfterBackslash {
 			brokenLine = f.Line
 		}
@@ -76,18 +102,56 @@ func faultsIn(s *change.Side, file string) []fault {
 			faults = append(faults, describe(f))
 		}
 	}
+	for _, engine := range []*shell.Engine{shell.VLLM, shell.SGLang} {
+		if len(script.Launches(engine)) > 0 {
+			faults = append(faults, launchFaults(s.evaluator.Evaluate(script, "", engine, nil).Launches...)...)
+		}
+	}
+	return faults
+}
+
+func launchFaults(launches ...shell.Launch) []fault {
+	return group.Map(group.FlatMap(launches, shell.Launch.Faults), describe)
+}
+
+// faultsInRecipes returns the mistakes in the flags and commands of the variants that some references select.
+func (s *scripts) faultsInRecipes(refs []change.RecipeRef) (faults []fault) {
+	var commands []yamlx.Pair
+	for _, variant := range group.Unique(group.FlatMap(refs, change.RecipeRef.Variants), group.Self) {
+		faults = append(faults, launchFaults(group.Map(variant.Roles(), func(role recipe.Role) shell.Launch { return role.Launch })...)...)
+		commands = append(commands, recipe.Commands(variant.Root)...)
+	}
+	for _, command := range group.Unique(commands, group.Self) {
+		for _, f := range s.commandFaults(shell.ParseScript([]byte(command.Value.Text))) {
+			faults = append(faults, fault{command.Line, f.subject, "In " + quote(command.Key) + ": " + f.message})
+		}
+	}
+	return group.Unique(faults, fault.key)
+}
+
+// faultsIn returns the mistakes in a script, and in the launches that it reaches for some points.
+func (s *scripts) faultsIn(file string, points []matrix.Point) []fault {
+	script := s.Script(file)
+	faults := s.commandFaults(script.Script)
+	if script.Unparsed != nil {
+		return faults
+	}
+	for _, point := range points {
+		run := s.evaluator.Evaluate(script.Script, "", shell.EngineOf(point.Row.Setting("framework")), s.VariablesFor(point, file, nil))
+		faults = append(faults, group.Introduced(faults, launchFaults(run.Launches...), fault.key)...)
+	}
 	var helpers []string
 	for _, include := range script.Includes() {
-		switch target, relative := includedFile(s, file, include), path.Join(path.Dir(file), include.Relative); {
+		switch target, relative := includedFile(s.Side, file, include), path.Join(path.Dir(file), include.Relative); {
 		case !include.Sourced:
 		case target != "":
 			helpers = append(helpers, target)
-		case include.Relative != "" && !include.Optional && !crossesLink(s, relative):
+		case include.Relative != "" && !include.Optional && !crossesLink(s.Side, relative):
 			const format = "The script sources %s, which is not in the repository. Correct the path, which starts at the script's own folder."
 			faults = append(faults, fault{include.Line, "source " + include.Relative, fmt.Sprintf(format, quote(relative))})
 		}
 	}
-	return append(faults, rejectedFlags(s, script, helpers[:min(len(helpers), maxIncludes)])...)
+	return append(faults, rejectedFlags(s.Side, script, helpers[:min(len(helpers), maxIncludes)])...)
 }
 
 // includedFile returns the path of the script that a file includes, or "" if the side lacks it.

@@ -1,0 +1,110 @@
+package serving
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
+)
+
+// flag returns the first of the named flags that a launch has. Without any, the value is fallback, unless a variable may hold one.
+func flag(l shell.Launch, fallback string, names ...string) Fact {
+	for _, name := range names {
+		if given, has := l.Flags[name]; given.Variable {
+			return Fact{Source: name, Written: given.String()}
+		} else if has {
+			return Fact{Value: given.String(), Source: name, Written: given.String()}
+		}
+	}
+	if slices.ContainsFunc(names, l.MayHave) {
+		return Fact{}
+	}
+	return Fact{Value: fallback}
+}
+
+// OfLaunch describes the server that a command starts. Each Source is a key of l.Flags, or "" for the engine's default.
+func OfLaunch(l shell.Launch) Server {
+	size := func(names ...string) Fact { f := flag(l, "1", names...); return f.sized(f.Int()) }
+	isOn := func(names ...string) Fact {
+		f := flag(l, "false", names...)
+		return f.switched(f.Value != "false" && f.Value != "none")
+	}
+	tp, pp, dp := size("tensor-parallel-size", "tp-size", "tp"), size("pipeline-parallel-size", "pp-size"), size("data-parallel-size", "dp-size")
+	pcp, ep := size("prefill-context-parallel-size"), size("ep-size", "moe-expert-parallel-size")
+	s := Server{
+		TP: tp, PP: pp, PCP: pcp, DCP: size("decode-context-parallel-size", "dcp-size"), EP: ep,
+		DPAttention: isOn("enable-dp-attention", "enable-attention-dp"), Speculation: isOn("speculative-config", "speculative-algorithm", "spec-method", "mtp"),
+	}
+	s[Offloading], s[Backend] = offloadingOf(l)
+	width := tp.Int()
+	switch l.Engine {
+	case shell.VLLM:
+		width *= dp.Int()
+		if dp.Int() > 1 {
+			tp.Source, tp.Written = dp.Source, fmt.Sprintf("%s, with tensor parallelism %d", dp.Written, tp.Int())
+		}
+		experts := isOn("enable-expert-parallel")
+		s[TP], s[DPAttention], s[ExpertParallel] = tp.sized(width, tp.Int()), dp.switched(dp.Int() > 1), experts
+		if s[EP] = (Fact{}); experts.Value == On {
+			s[EP] = tp.sized(width, width*pcp.Int())
+		}
+	case shell.SGLang:
+		if s[DPAttention].Value != On { // without DP attention, each replica has its own GPUs
+			width *= dp.Int()
+		}
+		if isOn("moe-a2a-backend", "enable-deepep-moe", "enable-ep-moe").Value != Off { // these spread the experts over all GPUs
+			s[EP] = ep.sized(ep.Int()*min(tp.Int(), 1), tp.Int())
+		}
+		if isOn("attn-cp-size", "enable-prefill-cp").Value != Off { // this splits the prefill over the same GPUs, so rows write it in two ways
+			s[TP], s[PCP] = tp.sized(tp.Int(), 1, tp.Int()/max(size("attn-cp-size").Int(), 1)), Fact{}
+		}
+	case shell.ATOM:
+		s[TP] = tp.sized(width*dp.Int(), width)
+		width, s[EP], s[ExpertParallel], s[Speculation] = 0, Fact{}, isOn("enable-expert-parallel"), isOn("method", "mtp")
+	}
+	s[GPUsUsed] = tp.sized(width * pp.Int() * pcp.Int())
+	return s
+}
+
+// offloader is one way to keep the KV cache outside the GPUs.
+type offloader struct {
+	flag  string
+	value func() *regexp.Regexp
+	// backends are what rows call it.
+	backends []string
+}
+
+var offloaders = []offloader{
+	{"enable-lmcache", lazy.Regexp(`true`), []string{"lmcache"}},
+	{"hicache-storage-backend", lazy.Regexp(`mooncake`), []string{"hicache", "mooncake"}},
+	{"enable-hierarchical-cache", lazy.Regexp(`true`), []string{"hicache"}},
+	{"kv-transfer-config", lazy.Regexp(`(?i)lmcache\w*`), []string{"lmcache"}},
+	{"kv-transfer-config", lazy.Regexp(`MooncakeStore\w*`), []string{"mooncake"}},
+	{"kv-transfer-config", lazy.Regexp(`SimpleCPUOffload\w*`), []string{"vllm-simple", "native"}},
+	{"kv-transfer-config", lazy.Regexp(`OffloadingConnector`), []string{"native", "vllm-native"}},
+	{"kv-transfer-config", lazy.Regexp(`DynamoConnector`), []string{"kvbm"}},
+	{"kv-offloading-backend", lazy.Regexp(`lmcache`), []string{"lmcache"}},
+	{"kv-offloading-size", lazy.Regexp(`^[1-9$].*`), []string{"native", "vllm-native", "vllm-simple"}},
+	{"kv-cache-config", lazy.Regexp(`host_cache_size=[1-9]\d*`), []string{"native"}},
+}
+
+func isKnownBackend(name string) bool {
+	return slices.ContainsFunc(offloaders, func(o offloader) bool { return slices.Contains(o.backends, name) })
+}
+
+func offloadingOf(l shell.Launch) (offloading, backend Fact) {
+	offloading.Value = Off
+	for _, o := range offloaders {
+		f := flag(l, Off, o.flag)
+		if f.Written = o.value().FindString(f.Written); f.Written != "" {
+			return Fact{Value: On, Source: o.flag, Written: f.Written}, Fact{Value: o.backends[0], Or: o.backends, Source: o.flag, Written: f.Written}
+		}
+		if f.Value == "" || l.Env["ATOM_KV_OFFLOAD"].Text != "" {
+			offloading.Value = ""
+		}
+	}
+	return offloading, Fact{}
+}

@@ -1,0 +1,72 @@
+package shell
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+)
+
+var (
+	startOfJSON = lazy.Regexp(`(?s)^\{.*["':]`)
+	unquotedKey = lazy.Regexp(`^\{\s*[\w'.-]+\s*:`)
+)
+
+// exclusiveFlags are pairs of switches that an engine refuses together, or of which it drops the first.
+var exclusiveFlags = [][2]string{
+	{"--enable-hierarchical-cache", "--disable-radix-cache"},
+	{"--enable-lmcache", "--disable-radix-cache"},
+	{"--kv-offloading-size", "--no-enable-prefix-caching"},
+	{"--cudagraph-capture-sizes", "--enforce-eager"},
+	{"--max-cudagraph-capture-size", "--enforce-eager"},
+}
+
+// Faults returns the arguments that cannot do what they say: broken quoting, and flags that contradict each other.
+func (l Launch) Faults() (faults []Fault) {
+	add := func(kind FaultKind, text string) { faults = append(faults, Fault{kind, l.Line, text}) }
+	for _, word := range l.arguments {
+		value := word.Text
+		if flagForm().MatchString(value) {
+			_, value, _ = strings.Cut(value, "=")
+		}
+		switch {
+		case strings.HasPrefix(value, "'") || strings.HasPrefix(value, `"`):
+			add(KeptQuotes, value)
+		case !word.Variable && variableName().MatchString(value):
+			add(NotExpanded, value)
+		case unquotedKey().MatchString(value) || !word.Variable && (value == "{" || startOfJSON().MatchString(value)) && !json.Valid([]byte(value)):
+			add(BadJSON, value)
+		}
+	}
+	given := map[string]bool{}
+	for _, flag := range l.Flags {
+		given[flag.Name] = true
+	}
+	pairs := slices.Clone(exclusiveFlags)
+	for _, name := range slices.Sorted(maps.Keys(l.Flags)) {
+		if flag := l.Flags[name]; flag.overridden != "" {
+			add(Contradiction, fmt.Sprintf("--%s %s … --%[1]s %[3]s", name, flag.overridden, flag))
+		}
+		if feature, enables := strings.CutPrefix(name, "enable-"); enables {
+			pairs = append(pairs, [2]string{"--" + name, "--disable-" + feature})
+		}
+	}
+	for _, pair := range pairs {
+		if given[pair[0]] && given[pair[1]] {
+			add(Contradiction, pair[0]+" … "+pair[1])
+		}
+	}
+	if given["--enable-auto-tool-choice"] && !given["--tool-call-parser"] && !l.MayHave("tool-call-parser") {
+		add(LacksFlag, "--enable-auto-tool-choice --tool-call-parser NAME")
+	}
+	for _, part := range []string{"dp-size", "ep-size"} { // SGLang takes both out of its tensor-parallel group
+		tp, size := l.Flags.Int("tp-size"), l.Flags.Int(part)
+		if l.Engine == SGLang && tp > 0 && size > 0 && tp%size != 0 && (part == "ep-size" || given["--enable-dp-attention"]) {
+			add(Contradiction, fmt.Sprintf("--tp-size %d … --%s %d", tp, part, size))
+		}
+	}
+	return faults
+}
