@@ -134,7 +134,7 @@ func (c *checker) checkPastedTexts() {
 
 func (c *checker) checkGPUCount() {
 	given := c.Root.Get("num_gpus")
-	hasServer := c.Root.Get("vllm", "serve_args").Is(yamlx.String) || c.model() != ""
+	hasServer := c.Root.Get("vllm", "serve_args").Is(yamlx.String) || c.Model() != ""
 	isInvalid := given != nil && count(given, 0) == 0 // checkBasics reports that
 	if !hasServer || isInvalid || !c.inPod() && !c.inDocker() {
 		return
@@ -240,10 +240,10 @@ func (c *checker) checkPrecision() {
 		flag, _, _ := strings.Cut(word, "=")
 		return flag == "--quantization" || flag == "-q"
 	})
-	isGuessed := len(c.benchConfigs()) > 0 && c.lacks("vllm_bench", "metadata", "precision") && !namedPrecision().MatchString(c.model())
-	if isGuessed && (quantizes || quantizedModel().MatchString(c.model())) {
-		c.report(c.lineOf("vllm", "model"), "precision "+c.model(),
-			"%s is served quantized, but its name gives no precision, so the dashboard lists it as `bf16`. Set `vllm_bench.metadata.precision`.", quote(c.model()))
+	isGuessed := len(c.benchConfigs()) > 0 && c.lacks("vllm_bench", "metadata", "precision") && !namedPrecision().MatchString(c.Model())
+	if isGuessed && (quantizes || quantizedModel().MatchString(c.Model())) {
+		c.report(c.lineOf("vllm", "model"), "precision "+c.Model(),
+			"%s is served quantized, but its name gives no precision, so the dashboard lists it as `bf16`. Set `vllm_bench.metadata.precision`.", quote(c.Model()))
 	}
 }
 

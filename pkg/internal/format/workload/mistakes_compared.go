@@ -3,7 +3,9 @@ package workload
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 )
@@ -56,4 +58,15 @@ func (f File) SharesName(other string) *Problem {
 	c := &checker{File: f}
 	return c.report(f.lineOf("name"), "shared name "+f.Name(),
 		"%s has the name %s too, so their jobs look alike and their results share a folder. Rename one.", quote(other), quote(f.Name()))
+}
+
+// RenamesSince returns a replacer for the subjects of before's problems. It pairs the bench configs that are gone with the new ones, in order.
+func (f File) RenamesSince(before File) *strings.Replacer {
+	old, now := group.Map(before.benchConfigs(), placeOf), group.Map(f.benchConfigs(), placeOf)
+	gone, added := group.Introduced(now, old, group.Self), group.Introduced(old, now, group.Self)
+	var pairs []string
+	for i := range min(len(gone), len(added)) {
+		pairs = append(pairs, gone[i], added[i])
+	}
+	return strings.NewReplacer(pairs...)
 }

@@ -55,7 +55,7 @@ func (f File) Name() string {
 // Describe returns what the workload runs.
 func (f File) Describe() matrix.Workload {
 	w := matrix.Workload{
-		Path: f.Path, Name: f.Name(), Model: f.model(), GPU: f.GPU(), GPUs: count(f.Root.Get("num_gpus"), 1),
+		Path: f.Path, Name: f.Name(), Model: f.Model(), GPU: f.GPU(), GPUs: count(f.Root.Get("num_gpus"), 1),
 		ServingGPUs: count(f.Root.Get("vllm_bench", "metadata", "tp"), f.dashboardGPUs()),
 		WholeHost:   f.inDocker(),
 		Benchmarks:  []string{}, Tasks: []string{}, Categories: []string{},
@@ -80,7 +80,8 @@ func (f File) TaskNames() []string {
 	return group.Map(f.tasks(), func(task *yamlx.Node) string { return task.Get("name").Str() })
 }
 
-func (f File) model() string { return f.Root.Get("vllm", "model").Str() }
+// Model returns the model that vLLM serves.
+func (f File) Model() string { return f.Root.Get("vllm", "model").Str() }
 
 func (f File) tasks() []*yamlx.Node { return f.Root.Get("lm_eval", "tasks").Elements() }
 

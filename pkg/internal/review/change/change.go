@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"path"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -180,6 +182,15 @@ func (c *Change) BasePath(file string) string {
 		}
 	}
 	return ""
+}
+
+// AddsToCode reports whether a changed program gains a word as a string or as a `case` pattern. If so, the change teaches it that word.
+func (c *Change) AddsToCode(word string) bool {
+	quoted := regexp.QuoteMeta(strings.ToValidUTF8(word, ""))
+	use := regexp.MustCompile(`["']` + quoted + `["']|(?m:^|[ \t|])` + quoted + `[|)]`)
+	return slices.ContainsFunc(c.Changed, func(file string) bool {
+		return (path.Ext(file) == ".py" || path.Ext(file) == ".sh") && use.Match(c.Head.Text(file)) && !use.Match(c.Base.Text(c.BasePath(file)))
+	})
 }
 
 // EditsKnownFiles reports whether the change edits the settings, the runners, a master, the changelog or a workload.

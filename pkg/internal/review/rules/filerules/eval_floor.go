@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/floors"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
@@ -52,10 +54,16 @@ func reportLowered(p *rules.Pass, path string, before, after floors.Table) {
 		}
 		if _, kept := after[key]; !kept {
 			what = fmt.Sprintf("was %v and is removed, which leaves %v", old.Score, now.Score)
-		} else if now.Score >= old.Score {
+		} else if now.Score >= old.Score || isNewTask(p, before, key.Task) {
 			continue
 		}
 		p.Report(path, now.Line, key.Model+"\x00"+key.Task, "%s %s. Restore it, or say why in the pull request.", name, what).
 			IsAbout(key.Model, key.Task, fmt.Sprint(now.Score))
 	}
+}
+
+// isNewTask reports whether the base has floors, but neither a floor for the task nor a file that is named after it.
+func isNewTask(p *rules.Pass, before floors.Table, task string) bool {
+	return len(before) > 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(key floors.Key) bool { return key.Task == task }) &&
+		!slices.ContainsFunc(p.Base.Paths(), func(file string) bool { return strings.EqualFold(path.Base(file), task+".yaml") })
 }

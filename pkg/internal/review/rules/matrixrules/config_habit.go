@@ -35,7 +35,9 @@ func ConfigHabit(p *rules.Pass) {
 		maps.Copy(inUse, group.Set(appendTraits(nil, row), group.Self))
 	}
 	for _, v := range group.Unique(group.Filter(found, func(v violation) bool { return inUse[v.trait] }), violation.subject) {
-		p.Report(v.row.Path, v.line, v.subject(), "%s %s", quote(v.row.Config), v.message)
+		if v.trait.kind != valueTrait || !p.AddsToCode(v.trait.value) {
+			p.Report(v.row.Path, v.line, v.subject(), "%s %s", quote(v.row.Config), v.message)
+		}
 	}
 }
 
@@ -77,6 +79,10 @@ func (c conventions) missingTraits(row *matrix.Row, traits []trait) []violation 
 	var found []violation
 	handled := group.Set(traits, group.Self)
 	for _, condition := range conditions {
+		// What only disaggregated rows have in common says nothing of an aggregated row.
+		if disagg := (trait{fieldTrait, "", "disagg", ""}); !handled[disagg] && slices.Contains(c.of[condition].always, disagg) {
+			continue
+		}
 		for _, wanted := range c.of[condition].always {
 			if handled[wanted] || mayLack(row, wanted) {
 				continue

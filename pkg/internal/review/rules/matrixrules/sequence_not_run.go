@@ -1,6 +1,8 @@
 package matrixrules
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,10 +24,18 @@ func SequenceNotRun(p *rules.Pass) {
 		}
 	}
 	for _, row := range group.Unique(p.NewRows, func(row *matrix.Row) matrix.Curve { return row.Curve }) {
-		if hasLengths(row) && !slices.Contains(allowed, lengthsOf(row)) {
+		if hasLengths(row) && !slices.Contains(allowed, lengthsOf(row)) && (p.Settings.Sequences != nil || !hasSweepJob(p, row)) {
 			p.Report(row.Path, row.Settings.Get("isl").Line, row.Config+row.Label(),
 				"%s has new points at `%s`, but %s %s. Use one of those, or make sure that the workflow has a job for it.",
 				quote(row.Config), lengthsOf(row), source, quote(strings.Join(allowed, ", ")))
 		}
 	}
+}
+
+// hasSweepJob reports whether a sweep workflow names the row's lengths outside a comment. Workflows write 8192/1024 as 8k1k.
+func hasSweepJob(p *rules.Pass, row *matrix.Row) bool {
+	name := regexp.MustCompile(fmt.Sprintf(`(?m)^[^#\n]*\b%dk%dk\b`, row.ISL/1024, row.OSL/1024))
+	return row.ISL%1024+row.OSL%1024 == 0 && slices.ContainsFunc(p.Head.Paths(), func(file string) bool {
+		return matrix.Fits(".github/workflows/*sweep*", file) && name.Match(p.Head.Text(file))
+	})
 }

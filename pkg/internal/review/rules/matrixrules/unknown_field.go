@@ -64,7 +64,9 @@ func UnknownField(p *rules.Pass) {
 		}
 		if !known[use.kind][use.name] && !reported[use.kind+use.name] {
 			reported[use.kind+use.name] = true
-			reportName(p, file, use, slices.Sorted(maps.Keys(known[use.kind])))
+			if !p.AddsToCode(use.name) {
+				reportName(p, file, use, slices.Sorted(maps.Keys(known[use.kind])))
+			}
 		}
 	}
 	for _, cfg := range p.EditedConfigs() {

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
@@ -67,12 +70,28 @@ func newMismatches(p *rules.Pass, refs []change.RecipeRef) []mismatch {
 	})
 	return group.FlatMap(group.By(refs, func(ref change.RecipeRef) string { return ref.Path }), func(same []change.RecipeRef) []mismatch {
 		found := group.FlatMap(same, mismatchesOf)
-		if len(found) == 0 {
+		if len(found) == 0 || isOverlaid(same[0]) {
 			return nil
 		}
 		before := p.BaseRefsLike(same[0])
 		old := keysOf(before)
 		return slices.DeleteFunc(found, func(m mismatch) bool { return old[m.key()] || len(before) == 0 && inDeleted()[m.key()] })
+	})
+}
+
+// isOverlaid reports whether a launcher of the row's GPU copies another folder's file to the recipe's path, so that the recipe may never run.
+func isOverlaid(ref change.RecipeRef) bool {
+	const folder = "/srt-slurm-recipes/"
+	root, name, _ := strings.Cut(ref.File, folder)
+	launchers := group.Filter(ref.Side.Paths(), func(file string) bool { return strings.Contains(file, "runners/launch_"+ref.Row.GPU()+"-") })
+	return slices.ContainsFunc(group.FlatMap(launchers, func(file string) []shell.Call { return ref.Side.Script(file).Calls }), func(call shell.Call) bool {
+		if call.Name() != "cp" || len(call.Words) < 3 {
+			return false
+		}
+		_, from, _ := strings.Cut(call.Words[len(call.Words)-2].Text, folder)
+		_, to, _ := strings.Cut(call.Words[len(call.Words)-1].Text, "recipes/")
+		rest, isInside := strings.CutPrefix(name, path.Clean(to)+"/")
+		return isInside && path.Clean(from) != path.Clean(to) && ref.Side.Has(path.Join(root, folder, from, rest))
 	})
 }
 

@@ -58,12 +58,19 @@ func reportErrors(p *rules.Pass, file string, inProfiles map[string]bool) {
 	}
 }
 
-// subjectsAtBase returns the subjects of the problems that a workload had at base.
+// subjectsAtBase returns the subjects of the problems that a workload had at base, with the names that its bench configs have now.
 func subjectsAtBase(p *rules.Pass, file string, find func(workload.File) []*workload.Problem) map[string]bool {
-	if old := p.BasePath(file); p.Workloads.Base.Parses(old) {
-		return group.Set(find(p.Workloads.Base.File(old)), func(problem *workload.Problem) string { return problem.Subject })
+	w, old := &p.Workloads, p.BasePath(file)
+	for _, gone := range w.Base.Paths { // a file that was renamed and edited still has its model and GPU
+		if old == "" && !p.Head.Has(gone) && w.Base.File(gone).Model() == w.Head.File(file).Model() && w.Base.File(gone).GPU() == w.Head.File(file).GPU() {
+			old = gone
+		}
 	}
-	return nil
+	if !w.Base.Parses(old) {
+		return nil
+	}
+	renames := w.Head.File(file).RenamesSince(w.Base.File(old))
+	return group.Set(find(w.Base.File(old)), func(problem *workload.Problem) string { return renames.Replace(problem.Subject) })
 }
 
 func reportProblem(p *rules.Pass, problem *workload.Problem) *finding.Finding {
