@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -25,13 +26,19 @@ func (c CI) Jobs(ctx context.Context, runID int64) ([]ci.Job, error) {
 	return jobs, err
 }
 
-// Classify fills in a job's kinds.
+// A job of a plan is named `CALLER / ID name`.
+var planIDInName = lazy.Regexp(`^[^/]* / ([0-9a-f]{12}) `)
+
+// Classify fills in a job's kind, and its id in the plan.
 func (c CI) Classify(job ci.Job) ci.Job {
 	name := job.Name
 	if job.Conclusion == ci.Skipped {
 		name += " /" // it lacks what would have followed its own name
 	}
-	job.Kind, job.NodeKind = kindOf(name, c.Settings), nodeKindOf(name)
+	job.Kind = kindOf(name, c.Settings)
+	if found := planIDInName().FindStringSubmatch(name); found != nil {
+		job.Kind, job.PlanID = cmp.Or(job.Kind, ci.Throughput), found[1]
+	}
 	return job
 }
 
@@ -48,15 +55,6 @@ func kindOf(name string, settings config.Sweep) ci.JobKind {
 		return ci.Canary
 	}
 	return ci.Throughput
-}
-
-func nodeKindOf(name string) string {
-	for _, kind := range []string{ci.SingleNode, ci.MultiNode} {
-		if strings.HasPrefix(name, kind) {
-			return kind
-		}
-	}
-	return ""
 }
 
 // Log streams a job's log. It returns nil when there is none.

@@ -127,9 +127,11 @@ func (w Workflow) Capabilities(settings config.Sweep) ci.Capabilities {
 	if settings.Workflow != "" {
 		can.Definition = WorkflowFolder + settings.Workflow
 	}
+	can.TakesPlan = w.inputFor(settings, "plan") != ""
 	readsLabels := w.inputFor(settings, "pr-labels-json") != ""
 	for _, option := range ci.AllOptions() {
-		if w.inputFor(settings, string(option)) != "" {
+		isInPlan := can.TakesPlan && option != ci.WithFailFast && option != ci.Option(config.AgentXFast)
+		if isInPlan || w.inputFor(settings, string(option)) != "" {
 			continue
 		}
 		can.Unsupported[option] = ""
@@ -148,7 +150,7 @@ func (w Workflow) inputs(settings config.Sweep, action ci.Action) map[string]str
 	values := map[string]string{
 		"ref": order.Head, "changelog-head-ref": order.Head, "changelog-base-ref": order.MergeBase,
 		"test-name": fmt.Sprintf("PR #%d %s", order.PullNumber, action.CorrelationID), "source-pr-number": strconv.Itoa(order.PullNumber),
-		"pr-labels-json": string(labels),
+		"pr-labels-json": string(labels), "plan": order.Plan,
 	}
 	for _, option := range ci.AllOptions() {
 		values[string(option)] = strconv.FormatBool(slices.Contains(order.Options, option))

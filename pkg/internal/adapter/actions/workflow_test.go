@@ -129,7 +129,7 @@ func TestInputs(t *testing.T) {
 		"every value": {
 			inputs: strings.Join(config.InputNames(), ": {}, ") + ": {}", labels: []string{"sweep", `a "b"`},
 			want: map[string]string{
-				"ref": "head", "changelog-head-ref": "head", "changelog-base-ref": "base",
+				"ref": "head", "changelog-head-ref": "head", "changelog-base-ref": "base", "plan": "",
 				"test-name": "PR #7 sg-0123456789ab", "source-pr-number": "7", "pr-labels-json": `["sweep","a \"b\""]`,
 				"trim-conc": "true", "fail-fast": "false", "canary": "false", "all-evals": "true", "evals-only": "false", "agentx-fast": "false",
 			},

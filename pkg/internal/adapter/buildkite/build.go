@@ -105,7 +105,7 @@ func (b build) run(pipeline string) ci.Run {
 		}
 		// The pull request's own code creates the steps. So only the first step of each requested workload counts as its benchmark.
 		if at := slices.Index(withoutStep, one.workload()); at >= 0 {
-			described.Kind, withoutStep = ci.Throughput, slices.Delete(withoutStep, at, at+1)
+			described.Kind, described.PlanID, withoutStep = ci.Throughput, one.workload(), slices.Delete(withoutStep, at, at+1)
 		}
 		run.Jobs = append(run.Jobs, described)
 	}

@@ -27,7 +27,7 @@ type CI struct {
 func (c CI) Capabilities(context.Context) (ci.Capabilities, error) {
 	const whole = "A build runs its workloads whole, so it cannot be %s. Use a label for a full sweep."
 	return ci.Capabilities{
-		Pipeline: c.Pipeline, Problem: c.Problem(), RunNameHasID: true, RerunsOnlyFailures: true, NeedsPolling: true,
+		Pipeline: c.Pipeline, Problem: c.Problem(), RunNameHasID: true, TakesWorkloads: true, NeedsPolling: true,
 		Terms: ci.Terms{System: "Buildkite", Pipeline: "pipeline", RunList: "the pipeline's builds"},
 		Unsupported: map[ci.Option]string{
 			ci.WithTrim: fmt.Sprintf(whole, "trimmed"), ci.Option(config.EvalsOnly): fmt.Sprintf(whole, "cut down to its evals"),

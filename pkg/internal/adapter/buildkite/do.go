@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -25,7 +23,7 @@ func (c CI) Do(ctx context.Context, action ci.Action) (ci.Result, error) {
 	case action.Kind == ci.Dispatch:
 		return c.create(ctx, action)
 	}
-	return c.retry(ctx, action)
+	return deny("a build is not rerun; a new one measures what is lacking")
 }
 
 func deny(why string) (ci.Result, error) {
@@ -104,27 +102,4 @@ func (c CI) cancel(ctx context.Context, runID int64) (ci.Result, error) {
 		return resultOf(nil)
 	}
 	return ci.Result{Answer: ci.Deferred}, err
-}
-
-// retry runs the jobs that did not pass again, in one call, so that no crash leaves some behind.
-func (c CI) retry(ctx context.Context, action ci.Action) (ci.Result, error) {
-	read, err := c.build(ctx, action.RunID, waitBriefly)
-	switch {
-	case err != nil:
-		return ci.Result{Answer: ci.Deferred}, err
-	case read.attempt() > action.After:
-		return resultOf(nil) // an earlier call, or a person, came first
-	}
-	failed := slices.DeleteFunc(read.Jobs, func(one job) bool {
-		return one.RetriedIn != "" || !slices.Contains([]ci.Conclusion{ci.Failed, ci.TimedOut, ci.Cancelled}, jobEnds[one.State])
-	})
-	if action.Kind == ci.RerunAll || len(failed) == 0 {
-		return deny("a build can repeat only the jobs that failed")
-	}
-	retry := "/retry_failed_jobs"
-	if len(failed) == 1 { // an id can be retried only once, whatever was read
-		retry = "/jobs/" + url.PathEscape(failed[0].ID) + "/retry"
-	}
-	_, err = fetch[struct{}](ctx, c.Client, call{method: http.MethodPut, path: c.buildPath(action.RunID) + retry})
-	return resultOf(err)
 }

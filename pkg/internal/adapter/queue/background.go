@@ -8,6 +8,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
 // Reading several hundred artifacts takes this long at Buildkite's rate limit.
@@ -41,13 +42,8 @@ type AnalyzeFailure struct {
 
 // ReadResults names an attempt of a run, and the default branch's commit whose settings apply.
 type ReadResults struct {
-	Pipeline string `json:"pipeline"`
-	RunID    int64  `json:"run_id"`
-	Attempt  int    `json:"attempt"`
-	Rechecks int    `json:"rechecks"`
-	Policy   string `json:"policy"`
-	// ByJob is set if the run was sent a plan.
-	ByJob bool `json:"by_job,omitempty"`
+	sweep.Read
+	Policy string `json:"policy"`
 }
 
 // CheckPolicy is a push to the default branch.

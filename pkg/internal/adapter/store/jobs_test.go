@@ -22,7 +22,7 @@ func TestListsAndDeliveriesUpdateOneRowForEachJob(t *testing.T) {
 		must(t, s.Accept(ctx, Delivery{Repo: someRepo, Number: 1}))
 		p, err := s.Load(ctx, someRepo.ID, 1)
 		must(t, err)
-		p.State.Sweep.Sweeps = []sweep.Sweep{{RunID: run.ID}}
+		p.State.Sweep.Sweeps = []sweep.Sweep{{Progress: sweep.Progress{RunID: run.ID}}}
 		must(t, s.Save(ctx, p))
 		// A job's name says who reported it.
 		deliver := func(id int64, done bool) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -46,13 +47,13 @@ func (s *Store) RecentSweeps(ctx context.Context, since time.Time) ([]PullSweep,
 }
 
 // JobTimes sums, by runner label, the passed jobs of a repository's last 200 sweeps that had any.
-func (s *Store) JobTimes(ctx context.Context, repoID int64) (map[string]sweep.JobTime, error) {
+func (s *Store) JobTimes(ctx context.Context, repoID int64) (map[string]evidence.JobTime, error) {
 	sweeps, err := collect(ctx, s.db, fromJSON[sweep.Sweep],
 		`SELECT sweep FROM sweeps WHERE repo_id = $1 AND timed ORDER BY created_at DESC LIMIT 200`, repoID)
-	sums := map[string]sweep.JobTime{}
+	sums := map[string]evidence.JobTime{}
 	for _, one := range sweeps {
 		for label, times := range one.JobTimes {
-			sums[label] = sweep.JobTime{Jobs: sums[label].Jobs + times.Jobs, Seconds: sums[label].Seconds + times.Seconds}
+			sums[label] = evidence.JobTime{Jobs: sums[label].Jobs + times.Jobs, Seconds: sums[label].Seconds + times.Seconds}
 		}
 	}
 	return sums, err

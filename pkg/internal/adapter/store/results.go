@@ -7,27 +7,25 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 )
 
-// RunResults are the rows of one attempt of a run.
+// RunResults are the rows of one attempt of a run. Attempt is 0 when none were read.
 type RunResults struct {
 	Pipeline string
-	// Attempt is 0 when none were read.
-	Attempt  int
-	Rechecks int
-	results.Set
+	evidence.Reading
 }
 
 // RunResults returns the last reading of a run's artifacts.
 func (s *Store) RunResults(ctx context.Context, repoID, runID int64) (found RunResults, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT pipeline, attempt, rechecks, results FROM run_results WHERE repo_id = $1 AND run_id = $2`, repoID, runID).
-		Scan(&found.Pipeline, &found.Attempt, &found.Rechecks, asJSON(&found.Set))
+	err = s.db.QueryRowContext(ctx, `SELECT pipeline, attempt, revision, is_partial, results FROM run_results WHERE repo_id = $1 AND run_id = $2`, repoID, runID).
+		Scan(&found.Pipeline, &found.Attempt, &found.Revision, &found.Partial, asJSON(&found.Set))
 	if errors.Is(err, sql.ErrNoRows) {
 		return RunResults{}, nil
 	}
-	found.Rerun = found.Attempt > 1
+	found.Set.Rerun = found.Attempt > 1
 	return found, err
 }
 
@@ -61,14 +59,14 @@ func (s *Store) SaveArtifact(ctx context.Context, run RunKey, artifactID int64, 
 	return err
 }
 
-// SaveRunResults stores a reading, unless one of a later attempt is there. It wakes the run's pull requests in the same transaction.
+// SaveRunResults stores a reading, unless a later one is there. It wakes the run's pull requests in the same transaction.
 func (s *Store) SaveRunResults(ctx context.Context, repo pull.Repo, runID int64, read RunResults) error {
 	return s.inTx(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO run_results (repo_id, run_id, attempt, rechecks, read_at, results, pipeline) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (repo_id, run_id) DO UPDATE SET attempt = $3, rechecks = $4, read_at = $5, results = $6, pipeline = $7
-			WHERE run_results.attempt <= $3 OR run_results.pipeline <> $7`,
-			repo.ID, runID, read.Attempt, read.Rechecks, time.Now().Unix(), asJSON(&read.Set), read.Pipeline)
+			INSERT INTO run_results (repo_id, run_id, attempt, revision, read_at, results, pipeline, is_partial) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+			ON CONFLICT (repo_id, run_id) DO UPDATE SET attempt = $3, revision = $4, read_at = $5, results = $6, pipeline = $7, is_partial = $8
+			WHERE run_results.attempt < $3 OR run_results.attempt = $3 AND (run_results.is_partial OR NOT $8) OR run_results.pipeline <> $7`,
+			repo.ID, runID, read.Attempt, read.Revision, time.Now().Unix(), asJSON(&read.Set), read.Pipeline, read.Partial)
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/storetest"
 )
@@ -15,7 +16,7 @@ func TestArtifactsAreKeptAsLongAsTheirRunsResults(t *testing.T) {
 		for _, run := range []RunKey{read, read, abandoned} {
 			must(t, s.SaveArtifact(ctx, run, 7, results.Content{Size: 5}))
 		}
-		must(t, s.SaveRunResults(ctx, someRepo, read.RunID, RunResults{Pipeline: "a", Attempt: 1}))
+		must(t, s.SaveRunResults(ctx, someRepo, read.RunID, RunResults{Pipeline: "a", Reading: evidence.Reading{Attempt: 1}}))
 		for _, step := range []struct {
 			days int
 			want [3]int64

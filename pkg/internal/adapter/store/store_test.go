@@ -94,7 +94,7 @@ func TestPruningKeepsSweepsRecordsAndOpenPullRequests(t *testing.T) {
 			must(t, s.Accept(ctx, Delivery{ID: string(rune('a' + number)), Repo: someRepo, Number: number}))
 			p, err := s.Load(ctx, someRepo.ID, number)
 			must(t, err)
-			p.Open, p.State.Sweep.Sweeps, p.NewReview = isOpen, []sweep.Sweep{{CorrelationID: "t", Outcome: sweep.Passed}}, &Review{}
+			p.Open, p.State.Sweep.Sweeps, p.NewReview = isOpen, []sweep.Sweep{{CorrelationID: "t", Progress: sweep.Progress{Outcome: sweep.Passed}}}, &Review{}
 			must(t, s.Save(ctx, p, pull.AuditEntry{Action: "waive", Reason: "nul \x00 and '; --"}))
 		}
 		count := func() string {

@@ -44,7 +44,7 @@ func TestACancelDoesNotWaitForBusyWorkers(t *testing.T) {
 			must(t, s.Accept(ctx, Delivery{Repo: someRepo, Number: number}))
 			p, err := s.Load(ctx, someRepo.ID, number)
 			must(t, err)
-			p.State.Sweep.Sweeps = []sweep.Sweep{{RunID: int64(number)}}
+			p.State.Sweep.Sweeps = []sweep.Sweep{{Progress: sweep.Progress{RunID: int64(number)}}}
 			must(t, s.Save(ctx, p))
 		}
 		var busy atomic.Int64

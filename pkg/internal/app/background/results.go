@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"slices"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
@@ -38,7 +41,8 @@ func (r Runner) readResults(ctx context.Context, repo pull.Repo, work queue.Read
 	if set = set.OfAttempt(work.Attempt, earlier.Set); earlier.Attempt == work.Attempt {
 		set = set.OrEarlier(earlier.Set)
 	}
-	return r.Store.SaveRunResults(ctx, repo, work.RunID, store.RunResults{Pipeline: work.Pipeline, Attempt: work.Attempt, Rechecks: work.Rechecks, Set: set})
+	reading := evidence.Reading{Attempt: work.Attempt, Partial: work.Partial, Revision: work.Revision, Set: set}
+	return r.Store.SaveRunResults(ctx, repo, work.RunID, store.RunResults{Pipeline: work.Pipeline, Reading: reading})
 }
 
 // downloadResults stores each artifact as it is read, so that the next try goes on where this one stopped.
@@ -49,6 +53,10 @@ func (r Runner) downloadResults(ctx context.Context, repo pull.Repo, work queue.
 	}
 	system := r.System(repo, rules, work.Pipeline)
 	listed, err := system.Artifacts(ctx, work.RunID)
+	// A token needs the scope for artifacts only where the settings ask for results.
+	if buildkite.HasStatus(err, http.StatusForbidden) && !rules.Settings.Results.Required() {
+		return results.Set{Absent: true}, nil
+	}
 	if err != nil {
 		return results.Set{}, err
 	}

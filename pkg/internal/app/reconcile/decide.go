@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"crypto/rand"
-	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -48,14 +47,17 @@ func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
 	next := plan{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Valid() && in.events.err == nil}
 	next.State.Sweep, next.State.Seen = decision.State, stored.Seen.With(facts.Pull)
 	next.noteMergeIntents(in, decision.Delegated)
-	next.background = slices.Concat(in.runs.value.background, resultsToRead(repoID, decision.State, in))
+	next.background = in.runs.value.background
+	for _, read := range decision.Reads {
+		next.background = append(next.background, queue.BackgroundJob{RepoID: repoID, Results: &queue.ReadResults{Read: read, Policy: rules.Tip.SHA}})
+	}
 	if next.consumesEvents && rules.Checklist != "" {
 		next.State.Texts = stored.Texts.With(signoff.Update{
 			Now: in.now, Pull: facts.Pull, Head: stored.Sweep.Heads.Latest().SHA, Events: in.events.value.delivered, Comments: in.texts(), Phrase: rules.Settings.SignOff.Phrase,
 		})
 	}
 	next.State.Sweep.Heads = next.State.Sweep.Heads.WithPushers(in.events.value.delivered)
-	if facts.TargetWasReset {
+	if in.change.value.targetWasReset {
 		next.State.Texts = next.State.Texts.VoidAll()
 	}
 	return next
@@ -64,36 +66,14 @@ func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
 func sweepFacts(stored state.State, in inputs) sweep.Facts {
 	pr, rules := in.pull.value, in.policy.value
 	facts := sweep.Facts{
-		Now: in.now, Since: in.events.value.since, Pull: pr, Settings: rules.Settings.Sweep, Served: rules.Serves(pr), CI: in.capabilities.value,
+		Now: in.now, Since: in.events.value.since, Pull: pr, Settings: rules.Settings.Sweep, Served: rules.Serves(pr) || !rules.Valid(), CI: in.capabilities.value,
 		ShownSweep: pull.ParseCheckID(in.checks.value.Of(pr.Number).Latest(pull.SweepCheck).ExternalID).Sweep,
 		Events:     in.events.value.all, Runs: in.runs.value.all, SharedRunIDs: in.runs.value.shared, Access: in.access.value, ReadFailed: in.err() != nil,
-		ReadsResults: rules.Settings.Results.Required(), Results: in.results.value.byRun, TargetWasReset: in.change.value.targetWasReset,
+		Results: in.results.value.judge, Readings: in.results.value.readings, SettingsInvalid: !rules.Valid(),
 	}
-	if rules.Valid() {
-		facts.Review = reviewFacts(in.change.value)
-		return facts
-	}
-	// The defaults must not stop a sweep, judge a result or buy a rerun. All that waits for the repair.
-	facts.Served, facts.Settings.Reruns, facts.Runs = true, 0, nil
-	for _, run := range in.runs.value.all {
-		hasResult := run.Done && run.Conclusion != ci.Cancelled && slices.Contains(stored.Sweep.Watched(), run.ID)
-		if !hasResult {
-			facts.Runs = append(facts.Runs, run)
-		}
+	if c := in.change.value; rules.Valid() && c.report != nil {
+		lastBase := stored.Merge.MergeBase.Commit
+		facts.Review, facts.BaseChanged = c.sweepReview, lastBase != "" && lastBase != c.report.Base
 	}
 	return facts
-}
-
-func reviewFacts(c change) *sweep.Review {
-	if c.report == nil {
-		return nil
-	}
-	plan := c.report.Plan
-	return &sweep.Review{
-		MergeBase: c.report.Base, Key: c.report.SweepKey, Partial: c.report.Partial, Commits: c.comparison.Commits,
-		Whole: sweep.SizeOf(plan), Trimmed: sweep.SizeOf(plan.Trim()), HasEvals: len(plan.Evals) > 0, Workloads: plan.WorkloadPaths(),
-		EvalLoads: sweep.EvalLoads(plan, c.report.HeadMatrix),
-		Skip:      c.skipsSweep(),
-		Findings:  slices.Concat(c.report.Findings, c.report.Ignored),
-	}
 }

@@ -43,7 +43,7 @@ type inputs struct {
 	capabilities read[ci.Capabilities]
 	events       read[events]
 	runs         read[runs]
-	results      read[judged]
+	results      read[judging]
 	// access is that of the people on whose word GPU time may be spent.
 	access read[map[string]pull.Access]
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
@@ -29,7 +30,8 @@ type change struct {
 	// targetWasReset is set when the target branch no longer has the pull request's last merge base.
 	targetWasReset bool
 	// report is nil where mistakes in the settings keep the review from being made.
-	report *review.Report
+	report      *review.Report
+	sweepReview *sweep.Review
 }
 
 func (c change) skipsSweep() bool {
@@ -68,6 +70,8 @@ func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy
 		if c.report, err = t.reviewWithTip(ctx, c, pr, rules); err != nil {
 			return change{}, err
 		}
+		c.sweepReview = sweep.ReviewOf(c.report, c.input.Head, c.comparison.Commits)
+		c.sweepReview.Skip = c.skipsSweep()
 	}
 	return c, nil
 }

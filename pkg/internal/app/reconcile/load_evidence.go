@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	coreplan "github.com/sweepgate/sweepgate/pkg/internal/core/plan"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -29,13 +31,13 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 	}
 	if plan.decided() {
 		facts.Sweep = new(sweep.Describe(t.stored.State.Sweep, plan.facts))
-		facts.Reuse, facts.SweepErr = t.loadReuse(ctx, in)
+		facts.Reuse, facts.SweepErr = t.loadReuse(ctx, in, facts.Sweep.Coverage)
 		if facts.SweepErr == nil {
-			facts.SharedChanges, facts.SweepErr = t.loadSharedChanges(ctx, in, facts.Sweep.Standing())
+			facts.SharedChanges, facts.SweepErr = t.loadSharedChanges(ctx, in, facts.Sweep.Sweep)
 		}
 		facts.ReadErr = in.err()
 		// With facts missing, a sweep that is known can still be told of, but not that there is none.
-		if facts.ReadErr != nil && facts.Pull.Open && facts.Sweep.Standing() == nil {
+		if facts.ReadErr != nil && facts.Pull.Open && facts.Sweep.Sweep == nil {
 			facts.SweepErr = facts.ReadErr
 		}
 	}
@@ -49,7 +51,7 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 	}
 	facts.SignOffErr = cmp.Or(facts.SweepErr, in.err())
 	if facts.SignOffErr == nil && facts.Report != nil && facts.Policy.Checklist != "" {
-		facts.SignOff, facts.SignOffErr = t.loadSignOff(ctx, in, facts.Reuse)
+		facts.SignOff, facts.SignOffErr = t.loadSignOff(ctx, in, *facts.Sweep, facts.Reuse)
 	}
 	facts.FaultLasts = faultLasts(t.stored.Failures, errors.Join(facts.ReviewErr, facts.SweepErr, facts.SignOffErr))
 	return facts
@@ -73,5 +75,5 @@ func (t *task) loadSharedChanges(ctx context.Context, in inputs, kept *sweep.Swe
 	if err != nil {
 		return nil, err
 	}
-	return sweep.SharedChanges(before, base, in.policy.value.Settings.Paths.Locate(base).Root), nil
+	return coreplan.SharedChanges(before, base, in.policy.value.Settings.Paths.Locate(base).Root), nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
@@ -88,12 +89,12 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 
 // fillInOtherPulls gives each failed job the other pull requests that its machine has failed.
 func (t *task) fillInOtherPulls(ctx context.Context, jobs []ci.Job, now time.Time) error {
-	if !slices.ContainsFunc(jobs, sweep.MayBeMachinesFault) {
+	if !slices.ContainsFunc(jobs, evidence.MayBeMachinesFault) {
 		return nil
 	}
 	others, err := t.Store.FailuresOfOthers(ctx, t.stored.Ref, now.Add(-machineFailureWindow))
 	for i, job := range jobs {
-		jobs[i].OtherPulls = sweep.PullsFailedByMachine(job, others)
+		jobs[i].OtherPulls = evidence.PullsFailedByMachine(job, others)
 	}
 	return err
 }

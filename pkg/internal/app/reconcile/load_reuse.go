@@ -6,18 +6,19 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
 // loadReuse judges the last reuse command that a writer gave, and finds the one that should be given.
-func (t *task) loadReuse(ctx context.Context, in inputs) (advice sweep.ReuseAdvice, err error) {
+func (t *task) loadReuse(ctx context.Context, in inputs, coverage evidence.Coverage) (advice sweep.ReuseAdvice, err error) {
 	if in.change.value.report == nil || in.comments.err != nil {
 		return advice, nil
 	}
 	settings := in.policy.value.Settings.Sweep
-	facts := sweep.ReuseFacts{State: t.stored.State.Sweep, Settings: settings, Pull: in.pull.value, Commits: in.change.value.comparison.Commits}
+	facts := sweep.ReuseFacts{State: t.stored.State.Sweep, Coverage: coverage, Settings: settings, Pull: in.pull.value, Commits: in.change.value.comparison.Commits}
 	if advice.OnRecord, err = t.findReuseCommand(ctx, in.comments.value, settings.ReuseCommands); err != nil {
 		return advice, err
 	}

@@ -13,16 +13,15 @@ import (
 )
 
 // loadSignOff looks up all that the sign-offs rest on, and has them judged.
-func (t *task) loadSignOff(ctx context.Context, in inputs, reuse sweep.ReuseAdvice) (signoff.Result, error) {
+func (t *task) loadSignOff(ctx context.Context, in inputs, swept sweep.Status, reuse sweep.ReuseAdvice) (signoff.Result, error) {
 	stored, rules, c := t.stored.State, in.policy.value, in.change.value
 	facts := signoff.Facts{
 		Now: t.Now(), Pull: in.pull.value, Settings: rules.Settings, State: stored.Texts, TemplatePath: rules.Checklist, Report: c.report,
 		Changed: repo.Changed(c.input.Base, c.input.Head), Commits: c.comparison.Commits, Sweeps: stored.Sweep, Reuse: reuse,
 		PipelineFolder: in.capabilities.value.DefinitionFolder, RecipePulls: map[signoff.RecipePull]signoff.PullState{},
 	}
-	facts.ResultLines = map[int64]string{}
-	for runID, read := range in.results.value.byRun {
-		facts.ResultLines[runID] = render.ResultsLine(read.Report)
+	if facts.Sweep = swept; swept.Results != nil {
+		facts.ResultsLine = render.ResultsLine(*swept.Results)
 	}
 	mayNeedNone := len(rules.Settings.SignOff.CoreTeam) > 0
 	if !mayNeedNone && !slices.ContainsFunc(in.texts(), func(text pull.Comment) bool { return !text.Bot }) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
@@ -34,22 +35,22 @@ type pullJSON struct {
 }
 
 type sweepJSON struct {
-	Token       string            `json:"token"`
-	Label       string            `json:"label"`
-	Actor       string            `json:"actor"`
-	Mode        config.Mode       `json:"mode"`
-	Modifiers   []config.Modifier `json:"modifiers"`
-	Workflow    string            `json:"workflow"`
-	Followed    bool              `json:"followed"`
-	LabelsKnown bool              `json:"labels_known"`
-	Commit      string            `json:"commit"`
-	CoversHead  bool              `json:"covers_head"`
-	State       string            `json:"state"`
-	RunID       int64             `json:"run_id"`
-	RunURL      string            `json:"run_url"`
-	CreatedAt   time.Time         `json:"created_at"`
-	Planned     int               `json:"planned_jobs"`
-	Attempts    []sweep.Attempt   `json:"attempts"`
+	Token       string             `json:"token"`
+	Label       string             `json:"label"`
+	Actor       string             `json:"actor"`
+	Mode        config.Mode        `json:"mode"`
+	Modifiers   []config.Modifier  `json:"modifiers"`
+	Workflow    string             `json:"workflow"`
+	Followed    bool               `json:"followed"`
+	LabelsKnown bool               `json:"labels_known"`
+	Commit      string             `json:"commit"`
+	CoversHead  bool               `json:"covers_head"`
+	State       string             `json:"state"`
+	RunID       int64              `json:"run_id"`
+	RunURL      string             `json:"run_url"`
+	CreatedAt   time.Time          `json:"created_at"`
+	Planned     int                `json:"planned_jobs"`
+	Attempts    []evidence.Attempt `json:"attempts"`
 }
 
 func (s Site) servePullJSON(w http.ResponseWriter, r *http.Request) {
@@ -92,7 +93,7 @@ func describePull(d store.PullDetail) pullJSON {
 		out.Sweeps = append(out.Sweeps, sweepJSON{
 			Token: s.CorrelationID, Label: s.Label, Actor: s.Actor, Mode: s.Mode, Modifiers: append([]config.Modifier{}, s.Modifiers...), Workflow: s.Workflow,
 			Followed: s.External, LabelsKnown: s.LabelsKnown, Commit: s.Head, CoversHead: s.Covers == d.Head, State: stateOf(s),
-			RunID: s.ShownRun(), RunURL: s.RunURL, CreatedAt: s.CreatedAt, Planned: s.Planned, Attempts: append([]sweep.Attempt{}, s.Attempts...),
+			RunID: s.ShownRun(), RunURL: s.RunURL, CreatedAt: s.CreatedAt, Planned: s.Planned, Attempts: append([]evidence.Attempt{}, s.Attempts...),
 		})
 	}
 	return out
@@ -102,7 +103,7 @@ func stateOf(s sweep.Sweep) string {
 	switch {
 	case s.Live() || s.ReadingResults():
 		return "running"
-	case s.Outcome == sweep.Passed && !s.Green():
+	case s.Outcome == sweep.Passed && !s.Passed():
 		return string(sweep.Failed)
 	}
 	return string(s.Outcome)

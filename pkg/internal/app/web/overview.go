@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 
@@ -14,7 +16,6 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
@@ -38,13 +39,13 @@ type overviewPage struct {
 type runningSweep struct {
 	Ref  pull.Ref
 	Card sweepCard
-	Load sweep.RunnerLoad
+	Load plan.RunnerLoad
 }
 
 type troubledRunner struct {
 	Name     string
 	Failures int
-	Latest   sweep.Failure
+	Latest   evidence.Failure
 	Pulls    []pull.Ref
 }
 
@@ -106,9 +107,9 @@ func running(pulls []store.Listed, sweeps []store.PullSweep) []runningSweep {
 		if !one.Sweep.Live() {
 			continue
 		}
-		card, loads := newSweepCard(statuses[one.Ref], one.Sweep), statuses[one.Ref].LoadsOf(one.Sweep)
+		card, loads := newSweepCard(statuses[one.Ref], one.Sweep), one.Sweep.Loads
 		if len(loads) == 0 {
-			loads = []sweep.RunnerLoad{{}}
+			loads = []plan.RunnerLoad{{}}
 		}
 		for _, load := range loads {
 			all = append(all, runningSweep{one.Ref, card, load})
@@ -140,7 +141,7 @@ func troubled(sweeps []store.PullSweep) []troubledRunner {
 }
 
 type machineFailure struct {
-	sweep.Failure
+	evidence.Failure
 	ref pull.Ref
 }
 

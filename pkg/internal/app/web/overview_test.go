@@ -7,21 +7,23 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 func TestASweepThatAnEarlierReleaseStoredHasNoLoadButItsOwn(t *testing.T) {
 	var listed store.Listed
-	listed.State.Status.Head, listed.State.Status.Loads = "head", []sweep.RunnerLoad{{Runner: "h200", Jobs: 6}}
+	listed.State.Status.Head, listed.State.Status.Loads = "head", []plan.RunnerLoad{{Runner: "h200", Jobs: 6}}
 	for name, c := range map[string]struct {
 		sweep sweep.Sweep
 		want  string
 	}{
-		"the head's plan": {sweep.Sweep{Covers: "head", Planned: 6}, "h200"},
-		"another size":    {sweep.Sweep{Covers: "head", Planned: 2}, ""},
-		"another commit":  {sweep.Sweep{Covers: "older", Planned: 6}, ""},
-		"a stored load":   {sweep.Sweep{Covers: "head", Planned: 6, Loads: []sweep.RunnerLoad{{Runner: "b200"}}}, "b200"},
+		"the head's plan": {sweep.Sweep{Work: sweep.Work{Covers: "head", Planned: 6}}, "h200"},
+		"another size":    {sweep.Sweep{Work: sweep.Work{Covers: "head", Planned: 2}}, ""},
+		"another commit":  {sweep.Sweep{Work: sweep.Work{Covers: "older", Planned: 6}}, ""},
+		"a stored load":   {sweep.Sweep{Work: sweep.Work{Covers: "head", Planned: 6, Loads: []plan.RunnerLoad{{Runner: "b200"}}}}, "b200"},
 	} {
 		got := running([]store.Listed{listed}, []store.PullSweep{{Sweep: c.sweep}})
 		if len(got) != 1 || got[0].Load.Runner != c.want || got[0].Card.Told.Title != "Starting" {
@@ -32,17 +34,17 @@ func TestASweepThatAnEarlierReleaseStoredHasNoLoadButItsOwn(t *testing.T) {
 
 func TestAMachinesLatestFailure(t *testing.T) {
 	// A job's name is its address. The minute 0 stands for a time that was not recorded.
-	failure := func(job string, minute int64) sweep.Failure {
-		one := sweep.Failure{URL: job, Runner: "h200-00", Diagnosis: ci.Diagnosis{Cause: config.Infrastructure}}
+	failure := func(job string, minute int64) evidence.Failure {
+		one := evidence.Failure{URL: job, Runner: "h200-00", Diagnosis: ci.Diagnosis{Cause: config.Infrastructure}}
 		if minute > 0 {
 			one.EndedAt = time.Unix(60*minute, 0)
 		}
 		return one
 	}
-	type failures = []sweep.Failure
+	type failures = []evidence.Failure
 	swept := func(attempts ...failures) (one store.PullSweep) {
 		for _, failed := range attempts {
-			one.Sweep.Attempts = append(one.Sweep.Attempts, sweep.Attempt{Failures: failed})
+			one.Sweep.Attempts = append(one.Sweep.Attempts, evidence.Attempt{Failures: failed})
 		}
 		return one
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
 )
@@ -17,7 +17,7 @@ import (
 var escape = template.HTMLEscapeString
 
 // traits returns a point's classes, and the same in words.
-func (l *ladders) traits(kind chart.Kind, duplicate bool, runs sweep.Scope) (classes, words string) {
+func (l *ladders) traits(kind chart.Kind, duplicate bool, runs plan.Scope) (classes, words string) {
 	classes, words = escape(string(kind)), escape(string(kind))
 	if duplicate {
 		classes, words = classes+" duplicate", words+", a duplicate"

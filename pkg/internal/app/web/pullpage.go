@@ -16,6 +16,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
@@ -49,7 +51,7 @@ type pullPage struct {
 	Results     *results.Report
 	WaivedPoint func(results.Point) bool
 
-	times map[string]sweep.JobTime
+	times map[string]evidence.JobTime
 }
 
 // sweepCard is a sweep with what was told of it.
@@ -166,12 +168,12 @@ type findingList struct {
 func (p pullPage) List(findings []review.Finding) findingList { return findingList{findings, p.Status} }
 
 // Trimmed reports whether the jobs are those of a trimmed sweep.
-func (p pullPage) Trimmed() bool { return p.Status.Scope == sweep.Trimmed }
+func (p pullPage) Trimmed() bool { return p.Status.Scope == plan.Trimmed }
 
 type estimate struct{ Hours, Basis string }
 
 // Estimate takes each job to last as long as the runner's earlier ones did on average.
-func (p pullPage) Estimate(load sweep.RunnerLoad) *estimate {
+func (p pullPage) Estimate(load plan.RunnerLoad) *estimate {
 	times := p.times[load.Runner]
 	if times.Jobs == 0 {
 		return nil

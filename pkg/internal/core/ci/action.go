@@ -34,7 +34,8 @@ type DispatchInputs struct {
 	Options         []Option
 	// Labels are the pull request's, less those of ours that do not count.
 	Labels []string
-	// Workloads are the paths of the plan's.
+	// Plan is the value of the input `plan`, and Workloads are the paths of those to run.
+	Plan      string
 	Workloads []string
 }
 

@@ -35,8 +35,10 @@ type Capabilities struct {
 	Unsupported map[Option]string
 	// RunNameHasID is set when a run can be found by its correlation id.
 	RunNameHasID bool
-	// RerunsOnlyFailures is set where it takes a new run to repeat jobs that passed, or a run that was cancelled.
-	RerunsOnlyFailures bool
+	// TakesPlan is set for a workflow that runs just the jobs that it is sent, and collects their rows.
+	TakesPlan bool
+	// TakesWorkloads is set for a pipeline that runs just the workloads that it is sent. Its runs are never rerun.
+	TakesWorkloads bool
 	// NeedsPolling is set where no delivery is sure to tell that a run which has ended goes on again.
 	NeedsPolling bool
 	Terms        Terms

@@ -19,12 +19,6 @@ const (
 	Eval
 )
 
-// The node kinds, as matrix.Job names them.
-const (
-	SingleNode = "single-node"
-	MultiNode  = "multi-node"
-)
-
 // Job is one job of a run. What the CI system said of it is stored, as JSON.
 type Job struct {
 	ID         int64      `json:"id"`
@@ -40,8 +34,8 @@ type Job struct {
 	EndedAt    time.Time  `json:"ended_at,omitzero"`
 
 	Kind JobKind `json:"-"`
-	// NodeKind is that of the plan's jobs that it is one of, or "" where that is not known.
-	NodeKind string `json:"-"`
+	// PlanID is the id of the planned job that it runs, or "" where that is not known.
+	PlanID string `json:"-"`
 	// OtherPulls are the other pull requests that its machine has failed lately.
 	OtherPulls []int `json:"-"`
 	// FailureAnalysis is set for the jobs that NeedAnalysis returns. An adapter sets it if the CI system knows the cause.

@@ -5,10 +5,12 @@ package plan
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // Kind is what is measured at a point.
@@ -21,8 +23,8 @@ const (
 	Workload   Kind = "workload"
 )
 
-// ID is a point's slot and its fingerprint, as SLOT-FINGERPRINT. The slot says where the point
-// stands on a curve, and outlasts edits. The fingerprint changes with anything that the point runs.
+// ID is a point's slot and its fingerprint, as SLOT-SETTINGS-FILES. The slot says where the point stands
+// on a curve, and outlasts edits. The two hashes after it change with anything that the point runs.
 // A measurement counts for a point only if their IDs are equal.
 type ID string
 
@@ -31,6 +33,9 @@ func (id ID) Slot() string {
 	slot, _, _ := strings.Cut(string(id), "-")
 	return slot
 }
+
+// WithoutFiles returns the part that is equal for two points which differ only in their files.
+func (id ID) WithoutFiles() string { return string(id[:strings.LastIndex(string(id), "-")]) }
 
 // Point is one thing to measure.
 type Point struct {
@@ -58,19 +63,25 @@ type Options struct {
 	FastAgentic bool
 }
 
-// Plan holds the points that a change selects. The zero value has none.
+// Plan holds the points that a change selects. The zero value has none. It is not safe for concurrent use.
 type Plan struct {
 	report *review.Report
+	known  map[Options][]Point
 }
 
 // Of returns the plan of a reviewed change.
-func Of(report *review.Report) Plan { return Plan{report} }
+func Of(report *review.Report) Plan { return Plan{report, map[Options][]Point{}} }
 
-// Points returns what a sweep with the given options measures: throughput first, then evals, then workloads.
+// Points returns what a sweep with the given options measures: throughput first, then evals,
+// then workloads. The caller must not change the list.
 func (p Plan) Points(options Options) []Point {
-	if p.report == nil {
-		return nil
+	if _, known := p.known[options]; !known && p.report != nil {
+		p.known[options] = slices.Clip(p.selectPoints(options))
 	}
+	return p.known[options]
+}
+
+func (p Plan) selectPoints(options Options) []Point {
 	selected := p.report.Plan
 	if options.Trim {
 		selected = selected.Trim()
@@ -87,7 +98,7 @@ func (p Plan) Points(options Options) []Point {
 	}
 	for _, workload := range selected.Workloads {
 		inputs := p.report.InputsOfWorkload(workload)
-		points = append(points, Point{ID: newID(workload.Path, inputs.Digest), Kind: Workload, Workload: &workload, Files: inputs.Files})
+		points = append(points, Point{ID: newID(workload.Path, "", inputs.Digest), Kind: Workload, Workload: &workload, Files: inputs.Files})
 	}
 	return points
 }
@@ -96,11 +107,12 @@ func (p Plan) point(kind Kind, source matrix.Point, options Options) Point {
 	inputs := p.report.InputsOf(source)
 	slot := fmt.Sprintf("%s %q %s %s %d", kind, source.Row.Config, source.Row.Label(), source.Row.Layout(), source.Conc)
 	isShortened := options.FastAgentic && source.Row.Scenario == matrix.AgenticCoding
-	return Point{ID: newID(slot, fmt.Sprintf("%s %s %t", source.ID(), inputs.Digest, isShortened)), Kind: kind, Point: source, Files: inputs.Files}
+	return Point{ID: newID(slot, fmt.Sprint(source.ID(), isShortened), inputs.Digest), Kind: kind, Point: source, Files: inputs.Files}
 }
 
-func newID(slot, content string) ID {
-	return ID(fmt.Sprintf("%.6x-%.12x", sha256.Sum256([]byte(slot)), sha256.Sum256([]byte(content))))
+func newID(slot, settings, files string) ID {
+	hash := func(text string) [sha256.Size]byte { return sha256.Sum256([]byte(text)) }
+	return ID(fmt.Sprintf("%.6x-%.10x-%.10x", hash(slot), hash(settings), hash(files)))
 }
 
 // IDs returns the points' ids, in order.
@@ -110,4 +122,28 @@ func IDs(points []Point) []ID {
 		ids[i] = point.ID
 	}
 	return ids
+}
+
+// WithoutEvals returns the points of the other kinds.
+func WithoutEvals(points []Point) []Point {
+	return slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return p.Kind == Eval })
+}
+
+// ByID indexes points.
+func ByID(points ...[]Point) map[ID]Point {
+	index := map[ID]Point{}
+	for _, point := range slices.Concat(points...) {
+		index[point.ID] = point
+	}
+	return index
+}
+
+// AllByID indexes every point that some labels could ask for.
+func (p Plan) AllByID() map[ID]Point {
+	return ByID(p.Points(Options{AllEvals: true}), p.Points(Options{AllEvals: true, FastAgentic: true}))
+}
+
+// Configs returns the keys of the planned configs and the names of the planned workloads, sorted.
+func (p Plan) Configs() []string {
+	return slices.Compact(slices.Sorted(slices.Values(group.Map(p.Points(Options{}), Point.Config))))
 }

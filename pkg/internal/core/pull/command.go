@@ -38,7 +38,8 @@ func Commands() []CommandSpec { return commands }
 
 var commands = []CommandSpec{
 	{
-		Verb: Rerun, Access: WriteAccess, Help: "Reruns the failed jobs, and those that fail-fast cancelled. If the run is going, waits for its end.",
+		Verb: Rerun, Arguments: "[KEY]", Access: WriteAccess,
+		Help:   "Runs the points that lack a good measurement or, with a key, all of that config's. If a run is going, waits for its end.",
 		Button: Button{Label: "Rerun failed jobs", Description: "Also those that fail-fast cancelled"},
 	},
 	{Verb: RerunAll, Access: WriteAccess, Help: "Reruns every job.", Button: Button{Label: "Rerun all jobs", Description: "Runs the whole sweep again"}},
@@ -83,7 +84,7 @@ func (v Verb) Button() Button {
 type Command struct {
 	Verb Verb   `json:"verb"`
 	Rule string `json:"rule,omitempty"`
-	// Text is a waiver's reason, or the whole of an unknown command.
+	// Text is a waiver's reason, the key of the config to rerun, or the whole of an unknown command.
 	Text string `json:"text,omitempty"`
 }
 
@@ -116,8 +117,11 @@ func parseCommand(words []string) Command {
 	if spec, known := Verb(strings.ToLower(strings.Join(words, " "))).Spec(); known {
 		return Command{Verb: spec.Verb}
 	}
-	if spec, _ := Verb(strings.ToLower(words[0])).Spec(); spec.Arguments != "" {
-		return Command{Verb: spec.Verb, Rule: clip(strings.ToLower(strings.Trim(words[1], "`:,"))), Text: clip(strings.Join(words[2:], " "))}
+	switch verb := Verb(strings.ToLower(words[0])); {
+	case verb == Waive:
+		return Command{Verb: verb, Rule: clip(strings.ToLower(strings.Trim(words[1], "`:,"))), Text: clip(strings.Join(words[2:], " "))}
+	case verb == Rerun && len(words) == 2:
+		return Command{Verb: verb, Text: clip(strings.Trim(words[1], "`"))}
 	}
 	return Command{Verb: Unknown, Text: clip("/sweep " + strings.Join(words, " "))}
 }

@@ -8,8 +8,11 @@ import (
 func TestEveryCommandParses(t *testing.T) {
 	for _, spec := range Commands() {
 		want := Command{Verb: spec.Verb}
-		if spec.Arguments != "" {
+		switch spec.Verb {
+		case Waive:
 			want.Rule, want.Text = "rule", "REASON"
+		case Rerun:
+			want.Text = "[KEY]"
 		}
 		if got := ParseCommands(spec.Usage()); !slices.Equal(got, []Command{want}) {
 			t.Errorf("%s: got %v, want %v", spec.Usage(), got, want)

@@ -86,7 +86,7 @@ func (f Checklist) recipePages(settings config.Settings) []Evidence {
 		for _, site := range settings.SignOff.RecipePages {
 			rest, within := strings.CutPrefix(strings.ToLower(address), strings.ToLower(strings.TrimRight(site, "/"))+"/")
 			if page, _, _ := strings.Cut(strings.ReplaceAll(rest, "?", "#"), "#"); within && page != "" && page != "intro" {
-				pages = append(pages, Evidence{"The page " + quote(address) + ", which was not opened", address})
+				pages = append(pages, Evidence{Text: "The page " + quote(address) + ", which was not opened", URL: address})
 			}
 		}
 	}

@@ -25,7 +25,7 @@ func (f Facts) checkReview(group []Signer) Criterion {
 			errs = append(errs, note("%s: %s", name, finding.Message))
 		case needed:
 			if reason, given := f.explains(about, group); given {
-				settled = append(settled, Evidence{name + " is explained. " + reason.Text, reason.URL})
+				settled = append(settled, Evidence{Text: name + " is explained. " + reason.Text, URL: reason.URL})
 			} else {
 				unexplained = append(unexplained, note("%s: %s", name, finding.Message))
 			}

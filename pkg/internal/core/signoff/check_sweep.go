@@ -7,45 +7,30 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
-const didNotPass = " did not pass"
-
-// withoutResults cuts the results off the evidence of failed runs. They are read after
-// the failure is told, and their words change with each baseline.
-func withoutResults(evidence []Evidence) []Evidence {
-	evidence = slices.Clone(evidence)
-	for i, one := range evidence {
-		if run, _, found := strings.Cut(one.Text, didNotPass+": "); found {
-			evidence[i].Text = run + didNotPass
-		}
-	}
-	return evidence
-}
-
-// objection says why a sweep could not count even if it passed, or is "".
-func (f Facts) objection(s sweep.Sweep) string {
+// distrustReason says why a run's measurements cannot back a sign-off, or is "".
+func (f Facts) distrustReason(s sweep.Sweep) string {
 	editsWorkflows := f.PipelineFolder != "" && slices.ContainsFunc(f.Changed, func(path string) bool { return strings.HasPrefix(path, f.PipelineFolder) })
 	switch {
-	case s.Covers != f.Pull.Head:
-		return "a later push changed what it measures"
 	case s.External && !s.TrustedPipeline && editsWorkflows:
 		return "it ran the pull request's own version of " + quote(f.PipelineFolder)
 	case s.External && !s.LabelsKnown:
 		return "the labels that it ran under were not recorded"
-	case s.Mode.Trim:
-		return "it is trimmed"
-	case s.CutDown():
-		return "`evals-only` or `agentx-fast` cuts it down"
-	case !slices.Contains(f.Commits, s.Head):
+	case !s.SentPlan && !slices.Contains(f.Commits, s.Head):
 		return "its commit is no longer in the pull request; `/sweep rerun all` sweeps the head"
-	case s.Replaced:
-		return "a rerun took its place"
-	case s.RefutedBy != 0:
-		return fmt.Sprintf("run %d has since scored an eval under its floor", s.RefutedBy)
 	}
 	return ""
+}
+
+func aboutRun(s sweep.Sweep, format string, args ...any) Evidence {
+	name := "A run"
+	if s.RunID != 0 {
+		name = fmt.Sprint("Run ", s.ShownRun())
+	}
+	return Evidence{Text: fmt.Sprintf("%s of %.7s", name, s.Head) + fmt.Sprintf(format, args...), URL: s.RunURL}
 }
 
 func (f Facts) checkSweep(group []Signer) Criterion {
@@ -60,50 +45,82 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 	if f.Report.Plan.Empty() && !f.Report.Partial {
 		return criterion(id, NotApplicable, nil, "The change has nothing to run, so it needs no sweep.")
 	}
-	var running, others []Evidence
-	for _, s := range slices.Backward(f.Sweeps.Sweeps) {
-		attempt, objection := s.Attempt(), f.objection(s)
-		run := func(format string, args ...any) Evidence {
-			name := "A run"
-			if s.RunID != 0 {
-				name = fmt.Sprint("Run ", s.ShownRun())
-			}
-			return Evidence{fmt.Sprintf("%s of %.7s", name, s.Head) + fmt.Sprintf(format, args...), s.RunURL}
-		}
-		switch {
-		case s.External && attempt.Jobs == 0 && !s.Live():
-			continue // the workflow skipped its benchmarks, as it does without a label
-		case objection != "":
-			others = append(others, run(" does not count: %s", objection))
-		case s.Green() && attempt.EvalsPassed == attempt.Evals:
-			evidence := []Evidence{run(" under %s: %d of %d jobs passed in attempt %d", quote(s.Label), attempt.Passed, attempt.Jobs, attempt.Number)}
-			if line := f.ResultLines[s.RunID]; line != "" {
-				evidence = append(evidence, note("Results: %s", line))
-			}
-			if plan := f.Report.Plan; len(plan.Points)+len(plan.Evals) == 0 && len(plan.Workloads) > 0 {
-				return sweptWorkloads(plan.Workloads, evidence)
-			}
-			if attempt.Evals == 0 {
-				return f.withoutEvals(group, evidence)
-			}
-			return criterion(id, Holds, evidence, "A full sweep passed, and covers the head. Eval jobs: %d of %d passed.", attempt.EvalsPassed, attempt.Evals)
-		case s.Live() && !s.Stopping():
-			running = append(running, run(" has not ended"))
-		case s.ReadingResults():
-			running = append(running, run(" has ended, and its results are being read"))
-		case s.Results == sweep.ResultsFailed && f.ResultLines[s.RunID] != "":
-			others = append(others, run(didNotPass+": %s", f.ResultLines[s.RunID]))
-		default:
-			others = append(others, run(didNotPass))
-		}
+	status := f.Sweep
+	isDistrusted := func(s sweep.Sweep) bool { return f.distrustReason(s) != "" }
+	if status.Coverage.Complete() && !slices.ContainsFunc(status.Evidence, isDistrusted) {
+		return f.completeSweep(group)
 	}
-	switch {
-	case len(running) > 0:
-		return criterion(id, Pending, running, "A full sweep is running.")
-	case !f.Settings.Sweep.Tracks(f.Pull.Fork):
+	if s := status.Sweep; status.InProgress() && s != nil && !s.Stopping() && !s.Narrow() && !s.CutDown() && !isDistrusted(*s) {
+		return criterion(id, Pending, []Evidence{aboutRun(*s, " has not ended, or its results are being read")}, "A full sweep is running.")
+	}
+	if !f.Settings.Sweep.Tracks(f.Pull.Fork) {
 		return criterion(id, Unknown, nil, "Could not verify the sweep: sweepgate follows none here. Set `sweep.workflow` or `sweep.follow`.")
 	}
-	return criterion(id, Fails, others[:min(len(others), 3)], "No full sweep that covers the head has passed. Start one with a sweep label, or rerun it; the sign-off then need not be given again.")
+	return criterion(id, Fails, f.whyNotSwept(),
+		"No full sweep that covers the head has passed. Start one with a sweep label, or rerun it; the sign-off then need not be given again.")
+}
+
+// whyNotSwept says what is wrong with each of the latest runs.
+func (f Facts) whyNotSwept() []Evidence {
+	const most = 3
+	var reasons []Evidence
+	for _, s := range slices.Backward(f.Sweeps.Sweeps) {
+		reason := f.distrustReason(s)
+		switch {
+		case s.External && s.Attempt().Jobs == 0 && !s.Live(), len(reasons) == most:
+			continue // the workflow skipped its benchmarks, as it does without a label
+		case s.Covers != f.Pull.Head && !s.SentPlan:
+			reason = "a later push changed what it measures"
+		case reason != "":
+		case s.Mode.Trim:
+			reason = "it is trimmed"
+		case s.CutDown():
+			reason = "`evals-only` or `agentx-fast` cuts it down"
+		case len(s.Discarded) > 0:
+			reason = "a rerun took its place"
+		case s.Passed():
+			continue // another run speaks against it
+		}
+		if reason == "" {
+			reasons = append(reasons, aboutRun(s, " did not pass"))
+		} else {
+			reasons = append(reasons, aboutRun(s, " does not count: %s", reason))
+		}
+	}
+	return append(reasons, f.resultsEvidence()...)
+}
+
+func (f Facts) resultsEvidence() []Evidence {
+	if f.ResultsLine == "" {
+		return nil
+	}
+	return []Evidence{{Text: "Results: " + f.ResultsLine, mayChange: true}}
+}
+
+// completeSweep is the line for a head whose points have all been measured.
+func (f Facts) completeSweep(group []Signer) Criterion {
+	var facts []Evidence
+	evals := 0
+	for _, s := range f.Sweep.Evidence {
+		attempt := s.Attempt()
+		facts = append(facts, aboutRun(s, " under %s: %d of %d jobs passed in attempt %d", quote(s.Label), attempt.Passed, attempt.Jobs, attempt.Number))
+		if !s.SentPlan {
+			evals += attempt.EvalsPassed
+		}
+	}
+	for _, point := range f.Sweep.Coverage.Points {
+		if point.Kind == plan.Eval && point.Measurement.Job != nil {
+			evals++
+		}
+	}
+	facts = append(facts, f.resultsEvidence()...)
+	if planned := f.Report.Plan; len(planned.Points)+len(planned.Evals) == 0 {
+		return sweptWorkloads(planned.Workloads, facts)
+	}
+	if evals == 0 {
+		return f.withoutEvals(group, facts)
+	}
+	return criterion("sweep", Holds, facts, "A full sweep passed, and covers the head. Eval jobs: %d of %[1]d passed.", evals)
 }
 
 // sweptWorkloads judges a green sweep of workloads, whose evals run inside their jobs.
@@ -143,15 +160,14 @@ func (f Facts) checkReuse() Criterion {
 	case reuse == nil:
 		return criterion(id, Warns, nil, "No reuse command is on record, so merging would sweep again.%s", cure)
 	}
-	evidence := []Evidence{{"The command by " + quote(reuse.Actor), reuse.CommentURL}}
-	sweeping := slices.ContainsFunc(f.Sweeps.Sweeps, func(s sweep.Sweep) bool { return s.Covers == f.Pull.Head && (s.Live() || s.ReadingResults()) })
+	evidence := []Evidence{{Text: "The command by " + quote(reuse.Actor), URL: reuse.CommentURL}}
 	switch {
-	case reuse.Misleading && sweeping:
+	case reuse.Misleading && f.Sweep.InProgress():
 		return criterion(id, Pending, evidence, "The reuse command on record must be given again when the sweep has ended. The run that it names is not usable: %s.", reuse.Problem)
 	case reuse.Misleading:
 		return criterion(id, Fails, evidence, "The reuse command on record would publish run %d for this commit, but %s.%s", reuse.RunID, reuse.Problem, cmp.Or(cure, " Delete it."))
 	case reuse.Problem != "":
 		return criterion(id, Warns, evidence, "A reuse command is on record, but cannot be used: %s.%s", reuse.Problem, cure)
 	}
-	return criterion(id, Holds, append(evidence, Evidence{fmt.Sprint("Run ", reuse.RunID), reuse.RunURL}), "A usable reuse command is on record.")
+	return criterion(id, Holds, append(evidence, Evidence{Text: fmt.Sprint("Run ", reuse.RunID), URL: reuse.RunURL}), "A usable reuse command is on record.")
 }

@@ -33,8 +33,9 @@ type Facts struct {
 	Commits []string
 	Sweeps  sweep.State
 	Reuse   sweep.ReuseAdvice
-	// ResultLines sums up, by run id, the results that were read.
-	ResultLines map[int64]string
+	// Sweep is the verdict on the head's points, and ResultsLine sums up their rows, or is "".
+	Sweep       sweep.Status
+	ResultsLine string
 	// PipelineFolder holds the files that say what an external run does.
 	PipelineFolder string
 

@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/approval"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
@@ -51,15 +53,25 @@ func passing(v approval.Version) Facts {
 		Pull: pull.PullRequest{Author: "contributor", Head: "head"}, Settings: settings, Template: exampleTemplate(), Owners: parseOwners([]byte(example.Files()[example.Owners])),
 		Report: v.Report, Changed: repo.Changed(v.Base, v.Head), Commits: []string{"head"}, PipelineFolder: ".github/workflows/", Signers: []Signer{signedBy(codeOwner)},
 		Sweeps: sweep.State{Sweeps: []sweep.Sweep{{
-			Head: "head", Covers: "head", RunID: 1, LabelsKnown: true, Outcome: sweep.Passed, Attempts: []sweep.Attempt{{Number: 1, Jobs: 2, Done: 2, Passed: 2, Evals: 1, EvalsPassed: 1}},
+			Origin:   sweep.Origin{Head: "head", LabelsKnown: true},
+			Work:     sweep.Work{Covers: "head"},
+			Progress: sweep.Progress{RunID: 1, Outcome: sweep.Passed, Attempts: []evidence.Attempt{{Number: 1, Jobs: 7, Done: 7, Passed: 7, Evals: 1, EvalsPassed: 1}}},
 		}}},
 	}
+}
+
+// decide first assesses the sweeps, by their jobs' status.
+func decide(f Facts) Result {
+	f.Sweep = sweep.Describe(f.Sweeps, sweep.Facts{
+		Pull: f.Pull, Review: sweep.ReviewOf(f.Report, example.Commit("head", nil), f.Commits), Results: results.Judge{Settings: config.Results{Enabled: new(false)}},
+	})
+	return Decide(f)
 }
 
 // expect checks the verdict, and what one criterion of the deciding sign-off says.
 func expect(t *testing.T, f Facts, verdict Verdict, id, says string) {
 	t.Helper()
-	result := Decide(f)
+	result := decide(f)
 	criteria := result.SignOffs[0].Criteria
 	c := criteria[slices.IndexFunc(criteria, func(c Criterion) bool { return c.ID == id })]
 	if result.Verdict != verdict || (c.Status == Fails) != (verdict == Rejected) || !strings.Contains(fmt.Sprint(c.Text, c.Evidence), says) {
@@ -99,7 +111,7 @@ func TestOnlyAFullSweepCounts(t *testing.T) {
 	}{
 		"full":                          {verdict: Passed, says: "A full sweep passed"},
 		"trimmed":                       {request: sweep.Request{Mode: config.Mode{Trim: true}}, verdict: Rejected, says: "it is trimmed"},
-		"fast":                          {request: sweep.Request{Modifiers: []config.Modifier{config.AgentXFast}}, verdict: Rejected, says: "cuts it down"},
+		"fast, with no agentic point":   {request: sweep.Request{Modifiers: []config.Modifier{config.AgentXFast}}, verdict: Passed, says: "A full sweep passed"},
 		"only evals":                    {request: sweep.Request{Modifiers: []config.Modifier{config.EvalsOnly}}, verdict: Rejected, says: "cuts it down"},
 		"with a new workflow":           {more: files{".github/workflows/own.yml": "on: push\n"}, verdict: Passed, says: "A full sweep passed"},
 		"followed":                      {followed: true, verdict: Passed, says: "1 of 1 passed"},
@@ -146,7 +158,7 @@ func TestWhichPushesASignOffOutlives(t *testing.T) {
 				}
 				facts := passing(now)
 				facts.Owners, facts.Signers[0].Covers, facts.Signers[0].Changes = owners, "signed", changes
-				if got := Decide(facts); got.Verdict != want {
+				if got := decide(facts); got.Verdict != want {
 					t.Errorf("got %+v, want it %s", got, want)
 				}
 			}
@@ -179,9 +191,9 @@ func TestAFailedSweepKeepsItsReleasedKeyWhateverItsResultsSay(t *testing.T) {
 	failed := &facts.Sweeps.Sweeps[0]
 	failed.Outcome, failed.Results = sweep.Failed, sweep.ResultsFailed
 	for _, line := range []string{"", "5 of 6 points", "1 curve slower; 5 of 6 points"} {
-		facts.ResultLines = map[int64]string{failed.RunID: line}
+		facts.ResultsLine = line
 		expect(t, facts, Rejected, "sweep", line)
-		if key := Decide(facts).SignOffs[0].Key(); key != released {
+		if key := decide(facts).SignOffs[0].Key(); key != released {
 			t.Errorf("with %q, the key is %s", line, key)
 		}
 	}

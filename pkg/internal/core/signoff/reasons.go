@@ -147,7 +147,7 @@ func (t Template) reasonOn(about *subject, s Checklist) string {
 func (f Facts) explains(about *subject, group []Signer) (Evidence, bool) {
 	for _, s := range group {
 		if reason := f.Template.reasonOn(about, s.Checklist); reason != "" {
-			return Evidence{"The reason by " + quote(s.Author) + ": " + quote(reason), s.URL}, true
+			return Evidence{Text: "The reason by " + quote(s.Author) + ": " + quote(reason), URL: s.URL}, true
 		}
 	}
 	return Evidence{}, false

@@ -86,6 +86,8 @@ type Criterion struct {
 type Evidence struct {
 	Text string `json:"text"`
 	URL  string `json:"url"`
+	// mayChange marks words that change without anything new to tell, as a comparison with a baseline does.
+	mayChange bool
 }
 
 // Hint is addressed to the author of a comment.
@@ -100,15 +102,21 @@ func (s SignOff) Key() string {
 	for _, c := range s.Criteria {
 		if s.Problem == "" && (c.Status == Fails || c.Status == Unknown && s.Verdict == Unverified) {
 			text += c.Text
-			switch c.ID {
-			case "checklist":
-				text += fmt.Sprint(c.Evidence)
-			case "sweep":
-				text += fmt.Sprint(withoutResults(c.Evidence))
+			if c.ID == "checklist" || c.ID == "sweep" {
+				text += fmt.Sprint(c.lastingEvidence())
 			}
 		}
 	}
 	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text)))
+}
+
+func (c Criterion) lastingEvidence() (facts []struct{ text, url string }) {
+	for _, one := range c.Evidence {
+		if !one.mayChange {
+			facts = append(facts, struct{ text, url string }{one.Text, one.URL})
+		}
+	}
+	return facts
 }
 
 // Unsettled reports whether the verdict may change through something that sends

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/approval"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
@@ -30,7 +30,7 @@ func reviewedWorkloads(t *testing.T, prompts string, removed ...string) approval
 func TestASignOffOfWorkloads(t *testing.T) {
 	facts := passing(reviewedWorkloads(t, "512"))
 	facts.Owners = parseOwners([]byte("* @code-owner\n"))
-	facts.Sweeps.Sweeps[0].Attempts = []sweep.Attempt{{Number: 1, Jobs: 1, Done: 1, Passed: 1}}
+	facts.Sweeps.Sweeps[0].Attempts = []evidence.Attempt{{Number: 1, Jobs: 1, Done: 1, Passed: 1}}
 	expect(t, facts, Passed, "sweep", "Workloads with evals: 1 of 1.")
 	expect(t, facts, Passed, "recipe", "Workloads need no recipe link.")
 

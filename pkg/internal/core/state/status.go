@@ -1,6 +1,9 @@
 package state
 
-import "github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+import (
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+)
 
 // Status is where a pull request stands. It is worked out together with the checks
 // and the summary, and the pages only show it.
@@ -21,8 +24,8 @@ type Status struct {
 	// Waived gives, by finding id, the sentence that tells who waived it and why.
 	Waived map[string]string `json:"waived,omitempty"`
 	// Scope and Loads are those of the head's sweep, else of the one that the labels ask for, else of a whole one.
-	Scope sweep.Scope        `json:"scope"`
-	Loads []sweep.RunnerLoad `json:"loads,omitempty"`
+	Scope plan.Scope        `json:"scope"`
+	Loads []plan.RunnerLoad `json:"loads,omitempty"`
 	// Points is what is said of the points in Scope, such as "will run" or "ran".
 	Points string `json:"points,omitempty"`
 	// Sweeps are by correlation id.
@@ -40,19 +43,6 @@ type SweepStatus struct {
 	// Done and Total count the jobs of an attempt that is going on. Otherwise both are 0.
 	Done  int `json:"done,omitempty"`
 	Total int `json:"total,omitempty"`
-}
-
-// LoadsOf returns what a sweep asks of the runners, or nil if that is not known. Earlier
-// releases stored only the head's loads, which stand for a sweep that has as many jobs.
-func (s Status) LoadsOf(one sweep.Sweep) []sweep.RunnerLoad {
-	jobs := 0
-	for _, load := range s.Loads {
-		jobs += load.Jobs
-	}
-	if len(one.Loads) == 0 && one.Covers == s.Head && one.Planned == jobs {
-		return s.Loads
-	}
-	return one.Loads
 }
 
 // Topic is what a check is about.

@@ -10,9 +10,6 @@ import (
 // the moment of sending, however long ago its intent was stored. It returns what
 // stands in the way, or "".
 func (d *decider) admit(sweep *Sweep) BlockReason {
-	busy := slices.ContainsFunc(d.Sweeps, func(other Sweep) bool {
-		return other.CorrelationID != sweep.CorrelationID && !other.External && other.wanted() && other.Phase() != Pending
-	})
 	switch {
 	case !d.Pull.Open || !d.Served:
 		return Closed
@@ -22,7 +19,7 @@ func (d *decider) admit(sweep *Sweep) BlockReason {
 		return Unread
 	case d.lostAccess(sweep.authorizedBy()):
 		return NotWriter
-	case busy:
+	case d.hasOtherWantedRun(sweep):
 		return Busy
 	case sweep.Phase() == Rerunning:
 		return "" // the run keeps the commit and the inputs that it was admitted with
@@ -35,10 +32,17 @@ func (d *decider) admit(sweep *Sweep) BlockReason {
 		return Unread
 	case !d.Settings.Dispatches(d.Pull.Fork):
 		return NotDispatched
-	case d.CI.ProblemWith(sweep.options()) != "":
+	case d.CI.ProblemWith(sweep.options()) != "", sweep.SentPlan != d.sendsPlan():
 		return BadWorkflow
 	}
 	return ""
+}
+
+// hasOtherWantedRun reports whether sweepgate has sent another run, and still wants it.
+func (d *decider) hasOtherWantedRun(sweep *Sweep) bool {
+	return slices.ContainsFunc(d.Sweeps, func(other Sweep) bool {
+		return other.CorrelationID != sweep.CorrelationID && !other.External && other.wanted() && other.Phase() != Pending
+	})
 }
 
 // isTemporary reports whether waiting alone will clear the reason.
@@ -66,6 +70,9 @@ func Authorizers(state State, facts Facts) []string {
 	d := &decider{Facts: facts, State: state.Clone()}
 	d.applyEvents()
 	var logins []string
+	if d.Retry.Actor != "" {
+		logins = append(logins, d.Retry.Actor)
+	}
 	for _, name := range d.sweepLabels() {
 		if label := d.Labels[name]; label.Writer && d.Settings.Dispatches(d.Pull.Fork) {
 			logins = append(logins, label.Actor)

@@ -110,13 +110,13 @@ func (d *decider) approvalBlock(name string) Block {
 }
 
 func (d *decider) changeBlock(request Request) Block {
-	jobs := d.Review.size(request).Jobs
+	jobs := len(d.countedJobs(request))
 	switch {
 	case d.Pull.Draft && !d.Settings.Drafts:
 		return Block{Reason: Draft}
 	case d.Review.Partial || d.hasErrors():
 		return Block{Reason: Errors}
-	case jobs == 0 && !d.Review.HasEvals:
+	case len(d.pointsOf(request)) == 0:
 		return Block{Reason: NothingToRun}
 	case d.Review.Skip:
 		return Block{Reason: Skipped}

@@ -100,10 +100,10 @@ func (d *decider) runCommand(given invocation, command pull.Command) string {
 	case pull.Waive:
 		return d.waive(given, command)
 	case pull.Cancel:
-		d.start() // what the labels asked for before the command is cancelled too
+		d.start(d.assess()) // what the labels asked for before the command is cancelled too
 		return d.unlessOutdated(given, command.Verb, func() string { return d.cancel(given) })
 	case pull.Rerun, pull.RerunAll:
-		return d.unlessOutdated(given, command.Verb, func() string { return d.rerun(given.Actor, command.Verb == pull.RerunAll) })
+		return d.unlessOutdated(given, command.Verb, func() string { return d.rerun(given.Actor, command) })
 	default:
 		return notACommand(command)
 	}
@@ -124,7 +124,7 @@ func (d *decider) unlessOutdated(given invocation, verb pull.Verb, run func() st
 // outdated says why a rerun or cancel that came late no longer means what it did, or is "".
 func (d *decider) outdated(given invocation, verb pull.Verb) string {
 	const clockSlack = 5 * time.Second
-	sweep := d.current()
+	sweep := d.current(d.assess())
 	switch {
 	case given.Head != "" && given.Head != d.Pull.Head:
 		return "That check belongs to an older commit. Use the one on the latest, or `/sweep rerun`."
@@ -155,6 +155,7 @@ func (d *decider) recheck() {
 
 func (d *decider) cancel(given invocation) string {
 	stopped := false
+	d.Retry = Retry{}
 	for i := range d.Sweeps {
 		if sweep := &d.Sweeps[i]; sweep.Live() {
 			d.stopOnCommand(sweep, given.Event)
@@ -184,11 +185,11 @@ func (d *decider) waive(given invocation, command pull.Command) string {
 	}
 	granted := waiver.Waiver{Rule: command.Rule, Actor: given.Actor, Reason: command.Text, Commit: d.Pull.Head, At: d.Now}.Covering(d.Review.Findings)
 	request, _ := d.request()
-	if jobs := d.Review.size(request).Jobs; command.Rule == maxJobsRule && d.overCap(jobs) {
+	if jobs := len(d.countedJobs(request)); command.Rule == maxJobsRule && d.overCap(jobs) {
 		granted.Jobs = jobs
 	}
 	if command.Rule == MissingResultsRule {
-		granted.Keys = d.gaps()
+		granted.Keys = d.assess().Gaps()
 	}
 	if len(granted.Keys)+granted.Jobs == 0 {
 		return fmt.Sprintf("There is no %s finding to waive.", yamlx.Quote(command.Rule))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
@@ -14,8 +15,10 @@ import (
 func TestOnlyAWritersRerunRerunsAFailedSweep(t *testing.T) {
 	now := time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
 	failed := sweep.State{Sweeps: []sweep.Sweep{{
-		CorrelationID: "a", Head: "head", Covers: "head", RunID: 7, Outcome: sweep.Failed, EndedAt: now,
-		Attempts: []sweep.Attempt{{Number: 1, Jobs: 1, Conclusion: ci.Failed}},
+		CorrelationID: "a",
+		Origin:        sweep.Origin{Head: "head"},
+		Work:          sweep.Work{Covers: "head"},
+		Progress:      sweep.Progress{RunID: 7, Outcome: sweep.Failed, EndedAt: now, Attempts: []evidence.Attempt{{Number: 1, Jobs: 1, Conclusion: ci.Failed}}},
 	}}}
 	for _, c := range []struct {
 		stored  string

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -31,6 +32,8 @@ type Decision struct {
 	Audit   []pull.AuditEntry
 	// Delegated holds the commands that were allowed, and are not about sweeps.
 	Delegated []Delegated
+	// Reads are the runs whose artifacts must be read.
+	Reads []Read
 }
 
 type decider struct {
@@ -46,28 +49,27 @@ func Decide(state State, facts Facts) Decision {
 	d := &decider{Facts: facts, State: state.Clone()}
 	invocations := d.applyEvents()
 	d.observeRuns()
-	d.noteCoverage()
-	d.judgeResults()
+	d.carryOver()
 	d.supersedeUnwanted()
 	d.reclaim()
 	for _, given := range invocations {
 		d.runCommands(given)
 	}
-	// A waiver may have let results pass, or cleared the way for a replacement.
-	d.judgeResults()
-	d.supersedeUnwanted()
-	d.stopRedundant()
+	d.supersedeUnwanted() // a waiver may have cleared the way for another sweep
+
+	coverage := d.assess()
+	d.recordResults(coverage)
+	d.stopRedundant(coverage)
+	d.rerunInfrastructureFailure(coverage)
 	if !d.ReadFailed { // or a run that answers the label may be among what was not read
-		d.start()
+		d.start(coverage)
 	}
-	d.rerunInfrastructureFailure()
-	d.replaceInsteadOfRerun()
 	for i := range d.Sweeps {
 		d.advance(&d.Sweeps[i])
 	}
 	// A run gives its GPUs back before another asks for them.
 	slices.SortStableFunc(d.actions, func(a, b ci.Action) int { return int(a.Kind - b.Kind) })
-	return Decision{d.State, d.actions, d.entries, d.delegated}
+	return Decision{d.State, d.actions, d.entries, d.delegated, d.reads()}
 }
 
 func (d *decider) audit(action, actor, reason string, sweep *Sweep) {
@@ -81,38 +83,36 @@ func (d *decider) audit(action, actor, reason string, sweep *Sweep) {
 	d.entries = append(d.entries, record)
 }
 
-func (d *decider) start() {
-	request, block := d.request()
-	if block.Reason == "" && !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return d.answers(&sweep, request) }) {
-		d.add(request, "the label "+request.Label)
-	}
-}
-
-// answers reports whether a sweep makes a new one for the request needless.
-func (d *decider) answers(sweep *Sweep, request Request) bool {
-	switch {
-	case !d.covers(sweep):
-		return false
-	case sweep.External:
-		benchmarking := sweep.wanted() && sweep.Attempt().Jobs > 0
-		return sweep.LabelsKnown && sweep.sameWork(request) && (sweep.mayBeGreen() || benchmarking)
-	}
-	return !sweep.Superseded
-}
-
-func (d *decider) add(request Request, reason string) {
-	// Commands can start and cancel a sweep within one decision. That one was never sent.
-	d.Sweeps = slices.DeleteFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == d.CorrelationID })
-	d.Sweeps = append(d.Sweeps, Sweep{
-		CorrelationID: d.CorrelationID, Request: request, Workflow: d.CI.Pipeline, RunNameHasID: d.CI.RunNameHasID,
-		Head: d.Pull.Head, Covers: d.Pull.Head, MergeBase: d.Review.MergeBase, Key: d.Review.Key,
-		CreatedAt: d.Now, AskedAt: later(d.Labels[request.Label].At, d.Heads.Latest().Since), LabelsKnown: true,
-		Planned: d.Review.size(request).Jobs, PlannedKinds: d.Review.size(request).Kinds, Loads: d.Review.loads(request),
-	})
-	d.audit("dispatch", request.Actor, reason, &d.Sweeps[len(d.Sweeps)-1])
-}
-
 func (d *decider) nothingToRun() bool {
 	planIsKnown := d.Review != nil && !d.Review.Partial && !d.hasErrors()
-	return planIsKnown && d.Review.Whole.Jobs == 0 && !d.Review.HasEvals
+	return planIsKnown && len(d.pointsOf(Request{})) == 0
+}
+
+// AsDryRun turns a decision into that of a dry run, which has no actions and
+// leaves no intent for a later real run to carry out. newID is Facts.CorrelationID.
+func (d Decision) AsDryRun(newID string) Decision {
+	state := d.State.Clone()
+	state.Replies, state.Retry = nil, Retry{}
+	for i := range state.Sweeps {
+		sweep := &state.Sweeps[i]
+		if sweep.CorrelationID == newID {
+			// Whatever runs the sweeps during the trial has answered this label.
+			label := state.Labels[sweep.Label]
+			label.InvalidReason, label.Head = Dormant, sweep.Head
+			state.Labels[sweep.Label] = label
+		} else if sweep.External {
+			if sweep.Rerun != nil {
+				sweep.AutoReruns = math.MaxInt32
+			}
+			sweep.Stop, sweep.Rerun = nil, nil
+		}
+	}
+	state.Sweeps = slices.DeleteFunc(state.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == newID })
+	records := slices.Clone(d.Audit)
+	for i, record := range records {
+		if record.Action != "waive" && record.Action != "keep" {
+			records[i].Reason += " (dry run: not carried out)"
+		}
+	}
+	return Decision{State: state, Audit: records, Reads: d.Reads}
 }

@@ -1,12 +1,16 @@
 package sweep
 
 import (
+	"slices"
 	"time"
 
-	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
@@ -22,10 +26,10 @@ type Facts struct {
 	Settings      config.Sweep
 	// ShownSweep is the correlation id of the sweep that the head's check shows, or "".
 	ShownSweep string
-	// Served is false when the pull request is aimed at a branch that is not served.
+	// Served is false when the pull request is aimed at a branch that is known not to be served.
 	Served bool
-	// TargetWasReset is set when the target branch has dropped the last merge base, so that the same head is another change.
-	TargetWasReset bool
+	// BaseChanged is set when the merge base is not that of the last decision, so that the same head may be another change.
+	BaseChanged bool
 	// Review is nil when the head could not be reviewed.
 	Review *Review
 	CI     ci.Capabilities
@@ -34,9 +38,11 @@ type Facts struct {
 	// Runs holds what was found for State.Watched, and the followed workflows'
 	// runs for the head.
 	Runs []ci.Run
-	// ReadsResults is set where a sweep needs its results to pass. Results holds, by run id, those that have been read.
-	ReadsResults bool
-	Results      map[int64]JudgedResults
+	// Results are the settings for judging rows. Readings holds, by run id, what has been read of the runs in State.RunsToJudge.
+	Results  results.Judge
+	Readings map[int64]evidence.Reading
+	// SettingsInvalid is set when Settings are only the defaults, as the repository's have a mistake.
+	SettingsInvalid bool
 	// ReadFailed is set when a run, a list of them, or something else that could speak against
 	// spending GPU time could not be read. What is missing from Runs then proves nothing.
 	ReadFailed bool
@@ -50,13 +56,10 @@ type Facts struct {
 type Review struct {
 	MergeBase string
 	// Key is equal for two heads when a sweep of one is as good as of the other.
-	Key            string
-	Whole, Trimmed Size
-	HasEvals       bool
-	// EvalLoads name the runners that the evals may run on.
-	EvalLoads []RunnerLoad
-	// Workloads are the paths of the plan's.
-	Workloads []string
+	Key  string
+	Plan plan.Plan
+	// BlobID gives that of a file at the head.
+	BlobID func(path string) string
 	// Partial means that the plan is not known, as a file does not parse.
 	Partial bool
 	Skip    bool // the head's message has [skip-sweep]
@@ -66,33 +69,10 @@ type Review struct {
 	Commits []string
 }
 
-// Size counts a plan's throughput jobs.
-type Size struct {
-	Jobs int
-	// Kinds counts the fixed-length ones by node kind, which their names start with.
-	Kinds map[string]int
-	Loads []RunnerLoad
-}
-
-// SizeOf counts a plan.
-func SizeOf(plan matrix.Plan) Size {
-	jobs := plan.Jobs()
-	size := Size{Jobs: len(jobs) + len(plan.Workloads), Kinds: map[string]int{}, Loads: Loads(jobs, plan.Workloads...)}
-	for _, job := range jobs {
-		if job.Row.Scenario == matrix.FixedSeqLen {
-			size.Kinds[job.NodeKind()]++
-		}
+// ReviewOf takes from the review of a head what a sweep needs. commits are the pull request's.
+func ReviewOf(report *review.Report, head *repo.Commit, commits []string) *Review {
+	return &Review{
+		MergeBase: report.Base, Key: report.SweepKey, Plan: plan.Of(report), BlobID: head.BlobID,
+		Partial: report.Partial, Findings: slices.Concat(report.Findings, report.Ignored), Commits: commits,
 	}
-	return size
-}
-
-// size returns what a request comes to.
-func (r *Review) size(request Request) Size {
-	switch {
-	case request.Has(config.EvalsOnly):
-		return Size{}
-	case request.Mode.Trim:
-		return r.Trimmed
-	}
-	return r.Whole
 }

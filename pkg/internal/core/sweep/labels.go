@@ -84,6 +84,9 @@ func (d *decider) applyFreshApproval(name string) {
 			sweep.Superseded = true
 		}
 	}
+	if !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.wanted() && !sweep.External }) {
+		d.Retry.add(everyConfig, "")
+	}
 	for modifier := range d.Settings.Modifiers {
 		if label := d.Labels[modifier]; label.InForce && !d.Pull.HasLabel(modifier) {
 			label.On, label.InForce = false, false

@@ -7,22 +7,15 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 )
-
-// OfRun returns the sweep that has a run. It is zero if there is none.
-func (s State) OfRun(id int64) Sweep {
-	if at := slices.IndexFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.RunID == id }); at >= 0 {
-		return s.Sweeps[at]
-	}
-	return Sweep{}
-}
 
 func (d *decider) observeRuns() {
 	runs := slices.SortedStableFunc(slices.Values(d.Runs), func(a, b ci.Run) int { return cmp.Compare(a.ID, b.ID) })
 	for _, run := range runs {
 		known := slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.RunID == run.ID || sweep.owns(run) })
 		// The closing itself may have started the workflow, for other work than benchmarks.
-		mustCancel := d.outlivesClosing(run) && (run.CreatedAt.Before(d.Pull.ClosedAt) || summarize(run).Jobs > 0)
+		mustCancel := d.outlivesClosing(run) && (run.CreatedAt.Before(d.Pull.ClosedAt) || evidence.Summarize(run).Jobs > 0)
 		if run.External && !known && (d.Review != nil || mustCancel) {
 			d.adopt(run)
 		}
@@ -64,8 +57,8 @@ func (d *decider) outlivesClosing(run ci.Run) bool {
 
 func (d *decider) adopt(run ci.Run) {
 	sweep := Sweep{
-		CorrelationID: fmt.Sprintf("run-%d", run.ID), Workflow: run.Pipeline, External: true, TrustedPipeline: run.Trusted, RunID: run.ID, CreatedAt: run.CreatedAt, AskedAt: run.CreatedAt,
-		Head: d.Pull.Head, Covers: d.Pull.Head,
+		CorrelationID: fmt.Sprintf("run-%d", run.ID), Work: Work{Covers: d.Pull.Head}, Progress: Progress{RunID: run.ID},
+		Origin: Origin{Workflow: run.Pipeline, External: true, TrustedPipeline: run.Trusted, CreatedAt: run.CreatedAt, AskedAt: run.CreatedAt, Head: d.Pull.Head},
 	}
 	sweep.Modifiers = d.modifiers(d.Pull.HasLabel)
 	if d.Review == nil { // the pull request is closed, and the run is adopted only to be cancelled
@@ -79,8 +72,7 @@ func (d *decider) adopt(run ci.Run) {
 		sweep.Label, sweep.Mode, sweep.Actor = names[0], d.Settings.Labels[names[0]], d.Labels[names[0]].Actor
 		sweep.LabelsKnown = known && !changed.After(run.CreatedAt)
 		if sweep.LabelsKnown {
-			sweep.Planned, sweep.PlannedKinds = d.Review.size(sweep.Request).Jobs, d.Review.size(sweep.Request).Kinds
-			sweep.Loads = d.Review.loads(sweep.Request)
+			sweep.Work = d.wholeWork(sweep.Request)
 		}
 	}
 	d.Sweeps = append(d.Sweeps, sweep)
@@ -122,6 +114,10 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 		d.observeGone(sweep)
 		return
 	}
+	// Which jobs are benchmarks is a setting, so a result waits until the settings are corrected.
+	if d.SettingsInvalid && run.Done && run.Conclusion != ci.Cancelled {
+		return
+	}
 	sweep.GoneSince = time.Time{}
 	if sweep.Outcome == Lost && !run.Done {
 		sweep.Outcome = ""
@@ -142,7 +138,8 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 		return
 	}
 	// A run that is blocked or has ended takes no cancel, so it gets one when someone lets it go on.
-	mustCancel := run.Attempt > known.Number && (sweep.Replaced || sweep.supersededWhileBlocked())
+	isReplaced := slices.Contains(sweep.Discarded, everyConfig) || !sweep.External && d.hasOtherWantedRun(sweep)
+	mustCancel := run.Attempt > known.Number && (isReplaced || sweep.supersededWhileBlocked())
 	sweep.settleIntents(run)
 	d.recordAttempt(sweep, run)
 	if mustCancel {
@@ -181,28 +178,36 @@ func (s *Sweep) settleIntents(run ci.Run) {
 // recordAttempt adds the run's attempt to the sweep's, or replaces the last of them.
 func (d *decider) recordAttempt(sweep *Sweep, run ci.Run) {
 	if run.Attempt > sweep.Attempt().Number {
-		sweep.Results, sweep.Replaced = "", false
+		sweep.Results, sweep.JobStatusOnly = "", false
 	} else if len(sweep.Attempts) > 0 {
 		sweep.Attempts = sweep.Attempts[:len(sweep.Attempts)-1]
 	}
-	attempt := summarize(run)
+	attempt := evidence.Summarize(run)
 	sweep.Attempts = append(sweep.Attempts, attempt)
-	sweep.RunNumber, sweep.RunURL, sweep.JobTimes = run.Number, run.URL, jobTimes(run.Jobs)
+	sweep.RunNumber, sweep.RunURL, sweep.JobTimes = run.Number, run.URL, evidence.JobTimes(run.Jobs)
+	sweep.Jobs = evidence.WithStatus(sweep.Jobs, run.Jobs)
 	if ended := ci.CountEnded(run.Jobs); ended != sweep.JobsEnded {
 		sweep.JobsEnded, sweep.ProgressAt = ended, d.Now
 	}
 	sweep.Interrupted = run.Conclusion == ci.Cancelled && ci.WasInterrupted(run.Jobs)
 	sweep.Outcome, sweep.EndedAt = "", time.Time{}
 	if run.Done {
-		sweep.Outcome, sweep.EndedAt = attempt.outcome(sweep, d.leastJobs(sweep, attempt), run.Jobs), run.UpdatedAt
+		sweep.Outcome, sweep.EndedAt = sweep.outcomeOf(attempt), run.UpdatedAt
 	}
 }
 
-// leastJobs returns how many throughput jobs a sweep must have. Under labels that are
-// not known, any such job means that at least a trimmed plan was asked for.
-func (d *decider) leastJobs(sweep *Sweep, attempt Attempt) int {
-	if !sweep.LabelsKnown && attempt.Passed > attempt.EvalsPassed && d.Review != nil && d.covers(sweep) {
-		return max(sweep.Planned, d.Review.Trimmed.Jobs)
+// outcomeOf says how an attempt ended. Whether its jobs were enough is judged point by point.
+func (s Sweep) outcomeOf(attempt evidence.Attempt) Outcome {
+	onlyCollects := s.SentPlan && len(s.Jobs) == 0
+	switch {
+	case len(attempt.Failures) > 0:
+		return Failed
+	case attempt.Conclusion == ci.Cancelled, attempt.Conclusion == ci.Succeeded && attempt.Passed < attempt.Jobs:
+		return Cancelled
+	case attempt.Conclusion != ci.Succeeded && attempt.Conclusion != ci.Skipped:
+		return Failed
+	case attempt.Passed == 0 && !onlyCollects:
+		return Empty
 	}
-	return sweep.Planned
+	return Passed
 }

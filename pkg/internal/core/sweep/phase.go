@@ -47,15 +47,15 @@ func (s Sweep) Stopping() bool { return s.Phase() == Cancelling }
 
 func (s Sweep) wanted() bool { return s.Live() && !s.Stopping() }
 
-// Green reports whether the sweep passed, and no later run speaks against it.
-func (s Sweep) Green() bool { return s.passed() && s.RefutedBy == 0 }
+// Passed reports whether the run has ended well, with its own points good, and is not being run again.
+// Whether the head's points are all good is for Status to say.
+func (s Sweep) Passed() bool {
+	return s.Phase() == Ended && s.Outcome == Passed && (s.Results == "" || s.Results == ResultsPassed)
+}
 
-// passed reports whether the sweep did, with its results where those are read, and is not being run again.
-func (s Sweep) passed() bool { return s.Phase() == Ended && s.attemptPassed() }
-
-// attemptPassed holds also while a rerun is yet to start.
-func (s Sweep) attemptPassed() bool {
-	return s.Outcome == Passed && (s.Results == "" || s.Results == ResultsPassed)
+// ReadingResults reports whether only its artifacts stand between the run and a verdict on its points.
+func (s Sweep) ReadingResults() bool {
+	return s.Results == ResultsReading && (s.Outcome == Passed || s.SentPlan && s.Outcome != "")
 }
 
 // WaitsForPerson reports whether nothing failed, and the run has stopped until someone lets it go on.

@@ -7,7 +7,14 @@ import (
 )
 
 func TestPhase(t *testing.T) {
-	stages := []sweep.Sweep{{}, {Sends: 1}, {Sends: 1, RunID: 7}, {RunID: 7, Outcome: sweep.Failed}, {RunID: 7, Outcome: sweep.Passed}, {Sends: 1, Outcome: sweep.Refused}}
+	stages := []sweep.Sweep{
+		{},
+		{Dispatch: sweep.Dispatch{Sends: 1}},
+		{Dispatch: sweep.Dispatch{Sends: 1}, Progress: sweep.Progress{RunID: 7}},
+		{Progress: sweep.Progress{RunID: 7, Outcome: sweep.Failed}},
+		{Progress: sweep.Progress{RunID: 7, Outcome: sweep.Passed}},
+		{Dispatch: sweep.Dispatch{Sends: 1}, Progress: sweep.Progress{Outcome: sweep.Refused}},
+	}
 	const pending, searching, running, cancelling, rerunning, ended = sweep.Pending, sweep.Searching, sweep.Running, sweep.Cancelling, sweep.Rerunning, sweep.Ended
 	for _, c := range []struct {
 		name  string
@@ -27,8 +34,8 @@ func TestPhase(t *testing.T) {
 			if s.Phase() != want {
 				t.Errorf("%s, stage %d: got %s, want %s", c.name, i, s.Phase(), want)
 			}
-			if s.Live() != (want != ended) || s.Stopping() != (want == cancelling) || s.Green() != (want == ended && s.Outcome == sweep.Passed) {
-				t.Errorf("%s, stage %d: live %t, stopping %t, green %t", c.name, i, s.Live(), s.Stopping(), s.Green())
+			if s.Live() != (want != ended) || s.Stopping() != (want == cancelling) || s.Passed() != (want == ended && s.Outcome == sweep.Passed) {
+				t.Errorf("%s, stage %d: live %t, stopping %t, green %t", c.name, i, s.Live(), s.Stopping(), s.Passed())
 			}
 		}
 	}

@@ -1,21 +1,26 @@
 package sweep_test
 
 import (
+	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 )
 
 // TestMain fixes the seed. -rapid.seed and -rapid.checks on the command line still win.
@@ -184,7 +189,7 @@ func (m *model) running() []*modelRun {
 func (m *model) facts() sweep.Facts {
 	facts := sweep.Facts{
 		Now: m.now, CorrelationID: ci.NewCorrelationID([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}), Pull: m.pr, Settings: m.settings, Served: m.pr.BaseRef != unserved,
-		CI: ci.Capabilities{RunNameHasID: true}, Events: m.delivered,
+		CI: ci.Capabilities{RunNameHasID: true}, Events: m.delivered, Results: results.Judge{Settings: config.Results{Enabled: new(false)}},
 		ReadFailed: m.down["runs"] || m.down["lists"],
 	}
 	if m.reviewed() {
@@ -372,7 +377,7 @@ func (m *model) checkNewSweep(t *rapid.T, own sweep.Sweep) {
 		t.Fatalf("started although held back: %+v", own)
 	}
 	for _, other := range m.state.Sweeps {
-		if other.Green() && other.LabelsKnown && !m.asked && other.Key == own.Key && other.Mode.Trim == own.Mode.Trim && slices.Equal(other.Modifiers, own.Modifiers) {
+		if other.Passed() && other.LabelsKnown && !m.asked && other.Key == own.Key && other.Mode.Trim == own.Mode.Trim && slices.Equal(other.Modifiers, own.Modifiers) {
 			t.Fatalf("started although %+v passed", other)
 		}
 	}
@@ -391,7 +396,7 @@ func (m *model) settle(t *rapid.T) {
 	}
 	m.checkRunning(t)
 	due := m.reviewed() && !m.pr.Fork && !m.lost && !m.reopenedByOutsider() && len(m.review.Findings) == 0 && m.approves("full-sweep-fail-fast") && !m.pr.HasLabel("sweep-enabled")
-	if due && !slices.ContainsFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.Key == m.review.Key && !s.Superseded }) {
+	if due && sweep.Describe(m.state, m.facts()).Conclusion() == pull.Queued {
 		t.Fatalf("the label was lost: %+v", sweep.Describe(m.state, m.facts()))
 	}
 }
@@ -443,12 +448,24 @@ func (m *model) approves(label string) bool {
 	return false
 }
 
+// onePoint is a plan of one job, and an eval.
+var onePoint = sync.OnceValue(func() plan.Plan {
+	head := example.Files()
+	head[example.Changelog] += example.Entry(8, "Less", example.SingleNode)
+	head[example.Master] = example.Edit(example.Master, "      - { tp: 4, conc-start: 4, conc-end: 32 }\n", "", "[4, 8]", "[4]")
+	report, err := review.Run(context.Background(), review.Input{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head), Settings: config.Default()})
+	if err != nil {
+		panic(err)
+	}
+	return plan.Of(report)
+})
+
 func TestGPUTimeIsSpentOnceAndOnlyOnAWritersWord(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{
 			now: time.Unix(1_800_000_000, 0), settings: config.Default().Sweep, lastSent: map[string]time.Time{}, down: map[string]bool{},
 			pr:     pull.PullRequest{Number: 1, Open: true, Fork: pick(t, false, true), Head: "head0", BaseRef: "main"},
-			review: sweep.Review{Key: "a", Whole: sweep.Size{Jobs: 1}, Trimmed: sweep.Size{Jobs: 1}, HasEvals: true, Commits: []string{"head0"}},
+			review: sweep.Review{Key: "a", Plan: onePoint(), Commits: []string{"head0"}},
 		}
 		m.settings.Workflow, m.settings.Follow = "sweep.yml", pick(t, nil, nil, []string{"own.yml"})
 		look := func(t *rapid.T) { m.look(t, false) }

@@ -4,7 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // advanceRerun sends the rerun that a sweep is waiting for, or drops it.
@@ -49,18 +53,12 @@ func (d *decider) advanceRerun(sweep *Sweep) {
 
 // leavesNothingToRerun reports whether a rerun of the failed jobs has none to run.
 func (s Sweep) leavesNothingToRerun() bool {
-	return !s.Rerun.All && s.Outcome == Passed && s.Results != ResultsFailed && s.RefutedBy == 0
+	return !s.Rerun.All && s.Outcome == Passed && s.Results != ResultsFailed
 }
 
 // rerunsAll reports whether a rerun of a sweep that has ended repeats every job.
 func (s Sweep) rerunsAll(asked bool) bool {
 	return asked || s.Attempt().Unfinished == 0 || s.Outcome == Passed
-}
-
-// canRerun reports whether the CI system can rerun a sweep that has ended.
-func (d *decider) canRerun(sweep *Sweep, all bool) bool {
-	needsMoreThanFailures := sweep.rerunsAll(all) || sweep.Attempt().Conclusion == ci.Cancelled
-	return !d.CI.RerunsOnlyFailures || !needsMoreThanFailures
 }
 
 func (r *Rerun) reason() string {
@@ -74,94 +72,123 @@ func (r *Rerun) reason() string {
 }
 
 // rerun carries out the command, and returns why it did not, or "".
-func (d *decider) rerun(actor string, all bool) string {
-	sweep := d.current()
+func (d *decider) rerun(actor string, command pull.Command) string {
+	coverage, all := d.assess(), command.Verb == pull.RerunAll
+	sweep := d.current(coverage)
 	switch {
-	case sweep == nil || sweep.Superseded:
+	case sweep == nil || sweep.Superseded && len(d.sweepLabels()) == 0:
 		return "There is no sweep of this commit to rerun. A sweep label starts one."
-	case sweep.Green() && !all:
+	case command.Text != "":
+		return d.rerunConfig(actor, command.Text, coverage)
+	case !all && coverage.Green() && !sweep.Live() && (!d.CI.TakesPlan || d.collected(coverage) != nil):
 		return "The sweep passed, so no job needs a rerun. `/sweep rerun all` runs it all again."
-	case sweep.Phase() == Pending:
-		return ""
 	case sweep.Phase() == Searching && !sweep.Accepted && sweep.RunNameHasID:
 		sweep.SendsAtLastRerun = sweep.Sends // its dispatches failed, so the next goes out without a long pause
 		return ""
+	case sweep.isJustStarting() && (!all || !sweep.SentPlan || sweep.Saving.Points == 0):
+		return "" // a second request joins the first, and buys no second run
 	case sweep.Rerun != nil && !sweep.Stopping():
-		// A second request joins the first, and buys no second attempt.
 		sweep.Rerun.All = sweep.Rerun.All || all && sweep.Rerun.SentAt.IsZero()
 		return ""
 	case sweep.Rerun != nil:
 		return "The last rerun is still being cancelled. Ask again when it has ended."
-	case d.needsNewRun(sweep, all):
-		return d.replace(sweep, actor)
+	case !d.rerunsInPlace(sweep, all):
+		return d.askForRun(actor, everyConfig, all)
 	}
 	sweep.Rerun = &Rerun{All: all, Actor: actor, After: sweep.Attempt().Number}
 	if sweep.Stop != nil {
 		sweep.Stop.Through = sweep.Rerun.After // it may have been waiting for an attempt that never came
 	}
+	if all {
+		d.discard(everyConfig)
+		sweep.Discarded = nil
+	}
 	return ""
 }
 
-// needsNewRun reports whether there is no run to rerun, none that the CI system can,
-// or only one of a commit that was rebased away, whose result a sign-off could not use.
-func (d *decider) needsNewRun(sweep *Sweep, all bool) bool {
-	if sweep.External || sweep.Live() {
-		return sweep.RunID == 0 && sweep.Stopping()
+// isJustStarting reports whether a sweep has not been sent, or is a new run for a rerun in which no job has ended.
+func (s Sweep) isJustStarting() bool {
+	return s.Phase() == Pending || s.SentPlan && s.wanted() && !s.RerunAt.IsZero() && s.Attempt().Done == 0
+}
+
+// rerunsInPlace reports whether a sweep's run gets another attempt. Otherwise it takes a new run: one that has
+// just the lacking points, or one of the head, as a sign-off cannot use a commit that was rebased away.
+func (d *decider) rerunsInPlace(sweep *Sweep, all bool) bool {
+	switch {
+	case sweep.SentPlan || sweep.Superseded || !sweep.External && (d.sendsPlan() || d.CI.TakesWorkloads):
+		return false
+	case sweep.External || sweep.Live():
+		return sweep.RunID != 0 || !sweep.Stopping()
 	}
 	rebasedAway := d.Review != nil && sweep.Head != d.Pull.Head && !slices.Contains(d.Review.Commits, sweep.Head)
-	return sweep.RunID == 0 || sweep.Outcome == Lost || !d.canRerun(sweep, all) || all && rebasedAway
+	return sweep.RunID != 0 && sweep.Outcome != Lost && (!all || !rebasedAway)
 }
 
-// replaceInsteadOfRerun turns a rerun that was asked for while the run went on into a new
-// run, if the way in which that ended calls for one.
-func (d *decider) replaceInsteadOfRerun() {
-	sweep := d.current()
-	if sweep == nil || sweep.Superseded || d.ReadFailed {
-		return
+func (d *decider) rerunConfig(actor, key string, coverage evidence.Coverage) string {
+	switch {
+	case !slices.ContainsFunc(coverage.Points, func(point evidence.Point) bool { return point.Asked && matrix.Fits(key, point.Config()) }):
+		return yamlx.Quote(key) + " is no config of this sweep. Give a key from the summary, or `all`, or nothing to rerun what did not pass."
+	case !d.sendsPlan():
+		return "The workflow has no `plan` input, so it cannot run one config alone. `/sweep rerun all` runs them all."
 	}
-	unsent := sweep.Phase() == Rerunning && !sweep.Rerun.Recorded
-	if !unsent || sweep.leavesNothingToRerun() || d.canRerun(sweep, sweep.Rerun.All) {
-		return
-	}
-	actor := sweep.Rerun.Actor
-	sweep.Rerun = nil
-	if !d.lostAccess(actor) {
-		d.replace(sweep, actor) // the summary tells what blocks it
-	}
+	return d.askForRun(actor, key, true)
 }
 
-// replace starts a new sweep in place of one that cannot be rerun, and returns why it did not, or "".
-func (d *decider) replace(sweep *Sweep, actor string) string {
-	request, block := d.request()
-	if block.Reason != "" {
+// askForRun lets the next run try the lacking points of some configs, and with all their good ones too.
+// It returns why no run can start, or "".
+func (d *decider) askForRun(actor, pattern string, all bool) string {
+	if _, block := d.request(); block.Reason != "" {
 		return "That takes a new run, and none can start now (" + strings.ReplaceAll(string(block.Reason), "-", " ") + "). The summary comment says why."
 	}
-	sweep.Superseded, sweep.Replaced, request.Actor = true, true, actor
-	d.add(request, "asked for with /sweep rerun")
+	d.Retry.add(pattern, actor)
+	if !all {
+		return ""
+	}
+	d.discard(pattern)
+	for i := range d.Sweeps {
+		if sweep := &d.Sweeps[i]; pattern == everyConfig && !sweep.External {
+			d.supersede(sweep, "all its points are to be measured again", actor)
+		}
+	}
 	return ""
 }
 
-// rerunInfrastructureFailure asks for a rerun that nobody did, if the cluster alone was at fault.
-func (d *decider) rerunInfrastructureFailure() {
-	sweep := d.current()
-	if sweep == nil || sweep.Outcome != Failed || sweep.Rerun != nil {
+// discard keeps the good measurements of some configs from counting any longer.
+func (d *decider) discard(pattern string) {
+	for i := range d.Sweeps {
+		if sweep := &d.Sweeps[i]; (sweep.SentPlan || d.covers(sweep)) && !sweep.isIdle() && !slices.Contains(sweep.Discarded, pattern) {
+			sweep.Discarded = append(slices.Clone(sweep.Discarded), pattern)
+		}
+	}
+}
+
+// rerunInfrastructureFailure gives a run without a plan another attempt, if the cluster alone was at fault.
+func (d *decider) rerunInfrastructureFailure(coverage evidence.Coverage) {
+	sweep := d.current(coverage)
+	if sweep == nil || sweep.Outcome != Failed || sweep.Rerun != nil || d.SettingsInvalid || !d.rerunsInPlace(sweep, false) {
 		return
 	}
-	stillAskedFor := d.Pull.Open && sweep.Label != "" && !sweep.Superseded && sweep.Stop == nil
-	allowed := sweep.AutoReruns < d.Settings.Reruns && d.Now.Sub(sweep.EndedAt) <= autoRerunWindow
-	if !stillAskedFor || !allowed {
-		return
+	stillAskedFor := d.Pull.Open && sweep.Label != "" && sweep.AutoReruns < d.Settings.Reruns
+	isReplaced := slices.ContainsFunc(d.Sweeps, func(other Sweep) bool { return other.wanted() && d.covers(&other) })
+	mayHelp := sweep.Attempt().Failures.AllRetryable() && !sweep.Attempt().Failures.Repeat(sweep.earlierFailures())
+	if stillAskedFor && !isReplaced && mayHelp && d.mayRerunUnasked(*sweep) {
+		sweep.AutoReruns++
+		sweep.Rerun = &Rerun{After: sweep.Attempt().Number}
 	}
-	if slices.ContainsFunc(d.Sweeps, func(other Sweep) bool { return other.wanted() && d.covers(&other) }) {
-		return // it may be this one's replacement
+}
+
+// mayRerunUnasked reports whether a run has ended lately, and no person stopped it.
+func (d *decider) mayRerunUnasked(sweep Sweep) bool {
+	// Without fail-fast, only a person or sweepgate cancels a run.
+	cancelledByHand := sweep.Stop == nil && sweep.Attempt().Conclusion == ci.Cancelled && (!sweep.Mode.FailFast || sweep.Interrupted)
+	cancelledOnCommand := sweep.Stop != nil && (sweep.Stop.Reason == reasonCommand || !sweep.SentPlan)
+	return !cancelledByHand && !cancelledOnCommand && d.Now.Sub(sweep.EndedAt) <= autoRerunWindow
+}
+
+// earlierFailures returns those of the attempts before the latest.
+func (s Sweep) earlierFailures() (earlier evidence.Failures) {
+	for _, attempt := range s.Attempts[:max(len(s.Attempts)-1, 0)] {
+		earlier = append(earlier, attempt.Failures...)
 	}
-	attempt := sweep.Attempt()
-	// Without fail-fast, only a person cancels a run.
-	cancelledByHand := attempt.Conclusion == ci.Cancelled && (!sweep.Mode.FailFast || sweep.Interrupted)
-	mayHelp := attempt.Retryable() && !sweep.FailedAlikeAgain()
-	if cancelledByHand || !mayHelp || !d.canRerun(sweep, false) {
-		return
-	}
-	sweep.AutoReruns++
-	sweep.Rerun = &Rerun{After: attempt.Number}
+	return earlier
 }

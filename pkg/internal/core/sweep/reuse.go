@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
@@ -27,6 +28,7 @@ type Reuse struct {
 // ReuseFacts are what tells whether a run can be reused.
 type ReuseFacts struct {
 	State    State
+	Coverage evidence.Coverage
 	Settings config.Sweep
 	Pull     pull.PullRequest
 	Commits  []string
@@ -67,17 +69,21 @@ func (f ReuseFacts) refusal(run ci.Run, hasResults bool) string {
 	return ""
 }
 
-// shortfall says why a run's numbers must not stand for the head's, or is "".
-func (f ReuseFacts) shortfall(run ci.Run) string {
+// misleadingReason says why a run's numbers must not stand for the head's, or is "".
+func (f ReuseFacts) misleadingReason(run ci.Run) string {
 	sweep := f.State.OfRun(run.ID)
 	switch {
 	case sweep.RunID == 0 && run.Head != f.Pull.Head:
 		return "it is not known to cover the head"
 	case sweep.RunID == 0:
 		return "it is not known which jobs it ran"
+	case sweep.SentPlan && sweep.holdsAll(f.Coverage) && f.Coverage.Complete() && sweep.Passed():
+		return ""
+	case sweep.SentPlan && !sweep.ReadingResults():
+		return "it does not hold just the rows that count for every point"
 	case sweep.Covers != f.Pull.Head:
 		return "a later push changed what it measures"
-	case sweep.Replaced:
+	case len(sweep.Discarded) > 0:
 		return "a rerun took its place"
 	case sweep.Mode.Trim:
 		return "it is trimmed"
@@ -85,10 +91,10 @@ func (f ReuseFacts) shortfall(run ci.Run) string {
 		return "the labels that it ran under were not recorded"
 	case sweep.ReadingResults():
 		return "its results are still being read"
-	case sweep.RefutedBy != 0:
-		return "a later run scored an eval under its floor"
-	case !sweep.Green():
+	case !sweep.Passed():
 		return "it did not pass whole"
+	case !f.Coverage.Complete():
+		return "a later run scored an eval under its floor"
 	}
 	return ""
 }
@@ -99,7 +105,7 @@ func (f ReuseFacts) Judge(run ci.Run, hasResults bool) (problem string, misleadi
 	if refusal := f.refusal(run, hasResults); refusal != "" {
 		return refusal, false
 	}
-	problem = f.shortfall(run)
+	problem = f.misleadingReason(run)
 	return problem, problem != "" && !f.State.OfRun(run.ID).ReadingResults()
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
@@ -16,17 +18,29 @@ type Status struct {
 	Terms    ci.Terms
 	Head     string
 	Fork     bool
-	// Sweep speaks for the head. It is nil when there is none.
-	Sweep   *Sweep
-	Request Request
-	Block   Block
+	// Coverage is the verdict on the head's points. Assessed is false, and it is empty, if the head could not be reviewed.
+	Coverage evidence.Coverage
+	Assessed bool
+	// Sweep is the run that best explains the coverage. It is nil when none does.
+	Sweep *Sweep
+	// Evidence holds the sweeps behind the good measurements, oldest first.
+	Evidence []Sweep
+	// Failures are the failed jobs that still matter. Repeated is set if one has the error of an earlier try.
+	Failures evidence.Failures
+	Repeated bool
+	// RerunBy is who asked for a rerun that waits for the present run, or "".
+	RerunBy string
+	// Uncollected is set when all points are good, and no run has collected their rows yet.
+	Uncollected bool
+	Request     Request
+	Block       Block
 	// Unmet is set when the labels ask for something that Sweep is not.
 	Unmet bool
 	// NothingToRun is set when the change selects no point and no eval.
 	NothingToRun bool
 	// Unselected is set when points change that no entry selects, and nobody waived that.
 	Unselected bool
-	// Results are those of Sweep, or nil.
+	// Results holds the rows that count, or is nil. It is also nil while points are being measured.
 	Results *results.Report
 	// Ignored holds the modifiers that someone without write access applied or removed.
 	Ignored []IgnoredLabel
@@ -42,16 +56,6 @@ type Status struct {
 	Waivers waiver.List
 }
 
-// Standing returns the sweep that still counts for the head, or nil. One that was
-// superseded counts if it passed, or if nothing else is asked for.
-func (s Status) Standing() *Sweep {
-	askedForNothing := s.Block.Reason == NoLabel || s.Block.Reason == Closed
-	if s.Sweep == nil || s.Sweep.Superseded && !s.Sweep.Green() && !askedForNothing {
-		return nil
-	}
-	return s.Sweep
-}
-
 // Repeat is a run that measures again what a green one did.
 type Repeat struct{ Sweep, Of Sweep }
 
@@ -64,14 +68,22 @@ type IgnoredLabel struct {
 // Describe tells where things stand after a decision and its actions.
 func Describe(state State, facts Facts) Status {
 	d := &decider{Facts: facts, State: state.Clone()}
-	status := Status{Settings: d.Settings, Terms: d.CI.Terms, Head: d.Pull.Head, Fork: d.Pull.Fork, Sweep: d.current()}
-	status.Request, status.Block = d.request()
-	status.NothingToRun = d.nothingToRun()
-	status.Unselected = d.Review != nil && len(Unselected(d.Review.Findings, d.Waivers)) > 0
-	if standing := status.Standing(); standing != nil && !standing.Live() {
-		status.Results = d.resultsOf(standing)
+	coverage := d.assess()
+	status := Status{
+		Settings: d.Settings, Terms: d.CI.Terms, Head: d.Pull.Head, Fork: d.Pull.Fork, Coverage: coverage, Assessed: d.Review != nil,
+		Sweep: d.current(coverage), NothingToRun: d.nothingToRun(), RerunBy: d.Retry.Actor,
 	}
+	status.Request, status.Block = d.request()
+	status.Unselected = d.Review != nil && len(Unselected(d.Review.Findings, d.Waivers)) > 0
 	status.Unmet = status.Sweep == nil || status.Block.Reason == TwoLabels || status.Request.Label != "" && !status.Sweep.sameWork(status.Request)
+	if status.awaitsNewRun() {
+		status.Sweep = nil
+	}
+	if coverage.In(evidence.Assigned) == 0 {
+		status.Results = coverage.Report()
+	}
+	status.Failures, status.Repeated = failuresOf(coverage, status.Sweep)
+	status.Uncollected = d.CI.TakesPlan && coverage.Green() && status.Sweep != nil && status.Sweep.SentPlan && d.collected(coverage) == nil
 	if status.Sweep != nil && !status.Sweep.External {
 		status.Unsupported = d.CI.Lacks(status.Sweep.options())
 	}
@@ -83,11 +95,14 @@ func Describe(state State, facts Facts) Status {
 		}
 	}
 	for i, sweep := range d.Sweeps {
-		if green := d.repeated(&d.Sweeps[i]); green != nil && sweep.Head == d.Pull.Head && (sweep.Live() || sweep.Stop != nil && !sweep.Green()) {
+		if green := d.repeated(&d.Sweeps[i], coverage); green != nil && sweep.Head == d.Pull.Head && (sweep.Live() || sweep.Stop != nil && !sweep.Passed()) {
 			status.Repeats = append(status.Repeats, Repeat{sweep, *green})
 		}
-		if d.isEvidence(&sweep) && status.Request.Label != "" && sweep.sameWork(Request{Mode: status.Request.Mode, Modifiers: d.modifiers(d.Pull.HasLabel)}) {
+		if d.standsForHead(&sweep, coverage) && status.Request.Label != "" && sweep.sameWork(Request{Mode: status.Request.Mode, Modifiers: d.modifiers(d.Pull.HasLabel)}) {
 			status.CoveredBy = sweep.RunID
+		}
+		if coverage.RestsOn(sweep.CorrelationID, evidence.State.OK) {
+			status.Evidence = append(status.Evidence, sweep)
 		}
 		if sweep.Stuck(d.Now) {
 			status.Stuck = append(status.Stuck, sweep)
@@ -97,10 +112,57 @@ func Describe(state State, facts Facts) Status {
 	return status
 }
 
+// awaitsNewRun reports whether the points that are lacking wait for a run that has not started, so that no run explains them.
+func (s Status) awaitsNewRun() bool {
+	if s.Sweep == nil || s.Coverage.Green() || s.Coverage.Count(evidence.State.Bad) > 0 || s.Coverage.In(evidence.Assigned) > 0 {
+		return false
+	}
+	askedForNothing := s.Block.Reason == NoLabel || s.Block.Reason == Closed
+	return s.Assessed && s.Sweep.Passed() || s.Sweep.Superseded && !askedForNothing
+}
+
+// failuresOf returns the failed jobs behind the points that failed or, if there are none, those of the sweep that is shown.
+func failuresOf(coverage evidence.Coverage, shown *Sweep) (failures evidence.Failures, repeated bool) {
+	listed := map[*evidence.Job]bool{}
+	for _, point := range coverage.Points {
+		if m := point.Measurement; m != nil && m.State == evidence.Failed && m.Job != nil && !listed[m.Job] {
+			listed[m.Job], failures = true, append(failures, m.Failures()...)
+			repeated = repeated || m.Failures().Repeat(earlierFailures(point))
+		}
+	}
+	slices.SortStableFunc(failures, func(a, b evidence.Failure) int { return a.EndedAt.Compare(b.EndedAt) })
+	if len(failures) == 0 && shown != nil && (!shown.SentPlan || !slices.ContainsFunc(shown.Jobs, evidence.Job.Failed)) {
+		failures = shown.Attempt().Failures
+		repeated = failures.Repeat(shown.earlierFailures())
+	}
+	return failures, repeated
+}
+
 // Proven reports whether the head needs nothing more from a sweep.
-func (s Status) Proven() bool {
-	standing := s.Standing()
-	return !s.Unselected && (standing == nil && s.NothingToRun || standing != nil && standing.Green())
+func (s Status) Proven() bool { return !s.Unselected && (s.NothingToRun || s.Coverage.Green()) }
+
+// InProgress reports whether a run is going for the head, or its rows are being read.
+func (s Status) InProgress() bool {
+	return s.Coverage.In(evidence.Assigned) > 0 || s.Sweep != nil && (s.Sweep.Live() || s.Sweep.ReadingResults())
+}
+
+// Conclusion is the state of the sweep's check.
+func (s Status) Conclusion() string {
+	switch {
+	case s.Proven():
+		return pull.Success
+	case s.NothingToRun, s.Coverage.Green(): // but for points that no entry selects
+		return pull.ActionRequired
+	case s.InProgress():
+		return pull.InProgress
+	case s.Sweep == nil:
+		return pull.Queued
+	case s.Sweep.Outcome == Cancelled:
+		return pull.Cancelled
+	case s.Sweep.WaitsForPerson():
+		return pull.ActionRequired
+	}
+	return pull.Failure
 }
 
 // Waived reports whether a missing point is let pass.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -31,6 +32,9 @@ func jsonColumns() map[string]reflect.Type {
 	}
 }
 
+// derivedKeys were stored with a sweep, and are now worked out from its plan and its rows, or stored under another key.
+var derivedKeys = []string{"planned_kinds", "scored_low", "refuted_by", "replaced"}
+
 // Many of these keys have no tag, so renaming a field renames its key.
 func TestStoredKeysKeepTheirNames(t *testing.T) { checkPinned(t, "keys.txt", storedKeys()) }
 
@@ -53,6 +57,10 @@ func TestLoadingAndSavingLosesNothing(t *testing.T) {
 					}
 					delete(one, "version") // these two move with every save
 					delete(one, "updated_at")
+					delete(one, "snapshot") // an upgrade clears it, to have the pull request judged anew
+					if sweep, isObject := one["sweep"].(map[string]any); isObject {
+						maps.DeleteFunc(sweep, func(key string, _ any) bool { return slices.Contains(derivedKeys, key) })
+					}
 					rows = append(rows, one)
 				}
 				all[table] = rows

@@ -105,9 +105,10 @@ func TestOldLinksAndTheAPIShowWhatWasStored(t *testing.T) {
 		})
 		must(t, w.Start(t.Context()))
 
-		// "pending" turns true if catching up no longer agrees with a stored snapshot.
-		for number, want := range r.api {
-			checkKept(t, fmt.Sprint("the API's ", number), decode[any](t, string(want)), decode[any](t, string(w.api(number))))
+		for number, recorded := range r.api {
+			want := decode[map[string]any](t, string(recorded))
+			delete(want, "pending") // the upgrade has each open pull request judged anew
+			checkKept(t, fmt.Sprint("the API's ", number), want, decode[any](t, string(w.api(number))))
 		}
 		var links []string
 		for _, pr := range r.github.Pulls {

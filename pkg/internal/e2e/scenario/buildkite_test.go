@@ -69,12 +69,12 @@ Error: The command exited with status 1`}})
 	second := w.builds("failure", "running")[1]
 	w.end(second, failures{"kite_b200": buildkitetest.PodPending})
 	w.paidFor(3)
-	pr.shows(sweepCheck, "in_progress", "Attempt 1 failed: **infrastructure**", "Pending state")
+	pr.shows(sweepCheck, "in_progress", "**infrastructure**", "Pending state")
 
-	w.do(func() { second.Job("kite_b200").Pass(measured("kite-b200", 16000, 0.94)) })
-	w.runs("failure", "success")
-	pr.shows(sweepCheck, "success", "attempt 2", "2,000", "0.94", "0.9", "1,500")
-	pr.says("Passed", second.WebURL(), "2,000", "0.94")
+	third := w.builds("failure", "failure", "running")[2]
+	w.do(func() { third.Generate()[0].Pass(measured("kite-b200", 16000, 0.94)) })
+	pr.shows(sweepCheck, "success", "2,000", "0.94", "0.9", "1,500")
+	pr.says("Passed", third.WebURL(), "2,000", "0.94")
 
 	w.do(func() {
 		w.Repo.Push(main, "Ask for more", files{config.Path: kiteSettings()[config.Path] + strings.Replace(floors, "0.90", "0.95", 1)})
@@ -144,7 +144,7 @@ func TestHowABuildEnds(t *testing.T) {
 		"no steps":                 {func(b build) { b.Job("").Pass(nil) }, 1, "failure", "did not run"},
 		"a soft failure":           {failing(failures{wren: {SoftFailed: true, Log: outOfMemory}}), 1, "failure", outOfMemory},
 		"a generator that fails":   {func(b build) { b.Job("").Fail(buildkitetest.Failure{Log: "KeyError: 'gpu'"}) }, 1, "failure", "`generate steps`"},
-		"a generator that is lost": {func(b build) { b.Job("").Fail(buildkitetest.AgentLost) }, 2, "in_progress", "was lost"},
+		"a generator that is lost": {func(b build) { b.Job("").Fail(buildkitetest.AgentLost) }, 2, "in_progress", "being rerun"},
 		"skipped for a newer one":  {func(b build) { b.Skip() }, 1, "cancelled", "/sweep rerun"},
 		"a missing image":          {failing(failures{wren: buildkitetest.ImageMissing}), 1, "failure", "**workload**"},
 		"a lost agent":             {failing(failures{wren: buildkitetest.AgentLost}), 2, "in_progress", "was lost"},
@@ -167,10 +167,9 @@ func TestHowABuildEnds(t *testing.T) {
 func TestAPodThatStaysPendingTwiceIsNotTheAuthorsFault(t *testing.T) {
 	w := newKiteWorld(t, nil)
 	pr, b := w.building()
-	for range 2 {
-		w.end(b, failures{wren: buildkitetest.PodPending})
-		w.paidFor(2)
-	}
+	w.end(b, failures{wren: buildkitetest.PodPending})
+	w.end(w.builds("failure", "running")[1], failures{wren: buildkitetest.PodPending})
+	w.paidFor(2)
 	pr.shows(sweepCheck, "failure", "**infrastructure**", "/sweep rerun")
 	lacks(t, pr.summary(), "points at the change")
 }
@@ -191,51 +190,50 @@ func TestABlockedBuildIsNoPassUntilItGoesOn(t *testing.T) {
 	pr.shows(sweepCheck, "success", "2 of 2")
 }
 
-func TestARerunRetriesEveryFailedJobAndNoOther(t *testing.T) {
+func TestANewBuildHasOnlyTheWorkloadsThatLackAMeasurement(t *testing.T) {
 	w := newKiteWorld(t, nil)
 	pr, b := w.building()
-	w.end(b, failures{heron: {Log: outOfMemory}, wren: buildkitetest.TimedOut})
-	w.spoilNext(1, postRerun, lostReply)
-	pr.say(maintainer, "/sweep rerun")
-	w.end(b, failures{wren: buildkitetest.TimedOut})
-	pr.wait(2)
-	pr.shows(sweepCheck, "failure", "attempt 2", "1 failed")
-	pr.say(maintainer, "/sweep rerun")
-	w.pass(b)
-	if pr.shows(sweepCheck, "success", "attempt 3", "2 of 2"); len(b.Jobs()) != 6 {
-		t.Errorf("there were %d jobs, want the generator, two of one workload and three of the other", len(b.Jobs()))
+	latest := func(count int, workloads ...string) build {
+		t.Helper()
+		last := build{w.pipeline.Builds()[count-1]}
+		if w.paidFor(count); last.Env["WORKLOADS"] != strings.Join(workloads, ",") {
+			t.Fatalf("build %d has %s", count, last.Env["WORKLOADS"])
+		}
+		return last
 	}
+	w.end(b, failures{wren: buildkitetest.TimedOut})
+	pr.say(maintainer, "/sweep rerun")
+	w.pass(latest(2, example.WrenWorkload))
+	pr.shows(sweepCheck, "success", "2 of 2")
+
+	pr.push(files{example.HeronWorkload: w.bump("v0.22.0")[example.HeronWorkload]})
+	w.pass(latest(3, example.HeronWorkload))
+	pr.say(maintainer, "/sweep rerun wren-b200")
+	latest(4, example.WrenWorkload)
+	pr.say(maintainer, "/sweep rerun all")
+	latest(5, example.HeronWorkload, example.WrenWorkload)
+	w.runs("failure", "success", "success", "cancelled", "running")
 }
 
-func TestWhatARetryCannotDoTakesANewBuild(t *testing.T) {
-	for name, c := range map[string]struct {
-		command string
-		end     func(build)
-		ended   string
-	}{
-		"cancelled":          {"/sweep rerun", func(b build) { b.cancelAfter(outOfMemory) }, "cancelled"},
-		"all, after a pass":  {"/sweep rerun all", build.pass, "success"},
-		"all, after a crash": {"/sweep rerun all", func(b build) { b.fail(outOfMemory) }, "failure"},
-	} {
-		for when, early := range map[string]bool{"asked afterwards": false, "asked while it ran": true} {
-			t.Run(name+", "+when, func(t *testing.T) {
-				w := newKiteWorld(t, nil)
-				pr, b := w.building()
-				if early {
-					pr.say(maintainer, c.command)
-					w.runs("running")
-				}
-				if w.do(func() { c.end(b) }); !early {
-					pr.say(maintainer, c.command)
-				}
-				pr.wait(1)
-				next := w.runs(c.ended, "running")[1]
-				pr.shows(sweepCheck, "in_progress", next.WebURL())
-				w.fail(next, outOfMemory)
-				w.paidFor(2)
-				pr.shows(sweepCheck, "failure", next.WebURL())
-			})
-		}
+func TestARerunOfACancelledBuildIsANewOne(t *testing.T) {
+	for when, early := range map[string]bool{"asked afterwards": false, "asked while it ran": true} {
+		t.Run(when, func(t *testing.T) {
+			w := newKiteWorld(t, nil)
+			pr, b := w.building()
+			if early {
+				pr.say(maintainer, "/sweep rerun")
+				w.runs("running")
+			}
+			if w.do(func() { b.cancelAfter(outOfMemory) }); !early {
+				pr.say(maintainer, "/sweep rerun")
+			}
+			pr.wait(1)
+			next := w.runs("cancelled", "running")[1]
+			pr.shows(sweepCheck, "in_progress", next.WebURL())
+			w.fail(next, outOfMemory)
+			w.paidFor(2)
+			pr.shows(sweepCheck, "failure", next.WebURL())
+		})
 	}
 }
 
@@ -370,8 +368,7 @@ func TestPollingAloneFollowsABuildAtOneCallALook(t *testing.T) {
 	}
 	b.Job(wren).Fail(buildkitetest.AgentStopped)
 	w.poll()
-	w.paidFor(2)
-	b.pass()
+	w.paidFor(2).pass()
 	w.poll()
 	pr.shows(sweepCheck, "success", "2 of 2")
 	before = len(w.kite.Calls())
@@ -410,7 +407,7 @@ func TestOnlyAFreshSignedDeliveryIsHeard(t *testing.T) {
 
 func TestBuildkitesRateLimitOnlyDelaysASweep(t *testing.T) {
 	limited := githubtest.Fault{Status: http.StatusTooManyRequests, Header: map[string]string{"RateLimit-User-Reset": "1"}}
-	for name, call := range map[string]string{"the build": postDispatch, "its log": readLog, "its retry": postRerun, "its cancel": postCancel} {
+	for name, call := range map[string]string{"the build": postDispatch, "its log": readLog, "its cancel": postCancel} {
 		t.Run(name, func(t *testing.T) {
 			w := newKiteWorld(t, nil)
 			refused := w.spoilNext(1, call, limited)
@@ -419,10 +416,10 @@ func TestBuildkitesRateLimitOnlyDelaysASweep(t *testing.T) {
 			w.eventually("it is built", func() bool { return len(w.allRuns()) > 0 })
 			run := w.allRuns()[0]
 			run.fail(nodeFailure)
-			w.eventually("it is retried", func() bool { return run.attempts() == 2 })
+			w.eventually("it is retried", func() bool { return len(w.allRuns()) == 2 })
 			pr.Unlabel(maintainer, fullSweep)
-			pr.waitFor("it is cancelled", 2*time.Second, func() bool { return pr.Check(sweepCheck).Conclusion == "cancelled" })
-			if w.runs("cancelled"); refused.Load() != 2 {
+			pr.waitFor("it is cancelled", 2*time.Second, func() bool { return w.allRuns()[1].standing() == "cancelled" })
+			if w.runs("failure", "cancelled"); refused.Load() < 2 {
 				t.Errorf("the call was made %d times", refused.Load())
 			}
 		})
@@ -453,14 +450,6 @@ func TestASweepStaysWithItsPipelineWhenTheSettingsNameAnother(t *testing.T) {
 		w.do(func() { w.Repo.Push(main, "Switch", files{config.Path: "sweep: {buildkite: example/other}"}) })
 		return w, pr, old, other
 	}
-	t.Run("for its retry", func(t *testing.T) {
-		w, pr, old, other := switching(t)
-		w.fail(old, nodeFailure)
-		w.pass(w.paidFor(2))
-		if pr.shows(sweepCheck, "success", old.WebURL()); len(other.Builds()) > 0 {
-			t.Error("the other pipeline was used")
-		}
-	})
 	t.Run("for its cancel, beside a build of the same number", func(t *testing.T) {
 		w, pr, old, other := switching(t)
 		old.IgnoreCancel()

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +28,7 @@ func TestASweepOfOneConfigDoesNotSpeakForAnother(t *testing.T) {
 
 func TestAReuseCommandForAnEarlierImageIsNotUsable(t *testing.T) {
 	w := newWorld(t, sweepSettings("reusable: {workflow: sweep.yml, event: workflow_dispatch}", "reuse-commands: /use"))
-	pr := w.swept(bump())
+	pr := w.sweptWithRows(bump())
 	pr.say(maintainer, "/reuse-sweep-run")
 	pr.says("No reuse command", fmt.Sprintf("Comment `/use %d`", w.Repo.Runs()[0].ID))
 	pr.say(maintainer, fmt.Sprint("/use ", w.Repo.Runs()[0].ID))
@@ -35,7 +36,7 @@ func TestAReuseCommandForAnEarlierImageIsNotUsable(t *testing.T) {
 
 	pr.push(example.Bump(8, "v0.22.0"))
 	second := w.runs("success", "running")[1]
-	w.pass(second)
+	pr.passWithRows(second)
 	pr.sign(pull.ReviewBody, owner, checklist())
 	cure := fmt.Sprintf("Comment `/use %d`", second.ID)
 	pr.shows(signOffCheck, "failure", "a later push changed what it measures", cure)
@@ -49,7 +50,7 @@ func TestAReuseCommandForAnEarlierImageIsNotUsable(t *testing.T) {
 func TestASweepWithoutEvalsNeedsAReasonAboutThem(t *testing.T) {
 	w := newWorld(t, nil)
 	pr, run := w.sweeping()
-	w.do(func() { run.Finish("success", job("single-node / a", "success")) })
+	w.do(func() { run.Finish("success", slices.Delete(plannedJobs(), 1, 2)...) })
 	id := pr.sign(pull.ReviewBody, owner, checklist("Nice speedup on H200"))
 	pr.shows(signOffCheck, "failure", "no eval job ran")
 	pr.edit(id, owner, checklist("The workflow runs no evals at 1k1k."))

@@ -43,7 +43,7 @@ func TestTheCheckShowsHowARunEnded(t *testing.T) {
 		jobs        jobs
 		check, says string
 	}{
-		"a kind skipped":    {"success", jobs{job("multi-node / a", "success"), job("single-node", "skipped")}, "failure", "did not run"},
+		"a kind skipped":    {"success", jobs{job("multi-node / a", "success"), job("single-node", "skipped")}, "failure", "only 1 of 6 planned jobs ran"},
 		"own signature":     {"failure", jobs{failedJob("single-node / b", "link flap on mlx5_0")}, "in_progress", "Attempt 1 failed: **infrastructure**"},
 		"lost contact":      {"failure", jobs{lostContact}, "in_progress", "lost communication"},
 		"cancelled by hand": {"cancelled", jobs{job("single-node / b", "")}, "cancelled", "/sweep rerun"},
@@ -73,16 +73,15 @@ func TestInfrastructureFailuresAreRerunOnce(t *testing.T) {
 		pr, run := w.sweeping()
 		w.spoilNext(1, postRerun, lostReply)
 		w.fail(run, nodeFailure)
-		w.paidFor(2)
-		w.fail(run, nodeFailure)
+		w.fail(w.paidFor(2), nodeFailure)
 		w.Hub.Advance(2 * time.Minute)
 		pr.poke()
 		w.paidFor(2)
 		pr.shows(sweepCheck, "failure", nodeFailure)
 
 		w.do(func() { w.Repo.Press(maintainer, pr.Check(sweepCheck), "rerun") })
-		w.pass(run)
-		pr.shows(sweepCheck, "success", "attempt 3")
+		w.pass(w.paidFor(3))
+		pr.shows(sweepCheck, "success")
 		if comments := pr.posted(pull.Conversation); len(comments) != 1 {
 			t.Errorf("%d comments", len(comments))
 		}
@@ -92,7 +91,7 @@ func TestInfrastructureFailuresAreRerunOnce(t *testing.T) {
 func TestARunThatFailFastCancelledIsRerunAndKeepsWhatPassed(t *testing.T) {
 	w := newWorld(t, nil)
 	pr, run := w.sweeping()
-	run.Report(job("canary / a", "success"))
+	run.Report(plannedJobs()...)
 	w.do(func() {
 		run.Finish("cancelled", failedJob("single-node / b", nodeFailure), job("single-node / c", "cancelled"), failedJob("collect", "no result file"))
 	})
@@ -100,14 +99,14 @@ func TestARunThatFailFastCancelledIsRerunAndKeepsWhatPassed(t *testing.T) {
 	w.do(func() {
 		run.Finish("success", job("single-node / b", "success"), job("single-node / c", "success"), job("collect", "success"))
 	})
-	pr.shows(sweepCheck, "success", "3 of 3", "attempt 2")
+	pr.shows(sweepCheck, "success", "7 of 7", "attempt 2")
 }
 
 func TestAMissedEventIsMadeUpByPolling(t *testing.T) {
 	w := newWorld(t, nil)
 	w.Hub.Configure(func(o *githubtest.Options) { o.Enterprise, o.ListingDelay = true, 2*time.Second })
 	pr, run := w.sweeping()
-	w.unheard(func() { run.Finish("success", job("single-node / a", "success")) })
+	w.unheard(workflowRun{run}.pass)
 	w.eventually("the poll sees the end", func() bool { return pr.Check(sweepCheck).Conclusion == "success" })
 }
 
@@ -136,22 +135,20 @@ func TestCommands(t *testing.T) {
 		rerun := w.unheard(func() { pr.Comment(maintainer, "/sweep rerun") })[0]
 		w.send(rerun)
 		pr.says("Wait for the run to end")
-		fail := func() { run.fail(outOfMemory) }
-		w.do(fail)
-		w.paidFor(2)
-		w.do(fail)
+		w.fail(run, outOfMemory)
+		w.fail(w.paidFor(2), outOfMemory)
 		w.send(&githubtest.Delivery{GUID: "again", Event: rerun.Event, Body: rerun.Body})
 		w.paidFor(2)
 
 		w.do(func() { w.Repo.Press(triager, pr.Check(sweepCheck), "") })
 		w.paidFor(2)
 		w.do(func() { w.Repo.RerunAllChecks(maintainer, pr.Head()) })
-		w.pass(run)
+		w.pass(w.paidFor(3))
 		reaction(maintainer, "/sweep rerun", "confused")
 		reaction(maintainer, "/sweep rerun all", "+1")
 		w.paidFor(4)
-		if all := len(w.calls(`POST .*/rerun$`)) + len(w.allRuns()) - 1; all != 1 {
-			t.Errorf("%d reruns of all jobs", all)
+		if _, onActions := w.system.(onActions); onActions && len(w.calls(`POST .*/rerun$`)) != 1 {
+			t.Errorf("the reruns of all jobs are %v", w.calls(`POST .*/rerun$`))
 		}
 	})
 }
@@ -191,7 +188,7 @@ func TestFollowingTheRepositorysOwnWorkflow(t *testing.T) {
 	w.do(func() { run.Finish("failure", failedJob("single-node / b", nodeFailure)) })
 	w.attempt(run, 2)
 	w.attempt(unrelated, 1)
-	w.pass(run)
+	pr.passWithRows(run)
 	w.do(func() { pr.StartRun("run-sweep.yml").Finish("success", job("single-node", "skipped")) }) // for some other label
 	pr.shows(sweepCheck, "success", run.WebURL())
 	w.runs("success", "failure", "success")
@@ -280,11 +277,14 @@ func TestALogThatComesLateIsStillRead(t *testing.T) {
 }
 
 func TestDefaultsDoNotJudgeASweepWhileTheSettingsAreBroken(t *testing.T) {
-	own := sweepSettings("jobs: [bench]")
+	own := sweepSettings("jobs: [bench, canary]")
 	w := newWorld(t, own)
 	pr, run := w.sweeping()
 	w.do(func() { w.Repo.Push(main, "A typo", sweepSettings("jbos: [bench]")) })
-	w.do(func() { run.Finish("success", job("bench / a", "success")) })
+	for _, name := range "abcde" {
+		run.Report(job("bench / "+string(name), "success"))
+	}
+	w.do(func() { run.Finish("success", job("canary / a", "success")) })
 	w.do(func() { w.Repo.Push(main, "Repair", own) })
 	pr.shows(sweepCheck, "success")
 }

@@ -40,7 +40,7 @@ func TestAnOrderWaitsForAllThatIsMissing(t *testing.T) {
 	pr.says("Ordered by `maintainer`", "- a passed sweep", "- the sign-off", "reuse command", "did not pass: `lint`", "to end: `licence`")
 	pr.label(maintainer, fullSweep)
 	run := w.runs("running")[0]
-	w.pass(run)
+	pr.passWithRows(run)
 	pr.sign(pull.ReviewBody, owner, checklist())
 	w.Repo.ReportCheck(pr.Head(), "lint", "success")
 	w.Repo.ReportStatus(pr.Head(), "licence", "success")

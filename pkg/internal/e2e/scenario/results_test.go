@@ -29,6 +29,22 @@ func (w *world) measure(run *githubtest.Run, speed func(matrix.Point) float64, s
 	})
 }
 
+// passWithRows ends a run of the head with all its rows, so that it can be published.
+func (r request) passWithRows(run *githubtest.Run) {
+	run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": example.Rows(r.w.Repo.File(r.Head(), example.Master), example.UsualSpeed, example.SingleNode)})
+	run.Upload(example.EvalArtifact, files{"agg_eval_all.json": example.Evals(0.95, 0.95)})
+	r.w.pass(run)
+}
+
+// sweptWithRows is swept, by a run that can be published.
+func (w *world) sweptWithRows(change files) request {
+	pr := w.open(change)
+	pr.label(maintainer, fullSweep)
+	runs := w.Repo.Runs()
+	pr.passWithRows(runs[len(runs)-1])
+	return pr
+}
+
 func without(conc int) func(matrix.Point) float64 {
 	return func(point matrix.Point) float64 {
 		if point.Conc == conc {
@@ -155,13 +171,14 @@ func TestALowScoreOutlastsItsLabelAndDispatchesNothing(t *testing.T) {
 	second := w.Repo.Runs()[1]
 	w.measure(second, example.UsualSpeed, 0.1)
 	pr.unlabel(maintainer, "all-evals")
-	pr.shows(sweepCheck, "failure", fmt.Sprintf("run %d has since scored", second.ID))
+	pr.shows(sweepCheck, "failure", "under the floor", second.WebURL())
 	w.runs("success", "success")
 
 	w.Hub.Advance(time.Minute)
+	pr.label(maintainer, "all-evals")
+	w.runs("success", "success")
 	pr.say(maintainer, "/sweep rerun")
-	w.attempt(first, 2)
-	w.measure(first, example.UsualSpeed, 0.95)
+	w.measure(w.runs("success", "success", "running")[2], example.UsualSpeed, 0.95)
 	pr.shows(sweepCheck, "success")
 }
 

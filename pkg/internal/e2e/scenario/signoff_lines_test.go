@@ -52,7 +52,7 @@ func TestSomeFindingsNeedAReasonOrAWaiver(t *testing.T) {
 
 func TestTheAppendOnlyProofIsQuoted(t *testing.T) {
 	w := newWorld(t, sweepSettings("reusable: {workflow: sweep.yml, event: workflow_dispatch}"))
-	pr := w.swept(files{
+	pr := w.sweptWithRows(files{
 		example.Master:    example.Edit(example.Master, "[4, 8]", "[2, 4, 8]"),
 		example.Changelog: example.Files()[example.Changelog] + example.Entry(8, "Add c2", example.SingleNode) + "  append-only: true\n",
 	})

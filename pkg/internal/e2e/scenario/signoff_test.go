@@ -51,9 +51,7 @@ func TestASignOffGivenDuringTheSweepPassesWhenItDoes(t *testing.T) {
 			pr.shows(signOffCheck, "in_progress", "waiting for the sweep")
 			pr.told()
 
-			w.do(func() {
-				run.Finish("success", job("single-node / a", "success"), job("single-node eval / a", "success"))
-			})
+			w.pass(run)
 			pr.shows(signOffCheck, "success", "Signed off by code-owner", "1 of 1 passed", "Attested by the signer", "with nothing patched")
 			pr.says("ready to merge")
 			pr.poke()

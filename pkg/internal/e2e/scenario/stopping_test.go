@@ -174,7 +174,7 @@ func TestALargeRunIsReadInShortPages(t *testing.T) {
 			run.Report(job(fmt.Sprint("single-node / ", i), "success"))
 		}
 	})
-	run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": "[]"})
+	run.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": example.Rows(bump()[example.Master], example.UsualSpeed, example.SingleNode)})
 	w.do(func() { run.Finish("success") })
 	pr.shows(sweepCheck, "success", "256 of 256")
 	pr.say(maintainer, "/reuse-sweep-run")

@@ -237,7 +237,7 @@ func TestASyncSparesAFollowedRun(t *testing.T) {
 			w.moveMain(nil)
 			pr.say(maintainer, "/sweep sync")
 			pr.says("It waits for the end of the sweep")
-			w.pass(run)
+			pr.passWithRows(run)
 			if reusable == "" {
 				contains(t, pr.lastComment(), "may run all of it again")
 			} else {

@@ -40,8 +40,16 @@ func (r workflowRun) attempts() int {
 }
 
 func (r workflowRun) pass() {
-	r.Upload(example.BenchmarkArtifact, files{"agg_bmk.json": "[]"})
-	r.Finish("success", job("canary / a", "success"), job("single-node / b", "success"), job("single-node eval / b", "success"))
+	r.Finish("success", plannedJobs()...)
+}
+
+// plannedJobs are those of a full sweep of bump, all passed.
+func plannedJobs() []githubtest.Job {
+	jobs := []githubtest.Job{job("canary / a", "success"), job("single-node eval / b", "success")}
+	for _, name := range "bcdef" {
+		jobs = append(jobs, job("single-node / "+string(name), "success"))
+	}
+	return jobs
 }
 
 func (r workflowRun) cancelAfter(line string) {

@@ -108,7 +108,7 @@ const (
 // InputNames returns the dispatch inputs that sweepgate has a value for.
 func InputNames() []string {
 	return []string{
-		"ref", "changelog-head-ref", "changelog-base-ref", "test-name", "source-pr-number", "pr-labels-json",
+		"ref", "changelog-head-ref", "changelog-base-ref", "test-name", "source-pr-number", "pr-labels-json", "plan",
 		"trim-conc", "fail-fast", "canary", string(AllEvals), string(EvalsOnly), string(AgentXFast),
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
@@ -65,9 +65,9 @@ type Point struct {
 	ID          int
 	Conc, Line  int
 	Kind        Kind
-	Runs        sweep.Scope `json:",omitempty"`
-	Duplicate   bool        `json:",omitempty"`
-	Differences []string    `json:",omitempty"`
+	Runs        plan.Scope `json:",omitempty"`
+	Duplicate   bool       `json:",omitempty"`
+	Differences []string   `json:",omitempty"`
 }
 
 // placed is a point with the row that it comes from.
@@ -132,8 +132,8 @@ func (p *painter) learn() {
 	for _, point := range diff.Removed {
 		p.removed[point.Row.Config] = append(p.removed[point.Row.Config], point)
 	}
-	p.note(p.report.Plan.Points, func(point *Point) { point.Runs = sweep.Whole })
-	p.note(p.report.Plan.Trim().Points, func(point *Point) { point.Runs = sweep.Trimmed })
+	p.note(p.report.Plan.Points, func(point *Point) { point.Runs = plan.Whole })
+	p.note(p.report.Plan.Trim().Points, func(point *Point) { point.Runs = plan.Trimmed })
 	for _, finding := range p.report.Findings {
 		if !finding.Severity.Below(config.Warning) {
 			p.note(finding.Points, func(point *Point) { point.Duplicate = true })

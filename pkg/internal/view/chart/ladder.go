@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
@@ -33,8 +33,8 @@ type Series struct {
 type Mark struct {
 	ID, Conc  int
 	Kind      Kind
-	Runs      sweep.Scope `json:",omitempty"`
-	Duplicate bool        `json:",omitempty"`
+	Runs      plan.Scope `json:",omitempty"`
+	Duplicate bool       `json:",omitempty"`
 	X         float64
 	// Low is only in the charts that earlier releases stored. Lanes took its place.
 	Low bool `json:",omitempty"`

@@ -106,7 +106,7 @@ func (b *builder) labelled() bool {
 }
 
 func (b *builder) sweepIsLive() bool {
-	return b.SweepErr == nil && b.Sweep.Standing() != nil && (b.Sweep.Standing().Live() || b.Sweep.Standing().ReadingResults())
+	return b.SweepErr == nil && b.Sweep.InProgress()
 }
 
 // closedSummary keeps the summary from claiming for ever that a sweep is running, or that a merge is to come.

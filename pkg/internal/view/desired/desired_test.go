@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
@@ -64,7 +65,7 @@ func build(t *testing.T, all ...step) desired.State {
 		one(w)
 	}
 	snapshot := func() string {
-		text, err := json.Marshal([]any{w.stored, w.Pull, w.Report, w.Sweep, w.SignOff, w.Checks})
+		text, err := json.Marshal([]any{w.stored, w.Pull, w.Report, fmt.Sprint(w.Sweep), w.SignOff, w.Checks})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -121,7 +122,15 @@ func rejectedBefore(criterion string) step {
 
 func swept(outcome sweep.Outcome) step {
 	return func(w *world) {
-		w.Sweep.Sweep = &sweep.Sweep{CorrelationID: "token", Head: "head", RunID: 7, Outcome: outcome, Attempts: []sweep.Attempt{{Number: 2}}}
+		w.Sweep.Sweep = &sweep.Sweep{
+			CorrelationID: "token",
+			Origin:        sweep.Origin{Head: "head"},
+			Progress:      sweep.Progress{RunID: 7, Outcome: outcome, Attempts: []evidence.Attempt{{Number: 2}}},
+		}
+		if w.Sweep.Assessed = true; outcome == sweep.Passed {
+			good := evidence.Point{State: evidence.Good, Measurement: &evidence.Measurement{}}
+			w.Sweep.Coverage.Points = []evidence.Point{good}
+		}
 	}
 }
 
@@ -286,7 +295,11 @@ func TestNoSuccessIsPostedWhileAnotherPullRequestHasNoVerdictOnTheHead(t *testin
 
 func TestResultsThatAPushOvertookAreNotBeingRead(t *testing.T) {
 	overtaken := func(w *world) {
-		w.stored.Sweep.Sweeps = []sweep.Sweep{{CorrelationID: "token", Covers: "old", Outcome: sweep.Passed, Results: sweep.ResultsReading}}
+		w.stored.Sweep.Sweeps = []sweep.Sweep{{
+			CorrelationID: "token",
+			Work:          sweep.Work{Covers: "old"},
+			Progress:      sweep.Progress{Outcome: sweep.Passed, Results: sweep.ResultsReading},
+		}}
 	}
 	if got := build(t, overtaken).Shown.Status.Sweeps["token"]; got.State == pull.InProgress || !strings.Contains(got.Title, "not read") {
 		t.Errorf("got %+v", got)

@@ -17,7 +17,8 @@ func Unmet(stored state.State, facts Facts) []merge.Wait {
 	if b.blocked() {
 		waits = append(waits, merge.Wait{Reason: merge.Review})
 	}
-	proven := b.Sweep.Proven()
+	isCollecting := b.Sweep.Uncollected && b.Sweep.InProgress() // a merge would cancel that run
+	proven := b.Sweep.Proven() && !isCollecting
 	if !proven && (b.tracksSweeps() || b.Sweep.Sweep != nil) {
 		waits = append(waits, merge.Wait{Reason: merge.Sweep})
 	}

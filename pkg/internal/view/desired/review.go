@@ -67,7 +67,7 @@ func (b *builder) target() render.Target {
 // stepAtConflict is nextStep for a head that conflicts. It is "" when the findings decide.
 func (b *builder) stepAtConflict() string {
 	sweeps := b.sweepView()
-	needsNewSweep := !sweeps.NothingToRun && (sweeps.Standing() == nil || sweeps.Standing().Superseded)
+	needsNewSweep := !sweeps.NothingToRun && (sweeps.Sweep == nil || sweeps.Sweep.Superseded)
 	switch {
 	case b.blocked() || b.sweepIsLive():
 		return sweeps.Next(b.blocked())

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -33,9 +34,9 @@ func (b *builder) describeReview(view render.View) {
 	}
 	status.Scope = b.scope()
 	status.Loads = status.Scope.Loads(b.Report.Plan)
-	if b.SweepErr == nil && b.Sweep.Results != nil {
+	if b.SweepErr == nil && b.Sweep.Results != nil && b.Sweep.Sweep != nil {
 		report, _ := json.Marshal(b.Sweep.Results) // its numbers are finite
-		status.ResultsKey, status.ResultsRun = pull.Digest(string(report)), b.Sweep.Standing().RunID
+		status.ResultsKey, status.ResultsRun = pull.Digest(string(report)), b.Sweep.Sweep.RunID
 	}
 	// The report itself is too large to encode at every reconcile.
 	findings, _ := json.Marshal([]any{b.Report.Findings, b.Report.Ignored, b.Report.Alignments}) // they hold only text and numbers
@@ -50,7 +51,7 @@ func LocalStatus(view render.View) state.Status {
 	return state.Status{
 		Head: view.Report.Head, Title: "The change in " + view.Subject(), RepoURL: view.RepoURL,
 		Checks: []state.CheckStatus{reviewStatus(view)}, Next: view.NextWithCure(),
-		Scope: sweep.Whole, Loads: sweep.Whole.Loads(view.Report.Plan), Points: pointsWillRun,
+		Scope: plan.Whole, Loads: plan.Whole.Loads(view.Report.Plan), Points: pointsWillRun,
 	}
 }
 
@@ -87,17 +88,17 @@ const (
 
 // countingSweep returns the head's sweep, unless that was given up and another is yet to be asked for.
 func (b *builder) countingSweep() *sweep.Sweep {
-	if s := b.Sweep.Standing(); s != nil && (!s.Superseded || s.Green() || !b.Pull.Open) {
+	if s := b.Sweep.Sweep; s != nil && (!s.Superseded || b.Sweep.Coverage.Green() || !b.Pull.Open) {
 		return s
 	}
 	return nil
 }
 
 // scope goes by the labels only until there is a sweep, as they may have changed since that started.
-func (b *builder) scope() sweep.Scope {
+func (b *builder) scope() plan.Scope {
 	switch {
 	case b.Sweep == nil:
-		return sweep.Whole
+		return plan.Whole
 	case b.countingSweep() != nil:
 		return b.countingSweep().Scope()
 	}
@@ -130,6 +131,11 @@ func (b *builder) describeSweeps() {
 	status.Sweeps = map[string]state.SweepStatus{}
 	for _, one := range b.stored.Sweep.Sweeps {
 		status.Sweeps[one.CorrelationID] = view.StatusOf(&one)
+	}
+	if shown := b.Sweep.Sweep; shown != nil && b.Sweep.Assessed && !b.Sweep.Unselected {
+		told := status.Sweeps[shown.CorrelationID]
+		told.State, told.Title = view.Conclusion(), view.Title()
+		status.Sweeps[shown.CorrelationID] = told
 	}
 	if status.Head == b.Pull.Head {
 		status.Points = b.describePoints()

@@ -22,6 +22,11 @@ func (b *builder) addSweepCheck() {
 		b.tellSweepFault()
 		return
 	}
+	// Without a review there is no plan to hold a run that passed against.
+	if s := b.Sweep.Sweep; !b.Sweep.Assessed && s != nil && s.Phase() == sweep.Ended && s.Outcome == sweep.Passed {
+		b.keepCheck(state.SweepTopic)
+		return
+	}
 	view := b.sweepView()
 	check, why := sweepCheck(view), view.WhyNotStarted()
 	if check.Status == pull.Queued && b.conflictStallsSweep() {
@@ -55,30 +60,17 @@ func (b *builder) conflictStallsSweep() bool {
 }
 
 func sweepCheck(view render.SweepView) pull.Check {
-	s, result := view.Standing(), sweepState(view)
+	s, result := view.Sweep, view.Conclusion()
 	if s == nil {
 		return newCheck(pull.SweepCheck, result, view.Title(), view.Details())
 	}
 	var buttons []pull.Verb
-	if isConclusion(result) && !s.Green() && !s.Superseded {
+	if isConclusion(result) && !view.Coverage.Green() && (!s.Superseded || view.Block.Reason != sweep.NoLabel) {
 		buttons = []pull.Verb{pull.Rerun, pull.RerunAll}
 	}
 	check := newCheck(pull.SweepCheck, result, view.Title(), view.Details(), buttons...)
 	check.ExternalID = pull.CheckID{Sweep: s.CorrelationID, Attempt: s.Attempt().Number}.String()
 	return check
-}
-
-func sweepState(view render.SweepView) string {
-	s := view.Standing()
-	switch {
-	case view.Proven():
-		return pull.Success
-	case s == nil && view.NothingToRun, s != nil && s.Green(): // but for points that no entry selects
-		return pull.ActionRequired
-	case s == nil:
-		return pull.Queued
-	}
-	return view.StatusOf(s).State
 }
 
 // coverage is the line that tells a workflow whether the head needs another sweep.

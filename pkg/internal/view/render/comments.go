@@ -75,7 +75,7 @@ func Merged(pr pull.PullRequest, v SweepView, pageURL string) string {
 // lastSummary points to the last review, as no further one is made.
 func lastSummary(title, fate string, v SweepView, pageURL string) string {
 	var headline string
-	if s := v.Standing(); s != nil {
+	if s := v.Sweep; s != nil {
 		headline = v.headline(s)
 	}
 	return escapeMarkers(paragraphs("### sweepgate: "+title, fate+" "+Link("Its last review", pageURL)+" is in the check "+quote(pull.ReviewCheck)+".", headline))

@@ -18,6 +18,9 @@ func (v SweepView) lacksOnlyEntry() bool {
 }
 
 func (v SweepView) describeResults() string {
+	if v.Coverage.Green() && v.Coverage.JobStatusOnly() {
+		return "Only job status was judged: no result artifacts were read."
+	}
 	if v.Results == nil {
 		return ""
 	}
@@ -31,16 +34,19 @@ func (v SweepView) lacksEvals() bool {
 
 func (v SweepView) nextAfterResults() string {
 	switch r := v.Results; {
-	case r == nil || len(r.Problems) > 0:
-		return "The results could not be read. Once that is mended, comment `/sweep recheck`, or `/sweep rerun all` for new ones."
+	case r == nil || r.Passed():
+		return "Fewer jobs ran than were planned. See in the run why, then comment `/sweep rerun`, " +
+			"or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
+	case len(r.Problems) > 0:
+		return "The results could not be read. Once that is mended, comment `/sweep recheck`, or `/sweep rerun` for new ones."
 	case len(r.UnderFloor()) > 0:
 		return "An eval is under its floor, so the numbers cannot be trusted. Fix the accuracy and push."
 	case r.WorkloadsUnderFloor() > 0:
 		return "A result is under its floor. Fix that and push, or have a maintainer change `results.workload-floors`."
 	case v.lacksEvals():
-		return "Evals are missing from the results. Comment `/sweep rerun all`, or have a maintainer read the eval jobs' logs and comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
+		return "Evals are missing from the results. Comment `/sweep rerun`, or have a maintainer read the eval jobs' logs and comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
 	}
-	return "Points are missing from the results. Fix that and push, comment `/sweep rerun all`, or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
+	return "Points are missing from the results. Fix that and push, comment `/sweep rerun`, or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
 }
 
 // NextForReuse is the step that is left when only the reuse command is missing or wrong.
@@ -57,7 +63,7 @@ func (v SweepView) describeReuse() string {
 		cure = " Comment " + quote(v.Reuse.Command) + " before the merge."
 	}
 	switch {
-	case reuse == nil && len(v.Settings.Reusable) > 0 && v.Standing() != nil && v.Standing().Green():
+	case reuse == nil && len(v.Settings.Reusable) > 0 && v.Coverage.Green():
 		return "**Reuse:** ⚠️ No reuse command from a writer is on record, so merging would sweep again." + cmp.Or(cure, " No run is usable for one yet.")
 	case reuse == nil:
 		return ""

@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/official"
@@ -149,7 +149,7 @@ func trimLabel(settings config.Settings) string {
 	return ""
 }
 
-func describeLoad(l sweep.RunnerLoad) string {
+func describeLoad(l plan.RunnerLoad) string {
 	return fmt.Sprintf("%s: %s, %s in all, at most %d in one job", quote(l.Runner), plural(l.Jobs, "job"), plural(l.GPUs, "GPU"), l.Largest)
 }
 

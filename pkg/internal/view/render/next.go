@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
@@ -89,7 +90,7 @@ func (v SweepView) explainBlock() (why, cure string) {
 // Next is the step that the sweep calls for, or "" when the findings decide.
 func (v SweepView) Next(failed bool) string {
 	_, cure := v.explainBlock()
-	s := v.Standing()
+	s := v.Sweep
 	blockComesFirst := v.Unmet
 	if s == nil {
 		blockComesFirst = v.Block.Reason == sweep.Errors || v.Block.Reason == sweep.TwoLabels
@@ -101,7 +102,7 @@ func (v SweepView) Next(failed bool) string {
 		return ""
 	case v.lacksOnlyEntry():
 		return addAnEntry
-	case s != nil && (!s.Superseded || s.Green()):
+	case s != nil && (!s.Superseded || v.Coverage.Green() || v.Coverage.Count(evidence.State.Bad) > 0):
 		return v.nextAfter(s)
 	}
 	return cure
@@ -109,9 +110,15 @@ func (v SweepView) Next(failed bool) string {
 
 func (v SweepView) nextAfter(s *sweep.Sweep) string {
 	has := func(cause config.Cause) bool {
-		return slices.ContainsFunc(s.Attempt().Failures, func(f sweep.Failure) bool { return f.Cause == cause })
+		return slices.ContainsFunc(v.Failures, func(f evidence.Failure) bool { return f.Cause == cause })
 	}
 	switch {
+	case v.Uncollected && s.Live():
+		return "Wait a moment: every point is measured, and the run is collecting their rows."
+	case v.RerunBy != "" && s.Live():
+		return fmt.Sprintf("Wait for the run to end; the rerun that %s asked for follows.", quote(v.RerunBy))
+	case s.SentPlan && s.AutoReruns > 0 && s.Live() && !s.Stopping():
+		return "Nothing to do: the cluster made jobs fail, so they are being rerun."
 	case s.Rerun != nil && s.Outcome == "":
 		return fmt.Sprintf("Wait for the run to end; the rerun that %s asked for follows.", quote(s.Rerun.Actor))
 	case s.Rerun != nil && s.Rerun.Actor == "":
@@ -122,22 +129,26 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return "Wait for the run to stop."
 	case s.Live() && s.External:
 		return "Wait for the sweep. The repository's own workflow may start it again on any push, even a docs fix."
+	case s.Live() && s.SentPlan:
+		return "Wait for the sweep. A push keeps every measurement that it does not affect."
 	case s.Live():
 		return "Wait for the sweep. A push that changes nothing for it, such as a docs fix or a merge from main, keeps it."
-	case s.ReadingResults():
+	case v.InProgress():
 		return "Wait a moment: the results are being read."
 	case v.lacksOnlyEntry():
 		return addAnEntry
-	case s.Superseded && !s.Green():
+	case v.Coverage.Green() && !v.Coverage.Complete():
+		return "This was not a full sweep. Change the labels to run all of it."
+	case v.Uncollected:
+		return "Every point is measured, but no run holds all their rows. Comment `/sweep rerun` to collect them; that takes no GPU."
+	case v.Coverage.Green():
+		return "The sweep passed; the change is ready for its code owners."
+	case v.Request.Narrow() && !s.Narrow():
+		return "The full sweep did not pass, and a smaller one cannot make up for that. Fix it and push, or change the labels to run all of it."
+	case s.Superseded && v.Block.Reason != "":
 		_, cure := v.explainBlock()
 		return cure
-	case s.Green() && (s.Mode.Trim || s.CutDown()):
-		return "This was not a full sweep. Change the labels to run all of it."
-	case s.Green():
-		return "The sweep passed; the change is ready for its code owners."
-	case s.RefutedBy != 0:
-		return fmt.Sprintf("Run %d measured the same change later, and an eval was under its floor. Fix the accuracy and push, or comment `/sweep rerun` to measure again.", s.RefutedBy)
-	case s.Outcome == sweep.Passed:
+	case v.Coverage.In(evidence.Failed) == 0 && v.Coverage.Count(evidence.State.Bad) > 0:
 		return v.nextAfterResults()
 	case s.Outcome == sweep.Empty:
 		return "Skipped jobs prove nothing. See in the run why they were skipped, then comment `/sweep rerun all`."
@@ -153,7 +164,7 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return "The workload failed, so a rerun will not help. Fix it and push."
 	case has(config.BrokenRunner):
 		return "Have the runner's owner mend it, then comment `/sweep rerun`."
-	case s.Outcome == sweep.Failed && !s.Attempt().Retryable():
+	case s.Outcome == sweep.Failed && !v.Failures.AllRetryable():
 		return "Read the run's log. If the cause lies outside this change, comment `/sweep rerun`."
 	}
 	return "Comment `/sweep rerun` to run the jobs that did not pass."

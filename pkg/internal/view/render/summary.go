@@ -8,8 +8,8 @@ import (
 	"sync"
 	"text/template"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
@@ -151,7 +151,7 @@ type summaryData struct {
 	Findings folded[string]
 	Configs  folded[ConfigChange]
 	Changed  folded[ChangedWorkload]
-	Runners  []sweep.RunnerLoad
+	Runners  []plan.RunnerLoad
 }
 
 // Summary writes the summary comment, within GitHub's size limit.
@@ -160,7 +160,7 @@ func Summary(v View) string {
 		return escapeMarkers(paragraphs(append([]string{untouchedSentence(v.Report), v.ConflictSection()}, v.Sections...)...)) + "\n"
 	}
 	data := summaryData{
-		View: v, Sentences: Describe(v.Report), Icon: "✅", Runners: sweep.Whole.Loads(v.Report.Plan),
+		View: v, Sentences: Describe(v.Report), Icon: "✅", Runners: plan.Whole.Loads(v.Report.Plan),
 	}
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
 	if !v.worst().Below(config.Warning) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -29,12 +30,12 @@ type SweepView struct {
 
 // Title says in a few plain words where the head's sweep stands.
 func (v SweepView) Title() string {
-	s := v.Standing()
+	s := v.Sweep
 	switch {
 	case v.lacksOnlyEntry():
 		return "Changed points have no changelog entry"
 	case s != nil:
-		return v.titleOf(s)
+		return v.headTitle(s)
 	case v.NothingToRun:
 		return "Nothing to run"
 	}
@@ -58,11 +59,11 @@ func blockTitle(kind sweep.BlockReason) string {
 // check, so that the comment is not edited for every job.
 func (v SweepView) Section() string {
 	var lines []string
-	if s := v.Standing(); s != nil {
-		lines = append(lines, v.headline(s), describeFailures(s), v.describeResults())
+	if s := v.Sweep; s != nil {
+		lines = append(lines, v.headline(s), v.describeKept(s), v.describeFailures(s), v.describeResults())
 	}
 	why := v.WhyNotStarted()
-	if why != "" && v.Standing() == nil {
+	if why != "" && v.Sweep == nil {
 		why = "**Sweep:** Nothing ran. " + why
 	}
 	lines = append(lines, why)
@@ -73,7 +74,7 @@ func (v SweepView) Section() string {
 func (v SweepView) WhyNotStarted() string {
 	why, _ := v.explainBlock()
 	switch {
-	case why == "" || v.Standing() == nil:
+	case why == "" || v.Sweep == nil:
 		return why
 	case v.Unmet:
 		return "What the labels now ask for has not started. " + why
@@ -82,20 +83,19 @@ func (v SweepView) WhyNotStarted() string {
 }
 
 func (v SweepView) headline(s *sweep.Sweep) string {
-	status := v.StatusOf(s)
-	title, _, _ := strings.Cut(status.Title, ":")
-	return "**Sweep:** " + sweepIcons[status.State] + " " + title + ". " + v.describeRun(s) + v.describeLinks(s)
+	title, _, _ := strings.Cut(v.Title(), ":")
+	return "**Sweep:** " + sweepIcons[v.Conclusion()] + " " + title + ". " + v.describeRun(s) + v.describeLinks(s)
 }
 
 // Details is the body of the sweep's check.
 func (v SweepView) Details() string {
 	why, cure := v.explainBlock()
-	switch s := v.Standing(); {
+	switch s := v.Sweep; {
 	case s != nil:
 		if !v.Unmet || cure == "" {
 			cure = v.nextAfter(s)
 		}
-		return escapeMarkers(paragraphs(v.describeRun(s), describeFailures(s), v.describeResults(), v.WhyNotStarted(), cure))
+		return escapeMarkers(paragraphs(v.describeRun(s), v.describeKept(s), v.describeFailures(s), v.describeResults(), v.WhyNotStarted(), cure))
 	case v.lacksOnlyEntry():
 		return addAnEntry
 	case v.NothingToRun && v.OnlyWorkloads:
@@ -127,12 +127,32 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 		text += fmt.Sprintf(", for %s by %s", english.WordSeries(quoteEach(names), "and"), quote(s.Actor))
 	}
 	text += "."
+	if s.Covers != v.Head {
+		return strings.TrimSpace(text + " " + v.noteOf(s))
+	}
 	if s.Head != v.Head && s.External {
 		text += " The pushes since then change nothing for it, so its result counts."
 	} else if s.Head != v.Head {
 		text += " The pushes since then change nothing for it, so it is kept."
 	}
 	return strings.TrimSpace(text + " " + v.noteOf(s))
+}
+
+// describeKept says which measurements were kept, what runs and why. Without a plan, it says what one would have saved.
+func (v SweepView) describeKept(s *sweep.Sweep) string {
+	if !s.SentPlan && s.Saving.Points == 0 || s.SentPlan && s.Saving.Points+len(s.Causes) == 0 {
+		return ""
+	}
+	if !s.SentPlan {
+		return fmt.Sprintf("An earlier run had already measured %s of this one, on %s in all. A workflow with the input `plan` would not have run them again.",
+			plural(s.Saving.Points, "point"), plural(s.Saving.GPUs, "GPU"))
+	}
+	sentences := []string{fmt.Sprintf("It keeps the measurements of %s, and runs %s.", plural(s.Saving.Points, "point"), plural(len(s.Jobs), "job"))}
+	for _, cause := range s.Causes[:min(len(s.Causes), mostNames)] {
+		changed := cmp.Or(some(quoteEach(cause.Files), 3), "the settings in the matrix")
+		sentences = append(sentences, fmt.Sprintf("A change to %s voided %s.", changed, plural(cause.Points, "measurement")))
+	}
+	return strings.Join(sentences, " ")
 }
 
 func (v SweepView) describeLinks(s *sweep.Sweep) string {
@@ -154,7 +174,7 @@ func (v SweepView) remarks() []string {
 		}
 		lines = append(lines, fmt.Sprintf("%s was %s by %s, who has no write access. %s", quote(ignored.Label), verb, quote(ignored.Actor), cure))
 	}
-	if len(v.Unsupported) > 0 && v.Standing() != nil {
+	if len(v.Unsupported) > 0 && v.Sweep != nil {
 		lines = append(lines, fmt.Sprintf("The %[1]s has no input for %[2]s, so that is up to the %[1]s.", v.Terms.Pipeline, english.WordSeries(quoteEach(v.Unsupported), "or")))
 	}
 	for _, repeat := range v.Repeats {
@@ -176,6 +196,8 @@ func (v SweepView) remarks() []string {
 			waivedPoints = "Missing points are let pass. " + Waiver(w)
 		case v.Results != nil && v.Waived(v.Results.EvalGap()):
 			waivedPoints = "Missing evals are let pass. " + Waiver(w)
+		case v.Coverage.In(evidence.Waived) > 0:
+			waivedPoints = "Missing points are let pass. " + Waiver(w)
 		}
 	}
 	lines = append(lines, raisedCap, waivedPoints)

@@ -11,6 +11,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/diagnose"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
@@ -38,10 +39,7 @@ func labelled(t *testing.T, settingsFile, label string, change map[string]string
 		Now: now, CorrelationID: ci.NewCorrelationID([6]byte{1}), Settings: settings.Sweep, Served: true,
 		Pull:   pull.PullRequest{Number: 8, Open: true, Head: "head", Labels: []string{label}},
 		Events: []pull.Event{{Kind: pull.Labeled, Label: label, Actor: "someone", Access: pull.WriteAccess, Head: "head", At: now}},
-		Review: &sweep.Review{
-			Key: report.SweepKey, Whole: sweep.SizeOf(report.Plan), Trimmed: sweep.SizeOf(report.Plan.Trim()),
-			HasEvals: len(report.Plan.Evals) > 0, Findings: report.Findings,
-		},
+		Review: sweep.ReviewOf(report, example.Commit("head", head), []string{"head"}), Results: results.Judge{Settings: config.Results{Enabled: new(false)}},
 	}
 }
 
@@ -94,13 +92,13 @@ func TestWhyNothingRan(t *testing.T) {
 	}
 }
 
-func job(kind ci.JobKind, nodeKind string, conclusion ci.Conclusion) ci.Job {
-	return ci.Job{Name: "a job", Kind: kind, NodeKind: nodeKind, Runner: "h200-00", Done: true, Conclusion: conclusion}
+func job(kind ci.JobKind, conclusion ci.Conclusion) ci.Job {
+	return ci.Job{Name: "a job", Kind: kind, Runner: "h200-00", Done: true, Conclusion: conclusion}
 }
 
 func TestHowARunEnds(t *testing.T) {
 	type jobs = []ci.Job
-	single := func(conclusion ci.Conclusion) ci.Job { return job(ci.Throughput, ci.SingleNode, conclusion) }
+	single := func(conclusion ci.Conclusion) ci.Job { return job(ci.Throughput, conclusion) }
 	failed := func(log string) ci.Job {
 		diagnosis, err := diagnose.Log(strings.NewReader("starting\n"+log+"\n"), nil)
 		if err != nil {
@@ -111,7 +109,7 @@ func TestHowARunEnds(t *testing.T) {
 		return one
 	}
 	rest := slices.Clip(slices.Repeat(jobs{single(ci.Succeeded)}, 5))
-	canary, nodeFailure := job(ci.Canary, "", ci.Succeeded), failed("srun: error: Node failure on h200-00")
+	canary, nodeFailure := job(ci.Canary, ci.Succeeded), failed("srun: error: Node failure on h200-00")
 	for name, c := range map[string]struct {
 		conclusion ci.Conclusion
 		jobs       jobs
@@ -119,16 +117,12 @@ func TestHowARunEnds(t *testing.T) {
 		rerun      bool
 		says       string
 	}{
-		"passed":               {ci.Succeeded, append(rest, canary, job(ci.Throughput, ci.MultiNode, ci.Skipped)), sweep.Passed, false, "Passed: 6 of 6"},
-		"fewer, beside a skip": {ci.Succeeded, jobs{single(ci.Succeeded), single(ci.Skipped)}, sweep.Empty, false, "did not run"},
-		"fewer, of own names":  {ci.Succeeded, jobs{job(ci.Throughput, "", ci.Succeeded), job(ci.Throughput, "", ci.Skipped)}, sweep.Empty, false, "did not run"},
-		"a multi-node canary":  {ci.Succeeded, jobs{job(ci.Canary, ci.MultiNode, ci.Succeeded), job(ci.Helper, "", ci.Skipped)}, sweep.Empty, false, "did not run"},
-		"a helper may fail":    {ci.Succeeded, append(rest, canary, job(ci.Helper, "", ci.Failed)), sweep.Passed, false, "Passed: 6 of 6"},
-		"all skipped":          {ci.Succeeded, jobs{single(ci.Skipped), job(ci.Helper, "", ci.Succeeded)}, sweep.Empty, false, "did not run"},
-		"only the canary":      {ci.Succeeded, jobs{canary, single(ci.Skipped)}, sweep.Empty, false, "did not run"},
-		"matrix unexpanded":    {ci.Succeeded, jobs{canary, job(ci.Helper, "", ci.Skipped)}, sweep.Empty, false, "did not run"},
-		"a kind skipped":       {ci.Succeeded, jobs{job(ci.Throughput, ci.MultiNode, ci.Succeeded), single(ci.Skipped)}, sweep.Empty, false, "did not run"},
-		"only evals":           {ci.Succeeded, jobs{job(ci.Eval, ci.SingleNode, ci.Succeeded)}, sweep.Empty, false, "did not run"},
+		"passed":               {ci.Succeeded, append(rest, canary, job(ci.Throughput, ci.Skipped)), sweep.Passed, false, "Passed: 6 of 6"},
+		"fewer, beside a skip": {ci.Succeeded, jobs{single(ci.Succeeded), single(ci.Skipped)}, sweep.Passed, false, "only 1 of 6 planned jobs ran"},
+		"a helper may fail":    {ci.Succeeded, append(rest, canary, job(ci.Helper, ci.Failed)), sweep.Passed, false, "Passed: 6 of 6"},
+		"all skipped":          {ci.Succeeded, jobs{single(ci.Skipped), job(ci.Helper, ci.Succeeded)}, sweep.Empty, false, "did not run"},
+		"only the canary":      {ci.Succeeded, jobs{canary, single(ci.Skipped)}, sweep.Passed, false, "only 1 of 6 planned jobs ran"},
+		"only evals":           {ci.Succeeded, jobs{job(ci.Eval, ci.Succeeded)}, sweep.Passed, false, "only 0 of 6 planned jobs ran"},
 		"green over a fail":    {ci.Succeeded, jobs{failed("CUDA out of memory")}, sweep.Failed, false, "Fix it and push"},
 		"no failed job":        {"startup_failure", nil, sweep.Failed, false, "unknown cause**: the run ended as `startup_failure`"},
 		"no log":               {ci.Failed, jobs{single(ci.Failed)}, sweep.Failed, false, "unknown cause"},
@@ -148,8 +142,8 @@ func TestHowARunEnds(t *testing.T) {
 
 			ended := sweep.Decide(running, facts)
 			view := render.SweepView{Status: sweep.Describe(ended.State, facts)}
-			s := view.Standing()
-			if s == nil || s.Outcome != c.outcome || s.Live() != c.rerun || s.Green() != (c.outcome == sweep.Passed) {
+			s := view.Sweep
+			if s == nil || s.Outcome != c.outcome || s.Live() != c.rerun || view.Proven() != strings.HasPrefix(c.says, "Passed") {
 				t.Errorf("got %+v, want it %s", s, c.outcome)
 			}
 			if acts := len(ended.Actions) > 0; acts != c.rerun || acts && ended.Actions[0].Kind != ci.RerunFailed {

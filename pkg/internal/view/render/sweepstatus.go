@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -32,7 +33,7 @@ func (v SweepView) stateOf(s *sweep.Sweep) string {
 		return pull.Cancelled
 	case s.Live() || s.ReadingResults():
 		return pull.InProgress
-	case s.Green():
+	case s.Passed():
 		return pull.Success
 	case s.Outcome == sweep.Cancelled:
 		return pull.Cancelled
@@ -66,12 +67,16 @@ func (v SweepView) titleOf(s *sweep.Sweep) string {
 func (v SweepView) outcomeTitle(s *sweep.Sweep) string {
 	attempt := s.Attempt()
 	switch {
-	case s.Green() && attempt.Passed < s.Planned:
-		return fmt.Sprintf("Passed: %d of %s (%d were planned)", attempt.Passed, plural(attempt.Jobs, "job"), s.Planned)
-	case s.Green():
+	case s.Passed() && attempt.Jobs == 0:
+		return "Collected the rows"
+	case s.Passed():
 		return fmt.Sprintf("Passed: %d of %s", attempt.Passed, plural(attempt.Jobs, "job"))
+	case v.leftUnread(s):
+		return "Its results were not read"
+	case s.ReadingResults():
+		return "Reading the results"
 	case s.Outcome == sweep.Passed:
-		return v.resultsTitle(s)
+		return "Failed: the results do not pass"
 	case s.Outcome == sweep.Cancelled:
 		return "Cancelled: " + progress(s)
 	case s.Outcome == sweep.Empty:
@@ -88,18 +93,41 @@ func (v SweepView) outcomeTitle(s *sweep.Sweep) string {
 	return "Failed: " + progress(s)
 }
 
-// resultsTitle is for a run whose jobs passed, and whose results have not.
-func (v SweepView) resultsTitle(s *sweep.Sweep) string {
+// headTitle says how the head's points stand. Where that is for the shown run to explain, it is that run's title.
+func (v SweepView) headTitle(s *sweep.Sweep) string {
+	c := v.Coverage
+	measured := fmt.Sprintf("%s of %s", number(c.Count(evidence.State.OK)), plural(len(c.Points), "point"))
+	switch failed := c.In(evidence.Failed); {
+	case c.Green() && s.SentPlan:
+		return "Passed: " + measured
+	case c.Green() && !s.Passed():
+		return "Passed"
+	case c.Green(), v.InProgress(), s.WaitsForPerson(), c.Count(evidence.State.Bad) == 0:
+		return v.titleOf(s)
+	case s.SentPlan && failed > 0:
+		return fmt.Sprintf("Failed: %s measured, %s failed", measured, number(failed))
+	case failed > 0, s.Outcome == sweep.Cancelled:
+		return v.titleOf(s)
+	}
+	return v.resultsTitle()
+}
+
+// firstReason returns the words on the first point that did not pass.
+func (v SweepView) firstReason() string {
+	for _, point := range v.Coverage.Points {
+		if point.State.Bad() {
+			return point.Measurement.Reason
+		}
+	}
+	return ""
+}
+
+// resultsTitle is for a head whose jobs passed, and whose points have not.
+func (v SweepView) resultsTitle() string {
 	r := v.Results
 	switch {
-	case v.leftUnread(s):
-		return "Its jobs passed, and its results were not read"
-	case s.ReadingResults():
-		return "Reading the results"
-	case s.RefutedBy != 0:
-		return fmt.Sprintf("Failed: run %d has since scored an eval under the floor", s.RefutedBy)
-	case r == nil || s.CorrelationID != v.Standing().CorrelationID:
-		return "Failed: the results do not pass"
+	case r == nil || r.Passed():
+		return "Failed: " + v.firstReason()
 	case len(r.Problems) > 0:
 		return "Failed: the results cannot be read"
 	case len(r.UnderFloor()) > 0:

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
@@ -78,7 +78,7 @@ func Text(report *review.Report, coloured bool) string {
 	}
 	heading("Changelog", changelogSentence(report.Changelog))
 	heading("Plan", planSentence(report))
-	for _, load := range sweep.Whole.Loads(report.Plan) {
+	for _, load := range plan.Whole.Loads(report.Plan) {
 		fmt.Fprintf(&out, "  %s\n", describeLoad(load))
 	}
 	for _, finding := range report.Findings {
@@ -133,7 +133,7 @@ func Jobs(canary, jobs []matrix.Job, evals []string, workloads []matrix.Workload
 		}
 		out.WriteString(table(rows) + "\n")
 	}
-	for _, load := range sweep.Loads(all, workloads...) {
+	for _, load := range plan.Loads(all, workloads...) {
 		fmt.Fprintln(&out, describeLoad(load))
 	}
 	if len(evals) > 0 {

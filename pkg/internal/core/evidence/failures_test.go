@@ -1,16 +1,16 @@
-package sweep_test
+package evidence_test
 
 import (
 	"slices"
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
-func failureOn(runner string, cause config.Cause, line string) sweep.Failure {
-	return sweep.Failure{Runner: runner, Diagnosis: ci.Diagnosis{Cause: cause, Line: line}}
+func failureOn(runner string, cause config.Cause, line string) evidence.Failure {
+	return evidence.Failure{Runner: runner, Diagnosis: ci.Diagnosis{Cause: cause, Line: line}}
 }
 
 func TestWhichFailuresAreAlike(t *testing.T) {
@@ -27,19 +27,18 @@ func TestWhichFailuresAreAlike(t *testing.T) {
 		{config.UnknownCause, "", "", false},
 	} {
 		first, second := failureOn("a", c.cause, c.first), failureOn("b", c.cause, c.second)
-		both := sweep.Attempt{Failures: []sweep.Failure{first, second}}
-		if both.MachinesAlike() == 2 != c.alike || both.Retryable() != (c.cause == config.Infrastructure && !c.alike) {
-			t.Errorf("%q on two machines: %d alike, retryable %v", c.first, both.MachinesAlike(), both.Retryable())
+		both := evidence.Failures{first, second}
+		if both.MachinesAlike() == 2 != c.alike || both.AllRetryable() != (c.cause == config.Infrastructure && !c.alike) {
+			t.Errorf("%q on two machines: %d alike, retryable %v", c.first, both.MachinesAlike(), both.AllRetryable())
 		}
-		rerun := sweep.Sweep{Attempts: []sweep.Attempt{{Failures: both.Failures[:1]}, {Failures: both.Failures[1:]}}}
-		if rerun.FailedAlikeAgain() != c.alike {
+		if both[1:].Repeat(both[:1]) != c.alike {
 			t.Errorf("%q after a rerun: want %v", c.first, c.alike)
 		}
 	}
 }
 
 func TestAMachineIsBlamedOnlyForWhatMayBeItsFault(t *testing.T) {
-	others := map[int][]sweep.Failure{
+	others := map[int][]evidence.Failure{
 		1: {failureOn("a", config.BrokenRunner, "EACCES")},
 		2: {failureOn("a", config.Workload, "KeyError: 1")},
 		3: {failureOn("b", config.Infrastructure, "Node failure")},
@@ -48,11 +47,11 @@ func TestAMachineIsBlamedOnlyForWhatMayBeItsFault(t *testing.T) {
 	}
 	job := ci.Job{Runner: "a", Conclusion: ci.Failed}
 	job.Diagnosis = ci.Diagnosis{Cause: config.UnknownCause, Line: "NCCL error 3"}
-	if got := sweep.PullsFailedByMachine(job, others); !slices.Equal(got, []int{1, 4}) {
+	if got := evidence.PullsFailedByMachine(job, others); !slices.Equal(got, []int{1, 4}) {
 		t.Errorf("got %v", got)
 	}
 	job.Cause = config.Workload
-	if got := sweep.PullsFailedByMachine(job, others); got != nil {
+	if got := evidence.PullsFailedByMachine(job, others); got != nil {
 		t.Errorf("for a workload failure: got %v", got)
 	}
 }

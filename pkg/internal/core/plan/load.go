@@ -1,10 +1,7 @@
-package sweep
+package plan
 
 import (
-	"slices"
-
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
@@ -17,17 +14,6 @@ const (
 	Trimmed
 	Whole
 )
-
-// Scope returns how much of a plan the request runs.
-func (r Request) Scope() Scope {
-	switch {
-	case r.Has(config.EvalsOnly):
-		return EvalsOnly
-	case r.Mode.Trim:
-		return Trimmed
-	}
-	return Whole
-}
 
 // Of returns that much of a plan.
 func (s Scope) Of(plan matrix.Plan) matrix.Plan {
@@ -75,24 +61,16 @@ func Loads(jobs []matrix.Job, workloads ...matrix.Workload) []RunnerLoad {
 	return loads
 }
 
-// EvalLoads names the runners of the configs whose evals a plan runs. It counts no
-// jobs, as the pipeline chooses those.
-func EvalLoads(plan matrix.Plan, head *matrix.Matrix) []RunnerLoad {
-	var loads []RunnerLoad
-	for _, key := range plan.Evals {
-		for _, row := range head.Config(key).Rows {
-			if load := (RunnerLoad{Runner: row.Runner()}); !slices.Contains(loads, load) {
-				loads = append(loads, load)
-			}
+// LoadsOf sums planned jobs up by runner.
+func LoadsOf(jobs []Job) []RunnerLoad {
+	var specs []matrix.Job
+	var workloads []matrix.Workload
+	for _, job := range jobs {
+		if job.Kind() == Workload {
+			workloads = append(workloads, *job.Points[0].Workload)
+		} else {
+			specs = append(specs, job.Spec())
 		}
 	}
-	return loads
-}
-
-// loads returns what a request asks of the runners.
-func (r *Review) loads(request Request) []RunnerLoad {
-	if size := r.size(request); size.Jobs > 0 {
-		return size.Loads
-	}
-	return r.EvalLoads
+	return Loads(specs, workloads...)
 }

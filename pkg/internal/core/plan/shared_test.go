@@ -1,9 +1,9 @@
-package sweep_test
+package plan_test
 
 import (
 	"testing"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
@@ -18,7 +18,7 @@ func TestWhichFilesAnyPointMayRun(t *testing.T) {
 		if file == "vendor/harness" {
 			entry.Mode = "160000"
 		}
-		got := sweep.SharedChanges(repo.NewCommit("a", nil, nil), repo.NewCommit("b", map[string]repo.Entry{file: entry}, nil), "bench")
+		got := plan.SharedChanges(repo.NewCommit("a", nil, nil), repo.NewCommit("b", map[string]repo.Entry{file: entry}, nil), "bench")
 		if len(got) > 0 != shared {
 			t.Errorf("%s: got %v", file, got)
 		}

@@ -1,0 +1,143 @@
+// Package evidence says whether the points of a head have been measured, and are good.
+// Assess is the only verdict on that: the check, the sign-off, the merge, the advice on
+// reuse, the pages and the API all read it. It is pure.
+package evidence
+
+import (
+	"slices"
+
+	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+)
+
+// State is how a point stands.
+type State string
+
+// The states.
+const (
+	// Needed is a point that no run has measured or is measuring.
+	Needed State = "needed"
+	// Assigned is a point whose job has not ended, or whose rows have not been read.
+	Assigned State = "assigned"
+	Good     State = "good"
+	// Waived is a point without a row, which a maintainer has let pass.
+	Waived     State = "waived"
+	Failed     State = "failed"
+	UnderFloor State = "under-floor"
+	NoRow      State = "no-row"
+	Unreadable State = "unreadable"
+)
+
+// OK reports whether the point needs nothing more.
+func (s State) OK() bool { return s == Good || s == Waived }
+
+// Bad reports whether the point was tried, and did not pass.
+func (s State) Bad() bool { return !s.OK() && s != Needed && s != Assigned }
+
+// Input is all that the verdict rests on.
+type Input struct {
+	Plan plan.Plan
+	// Options are what the labels ask for.
+	Options plan.Options
+	// Runs are in the order that they were started in.
+	Runs  []Run
+	Judge results.Judge
+	// Waived holds the ids of the gaps that a maintainer has let pass.
+	Waived map[string]bool
+}
+
+// Point is a planned point, and how it stands.
+type Point struct {
+	plan.Point
+	State State
+	// Asked is false for a point that the labels leave out.
+	Asked bool
+	// Measurement is the one that counts, or nil.
+	Measurement *Measurement
+	// Tries has what each run that was to measure the point made of it, the latest run last.
+	Tries []Measurement
+}
+
+// LastTry returns the last of Tries. It is zero if there is none.
+func (p Point) LastTry() Measurement {
+	if len(p.Tries) == 0 {
+		return Measurement{}
+	}
+	return p.Tries[len(p.Tries)-1]
+}
+
+// Assess judges the points that the labels ask for. It also judges those that the labels leave
+// out, if a run has had its try at them, so that a smaller sweep cannot hide a failure.
+func Assess(in Input) Coverage {
+	whole, asked := in.Plan.Points(plan.Options{}), in.Plan.Points(in.Options)
+	if len(asked) == 0 {
+		asked = whole
+	}
+	candidates := slices.Concat(in.Plan.Points(plan.Options{AllEvals: true}), asked)
+	byID, tries := plan.ByID(candidates), map[plan.ID][]Measurement{}
+	for i := range in.Runs {
+		for _, one := range in.measure(&in.Runs[i], byID) {
+			tries[one.PointID] = append(tries[one.PointID], one)
+		}
+	}
+	coverage, inWhole, inAsked := Coverage{judge: in.Judge}, plan.ByID(whole), plan.ByID(asked)
+	for _, planned := range candidates {
+		if _, isNew := byID[planned.ID]; !isNew {
+			continue
+		}
+		delete(byID, planned.ID)
+		point := judgePoint(planned, tries[planned.ID])
+		_, point.Asked = inAsked[planned.ID]
+		_, isOfWhole := inWhole[planned.ID]
+		leftByFailure := slices.ContainsFunc(point.Tries, func(try Measurement) bool { return try.Run.Failed })
+		switch {
+		case point.Asked, point.State.OK(), point.State == UnderFloor, isOfWhole && (point.State != Needed || leftByFailure):
+			coverage.Points = append(coverage.Points, point)
+		case isOfWhole:
+			coverage.Unasked++
+		}
+	}
+	return coverage
+}
+
+// judgePoint picks the measurement that counts.
+func judgePoint(planned plan.Point, tries []Measurement) Point {
+	point := Point{Point: planned, State: Needed, Tries: tries}
+	var measured []Measurement
+	for i, try := range tries {
+		// A plan names a point only if its earlier measurements are not to count.
+		sentAgain := slices.ContainsFunc(tries[i+1:], func(later Measurement) bool { return later.Run.SentPlan })
+		discarded := slices.ContainsFunc(try.Run.Discarded, func(pattern string) bool { return matrix.Fits(pattern, planned.Config()) })
+		if try.State.Bad() || try.State.OK() && !sentAgain && !discarded {
+			measured = append(measured, try)
+		}
+	}
+	slices.SortStableFunc(measured, func(a, b Measurement) int { return a.At.Compare(b.At) })
+	for i := range measured {
+		if measured[i].replaces(point.Measurement) {
+			point.Measurement, point.State = &measured[i], measured[i].State
+		}
+	}
+	if !point.State.OK() && slices.ContainsFunc(tries, func(try Measurement) bool { return try.State == Assigned }) {
+		point.State = Assigned
+	}
+	return point
+}
+
+// replaces reports whether a measurement counts in place of an older one. The newest real
+// measurement counts, and not just any good one, or people would rerun until an eval passes.
+func (m Measurement) replaces(old *Measurement) bool {
+	if old == nil || m.State == UnderFloor {
+		return true
+	}
+	// A narrow run does not speak for the numbers of a whole one.
+	isWeaker := m.Run.Narrow && !old.Run.Narrow
+	switch {
+	case old.State == UnderFloor:
+		return m.State == Good && m.ByRows && !isWeaker
+	case old.State.OK():
+		return m.State == Good && !isWeaker
+	}
+	return true
+}
