@@ -83,6 +83,7 @@ func TestConfigHabit(t *testing.T) {
 		adding("one exception ends it", usual+wren(11, "cluster:h200-a", "tp: 8, kv-offloading: dram"), "cluster:h200-a", "tp: 8, kv-offloading: dram"),
 		adding("the field is in the workers", usual, "cluster:h200-a", "worker: {tp: 8}, "+offloading),
 		adding("a layout's default", many(10, "tp: 8, ep: 8, dp-attn: true"), "cluster:h200-a", "tp: 8, dp-attn: true"),
+		adding("no additional settings", many(10, "worker: {tp: 8, additional-settings: [A=1]}"), "cluster:h200-a", "worker: {tp: 8}"),
 		adding("a default spelt out", many(10, "tp: 8, disagg: true"), "cluster:h200-a", "tp: 8, disagg: false"),
 		{"a field dropped everywhere", files{file: many(10, "tp: 8, duration: 60")}, files{file: many(10, "tp: 8")}, nil},
 		adding("a new value", usual, "cluster:h200-a", "tp: 8, kv-offloading: cpu, kv-offload-backend: {name: native}",

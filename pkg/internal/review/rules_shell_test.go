@@ -106,7 +106,7 @@ func TestWhatPatchesTheEngine(t *testing.T) {
 		{"another commit in the image's checkout", nil, launchScript("git checkout a\ngit -C /sgl-workspace/sglang cherry-pick b\n"), patched},
 		{"a look from a subshell", nil, launchScript("(cd /sgl-workspace/sglang && git log -1)\nsed -i s/a/b/ c.yaml\ngit checkout a\n"), nil},
 		{"renamed and edited", launchScript("git apply a\n"), files{example.Script: deleted, "benchmarks/new.sh": "git apply a\ngit apply b\n"}, patched},
-		{"dry runs", nil, launchScript("git apply --check x\npatch --dry-run -p1 <x\n"), nil},
+		{"dry runs", nil, launchScript("git apply --check x\npatch --dry-run -p1 <x\nA=(-p1 --dry-run)\npatch -p1 \"${A[@]}\" <x\n"), nil},
 		{"a backup", nil, launchScript("F=/x/site-packages/vllm/a.py\ncp $F $F.orig\ncp $F /tmp/a.py\n"), nil},
 		{"the launcher's patch", nil, files{"benchmarks/a.patch": "+++ b/src/srtctl/vllm.py\n", example.Script: "git -C srt-slurm apply a.patch\n"}, nil},
 		{"the engine's patch beside the recipes", nil, files{"benchmarks/srt-slurm-recipes/a.patch": "+++ b/vllm/a.py\n"}, []string{"warning engine-patch 1"}},

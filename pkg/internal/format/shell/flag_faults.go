@@ -20,8 +20,6 @@ var exclusiveFlags = [][2]string{
 	{"--enable-hierarchical-cache", "--disable-radix-cache"},
 	{"--enable-lmcache", "--disable-radix-cache"},
 	{"--kv-offloading-size", "--no-enable-prefix-caching"},
-	{"--cudagraph-capture-sizes", "--enforce-eager"},
-	{"--max-cudagraph-capture-size", "--enforce-eager"},
 }
 
 // Faults returns the arguments that cannot do what they say: broken quoting, and flags that contradict each other.

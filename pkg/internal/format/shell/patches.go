@@ -103,7 +103,7 @@ type folder struct{ inInstalled, inLauncher, inSource bool }
 // patchFinder follows a script's calls, and the folder that they run in.
 type patchFinder struct {
 	script                                *Script
-	installed, ofLauncher, isEngineSource func(Word) bool
+	installed, ofLauncher, isEngineSource, isDryRun func(Word) bool
 	folder
 	// After a `cd` in a subshell, outer is the folder before it, and leaveAt is the offset at which the subshell ends.
 	outer   folder
@@ -118,7 +118,7 @@ func newPatchFinder(s *Script) *patchFinder {
 		finders[name], lookups[name] = mentionsInstalledEngine(body), moduleLookup().MatchString(body)
 	}
 	return &patchFinder{
-		script: s, clones: map[string]bool{},
+		script: s, clones: map[string]bool{}, isDryRun: s.throughVariables(dryRunOption().MatchString),
 		ofLauncher: s.throughVariables(launcher().MatchString), isEngineSource: s.throughVariables(engineSource().MatchString),
 		installed: s.throughVariables(func(text string) bool {
 			used := commandUsed().FindStringSubmatch(text)
@@ -150,7 +150,7 @@ func (f *patchFinder) patches(call Call) bool {
 	}
 	exempt := func() bool {
 		forLauncher := f.inLauncher || slices.ContainsFunc(slices.Concat(arguments, call.Reads), f.ofLauncher)
-		return has(dryRunOption()) && !has(applyOption()) || forLauncher && !slices.ContainsFunc(arguments, f.installed)
+		return slices.ContainsFunc(arguments, f.isDryRun) && !has(applyOption()) || forLauncher && !slices.ContainsFunc(arguments, f.installed)
 	}
 	if f.leaveAt > 0 && call.offset >= f.leaveAt {
 		f.folder, f.leaveAt = f.outer, 0

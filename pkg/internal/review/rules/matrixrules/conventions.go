@@ -22,7 +22,7 @@ var (
 	// identityFields say what is measured. New values are normal there.
 	identityFields = []string{"image", "model", "model-prefix", "runner", "precision", "framework", "isl", "osl"}
 	// No convention requires these fields. Either config-schema checks them, or leaving them out selects a valid default.
-	neverRequired = []string{"image", "model", "runner", "isl", "osl", "ep", "pp", "dcp-size", "pcp-size", "dp-attn", "spec-decoding"}
+	neverRequired = []string{"image", "model", "runner", "isl", "osl", "ep", "pp", "dcp-size", "pcp-size", "dp-attn", "spec-decoding", "additional-settings"}
 )
 
 type traitKind uint8
