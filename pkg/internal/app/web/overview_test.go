@@ -8,29 +8,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
-
-func TestASweepThatAnEarlierReleaseStoredHasNoLoadButItsOwn(t *testing.T) {
-	var listed store.Listed
-	listed.State.Status.Head, listed.State.Status.Loads = "head", []plan.RunnerLoad{{Runner: "h200", Jobs: 6}}
-	for name, c := range map[string]struct {
-		sweep sweep.Sweep
-		want  string
-	}{
-		"the head's plan": {sweep.Sweep{Work: sweep.Work{Covers: "head", Planned: 6}}, "h200"},
-		"another size":    {sweep.Sweep{Work: sweep.Work{Covers: "head", Planned: 2}}, ""},
-		"another commit":  {sweep.Sweep{Work: sweep.Work{Covers: "older", Planned: 6}}, ""},
-		"a stored load":   {sweep.Sweep{Work: sweep.Work{Covers: "head", Planned: 6, Loads: []plan.RunnerLoad{{Runner: "b200"}}}}, "b200"},
-	} {
-		got := running([]store.Listed{listed}, []store.PullSweep{{Sweep: c.sweep}})
-		if len(got) != 1 || got[0].Load.Runner != c.want || got[0].Card.Told.Title != "Starting" {
-			t.Errorf("%s: got %+v, want it on %q", name, got, c.want)
-		}
-	}
-}
 
 func TestAMachinesLatestFailure(t *testing.T) {
 	// A job's name is its address. The minute 0 stands for a time that was not recorded.

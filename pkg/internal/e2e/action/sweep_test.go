@@ -39,7 +39,7 @@ if [ "$config-$conc" = "$BROKEN" ]; then
   echo "srun: error: Node failure on h200-01"
   exit 1
 elif [ "$EVAL" = true ]; then
-  echo '{"task": "gsm8k", "model_prefix": "heron", "framework": "'"$config"'", "conc": '"$conc"', "score": 0.95}' > "$RESULTS/score.json"
+  echo '{"task": "gsm8k", "model_prefix": "heron", "conc": '"$conc"', "score": 0.95}' > "$RESULTS/score.json"
 else
   echo "$(<"$ROWS/$config-$conc.json")" > "$RESULTS/row.json"
 fi

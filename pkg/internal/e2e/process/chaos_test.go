@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -35,6 +36,8 @@ type chaos struct {
 	*site
 	replicas []*replica
 	pulls    []*githubtest.Pull
+	// mostJobs is the size of the largest plan, unless all are the example's.
+	mostJobs int
 	// kite and pipeline are nil where sweeps run on Actions.
 	kite     *buildkitetest.Server
 	pipeline *buildkitetest.Pipeline
@@ -158,9 +161,14 @@ func (c *chaos) passRuns() {
 	if c.kite != nil {
 		c.passBuilds()
 	}
+	// A run with fewer jobs than were planned is no pass.
+	jobs := []githubtest.Job{{Name: "single-node eval / a", Conclusion: "success"}}
+	for i := range cmp.Or(c.mostJobs, 6) {
+		jobs = append(jobs, githubtest.Job{Name: fmt.Sprint("single-node / ", i), Conclusion: "success"})
+	}
 	for _, run := range c.repo.Runs() {
 		if _, conclusion := run.State(); conclusion == "" {
-			run.Finish("success", githubtest.Job{Name: "single-node / a", Conclusion: "success"}, githubtest.Job{Name: "single-node eval / a", Conclusion: "success"})
+			run.Finish("success", jobs...)
 		}
 	}
 }
@@ -229,7 +237,7 @@ func playChaos(t *testing.T, database string, onBuildkite bool) {
 		c.pulls[n-1].Label(maintainer, "full-sweep-fail-fast")
 		c.pulls[n-1].Retitle("Ready")
 	})
-	eventually(t, 15*time.Minute, func() string {
+	eventually(t, time.Duration(max(pulls/12, 3))*time.Minute, func() string {
 		c.passRuns()
 		c.send(c.hub.TakeUnsent(), 0)
 		time.Sleep(200 * time.Millisecond)

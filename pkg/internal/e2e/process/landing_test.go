@@ -63,7 +63,7 @@ func (l *landing) setUp() {
 		must(l.t, l.repo.Borrow(corpus))
 		out, err := exec.CommandContext(l.t.Context(), "git", "-C", corpus, "rev-parse", "main").Output()
 		must(l.t, err)
-		base, l.master = strings.TrimSpace(string(out)), realMasters[1]
+		base, l.master, l.mostJobs = strings.TrimSpace(string(out)), realMasters[1], 80
 		files[example.Workflow], files[example.Owners] = example.Files()[example.Workflow], "* @"+codeOwner+"\n"
 	} else {
 		l.master, files[example.Master] = example.Master, example.Files()[example.Master]
