@@ -13,21 +13,21 @@ import (
 )
 
 // commit stores a plan's state and consumes its events, in one transaction. No action of the plan may be executed before that.
-func (t *task) commit(ctx context.Context, in inputs, plan plan) error {
+func (t *task) commit(ctx context.Context, in inputs, next step) error {
 	if in.pull.err == nil {
 		t.stored.Head, t.stored.Open = in.pull.value.Head, in.pull.value.Open
 	}
-	if !plan.decided() {
+	if !next.decided() {
 		return nil
 	}
-	if err := t.confirm(ctx, in.pull.value, plan.Actions); err != nil {
+	if err := t.confirm(ctx, in.pull.value, next.Actions); err != nil {
 		return err
 	}
-	t.stored.State = plan.State
-	if plan.consumesEvents {
+	t.stored.State = next.State
+	if next.consumesEvents {
 		t.stored.Events = nil
 	}
-	return t.save(ctx, plan.Audit...)
+	return t.save(ctx, next.Audit...)
 }
 
 // save is the only place where a reconcile writes t.stored.

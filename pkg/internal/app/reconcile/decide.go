@@ -11,8 +11,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
-// plan is what decide wants stored, and then done.
-type plan struct {
+// step is what decide wants stored, and then done.
+type step struct {
 	// err is set if the pull request or its policy could not be read. The rest is then zero.
 	err        error
 	facts      sweep.Facts
@@ -24,12 +24,12 @@ type plan struct {
 	consumesEvents bool
 }
 
-func (p *plan) decided() bool { return p.err == nil }
+func (p *step) decided() bool { return p.err == nil }
 
 // decide is pure but for the random id that a new sweep gets.
-func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
+func decide(repoID int64, stored state.State, in inputs, dryRun bool) step {
 	if err := in.policy.err; err != nil {
-		return plan{err: err}
+		return step{err: err}
 	}
 	rules, facts := in.policy.value, sweepFacts(stored, in)
 	var random [6]byte
@@ -44,7 +44,7 @@ func decide(repoID int64, stored state.State, in inputs, dryRun bool) plan {
 	if dryRun {
 		decision = decision.AsDryRun(facts.CorrelationID)
 	}
-	next := plan{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Valid() && in.events.err == nil}
+	next := step{facts: facts, State: stored, Actions: decision.Actions, Audit: decision.Audit, consumesEvents: rules.Valid() && in.events.err == nil}
 	next.State.Sweep, next.State.Seen = decision.State, stored.Seen.With(facts.Pull)
 	next.noteMergeIntents(in, decision.Delegated)
 	next.background = in.runs.value.background

@@ -12,7 +12,7 @@ import (
 
 // noteMergeIntents ends the intents that are met, and takes in the new ones. What
 // follows from them rests on the sign-off too, and is for decideMerge to decide.
-func (p *plan) noteMergeIntents(in inputs, commands []sweep.Delegated) {
+func (p *step) noteMergeIntents(in inputs, commands []sweep.Delegated) {
 	rules := in.policy.value
 	seen := merge.Snapshot{Now: in.now, Pull: in.pull.value, ClosedAt: p.State.Sweep.ClosedAt}
 	if comparison := in.change.value.comparison; comparison != nil {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	coreplan "github.com/sweepgate/sweepgate/pkg/internal/core/plan"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -16,12 +16,12 @@ import (
 
 // loadEvidence gathers the facts that people are shown. It makes the reads that
 // no action has to wait for: those behind the reuse command and the sign-off.
-func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.Facts {
+func (t *task) loadEvidence(ctx context.Context, in inputs, next step) desired.Facts {
 	ctx, cancel := t.stored.Interruptible(ctx)
 	defer cancel()
 	facts := desired.Facts{
 		Now: t.Now(), PageURL: t.DetailsURL(t.stored.Ref), Pull: in.pull.value, Checks: in.checks.value,
-		Report: in.change.value.report, ReviewErr: in.change.err, SweepErr: plan.err,
+		Report: in.change.value.report, ReviewErr: in.change.err, SweepErr: next.err,
 	}
 	if in.pull.err != nil {
 		facts.Pull = pull.PullRequest{Number: t.stored.Number, Head: t.stored.Head, Open: t.stored.Open}
@@ -29,8 +29,8 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, plan plan) desired.F
 	if in.policy.err == nil {
 		facts.Policy = &in.policy.value
 	}
-	if plan.decided() {
-		facts.Sweep = new(sweep.Describe(t.stored.State.Sweep, plan.facts))
+	if next.decided() {
+		facts.Sweep = new(sweep.Describe(t.stored.State.Sweep, next.facts))
 		facts.Reuse, facts.SweepErr = t.loadReuse(ctx, in, facts.Sweep.Coverage)
 		if facts.SweepErr == nil {
 			facts.SharedChanges, facts.SweepErr = t.loadSharedChanges(ctx, in, facts.Sweep.Sweep)
@@ -75,5 +75,5 @@ func (t *task) loadSharedChanges(ctx context.Context, in inputs, kept *sweep.Swe
 	if err != nil {
 		return nil, err
 	}
-	return coreplan.SharedChanges(before, base, in.policy.value.Settings.Paths.Locate(base).Root), nil
+	return plan.SharedChanges(before, base, in.policy.value.Settings.Paths.Locate(base).Root), nil
 }

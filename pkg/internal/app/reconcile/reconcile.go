@@ -60,15 +60,15 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 		return 0, errInterrupted
 	}
 	request := t.stored.State.Merge.Request
-	plan := decide(t.stored.Repo.ID, t.stored.State, in, t.DryRun)
-	if err := t.commit(ctx, in, plan); err != nil {
+	next := decide(t.stored.Repo.ID, t.stored.State, in, t.DryRun)
+	if err := t.commit(ctx, in, next); err != nil {
 		return 0, err
 	}
-	limited, err := t.execute(ctx, in.ci, plan.Actions, plan.background)
+	limited, err := t.execute(ctx, in.ci, next.Actions, next.background)
 	if err != nil {
 		return 0, err
 	}
-	facts := t.loadEvidence(ctx, in, plan)
+	facts := t.loadEvidence(ctx, in, next)
 	t.noteSlowerCurves(facts)
 	step, mergeErr := t.decideMerge(ctx, in, facts)
 	want := desired.Build(t.stored.State, facts)
@@ -91,7 +91,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	complete := err == nil
 	finishErr := t.finish(ctx, in, before, refreshIn, complete)
 	err = errors.Join(err, finishErr, t.wakeNext(ctx, request))
-	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, plan.facts)), err
+	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, next.facts)), err
 }
 
 const (
