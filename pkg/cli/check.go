@@ -15,8 +15,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/sarif"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 func newCheck() *cobra.Command {
@@ -50,7 +52,7 @@ func newCheck() *cobra.Command {
 			printFindings(cmd.OutOrStdout(), report, config.Warning)
 			return failOnErrors(report)
 		}
-		view := render.View{Report: report, WorkingTree: change.head == ""}
+		view := phrase.Review{Report: report, WorkingTree: change.head == ""}
 		if len(report.Conflicts) > 0 {
 			if view.Target, err = change.syncTarget(cmd.Context()); err != nil {
 				return err
@@ -81,27 +83,27 @@ func failOnErrors(report *review.Report) error {
 func printFindings(w io.Writer, report *review.Report, least config.Level) {
 	for _, finding := range report.Findings {
 		if !finding.Severity.Below(least) {
-			say(w, "%s", render.FindingLine(finding))
+			say(w, "%s", terminal.FindingLine(finding))
 		}
 	}
 }
 
-func writeReport(w io.Writer, format string, view render.View) error {
+func writeReport(w io.Writer, format string, view phrase.Review) error {
 	switch format {
 	case "json":
 		return writeJSON(w, view.Report)
 	case "sarif":
-		return writeJSON(w, sarif.New(view.Report, describeVersion(), view.ConflictText(false)))
+		return writeJSON(w, sarif.New(view.Report, describeVersion(), terminal.ConflictText(view, false)))
 	case "markdown":
-		return writeText(w, render.Summary(view))
+		return writeText(w, markdown.Summary(view))
 	case "github":
-		if err := appendStepSummary(render.Summary(view)); err != nil {
+		if err := appendStepSummary(markdown.Summary(view)); err != nil {
 			return err
 		}
-		return writeText(w, view.ConflictAnnotation()+render.WorkflowCommands(view.Report))
+		return writeText(w, terminal.ConflictAnnotation(view)+terminal.WorkflowCommands(view.Report))
 	default:
 		return writeColoured(w, func(coloured bool) string {
-			return render.Text(view.Report, coloured) + view.ConflictText(coloured)
+			return terminal.Text(view.Report, coloured) + terminal.ConflictText(view, coloured)
 		})
 	}
 }
@@ -133,8 +135,8 @@ func (f *changeFlags) hasNoCommit(ctx context.Context) bool {
 }
 
 // syncTarget says how this clone gets the branch that the change is aimed at.
-func (f *changeFlags) syncTarget(ctx context.Context) (render.Target, error) {
-	target := render.Target{Name: f.base, Fetch: []string{"--all"}, Rev: f.base, PR: f.pr}
+func (f *changeFlags) syncTarget(ctx context.Context) (phrase.Target, error) {
+	target := phrase.Target{Name: f.base, Fetch: []string{"--all"}, Rev: f.base, PR: f.pr}
 	if f.base != "" {
 		return target, nil
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 type entryFlags struct {
@@ -78,7 +78,7 @@ func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog
 		return fmt.Errorf("%s has been merged already; check --pr", w.entryFile())
 	}
 	if len(f.description) == 0 {
-		f.description = render.Changes(report, keys)
+		f.description = phrase.Changes(report, keys)
 	}
 	fields := yamlList("config-keys", keys) + yamlList("scenario-type", scenarios) + yamlList("description", f.description)
 	if w.folder == "" {

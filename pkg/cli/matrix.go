@@ -11,7 +11,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 func newMatrix() *cobra.Command {
@@ -45,7 +45,7 @@ func newMatrix() *cobra.Command {
 			if format.value == "json" {
 				return writeJSON(cmd.OutOrStdout(), points)
 			}
-			return writeText(cmd.OutOrStdout(), render.Points(points))
+			return writeText(cmd.OutOrStdout(), terminal.Points(points))
 		})
 	}
 	return cmd

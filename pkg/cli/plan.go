@@ -10,7 +10,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 // planJSON is made for strategy.matrix.include: canary and jobs are both lists of jobs.
@@ -83,10 +84,10 @@ func (f *planFlags) write(w io.Writer, format string, report *review.Report) err
 		return errors.New("batches hold no workloads; use --format json")
 	case format == "batches":
 		return writeJSON(w, plan.InBatches(f.jobs(report)))
-	case selected.Empty() && render.OnlyWorkloads(report):
+	case selected.Empty() && phrase.OnlyWorkloads(report):
 		return writeText(w, "Nothing to run: no workload is added or changed.\n")
 	default:
-		return writeText(w, render.Jobs(canary, jobs, selected.Evals, selected.Workloads))
+		return writeText(w, terminal.Jobs(canary, jobs, selected.Evals, selected.Workloads))
 	}
 }
 

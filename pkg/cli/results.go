@@ -17,7 +17,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 type resultsFlags struct {
@@ -56,7 +58,7 @@ func newResults() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := writeResults(cmd.OutOrStdout(), format.value, report, render.View{Report: change, WorkingTree: flags.change.head == ""}.Subject()); err != nil {
+		if err := writeResults(cmd.OutOrStdout(), format.value, report, phrase.Review{Report: change, WorkingTree: flags.change.head == ""}.Subject()); err != nil {
 			return err
 		}
 		if !report.Passed() {
@@ -143,8 +145,8 @@ func writeResults(w io.Writer, format string, report results.Report, subject str
 	case "html":
 		return web.WriteResults(w, report, subject)
 	case "markdown":
-		return writeText(w, render.ResultsSection(report, nil)+"\n")
+		return writeText(w, markdown.ResultsSection(report, nil)+"\n")
 	default:
-		return writeColoured(w, func(coloured bool) string { return render.ResultsText(report, coloured) })
+		return writeColoured(w, func(coloured bool) string { return terminal.ResultsText(report, coloured) })
 	}
 }

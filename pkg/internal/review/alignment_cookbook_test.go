@@ -15,7 +15,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 const (
@@ -117,7 +117,7 @@ func TestCookbook(t *testing.T) {
 		if got := fmt.Sprint(a.Kind, " ", a.Variant, " ", a.Strategy, " ", a.Missing, a.Different, a.Extra); got != c.want || (len(notices(report)) > 0) != c.notice {
 			t.Errorf("%s: got %s and %q, want %s", name, got, notices(report), c.want)
 		}
-		if text := render.Text(report, false); !strings.Contains(text, c.says) {
+		if text := terminal.Text(report, false); !strings.Contains(text, c.says) {
 			t.Errorf("%s: %q is not in\n%s", name, c.says, text)
 		}
 	}

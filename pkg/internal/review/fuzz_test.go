@@ -13,7 +13,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 var officialRecipes = example.Commit("recipes", files{
@@ -42,10 +44,10 @@ func reviewAnything(t *testing.T, changes files) *review.Report {
 	if _, err := json.Marshal(report); err != nil {
 		t.Error(err)
 	}
-	if summary := render.Summary(render.View{Report: report}); strings.Contains(summary, "<!--") || render.Text(report, false) == "" {
+	if summary := markdown.Summary(phrase.Review{Report: report}); strings.Contains(summary, "<!--") || terminal.Text(report, false) == "" {
 		t.Errorf("the summary can pass for a marker:\n%s", summary)
 	}
-	if err := web.WriteChange(io.Discard, render.View{Report: report}); err != nil {
+	if err := web.WriteChange(io.Discard, phrase.Review{Report: report}); err != nil {
 		t.Error(err)
 	}
 	return report

@@ -14,7 +14,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 const (
@@ -338,12 +340,12 @@ func TestTheSweepKeyOfWorkloads(t *testing.T) {
 func shown(t *testing.T, report *review.Report) []string {
 	t.Helper()
 	var page strings.Builder
-	if err := web.WriteChange(&page, render.View{Report: report}); err != nil {
+	if err := web.WriteChange(&page, phrase.Review{Report: report}); err != nil {
 		t.Fatal(err)
 	}
 	_, body, _ := strings.Cut(page.String(), "</style>")
 	body = regexp.MustCompile(`</?code>`).ReplaceAllString(body, "`")
-	return []string{render.Text(report, false), render.Summary(render.View{Report: report}), body}
+	return []string{terminal.Text(report, false), markdown.Summary(phrase.Review{Report: report}), body}
 }
 
 func TestEveryFormatTellsOfWorkloads(t *testing.T) {
@@ -380,7 +382,7 @@ func TestEveryFormatTellsOfWorkloads(t *testing.T) {
 		}
 	}
 	report := reviewWorkloads(t, nil, all, nil)
-	if summary := render.Summary(render.View{Report: report}); !strings.Contains(summary, "| `MI355X` | 1 | 4 | 4 |\n| `H200` | 1 | 8 | 8 |") {
+	if summary := markdown.Summary(phrase.Review{Report: report}); !strings.Contains(summary, "| `MI355X` | 1 | 4 | 4 |\n| `H200` | 1 | 8 | 8 |") {
 		t.Errorf("the profiles' loads are not in:\n%s", summary)
 	}
 	encoded, err := json.Marshal(report)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // narrator tells each step, and what sweepgate posted because of it. After an
@@ -41,7 +41,7 @@ func (n *narrator) step(ctx context.Context, title string, do func()) {
 	n.tellChecks()
 	n.tellComments()
 	if n.pull.Merged() {
-		fmt.Fprintf(n.out, "\n✔ Merged: %s is now at %s\n", githubtest.DefaultBranch, render.Short(n.stage.Repo.Tip(githubtest.DefaultBranch)))
+		fmt.Fprintf(n.out, "\n✔ Merged: %s is now at %s\n", githubtest.DefaultBranch, phrase.Short(n.stage.Repo.Tip(githubtest.DefaultBranch)))
 	}
 }
 
@@ -50,7 +50,7 @@ func (n *narrator) tellSync() {
 	before, differs := n.changed("head", head)
 	wasPushed := differs && before != ""
 	if wasPushed && len(n.stage.Repo.Parents(head)) > 1 {
-		fmt.Fprintf(n.out, "\n↑ sweepgate pushed %s: %q\n", render.Short(head), strings.TrimSpace(n.stage.Repo.Message(head)))
+		fmt.Fprintf(n.out, "\n↑ sweepgate pushed %s: %q\n", phrase.Short(head), strings.TrimSpace(n.stage.Repo.Message(head)))
 	}
 }
 
@@ -72,7 +72,7 @@ func (n *narrator) tellRuns() {
 	for _, run := range n.stage.Repo.Runs() {
 		attempt, _ := run.State()
 		if _, differs := n.changed(fmt.Sprint("run", run.ID), fmt.Sprint(attempt)); differs {
-			fmt.Fprintf(n.out, "\n▶ Workflow run %d, attempt %d: %q for commit %s\n", run.ID, attempt, run.Title, render.Short(run.Inputs["ref"]))
+			fmt.Fprintf(n.out, "\n▶ Workflow run %d, attempt %d: %q for commit %s\n", run.ID, attempt, run.Title, phrase.Short(run.Inputs["ref"]))
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // loadSignOff looks up all that the sign-offs rest on, and has them judged.
@@ -21,7 +21,7 @@ func (t *task) loadSignOff(ctx context.Context, in inputs, swept sweep.Status, r
 		PipelineFolder: in.capabilities.value.DefinitionFolder, RecipePulls: map[signoff.RecipePull]signoff.PullState{},
 	}
 	if facts.Sweep = swept; swept.Results != nil {
-		facts.ResultsLine = render.ResultsLine(*swept.Results)
+		facts.ResultsLine = phrase.ResultsLine(*swept.Results)
 	}
 	mayNeedNone := len(rules.Settings.SignOff.CoreTeam) > 0
 	if !mayNeedNone && !slices.ContainsFunc(in.texts(), func(text pull.Comment) bool { return !text.Bot }) {

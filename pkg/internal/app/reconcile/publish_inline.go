@@ -14,7 +14,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 )
 
 const (
@@ -42,7 +42,7 @@ func (t *task) publishInline(ctx context.Context, in inputs, want desired.Inline
 			posted[id] = true
 			err = t.edit(ctx, comment, want.Comments[at].Body)
 		} else if status == "finding" && want.Checked(rule) {
-			err = t.edit(ctx, comment, pull.Marked("fixed "+id+" "+rule, render.Fixed(body, head)))
+			err = t.edit(ctx, comment, pull.Marked("fixed "+id+" "+rule, markdown.Fixed(body, head)))
 		}
 		if err != nil {
 			return err
@@ -83,7 +83,7 @@ func (t *task) postReview(ctx context.Context, in inputs, wanted []desired.Inlin
 	if len(comments) == 0 {
 		return nil
 	}
-	body := pull.Marked("review", render.ReviewBody(findings, pr.Head))
+	body := pull.Marked("review", markdown.ReviewBody(findings, pr.Head))
 	err = t.postOnce(ctx, func() error { return t.gh.Review(ctx, pr.Number, pr.Head, body, comments) }, tried...)
 	if err == nil && !t.DryRun {
 		t.stored.State.Defer(posted, t.Now().Add(inlineLag))

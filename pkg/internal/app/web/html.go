@@ -15,7 +15,8 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 var (
@@ -29,8 +30,8 @@ var (
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"prose": prose, "linkedProse": linkedProse, "short": render.Short, "plural": wording.Plural, "cause": render.Cause, "fileURL": render.FileURL, "tone": tone,
-		"number": wording.Number, "percent": render.Percent, "rate": render.Rate, "score": render.Score, "floor": render.Floor,
+		"prose": prose, "linkedProse": linkedProse, "short": phrase.Short, "plural": wording.Plural, "cause": markdown.Cause, "fileURL": phrase.FileURL, "tone": tone,
+		"number": wording.Number, "percent": phrase.Percent, "rate": phrase.Rate, "score": phrase.Score, "floor": phrase.Floor,
 		"when": func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })

@@ -8,7 +8,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // A page can have thousands of points, for which a template takes a third of a
@@ -66,8 +66,8 @@ func (l *ladders) Sheet(row chart.Row) template.HTML {
 		if point.Kind == chart.Removed {
 			sha = l.chart.Base
 		}
-		if address := l.status.RepoURL; render.IsWebAddress(address) {
-			place = `<a href="` + escape(render.FileURL(address, sha, row.Path, point.Line)) + `">` + place + "</a>"
+		if address := l.status.RepoURL; phrase.IsWebAddress(address) {
+			place = `<a href="` + escape(phrase.FileURL(address, sha, row.Path, point.Line)) + `">` + place + "</a>"
 		}
 		fmt.Fprintf(&out, `<div id="p%d" tabindex="-1">Concurrency %d: %s. %s <a class="close" href="#m%[1]d">Close</a>`, point.ID, point.Conc, words, place)
 		for _, difference := range point.Differences {

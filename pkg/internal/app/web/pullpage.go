@@ -28,7 +28,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -65,7 +65,7 @@ func newSweepCard(status state.Status, one sweep.Sweep) sweepCard {
 }
 
 // WriteChange writes the page of a local change as one file.
-func WriteChange(w io.Writer, view render.View) error {
+func WriteChange(w io.Writer, view phrase.Review) error {
 	status := desired.LocalStatus(view)
 	page := pullPage{frame: newFrame(status.Title), Status: status}
 	page.setChart(new(chart.Draw(view.Report)))
@@ -142,7 +142,7 @@ func remark(d store.PullDetail) string {
 	case d.Failures >= store.FailuresThatCount:
 		return "This page may be out of date, as the last try to update it ended in " + yamlx.Quote(d.LastError) + "."
 	case d.Head != d.State.Status.Head:
-		return "The head, " + render.Short(d.Head) + ", is not reviewed yet."
+		return "The head, " + phrase.Short(d.Head) + ", is not reviewed yet."
 	}
 	return ""
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 const (
@@ -41,7 +41,7 @@ type resultsView struct {
 }
 
 // workloadTable is a table in two parts, of which the second is shown on demand.
-type workloadTable struct{ Open, Rest render.WorkloadTable }
+type workloadTable struct{ Open, Rest phrase.WorkloadTable }
 
 // FoldedSlower counts the slower curves that are shown only on demand.
 func (v resultsView) FoldedSlower() (count int) {
@@ -77,25 +77,25 @@ type pointRow struct {
 // ResultsView arranges Results, which must be set, with the worst first.
 func (p pullPage) ResultsView() resultsView {
 	report := *p.Results
-	view := resultsView{Line: render.ResultsLine(report), Tone: "good", Evals: fold(render.EvalsWorstFirst(report.Evals), openEvals)}
+	view := resultsView{Line: phrase.ResultsLine(report), Tone: "good", Evals: fold(phrase.EvalsWorstFirst(report.Evals), openEvals)}
 	missing := map[matrix.Curve][]results.Point{}
 	for _, point := range report.Missing {
 		missing[point.Curve] = append(missing[point.Curve], point)
 	}
 	var curves []curveView
-	for _, curve := range render.CurvesWorstFirst(report.Curves) {
+	for _, curve := range phrase.CurvesWorstFirst(report.Curves) {
 		curves = append(curves, newCurveView(curve, missing[curve.Curve]))
 		if curve.Verdict == results.Slower || curve.TooGood {
 			view.Tone = "warn"
 		}
 	}
 	view.Curves = fold(curves, openCurves)
-	for _, table := range render.WorkloadTables(report) {
+	for _, table := range phrase.WorkloadTables(report) {
 		rows, parts := fold(table.Rows, openWorkloadRows), workloadTable{table, table}
 		parts.Open.Rows, parts.Rest.Rows = rows.Open, rows.Rest
 		view.Workloads = append(view.Workloads, parts)
 	}
-	for _, list := range render.ResultLists(report, p.WaivedPoint) {
+	for _, list := range phrase.ResultLists(report, p.WaivedPoint) {
 		shown := resultList{list.Title, fold(list.Items, openItems)}
 		if list.Fails {
 			view.Failing, view.Tone = append(view.Failing, shown), "bad"
@@ -119,7 +119,7 @@ func newCurveView(curve results.Curve, missing []results.Point) curveView {
 	slices.SortStableFunc(view.Rows, func(a, b pointRow) int {
 		return cmp.Or(cmp.Compare(a.Layout, b.Layout), cmp.Compare(a.Conc, b.Conc))
 	})
-	view.OpenRows = render.CurveMoved(curve) && len(view.Rows) <= openPointRows
+	view.OpenRows = phrase.CurveMoved(curve) && len(view.Rows) <= openPointRows
 	return view
 }
 

@@ -21,7 +21,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 func (r request) pageURL() string { return r.Check(reviewCheck).DetailsURL }
@@ -172,7 +172,7 @@ func localPage(t *testing.T, change files, repoURL string) string {
 	}
 	var page bytes.Buffer
 	file := filepath.Join(t.TempDir(), "page.html")
-	if err := errors.Join(web.WriteChange(&page, render.View{Report: report, RepoURL: repoURL}), os.WriteFile(file, page.Bytes(), 0o600)); err != nil {
+	if err := errors.Join(web.WriteChange(&page, phrase.Review{Report: report, RepoURL: repoURL}), os.WriteFile(file, page.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	return "file://" + file

@@ -12,14 +12,14 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // Chart is all that a page shows of a review.
 type Chart struct {
 	Base, Head string
 	Partial    bool
-	render.Sentences
+	phrase.Sentences
 	Findings []review.Finding
 	Configs  []Config
 }
@@ -41,7 +41,7 @@ func Kinds() []Kind { return []Kind{Added, Changed, Removed, Touched, Kept} }
 
 // Config is one that the change alters, runs or gets wrong.
 type Config struct {
-	render.ConfigChange
+	phrase.ConfigChange
 	Counts map[Kind]int
 	// Flagged is set when it has a duplicate.
 	Flagged bool
@@ -87,14 +87,14 @@ type painter struct {
 func Draw(report *review.Report) Chart {
 	p := &painter{report: report, known: map[matrix.ID]Point{}, removed: map[string][]matrix.Point{}}
 	p.learn()
-	changes := render.ConfigChanges(report)
+	changes := phrase.ConfigChanges(report)
 	described := map[string]bool{}
 	for _, change := range changes {
 		described[change.Key] = true
 	}
 	for _, cfg := range report.HeadMatrix.Configs {
 		if !described[cfg.Key] && slices.ContainsFunc(cfg.Points(), p.runsOrIsWrong) {
-			changes = append(changes, render.ConfigChange{Key: cfg.Key, Headline: "no point changes"})
+			changes = append(changes, phrase.ConfigChange{Key: cfg.Key, Headline: "no point changes"})
 		}
 	}
 	var flagged, others []Config
@@ -105,7 +105,7 @@ func Draw(report *review.Report) Chart {
 			others = append(others, drawn)
 		}
 	}
-	return Chart{report.Base, report.Head, report.Partial, render.Describe(report), report.Findings, append(flagged, others...)}
+	return Chart{report.Base, report.Head, report.Partial, phrase.Describe(report), report.Findings, append(flagged, others...)}
 }
 
 func (p *painter) runsOrIsWrong(point matrix.Point) bool {
@@ -127,7 +127,7 @@ func (p *painter) learn() {
 		p.note(points, func(point *Point) { point.Kind = kind })
 	}
 	for _, change := range diff.Changed {
-		p.note([]matrix.Point{change.Head}, func(point *Point) { point.Kind, point.Differences = Changed, render.Differences(change) })
+		p.note([]matrix.Point{change.Head}, func(point *Point) { point.Kind, point.Differences = Changed, phrase.Differences(change) })
 	}
 	for _, point := range diff.Removed {
 		p.removed[point.Row.Config] = append(p.removed[point.Row.Config], point)
@@ -141,7 +141,7 @@ func (p *painter) learn() {
 	}
 }
 
-func (p *painter) draw(change render.ConfigChange) Config {
+func (p *painter) draw(change phrase.ConfigChange) Config {
 	drawn := Config{ConfigChange: change, Counts: map[Kind]int{}}
 	var all []placed
 	for _, source := range append(p.report.HeadMatrix.Config(change.Key).Points(), p.removed[change.Key]...) {
@@ -176,7 +176,7 @@ const maxValueBytes = 2000
 func settingsOf(row *matrix.Row) string {
 	var lines []string
 	for _, setting := range row.Settings.Fields() {
-		lines = append(lines, setting.Key+": "+render.Cut(setting.Value.String(), maxValueBytes))
+		lines = append(lines, setting.Key+": "+phrase.Cut(setting.Value.String(), maxValueBytes))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // Plot is one curve's throughput against its interactivity. Both axes start at zero.
@@ -133,9 +133,9 @@ func (s scale) at(value float64, fromEnd bool) float64 {
 func (s scale) gridlines(fromEnd bool) []Gridline {
 	var lines []Gridline
 	for i := 0.0; i*s.step <= s.top; i++ {
-		text := render.Rate(i * s.step)
+		text := phrase.Rate(i * s.step)
 		if i > 0 && s.step >= 5000 {
-			text = render.Rate(i*s.step/1000) + "k"
+			text = phrase.Rate(i*s.step/1000) + "k"
 		}
 		lines = append(lines, Gridline{s.at(i*s.step, fromEnd), text})
 	}
@@ -178,7 +178,7 @@ func (s scales) labels(curve results.Curve) []Label {
 	for _, point := range points {
 		label := Label{Spot: s.spot(point.Measurement), Text: fmt.Sprintf("c%d", point.Conc), Moved: point.Moved}
 		if point.Moved {
-			label.Text += " " + render.Percent(point.Change)
+			label.Text += " " + phrase.Percent(point.Change)
 		}
 		width := letterWidth * float64(len([]rune(label.Text))+1)
 		// A loss is named on the side away from the base, where there is room.

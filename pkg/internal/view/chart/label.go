@@ -8,7 +8,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -44,7 +44,7 @@ func labelRows(points []placed, varying map[string]bool) map[*matrix.Row]label {
 			name := labels[alike[i]]
 			for _, one := range own {
 				if varying[one.name] {
-					name.details += ", " + one.name + " " + render.Cut(one.value, maxValueBytes)
+					name.details += ", " + one.name + " " + phrase.Cut(one.value, maxValueBytes)
 				}
 			}
 			name.details = strings.TrimPrefix(name.details, ", ")

@@ -7,7 +7,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // SummaryMarker names the summary comment.
@@ -44,7 +45,7 @@ func replies(owed []sweep.Reply) []Reply {
 			reply.Reaction = "confused"
 		}
 		if len(one.Refusals) > 0 || one.Help {
-			reply.Body = pull.Marked(reply.Marker, render.Reply(one))
+			reply.Body = pull.Marked(reply.Marker, markdown.Reply(one))
 		}
 		all = append(all, reply)
 	}
@@ -52,7 +53,7 @@ func replies(owed []sweep.Reply) []Reply {
 }
 
 // summaryView is the review's view, with all that the summary tells besides.
-func (b *builder) summaryView() render.View {
+func (b *builder) summaryView() phrase.Review {
 	view := b.reviewView()
 	if b.Report == nil {
 		return view
@@ -61,7 +62,7 @@ func (b *builder) summaryView() render.View {
 		view.Sections, view.Next = append(view.Sections, b.sweepView().Section()), b.nextStep()
 	}
 	if guidance := b.Policy.Settings.Guidance; guidance != nil || b.tracksSweeps() {
-		view.Footer = render.Guidance(guidance, b.Policy.Settings.Sweep.Dispatches(b.Pull.Fork))
+		view.Footer = markdown.Guidance(guidance, b.Policy.Settings.Sweep.Dispatches(b.Pull.Fork))
 	}
 	return b.withMerge(view)
 }
@@ -81,17 +82,17 @@ func (b *builder) nextStep() string {
 		return sweeps.NextForReuse()
 	}
 	if signed {
-		return cmp.Or(render.AfterSignOff(*signOff), sweeps.Next(false))
+		return cmp.Or(markdown.AfterSignOff(*signOff), sweeps.Next(false))
 	}
 	return sweeps.Next(false)
 }
 
-func (b *builder) summary(view render.View) *Summary {
+func (b *builder) summary(view phrase.Review) *Summary {
 	var body string
 	if b.Report == nil {
-		body = "### ❌ sweepgate: no review\n\n" + render.Unreviewed(b.Policy.Mistakes)
+		body = "### ❌ sweepgate: no review\n\n" + markdown.Unreviewed(b.Policy.Mistakes)
 	} else {
-		body = render.Summary(view)
+		body = markdown.Summary(view)
 	}
 	relevant := b.Report != nil && b.Report.Relevant
 	return &Summary{
@@ -114,9 +115,9 @@ func (b *builder) closedSummary() *Summary {
 	if b.SweepErr != nil || !b.stored.SummarySaysLive && !b.sweepIsLive() {
 		return nil
 	}
-	body := render.Closed(b.sweepView(), b.PageURL)
+	body := markdown.Closed(b.sweepView(), b.PageURL)
 	if b.Pull.MergeCommit != "" {
-		body = render.Merged(b.Pull, b.sweepView(), b.PageURL)
+		body = markdown.Merged(b.Pull, b.sweepView(), b.PageURL)
 	}
 	return &Summary{Body: pull.Marked(SummaryMarker, body), OnlyIfPosted: true, SaysLive: b.sweepIsLive()}
 }

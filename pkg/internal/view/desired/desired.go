@@ -12,7 +12,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // Facts are what is known of a pull request once its sweep has been decided on.
@@ -132,8 +133,8 @@ func Sooner(a, b time.Duration) time.Duration {
 	return min(a, b)
 }
 
-func (b *builder) sweepView() render.SweepView {
-	return render.SweepView{Status: *b.Sweep, Number: b.Pull.Number, Reuse: b.Reuse, SharedChanges: b.SharedChanges, OnlyWorkloads: render.OnlyWorkloads(b.Report)}
+func (b *builder) sweepView() markdown.SweepView {
+	return markdown.SweepView{Status: *b.Sweep, Number: b.Pull.Number, Reuse: b.Reuse, SharedChanges: b.SharedChanges, OnlyWorkloads: phrase.OnlyWorkloads(b.Report)}
 }
 
 func (b *builder) tracksSweeps() bool { return b.Policy.Settings.Sweep.Tracks(b.Pull.Fork) }

@@ -7,7 +7,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // Unmet returns what sweepgate's own verdicts on a reviewed head lack for a merge.
@@ -34,12 +35,12 @@ func Unmet(stored state.State, facts Facts) []merge.Wait {
 	return waits
 }
 
-func (b *builder) mergeView() render.MergeView {
-	return render.MergeView{State: b.stored.Merge, Pull: b.Pull, Method: b.Policy.Settings.Merge.Method}
+func (b *builder) mergeView() markdown.MergeView {
+	return markdown.MergeView{State: b.stored.Merge, Pull: b.Pull, Method: b.Policy.Settings.Merge.Method}
 }
 
 // withMerge tells in the summary how a sync or an order stands, or offers the command.
-func (b *builder) withMerge(view render.View) render.View {
+func (b *builder) withMerge(view phrase.Review) phrase.Review {
 	merging := b.mergeView()
 	if section := merging.Section(); section != "" {
 		view.Sections = append(view.Sections, section)
@@ -54,9 +55,9 @@ func (b *builder) withMerge(view render.View) render.View {
 	}
 	switch unmet := Unmet(b.stored, b.Facts); {
 	case len(unmet) == 0:
-		view.Next = render.OfferMerge("")
+		view.Next = markdown.OfferMerge("")
 	case len(unmet) == 1 && unmet[0].Reason == merge.Reuse && unmet[0].Detail != "":
-		view.Next = render.OfferMerge(unmet[0].Detail)
+		view.Next = markdown.OfferMerge(unmet[0].Detail)
 	}
 	return view
 }

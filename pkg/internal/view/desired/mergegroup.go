@@ -13,7 +13,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 )
 
 // GroupCheckID is the external id of a merge group's checks. No release reads a pull request's number from it.
@@ -67,7 +67,7 @@ type groupCheck struct {
 
 // BuildGroup passes a check only if the group holds the pull request's present head, and that has passed it.
 func BuildGroup(f GroupFacts) Group {
-	view := render.GroupView{Number: f.Number}
+	view := markdown.GroupView{Number: f.Number}
 	if f.Pull != nil {
 		view.Head, view.RepoURL = f.Pull.Head, f.Pull.RepoURL
 	}
@@ -142,7 +142,7 @@ func groupConclusion(own string) string {
 }
 
 // proof judges what merging has made of a change that passed its own review.
-func (f GroupFacts) proof(view render.GroupView, ownTitle string) (conclusion string, _ pull.CheckOutput) {
+func (f GroupFacts) proof(view markdown.GroupView, ownTitle string) (conclusion string, _ pull.CheckOutput) {
 	merged := f.Merged.Report
 	var blocking []review.Finding
 	for _, finding := range merged.Findings {
@@ -204,7 +204,7 @@ func (f GroupFacts) checks() []groupCheck {
 	return checks
 }
 
-func (f GroupFacts) unverified(view render.GroupView) Group {
+func (f GroupFacts) unverified(view markdown.GroupView) Group {
 	if !f.Overdue {
 		return Group{Wait: true}
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 const maxAnnotations = 500
@@ -17,7 +18,7 @@ const maxAnnotations = 500
 func (b *builder) addReviewCheck() {
 	if b.Report == nil {
 		title := fmt.Sprintf("%s has a mistake on line %d", config.Path, b.Policy.Mistakes[0].Line)
-		b.addCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, title, render.Unreviewed(b.Policy.Mistakes), pull.Recheck))
+		b.addCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, title, markdown.Unreviewed(b.Policy.Mistakes), pull.Recheck))
 		return
 	}
 	view, conclusion := b.reviewView(), pull.Success
@@ -31,7 +32,7 @@ func (b *builder) addReviewCheck() {
 	if view.Conflicts() && b.sweepIsLive() && !b.blocked() {
 		view.Next = "Wait for the sweep."
 	}
-	check := newCheck(pull.ReviewCheck, conclusion, view.Verdict(), render.Summary(view), buttons...)
+	check := newCheck(pull.ReviewCheck, conclusion, view.Verdict(), markdown.Summary(view), buttons...)
 	levels := map[config.Level]string{config.Error: "failure", config.Warning: "warning", config.Notice: "notice"}
 	unwaived := view.Waivers.Unwaived(b.Report.Findings)
 	for _, f := range unwaived[:min(len(unwaived), maxAnnotations)] {
@@ -44,20 +45,20 @@ func (b *builder) addReviewCheck() {
 
 func (b *builder) blocked() bool { return b.stored.Sweep.Waivers.BlocksAny(b.Report.Findings) }
 
-func (b *builder) reviewView() render.View {
-	view := render.View{Report: b.Report, RepoURL: b.Pull.RepoURL, PageURL: b.PageURL, Waivers: b.stored.Sweep.Waivers, Target: b.target()}
+func (b *builder) reviewView() phrase.Review {
+	view := phrase.Review{Report: b.Report, RepoURL: b.Pull.RepoURL, PageURL: b.PageURL, Waivers: b.stored.Sweep.Waivers, Target: b.target()}
 	if !b.Policy.Valid() {
 		view.Sections = []string{"The settings on the default branch have a mistake, and this change edits them, so it was reviewed with the defaults."}
 	}
 	return view
 }
 
-func (b *builder) target() render.Target {
+func (b *builder) target() phrase.Target {
 	settings, remote := b.Policy.Settings, "origin"
 	if b.Pull.Fork {
 		remote = b.Pull.RepoURL
 	}
-	target := render.BranchAt(remote, b.Pull.BaseRef, b.Pull.Number)
+	target := phrase.BranchAt(remote, b.Pull.BaseRef, b.Pull.Number)
 	target.CanSync = settings.Merge.Sync && !b.Pull.Fork
 	target.WillSync = b.stored.Merge.Request.Queued
 	target.OwnWorkflow = settings.Sweep.Follows() && !settings.Sweep.Dispatches(b.Pull.Fork)
@@ -72,12 +73,12 @@ func (b *builder) stepAtConflict() string {
 	case b.blocked() || b.sweepIsLive():
 		return sweeps.Next(b.blocked())
 	case sweeps.Proven():
-		return render.ResolveStep
+		return phrase.ResolveStep
 	case b.target().OwnWorkflow && needsNewSweep:
-		return render.ResolveStep + " GitHub starts no workflow until it is gone, so no sweep either."
+		return phrase.ResolveStep + " GitHub starts no workflow until it is gone, so no sweep either."
 	}
 	// A dispatch or a rerun does not wait for the conflict.
-	return strings.TrimSpace(render.ResolveStep + " " + sweeps.Next(false))
+	return strings.TrimSpace(phrase.ResolveStep + " " + sweeps.Next(false))
 }
 
 // tellReviewFault puts a lasting failure on the head, unless that has a review already.
@@ -86,7 +87,7 @@ func (b *builder) tellReviewFault() {
 		b.keepCheck(state.ReviewTopic)
 	}
 	if b.FaultLasts && b.Pull.Open && b.Pull.Head != "" && b.posted(pull.ReviewCheck).ID == 0 {
-		b.postCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, "The review could not be made", render.Unreviewed(b.ReviewErr), pull.Recheck))
+		b.postCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, "The review could not be made", markdown.Unreviewed(b.ReviewErr), pull.Recheck))
 	}
 }
 
@@ -113,7 +114,7 @@ func (b *builder) inline() *Inline {
 	for _, finding := range b.Report.Findings {
 		if !finding.Severity.Below(config.Warning) {
 			waived := b.stored.Sweep.Waivers.Of(finding)
-			inline.Comments = append(inline.Comments, InlineComment{finding, pull.Marked("finding "+finding.ID+" "+finding.Rule, render.Inline(finding, waived)), waived != nil})
+			inline.Comments = append(inline.Comments, InlineComment{finding, pull.Marked("finding "+finding.ID+" "+finding.Rule, markdown.Inline(finding, waived)), waived != nil})
 		}
 	}
 	return inline

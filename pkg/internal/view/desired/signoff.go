@@ -7,7 +7,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 )
 
 const (
@@ -30,13 +30,13 @@ func (b *builder) addSignOff() {
 	case b.SignOffErr != nil:
 		b.keepCheck(state.SignOffTopic)
 		if b.FaultLasts && b.posted(name).Conclusion != pull.Success {
-			b.addUnverified(name, render.Stuck(b.SignOffErr))
+			b.addUnverified(name, markdown.Stuck(b.SignOffErr))
 		}
 	case b.keepsVerdict():
 		b.keepCheck(state.SignOffTopic)
 		b.refreshWithin(refusalLag / 4)
 	default:
-		b.addVerdict(name, b.SignOff, render.SignOffDetails(b.SignOff, b.Policy.Checklist))
+		b.addVerdict(name, b.SignOff, markdown.SignOffDetails(b.SignOff, b.Policy.Checklist))
 		b.addSignOffNotices()
 	}
 }
@@ -63,7 +63,7 @@ var signOffStates = map[signoff.Verdict]string{
 
 func (b *builder) addVerdict(name string, result signoff.Result, details string) {
 	b.want.Shown.SignOff, b.want.Shown.SignOffCheck = &result, name
-	check := newCheck(name, signOffStates[result.Verdict], render.SignOffTitle(result), details)
+	check := newCheck(name, signOffStates[result.Verdict], markdown.SignOffTitle(result), details)
 	if check.Status == pull.Completed && check.Conclusion != pull.Success {
 		check.Buttons = []pull.Button{pull.Recheck.Button()}
 	}
@@ -76,12 +76,12 @@ func (b *builder) addVerdict(name string, result signoff.Result, details string)
 func (b *builder) addSignOffNotices() {
 	for _, s := range b.SignOff.SignOffs {
 		if s.Verdict != signoff.Waiting {
-			b.want.Notices = append(b.want.Notices, Notice{"sign-off " + s.Signer, s.Key(), render.SignOffVerdict(s, b.Pull.Head)})
+			b.want.Notices = append(b.want.Notices, Notice{"sign-off " + s.Signer, s.Key(), markdown.SignOffVerdict(s, b.Pull.Head)})
 		} else if s.Problem != "" { // it waits to hear who edited it
 			b.refreshWithin(signoff.EditLag / 4)
 		}
 	}
 	for _, hint := range b.SignOff.Hints {
-		b.want.Notices = append(b.want.Notices, Notice{"hint " + hint.Author, hint.ID, render.SignOffHint(hint, b.Policy.Settings.SignOff.Phrase)})
+		b.want.Notices = append(b.want.Notices, Notice{"hint " + hint.Author, hint.ID, markdown.SignOffHint(hint, b.Policy.Settings.SignOff.Phrase)})
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 func (b *builder) newStatus() state.Status {
@@ -19,7 +20,7 @@ func (b *builder) newStatus() state.Status {
 }
 
 // describeReview fills in what the API and the pages show beside the checks.
-func (b *builder) describeReview(view render.View) {
+func (b *builder) describeReview(view phrase.Review) {
 	status := &b.want.Shown.Status
 	if b.Report == nil {
 		mistake := b.Policy.Mistakes[0]
@@ -29,7 +30,7 @@ func (b *builder) describeReview(view render.View) {
 	status.Next, status.Waived = view.NextWithCure(), map[string]string{}
 	for _, finding := range b.Report.Findings {
 		if waived := view.Waivers.Of(finding); waived != nil {
-			status.Waived[finding.ID] = render.Waiver(*waived)
+			status.Waived[finding.ID] = markdown.Waiver(*waived)
 		}
 	}
 	status.Scope = b.scope()
@@ -47,7 +48,7 @@ func (b *builder) describeReview(view render.View) {
 }
 
 // LocalStatus is that of a change that is no pull request yet.
-func LocalStatus(view render.View) state.Status {
+func LocalStatus(view phrase.Review) state.Status {
 	return state.Status{
 		Head: view.Report.Head, Title: "The change in " + view.Subject(), RepoURL: view.RepoURL,
 		Checks: []state.CheckStatus{reviewStatus(view)}, Next: view.NextWithCure(),
@@ -56,7 +57,7 @@ func LocalStatus(view render.View) state.Status {
 }
 
 // reviewStatus sums a review up for a page, which unlike a check can show a warning.
-func reviewStatus(view render.View) state.CheckStatus {
+func reviewStatus(view phrase.Review) state.CheckStatus {
 	status := state.CheckStatus{Topic: state.ReviewTopic, State: pull.Success, Title: view.Verdict()}
 	isWarning := func(finding review.Finding) bool { return finding.Severity == config.Warning }
 	if view.Waivers.BlocksAny(view.Report.Findings) {
@@ -148,5 +149,5 @@ func SweepStatus(status state.Status, one sweep.Sweep) state.SweepStatus {
 	if told, found := status.Sweeps[one.CorrelationID]; found {
 		return told
 	}
-	return render.SweepView{Status: sweep.Status{Head: status.Head}}.StatusOf(&one)
+	return markdown.SweepView{Status: sweep.Status{Head: status.Head}}.StatusOf(&one)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 )
 
 func (b *builder) addSweepCheck() {
@@ -40,7 +40,7 @@ func (b *builder) addSweepCheck() {
 		return // it has been told, and from more facts
 	}
 	if b.ReadErr != nil && !ended && b.FaultLasts {
-		check.Output.Summary += "\n\nThis may be out of date. " + render.Stuck(b.ReadErr)
+		check.Output.Summary += "\n\nThis may be out of date. " + markdown.Stuck(b.ReadErr)
 	}
 	if b.Policy.Settings.Sweep.Follows() {
 		check.Output.Summary += "\n\n" + b.coverage()
@@ -51,7 +51,7 @@ func (b *builder) addSweepCheck() {
 // tellSweepFault puts a lasting failure on the head, but never in place of a result.
 func (b *builder) tellSweepFault() {
 	if b.FaultLasts && b.ReviewErr == nil && b.posted(pull.SweepCheck).Status != pull.Completed {
-		b.addCheck(state.SweepTopic, newCheck(pull.SweepCheck, pull.ActionRequired, "The sweep cannot be followed", render.Stuck(b.SweepErr), pull.Recheck))
+		b.addCheck(state.SweepTopic, newCheck(pull.SweepCheck, pull.ActionRequired, "The sweep cannot be followed", markdown.Stuck(b.SweepErr), pull.Recheck))
 	}
 }
 
@@ -59,7 +59,7 @@ func (b *builder) conflictStallsSweep() bool {
 	return b.Report != nil && len(b.Report.Conflicts) > 0 && b.target().OwnWorkflow && b.Sweep.Block.Reason == sweep.NotDispatched
 }
 
-func sweepCheck(view render.SweepView) pull.Check {
+func sweepCheck(view markdown.SweepView) pull.Check {
 	s, result := view.Sweep, view.Conclusion()
 	if s == nil {
 		return newCheck(pull.SweepCheck, result, view.Title(), view.Details())
@@ -98,6 +98,6 @@ func (b *builder) addStuckNotices() {
 		return
 	}
 	for _, stuck := range b.Sweep.Stuck {
-		b.want.Notices = append(b.want.Notices, Notice{fmt.Sprint("stuck ", stuck.RunID), fmt.Sprint(stuck.Stop.Through), render.CannotCancel(stuck, b.Sweep.Terms)})
+		b.want.Notices = append(b.want.Notices, Notice{fmt.Sprint("stuck ", stuck.RunID), fmt.Sprint(stuck.Stop.Through), markdown.CannotCancel(stuck, b.Sweep.Terms)})
 	}
 }

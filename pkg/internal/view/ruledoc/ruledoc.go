@@ -11,7 +11,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 // List returns a line for each rule.
@@ -49,7 +49,7 @@ func Explain(ctx context.Context, id string) (string, error) {
 		text += "\nGiven:\n\n```diff\n" + given + "```\n"
 	}
 	return text + fmt.Sprintf("\nThis is reported:\n\n```diff\n%s```\n\n```text\n%s\n```\n\nThis is not:\n\n```diff\n%s```\n",
-		e.show("fails"), render.FindingLine(failing[0]), e.show("passes")), nil
+		e.show("fails"), terminal.FindingLine(failing[0]), e.show("passes")), nil
 }
 
 //go:embed introduction.md

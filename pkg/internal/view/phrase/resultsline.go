@@ -1,4 +1,4 @@
-package render
+package phrase
 
 import (
 	"cmp"
@@ -28,13 +28,14 @@ func ResultsLine(r results.Report) string {
 		parts = append(parts, evalClause(r))
 	}
 	if r.MissingEvals > 0 {
-		parts = append(parts, missingEvalsClause(r))
+		parts = append(parts, MissingEvalsClause(r))
 	}
 	parts = append(parts, workloadClauses(r)...)
 	return cmp.Or(strings.Join(parts, "; "), "No points planned, and no evals")
 }
 
-func missingEvalsClause(r results.Report) string {
+// MissingEvalsClause counts the eval jobs that left no score.
+func MissingEvalsClause(r results.Report) string {
 	return number(r.MissingEvals) + " of " + plural(r.EvalJobs, "eval job") + " left no score"
 }
 

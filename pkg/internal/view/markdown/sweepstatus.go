@@ -1,4 +1,4 @@
-package render
+package markdown
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // StatusOf tells where any of the pull request's sweeps stands. The check, the
@@ -135,7 +136,7 @@ func (v SweepView) resultsTitle() string {
 	case r.WorkloadsUnderFloor() > 0:
 		return "Failed: " + plural(r.WorkloadsUnderFloor(), "result") + " under the floor"
 	case v.lacksEvals():
-		return "Failed: " + missingEvalsClause(*r)
+		return "Failed: " + phrase.MissingEvalsClause(*r)
 	}
 	return fmt.Sprintf("Failed: %s of %s missing", number(len(r.Missing)), plural(r.Planned, "point"))
 }

@@ -1,4 +1,4 @@
-package render
+package markdown
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 const (
@@ -25,7 +26,7 @@ func groupOutput(title string, texts ...string) pull.CheckOutput {
 	return pull.CheckOutput{Title: title, Summary: clip(escapeMarkers(paragraphs(texts...)))}
 }
 
-func (v GroupView) subject() string { return fmt.Sprintf("#%d at %s", v.Number, Short(v.Head)) }
+func (v GroupView) subject() string { return fmt.Sprintf("#%d at %s", v.Number, phrase.Short(v.Head)) }
 
 // Verdict repeats one of the pull request's.
 func (v GroupView) Verdict(title string) pull.CheckOutput {
@@ -39,8 +40,8 @@ func (v GroupView) Pending(title string) pull.CheckOutput {
 
 // Proved is for a review that holds on the group's commit too.
 func (v GroupView) Proved(title string, merged *review.Report) pull.CheckOutput {
-	text := fmt.Sprintf("The review of %s has passed, and merging it on top of %s brings no new error.", v.subject(), Short(merged.Base))
-	if sentence := changelogSentence(merged.Changelog); sentence != "" {
+	text := fmt.Sprintf("The review of %s has passed, and merging it on top of %s brings no new error.", v.subject(), phrase.Short(merged.Base))
+	if sentence := phrase.ChangelogSentence(merged.Changelog); sentence != "" {
 		text = paragraphs(text, "**Changelog:** "+sentence)
 	}
 	return groupOutput(title, text)
@@ -50,10 +51,10 @@ func (v GroupView) Proved(title string, merged *review.Report) pull.CheckOutput 
 func (v GroupView) Broken(merged *review.Report, blocking []review.Finding) pull.CheckOutput {
 	var items []string
 	for _, finding := range blocking[:min(len(blocking), maxGroupFindings)] {
-		items = append(items, "- "+View{Report: merged, RepoURL: v.RepoURL}.findingItem(finding))
+		items = append(items, "- "+findingItem(phrase.Review{Report: merged, RepoURL: v.RepoURL}, finding))
 	}
-	return groupOutput(tally(blocking)+" after merging",
-		fmt.Sprintf("The review of %s has passed, but not on top of %s.", v.subject(), Short(merged.Base)), mergeAndQueue, strings.Join(items, "\n"))
+	return groupOutput(phrase.Tally(blocking)+" after merging",
+		fmt.Sprintf("The review of %s has passed, but not on top of %s.", v.subject(), phrase.Short(merged.Base)), mergeAndQueue, strings.Join(items, "\n"))
 }
 
 // LostEntry is for an entry of the pull request's that the group does not add as it was written.

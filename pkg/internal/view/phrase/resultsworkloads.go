@@ -1,4 +1,4 @@
-package render
+package phrase
 
 import (
 	"cmp"
@@ -11,8 +11,6 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 )
-
-const maxWorkloadRows = 16
 
 // WorkloadTable holds one kind of the workloads' results, with those under their floor first.
 type WorkloadTable struct {
@@ -72,8 +70,8 @@ func (t WorkloadTable) arranged() WorkloadTable {
 	return t
 }
 
-// cells gives the heading and the rows. Text from a report goes through cell.
-func (t WorkloadTable) cells(cell func(string) string) [][]string {
+// Cells gives the heading and the rows. Text from a report goes through cell.
+func (t WorkloadTable) Cells(cell func(string) string) [][]string {
 	rows := [][]string{slices.Concat(t.Names, t.Figures)}
 	for _, row := range t.Rows {
 		var cells []string

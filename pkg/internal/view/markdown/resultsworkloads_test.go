@@ -1,4 +1,4 @@
-package render_test
+package markdown_test
 
 import (
 	"slices"
@@ -7,7 +7,9 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 func workloadReport(name string, rateFloor, scoreFloor *float64) results.Report {
@@ -29,7 +31,7 @@ func TestWorkloadsLine(t *testing.T) {
 		"up to 3,000 tok/s/GPU; GSM8K 0.90 ≥ 0.80":                                   {new(100.0), new(0.8)},
 		"1,999.75 < 2,000 tok/s/GPU; GSM8K 0.8996 < 0.90; 2 results under the floor": {new(2000.0), new(0.9)},
 	} {
-		if got := render.ResultsLine(workloadReport("heron", floors[0], floors[1])); got != "3 of 3 points; "+want {
+		if got := phrase.ResultsLine(workloadReport("heron", floors[0], floors[1])); got != "3 of 3 points; "+want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -38,7 +40,7 @@ func TestWorkloadsLine(t *testing.T) {
 func TestAZeroWithoutAFloorIsNamed(t *testing.T) {
 	report := workloadReport("heron", nil, nil)
 	report.Workloads[0].Scores[1] = results.Score{Task: "gpqa", Metric: results.Metric{Name: "acc"}}
-	section := render.ResultsSection(report, nil)
+	section := markdown.ResultsSection(report, nil)
 	for _, want := range []string{"; `gpqa` is 0.", "- `gpqa` of `heron`: `acc` is 0", "| 0.000 | 0 fails |"} {
 		if !strings.Contains(section, want) {
 			t.Errorf("no %q in\n%s", want, section)
@@ -66,7 +68,7 @@ func TestWorkloadsSection(t *testing.T) {
 |---|---|---|---|
 | 'heron' | 'gsm8k' | 'flexible' | 0.950 |
 | 'heron' | 'gsm8k' | 'strict' | 0.900 |`, "'", "`")
-	if got := render.ResultsSection(report, nil); got != want {
+	if got := markdown.ResultsSection(report, nil); got != want {
 		t.Errorf("got\n%s", got)
 	}
 }
@@ -74,8 +76,8 @@ func TestWorkloadsSection(t *testing.T) {
 func TestManyWorkloadsWithOddNamesStayShortAndText(t *testing.T) {
 	report := workloadReport("a`|\n@all\x1b[2J"+strings.Repeat("长", 400), new(9000.0), new(1.0))
 	report.Workloads = slices.Repeat(report.Workloads, 200)
-	section := render.ResultsSection(report, nil)
-	if len(section) > 12000 || !strings.Contains(section, "more rows.") || strings.Contains(section+render.ResultsText(report, false), "\x1b") {
+	section := markdown.ResultsSection(report, nil)
+	if len(section) > 12000 || !strings.Contains(section, "more rows.") || strings.Contains(section+terminal.ResultsText(report, false), "\x1b") {
 		t.Errorf("got %d bytes:\n%s", len(section), section)
 	}
 	for line := range strings.Lines(section) {

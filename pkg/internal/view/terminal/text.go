@@ -1,30 +1,25 @@
-package render
+// Package terminal writes reports for a terminal, and for the log of GitHub Actions.
+package terminal
 
 import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 const maxConfigsInText = 25
 
 var levelColours = map[config.Level]string{config.Error: "1;31", config.Warning: "1;33", config.Notice: "1;36"}
-
-// printable keeps a file's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
 
 // FindingLine writes a finding the way a compiler would.
 func FindingLine(f review.Finding) string { return findingLine(f, painter(false)) }
@@ -39,14 +34,14 @@ func (on painter) paint(code, text string) string {
 }
 
 func findingLine(f review.Finding, colour painter) string {
-	return fmt.Sprintf("%s %s %s %s", colour.paint("1", fmt.Sprintf("%s:%d:", printable(f.Path), f.Line)),
+	return fmt.Sprintf("%s %s %s %s", colour.paint("1", fmt.Sprintf("%s:%d:", phrase.Printable(f.Path), f.Line)),
 		colour.paint(levelColours[f.Severity], string(f.Severity)+":"), f.Message, colour.paint("2", "["+f.Rule+"]"))
 }
 
 // Text writes a report for a terminal, with the findings last, where the eye lands.
 func Text(report *review.Report, coloured bool) string {
 	if !report.Relevant {
-		return untouchedSentence(report) + "\n"
+		return phrase.UntouchedSentence(report) + "\n"
 	}
 	colour := painter(coloured)
 	var out strings.Builder
@@ -55,39 +50,40 @@ func Text(report *review.Report, coloured bool) string {
 			fmt.Fprintf(&out, "%s %s\n", colour.paint("1", title+":"), text)
 		}
 	}
-	for _, sentence := range alignedSentences(report) {
+	sentences := phrase.Describe(report)
+	for _, sentence := range sentences.Recipes {
 		heading("Recipe", sentence)
 	}
-	heading("Matrix", matrixSentence(report))
-	changes := ConfigChanges(report)
+	heading("Matrix", sentences.Matrix)
+	changes := phrase.ConfigChanges(report)
 	for _, change := range changes[:min(len(changes), maxConfigsInText)] {
-		fmt.Fprintf(&out, "  %s\n", strings.TrimSuffix(printable(change.Key)+": "+change.Headline, " "))
+		fmt.Fprintf(&out, "  %s\n", strings.TrimSuffix(phrase.Printable(change.Key)+": "+change.Headline, " "))
 		for _, line := range change.Lines {
 			fmt.Fprintf(&out, "    %s\n", line)
 		}
 	}
 	if rest := len(changes) - maxConfigsInText; rest > 0 {
-		fmt.Fprintf(&out, "  and %s; --format json has them all\n", plural(rest, "more config"))
+		fmt.Fprintf(&out, "  and %s; --format json has them all\n", wording.Plural(rest, "more config"))
 	}
-	heading("Workloads", workloadsSentence(report))
-	for _, row := range changedWorkloads(report) {
-		fmt.Fprintf(&out, "  %s: %s\n", printable(row.Path), row.Headline())
+	heading("Workloads", sentences.Workloads)
+	for _, row := range sentences.ChangedWorkloads {
+		fmt.Fprintf(&out, "  %s: %s\n", phrase.Printable(row.Path), row.Headline())
 		for _, line := range row.Lines {
 			fmt.Fprintf(&out, "    %s\n", line)
 		}
 	}
-	heading("Changelog", changelogSentence(report.Changelog))
-	heading("Plan", planSentence(report))
+	heading("Changelog", sentences.Changelog)
+	heading("Plan", sentences.Plan)
 	for _, load := range plan.Whole.Loads(report.Plan) {
 		fmt.Fprintf(&out, "  %s\n", describeLoad(load))
 	}
 	for _, finding := range report.Findings {
-		fmt.Fprintf(&out, "\n%s\n%s %s\n", findingLine(finding, colour), colour.paint("2", fmt.Sprintf("%6d |", finding.Line)), printable(finding.Source))
+		fmt.Fprintf(&out, "\n%s\n%s %s\n", findingLine(finding, colour), colour.paint("2", fmt.Sprintf("%6d |", finding.Line)), phrase.Printable(finding.Source))
 	}
 	if len(report.Findings) == 0 {
 		return out.String() + "\n" + colour.paint("1;32", "No findings.") + "\n"
 	}
-	return out.String() + "\n" + colour.paint(levelColours[report.Findings[0].Severity], tally(report.Findings)+".") + "\n"
+	return out.String() + "\n" + colour.paint(levelColours[report.Findings[0].Severity], phrase.Tally(report.Findings)+".") + "\n"
 }
 
 func table(rows [][]string) string {
@@ -95,7 +91,7 @@ func table(rows [][]string) string {
 	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
-			row[i] = printable(row[i])
+			row[i] = phrase.Printable(row[i])
 		}
 		fmt.Fprintln(w, strings.Join(row, "\t"))
 	}
@@ -137,7 +133,49 @@ func Jobs(canary, jobs []matrix.Job, evals []string, workloads []matrix.Workload
 		fmt.Fprintln(&out, describeLoad(load))
 	}
 	if len(evals) > 0 {
-		fmt.Fprintf(&out, "The workflow chooses evals from %s.\n", plural(len(evals), "config"))
+		fmt.Fprintf(&out, "The workflow chooses evals from %s.\n", wording.Plural(len(evals), "config"))
 	}
 	return out.String()
+}
+
+// ResultsText writes a report in full for a terminal. The verdict comes last, next to the prompt.
+func ResultsText(r results.Report, coloured bool) string {
+	colour := painter(coloured)
+	var blocks []string
+	if rows := phrase.MovedRows(r, phrase.Printable, func(text, _ string) string { return text }); rows != nil {
+		blocks = append(blocks, table(rows)+colour.paint("2", phrase.SpeedAdvises))
+	}
+	if steady := phrase.SteadySentence(r); steady != "" {
+		blocks = append(blocks, steady)
+	}
+	for _, t := range phrase.WorkloadTables(r) {
+		blocks = append(blocks, strings.TrimSuffix(table(t.Cells(phrase.Printable)), "\n"))
+	}
+	for _, list := range phrase.ResultLists(r, nil) {
+		lines := []string{colour.paint("1", list.Title+":")}
+		for _, item := range list.Items {
+			lines = append(lines, phrase.Printable(item))
+		}
+		blocks = append(blocks, strings.Join(lines, "\n  "))
+	}
+	verdict := colour.paint("1;32", "Passed:") + " " + phrase.ResultsLine(r)
+	if !r.Passed() {
+		r.Curves = nil // speed fails no run
+		verdict = colour.paint("1;31", "Failed:") + " " + phrase.ResultsLine(r)
+	}
+	return strings.Join(append(blocks, verdict+".\n"), "\n\n")
+}
+
+// ConflictText names the conflict and its cure for a terminal, or is "".
+func ConflictText(v phrase.Review, coloured bool) string {
+	if !v.Conflicts() {
+		return ""
+	}
+	return "\n" + painter(coloured).paint(levelColours[config.Warning], v.ConflictSentence()) + "\n" + conflictSteps(v) + "\n"
+}
+
+func conflictSteps(v phrase.Review) string { return v.ConflictSteps().Join(":\n  ", "\n  ", "", "\n") }
+
+func describeLoad(l plan.RunnerLoad) string {
+	return fmt.Sprintf("%s: %s, %s in all, at most %d in one job", yamlx.Quote(l.Runner), wording.Plural(l.Jobs, "job"), wording.Plural(l.GPUs, "GPU"), l.Largest)
 }

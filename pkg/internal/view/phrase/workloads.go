@@ -1,4 +1,4 @@
-package render
+package phrase
 
 import (
 	"fmt"
@@ -29,9 +29,10 @@ func (w ChangedWorkload) Headline() string {
 }
 
 // OnlyWorkloads is true for a repository that has workloads in place of a matrix and a changelog.
-func OnlyWorkloads(r *review.Report) bool { return r != nil && r.Workloads != nil && !hasMatrix(r) }
+func OnlyWorkloads(r *review.Report) bool { return r != nil && r.Workloads != nil && !HasMatrix(r) }
 
-func untouchedSentence(r *review.Report) string {
+// UntouchedSentence is all there is to say of a change that needs no review.
+func UntouchedSentence(r *review.Report) string {
 	if OnlyWorkloads(r) {
 		return "This change touches no workload."
 	}

@@ -1,10 +1,11 @@
-package render
+package terminal
 
 import (
 	"fmt"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 var (
@@ -19,5 +20,13 @@ func WorkflowCommands(report *review.Report) string {
 	for _, f := range report.Findings {
 		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", f.Severity, escapeProperty.Replace(f.Path), f.Line, f.Rule, escapeMessage.Replace(f.Message))
 	}
-	return out.String() + "sweepgate: " + View{Report: report}.Verdict() + "\n"
+	return out.String() + "sweepgate: " + phrase.Review{Report: report}.Verdict() + "\n"
+}
+
+// ConflictAnnotation names the conflict and its cure for GitHub Actions, or is "".
+func ConflictAnnotation(v phrase.Review) string {
+	if !v.Conflicts() {
+		return ""
+	}
+	return "::warning title=Merge conflict::" + escapeMessage.Replace(v.ConflictSentence()+"\n"+conflictSteps(v)) + "\n"
 }

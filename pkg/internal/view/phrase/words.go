@@ -1,16 +1,15 @@
-// Package render turns results into text and Markdown.
+// Package phrase holds the sentences that the comments, the terminal and the pages share.
 //
-// Sentences here, like findings' messages, keep all that comes from a pull
-// request inside backticks (see yamlx.Quote). In Markdown that makes it code,
-// which mentions nobody and holds no markup.
-package render
+// Like findings' messages, they keep all that comes from a pull request inside backticks
+// (see yamlx.Quote). In Markdown that makes it code, which mentions nobody and holds no markup.
+package phrase
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
@@ -61,15 +60,12 @@ func concurrencies(points []matrix.Point) string {
 	return text
 }
 
-// paragraphs leaves out the texts that are empty.
-func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
-}
-
-// Link writes a Markdown link, or just the text when there is no address.
-func Link(text, address string) string {
-	if address == "" {
-		return text
-	}
-	return fmt.Sprintf("[%s](%s)", text, strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", "\n", "").Replace(address))
+// Printable keeps a file's text from steering the terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return ' '
+		}
+		return r
+	}, text)
 }

@@ -1,4 +1,4 @@
-package render
+package phrase
 
 import (
 	"cmp"
@@ -35,6 +35,9 @@ const (
 	rankLosing
 	rankTouched
 )
+
+// HasNewPoints reports whether the config gains or changes points.
+func (c ConfigChange) HasNewPoints() bool { return c.rank <= rankNewPoints }
 
 // configDiff is one config's share of the diff.
 type configDiff struct {

@@ -1,10 +1,11 @@
-package render
+package markdown
 
 import (
 	"fmt"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 var statusIcons = map[signoff.Status]string{
@@ -120,7 +121,7 @@ func SignOffVerdict(s signoff.SignOff, head string) string {
 		if len(s.Attested) > 0 {
 			attested = fmt.Sprintf("Attested by you, not verified: %s, listed in the check.", plural(len(s.Attested), "item"))
 		}
-		return clip(escapeMarkers(paragraphs(subject+" passes for "+Short(head)+".", lines, attested)))
+		return clip(escapeMarkers(paragraphs(subject+" passes for "+phrase.Short(head)+".", lines, attested)))
 	case signoff.Rejected:
 		return clip(escapeMarkers(paragraphs(subject+" is rejected for now. It is verified again when you edit it or any of this changes:", lines)))
 	default:
@@ -129,9 +130,9 @@ func SignOffVerdict(s signoff.SignOff, head string) string {
 }
 
 // SignOffHint tells someone that their checklist does not count.
-func SignOffHint(hint signoff.Hint, phrase string) string {
+func SignOffHint(hint signoff.Hint, line string) string {
 	return escapeMarkers(fmt.Sprintf("@%s Your %s is not taken as a sign-off, which must have this line, outside any code block: %s. If it is meant as one, please edit it.",
-		hint.Author, Link("checklist", hint.URL), quote(phrase)))
+		hint.Author, Link("checklist", hint.URL), quote(line)))
 }
 
 // AfterSignOff is the next step for a change whose review and sweep are settled, or "" while nobody has signed.

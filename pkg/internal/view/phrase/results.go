@@ -1,4 +1,4 @@
-package render
+package phrase
 
 import (
 	"cmp"
@@ -10,14 +10,6 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
-)
-
-// These limits keep a section near 12 KB. It has at most ten long lists and a table, or for workloads five lists and two tables.
-const (
-	maxListBytes  = 900
-	maxTableBytes = 2500
-	maxListItems  = 8
-	maxMovedRows  = 8
 )
 
 // ResultList is one kind of thing in a report that needs a look. Its items are sentences.
@@ -40,7 +32,7 @@ func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList
 	}
 	var missingEvals, excusedEvals []string
 	if r.MissingEvals > 0 {
-		missingEvals = []string{missingEvalsClause(r) + ". Each job that passed must upload a score for a planned config, on all samples of its task."}
+		missingEvals = []string{MissingEvalsClause(r) + ". Each job that passed must upload a score for a planned config, on all samples of its task."}
 		if waived != nil && waived(r.EvalGap()) {
 			missingEvals, excusedEvals = nil, missingEvals
 		}
@@ -139,8 +131,8 @@ func CurveMoved(curve results.Curve) bool {
 		slices.ContainsFunc(curve.Points, func(point results.Compared) bool { return point.Moved })
 }
 
-// movedRows returns a heading and a row for each curve that moved, or nil. Text from a report goes through cell.
-func movedRows(r results.Report, cell func(string) string, link func(text, address string) string) [][]string {
+// MovedRows returns a heading and a row for each curve that moved, or nil. Text from a report goes through cell.
+func MovedRows(r results.Report, cell func(string) string, link func(text, address string) string) [][]string {
 	var rows [][]string
 	for _, curve := range CurvesWorstFirst(r.Curves) {
 		if !CurveMoved(curve) || curve.Baseline == nil || len(curve.Points) == 0 {
@@ -180,8 +172,8 @@ func furthestPoint(curve results.Curve) results.Compared {
 	return slices.MaxFunc(curve.Points, func(a, b results.Compared) int { return cmp.Compare(distance(a), distance(b)) })
 }
 
-// steadySentence names the baselines of the curves that did not move, or is "".
-func steadySentence(r results.Report) string {
+// SteadySentence names the baselines of the curves that did not move, or is "".
+func SteadySentence(r results.Report) string {
 	var names []string
 	for _, curve := range r.Curves {
 		if curve.Verdict == results.Same && !CurveMoved(curve) && curve.Baseline != nil {
@@ -196,97 +188,5 @@ func steadySentence(r results.Report) string {
 	return plural(count, "curve") + " did not move against " + some(slices.Compact(names), 2) + "."
 }
 
-const speedAdvises = "Speed only advises: one pair of runs cannot prove that the change is the cause."
-
-// ResultsSection writes a report for the summary and the check: the verdict,
-// the workloads' numbers, and whatever needs a look. waived may be nil.
-func ResultsSection(r results.Report, waived func(results.Point) bool) string {
-	var failing, others []string
-	for _, list := range ResultLists(r, waived) {
-		if list.Fails {
-			failing = append(failing, markdownList(list))
-		} else {
-			others = append(others, markdownList(list))
-		}
-	}
-	blocks := append([]string{"**Results:** " + ResultsLine(r) + "."}, failing...)
-	if rows := movedRows(r, tableCell, cellLink); rows != nil {
-		moved := markdownTable(rows, maxMovedRows, func(rest int) string { return "And " + plural(rest, "more curve") + " moved." })
-		blocks = append(blocks, moved, "<sub>"+speedAdvises+"</sub>")
-	}
-	for _, t := range WorkloadTables(r) {
-		blocks = append(blocks, markdownTable(t.cells(tableCell), maxWorkloadRows, func(rest int) string { return "And " + plural(rest, "more row") + "." }))
-	}
-	if steady := steadySentence(r); steady != "" {
-		blocks = append(blocks, steady)
-	}
-	return strings.Join(append(blocks, others...), "\n\n")
-}
-
-func markdownList(list ResultList) string {
-	text := "**" + list.Title + ":**"
-	for i, item := range list.Items {
-		item = cutSentence(printable(item), maxListBytes)
-		if i == maxListItems || i > 0 && len(text)+len(item) > maxListBytes {
-			return text + "\n- and " + number(len(list.Items)-i) + " more"
-		}
-		text += "\n- " + item
-	}
-	return text
-}
-
-// cutSentence keeps quoted text inside its backticks.
-func cutSentence(text string, most int) string {
-	text = Cut(text, most)
-	return text + strings.Repeat("`", strings.Count(text, "`")%2)
-}
-
-// markdownTable ends a long table with a sentence on the rest.
-func markdownTable(rows [][]string, most int, more func(rest int) string) string {
-	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
-	text := line(rows[0]) + "\n" + strings.Repeat("|---", len(rows[0])) + "|"
-	for i, row := range rows[1:] {
-		if i == most || i > 0 && len(text)+len(line(row)) > maxTableBytes {
-			return text + "\n\n" + more(len(rows)-1-i)
-		}
-		text += "\n" + line(row)
-	}
-	return text
-}
-
-// cellLink links only to a web address of a sane length, because a baseline's address may come from another service.
-func cellLink(text, address string) string {
-	const most = 300
-	if !IsWebAddress(address) || len(address) > most || strings.ContainsAny(printable(address), " |`\\") {
-		return text
-	}
-	return Link(text, address)
-}
-
-// ResultsText writes a report in full for a terminal. The verdict comes last, next to the prompt.
-func ResultsText(r results.Report, coloured bool) string {
-	colour := painter(coloured)
-	var blocks []string
-	if rows := movedRows(r, printable, func(text, _ string) string { return text }); rows != nil {
-		blocks = append(blocks, table(rows)+colour.paint("2", speedAdvises))
-	}
-	if steady := steadySentence(r); steady != "" {
-		blocks = append(blocks, steady)
-	}
-	for _, t := range WorkloadTables(r) {
-		blocks = append(blocks, strings.TrimSuffix(table(t.cells(printable)), "\n"))
-	}
-	for _, list := range ResultLists(r, nil) {
-		lines := []string{colour.paint("1", list.Title+":")}
-		for _, item := range list.Items {
-			lines = append(lines, printable(item))
-		}
-		blocks = append(blocks, strings.Join(lines, "\n  "))
-	}
-	verdict := colour.paint("1;32", "Passed:") + " " + ResultsLine(r)
-	if !r.Passed() {
-		r.Curves = nil // speed fails no run
-		verdict = colour.paint("1;31", "Failed:") + " " + ResultsLine(r)
-	}
-	return strings.Join(append(blocks, verdict+".\n"), "\n\n")
-}
+// SpeedAdvises goes under a table of the curves that moved.
+const SpeedAdvises = "Speed only advises: one pair of runs cannot prove that the change is the cause."

@@ -1,4 +1,4 @@
-package render
+package phrase
 
 import (
 	"fmt"
@@ -8,7 +8,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/official"
@@ -28,13 +27,13 @@ type Sentences struct {
 // Describe writes a report's sentences.
 func Describe(r *review.Report) Sentences {
 	return Sentences{
-		Matrix: matrixSentence(r), Changelog: changelogSentence(r.Changelog), Plan: planSentence(r), Recipes: alignedSentences(r),
+		Matrix: matrixSentence(r), Changelog: ChangelogSentence(r.Changelog), Plan: planSentence(r), Recipes: alignedSentences(r),
 		Workloads: workloadsSentence(r), ChangedWorkloads: changedWorkloads(r), OnlyWorkloads: OnlyWorkloads(r),
 	}
 }
 
-// tally writes "1 error, 2 warnings", or "" when there are no findings.
-func tally(findings []review.Finding) string {
+// Tally writes "1 error, 2 warnings", or "" when there are no findings.
+func Tally(findings []review.Finding) string {
 	var parts []string
 	for _, same := range group.By(findings, func(f review.Finding) config.Level { return f.Severity }) {
 		parts = append(parts, plural(len(same), string(same[0].Severity)))
@@ -54,7 +53,7 @@ func matrixSentence(r *review.Report) string {
 		}
 	}
 	switch {
-	case !hasMatrix(r):
+	case !HasMatrix(r):
 		return ""
 	case r.Diff.Empty() && len(r.Unread) > 0:
 		text = "No point changes in the files that parse."
@@ -75,7 +74,8 @@ func matrixSentence(r *review.Report) string {
 	return text
 }
 
-func changelogSentence(log review.Changelog) string {
+// ChangelogSentence says whether the old entries are intact.
+func ChangelogSentence(log review.Changelog) string {
 	entries := english.Plural(log.NewEntries, "new entry", "new entries")
 	switch {
 	case log.Path == "":
@@ -149,10 +149,6 @@ func trimLabel(settings config.Settings) string {
 	return ""
 }
 
-func describeLoad(l plan.RunnerLoad) string {
-	return fmt.Sprintf("%s: %s, %s in all, at most %d in one job", quote(l.Runner), plural(l.Jobs, "job"), plural(l.GPUs, "GPU"), l.Largest)
-}
-
 // alignedSentences tells of the launches that no finding does.
 func alignedSentences(r *review.Report) []string {
 	const most = 8
@@ -170,10 +166,10 @@ func alignedSentences(r *review.Report) []string {
 	return lines
 }
 
-// hasMatrix is false in a repository that holds only workloads.
-func hasMatrix(r *review.Report) bool {
+// HasMatrix is false in a repository that holds only workloads.
+func HasMatrix(r *review.Report) bool {
 	return r.BasePoints+r.HeadPoints > 0 || r.Changelog.Path != "" || len(r.Unread) > 0 && r.Workloads == nil
 }
 
 // hasPlan is false in a repository that has nothing to sweep.
-func hasPlan(r *review.Report) bool { return hasMatrix(r) || r.Workloads != nil }
+func hasPlan(r *review.Report) bool { return HasMatrix(r) || r.Workloads != nil }

@@ -1,4 +1,4 @@
-package render_test
+package markdown_test
 
 import (
 	"fmt"
@@ -9,7 +9,9 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 func curveOf(config string, verdict results.Verdict, median, atC64 float64) results.Curve {
@@ -44,7 +46,7 @@ func TestResultsLine(t *testing.T) {
 		"1 problem with the results; 0 of 3 points": {Planned: 3, Problems: []string{"It has expired."}},
 		"No points planned, and no evals":           {},
 	} {
-		if got := render.ResultsLine(report); got != want {
+		if got := phrase.ResultsLine(report); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -53,7 +55,7 @@ func TestResultsLine(t *testing.T) {
 func TestResultsSectionShowsOnlyWhatNeedsALook(t *testing.T) {
 	slower := curveOf("slow", results.Slower, -0.2, -0.3)
 	missing := func(conc int) results.Point { return results.Point{Curve: slower.Curve, Conc: conc, Layout: "tp8"} }
-	section := render.ResultsSection(results.Report{
+	section := markdown.ResultsSection(results.Report{
 		Missing: []results.Point{missing(4), missing(8), missing(16)},
 		Curves:  []results.Curve{curveOf("steady", results.Same, 0, 0.01), curveOf("fresh", results.NoBaseline, 0, 0), slower},
 		Evals:   []results.Eval{gsm8k(0.5, 0.95), gsm8k(0.977, 0.977)},
@@ -93,7 +95,7 @@ func TestResultsSectionIsBoundedAndQuoted(t *testing.T) {
 			report.Evals, report.Problems = append(report.Evals, eval), append(report.Problems, sentence)
 		}
 		report.Ambiguous, report.Unexpected, report.Notes = report.Missing, report.Missing, report.Problems
-		section := render.ResultsSection(report, func(point results.Point) bool { return point.Conc%2 == 0 })
+		section := markdown.ResultsSection(report, func(point results.Point) bool { return point.Conc%2 == 0 })
 		if len(section) > 15<<10 {
 			t.Errorf("with names of %d letters, it has %d bytes", length, len(section))
 		}
@@ -106,7 +108,7 @@ func TestResultsSectionIsBoundedAndQuoted(t *testing.T) {
 func TestAFallOfInteractivityIsNamed(t *testing.T) {
 	point := results.Compared{Measurement: results.Measurement{Conc: 8, Throughput: 100}, Method: results.SamePoint, Base: 100, InteractivityChange: -0.5, Moved: true}
 	report := results.Report{Curves: []results.Curve{{Verdict: results.Slower, Points: []results.Compared{{}, point}, Baseline: &results.Baseline{}}}}
-	if text := render.ResultsText(report, false); strings.Count(text, "−50% interactivity at c8") != 2 {
+	if text := terminal.ResultsText(report, false); strings.Count(text, "−50% interactivity at c8") != 2 {
 		t.Errorf("got\n%s", text)
 	}
 }
@@ -119,7 +121,7 @@ func TestTheTextFormIsLinearInUnexpectedRows(t *testing.T) {
 		}
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		render.ResultsText(report, false)
+		terminal.ResultsText(report, false)
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc
 	}

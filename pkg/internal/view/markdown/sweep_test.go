@@ -1,4 +1,4 @@
-package render_test
+package markdown_test
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/render"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 )
 
 const dispatching = "sweep:\n  workflow: sweep.yml\n"
@@ -87,7 +87,7 @@ func TestWhyNothingRan(t *testing.T) {
 			if len(decision.Actions) > 0 || len(decision.State.Sweeps) > 0 {
 				t.Errorf("a sweep starts: %+v", decision)
 			}
-			contains(t, render.SweepView{Status: sweep.Describe(decision.State, facts)}.Section(), "Nothing ran", c.says)
+			contains(t, markdown.SweepView{Status: sweep.Describe(decision.State, facts)}.Section(), "Nothing ran", c.says)
 		})
 	}
 }
@@ -141,7 +141,7 @@ func TestHowARunEnds(t *testing.T) {
 			facts.Events, facts.Runs = nil, []ci.Run{{ID: 1, Attempt: 1, Done: true, Conclusion: c.conclusion, UpdatedAt: facts.Now, Jobs: c.jobs}}
 
 			ended := sweep.Decide(running, facts)
-			view := render.SweepView{Status: sweep.Describe(ended.State, facts)}
+			view := markdown.SweepView{Status: sweep.Describe(ended.State, facts)}
 			s := view.Sweep
 			if s == nil || s.Outcome != c.outcome || s.Live() != c.rerun || view.Proven() != strings.HasPrefix(c.says, "Passed") {
 				t.Errorf("got %+v, want it %s", s, c.outcome)

@@ -1,4 +1,4 @@
-package render
+package markdown
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 const maxFailuresListed = 10
@@ -118,7 +119,7 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 	if attempt := s.Attempt().Number; attempt > 1 {
 		text += fmt.Sprintf(", attempt %d,", attempt)
 	}
-	text += " is of " + Short(s.Head)
+	text += " is of " + phrase.Short(s.Head)
 	if s.Label != "" {
 		names := []string{s.Label}
 		for _, modifier := range s.Modifiers {

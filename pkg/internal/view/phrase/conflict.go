@@ -1,4 +1,4 @@
-package render
+package phrase
 
 import (
 	"fmt"
@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 const maxConflictsListed = 10
@@ -60,76 +58,72 @@ func (t Target) fixCommand() string {
 func shellWords(texts ...string) string {
 	words := make([]string, len(texts))
 	for i, text := range texts {
-		word, _ := syntax.Quote(printable(text), syntax.LangBash) // it refuses only a zero byte
+		word, _ := syntax.Quote(Printable(text), syntax.LangBash) // it refuses only a zero byte
 		if strings.Contains(word, "`") {
-			word = "$'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`, "`", `\x60`).Replace(printable(text)) + "'"
+			word = "$'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`, "`", `\x60`).Replace(Printable(text)) + "'"
 		}
 		words[i] = word
 	}
 	return strings.Join(words, " ")
 }
 
-// step is a clause, and the commands that complete it.
-type step struct {
-	text     string
-	commands []string
+// Steps tell a person what to do.
+type Steps []struct {
+	// Text is a clause that Commands complete, or else a sentence.
+	Text     string
+	Commands []string
 }
-
-type cure []step
 
 const onTheBranch = "On the change's branch, run"
 
-func (c cure) write(form func(step) string, separator string) string {
-	texts := make([]string, len(c))
-	for i, one := range c {
-		texts[i] = one.text
-		if one.commands != nil {
-			texts[i] = form(one)
+// Join writes the steps. A step's commands stand between before and after, with between between them.
+func (steps Steps) Join(before, between, after, separator string) string {
+	texts := make([]string, len(steps))
+	for i, step := range steps {
+		texts[i] = step.Text
+		if step.Commands != nil {
+			texts[i] += before + strings.Join(step.Commands, between) + after
 		}
 	}
 	return strings.Join(texts, separator)
 }
 
-func (c cure) markdown() string {
-	return c.write(func(s step) string { return s.text + ":\n\n```sh\n" + strings.Join(s.commands, "\n") + "\n```" }, "\n\n")
-}
-
-func (c cure) terminal() string {
-	return c.write(func(s step) string { return s.text + ":\n  " + strings.Join(s.commands, "\n  ") }, "\n")
-}
-
-func (c cure) prose() string {
-	return c.write(func(s step) string { return s.text + " `" + strings.Join(s.commands, "`, then `") + "`." }, " ")
-}
-
-// LocalSync gives, in Markdown, the commands that merge the target branch into a
-// pull request and mend its changelog. repoURL is the target's repository.
-func LocalSync(number int, repoURL, target string) string {
-	t := BranchAt(repoURL, target, number)
-	return cure{
+// MergeSteps merge the target branch into a pull request, and fix its changelog.
+func (t Target) MergeSteps() Steps {
+	return Steps{
 		{onTheBranch, append(t.mergeCommands(), t.fixCommand())},
 		{"Resolve any other conflict by hand, and run", []string{"git commit --all --no-edit", "git push"}},
-	}.markdown()
+	}
+}
+
+// RebaseSteps do the same with a rebase.
+func (t Target) RebaseSteps() Steps {
+	return Steps{
+		{onTheBranch, []string{"git fetch " + shellWords(t.Fetch...), "git rebase " + t.Rev, t.fixCommand()}},
+		{Text: "Commit what that changes. If the rebase has stopped, resolve any other conflict by hand, and go on with " +
+			"`git rebase --continue`. Then run `git push --force-with-lease`."},
+	}
 }
 
 // Conflicts reports whether the change conflicts with its target.
-func (v View) Conflicts() bool { return len(v.Report.Conflicts) > 0 }
+func (v Review) Conflicts() bool { return len(v.Report.Conflicts) > 0 }
 
-func (v View) onlyChangelogConflicts() bool {
+func (v Review) onlyChangelogConflicts() bool {
 	return slices.Equal(v.Report.Conflicts, []string{v.Report.Changelog.Path})
 }
 
 // OffersSync reports whether /sweep sync would resolve a conflict.
-func (v View) OffersSync() bool {
+func (v Review) OffersSync() bool {
 	return v.Target.CanSync && !v.Target.WillSync && v.onlyChangelogConflicts()
 }
 
-func (v View) cure() cure {
+// ConflictSteps resolve the conflict.
+func (v Review) ConflictSteps() Steps {
 	if v.Target.WillSync {
-		return cure{{text: "sweepgate resolves it before the merge."}}
+		return Steps{{Text: "sweepgate resolves it before the merge."}}
 	}
 	if v.OffersSync() {
-		return cure{{text: "To resolve it, someone with write access comments `/sweep sync`."}}
+		return Steps{{Text: "To resolve it, someone with write access comments `/sweep sync`."}}
 	}
 	start, end := v.Target.mergeCommands(), []string{"git commit --no-edit", "git push"}
 	byHand := "Resolve the conflicts by hand, `git add` those files, and run"
@@ -139,12 +133,12 @@ func (v View) cure() cure {
 		byHand = "Resolve the other conflicts by hand, `git add` those files, and run"
 	}
 	if v.onlyChangelogConflicts() {
-		return cure{{onTheBranch, append(start, end...)}}
+		return Steps{{onTheBranch, append(start, end...)}}
 	}
-	return cure{{onTheBranch, start}, {byHand, end}}
+	return Steps{{onTheBranch, start}, {byHand, end}}
 }
 
-func (v View) conflictingFiles(limit int) string {
+func (v Review) conflictingFiles(limit int) string {
 	files := some(quoteEach(v.Report.Conflicts), limit)
 	if v.Report.ConflictsUnsure && len(v.Report.Conflicts) > 1 {
 		return "one of these: " + files
@@ -152,9 +146,10 @@ func (v View) conflictingFiles(limit int) string {
 	return files
 }
 
-func (v View) conflictTitle() string { return "Merge conflict in " + v.conflictingFiles(1) }
+func (v Review) conflictTitle() string { return "Merge conflict in " + v.conflictingFiles(1) }
 
-func (v View) conflictSentence() string {
+// ConflictSentence names the files that conflict.
+func (v Review) ConflictSentence() string {
 	subject, target := "The change", "its target branch"
 	if v.Report.ConflictsUnsure {
 		subject = "GitHub says that the change"
@@ -168,38 +163,10 @@ func (v View) conflictSentence() string {
 // ResolveStep is the conflict as the next step.
 const ResolveStep = "Resolve the merge conflict."
 
-// ConflictSection names the conflict and its cure in Markdown, or is "".
-func (v View) ConflictSection() string {
-	if !v.Conflicts() {
-		return ""
-	}
-	var stalled string
-	if v.Target.OwnWorkflow {
-		stalled = "GitHub starts no workflow for a pull request until its conflict is gone. "
-	}
-	return v.conflictSentence() + " " + stalled + v.cure().markdown()
-}
-
 // NextWithCure is the next step for a page, which has no other place for a conflict.
-func (v View) NextWithCure() string {
+func (v Review) NextWithCure() string {
 	if !v.Conflicts() {
 		return v.NextStep()
 	}
-	return v.NextStep() + " " + v.conflictSentence() + " " + v.cure().prose()
-}
-
-// ConflictText names the conflict and its cure for a terminal, or is "".
-func (v View) ConflictText(coloured bool) string {
-	if !v.Conflicts() {
-		return ""
-	}
-	return "\n" + painter(coloured).paint(levelColours[config.Warning], v.conflictSentence()) + "\n" + v.cure().terminal() + "\n"
-}
-
-// ConflictAnnotation names the conflict and its cure for GitHub Actions, or is "".
-func (v View) ConflictAnnotation() string {
-	if !v.Conflicts() {
-		return ""
-	}
-	return "::warning title=Merge conflict::" + escapeMessage.Replace(v.conflictSentence()+"\n"+v.cure().terminal()) + "\n"
+	return v.NextStep() + " " + v.ConflictSentence() + " " + v.ConflictSteps().Join(" `", "`, then `", "`.", " ")
 }

@@ -1,4 +1,4 @@
-package render
+package markdown
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // Inline writes the comment on a finding's line. waived may be nil.
@@ -35,12 +36,12 @@ func Inline(f review.Finding, waived *waiver.Waiver) string {
 // Fixed rewrites an inline comment whose finding is gone at head.
 func Fixed(inline, head string) string {
 	was, _, _ := strings.Cut(inline, "\n")
-	return fmt.Sprintf("✅ Fixed in %s.\n\n<details><summary>What it said</summary>\n\n%s\n\n</details>", Short(head), was)
+	return fmt.Sprintf("✅ Fixed in %s.\n\n<details><summary>What it said</summary>\n\n%s\n\n</details>", phrase.Short(head), was)
 }
 
 // ReviewBody introduces a review's inline comments.
 func ReviewBody(findings []review.Finding, head string) string {
-	return fmt.Sprintf("sweepgate found %s in %s.", tally(findings), Short(head))
+	return fmt.Sprintf("sweepgate found %s in %s.", phrase.Tally(findings), phrase.Short(head))
 }
 
 // Unreviewed says why there is no review.
@@ -69,7 +70,7 @@ func Closed(v SweepView, pageURL string) string {
 
 // Merged is Closed for one that has landed.
 func Merged(pr pull.PullRequest, v SweepView, pageURL string) string {
-	return lastSummary("merged", "This pull request was merged into "+quote(pr.BaseRef)+" as "+Short(pr.MergeCommit)+".", v, pageURL)
+	return lastSummary("merged", "This pull request was merged into "+quote(pr.BaseRef)+" as "+phrase.Short(pr.MergeCommit)+".", v, pageURL)
 }
 
 // lastSummary points to the last review, as no further one is made.

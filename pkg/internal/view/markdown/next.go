@@ -1,4 +1,4 @@
-package render
+package markdown
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // explainBlock says why a label starts nothing, and what to do about it.
@@ -48,7 +49,7 @@ func (v SweepView) explainBlock() (why, cure string) {
 	case sweep.Retargeted:
 		return fmt.Sprintf("%s was applied while the pull request was aimed at another branch.", label), again
 	case sweep.ForkMoved:
-		return fmt.Sprintf("On a fork, %s covers only the commit that it was applied to (%s), and there was a push since.", label, Short(block.Detail)), again
+		return fmt.Sprintf("On a fork, %s covers only the commit that it was applied to (%s), and there was a push since.", label, phrase.Short(block.Detail)), again
 	case sweep.ForkUnknown:
 		return fmt.Sprintf("On a fork, %s covers only the commit that it was applied to, and it is not known which that was.", label), again
 	case sweep.ForkReopened:

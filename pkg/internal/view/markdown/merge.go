@@ -1,4 +1,4 @@
-package render
+package markdown
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 const (
@@ -101,15 +102,11 @@ func needsLocalSync(wait merge.Wait) bool {
 
 // localSync gives a rebase under `method: rebase`, which would drop a merge commit and a link that was filled in there.
 func (v MergeView) localSync() string {
-	if v.Method != config.Rebase {
-		return LocalSync(v.Pull.Number, v.Pull.RepoURL, v.Pull.BaseRef)
+	target := phrase.BranchAt(v.Pull.RepoURL, v.Pull.BaseRef, v.Pull.Number)
+	if v.Method == config.Rebase {
+		return steps(target.RebaseSteps())
 	}
-	t := BranchAt(v.Pull.RepoURL, v.Pull.BaseRef, v.Pull.Number)
-	return cure{
-		{onTheBranch, []string{"git fetch " + shellWords(t.Fetch...), "git rebase " + t.Rev, t.fixCommand()}},
-		{text: "Commit what that changes. If the rebase has stopped, resolve any other conflict by hand, and go on with " +
-			"`git rebase --continue`. Then run `git push --force-with-lease`."},
-	}.markdown()
+	return steps(target.MergeSteps())
 }
 
 // awaited ends the sentence "It waits for".
@@ -144,7 +141,7 @@ func awaited(wait merge.Wait) string {
 	case merge.WrongLink:
 		return "an entry that names this pull request, in " + names + ": " + wait.Detail
 	case merge.RebaseLosesLink:
-		return "a rebase by hand, as the entry got its link or name in the merge commit " + Short(wait.Detail) + ", which `method: rebase` drops"
+		return "a rebase by hand, as the entry got its link or name in the merge commit " + phrase.Short(wait.Detail) + ", which `method: rebase` drops"
 	case merge.MergeRefused:
 		return "GitHub, which refuses it: " + quote(wait.Detail)
 	case merge.MergeFails:
@@ -199,7 +196,7 @@ func (v MergeView) Notice() string {
 		text = "The merge keeps failing at GitHub: " + quote(news.Detail) + ". " + orderStands
 	case merge.RunFailed:
 		text = fmt.Sprintf("%s of %s on the merge commit %s ended as %s. The results may not have been published.",
-			Link("The run", news.Detail), quote(news.Names[0]), Short(v.Merged.Commit), quote(news.Names[1]))
+			Link("The run", news.Detail), quote(news.Names[0]), phrase.Short(v.Merged.Commit), quote(news.Names[1]))
 	default:
 		text = paragraphs("Nothing was changed, as "+whyNoSync(news.Wait)+". Sync the branch on your machine:", v.localSync())
 	}

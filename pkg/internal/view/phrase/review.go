@@ -1,0 +1,104 @@
+package phrase
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
+)
+
+// Review is all that the summary of a pull request tells.
+type Review struct {
+	Report *review.Report
+	// WorkingTree is set where the head is not Report.Head, but the files on top of it.
+	WorkingTree bool
+	// RepoURL is the repository's web address, or "" for no links.
+	RepoURL string
+	Waivers waiver.List
+	// Target matters only where the report has conflicts.
+	Target Target
+	// Sections follow the plan. They are Markdown.
+	Sections []string
+	// Next is the next step. Without one, the findings decide.
+	Next string
+	// PageURL is the address of the pull request's page, or "".
+	PageURL string
+	// Footer closes the summary. It is Markdown.
+	Footer string
+}
+
+// Subject names what was reviewed.
+func (v Review) Subject() string {
+	if v.WorkingTree {
+		return "the uncommitted files (on top of " + Short(v.Report.Head) + ")"
+	}
+	return Short(v.Report.Head)
+}
+
+func (v Review) unwaived() []review.Finding { return v.Waivers.Unwaived(v.Report.Findings) }
+
+// Worst is the level of the worst finding that is not waived.
+func (v Review) Worst() config.Level {
+	if standing := v.unwaived(); len(standing) > 0 {
+		return standing[0].Severity
+	}
+	return config.Off
+}
+
+// Verdict sums the findings and any conflict up in a few words.
+func (v Review) Verdict() string {
+	switch {
+	case !v.Conflicts():
+		return v.findingsVerdict()
+	case len(v.unwaived()) == 0:
+		return v.conflictTitle()
+	}
+	return v.conflictTitle() + "; " + Tally(v.unwaived())
+}
+
+func (v Review) findingsVerdict() string {
+	if !v.Report.Relevant {
+		return "Nothing to review"
+	}
+	verdict := Tally(v.unwaived())
+	if v.Worst().Below(config.Warning) {
+		verdict = strings.TrimSuffix("No mistakes found, "+verdict, ", ")
+	}
+	if waived := len(v.Report.Findings) - len(v.unwaived()); waived > 0 {
+		verdict += fmt.Sprintf(", %d waived", waived)
+	}
+	return verdict
+}
+
+// NextStep is what the pull request waits for.
+func (v Review) NextStep() string {
+	switch {
+	case v.Next != "":
+		return v.Next
+	case v.Waivers.BlocksAny(v.Report.Findings):
+		return "Fix the errors above and push."
+	case v.Conflicts():
+		return ResolveStep
+	case v.Worst() == config.Warning:
+		return "Look at the warnings; they do not block a sweep."
+	case !hasPlan(v.Report):
+		return "Nothing blocks this change."
+	case v.Report.Plan.Empty() && len(v.Report.Diff.New())+len(v.Report.Diff.Touched) > 0:
+		return "Nothing would run. To measure the changed points, an entry must name their config and, unless it is a default one, their `scenario-type`."
+	case v.Report.Plan.Empty():
+		return "No sweep is needed."
+	}
+	return "The change is ready for its sweep."
+}
+
+// FileURL returns the web address of a line of a file at a commit.
+func FileURL(repoURL, sha, path string, line int) string {
+	segments := strings.Split(path, "/")
+	for i, segment := range segments {
+		segments[i] = strings.ReplaceAll(url.QueryEscape(segment), "+", "%20")
+	}
+	return fmt.Sprintf("%s/blob/%s/%s#L%d", repoURL, sha, strings.Join(segments, "/"), line)
+}
