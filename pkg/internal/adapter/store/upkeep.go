@@ -31,6 +31,7 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 		}{
 			{`DELETE FROM deliveries WHERE received_at < $1`, keepDeliveries},
 			{`DELETE FROM jobs WHERE updated_at < $1`, keepJobs},
+			{`DELETE FROM timings WHERE ended_at < $1`, keepJobs},
 			{`DELETE FROM replicas WHERE seen_at < $1`, keepDeliveries},
 			{`DELETE FROM acts` + ofClosedPulls, keepClosed},
 			{`DELETE FROM reviews` + ofClosedPulls, keepClosed},

@@ -8,6 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
 // keepBaselines makes a merged sweep the baseline of its curves. It does no harm to do so twice.
@@ -32,4 +33,12 @@ func (t *task) keepBaselines(ctx context.Context, pr pull.PullRequest) error {
 		}
 	}
 	return t.Store.KeepBaselines(ctx, t.stored.Repo.ID, pr.MergedAt, baselines)
+}
+
+// keepTimings stores how long the head's good measurements took. status may be nil.
+func (t *task) keepTimings(ctx context.Context, status *sweep.Status) error {
+	if status == nil {
+		return nil
+	}
+	return t.Store.SaveTimings(ctx, t.stored.Repo.ID, status.Durations.Lacks(status.Coverage))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -44,6 +45,7 @@ type inputs struct {
 	events       read[events]
 	runs         read[runs]
 	results      read[judging]
+	durations    read[evidence.Durations]
 	// access is that of the people on whose word GPU time may be spent.
 	access read[map[string]pull.Access]
 }
@@ -51,7 +53,7 @@ type inputs struct {
 // err returns the first failure.
 func (in inputs) err() error {
 	return cmp.Or(in.pull.err, in.policy.err, in.change.err, in.login.err, in.textsErr(), in.checks.err,
-		in.capabilities.err, in.events.err, in.access.err, in.runs.err, in.results.err)
+		in.capabilities.err, in.events.err, in.access.err, in.runs.err, in.results.err, in.durations.err)
 }
 
 // texts are all that people wrote on the pull request.
@@ -115,6 +117,10 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	in.now = t.Now()
 	in.runs = readOf(t.loadRuns(ctx, in))
 	in.results = readOf(t.loadResults(ctx, in))
+	mayHaveSweep := len(t.stored.State.Sweep.Sweeps) > 0 || slices.ContainsFunc(pr.Labels, rules.Settings.Sweep.Starts)
+	if reviewed := in.change.value.sweepReview; reviewed != nil && mayHaveSweep {
+		in.durations = readOf(t.Store.Durations(ctx, t.stored.Repo.ID, reviewed.Plan.Configs()))
+	}
 	return in
 }
 

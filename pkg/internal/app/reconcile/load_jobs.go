@@ -11,6 +11,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const (
@@ -54,10 +55,11 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 		expected = math.MaxInt // its benchmark jobs have yet to appear
 	}
 	system := in.ci.running(run.Pipeline)
-	run.Jobs, err = t.loadJobs(ctx, system, *run, expected, in.now)
-	for i, job := range run.Jobs {
-		run.Jobs[i] = system.Classify(job)
+	jobs, err := t.loadJobs(ctx, system, *run, expected, in.now)
+	if err == nil && own.HasNewHang(group.Map(jobs, system.Classify), in.now) {
+		jobs, err = t.loadJobs(ctx, system, *run, math.MaxInt, in.now) // the delivery of that job's end may have been lost
 	}
+	run.Jobs = group.Map(jobs, system.Classify)
 	analyses, storeErr := t.Store.FailureAnalyses(ctx, t.stored.Repo.ID, run.ID)
 	stoppedByUs := own.Stop != nil && run.Attempt <= own.Stop.Through
 	cancelledByUs := stoppedByUs && run.Conclusion == ci.Cancelled

@@ -8,6 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
@@ -36,11 +37,11 @@ func (t *task) runHasChanged(ctx context.Context, one sweep.Sweep, now time.Time
 	if err != nil {
 		return true
 	}
+	system := t.System(t.stored.Repo, policy.Policy{}, one.Workflow)
 	jobs := ci.LatestJobs(stored.All, run.Attempt)
 	if now.Sub(stored.EndDeliveredAt) < deliveryTrustWindow && ci.CountEnded(jobs) < len(jobs) {
-		return one.LagsBehind(jobs, now)
+		return one.LagsBehind(group.Map(jobs, system.Classify), now)
 	}
-	system := t.System(t.stored.Repo, policy.Policy{}, one.Workflow)
 	run, err = system.Run(ctx, one.RunID)
 	switch {
 	case ratelimit.Is(err):
@@ -51,8 +52,8 @@ func (t *task) runHasChanged(ctx context.Context, one sweep.Sweep, now time.Time
 		return true
 	}
 	jobs, err = t.loadJobs(ctx, system, run, 0, now)
-	if run.Jobs != nil {
-		return err != nil || ci.CountEnded(jobs) != one.JobsEnded
+	if run.Jobs != nil && ci.CountEnded(jobs) != one.JobsEnded {
+		return true
 	}
-	return err != nil || one.LagsBehind(jobs, now)
+	return err != nil || one.LagsBehind(group.Map(jobs, system.Classify), now)
 }

@@ -76,7 +76,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	publishErr := t.publish(ctx, in, facts, want)
 	baselineErr := t.keepBaselines(ctx, in.pull.value)
 	readErr := cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr)
-	err = errors.Join(readErr, limited, mergeErr, publishErr, baselineErr)
+	err = errors.Join(readErr, limited, mergeErr, publishErr, baselineErr, t.keepTimings(ctx, facts.Sweep))
 	if err == nil {
 		err = t.executeMerge(ctx, in, step) // last, because a ruleset requires the checks that publish has just posted
 	}

@@ -81,7 +81,7 @@ func Assess(in Input) Coverage {
 			tries[one.PointID] = append(tries[one.PointID], one)
 		}
 	}
-	coverage, inWhole, inAsked := Coverage{judge: in.Judge}, plan.ByID(whole), plan.ByID(asked)
+	coverage, inWhole, inAsked := Coverage{judge: in.Judge, fastAgentic: in.Options.FastAgentic}, plan.ByID(whole), plan.ByID(asked)
 	for _, planned := range candidates {
 		if _, isNew := byID[planned.ID]; !isNew {
 			continue

@@ -74,7 +74,7 @@ func TestAssess(t *testing.T) {
 		return func(r *evidence.Run) {
 			r.SentPlan = true
 			for i, job := range plan.Jobs(r.Points) {
-				r.Jobs = append(r.Jobs, evidence.NewJob(job, false))
+				r.Jobs = append(r.Jobs, evidence.NewJob(job, false, nil))
 				if i < len(conclusions) {
 					r.Jobs[i].Conclusion = conclusions[i]
 				}

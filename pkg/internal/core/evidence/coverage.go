@@ -14,6 +14,8 @@ type Coverage struct {
 	Unasked int
 
 	judge results.Judge
+	// fastAgentic is set when jobs were shortened, so that their times are not the usual ones.
+	fastAgentic bool
 }
 
 // Count returns the number of points whose state passes a test.

@@ -53,6 +53,8 @@ type Job struct {
 	// Runner is the label that it asks for.
 	Runner string `json:"runner"`
 	GPUs   int    `json:"gpus"`
+	// Usual is how long such a job usually took when it was planned, or 0.
+	Usual time.Duration `json:"usual,omitempty"`
 
 	// The rest is that of the CI system's job, and is zero until there is one.
 	JobID      int64         `json:"job_id,omitempty"`
@@ -64,9 +66,10 @@ type Job struct {
 }
 
 // NewJob assigns a planned job to a run.
-func NewJob(planned plan.Job, canary bool) Job {
+func NewJob(planned plan.Job, canary bool, durations Durations) Job {
 	job := Job{ID: planned.ID, Points: plan.IDs(planned.Points), Canary: canary}
 	job.Runner, job.GPUs = planned.Needs()
+	job.Usual = durations.Of(job.Points)
 	return job
 }
 

@@ -41,6 +41,8 @@ type Facts struct {
 	// Results are the settings for judging rows. Readings holds, by run id, what has been read of the runs in State.RunsToJudge.
 	Results  results.Judge
 	Readings map[int64]evidence.Reading
+	// Durations are those of the head's configs.
+	Durations evidence.Durations
 	// SettingsInvalid is set when Settings are only the defaults, as the repository's have a mistake.
 	SettingsInvalid bool
 	// ReadFailed is set when a run, a list of them, or something else that could speak against

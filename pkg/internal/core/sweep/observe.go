@@ -186,9 +186,10 @@ func (d *decider) recordAttempt(sweep *Sweep, run ci.Run) {
 	sweep.Attempts = append(sweep.Attempts, attempt)
 	sweep.RunNumber, sweep.RunURL, sweep.JobTimes = run.Number, run.URL, evidence.JobTimes(run.Jobs)
 	sweep.Jobs = evidence.WithStatus(sweep.Jobs, run.Jobs)
-	if ended := ci.CountEnded(run.Jobs); ended != sweep.JobsEnded {
+	if ended := ci.CountEnded(run.Jobs); ended != sweep.JobsEnded || sweep.HasNewHang(run.Jobs, d.Now) {
 		sweep.JobsEnded, sweep.ProgressAt = ended, d.Now
 	}
+	sweep.Hangs = evidence.Hangs(sweep.Jobs, run.Jobs, d.Now)
 	sweep.Interrupted = run.Conclusion == ci.Cancelled && ci.WasInterrupted(run.Jobs)
 	sweep.Outcome, sweep.EndedAt = "", time.Time{}
 	if run.Done {

@@ -88,9 +88,14 @@ func (s State) OnlyRunning(now time.Time) []Sweep {
 // IsProgress reports whether a number of ended jobs is worth telling at once.
 func (s Sweep) IsProgress(ended int) bool { return ended%max(s.Total()/progressSteps, 1) == 0 }
 
-// LagsBehind reports whether jobs have ended that people should have been told of by now.
+// LagsBehind reports whether jobs have ended, or begun to hang, that people should have been told of by now.
 func (s Sweep) LagsBehind(jobs []ci.Job, now time.Time) bool {
-	return ci.CountEnded(jobs) != s.JobsEnded && now.Sub(s.ProgressAt) >= progressLag
+	return (ci.CountEnded(jobs) != s.JobsEnded || s.HasNewHang(jobs, now)) && now.Sub(s.ProgressAt) >= progressLag
+}
+
+// HasNewHang reports whether one of the classified jobs seems to hang, and is not among s.Hangs.
+func (s Sweep) HasNewHang(jobs []ci.Job, now time.Time) bool {
+	return slices.ContainsFunc(evidence.Hangs(s.Jobs, jobs, now), func(hang evidence.Hang) bool { return !slices.Contains(s.Hangs, hang) })
 }
 
 // These tell the caller what to read before it decides.

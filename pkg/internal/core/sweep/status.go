@@ -50,6 +50,10 @@ type Status struct {
 	Repeats []Repeat
 	// CoveredBy is the green run that makes another under the present labels needless, or 0.
 	CoveredBy int64
+	// Durations says how long a job usually takes. Each job of a sweep also has that as Usual.
+	Durations evidence.Durations
+	// Hanging is the running sweep if some of its jobs seem to hang, or else nil.
+	Hanging *Sweep
 	// Stuck holds the sweeps whose runs cannot be cancelled.
 	Stuck []Sweep
 	// Waivers holds those of sweep.max-jobs and of missing results.
@@ -71,7 +75,7 @@ func Describe(state State, facts Facts) Status {
 	coverage := d.assess()
 	status := Status{
 		Settings: d.Settings, Terms: d.CI.Terms, Head: d.Pull.Head, Fork: d.Pull.Fork, Coverage: coverage, Assessed: d.Review != nil,
-		Sweep: d.current(coverage), NothingToRun: d.nothingToRun(), RerunBy: d.Retry.Actor,
+		Sweep: d.current(coverage), NothingToRun: d.nothingToRun(), RerunBy: d.Retry.Actor, Durations: d.Durations,
 	}
 	status.Request, status.Block = d.request()
 	status.Unselected = d.Review != nil && len(Unselected(d.Review.Findings, d.Waivers)) > 0
@@ -103,6 +107,9 @@ func Describe(state State, facts Facts) Status {
 		}
 		if coverage.RestsOn(sweep.CorrelationID, evidence.State.OK) {
 			status.Evidence = append(status.Evidence, sweep)
+		}
+		if sweep.Phase() == Running && len(sweep.Hangs) > 0 {
+			status.Hanging = &sweep
 		}
 		if sweep.Stuck(d.Now) {
 			status.Stuck = append(status.Stuck, sweep)

@@ -129,6 +129,8 @@ type Progress struct {
 	// JobsEnded counts the latest attempt's jobs of any kind that had ended by ProgressAt.
 	JobsEnded  int       `json:"jobs_ended,omitempty"`
 	ProgressAt time.Time `json:"progress_at,omitzero"`
+	// Hangs is replaced, never changed. A new one moves ProgressAt too.
+	Hangs []evidence.Hang `json:"hangs,omitempty"`
 	// Interrupted is set when someone cancelled the latest attempt in the CI system.
 	Interrupted bool `json:"interrupted,omitempty"`
 	// JobTimes is by runner label, and is replaced, never changed.

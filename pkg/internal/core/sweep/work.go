@@ -132,7 +132,7 @@ func (d *decider) planWork(points []plan.Point, request Request) Work {
 	}
 	first, rest := plan.SplitCanary(plan.Jobs(points), failed)
 	for i, job := range slices.Concat(first, rest) {
-		work.Jobs = append(work.Jobs, evidence.NewJob(job, i < len(first) && request.Mode.Canary && d.CI.TakesPlan))
+		work.Jobs = append(work.Jobs, evidence.NewJob(job, i < len(first) && request.Mode.Canary && d.CI.TakesPlan, d.Durations))
 	}
 	for _, point := range points {
 		for _, file := range point.Files {

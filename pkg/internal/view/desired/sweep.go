@@ -97,6 +97,9 @@ func (b *builder) addStuckNotices() {
 	if b.SweepErr != nil {
 		return
 	}
+	if hanging := b.Sweep.Hanging; hanging != nil {
+		b.want.Notices = append(b.want.Notices, Notice{"hang", hanging.CorrelationID, markdown.HangNotice(*b.Sweep)})
+	}
 	for _, stuck := range b.Sweep.Stuck {
 		b.want.Notices = append(b.want.Notices, Notice{fmt.Sprint("stuck ", stuck.RunID), fmt.Sprint(stuck.Stop.Through), markdown.CannotCancel(stuck, b.Sweep.Terms)})
 	}

@@ -167,7 +167,7 @@ func (v SweepView) describeLinks(s *sweep.Sweep) string {
 }
 
 func (v SweepView) remarks() []string {
-	var lines []string
+	lines := []string{describeHangs(v.Status)}
 	for _, ignored := range v.Ignored {
 		verb, cure := "removed", "It still counts until a writer applies the sweep label again."
 		if ignored.Applied {
