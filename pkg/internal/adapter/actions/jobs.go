@@ -72,5 +72,8 @@ var (
 // only there, and only they tell a job past its time limit from a cancelled one.
 func (c CI) Notes(ctx context.Context, job ci.Job) (ci.Notes, error) {
 	text, err := c.Repo.JobNotes(ctx, job.ID)
+	if strings.Contains(text, "while awaiting a runner") {
+		return ci.Notes{Text: text, NoRunner: "No runner took the job in 24 hours. It asked for: " + strings.Join(job.Labels, ", ")}, err
+	}
 	return ci.Notes{Text: text, TimeLimit: pastTimeLimit().FindString(text), Interrupted: runCancelled().MatchString(text)}, err
 }

@@ -11,12 +11,17 @@ import (
 // At most this many cancelled jobs are analyzed, the longest-running first.
 const maxCancelledExamined = 30
 
+// A job that was cancelled without a runner, after this long, may have met GitHub's limit of 24 hours in the queue.
+const nearQueueLimit = 23 * time.Hour
+
 // Notes are what the CI system itself says of a job.
 type Notes struct {
 	// Text holds its messages, one a line.
 	Text string
 	// TimeLimit is its message about a job that ran past its limit, or "".
 	TimeLimit string
+	// NoRunner says that the job was cancelled because no runner took it, or is "".
+	NoRunner string
 	// Interrupted is set when someone cancelled the whole run.
 	Interrupted bool
 }
@@ -28,16 +33,18 @@ type FailureAnalysis struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 }
 
-// NeedAnalysis returns the indexes of the jobs to analyze: the real failures, and the benchmarks that were cancelled on a runner.
-// A job past its time limit may look cancelled. If we stopped the run, cancelled jobs are left out.
+// NeedAnalysis returns the indexes of the jobs to analyze: the real failures, and the benchmarks that were cancelled on a runner
+// or after a long wait. A job past a time limit may look cancelled. If we stopped the run, cancelled jobs are left out.
 func NeedAnalysis(jobs []Job, stoppedByUs bool) []int {
+	ranFor := func(i int) time.Duration { return jobs[i].EndedAt.Sub(jobs[i].StartedAt) }
 	var cancelled []int
 	for i, job := range jobs {
-		if job.Conclusion == Cancelled && job.IsBenchmark() && job.Runner != "" && !stoppedByUs {
+		// GitHub gives a job that never began the time of its creation as its start.
+		waitedLong := !job.StartedAt.IsZero() && ranFor(i) >= nearQueueLimit
+		if job.Conclusion == Cancelled && job.IsBenchmark() && (job.Runner != "" || waitedLong) && !stoppedByUs {
 			cancelled = append(cancelled, i)
 		}
 	}
-	ranFor := func(i int) time.Duration { return jobs[i].EndedAt.Sub(jobs[i].StartedAt) }
 	slices.SortStableFunc(cancelled, func(a, b int) int { return cmp.Compare(ranFor(b), ranFor(a)) })
 	return append(RealFailures(jobs), cancelled[:min(len(cancelled), maxCancelledExamined)]...)
 }

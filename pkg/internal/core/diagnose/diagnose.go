@@ -65,6 +65,10 @@ func excerpt(line string, start, end int) string {
 // WithNotes adds the CI system's notes to what a job's log showed.
 func WithNotes(fromLog ci.Diagnosis, notes ci.Notes, extra []config.Signature) ci.FailureAnalysis {
 	found := ci.FailureAnalysis{Diagnosis: fromLog, Interrupted: notes.Interrupted}
+	if notes.NoRunner != "" {
+		found.TimedOut, found.Diagnosis = true, ci.Diagnosis{Cause: config.BrokenRunner, Line: excerpt(notes.NoRunner, 0, 0), LogRead: true}
+		return found
+	}
 	if notes.TimeLimit != "" {
 		// Ignore what the log showed: a rerun would probably time out too.
 		found.TimedOut, found.Diagnosis = true, ci.Diagnosis{Cause: config.UnknownCause, Line: excerpt(notes.TimeLimit, 0, 0), LogRead: true}

@@ -267,6 +267,21 @@ func TestAJobPastItsTimeLimitIsNamedAndNotRerun(t *testing.T) {
 	}
 }
 
+func TestAJobThatNoRunnerTookIsNamedAndNotRerun(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, run := w.sweeping()
+	w.do(func() {
+		run.Finish("cancelled", githubtest.Job{
+			Name: "single-node / a", Conclusion: "cancelled", Label: "h2000", Duration: 24 * time.Hour,
+			Note: "The job has exceeded the maximum execution time while awaiting a runner for 24h0m0s",
+		})
+	})
+	pr.wait(2)
+	w.attempt(run, 1)
+	pr.shows(sweepCheck, "failure", "single-node / a")
+	pr.says("No runner took the job in 24 hours. It asked for: h2000")
+}
+
 func TestPostingTooQuicklyLosesNothing(t *testing.T) {
 	tooQuickly := githubtest.TooQuickly
 	tooQuickly.Header = map[string]string{"Retry-After": "1"} // or the wait is a real minute
