@@ -105,16 +105,15 @@ func TestGPUs(t *testing.T) {
 	}
 }
 
-func TestJobsTrimAndCanary(t *testing.T) {
+func TestJobsAndTrim(t *testing.T) {
 	m := read(t, `
 a: {multinode: true, scenarios: {fixed-seq-len: [{isl: 1, osl: 1, search-space: [{conc-list: [2, 1]}]}], agentic-coding: [{
   search-space: [{conc-list: [1, 2]}]}]}}
 b: {scenarios: {fixed-seq-len: [{isl: 1, osl: 1, search-space: [{tp: 8, conc-list: [16]}, {tp: 4, conc-list: [8, 4]}, {tp: 8, conc-list: [6]}]}]}}
 c: {scenarios: {video-generation: [{spec: s, search-space: [{gpus: 1, conc-list: [1, 2]}]}]}}`)
 	plan := matrix.NewPlan(append(m.Points(), m.Points()...), nil)
-	canary, rest := plan.SplitCanary()
-	if len(plan.Jobs()) != 8 || len(rest) != 7 || canary.Name() != "b 1/1 tp4 c4" {
-		t.Errorf("%d jobs, %d after the canary %q", len(plan.Jobs()), len(rest), canary.Name())
+	if len(plan.Jobs()) != 8 {
+		t.Errorf("%d jobs", len(plan.Jobs()))
 	}
 	if got := concs(plan.Trim().Points); got != "[1 1 4 6 1]" {
 		t.Errorf("trimmed to %s", got)

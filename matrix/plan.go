@@ -16,6 +16,8 @@ type Plan struct {
 	Points []Point
 	// Evals are the keys of the configs whose accuracy the workflow may evaluate.
 	Evals []string
+	// EvalJobs are set only where the workflow is sent its jobs. Otherwise it chooses the evals. Jobs does not list them.
+	EvalJobs []Job
 	// Workloads are the changed ones, by path. Each is one job, which Jobs does not list.
 	Workloads []Workload
 }
@@ -74,23 +76,6 @@ func (p Plan) Jobs() []Job {
 	return jobs
 }
 
-// SplitCanary separates the single-node fixed-length job with the lowest
-// concurrency. The canary is nil when the plan has no such job.
-func (p Plan) SplitCanary() (canary *Job, rest []Job) {
-	jobs := p.Jobs()
-	at := -1
-	for i, job := range jobs {
-		if job.Row.Scenario == FixedSeqLen && !job.Row.MultiNode() && (at < 0 || job.Concs[0] < jobs[at].Concs[0]) {
-			at = i
-		}
-	}
-	if at < 0 {
-		return nil, jobs
-	}
-	first := jobs[at]
-	return &first, slices.Delete(jobs, at, at+1)
-}
-
 // MarshalJSON writes the points and the number of jobs.
 func (p Plan) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
@@ -98,7 +83,7 @@ func (p Plan) MarshalJSON() ([]byte, error) {
 		Points    []Point    `json:"points"`
 		Evals     []string   `json:"evals"`
 		Workloads []Workload `json:"workloads,omitempty"`
-	}{len(p.Jobs()) + len(p.Workloads), append([]Point{}, p.Points...), append([]string{}, p.Evals...), p.Workloads})
+	}{len(p.Jobs()) + len(p.EvalJobs) + len(p.Workloads), append([]Point{}, p.Points...), append([]string{}, p.Evals...), p.Workloads})
 }
 
 // NodeKind is "single-node" or "multi-node".

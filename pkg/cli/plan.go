@@ -22,12 +22,14 @@ type planJSON struct {
 	Canary    []matrix.Job      `json:"canary"`
 	Jobs      []matrix.Job      `json:"jobs"`
 	Evals     []string          `json:"evals"`
+	EvalJobs  []matrix.Job      `json:"eval_jobs,omitempty"`
 	Workloads []matrix.Workload `json:"workloads,omitempty"`
 }
 
 type planFlags struct {
-	change                              changeFlags
-	trim, noCanary, evalsOnly, allEvals bool
+	change   changeFlags
+	options  plan.Options
+	noCanary bool
 }
 
 func newPlan() *cobra.Command {
@@ -41,15 +43,11 @@ func newPlan() *cobra.Command {
 	}
 	f.change.addRange(cmd)
 	cmd.Flags().StringVar(&f.change.settings, "settings", "", "read the settings from the commit `REV` (default: --base)")
-	cmd.Flags().BoolVar(&f.trim, "trim", false, "keep only the lowest concurrency of each set of equal settings")
 	cmd.Flags().BoolVar(&f.noCanary, "no-canary", false, "leave the canary among the other jobs")
-	cmd.Flags().BoolVar(&f.evalsOnly, "evals-only", false, "drop the throughput jobs")
-	cmd.Flags().BoolVar(&f.allEvals, "all-evals", false, "in batches, evaluate every point and not one of each curve")
+	addPlanOptions(cmd, &f.options)
 	format := addFormat(cmd, "text", "json", "batches")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if f.allEvals && format.value != "batches" {
-			return errors.New("--all-evals needs --format batches, as no other format has eval jobs")
-		}
+		f.change.skipInputs = format.value != "batches" // no other format shows an ID
 		report, err := f.change.review(cmd.Context())
 		if err != nil {
 			return err
@@ -65,37 +63,49 @@ func newPlan() *cobra.Command {
 	return cmd
 }
 
+// addPlanOptions adds the flags that stand for labels.
+func addPlanOptions(cmd *cobra.Command, options *plan.Options) {
+	cmd.Flags().BoolVar(&options.Trim, "trim", false, "keep only the lowest concurrency of each set of equal settings")
+	cmd.Flags().BoolVar(&options.EvalsOnly, "evals-only", false, "drop the throughput jobs")
+	cmd.Flags().BoolVar(&options.AllEvals, "all-evals", false, "evaluate every point, and not one of each curve")
+}
+
 func (f *planFlags) write(w io.Writer, format string, report *review.Report) error {
-	selected := report.Plan
-	if f.trim {
-		selected = selected.Trim()
+	points, evalsToChoose := plan.Of(report).Points(f.options), []string(nil)
+	if format != "batches" && !report.SendsPlan {
+		if f.options.AllEvals {
+			return errors.New("--all-evals needs --format batches, as the sweep workflow chooses its own evals")
+		}
+		points, evalsToChoose = plan.WithoutEvals(points), report.Plan.Evals
 	}
-	if f.evalsOnly {
-		selected.Points = nil
-	}
-	canary, jobs := []matrix.Job{}, selected.Jobs()
-	if first, rest := selected.SplitCanary(); first != nil && !f.noCanary {
-		canary, jobs = []matrix.Job{*first}, rest
+	canary, rest := []plan.Job(nil), plan.Jobs(points)
+	if !f.noCanary {
+		canary, rest = plan.SplitCanary(rest, nil)
 	}
 	switch {
 	case format == "json":
-		return writeJSON(w, planJSON{Version: 1, Base: report.Base, Head: report.Head, Canary: canary, Jobs: jobs, Evals: selected.Evals, Workloads: selected.Workloads})
-	case format == "batches" && len(selected.Workloads) > 0:
+		return writeJSON(w, planJSON{
+			Version: 1, Base: report.Base, Head: report.Head, Evals: report.Plan.Evals, Workloads: report.Plan.Workloads,
+			Canary: specsOf(canary, plan.Throughput), Jobs: specsOf(rest, plan.Throughput), EvalJobs: specsOf(rest, plan.Eval),
+		})
+	case format == "batches" && len(report.Plan.Workloads) > 0:
 		return errors.New("batches hold no workloads; use --format json")
 	case format == "batches":
-		return writeJSON(w, plan.InBatches(f.jobs(report)))
-	case selected.Empty() && phrase.OnlyWorkloads(report):
+		return writeJSON(w, plan.InBatches(canary, rest))
+	case len(points) == 0 && phrase.OnlyWorkloads(report):
 		return writeText(w, "Nothing to run: no workload is added or changed.\n")
 	default:
-		return writeText(w, terminal.Jobs(canary, jobs, selected.Evals, selected.Workloads))
+		return writeText(w, terminal.Jobs(canary, rest, evalsToChoose))
 	}
 }
 
-// jobs returns the canary and the other jobs, evals included.
-func (f *planFlags) jobs(report *review.Report) (canary, rest []plan.Job) {
-	rest = plan.Jobs(plan.Of(report).Points(plan.Options{Trim: f.trim, EvalsOnly: f.evalsOnly, AllEvals: f.allEvals}))
-	if f.noCanary {
-		return nil, rest
+// specsOf returns the jobs of one kind. The result is never nil.
+func specsOf(jobs []plan.Job, kind plan.Kind) []matrix.Job {
+	specs := []matrix.Job{}
+	for _, job := range jobs {
+		if job.Kind() == kind {
+			specs = append(specs, job.Spec())
+		}
 	}
-	return plan.SplitCanary(rest, nil)
+	return specs
 }

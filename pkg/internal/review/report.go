@@ -49,6 +49,8 @@ type Report struct {
 	ChangedFiles map[string][]string `json:"-"`
 	// SweepKey is equal for two heads if a sweep of either is valid for both.
 	SweepKey string `json:"-"`
+	// SendsPlan is set if the workflow is sent the jobs to run. Evals are then jobs like any other.
+	SendsPlan bool `json:"-"`
 	// Settings are the settings that the review used.
 	Settings config.Settings `json:"-"`
 

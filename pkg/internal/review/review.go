@@ -80,6 +80,9 @@ func run(ctx context.Context, in Input) (*Report, error) {
 			NewEntries: len(c.Log.New), AppendOnly: slices.ContainsFunc(c.Log.New, changelog.Entry.AppendOnly), Entries: c.Log.New,
 		},
 	}
+	if report.SendsPlan = c.SendsPlan(); report.SendsPlan {
+		report.Plan.EvalJobs = matrix.Plan{Points: report.EvalPoints(false)}.Jobs()
+	}
 	var counting conc.WaitGroup
 	counting.Go(func() { report.BasePoints = c.Base.Matrix.CountPoints() })
 	for _, rows := range group.By(matrix.RowsOf(c.Diff.Touched), (*matrix.Row).ConfigKey) {

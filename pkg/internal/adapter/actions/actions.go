@@ -57,7 +57,7 @@ func (c CI) Do(ctx context.Context, action ci.Action) (ci.Result, error) {
 		if workflow, err = c.workflow(ctx); err != nil {
 			return ci.Result{Answer: ci.Deferred}, err
 		}
-		result.RunID, result.RunURL, err = c.Repo.Dispatch(ctx, action.Pipeline, c.Pull.DefaultBranch, workflow.inputs(c.Settings, action))
+		result.RunID, result.RunURL, err = c.Repo.Dispatch(ctx, action.Pipeline, c.Pull.DefaultBranch, workflow.inputs(c.Settings, action, c.Pull.Fork))
 	}
 	result.Answer, result.Problem = answerOf(err)
 	return result, err

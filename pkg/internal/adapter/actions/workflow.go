@@ -60,21 +60,10 @@ func Triggers(on *yamlx.Node) []string {
 	return events
 }
 
-// valueName returns which of our values an input takes, or "".
-func valueName(settings config.Sweep, input string) string {
-	if mapped, ok := settings.Inputs[input]; ok {
-		return mapped
-	}
-	if slices.Contains(config.InputNames(), input) {
-		return input
-	}
-	return ""
-}
-
 // inputFor returns the first input that takes one of the given values, or "".
 func (w Workflow) inputFor(settings config.Sweep, values ...string) string {
 	for _, input := range w.Inputs {
-		if slices.Contains(values, valueName(settings, input.Name)) {
+		if slices.Contains(values, settings.ValueOf(input.Name)) {
 			return input.Name
 		}
 	}
@@ -89,7 +78,7 @@ func (w Workflow) Takes(settings config.Sweep) []string {
 // RunNameHasID reports whether a run can be found by its name.
 func (w Workflow) RunNameHasID(settings config.Sweep) bool {
 	return slices.ContainsFunc(w.Inputs, func(input Input) bool {
-		return valueName(settings, input.Name) == "test-name" && w.shows(input.Name)
+		return settings.ValueOf(input.Name) == "test-name" && w.shows(input.Name)
 	})
 }
 
@@ -107,7 +96,7 @@ func (w Workflow) Problem(settings config.Sweep) string {
 		return fmt.Sprintf("%s has no input for the head commit, so it would test the default branch. Declare `ref`, or map an input to it under `sweep.inputs`.", file)
 	}
 	for _, input := range w.Inputs {
-		if input.Needed && valueName(settings, input.Name) == "" {
+		if input.Needed && settings.ValueOf(input.Name) == "" {
 			return fmt.Sprintf("%s requires the input %s, for which there is no value. Give it a default, or map it under `sweep.inputs`.", file, yamlx.Quote(input.Name))
 		}
 	}
@@ -144,20 +133,20 @@ func (w Workflow) Capabilities(settings config.Sweep) ci.Capabilities {
 }
 
 // inputs returns the declared inputs' values for a dispatch.
-func (w Workflow) inputs(settings config.Sweep, action ci.Action) map[string]string {
+func (w Workflow) inputs(settings config.Sweep, action ci.Action, fromFork bool) map[string]string {
 	order := action.Inputs
 	labels, _ := json.Marshal(append([]string{}, order.Labels...)) // strings always encode
 	values := map[string]string{
 		"ref": order.Head, "changelog-head-ref": order.Head, "changelog-base-ref": order.MergeBase,
 		"test-name": fmt.Sprintf("PR #%d %s", order.PullNumber, action.CorrelationID), "source-pr-number": strconv.Itoa(order.PullNumber),
-		"pr-labels-json": string(labels), "plan": order.Plan,
+		"pr-labels-json": string(labels), "plan": order.Plan, "from-fork": strconv.FormatBool(fromFork),
 	}
 	for _, option := range ci.AllOptions() {
 		values[string(option)] = strconv.FormatBool(slices.Contains(order.Options, option))
 	}
 	inputs := map[string]string{}
 	for _, input := range w.Inputs {
-		if name := valueName(settings, input.Name); name != "" {
+		if name := settings.ValueOf(input.Name); name != "" {
 			inputs[input.Name] = values[name]
 		}
 	}

@@ -129,7 +129,7 @@ func TestInputs(t *testing.T) {
 		"every value": {
 			inputs: strings.Join(config.InputNames(), ": {}, ") + ": {}", labels: []string{"sweep", `a "b"`},
 			want: map[string]string{
-				"ref": "head", "changelog-head-ref": "head", "changelog-base-ref": "base", "plan": "",
+				"ref": "head", "changelog-head-ref": "head", "changelog-base-ref": "base", "plan": "", "from-fork": "false",
 				"test-name": "PR #7 sg-0123456789ab", "source-pr-number": "7", "pr-labels-json": `["sweep","a \"b\""]`,
 				"trim-conc": "true", "fail-fast": "false", "canary": "false", "all-evals": "true", "evals-only": "false", "agentx-fast": "false",
 			},
@@ -144,7 +144,7 @@ func TestInputs(t *testing.T) {
 		action := ci.Action{Kind: ci.Dispatch, CorrelationID: "sg-0123456789ab", Inputs: ci.DispatchInputs{
 			PullNumber: 7, Head: "head", MergeBase: "base", Options: []ci.Option{ci.WithTrim, ci.Option(config.AllEvals)}, Labels: c.labels,
 		}}
-		if got := declaring(c.inputs).inputs(settingsWith(c.mapping), action); !maps.Equal(got, c.want) {
+		if got := declaring(c.inputs).inputs(settingsWith(c.mapping), action, false); !maps.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}

@@ -45,7 +45,7 @@ func (t *task) loadChange(ctx context.Context, pr pull.PullRequest, rules policy
 			return change{}, err
 		}
 	}
-	c.input = review.Input{Trusted: rules.Tip, Settings: rules.Settings, PR: pr.Number, Cache: t.Parsed, RepoURL: pr.RepoURL, Today: t.Now()}
+	c.input = review.Input{Trusted: rules.Tip, Settings: rules.Settings, PR: pr.Number, Fork: pr.Fork, Cache: t.Parsed, RepoURL: pr.RepoURL, Today: t.Now()}
 	if recipes := rules.Settings.Recipes; recipes != "" {
 		c.input.Recipes = t.gh.Public(recipes).Latest
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
@@ -15,24 +14,6 @@ const (
 	Whole
 )
 
-// Of returns that much of a plan.
-func (s Scope) Of(plan matrix.Plan) matrix.Plan {
-	switch s {
-	case EvalsOnly:
-		return matrix.Plan{Evals: plan.Evals}
-	case Trimmed:
-		return plan.Trim()
-	default:
-		return plan
-	}
-}
-
-// Loads returns what that much of a plan asks of the runners.
-func (s Scope) Loads(plan matrix.Plan) []RunnerLoad {
-	plan = s.Of(plan)
-	return Loads(plan.Jobs(), plan.Workloads...)
-}
-
 // RunnerLoad is what a plan asks of one runner label. It is stored under its fields' names.
 type RunnerLoad struct {
 	Runner  string
@@ -41,36 +22,22 @@ type RunnerLoad struct {
 	Largest int // the GPUs of the largest job
 }
 
-// Loads sums jobs up by runner. A workload's runner is its profile.
-func Loads(jobs []matrix.Job, workloads ...matrix.Workload) []RunnerLoad {
-	var each, loads []RunnerLoad
-	for _, job := range jobs {
-		each = append(each, RunnerLoad{Runner: job.Row.Runner(), GPUs: job.Row.GPUs()})
+// LoadsOf sums jobs up by runner.
+func LoadsOf(jobs []Job) (loads []RunnerLoad) {
+	runnerOf := func(job Job) string {
+		runner, _ := job.Needs()
+		return runner
 	}
-	for _, workload := range workloads {
-		each = append(each, RunnerLoad{Runner: workload.GPU, GPUs: workload.GPUs})
-	}
-	for _, same := range group.By(each, func(job RunnerLoad) string { return job.Runner }) {
-		load := RunnerLoad{Runner: same[0].Runner, Jobs: len(same)}
+	for _, same := range group.By(jobs, runnerOf) {
+		load := RunnerLoad{Runner: runnerOf(same[0]), Jobs: len(same)}
 		for _, job := range same {
-			load.GPUs += job.GPUs
-			load.Largest = max(load.Largest, job.GPUs)
+			_, gpus := job.Needs()
+			load.GPUs, load.Largest = load.GPUs+gpus, max(load.Largest, gpus)
 		}
 		loads = append(loads, load)
 	}
 	return loads
 }
 
-// LoadsOf sums planned jobs up by runner.
-func LoadsOf(jobs []Job) []RunnerLoad {
-	var specs []matrix.Job
-	var workloads []matrix.Workload
-	for _, job := range jobs {
-		if job.Kind() == Workload {
-			workloads = append(workloads, *job.Points[0].Workload)
-		} else {
-			specs = append(specs, job.Spec())
-		}
-	}
-	return Loads(specs, workloads...)
-}
+// Loads returns what a sweep with the given options asks of the runners.
+func (p Plan) Loads(options Options) []RunnerLoad { return LoadsOf(p.Jobs(options)) }

@@ -81,6 +81,14 @@ func (p Plan) Points(options Options) []Point {
 	return p.known[options]
 }
 
+// Jobs returns the jobs of such a sweep. The evals are left out where the workflow chooses its own.
+func (p Plan) Jobs(options Options) []Job {
+	if p.report.SendsPlan {
+		return Jobs(p.Points(options))
+	}
+	return Jobs(WithoutEvals(p.Points(options)))
+}
+
 func (p Plan) selectPoints(options Options) []Point {
 	selected := p.report.Plan
 	if options.Trim {
@@ -93,7 +101,7 @@ func (p Plan) selectPoints(options Options) []Point {
 	for _, source := range selected.Points {
 		points = append(points, p.point(Throughput, source, options))
 	}
-	for _, source := range evalPoints(p.report, options.AllEvals) {
+	for _, source := range p.report.EvalPoints(options.AllEvals) {
 		points = append(points, p.point(Eval, source, options))
 	}
 	for _, workload := range selected.Workloads {

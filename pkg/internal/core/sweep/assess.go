@@ -19,7 +19,7 @@ func (d *decider) pointsOf(request Request) []plan.Point {
 	if d.Review == nil {
 		return nil
 	}
-	return d.Review.Plan.Points(request.selection())
+	return d.Review.Plan.Points(request.Selection())
 }
 
 // askedFor returns what the head is judged by: what the labels ask for or, without one, what they last did.
@@ -41,7 +41,7 @@ func (d *decider) assess() evidence.Coverage {
 		return evidence.Coverage{}
 	}
 	asked := d.askedFor()
-	in := evidence.Input{Plan: d.Review.Plan, Options: asked.selection(), Judge: d.Results, Waived: map[string]bool{}}
+	in := evidence.Input{Plan: d.Review.Plan, Options: asked.Selection(), Judge: d.Results, Waived: map[string]bool{}}
 	for _, granted := range d.Waivers {
 		for _, key := range granted.Keys {
 			in.Waived[key] = in.Waived[key] || granted.Rule == MissingResultsRule

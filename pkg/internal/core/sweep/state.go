@@ -78,8 +78,8 @@ func (r Request) Scope() plan.Scope {
 	return plan.Whole
 }
 
-// selection returns the options that choose the request's points.
-func (r Request) selection() plan.Options {
+// Selection returns the options that choose the request's points.
+func (r Request) Selection() plan.Options {
 	return plan.Options{Trim: r.Mode.Trim, EvalsOnly: r.Has(config.EvalsOnly), AllEvals: r.Has(config.AllEvals), FastAgentic: r.Has(config.AgentXFast)}
 }
 

@@ -108,9 +108,20 @@ const (
 // InputNames returns the dispatch inputs that sweepgate has a value for.
 func InputNames() []string {
 	return []string{
-		"ref", "changelog-head-ref", "changelog-base-ref", "test-name", "source-pr-number", "pr-labels-json", "plan",
+		"ref", "changelog-head-ref", "changelog-base-ref", "test-name", "source-pr-number", "pr-labels-json", "plan", "from-fork",
 		"trim-conc", "fail-fast", "canary", string(AllEvals), string(EvalsOnly), string(AgentXFast),
 	}
+}
+
+// ValueOf returns which of InputNames a workflow's input takes, or "".
+func (s Sweep) ValueOf(input string) string {
+	if mapped, ok := s.Inputs[input]; ok {
+		return mapped
+	}
+	if slices.Contains(InputNames(), input) {
+		return input
+	}
+	return ""
 }
 
 // LabelFor returns the label that starts the given kind of sweep, or "".

@@ -33,6 +33,8 @@ type Input struct {
 	Settings    config.Settings
 	// PR is the pull request's number, or 0 if it is not known.
 	PR int
+	// Fork is set if the pull request comes from a fork.
+	Fork bool
 	// RepoURL is the repository's web address. It defaults to the address in the changelog's links.
 	RepoURL string
 	// Recipes returns the official vLLM recipes. It may be nil, and is called only if there is a launch to compare.
@@ -198,6 +200,16 @@ func (c *Change) EditsKnownFiles() bool {
 	return c.Workloads.Edited || slices.ContainsFunc(c.Changed, func(file string) bool {
 		return c.isPlanSource(file) || file == config.Path || file == c.Base.Runners || file == c.Head.Runners
 	})
+}
+
+// SendsPlan reports whether the change's sweep goes to a workflow that declares the input `plan`.
+func (c *Change) SendsPlan() bool {
+	sweep := c.Settings.Sweep
+	if c.Plan.Empty() || len(c.Plan.Workloads) > 0 || !sweep.Dispatches(c.Fork) {
+		return false
+	}
+	inputs := c.Trusted.YAML(".github/workflows/"+sweep.Workflow).Root.Get("on", "workflow_dispatch", "inputs")
+	return slices.ContainsFunc(inputs.Fields(), func(input yamlx.Pair) bool { return sweep.ValueOf(input.Key) == "plan" })
 }
 
 // SettingsMistakes returns the mistakes in the head's settings file.

@@ -33,8 +33,8 @@ func (b *builder) describeReview(view phrase.Review) {
 			status.Waived[finding.ID] = markdown.Waiver(*waived)
 		}
 	}
-	status.Scope = b.scope()
-	status.Loads = status.Scope.Loads(b.Report.Plan)
+	request := b.shownRequest()
+	status.Scope, status.Loads = request.Scope(), plan.Of(b.Report).Loads(request.Selection())
 	if b.SweepErr == nil && b.Sweep.Results != nil && b.Sweep.Sweep != nil {
 		report, _ := json.Marshal(b.Sweep.Results) // its numbers are finite
 		status.ResultsKey, status.ResultsRun = pull.Digest(string(report)), b.Sweep.Sweep.RunID
@@ -52,7 +52,7 @@ func LocalStatus(view phrase.Review) state.Status {
 	return state.Status{
 		Head: view.Report.Head, Title: "The change in " + view.Subject(), RepoURL: view.RepoURL,
 		Checks: []state.CheckStatus{reviewStatus(view)}, Next: view.NextWithCure(),
-		Scope: plan.Whole, Loads: plan.Whole.Loads(view.Report.Plan), Points: pointsWillRun,
+		Scope: plan.Whole, Loads: plan.Of(view.Report).Loads(plan.Options{}), Points: pointsWillRun,
 	}
 }
 
@@ -95,15 +95,15 @@ func (b *builder) countingSweep() *sweep.Sweep {
 	return nil
 }
 
-// scope goes by the labels only until there is a sweep, as they may have changed since that started.
-func (b *builder) scope() plan.Scope {
+// shownRequest goes by the labels only until there is a sweep, as they may have changed since that started.
+func (b *builder) shownRequest() sweep.Request {
 	switch {
 	case b.Sweep == nil:
-		return plan.Whole
+		return sweep.Request{}
 	case b.countingSweep() != nil:
-		return b.countingSweep().Scope()
+		return b.countingSweep().Request
 	}
-	return b.Sweep.Request.Scope()
+	return b.Sweep.Request
 }
 
 func (b *builder) describePoints() string {

@@ -67,7 +67,7 @@ func Summary(v phrase.Review) string {
 		return escapeMarkers(paragraphs(append([]string{phrase.UntouchedSentence(v.Report), summaryData{Review: v}.ConflictSection()}, v.Sections...)...)) + "\n"
 	}
 	data := summaryData{
-		Review: v, Sentences: phrase.Describe(v.Report), Icon: "✅", Runners: plan.Whole.Loads(v.Report.Plan),
+		Review: v, Sentences: phrase.Describe(v.Report), Icon: "✅", Runners: plan.Of(v.Report).Loads(plan.Options{}),
 	}
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
 	if !v.Worst().Below(config.Warning) {

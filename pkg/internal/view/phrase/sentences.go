@@ -127,17 +127,27 @@ func describePlan(r *review.Report) string {
 }
 
 func describePoints(r *review.Report) string {
-	plan := r.Plan
-	if len(plan.Points) == 0 {
+	plan, evals := r.Plan, 0
+	for _, job := range plan.EvalJobs {
+		evals += len(job.Concs)
+	}
+	if len(plan.Points)+evals == 0 {
 		return fmt.Sprintf("Only evals, for %s.", plural(len(plan.Evals), "config"))
 	}
-	jobs := len(plan.Jobs())
-	text := fmt.Sprintf("%s in %s.", plural(len(plan.Points), "point"), plural(jobs, "job"))
+	text := plural(len(plan.Points)+evals, "point") + " in " + plural(len(plan.Jobs())+len(plan.EvalJobs), "job")
+	if evals > 0 {
+		text += ", including " + plural(evals, "eval")
+	}
+	text += "."
 	if r.Changelog.AppendOnly {
 		text += " The change is append-only, so only the added points run, and none of the base's."
 	}
 	if trimmed := plan.Trim(); len(trimmed.Points) < len(plan.Points) {
-		text += fmt.Sprintf(" A trimmed sweep%s runs only the lowest concurrency of each row: %s.", trimLabel(r.Settings), plural(len(trimmed.Points), "point"))
+		text += fmt.Sprintf(" A trimmed sweep%s runs only the lowest concurrency of each row: %s", trimLabel(r.Settings), plural(len(trimmed.Points), "point"))
+		if evals > 0 {
+			text += ", and " + plural(evals, "eval")
+		}
+		text += "."
 	}
 	return text
 }

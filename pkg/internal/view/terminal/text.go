@@ -3,6 +3,7 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -74,7 +75,7 @@ func Text(report *review.Report, coloured bool) string {
 	}
 	heading("Changelog", sentences.Changelog)
 	heading("Plan", sentences.Plan)
-	for _, load := range plan.Whole.Loads(report.Plan) {
+	for _, load := range plan.Of(report).Loads(plan.Options{}) {
 		fmt.Fprintf(&out, "  %s\n", describeLoad(load))
 	}
 	for _, finding := range report.Findings {
@@ -108,28 +109,28 @@ func Points(points []matrix.Point) string {
 	return table(rows)
 }
 
-// Jobs writes a table with a line for each job, and what they come to.
-func Jobs(canary, jobs []matrix.Job, evals []string, workloads []matrix.Workload) string {
-	all := append(append([]matrix.Job{}, canary...), jobs...)
-	if len(all)+len(evals)+len(workloads) == 0 {
+// Jobs writes a table with a line for each job, and what they come to. evals are the configs from which the workflow chooses its own.
+func Jobs(canary, rest []plan.Job, evals []string) string {
+	all := slices.Concat(canary, rest)
+	if len(all)+len(evals) == 0 {
 		return "Nothing to run: no new changelog entry selects a point.\n"
 	}
+	rows := [][]string{{"KIND", "RUNNER", "GPUS", "JOB"}}
+	for i, job := range all {
+		kind, name := "canary", job.Name()
+		if job.Kind() == plan.Workload {
+			kind, name = "workload", job.ID
+		} else if i >= len(canary) {
+			kind = job.Spec().NodeKind()
+		}
+		runner, gpus := job.Needs()
+		rows = append(rows, []string{kind, runner, fmt.Sprint(gpus), name})
+	}
 	var out strings.Builder
-	if len(all)+len(workloads) > 0 {
-		rows := [][]string{{"KIND", "RUNNER", "GPUS", "JOB"}}
-		for i, job := range all {
-			kind := job.NodeKind()
-			if i < len(canary) {
-				kind = "canary"
-			}
-			rows = append(rows, []string{kind, job.Row.Runner(), fmt.Sprint(job.Row.GPUs()), job.Name()})
-		}
-		for _, workload := range workloads {
-			rows = append(rows, []string{"workload", workload.GPU, fmt.Sprint(workload.GPUs), workload.Path})
-		}
+	if len(all) > 0 {
 		out.WriteString(table(rows) + "\n")
 	}
-	for _, load := range plan.Loads(all, workloads...) {
+	for _, load := range plan.LoadsOf(all) {
 		fmt.Fprintln(&out, describeLoad(load))
 	}
 	if len(evals) > 0 {

@@ -1,4 +1,4 @@
-package plan
+package review
 
 import (
 	"cmp"
@@ -6,16 +6,15 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
-	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// evalPoints chooses the highest concurrency of each curve that the new entries want
+// EvalPoints chooses the highest concurrency of each curve that the new entries want
 // evaluated, as faults of batching show under load. With all-evals it takes every point.
-func evalPoints(report *review.Report, all bool) []matrix.Point {
+func (r *Report) EvalPoints(all bool) []matrix.Point {
 	var chosen []matrix.Point
-	for _, entry := range report.Changelog.Entries {
-		points := evalCandidates(report, entry)
+	for _, entry := range r.Changelog.Entries {
+		points := r.evalCandidates(entry)
 		if all || entry.Has("all-evals") {
 			chosen = append(chosen, points...)
 			continue
@@ -28,12 +27,12 @@ func evalPoints(report *review.Report, all bool) []matrix.Point {
 }
 
 // evalCandidates returns the points that an entry lets be evaluated.
-func evalCandidates(report *review.Report, entry changelog.Entry) []matrix.Point {
+func (r *Report) evalCandidates(entry changelog.Entry) []matrix.Point {
 	if !entry.RunsEvals() {
 		return nil
 	}
 	leastEP, _ := entry.Source.Get("eval-min-prefill-ep").Int()
-	return group.Filter(entry.Points(report.HeadMatrix), func(point matrix.Point) bool {
+	return group.Filter(entry.Points(r.HeadMatrix), func(point matrix.Point) bool {
 		prefillEP, _ := point.Row.Settings.Get("prefill", "ep").Int()
 		isTooNarrow := point.Row.MultiNode() && max(prefillEP, 1) < leastEP
 		return matrix.IsTextScenario(point.Row.Scenario) && !isTooNarrow
