@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,6 +20,7 @@ type workingChangelog struct {
 	top        string // the working tree's folder on this machine
 	path       string // of the list, from top
 	folder     string // of the entry files, or "" where the base has none
+	remoteURL  string // the repository's web address, or ""
 	base, head []byte // the list's content
 }
 
@@ -30,10 +30,8 @@ func (f *changeFlags) workingChangelog(ctx context.Context, git *repo.Git) (*wor
 		return nil, err
 	}
 	base, head := in.Settings.Paths.Locate(in.Base), in.Settings.Paths.Locate(in.Head)
-	w := &workingChangelog{Input: in, path: cmp.Or(head.Changelog, base.Changelog), folder: base.EntryFolder}
-	if w.path == "" && w.folder == "" {
-		return nil, errors.New("found no perf-changelog.yaml; create it, or name it under paths.changelog in the settings")
-	}
+	list := cmp.Or(head.Changelog, base.Changelog, in.Settings.Paths.ChangelogUnder(head.Root))
+	w := &workingChangelog{Input: in, path: list, folder: base.EntryFolder, remoteURL: git.WebURL(ctx)}
 	if w.top, err = git.TopLevel(ctx); err != nil {
 		return nil, err
 	}
@@ -54,9 +52,9 @@ func changelogOf(ctx context.Context, commit *repo.Commit, paths config.Paths) (
 }
 
 // link returns the pull request's address, with XXX for an unknown number. It is
-// "" if no link in the changelog tells the repository's address.
+// "" if neither a link in the changelog nor a remote tells the repository's address.
 func (w *workingChangelog) link() string {
-	address := cmp.Or(changelog.RepositoryURL(w.base), changelog.RepositoryURL(w.head))
+	address := cmp.Or(changelog.RepositoryURL(w.base), changelog.RepositoryURL(w.head), w.remoteURL)
 	switch {
 	case address == "":
 		return ""
@@ -69,7 +67,7 @@ func (w *workingChangelog) link() string {
 // write replaces the list in one step, keeping line ends that git converts on checkout.
 func (w *workingChangelog) write(content []byte) error {
 	file, crlf := filepath.Join(w.top, w.path), []byte("\r\n")
-	onDisk, _ := os.ReadFile(file) // it may have been deleted
+	onDisk, _ := os.ReadFile(file) // it may not exist
 	if bytes.Contains(onDisk, crlf) && !bytes.Contains(w.head, crlf) {
 		content = bytes.ReplaceAll(content, []byte("\n"), crlf)
 	}
@@ -78,7 +76,7 @@ func (w *workingChangelog) write(content []byte) error {
 		mode = info.Mode()
 	}
 	draft := file + ".sweepgate"
-	if err := os.WriteFile(draft, content, mode); err != nil {
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(draft, content, mode)); err != nil {
 		return err
 	}
 	return os.Rename(draft, file)

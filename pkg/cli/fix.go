@@ -36,6 +36,9 @@ func newFix() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				if w.folder == "" && !w.Head.Has(w.path) && !w.Base.Has(w.path) {
+					return fmt.Errorf("found no %s; `sweepgate entry` creates it, or name yours under paths.changelog in the settings", w.path)
+				}
 				branch, err := f.branch(cmd.Context(), cmd.OutOrStdout(), git, w)
 				if err != nil {
 					return err

@@ -65,7 +65,7 @@ func (p Paths) Locate(commit *repo.Commit) Layout {
 	root := p.root(commit)
 	layout := Layout{
 		Root:      root,
-		Changelog: existing(cmp.Or(p.Changelog, path.Join(root, changelogName))),
+		Changelog: existing(p.ChangelogUnder(root)),
 		Checklist: existing(cmp.Or(p.Checklist, path.Join(root, "docs/PR_REVIEW_CHECKLIST.md"))),
 	}
 	folder := path.Join(root, entryFolderName)
@@ -85,6 +85,11 @@ func (p Paths) Locate(commit *repo.Commit) Layout {
 	}
 	layout.Runners = existing(runners)
 	return layout
+}
+
+// ChangelogUnder returns where the changelog belongs for a Layout's root, whether or not it is there.
+func (p Paths) ChangelogUnder(root string) string {
+	return cmp.Or(p.Changelog, path.Join(root, changelogName))
 }
 
 // root prefers a changelog one level down to one at the top, and before both, one

@@ -92,10 +92,10 @@ func (c *Change) readEntryFiles() {
 // FileOf returns the path of the file that holds a new entry.
 func (c *Change) FileOf(entry changelog.Entry) string { return cmp.Or(entry.File, c.Head.Changelog) }
 
-// EntryPath returns the file in which this pull request's entry belongs, or "" if the repository has no changelog.
+// EntryPath returns the file in which this pull request's entry belongs. The file may not exist yet.
 func (c *Change) EntryPath() string {
 	if c.Base.EntryFolder == "" {
-		return c.Head.Changelog
+		return c.Settings.Paths.ChangelogUnder(c.Head.Root)
 	}
 	return path.Join(cmp.Or(c.Head.EntryFolder, c.Base.EntryFolder), changelog.FileName(c.PR))
 }

@@ -21,7 +21,7 @@ import (
 
 // ChangelogMissing reports the configs whose points change and that no new entry selects.
 func ChangelogMissing(p *rules.Pass) {
-	if !p.Log.Parses || p.EntryPath() == "" {
+	if !p.Log.Parses {
 		return
 	}
 	selected := group.Set(group.FlatMap(p.Log.New, func(entry changelog.Entry) []matrix.Point { return entry.Points(p.Head.Matrix) }), matrix.Point.ID)
@@ -186,6 +186,9 @@ func reportGaps(p *rules.Pass, gaps []gap) *finding.Finding {
 	first, cfg := gaps[0], p.Head.Matrix.Config(gaps[0].config())
 	problem := "no new changelog entry names it, so a sweep would skip it. Append an entry with this key to " +
 		quote(p.EntryPath()) + "; `sweepgate entry` writes one."
+	if p.Head.Changelog == "" && p.Base.EntryFolder == "" {
+		problem = "there is no " + quote(p.EntryPath()) + ", so a sweep would skip it. `sweepgate entry` creates that file, with an entry for this key."
+	}
 	if slices.ContainsFunc(p.Log.New, func(entry changelog.Entry) bool { return slices.Contains(entry.Configs(p.Head.Matrix), cfg) }) {
 		scenarios := group.Unique(group.Map(first.points, func(point matrix.Point) string { return quote(point.Row.Scenario) }), group.Self)
 		problem = "the new entries that name it leave out " + strings.Join(scenarios, " and ") + ", so a sweep would skip that. Add it to an entry's `scenario-type`."
