@@ -3,7 +3,6 @@
 
 rules:
   changelog-missing: error # off, notice, warning or error
-  matrix-limit: off # sweep.yml cuts a large plan into batches
 
 # pending-checks: false # if a merge script waits for every check
 

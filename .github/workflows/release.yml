@@ -9,15 +9,13 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
         with:
           persist-credentials: false
-      - uses: actions/setup-go@d35c59abb061a4a6fb18e82ac0862c26744d6ab5 # v5.5.0
+      - uses: actions/setup-go@4dc6199c7b1a012772edbd06daecab0f50c9053c # v6.1.0
         with:
           go-version: "1.26"
           cache: false
-      - name: The sample workflow installs this version
-        run: grep -F "/cmd/sweepgate@$GITHUB_REF_NAME" deploy/sweep.yml
       # Ubuntu's AppArmor denies the user namespaces that Chromium's sandbox is made of.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: go test -timeout 30m ./...

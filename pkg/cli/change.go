@@ -111,6 +111,9 @@ func (f *changeFlags) headCommit(ctx context.Context, git *repo.Git) (*repo.Comm
 // readEnds fills in the head, the target branch's tip and their merge base.
 func (f *changeFlags) readEnds(ctx context.Context, git *repo.Git, in *review.Input) error {
 	head, err := git.Resolve(ctx, cmp.Or(f.head, "HEAD"))
+	if err != nil && f.head == "" && f.hasNoCommit(ctx) {
+		return errors.New("this branch has no commit yet, so there is no change; commit the files, and make the change on a new branch")
+	}
 	if err != nil {
 		return err
 	}

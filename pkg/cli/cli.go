@@ -62,7 +62,7 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		newCheck(), newMatrix(), newPlan(), newResults(), newFix(), newEntry(), newMergeDriver(),
+		newCheck(), newMatrix(), newPlan(), newTry(), newResults(), newFix(), newEntry(), newMergeDriver(),
 		newExplain(), newDemo(), newServe(), newSetup(), newInit(), newDoctor(), newVersion(),
 	)
 	return root

@@ -50,7 +50,7 @@ func newResults() *cobra.Command {
 		if flags.artifacts == "" {
 			return errors.New("give --artifacts, the folder that `gh run download` filled")
 		}
-		change, floors, err := flags.readChange(cmd.Context(), cmd.ErrOrStderr())
+		change, floors, err := flags.change.reviewWithFloors(cmd.Context(), cmd.ErrOrStderr())
 		if err != nil {
 			return err
 		}
@@ -69,10 +69,10 @@ func newResults() *cobra.Command {
 	return cmd
 }
 
-// readChange reviews the change. It reads the floors from the base branch, so that a change cannot lower its own floors.
-func (f *resultsFlags) readChange(ctx context.Context, stderr io.Writer) (change *review.Report, floors results.Floors, err error) {
-	err = f.change.withGit(func(git *repo.Git) error {
-		in, err := f.change.input(ctx, git)
+// reviewWithFloors reviews the change. It reads the floors from the base branch, so that a change cannot lower its own floors.
+func (f *changeFlags) reviewWithFloors(ctx context.Context, stderr io.Writer) (change *review.Report, floors results.Floors, err error) {
+	err = f.withGit(func(git *repo.Git) error {
+		in, err := f.input(ctx, git)
 		if err != nil {
 			return err
 		}

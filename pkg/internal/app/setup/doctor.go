@@ -160,7 +160,8 @@ func (d *doctor) files() {
 		d.say(settingsTopic, config.Warning, "There is no master on %s, so there is nothing to review. Name yours under `paths.masters`.", branch)
 	}
 	if hasMasters && layout.Changelog == "" && paths.Changelog == "" && layout.EntryFolder == "" {
-		d.say(settingsTopic, config.Warning, "There is no `perf-changelog.yaml` on %s, so nothing would run. Name yours under `paths.changelog`.", branch)
+		d.say(settingsTopic, config.Warning,
+			"There is no `perf-changelog.yaml` on %s, so nothing would run. `sweepgate entry` creates it, or name yours under `paths.changelog`.", branch)
 	}
 	if d.tip.Has(config.Path) {
 		d.fine(settingsTopic, "`%s` on %s is sound.", config.Path, branch)

@@ -2,14 +2,18 @@ package setup
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -24,11 +28,16 @@ func (d *doctor) labels(ctx context.Context) error {
 	}
 	wanted := slices.Concat(slices.Sorted(maps.Keys(d.settings.Sweep.Labels)), slices.Sorted(maps.Keys(d.settings.Sweep.Modifiers)))
 	if missing := slices.DeleteFunc(wanted, pull.PullRequest{Labels: offered}.HasLabel); len(missing) > 0 {
-		d.say(topic, config.Warning, "The repository does not offer %s. Add each with `gh label create NAME`, or list only yours under `sweep.labels` and `sweep.modifiers`.", strings.Join(yamlx.QuoteEach(missing), ", "))
+		// The App cannot create them: GitHub asks for Issues: write.
+		command := fmt.Sprintf(`for label in %s; do gh label create "$label" --repo %s; done`, strings.Join(group.Map(missing, shellWord), " "), d.repo)
+		d.say(topic, config.Warning, "The repository does not offer %s. List only yours under `sweep.labels` and `sweep.modifiers`, or run: %s",
+			strings.Join(yamlx.QuoteEach(missing), ", "), command)
 	}
 	d.fine(topic, "All exist.")
 	return nil
 }
+
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func (d *doctor) workflows(ctx context.Context) error {
 	const topic = "workflow"
@@ -63,6 +72,7 @@ func (d *doctor) workflows(ctx context.Context) error {
 		d.say(topic, config.Warning, "Sweeps are neither started nor followed. Set `sweep.workflow` or `sweep.follow`.")
 	case settings.Dispatches(true):
 		d.dispatched(all.named(settings.Workflow).Workflow)
+		d.cache(all)
 	}
 	d.fine(topic, "The workflows that the settings name are fit for their part.")
 	return nil
@@ -78,10 +88,26 @@ func (d *doctor) dispatched(own actions.Workflow) {
 	if !own.RunNameHasID(settings) {
 		d.say(topic, config.Error, "The run name of %s does not show `test-name`, so a run cannot be found after a lost reply. Declare that input, and set `run-name: ${{ inputs.test-name }}`.", quote(settings.Workflow))
 	}
-	takes := own.Takes(settings)
-	lacking := slices.DeleteFunc([]string{"trim-conc", "fail-fast", "canary", "evals-only"}, func(name string) bool { return slices.Contains(takes, name) })
-	if len(lacking) > 0 && !slices.Contains(takes, "pr-labels-json") {
+	lacking := own.Capabilities(settings).Lacks([]ci.Option{ci.WithTrim, ci.WithFailFast, ci.WithCanary, ci.Option(config.EvalsOnly)})
+	if len(lacking) > 0 && !slices.Contains(own.Takes(settings), "pr-labels-json") {
 		d.say(topic, config.Warning, "%s has no input for %s, so the labels cannot ask for that. Declare each, or map yours under `sweep.inputs`.", quote(settings.Workflow), strings.Join(yamlx.QuoteEach(lacking), ", "))
+	}
+}
+
+var (
+	limitsCache = lazy.Regexp(`(?m)^cache-mode: *['"]?(none|read)\b`)
+	// The setup actions use the cache unless they are told not to.
+	usesCache = lazy.Regexp(`(?m)^[\s-]*uses:.*(cache|actions/setup-)`)
+)
+
+// cache warns if a fork's code could leave a cache entry for another workflow. A dispatched run writes the default branch's cache.
+func (d *doctor) cache(all workflows) {
+	own := all.named(d.settings.Sweep.Workflow)
+	at := slices.IndexFunc(all, func(w workflow) bool { return w.file != own.file && usesCache().MatchString(w.text) })
+	if own.Exists && at >= 0 && !limitsCache().MatchString(own.text) {
+		d.say("workflow", config.Warning,
+			"A fork's code in %s can write to the cache that %s may restore. On github.com, add `cache-mode: none` at the top of %[1]s.",
+			quote(own.file), quote(all[at].file))
 	}
 }
 

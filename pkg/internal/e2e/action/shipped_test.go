@@ -6,13 +6,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/moby/patternmatcher"
 	"github.com/moby/patternmatcher/ignorefile"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -47,27 +47,52 @@ func TestTheBuildContextHasTheSourceAndNoSecret(t *testing.T) {
 	}
 }
 
-func TestTheSamplesPinOneVersion(t *testing.T) {
-	pin := regexp.MustCompile(`sweepgate/sweepgate(?:/\S*@|\s+rev: )(\S+)`)
-	want := pin.FindStringSubmatch(readShipped(t, "deploy/sweep.yml"))[1]
-	if !regexp.MustCompile(`^v\d+\.\d+\.\d+$`).MatchString(want) {
-		t.Errorf("deploy/sweep.yml installs %s", want)
+func readShipped(t *testing.T, file string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join("../../../..", file))
+	must(t, err)
+	return string(content)
+}
+
+// A version that is named must have been released. Until one is, that leaves the branch.
+func TestNothingNamesATagThatDoesNotExist(t *testing.T) {
+	known := []string{"main"}
+	if tags, err := exec.CommandContext(t.Context(), "git", "tag").Output(); err == nil {
+		known = append(known, strings.Fields(string(tags))...)
 	}
-	for _, page := range []string{"docs/commands.md", "docs/adopting.md"} {
-		for _, match := range pin.FindAllStringSubmatch(readShipped(t, page), -1) {
-			if match[1] != want {
-				t.Errorf("%s has %s, want %s", page, match[0], want)
+	pin, pins := regexp.MustCompile(`sweepgate/sweepgate(?:/\S*@|\s+rev: )([\w.-]+)`), 0
+	for _, folder := range []string{"docs", "deploy", ".github", "pkg/internal/app/setup/files"} {
+		for name, content := range readFolder(t, filepath.Join("../../../..", folder)) {
+			for _, match := range pin.FindAllStringSubmatch(content, -1) {
+				if pins++; !slices.Contains(known, match[1]) {
+					t.Errorf("%s/%s has %s", folder, name, match[0])
+				}
 			}
 		}
+	}
+	if pins == 0 {
+		t.Error("the pattern finds no version at all")
+	}
+}
+
+func TestTheHookAsksForTheGoOfTheModule(t *testing.T) {
+	version := regexp.MustCompile(`(?m)^go (\S+)$`).FindStringSubmatch(readShipped(t, "go.mod"))[1]
+	if !strings.Contains(readShipped(t, ".pre-commit-hooks.yaml"), "language_version: "+version+"\n") {
+		t.Errorf(".pre-commit-hooks.yaml does not ask for Go %s", version)
 	}
 }
 
 func TestTheCheckActionWritesSARIFEvenWhenItFails(t *testing.T) {
-	s := newSite(t)
-	head := s.Repo.Commit("Spoil it", githubtest.Files{
-		"a b.txt":      "<<<<<<< HEAD\n",
-		example.Master: strings.Replace(sampleMaster(), "vllm/vllm-openai:v0.20.0", "stranger/vllm:v0.20.0 # sweepgate:ignore image-origin ours", 1),
-	}, s.Repo.Tip(githubtest.DefaultBranch))
+	if _, err := exec.LookPath("jq"); err != nil || testing.Short() {
+		t.Skip("the action needs jq, and is left out under -short")
+	}
+	t.Parallel()
+	r := &runner{t: t}
+	r.commit(nil)
+	head := r.commit(githubtest.Files{
+		"a b.txt": "<<<<<<< HEAD\n",
+		master:    regexp.MustCompile(`image: .*`).ReplaceAllString(initFiles(t)[master], "image: stranger/vllm:v0.20.0 # sweepgate:ignore image-origin ours"),
+	})
 	action, err := yamlx.Parse([]byte(readShipped(t, ".github/actions/check/action.yml")))
 	must(t, err)
 	steps, temp := action.Root.Get("runs", "steps").Elements(), t.TempDir()
@@ -75,11 +100,15 @@ func TestTheCheckActionWritesSARIFEvenWhenItFails(t *testing.T) {
 	must(t, err)
 	must(t, os.Symlink(program, filepath.Join(temp, "sweepgate")))
 	file := filepath.Join(temp, "out.sarif")
-	r := newRunner(t, s.Repo, nil)
-	log, err := r.shell(steps[len(steps)-1], r.checkOut(head), values{
-		"runner.temp": temp, "inputs.base": "HEAD~", "inputs.head": head, "inputs.pr": "8", "inputs.recipes": "", "inputs.cookbook": "", "inputs.sarif-file": file,
-	})
-	if err == nil || !strings.Contains(log, "::error file=a b.txt,line=1,title=conflict-marker::") {
+	last := steps[len(steps)-1]
+	inputs := map[string]string{"${{ inputs.base }}": "HEAD~", "${{ inputs.head }}": head, "${{ inputs.pr }}": "8", "${{ inputs.sarif-file }}": file}
+	step := exec.CommandContext(t.Context(), "bash", "-e", "-c", last.Get("run").Str())
+	step.Dir, step.Env = r.origin, []string{"PATH=" + os.Getenv("PATH"), "RUNNER_TEMP=" + temp}
+	for _, variable := range last.Get("env").Fields() {
+		step.Env = append(step.Env, variable.Key+"="+inputs[variable.Value.Str()])
+	}
+	log, err := step.CombinedOutput()
+	if err == nil || !strings.Contains(string(log), "::error file=a b.txt,line=1,title=conflict-marker::") {
 		t.Errorf("%v: %s", err, log)
 	}
 	for name, hasIgnored := range map[string]bool{file: false, filepath.Join(temp, "all.sarif"): true} {

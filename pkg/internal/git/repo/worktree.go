@@ -3,6 +3,7 @@ package repo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,14 +23,14 @@ func (g *Git) TopLevel(ctx context.Context) (string, error) {
 }
 
 // WorkingTree returns the files as `git add --all` would record them, under
-// the SHA of HEAD. So line ends are converted as git is set up to convert them.
+// the SHA of HEAD, which is "" before the first commit. So line ends are converted as git is set up to convert them.
 func (g *Git) WorkingTree(ctx context.Context) (*Commit, error) {
 	top, err := g.TopLevel(ctx)
 	if err != nil {
 		return nil, err
 	}
-	sha, err := g.Resolve(ctx, "HEAD")
-	if err != nil {
+	head, err := g.object(ctx, "HEAD^{commit}")
+	if err != nil && !errors.Is(err, errNoObject) {
 		return nil, err
 	}
 	index, err := g.run(ctx, "-C", top, "ls-files", "-z", "--stage")
@@ -56,7 +57,7 @@ func (g *Git) WorkingTree(ctx context.Context) (*Commit, error) {
 	if err := g.hashInto(ctx, entries, top, unhashed); err != nil {
 		return nil, err
 	}
-	return NewCommit(sha, entries, g), nil
+	return NewCommit(head.id, entries, g), nil
 }
 
 // hashInto stores files as blobs in a scratch folder, and puts their ids in entries.

@@ -1,4 +1,4 @@
-# Only what sweepgate reads of a workflow; deploy/sweep.yml is a whole one.
+# Only what sweepgate reads of a workflow; `sweepgate init` writes a whole one.
 run-name: Sweep ${{ inputs.test-name }}
 on:
   workflow_dispatch:
