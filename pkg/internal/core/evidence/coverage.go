@@ -79,7 +79,7 @@ func (c Coverage) Report() *results.Report {
 			added[counted.matching], c.judge.RunID = true, counted.Run.ID
 			all.Add(*counted.matching)
 		}
-		all.Results[point.ID] = counted.result
+		all.Results[point.ID] = counted.Result
 	}
 	if len(added) == 0 {
 		return nil

@@ -24,8 +24,9 @@ type Measurement struct {
 	// Job is nil unless the run was sent a plan.
 	Job *Job
 	At  time.Time
+	// Result is zero unless the run's artifacts were read.
+	Result results.Result
 
-	result results.Result
 	// matching is nil unless the run's artifacts were read.
 	matching *results.Matching
 }
@@ -149,8 +150,8 @@ func (m measurer) ofRows(point plan.Point, byStatus Measurement) Measurement {
 		return byStatus
 	}
 	one := m.inState(point, Good)
-	one.result, one.matching = m.matching.Results[point.ID], m.matching
-	verdict := m.Judge.Point(point, one.result)
+	one.Result, one.matching = m.matching.Results[point.ID], m.matching
+	verdict := m.Judge.Point(point, one.Result)
 	one.ByRows, one.Reason, one.Gaps = true, verdict.Reason, verdict.Gaps
 	switch {
 	case verdict.UnderFloor:
@@ -160,7 +161,7 @@ func (m measurer) ofRows(point plan.Point, byStatus Measurement) Measurement {
 	case len(verdict.Gaps) > 0:
 		one.State = m.gapState(verdict.Gaps)
 	case !verdict.Judged:
-		byStatus.result, byStatus.matching = one.result, one.matching
+		byStatus.Result, byStatus.matching = one.Result, one.matching
 		return byStatus
 	}
 	return one

@@ -39,6 +39,8 @@ type BatchJob struct {
 	Eval   bool       `json:"eval"`
 	Job    matrix.Job `json:"job"`
 	ID     string     `json:"id"`
+	// Ref is the commit to run, if that is not the run's own.
+	Ref string `json:"ref,omitempty"`
 }
 
 // Carried names the jobs of an earlier run whose rows still count.
@@ -56,7 +58,7 @@ func InBatches(canary, rest []Job) Batches {
 		numbered := []BatchJob{}
 		for _, job := range jobs {
 			count++
-			numbered = append(numbered, BatchJob{ID: job.ID, Number: count, Eval: job.Kind() == Eval, Job: job.Spec()})
+			numbered = append(numbered, BatchJob{ID: job.ID, Number: count, Eval: job.Kind() == Eval, Job: job.Spec(), Ref: job.Ref})
 		}
 		return numbered
 	}

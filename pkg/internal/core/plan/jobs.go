@@ -14,6 +14,8 @@ type Job struct {
 	// ID is 12 hex digits that change with the points, or a workload's path.
 	ID     string
 	Points []Point
+	// Ref is the commit to run, if that is not the run's own.
+	Ref string
 }
 
 // Jobs groups points into jobs, and keeps their order.

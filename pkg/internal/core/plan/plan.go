@@ -118,6 +118,26 @@ func (p Plan) point(kind Kind, source matrix.Point, options Options) Point {
 	return Point{ID: newID(slot, fmt.Sprint(source.ID(), isShortened), inputs.Digest), Kind: kind, Point: source, Files: inputs.Files}
 }
 
+// AtBase returns the merge base's point in the slot of a throughput point. It is false if there is none, or it is not clear which.
+// Its ID is that of no point of a head.
+func (p Plan) AtBase(point Point) (Point, bool) {
+	var inSlot []matrix.Point
+	for _, row := range p.report.BaseMatrix.Rows(point.Config()) {
+		if row.Curve == point.Row.Curve && row.Layout() == point.Row.Layout() {
+			inSlot = append(inSlot, group.Filter(row.Points, func(other matrix.Point) bool { return other.Conc == point.Conc })...)
+		}
+	}
+	if at := slices.IndexFunc(inSlot, func(other matrix.Point) bool { return other.ID() == point.Point.ID() }); at >= 0 {
+		inSlot = inSlot[at : at+1]
+	}
+	if len(inSlot) != 1 {
+		return Point{}, false
+	}
+	base := p.point(Throughput, inSlot[0], Options{})
+	base.ID, base.Files = ID(base.ID.WithoutFiles()+"-base"), nil
+	return base, true
+}
+
 func newID(slot, settings, files string) ID {
 	hash := func(text string) [sha256.Size]byte { return sha256.Sum256([]byte(text)) }
 	return ID(fmt.Sprintf("%.6x-%.10x-%.10x", hash(slot), hash(settings), hash(files)))

@@ -12,6 +12,7 @@ const (
 	Rerun       Verb = "rerun"
 	RerunAll    Verb = "rerun all"
 	Cancel      Verb = "cancel"
+	Confirm     Verb = "confirm"
 	Recheck     Verb = "recheck"
 	Waive       Verb = "waive"
 	Sync        Verb = "sync"
@@ -43,6 +44,7 @@ var commands = []CommandSpec{
 		Button: Button{Label: "Rerun failed jobs", Description: "Also those that fail-fast cancelled"},
 	},
 	{Verb: RerunAll, Access: WriteAccess, Help: "Reruns every job.", Button: Button{Label: "Rerun all jobs", Description: "Runs the whole sweep again"}},
+	{Verb: Confirm, Arguments: "[KEY]", Access: WriteAccess, Help: "Measures the worst points of a slower curve on both the head and the merge base."},
 	{Verb: Cancel, Access: WriteAccess, Help: "Cancels the sweep."},
 	{
 		Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again.",
@@ -84,7 +86,7 @@ func (v Verb) Button() Button {
 type Command struct {
 	Verb Verb   `json:"verb"`
 	Rule string `json:"rule,omitempty"`
-	// Text is a waiver's reason, the key of the config to rerun, or the whole of an unknown command.
+	// Text is a waiver's reason, the key of the config to rerun or confirm, or the whole of an unknown command.
 	Text string `json:"text,omitempty"`
 }
 
@@ -120,7 +122,7 @@ func parseCommand(words []string) Command {
 	switch verb := Verb(strings.ToLower(words[0])); {
 	case verb == Waive:
 		return Command{Verb: verb, Rule: clip(strings.ToLower(strings.Trim(words[1], "`:,"))), Text: clip(strings.Join(words[2:], " "))}
-	case verb == Rerun && len(words) == 2:
+	case (verb == Rerun || verb == Confirm) && len(words) == 2:
 		return Command{Verb: verb, Text: clip(strings.Trim(words[1], "`"))}
 	}
 	return Command{Verb: Unknown, Text: clip("/sweep " + strings.Join(words, " "))}

@@ -11,7 +11,7 @@ func TestEveryCommandParses(t *testing.T) {
 		switch spec.Verb {
 		case Waive:
 			want.Rule, want.Text = "rule", "REASON"
-		case Rerun:
+		case Rerun, Confirm:
 			want.Text = "[KEY]"
 		}
 		if got := ParseCommands(spec.Usage()); !slices.Equal(got, []Command{want}) {

@@ -54,7 +54,7 @@ func compare(name matrix.Curve, head, carried []Measurement, baseline Baseline, 
 		}
 		for _, point := range found {
 			changes = append(changes, point.Change)
-			if reaches(-point.WorstChange(), settings.PointThreshold) {
+			if point.FellBy(settings.PointThreshold) {
 				fallen++
 			}
 		}
@@ -96,25 +96,32 @@ func comparePoints(head []Measurement, whole Line, base []Measurement) []Compare
 	var compared []Compared
 	for _, twins := range group.By(head, Measurement.position) {
 		for i, point := range twins {
-			result := Compared{Measurement: point}
 			if same := before[point.position()]; len(same) > 0 {
 				// Points that look alike are paired by rank, from the top.
-				old := same[max(len(same)-len(twins)+i, 0)]
-				result.Method, result.Base = SamePoint, old.Throughput
-				if old.Interactivity > 0 && point.Interactivity > 0 {
-					result.InteractivityChange = point.Interactivity/old.Interactivity - 1
-				}
+				compared = append(compared, ComparePoint(point, same[max(len(same)-len(twins)+i, 0)]))
 			} else if value, inRange := line.At(point.Interactivity); inRange && onFrontier[point] {
-				result.Method, result.Base = ByFrontier, value
-			} else {
-				continue
+				compared = append(compared, Compared{Measurement: point, Method: ByFrontier, Base: value, Change: point.Throughput/value - 1})
 			}
-			result.Change = point.Throughput/result.Base - 1
-			compared = append(compared, result)
 		}
 	}
 	return compared
 }
+
+// ComparePoint compares two measurements of one point. The result has no Method if one is missing, or their workloads differ.
+func ComparePoint(point, old Measurement) Compared {
+	result := Compared{Measurement: point}
+	if point == (Measurement{}) || old.Throughput <= 0 || point.Workload != old.Workload {
+		return result
+	}
+	result.Method, result.Base, result.Change = SamePoint, old.Throughput, point.Throughput/old.Throughput-1
+	if old.Interactivity > 0 && point.Interactivity > 0 {
+		result.InteractivityChange = point.Interactivity/old.Interactivity - 1
+	}
+	return result
+}
+
+// FellBy reports whether throughput or interactivity fell by at least a percentage.
+func (c Compared) FellBy(percent int) bool { return reaches(-c.WorstChange(), percent) }
 
 // compareAtBaseline compares the head's frontier with the baseline's points. It serves when all of the head's points lie outside the baseline's range.
 func compareAtBaseline(head Line, base []Measurement) (compared []Compared) {

@@ -26,6 +26,14 @@ type Result struct {
 	problems  []string
 }
 
+// Numbers returns those of the point's row. They are zero if it has none.
+func (r Result) Numbers() Measurement {
+	if r.row == nil {
+		return Measurement{}
+	}
+	return r.row.Measurement
+}
+
 // Matching says which results belong to which points.
 type Matching struct {
 	// Results has an entry for every point that was given, also for a point without a row.

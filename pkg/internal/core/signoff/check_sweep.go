@@ -67,7 +67,7 @@ func (f Facts) whyNotSwept() []Evidence {
 	for _, s := range slices.Backward(f.Sweeps.Sweeps) {
 		reason := f.distrustReason(s)
 		switch {
-		case s.External && s.Attempt().Jobs == 0 && !s.Live(), len(reasons) == most:
+		case s.External && s.Attempt().Jobs == 0 && !s.Live(), s.Confirms != nil, len(reasons) == most:
 			continue // the workflow skipped its benchmarks, as it does without a label
 		case s.Covers != f.Pull.Head && !s.SentPlan:
 			reason = "a later push changed what it measures"

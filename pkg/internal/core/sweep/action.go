@@ -78,7 +78,11 @@ func (d *decider) dispatchOf(sweep *Sweep) ci.Action {
 			order.Workloads = append(order.Workloads, point.Workload.Path)
 		}
 	}
-	if sweep.SentPlan && d.CI.TakesPlan {
+	if sweep.Confirms != nil {
+		batches := plan.InBatches(nil, sweep.Confirms.Jobs(d.Review.Plan, sweep.MergeBase))
+		batches.Collect = false
+		order.Plan = batches.Encode()
+	} else if sweep.SentPlan && d.CI.TakesPlan {
 		order.Plan = d.batchesOf(sweep.Work).Encode()
 	}
 	for _, label := range d.Pull.Labels {

@@ -28,7 +28,7 @@ func (d *decider) askedFor() Request {
 		return request
 	}
 	for _, sweep := range slices.Backward(d.Sweeps) {
-		if d.covers(&sweep) && sweep.LabelsKnown {
+		if d.covers(&sweep) && sweep.LabelsKnown && sweep.Confirms == nil {
 			return sweep.Request
 		}
 	}

@@ -3,6 +3,7 @@ package sweep
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
@@ -48,6 +49,11 @@ type Block struct {
 	Actor  string
 	Jobs   int
 	Detail string
+}
+
+// refusal answers a command that needs a new run.
+func (b Block) refusal() string {
+	return "That takes a new run, and none can start now (" + strings.ReplaceAll(string(b.Reason), "-", " ") + "). The summary comment says why."
 }
 
 // request returns what the labels ask for, and what stands in its way. The

@@ -104,6 +104,8 @@ func (d *decider) runCommand(given invocation, command pull.Command) string {
 		return d.unlessOutdated(given, command.Verb, func() string { return d.cancel(given) })
 	case pull.Rerun, pull.RerunAll:
 		return d.unlessOutdated(given, command.Verb, func() string { return d.rerun(given.Actor, command) })
+	case pull.Confirm:
+		return d.unlessOutdated(given, command.Verb, func() string { return d.confirm(given, command.Text) })
 	default:
 		return notACommand(command)
 	}

@@ -42,6 +42,8 @@ func (d *decider) rank(sweep *Sweep, request Request, coverage evidence.Coverage
 	answersLabels := d.covers(sweep) && !sweep.Superseded && (request.Label == "" || !sweep.LabelsKnown || sweep.sameWork(request))
 	isBehindGreen := coverage.RestsOn(token, evidence.State.OK) || sweep.holdsAll(coverage)
 	switch {
+	case sweep.Confirms != nil:
+		return rankNone
 	case sweep.isIdle():
 		return d.rankIdle(sweep, request)
 	case sweep.Live() && d.repeated(sweep, coverage) != nil:

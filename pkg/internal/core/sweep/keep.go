@@ -19,10 +19,13 @@ func (d *decider) carryOver() {
 		// The key of one change may differ between releases or settings, so the commits are compared too.
 		sameCommits := sweep.Head == d.Pull.Head && sweep.MergeBase == d.Review.MergeBase || d.covers(sweep) && !d.BaseChanged
 		stillNeeded := sweep.SentPlan && sweep.wanted() && d.plansUnfinished(sweep, sweep.Request)
-		switch {
-		case sameCommits, sweep.Key == d.Review.Key, stillNeeded:
+		isKept := sameCommits || sweep.Key == d.Review.Key || stillNeeded
+		if sweep.Confirms != nil {
+			isKept = sweep.stillConfirms(*d.Review)
+		}
+		if isKept {
 			d.keep(sweep)
-		case d.covers(sweep):
+		} else if d.covers(sweep) {
 			sweep.Covers = ""
 		}
 	}

@@ -49,10 +49,7 @@ func (d *decider) start(coverage evidence.Coverage) {
 	if d.Retry = (Retry{}); !needed {
 		return
 	}
-	sweep := Sweep{CorrelationID: d.CorrelationID, Request: request, Work: work, Dispatch: Dispatch{RunNameHasID: d.CI.RunNameHasID}, Origin: Origin{
-		Workflow: d.CI.Pipeline, LabelsKnown: true, Head: d.Pull.Head, MergeBase: d.Review.MergeBase,
-		CreatedAt: d.Now, AskedAt: later(d.Labels[request.Label].At, d.Heads.Latest().Since),
-	}}
+	sweep := d.newSweep(request, work)
 	switch {
 	case retry.Actor != "":
 		sweep.Actor, sweep.RerunAt, reason = retry.Actor, d.Now, "asked for with /sweep rerun"
@@ -70,6 +67,13 @@ func (d *decider) start(coverage evidence.Coverage) {
 	}
 	d.Sweeps = append(d.Sweeps, sweep)
 	d.audit("dispatch", sweep.Actor, reason, &sweep)
+}
+
+func (d *decider) newSweep(request Request, work Work) Sweep {
+	return Sweep{CorrelationID: d.CorrelationID, Request: request, Work: work, Dispatch: Dispatch{RunNameHasID: d.CI.RunNameHasID}, Origin: Origin{
+		Workflow: d.CI.Pipeline, LabelsKnown: true, Head: d.Pull.Head, MergeBase: d.Review.MergeBase,
+		CreatedAt: d.Now, AskedAt: later(d.Labels[request.Label].At, d.Heads.Latest().Since),
+	}}
 }
 
 // awaitsRun reports whether a run may yet measure some of the points, or its rows are being read.
@@ -167,10 +171,10 @@ func earlierFailures(point evidence.Point) (earlier evidence.Failures) {
 	return earlier
 }
 
-// latestOwn returns the last sweep that sweepgate started, or nil.
+// latestOwn returns the last sweep that sweepgate started for the head's points, or nil.
 func (d *decider) latestOwn() *Sweep {
 	for i, sweep := range slices.Backward(d.Sweeps) {
-		if !sweep.External {
+		if !sweep.External && sweep.Confirms == nil {
 			return &d.Sweeps[i]
 		}
 	}

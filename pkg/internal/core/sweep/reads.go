@@ -16,7 +16,7 @@ func (s State) RunsToJudge(head string, review Review) []Sweep {
 	return slices.DeleteFunc(slices.Clone(s.Sweeps), func(sweep Sweep) bool {
 		mayCover := sweep.Covers == head || sweep.Head == head || sweep.Key == review.Key
 		hasPoint := slices.ContainsFunc(sweep.Jobs, func(job evidence.Job) bool { return slices.ContainsFunc(job.Points, isPlanned) })
-		return sweep.RunID == 0 || !mayCover && !hasPoint
+		return sweep.RunID == 0 || !mayCover && !hasPoint && !sweep.stillConfirms(review)
 	})
 }
 

@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -138,7 +137,7 @@ func (d *decider) rerunConfig(actor, key string, coverage evidence.Coverage) str
 // It returns why no run can start, or "".
 func (d *decider) askForRun(actor, pattern string, all bool) string {
 	if _, block := d.request(); block.Reason != "" {
-		return "That takes a new run, and none can start now (" + strings.ReplaceAll(string(block.Reason), "-", " ") + "). The summary comment says why."
+		return block.refusal()
 	}
 	d.Retry.add(pattern, actor)
 	if !all {

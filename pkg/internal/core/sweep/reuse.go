@@ -77,6 +77,8 @@ func (f ReuseFacts) misleadingReason(run ci.Run) string {
 		return "it is not known to cover the head"
 	case sweep.RunID == 0:
 		return "it is not known which jobs it ran"
+	case sweep.Confirms != nil:
+		return "it was for `/sweep confirm`, and has rows of the merge base"
 	case sweep.SentPlan && sweep.holdsAll(f.Coverage) && f.Coverage.Complete() && sweep.Passed():
 		return ""
 	case sweep.SentPlan && !sweep.ReadingResults():

@@ -50,6 +50,8 @@ type Status struct {
 	Repeats []Repeat
 	// CoveredBy is the green run that makes another under the present labels needless, or 0.
 	CoveredBy int64
+	// Confirmations has the latest for each curve, newest first.
+	Confirmations []Confirmation
 	// Durations says how long a job usually takes. Each job of a sweep also has that as Usual.
 	Durations evidence.Durations
 	// Hanging is the running sweep if some of its jobs seem to hang, or else nil.
@@ -75,7 +77,7 @@ func Describe(state State, facts Facts) Status {
 	coverage := d.assess()
 	status := Status{
 		Settings: d.Settings, Terms: d.CI.Terms, Head: d.Pull.Head, Fork: d.Pull.Fork, Coverage: coverage, Assessed: d.Review != nil,
-		Sweep: d.current(coverage), NothingToRun: d.nothingToRun(), RerunBy: d.Retry.Actor, Durations: d.Durations,
+		Sweep: d.current(coverage), NothingToRun: d.nothingToRun(), RerunBy: d.Retry.Actor, Durations: d.Durations, Confirmations: d.confirmations(),
 	}
 	status.Request, status.Block = d.request()
 	status.Unselected = d.Review != nil && len(Unselected(d.Review.Findings, d.Waivers)) > 0

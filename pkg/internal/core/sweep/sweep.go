@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/confirm"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 )
@@ -78,6 +79,8 @@ type Work struct {
 	SentPlan bool           `json:"sent_plan,omitempty"`
 	Jobs     []evidence.Job `json:"jobs,omitempty"`
 	Points   []plan.ID      `json:"points,omitempty"`
+	// Confirms is set for a run of `/sweep confirm`. Its Jobs have no Points, as it measures nothing that counts.
+	Confirms *confirm.Subject `json:"confirms,omitempty"`
 	// Carry names the earlier jobs whose rows the run collects beside its own. Holds stands
 	// for the measurements that it then has, and is "" for a run that collects nothing.
 	Carry []plan.Carried `json:"carry,omitempty"`

@@ -33,11 +33,12 @@ type sentPlan struct {
 }
 
 type sentJob struct {
-	ID   string
-	Eval bool
-	Job  struct {
-		Name  string
-		Concs []int
+	ID, Ref string
+	Eval    bool
+	Job     struct {
+		Name     string
+		Concs    []int
+		Settings struct{ Image string }
 	}
 	caller string
 }

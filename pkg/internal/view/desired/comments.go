@@ -96,7 +96,7 @@ func (b *builder) summary(view phrase.Review) *Summary {
 	}
 	relevant := b.Report != nil && b.Report.Relevant
 	return &Summary{
-		Body: pull.Marked(SummaryMarker, body), SaysLive: b.sweepIsLive() || b.stored.Merge.Active(),
+		Body: pull.Marked(SummaryMarker, body), SaysLive: b.sweepIsLive() || slices.ContainsFunc(b.stored.Sweep.Sweeps, sweep.Sweep.Live) || b.stored.Merge.Active(),
 		OnlyIfPosted: !relevant && !b.labelled() && !b.stored.Merge.Active(), OnlyIfMissing: b.SweepErr != nil && b.tracksSweeps(),
 	}
 }

@@ -97,6 +97,11 @@ func (b *builder) addStuckNotices() {
 	if b.SweepErr != nil {
 		return
 	}
+	for _, one := range b.Sweep.Confirmations {
+		if one.Verdict != "" && one.Sweep.Stop == nil {
+			b.want.Notices = append(b.want.Notices, Notice{"confirm " + one.Sweep.CorrelationID, fmt.Sprint(one.Sweep.Attempt().Number), markdown.ConfirmationNotice(one)})
+		}
+	}
 	if hanging := b.Sweep.Hanging; hanging != nil {
 		b.want.Notices = append(b.want.Notices, Notice{"hang", hanging.CorrelationID, markdown.HangNotice(*b.Sweep)})
 	}

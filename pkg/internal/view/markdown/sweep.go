@@ -13,6 +13,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -167,7 +168,7 @@ func (v SweepView) describeLinks(s *sweep.Sweep) string {
 }
 
 func (v SweepView) remarks() []string {
-	lines := []string{describeHangs(v.Status)}
+	lines := append(group.Map(v.Confirmations, describeConfirmation), describeHangs(v.Status))
 	for _, ignored := range v.Ignored {
 		verb, cure := "removed", "It still counts until a writer applies the sweep label again."
 		if ignored.Applied {
