@@ -187,7 +187,7 @@ func TestAPushChangesTheInputsOfThePointsThatItMayReach(t *testing.T) {
 		"YAML that is no recipe":  {nil, files{otherRecipe: "mounts: a\n"}, everyPoint},
 		"a recipe that is copied": {files{antLauncher: "cp " + otherRecipe + " a.yaml"}, files{otherRecipe: "model: a\n"}, "ant4"},
 		"a recipe from another folder": {
-			files{master: masterWith("multinode: true", "multinode: true, prefill: {additional-settings: [CONFIG_FILE=recipes/a/moved.yaml]}"), otherRecipe: "model: a\n"},
+			files{master: masterWith("multinode: true", "multinode: true, prefill: {additional-settings: [CONFIG_FILE=a/moved.yaml]}"), otherRecipe: "model: a\n"},
 			files{otherRecipe: "model: b\n"}, "dog4",
 		},
 		"a recipe by a built name":  {ant("cat srt-slurm-recipes/$NAME.yaml\n"), files{otherRecipe: "model: a\n"}, "ant4"},
@@ -279,6 +279,28 @@ func TestTheInputsOfWorkloads(t *testing.T) {
 	} {
 		if got := differing(t, inputsOf(t, base, head), inputsOf(t, base, over(head, c.push))); got != c.want {
 			t.Errorf("%s: changed %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestWhichChangesOfTheTargetBranchAreNamed(t *testing.T) {
+	base := over(zoo(), files{"lib/gpu_profiles.yaml": "H200: {queue: a}\n"})
+	head := over(base, files{log: base[log] + example.Entry(8, "A change", "ant"), "workloads/a.yaml": "name: a\ngpu: H200\n"})
+	report, err := review.Run(t.Context(), review.Input{Base: commitWithModes("base", base), Head: commitWithModes("head", head), Settings: config.Default()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for file, want := range map[string]bool{
+		antLauncher: true, library: true, "benchmarks/multi_node/amd/job.slurm": true, "utils/client/serve.py": true, "lib/run.sh": true, "vendor/harness": true,
+		beeLauncher: false, beeScript: false, "benchmarks/multi_node/srt-slurm-recipes/a/setup.sh": false,
+		"utils/test_client.py": false, "runners/README.md": false, master: false, log: false,
+	} {
+		content := "edited\n"
+		if file == "vendor/harness" {
+			content = "160000\x00edited"
+		}
+		if got := report.SharedChanges(commitWithModes("base", base), commitWithModes("tip", over(base, files{file: content}))); len(got) > 0 != want {
+			t.Errorf("%s: got %q", file, got)
 		}
 	}
 }

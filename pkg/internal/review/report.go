@@ -55,6 +55,7 @@ type Report struct {
 	Settings config.Settings `json:"-"`
 
 	inputs map[string]Inputs
+	mayRun func(file string, row *matrix.Row) bool
 	// replacesCurves is set if publishing a sweep of this change replaces whole curves.
 	replacesCurves bool
 	// stopped is set if a limit ended the review early.

@@ -91,7 +91,7 @@ func run(ctx context.Context, in Input) (*Report, error) {
 	report.Findings, report.Ignored = rules.Apply(Rules, c, compared)
 	report.Relevant = len(report.Findings)+len(report.Alignments) > 0 || !c.Diff.Empty() || c.EditsKnownFiles()
 	if !in.SkipInputs {
-		report.inputs = c.PlanInputs()
+		report.inputs, report.mayRun = c.PlanInputs(), c.Head.LauncherTest()
 	}
 	counting.Wait()
 	report.HeadPoints = report.BasePoints + len(c.Diff.Added) - len(c.Diff.Removed)

@@ -13,6 +13,7 @@ import (
 
 func TestChangedFilesWithoutAnEntry(t *testing.T) {
 	const edited = "echo edited\n"
+	grown := strings.Replace(zoo()[master], "[4]", "[4, 8]", 1)
 	entry := func(keys ...string) string { return zoo()[log] + example.Entry(8, "A change", keys...) }
 	for name, c := range map[string]struct {
 		head  files
@@ -27,7 +28,7 @@ func TestChangedFilesWithoutAnEntry(t *testing.T) {
 		"only renamed":          {files{antScript: deleted, scripts + "ant_fp8_h200_vllm.sh": zoo()[antScript]}, "", nil},
 		"the rule is lowered":   {files{antScript: edited}, config.Notice, []string{"notice false: `ant`"}},
 		"the rule is raised":    {files{antScript: edited}, config.Error, []string{"notice true: `ant`"}},
-		"beside a new point":    {files{beeScript: edited, master: strings.Replace(zoo()[master], "[4]", "[4, 8]", 1)}, "", []string{"warning false: `ant`", "notice true: `bee`"}},
+		"beside a new point":    {files{beeScript: edited, master: grown}, "", []string{"warning false: `ant`", "notice true: `bee`"}},
 		"a shared block":        {files{sharedFile: "seed: 2\n"}, "", []string{"notice false: `cat` runs changed files on 2 points"}},
 		"a library":             {files{library: edited}, "", []string{"notice false: `" + library + "` may reach 5 points"}},
 		"some are selected":     {files{library: edited, log: entry("cat", "dog")}, "", []string{"notice false: 2 points that no entry selects, in `ant`, `bee`"}},

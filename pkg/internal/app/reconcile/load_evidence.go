@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-
-	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
+	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
@@ -33,7 +33,7 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, next step) desired.F
 		facts.Sweep = new(sweep.Describe(t.stored.State.Sweep, next.facts))
 		facts.Reuse, facts.SweepErr = t.loadReuse(ctx, in, facts.Sweep.Coverage)
 		if facts.SweepErr == nil {
-			facts.SharedChanges, facts.SweepErr = t.loadSharedChanges(ctx, in, facts.Sweep.Sweep)
+			facts.SharedChanges, facts.SweepErr = t.loadSharedChanges(ctx, in, *facts.Sweep)
 		}
 		facts.ReadErr = in.err()
 		// With facts missing, a sweep that is known can still be told of, but not that there is none.
@@ -51,7 +51,7 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, next step) desired.F
 	}
 	facts.SignOffErr = cmp.Or(facts.SweepErr, in.err())
 	if facts.SignOffErr == nil && facts.Report != nil && facts.Policy.Checklist != "" {
-		facts.SignOff, facts.SignOffErr = t.loadSignOff(ctx, in, *facts.Sweep, facts.Reuse)
+		facts.SignOff, facts.SignOffErr = t.loadSignOff(ctx, in, facts)
 	}
 	facts.FaultLasts = faultLasts(t.stored.Failures, errors.Join(facts.ReviewErr, facts.SweepErr, facts.SignOffErr))
 	return facts
@@ -62,18 +62,28 @@ func faultLasts(earlierFailures int, err error) bool {
 	return earlierFailures+1 >= failuresBeforeReporting && !ratelimit.Is(err)
 }
 
-// loadSharedChanges returns the shared files that the target branch has brought in since a kept sweep started.
-func (t *task) loadSharedChanges(ctx context.Context, in inputs, kept *sweep.Sweep) ([]string, error) {
-	base := in.change.value.input.Base
-	if kept == nil || base == nil || kept.MergeBase == base.SHA || kept.MergeBase == "" {
-		return nil, nil
+// loadSharedChanges returns the shared files, and `sweep.env`, that the target branch has changed since the sweeps that count started.
+// The review has read the tip and the merge base already, so only a merge base from before a sync can cost a call.
+func (t *task) loadSharedChanges(ctx context.Context, in inputs, status sweep.Status) (changes []string, _ error) {
+	c, counted := in.change.value, status.Evidence
+	if status.InProgress() && status.Sweep != nil {
+		counted = append(slices.Clone(counted), *status.Sweep)
 	}
-	before, err := t.gh.Commit(ctx, kept.MergeBase)
-	if github.Refused(err) {
-		return nil, nil // the branch was rewritten
+	for _, one := range counted {
+		if one.Env != "" && one.Env != in.policy.value.Settings.Sweep.EnvDigest() {
+			changes = append(changes, "sweep.env")
+		}
+		if c.report == nil || one.MergeBase == "" || one.MergeBase == c.baseTip {
+			continue
+		}
+		before, beforeErr := t.gh.Commit(ctx, one.MergeBase)
+		tip, err := t.gh.Commit(ctx, c.baseTip)
+		if github.Refused(beforeErr) {
+			continue // the branch was rewritten
+		} else if err = cmp.Or(err, beforeErr); err != nil {
+			return nil, err
+		}
+		changes = append(changes, c.report.SharedChanges(before, tip)...)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return plan.SharedChanges(before, base, in.policy.value.Settings.Paths.Locate(base).Root), nil
+	return group.Unique(changes, group.Self), nil
 }

@@ -7,21 +7,23 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // loadSignOff looks up all that the sign-offs rest on, and has them judged.
-func (t *task) loadSignOff(ctx context.Context, in inputs, swept sweep.Status, reuse sweep.ReuseAdvice) (signoff.Result, error) {
+func (t *task) loadSignOff(ctx context.Context, in inputs, known desired.Facts) (signoff.Result, error) {
 	stored, rules, c := t.stored.State, in.policy.value, in.change.value
 	facts := signoff.Facts{
 		Now: t.Now(), Pull: in.pull.value, Settings: rules.Settings, State: stored.Texts, TemplatePath: rules.Checklist, Report: c.report,
-		Changed: repo.Changed(c.input.Base, c.input.Head), Commits: c.comparison.Commits, Sweeps: stored.Sweep, Reuse: reuse,
+		Changed: repo.Changed(c.input.Base, c.input.Head), Commits: c.comparison.Commits, Sweeps: stored.Sweep, Reuse: known.Reuse,
 		PipelineFolder: in.capabilities.value.DefinitionFolder, RecipePulls: map[signoff.RecipePull]signoff.PullState{},
+		Sweep: *known.Sweep, SharedChangesLine: markdown.SharedChanges(known.SharedChanges),
 	}
-	if facts.Sweep = swept; swept.Results != nil {
-		facts.ResultsLine = phrase.ResultsLine(*swept.Results)
+	if facts.Sweep.Results != nil {
+		facts.ResultsLine = phrase.ResultsLine(*facts.Sweep.Results)
 	}
 	mayNeedNone := len(rules.Settings.SignOff.CoreTeam) > 0
 	if !mayNeedNone && !slices.ContainsFunc(in.texts(), func(text pull.Comment) bool { return !text.Bot }) {

@@ -48,7 +48,11 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 	status := f.Sweep
 	isDistrusted := func(s sweep.Sweep) bool { return f.distrustReason(s) != "" }
 	if status.Coverage.Complete() && !slices.ContainsFunc(status.Evidence, isDistrusted) {
-		return f.completeSweep(group)
+		complete := f.completeSweep(group)
+		if complete.Status == Holds {
+			complete.Text = strings.TrimSpace(complete.Text + " " + f.SharedChangesLine)
+		}
+		return complete
 	}
 	if s := status.Sweep; status.InProgress() && s != nil && !s.Stopping() && !s.Narrow() && !s.CutDown() && !isDistrusted(*s) {
 		return criterion(id, Pending, []Evidence{aboutRun(*s, " has not ended, or its results are being read")}, "A full sweep is running.")

@@ -36,6 +36,8 @@ type Facts struct {
 	// Sweep is the verdict on the head's points, and ResultsLine sums up their rows, or is "".
 	Sweep       sweep.Status
 	ResultsLine string
+	// SharedChangesLine names what the target branch has changed since the sweep, or is "".
+	SharedChangesLine string
 	// PipelineFolder holds the files that say what an external run does.
 	PipelineFolder string
 

@@ -40,7 +40,7 @@ func (d *decider) advanceDispatch(sweep *Sweep) {
 	reason := d.admit(sweep)
 	if reason == "" && !mayHaveRun && sweep.tries() < maxSends {
 		if !sent || waited >= sweep.resendPause() {
-			sweep.Sends, sweep.SentAt = sweep.Sends+1, d.Now
+			sweep.Sends, sweep.SentAt, sweep.Env = sweep.Sends+1, d.Now, d.Settings.EnvDigest()
 			d.actions = append(d.actions, d.dispatchOf(sweep))
 		}
 		return

@@ -122,7 +122,7 @@ func (d *decider) recordResults(coverage evidence.Coverage) {
 func Unselected(findings []review.Finding, waivers waiver.List) []review.Finding {
 	var unselected []review.Finding
 	for _, finding := range waivers.Unwaived(findings) {
-		if finding.Rule == "changelog-missing" && !finding.Severity.Below(config.Warning) {
+		if finding.Rule == "changelog-missing" && (finding.HoldsSweep || !finding.Severity.Below(config.Warning)) {
 			unselected = append(unselected, finding)
 		}
 	}

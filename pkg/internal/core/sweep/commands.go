@@ -23,6 +23,8 @@ type Reply struct {
 	// comment stands in backticks.
 	Refusals []string `json:"refusals,omitempty"`
 	Help     bool     `json:"help,omitempty"`
+	// Merge is set if one of the commands was `/sweep merge`.
+	Merge bool `json:"merge,omitempty"`
 }
 
 func replyTo(event pull.Event) Reply {
@@ -63,7 +65,7 @@ func (d *decider) runCommands(given invocation) {
 	for _, command := range given.Commands {
 		refusal := d.runCommand(given, command)
 		if refusal == "" {
-			reply.Help = reply.Help || command.Verb == pull.Help
+			reply.Help, reply.Merge = reply.Help || command.Verb == pull.Help, reply.Merge || command.Verb == pull.Merge
 		} else if !slices.Contains(reply.Refusals, refusal) {
 			reply.Refusals = append(reply.Refusals, refusal)
 		}

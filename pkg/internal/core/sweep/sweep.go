@@ -98,6 +98,8 @@ type Dispatch struct {
 	Sends    int       `json:"sends,omitempty"`
 	SentAt   time.Time `json:"sent_at,omitzero"`
 	Accepted bool      `json:"accepted,omitempty"`
+	// Env is a hash of `sweep.env` as it was at the last send, or "" if that is not known.
+	Env string `json:"env,omitempty"`
 	// SendsAtLastRerun is the value of Sends at the last `/sweep rerun`. Backoff counts from there.
 	SendsAtLastRerun int `json:"sends_forgiven,omitempty"`
 	// LastError is why the last dispatch got no sure answer.

@@ -6,12 +6,13 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
-// A new fingerprint has every open pull request's points measured again.
-func TestPointsFingerprints(t *testing.T) {
+// A new ID has every open pull request's points measured again.
+func TestPointIDs(t *testing.T) {
 	sections := txtar.Parse([]byte(read(t, "testdata/points.txtar"))).Files
 	base := edited(t, repository(t), sections, "base")
 	report, err := review.Run(t.Context(), review.Input{
@@ -19,13 +20,8 @@ func TestPointsFingerprints(t *testing.T) {
 	})
 	must(t, err)
 	var lines []string
-	for _, point := range report.Plan.Points {
-		inputs := report.InputsOf(point)
-		lines = append(lines, fmt.Sprint(point.Row.Config, " ", point.Conc, " ", inputs.Digest, " ", inputs.Files))
-	}
-	for _, planned := range report.Plan.Workloads {
-		inputs := report.InputsOfWorkload(planned)
-		lines = append(lines, fmt.Sprint(planned.Name, " ", inputs.Digest, " ", inputs.Files))
+	for _, point := range plan.Of(report).Points(plan.Options{}) {
+		lines = append(lines, fmt.Sprint(point.Kind, " ", point.Config(), " ", point.Conc, " ", point.ID))
 	}
 	checkPinned(t, "points.txt", lines)
 }

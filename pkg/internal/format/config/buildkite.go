@@ -1,9 +1,11 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/digest"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -63,3 +65,6 @@ func (s Sweep) BenchOnly() bool {
 	value := strings.ToLower(s.Env["BENCH_ONLY"])
 	return value == "1" || value == "true" || value == "yes"
 }
+
+// EnvDigest hashes Env.
+func (s Sweep) EnvDigest() string { return digest.Of(fmt.Sprintf("%q", s.Env)) }

@@ -47,7 +47,8 @@ func (s *WorkloadSide) File(path string) workload.File {
 	return workload.File{Setup: &s.Setup, Path: path, Root: cmp.Or(s.Parsed[path], &File{}).Root}
 }
 
-func runsWorkloads(file string) bool {
+// RunsWorkloads reports whether a file is part of the code that every workload uses.
+func RunsWorkloads(file string) bool {
 	return (strings.HasPrefix(file, "lib/") || strings.HasPrefix(file, ".buildkite/")) && file != workload.ProfilesPath && !isMarkdown(file)
 }
 
@@ -56,7 +57,7 @@ func (c *Change) loadWorkloads() {
 		return
 	}
 	w, editsProfiles := &c.Workloads, slices.Contains(c.Changed, workload.ProfilesPath)
-	w.Diff = &workload.Diff{Changes: []workload.Change{}, SharedFiles: append([]string{}, group.Filter(c.Changed, runsWorkloads)...)}
+	w.Diff = &workload.Diff{Changes: []workload.Change{}, SharedFiles: append([]string{}, group.Filter(c.Changed, RunsWorkloads)...)}
 	w.Edited = editsProfiles || len(w.Diff.SharedFiles) > 0 || slices.ContainsFunc(c.Changed, workload.IsYAMLInFolder)
 	if !w.Edited {
 		return

@@ -37,7 +37,7 @@ type Reply struct {
 	Marker, Body string
 }
 
-func replies(owed []sweep.Reply) []Reply {
+func replies(owed []sweep.Reply, sharedChanges []string) []Reply {
 	var all []Reply
 	for _, one := range owed {
 		reply := Reply{CommentID: one.CommentID, Reaction: "+1", Marker: "reply " + one.ID}
@@ -46,6 +46,8 @@ func replies(owed []sweep.Reply) []Reply {
 		}
 		if len(one.Refusals) > 0 || one.Help {
 			reply.Body = pull.Marked(reply.Marker, markdown.Reply(one))
+		} else if one.Merge && len(sharedChanges) > 0 {
+			reply.Body = pull.Marked(reply.Marker, markdown.MergeAccepted(one.Actor, sharedChanges))
 		}
 		all = append(all, reply)
 	}

@@ -77,7 +77,7 @@ type builder struct {
 
 // Build changes neither argument.
 func Build(stored state.State, facts Facts) State {
-	b := &builder{Facts: facts, stored: stored, want: State{Shown: stored.Shown, Replies: replies(stored.Sweep.Replies)}}
+	b := &builder{Facts: facts, stored: stored, want: State{Shown: stored.Shown, Replies: replies(stored.Sweep.Replies, facts.SharedChanges)}}
 	switch {
 	case b.Policy == nil:
 		b.tellReviewFault()

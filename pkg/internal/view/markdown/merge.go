@@ -86,6 +86,11 @@ func (v MergeView) Next() string {
 	return "Nothing: sweepgate is syncing the branch."
 }
 
+// MergeAccepted answers an order to merge a change that was not measured with some changes of the target branch.
+func MergeAccepted(actor string, sharedChanges []string) string {
+	return escapeMarkers("@" + actor + " Your order to merge is taken. " + SharedChanges(sharedChanges))
+}
+
 // OfferMerge is the next step for a change that lacks only the order, and the reuse command unless that is "".
 func OfferMerge(reuse string) string {
 	if reuse == "" {

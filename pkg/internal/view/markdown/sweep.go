@@ -203,11 +203,16 @@ func (v SweepView) remarks() []string {
 		}
 	}
 	lines = append(lines, raisedCap, waivedPoints)
-	if len(v.SharedChanges) > 0 {
-		lines = append(lines, "Since the sweep started, the target branch has changed files that its points may run: "+some(quoteEach(v.SharedChanges), 10)+
-			". The sweep is kept, and did not measure with them.")
+	return append(lines, SharedChanges(v.SharedChanges), v.describeReuse())
+}
+
+// SharedChanges names what the target branch has changed since a sweep started, or is "" for nothing.
+func SharedChanges(names []string) string {
+	if len(names) == 0 {
+		return ""
 	}
-	return append(lines, v.describeReuse())
+	return "Since the sweep started, the target branch has changed what its points may run: " + some(quoteEach(names), 10) +
+		". The sweep is kept, and did not measure those changes."
 }
 
 // Waiver tells who waived something, and why.
