@@ -210,7 +210,7 @@ components:
         run_id: { type: integer, format: int64 }
         run_url: { type: string }
         problem: { type: string, description: Empty when the run is usable }
-        misleading: { type: boolean, description: "The merge workflow would take the run, though it is not usable" }
+        misleading: { type: boolean, description: "The command must not stand, as the merge would publish numbers that are not the head's, or none" }
     Results:
       type: object
       nullable: true

@@ -78,13 +78,21 @@ var jobEnds = map[string]ci.Conclusion{
 	"skipped": ci.Skipped, "broken": ci.Skipped, "waiting_failed": ci.Skipped, "blocked_failed": ci.Skipped, "unblocked_failed": ci.Skipped,
 }
 
+// conclusion is "" while the build goes on. At a block step, the step's `blocked_state` makes the state passed, failed or running.
+func (b build) conclusion() ci.Conclusion {
+	busy := slices.ContainsFunc(b.Jobs, func(one job) bool {
+		return one.Type == "script" && jobEnds[one.State] == "" && one.State != "blocked" && one.State != "waiting"
+	})
+	if b.Blocked && (b.State == "passed" || !busy && slices.Contains([]string{"failed", "failing", "running"}, b.State)) {
+		return ci.NeedsApproval
+	}
+	return buildEnds[b.State]
+}
+
 func (b build) run(pipeline string) ci.Run {
 	run := ci.Run{
 		ID: runID(pipeline, b.Number), Number: b.Number, URL: b.URL, Pipeline: pipeline, CorrelationID: b.correlationID(), Head: b.Commit, Attempt: b.attempt(),
-		Conclusion: buildEnds[b.State], CreatedAt: b.CreatedAt, UpdatedAt: cmp.Or(b.FinishedAt, b.CreatedAt), Jobs: []ci.Job{},
-	}
-	if b.Blocked && run.Conclusion == ci.Succeeded {
-		run.Conclusion = ci.NeedsApproval
+		Conclusion: b.conclusion(), CreatedAt: b.CreatedAt, UpdatedAt: cmp.Or(b.FinishedAt, b.CreatedAt), Jobs: []ci.Job{},
 	}
 	// A retry can show in the jobs before it has reopened the build.
 	reopened := slices.ContainsFunc(b.retries(), func(retry job) bool { return jobEnds[retry.State] == "" })
@@ -96,6 +104,9 @@ func (b build) run(pipeline string) ci.Run {
 	for _, one := range b.Jobs {
 		if one.Type != "script" {
 			continue
+		}
+		if one.FinishedAt.After(run.UpdatedAt) { // a build that is blocked as running has no end of its own
+			run.UpdatedAt = one.FinishedAt
 		}
 		described := one.describe(run)
 		if one.RetriedIn != "" {

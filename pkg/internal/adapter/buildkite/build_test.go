@@ -48,6 +48,12 @@ func TestABuildAsARun(t *testing.T) {
 		"held at a block": {
 			build{State: "passed", Blocked: true, Jobs: []job{step("1", "a", "blocked"), step("2", "b", "blocked")}}, "action_required: *a skipped, *b skipped",
 		},
+		"blocked as running": {
+			build{State: "running", Blocked: true, Jobs: []job{step("1", "a", "passed"), step("2", "b", "blocked")}}, "action_required: *a success, *b skipped",
+		},
+		"blocked beside a job that runs": {
+			build{State: "running", Blocked: true, Jobs: []job{step("1", "a", "running"), step("2", "b", "blocked")}}, "going: *a going, *b going",
+		},
 		"retried just now":   {build{State: "failed", Jobs: []job{try("1", "2", 0, 1), try("2", "", 2, 0)}}, "going: *a going"},
 		"a state that's new": {build{State: "pondering"}, "going: "},
 	} {

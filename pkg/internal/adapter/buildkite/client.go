@@ -180,8 +180,16 @@ func (c *Client) refusal(one call, response *http.Response) error {
 		Reset   int    `json:"reset"`
 	}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&reply) // a proxy's answer is no JSON
-	if response.StatusCode != http.StatusTooManyRequests {
-		return &Error{one.method + " " + one.path, response.StatusCode, cmp.Or(reply.Message, http.StatusText(response.StatusCode))}
+	refused := &Error{one.method + " " + one.path, response.StatusCode, cmp.Or(reply.Message, http.StatusText(response.StatusCode))}
+	switch denied := refused.Status == http.StatusUnauthorized || refused.Status == http.StatusForbidden; {
+	case denied && response.Request.Response != nil: // the answer is not Buildkite's, but that of the host that it redirected to
+		return fmt.Errorf("the artifact store %s answered %d; let sweepgate's server read it without credentials, or upload to Buildkite's own store",
+			response.Request.URL.Host, refused.Status)
+	case refused.Status == http.StatusUnauthorized:
+		refused.Message = "the token has expired or is wrong; set a new one in " + TokenVariable
+	}
+	if refused.Status != http.StatusTooManyRequests {
+		return refused
 	}
 	user, _ := strconv.Atoi(response.Header.Get("RateLimit-User-Reset"))
 	organization, _ := strconv.Atoi(response.Header.Get("RateLimit-Reset"))

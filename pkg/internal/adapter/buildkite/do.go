@@ -37,6 +37,8 @@ func resultOf(err error) (ci.Result, error) {
 		return ci.Result{Answer: ci.Done}, nil
 	case ratelimit.Is(err):
 		return ci.Result{Answer: ci.Deferred}, err
+	case HasStatus(err, http.StatusUnauthorized): // the call had no effect, and works once the token is replaced
+		return ci.Result{Answer: ci.Deferred, Problem: err.Error()}, err
 	case refused && refusal.Status/100 == 4 && refusal.Status != http.StatusRequestTimeout:
 		return ci.Result{Answer: ci.Denied, Problem: fmt.Sprint(refusal.Status, " ", refusal.Message)}, err
 	}
@@ -97,7 +99,7 @@ func (c CI) cancel(ctx context.Context, runID int64) (ci.Result, error) {
 	}
 	// That is the answer for a build that has ended, and for one that has not begun.
 	read, readErr := c.build(ctx, runID, waitBriefly)
-	stopped := read.State == "canceling" || buildEnds[read.State] != ""
+	stopped := read.State == "canceling" || read.conclusion() != ""
 	if readErr == nil && stopped {
 		return resultOf(nil)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/conflict"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
@@ -19,7 +20,7 @@ import (
 const maxWatchedFiles = 100
 
 // finish stores what was published, and what would call for another reconcile. before is the status as it was before publish.
-func (t *task) finish(ctx context.Context, in inputs, before state.Status, refreshIn time.Duration, complete bool) error {
+func (t *task) finish(ctx context.Context, in inputs, swept *sweep.Status, before state.Status, refreshIn time.Duration, complete bool) error {
 	stored := &t.stored.State
 	switch {
 	case !complete:
@@ -30,7 +31,7 @@ func (t *task) finish(ctx context.Context, in inputs, before state.Status, refre
 		stored.RefreshAt = time.Time{}
 	}
 	if complete {
-		t.stored.Snapshot, stored.Policy = t.snapshot(in.pull.value), policyFiles(in, stored.Shown)
+		t.stored.Snapshot, stored.Policy = t.snapshot(in.pull.value), policyFiles(in, *stored, swept)
 	}
 	if err := t.save(ctx); err != nil {
 		return err
@@ -49,7 +50,7 @@ func (t *task) finish(ctx context.Context, in inputs, before state.Status, refre
 }
 
 // policyFiles returns the default branch's files that this pull request's verdicts depend on now. A change to any of them wakes it.
-func policyFiles(in inputs, shown state.Shown) map[string]string {
+func policyFiles(in inputs, stored state.State, swept *sweep.Status) map[string]string {
 	files := slices.Clone(in.results.value.floorFiles)
 	rules := in.policy.value
 	if definition := in.capabilities.value.Definition; definition != "" && slices.ContainsFunc(in.pull.value.Labels, rules.Settings.Sweep.Starts) {
@@ -62,12 +63,17 @@ func policyFiles(in inputs, shown state.Shown) map[string]string {
 			files = append(files, schema)
 		}
 	}
-	signed := shown.SignOff != nil && len(shown.SignOff.SignOffs) > 0
+	signed := stored.SignOff != nil && len(stored.SignOff.SignOffs) > 0
 	ownersDecideNeed := rules.Checklist != "" && len(rules.Settings.SignOff.CoreTeam) > 0
 	if signed || ownersDecideNeed {
 		files = append(files, signoff.OwnersPlaces()...)
 	}
-	return rules.Files(append(files, mayConflict(in.pull.value, in.change.value)...)...)
+	// Most pull requests append to the changelog, so one push conflicts with them all. A conflict changes no check's
+	// conclusion, and each dispatch and merge reviews afresh. So an idle pull request learns of it at its next event.
+	if stored.Merge.Active() || swept != nil && (swept.Sweep != nil || swept.Request.Label != "" || swept.Proven()) {
+		files = append(files, mayConflict(in.pull.value, in.change.value)...)
+	}
+	return rules.Files(files...)
 }
 
 // mayConflict lists the files in which a push to the default branch could cause a new conflict. GitHub sends no event for a conflict.

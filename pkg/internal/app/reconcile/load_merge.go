@@ -87,3 +87,10 @@ func loadMergeCommitRuns(ctx context.Context, in inputs, merged merge.Merged) (r
 	}
 	return runs, nil
 }
+
+// hasResultsToPublish reports whether a pull request was merged into the default branch with a sweep that measured something.
+func (t *task) hasResultsToPublish(pr pull.PullRequest) bool {
+	return pr.BaseRef == pr.DefaultBranch && slices.ContainsFunc(t.stored.State.Sweep.Sweeps, func(one sweep.Sweep) bool {
+		return one.Covers == pr.Head && (one.Outcome == sweep.Passed || one.Attempt().Passed > 0)
+	})
+}

@@ -14,9 +14,16 @@ import (
 
 // loadReuse judges the last reuse command that a writer gave, and finds the one that should be given.
 func (t *task) loadReuse(ctx context.Context, in inputs, coverage evidence.Coverage) (advice sweep.ReuseAdvice, err error) {
-	if in.change.value.report == nil || in.comments.err != nil {
+	report := in.change.value.report
+	switch {
+	case report == nil || report.Plan.Empty() && !report.Partial: // the merge publishes no run for it
+		return advice, nil
+	case in.comments.err != nil && coverage.Green():
+		return advice, in.comments.err // a command that cannot be read may name the wrong run
+	case in.comments.err != nil:
 		return advice, nil
 	}
+	advice.Loss = sweep.PublishingLoss(report, coverage)
 	settings := in.policy.value.Settings.Sweep
 	facts := sweep.ReuseFacts{State: t.stored.State.Sweep, Coverage: coverage, Settings: settings, Pull: in.pull.value, Commits: in.change.value.comparison.Commits}
 	if advice.OnRecord, err = t.findReuseCommand(ctx, in.comments.value, settings.ReuseCommands); err != nil {
@@ -76,11 +83,10 @@ func (t *task) judgeReuse(ctx context.Context, in inputs, facts sweep.ReuseFacts
 	return err
 }
 
-// judgeRun lists the artifacts only of a run that the merge workflow would otherwise take.
+// judgeRun lists the artifacts only of a run that is otherwise usable.
 func judgeRun(ctx context.Context, in inputs, facts sweep.ReuseFacts, run ci.Run) (problem string, misleading bool, err error) {
-	problem, misleading = facts.Judge(run, true)
-	if problem != "" && !misleading {
-		return problem, false, nil
+	if problem, misleading = facts.Judge(run, true); problem != "" {
+		return problem, misleading, nil
 	}
 	artifacts, err := in.ci.workflows.Artifacts(ctx, run.ID)
 	problem, misleading = facts.Judge(run, slices.ContainsFunc(artifacts, func(one ci.Artifact) bool {

@@ -27,7 +27,7 @@ func (t *task) decideMerge(ctx context.Context, in inputs, evidence desired.Fact
 	case stored.Merged.Following():
 		var runs []ci.Run
 		runs, err = loadMergeCommitRuns(ctx, in, stored.Merged)
-		step.State, step.RefreshIn = stored.Follow(in.policy.value.Settings.Merge.Follow, runs, t.Now())
+		step.State, step.RefreshIn = stored.Follow(in.policy.value.Settings.Merge.Follow, runs, t.hasResultsToPublish(in.pull.value), t.Now())
 	case stored.Active() && in.change.value.report != nil:
 		step.facts, err = t.loadMergeFacts(ctx, in, evidence)
 		step.Decision = merge.Decide(*stored, step.facts)

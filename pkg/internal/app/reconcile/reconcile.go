@@ -89,7 +89,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 		refreshIn = desired.Sooner(refreshIn, merge.PushLag)
 	}
 	complete := err == nil
-	finishErr := t.finish(ctx, in, before, refreshIn, complete)
+	finishErr := t.finish(ctx, in, facts.Sweep, before, refreshIn, complete)
 	err = errors.Join(err, finishErr, t.wakeNext(ctx, request))
 	return desired.Sooner(refreshIn, sweep.NextPoll(t.stored.State.Sweep, next.facts)), err
 }

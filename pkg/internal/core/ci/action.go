@@ -57,7 +57,7 @@ const (
 type Result struct {
 	Answer Answer
 	At     time.Time
-	// Problem is the reason behind an answer that is Denied or Unsure.
+	// Problem is the reason behind an answer that is Denied or Unsure. A Deferred one has it only if a person must act.
 	Problem string
 	// These name the run that a dispatch started, if the answer includes it.
 	RunID, RunNumber int64

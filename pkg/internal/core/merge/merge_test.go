@@ -115,18 +115,22 @@ func TestFollow(t *testing.T) {
 		return []ci.Run{{Pipeline: "a.yml", Done: conclusion != "", Conclusion: conclusion}}
 	}
 	for name, test := range map[string]struct {
-		runs          []ci.Run
-		age           time.Duration
-		goesOn, tells bool
+		runs               []ci.Run
+		age                time.Duration
+		hasResults, goesOn bool
+		tells              Reason
 	}{
-		"no run yet":   {nil, time.Minute, true, false},
-		"no run, ever": {nil, runsAppearWithin, false, false},
-		"a long run":   {run(""), 5 * time.Hour, true, false},
-		"passed":       {run(ci.Succeeded), time.Minute, false, false},
-		"cancelled":    {run(ci.Cancelled), time.Minute, false, true},
+		"no run yet":                 {nil, time.Minute, true, true, ""},
+		"no run, and none is needed": {nil, runsAppearWithin, false, false, ""},
+		"no run, ever":               {nil, runsAppearWithin, true, false, NotPublished},
+		"skipped":                    {run(ci.Skipped), time.Minute, true, false, NotPublished},
+		"a long run":                 {run(""), 5 * time.Hour, true, true, ""},
+		"a run that never ends":      {run(""), longestFollow, true, false, NotPublished},
+		"passed":                     {run(ci.Succeeded), time.Minute, true, false, ""},
+		"cancelled":                  {run(ci.Cancelled), time.Minute, false, false, RunFailed},
 	} {
-		s, again := State{Merged: Merged{Commit: "c", At: start}}.Follow([]string{"a.yml"}, test.runs, start.Add(test.age))
-		if s.Merged.Following() != test.goesOn || (again > 0) != test.goesOn || (s.Notice.Reason == RunFailed) != test.tells {
+		s, again := State{Merged: Merged{Commit: "c", At: start}}.Follow([]string{"a.yml"}, test.runs, test.hasResults, start.Add(test.age))
+		if s.Merged.Following() != test.goesOn || (again > 0) != test.goesOn || s.Notice.Reason != test.tells {
 			t.Errorf("%s: got %+v", name, s)
 		}
 	}

@@ -71,7 +71,7 @@ func (s State) observeClosed(seen Snapshot) (State, []pull.AuditEntry) {
 	switch {
 	case !request.SentAt.IsZero() && pr.Head == request.Head: // the reply to our call was lost
 		return s.merged(request, pr.MergeCommit, pr.MergedAt)
-	case seen.Now.Sub(pr.MergedAt) < runsAppearWithin:
+	case seen.Now.Sub(pr.MergedAt) < longestFollow:
 		s.Merged = Merged{Commit: pr.MergeCommit, At: pr.MergedAt}
 	}
 	return s, nil
@@ -102,8 +102,9 @@ const (
 	longestFollow    = 7 * 24 * time.Hour
 )
 
-// Follow checks the given workflows' runs on the merge commit, and reports the first that does not pass. refreshIn is 0 when nothing is left to watch.
-func (s State) Follow(workflows []string, runs []ci.Run, now time.Time) (_ State, refreshIn time.Duration) {
+// Follow checks the given workflows' runs on the merge commit, and reports the first that does not pass.
+// With hasResults, it also reports if none has passed by the end. refreshIn is 0 when nothing is left to watch.
+func (s State) Follow(workflows []string, runs []ci.Run, hasResults bool, now time.Time) (_ State, refreshIn time.Duration) {
 	age, awaited := now.Sub(s.Merged.At), false
 	for _, run := range runs {
 		if run.Done && run.Conclusion != ci.Succeeded && run.Conclusion != ci.Skipped {
@@ -120,6 +121,9 @@ func (s State) Follow(workflows []string, runs []ci.Run, now time.Time) (_ State
 	s.Merged.Followed = !awaited
 	if awaited {
 		return s, longPoll
+	}
+	if hasResults && len(workflows) > 0 && !slices.ContainsFunc(runs, func(run ci.Run) bool { return run.Conclusion == ci.Succeeded }) {
+		s.notify(s.Merged.Actor, Wait{Reason: NotPublished, Names: workflows})
 	}
 	return s, 0
 }

@@ -154,8 +154,9 @@ const (
 	UpToDate      Reason = "up-to-date"
 	PushedBetween Reason = "pushed-between"
 	SweepRestarts Reason = "sweep-restarts"
-	Withdrawn     Reason = "withdrawn"  // Detail says why
-	RunFailed     Reason = "run-failed" // Names has the workflow and its conclusion, and Detail the run's address
+	Withdrawn     Reason = "withdrawn"     // Detail says why
+	RunFailed     Reason = "run-failed"    // Names has the workflow and its conclusion, and Detail the run's address
+	NotPublished  Reason = "not-published" // Names are the workflows, of which no run has passed
 
 	// These three are refusals that no retry can change. Detail says why.
 	SyncImpossible        Reason = "sync-impossible"

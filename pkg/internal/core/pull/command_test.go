@@ -40,7 +40,8 @@ func TestParseCommands(t *testing.T) {
 func TestParseReuse(t *testing.T) {
 	for body, want := range map[string]string{
 		"/reuse-sweep-run": "0 true", "Done.\r\n/reuse-sweep-run 12\r\n": "12 true", "/use 34": "34 true",
-		"/use": "0 false", "/use this": "0 false", "> /use 34": "0 false",
+		"/use": "0 false", "/use this": "0 false", "> /use 34": "0 false", "Try `/use 34`": "0 false",
+		"```\n/use 34\n```": "34 true", "    /use 34": "34 true", "/use 1\n<!--\n/use 34\n-->": "34 true",
 	} {
 		if got := fmt.Sprint(pull.ParseReuse(body, config.Default().Sweep.ReuseCommands)); got != want {
 			t.Errorf("%q: got %s, want %s", body, got, want)

@@ -78,11 +78,9 @@ const needsRunID = "/use"
 
 // ParseReuse finds the last line of a comment that is one of the repository's reuse
 // commands, with a run id or without. The id is 0 when it names no run.
+// Like the merge workflow, it also takes a line in a code block or a hidden comment.
 func ParseReuse(body string, commands []string) (runID int64, found bool) {
-	if !slices.ContainsFunc(commands, func(command string) bool { return strings.Contains(body, command) }) {
-		return 0, false
-	}
-	for _, line := range OwnLines(body) {
+	for line := range strings.Lines(body) {
 		words := strings.Fields(line)
 		if len(words) == 0 || !slices.Contains(commands, words[0]) {
 			continue

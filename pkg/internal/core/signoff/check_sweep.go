@@ -19,6 +19,8 @@ func (f Facts) distrustReason(s sweep.Sweep) string {
 		return "it ran the pull request's own version of " + quote(f.PipelineFolder)
 	case s.External && !s.LabelsKnown:
 		return "the labels that it ran under were not recorded"
+	case s.External && !slices.Contains(f.Commits, s.Head): // a rerun would repeat that commit, or skip its jobs for a reuse command
+		return "its commit is no longer in the pull request; remove the sweep label and apply it again to sweep the head"
 	case !s.SentPlan && !slices.Contains(f.Commits, s.Head):
 		return "its commit is no longer in the pull request; `/sweep rerun all` sweeps the head"
 	}
@@ -162,16 +164,21 @@ func (f Facts) checkReuse() Criterion {
 	case reuse == nil && len(f.Settings.Sweep.Reusable) == 0:
 		return criterion(id, NotApplicable, nil, "No reuse command is on record, and `sweep.reusable` names no run that one could use.")
 	case reuse == nil:
-		return criterion(id, Warns, nil, "No reuse command is on record, so merging would sweep again.%s", cure)
+		return criterion(id, Warns, nil, "No reuse command is on record, so the merge would not publish this sweep.%s", cure)
 	}
 	evidence := []Evidence{{Text: "The command by " + quote(reuse.Actor), URL: reuse.CommentURL}}
 	switch {
 	case reuse.Misleading && f.Sweep.InProgress():
 		return criterion(id, Pending, evidence, "The reuse command on record must be given again when the sweep has ended. The run that it names is not usable: %s.", reuse.Problem)
 	case reuse.Misleading:
-		return criterion(id, Fails, evidence, "The reuse command on record would publish run %d for this commit, but %s.%s", reuse.RunID, reuse.Problem, cmp.Or(cure, " Delete it."))
+		return criterion(id, Fails, evidence, "The reuse command on record would publish run %d for this commit, but %s.%s",
+			reuse.RunID, reuse.Problem, cmp.Or(cure, " Delete it."))
 	case reuse.Problem != "":
 		return criterion(id, Warns, evidence, "A reuse command is on record, but cannot be used: %s.%s", reuse.Problem, cure)
 	}
-	return criterion(id, Holds, append(evidence, Evidence{Text: fmt.Sprint("Run ", reuse.RunID), URL: reuse.RunURL}), "A usable reuse command is on record.")
+	evidence = append(evidence, Evidence{Text: fmt.Sprint("Run ", reuse.RunID), URL: reuse.RunURL})
+	if f.Reuse.Loss != "" {
+		return criterion(id, Warns, evidence, "A reuse command for this sweep is on record. %s", f.Reuse.Loss)
+	}
+	return criterion(id, Holds, evidence, "A usable reuse command is on record.")
 }

@@ -127,7 +127,7 @@ func (s *Sweep) applyDispatch(result ci.Result) {
 	case ci.Denied:
 		s.Outcome, s.EndedAt, s.Problem = Refused, result.At, result.Problem
 	case ci.Deferred:
-		s.Sends, s.SentAt = s.Sends-1, time.Time{}
+		s.Sends, s.SentAt, s.LastError = s.Sends-1, time.Time{}, result.Problem
 	case ci.Unsure:
 		s.LastError = result.Problem
 	}

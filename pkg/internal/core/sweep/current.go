@@ -117,7 +117,6 @@ func (s Status) CostOfPush(pr pull.PullRequest, reuse ReuseAdvice) (interrupts, 
 	if standing == nil || !standing.External || standing.TrustedPipeline {
 		return false, false
 	}
-	reused := reuse.OnRecord != nil && reuse.OnRecord.Problem == ""
-	runsAgain := slices.ContainsFunc(pr.Labels, s.Settings.Starts) && !reused && !s.Settings.CancelRedundant
+	runsAgain := slices.ContainsFunc(pr.Labels, s.Settings.Starts) && !reuse.Usable() && !s.Settings.CancelRedundant
 	return standing.Live() || standing.ReadingResults(), s.Coverage.Green() && runsAgain
 }

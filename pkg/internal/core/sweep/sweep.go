@@ -102,7 +102,7 @@ type Dispatch struct {
 	Env string `json:"env,omitempty"`
 	// SendsAtLastRerun is the value of Sends at the last `/sweep rerun`. Backoff counts from there.
 	SendsAtLastRerun int `json:"sends_forgiven,omitempty"`
-	// LastError is why the last dispatch got no sure answer.
+	// LastError is why the last dispatch got no sure answer, or was put off.
 	LastError string `json:"last_error,omitempty"`
 	// Problem is the CI system's answer to a call that it refused.
 	Problem string `json:"problem,omitempty"`

@@ -3,6 +3,7 @@ package scenario
 import (
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -175,19 +176,75 @@ func TestAPodThatStaysPendingTwiceIsNotTheAuthorsFault(t *testing.T) {
 }
 
 func TestABlockedBuildIsNoPassUntilItGoesOn(t *testing.T) {
+	for _, state := range []string{"passed", "failed", "running"} {
+		t.Run(state, func(t *testing.T) {
+			w := newKiteWorld(t, nil)
+			w.pipeline.Configure(func(s *buildkitetest.Settings) { s.BlockedState = state })
+			w.withoutWebhooks()
+			pr, b := w.building()
+			b.Generate()
+			b.Block()
+			w.poll()
+			pr.shows(sweepCheck, "action_required", "waits for a person", "proves nothing")
+			b.Unblock()
+			w.poll()
+			pr.shows(sweepCheck, "in_progress")
+			b.pass()
+			w.poll()
+			pr.shows(sweepCheck, "success", "2 of 2")
+		})
+	}
+}
+
+func TestALoneExpiredJobIsRerunAsANewBuild(t *testing.T) {
 	w := newKiteWorld(t, nil)
-	w.withoutWebhooks()
 	pr, b := w.building()
-	b.Generate()
-	b.Block()
-	w.poll()
-	pr.shows(sweepCheck, "action_required", "proves nothing")
-	b.Unblock()
-	w.poll()
-	pr.shows(sweepCheck, "in_progress")
-	b.pass()
-	w.poll()
+	w.end(b, failures{wren: buildkitetest.Expired})
+	pr.shows(sweepCheck, "failure", "No agent took", "/sweep rerun")
+	pr.say(maintainer, "/sweep rerun")
+	next := w.builds("failure", "running")[1]
+	if got := next.Env["WORKLOADS"]; got != example.WrenWorkload {
+		t.Errorf("WORKLOADS is %q", got)
+	}
+	w.pass(next)
 	pr.shows(sweepCheck, "success", "2 of 2")
+}
+
+func TestAnExpiredTokenOnlyDelaysADispatchAndACancel(t *testing.T) {
+	w := newKiteWorld(t, nil)
+	expireAt := func(at time.Time) { w.kite.Configure(func(o *buildkitetest.Options) { o.TokenExpiresAt = at }) }
+	expireAt(w.Hub.Now().Add(-time.Hour))
+	pr := w.openSound()
+	pr.label(maintainer, fullSweep)
+	pr.wait(30)
+	w.runs()
+	pr.shows(sweepCheck, "in_progress", "the token has expired", "SWEEPGATE_BUILDKITE_TOKEN")
+	expireAt(time.Time{})
+	w.poll()
+	w.runs("running")
+
+	expireAt(w.Hub.Now().Add(-time.Hour))
+	pr.Unlabel(maintainer, fullSweep)
+	w.eventually("the cancel is refused", func() bool {
+		return slices.ContainsFunc(w.kite.Calls(), func(c githubtest.Call) bool { return c.Method == http.MethodPut && c.Status == http.StatusUnauthorized })
+	})
+	expireAt(time.Time{})
+	pr.waitFor("it is cancelled", 2*time.Second, func() bool { return w.allRuns()[0].standing() == "cancelled" })
+}
+
+func TestAPrivateBucketIsNotBlamedOnTheToken(t *testing.T) {
+	w := newKiteWorld(t, files{config.Path: kiteSettings()[config.Path] + "results: {enabled: true}\n"})
+	w.kite.Configure(func(o *buildkitetest.Options) { o.PrivateBucket = true })
+	pr := w.open(files{"workloads/kite_b200.yaml": example.Workload("kite-b200", "B200", 8)})
+	pr.label(maintainer, fullSweep)
+	w.builds("running")[0].Generate()[0].Pass(measured("kite-b200", 16000, 0.94))
+	w.eventually("the download is given up", func() bool { return pr.Check(sweepCheck).Conclusion != "" })
+	pr.shows(sweepCheck, "failure", "the artifact store", "without credentials")
+	lacks(t, pr.Check(sweepCheck).Output.Summary, "Buildkite answered")
+
+	w.kite.Configure(func(o *buildkitetest.Options) { o.PrivateBucket = false })
+	pr.say(maintainer, "/sweep recheck")
+	pr.shows(sweepCheck, "success")
 }
 
 func TestANewBuildHasOnlyTheWorkloadsThatLackAMeasurement(t *testing.T) {

@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"flag"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -30,10 +32,11 @@ func (r request) doesNotSay(parts ...string) {
 	}
 }
 
-func TestAConflictIsNamedWhenMainMovesAndUntilItIsResolved(t *testing.T) {
+func TestAConflictIsNamedUntilItIsResolved(t *testing.T) {
 	w := newWorld(t, nil)
 	pr := w.open(bump())
 	w.landOnMain(rivalEntry())
+	pr.poke()
 	pr.shows(reviewCheck, "success", changelogConflict)
 	pr.says("### ⚠️ sweepgate: "+changelogConflict, "git fetch origin main\n", "sweepgate fix --pr 8", "**Next:** Resolve the merge conflict. Someone with write access applies")
 	pr.doesNotSay("No mistakes found", "/sweep sync`.", "starts no workflow")
@@ -88,6 +91,7 @@ func TestSyncIsOfferedOnlyWhereItWouldResolveTheConflict(t *testing.T) {
 			w := newWorld(t, files{config.Path: "merge: {sync: true}\n"})
 			pr := w.open(bump(), func(spec *githubtest.PullSpec) { spec.Fork = c.fork })
 			w.landOnMain(c.onMain)
+			pr.poke()
 			pr.says(c.says)
 			buttons := pr.Check(reviewCheck).Actions
 			if offered := len(buttons) == 1 && buttons[0].Label == pull.Sync.Button().Label; offered != c.offered {
@@ -99,7 +103,7 @@ func TestSyncIsOfferedOnlyWhereItWouldResolveTheConflict(t *testing.T) {
 
 func TestAPushToMainWakesOnlyThoseItMayPutInConflict(t *testing.T) {
 	w := newWorld(t, nil)
-	w.open(bump())
+	w.swept(bump())
 	wakes := func(change files) bool {
 		before := w.count("GET /pulls/8")
 		w.landOnMain(change)
@@ -116,6 +120,39 @@ func TestAPushToMainWakesOnlyThoseItMayPutInConflict(t *testing.T) {
 	}
 }
 
+var openPulls = flag.Int("open-pulls", 6, "how many idle pull requests are open when the changelog is pushed to")
+
+// The budget is 400 calls for 300 pull requests, of which one in ten has a sweep.
+func TestAPushToTheChangelogSpendsNoCallOnIdlePullRequests(t *testing.T) {
+	w := mergingWorld(t, nil)
+	var idle, busy []request
+	for number := 100; number < 100+*openPulls; number++ {
+		pr := w.open(example.Bump(number, fmt.Sprintf("v0.21.%d", number)), func(spec *githubtest.PullSpec) { spec.Number = number })
+		if number%10 == 0 {
+			pr.label(maintainer, fullSweep)
+			busy = append(busy, pr)
+		} else {
+			idle = append(idle, pr)
+		}
+	}
+	calls := w.callsDuring(func() { w.Repo.Push(main, "Another change", rivalEntry()) })
+	t.Logf("%d calls, with %d idle pull requests and %d with a sweep", len(calls), len(idle), len(busy))
+	if most := 6 + 13*len(busy); len(calls) > most {
+		t.Errorf("the push cost %d calls, want at most %d", len(calls), most)
+	}
+	busy[0].says(changelogConflict)
+
+	// Whatever touches an idle one reviews it afresh.
+	idle[0].doesNotSay("conflict")
+	idle[0].label(maintainer, fullSweep)
+	idle[0].says(changelogConflict)
+	idle[1].say(maintainer, "/sweep merge")
+	idle[1].says(changelogConflict)
+	idle[1].isMerged(false)
+	w.landOnMain(files{config.Path: "sweep: {workflow: sweep.yml, nonsense: true}\n"})
+	idle[2].shows(reviewCheck, "failure")
+}
+
 func TestAConflictWithAnotherTargetIsNamed(t *testing.T) {
 	w := newWorld(t, files{config.Path: "branches: ['next;up']\n"})
 	w.Repo.SetBranch("next;up", w.Repo.Commit("Another change", rivalEntry(), w.Repo.Tip(main)))
@@ -127,6 +164,7 @@ func TestAConflictThatOnlyGitHubSeesIsOneOfTheSharedFiles(t *testing.T) {
 	w := newWorld(t, files{"notes.txt": "a\nb\nc\n"})
 	pr := w.open(with(bump(), files{"notes.txt": "a\nb\nC\n", "place": "a file\n"}))
 	w.landOnMain(files{"notes.txt": "A\nb\nc\n", "place/inner": "in a folder\n"})
+	pr.poke()
 	pr.poke() // GitHub works its answer out once it has been asked
 	pr.says("GitHub says that the change conflicts with `main` in one of these: `notes.txt`, `place`.")
 	contains(t, w.api("Example/Benchmarks/pulls/8", w.Config.APIToken, http.StatusOK), `"conflicts_unsure":true`)

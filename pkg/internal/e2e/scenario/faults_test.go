@@ -27,7 +27,7 @@ const (
 	readLog        = `GET .*/logs?$`
 	compare        = `GET .*/compare/`
 	postDispatch   = `POST .*/(dispatches|builds)$`
-	postRerun      = `POST .*/rerun-failed-jobs$|PUT .*/retry(_failed_jobs)?$`
+	postRerun      = `POST .*/rerun-failed-jobs$`
 	postCancel     = `(POST|PUT) .*/cancel$`
 	postForce      = `POST .*/force-cancel$`
 )

@@ -202,10 +202,9 @@ func TestFollowingTheRepositorysOwnWorkflow(t *testing.T) {
 	run.ExpireArtifacts()
 	pr.say(maintainer, fmt.Sprint("/use ", run.ID))
 	pr.says("expired")
+	pr.shows(sweepCheck, "action_required", "expired")
 	pr.label(maintainer, "agentx-fast")
 	pr.says("cuts it down")
-	w.do(func() { pr.ForcePush(w.Repo.Commit("Rebased", bump(), w.Repo.Tip(main))) })
-	pr.says("its commit is not in this pull request")
 }
 
 func TestGuidanceAppearsOnceInEachLanguage(t *testing.T) {

@@ -97,7 +97,7 @@ func TestMissingPointsFailTheSweepUntilWaivedOrMeasured(t *testing.T) {
 	pr.say(maintainer, "/sweep waive results-missing the runner cannot hold c32")
 	pr.shows(sweepCheck, "success")
 	pr.shows(signOffCheck, "success")
-	pr.says("Waived by `maintainer`", "is usable")
+	pr.says("Waived by `maintainer`", "rows for only 5 of its 6 points")
 
 	pr.say(maintainer, "/sweep rerun all")
 	w.measure(run, without(16), 0.95)

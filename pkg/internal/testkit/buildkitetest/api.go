@@ -48,14 +48,12 @@ func (s *Server) handler() http.Handler {
 			a.Write(w)
 		})
 	}
-	handle("GET /access-token", "", func(*request) answer { return ok(object{"scopes": s.options.Scopes}) })
+	handle("GET /access-token", "", getToken)
 	handle("GET ~", "read_pipelines", getPipeline)
 	handle("POST ~/builds", "write_builds", createBuild)
 	handle("GET ~/builds", "read_builds", listBuilds)
 	handle("GET ~/builds/{number}", "read_builds", getBuild)
 	handle("PUT ~/builds/{number}/cancel", "write_builds", cancelBuild)
-	handle("PUT ~/builds/{number}/retry_failed_jobs", "write_builds", retryJobs)
-	handle("PUT ~/builds/{number}/jobs/{job}/retry", "write_builds", retryJobs)
 	handle("GET ~/builds/{number}/jobs/{job}/log", "read_build_logs", getLog)
 	handle("GET ~/builds/{number}/artifacts", "read_artifacts", listArtifacts)
 	handle("GET ~/builds/{number}/jobs/{job}/artifacts/{artifact}/download", "read_artifacts", func(r *request) answer {
@@ -75,7 +73,7 @@ func (r *request) admit(scope string) answer {
 	}
 	s.callsInWindow++
 	switch {
-	case r.Header.Get("Authorization") != "Bearer "+Token:
+	case r.Header.Get("Authorization") != "Bearer "+Token, !s.options.TokenExpiresAt.IsZero() && now.After(s.options.TokenExpiresAt):
 		return refuse(http.StatusUnauthorized, "Authentication required")
 	case s.options.RateLimit > 0 && s.callsInWindow > s.options.RateLimit:
 		reset := math.Ceil(s.windowEnd.Sub(now).Seconds())
@@ -109,9 +107,18 @@ func (r *request) page(items []object) answer {
 	return ok(page)
 }
 
+func getToken(r *request) answer {
+	token := object{"scopes": r.server.options.Scopes, "expires_at": nil}
+	if expiry := r.server.options.TokenExpiresAt; !expiry.IsZero() {
+		token["expires_at"] = expiry.UTC().Format("2006-01-02 15:04:05 UTC")
+	}
+	return ok(token)
+}
+
 func getPipeline(r *request) answer {
-	provider := object{"trigger_mode": "code", "build_pull_requests": r.pipeline.settings.BuildPullRequests}
-	return ok(object{"repository": r.pipeline.settings.Repository, "provider": object{"settings": provider}})
+	settings := r.pipeline.settings
+	provider := object{"trigger_mode": "code", "build_pull_requests": settings.BuildPullRequests, "build_pull_request_merge_commits": settings.BuildMergeCommits}
+	return ok(object{"repository": settings.Repository, "provider": object{"settings": provider}})
 }
 
 func createBuild(r *request) answer {
@@ -151,23 +158,6 @@ func cancelBuild(r *request) answer {
 	}
 	r.build.cancel()
 	return ok(r.build.json())
-}
-
-// retryJobs retries the job in the path or, without one, all that failed.
-func retryJobs(r *request) answer {
-	switch {
-	case r.build.cancelled():
-		return refuse(http.StatusUnprocessableEntity, "Jobs from canceled builds cannot be retried")
-	case r.job != nil && !r.job.retryable():
-		return refuse(http.StatusBadRequest, "Only a job that has ended can be retried, and only once")
-	}
-	for _, j := range r.build.jobs {
-		if j == r.job || r.job == nil && j.failed() && j.retryable() {
-			j.retry()
-		}
-	}
-	r.build.update()
-	return ok(object{})
 }
 
 // getLog returns JSON unless plain text is asked for. As on Buildkite, the tail of an empty log is a 416.
@@ -210,6 +200,10 @@ func (s *Server) serveFile(w http.ResponseWriter, req *http.Request) {
 	id, err := strconv.Atoi(path.Base(req.URL.Path))
 	if err != nil || id < 0 || id >= len(s.artifacts) || req.Header.Get("Authorization") != "" {
 		http.Error(w, "no such file, or credentials were sent", http.StatusBadRequest)
+		return
+	}
+	if s.options.PrivateBucket {
+		http.Error(w, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
 		return
 	}
 	ok([]byte(s.artifacts[id].content)).Write(w)

@@ -95,7 +95,7 @@ func (b *Build) Generate() (steps []*Job) {
 }
 
 // Block puts a block step before the jobs that have not started.
-// Once no job runs, and if none failed, the build shows as passed with blocked: true.
+// Once no job runs, and if none failed, the build has blocked: true, and the pipeline's BlockedState.
 func (b *Build) Block() {
 	b.act(func() {
 		b.add(&Job{manual: true})
@@ -187,6 +187,8 @@ func (b *Build) update() {
 			b.setState("running")
 		case failed:
 			b.setState("failed")
+		case b.blocked && b.pipeline.settings.BlockedState != "":
+			b.setState(b.pipeline.settings.BlockedState)
 		default:
 			b.setState("passed")
 		}

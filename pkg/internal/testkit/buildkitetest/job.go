@@ -102,7 +102,7 @@ func (j *Job) Fail(how Failure) {
 func (j *Job) Retry() {
 	j.build.act(func() {
 		if j.retryable() && !j.build.cancelled() {
-			j.retry()
+			j.retriedIn = j.build.add(&Job{Workload: j.Workload, label: j.label, command: j.command}).ID
 		}
 	})
 }
@@ -138,8 +138,4 @@ func (j *Job) end(state string) {
 		j.state, j.finishedAt = state, j.server().now()
 		j.build.emit("job.finished")
 	}
-}
-
-func (j *Job) retry() {
-	j.retriedIn = j.build.add(&Job{Workload: j.Workload, label: j.label, command: j.command}).ID
 }

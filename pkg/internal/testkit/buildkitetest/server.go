@@ -19,6 +19,10 @@ const Token = "buildkite-test-token"
 type Options struct {
 	// Scopes are what the token may do.
 	Scopes []string
+	// TokenExpiresAt is zero for a token that never expires.
+	TokenExpiresAt time.Time
+	// PrivateBucket makes the storage host refuse every download.
+	PrivateBucket bool
 	// RateLimit is the user's calls a minute, or 0 for no limit.
 	RateLimit int
 	// ListingDelay is how long a new build stays out of lists.
@@ -87,8 +91,10 @@ type Pipeline struct {
 // Settings are a pipeline's.
 type Settings struct {
 	// Repository is the address that agents clone.
-	Repository        string
-	BuildPullRequests bool
+	Repository                           string
+	BuildPullRequests, BuildMergeCommits bool
+	// BlockedState is the state of a build that waits at a block step: "failed", "running", or "" for passed.
+	BlockedState string
 }
 
 // NewPipeline creates a pipeline for the GitHub repository OWNER/NAME.

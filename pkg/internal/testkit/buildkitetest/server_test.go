@@ -92,7 +92,6 @@ func TestFailRetryAndPass(t *testing.T) {
 	equal(t, len(get[shown](f, "/builds/1").Jobs), 1)
 	steps := b.Generate()
 	job := "/builds/1/jobs/" + steps[0].ID
-	f.call(400, "PUT", job+"/retry", "")
 	f.call(416, "GET", job+"/log", "", "Accept", "text/plain", "Range", "bytes=-9")
 	steps[0].Fail(PodPending)
 	equal(t, b.State(), "failing")
@@ -101,9 +100,9 @@ func TestFailRetryAndPass(t *testing.T) {
 	steps[1].Fail(TimedOut)
 	equal(t, b.State(), "failed")
 	f.call(422, "PUT", "/builds/1/cancel", "")
-	f.call(200, "PUT", job+"/retry", "")
-	f.call(400, "PUT", job+"/retry", "")
-	f.call(200, "PUT", "/builds/1/retry_failed_jobs", "")
+	steps[0].Retry()
+	steps[0].Retry()
+	steps[1].Retry()
 	equal(t, b.State(), "running")
 	equal(t, len(get[shown](f, "/builds/1").Jobs), 3)
 	all := get[shown](f, "/builds/1?include_retried_jobs=true").Jobs
@@ -147,7 +146,8 @@ func TestOtherEnds(t *testing.T) {
 	equal(t, get[shown](f, "/builds/1").State, "canceling")
 	b.FinishCancel()
 	equal(t, b.State()+" "+get[shown](f, "/builds/1").Jobs[1].State, "canceled canceled")
-	f.call(422, "PUT", "/builds/1/jobs/"+step.ID+"/retry", "")
+	step.Retry()
+	equal(t, len(b.Jobs()), 2)
 
 	f.build("a").Block()
 	blocked := get[shown](f, "/builds/2")

@@ -79,8 +79,7 @@ func (b *builder) nextStep() string {
 		return sweeps.Next(b.blocked())
 	}
 	signed := signOff != nil && signOff.Head == b.Pull.Head
-	misleading := b.Reuse.OnRecord != nil && b.Reuse.OnRecord.Misleading
-	if misleading || b.Reuse.Command != "" && signed && signOff.Verdict == signoff.Passed {
+	if b.Reuse.Misleading() || b.Reuse.Command != "" && signed && signOff.Verdict == signoff.Passed {
 		return sweeps.NextForReuse()
 	}
 	if signed {

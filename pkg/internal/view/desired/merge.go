@@ -26,10 +26,8 @@ func Unmet(stored state.State, facts Facts) []merge.Wait {
 	if b.Policy.Checklist != "" && (b.SignOffErr != nil || b.SignOff.Verdict != signoff.Passed) {
 		waits = append(waits, merge.Wait{Reason: merge.SignOff})
 	}
-	onRecord := b.Reuse.OnRecord
-	needsReuse := len(b.Policy.Settings.Sweep.Reusable) > 0 && !b.Sweep.NothingToRun
-	usable, misleading := onRecord != nil && onRecord.Problem == "", onRecord != nil && onRecord.Misleading
-	if needsReuse && !usable || misleading {
+	needsReuse := len(b.Policy.Settings.Sweep.Reusable) > 0 && !b.Report.Plan.Empty()
+	if needsReuse && !b.Reuse.Usable() || b.Reuse.Misleading() {
 		waits = append(waits, merge.Wait{Reason: merge.Reuse, Detail: b.Reuse.Command})
 	}
 	return waits

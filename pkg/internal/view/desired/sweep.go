@@ -29,6 +29,10 @@ func (b *builder) addSweepCheck() {
 	}
 	view := b.sweepView()
 	check, why := sweepCheck(view), view.WhyNotStarted()
+	if check.Conclusion == pull.Success && b.Reuse.Misleading() {
+		check.Conclusion = pull.ActionRequired
+		check.Output.Title, check.Output.Summary = view.WrongReuse()
+	}
 	if check.Status == pull.Queued && b.conflictStallsSweep() {
 		why = "GitHub starts no workflow for a pull request that conflicts."
 		check.Output.Title, check.Output.Summary = "Waiting for the merge conflict to be resolved", why+" The review names the files and the cure."

@@ -3,6 +3,7 @@ package markdown
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
@@ -51,10 +52,18 @@ func (v SweepView) nextAfterResults() string {
 
 // NextForReuse is the step that is left when only the reuse command is missing or wrong.
 func (v SweepView) NextForReuse() string {
-	if v.Reuse.Command == "" {
-		return "Delete the reuse command, or the merge publishes numbers that are not this commit's."
+	switch {
+	case v.Reuse.Command != "":
+		return "Comment " + quote(v.Reuse.Command) + ", so that the merge publishes the run that measured this change."
+	case v.InProgress():
+		return "Wait for the run to end; the reuse command to give will then stand here."
 	}
-	return "Comment " + quote(v.Reuse.Command) + ", so that the merge publishes the run that measured this change."
+	return "Delete the comment with the reuse command. No run is usable for one now."
+}
+
+// WrongReuse is the title and the body of the sweep's check while a misleading reuse command keeps it from passing.
+func (v SweepView) WrongReuse() (title, body string) {
+	return "The reuse command names a run that is not usable", escapeMarkers(paragraphs("The sweep passed.", v.describeReuse()))
 }
 
 func (v SweepView) describeReuse() string {
@@ -64,19 +73,23 @@ func (v SweepView) describeReuse() string {
 	}
 	switch {
 	case reuse == nil && len(v.Settings.Reusable) > 0 && v.Coverage.Green():
-		return "**Reuse:** ⚠️ No reuse command from a writer is on record, so merging would sweep again." + cmp.Or(cure, " No run is usable for one yet.")
+		return strings.TrimSpace("**Reuse:** ⚠️ No reuse command from a writer is on record, so the merge would not publish this sweep." +
+			cmp.Or(cure, " No run is usable for one yet.") + " " + v.Reuse.Loss)
 	case reuse == nil:
 		return ""
 	}
 	command := Link("The command", reuse.CommentURL) + " by " + quote(reuse.Actor) + " is on record"
 	run := Link(fmt.Sprintf("run %d", reuse.RunID), reuse.RunURL)
 	switch {
+	case reuse.Problem == "" && v.Reuse.Loss != "":
+		return fmt.Sprintf("**Reuse:** ⚠️ %s, so the merge publishes %s. %s", command, run, v.Reuse.Loss)
 	case reuse.Problem == "":
 		return fmt.Sprintf("**Reuse:** ✅ %s, and %s is usable.", command, run)
 	case reuse.RunID == 0:
 		return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s.%s", command, reuse.Problem, cure)
 	case reuse.Misleading:
-		return fmt.Sprintf("**Reuse:** ❌ %s, but %s is not usable: %s. The merge would publish its numbers all the same.%s", command, run, reuse.Problem, cure)
+		return fmt.Sprintf("**Reuse:** ❌ %s, but %s is not usable: %s. The merge would publish the wrong numbers, or none.%s",
+			command, run, reuse.Problem, cmp.Or(cure, " Delete that comment."))
 	}
 	return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s is not usable: %s.%s", command, run, reuse.Problem, cure)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -130,7 +131,7 @@ func awaited(wait merge.Wait) string {
 		if wait.Detail == "" {
 			return "a person's reuse command that names a usable run"
 		}
-		return "a person to comment " + quote(wait.Detail) + ", so that the sweep is not run again"
+		return "a person to comment " + quote(wait.Detail) + ", so that this sweep is the one that is published"
 	case merge.Slower:
 		return "a writer to look at the slower results of " + names + " and comment `/sweep merge` again, as the order was given before them"
 	case merge.ChecksRunning:
@@ -200,8 +201,12 @@ func (v MergeView) Notice() string {
 	case merge.MergeFails:
 		text = "The merge keeps failing at GitHub: " + quote(news.Detail) + ". " + orderStands
 	case merge.RunFailed:
-		text = fmt.Sprintf("%s of %s on the merge commit %s ended as %s. The results may not have been published.",
+		text = fmt.Sprintf("%s of %s on the merge commit %s ended as %s. The results may not have been published. Fix what its log names, and rerun it.",
 			Link("The run", news.Detail), quote(news.Names[0]), phrase.Short(v.Merged.Commit), quote(news.Names[1]))
+	case merge.NotPublished:
+		text = fmt.Sprintf("No run of %s has passed on the merge commit %s, so the sweep's results have not been published. "+
+			"Check that the workflow is enabled, and that neither its filters nor a `[skip ci]` left the commit out. Then publish them by hand.",
+			wording.Some(quoteEach(news.Names), mostNames), phrase.Short(v.Merged.Commit))
 	default:
 		text = paragraphs("Nothing was changed, as "+whyNoSync(news.Wait)+". Sync the branch on your machine:", v.localSync())
 	}

@@ -34,6 +34,9 @@ func (v SweepView) explainBlock() (why, cure string) {
 			fmt.Sprintf("Remove %s to keep %s.", english.WordSeries(quoteEach(block.Labels[:last]), "and"), quote(block.Labels[last]))
 	case sweep.NotDispatched:
 		switch {
+		case v.Fork && len(v.Settings.FollowNamed) > 0:
+			return "", "The repository's own workflow starts this sweep; sweepgate follows it. " +
+				"If none starts, an admin may have to allow `pull_request_target` under Settings, Actions, Policies."
 		case v.Settings.Follows():
 			return "", "The repository's own workflow starts this sweep; sweepgate follows it."
 		case v.Settings.Pipeline() == "":
@@ -151,6 +154,12 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return cure
 	case v.Coverage.In(evidence.Failed) == 0 && v.Coverage.Count(evidence.State.Bad) > 0:
 		return v.nextAfterResults()
+	case s.Outcome == sweep.Empty && s.External && v.Reuse.OnRecord != nil:
+		return "The workflow skips its jobs while a reuse command is on record, also in a rerun. " +
+			"Delete that comment, then remove the sweep label and apply it again."
+	case s.Attempt().Conclusion == "startup_failure":
+		return "GitHub did not start the run; its page says why. An admin may have to allow the event or the App under Settings, Actions, Policies. " +
+			"Then remove the sweep label and apply it again."
 	case s.Outcome == sweep.Empty:
 		return "Skipped jobs prove nothing. See in the run why they were skipped, then comment `/sweep rerun all`."
 	case s.Outcome == sweep.Refused:
