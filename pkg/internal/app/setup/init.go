@@ -2,11 +2,11 @@ package setup
 
 import (
 	"context"
-	"embed"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/deploy"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
@@ -14,10 +14,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
-//go:embed all:files
-var sampleFiles embed.FS
-
-// The sample files. Each has the same path under files/ as in a new repository.
+// Where the sample files go in a new repository.
 const (
 	LaunchScript    = "benchmarks/launch.sh"
 	sampleMaster    = "configs/gpu-master.yaml"
@@ -42,7 +39,7 @@ func MissingFiles(ctx context.Context, tree *repo.Commit) ([]File, error) {
 	}
 	var files []File
 	add := func(target, sample string) {
-		if content, _ := sampleFiles.ReadFile("files/" + sample); !tree.Has(target) { // every sample is embedded
+		if content, _ := deploy.Samples.ReadFile(path.Base(sample)); !tree.Has(target) { // every sample is embedded
 			files, tree = append(files, File{target, string(content)}), tree.With(target, content)
 		}
 	}

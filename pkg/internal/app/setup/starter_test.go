@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sweepgate/sweepgate/deploy"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
@@ -13,7 +14,7 @@ import (
 
 // Whatever the workflows say, the settings that init writes for them are valid.
 func FuzzStarter(f *testing.F) {
-	sample, err := sampleFiles.ReadFile("files/.github/workflows/sweep.yml")
+	sample, err := deploy.Samples.ReadFile("sweep.yml")
 	if err != nil {
 		f.Fatal(err)
 	}

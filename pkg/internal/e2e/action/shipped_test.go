@@ -61,7 +61,7 @@ func TestNothingNamesATagThatDoesNotExist(t *testing.T) {
 		known = append(known, strings.Fields(string(tags))...)
 	}
 	pin, pins := regexp.MustCompile(`sweepgate/sweepgate(?:/\S*@|\s+rev: )([\w.-]+)`), 0
-	for _, folder := range []string{"docs", "deploy", ".github", "pkg/internal/app/setup/files"} {
+	for _, folder := range []string{"docs", "deploy", ".github"} {
 		for name, content := range readFolder(t, filepath.Join("../../../..", folder)) {
 			for _, match := range pin.FindAllStringSubmatch(content, -1) {
 				if pins++; !slices.Contains(known, match[1]) {

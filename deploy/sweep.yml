@@ -101,7 +101,7 @@ jobs:
       (needs.canary.result == 'success' || needs.plan.outputs.canary == '[]') &&
       (needs.sweep.result == 'success' || needs.plan.outputs.batches == '[]')
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 360
     permissions:
       actions: read
     steps:
@@ -122,7 +122,10 @@ jobs:
             mv downloads only && mkdir downloads
             mv only "downloads/bmk_$(jq -r 'first(.canary[], .batches[].jobs[]).id' plan.json)"
           fi
-          jq -r '.carry[] | "\(.run) \(.jobs | map("--pattern=bmk_" + .) | join(" "))"' plan.json | while read -ra arguments; do
+          # Each artifact costs a call, and the token has 1,000 an hour. So they are fetched 200 at a time.
+          jq -r '.carry[] | range(0; .jobs | length; 200) as $i |
+            "\(.run) \(.jobs[$i:$i + 200] | map("--pattern=bmk_" + .) | join(" "))"' plan.json | while read -ra arguments; do
+            while [ "$(gh api rate_limit --jq .resources.core.remaining)" -lt 300 ]; do sleep 60; done
             gh run download "${arguments[@]}" --repo "$GITHUB_REPOSITORY" --dir downloads
           done
       - name: Fail if a job is missing
