@@ -2,11 +2,46 @@ openapi: 3.0.3
 info:
   title: sweepgate
   version: "1"
-  description: What sweepgate knows of a pull request. Lists are never null, and fields and enum values may be added.
+  description: What sweepgate knows of a repository. Lists are never null, and fields and enum values may be added.
   license: { name: Apache-2.0 }
 security:
   - token: []
 paths:
+  /api/v1/repos/{owner}/{repo}/usage:
+    get:
+      operationId: getUsage
+      summary: The GPU-hours that were spent and saved in a period of at most 366 days
+      parameters:
+        - { name: owner, in: path, required: true, schema: { type: string } }
+        - { name: repo, in: path, required: true, schema: { type: string } }
+        - { name: since, in: query, schema: { type: string }, description: "A date (2026-03-01, its start in UTC) or an RFC 3339 time. By default, seven days before `until`." }
+        - { name: until, in: query, schema: { type: string }, description: "The same. By default, now." }
+      responses:
+        "200":
+          description: The ledger
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Usage" }
+        "400": { $ref: "#/components/responses/Refusal" }
+        "401": { $ref: "#/components/responses/Refusal" }
+        "404": { $ref: "#/components/responses/Refusal" }
+        "503": { $ref: "#/components/responses/Refusal" }
+  /api/v1/repos/{owner}/{repo}/runners:
+    get:
+      operationId: listRunners
+      summary: What is held and queued now, and the machines that keep failing
+      parameters:
+        - { name: owner, in: path, required: true, schema: { type: string } }
+        - { name: repo, in: path, required: true, schema: { type: string } }
+      responses:
+        "200":
+          description: The runners
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Runners" }
+        "401": { $ref: "#/components/responses/Refusal" }
+        "404": { $ref: "#/components/responses/Refusal" }
+        "503": { $ref: "#/components/responses/Refusal" }
   /api/v1/repos/{owner}/{repo}/pulls/{number}:
     get:
       operationId: getPull
@@ -29,7 +64,7 @@ components:
     token: { type: http, scheme: bearer, description: The server's SWEEPGATE_API_TOKEN }
   responses:
     Refusal:
-      description: A wrong token (401), an unknown pull request (404), or a database that does not answer (503)
+      description: A wrong parameter (400), a wrong token (401), an unknown repository or pull request (404), or a database that does not answer (503)
       content:
         application/json:
           schema:
@@ -39,6 +74,89 @@ components:
               message: { type: string }
   schemas:
     Texts: { type: array, items: { type: string } }
+    Usage:
+      type: object
+      description: All figures are GPU-hours. A job counts for its time within the period, and a running job up to now.
+      required: [since, until, spent, failed_or_cancelled, estimated, saved, uncounted_runs, by_author, by_pull, by_runner, by_day]
+      properties:
+        since: { type: string, format: date-time }
+        until: { type: string, format: date-time }
+        spent: { type: number }
+        failed_or_cancelled: { type: number, description: The part of `spent` that went to jobs that did not pass }
+        estimated: { type: number, description: The part of `spent` that is from runs without a plan }
+        saved: { type: number, description: "What the kept points took, once for each push or label that sent a run" }
+        uncounted_runs: { type: integer, description: "Runs that are not in `spent`, because their GPUs are not known" }
+        by_author: { $ref: "#/components/schemas/UsageRows" }
+        by_pull: { $ref: "#/components/schemas/UsageRows" }
+        by_runner: { $ref: "#/components/schemas/UsageRows" }
+        by_day: { $ref: "#/components/schemas/UsageRows" }
+    UsageRows:
+      type: array
+      description: The most spent first. Days are all listed, oldest first.
+      items:
+        type: object
+        required: [name, spent, failed_or_cancelled, estimated, saved]
+        properties:
+          name: { type: string, description: "A login (empty if it was not recorded), OWNER/NAME#NUMBER, a runner label, or a date in UTC" }
+          spent: { type: number }
+          failed_or_cancelled: { type: number }
+          estimated: { type: number }
+          saved: { type: number }
+    Load:
+      type: object
+      required: [jobs, gpus]
+      properties:
+        jobs: { type: integer }
+        gpus: { type: number, description: "Summed over the jobs. A job whose GPUs are not known adds 0." }
+    Runners:
+      type: object
+      required: [runners, failing_machines]
+      properties:
+        runners:
+          type: array
+          description: The runner labels that a live sweep holds or waits for, by name
+          items:
+            type: object
+            required: [name, held, queued, estimated, sweeps]
+            properties:
+              name: { type: string }
+              held: { $ref: "#/components/schemas/Load" }
+              queued: { $ref: "#/components/schemas/Load" }
+              estimated: { type: boolean, description: Some of the GPUs are from runs without a plan }
+              sweeps:
+                type: array
+                items:
+                  type: object
+                  required: [pull, run_url, held, queued, estimated, machines]
+                  properties:
+                    pull: { type: integer }
+                    run_url: { type: string }
+                    held: { $ref: "#/components/schemas/Load" }
+                    queued: { $ref: "#/components/schemas/Load" }
+                    estimated: { type: boolean }
+                    machines:
+                      type: array
+                      description: One for each running job
+                      items:
+                        type: object
+                        required: [name, job, url, gpus, since]
+                        properties:
+                          name: { type: string }
+                          job: { type: string }
+                          url: { type: string }
+                          gpus: { type: number }
+                          since: { type: string, format: date-time }
+        failing_machines:
+          type: array
+          description: By the failures of the last seven days, the latest first
+          items:
+            type: object
+            required: [name, failures, latest, pulls]
+            properties:
+              name: { type: string }
+              failures: { type: integer }
+              latest: { $ref: "#/components/schemas/Failure" }
+              pulls: { type: array, items: { type: integer } }
     Pull:
       type: object
       required: [repository, number, head, open, pending, review, waived, sweeps, reuse, sign_off, records]
@@ -186,19 +304,20 @@ components:
         failures:
           type: array
           description: The earliest first
-          items:
-            type: object
-            required: [job_id, name, url, runner, cause, line, log_read]
-            properties:
-              job_id: { type: integer, format: int64 }
-              name: { type: string }
-              url: { type: string }
-              runner: { type: string }
-              cause: { type: string, enum: [infrastructure, broken-runner, workload, unknown] }
-              line: { type: string, description: The log line that decided the cause }
-              log_read: { type: boolean }
-              ended_at: { type: string, format: date-time, description: Missing where it was not recorded }
-              other_pulls: { type: array, items: { type: integer }, description: The other pull requests that its machine had failed lately }
+          items: { $ref: "#/components/schemas/Failure" }
+    Failure:
+      type: object
+      required: [job_id, name, url, runner, cause, line, log_read]
+      properties:
+        job_id: { type: integer, format: int64 }
+        name: { type: string }
+        url: { type: string }
+        runner: { type: string }
+        cause: { type: string, enum: [infrastructure, broken-runner, workload, unknown] }
+        line: { type: string, description: The log line that decided the cause }
+        log_read: { type: boolean }
+        ended_at: { type: string, format: date-time, description: Missing where it was not recorded }
+        other_pulls: { type: array, items: { type: integer }, description: The other pull requests that its machine had failed lately }
     Reuse:
       type: object
       nullable: true

@@ -19,7 +19,7 @@ func (c CI) Jobs(ctx context.Context, runID int64) ([]ci.Job, error) {
 	var jobs []ci.Job
 	for _, job := range listed {
 		jobs = append(jobs, ci.Job{
-			ID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Labels: job.Labels,
+			ID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Labels: job.Labels, PlanID: planID(job.Name),
 			Attempt: max(job.Attempt, 1), Done: job.Status == "completed", Conclusion: ci.Conclusion(job.Conclusion), StartedAt: job.StartedAt, EndedAt: job.EndedAt,
 		})
 	}
@@ -29,15 +29,22 @@ func (c CI) Jobs(ctx context.Context, runID int64) ([]ci.Job, error) {
 // A job of a plan is named `CALLER / ID name`.
 var planIDInName = lazy.Regexp(`^[^/]* / ([0-9a-f]{12}) `)
 
-// Classify fills in a job's kind, and its id in the plan.
+func planID(name string) string {
+	if found := planIDInName().FindStringSubmatch(name); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// Classify fills in a job's kind.
 func (c CI) Classify(job ci.Job) ci.Job {
 	name := job.Name
 	if job.Conclusion == ci.Skipped {
 		name += " /" // it lacks what would have followed its own name
 	}
 	job.Kind = kindOf(name, c.Settings)
-	if found := planIDInName().FindStringSubmatch(name); found != nil {
-		job.Kind, job.PlanID = cmp.Or(job.Kind, ci.Throughput), found[1]
+	if job.PlanID != "" {
+		job.Kind = cmp.Or(job.Kind, ci.Throughput)
 	}
 	return job
 }

@@ -110,7 +110,7 @@ func (b build) run(pipeline string) ci.Run {
 		}
 		described := one.describe(run)
 		if one.RetriedIn != "" {
-			described.Attempt = b.attemptOf(one)
+			described.Attempt, described.PlanID = b.attemptOf(one), one.workload()
 			run.RetriedJobs = append(run.RetriedJobs, described)
 			continue
 		}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -30,15 +29,6 @@ type PullDetail struct {
 	// Results are those of the head's sweep, or nil.
 	Results *results.Report
 	Audit   []pull.AuditEntry
-}
-
-// RepoID finds a repository by name, or fails with ErrUnknownPull.
-func (s *Store) RepoID(ctx context.Context, owner, name string) (int64, error) {
-	repo, err := s.RepoNamed(ctx, owner+"/"+name)
-	if repo.ID == 0 {
-		return 0, cmp.Or(err, ErrUnknownPull)
-	}
-	return repo.ID, err
 }
 
 // RepoNamed finds a repository by its OWNER/NAME, or returns the zero Repo. If two have had the name, it returns the later.

@@ -28,6 +28,8 @@ func listingID(repoID int64, run ci.Run) string {
 	return fmt.Sprint("jobs ", repoID, run.ID, run.Attempt)
 }
 
+const selectJobs = `SELECT job FROM jobs WHERE repo_id = $1 AND run_id = $2 AND job <> '' ORDER BY job_id`
+
 // RunJobs reads a run's stored jobs.
 func (s *Store) RunJobs(ctx context.Context, repoID int64, run ci.Run) (stored RunJobs, err error) {
 	err = s.db.QueryRowContext(ctx, `
@@ -35,8 +37,7 @@ func (s *Store) RunJobs(ctx context.Context, repoID int64, run ci.Run) (stored R
 		FROM jobs WHERE repo_id = $1 AND run_id = $2`,
 		repoID, run.ID, listingID(repoID, run)).Scan(unixColumn{&stored.EndDeliveredAt}, unixColumn{&stored.ListedAt})
 	if err == nil {
-		const query = `SELECT job FROM jobs WHERE repo_id = $1 AND run_id = $2 AND job <> '' ORDER BY job_id`
-		stored.All, err = collect(ctx, s.db, fromJSON[ci.Job], query, repoID, run.ID)
+		stored.All, err = collect(ctx, s.db, fromJSON[ci.Job], selectJobs, repoID, run.ID)
 	}
 	return stored, err
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -37,13 +36,6 @@ func (s *Store) List(ctx context.Context) ([]Listed, error) {
 type PullSweep struct {
 	pull.Ref
 	Sweep sweep.Sweep
-}
-
-// RecentSweeps returns those that are live or were created since a time, newest first.
-func (s *Store) RecentSweeps(ctx context.Context, since time.Time) ([]PullSweep, error) {
-	return collect(ctx, s.db, func(one *PullSweep) []any { return append(refFields(&one.Ref), asJSON(&one.Sweep)) }, `
-		SELECT r.id, r.owner, r.name, s.number, s.sweep FROM sweeps s JOIN repos r ON r.id = s.repo_id
-		WHERE s.live OR s.created_at >= $1 ORDER BY s.created_at DESC`, since.Unix())
 }
 
 // JobTimes sums, by runner label, the passed jobs of a repository's last 200 sweeps that had any.

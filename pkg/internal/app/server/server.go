@@ -24,6 +24,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/app/background"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/reconcile"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/webhook"
@@ -110,6 +111,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	site := web.Site{Store: s.store, Links: web.Links(key), DryRun: config.GitHub.DryRun != nil, Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
+	site.Now = config.Now
 	s.reconciler = &reconcile.Reconciler{
 		App: s.app, Buildkite: kite, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now,
 		Parsed: review.NewCache(parsedCacheBytes), DryRun: site.DryRun,
@@ -122,6 +124,9 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	}
 	s.background.Reconciler = s.reconciler
 	s.metrics.WatchQueue(s.store.Backlog)
+	s.metrics.WatchLedger(config.Now, func(ctx context.Context, since time.Time) ([]ledger.Run, error) {
+		return s.store.RunsSince(ctx, since, config.Allowed.Has)
+	})
 	site.AddRoutes(s.routes)
 	s.routes.Handle("POST /webhook", s.metrics.CountDeliveries(receiver))
 	if config.BuildkiteSecret != "" {

@@ -54,26 +54,43 @@ type sweepJSON struct {
 }
 
 func (s Site) servePullJSON(w http.ResponseWriter, r *http.Request) {
-	if !s.hasBearer(r) {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		refuse(w, http.StatusUnauthorized, "Send the server's SWEEPGATE_API_TOKEN as `Authorization: Bearer TOKEN`.")
+	repo, ok := s.repoOf(w, r)
+	if !ok {
 		return
 	}
 	number, _ := strconv.Atoi(r.PathValue("number")) // no pull request has the number 0
-	repoID, err := s.Store.RepoID(r.Context(), r.PathValue("owner"), r.PathValue("repo"))
-	var detail store.PullDetail
-	if err == nil {
-		detail, err = s.Store.PullDetail(r.Context(), repoID, number, store.ReportPart)
-	}
-	switch {
-	case errors.Is(err, store.ErrUnknownPull) || err == nil && !s.Allowed.Has(detail.Repo):
+	switch detail, err := s.Store.PullDetail(r.Context(), repo.ID, number, store.ReportPart); {
+	case errors.Is(err, store.ErrUnknownPull):
 		refuse(w, http.StatusNotFound, "sweepgate has not seen this pull request. Check its repository and number, or comment `/sweep recheck` on it.")
 	case err != nil:
-		s.Log.ErrorContext(r.Context(), "the API could not read the database", "error", err)
-		refuse(w, http.StatusServiceUnavailable, "The database does not answer. Try again.")
+		s.refuseOutage(w, r, err)
 	default:
 		answer(w, http.StatusOK, describePull(detail))
 	}
+}
+
+// repoOf checks a request's token, and finds the repository in its path. If it returns false, it has answered the request.
+func (s Site) repoOf(w http.ResponseWriter, r *http.Request) (pull.Repo, bool) {
+	if !s.hasBearer(r) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		refuse(w, http.StatusUnauthorized, "Send the server's SWEEPGATE_API_TOKEN as `Authorization: Bearer TOKEN`.")
+		return pull.Repo{}, false
+	}
+	repo, err := s.Store.RepoNamed(r.Context(), r.PathValue("owner")+"/"+r.PathValue("repo"))
+	switch {
+	case err != nil:
+		s.refuseOutage(w, r, err)
+	case repo.ID == 0 || !s.Allowed.Has(repo):
+		refuse(w, http.StatusNotFound, "sweepgate has not seen this repository. Check its owner and name.")
+	default:
+		return repo, true
+	}
+	return repo, false
+}
+
+func (s Site) refuseOutage(w http.ResponseWriter, r *http.Request, err error) {
+	s.Log.ErrorContext(r.Context(), "the API could not read the database", "error", err)
+	refuse(w, http.StatusServiceUnavailable, "The database does not answer. Try again.")
 }
 
 // describePull gives no verdict on an older commit, lest it be taken for the head's.

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
@@ -33,6 +34,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"prose": prose, "linkedProse": linkedProse, "short": phrase.Short, "plural": wording.Plural, "cause": markdown.Cause, "fileURL": phrase.FileURL, "tone": tone,
 		"number": wording.Number, "percent": phrase.Percent, "rate": phrase.Rate, "score": phrase.Score, "floor": phrase.Floor,
 		"when": func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
+		"amount": amount, "top": func(rows []ledger.Row) []ledger.Row { return rows[:min(len(rows), 10)] },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
 

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 
@@ -23,6 +24,7 @@ type Site struct {
 	Links   Links
 	Allowed pull.RepoList
 	Log     *slog.Logger
+	Now     func() time.Time
 }
 
 // AddRoutes adds the site to a mux.
@@ -31,6 +33,8 @@ func (s Site) AddRoutes(mux *http.ServeMux) {
 	if s.Token != "" {
 		mux.HandleFunc("GET /{$}", gzhttp.GzipHandler(http.HandlerFunc(s.serveOverview)))
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls/{number}", s.servePullJSON)
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/usage", s.serveUsageJSON)
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/runners", s.serveRunnersJSON)
 	}
 }
 

@@ -32,10 +32,10 @@ type Job struct {
 	Conclusion Conclusion `json:"conclusion,omitempty"`
 	StartedAt  time.Time  `json:"started_at,omitzero"` // zero while it is queued
 	EndedAt    time.Time  `json:"ended_at,omitzero"`
+	// PlanID is the id of the planned job that it runs, or "" where that is not known.
+	PlanID string `json:"plan_id,omitempty"`
 
 	Kind JobKind `json:"-"`
-	// PlanID is the id of the planned job that it runs, or "" where that is not known.
-	PlanID string `json:"-"`
 	// OtherPulls are the other pull requests that its machine has failed lately.
 	OtherPulls []int `json:"-"`
 	// FailureAnalysis is set for the jobs that NeedAnalysis returns. An adapter sets it if the CI system knows the cause.

@@ -28,12 +28,15 @@ func (d *decider) needsCollecting(coverage evidence.Coverage) bool {
 		return false
 	}
 	return !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool {
-		// The merge workflow takes no run whose commit was rebased away.
-		isUsable := len(d.Settings.Reusable) == 0 || slices.Contains(d.Review.Commits, sweep.Head)
 		// If a run that only collects fails, or any run is cancelled, the next one waits for a person.
 		gaveUp := (len(sweep.Jobs) == 0 || sweep.Stop != nil) && !sweep.Superseded && len(d.Retry.Configs) == 0
-		return sweep.holdsAll(coverage) && isUsable && (sweep.Outcome == Passed || gaveUp)
+		return sweep.holdsAll(coverage) && d.mayBeReused(sweep) && (sweep.Outcome == Passed || gaveUp)
 	})
+}
+
+// mayBeReused is false if the merge workflow would refuse the sweep's run, because its commit was rebased away.
+func (d *decider) mayBeReused(sweep Sweep) bool {
+	return len(d.Settings.Reusable) == 0 || slices.Contains(d.Review.Commits, sweep.Head)
 }
 
 // collected returns the run with a plan that has collected the rows of a green head, or nil.

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -65,6 +66,7 @@ func Decide(state State, facts Facts) Decision {
 		d.start(coverage)
 	}
 	for i := range d.Sweeps {
+		d.Sweeps[i].Author = cmp.Or(d.Sweeps[i].Author, d.Pull.Author)
 		d.advance(&d.Sweeps[i])
 	}
 	// A run gives its GPUs back before another asks for them.

@@ -57,6 +57,8 @@ type Origin struct {
 	TrustedPipeline bool `json:"trusted_pipeline,omitempty"`
 	// LabelsKnown is false when a modifier may have changed since a followed run started.
 	LabelsKnown bool `json:"labels_known"`
+	// Author is the pull request's. It is stored here because a sweep outlives its pull request's row.
+	Author string `json:"author,omitempty"`
 	// AskedAt is GitHub's time of the label or push behind it.
 	AskedAt   time.Time `json:"asked_at"`
 	CreatedAt time.Time `json:"created_at"`
@@ -70,6 +72,8 @@ type Work struct {
 	// A run that was not sent a plan counts only for such a head.
 	Key    string `json:"key"`
 	Covers string `json:"covers"`
+	// SentFor is the Key that a plan was made for. A push that keeps the run does not change it.
+	SentFor string `json:"sent_for,omitempty"`
 	// Planned counts its jobs, less the evals where the workflow chooses those.
 	// Loads are what they ask of the runners. Both are zero where its labels are not known.
 	Planned int               `json:"planned"`
@@ -193,6 +197,9 @@ func (s Sweep) Attempt() evidence.Attempt {
 	}
 	return s.Attempts[len(s.Attempts)-1]
 }
+
+// WasSent reports whether sweepgate has dispatched the sweep, and the CI system did not refuse it.
+func (s Sweep) WasSent() bool { return s.Sends > 0 && s.Outcome != Refused }
 
 // ShownRun is the number that people know the run by.
 func (s Sweep) ShownRun() int64 { return cmp.Or(s.RunNumber, s.RunID) }

@@ -15,9 +15,11 @@ const maxPlanChars = 60_000
 // Saving counts the points that already had a good measurement when a sweep started.
 type Saving struct {
 	Points int `json:"points"`
-	// GPUs is summed over their jobs. GPUHours is what they took, and is known only with a plan.
-	GPUs     int     `json:"gpus"`
-	GPUHours float64 `json:"gpu_hours,omitempty"`
+	// GPUs is summed over their jobs.
+	GPUs int `json:"gpus"`
+	// GPUHours is what measuring them again would have cost, by runner label. It is what they took, and is known only with a plan.
+	// Only the first run for each version of the change has it, so that a retry or the next part of a plan does not count it again.
+	GPUHours map[string]float64 `json:"gpu_hours,omitempty"`
 }
 
 // Cause is why some points are measured again.
@@ -68,7 +70,9 @@ func (d *decider) nextWork(coverage evidence.Coverage, due []plan.Point, request
 		return Work{}, false
 	}
 	work := d.planWork(send, request)
-	work.Saving = savingOf(kept)
+	if work.Saving = savingOf(kept); d.continuesLastRun(request) {
+		work.Saving.GPUHours = nil
+	}
 	if completes && d.CI.TakesPlan {
 		work.Carry, work.Holds = d.carryOf(kept), digestOf(kept, send, d.CorrelationID)
 	}
@@ -115,7 +119,7 @@ func (d *decider) wholeWork(request Request) Work {
 
 // planWork lays out the jobs for some points. What failed last time goes first.
 func (d *decider) planWork(points []plan.Point, request Request) Work {
-	work := Work{Key: d.Review.Key, Covers: d.Pull.Head, SentPlan: true, Files: map[string]string{}}
+	work := Work{Key: d.Review.Key, Covers: d.Pull.Head, SentFor: d.Review.Key, SentPlan: true, Files: map[string]string{}}
 	type earlier struct {
 		id    plan.ID
 		files map[string]string
@@ -188,12 +192,24 @@ func (d *decider) batchesOf(work Work) plan.Batches {
 	return batches
 }
 
-func savingOf(kept []evidence.Point) (saving Saving) {
-	counted := map[*evidence.Job]bool{}
+// continuesLastRun reports whether the last run that was sent was for the same change and the same points as the request.
+func (d *decider) continuesLastRun(request Request) bool {
+	for _, last := range slices.Backward(d.Sweeps) {
+		if last.WasSent() {
+			return last.SentFor == d.Review.Key && last.sameWork(request) && d.mayBeReused(last)
+		}
+	}
+	return false
+}
+
+func savingOf(kept []evidence.Point) Saving {
+	saving, counted := Saving{GPUHours: map[string]float64{}}, map[*evidence.Job]bool{}
 	for _, point := range kept {
 		saving.Points++
 		if job := point.Measurement.Job; job != nil {
-			saving.GPUHours += job.GPUHours() / float64(len(job.Points))
+			if point.Asked {
+				saving.GPUHours[job.Runner] += job.GPUHours() / float64(len(job.Points))
+			}
 			if !counted[job] {
 				counted[job], saving.GPUs = true, saving.GPUs+job.GPUs
 			}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -40,7 +41,7 @@ func forbidUndescribed(ref *openapi3.SchemaRef) {
 	}
 }
 
-// api asks about a pull request, and holds the answer to docs/openapi.yaml.
+// api asks about a repository or one of its pull requests, and holds the answer to docs/openapi.yaml.
 func (w *world) api(path, token string, wantStatus int) string {
 	w.t.Helper()
 	doc, err := openapi3.NewLoader().LoadFromFile("../../../../docs/openapi.yaml")
@@ -50,7 +51,11 @@ func (w *world) api(path, token string, wantStatus int) string {
 	if status != wantStatus {
 		w.t.Fatalf("%s was answered with %d: %s", path, status, body)
 	}
-	schema := doc.Paths.Value("/api/v1/repos/{owner}/{repo}/pulls/{number}").Get.Responses.Status(status).Value.Content.Get(header.Get("Content-Type")).Schema
+	route, _, _ := strings.Cut(strings.SplitN(path, "/", 3)[2], "?")
+	if strings.HasPrefix(route, "pulls/") {
+		route = "pulls/{number}"
+	}
+	schema := doc.Paths.Value("/api/v1/repos/{owner}/{repo}/" + route).Get.Responses.Status(status).Value.Content.Get(header.Get("Content-Type")).Schema
 	forbidUndescribed(schema)
 	var value any
 	w.must(json.Unmarshal([]byte(body), &value))

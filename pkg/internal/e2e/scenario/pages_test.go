@@ -104,11 +104,11 @@ func TestTheOverview(t *testing.T) {
 		_, _, page = w.get(w.URL+"/", "Basic "+base64.StdEncoding.EncodeToString([]byte("me:"+w.Config.APIToken)))
 		return strings.Contains(page, "GitHub answered 404")
 	})
-	sections := strings.Split(page, "<h2>")
+	sections := strings.Split(page, "<h2")
 	contains(t, sections[1], strings.TrimPrefix(pr.pageURL(), w.URL+"/"), "Wait for the sweep")
-	contains(t, sections[2], "<code>h200</code>", "6 jobs, 32 GPUs", "0 of 6 jobs done")
-	contains(t, sections[3], "<code>h200-00</code>", "2 failures", "No space left on device")
-	contains(t, sections[4], "example/benchmarks#9")
+	contains(t, sections[2], "<code>h200</code>", "6 jobs, ≈ 32 GPUs")
+	contains(t, sections[4], "<code>h200-00</code>", "2 failures", "No space left on device")
+	contains(t, sections[5], "example/benchmarks#9")
 }
 
 func TestThePagesInABrowser(t *testing.T) {
@@ -283,7 +283,7 @@ func TestARunningSweepsPageKeepsItselfUpToDate(t *testing.T) {
 
 	b.do(chromedp.Navigate(strings.Replace(w.URL, "//", "//me:"+w.Config.APIToken+"@", 1)))
 	pr.say(maintainer, "/sweep rerun all")
-	refreshUntil("document.body.innerText.includes('6 jobs, 32 GPUs')")
+	refreshUntil("document.body.innerText.includes('Queued')")
 	w.whileDown(func() { refreshUntil("!stale.hidden") })
 }
 

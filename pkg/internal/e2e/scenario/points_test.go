@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
@@ -186,6 +187,7 @@ func TestALargePlanGoesInSeveralRuns(t *testing.T) {
 	}
 	last.play(nil)
 	pr.shows(sweepCheck, "success", "127 of 127 points")
+	w.booked("", ledger.Hours{Spent: 500}) // the second run saves nothing by keeping the first one's points
 }
 
 func TestASmallerSweepHidesNoFailureOfTheFullOne(t *testing.T) {

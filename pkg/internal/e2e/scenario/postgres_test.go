@@ -15,6 +15,7 @@ const onPostgres = "SWEEPGATE_TEST_ON_POSTGRES"
 // alsoOnPostgres names the scenarios that rest on locks or the queue, and one for each
 // other query. When the store gains a query, add a scenario that runs it.
 var alsoOnPostgres = []string{
+	"TestTheLedgerCountsAKeptPointOnceForEachPush",
 	"TestACancelThatFailedIsSentAgain",
 	"TestACommitShowsTheWorstVerdictOfItsOpenPullRequests",
 	"TestADeliveryWakesAPassThatWaitsToComment",

@@ -1,0 +1,25 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+)
+
+// RunsSince returns the wanted repositories' sweeps that are live, or that began or had a job change since a time. The oldest comes first.
+func (s *Store) RunsSince(ctx context.Context, since time.Time, wanted func(pull.Repo) bool) ([]ledger.Run, error) {
+	runs, err := collect(ctx, s.db, func(run *ledger.Run) []any { return append(refFields(&run.Ref), asJSON(&run.Sweep)) }, `
+		SELECT r.id, r.owner, r.name, s.number, s.sweep FROM sweeps s JOIN repos r ON r.id = s.repo_id
+		WHERE s.live OR s.created_at >= $1 OR (s.repo_id, s.run_id) IN (SELECT repo_id, run_id FROM jobs WHERE updated_at >= $1)
+		ORDER BY s.created_at, s.number`, since.Unix())
+	runs = group.Filter(runs, func(run ledger.Run) bool { return wanted(run.Repo) })
+	// SQLite has one connection. A query for each run lets deliveries be stored in between.
+	for i := 0; err == nil && i < len(runs); i++ {
+		runs[i].Jobs, err = collect(ctx, s.db, fromJSON[*ci.Job], selectJobs, runs[i].Repo.ID, runs[i].Sweep.RunID)
+	}
+	return runs, err
+}
