@@ -64,7 +64,7 @@ type Target struct {
 	ResultUnknown bool
 	// Overlap holds the files that both sides changed, and Conflicts those that surely conflict. Both leave out the changelog.
 	Overlap, Conflicts []string
-	// ChangelogOverlaps is set when both have changed the changelog, and LinkMissing when a sync would fill in a link.
+	// ChangelogOverlaps is set when both have changed the changelog, and LinkMissing when a sync would fill in a link or move an entry.
 	ChangelogOverlaps, LinkMissing bool
 	// ChangelogProblem says why the changelog cannot be merged for sure, or is "".
 	ChangelogProblem string
@@ -109,10 +109,10 @@ type SyncFacts struct {
 	Tip *repo.Commit
 	// SkipsSweep is set if the head's message holds pull.SkipSweep.
 	SkipsSweep bool
+	Waivers    waiver.List
 
 	// WantsMerge asks for Target.Holds too. Only they need the fields below.
 	WantsMerge bool
-	Waivers    waiver.List
 	// Merges are the pull request's own merge commits.
 	Merges     []Commit
 	ReadCommit func(ctx context.Context, sha string) (*repo.Commit, error)

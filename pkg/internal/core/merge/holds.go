@@ -40,7 +40,7 @@ func holdsFor(findings []review.Finding) []Wait {
 // that must be synced or fixed first, because that head is never merged.
 func (d *syncDraft) findHolds(ctx context.Context, f SyncFacts) error {
 	target, waivers := &d.target, f.Waivers
-	if target.AlwaysNeedsSync() || waivers.BlocksAny(f.Report.Findings) {
+	if target.AlwaysNeedsSync() || waivers.BlocksSweep(f.Report.Findings) {
 		return nil
 	}
 	report, err := d.reviewMerged(ctx, f)

@@ -9,14 +9,14 @@ import (
 	"path"
 	"slices"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/conflict"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
-
-const linkMessage = "Fill in the changelog's link"
 
 // syncDraft is the commit that a sync would make, and what prevents it.
 type syncDraft struct {
@@ -28,13 +28,16 @@ type syncDraft struct {
 	base, tip, head *repo.Commit
 	// entryFolder is "" unless the target branch keeps one entry file for each pull request.
 	entryFolder string
+	// misplaced is set if a new entry is in the wrong place, and nobody has waived that.
+	misplaced bool
 }
 
 // PlanSync compares a pull request with its target branch, and describes the commit that would sync the two.
 func PlanSync(ctx context.Context, f SyncFacts) (_ Target, _ SyncSpec, err error) {
 	pr, settings, entries := f.Pull, f.Input.Settings, f.Report.Changelog.Entries
 	d := syncDraft{pr: pr, paths: settings.Paths, base: f.Input.Base, tip: f.Tip, head: f.Input.Head, entryFolder: settings.Paths.Locate(f.Tip).EntryFolder}
-	d.spec = SyncSpec{Head: pr.Head, Message: linkMessage}
+	d.misplaced = slices.ContainsFunc(f.Report.Findings, func(found review.Finding) bool { return found.SyncRepairs && f.Waivers.Blocks(found) })
+	d.spec = SyncSpec{Head: pr.Head, Message: d.repairMessage()}
 	d.target.Moved = d.tip.SHA != d.base.SHA
 	if d.target.Moved {
 		d.spec.Tip, d.spec.Message = d.tip.SHA, fmt.Sprintf("Merge %s into %s", pr.BaseRef, pr.HeadBranch)
@@ -57,10 +60,18 @@ func PlanSync(ctx context.Context, f SyncFacts) (_ Target, _ SyncSpec, err error
 	return d.target, d.spec, err
 }
 
+// repairMessage is the message of a commit that only repairs the changelog.
+func (d *syncDraft) repairMessage() string {
+	if d.misplaced {
+		return "Move the changelog entry to its place"
+	}
+	return "Fill in the changelog's link"
+}
+
 // linkFirst fills in the link, or renames the entry file, in a plain commit before the merge commit. A rebase drops merge commits with their edits.
 func (d *syncDraft) linkFirst(ctx context.Context, entries []changelog.Entry) error {
 	link := *d
-	link.tip, link.target, link.spec = d.base, Target{}, SyncSpec{Head: d.pr.Head, Message: linkMessage}
+	link.tip, link.target, link.spec = d.base, Target{}, SyncSpec{Head: d.pr.Head, Message: d.repairMessage()}
 	err := errors.Join(link.nameEntryFile(ctx, entries), link.mergeChangelog(ctx))
 	d.target.ChangelogProblem = cmp.Or(d.target.ChangelogProblem, link.target.ChangelogProblem)
 	if link.target.LinkMissing {
@@ -131,13 +142,13 @@ func (d *syncDraft) mergeChangelog(ctx context.Context) (err error) {
 	target.ChangelogOverlaps = theirs.ID != ancestor.ID
 
 	link := fmt.Sprintf("%s/pull/%d", d.pr.RepoURL, d.pr.Number)
-	merged, problem := changelog.Sides{Ancestor: ancestorText, Target: theirText, Change: ourText, Link: link}.Merge()
+	merged, problem := changelog.Sides{Ancestor: ancestorText, Target: theirText, Change: ourText, Link: link, MovesEntries: d.misplaced}.Merge()
 	listIsFrozen := d.entryFolder != ""
 	if listIsFrozen && problem == nil {
 		merged, problem = d.moveToEntryFile(theirText, merged)
 	}
 	switch {
-	case problem != nil && (target.ChangelogOverlaps || listIsFrozen):
+	case problem != nil && (target.ChangelogOverlaps || listIsFrozen || d.misplaced):
 		target.ChangelogProblem = problem.Error()
 	case problem == nil:
 		onlyLinkDiffers := !target.ChangelogOverlaps && !bytes.Equal(merged, ourText)

@@ -14,13 +14,15 @@ var needsReason = map[string]*subject{"image-origin": imageSubject, "engine-patc
 // checkReview takes reasons from the detail sections of all who sign together.
 func (f Facts) checkReview(group []Signer) Criterion {
 	const id = "review"
-	var errs, unexplained, settled []Evidence
+	var errs, repairable, unexplained, settled []Evidence
 	for _, finding := range slices.Concat(f.Report.Findings, f.Report.Ignored) {
 		name := fmt.Sprintf("`%s` in %s", finding.Rule, quote(finding.Path))
 		about, needed := needsReason[finding.Rule]
 		switch waiver := f.Sweeps.Waivers.Of(finding); {
 		case waiver != nil:
 			settled = append(settled, note("%s is waived by %s: %s", name, quote(waiver.Actor), quote(waiver.Reason)))
+		case f.Sweeps.Waivers.Blocks(finding) && finding.SyncRepairs:
+			repairable = append(repairable, note("%s: %s", name, finding.Message))
 		case f.Sweeps.Waivers.Blocks(finding):
 			errs = append(errs, note("%s: %s", name, finding.Message))
 		case needed:
@@ -37,6 +39,8 @@ func (f Facts) checkReview(group []Signer) Criterion {
 	case len(unexplained) > 0:
 		return criterion(id, Fails, unexplained, "Some findings need a reason that is about them. "+
 			"Add `RULE: REASON` to the detail section, or comment `/sweep waive RULE REASON`. An ignore comment is no waiver.")
+	case len(repairable) > 0:
+		return criterion(id, Warns, append(repairable, settled...), "The changelog entry must be moved before the merge. That keeps the sign-off.")
 	case !f.Report.Changelog.AppendOnly:
 		return criterion(id, Holds, settled, "The review has no unwaived error.")
 	}

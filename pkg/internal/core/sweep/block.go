@@ -135,7 +135,7 @@ func (d *decider) changeBlock(request Request) Block {
 	return Block{}
 }
 
-func (d *decider) hasErrors() bool { return d.Waivers.BlocksAny(d.Review.Findings) }
+func (d *decider) hasErrors() bool { return d.Waivers.BlocksSweep(d.Review.Findings) }
 
 func (d *decider) overCap(jobs int) bool {
 	waived := slices.ContainsFunc(d.Waivers, func(w waiver.Waiver) bool { return w.Rule == maxJobsRule && w.Jobs >= jobs })

@@ -76,8 +76,7 @@ func (l List) Unwaived(findings []review.Finding) []review.Finding {
 	return unwaived
 }
 
-// Blocks reports whether a finding is an error that nobody waived. The review's
-// check, the sweep and the sign-off all go by this.
+// Blocks reports whether a finding is an error that nobody waived.
 func (l List) Blocks(finding review.Finding) bool {
 	return finding.Severity == config.Error && l.Of(finding) == nil
 }
@@ -85,6 +84,11 @@ func (l List) Blocks(finding review.Finding) bool {
 // BlocksAny reports whether any of the findings blocks.
 func (l List) BlocksAny(findings []review.Finding) bool {
 	return slices.ContainsFunc(findings, l.Blocks)
+}
+
+// BlocksSweep is like BlocksAny, without the findings that a sync repairs.
+func (l List) BlocksSweep(findings []review.Finding) bool {
+	return slices.ContainsFunc(findings, func(f review.Finding) bool { return !f.SyncRepairs && l.Blocks(f) })
 }
 
 // Has reports whether a waiver of a rule holds a key that is no finding's.

@@ -143,7 +143,9 @@ func (w *world) playStates() {
 
 	w.open(unlabelled, "waiting-for-a-label", sound(t, unlabelled))
 
-	pr = w.open(blocked, "blocked", misplaced(t, blocked))
+	unknownKey := misplaced(t, blocked)
+	unknownKey[changelog] = replaced(t, unknownKey[changelog], "["+singleNode+"]", "["+singleNode+", gone]")
+	pr = w.open(blocked, "blocked", unknownKey)
 	w.do(func() { pr.Label(maintainer, "all-evals") }, func() { pr.Label(maintainer, sweepLabel) })
 
 	_, run := w.sweeping(running, "running")

@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -170,8 +171,15 @@ func TestNothingIsPostedOrStartedTwice(t *testing.T) {
 		must(t, w.Start(t.Context()))
 		w.lookAtAll()
 		now := w.github()
-		if !reflect.DeepEqual(now.Runs, r.github.Runs) {
-			t.Errorf("a run was started, rerun or cancelled:\n%s", encode(t, now.Runs))
+		// Only `changelog-position` held the label of one pull request. That error no longer holds a sweep.
+		others := now.Runs[:0:0]
+		for _, run := range now.Runs {
+			if run.Inputs["source-pr-number"] != strconv.Itoa(blocked) {
+				others = append(others, run)
+			}
+		}
+		if !reflect.DeepEqual(others, r.github.Runs) || len(now.Runs) != len(others)+1 {
+			t.Errorf("want one new run, for pull request %d, and no other change:\n%s", blocked, encode(t, now.Runs))
 		}
 		if !maps.Equal(now.Branches, r.github.Branches) {
 			t.Errorf("the branches are %v, want %v", now.Branches, r.github.Branches)
@@ -180,7 +188,7 @@ func TestNothingIsPostedOrStartedTwice(t *testing.T) {
 			if want, hasSweep := sweepStates[before.Number]; hasSweep {
 				w.shows(before.Number, sweepCheck, want)
 			}
-			if before.Number == queued {
+			if before.Number == queued || before.Number == blocked {
 				continue
 			}
 			after := now.Pulls[i]
@@ -265,8 +273,8 @@ func TestWorkGoesOnWhereItStood(t *testing.T) {
 		}
 
 		now := w.github()
-		if len(now.Runs) != len(r.github.Runs) {
-			t.Errorf("there are %d runs, want the %d from before", len(now.Runs), len(r.github.Runs))
+		if len(now.Runs) != len(r.github.Runs)+1 {
+			t.Errorf("there are %d runs, want the %d from before and the one that `changelog-position` held", len(now.Runs), len(r.github.Runs))
 		}
 		for i, before := range r.github.Pulls {
 			if got, want := len(posted(now.Pulls[i])), len(posted(before)); got != want {

@@ -107,7 +107,7 @@ const wholeLoad, trimmedLoad = "h200 6 jobs, 32 GPUs in all ", "h200 2 jobs, 12 
 
 func TestAllAgreeOnWhyASweepHasNotStarted(t *testing.T) {
 	w := newWorld(t, sweepSettings("max-jobs: 5"))
-	pr := w.open(misplaced(), draft)
+	pr := w.open(unknownKey(), draft)
 	notStarted := func(why string) {
 		t.Helper()
 		pr.allTell(standing{check: "queued", title: "Not started", why: why, points: "will run", rings: 6})

@@ -233,6 +233,11 @@ func misplaced() files {
 	return with(bump(), files{example.Changelog: example.Entry(8, "Update the image", example.SingleNode) + example.Files()[example.Changelog]})
 }
 
+// unknownKey is bump with an error finding that holds the sweep.
+func unknownKey() files {
+	return with(bump(), files{example.Changelog: example.Files()[example.Changelog] + example.Entry(8, "Update the image", example.SingleNode, "gone")})
+}
+
 // sweeping opens a sound pull request and starts its sweep.
 func (w *world) sweeping(options ...func(*githubtest.PullSpec)) (request, *githubtest.Run) {
 	w.t.Helper()

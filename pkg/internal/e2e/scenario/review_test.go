@@ -47,8 +47,8 @@ func TestAFindingIsPostedOnceAndThenMarkedFixed(t *testing.T) {
 }
 
 func TestAnErrorFailsTheCheck(t *testing.T) {
-	pr := newWorld(t, nil).open(misplaced())
-	pr.shows(reviewCheck, "failure", "changelog-position")
+	pr := newWorld(t, nil).open(unknownKey())
+	pr.shows(reviewCheck, "failure", "changelog-key")
 	pr.says("❌", "Fix the errors above")
 	pr.push(bump())
 	pr.shows(reviewCheck, "success")

@@ -13,7 +13,7 @@ type onActions struct{ w *world }
 
 func (onActions) settings(lines ...string) files { return sweepSettings(lines...) }
 func (onActions) bump(tag string) files          { return example.Bump(8, tag) }
-func (onActions) mistaken() files                { return misplaced() }
+func (onActions) mistaken() files                { return unknownKey() }
 func (onActions) script() string                 { return example.Script }
 
 func (a onActions) allRuns() (runs []anyRun) {

@@ -17,6 +17,8 @@ type Sides struct {
 	Ancestor, Target, Change []byte
 	// Link is the pull request's address, or "".
 	Link string
+	// MovesEntries asks to move the change's entries to the end, even if the target has not changed.
+	MovesEntries bool
 
 	// These are set only for a step of a rebase.
 	final    finalEntries
@@ -29,7 +31,7 @@ func (s Sides) Merge() ([]byte, error) {
 	switch {
 	case bytes.Equal(s.Change, s.Ancestor):
 		return s.Target, nil
-	case bytes.Equal(s.Target, s.Ancestor):
+	case bytes.Equal(s.Target, s.Ancestor) && !s.MovesEntries:
 		return fillPlaceholders(s.Target, s.Change, s.Link)
 	}
 	m, err := newMerge(s)

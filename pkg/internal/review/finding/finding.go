@@ -36,6 +36,8 @@ type Finding struct {
 	Points []matrix.Point `json:"-"`
 	// HoldsSweep is set on a notice that keeps the sweep's check from passing, as a warning of its rule does.
 	HoldsSweep bool `json:"-"`
+	// SyncRepairs is copied from the rule.
+	SyncRepairs bool `json:"-"`
 
 	sourceIsExact bool
 }

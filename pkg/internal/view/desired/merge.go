@@ -15,7 +15,7 @@ import (
 func Unmet(stored state.State, facts Facts) []merge.Wait {
 	b := builder{Facts: facts, stored: stored}
 	var waits []merge.Wait
-	if b.blocked() {
+	if stored.Sweep.Waivers.BlocksSweep(b.Report.Findings) { // merge.PlanSync deals with the other errors
 		waits = append(waits, merge.Wait{Reason: merge.Review})
 	}
 	isCollecting := b.Sweep.Uncollected && b.Sweep.InProgress() // a merge would cancel that run

@@ -78,8 +78,12 @@ func (v Review) NextStep() string {
 	switch {
 	case v.Next != "":
 		return v.Next
-	case v.Waivers.BlocksAny(v.Report.Findings):
+	case v.Waivers.BlocksSweep(v.Report.Findings):
 		return "Fix the errors above and push."
+	case v.Waivers.BlocksAny(v.Report.Findings) && v.Target.CanSync:
+		return "Move the changelog entry with `/sweep sync` or `sweepgate fix`. A sweep does not wait for that."
+	case v.Waivers.BlocksAny(v.Report.Findings):
+		return "Move the changelog entry with `sweepgate fix`, and push. A sweep does not wait for that."
 	case v.Conflicts():
 		return ResolveStep
 	case v.Worst() == config.Warning:
