@@ -55,6 +55,7 @@ func TestARowAgainstItsRecipe(t *testing.T) {
 		{"no offloading", "vllm", dram + "{name: native}", agg("tensor-parallel-size: 4"), "`without offloading`"},
 		{"its backend", "vllm", dram + "{name: native}", agg("tensor-parallel-size: 4, kv-offloading-size: 9"), ""},
 		{"another backend", "vllm", dram + "{name: lmcache}", agg("tensor-parallel-size: 4, kv-offloading-size: 9"), "`kv-offload-backend` `lmcache`"},
+		{"a named connector", "vllm", dram + "{name: lmcache}", agg("tensor-parallel-size: 4, connector: lmcache"), ""},
 		{"a backend that is new", "vllm", dram + "{name: novel}", agg("tensor-parallel-size: 4"), ""},
 		{"a transfer is no offloading", "vllm", "tp: 4", agg(`tensor-parallel-size: 4, kv-transfer-config: '{"kv_connector":"NixlConnector"}'`), ""},
 		{"what recipe-variant reports", "vllm", "tp: 8", agg("tensor-parallel-size: 4"), ""},

@@ -9,13 +9,12 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/review"
-
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/conflict"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
 // syncDraft is the commit that a sync would make, and what prevents it.

@@ -3,9 +3,8 @@ package recipe
 import (
 	"strconv"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
-
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
 )
 
 // Choice says which variants could serve a point. The launcher needs exactly one, with no mismatch.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
-
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -74,26 +73,14 @@ func roleOf(root *yamlx.Node, name string) Role {
 	return role
 }
 
-// Flag returns the first of the named flags that is set. A name may be spelt with - or with _.
+// Flag returns the last field that gives one of some flags, in any spelling. Its Node is nil if there is none.
 func (r Role) Flag(names ...string) Field {
-	for _, name := range names {
-		for _, spelling := range []string{name, strings.ReplaceAll(name, "-", "_")} {
-			if value := r.Args.Get(spelling); value.IsScalar() {
-				return Field{value, r.Args.Path + "." + spelling}
-			}
-		}
-	}
-	return Field{}
-}
-
-// fieldOf returns the field that gives a flag of Launch. If there is none, it returns Args.
-func (r Role) fieldOf(flag string) Field {
 	for _, arg := range slices.Backward(r.Args.Fields()) {
-		if r.Launch.Engine.CanonicalName("--"+arg.Key) == flag {
+		if slices.Contains(names, r.Launch.Engine.CanonicalName("--"+arg.Key)) {
 			return Field{arg.Value, r.Args.Path + "." + arg.Key}
 		}
 	}
-	return r.Args
+	return Field{}
 }
 
 // describe returns the role's Server. Each Source is the path of a field.
@@ -101,7 +88,7 @@ func (r Role) describe() serving.Server {
 	server := serving.Server{}
 	if r.Launch.Engine.IsKnown() && len(r.Args.Fields()) > 0 {
 		for property, fact := range serving.OfLaunch(r.Launch) {
-			field := r.fieldOf(fact.Source)
+			field := cmp.Or(r.Flag(fact.Source), r.Args)
 			fact.Source, fact.Line = field.Path, field.Line
 			server[property] = fact
 		}
@@ -127,6 +114,11 @@ func serversOf(root *yamlx.Node, prefill, decode, agg Role) [2]serving.Server {
 		if value := second[property].Value; value != "" && value != serving.Off && first[property].Value != serving.On {
 			first[property] = second[property]
 		}
+	}
+	// The launcher may also turn offloading on, for a connector that the recipe names.
+	connector := cmp.Or(root.Get("engine", "connector"), root.Get("backend", "connector"), prefill.Args.Get("connector")).String()
+	if first[serving.Offloading].Value == serving.Off && (strings.Contains(connector, "lmcache") || strings.Contains(connector, "kvbm")) {
+		delete(first, serving.Offloading)
 	}
 	env := func(name string) serving.Fact { return FieldAt(root, "benchmark", "env", name).fact() }
 	if stated := env("SPEC_DECODING"); stated.Value != "" && stated.Value != "none" && first[serving.Speculation].Value != "" {

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
-
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/digest"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"

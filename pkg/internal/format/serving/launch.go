@@ -5,9 +5,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
-
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 // flag returns the first of the named flags that a launch has. Without any, the value is fallback, unless a variable may hold one.

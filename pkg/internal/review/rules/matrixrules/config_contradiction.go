@@ -10,11 +10,10 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
-
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/hardware"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/rules"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"

@@ -6,12 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
-
-	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
-
 	"github.com/sweepgate/sweepgate/pkg/internal/format/hardware"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )

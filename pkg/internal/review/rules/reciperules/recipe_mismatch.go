@@ -8,10 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
-
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/finding"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/rules"

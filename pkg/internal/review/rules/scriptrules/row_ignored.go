@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
-
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/rules"

@@ -10,7 +10,6 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
-
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/rules"
