@@ -56,7 +56,7 @@ const stepsWithSample = "\nNext:\n" +
 func writeMissing(out io.Writer, top string, files []setup.File) error {
 	next := "Nothing is missing.\n"
 	if len(files) > 0 {
-		next = "\nNext: read what was written, commit it to the default branch, and run `sweepgate doctor OWNER/NAME`.\n"
+		next = "\nNext: read what was written, check it with `sweepgate doctor`, and commit it to the default branch.\n"
 	}
 	for _, file := range files {
 		mode := os.FileMode(0o644)

@@ -4,12 +4,25 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"time"
 )
 
-// Scopes returns what the token may do.
-func (c *Client) Scopes(ctx context.Context) ([]string, error) {
-	token, err := fetch[struct{ Scopes []string }](ctx, c, call{method: http.MethodGet, path: "/access-token"})
-	return token.Scopes, err
+// Token is what Buildkite says of the client's token.
+type Token struct {
+	Scopes []string `json:"scopes"`
+	// ExpiresAt is "" for a token that never expires.
+	ExpiresAt string `json:"expires_at"`
+}
+
+// ExpiresBefore is also true for an expiry that cannot be read.
+func (t Token) ExpiresBefore(limit time.Time) bool {
+	at, err := time.Parse("2006-01-02 15:04:05 MST", t.ExpiresAt)
+	return t.ExpiresAt != "" && (err != nil || at.Before(limit))
+}
+
+// Token reads the token's scopes and expiry.
+func (c *Client) Token(ctx context.Context) (Token, error) {
+	return fetch[Token](ctx, c, call{method: http.MethodGet, path: "/access-token"})
 }
 
 // PipelineSettings are the settings that matter for sweeps.
@@ -19,6 +32,7 @@ type PipelineSettings struct {
 		Settings struct {
 			TriggerMode       string `json:"trigger_mode"`
 			BuildPullRequests bool   `json:"build_pull_requests"`
+			BuildMergeCommits bool   `json:"build_pull_request_merge_commits"`
 		} `json:"settings"`
 	} `json:"provider"`
 }

@@ -30,11 +30,14 @@ type doctor struct {
 	remarks      []Remark
 	installation github.Installation
 	repo         pull.Repo
-	gh           *github.Repo
-	kite         *buildkite.Client
-	branch       string // the default one
-	tip          *repo.Commit
-	settings     config.Settings
+	// gh is nil for a checkout. The checks then leave out what only GitHub or Buildkite can tell.
+	gh     *github.Repo
+	kite   *buildkite.Client
+	branch string // the default one
+	tip    *repo.Commit
+	// place says where tip is, such as "on `main`".
+	place    string
+	settings config.Settings
 }
 
 var quote = yamlx.Quote
@@ -61,6 +64,20 @@ func Examine(ctx context.Context, app *github.App, kite *buildkite.Client, owner
 	if d.installation.Permissions["contents"] == "" {
 		return d.remarks, nil
 	}
+	if err := d.readTip(ctx); err != nil {
+		return d.remarks, err
+	}
+	return d.examineTip(ctx)
+}
+
+// ExamineCheckout makes those of Examine's checks that need only the files.
+func ExamineCheckout(ctx context.Context, tree *repo.Commit) ([]Remark, error) {
+	d := &doctor{tip: tree, place: "in this checkout"}
+	d.say("credentials", config.Notice, "Only files are checked. `sweepgate doctor OWNER/NAME` also checks the App, labels, rulesets and Buildkite.")
+	return d.examineTip(ctx)
+}
+
+func (d *doctor) examineTip(ctx context.Context) ([]Remark, error) {
 	if usable, err := d.readSettings(ctx); !usable {
 		return d.remarks, err
 	}
@@ -100,7 +117,7 @@ func (d *doctor) credentials(ctx context.Context, app *github.App, owner, name s
 }
 
 func (d *doctor) needs(topic string, needed permission) {
-	if has := d.installation.Permissions[needed.name]; has != needed.level && has != "write" {
+	if has := d.installation.Permissions[needed.name]; d.gh != nil && has != needed.level && has != "write" {
 		d.say(topic, config.Error, "The installation lacks `%s: %s`, which it needs to %s. Add it in the App's settings, then approve the change on the installation.", needed.name, needed.level, needed.purpose)
 	}
 }
@@ -122,17 +139,19 @@ func (d *doctor) grants() {
 
 const settingsTopic = "settings"
 
-func (d *doctor) readSettings(ctx context.Context) (usable bool, err error) {
+func (d *doctor) readTip(ctx context.Context) (err error) {
 	if d.branch, err = d.gh.DefaultBranch(ctx); err != nil {
-		return false, err
+		return err
 	}
+	d.place = "on " + quote(d.branch)
 	sha, err := d.gh.BranchTip(ctx, d.branch)
-	if err != nil {
-		return false, err
+	if err == nil {
+		d.tip, err = d.gh.Commit(ctx, sha)
 	}
-	if d.tip, err = d.gh.Commit(ctx, sha); err != nil {
-		return false, err
-	}
+	return err
+}
+
+func (d *doctor) readSettings(ctx context.Context) (usable bool, err error) {
 	d.settings, err = config.Load(ctx, d.tip, review.RuleIDs())
 	if mistakes, mistaken := errors.AsType[config.Mistakes](err); mistaken {
 		for _, mistake := range mistakes {
@@ -148,23 +167,23 @@ func (d *doctor) files() {
 	if d.tip.Has(".github/sweepgate.yml") && !d.tip.Has(config.Path) {
 		d.say(settingsTopic, config.Error, "`.github/sweepgate.yml` is not read. Rename it to `%s`.", config.Path)
 	}
-	paths, branch := d.settings.Paths, quote(d.branch)
+	paths := d.settings.Paths
 	for _, file := range []string{paths.Changelog, paths.Runners, paths.Checklist} {
 		if file != "" && !d.tip.Has(file) {
-			d.say(settingsTopic, config.Error, "`paths` names %s, which is not on %s. Correct the name.", quote(file), branch)
+			d.say(settingsTopic, config.Error, "`paths` names %s, which is not %s. Correct the name.", quote(file), d.place)
 		}
 	}
 	layout := paths.Locate(d.tip)
 	hasMasters := len(layout.Masters) > 0
 	if !hasMasters && !hasWorkloads(d.tip) && d.settings.Recipes == "" {
-		d.say(settingsTopic, config.Warning, "There is no master on %s, so there is nothing to review. Name yours under `paths.masters`.", branch)
+		d.say(settingsTopic, config.Warning, "There is no master %s, so there is nothing to review. Name yours under `paths.masters`.", d.place)
 	}
 	if hasMasters && layout.Changelog == "" && paths.Changelog == "" && layout.EntryFolder == "" {
 		d.say(settingsTopic, config.Warning,
-			"There is no `perf-changelog.yaml` on %s, so nothing would run. `sweepgate entry` creates it, or name yours under `paths.changelog`.", branch)
+			"There is no `perf-changelog.yaml` %s, so nothing would run. `sweepgate entry` creates it, or name yours under `paths.changelog`.", d.place)
 	}
 	if d.tip.Has(config.Path) {
-		d.fine(settingsTopic, "`%s` on %s is sound.", config.Path, branch)
+		d.fine(settingsTopic, "`%s` %s is sound.", config.Path, d.place)
 	} else {
 		d.fine(settingsTopic, "There is no `%s`, so the defaults apply. `sweepgate init` writes one.", config.Path)
 	}

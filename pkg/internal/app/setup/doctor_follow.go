@@ -52,6 +52,8 @@ func (d *doctor) relayed(w workflow, all workflows) {
 			return named.Workflow == r.target && (unsure || named.Matches(sample, number, head))
 		})
 		if followed {
+			d.say("forks", config.Notice, "%s starts on `pull_request_target`, which GitHub blocks by default in a public repository. "+
+				"Check that Settings, Actions, Policies allows it, or set `sweep.dispatch: forks`.", quote(w.file))
 			continue
 		}
 		if name == "" {
@@ -61,6 +63,24 @@ func (d *doctor) relayed(w workflow, all workflows) {
 			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. Add `{workflow: %s, run-name: %q}` to `sweep.follow`.",
 				actions.WorkflowFolder, w.file, r.line, quote(r.target), r.target, name)
 		}
+	}
+}
+
+// publishing checks the settings against a merge workflow that publishes the run which a reuse command names.
+func (d *doctor) publishing(all workflows) {
+	const topic = "publishing"
+	for _, w := range all {
+		if len(w.publishes) == 0 {
+			continue
+		}
+		if len(d.settings.Sweep.Reusable) == 0 {
+			d.say(topic, config.Warning, "%s publishes the run that %s names, and nothing makes a merge wait for that command. Set `sweep.reusable`.",
+				quote(w.file), quote(w.publishes[0]))
+		}
+		if !slices.Contains(d.settings.Merge.Follow, w.file) {
+			d.say(topic, config.Warning, "Nobody is told when %s fails to publish a sweep. Add it to `merge.follow`.", quote(w.file))
+		}
+		d.fine(topic, "%s is followed, and its reuse commands are judged.", quote(w.file))
 	}
 }
 

@@ -25,7 +25,7 @@ func (d *doctor) mergeCommands(ctx context.Context) error {
 		return nil
 	}
 	d.needs(topic, pushPermission)
-	if settings.Method != "" {
+	if settings.Method != "" && d.gh != nil {
 		d.needs(topic, statusesPermission)
 		if err := d.mergeMethod(ctx, topic); err != nil {
 			return err
@@ -34,13 +34,15 @@ func (d *doctor) mergeCommands(ctx context.Context) error {
 	if err := d.syncs(ctx, topic); err != nil {
 		return err
 	}
-	d.fine(topic, "The App may do what the settings turn on.")
+	if d.gh != nil {
+		d.fine(topic, "The App may do what the settings turn on.")
+	}
 	return nil
 }
 
 // syncs warns of what stops a sync, and of what a sync causes.
 func (d *doctor) syncs(ctx context.Context, topic string) error {
-	if needed := workflowsPermission; d.installation.Permissions[needed.name] != needed.level {
+	if needed := workflowsPermission; d.gh != nil && d.installation.Permissions[needed.name] != needed.level {
 		d.say(topic, config.Warning, "The installation lacks `%s: %s`, which it needs to %s. "+
 			"Without it, such a sync or merge is left to a person. "+
 			"Add it in the App's settings, then approve the change on the installation.", needed.name, needed.level, needed.purpose)
@@ -121,6 +123,9 @@ func (d *doctor) mergeQueues(ctx context.Context) error {
 
 // eachBranchsRules visits the served branches, less those whose rules GitHub does not tell, as on plans without rulesets.
 func (d *doctor) eachBranchsRules(ctx context.Context, visit func(branch string, rules github.BranchRules)) error {
+	if d.gh == nil {
+		return nil
+	}
 	branches := append([]string{d.branch}, d.settings.Branches...)
 	for _, branch := range slices.Compact(slices.Sorted(slices.Values(branches))) {
 		rules, err := d.gh.BranchRules(ctx, branch)

@@ -19,7 +19,7 @@ import (
 
 func (d *doctor) labels(ctx context.Context) error {
 	const topic = "labels"
-	if !d.settings.Sweep.Tracks(true) {
+	if d.gh == nil || !d.settings.Sweep.Tracks(true) {
 		return nil
 	}
 	offered, err := d.gh.Labels(ctx)
@@ -55,6 +55,7 @@ func (d *doctor) workflows(ctx context.Context) error {
 		}
 	}
 	d.followed(all)
+	d.publishing(all)
 	named := slices.Clone(settings.Follow)
 	for _, run := range settings.FollowNamed {
 		named = append(named, run.Workflow)
@@ -125,7 +126,11 @@ func (d *doctor) signOff(ctx context.Context) error {
 	if problem := signoff.ParseTemplate(file).Problem; problem != "" {
 		d.say(topic, config.Error, "%s cannot be used: %s.", quote(checklist), problem)
 	}
-	owners, err := d.gh.Owners(ctx, d.tip)
+	loadOwners := signoff.LoadOwners
+	if d.gh != nil {
+		loadOwners = d.gh.Owners // GitHub also knows which owners exist
+	}
+	owners, err := loadOwners(ctx, d.tip)
 	if owners.Problem != "" {
 		d.say(topic, config.Error, "CODEOWNERS cannot be used: %s.", owners.Problem)
 	}

@@ -12,7 +12,7 @@ func (d *doctor) results(ctx context.Context) error {
 	const topic = "results"
 	settings := d.settings.Results
 	if settings.Floors != "" && !d.tip.Has(settings.Floors) {
-		d.say(topic, config.Warning, "`results.floors` names %s, which is not on the default branch. Correct the name.", quote(settings.Floors))
+		d.say(topic, config.Warning, "`results.floors` names %s, which is not %s. Correct the name.", quote(settings.Floors), d.place)
 	}
 	if !settings.Required() || d.settings.Sweep.Buildkite != "" {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // reuseCommandsIn returns those of the commands that the workflows mention, or the scripts on reuse that they run.
@@ -26,8 +27,12 @@ func reuseCommandsIn(ctx context.Context, commit *repo.Commit, all workflows, co
 			texts = append(texts, string(script))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(commands), func(command string) bool {
-		alone := regexp.MustCompile(`(?m)(^|[^\w/.})-])` + regexp.QuoteMeta(command) + `($|[^\w/-])`)
-		return !slices.ContainsFunc(texts, alone.MatchString)
-	}), nil
+	return commandsIn(strings.Join(texts, "\n"), commands), nil
+}
+
+// commandsIn returns those of the commands that a text has as words of their own.
+func commandsIn(text string, commands []string) []string {
+	return group.Filter(commands, func(command string) bool {
+		return regexp.MustCompile(`(?m)(^|[^\w/.})-])` + regexp.QuoteMeta(command) + `($|[^\w/-])`).MatchString(text)
+	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 //go:embed starter.yaml.tmpl
@@ -41,6 +42,8 @@ type starterData struct {
 	Results bool
 	// ReuseCommands are those that the workflows show, unless they show all.
 	ReuseCommands []string
+	// Publishers are the merge workflows that publish the run which a reuse command names.
+	Publishers []string
 }
 
 // Starter writes commented settings that fit a repository, and that start no
@@ -70,6 +73,13 @@ func Starter(ctx context.Context, commit *repo.Commit) (string, error) {
 	}
 	if len(commands) < len(settings.ReuseCommands) {
 		data.ReuseCommands = commands
+	}
+	for _, w := range workflows {
+		if len(w.publishes) > 0 {
+			// Its scripts may take more commands than it mentions, and one that is left out would never be judged.
+			data.ReuseCommands = group.Unique(slices.Concat(w.publishes, settings.ReuseCommands), group.Self)
+			data.Publishers = append(data.Publishers, w.file)
+		}
 	}
 	data.VLLM = hasWorkloads(commit)
 	if data.VLLM && len(data.Rivals) == 0 {

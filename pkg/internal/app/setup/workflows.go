@@ -29,6 +29,8 @@ type workflow struct {
 	onBranches bool
 	// asksCovered is set when it uses the `covered` action.
 	asksCovered bool
+	// publishes holds the reuse commands that it mentions, if a push starts it and no pull request does.
+	publishes []string
 	// relays are the steps with which a privileged one dispatches sweeps for the labels.
 	relays []relay
 	// uploads are its artifacts' names, and arguments the inputs that it gives to other workflows.
@@ -79,6 +81,8 @@ func parseWorkflow(file string, data []byte, settings config.Sweep) workflow {
 	if w.privileged || slices.Contains(triggers, "pull_request") {
 		w.label, w.line = labelIn(doc.Root, settings)
 		w.pushLine = pushTrigger(doc.Root.Get("on"))
+	} else if slices.Contains(triggers, "push") {
+		w.publishes = commandsIn(w.text, settings.ReuseCommands)
 	}
 	if w.privileged && w.label != "" {
 		w.relays = relaysIn(doc.Root)

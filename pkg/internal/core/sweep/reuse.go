@@ -156,7 +156,8 @@ func PublishingLoss(report *review.Report, coverage evidence.Coverage) string {
 		sentences = append(sentences, fmt.Sprintf("The sweep has rows for only %d of its %s.", len(measured), wording.Plural(len(planned), "point")))
 	}
 	if len(lost) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Publishing the sweep would remove %d of the %s on its curves.", len(lost), wording.Plural(published, "published point")))
+		onCurves := wording.Plural(published, "published point")
+		sentences = append(sentences, fmt.Sprintf("Publishing the sweep would remove %d of the %s on its curves.", len(lost), onCurves))
 	}
 	return strings.Join(sentences, " ")
 }

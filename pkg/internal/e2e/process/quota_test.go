@@ -169,6 +169,17 @@ func BenchmarkQuota(b *testing.B) {
 			m.play(5*time.Minute, nil)
 		})
 	})
+	run("changelog", func(b *testing.B) {
+		m := newMeter(b, openPulls)
+		for _, pr := range m.pulls[:busySweeps] {
+			pr.Label(maintainer, "full-sweep-fail-fast")
+			m.settle()
+		}
+		m.count(func() {
+			m.repo.Push(githubtest.DefaultBranch, "Another change", example.Bump(openPulls+1, "v2.0.0"))
+			m.settle()
+		})
+	})
 	run("restart", func(b *testing.B) {
 		m := newMeter(b, openPulls)
 		m.addWorkflow()

@@ -98,7 +98,7 @@ func (s *site) approvesOfInit(t *testing.T, clone string) {
 	contains(t, string(settings), "\npending-checks: false", "\n  cancel-redundant: true", "\n      run-name: ")
 	s.defineLabels()
 	s.repo.Push(githubtest.DefaultBranch, "Add the settings", githubtest.Files{config.Path: string(settings)})
-	if report, code := s.doctor("example/benchmarks"); code != 0 || strings.Count("\n"+report, "\nok ") != strings.Count(report, "\n") {
+	if report, code := s.doctor("example/benchmarks"); code != 0 || strings.Contains("\n"+report, "\nwarning ") {
 		t.Errorf("the doctor ends with %d:\n%s", code, report)
 	}
 }

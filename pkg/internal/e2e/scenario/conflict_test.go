@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"flag"
 	"fmt"
 	"net/http"
 	"strings"
@@ -120,13 +119,11 @@ func TestAPushToMainWakesOnlyThoseItMayPutInConflict(t *testing.T) {
 	}
 }
 
-var openPulls = flag.Int("open-pulls", 6, "how many idle pull requests are open when the changelog is pushed to")
-
 // The budget is 400 calls for 300 pull requests, of which one in ten has a sweep.
 func TestAPushToTheChangelogSpendsNoCallOnIdlePullRequests(t *testing.T) {
 	w := mergingWorld(t, nil)
 	var idle, busy []request
-	for number := 100; number < 100+*openPulls; number++ {
+	for number := 100; number < 106; number++ {
 		pr := w.open(example.Bump(number, fmt.Sprintf("v0.21.%d", number)), func(spec *githubtest.PullSpec) { spec.Number = number })
 		if number%10 == 0 {
 			pr.label(maintainer, fullSweep)
@@ -136,7 +133,7 @@ func TestAPushToTheChangelogSpendsNoCallOnIdlePullRequests(t *testing.T) {
 		}
 	}
 	calls := w.callsDuring(func() { w.Repo.Push(main, "Another change", rivalEntry()) })
-	t.Logf("%d calls, with %d idle pull requests and %d with a sweep", len(calls), len(idle), len(busy))
+	t.Log(len(calls), "calls")
 	if most := 6 + 13*len(busy); len(calls) > most {
 		t.Errorf("the push cost %d calls, want at most %d", len(calls), most)
 	}

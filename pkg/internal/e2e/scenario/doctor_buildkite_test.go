@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/setup"
@@ -22,6 +23,11 @@ func TestTheDoctorTellsWhatBuildkiteLacks(t *testing.T) {
 	pipeline := func(change func(*buildkitetest.Settings)) func(kiteWorld) {
 		return func(w kiteWorld) { w.pipeline.Configure(change) }
 	}
+	expiresIn := func(days int) func(kiteWorld) {
+		return func(w kiteWorld) {
+			w.kite.Configure(func(o *buildkitetest.Options) { o.TokenExpiresAt = time.Now().AddDate(0, 0, days) })
+		}
+	}
 	for name, c := range map[string]struct {
 		spoil func(kiteWorld)
 		want  string
@@ -37,8 +43,14 @@ func TestTheDoctorTellsWhatBuildkiteLacks(t *testing.T) {
 			w.Repo.Push(main, "A typo", files{config.Path: "sweep: {buildkite: example/gone}"})
 		}, "error The token does not reach `example/gone`"},
 		"nothing, over SSH": {pipeline(func(s *buildkitetest.Settings) { s.Repository = "git@github.example:Example/Benchmarks.git" }), "off"},
-		"this repository":   {pipeline(func(s *buildkitetest.Settings) { s.Repository = "https://github.example/example/other.git" }), "error `example/perf-eval` builds `https"},
-		"a quiet pipeline":  {pipeline(func(s *buildkitetest.Settings) { s.BuildPullRequests = true }), "warning `example/perf-eval` builds every pull request"},
+		"this repository": {
+			pipeline(func(s *buildkitetest.Settings) { s.Repository = "https://github.example/example/other.git" }), "error `example/perf-eval` builds `https",
+		},
+		"nothing for a year":  {expiresIn(365), "off"},
+		"a lasting token":     {expiresIn(7), "warning The token expires at"},
+		"a valid token":       {expiresIn(-1), "error Buildkite does not accept the token, which may have expired"},
+		"the approved commit": {pipeline(func(s *buildkitetest.Settings) { s.BuildMergeCommits = true }), "error `example/perf-eval` builds GitHub's test merge"},
+		"a quiet pipeline":    {pipeline(func(s *buildkitetest.Settings) { s.BuildPullRequests = true }), "warning `example/perf-eval` builds every pull request"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newIdleKiteWorld(t)
