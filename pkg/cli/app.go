@@ -65,8 +65,8 @@ func (f *appFlags) load() (config github.Config, err error) {
 func checkPublicURL(address string) error {
 	parsed, err := url.Parse(address)
 	isWeb := err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http")
-	if !isWeb || parsed.Host == "" {
-		return fmt.Errorf("--public-url is %q; give an address such as https://sweepgate.example.com", address)
+	if !isWeb || parsed.Host == "" || strings.ContainsAny(address, "?#") {
+		return fmt.Errorf("--public-url is %q; give an address such as https://sweepgate.example.com, with no ? or #", address)
 	}
 	return nil
 }

@@ -16,6 +16,16 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/app/setup"
 )
 
+const nextSteps = `The App is created. Its key is in %s, and its secrets are in %s.
+
+1. Install it on your repository: %s/installations/new
+2. In a checkout of the repository, write its settings, and push them to the default branch: sweepgate init
+3. Load the secrets: set -a; . %s; set +a
+4. Check everything: sweepgate doctor OWNER/NAME
+5. Start: sweepgate serve
+6. Open the overview at %s/ with any user name. The password is SWEEPGATE_API_TOKEN, from the secrets.
+`
+
 type setupFlags struct {
 	app                    setup.App
 	githubURL, listen, out string
@@ -47,6 +57,9 @@ func newSetup() *cobra.Command {
 func (f *setupFlags) run(cmd *cobra.Command) error {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	f.app.PublicURL = strings.TrimRight(f.app.PublicURL, "/")
+	if server, isHook := strings.CutSuffix(f.app.PublicURL, "/webhook"); isHook && checkPublicURL(server) == nil {
+		f.app.PublicURL = server // it was the webhook's address, and not the server's
+	}
 	if err := checkPublicURL(f.app.PublicURL); err != nil {
 		return err
 	}
@@ -90,9 +103,7 @@ func (f *setupFlags) run(cmd *cobra.Command) error {
 	if err := errors.Join(createFile(keyFile, app.PrivateKey, 0o600), createFile(envFile, env.String(), 0o600)); err != nil {
 		return fmt.Errorf("the App exists, but %w; make a new key and webhook secret in its settings, at %s", err, app.URL)
 	}
-	fmt.Fprintf(out, "The App is created. Its key is in %s, and its secrets are in %s.\n\n"+
-		"1. Install it on your repository: %s/installations/new\n2. Load the settings: set -a; . %s; set +a\n3. Check them: sweepgate doctor OWNER/NAME\n4. Start: sweepgate serve\n",
-		keyFile, envFile, app.URL, shellWord(envFile))
+	fmt.Fprintf(out, nextSteps, keyFile, envFile, app.URL, shellWord(envFile), f.app.PublicURL)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -92,6 +93,9 @@ func Register(ctx context.Context, restBase, code string) (Registration, error) 
 	client := gh.NewClient(&http.Client{Timeout: callTimeout})
 	client.BaseURL = base
 	_, err = (&conn{client: client}).do(ctx, http.MethodPost, "app-manifests/"+url.PathEscape(code)+"/conversions", nil, &registration)
+	if err == nil && (registration.ID == 0 || registration.PrivateKey == "") {
+		err = errors.New("the answer has no App id and private key; check --github-url")
+	}
 	return registration, err
 }
 

@@ -6,24 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"html/template"
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
+	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
 )
-
-var page = template.Must(template.New("").Parse(`<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
-<title>Set sweepgate up</title><h1>Set sweepgate up</h1><p>{{.Text}}</p>
-{{with .Action}}<form method="post" action="{{.}}"><input type="hidden" name="manifest" value="{{$.Manifest}}"><button autofocus>Create the App on GitHub</button></form>{{end}}
-{{with .Install}}<p><a href="{{.}}">Install the App on your repository</a></p>{{end}}
-`))
-
-type pageData struct{ Text, Action, Manifest, Install string }
 
 // Flow is GitHub's manifest flow, seen from this machine.
 type Flow struct {
@@ -33,7 +25,7 @@ type Flow struct {
 	listener       net.Listener
 	restBase       string
 	state          string
-	start          pageData
+	start          web.SetupPage
 	mu             sync.Mutex
 	registered     chan github.Registration
 	alreadyCreated bool
@@ -50,9 +42,13 @@ func NewFlow(app App, restBase string, listener net.Listener) (*Flow, error) {
 	}
 	origin, state := "http://"+listener.Addr().String(), rand.Text()
 	described, err := json.Marshal(app.manifest(origin + "/created"))
+	start := web.SetupPage{Action: action + "/settings/apps/new?state=" + state, Manifest: string(described), Webhook: app.manifest("").Hook.URL}
+	for _, asked := range app.permissions() {
+		start.Permissions = append(start.Permissions, web.Permission{Name: strings.ReplaceAll(asked.name, "_", " "), Level: asked.level, Purpose: asked.purpose})
+	}
 	return &Flow{
 		URL: origin + "/?state=" + state, listener: listener, restBase: restBase, state: state, registered: make(chan github.Registration, 1),
-		start: pageData{Text: "GitHub will ask you to confirm, and then send you back here.", Action: action + "/settings/apps/new?state=" + state, Manifest: string(described)},
+		start: start,
 	}, err
 }
 
@@ -78,28 +74,25 @@ func (f *Flow) Wait(ctx context.Context) (github.Registration, error) {
 
 func (f *Flow) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	status, data := f.answer(r)
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_ = page.Execute(w, data) // the browser may be gone
+	data.Show(w, status)
 }
 
-func (f *Flow) answer(r *http.Request) (status int, data pageData) {
+func (f *Flow) answer(r *http.Request) (status int, data web.SetupPage) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
 	case r.URL.Query().Get("state") != f.state || f.alreadyCreated:
-		return http.StatusForbidden, pageData{Text: "Open the address that `sweepgate setup` printed."}
+		return http.StatusForbidden, web.SetupPage{Text: "Open the address that `sweepgate setup` printed."}
 	case r.URL.Path != "/created":
 		return http.StatusOK, f.start
 	}
 	// The code works once, so a browser that gives up must not end the call.
 	registration, err := github.Register(context.WithoutCancel(r.Context()), f.restBase, r.URL.Query().Get("code"))
 	if err != nil {
-		return http.StatusBadGateway, pageData{Text: fmt.Sprintf("GitHub did not hand the credentials over (%v). Reload this page within the hour to try again.", err)}
+		text := fmt.Sprintf("GitHub did not hand the credentials over (%v). Reload this page within the hour to try again.", err)
+		return http.StatusBadGateway, web.SetupPage{Text: text}
 	}
 	f.alreadyCreated = true
 	f.registered <- registration
-	return http.StatusOK, pageData{Text: "The App is created. The terminal says where its credentials are.", Install: registration.URL + "/installations/new"}
+	return http.StatusOK, web.SetupPage{Text: "The App is created. The terminal has the next steps.", Install: registration.URL + "/installations/new"}
 }

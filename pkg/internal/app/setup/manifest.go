@@ -16,7 +16,7 @@ var permissions = []permission{
 	{"checks", "write", "post checks"},
 	{"pull_requests", "write", "comment"},
 	{"contents", "read", "read files"},
-	{"issues", "read", "hear of comments"},
+	{"issues", "read", "read the commands in comments"},
 	{"metadata", "read", "see who has write access"},
 }
 
@@ -27,7 +27,7 @@ var teamPermission = permission{"members", "read", "see who is in a team that CO
 var (
 	pushPermission      = permission{"contents", "write", "sync and merge pull requests"}
 	statusesPermission  = permission{"statuses", "read", "see a head's other checks before it merges"}
-	queuePermission     = permission{"merge_queues", "read", "hear from the merge queue"}
+	queuePermission     = permission{"merge_queues", "read", "receive the merge queue's events"}
 	workflowsPermission = permission{"workflows", "write", "sync or merge a change to a workflow"}
 	sourcePermission    = permission{"statuses", "write", "be chosen as the source of a required check"}
 )
@@ -60,8 +60,8 @@ type manifest struct {
 	Events      []string          `json:"default_events"`
 }
 
-func (a App) manifest(redirectURL string) manifest {
-	m := manifest{Name: a.Name, URL: a.PublicURL, Hook: hookAttributes{a.PublicURL + "/webhook"}, RedirectURL: redirectURL, Permissions: map[string]string{}, Events: webhook.Events()}
+// permissions returns those that the App asks for.
+func (a App) permissions() []permission {
 	asked := slices.Clone(permissions)
 	if a.Org != "" {
 		asked = append(asked, teamPermission)
@@ -76,9 +76,18 @@ func (a App) manifest(redirectURL string) manifest {
 		asked = append(asked, sourcePermission)
 	}
 	if a.MergeQueue {
-		asked, m.Events = append(asked, queuePermission), append(m.Events, queueEvent)
+		asked = append(asked, queuePermission)
 	}
-	for _, needed := range asked {
+	return asked
+}
+
+func (a App) manifest(redirectURL string) manifest {
+	m := manifest{Name: a.Name, URL: a.PublicURL, Hook: hookAttributes{a.PublicURL + "/webhook"}, RedirectURL: redirectURL}
+	m.Permissions, m.Events = map[string]string{}, webhook.Events()
+	if a.MergeQueue {
+		m.Events = append(m.Events, queueEvent)
+	}
+	for _, needed := range a.permissions() {
 		m.Permissions[needed.name] = needed.level
 	}
 	return m

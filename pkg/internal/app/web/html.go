@@ -33,7 +33,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"prose": prose, "linkedProse": linkedProse, "short": phrase.Short, "plural": wording.Plural, "cause": markdown.Cause, "fileURL": phrase.FileURL, "tone": tone,
 		"number": wording.Number, "percent": phrase.Percent, "rate": phrase.Rate, "score": phrase.Score, "floor": phrase.Floor,
-		"when": func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
+		"when":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
 		"amount": amount, "top": func(rows []ledger.Row) []ledger.Row { return rows[:min(len(rows), 10)] },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
@@ -119,6 +119,12 @@ func write(w io.Writer, name string, page framed) error {
 }
 
 func (s Site) show(w http.ResponseWriter, r *http.Request, status int, name string, page framed) {
+	if err := send(w, status, name, page); err != nil && r.Context().Err() == nil {
+		s.Log.WarnContext(r.Context(), "a page was cut short", "error", err)
+	}
+}
+
+func send(w http.ResponseWriter, status int, name string, page framed) error {
 	for name, value := range map[string]string{
 		"Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": page.Policy() + "; frame-ancestors 'none'", "X-Content-Type-Options": "nosniff",
 		// The address is the secret.
@@ -127,9 +133,7 @@ func (s Site) show(w http.ResponseWriter, r *http.Request, status int, name stri
 		w.Header().Set(name, value)
 	}
 	w.WriteHeader(status)
-	if err := write(w, name, page); err != nil && r.Context().Err() == nil {
-		s.Log.WarnContext(r.Context(), "a page was cut short", "error", err)
-	}
+	return write(w, name, page)
 }
 
 type notice struct {

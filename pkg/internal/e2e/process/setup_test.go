@@ -33,7 +33,7 @@ func TestSetupCreatesAnAppThatTheDoctorApproves(t *testing.T) {
 	s, folder := newSite(t, ""), t.TempDir()
 	s.defineLabels()
 	s.hub.Configure(func(o *githubtest.Options) { o.Permissions, o.Events = nil, nil })
-	args := []string{"setup", "--org", "example", "--public-url", "https://gate.example/", "--github-url", s.hub.URL, "--out", folder}
+	args := []string{"setup", "--org", "example", "--public-url", "https://gate.example/webhook/", "--github-url", s.hub.URL, "--out", folder}
 	var printed output
 	cmd := command(t, args...)
 	cmd.Stdout = &printed
@@ -50,10 +50,21 @@ func TestSetupCreatesAnAppThatTheDoctorApproves(t *testing.T) {
 	action, manifest := html.UnescapeString(form[1]), html.UnescapeString(form[2])
 	contains(t, action, strings.TrimSuffix(s.hub.URL, "/api/v3")+"/organizations/example/settings/apps/new")
 	contains(t, manifest, `"url":"https://gate.example/webhook"`, `"contents":"read"`, `"public":false`)
+	contains(t, page, "<td>actions<td>write<td>start, cancel and rerun sweeps", "<td>members<td>read", "prefers-color-scheme: dark")
+	s.hub.Configure(func(o *githubtest.Options) {
+		o.Intercept = func(githubtest.Call) githubtest.Fault { return githubtest.Fault{Status: http.StatusOK} }
+	})
+	if status, page := get(match[1] + "/created?code=x&" + strings.TrimSpace(strings.Split(match[0], "?")[1])); status != http.StatusBadGateway {
+		t.Errorf("an answer without credentials got %d", status)
+	} else {
+		contains(t, page, "the answer has no App id")
+	}
+	s.hub.Configure(func(o *githubtest.Options) { o.Intercept = nil })
 	response, err := http.PostForm(action, url.Values{"manifest": {manifest}}) //nolint:noctx // as a browser would
 	must(t, err)
 	must(t, response.Body.Close())
 	must(t, cmd.Wait())
+	contains(t, printed.String(), "sweepgate init", "overview at https://gate.example/ ", "SWEEPGATE_API_TOKEN")
 
 	for _, name := range []string{"sweepgate.pem", "sweepgate.env"} {
 		if info, err := os.Stat(filepath.Join(folder, name)); err != nil || info.Mode().Perm() != 0o600 {
@@ -75,6 +86,8 @@ func TestSetupCreatesAnAppThatTheDoctorApproves(t *testing.T) {
 	contains(t, string(again), "sweepgate.pem: file exists; move it away")
 	alone, _ := command(t, append(args, "--workflows")...).CombinedOutput()
 	contains(t, string(alone), "add --merge")
+	withQuery, _ := command(t, append(args, "--public-url", "https://gate.example/?a=b")...).CombinedOutput()
+	contains(t, string(withQuery), "with no ? or #")
 }
 
 // ownWorkflows are those of a repository that starts its sweeps by itself.
