@@ -31,6 +31,15 @@ func Set[T any, K comparable](items []T, key func(T) K) map[K]bool {
 	return set
 }
 
+// Count returns how many items have each key.
+func Count[T any, K comparable](items []T, key func(T) K) map[K]int {
+	counts := map[K]int{}
+	for _, item := range items {
+		counts[key(item)]++
+	}
+	return counts
+}
+
 // Unique keeps the first item with each key.
 func Unique[T any, K comparable](items []T, key func(T) K) []T {
 	seen := make(map[K]bool, len(items))
@@ -62,10 +71,7 @@ func By[T any, K comparable](items []T, key func(T) K) [][]T {
 // Introduced returns the items of head that base lacks. Keys are counted: if base has
 // a key once and head has it twice, the second item is new.
 func Introduced[T any, K comparable](base, head []T, key func(T) K) []T {
-	old := map[K]int{}
-	for _, item := range base {
-		old[key(item)]++
-	}
+	old := Count(base, key)
 	var introduced []T
 	for _, item := range head {
 		if k := key(item); old[k] > 0 {

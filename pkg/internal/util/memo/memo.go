@@ -15,14 +15,8 @@ type Cache[V any] struct {
 	entries *simplelru.LRU[string, entry[V]]
 	used    int
 	limit   int
-	loading map[string]*flight[V]
-}
-
-// flight is a load under way. Its other fields are set once done is closed.
-type flight[V any] struct {
-	done   chan struct{}
-	value  V
-	loaded bool
+	// loading has a channel for each key that is being loaded. It is closed when the load ends.
+	loading sync.Map
 }
 
 type entry[V any] struct {
@@ -35,7 +29,7 @@ const overhead = 200
 
 // New returns a cache of about limit bytes.
 func New[V any](limit int) *Cache[V] {
-	c := &Cache[V]{limit: limit, loading: map[string]*flight[V]{}}
+	c := &Cache[V]{limit: limit}
 	// NewLRU fails only for a count below one.
 	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ string, e entry[V]) { c.used -= e.size })
 	return c
@@ -67,28 +61,20 @@ func (c *Cache[V]) Put(key string, value V, size int) {
 
 // Load returns the value under key, and calls load if it is not cached. Errors are not cached.
 //
-// Concurrent callers share one call, and stop waiting for it when ctx ends. If that call fails or panics,
-// each of them calls its own load, as the cause may be the first caller's deadline. x/sync/singleflight would share the failure.
+// If the key is being loaded already, Load waits for that, or until ctx ends. If the value is still not cached then, it calls its own load.
+// x/sync/singleflight would share a failure, whose cause may be the first caller's deadline.
 func (c *Cache[V]) Load(ctx context.Context, key string, load func() (value V, size int, err error)) (value V, err error) {
-	shared, first := c.join(key)
-	if first {
-		defer c.finish(key, shared)
-		value, err = c.getOrLoad(key, load)
-		shared.value, shared.loaded = value, err == nil
-		return value, err
+	done := make(chan struct{})
+	if earlier, isLoading := c.loading.LoadOrStore(key, done); isLoading {
+		select {
+		case <-ctx.Done():
+			return value, ctx.Err()
+		case <-earlier.(chan struct{}): //nolint:errcheck // nothing else is stored
+		}
+	} else {
+		defer close(done)
+		defer c.loading.Delete(key)
 	}
-	select {
-	case <-ctx.Done():
-		return value, ctx.Err()
-	case <-shared.done:
-	}
-	if shared.loaded {
-		return shared.value, nil
-	}
-	return c.getOrLoad(key, load)
-}
-
-func (c *Cache[V]) getOrLoad(key string, load func() (V, int, error)) (V, error) {
 	if value, held := c.Get(key); held {
 		return value, nil
 	}
@@ -97,23 +83,4 @@ func (c *Cache[V]) getOrLoad(key string, load func() (V, int, error)) (V, error)
 		c.Put(key, value, size)
 	}
 	return value, err
-}
-
-// join returns the flight for key. The first to ask must load, and then finish it.
-func (c *Cache[V]) join(key string) (shared *flight[V], first bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if running := c.loading[key]; running != nil {
-		return running, false
-	}
-	shared = &flight[V]{done: make(chan struct{})}
-	c.loading[key] = shared
-	return shared, true
-}
-
-func (c *Cache[V]) finish(key string, shared *flight[V]) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.loading, key)
-	close(shared.done)
 }
