@@ -1,6 +1,7 @@
 package yamlx
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -9,42 +10,29 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// anchored is a finished value that aliases may refer to.
-type anchored struct {
-	node   *Node
-	weight int
-	height int
-}
-
+// builder turns the library's nodes into Nodes. It stops at the first error.
 type builder struct {
 	linesBefore int
-	anchors     map[*yaml.Node]anchored
+	anchors     map[*yaml.Node]*Node // the finished values that aliases may refer to
 	path        []string
 	duplicates  []Duplicate
-	weight      int // of all that is built, with aliases expanded
-	aliased     int // the part of weight that comes from aliases
-	deepest     int
+	aliasWeight int // of all that the aliases so far stand for
 	err         *Error
 }
 
-func (b *builder) fail(err Error) *Node {
-	if b.err == nil {
-		b.err = &err
-	}
-	return nil
-}
+func (b *builder) fail(err *Error) { b.err = cmp.Or(b.err, err) }
 
 func (b *builder) build(source *yaml.Node, depth int) *Node {
-	if b.err != nil || !b.checkDepth(source, depth) {
+	if depth > maxDepth {
+		b.fail(tooDeep(source.Line))
+	}
+	if b.err != nil {
 		return nil
 	}
 	if source.Kind == yaml.AliasNode {
-		return b.alias(source, depth)
+		b.checkAlias(source, b.anchors[source.Alias], depth)
+		return b.anchors[source.Alias]
 	}
-	weightBefore, deepestBefore := b.weight, b.deepest
-	b.weight += valueWeight + len(source.Value)
-	b.deepest = depth
-
 	node := &Node{Line: b.linesBefore + source.Line, Anchored: source.Anchor != ""}
 	switch source.Kind {
 	case yaml.SequenceNode:
@@ -55,43 +43,41 @@ func (b *builder) build(source *yaml.Node, depth int) *Node {
 	case yaml.MappingNode:
 		node.Kind, node.Pairs = Map, b.pairs(source, depth+1)
 		if depth > 0 && len(node.Pairs) > maxNestedFields {
-			b.fail(Error{Line: source.Line, Limit: true, Message: "This mapping is past the limit of 1,000 fields. Remove some."})
+			b.fail(&Error{Line: source.Line, Limit: true, Message: "This mapping is past the limit of 1,000 fields. Remove some."})
 		}
 	default:
 		node.Kind, node.Text = scalarKind(source), source.Value
 	}
 	if source.Anchor != "" {
-		b.anchors[source] = anchored{node, b.weight - weightBefore, b.deepest - depth}
+		b.anchors[source] = node
 	}
-	b.deepest = max(b.deepest, deepestBefore)
 	return node
-}
-
-// checkDepth records a depth, and reports whether it is within the limit.
-func (b *builder) checkDepth(source *yaml.Node, depth int) bool {
-	b.deepest = max(b.deepest, depth)
-	if depth > maxDepth {
-		b.fail(*tooDeep(source.Line))
-	}
-	return depth <= maxDepth
 }
 
 func tooDeep(line int) *Error {
 	return &Error{Line: line, Limit: true, Message: fmt.Sprintf("Values are nested past the limit of %d levels. Flatten them.", maxDepth)}
 }
 
-func (b *builder) alias(source *yaml.Node, depth int) *Node {
-	target, finished := b.anchors[source.Alias]
-	if !finished {
-		return b.fail(Error{Line: source.Line, Message: "The alias " + Quote("*"+source.Value) + " stands inside the value that it names. Write the value out."})
+// checkAlias counts the value that an alias stands for against the limits, as if it were written out.
+func (b *builder) checkAlias(alias *yaml.Node, value *Node, depth int) {
+	switch {
+	case b.err != nil:
+	case value == nil:
+		b.fail(Errorf(alias.Line, "The alias %s stands inside the value that it names. Write the value out.", Quote("*"+alias.Value)))
+	case depth > maxDepth:
+		b.fail(tooDeep(alias.Line))
+	case b.aliasWeight+len(value.Text) > maxAliasWeight:
+		b.fail(&Error{Line: alias.Line, Limit: true, Message: "Aliases expand past the limit of 20 MB. Use fewer aliases of aliases."})
+	default:
+		b.aliasWeight += valueWeight + len(value.Text)
+		for _, item := range value.Items {
+			b.checkAlias(alias, item, depth+1)
+		}
+		for _, pair := range value.Pairs {
+			b.aliasWeight += len(pair.Key)
+			b.checkAlias(alias, pair.Value, depth+1)
+		}
 	}
-	b.weight += target.weight
-	b.aliased += target.weight
-	if b.aliased > maxAliasWeight {
-		return b.fail(Error{Line: source.Line, Limit: true, Message: "Aliases expand past the limit of 20 MB. Use fewer aliases of aliases."})
-	}
-	b.checkDepth(source, depth+target.height)
-	return target.node
 }
 
 func (b *builder) pairs(source *yaml.Node, depth int) []Pair {
@@ -128,12 +114,11 @@ func (b *builder) pairs(source *yaml.Node, depth int) []Pair {
 
 func (b *builder) key(source *yaml.Node, depth int) string {
 	if source.Kind == yaml.ScalarNode && source.Anchor == "" {
-		b.weight += len(source.Value)
 		return source.Value
 	}
 	key := b.build(source, depth)
 	if !key.IsScalar() {
-		b.fail(Error{Line: source.Line, Message: "A list or mapping stands where a key belongs. Remove the doubled brackets, or quote the text."})
+		b.fail(&Error{Line: source.Line, Message: "A list or mapping stands where a key belongs. Remove the doubled brackets, or quote the text."})
 	}
 	return key.Str()
 }
@@ -148,7 +133,7 @@ func (b *builder) merge(source *yaml.Node, depth int) []Pair {
 	var pairs []Pair
 	for _, one := range maps {
 		if !one.Is(Map) {
-			b.fail(Error{Line: source.Line, Message: "`<<` merges only mappings. Point it at an anchored mapping."})
+			b.fail(&Error{Line: source.Line, Message: "`<<` merges only mappings. Point it at an anchored mapping."})
 		}
 		pairs = append(pairs, one.Fields()...)
 	}

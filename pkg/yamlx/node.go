@@ -71,6 +71,14 @@ func (n *Node) Elements() []*Node {
 	return n.Items
 }
 
+// AsList is Elements, but takes any value other than null for a list of one.
+func (n *Node) AsList() []*Node {
+	if n.Is(List) || n.Is(Null) {
+		return n.Elements()
+	}
+	return []*Node{n}
+}
+
 // Field looks a key up in a mapping.
 func (n *Node) Field(key string) (Pair, bool) {
 	for _, pair := range n.Fields() {

@@ -2,11 +2,14 @@ package yamlx
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const (
@@ -31,6 +34,21 @@ type Document struct {
 // Size returns about how many bytes of memory the document takes.
 func (d *Document) Size() int { return d.Root.size() }
 
+// Duplicate is a key that one mapping gives twice. The later value counts.
+type Duplicate struct {
+	Key       string
+	Under     string // the keys that lead to the mapping, joined by dots
+	Line      int
+	FirstLine int
+	// SameValue is set when both give the same value, so that nothing is lost.
+	SameValue bool
+}
+
+// NewDuplicates returns the duplicates of head that base does not have.
+func NewDuplicates(base, head []Duplicate) []Duplicate {
+	return group.Introduced(base, head, func(d Duplicate) [2]string { return [2]string{d.Under, d.Key} })
+}
+
 // Error says why a file cannot be read, and what to do about it.
 type Error struct {
 	Line    int
@@ -40,15 +58,17 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
+// Errorf returns the error for a mistake at a line.
+func Errorf(line int, format string, args ...any) *Error {
+	return &Error{Line: line, Message: fmt.Sprintf(format, args...)}
+}
+
 // Parse reads one YAML document. Any error is an *Error.
 func Parse(data []byte) (*Document, error) { return parseBelow(data, 0) }
 
 // parseBelow is Parse for a part of a file. It adds linesBefore to each line number.
 func parseBelow(data []byte, linesBefore int) (*Document, error) {
-	if err := checkEncoding(data); err != nil {
-		return nil, err
-	}
-	if err := checkSize(data); err != nil {
+	if err := cmp.Or(checkEncoding(data), checkSize(data)); err != nil {
 		return nil, err
 	}
 	root, err := decode(data)
@@ -58,7 +78,7 @@ func parseBelow(data []byte, linesBefore int) (*Document, error) {
 	if root == nil {
 		return &Document{}, nil
 	}
-	b := builder{linesBefore: linesBefore, anchors: map[*yaml.Node]anchored{}}
+	b := builder{linesBefore: linesBefore, anchors: map[*yaml.Node]*Node{}}
 	node := b.build(root, 0)
 	if b.err != nil {
 		return nil, b.err
@@ -94,10 +114,9 @@ func checkSize(data []byte) *Error {
 func decode(data []byte) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var first, second yaml.Node
-	if err := decoder.Decode(&first); err != nil {
-		if errors.Is(err, io.EOF) {
-			return nil, nil
-		}
+	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	switch err := decoder.Decode(&second); {

@@ -40,6 +40,7 @@ func aliasBomb() string {
 }
 
 func TestErrorsNameTheLineAndTheCause(t *testing.T) {
+	deep := func(inner string) string { return strings.Repeat("[", 60) + inner + strings.Repeat("]", 60) }
 	filler := strings.Repeat("  k: v\n", 40)
 	for _, c := range []struct {
 		source string
@@ -69,6 +70,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		{source: "a: &x\n  b: *x\n", line: 2, says: "inside the value"},
 		{source: "a: {{ b }}\n", line: 1, says: "doubled brackets"},
 		{source: aliasBomb(), line: 7, says: "Aliases expand", limit: true},
+		{source: "- &a " + deep("") + "\n- " + deep("*a"), line: 2, says: "nested", limit: true},
 		{source: strings.Repeat("[", 200) + strings.Repeat("]", 200), line: 1, says: "nested", limit: true},
 		{source: strings.Repeat("[", 20_000), line: 1, says: "nested", limit: true},
 	} {

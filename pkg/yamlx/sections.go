@@ -18,8 +18,8 @@ type Parser struct {
 	// Memory is how many bytes of text are cached before the cache is cleared. 0 is no limit.
 	Memory int64
 
-	sections   sync.Map
-	remembered atomic.Int64
+	sections    sync.Map
+	cachedBytes atomic.Int64
 }
 
 // section is the text from one top-level key to the next.
@@ -49,8 +49,8 @@ func (p *Parser) Parse(data []byte) (*Document, error) {
 }
 
 func (p *Parser) clearIfFull() {
-	if p.Memory > 0 && p.remembered.Load() > p.Memory {
-		p.remembered.Store(0)
+	if p.Memory > 0 && p.cachedBytes.Load() > p.Memory {
+		p.cachedBytes.Store(0)
 		p.sections.Clear()
 	}
 }
@@ -92,7 +92,7 @@ func split(data []byte) []section {
 // parseSection returns nil unless the section is one key, with no anchor.
 func (p *Parser) parseSection(s *section) *Document {
 	parse, _ := p.sections.LoadOrStore(sha256.Sum256(s.text), sync.OnceValues(func() (*Document, int) {
-		p.remembered.Add(int64(len(s.text)))
+		p.cachedBytes.Add(int64(len(s.text)))
 		doc, err := parseBelow(s.text, s.linesBefore)
 		if err != nil || len(doc.Root.Fields()) != 1 || doc.anchored {
 			return nil, 0
