@@ -19,7 +19,8 @@ type alignment struct {
 	change     Change
 }
 
-func align(base, head []Entry, headLines int) *alignment {
+// align works out what happened to each entry. headLines is the head's length in lines.
+func align(base, head []Entry, headLines int) *Change {
 	a := alignment{base: base, head: head, partner: slices.Repeat([]int{-1}, len(base)), taken: make([]bool, len(head))}
 	a.inPlace()
 	a.inOrder(contentOf, nil)
@@ -36,7 +37,7 @@ func align(base, head []Entry, headLines int) *alignment {
 	a.anywhere(pullNumber, edited)
 	a.inOrder(description, edited)
 	a.collect(headLines)
-	return &a
+	return &a.change
 }
 
 func contentOf(e Entry) string { return e.Source.Canonical() }
@@ -46,6 +47,18 @@ func withoutLink(e Entry) string {
 		return ""
 	}
 	return e.Source.Without("pr-link").Canonical()
+}
+
+// sameAs returns a test for the entries that equal e.
+func sameAs(e Entry) func(Entry) bool {
+	key := contentOf(e)
+	return func(other Entry) bool { return contentOf(other) == key }
+}
+
+// sameButForLink returns a test for the entries that equal e, except perhaps in their link.
+func sameButForLink(e Entry) func(Entry) bool {
+	key := withoutLink(e)
+	return func(other Entry) bool { return key != "" && withoutLink(other) == key }
 }
 
 func keysAndLink(e Entry) string { return e.Source.Get("config-keys").Canonical() + e.Link() }
@@ -120,7 +133,7 @@ func (a *alignment) inOrder(key func(Entry) string, note func(Pair)) {
 
 // anywhere pairs the unpaired entries that have equal keys, in any order.
 func (a *alignment) anywhere(key func(Entry) string, note func(Pair)) {
-	free := map[string][]int{}
+	free := map[string][]int{} // head indexes, by key
 	for h, entry := range a.head {
 		if !a.taken[h] {
 			free[key(entry)] = append(free[key(entry)], h)

@@ -49,11 +49,7 @@ func commentsIn(lines []string) []comment {
 }
 
 func countComments(lines []string) map[string]int {
-	counts := map[string]int{}
-	for _, c := range commentsIn(lines) {
-		counts[c.text]++
-	}
-	return counts
+	return group.Count(commentsIn(lines), func(c comment) string { return c.text })
 }
 
 // place says what a line of head is part of.
@@ -63,7 +59,7 @@ const (
 	inHistory place = iota
 	inEditedEntry
 	inNewEntry
-	inGap    // of comments and empty lines, before a new entry or at the end
+	inGap    // a gap is the comments and empty lines before a new entry, or at the end
 	oldInGap // a comment in a gap that the base has too
 )
 
@@ -91,10 +87,10 @@ func splitHead(base, head []byte, change *Change) (parts, error) {
 				gap = append(gap, lines[i])
 			}
 		}
-		for len(gap) > 0 && strings.TrimSpace(gap[len(gap)-1]) == "" {
-			gap = gap[:len(gap)-1]
-		}
 		slices.Reverse(gap)
+		for len(gap) > 0 && strings.TrimSpace(gap[0]) == "" {
+			gap = gap[1:]
+		}
 		return gap
 	}
 	for _, entry := range change.New {
@@ -124,7 +120,7 @@ func placeLines(lines []string, change *Change) ([]place, error) {
 	for _, entry := range change.New {
 		start, end, _ := span(lines, entry)
 		if !strings.HasPrefix(strings.TrimSpace(lines[start]), "-") || places[start] != inHistory {
-			return nil, &yamlx.Error{Line: entry.Line, Message: "The entry does not start a line with `-`, so it cannot be moved. Write it in block style."}
+			return nil, yamlx.Errorf(entry.Line, "The entry does not start a line with `-`, so it cannot be moved. Write it in block style.")
 		}
 		mark(start, end, inNewEntry)
 		markGap(start)
@@ -189,7 +185,7 @@ func appendBlocks(history []byte, blocks []block, trailer string) ([]byte, error
 	}
 	change, err := Compare(history, out)
 	if err != nil || !change.Appended() || !slices.Equal(group.Map(change.New, contentOf), group.Map(blocks, block.content)) {
-		return nil, mergeError(max(cmp.Or(blocks...).entry.Line, 1), "The new entries would not mean the same at the end of the file. Move them by hand.")
+		return nil, yamlx.Errorf(max(cmp.Or(blocks...).entry.Line, 1), "The new entries would not mean the same at the end of the file. Move them by hand.")
 	}
 	return out, nil
 }

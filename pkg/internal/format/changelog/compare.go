@@ -3,6 +3,7 @@ package changelog
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -64,7 +65,7 @@ func Compare(base, head []byte) (*Change, error) {
 	if err != nil {
 		return compareRepaired(base, after), nil //nolint:nilerr // a broken base must not block its repair
 	}
-	change := &align(before.Entries, after.Entries, bytes.Count(head, newline)).change
+	change := align(before.Entries, after.Entries, bytes.Count(head, newline))
 	change.Duplicates = yamlx.NewDuplicates(before.Duplicates, after.Duplicates)
 	if change.Appended() {
 		change.ReformattedAt = firstDifference(base, head, change.Relinked)
@@ -127,11 +128,8 @@ func compareRepaired(base []byte, head *File) *Change {
 
 // containsText searches for text, up to its first character that YAML may escape or fold.
 func containsText(file []byte, text string) bool {
-	start := []byte(text)
-	if end := bytes.IndexAny(start, "\"'\\\n"); end >= 0 {
-		start = start[:end]
-	}
-	return bytes.Contains(file, start)
+	end := strings.IndexAny(text+"\n", "\"'\\\n")
+	return bytes.Contains(file, []byte(text[:end]))
 }
 
 // firstDifference returns the first line of head that differs from base, or 0. It skips the lines of corrected links.

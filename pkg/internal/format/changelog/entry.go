@@ -21,12 +21,6 @@ type Entry struct {
 	File string
 }
 
-// Problem is something wrong at one line of the head's changelog.
-type Problem struct {
-	Line    int
-	Message string
-}
-
 // Keys returns the entry's config keys and patterns.
 func (e Entry) Keys() []*yamlx.Node { return e.texts("config-keys") }
 
@@ -40,11 +34,8 @@ func (e Entry) RetiredKeys() []*yamlx.Node { return e.texts("retired-keys") }
 func (e Entry) ScenarioTypes() []*yamlx.Node { return e.texts("scenario-type") }
 
 func (e Entry) texts(field string) []*yamlx.Node {
-	items := e.Source.Get(field).Elements()
-	if value := e.Source.Get(field); value.IsScalar() {
-		items = []*yamlx.Node{value} // mistyped, but its meaning is plain
-	}
-	return group.Filter(items, func(item *yamlx.Node) bool { return item.Str() != "" })
+	// A single text in place of a list is a mistake, but its meaning is plain.
+	return group.Filter(e.Source.Get(field).AsList(), func(item *yamlx.Node) bool { return item.Str() != "" })
 }
 
 // Link returns the value of pr-link.
@@ -64,9 +55,7 @@ func (e Entry) EvalOptions() []string {
 	return e.on("evals-only", "all-evals", "eval-min-prefill-ep", "no-evals")
 }
 
-func (e Entry) on(options ...string) []string {
-	return group.Filter(options, e.Has)
-}
+func (e Entry) on(options ...string) []string { return group.Filter(options, e.Has) }
 
 // Name identifies the entry in a message, by its first key and its pull request.
 func (e Entry) Name() string {
@@ -100,20 +89,21 @@ func IsPlaceholder(link string) bool { return placeholderForm().MatchString(link
 
 // Problems returns the fields that are missing, empty or mistyped, and the
 // options that exclude each other. It is meant for new entries only.
-func (e Entry) Problems() []Problem {
+func (e Entry) Problems() []*yamlx.Error {
 	if e.File != "" && !e.Source.Is(yamlx.Map) {
-		return []Problem{{e.Line, "An entry file holds one entry as a mapping. Start it with `config-keys:` in the first column, with no `-`."}}
+		return []*yamlx.Error{yamlx.Errorf(e.Line, "An entry file holds one entry as a mapping. Start it with `config-keys:` in the first column, with no `-`.")}
 	}
 	if !e.Source.Is(yamlx.Map) {
-		return []Problem{{e.Line, fmt.Sprintf("The entry %s is not a mapping. Give it `config-keys`, `description` and `pr-link`.", yamlx.Quote(e.Source.String()))}}
+		return []*yamlx.Error{yamlx.Errorf(e.Line, "The entry %s is not a mapping. Give it `config-keys`, `description` and `pr-link`.",
+			yamlx.Quote(e.Source.String()))}
 	}
-	var problems []Problem
+	var problems []*yamlx.Error
 	for _, name := range []string{"config-keys", "description", "pr-link"} {
 		field, has := e.Source.Field(name)
 		if unwanted := name == "pr-link" && e.File != ""; unwanted && has {
-			problems = append(problems, Problem{field.Line, "An entry file has no `pr-link`, as its name tells the pull request. Remove the line."})
+			problems = append(problems, yamlx.Errorf(field.Line, "An entry file has no `pr-link`, as its name tells the pull request. Remove the line."))
 		} else if !unwanted && !has {
-			problems = append(problems, Problem{e.Line, fmt.Sprintf("The new %s has no `%s`. Add it.", e.Name(), name)})
+			problems = append(problems, yamlx.Errorf(e.Line, "The new %s has no `%s`. Add it.", e.Name(), name))
 		}
 	}
 	problems = append(problems, group.FlatMap(e.Source.Pairs, fieldProblems)...)
@@ -122,21 +112,20 @@ func (e Entry) Problems() []Problem {
 		{"retired", "evals-only", "all-evals", "append-only"},
 	} {
 		if others := e.on(exclusion[1:]...); e.Has(exclusion[0]) && len(others) > 0 {
-			problems = append(problems, Problem{e.Source.Get(exclusion[0]).Line,
-				fmt.Sprintf("`%s` and `%s` exclude each other. Remove one.", exclusion[0], others[0])})
+			problems = append(problems, yamlx.Errorf(e.Source.Get(exclusion[0]).Line, "`%s` and `%s` exclude each other. Remove one.", exclusion[0], others[0]))
 		}
 	}
 	return problems
 }
 
-func fieldProblems(field yamlx.Pair) []Problem {
+func fieldProblems(field yamlx.Pair) []*yamlx.Error {
 	value := field.Value
-	wrong := func(wanted string) []Problem {
+	wrong := func(wanted string) []*yamlx.Error {
 		is := "empty"
 		if !value.Is(yamlx.Null) && value.String() != "" && value.String() != "[]" {
 			is = yamlx.Quote(value.String())
 		}
-		return []Problem{{field.Line, fmt.Sprintf("`%s` is %s. Make it %s.%s", field.Key, is, wanted, yamlx.FullWidth(value.Str()))}}
+		return []*yamlx.Error{yamlx.Errorf(field.Line, "`%s` is %s. Make it %s.%s", field.Key, is, wanted, yamlx.FullWidth(value.Str()))}
 	}
 	switch field.Key {
 	case "config-keys", "description", "scenario-type", "retired-keys":
@@ -161,19 +150,15 @@ func fieldProblems(field yamlx.Pair) []Problem {
 	return nil
 }
 
-func itemProblems(field yamlx.Pair) []Problem {
-	var problems []Problem
+func itemProblems(field yamlx.Pair) (problems []*yamlx.Error) {
 	for _, item := range field.Value.Elements() {
-		add := func(format string, args ...any) {
-			problems = append(problems, Problem{item.Line, fmt.Sprintf(format, args...)})
-		}
-		switch {
+		switch text := yamlx.Quote(item.String()); {
 		case item.Is(yamlx.Null) || item.Is(yamlx.String) && strings.TrimSpace(item.Text) == "":
-			add("An item of `%s` is empty. Fill it in or remove it.", field.Key)
+			problems = append(problems, yamlx.Errorf(item.Line, "An item of `%s` is empty. Fill it in or remove it.", field.Key))
 		case field.Key == "scenario-type" && yamlx.FullWidth(item.Str()) != "":
-			add("%s is read as one scenario.%s", yamlx.Quote(item.Text), yamlx.FullWidth(item.Text))
+			problems = append(problems, yamlx.Errorf(item.Line, "%s is read as one scenario.%s", text, yamlx.FullWidth(item.Text)))
 		case !item.Is(yamlx.String):
-			add("The item %s of `%s` is not read as text. Put it in double quotes.", yamlx.Quote(item.String()), field.Key)
+			problems = append(problems, yamlx.Errorf(item.Line, "The item %s of `%s` is not read as text. Put it in double quotes.", text, field.Key))
 		}
 	}
 	return problems
@@ -195,4 +180,12 @@ func Parse(data []byte) (*File, error) {
 		return nil, &yamlx.Error{Line: doc.Root.Line, Message: "The changelog must be a list. Start each entry with `- config-keys:` in the first column."}
 	}
 	return &File{group.Map(doc.Root.Elements(), func(item *yamlx.Node) Entry { return Entry{Line: item.Line, Source: item} }), doc.Duplicates}, nil
+}
+
+// entriesIn returns a changelog's entries, or none if it does not parse.
+func entriesIn(data []byte) []Entry {
+	if file, err := Parse(data); err == nil {
+		return file.Entries
+	}
+	return nil
 }

@@ -35,7 +35,7 @@ type Fixed struct {
 // and deleted entries come back. The head may hold conflict markers, and entries that are indented by mistake.
 func (b Branch) Fix() (Fixed, error) {
 	if _, err := Parse(b.Base); err != nil {
-		return Fixed{}, fmt.Errorf("the base's changelog does not parse, so there is nothing sound to append to: %w", err)
+		return Fixed{}, fmt.Errorf("the base's changelog does not parse, so repair that first: %w", err)
 	}
 	fixed, err := b.fixText()
 	if err != nil || b.Link == "" {
@@ -84,25 +84,25 @@ func (b Branch) lastMergeIsBroken() bool {
 
 // mergeAgain redoes the latest merge from its sides.
 func (b Branch) mergeAgain() (Fixed, error) {
-	const where = "this change's version from before the merge cannot be merged: %w"
+	const failure = "this change's changelog, as it was before the merge, cannot be merged: %w"
 	sides := b.Merges[0].Sides
 	var before Fixed
 	// Fix the change's side first, but only if the target is the base. Otherwise the ancestor holds the change's own entries, which may be edited.
 	if bytes.Equal(sides.Target, b.Base) {
 		var err error
 		if before, err = (Branch{Base: sides.Ancestor, Head: sides.Change, Merges: b.Merges[1:], Link: b.Link}).fixText(); err != nil {
-			return Fixed{}, fmt.Errorf(where, err)
+			return Fixed{}, fmt.Errorf(failure, err)
 		}
 		sides.Change = before.Text
 	}
 	merged, err := sides.Merge()
 	if err != nil {
-		return Fixed{}, fmt.Errorf(where, err)
+		return Fixed{}, fmt.Errorf(failure, err)
 	}
 	fixed, err := Branch{Base: b.Base, Head: merged, Link: b.Link}.repair()
 	fixed.Losses, fixed.Notes = append(before.Losses, fixed.Losses...), before.Notes
 	if len(fixed.Notes) == 0 && !hasConflict(b.Head) && !slices.Equal(nonEmptyLines(fixed.Text), nonEmptyLines(b.Head)) {
-		fixed.Notes = []string{"A merge left the changelog without some of its two sides, or out of order, so it is merged again."}
+		fixed.Notes = []string{"A merge lost some of the changelog's text, or put it out of order, so it is merged again."}
 	}
 	return fixed, err
 }

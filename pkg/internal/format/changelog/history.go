@@ -91,31 +91,24 @@ func (h mergeHistory) isStaleCopy(e Entry) bool {
 // reclassify corrects the result of Compare, and reports whether it changed anything. An old entry
 // that looks relinked or edited may really be a stale copy, or the change's own entry in the old one's place.
 func (h mergeHistory) reclassify(change *Change) bool {
-	found := false
+	before := len(change.Relinked) + len(change.Rewrites)
 	var displaced []Rewrite
 	isMisread := func(pair Pair) bool {
-		isOwn := slices.ContainsFunc(h.gained, sameButForLink(pair.Base)) && h.lacksOwn(change.New, pair.Head)
-		switch {
-		case h.isStaleCopy(pair.Head):
-		case isOwn:
+		isStale := h.isStaleCopy(pair.Head)
+		isOwn := !isStale && slices.ContainsFunc(h.gained, sameButForLink(pair.Base)) &&
+			slices.ContainsFunc(h.own, sameButForLink(pair.Head)) && !slices.ContainsFunc(change.New, sameButForLink(pair.Head))
+		if isOwn {
 			change.New = append(change.New, pair.Head)
 			displaced = append(displaced, Rewrite{Deleted, Pair{Base: pair.Base}, pair.Head.Line})
-		default:
-			return false
 		}
-		found = true
-		return true
+		return isStale || isOwn
 	}
 	change.Relinked = slices.DeleteFunc(change.Relinked, isMisread)
 	change.Rewrites = slices.DeleteFunc(change.Rewrites, func(r Rewrite) bool { return r.Kind == Edited && isMisread(r.Pair) })
+	found := len(change.Relinked)+len(change.Rewrites) < before
 	change.Rewrites = append(change.Rewrites, displaced...)
 	slices.SortFunc(change.New, func(a, b Entry) int { return a.Line - b.Line })
 	return found
-}
-
-// lacksOwn reports whether e was one of the change's own entries, and is missing from entries.
-func (h mergeHistory) lacksOwn(entries []Entry, e Entry) bool {
-	return slices.ContainsFunc(h.own, sameButForLink(e)) && !slices.ContainsFunc(entries, sameButForLink(e))
 }
 
 // withoutStaleCopies removes the entries that look new only because a merge kept them.
@@ -125,9 +118,9 @@ func (h mergeHistory) withoutStaleCopies(blocks []block) (own []block, notes []s
 		case !h.isStaleCopy(b.entry) || slices.ContainsFunc(h.own, sameAs(b.entry)):
 			own = append(own, b)
 		case lacksLink(b.entry) && !slices.ContainsFunc(h.outdated, sameAs(b.entry)):
-			return nil, nil, b.entry.mergeError("The target branch has " + ambiguousCopy)
+			return nil, nil, b.entry.mergeError(ambiguousCopy)
 		default:
-			notes = append(notes, "A merge left a copy of the "+b.entry.Name()+" behind, which is not this change's, so it is taken out.")
+			notes = append(notes, "A merge left the "+b.entry.Name()+" behind. It is not this change's entry, so it is removed.")
 		}
 	}
 	return own, notes, nil

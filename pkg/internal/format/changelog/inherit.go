@@ -3,19 +3,9 @@ package changelog
 import (
 	"slices"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
-
-// sameButForLink returns a test for the entries that equal e, except perhaps in their link.
-func sameButForLink(e Entry) func(Entry) bool {
-	key := withoutLink(e)
-	return func(other Entry) bool { return key != "" && withoutLink(other) == key }
-}
-
-func sameAs(e Entry) func(Entry) bool {
-	key := contentOf(e)
-	return func(other Entry) bool { return contentOf(other) == key }
-}
 
 // ownBlocks returns the change's new entries, except those that the target has too.
 // That happens when this pull request is stacked on another, which has been squashed into the target.
@@ -40,22 +30,26 @@ func (m *merge) ownBlocks() ([]block, error) {
 		return nil, err
 	}
 	var own []block
+	inTarget := countComments(linesOf(m.Target))
 	for i, b := range blocks {
-		if _, shared := c.of[i]; shared {
-			if err := m.checkCommentsKept(b); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		if slices.ContainsFunc(c.free, func(e Entry) bool { return !lacksLink(e) && keysAndLink(e) == keysAndLink(b.entry) }) {
+		_, shared := c.of[i]
+		lostComments := group.Filter(commentsIn(linesOf([]byte(b.text))), func(c comment) bool { return inTarget[c.text] == 0 })
+		switch {
+		case shared && len(lostComments) > 0:
+			return nil, b.entry.mergeError("The target branch has the %s too, but without the comment %s. "+
+				"Remove the comment, or move it to this change's own entry.", yamlx.Quote(lostComments[0].text))
+		case shared:
+		case slices.ContainsFunc(c.free, func(e Entry) bool { return !lacksLink(e) && keysAndLink(e) == keysAndLink(b.entry) }):
 			return nil, b.entry.mergeError("The target branch has another version of the %s. Remove this one if it is out of date, or else correct its link.")
+		default:
+			own = append(own, b)
 		}
-		own = append(own, b)
 	}
 	return own, nil
 }
 
-const ambiguousCopy = "a twin of the %s, and no link tells whether they are one. Fill in its link if it is this change's, or else remove it."
+const ambiguousCopy = "The target branch has an entry with the same words as the %s, and no link tells whether it is the same entry. " +
+	"If the entry is this change's, fill in its link. Otherwise remove it."
 
 // copies pairs the change's new entries with the target's.
 type copies struct {
@@ -63,6 +57,7 @@ type copies struct {
 	of   map[int]Entry // by the index of the change's entry
 }
 
+// match pairs the change's entry at index with the first free entry that matches, and reports whether there was one.
 func (c *copies) match(index int, matches func(Entry) bool) bool {
 	i := slices.IndexFunc(c.free, matches)
 	if i >= 0 {
@@ -93,23 +88,12 @@ func (c *copies) matchParents(blocks []block, final finalEntries) error {
 		unfilledParent := ownFollows && lacksLink(theirs) && len(c.free) > 0
 		severalPulls := !ownFollows && theirs.Link() != c.of[guessed[0]].Link()
 		if unfilledParent || severalPulls {
-			return blocks[i].entry.mergeError("The target branch gained " + ambiguousCopy)
+			return blocks[i].entry.mergeError(ambiguousCopy)
 		}
 	}
 	if !ownFollows {
 		for _, i := range guessed {
 			delete(c.of, i)
-		}
-	}
-	return nil
-}
-
-// checkCommentsKept fails if a block that the target has too holds a comment that the target lacks.
-func (m *merge) checkCommentsKept(b block) error {
-	for _, comment := range commentsIn(linesOf([]byte(b.text))) {
-		if m.targetComments()[comment.text] == 0 {
-			return b.entry.mergeError("The target branch has the %s too, but without the comment %s. Remove the comment, or move it to this change's own entry.",
-				yamlx.Quote(comment.text))
 		}
 	}
 	return nil

@@ -76,6 +76,7 @@ func setLinks(data []byte, links []linkEdit) ([]byte, error) {
 	return out, nil
 }
 
+// writeLink edits the text of one link. It leaves data as it is if the entry is written in an unusual way.
 func writeLink(data []byte, entry Entry, link string) []byte {
 	lines := slices.Collect(bytes.Lines(data))
 	field, has := entry.Source.Field("pr-link")

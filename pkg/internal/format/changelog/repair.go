@@ -54,6 +54,7 @@ func (b Branch) repair() (Fixed, error) {
 	return Fixed{text, all.losses, all.notes}, err
 }
 
+// readSide reads the head, or one side of its conflict.
 func (b Branch) readSide(head []byte, known mergeHistory) (keptText, error) {
 	change, err := Compare(b.Base, head)
 	parses := err == nil
@@ -106,19 +107,13 @@ func (s *keptText) join(other keptText, base []byte) {
 	if !strings.Contains(s.trailer, other.trailer) {
 		s.trailer += other.trailer
 	}
-	for _, loss := range other.losses {
-		if !slices.ContainsFunc(s.losses, func(l Loss) bool { return l.Head == loss.Head }) {
-			s.losses = append(s.losses, loss)
-		}
-	}
-	var agreed []Pair
-	for i, pair := range slices.Concat(s.corrections, other.corrections) {
-		same := func(p Pair) bool { return p.Base.Line == pair.Base.Line && p.Head.Link() == pair.Head.Link() }
-		if !slices.ContainsFunc(s.corrections, same) || !slices.ContainsFunc(other.corrections, same) {
+	reported := group.Set(s.losses, func(l Loss) string { return l.Head })
+	s.losses = append(s.losses, group.Filter(other.losses, func(l Loss) bool { return !reported[l.Head] })...)
+	agreed := group.Filter(s.corrections, func(pair Pair) bool { return slices.ContainsFunc(other.corrections, pair.isSameCorrection) })
+	for _, pair := range slices.Concat(s.corrections, other.corrections) {
+		if !slices.ContainsFunc(agreed, pair.isSameCorrection) {
 			old := textOf(linesOf(base), pair.Base)
 			s.losses = append(s.losses, Loss{pair.editLine(), old, strings.Replace(old, pair.Base.Link(), pair.Head.Link(), 1)})
-		} else if i < len(s.corrections) {
-			agreed = append(agreed, pair)
 		}
 	}
 	s.corrections = agreed
@@ -126,14 +121,9 @@ func (s *keptText) join(other keptText, base []byte) {
 
 // edits returns the old and new text of each edited entry.
 func edits(base, head []byte, rewrites []Rewrite) []Loss {
-	var losses []Loss
 	before, after := linesOf(base), linesOf(head)
-	for _, rewrite := range rewrites {
-		if rewrite.Kind == Edited {
-			losses = append(losses, Loss{rewrite.Line, textOf(before, rewrite.Base), textOf(after, rewrite.Head)})
-		}
-	}
-	return losses
+	edited := group.Filter(rewrites, func(r Rewrite) bool { return r.Kind == Edited })
+	return group.Map(edited, func(r Rewrite) Loss { return Loss{r.Line, textOf(before, r.Base), textOf(after, r.Head)} })
 }
 
 var indentedEntry = lazy.Regexp(`^ +- config-keys:`)
@@ -163,6 +153,7 @@ func LinesWithoutDash(data []byte, repeats []yamlx.Duplicate) []int {
 	return group.Filter(numbers, func(number int) bool { return lacksDash(lines, number) })
 }
 
+// lacksDash reports whether a line is an indented `config-keys:` that follows a link, a comment or an empty line.
 func lacksDash(lines []string, number int) bool {
 	if number < 2 || number > len(lines) || !strings.HasPrefix(lines[number-1], "  config-keys:") {
 		return false
