@@ -77,8 +77,8 @@ func TestWorkloadRefusals(t *testing.T) {
 	}
 	const live = "test_categories: [live]\n"
 	checkWorkloads(t, []scenario{
-		only(files{heron: ""}, "error 1: no mapping"),
-		only(files{heron: "- a\n"}, "error 1: no mapping"),
+		only(files{heron: ""}, "error 1: not a mapping"),
+		only(files{heron: "- a\n"}, "error 1: not a mapping"),
 		only(heronWith("gpu: H200\n", ""), "error 1: no `gpu`"),
 		only(heronWith("H200", "h200"), "error 2: Did you mean `H200`?"),
 		only(heronWith("H200", "H100"), "error 2: use one of `H200`, `B200`, `MI355X`"),
@@ -187,7 +187,7 @@ func TestWorkloadMistakes(t *testing.T) {
 		only(pod("tensor-parallel-size", "tensor_parallel_size"), "warning 7: divide throughput by 1"),
 		only(pod("size 4", "size 2 --pipeline-parallel-size 2")),
 		only(files{wren: example.Workload("wren-b200", "B200", 16)}, "warning 3: may stay pending"),
-		only(heronWith("size 8", "size 4"), "warning 3: only the latter counts"),
+		only(heronWith("size 8", "size 4"), "warning 3: the server ignores `num_gpus`"),
 		only(heronWith("num_gpus: 8\n", "")),
 		only(heronWith("num_gpus: 8", "num_gpus: all"), "warning 3: above 0"),
 		only(heronWith("4096", "4096\n    -cc '{\"a\": \"b\"}'"), "warning 10: keeps its quotes"),

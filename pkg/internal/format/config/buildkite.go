@@ -34,7 +34,7 @@ func (d *decoder) env(section yamlx.Pair) map[string]string {
 			d.mistake(variable.Line, "%s cannot be set: %s. Remove it.", yamlx.Quote(variable.Key), why)
 		case !variableForm().MatchString(variable.Key):
 			d.mistake(variable.Line, "%s is no variable's name. Use letters, digits and `_`.", yamlx.Quote(variable.Key))
-		case variable.Value.Is(yamlx.Map) || variable.Value.Is(yamlx.List) || variable.Value.Is(yamlx.Null):
+		case !variable.Value.IsScalar():
 			d.wrong(variable, "a piece of text")
 		default:
 			d.checkTyped(variable.Line, variable.Value.Text)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -82,10 +83,7 @@ type Mistake struct {
 type Mistakes []Mistake
 
 func (m Mistakes) Error() string {
-	lines := make([]string, len(m))
-	for i, mistake := range m {
-		lines[i] = fmt.Sprintf("%s:%d: %s", Path, mistake.Line, mistake.Message)
-	}
+	lines := group.Map(m, func(mistake Mistake) string { return fmt.Sprintf("%s:%d: %s", Path, mistake.Line, mistake.Message) })
 	return strings.Join(lines, "\n")
 }
 

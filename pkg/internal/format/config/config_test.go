@@ -14,9 +14,10 @@ var ruleIDs = []string{"changelog-link", "duplicate-point"}
 
 func TestMistakesNameTheirLineAndCure(t *testing.T) {
 	for text, want := range map[string]string{
-		"sweep:\n  workflw: a.yml\n":                                                   ":2: There is no setting `workflw`. Did you mean `workflow`?",
-		"rules:\n  changelog-lnk: off\n":                                               ":2: There is no rule `changelog-lnk`. Did you mean `changelog-link`?",
-		"rules:\n\n  changelog-link: loud\n":                                           ":3: `changelog-link` is `loud`. Make it one of `off`, `notice`, `warning`, `error`.",
+		"sweep:\n  workflw: a.yml\n":     ":2: There is no setting `workflw`. Did you mean `workflow`?",
+		"rules:\n  changelog-lnk: off\n": ":2: There is no rule `changelog-lnk`. Did you mean `changelog-link`?",
+		"rules:\n\n  changelog-link: loud\n": ":3: `changelog-link` is `loud`. Make it one of " +
+			"`off`, `notice`, `warning`, `error`.",
 		"sweep:\n\tworkflow: a.yml\n":                                                  ":2: `workflow: a.yml` is not valid YAML. It is indented with a tab",
 		"sweep:\n  workflow: ../a.yml\n":                                               ":2: `workflow` is `../a.yml`",
 		"sweep: {follow: [a.yml，b.yml]}":                                               "full-width comma",
@@ -73,7 +74,8 @@ func TestPastedCharactersAreNamed(t *testing.T) {
 }
 
 func TestSettingsAsPeopleSaveThem(t *testing.T) {
-	s, err := config.Parse([]byte("\ufeff---\r\nrules: {changelog-link: false, duplicate-point: 'off',}\r\nsweep:\r\n  workflow: .github/workflows/a.yml\r\n  drafts: yes\r\n  follow: b.yml\r\n  labels: {Go: {trim: True}}\r\npaths:\r\n"), ruleIDs)
+	s, err := config.Parse([]byte("\ufeff---\r\nrules: {changelog-link: false, duplicate-point: 'off',}\r\nsweep:\r\n  workflow: .github/workflows/a.yml\r\n"+
+		"  drafts: yes\r\n  follow: b.yml\r\n  labels: {Go: {trim: True}}\r\npaths:\r\n"), ruleIDs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,11 +91,15 @@ func TestLocate(t *testing.T) {
 		paths config.Paths
 		want  string
 	}{
-		{files: "perf-changelog.yaml .github/configs/a-master.yaml .github/configs/runners.yaml", want: "{ perf-changelog.yaml [.github/configs/a-master.yaml] .github/configs/runners.yaml  }"},
-		{files: "perf-changelog.yaml configs/a-master.yaml configs/deprecated/b-master.yaml .github/configs/c-master.yaml", want: "{ perf-changelog.yaml [configs/a-master.yaml]   }"},
-		{files: "e/perf-changelog.yaml e/configs/a-master.yaml e/docs/PR_REVIEW_CHECKLIST.md", want: "{e e/perf-changelog.yaml [e/configs/a-master.yaml]  e/docs/PR_REVIEW_CHECKLIST.md }"},
+		{files: "perf-changelog.yaml .github/configs/a-master.yaml .github/configs/runners.yaml",
+			want: "{ perf-changelog.yaml [.github/configs/a-master.yaml] .github/configs/runners.yaml  }"},
+		{files: "perf-changelog.yaml configs/a-master.yaml configs/deprecated/b-master.yaml .github/configs/c-master.yaml",
+			want: "{ perf-changelog.yaml [configs/a-master.yaml]   }"},
+		{files: "e/perf-changelog.yaml e/configs/a-master.yaml e/docs/PR_REVIEW_CHECKLIST.md",
+			want: "{e e/perf-changelog.yaml [e/configs/a-master.yaml]  e/docs/PR_REVIEW_CHECKLIST.md }"},
 		{files: "copy/perf-changelog.yaml perf-changelog.yaml configs/a-master.yaml", want: "{ perf-changelog.yaml [configs/a-master.yaml]   }"},
-		{files: "a/b/log.yaml m/x.yml m/runners.yaml", paths: config.Paths{Changelog: "a/b/log.yaml", Masters: []string{"m/*.yml"}}, want: "{a/b a/b/log.yaml [m/x.yml] m/runners.yaml  }"},
+		{files: "a/b/log.yaml m/x.yml m/runners.yaml", paths: config.Paths{Changelog: "a/b/log.yaml", Masters: []string{"m/*.yml"}},
+			want: "{a/b a/b/log.yaml [m/x.yml] m/runners.yaml  }"},
 		{files: "e/perf-changelog/5.yaml e/configs/a-master.yaml", want: "{e  [e/configs/a-master.yaml]   e/perf-changelog}"},
 		{files: "README.md", want: "{  []   }"},
 	} {
@@ -116,7 +122,8 @@ func TestVariablesKeepTheirSpelling(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add("sweep:\n  follow: [a.yml, {workflow: b.yml, run-name: '* #{pr} @ {sha}*'}]\n  cancel-redundant: yes\n  reuse-commands: /use\nmerge: {sync: true, method: squash, role: admin, follow: c.yml}\n")
+	f.Add("sweep:\n  follow: [a.yml, {workflow: b.yml, run-name: '* #{pr} @ {sha}*'}]\n  cancel-redundant: yes\n" +
+		"  reuse-commands: /use\nmerge: {sync: true, method: squash, role: admin, follow: c.yml}\n")
 	f.Add("sweep: {buildkite: a/b, env: {A: 1}}\ncookbook: a/b\nschemas: {config: a.json}\nsign-off: {core-team: ['@a/b']}\n" +
 		"results: {enabled: true, thresholds: {curve: 3}, workload-floors: {'*': {scores: {“a”: 0.5}, throughput-per-gpu: {b: 1e3}}}}\n")
 	f.Fuzz(func(t *testing.T, text string) {

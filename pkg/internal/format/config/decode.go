@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -23,18 +24,19 @@ func (d *decoder) mistake(line int, format string, args ...any) {
 }
 
 func (d *decoder) wrong(p yamlx.Pair, wanted string) {
-	d.mistake(p.Line, "%s is %s. Make it %s.%s", yamlx.Quote(p.Key), yamlx.Quote(p.Value.String()), wanted, cmp.Or(yamlx.FullWidth(p.Value.String()), pasted.Hint(p.Value.String())))
+	value := p.Value.String()
+	d.mistake(p.Line, "%s is %s. Make it %s.%s", yamlx.Quote(p.Key), yamlx.Quote(value), wanted, cmp.Or(yamlx.FullWidth(value), pasted.Hint(value)))
 }
 
 func (d *decoder) unknown(line int, what, name string, known []string) {
-	cure := " Use one of " + quoteAll(known) + "."
+	hint := " Use one of " + quoteAll(known) + "."
 	if nearest, _ := spell.Nearest(name, known, 3); nearest != "" {
-		cure = " Did you mean `" + nearest + "`?"
+		hint = " Did you mean `" + nearest + "`?"
 	}
-	d.mistake(line, "There is no %s %s.%s", what, yamlx.Quote(name), cmp.Or(pasted.Hint(name), cure))
+	d.mistake(line, "There is no %s %s.%s", what, yamlx.Quote(name), cmp.Or(pasted.Hint(name), hint))
 }
 
-// checkTyped refuses a text that would silently match nothing.
+// checkTyped refuses a text with curly quotes or odd spaces, which would silently match nothing.
 func (d *decoder) checkTyped(line int, text string) {
 	if hint := pasted.Hint(text); hint != "" {
 		d.mistake(line, "%s cannot be meant as it stands.%s", yamlx.Quote(text), hint)
@@ -42,11 +44,7 @@ func (d *decoder) checkTyped(line int, text string) {
 }
 
 func quoteAll[T ~string](names []T) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = yamlx.Quote(string(name))
-	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(group.Map(names, func(name T) string { return yamlx.Quote(string(name)) }), ", ")
 }
 
 func (d *decoder) mapping(p yamlx.Pair) []yamlx.Pair {
@@ -81,11 +79,7 @@ func list(p yamlx.Pair) []yamlx.Pair {
 	if !p.Value.Is(yamlx.List) {
 		return []yamlx.Pair{p}
 	}
-	items := make([]yamlx.Pair, len(p.Value.Items))
-	for i, item := range p.Value.Items {
-		items[i] = yamlx.Pair{Key: p.Key, Line: item.Line, Value: item}
-	}
-	return items
+	return group.Map(p.Value.Items, func(item *yamlx.Node) yamlx.Pair { return yamlx.Pair{Key: p.Key, Line: item.Line, Value: item} })
 }
 
 // prose reads a text that is only shown to people.
@@ -96,13 +90,13 @@ func (d *decoder) prose(p yamlx.Pair) string {
 	return p.Value.Str()
 }
 
-// text reads one that is compared with another, or passed on.
+// text reads a text that sweepgate compares or passes on, so it refuses pasted characters.
 func (d *decoder) text(p yamlx.Pair) string {
 	d.checkTyped(p.Line, p.Value.Str())
 	return d.prose(p)
 }
 
-// name reads a text that cannot be meant to hold a full-width comma.
+// name is text, but also refuses a full-width comma, which was meant to separate two names.
 func (d *decoder) name(p yamlx.Pair) string {
 	if yamlx.FullWidth(p.Value.Str()) != "" {
 		d.wrong(p, "one name, or a list of them")
@@ -114,13 +108,8 @@ func (d *decoder) name(p yamlx.Pair) string {
 
 func (d *decoder) texts(p yamlx.Pair) []string { return each(p, d.name) }
 
-func each[T any](p yamlx.Pair, read func(yamlx.Pair) T) []T {
-	values := []T{}
-	for _, item := range list(p) {
-		values = append(values, read(item))
-	}
-	return values
-}
+// each reads every item of a list. The result is never nil.
+func each[T any](p yamlx.Pair, read func(yamlx.Pair) T) []T { return group.Map(list(p), read) }
 
 func (d *decoder) flag(p yamlx.Pair) bool {
 	if !p.Value.True() && p.Value.String() != "false" {
@@ -137,6 +126,7 @@ func (d *decoder) count(p yamlx.Pair, most int) int {
 	return value
 }
 
+// require reports the keys that a list's item lacks.
 func (d *decoder) require(item yamlx.Pair, keys ...string) {
 	for _, key := range keys {
 		if item.Value.Is(yamlx.Map) && item.Value.Get(key).Is(yamlx.Null) || item.Value.Is(yamlx.Null) {
@@ -156,6 +146,7 @@ func choice[T ~string](d *decoder, p yamlx.Pair, options ...T) T {
 	return value
 }
 
+// formed reads a text that must match a pattern.
 func (d *decoder) formed(p yamlx.Pair, form *regexp.Regexp, wanted string) string {
 	if !form.MatchString(p.Value.Str()) {
 		d.wrong(p, wanted)

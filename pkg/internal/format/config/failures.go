@@ -11,11 +11,11 @@ type Cause string
 
 // The causes.
 const (
-	// Infrastructure is a fault of the cluster that a rerun can mend.
+	// Infrastructure is a fault of the cluster that a rerun can fix.
 	Infrastructure Cause = "infrastructure"
-	// BrokenRunner is a fault of the cluster that a rerun will not mend.
+	// BrokenRunner is a fault of the cluster that a rerun will not fix.
 	BrokenRunner Cause = "broken-runner"
-	// Workload is the author's to mend.
+	// Workload is a fault that the author must fix.
 	Workload     Cause = "workload"
 	UnknownCause Cause = "unknown"
 )

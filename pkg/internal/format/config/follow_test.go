@@ -11,9 +11,11 @@ func TestSettingsForFollowing(t *testing.T) {
 	if s := config.Default(); s.HoldPendingChecks || s.Sweep.CancelRedundant || s.Sweep.Follows() {
 		t.Errorf("the defaults are %+v", s)
 	}
-	s, err := config.Parse([]byte("pending-checks: false\nsweep:\n  cancel-redundant: true\n  follow: [a.yml, {workflow: .github/workflows/b.yml, run-name: '#{pr} {sha}'}]\n"), nil)
+	s, err := config.Parse([]byte("pending-checks: false\nsweep:\n  cancel-redundant: true\n"+
+		"  follow: [a.yml, {workflow: .github/workflows/b.yml, run-name: '#{pr} {sha}'}]\n"), nil)
 	named := []config.NamedRun{{Workflow: "b.yml", Name: "#{pr} {sha}"}}
-	if err != nil || !s.HoldPendingChecks || !s.Sweep.CancelRedundant || !slices.Equal(s.Sweep.Follow, []string{"a.yml"}) || !slices.Equal(s.Sweep.FollowNamed, named) {
+	if err != nil || !s.HoldPendingChecks || !s.Sweep.CancelRedundant ||
+		!slices.Equal(s.Sweep.Follow, []string{"a.yml"}) || !slices.Equal(s.Sweep.FollowNamed, named) {
 		t.Errorf("got %+v, %v", s, err)
 	}
 	s, err = config.Parse([]byte("pending-checks: true\nsweep: {follow: {workflow: b.yml, run-name: '#{pr} {sha}'}}"), nil)

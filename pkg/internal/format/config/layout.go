@@ -92,8 +92,8 @@ func (p Paths) ChangelogUnder(root string) string {
 	return cmp.Or(p.Changelog, path.Join(root, changelogName))
 }
 
-// root prefers a changelog one level down to one at the top, and before both, one
-// with masters beside it, so that a stray copy does not move the root.
+// root returns the changelog's folder. If there are several changelogs, it takes the first that has masters
+// beside it, so that a stray copy does not move the root. A changelog one level down comes before one at the top.
 func (p Paths) root(commit *repo.Commit) string {
 	var roots []string
 	switch {

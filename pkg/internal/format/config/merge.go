@@ -8,7 +8,7 @@ type Merge struct {
 	Sync bool
 	// Method turns on /sweep merge. It is "" where that is off.
 	Method MergeMethod
-	// Role is the least that its giver must have. "" is RoleWrite.
+	// Role is the lowest role that may use /sweep merge. "" means RoleWrite.
 	Role Role
 	// Follow names the workflows whose runs on the merge commit are watched.
 	Follow []string

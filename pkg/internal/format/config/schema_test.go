@@ -78,13 +78,21 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 		"retired: {model-prefix: a, since: 2026-01-01}\nsequences: 1024/1024":                                                   true,
 		"pending-checks: false\nsweep: {cancel-redundant: true, follow: [a.yml, {workflow: b.yml, run-name: '{sha} of {pr}'}]}": true,
 		"sweep: {follow: {workflow: b.yml, run-name: '* {pr} {sha}'}}":                                                          true,
-		"sweep: {follow: {workflow: b.yml, run-name: '{pr}'}}":                                                                  false, "sweep: {follow: {workflow: b.yml, run-name: '{pr} {sha} {pr}'}}": false,
-		"sweep: {follow: [{workflow: b.yml}]}": false, "pending-checks: never": false, "sweep: {cancel-redundant: 1}": false,
-		"merge: {sync: true, method: squash, role: maintain, follow: [a.yml, .github/workflows/b.yaml]}": true, "merge: {method: rebase, follow: a.yml}": true, "merge:": true,
+		"sweep: {follow: {workflow: b.yml, run-name: '{pr}'}}":                                                                  false,
+		"sweep: {follow: {workflow: b.yml, run-name: '{pr} {sha} {pr}'}}":                                                       false,
+		"sweep: {follow: [{workflow: b.yml}]}":                                                                                  false,
+
+		"pending-checks: never": false, "sweep: {cancel-redundant: 1}": false,
+		"merge: {sync: true, method: squash, role: maintain, follow: [a.yml, .github/workflows/b.yaml]}": true,
+		"merge: {method: rebase, follow: a.yml}":                                                         true,
+
+		"merge:":                        true,
 		"merge: {method: fast-forward}": false, "merge: {role: triage}": false, "merge: {sync: always}": false, "merge: {follow: [a]}": false, "merge: true": false,
-		"rules: {nope: error}": false, "sweep: {reruns: 11}": false, "sweep: {workflow: sweep}": false, "retired: [{scenario: a}]": false, "sign-off: {recipe-repos: a}": false,
+		"rules: {nope: error}": false, "sweep: {reruns: 11}": false, "sweep: {workflow: sweep}": false,
+		"retired: [{scenario: a}]": false, "sign-off: {recipe-repos: a}": false,
 	}
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readFile(t, "../../../../docs/adopting.md")+readFile(t, "../../../../docs/settings.md"), -1) {
+	docs := readFile(t, "../../../../docs/adopting.md") + readFile(t, "../../../../docs/settings.md")
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(docs, -1) {
 		samples[block[1]] = !strings.HasPrefix(block[1], "jobs:") // a workflow is no settings file
 	}
 	for text, sound := range samples {

@@ -173,7 +173,7 @@ func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 	})
 	d.checkOneSystem(section, *into)
 	if into.Buildkite != "" {
-		// A build takes no modifier, so these would only buy the same one again. evals-only stays, to be refused.
+		// A build takes no modifier, so such a label would only start the same build again. evals-only is kept so that it can be refused.
 		maps.DeleteFunc(into.Modifiers, func(_ string, modifier Modifier) bool { return modifier != EvalsOnly })
 	}
 	asked, _ := section.Value.Field("dispatch")

@@ -3,7 +3,6 @@ package floors
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strconv"
@@ -69,25 +68,19 @@ func Find(commit *repo.Commit, places []string) string {
 func Read(root *yamlx.Node) (Table, *yamlx.Error) {
 	defaults, hasDefaults := root.Field("default")
 	models, hasModels := root.Field("models")
-	if !hasDefaults && !hasModels {
-		defaults = yamlx.Pair{Line: 1, Value: root}
-	} else if fault := checkOtherKeys(root); fault != nil {
-		return nil, fault
+	fault := cmp.Or(checkKeys(root), checkOtherKeys(root))
+	if !hasDefaults && !hasModels { // the whole file is the defaults
+		defaults, fault = yamlx.Pair{Line: 1, Value: root}, nil
 	}
 	table := Table{}
-	if fault := table.add("", defaults); fault != nil {
-		return nil, fault
-	}
-	if fault := checkMapping(models, "`models` is no mapping.", " Give each model prefix its tasks and their floors."); fault != nil {
-		return nil, fault
-	}
+	fault = cmp.Or(fault, table.add("", defaults), checkMapping(models, "`models` is not a mapping.", " Give each model prefix its tasks and their floors."))
 	for _, model := range models.Value.Fields() {
-		if model.Key == "" {
-			continue // it would pass for the defaults
+		if model.Key != "" { // an empty prefix would be taken for the defaults
+			fault = cmp.Or(fault, table.add(model.Key, model))
 		}
-		if fault := table.add(model.Key, model); fault != nil {
-			return nil, fault
-		}
+	}
+	if fault != nil {
+		return nil, fault
 	}
 	return table, nil
 }
@@ -95,16 +88,13 @@ func Read(root *yamlx.Node) (Table, *yamlx.Error) {
 // checkOtherKeys refuses a misspelt `default` or `models`, and a floor that stands beside them.
 // Ignoring such a key would silently leave a lower floor in force.
 func checkOtherKeys(root *yamlx.Node) *yamlx.Error {
-	if fault := checkKeys(root); fault != nil {
-		return fault
-	}
 	for _, field := range root.Fields() {
 		meant, _ := spell.Nearest(strings.ToLower(field.Key), []string{"default", "models"}, 1)
 		if meant != "" && root.Get(meant) == nil {
-			return &yamlx.Error{Line: field.Line, Message: fmt.Sprintf("Nothing reads %s. Did you mean `%s`?", yamlx.Quote(field.Key), meant)}
+			return yamlx.Errorf(field.Line, "Nothing reads %s. Did you mean `%s`?", yamlx.Quote(field.Key), meant)
 		}
 		if score, _ := strconv.ParseFloat(field.Value.Str(), 64); score > 0 && score < 1 {
-			return &yamlx.Error{Line: field.Line, Message: fmt.Sprintf("Nothing reads %s here. Indent it under `default` or a model.", yamlx.Quote(field.Key))}
+			return yamlx.Errorf(field.Line, "Nothing reads %s here. Indent it under `default` or a model.", yamlx.Quote(field.Key))
 		}
 	}
 	return nil
@@ -119,7 +109,7 @@ func checkKeys(mapping *yamlx.Node) *yamlx.Error {
 	return nil
 }
 
-// checkMapping lets an empty value pass.
+// checkMapping refuses a value that is neither a mapping nor empty, and keys with pasted characters.
 func checkMapping(field yamlx.Pair, problem, hint string) *yamlx.Error {
 	if !field.Value.Is(yamlx.Map) && !field.Value.Is(yamlx.Null) {
 		return &yamlx.Error{Line: field.Line, Message: problem + cmp.Or(pasted.Hint(field.Value.Str()), hint)}
@@ -128,14 +118,14 @@ func checkMapping(field yamlx.Pair, problem, hint string) *yamlx.Error {
 }
 
 func (t Table) add(model string, tasks yamlx.Pair) *yamlx.Error {
-	if fault := checkMapping(tasks, "The floors are no mapping.", " Give each task its floor, such as `gsm8k: 0.9`."); fault != nil {
+	if fault := checkMapping(tasks, "The floors are not a mapping.", " Give each task its floor, such as `gsm8k: 0.9`."); fault != nil {
 		return fault
 	}
 	for _, task := range tasks.Value.Fields() {
 		score, err := strconv.ParseFloat(task.Value.Str(), 64)
 		if inRange := score >= 0 && score <= 1; err != nil || !inRange {
-			return &yamlx.Error{Line: task.Line, Message: fmt.Sprintf("The floor of %s is %s. Make it a number from 0 to 1.%s",
-				yamlx.Quote(task.Key), yamlx.Quote(task.Value.String()), pasted.Hint(task.Value.Str()))}
+			return yamlx.Errorf(task.Line, "The floor of %s is %s. Make it a number from 0 to 1.%s",
+				yamlx.Quote(task.Key), yamlx.Quote(task.Value.String()), pasted.Hint(task.Value.Str()))
 		}
 		if key := (Key{model, task.Key}).lower(); score >= t[key].Score {
 			t[key] = Floor{score, task.Line}

@@ -34,9 +34,9 @@ func TestRead(t *testing.T) {
 		{"gsm8k: 0.9\u00a0", 0, "non-breaking space"},
 		{"default: {“gsm8k”: 0.9}", 0, "curly quotes"},
 		{"models: {“heron”: {gsm8k: 0.9}}", 0, "curly quotes"},
-		{"[0.9]", 0, "no mapping"},
-		{"models: [heron]", 0, "`models` is no mapping"},
-		{"models: {heron: 0.9}", 0, "no mapping"},
+		{"[0.9]", 0, "not a mapping"},
+		{"models: [heron]", 0, "`models` is not a mapping"},
+		{"models: {heron: 0.9}", 0, "not a mapping"},
 	} {
 		doc, err := yamlx.Parse([]byte(test.file))
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 func (f File) Errors() []*Problem {
 	c := &checker{File: f}
 	if !f.Root.Is(yamlx.Map) {
-		c.report(f.lineOf(), "no mapping", "The file is no mapping of fields. A workload needs `gpu`, `vllm`, and something to measure.").Certain = true
+		c.report(f.lineOf(), "no mapping", "The file is not a mapping of fields. A workload needs `gpu`, `vllm`, and something to measure.").Certain = true
 		return c.problems
 	}
 	c.checkGPU()
@@ -43,8 +43,7 @@ func (c *checker) checkGPU() {
 		c.report(c.lineOf("gpu"), "no gpu", "The workload has no `gpu`. Name one of the profiles in `%s`.", ProfilesPath)
 	case !gpu.Value.IsScalar():
 		c.reportWrong("", gpu, "the name of one profile")
-	case c.Profiles == nil:
-		return // they do not parse, which is reported there
+	case c.Profiles == nil: // the profiles do not parse, which is reported in their file
 	case profile.Value == nil:
 		c.reportUnknownGPU(gpu.Line)
 	default:
@@ -70,7 +69,7 @@ func (c *checker) checkProfile(profile yamlx.Pair) {
 	if !isSet(profile.Value.Get("queue")) && c.Env[strings.ToUpper(profile.Key)+"_QUEUE"] == "" {
 		own.report(profile.Line, profile.Key+" no queue", "The profile %s has no `queue`. Name the queue of its agents.", quote(profile.Key))
 	}
-	own.checkKind(profile.Key, profile.Value, "env", yamlx.Map)
+	own.checkKind(profile.Key, profile.Value, yamlx.Map, "env")
 	for _, key := range []string{"queue", "server_runtime", "image_repo"} {
 		field, _ := profile.Value.Field(key)
 		own.reportPasted(field)
@@ -91,27 +90,24 @@ func (c *checker) checkProfile(profile yamlx.Pair) {
 }
 
 func (c *checker) checkShapes() {
-	for _, block := range []string{"vllm", "lm_eval", "vllm_bench", "bfcl"} {
-		c.checkKind("", c.Root, block, yamlx.Map)
-	}
-	for _, field := range []struct {
-		block, key string
-		kind       yamlx.Kind
-	}{
-		{"vllm", "model", yamlx.String}, {"vllm", "serve_args", yamlx.String}, {"vllm", "env", yamlx.Map},
-		{"lm_eval", "tasks", yamlx.List}, {"lm_eval", "model_args", yamlx.Map},
-		{"vllm_bench", "configs", yamlx.List}, {"vllm_bench", "metadata", yamlx.Map},
-	} {
-		c.checkKind(field.block, c.Root.Get(field.block), field.key, field.kind)
-	}
+	c.checkKind("", c.Root, yamlx.Map, "vllm", "lm_eval", "vllm_bench", "bfcl")
+	vllm, evals, bench := c.Root.Get("vllm"), c.Root.Get("lm_eval"), c.Root.Get("vllm_bench")
+	c.checkKind("vllm", vllm, yamlx.String, "model", "serve_args")
+	c.checkKind("vllm", vllm, yamlx.Map, "env")
+	c.checkKind("lm_eval", evals, yamlx.List, "tasks")
+	c.checkKind("lm_eval", evals, yamlx.Map, "model_args")
+	c.checkKind("vllm_bench", bench, yamlx.List, "configs")
+	c.checkKind("vllm_bench", bench, yamlx.Map, "metadata")
 }
 
-var kindNames = map[yamlx.Kind]string{yamlx.Map: "a mapping of `KEY: VALUE` lines", yamlx.List: "a list, with `- ` before each item", yamlx.String: "one text"}
+var kindNames = map[yamlx.Kind]string{yamlx.Map: "a mapping of `KEY: VALUE` lines", yamlx.List: "a list, with `- ` before each item", yamlx.String: "a string"}
 
-// checkKind lets an empty value pass, as the scripts read it as none.
-func (c *checker) checkKind(place string, block *yamlx.Node, key string, kind yamlx.Kind) {
-	if field, _ := block.Field(key); isSet(field.Value) && !field.Value.Is(kind) {
-		c.reportWrong(place, field, kindNames[kind])
+// checkKind reports the fields of a block that have another kind of value. An empty value passes, as the scripts read it as none.
+func (c *checker) checkKind(place string, block *yamlx.Node, kind yamlx.Kind, keys ...string) {
+	for _, key := range keys {
+		if field, _ := block.Field(key); isSet(field.Value) && !field.Value.Is(kind) {
+			c.reportWrong(place, field, kindNames[kind])
+		}
 	}
 }
 
@@ -151,12 +147,12 @@ func (c *checker) checkFields(place, what string, block *yamlx.Node, allowed, re
 
 func (c *checker) checkTask(task *yamlx.Node) {
 	if !task.Is(yamlx.Map) {
-		c.report(task.Line, "task "+quote(task.String()), "The task %s is no mapping. Write it as `- name: TASK`.", quote(task.String()))
+		c.report(task.Line, "task "+quote(task.String()), "The task %s is not a mapping. Write it as `- name: TASK`.", quote(task.String()))
 		return
 	}
 	place := "task " + quote(task.Get("name").Str())
 	c.checkFields(place, "task", task, c.Scripts.taskFields, names{[]string{"name"}, true}, "Move it under the task's `model_args`.")
-	c.checkKind(place, task, "model_args", yamlx.Map)
+	c.checkKind(place, task, yamlx.Map, "model_args")
 	if !c.benchOnly() {
 		c.checkWholeNumber(place, task, "num_fewshot")
 	}

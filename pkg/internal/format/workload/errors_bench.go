@@ -20,7 +20,7 @@ func datasetOf(config *yamlx.Node) string {
 // checkBenchConfig checks one config. runs holds the names of the earlier configs' runs, and gains this config's.
 func (c *checker) checkBenchConfig(config *yamlx.Node, runs map[string]bool) {
 	if !config.Is(yamlx.Map) {
-		c.report(config.Line, "config "+quote(config.String()), "The bench config %s is no mapping. Give it the fields %s.",
+		c.report(config.Line, "config "+quote(config.String()), "The bench config %s is not a mapping. Give it the fields %s.",
 			quote(config.String()), some(c.Scripts.benchRequired.words))
 		return
 	}
@@ -46,7 +46,7 @@ func (c *checker) checkBenchConfig(config *yamlx.Node, runs map[string]bool) {
 
 // itemsOf returns a field's value, or each item of its list, as a field on its own line.
 func itemsOf(field yamlx.Pair) []yamlx.Pair {
-	return group.Map(oneOrMany(field.Value), func(item *yamlx.Node) yamlx.Pair {
+	return group.Map(field.Value.AsList(), func(item *yamlx.Node) yamlx.Pair {
 		return yamlx.Pair{Key: field.Key, Line: max(field.Line, item.Line), Value: item}
 	})
 }

@@ -12,7 +12,7 @@ func (c *checker) checkBFCL(bfcl *yamlx.Node) {
 	if !isSet(bfcl.Get("test_categories")) && !meant["test_categories"] {
 		c.report(c.lineOf(place, "test_categories"), "no category", "`bfcl` has no `test_categories`. List at least one.")
 	}
-	c.checkKind(place, bfcl, "test_categories", yamlx.List)
+	c.checkKind(place, bfcl, yamlx.List, "test_categories")
 	for _, category := range bfcl.Get("test_categories").Elements() {
 		c.checkCategory(category.Line, "test_categories", category.String())
 	}
@@ -21,7 +21,7 @@ func (c *checker) checkBFCL(bfcl *yamlx.Node) {
 	}
 	cases, _ := bfcl.Field("max_test_cases")
 	if !cases.Value.Is(yamlx.Null) && !cases.Value.Is(yamlx.Map) && !isPositive(cases.Value) {
-		c.reportWrong(place, cases, positive+", or a mapping of categories to such")
+		c.reportWrong(place, cases, positive+", or a mapping of categories to such numbers")
 	}
 	for _, limit := range cases.Value.Fields() {
 		c.checkCategory(limit.Line, cases.Key, limit.Key)

@@ -16,12 +16,15 @@ import (
 const gpusPerNode = 8
 
 // uncheckedBlocks are the blocks in which the scripts silently ignore an unknown field. The first is the top level.
-var uncheckedBlocks = []struct{ path, fields []string }{
-	{nil, strings.Fields("name gpu num_gpus timeout_in_minutes nightly bench_only vllm lm_eval vllm_bench bfcl")},
-	{[]string{"vllm"}, strings.Fields("model image env serve_args pin_image")},
-	{[]string{"lm_eval"}, strings.Fields("model_args tasks")},
-	{[]string{"vllm_bench"}, strings.Fields("configs metadata")},
-	{[]string{"vllm_bench", "metadata"}, strings.Fields("device tp precision")},
+var uncheckedBlocks = []struct {
+	place        string
+	path, fields []string
+}{
+	{"at the top level", nil, strings.Fields("name gpu num_gpus timeout_in_minutes nightly bench_only vllm lm_eval vllm_bench bfcl")},
+	{"under `vllm`", []string{"vllm"}, strings.Fields("model image env serve_args pin_image")},
+	{"under `lm_eval`", []string{"lm_eval"}, strings.Fields("model_args tasks")},
+	{"under `vllm_bench`", []string{"vllm_bench"}, strings.Fields("configs metadata")},
+	{"under `vllm_bench.metadata`", []string{"vllm_bench", "metadata"}, strings.Fields("device tp precision")},
 }
 
 // Mistakes returns what the scripts accept, and the author is unlikely to mean.
@@ -45,18 +48,18 @@ func (f File) Mistakes() []*Problem {
 }
 
 func (c *checker) checkSpelling() {
-	for _, open := range uncheckedBlocks {
-		block := c.Root.Get(open.path...)
+	for _, known := range uncheckedBlocks {
+		block := c.Root.Get(known.path...)
 		for _, field := range block.Fields() {
-			if c.full() || slices.Contains(open.fields, field.Key) {
+			if c.full() || slices.Contains(known.fields, field.Key) {
 				continue
 			}
-			subject, meant := fmt.Sprint("unread ", open.path, field.Key), nearest(field.Key, open.fields)
+			subject, meant := fmt.Sprint("unread ", known.path, field.Key), nearest(field.Key, known.fields)
 			if home := c.properPlaceOf(field.Key); home != "" {
 				c.report(field.Line, subject, "Nothing reads %s here. It belongs %s; check its indentation.", quote(field.Key), home)
 			} else if meant != "" && block.Get(meant) == nil && !c.Scripts.literals[field.Key] {
 				problem := c.report(field.Line, subject, "Nothing reads %s. Did you mean %s?", quote(field.Key), quote(meant))
-				if spell.IsOnly(field.Key, meant, open.fields) {
+				if spell.IsOnly(field.Key, meant, known.fields) {
 					problem.Misspelt, problem.Meant = field.Key, meant
 				}
 			}
@@ -66,14 +69,10 @@ func (c *checker) checkSpelling() {
 
 // properPlaceOf says in which block a known field belongs. It returns "" if that block has the field too.
 func (f File) properPlaceOf(key string) string {
-	for _, open := range uncheckedBlocks {
-		if !slices.Contains(open.fields, key) || f.Root.Get(open.path...).Get(key) != nil {
-			continue
+	for _, known := range uncheckedBlocks {
+		if slices.Contains(known.fields, key) && f.Root.Get(known.path...).Get(key) == nil {
+			return known.place
 		}
-		if open.path == nil {
-			return "at the top level"
-		}
-		return "under " + quote(strings.Join(open.path, "."))
 	}
 	return ""
 }
@@ -103,7 +102,7 @@ func (c *checker) checkBasics() {
 		}
 	}
 	if nightly, _ := c.Root.Field("nightly"); isSet(nightly.Value) && !nightly.Value.Is(yamlx.Bool) {
-		c.report(nightly.Line, "nightly", "`nightly` is %s, which is no boolean and so counts as false. Write `true` or `false`, without quotes.",
+		c.report(nightly.Line, "nightly", "`nightly` is %s, which is not a boolean, so it counts as false. Write `true` or `false`, without quotes.",
 			quote(nightly.Value.String()))
 	}
 	if c.benchOnly() && len(c.benchConfigs()) == 0 && !c.hasNewBlock() {
@@ -152,13 +151,13 @@ func (c *checker) checkGPUCount() {
 	case c.inPod() && held > used:
 		c.report(line, subject, "`num_gpus` is %d, but %s, so the pod holds %d idle. Set it to %d, or say in the pull request why not.", held, uses, held-used, used)
 	case given != nil && held != used:
-		c.report(line, subject, "`num_gpus` is %d, but %s. On %s only the latter counts; make them agree.", held, uses, quote(c.GPU()))
+		c.report(line, subject, "`num_gpus` is %d, but %s. On %s the server ignores `num_gpus`; make the two agree.", held, uses, quote(c.GPU()))
 	}
 }
 
 // checkDivisor reports parallel sizes that the dashboard and vLLM read differently.
 func (c *checker) checkDivisor() {
-	read, served := c.dashboardGPUs(), c.servedTensorByData()
+	read, served := c.dashboardGPUs(), c.servedSize(tensorFlags)*c.servedSize(dataFlags)
 	if read != served && len(c.benchConfigs()) > 0 && c.lacks("vllm_bench", "metadata", "tp") {
 		c.report(c.lineOf("vllm", "serve_args"), fmt.Sprint("divisor ", read, " ", served),
 			"vLLM serves on %s, but the dashboard would divide throughput by %d. Give each parallel size once, and spell it with `-`.",

@@ -30,7 +30,7 @@ func (f File) MoreRepetitions(before File) []*Problem {
 		isRefused := now%2 == 0
 		if was > 0 && now > was && !isRefused {
 			c.report(field.Line, fmt.Sprint("repetitions ", now),
-				"`repetitions` rises from %d to %d, and the job still times out after %d minutes. Raise `timeout_in_minutes`, unless it has the room.", was, now, timeout)
+				"`repetitions` rises from %d to %d, and the job still times out after %d minutes. Raise `timeout_in_minutes` if it needs longer.", was, now, timeout)
 			break
 		}
 	}

@@ -57,23 +57,16 @@ var safeTags = strings.Fields("!!null !!bool !!int !!float !!str !!seq !!map !!m
 // It replaces tabs by a rare letter and parses again. A bad tab then breaks the file, or shows up in an unquoted value.
 func firstBadTab(data []byte) int {
 	const letter = "\U0010FFFD"
-	tabs := bytes.Count(data, []byte("\t"))
-	hasBadTabAmong := func(first int) bool {
-		nodes, err := nodesOf(bytes.Replace(data, []byte("\t"), []byte(letter), first))
+	lines := bytes.SplitAfter(data, []byte("\n"))
+	hasBadTabUpTo := func(line int) bool {
+		replaced := bytes.ReplaceAll(bytes.Join(lines[:line], nil), []byte("\t"), []byte(letter))
+		nodes, err := nodesOf(append(replaced, bytes.Join(lines[line:], nil)...))
 		return err != nil || slices.ContainsFunc(nodes, func(n *yaml.Node) bool { return n.Style == 0 && strings.Contains(n.Value, letter) })
 	}
-	if tabs == 0 || !hasBadTabAmong(tabs) {
+	if !bytes.Contains(data, []byte("\t")) || !hasBadTabUpTo(len(lines)) {
 		return 0
 	}
-	before, line := sort.Search(tabs, func(i int) bool { return hasBadTabAmong(i + 1) }), 0
-	for text := range bytes.Lines(data) {
-		line++
-		before -= bytes.Count(text, []byte("\t"))
-		if before < 0 {
-			break
-		}
-	}
-	return line
+	return sort.Search(len(lines), hasBadTabUpTo)
 }
 
 // nodesOf lists a document's values as they are written.

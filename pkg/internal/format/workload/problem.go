@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
@@ -39,7 +40,7 @@ type checker struct {
 
 func (c *checker) report(line int, subject, format string, args ...any) *Problem {
 	problem := &Problem{Path: c.Path, Line: line, Subject: subject}
-	if len(c.problems) < maxProblems {
+	if !c.full() {
 		problem.Message = fmt.Sprintf(format, args...)
 		c.problems = append(c.problems, problem)
 	}
@@ -90,11 +91,10 @@ func (c *checker) reportUnknown(line int, place, what, word string, list names, 
 	return meant
 }
 
+// nearest returns the one of words that was probably meant, or "".
 func nearest(word string, words []string) string {
-	for _, candidate := range words {
-		if strings.EqualFold(word, candidate) {
-			return candidate
-		}
+	if at := slices.IndexFunc(words, func(other string) bool { return strings.EqualFold(word, other) }); at >= 0 {
+		return words[at]
 	}
 	meant, _ := spell.Nearest(word, words, min((len(word)+1)/3, 3))
 	return meant

@@ -48,8 +48,8 @@ func ReadScripts(parser, bench, generator string) *Scripts {
 	for _, match := range extension().FindAllStringSubmatch(parser, -1) {
 		delete(constants, match[1])
 	}
+	const most = 1000 // words in a list
 	list := func(name, builtIn string) names {
-		const most = 1000
 		if words := constants[name]; len(words) > 0 && len(words) <= most {
 			return names{words: words}
 		}
@@ -68,14 +68,11 @@ func ReadScripts(parser, bench, generator string) *Scripts {
 		live_irrelevance live_multiple live_parallel live_parallel_multiple live_relevance live_simple
 		memory_kv memory_rec_sum memory_vector multi_turn_base multi_turn_long_context multi_turn_miss_func multi_turn_miss_param`)
 	s.plugins = names{[]string{"nvidia", "amd"}, true}
-	s.datasets = names{[]string{"random", "speed_bench"}, true}
+	datasets := []string{"random", "speed_bench"}
 	for _, match := range caseLabel().FindAllStringSubmatch(bench, 100) {
-		for label := range strings.SplitSeq(strings.ReplaceAll(match[1], `"`, ""), "|") {
-			if !slices.Contains(s.datasets.words, label) && len(s.datasets.words) < 100 {
-				s.datasets.words = append(s.datasets.words, label)
-			}
-		}
+		datasets = append(datasets, strings.Split(strings.ReplaceAll(match[1], `"`, ""), "|")...)
 	}
+	s.datasets = names{group.Unique(datasets[:min(len(datasets), most)], group.Self), true}
 	return s
 }
 

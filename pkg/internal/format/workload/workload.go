@@ -64,14 +64,13 @@ func (f File) Describe() matrix.Workload {
 		w.GPUs = max(w.GPUs, f.gpusUsed())
 	}
 	for _, config := range f.benchConfigs() {
-		for _, conc := range oneOrMany(config.Get("max_concurrency")) {
+		for _, conc := range config.Get("max_concurrency").AsList() {
 			w.Benchmarks = append(w.Benchmarks, runName(config, conc))
 		}
 	}
-	if f.benchOnly() {
-		return w
+	if !f.benchOnly() {
+		w.Tasks, w.Categories = f.TaskNames(), group.Map(f.Root.Get("bfcl", "test_categories").Elements(), (*yamlx.Node).Str)
 	}
-	w.Tasks, w.Categories = f.TaskNames(), group.Map(f.Root.Get("bfcl", "test_categories").Elements(), (*yamlx.Node).Str)
 	return w
 }
 
@@ -124,11 +123,10 @@ func (f File) servedSize(flags []string) int {
 	return all[len(all)-1]
 }
 
-func (f File) servedTensorByData() int {
-	return f.servedSize(tensorFlags) * f.servedSize(dataFlags)
+// gpusUsed is the product of the parallel sizes.
+func (f File) gpusUsed() int {
+	return f.servedSize(tensorFlags) * f.servedSize(dataFlags) * f.servedSize(pipelineFlags)
 }
-
-func (f File) gpusUsed() int { return f.servedTensorByData() * f.servedSize(pipelineFlags) }
 
 // maxCount keeps products and sums of counts from overflowing.
 const maxCount = 1 << 16
@@ -145,7 +143,7 @@ func flagValues(args string, flags []string) []int {
 		if !joined && i+1 < len(words) {
 			value = words[i+1]
 		}
-		degree, _ := strconv.Atoi(value) // what is no number counts as 1
+		degree, _ := strconv.Atoi(value) // anything but a number counts as 1
 		values = append(values, min(max(degree, 1), maxCount))
 	}
 	if values == nil {
@@ -154,18 +152,12 @@ func flagValues(args string, flags []string) []int {
 	return values
 }
 
+// count returns a positive integer, capped at maxCount. For any other value it returns fallback.
 func count(value *yamlx.Node, fallback int) int {
 	if n, isInt := value.Int(); isInt && n > 0 {
 		return min(n, maxCount)
 	}
 	return fallback
-}
-
-func oneOrMany(value *yamlx.Node) []*yamlx.Node {
-	if value.Is(yamlx.List) || value.Is(yamlx.Null) {
-		return value.Elements()
-	}
-	return []*yamlx.Node{value}
 }
 
 func runName(config, conc *yamlx.Node) string {
