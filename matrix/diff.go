@@ -8,7 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// Diff sorts the points that differ between two commits. No list is nil.
+// Diff holds the points that differ between two commits. No list is nil.
 type Diff struct {
 	Added   []Point  `json:"added"`
 	Removed []Point  `json:"removed"`
@@ -89,7 +89,7 @@ func Compare(base, head *Matrix, filesChanged func(*Row) bool) Diff {
 	return diff
 }
 
-// split sorts points into those that others has too, and the rest.
+// split divides points into those that are also among others, and the rest.
 func split(points, others []Point) (shared, own []Point) {
 	has := make(map[ID]bool, len(others))
 	for _, point := range others {

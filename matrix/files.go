@@ -17,7 +17,7 @@ type Recipe struct {
 	Eval bool
 }
 
-// Name is the file's, with the selector.
+// Name returns the file's base name, with the selector.
 func (r Recipe) Name() string { return strings.TrimSuffix(path.Base(r.Path)+":"+r.Selector, ":") }
 
 // Recipes returns the recipes that the row names.

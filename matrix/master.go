@@ -51,7 +51,7 @@ type Reader struct {
 // that is not a mapping or is past a limit.
 func (r *Reader) Read(path string, root *yamlx.Node) (*Master, error) {
 	if !root.Is(yamlx.Map) && !root.Is(yamlx.Null) {
-		return nil, &yamlx.Error{Line: root.Line, Message: "A master must map config keys to configs. Start each config with `its-key:` in the first column."}
+		return nil, yamlx.Errorf(root.Line, "A master must map config keys to configs. Start each config with `its-key:` in the first column.")
 	}
 	master := &Master{Path: path}
 	r.expandAhead(path, root.Fields())
@@ -86,7 +86,7 @@ func (r *Reader) config(path string, pair yamlx.Pair) *Config {
 		yamlx.Pair
 	}
 	read, _ := r.configs.LoadOrStore(place{path, pair}, sync.OnceValue(func() *Config {
-		reader := configReader{Config: &Config{Key: pair.Key, Path: path, Line: pair.Line, Source: pair.Value}}
+		reader := configReader{Config: &Config{Key: pair.Key, Path: path, Line: pair.Line, Source: pair.Value}, reported: map[Problem]bool{}}
 		reader.read()
 		reader.used.points = max(reader.used.points, 1) // a config without rows takes work too
 		return reader.Config
@@ -157,13 +157,13 @@ func (c *configReader) readRow(scenario string, blockLine int, source *yamlx.Nod
 		c.shapeProblem(scenario, source.Line, "The row %s is not a mapping. Write it like `{ tp: 8, conc-list: [4] }`.", yamlx.Quote(source.String()))
 		return
 	}
-	settings, concs := takeOut(overlay(inherited, source), "conc-list", "conc-start", "conc-end")
-	concFields := &yamlx.Node{Kind: yamlx.Map, Line: source.Line, Pairs: concs}
+	fields := &yamlx.Node{Kind: yamlx.Map, Line: source.Line, Pairs: overlay(inherited, source)}
+	settings := slices.DeleteFunc(slices.Clone(fields.Pairs), func(p yamlx.Pair) bool { return slices.Contains(concFields, p.Key) })
 	row := newRow(c.Key, scenario, c.Path, normalize(settings, source.Line))
 	c.checkNames(source)
 	c.checkSettings(row, blockLine)
-	row.Points = c.concurrencies(row, concFields)
-	c.used.spend(max(len(row.Points), len(concFields.Get("conc-list").Elements()), 1), row.size)
+	row.Points = c.concurrencies(row, fields)
+	c.used.spend(max(len(row.Points), len(fields.Get("conc-list").Elements()), 1), row.size)
 	if len(row.Points) > 0 {
 		c.Rows = append(c.Rows, row)
 	}

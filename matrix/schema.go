@@ -11,15 +11,13 @@ import (
 
 var (
 	countFields = []string{"isl", "osl", "tp", "ep", "pp", "dcp-size", "pcp-size", "dwdp-size", "gpus", "gpus-per-worker", "num-worker"}
+	concFields  = []string{"conc-list", "conc-start", "conc-end"}
 	flagFields  = []string{"multinode", "disagg", "dp-attn"}
 )
 
 // problem records a problem once, even if many rows inherit it.
 func (c *configReader) problem(line int, format string, args ...any) {
 	problem := Problem{line, fmt.Sprintf(format, args...)}
-	if c.reported == nil {
-		c.reported = map[Problem]bool{}
-	}
 	if !c.reported[problem] {
 		c.reported[problem] = true
 		c.Problems = append(c.Problems, problem)

@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -29,19 +30,6 @@ func overlay(inherited []yamlx.Pair, level *yamlx.Node, structure ...string) []y
 	all = append(all, inherited...)
 	slices.SortStableFunc(all, func(a, b yamlx.Pair) int { return strings.Compare(a.Key, b.Key) })
 	return slices.CompactFunc(all, func(a, b yamlx.Pair) bool { return a.Key == b.Key })
-}
-
-// takeOut separates the fields with the given keys from the rest. It overwrites pairs.
-func takeOut(pairs []yamlx.Pair, keys ...string) (rest, taken []yamlx.Pair) {
-	rest = pairs[:0]
-	for _, pair := range pairs {
-		if slices.Contains(keys, pair.Key) {
-			taken = append(taken, pair)
-		} else {
-			rest = append(rest, pair)
-		}
-	}
-	return rest, taken
 }
 
 // normalize removes the settings that have their default value. It overwrites pairs.
@@ -89,31 +77,20 @@ func (r *Row) Agentic() bool { return strings.HasPrefix(r.Scenario, "agentic") }
 func (r *Row) GPUs() int {
 	workers := r.workers()
 	if _, stated := r.Settings.Get("gpus").Int(); stated || len(workers) == 0 {
-		return gpusOfOne(r.Settings, countOrOne(r.Settings, "tp"))
+		return gpusOfOne(r.Settings, r.Settings.Get("tp").Count(1))
 	}
 	total := 0
 	for _, block := range workers {
-		width := max(countOrOne(block.Value, "tp"), countOrOne(block.Value, "ep"))
-		total += gpusOfOne(block.Value, width) * countOrOne(block.Value, "num-worker")
+		width := max(block.Value.Get("tp").Count(1), block.Value.Get("ep").Count(1))
+		total += gpusOfOne(block.Value, width) * block.Value.Get("num-worker").Count(1)
 	}
 	return total
 }
 
 // gpusOfOne returns the GPUs of one server. width is how many GPUs share each layer.
 func gpusOfOne(settings *yamlx.Node, width int) int {
-	for _, name := range []string{"gpus", "gpus-per-worker"} {
-		if count, ok := settings.Get(name).Int(); ok {
-			return count
-		}
-	}
-	return width * countOrOne(settings, "pp") * countOrOne(settings, "pcp-size") * countOrOne(settings, "dwdp-size")
-}
-
-func countOrOne(settings *yamlx.Node, name string) int {
-	if count, ok := settings.Get(name).Int(); ok {
-		return count
-	}
-	return 1
+	byLayout := width * settings.Get("pp").Count(1) * settings.Get("pcp-size").Count(1) * settings.Get("dwdp-size").Count(1)
+	return cmp.Or(settings.Get("gpus").Count(0), settings.Get("gpus-per-worker").Count(0), byLayout)
 }
 
 // Layout describes the row's parallel layout, such as "tp8 ep8 dp-attn" or

@@ -19,12 +19,3 @@ type Workload struct {
 	Tasks      []string `json:"tasks"`
 	Categories []string `json:"categories"`
 }
-
-// WorkloadPaths returns the files of the plan's workloads.
-func (p Plan) WorkloadPaths() []string {
-	var paths []string
-	for _, workload := range p.Workloads {
-		paths = append(paths, workload.Path)
-	}
-	return paths
-}
