@@ -79,20 +79,15 @@ func Find(ctx context.Context, base, tip, head *repo.Commit) (Files, error) {
 	if err := reads.Wait(); err != nil {
 		return Files{}, err
 	}
-	var files Files
+	var certain []string
 	for i, name := range shared {
 		if sure[i] {
-			files.Sure = append(files.Sure, name)
-		} else {
-			files.Possible = append(files.Possible, name)
+			certain = append(certain, name)
 		}
 	}
-	slices.Sort(files.Sure)
-	files.Possible = slices.Concat(files.Possible, fileFolderClashes(m.tip, m.head), fileFolderClashes(m.head, m.tip))
-	files.Possible = slices.DeleteFunc(files.Possible, func(name string) bool { return slices.Contains(files.Sure, name) })
-	slices.Sort(files.Possible)
-	files.Possible = slices.Compact(files.Possible)
-	return files, nil
+	possible := slices.Concat(shared, fileFolderClashes(m.tip, m.head), fileFolderClashes(m.head, m.tip))
+	possible = slices.DeleteFunc(possible, func(name string) bool { return slices.Contains(certain, name) })
+	return Files{Sure: slices.Sorted(slices.Values(certain)), Possible: slices.Compact(slices.Sorted(slices.Values(possible)))}, nil
 }
 
 // LikeliestFirst sorts paths by depth, as the files that everyone edits are near the top.
@@ -130,21 +125,22 @@ func (m merge) conflicts(ctx context.Context, name string) (bool, error) {
 	if base == tip || base == head || tip == head {
 		return false, nil
 	}
-	var versions [3][]byte
-	for i, commit := range []*repo.Commit{m.base, m.tip.Commit, m.head.Commit} {
-		if !commit.Has(name) {
-			continue
-		}
-		data, err := commit.Read(ctx, name)
-		if errors.Is(err, repo.ErrTooLarge) {
-			return false, nil
-		}
-		if err != nil {
-			return false, err
-		}
-		versions[i] = data
+	texts, err := readVersions(ctx, name, m.base, m.tip.Commit, m.head.Commit)
+	if errors.Is(err, repo.ErrTooLarge) {
+		return false, nil
 	}
-	return contentsConflict(versions[0], versions[1], versions[2]), nil
+	return err == nil && contentsConflict(texts[0], texts[1], texts[2]), err
+}
+
+// readVersions reads a file in each commit. It is empty in a commit that lacks it.
+func readVersions(ctx context.Context, name string, commits ...*repo.Commit) (texts [][]byte, err error) {
+	texts = make([][]byte, len(commits))
+	for i, commit := range commits {
+		if err == nil && commit.Has(name) {
+			texts[i], err = commit.Read(ctx, name)
+		}
+	}
+	return texts, err
 }
 
 // fileFolderClashes lists the files that one side wrote where the other needs a folder.

@@ -49,7 +49,7 @@ func split(text hunk) []hunk {
 // anchors returns, for each line of base, its index in next. The index is -1
 // unless the line occurs once in each text, and keeps its order among such lines.
 func anchors(base, next []string) []int {
-	places := matches(base, next)
+	places := uniqueMatches(base, next)
 	anchored := slices.Clone(places)
 	last := -1
 	for i, place := range places {
@@ -94,8 +94,8 @@ func dropMoved(base, next []string, places []int) {
 	}
 }
 
-// matches returns, for each line of base, its index in next. The index is -1 unless the line occurs once in each text.
-func matches(base, next []string) []int {
+// uniqueMatches returns, for each line of base, its index in next. The index is -1 unless the line occurs once in each text.
+func uniqueMatches(base, next []string) []int {
 	type count struct{ inBase, inNext, place int }
 	counts := make(map[string]count, len(base))
 	for _, line := range base {

@@ -39,20 +39,17 @@ func Merged(ctx context.Context, base, tip, head *repo.Commit) (*repo.Commit, er
 }
 
 func mergeFile(ctx context.Context, name string, base, tip, head *repo.Commit) (string, error) {
-	var texts [3]string
-	for i, commit := range []*repo.Commit{base, tip, head} {
-		data, err := commit.Read(ctx, name)
-		if !commit.Has(name) || errors.Is(err, repo.ErrTooLarge) {
-			return "", ErrNeedsGit
-		}
-		if err != nil {
-			return "", err
-		}
-		texts[i] = string(data)
+	texts, err := readVersions(ctx, name, base, tip, head)
+	if !base.Has(name) || !tip.Has(name) || !head.Has(name) || errors.Is(err, repo.ErrTooLarge) {
+		return "", ErrNeedsGit
 	}
-	edits := slices.Concat(udiff.Lines(texts[0], texts[1]), udiff.Lines(texts[0], texts[2]))
+	if err != nil {
+		return "", err
+	}
+	original := string(texts[0])
+	edits := slices.Concat(udiff.Lines(original, string(texts[1])), udiff.Lines(original, string(texts[2])))
 	udiff.SortEdits(edits)
-	text, err := udiff.Apply(texts[0], slices.Compact(edits))
+	text, err := udiff.Apply(original, slices.Compact(edits))
 	if err != nil { // the edits overlap
 		return "", ErrNeedsGit
 	}

@@ -3,13 +3,17 @@ package repo
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"slices"
+	"strings"
 	"sync"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // errNoObject is git's answer to a name that stands for no object.
@@ -17,7 +21,8 @@ var errNoObject = errors.New("no such object")
 
 // catFile is one `git cat-file --batch`, which saves starting a process for each object.
 type catFile struct {
-	mu sync.Mutex
+	dir string
+	mu  sync.Mutex
 	// alternate is a further folder of objects, or "".
 	alternate string
 	// known holds what has been read, by id: commits share most trees, and several rules read the same large files.
@@ -37,38 +42,21 @@ type object struct {
 }
 
 // read returns the object for each name. A name must not contain a newline.
-func (c *catFile) read(names []string, command func() *exec.Cmd) ([]object, error) {
+func (c *catFile) read(ctx context.Context, names ...string) ([]object, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.cmd == nil {
-		if err := c.start(command()); err != nil {
+		if err := c.start(context.WithoutCancel(ctx)); err != nil {
 			return nil, fmt.Errorf("start git cat-file: %w", err)
 		}
 	}
-	// A batch must fit into the pipe. Otherwise our write and git's could block each other.
-	const batchSize = 200
-	var objects []object
-	for batch := range slices.Chunk(names, batchSize) {
-		found, err := c.readBatch(batch)
-		if err != nil {
-			return nil, c.failed(err)
-		}
-		objects = append(objects, found...)
-	}
-	return objects, nil
-}
-
-func (c *catFile) readBatch(names []string) ([]object, error) {
-	objects := make([]object, len(names))
-	var request []byte
-	for i, name := range names {
-		objects[i] = c.known[name]
-		if objects[i].id == "" {
-			request = append(append(request, name...), '\n')
-		}
-	}
-	if _, err := c.in.Write(request); err != nil {
-		return nil, err
+	objects := group.Map(names, func(name string) object { return c.known[name] })
+	if unknown := group.Filter(names, func(name string) bool { return c.known[name].id == "" }); len(unknown) > 0 {
+		// Write in the background, or with full pipes our write and git's would block each other. If it fails, so does the read.
+		go fmt.Fprintln(c.in, strings.Join(unknown, "\n"))
 	}
 	for i := range objects {
 		if objects[i].id != "" {
@@ -76,7 +64,7 @@ func (c *catFile) readBatch(names []string) ([]object, error) {
 		}
 		found, err := c.nextAnswer()
 		if err != nil {
-			return nil, err
+			return nil, c.failed(err)
 		}
 		objects[i], c.known[found.id] = found, found
 	}
@@ -103,18 +91,16 @@ func (c *catFile) nextAnswer() (found object, err error) {
 	return found, err
 }
 
-func (c *catFile) start(cmd *exec.Cmd) error {
+func (c *catFile) start(ctx context.Context) error {
+	cmd := exec.CommandContext(ctx, "git", "-C", c.dir, "cat-file", "--batch")
 	if c.alternate != "" {
 		cmd.Env = append(os.Environ(), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+c.alternate)
 	}
 	c.stderr.Reset()
 	cmd.Stderr = &c.stderr
-	in, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	out, err := cmd.StdoutPipe()
-	if err != nil {
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := cmp.Or(inErr, outErr); err != nil {
 		return err
 	}
 	if err := cmd.Start(); err != nil {

@@ -11,12 +11,12 @@ import (
 	"strings"
 )
 
-const fileIDPrefix = "file:"
+// blobFunc makes a function into Blobs.
+type blobFunc func(ctx context.Context, id string) ([]byte, error)
 
-type folder struct{}
+func (f blobFunc) ReadBlob(ctx context.Context, id string) ([]byte, error) { return f(ctx, id) }
 
-func (folder) ReadBlob(_ context.Context, id string) ([]byte, error) {
-	file := strings.TrimPrefix(id, fileIDPrefix)
+func readFile(_ context.Context, file string) ([]byte, error) {
 	if info, err := os.Stat(file); err == nil && info.Size() > MaxFileSize {
 		return nil, ErrTooLarge
 	}
@@ -24,7 +24,7 @@ func (folder) ReadBlob(_ context.Context, id string) ([]byte, error) {
 }
 
 // Folder returns a view of the files in a plain folder, except those in hidden folders.
-// Its blob ids are made from paths, so they do not change with the content.
+// Its blob ids are paths, so they do not change with the content.
 func Folder(dir string) (*Commit, error) {
 	entries := map[string]Entry{}
 	if _, err := os.Stat(dir); err != nil {
@@ -37,44 +37,32 @@ func Folder(dir string) (*Commit, error) {
 		case entry.IsDir() && path != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case entry.Type().IsRegular():
-			entries[path] = Entry{ID: fileIDPrefix + filepath.Join(dir, path)}
+			entries[path] = Entry{ID: filepath.Join(dir, path)}
 		}
 		return nil
 	})
-	return NewCommit("", entries, folder{}), err
+	return NewCommit("", entries, blobFunc(readFile)), err
 }
-
-// oneBlob is a source that has a single file.
-type oneBlob []byte
-
-func (b oneBlob) ReadBlob(context.Context, string) ([]byte, error) { return b, nil }
 
 // With returns the view with one file's content replaced.
 func (c *Commit) With(path string, content []byte) *Commit {
-	return c.Taking(NewCommit("", map[string]Entry{path: {ID: fmt.Sprintf("%x", sha256.Sum256(content))}}, oneBlob(content)), []string{path})
-}
-
-// borrowed reads some blobs, by id, from another commit's source.
-type borrowed struct {
-	Blobs
-	from map[string]Blobs
-}
-
-func (b borrowed) ReadBlob(ctx context.Context, id string) ([]byte, error) {
-	if source, isBorrowed := b.from[id]; isBorrowed {
-		return source.ReadBlob(ctx, id)
-	}
-	return b.Blobs.ReadBlob(ctx, id)
+	entries := map[string]Entry{path: {ID: fmt.Sprintf("%x", sha256.Sum256(content))}}
+	return c.Taking(NewCommit("", entries, blobFunc(func(context.Context, string) ([]byte, error) { return content, nil })), []string{path})
 }
 
 // Taking returns the view with some paths replaced by other's version. A path that other lacks is deleted.
 func (c *Commit) Taking(other *Commit, paths []string) *Commit {
-	entries, from := maps.Clone(c.entries), map[string]Blobs{}
+	entries, sources := maps.Clone(c.entries), map[string]Blobs{}
 	for _, path := range paths {
 		delete(entries, path)
 		if entry, exists := other.entries[path]; exists {
-			entries[path], from[entry.ID] = entry, other.blobs
+			entries[path], sources[entry.ID] = entry, other.blobs
 		}
 	}
-	return NewCommit(c.SHA, entries, borrowed{c.blobs, from})
+	return NewCommit(c.SHA, entries, blobFunc(func(ctx context.Context, id string) ([]byte, error) {
+		if source, isTaken := sources[id]; isTaken {
+			return source.ReadBlob(ctx, id)
+		}
+		return c.blobs.ReadBlob(ctx, id)
+	}))
 }

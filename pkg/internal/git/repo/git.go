@@ -26,7 +26,7 @@ func Open(dir string) (*Git, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder; give -C the path of a git repository", dir)
 	}
-	return &Git{dir: dir, objects: &catFile{}}, nil
+	return &Git{dir: dir, objects: &catFile{dir: dir}}, nil
 }
 
 // Close ends the git process that serves file contents.
@@ -56,12 +56,6 @@ func gitError(stderr []byte) error {
 	return fmt.Errorf("git: %s", bytes.TrimPrefix(bytes.TrimSpace(stderr), []byte("fatal: ")))
 }
 
-// failedSilently reports whether git failed with no message, which is how it answers "no".
-func failedSilently(err error) bool {
-	_, silent := errors.AsType[*exec.ExitError](err)
-	return silent
-}
-
 // Resolve returns the SHA of the commit that rev names.
 func (g *Git) Resolve(ctx context.Context, rev string) (string, error) {
 	commit, err := g.object(ctx, rev+"^{commit}")
@@ -74,7 +68,7 @@ func (g *Git) Resolve(ctx context.Context, rev string) (string, error) {
 // MergeBase returns the commit at which base and head diverged. Several heads count as a merge of them.
 func (g *Git) MergeBase(ctx context.Context, base string, heads ...string) (string, error) {
 	sha, err := g.run(ctx, append([]string{"merge-base", "--end-of-options", base}, heads...)...)
-	if failedSilently(err) {
+	if errors.As(err, new(*exec.ExitError)) { // git answers "none" by failing with no message
 		return "", fmt.Errorf("%.12s and %.12s have no merge base%s", base, heads[0], g.shallowHint(ctx))
 	}
 	return sha, err
@@ -108,10 +102,8 @@ func (g *Git) DefaultBranch(ctx context.Context) (string, error) {
 		candidates = append(candidates, "refs/heads/main", "refs/heads/master")
 	}
 	refs := strings.Fields(out)
-	for _, ref := range candidates {
-		if slices.Contains(refs, ref) {
-			return ref, nil
-		}
+	if at := slices.IndexFunc(candidates, func(ref string) bool { return slices.Contains(refs, ref) }); at >= 0 {
+		return candidates[at], nil
 	}
 	return "", fmt.Errorf("cannot tell the remote's default branch; pass --base, or run `git remote set-head origin --auto`%s", g.shallowHint(ctx))
 }
@@ -145,16 +137,9 @@ func (g *Git) object(ctx context.Context, name string) (object, error) {
 	if strings.Contains(name, "\n") {
 		return object{}, errNoObject
 	}
-	found, err := g.readObjects(ctx, name)
+	found, err := g.objects.read(ctx, name)
 	if err != nil {
 		return object{}, err
 	}
 	return found[0], found[0].err
-}
-
-func (g *Git) readObjects(ctx context.Context, names ...string) ([]object, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return g.objects.read(names, func() *exec.Cmd { return g.command(context.WithoutCancel(ctx), "cat-file", "--batch") })
 }

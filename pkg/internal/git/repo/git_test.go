@@ -41,7 +41,7 @@ func TestACommitHasWhatGitLists(t *testing.T) {
 		}
 		git("init", "--object-format="+format)
 		paths := []string{"top", "a b/ü\n\t.yaml", "a/b/c/d/deep", "twin/x", "twin2/x"}
-		for i := range 450 { // more than two batches on one level
+		for i := range 450 { // many trees on one level
 			paths = append(paths, fmt.Sprintf("many/%d/file%d", i, i))
 		}
 		for _, path := range paths {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -29,11 +30,10 @@ func (g *Git) MergesSince(ctx context.Context, base, head string) ([]Merge, erro
 		if len(shas) != 3 || onBranch[shas[1]] == onBranch[shas[2]] {
 			continue
 		}
-		merge := Merge{shas[0], shas[1], shas[2]}
-		if onBranch[merge.Target] {
-			merge.Own, merge.Target = merge.Target, merge.Own
+		if onBranch[shas[2]] {
+			slices.Reverse(shas[1:])
 		}
-		merges = append(merges, merge)
+		merges = append(merges, Merge{SHA: shas[0], Own: shas[1], Target: shas[2]})
 	}
 	return merges, nil
 }

@@ -16,7 +16,7 @@ func (g *Git) Commit(ctx context.Context, sha string) (*Commit, error) {
 	}
 	entries := map[string]Entry{}
 	for folders, ids := []string{""}, []string{root.id}; len(ids) > 0; {
-		trees, err := g.readObjects(ctx, ids...)
+		trees, err := g.objects.read(ctx, ids...)
 		if err != nil {
 			return nil, err
 		}
