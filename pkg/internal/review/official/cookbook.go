@@ -42,11 +42,7 @@ func (b cookbook) constant(file, name string) *change.File {
 }
 
 func (b cookbook) compare(l shell.Launch, t target) Comparison {
-	p, known := b.pages[t.model]
-	if !known {
-		p = b.find(t.model)
-		b.pages[t.model] = p
-	}
+	p := lookUp(b.pages, t.model, b.find)
 	if p.kind == None {
 		return newComparison(None, "")
 	}
@@ -66,11 +62,8 @@ func (b cookbook) compare(l shell.Launch, t target) Comparison {
 	default:
 		c = newComparison(NoCell, file)
 	}
-	for _, one := range p.cells {
-		if one.verified && !slices.Contains(c.VerifiedGPUs, one.gpu) {
-			c.VerifiedGPUs = append(c.VerifiedGPUs, one.gpu)
-		}
-	}
+	verified := group.Filter(p.cells, func(one cell) bool { return one.verified })
+	c.VerifiedGPUs = group.Unique(group.Map(verified, func(one cell) string { return one.gpu }), group.Self)
 	return c
 }
 

@@ -3,7 +3,6 @@ package official
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/tdewolff/parse/v2"
@@ -36,11 +35,11 @@ func parseConstant(source []byte, name string) (*yamlx.Node, error) {
 	}
 	start := s.offset - len("{")
 	if problem := s.skipObject(); problem != "" {
-		return nil, &yamlx.Error{Line: s.lineAt(s.offset), Message: fmt.Sprintf("The value of `%s` %s.%s", name, problem, pasted.Hint(string(s.lastText)))}
+		return nil, yamlx.Errorf(s.lineAt(s.offset), "The value of `%s` %s.%s", name, problem, pasted.Hint(string(s.lastText)))
 	}
 	tree, err := js.Parse(parse.NewInputString("("+string(source[start:s.offset])+")"), js.Options{})
 	if err != nil {
-		fault := &yamlx.Error{Line: s.lineAt(start), Message: fmt.Sprintf("The value of `%s` is not JavaScript.", name)}
+		fault := yamlx.Errorf(s.lineAt(start), "The value of `%s` is not JavaScript.", name)
 		if placed, is := errors.AsType[*parse.Error](err); is {
 			fault.Line += placed.Line - 1
 		}

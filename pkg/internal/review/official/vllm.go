@@ -35,23 +35,19 @@ func openVLLMRecipes(ctx context.Context, in change.Input) (recipeSource, error)
 }
 
 func (b vllmRecipes) compare(l shell.Launch, t target) Comparison {
-	o, known := b.found[t.model]
-	if !known {
-		o = b.find(t.model)
-		b.found[t.model] = o
-	}
-	if o.file == "" {
+	recipe := lookUp(b.found, t.model, b.find)
+	if recipe.file == "" {
 		return newComparison(None, "")
 	}
-	c := newComparison(Recipe, o.file)
-	c.Variant, c.Strategy = o.variantName, strategyOf(l)
-	for _, hardware := range o.root.Get("meta", "hardware").Fields() {
+	c := newComparison(Recipe, recipe.file)
+	c.Variant, c.Strategy = recipe.variantName, strategyOf(l)
+	for _, hardware := range recipe.root.Get("meta", "hardware").Fields() {
 		if hardware.Value.Str() == "verified" {
 			c.VerifiedGPUs = append(c.VerifiedGPUs, hardware.Key)
 		}
 	}
 	c.Verified = slices.Contains(c.VerifiedGPUs, t.gpu)
-	wanted := b.commandFor(o, t.gpu, c.Strategy, l.Role)
+	wanted := b.commandFor(recipe, t.gpu, c.Strategy, l.Role)
 	compareFlags(&c, shell.VLLM, l, shell.VLLM.ParseFlags(wanted.words))
 	compareEnv(&c, l.Env, wanted.env)
 	return c
@@ -143,7 +139,8 @@ func (c *command) add(layer *yamlx.Node) {
 }
 
 // commandFor applies the layers of a recipe in order. A later layer overrides an earlier one.
-func (b vllmRecipes) commandFor(o modelVariant, gpu, strategy, role string) command {
+func (b vllmRecipes) commandFor(recipe modelVariant, gpu, strategy, role string) command {
+	root, variant := recipe.root, recipe.variant
 	profile := b.YAML(taxonomyFile).Root.Get("hardware_profiles", gpu)
 	forHardware := func(owner *yamlx.Node) *yamlx.Node {
 		overrides := owner.Get("hardware_overrides")
@@ -152,17 +149,17 @@ func (b vllmRecipes) commandFor(o modelVariant, gpu, strategy, role string) comm
 		}
 		return overrides.Get("nvidia")
 	}
-	usual, override := b.YAML("strategies/"+strategy+".yaml").Root, o.root.Get("strategy_overrides", strategy)
-	layers := []*yamlx.Node{o.root.Get("model"), o.variant, o.variant.Get("hardware_overrides", gpu), usual, usual.Get(role), override, override.Get(role)}
+	usual, override := b.YAML("strategies/"+strategy+".yaml").Root, root.Get("strategy_overrides", strategy)
+	layers := []*yamlx.Node{root.Get("model"), variant, variant.Get("hardware_overrides", gpu), usual, usual.Get(role), override, override.Get(role)}
 	if own := forHardware(override); own != nil {
 		layers = append(layers, own)
 	} else {
-		layers = append(layers, forHardware(o.root), forHardware(o.variant))
+		layers = append(layers, forHardware(root), forHardware(variant))
 	}
-	optIn := group.Set(slices.Concat(o.root.Get("opt_in_features").Elements(), o.root.Get("hardware_opt_in_features", gpu).Elements()), (*yamlx.Node).Str)
-	for _, feature := range o.root.Get("features").Fields() {
+	optIn := group.Set(slices.Concat(root.Get("opt_in_features").Elements(), root.Get("hardware_opt_in_features", gpu).Elements()), (*yamlx.Node).Str)
+	for _, feature := range root.Get("features").Fields() {
 		if !optIn[feature.Key] {
-			mode := cmp.Or(o.variant.Get("default_modes", feature.Key).Str(), feature.Value.Get("default_mode").Str())
+			mode := cmp.Or(variant.Get("default_modes", feature.Key).Str(), feature.Value.Get("default_mode").Str())
 			layers = append(layers, cmp.Or(forHardware(feature.Value), feature.Value.Get("modes", mode), feature.Value))
 		}
 	}

@@ -4,7 +4,6 @@ package ruledoc
 import (
 	"cmp"
 	"context"
-	_ "embed" // for the introduction
 	"fmt"
 	"slices"
 	"strings"
@@ -50,20 +49,4 @@ func Explain(ctx context.Context, id string) (string, error) {
 	}
 	return text + fmt.Sprintf("\nThis is reported:\n\n```diff\n%s```\n\n```text\n%s\n```\n\nThis is not:\n\n```diff\n%s```\n",
 		e.show("fails"), terminal.FindingLine(failing[0]), e.show("passes")), nil
-}
-
-//go:embed introduction.md
-var introduction string
-
-// Page returns docs/rules.md.
-func Page(ctx context.Context) (string, error) {
-	page := introduction
-	for _, id := range review.RuleIDs() {
-		section, err := Explain(ctx, id)
-		if err != nil {
-			return "", err
-		}
-		page += "\n" + section
-	}
-	return page, nil
 }

@@ -23,18 +23,15 @@ var levels = map[config.Level]string{config.Error: "error", config.Warning: "war
 
 // New returns the log of a review. conflict describes a merge conflict, or is "".
 func New(report *review.Report, version, conflict string) Log {
-	one := run{
-		Tool:        tool{driver{Name: "sweepgate", Version: version, InformationURI: home, Rules: group.Map(review.Rules, describe)}},
-		Invocations: []invocation{{ExecutionSuccessful: true}},
-		Results:     []result{},
-	}
+	one := run{Invocations: []invocation{{ExecutionSuccessful: true}}, Results: []result{}}
+	one.Tool.Driver = driver{Name: "sweepgate", Version: version, InformationURI: home, Rules: group.Map(review.Rules, describe)}
 	ids := review.RuleIDs()
 	for _, finding := range report.Findings {
 		one.Results = append(one.Results, resultOf(finding, ids))
 	}
 	for _, finding := range report.Ignored {
 		silenced := resultOf(finding, ids)
-		silenced.Suppressions = []suppression{{Kind: "inSource"}}
+		silenced.Suppressions = []properties{{"kind": "inSource"}}
 		one.Results = append(one.Results, silenced)
 	}
 	if conflict != "" {
@@ -53,7 +50,7 @@ func describe(rule rules.Rule) descriptor {
 		FullDescription:  message{Text: shorten(doc)},
 		Help:             message{Text: help, Markdown: help},
 		HelpURI:          home + "/blob/main/docs/rules.md#" + rule.ID,
-		Default:          configuration{Level: levels[rule.Level]},
+		Default:          properties{"level": levels[rule.Level]},
 	}
 }
 
@@ -65,30 +62,25 @@ func shorten(text string) string {
 }
 
 func resultOf(finding review.Finding, ruleIDs []string) result {
+	var at location
 	// A limit on the whole change names no file, but GitHub wants one.
-	path := cmp.Or(finding.Path, config.Path)
+	at.Physical.Artifact = properties{"uri": uriOf(cmp.Or(finding.Path, config.Path)), "uriBaseId": "%SRCROOT%"}
+	at.Physical.Region.StartLine = finding.Line
 	return result{
 		RuleID:    finding.Rule,
 		RuleIndex: slices.Index(ruleIDs, finding.Rule),
 		Level:     levels[finding.Severity],
 		Message:   messageOf(finding.Message),
-		Locations: []location{{physicalLocation{
-			Artifact: artifactLocation{URI: uriOf(path), BaseID: "%SRCROOT%"},
-			Region:   region{StartLine: finding.Line},
-		}}},
+		Locations: []location{at},
 		// This is the only fingerprint that GitHub reads. The id stays the same when the line moves.
-		Fingerprints: fingerprints{PrimaryLocationLineHash: finding.ID + ":1"},
-		Suppressions: []suppression{},
+		Fingerprints: properties{"primaryLocationLineHash": finding.ID + ":1"},
+		Suppressions: []properties{},
 	}
 }
 
 // uriOf escapes colons too, or the start of a path like a:b would be read as a scheme.
 func uriOf(path string) string {
-	segments := strings.Split(path, "/")
-	for i, segment := range segments {
-		segments[i] = strings.ReplaceAll(url.PathEscape(segment), ":", "%3A")
-	}
-	return strings.Join(segments, "/")
+	return strings.NewReplacer("%2F", "/", ":", "%3A").Replace(url.PathEscape(path))
 }
 
 var (

@@ -66,7 +66,7 @@ func TestWhatCodeScanningNeeds(t *testing.T) {
 		suppressions int
 	}{{"error", config.Path, 0}, {"note", "%C3%A9%20x%3A/log.yaml", 0}, {"warning", "a.yaml", 1}} {
 		got := run.Results[i]
-		if got.Level != want.level || got.Locations[0].Physical.Artifact.URI != want.uri || len(got.Suppressions) != want.suppressions {
+		if got.Level != want.level || got.Locations[0].Physical.Artifact["uri"] != want.uri || len(got.Suppressions) != want.suppressions {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 		if indexed := run.Tool.Driver.Rules[got.RuleIndex].ID; indexed != got.RuleID {

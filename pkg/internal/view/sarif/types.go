@@ -8,13 +8,11 @@ type Log struct {
 }
 
 type run struct {
-	Tool        tool         `json:"tool"`
+	Tool struct {
+		Driver driver `json:"driver"`
+	} `json:"tool"`
 	Invocations []invocation `json:"invocations"`
 	Results     []result     `json:"results"`
-}
-
-type tool struct {
-	Driver driver `json:"driver"`
 }
 
 type driver struct {
@@ -25,17 +23,16 @@ type driver struct {
 }
 
 type descriptor struct {
-	ID               string        `json:"id"`
-	ShortDescription message       `json:"shortDescription"`
-	FullDescription  message       `json:"fullDescription"`
-	Help             message       `json:"help"`
-	HelpURI          string        `json:"helpUri"`
-	Default          configuration `json:"defaultConfiguration"`
+	ID               string     `json:"id"`
+	ShortDescription message    `json:"shortDescription"`
+	FullDescription  message    `json:"fullDescription"`
+	Help             message    `json:"help"`
+	HelpURI          string     `json:"helpUri"`
+	Default          properties `json:"defaultConfiguration"`
 }
 
-type configuration struct {
-	Level string `json:"level"`
-}
+// properties is a small object whose values are all texts.
+type properties map[string]string
 
 type message struct {
 	Text     string `json:"text"`
@@ -53,38 +50,21 @@ type notification struct {
 }
 
 type result struct {
-	RuleID       string       `json:"ruleId"`
-	RuleIndex    int          `json:"ruleIndex"`
-	Level        string       `json:"level"`
-	Message      message      `json:"message"`
-	Locations    []location   `json:"locations"`
-	Fingerprints fingerprints `json:"partialFingerprints"`
+	RuleID       string     `json:"ruleId"`
+	RuleIndex    int        `json:"ruleIndex"`
+	Level        string     `json:"level"`
+	Message      message    `json:"message"`
+	Locations    []location `json:"locations"`
+	Fingerprints properties `json:"partialFingerprints"`
 	// Suppressions is never null: SARIF wants it on all of a run's results, or on none.
-	Suppressions []suppression `json:"suppressions"`
+	Suppressions []properties `json:"suppressions"`
 }
 
 type location struct {
-	Physical physicalLocation `json:"physicalLocation"`
-}
-
-type physicalLocation struct {
-	Artifact artifactLocation `json:"artifactLocation"`
-	Region   region           `json:"region"`
-}
-
-type artifactLocation struct {
-	URI    string `json:"uri"`
-	BaseID string `json:"uriBaseId"`
-}
-
-type region struct {
-	StartLine int `json:"startLine"`
-}
-
-type fingerprints struct {
-	PrimaryLocationLineHash string `json:"primaryLocationLineHash"`
-}
-
-type suppression struct {
-	Kind string `json:"kind"`
+	Physical struct {
+		Artifact properties `json:"artifactLocation"`
+		Region   struct {
+			StartLine int `json:"startLine"`
+		} `json:"region"`
+	} `json:"physicalLocation"`
 }
