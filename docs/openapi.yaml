@@ -397,7 +397,7 @@ components:
       required: [at, action, actor, reason, commit]
       properties:
         at: { type: string, format: date-time }
-        action: { type: string, enum: [dispatch, cancel, rerun, waive, keep, sync, merge] }
+        action: { type: string, enum: [dispatch, wait, cancel, rerun, waive, keep, sync, merge] }
         actor: { type: string, description: Empty for sweepgate itself }
         reason: { type: string }
         commit: { type: string }

@@ -34,6 +34,8 @@ type Pull struct {
 	// NewReview and NewResults, if set, are stored by the next Save.
 	NewReview  *Review
 	NewResults *results.Report
+	// AuthorCount, if set, must still hold at the next Save.
+	AuthorCount *AuthorCount
 
 	// Events have been delivered, and no Save has consumed them.
 	Events []pull.Event
@@ -115,6 +117,9 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
 	err = s.inTx(ctx, func(tx *sql.Tx) error {
+		if err := checkAuthorCount(ctx, tx, p); err != nil {
+			return err
+		}
 		if err := saveRow(ctx, tx, p); err != nil {
 			return err
 		}

@@ -2,13 +2,16 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
@@ -27,7 +30,15 @@ func (t *task) commit(ctx context.Context, in inputs, next step) error {
 	if next.consumesEvents {
 		t.stored.Events = nil
 	}
-	return t.save(ctx, next.Audit...)
+	restsOnCount := len(next.Actions) > 0 || slices.ContainsFunc(next.State.Sweep.Sweeps, sweep.Sweep.WaitsForAuthor)
+	if next.facts.Settings.MaxPerAuthor > 0 && restsOnCount {
+		t.stored.AuthorCount = &store.AuthorCount{Author: in.pull.value.Author, Running: in.usage.value.AuthorsSweeps}
+	}
+	err := t.save(ctx, next.Audit...)
+	if t.stored.AuthorCount = nil; errors.Is(err, store.ErrRecount) {
+		return &postponed{err.Error(), time.Millisecond}
+	}
+	return err
 }
 
 // save is the only place where a reconcile writes t.stored.

@@ -69,7 +69,8 @@ func sweepFacts(stored state.State, in inputs) sweep.Facts {
 		Now: in.now, Since: in.events.value.since, Pull: pr, Settings: rules.Settings.Sweep, Served: rules.Serves(pr) || !rules.Valid(), CI: in.capabilities.value,
 		ShownSweep: pull.ParseCheckID(in.checks.value.Of(pr.Number).Latest(pull.SweepCheck).ExternalID).Sweep,
 		Events:     in.events.value.all, Runs: in.runs.value.all, SharedRunIDs: in.runs.value.shared, Access: in.access.value, ReadFailed: in.err() != nil,
-		Results: in.results.value.judge, Readings: in.results.value.readings, Durations: in.durations.value, SettingsInvalid: !rules.Valid(),
+		Results: in.results.value.judge, Readings: in.results.value.readings, Durations: in.durations.value, Usage: in.usage.value,
+SettingsInvalid: !rules.Valid(),
 	}
 	if c := in.change.value; rules.Valid() && c.report != nil {
 		lastBase := stored.Merge.MergeBase.Commit

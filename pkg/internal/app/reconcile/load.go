@@ -46,6 +46,7 @@ type inputs struct {
 	runs         read[runs]
 	results      read[judging]
 	durations    read[evidence.Durations]
+	usage read[sweep.Usage]
 	// access is that of the people on whose word GPU time may be spent.
 	access read[map[string]pull.Access]
 }
@@ -53,7 +54,7 @@ type inputs struct {
 // err returns the first failure.
 func (in inputs) err() error {
 	return cmp.Or(in.pull.err, in.policy.err, in.change.err, in.login.err, in.textsErr(), in.checks.err,
-		in.capabilities.err, in.events.err, in.access.err, in.runs.err, in.results.err, in.durations.err)
+		in.capabilities.err, in.events.err, in.access.err, in.runs.err, in.results.err, in.durations.err, in.usage.err)
 }
 
 // texts are all that people wrote on the pull request.
@@ -117,6 +118,7 @@ func (t *task) load(ctx context.Context, known *pull.PullRequest) (in inputs) {
 	in.now = t.Now()
 	in.runs = readOf(t.loadRuns(ctx, in))
 	in.results = readOf(t.loadResults(ctx, in))
+	in.usage = readOf(t.loadUsage(ctx, in))
 	mayHaveSweep := len(t.stored.State.Sweep.Sweeps) > 0 || slices.ContainsFunc(pr.Labels, rules.Settings.Sweep.Starts)
 	if reviewed := in.change.value.sweepReview; reviewed != nil && mayHaveSweep {
 		in.durations = readOf(t.Store.Durations(ctx, t.stored.Repo.ID, reviewed.Plan.Configs()))

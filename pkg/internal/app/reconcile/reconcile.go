@@ -123,7 +123,9 @@ func (r *Reconciler) Handle(ctx context.Context, stored *store.Pull) store.Outco
 		Reconciler: r, stored: stored, gh: r.App.Repo(stored.Repo), access: map[string]pull.Access{},
 		log: r.Log.With("pull", stored.String(), "delivery", stored.Delivery),
 	}
+	before := stored.State.Sweep.Sweeps
 	again, err := t.reconcile(ctx)
+	err = cmp.Or(t.wakeWaiting(ctx, before), err)
 	if err != nil && stored.Interrupted() {
 		err = errInterrupted
 	}

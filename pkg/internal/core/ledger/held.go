@@ -92,7 +92,7 @@ func (r sizedRun) shares() []Share {
 
 // uncreated returns the planned jobs that the CI system has not reported, such as those behind a canary.
 func (r sizedRun) uncreated() (jobs []sizedJob) {
-	if r.Sweep.Stopping() || r.unsized {
+	if r.Sweep.Stopping() || r.Sweep.IsHeld() || r.unsized {
 		return nil
 	}
 	reported := group.Set(r.jobs, func(job sizedJob) string { return job.PlanID })

@@ -1,15 +1,31 @@
 package sweep
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
 // admit is the gate before GPU time: every dispatch and every rerun passes it at
 // the moment of sending, however long ago its intent was stored. It returns what
 // stands in the way, or "".
 func (d *decider) admit(sweep *Sweep) BlockReason {
+	if reason := d.blockReason(sweep); reason != "" {
+		return reason
+	}
+	wasHeld := sweep.IsHeld()
+	if sweep.Hold = d.holdOf(sweep); !sweep.IsHeld() {
+		return ""
+	}
+	if !wasHeld {
+		d.audit("wait", "", "it is over sweep."+sweep.Hold.Rule, sweep)
+	}
+	return OverLimit
+}
+
+func (d *decider) blockReason(sweep *Sweep) BlockReason {
 	switch {
 	case !d.Pull.Open || !d.Served:
 		return Closed
@@ -38,6 +54,39 @@ func (d *decider) admit(sweep *Sweep) BlockReason {
 	return ""
 }
 
+// Hold is the limit that keeps a dispatch or a rerun waiting. It is zero if there is none.
+type Hold struct {
+	Rule  string `json:"rule"`
+	Limit int    `json:"limit"`
+	// Spent and Estimate are GPU-hours. Running counts the author's other sweeps.
+	Spent    float64 `json:"spent,omitempty"`
+	Estimate float64 `json:"estimate,omitempty"`
+	Running  int     `json:"running,omitempty"`
+}
+
+// holdOf applies the limits to the first try of a dispatch or a rerun. A later try has its place already.
+func (d *decider) holdOf(sweep *Sweep) Hold {
+	applies := func(rule string, limit int) bool {
+		return limit > 0 && sweep.isUnsent() && !sweep.onlyCollects() && !d.Waivers.Has(rule, sweep.waiverKey())
+	}
+	hours := Hold{Rule: maxGPUHoursRule, Limit: d.Settings.MaxGPUHours, Spent: d.Usage.GPUHours}
+	for _, job := range sweep.Jobs {
+		if !sweep.Has(config.AgentXFast) { // the usual times are those of whole jobs
+			hours.Estimate += float64(job.GPUs) * job.Usual.Hours()
+		}
+	}
+	if left := float64(hours.Limit) - hours.Spent; applies(hours.Rule, hours.Limit) && (left <= 0 || hours.Estimate > left) {
+		return hours
+	}
+	if limit := d.Settings.MaxPerAuthor; applies(MaxPerAuthorRule, limit) && d.Usage.AuthorsSweeps >= limit {
+		return Hold{Rule: MaxPerAuthorRule, Limit: limit, Running: d.Usage.AuthorsSweeps}
+	}
+	return Hold{}
+}
+
+// waiverKey names the sweep's next attempt, which is all that the waiver of a limit lets through.
+func (s Sweep) waiverKey() string { return fmt.Sprint(s.CorrelationID, " ", len(s.Attempts)) }
+
 // hasOtherWantedRun reports whether sweepgate has sent another run, and still wants it.
 func (d *decider) hasOtherWantedRun(sweep *Sweep) bool {
 	return slices.ContainsFunc(d.Sweeps, func(other Sweep) bool {
@@ -46,7 +95,7 @@ func (d *decider) hasOtherWantedRun(sweep *Sweep) bool {
 }
 
 // isTemporary reports whether waiting alone will clear the reason.
-func (r BlockReason) isTemporary() bool { return r == Unread || r == Busy }
+func (r BlockReason) isTemporary() bool { return r == Unread || r == Busy || r == OverLimit }
 
 // authorizedBy returns the person on whose word the sweep's next call spends GPU time. It
 // is "" for an unasked rerun of an external run, which the repository admitted itself.

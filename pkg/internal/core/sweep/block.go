@@ -8,8 +8,12 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
 
-// maxJobsRule is the name under which sweep.max-jobs is waived.
-const maxJobsRule = "max-jobs"
+// Each of these settings under `sweep` is waived by its name.
+const (
+	maxJobsRule      = "max-jobs"
+	maxGPUHoursRule  = "max-gpu-hours"
+	MaxPerAuthorRule = "max-per-author"
+)
 
 // BlockReason is a reason not to start a sweep.
 type BlockReason string
@@ -34,9 +38,10 @@ const (
 	NothingToRun  BlockReason = "nothing-to-run"
 	Skipped       BlockReason = "skipped"
 	TooManyJobs   BlockReason = "too-many-jobs"
-	// Unread and Busy keep a stored intent waiting, for a read that failed or for another run to end.
+	// These keep a stored intent waiting: for a read that failed, for another run to end, or at a limit.
 	Unread BlockReason = "unread"
 	Busy   BlockReason = "busy"
+	OverLimit BlockReason = "over-limit"
 	// Unwanted keeps a stored intent from being sent: the labels or the head ask for something else.
 	Unwanted    BlockReason = "unwanted"
 	BadWorkflow BlockReason = "bad-workflow"

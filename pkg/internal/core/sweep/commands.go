@@ -195,6 +195,11 @@ func (d *decider) waive(given invocation, command pull.Command) string {
 	if command.Rule == MissingResultsRule {
 		granted.Keys = d.assess().Gaps()
 	}
+	for _, sweep := range d.Sweeps {
+		if sweep.IsHeld() && sweep.Hold.Rule == command.Rule {
+			granted.Keys = append(granted.Keys, sweep.waiverKey())
+		}
+	}
 	if len(granted.Keys)+granted.Jobs == 0 {
 		return fmt.Sprintf("There is no %s finding to waive.", yamlx.Quote(command.Rule))
 	}

@@ -43,6 +43,7 @@ type Facts struct {
 	Readings map[int64]evidence.Reading
 	// Durations are those of the head's configs.
 	Durations evidence.Durations
+	Usage Usage
 	// SettingsInvalid is set when Settings are only the defaults, as the repository's have a mistake.
 	SettingsInvalid bool
 	// ReadFailed is set when a run, a list of them, or something else that could speak against
@@ -52,6 +53,14 @@ type Facts struct {
 	Access map[string]pull.Access
 	// SharedRunIDs are the external runs that another open pull request still wants.
 	SharedRunIDs []int64
+}
+
+// Usage is what the limits are compared with. Each part is 0 unless its limit is set.
+type Usage struct {
+	// GPUHours is what the pull request's runs have spent.
+	GPUHours float64
+	// AuthorsSweeps counts the author's other pull requests that have a sweep running.
+	AuthorsSweeps int
 }
 
 // Review is what a sweep needs to know of the head's review.

@@ -58,6 +58,11 @@ func (d *decider) supersedeUnwanted() {
 		if reason == "" && asksForAnother && !stillNeeded {
 			reason, actor = "the labels now ask for another sweep", request.Actor
 		}
+		// Hours may pass at a limit, so the run is planned anew for a new head.
+		isOutdated := block.Reason != "" && block.Reason != Unreviewed || sweep.Head != d.Pull.Head && sweep.Confirms == nil
+		if reason == "" && sweep.IsHeld() && sweep.Phase() == Pending && isOutdated && !d.ReadFailed {
+			reason = "the pull request changed before it could start"
+		}
 		if reason != "" {
 			d.supersede(sweep, reason, actor)
 		}

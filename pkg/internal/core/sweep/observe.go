@@ -199,7 +199,6 @@ func (d *decider) recordAttempt(sweep *Sweep, run ci.Run) {
 
 // outcomeOf says how an attempt ended. Whether its jobs were enough is judged point by point.
 func (s Sweep) outcomeOf(attempt evidence.Attempt) Outcome {
-	onlyCollects := s.SentPlan && len(s.Jobs) == 0
 	switch {
 	case len(attempt.Failures) > 0:
 		return Failed
@@ -207,7 +206,7 @@ func (s Sweep) outcomeOf(attempt evidence.Attempt) Outcome {
 		return Cancelled
 	case attempt.Conclusion != ci.Succeeded && attempt.Conclusion != ci.Skipped:
 		return Failed
-	case attempt.Passed == 0 && !onlyCollects:
+	case attempt.Passed == 0 && !s.onlyCollects():
 		return Empty
 	}
 	return Passed

@@ -47,6 +47,20 @@ func (s Sweep) Stopping() bool { return s.Phase() == Cancelling }
 
 func (s Sweep) wanted() bool { return s.Live() && !s.Stopping() }
 
+// isUnsent reports whether the sweep waits for the first try of its dispatch, or of a rerun.
+func (s Sweep) isUnsent() bool { return s.Phase() == Pending || s.Phase() == Rerunning && s.Rerun.SentAt.IsZero() }
+
+func (s Sweep) onlyCollects() bool { return s.SentPlan && len(s.Jobs) == 0 }
+
+// HoldsGPUs reports whether the sweep has been sent with benchmark jobs, and has not ended.
+func (s Sweep) HoldsGPUs() bool { return s.Live() && !s.isUnsent() && !s.onlyCollects() && !s.isIdle() }
+
+// IsHeld reports whether the sweep waits at a limit.
+func (s Sweep) IsHeld() bool { return s.Hold.Rule != "" && s.isUnsent() }
+
+// WaitsForAuthor reports whether that limit is the one on an author's running sweeps.
+func (s Sweep) WaitsForAuthor() bool { return s.IsHeld() && s.Hold.Rule == MaxPerAuthorRule }
+
 // Passed reports whether the run has ended well, with its own points good, and is not being run again.
 // Whether the head's points are all good is for Status to say.
 func (s Sweep) Passed() bool {

@@ -13,6 +13,8 @@ const (
 	searchPoll = 5 * time.Second
 	// RunPoll is the time between two looks at a run that is going.
 	RunPoll = 30 * time.Second
+	// A sweep at a limit is woken when it can start. This is in case that is missed.
+	heldPoll = time.Hour
 	// A job's end that is no step of progress is shown within this time.
 	progressLag = 10 * time.Minute
 	// A sweep's progress is shown in this many steps, so that a large one costs no more calls than a small one.
@@ -25,6 +27,8 @@ func NextPoll(state State, facts Facts) time.Duration {
 	var wait time.Duration
 	for _, sweep := range state.Sweeps {
 		switch {
+		case sweep.IsHeld():
+			wait = cmp.Or(wait, heldPoll)
 		case sweep.awaitsAnswer(facts.Now):
 			return searchPoll
 		case sweep.ReadingResults() && facts.Review != nil && sweep.Covers == facts.Pull.Head:

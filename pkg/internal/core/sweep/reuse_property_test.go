@@ -92,6 +92,8 @@ type reuseModel struct {
 	failures map[plan.ID][]config.Cause
 	// asksForFailed is set from a person's rerun to the next dispatch.
 	asksForFailed bool
+	// othersRunning counts the sweeps of the author's other pull requests, of which one is the limit.
+	othersRunning int
 }
 
 func (m *reuseModel) happen(event pull.Event) {
@@ -175,7 +177,7 @@ func (m *reuseModel) look(t *rapid.T) sweep.Status {
 		Served: true, CI: ci.Capabilities{RunNameHasID: true, TakesPlan: true}, Events: m.events, Review: new(m.tree.review(t)),
 		Results: results.Judge{Settings: config.Results{Enabled: new(false)}},
 	}
-	facts.Settings.Workflow = "sweep.yml"
+	facts.Settings.Workflow, facts.Settings.MaxPerAuthor, facts.Usage.AuthorsSweeps = "sweep.yml", 1, m.othersRunning
 	for _, run := range m.runs {
 		facts.Runs = append(facts.Runs, run.Run)
 	}
@@ -209,6 +211,9 @@ func (m *reuseModel) dispatch(t *rapid.T, token string) int64 {
 	run := &plannedRun{Run: ci.Run{ID: int64(len(m.runs) + 1), CorrelationID: token, Attempt: 1}, tree: m.tree, points: map[string][]plan.Point{}}
 	all := m.tree.review(t).Plan.AllByID()
 	for _, job := range m.state.Sweeps[slices.IndexFunc(m.state.Sweeps, func(s sweep.Sweep) bool { return s.CorrelationID == token })].Jobs {
+		if m.othersRunning > 0 {
+			t.Fatal("a job was sent over the limit")
+		}
 		run.Jobs = append(run.Jobs, ci.Job{ID: run.ID*100 + int64(len(run.Jobs)), PlanID: job.ID, Kind: ci.Throughput, Attempt: 1})
 		for _, id := range job.Points {
 			if m.asksForFailed {
@@ -240,8 +245,10 @@ func TestGreenMeansEveryPointRanAsItIsAndNoneIsSentTwice(t *testing.T) {
 		m.happen(pull.Event{Kind: pull.Labeled, Label: label, Head: "head"})
 		look := func(t *rapid.T) { m.look(t) }
 		for range 25 {
+			m.othersRunning = pick(t, m.othersRunning, m.othersRunning, 0, 0, 1)
 			pick(t, m.push, m.command, m.work, m.work, look, look)(t)
 		}
+		m.othersRunning = 0
 
 		// With a sound cluster, reruns lead to green, and then nothing more is sent.
 		for range 6 {

@@ -162,6 +162,8 @@ func (s Status) Conclusion() string {
 		return pull.Success
 	case s.NothingToRun, s.Coverage.Green(): // but for points that no entry selects
 		return pull.ActionRequired
+	case s.Sweep != nil && s.Sweep.IsHeld():
+		return pull.Queued
 	case s.InProgress():
 		return pull.InProgress
 	case s.Sweep == nil:

@@ -39,6 +39,8 @@ type Sweep struct {
 	// Discarded holds the patterns of the configs whose good measurements someone has asked to replace.
 	Discarded []string `json:"discarded,omitempty"`
 
+	// Hold counts only while IsHeld.
+	Hold Hold `json:"hold,omitzero"`
 	Stop  *Stop  `json:"stop,omitempty"`
 	Rerun *Rerun `json:"rerun,omitempty"`
 	// RerunAt is when the last rerun was sent, or when the sweep was started as a rerun.

@@ -21,6 +21,8 @@ var alsoOnPostgres = []string{
 	"TestADeliveryWakesAPassThatWaitsToComment",
 	"TestAFailedRunOnTheMergeCommitIsToldOnce",
 	"TestAForksSweepIsFollowedByItsName",
+	"TestAHangingJobIsNamedOnceWithoutAnyDelivery",
+	"TestOfPullRequestsLabelledAtOnceOnlyOneStarts",
 	"TestAMachineThatFailsAcrossPullRequestsIsNamed",
 	"TestAMergedSweepIsTheNextOnesBaseline",
 	"TestAMergeGroupsChecksOutlastLostRepliesAndRestarts",

@@ -37,6 +37,8 @@ type Sweep struct {
 	Drafts bool
 	// MaxJobs caps a sweep. 0 is no cap.
 	MaxJobs int
+	// MaxGPUHours limits what a pull request spends, and MaxPerAuthor how many sweeps of one author run at once. 0 is no limit.
+	MaxGPUHours, MaxPerAuthor int
 	// Reruns is how often infrastructure failures are rerun unasked.
 	Reruns int
 	// Jobs holds what the names of benchmark jobs start with.
@@ -164,6 +166,8 @@ func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 		"cancel-redundant": func(p yamlx.Pair) { into.CancelRedundant = d.flag(p) },
 		"drafts":           func(p yamlx.Pair) { into.Drafts = d.flag(p) },
 		"max-jobs":         func(p yamlx.Pair) { into.MaxJobs = d.count(p, math.MaxInt32) },
+		"max-gpu-hours": func(p yamlx.Pair) { into.MaxGPUHours = d.count(p, math.MaxInt32) },
+		"max-per-author": func(p yamlx.Pair) { into.MaxPerAuthor = d.count(p, math.MaxInt32) },
 		"reruns":           func(p yamlx.Pair) { into.Reruns = d.count(p, maxReruns) },
 		"jobs":             func(p yamlx.Pair) { into.Jobs = d.texts(p) },
 		"failures":         func(p yamlx.Pair) { into.Failures = d.failures(p) },

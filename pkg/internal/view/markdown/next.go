@@ -86,7 +86,7 @@ func (v SweepView) explainBlock() (why, cure string) {
 		return block.Detail, "A maintainer must mend the " + v.Terms.Pipeline + " or the settings on the default branch."
 	case sweep.Unreviewed:
 		return "A sweep needs a review made with sound settings.", ""
-	case sweep.Closed, sweep.Unwanted, sweep.Unread, sweep.Busy:
+	case sweep.Closed, sweep.Unwanted, sweep.Unread, sweep.Busy, sweep.OverLimit:
 	}
 	return "", ""
 }
@@ -117,6 +117,11 @@ func (v SweepView) nextAfter(s *sweep.Sweep) string {
 		return slices.ContainsFunc(v.Failures, func(f evidence.Failure) bool { return f.Cause == cause })
 	}
 	switch {
+	case s.IsHeld():
+		_, cure := explainHold(s.Hold)
+		return cure
+	case v.Hanging != nil:
+		return "Look at the jobs that may be hanging."
 	case v.Uncollected && s.Live():
 		return "Wait a moment: every point is measured, and the run is collecting their rows."
 	case v.RerunBy != "" && s.Live():

@@ -109,7 +109,7 @@ func (v SweepView) Details() string {
 }
 
 var sweepIcons = map[string]string{
-	pull.InProgress: "⏳", pull.Success: "✅", pull.Cancelled: "⏹️", pull.ActionRequired: "⚠️", pull.Failure: "❌",
+	pull.Queued: "⏸️", pull.InProgress: "⏳", pull.Success: "✅", pull.Cancelled: "⏹️", pull.ActionRequired: "⚠️", pull.Failure: "❌",
 }
 
 func (v SweepView) describeRun(s *sweep.Sweep) string {

@@ -32,6 +32,8 @@ func (v SweepView) stateOf(s *sweep.Sweep) string {
 	switch {
 	case v.leftUnread(s):
 		return pull.Cancelled
+	case s.IsHeld():
+		return pull.Queued
 	case s.Live() || s.ReadingResults():
 		return pull.InProgress
 	case s.Passed():
@@ -45,6 +47,9 @@ func (v SweepView) stateOf(s *sweep.Sweep) string {
 }
 
 func (v SweepView) titleOf(s *sweep.Sweep) string {
+	if s.IsHeld() {
+		return "Waiting at a limit"
+	}
 	switch s.Phase() {
 	case sweep.Pending, sweep.Searching:
 		return "Starting"
@@ -157,6 +162,9 @@ func (v SweepView) noteOf(s *sweep.Sweep) string {
 		sentences = append(sentences, "Being cancelled: "+describeStop(s.Stop))
 	} else if s.Stop != nil && !s.Live() && s.Outcome == sweep.Cancelled {
 		sentences = append(sentences, "Cancelled: "+describeStop(s.Stop))
+	}
+	if why, _ := explainHold(s.Hold); s.IsHeld() {
+		sentences = append(sentences, why)
 	}
 	if s.LastError != "" && s.RunID == 0 {
 		sentences = append(sentences, "The last dispatch ended in "+quote(s.LastError)+".")
