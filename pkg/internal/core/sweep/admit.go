@@ -48,7 +48,7 @@ func (d *decider) blockReason(sweep *Sweep) BlockReason {
 		return Unread
 	case !d.Settings.Dispatches(d.Pull.Fork):
 		return NotDispatched
-	case d.CI.ProblemWith(sweep.options()) != "", sweep.SentPlan != d.sendsPlan():
+	case d.CI.ProblemWith(sweep.options()) != "", sweep.SentPlan != d.sendsPlan(), !d.plansUnfinished(sweep, sweep.Request):
 		return BadWorkflow
 	}
 	return ""

@@ -28,8 +28,8 @@ func (d *decider) needsCollecting(coverage evidence.Coverage) bool {
 		return false
 	}
 	return !slices.ContainsFunc(d.Sweeps, func(sweep Sweep) bool {
-		// If a run that only collects fails, or any run is cancelled, the next one waits for a person.
-		gaveUp := (len(sweep.Jobs) == 0 || sweep.Stop != nil) && !sweep.Superseded && len(d.Retry.Configs) == 0
+		// If a run that was started to collect fails, or any run is cancelled, the next one waits for a person.
+		gaveUp := (sweep.ToCollect || sweep.Stop != nil) && !sweep.Superseded && len(d.Retry.Configs) == 0
 		return sweep.holdsAll(coverage) && d.mayBeReused(sweep) && (sweep.Outcome == Passed || gaveUp)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
@@ -160,6 +161,7 @@ func (d *decider) recheck() {
 func (d *decider) cancel(given invocation) string {
 	stopped := false
 	d.Retry = Retry{}
+	d.addAwaitedSweep()
 	for i := range d.Sweeps {
 		if sweep := &d.Sweeps[i]; sweep.Live() {
 			d.stopOnCommand(sweep, given.Event)
@@ -172,6 +174,17 @@ func (d *decider) cancel(given invocation) string {
 		return "No sweep is running, so there is nothing to cancel."
 	}
 	return ""
+}
+
+// addAwaitedSweep adds a sweep without jobs for the run that would follow one which is stopping or being read.
+// A cancel of that sweep keeps the points that are lacking from being sent.
+func (d *decider) addAwaitedSweep() {
+	request, block := d.request()
+	coverage, latest := d.assess(), d.latestOwn()
+	lacking := coverage.In(evidence.Needed) + coverage.In(evidence.Assigned)
+	if block.Reason == "" && d.sendsPlan() && lacking > 0 && d.awaitsRun(coverage) && latest != nil && !latest.wanted() && !latest.cancelStands() {
+		d.Sweeps = append(d.Sweeps, d.newSweep(request, Work{Key: d.Review.Key, Covers: d.Pull.Head, SentPlan: true, Planned: lacking}))
+	}
 }
 
 func (d *decider) waive(given invocation, command pull.Command) string {

@@ -58,15 +58,22 @@ func (d *decider) supersedeUnwanted() {
 		if reason == "" && asksForAnother && !stillNeeded {
 			reason, actor = "the labels now ask for another sweep", request.Actor
 		}
-		// Hours may pass at a limit, so the run is planned anew for a new head.
-		isOutdated := block.Reason != "" && block.Reason != Unreviewed || sweep.Head != d.Pull.Head && sweep.Confirms == nil
-		if reason == "" && sweep.IsHeld() && sweep.Phase() == Pending && isOutdated && !d.ReadFailed {
+		if reason == "" && d.wasOvertakenAtLimit(sweep, block) {
 			reason = "the pull request changed before it could start"
 		}
 		if reason != "" {
 			d.supersede(sweep, reason, actor)
 		}
 	}
+}
+
+// wasOvertakenAtLimit reports whether a run that waits at a limit, perhaps for hours, would no longer be started as it was planned.
+func (d *decider) wasOvertakenAtLimit(sweep *Sweep, block Block) bool {
+	if !sweep.IsHeld() || sweep.Phase() != Pending || d.ReadFailed || d.Review == nil {
+		return false
+	}
+	hasNewHead := sweep.Head != d.Pull.Head && sweep.Confirms == nil
+	return block.Reason != "" || hasNewHead || sweep.SentPlan != d.sendsPlan() || !d.plansUnfinished(sweep, sweep.Request)
 }
 
 // stopReason says why a sweep has lost its right to run, and through whom.

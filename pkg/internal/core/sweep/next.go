@@ -55,13 +55,13 @@ func (d *decider) start(coverage evidence.Coverage) {
 		sweep.Actor, sweep.RerunAt, reason = retry.Actor, d.Now, "asked for with /sweep rerun"
 	case byItself:
 		sweep.AutoReruns, reason = d.latestOwn().AutoReruns+1, "the cluster made jobs fail"
-	case work.SentPlan && len(work.Jobs) == 0:
+	case work.ToCollect:
 		reason = "to collect the rows that count"
 	}
 	// Commands can start and cancel a sweep within one decision. That one was never sent.
 	d.Sweeps = slices.DeleteFunc(d.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == d.CorrelationID })
 	for i := range d.Sweeps {
-		if earlier := &d.Sweeps[i]; !earlier.External && (byItself || slices.Contains(retry.Configs, everyConfig)) {
+		if earlier := &d.Sweeps[i]; !earlier.External && (byItself && !earlier.cancelStands() || slices.Contains(retry.Configs, everyConfig)) {
 			earlier.Superseded = true
 		}
 	}
@@ -90,7 +90,7 @@ func (d *decider) pointsDue(coverage evidence.Coverage, request Request) (due []
 	retryable := d.retryablePoints(coverage)
 	halted := d.haltedSweeps(coverage, retryable)
 	latest := d.latestOwn()
-	allHalted := latest != nil && d.covers(latest) && halted[latest.CorrelationID]
+	allHalted := latest != nil && d.covers(latest) && (halted[latest.CorrelationID] || latest.cancelStands())
 	for _, point := range coverage.Points {
 		clearsNothing := point.State == evidence.UnderFloor && request.Narrow() && !point.Measurement.Run.Narrow
 		if !point.Asked || point.State.OK() || clearsNothing {

@@ -40,7 +40,9 @@ func (d *decider) reads() []Read {
 	var reads []Read
 	for _, sweep := range d.RunsToJudge(d.Pull.Head, *d.Review) {
 		attempt, last := sweep.Attempt(), d.Readings[sweep.RunID]
-		read := Read{Pipeline: sweep.Workflow, RunID: sweep.RunID, Attempt: attempt.Number, Partial: sweep.Outcome == "", Revision: strconv.Itoa(d.Rechecks)}
+		// A partial reading never replaces a whole one, which a run has if it was lost for a while.
+		partial := sweep.Outcome == "" && (last.Partial || last.Attempt != attempt.Number)
+		read := Read{Pipeline: sweep.Workflow, RunID: sweep.RunID, Attempt: attempt.Number, Partial: partial, Revision: strconv.Itoa(d.Rechecks)}
 		var isDue bool
 		if sweep.SentPlan {
 			read.ByJob, read.Revision = !d.CI.TakesWorkloads, fmt.Sprint(d.Rechecks, " ", attempt.Passed)

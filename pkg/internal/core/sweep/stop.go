@@ -137,6 +137,11 @@ func (d *decider) stopOnCommand(sweep *Sweep, command pull.Event) {
 	}
 }
 
+// cancelStands reports whether the sweep was cancelled by command, and nobody has asked for another since.
+func (s Sweep) cancelStands() bool {
+	return s.Stop != nil && s.Stop.Reason == reasonCommand && !s.Superseded
+}
+
 func (d *decider) stop(sweep *Sweep, reason, actor string) {
 	if !sweep.wanted() {
 		return

@@ -40,7 +40,7 @@ type Sweep struct {
 	Discarded []string `json:"discarded,omitempty"`
 
 	// Hold counts only while IsHeld.
-	Hold Hold `json:"hold,omitzero"`
+	Hold  Hold   `json:"hold,omitzero"`
 	Stop  *Stop  `json:"stop,omitempty"`
 	Rerun *Rerun `json:"rerun,omitempty"`
 	// RerunAt is when the last rerun was sent, or when the sweep was started as a rerun.
@@ -91,6 +91,8 @@ type Work struct {
 	// for the measurements that it then has, and is "" for a run that collects nothing.
 	Carry []plan.Carried `json:"carry,omitempty"`
 	Holds string         `json:"holds,omitempty"`
+	// ToCollect is set if no point was lacking. Any Jobs then replace artifacts that are gone.
+	ToCollect bool `json:"to_collect,omitempty"`
 	// Files has the blob ids of the files behind its points, by path.
 	Files map[string]string `json:"files,omitempty"`
 	// Saving is what it did not have to measure again. Without a plan, it is what a plan would have saved.

@@ -70,6 +70,7 @@ func (d *decider) nextWork(coverage evidence.Coverage, due []plan.Point, request
 		return Work{}, false
 	}
 	work := d.planWork(send, request)
+	work.ToCollect = len(due) == 0
 	if work.Saving = savingOf(kept); d.continuesLastRun(request) {
 		work.Saving.GPUHours = nil
 	}
