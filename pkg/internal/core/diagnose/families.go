@@ -47,7 +47,7 @@ var families = []family{
 		`requested (node|partition) configuration is not available`, `user's group not permitted`, `driver/library version mismatch`,
 		`driver version is insufficient`, `unsupported display driver`, `couldn't communicate with the nvidia driver`, `could not select device driver`,
 		`rock module is not loaded`, `srun: command not found`, `salloc: command not found`, `sbatch: command not found`, `squeue: command not found`,
-		`enroot: command not found`, `docker: command not found`,
+		`enroot: command not found`, `docker: command not found`, `dpkg was interrupted`,
 	}},
 	// A machine that is lost, or whose GPU is.
 	{cause: config.Infrastructure, weight: specific, marks: dying, patterns: []string{
@@ -61,7 +61,8 @@ var families = []family{
 		`socket timed out`, `unable to contact slurm controller`,
 		`slurm\w*.*(connect(ion)? failure|zero bytes were|connection refused|temporarily unable|communication.* (failure|error)|unexpected message)`,
 		`unable to confirm allocation`, `prolog.* (fail|hung)`, `joblaunchfailure`, `launch failed.*(requeued|communication|timed out)`,
-		`job credential (expired|revoked)`, `munge (de|en)code failed`, `required node not available`, `reqnodenotavail`, `nodes (are )?(still not ready|busy)`,
+		`job credential (expired|revoked|replayed)`, `invalid (job|authentication) credential`, `munge\b.*(code failed|credential)`, `protocol authentication error`,
+		`required node not available`, `reqnodenotavail`, `nodes (are )?(still not ready|busy)`,
 		`nodes? \S* ?(is |are |was )?(not responding|drained)`, `something is wrong with the boot`, `qosmax\w+`, `assocmax\w+`,
 		`batch job submission failed: (resource temporarily|i/o error)`, `unable to create step.*(busy|temporarily|timed out)`, `error configuring interconnect`,
 		`unable to allocate resources: .*(timed out|temporarily|busy|contact)`, `expired or invalid job`, `could not read slurm configuration`,
@@ -84,15 +85,21 @@ var families = []family{
 		`route to host`, `enetunreach`, `ehostunreach`, `etimedout`, `econnreset`, `socket hang up`, `tls handshake (timeout|eof)`,
 		`gnutls(_handshake\(\) failed| recv error)`, `ssl_error_syscall`, `dial tcp.*(i/o timeout|no such host|timed out)`,
 		`read tcp .*(connection reset|timed out|timeout)`, `net/http: request canceled`, `client\.timeout exceeded`, `stream error.*internal_error`,
-		`curl: \((18|35|92)\)`, `rpc failed; (curl|http 5)`, `early eof`, `remote end hung up`, `unexpected disconnect while reading`, `hash sum mismatch`,
-		`could not get lock /var`, `httpsconnectionpool.*(timed out|max retries|connection)`, `couldn't connect to .?https://`,
+		`curl: \((18|35|92)\)`, `rpc failed; (curl|http 5)`, `early eof`, `remote end hung up`, `unexpected disconnect while reading`,
+		`httpsconnectionpool.*(timed out|max retries|connection)`, `couldn't connect to .?https://`,
 		`unable to access .https://.*(timed out|connect|reset|error: 5\d\d)`, `failed to connect to \S+ port 443`, `cas service error`,
 		`https://\S+.*(error|status)( code)?:? (429|50[0234])\b`, `server error.*for url.{0,3}https://`, `unexpected http status:? 5\d\d`,
 		`failed to (download|fetch).*(timed out|timeout|reset|\b50[0234]\b)`, `failed to (create|finalize)artifact.*(timeout|\b50[0234]\b)`,
-		`unable to fetch some archives`, `connection failed \[ip:`, `cannot initiate the connection to`, `ssh: connect to host`, `kex_exchange_identification`,
+		`ssh: connect to host`, `kex_exchange_identification`,
 		`curl: \((28|56)\).*(ssl|port 443|resolving|out of \d+ bytes)`,
 		`registry.*(service unavailable|bad gateway|gateway time-?out|unexpected eof|connection reset|timed out)`, `incompleteread\(.*more expected`, `port_err\b`,
 		`link (is|went) down`,
+	}},
+	// Package managers: another process holds the lock, or the mirror is not ready.
+	{cause: config.Infrastructure, weight: specific, patterns: []string{
+		`could not get lock /var`, `unable to (acquire the dpkg|lock (the administration )?directory)`, `dpkg .*locked by another process`, `hash sum mismatch`,
+		`mirror sync in progress`, `unable to fetch some archives`, `connection failed \[ip:`, `cannot initiate the connection to`,
+		`failed to download metadata for repo`, `condahttperror: http (000|5\d\d)`, `error sending request for url \(https://`,
 	}},
 	// Disks and shared file systems.
 	{cause: config.Infrastructure, weight: specific, patterns: []string{
@@ -107,6 +114,30 @@ var families = []family{
 		`memory capacity is unbalanced`, `occupied by other processes`, `vram.*(not (been )?(freed|released)|still in use)`, `busy or unavailable`,
 		`system not yet initialized`, `fabric ?manager.*(not running|failed)`, `failed to initialize nvml: unknown`, `devices were found`,
 	}},
+	// A login script reads files that many images lack, and the job goes on.
+	{weight: bare, patterns: []string{`profile\.d/\S+: no such file`}},
+	// A script that is missing or cannot be run.
+	{cause: config.Workload, weight: vague, patterns: []string{
+		`sh: (no such file|not found|permission denied|cannot execute)`, `py: (no such file|not found|permission denied)`, `slurm: no such file`,
+		`python[\d.]*: can't open file`, `cannot open \S+\.sh\b`, `can't open \S+\.sh\b`, `sbatch: error: unable to open file`, `execve\(\): .*no such file`,
+		`bad interpreter`, `executable file not found`,
+	}},
+	// Code that does not compile or link.
+	{cause: config.Workload, weight: vague, patterns: []string{
+		`error:.*(not declared|undeclared|is undefined|no member|no matching function|static assertion|\.(h|hpp|cuh)'?:? (no such file|file not found))`,
+		`cpp:[\d:]+ (fatal )?error`, `cuh[:(][\d:)]+ (fatal )?error`, `cu\([\d:)]+ error`, `cu:[\d:]+ (fatal )?error`, `hip:[\d:]+ (fatal )?error`,
+		`errors? (detected in the compilation|generated when compiling)`,
+		`compilation (terminated|failed|error)`, `could not compile`, `failed to compile`, `error\[e\d{4}\]`, `llvm error`, `nvcc fatal`, `ptxas.* (fatal|error)`,
+		`undefined reference to`, `cannot find -l`, `collect2: error`, `cmake error`, `make(\[\d+\])?: \*\*\*`, `ninja: (build stopped|error)`,
+		`command '.*(ninja|nvcc|hipcc|gcc|[gc]\+\+|clang|cmake).*(failed|non-zero)`,
+	}},
+	// Packages that do not exist, conflict or do not build.
+	{cause: config.Workload, weight: vague, patterns: []string{
+		`unable to locate package`, `has no installation candidate`, `unmet dependencies`, `held broken packages`, `version '.*' for '.*' was not found`,
+		`could not find a version that satisfies`, `have conflicting dependencies`, `invalid requirement`, `requires a different python`, `not a supported wheel`,
+		`could not open requirements file`, `externally-managed-environment`, `cannot uninstall`, `failed (building|to build) (\w+ )?(wheel|editable|\x60)`,
+		`could not build wheels`, `metadata-generation-failed`, `subprocess-exited-with-error`, `npm err.* (eresolve|etarget|e404)`,
+	}},
 	// The end of a step.
 	{weight: followOn, marks: stepFailed, patterns: []string{
 		`process completed with exit code`, `the command exited with status`,
@@ -118,7 +149,7 @@ var families = []family{
 		`exited (unexpectedly|before|prematurely)`, `process.* (exited|terminated) with (exit )?code`, `crashed with exit code`,
 		`server.* (failed to (start|become)|did not (start|become)|never became|not ready after)`, `scheduler is dead`,
 		`engine ?core.* (initialization failed|failed to start|encountered)`, `engine process failed to start`, `enginedeaderror`, `enginegenerateerror`,
-		`workerproc.* (failed|hit an exception)`, `worker failed with error`, `scheduler hit an exception`, `childfailederror`, `received sigquit`,
+		`workerproc.* (failed|hit an exception)`, `worker failed with error ''`, `scheduler hit an exception`, `childfailederror`, `received sigquit`,
 		`see (the )?(root cause|stack trace)`, `executor worker returned error`, `mpi_abort was invoked`, `operation was canceled`, `keyboardinterrupt`,
 		`result.* not found`, `no results? files?`, `results? files? (is |was |were )?missing`, `filenotfounderror.*result`, `failed before creating`, `run failed`,
 	}},
@@ -142,7 +173,7 @@ var families = []family{
 	{cause: config.Workload, weight: vague, patterns: []string{
 		`segmentation fault`, `segfault`, `sigsegv`, `sigabrt`, `core dumped`, `fatal python error`, `assertion\b.*failed`, `check failed`, `panicked at`,
 		`cuda (error|failure|runtime error)`, `hip (error|failure)`, `cublas_status_`, `cudnn_status_`, `watchdog timeout`, `capture cuda graph failed`,
-		`ninja: build stopped`, `nvcc fatal`, `ptxas (fatal|error)`, `size mismatch`, `cannot import name`, `command not found`,
+		`worker failed with error`, `size mismatch`, `shape mismatch`, `cannot import name`, `command not found`,
 		`error\b.*(not supported|unsupported|does not support|not compatible|incompatible|not implemented|must be|` +
 			`is required|requires|not divisible|invalid (value|config)|mutually exclusive|is not set|exceeds)`,
 	}},
@@ -157,7 +188,7 @@ var families = []family{
 	// After these lines the job cannot recover, whatever it prints next.
 	{marks: dying, patterns: []string{
 		`fail: .*= *[\d.]+ *\(<`, `oom[-_]kill event`, `due to time limit`, `memory access fault by gpu`, `illegal memory access`, `segmentation fault`,
-		`core dumped`, `fatal python error`,
+		`core dumped`, `fatal python error`, `worker failed with error`,
 	}},
 	{marks: working, patterns: []string{
 		`application startup complete`, `fired up and ready`, `server (is )?(now )?(ready|healthy|up)($|[.!,]| (after|on|at|in|and)\b)`,

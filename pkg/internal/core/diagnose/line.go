@@ -154,30 +154,36 @@ func classify(text string, extra []config.Signature) logLine {
 }
 
 var (
-	exceptionName = lazy.Regexp(`(?:^|[\s:\]'"(])(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception))(:|$| ?\()`)
+	// An exception is known by its ending (torch.OutOfMemoryError, struct.error) or by its module (torch._dynamo.exc.Unsupported).
+	exceptionName = lazy.Regexp(`(?:^|[\s:\]'"(])(?:\w+\.)*?([A-Z]\w*Error|(?:[A-Z]\w*)?Exception|\w+\.[Ee]rror|(?:exc|errors|exceptions)\.[A-Z]\w+)(:|$| ?\()`)
+	// These look like exceptions, but are a logger or a call.
+	notException = lazy.Regexp(`(?i)corn\.error|\.error ?\($`)
 	// These are never the cluster's fault, whatever their message says.
 	codeMistake = lazy.Regexp(`^(Key|Attribute|Type|Name|UnboundLocal|Index|NotImplemented|Syntax|Indentation|Recursion|ModuleNotFound)Error$`)
 	badValue    = lazy.Regexp(`(Value|Assertion|Import|Validation|Compilation|Config\w*|Argument|Overflow)Error$`)
 	// These may be anyone's fault.
 	outsideFault = lazy.Regexp(`^(OS|IO|EOF|ZeroDivision|JSONDecode|CalledProcess|Dist\w+|ZMQ|URL|SSL|` +
-		`Cancelled|BrokenPipe)Error$|Connect|HTTP|Client|Request|Protocol|^Exception$`)
+		`Cancelled|BrokenPipe)Error$|Connect|HTTP|Client|Request|Protocol|^Exception$|^(socket|shutil|zlib|os)\.|\..*(Timeout|Retry)`)
 )
 
 // classifyException lets an exception's type decide where its message does not.
 func (l *logLine) classifyException() {
-	if !strings.Contains(l.text, "Error") && !strings.Contains(l.text, "Exception") {
+	if !strings.Contains(l.text, "rror") && !strings.Contains(l.text, "Exception") && !strings.Contains(l.text, ".exc") {
 		return
 	}
 	for _, at := range exceptionName().FindAllStringSubmatchIndex(l.text, 4) {
 		name := l.text[at[2]:at[3]]
-		if name == "Error" {
+		if notException().MatchString(l.text[at[2]:at[1]]) {
 			continue
 		}
 		l.exception = true
+		isMistake := codeMistake().MatchString(name) || badValue().MatchString(name)
 		switch {
-		case l.weight == specific && (l.cause == config.Workload || !codeMistake().MatchString(name)), l.weight == followOn:
+		case l.weight == specific && (l.cause == config.Workload || !codeMistake().MatchString(name)):
 			return
-		case codeMistake().MatchString(name), badValue().MatchString(name):
+		case l.weight == followOn && (!isMistake || at[2] < l.end):
+			continue // the line may go on to quote the worker's own exception
+		case isMistake:
 			l.cause, l.weight = config.Workload, typed
 		case l.weight == vague:
 			return
