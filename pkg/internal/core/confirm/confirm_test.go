@@ -16,7 +16,8 @@ import (
 func TestTheVerdict(t *testing.T) {
 	head := example.Files()
 	maps.Copy(head, example.Bump(8, "v0.21.0"))
-	report, err := review.Run(t.Context(), review.Input{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head), Settings: config.Default(), PR: 8})
+	in := review.Input{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head), Settings: config.Default(), PR: 8}
+	report, err := review.Run(t.Context(), in)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -214,21 +214,6 @@ func (r Report) UnderFloor() []Eval {
 	return under
 }
 
-// Accuracy tells whether any eval gave a real score, and whether one of those is under its floor.
-func (r Report) Accuracy() (scored, low bool) {
-	for _, eval := range r.Evals {
-		if !eval.BrokeDown {
-			scored, low = true, low || !eval.Passed
-		}
-	}
-	for _, workload := range r.Workloads {
-		for _, score := range workload.Scores {
-			scored, low = true, low || !score.Passed
-		}
-	}
-	return scored, low
-}
-
 // EvalGap stands for the missing evals in a waiver. It is not known which evals are missing, so the ID holds their number.
 func (r Report) EvalGap() Point {
 	return Point{ID: fmt.Sprintf("evals-%d-of-%d", r.MissingEvals, r.EvalJobs), Reason: "an eval job left no score of a whole task"}

@@ -52,7 +52,7 @@ func (d *decider) confirm(given invocation, key string) string {
 		return block.refusal()
 	case !d.sendsPlan():
 		return "The workflow has no `plan` input, so it cannot run single points on two commits."
-	case d.awaitsRun(coverage) || slices.ContainsFunc(earlier, func(one Confirmation) bool { return one.Verdict == "" }) || slices.ContainsFunc(d.Sweeps, Sweep.Live):
+	case d.awaitsRun(coverage) || slices.ContainsFunc(d.Sweeps, Sweep.Live):
 		return "A run is going, or its rows are being read. Ask again when it has ended."
 	}
 	curves := cmp.Or(coverage.Report(), &results.Report{}).Curves

@@ -50,7 +50,8 @@ func (d *decider) reads() []Read {
 			if read.ByJob {
 				read.Revision += fmt.Sprint(" ", endedRuns, " ", d.Review.Key)
 			}
-			isDue = attempt.Passed > 0 && (read.ByJob || !read.Partial) && (last.Revision != read.Revision || last.Attempt != read.Attempt || last.Partial != read.Partial)
+			isStale := last.Revision != read.Revision || last.Attempt != read.Attempt || last.Partial != read.Partial
+			isDue = attempt.Passed > 0 && (read.ByJob || !read.Partial) && isStale
 		} else {
 			ranToItsEnd := (sweep.Outcome == Passed || sweep.Outcome == Failed) && attempt.Passed+len(attempt.Failures) > 0
 			rechecked := sweep.Results == ResultsFailed && last.Revision != read.Revision

@@ -196,7 +196,7 @@ func (d *decider) batchesOf(work Work) plan.Batches {
 // continuesLastRun reports whether the last run that was sent was for the same change and the same points as the request.
 func (d *decider) continuesLastRun(request Request) bool {
 	for _, last := range slices.Backward(d.Sweeps) {
-		if last.WasSent() {
+		if last.WasSent() && last.Confirms == nil {
 			return last.SentFor == d.Review.Key && last.sameWork(request) && d.mayBeReused(last)
 		}
 	}

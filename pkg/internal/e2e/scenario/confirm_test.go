@@ -114,7 +114,8 @@ func TestConfirmSaysWhyItCannotWork(t *testing.T) {
 		swept.play(nil)
 		pr.say(maintainer, "/sweep confirm")
 		contains(t, pr.lastComment(), "No curve is slower")
-		pr.push(files{example.Master: strings.NewReplacer("{ tp: 4,", "{ tp: 4, ep: 4,", "{ tp: 8, conc", "{ tp: 8, ep: 8, conc").Replace(w.Repo.File(pr.Head(), example.Master))})
+		newLayouts := strings.NewReplacer("{ tp: 4,", "{ tp: 4, ep: 4,", "{ tp: 8, conc", "{ tp: 8, ep: 8, conc")
+		pr.push(files{example.Master: newLayouts.Replace(w.Repo.File(pr.Head(), example.Master))})
 		run, slow := w.planned(w.Repo.Runs()[2]), fates{}
 		for _, one := range run.jobs() {
 			slow[one.short()] = isSlow

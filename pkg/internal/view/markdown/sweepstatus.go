@@ -17,6 +17,9 @@ import (
 // summary and the pages all take their words from here.
 func (v SweepView) StatusOf(s *sweep.Sweep) state.SweepStatus {
 	status := state.SweepStatus{State: v.stateOf(s), Title: v.titleOf(s), Note: v.noteOf(s)}
+	if s.Confirms != nil {
+		status.Note = strings.TrimSpace("It is for `/sweep confirm`, so its rows do not count. " + status.Note)
+	}
 	if attemptGoesOn := s.RunID != 0 && s.Outcome == ""; attemptGoesOn {
 		status.Done, status.Total = s.Attempt().Done, s.Total()
 	}
