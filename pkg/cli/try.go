@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -113,7 +112,6 @@ func (r *localRun) run(ctx context.Context, out io.Writer, jobs []plan.Job) erro
 	say(out, "Running %s. The results go to %s", wording.Plural(len(jobs), "job"), r.folder)
 	var points []plan.Point
 	var report results.Report
-	all := results.Matching{Results: map[plan.ID]results.Result{}}
 	for i, job := range jobs {
 		progress, name, start := fmt.Sprintf("[%d/%d]", i+1, len(jobs)), "bmk_"+job.ID, time.Now()
 		say(out, "%s %s", progress, job.Name())
@@ -125,14 +123,12 @@ func (r *localRun) run(ctx context.Context, out io.Writer, jobs []plan.Job) erro
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		matching, err := results.ReadJobFolder(job, os.DirFS(r.folder), name)
+		set, err := results.ReadFolder(r.judge.Settings, os.DirFS(r.folder))
 		if err != nil {
 			return err
 		}
-		all.Add(matching)
-		maps.Copy(all.Results, matching.Results)
 		points = append(points, job.Points...)
-		if report = r.judge.Report(points, all); !report.Passed() {
+		if report = r.judge.Report(points, results.MatchByJob(jobs[:i+1], set)); !report.Passed() {
 			say(out, "%s Failed: its results do not pass.", progress)
 			return cmp.Or(writeResults(out, "text", report, ""), errFindings)
 		}

@@ -49,7 +49,7 @@ func TestBadReplies(t *testing.T) {
 	}{
 		{http.StatusBadRequest, "", "does not know the model", 1},
 		{http.StatusBadGateway, "", "status 502", 2},
-		{http.StatusOK, "<html>", "no valid JSON", 2},
+		{http.StatusOK, "<html>", "not valid JSON", 2},
 		{http.StatusOK, `{"error": "down"}`, "no `hardware`", 2},
 		{http.StatusOK, "[" + strings.Repeat(`{"hardware": "h"},`, 100000) + "{}]", "past the limit", 2},
 	} {

@@ -3,7 +3,6 @@ package background
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 
@@ -60,25 +59,15 @@ func (r Runner) downloadResults(ctx context.Context, repo pull.Repo, work queue.
 	if err != nil {
 		return results.Set{}, err
 	}
-	var artifacts []results.Artifact
-	for _, one := range listed {
-		open := func(ctx context.Context) (io.ReadCloser, error) {
-			content, err := system.OpenArtifact(ctx, one)
-			if content == nil && err == nil {
-				return nil, results.ErrExpired
-			}
-			return content, err
-		}
-		artifacts = append(artifacts, results.Artifact{ID: one.ID, Name: one.Name, CreatedAt: one.CreatedAt, Size: one.Size, Expired: one.Expired, Open: open})
-	}
 	run := store.RunKey{RepoID: repo.ID, Pipeline: work.Pipeline, RunID: work.RunID}
-	options := results.ReadOptions{ByJob: work.ByJob, GiveUp: giveUp, Save: func(ctx context.Context, id int64, content results.Content) error {
+	options := results.ReadOptions{Open: system.OpenArtifact, ByJob: work.ByJob, GiveUp: giveUp}
+	options.Save = func(ctx context.Context, id int64, content results.Content) error {
 		return r.Store.SaveArtifact(context.WithoutCancel(ctx), run, id, content)
-	}}
+	}
 	if options.Known, err = r.Store.Artifacts(ctx, run); err != nil {
 		return results.Set{}, err
 	}
-	set, err := results.Read(ctx, rules.Settings.Results, artifacts, options)
+	set, err := results.Read(ctx, rules.Settings.Results, listed, options)
 	if err != nil || r.Dashboard == nil {
 		return set, err
 	}

@@ -8,30 +8,20 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sourcegraph/conc/iter"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// ErrExpired is what an artifact's Open wraps when the artifact is gone.
-var ErrExpired = errors.New("the artifact has expired")
+var errExpired = errors.New("the artifact has expired")
 
-// Artifact is one upload of a run. A workload's artifact is a single file, whose Name is its path.
-type Artifact struct {
-	ID        int64
-	Name      string
-	CreatedAt time.Time
-	Size      int64
-	Expired   bool
-	// Open returns the zip, or the single file. Several artifacts are opened at once.
-	Open func(context.Context) (io.ReadCloser, error)
-}
-
-// ReadOptions adjust Read. Each field may be left out.
+// ReadOptions tell Read how to get a run's artifacts. Only Open is required.
 type ReadOptions struct {
+	// Open returns an artifact's zip or single file, or nil if it has expired. It is called from several goroutines at once.
+	Open func(context.Context, ci.Artifact) (io.ReadCloser, error)
 	// ByJob is for a run that was sent a plan. Only its artifacts `bmk_ID` are read, each into Set.Jobs.
 	ByJob bool
 	// Known holds the contents that Save was given before, by artifact id. Those artifacts are not downloaded again.
@@ -46,17 +36,16 @@ const parallelDownloads = 4
 
 // Read downloads as few of a run's artifacts as it needs. It fails only if a download
 // or Save does. Everything else that is wrong is among the set's problems.
-func Read(ctx context.Context, settings config.Results, artifacts []Artifact, options ReadOptions) (Set, error) {
+func Read(ctx context.Context, settings config.Results, artifacts []ci.Artifact, options ReadOptions) (Set, error) {
 	c := newCollector(settings, options)
 	if err := c.read(ctx, newestOfEachSource(artifacts), maxWorkloadFiles); err != nil {
 		return Set{}, err
 	}
 	// A pattern such as `*` must not fit the workloads' single files, most of which are of no use.
-	isSingleFile := func(a Artifact) bool { return strings.HasPrefix(a.Name, workloadsFolder+"/") }
-	left := c.newestOfEachName(slices.DeleteFunc(slices.Clone(artifacts), isSingleFile))
+	left := c.newestOfEachName(group.Filter(artifacts, func(a ci.Artifact) bool { return !strings.HasPrefix(a.Name, workloadsFolder+"/") }))
 	var err error
 	if options.ByJob {
-		err = c.read(ctx, slices.DeleteFunc(left, func(a Artifact) bool { return jobOf(a.Name) == "" }), maxArtifacts)
+		err = c.read(ctx, group.Filter(left, func(a ci.Artifact) bool { return jobOf(a.Name) != "" }), maxArtifacts)
 	} else if left, err = c.readFitting(ctx, settings.Benchmarks, left); err == nil {
 		_, err = c.readFitting(ctx, settings.Evals, left)
 	}
@@ -65,8 +54,8 @@ func Read(ctx context.Context, settings config.Results, artifacts []Artifact, op
 
 // readFitting reads the artifacts that fit the patterns, and returns the others. A pattern
 // without a * names a collected artifact, which holds the rows of all artifacts that are older.
-func (c *collector) readFitting(ctx context.Context, patterns []string, artifacts []Artifact) (others []Artifact, err error) {
-	var collected, single []Artifact
+func (c *collector) readFitting(ctx context.Context, patterns []string, artifacts []ci.Artifact) (others []ci.Artifact, err error) {
+	var collected, single []ci.Artifact
 	for _, artifact := range artifacts {
 		switch {
 		case slices.Contains(patterns, artifact.Name):
@@ -82,44 +71,39 @@ func (c *collector) readFitting(ctx context.Context, patterns []string, artifact
 		return nil, err
 	}
 	if c.records > before {
-		single = slices.DeleteFunc(single, func(a Artifact) bool { return byAge(a, collected[0]) < 0 })
+		single = slices.DeleteFunc(single, func(a ci.Artifact) bool { return byAge(a, collected[0]) < 0 })
 	}
 	return others, c.read(ctx, single, maxArtifacts)
 }
 
-func byAge(a, b Artifact) int {
+func byAge(a, b ci.Artifact) int {
 	return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 }
 
 // newestOfEachName prefers an artifact that can still be read. It returns the oldest first.
-func (c *collector) newestOfEachName(artifacts []Artifact) []Artifact {
-	isLost := func(a Artifact) bool {
+func (c *collector) newestOfEachName(artifacts []ci.Artifact) []ci.Artifact {
+	isReadable := func(a ci.Artifact) bool {
 		_, isKnown := c.Known[a.ID]
-		return a.Expired && !isKnown
+		return isKnown || !a.Expired
 	}
-	var newest []Artifact
-	for _, versions := range group.By(artifacts, func(a Artifact) string { return a.Name }) {
-		if readable := slices.DeleteFunc(slices.Clone(versions), isLost); len(readable) > 0 {
-			versions = readable
-		}
-		newest = append(newest, slices.MaxFunc(versions, byAge))
-	}
+	byName := group.By(artifacts, func(a ci.Artifact) string { return a.Name })
+	newest := group.Map(byName, func(versions []ci.Artifact) ci.Artifact { return slices.MaxFunc(prefer(versions, isReadable), byAge) })
 	slices.SortStableFunc(newest, byAge)
 	return newest
 }
 
 // read adds artifacts to the set in order, until a limit is passed.
-func (c *collector) read(ctx context.Context, artifacts []Artifact, most int) error {
+func (c *collector) read(ctx context.Context, artifacts []ci.Artifact, most int) error {
 	if len(artifacts) > most {
 		c.stop(artifacts[most].Name, tooMany(most, "artifact"))
 	}
 	// Each download of a batch is saved, even if another one fails.
-	loader := iter.Mapper[Artifact, Content]{MaxGoroutines: parallelDownloads}
+	loader := iter.Mapper[ci.Artifact, Content]{MaxGoroutines: parallelDownloads}
 	for batch := range slices.Chunk(artifacts, parallelDownloads) {
 		if c.full {
 			break
 		}
-		contents, err := loader.MapErr(batch, func(a *Artifact) (Content, error) { return c.load(ctx, *a) })
+		contents, err := loader.MapErr(batch, func(a *ci.Artifact) (Content, error) { return c.load(ctx, *a) })
 		if err != nil {
 			return err
 		}
@@ -130,15 +114,15 @@ func (c *collector) read(ctx context.Context, artifacts []Artifact, most int) er
 	return nil
 }
 
-func (c *collector) load(ctx context.Context, artifact Artifact) (Content, error) {
+func (c *collector) load(ctx context.Context, artifact ci.Artifact) (Content, error) {
 	if content, isKnown := c.Known[artifact.ID]; isKnown {
 		return content, nil
 	}
-	data, err := artifact.download(ctx)
+	data, err := c.download(ctx, artifact)
 	switch {
 	case errors.Is(err, errZippedSize) && isWorkloadFile(artifact):
-		return Content{Workload: &WorkloadFile{Source: sourceOf(artifact.Name), Failure: "its file is past the limit of " + string(errZippedSize)}}, nil
-	case errors.Is(err, errZippedSize), errors.Is(err, ErrExpired):
+		return Content{Workload: &WorkloadFile{Source: sourceOf(artifact.Name), Failure: "its file cannot be read: " + err.Error()}}, nil
+	case errors.Is(err, errZippedSize), errors.Is(err, errExpired):
 		return unreadable(artifact.Name, err), nil
 	case err != nil && c.GiveUp != nil && c.GiveUp(err):
 		return Content{Problems: []string{DownloadProblem("The artifact "+quote(artifact.Name), err)}}, nil
@@ -159,16 +143,16 @@ func DownloadProblem(subject string, err error) string {
 	return fmt.Sprintf("%s could not be downloaded: %s. `/sweep recheck` tries again.", subject, quote(err.Error()))
 }
 
-func (a Artifact) download(ctx context.Context) ([]byte, error) {
+func (c *collector) download(ctx context.Context, artifact ci.Artifact) ([]byte, error) {
 	switch {
-	case a.Expired:
-		return nil, ErrExpired
-	case a.Size > maxZipped:
+	case artifact.Expired:
+		return nil, errExpired
+	case artifact.Size > maxZipped:
 		return nil, errZippedSize
 	}
-	stream, err := a.Open(ctx)
-	if err != nil {
-		return nil, err
+	stream, err := c.Open(ctx, artifact)
+	if stream == nil || err != nil {
+		return nil, cmp.Or(err, errExpired)
 	}
 	defer stream.Close()
 	return readAtMost(stream, maxZipped, errZippedSize)

@@ -12,29 +12,13 @@ import (
 // BaselinesFrom makes baselines of an earlier run that ReadFolder or ReadWorkloadFolder read. That run may have
 // measured the base or an earlier head, on any image. points are the head's plan. The notes say what was left out.
 func BaselinesFrom(set Set, points []plan.Point, base, head *matrix.Matrix, name string) (baselines map[matrix.Curve]Baseline, notes []string) {
-	b := Judge{}.newBuilder()
-	workloads := ofKind(points, plan.Workload)
-	files := MatchByRow(workloads, set, 0)
-	for _, point := range workloads {
-		b.addWorkload(*point.Workload, files.Results[point.ID])
-	}
-	planned := map[string][]plan.Point{}
-	for _, job := range plan.Jobs(points) {
-		planned[job.ID] = job.Points
-	}
-	for _, id := range set.jobsOldestFirst() {
-		job := plan.Job{ID: id, Points: planned[id]}
-		if job.Points == nil {
-			job.Points = set.Jobs[id].Job.points()
-		}
-		if job.Points == nil {
-			b.note("`bmk_%s` is left out: its job is not in the plan, and it has no valid `%s`.", id, JobFileName)
-		}
-		m := MatchByJob([]plan.Job{job}, set)
-		b.Problems = append(b.Problems, m.Problems...)
-		for _, point := range ofKind(job.Points, plan.Throughput) {
-			b.addRow(point.Point, m.Results[point.ID])
-		}
+	jobs, leftOut := set.downloadedJobs(points, func(ran plan.Point) []plan.Point { return []plan.Point{ran} })
+	jobs = append(jobs, plan.Jobs(ofKind(points, plan.Workload))...)
+	m, b := MatchByJob(jobs, set), Judge{}.newBuilder()
+	for _, point := range group.FlatMap(jobs, func(job plan.Job) []plan.Point { return job.Points }) {
+		result := m.Results[point.ID]
+		result.evals = nil // a baseline has no scores
+		b.add(point, result)
 	}
 	rows, unplaced := placeOnCurves(set.Rows, base, head)
 	if unplaced > 0 {
@@ -47,10 +31,8 @@ func BaselinesFrom(set Set, points []plan.Point, base, head *matrix.Matrix, name
 	if len(baselines) == 0 {
 		b.note("The folder has no benchmark rows.")
 	}
-	for _, sentence := range distinct(slices.Concat(set.Problems, b.Problems, b.Notes)) {
-		notes = append(notes, "In the baseline: "+sentence)
-	}
-	return baselines, notes
+	notes = distinct(slices.Concat(m.Problems, b.Problems, leftOut, b.Notes))
+	return baselines, group.Map(notes, func(sentence string) string { return "In the baseline: " + sentence })
 }
 
 // placeOnCurves finds the curve of head that each good row belongs to: by the point with the
@@ -64,17 +46,15 @@ func placeOnCurves(rows []Row, base, head *matrix.Matrix) (placed []curveRow, un
 		image  string
 		inBase bool
 	}
-	exact, bySeries, inHead := map[identity][]owner{}, map[Series][]owner{}, map[matrix.Curve]bool{}
-	for _, point := range head.Points() {
-		inHead[point.Row.Curve] = true
-	}
+	exact, bySeries := map[identity][]owner{}, map[Series][]owner{}
+	inHead := group.Set(head.Points(), func(p matrix.Point) matrix.Curve { return p.Row.Curve })
 	for i, point := range slices.Concat(base.Points(), head.Points()) {
 		id, own := identityOf(point), owner{point.Row.Curve, imageOf(point), i < len(base.Points())}
 		if inHead[own.curve] {
 			exact[id], bySeries[id.Series] = append(exact[id], own), distinct(append(bySeries[id.Series], own))
 		}
 	}
-	for _, row := range slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.Failure != "" }) {
+	for _, row := range group.Filter(rows, Row.isGood) {
 		owners := exact[row.identity()]
 		if len(owners) == 0 {
 			owners = bySeries[row.Series]
@@ -93,12 +73,7 @@ func byCurve(rows []curveRow) [][]curveRow {
 	return group.By(rows, func(row curveRow) matrix.Curve { return row.curve })
 }
 
-func rowsOf(placed []curveRow) (rows []Row) {
-	for _, row := range placed {
-		rows = append(rows, row.Row)
-	}
-	return rows
-}
+func rowsOf(placed []curveRow) []Row { return group.Map(placed, func(r curveRow) Row { return r.Row }) }
 
 // compareCurves compares each measured curve with its baseline, or else with the dashboard's rows.
 func (b *builder) compareCurves(points []plan.Point, dashboard []Row) {
@@ -128,35 +103,21 @@ func (b *builder) compareCurves(points []plan.Point, dashboard []Row) {
 
 // NextBaseline returns the curve's baseline once its sweep is merged.
 func (c Curve) NextBaseline() []Measurement {
-	points := slices.Clone(c.Carried)
-	for _, point := range c.Points {
-		points = append(points, point.Measurement)
-	}
-	return inOrder(points)
+	return inOrder(append(group.Map(c.Points, func(p Compared) Measurement { return p.Measurement }), c.Carried...))
 }
 
 // carried returns the baseline's points that the head still has and the sweep did not plan.
 // A planned point is never carried, because old numbers must not stand in for a missing row.
-func carried(head *matrix.Matrix, planned []matrix.Point, baseline []Measurement) (kept []Measurement) {
+func carried(head *matrix.Matrix, planned []matrix.Point, baseline []Measurement) []Measurement {
 	if head == nil || len(planned) == 0 || len(baseline) == 0 {
 		return nil
 	}
-	curve, unplanned := planned[0].Row.Curve, map[position]bool{}
-	at := func(point matrix.Point) position {
-		return position{layout: settingsOf(point).layout(), conc: point.Conc}
-	}
-	for _, point := range head.Config(curve.Config).Points() {
-		if point.Row.Curve == curve {
-			unplanned[at(point)] = true
-		}
-	}
-	for _, point := range planned {
-		delete(unplanned, at(point))
-	}
-	for _, point := range baseline {
-		if unplanned[position{layout: point.Layout, conc: point.Conc}] {
-			kept = append(kept, point)
-		}
-	}
-	return kept
+	at := func(p matrix.Point) position { return position{layout: settingsOf(p).layout(), conc: p.Conc} }
+	curve := planned[0].Row.Curve
+	onCurve := group.Filter(head.Config(curve.Config).Points(), func(p matrix.Point) bool { return p.Row.Curve == curve })
+	inHead, inPlan := group.Set(onCurve, at), group.Set(planned, at)
+	return group.Filter(baseline, func(m Measurement) bool {
+		place := position{layout: m.Layout, conc: m.Conc}
+		return inHead[place] && !inPlan[place]
+	})
 }

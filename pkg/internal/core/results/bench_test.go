@@ -23,12 +23,12 @@ func BenchmarkReadAndJudge(b *testing.B) {
 			rows = append(rows, row(conc, float64(conc)*(10+random.Float64()), fields...))
 		}
 	}
-	artifacts := []Artifact{upload("results_bmk", 1, zipped("agg_bmk.json", list(rows...)))}
-	in := inputOf(master.String(), must(Read(b.Context(), defaults, artifacts, ReadOptions{})))
+	artifacts := []stub{upload("results_bmk", 1, zipped("agg_bmk.json", list(rows...)))}
+	in := inputOf(master.String(), must(readStubs(b.Context(), defaults, artifacts, ReadOptions{})))
 	in.setBaseline(in.set)
 	b.ReportAllocs()
 	for b.Loop() {
-		in.set = must(Read(b.Context(), defaults, artifacts, ReadOptions{}))
+		in.set = must(readStubs(b.Context(), defaults, artifacts, ReadOptions{}))
 		if report := in.report(); report.Measured != 5000 || report.Curves[499].Verdict != Same {
 			b.Fatalf("%d points were measured", report.Measured)
 		}

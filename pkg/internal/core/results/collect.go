@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -46,7 +47,7 @@ func (c *collector) stop(name string, limit error) {
 }
 
 // add puts an artifact's content into the set.
-func (c *collector) add(artifact Artifact, content Content) {
+func (c *collector) add(artifact ci.Artifact, content Content) {
 	c.artifacts, c.records, c.size = c.artifacts+1, c.records+len(content.Records), c.size+content.Size
 	switch {
 	case c.full:

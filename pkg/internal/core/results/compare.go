@@ -28,23 +28,18 @@ func inOrder(points []Measurement) []Measurement {
 }
 
 func measurementsOf(rows []Row) []Measurement {
-	points := make([]Measurement, len(rows))
-	for i, row := range rows {
-		points[i] = row.Measurement
-	}
-	return inOrder(points)
+	return inOrder(group.Map(rows, func(r Row) Measurement { return r.Measurement }))
 }
 
 // compare compares a curve's points with a baseline, which may be empty.
 func compare(name matrix.Curve, head, carried []Measurement, baseline Baseline, settings config.Results) Curve {
 	curve := Curve{Curve: name, Verdict: NoBaseline, Carried: carried}
-	var changes []float64
-	fallen := 0
+	var all []Compared
 	compared := map[Measurement]Compared{}
 	for _, points := range group.By(head, func(m Measurement) string { return m.Workload }) {
 		workload := points[0].Workload
-		base, whole := ofWorkload(baseline.Points, workload), NewLine(slices.Concat(points, ofWorkload(carried, workload)))
-		found := comparePoints(points, whole, base)
+		base := ofWorkload(baseline.Points, workload)
+		found := comparePoints(points, slices.Concat(points, ofWorkload(carried, workload)), base)
 		for _, point := range found {
 			point.Moved = reaches(max(math.Abs(point.Change), -point.InteractivityChange), settings.PointThreshold)
 			compared[point.Measurement] = point
@@ -52,22 +47,16 @@ func compare(name matrix.Curve, head, carried []Measurement, baseline Baseline, 
 		if len(found) == 0 {
 			found = compareAtBaseline(NewLine(points), base)
 		}
-		for _, point := range found {
-			changes = append(changes, point.Change)
-			if point.FellBy(settings.PointThreshold) {
-				fallen++
-			}
-		}
+		all = append(all, found...)
 	}
-	for _, point := range head {
-		curve.Points = append(curve.Points, cmp.Or(compared[point], Compared{Measurement: point}))
-	}
-	if len(changes) == 0 {
+	curve.Points = group.Map(head, func(m Measurement) Compared { return cmp.Or(compared[m], Compared{Measurement: m}) })
+	if len(all) == 0 {
 		return curve
 	}
-	curve.Baseline, curve.Change = &baseline, median(changes)
+	fallen := len(group.Filter(all, func(c Compared) bool { return c.FellBy(settings.PointThreshold) }))
+	curve.Baseline, curve.Change = &baseline, median(group.Map(all, func(c Compared) float64 { return c.Change }))
 	switch {
-	case reaches(-curve.Change, settings.CurveThreshold), 3*fallen >= len(changes):
+	case reaches(-curve.Change, settings.CurveThreshold), 3*fallen >= len(all):
 		curve.Verdict = Slower
 	case reaches(curve.Change, settings.CurveThreshold) && fallen == 0:
 		curve.Verdict = Faster
@@ -79,20 +68,16 @@ func compare(name matrix.Curve, head, carried []Measurement, baseline Baseline, 
 }
 
 func ofWorkload(points []Measurement, workload string) []Measurement {
-	return slices.DeleteFunc(slices.Clone(points), func(m Measurement) bool { return m.Workload != workload || m.Throughput <= 0 })
+	return group.Filter(points, func(m Measurement) bool { return m.Workload == workload && m.Throughput > 0 })
 }
 
-// comparePoints returns the points of head that can be compared. whole is the head's frontier, with its carried points.
-func comparePoints(head []Measurement, whole Line, base []Measurement) []Compared {
+// comparePoints returns the points of head that can be compared. whole holds them and the carried points.
+func comparePoints(head, whole, base []Measurement) []Compared {
 	before := map[position][]Measurement{}
 	for _, point := range inOrder(base) {
 		before[point.position()] = append(before[point.position()], point)
 	}
-	onFrontier := map[Measurement]bool{}
-	for _, knot := range whole.knots {
-		onFrontier[knot] = true
-	}
-	line := NewLine(base)
+	line, onFrontier := NewLine(base), group.Set(Frontier(whole), group.Self)
 	var compared []Compared
 	for _, twins := range group.By(head, Measurement.position) {
 		for i, point := range twins {

@@ -13,8 +13,9 @@ import (
 // Content is what one artifact holds. Its JSON is stored, so that no artifact is downloaded twice.
 type Content struct {
 	Records []Record `json:"records,omitempty"`
-	// Job is the artifact's sweepgate-job.json, if it has one.
-	Job *JobFile `json:"job,omitempty"`
+	// Job is the artifact's sweepgate-job.json, if it has one. JobProblem says why that file cannot be read.
+	Job        *JobFile `json:"job,omitempty"`
+	JobProblem string   `json:"job_problem,omitempty"`
 	// Workload is set if the artifact is a single file of a workload.
 	Workload *WorkloadFile `json:"workload,omitempty"`
 	// Problems name the files that cannot be read.
@@ -38,11 +39,11 @@ func unreadable(name string, err error) Content {
 
 // problemWith says why an artifact or a file cannot be read, and what to do.
 func problemWith(name string, err error) string {
-	if errors.Is(err, ErrExpired) {
+	if errors.Is(err, errExpired) {
 		return fmt.Sprintf("The artifact %s has expired. Run the sweep again.", quote(name))
 	}
-	if limit, isPast := errors.AsType[limitError](err); isPast {
-		return fmt.Sprintf("%s cannot be read: %s. Upload less, or split the sweep.", quote(name), limit)
+	if errors.Is(err, errPastLimit) {
+		return fmt.Sprintf("%s cannot be read: %s. Upload less, or split the sweep.", quote(name), err)
 	}
 	return fmt.Sprintf("%s cannot be read: %s. Fix the step that writes it, and run the sweep again. A row looks like %s.", quote(name), err, exampleRow)
 }
@@ -66,7 +67,7 @@ func unzip(artifact string, data []byte) (files []file, err error) {
 	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
-		return nil, errors.New("it is no valid zip")
+		return nil, errors.New("it is not a valid zip")
 	}
 	if len(archive.File) > maxFiles {
 		return nil, tooMany(maxFiles, "file")
@@ -89,7 +90,7 @@ func readFiles(artifact string, files []file) (content Content) {
 		if err != nil {
 			content.Problems = append(content.Problems, problemWith(storable(one.name), err))
 		}
-		if _, isPast := errors.AsType[limitError](err); isPast {
+		if errors.Is(err, errPastLimit) {
 			content.Records = nil
 			break
 		}
@@ -113,7 +114,7 @@ func (c *Content) read(one file) error {
 		return err
 	}
 	if path.Base(one.name) == JobFileName {
-		c.Job = decodeOrZero[*JobFile](data[:min(len(data), maxJobFile)])
+		c.Job, c.JobProblem = decodeJobFile(data)
 		return nil
 	}
 	return eachObject(data, func(o object) error {

@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -128,8 +130,28 @@ func (in *input) setBaseline(earlier Set) {
 	in.Baselines, _ = BaselinesFrom(earlier, in.points, in.Head, in.Head, "before")
 }
 
-func read(artifacts ...Artifact) Set {
-	return stored(must(Read(context.Background(), defaults, artifacts, ReadOptions{})))
+// stub is an artifact with its download.
+type stub struct {
+	ID, Size  int64
+	Name      string
+	CreatedAt time.Time
+	Expired   bool
+	Open      func(context.Context) (io.ReadCloser, error)
+}
+
+func readStubs(ctx context.Context, settings config.Results, stubs []stub, options ReadOptions) (Set, error) {
+	var artifacts []ci.Artifact
+	for i, s := range stubs {
+		artifacts = append(artifacts, ci.Artifact{ID: s.ID, Ref: strconv.Itoa(i), Name: s.Name, Size: s.Size, CreatedAt: s.CreatedAt, Expired: s.Expired})
+	}
+	options.Open = func(ctx context.Context, a ci.Artifact) (io.ReadCloser, error) {
+		return stubs[must(strconv.Atoi(a.Ref))].Open(ctx)
+	}
+	return Read(ctx, settings, artifacts, options)
+}
+
+func read(artifacts ...stub) Set {
+	return stored(must(readStubs(context.Background(), defaults, artifacts, ReadOptions{})))
 }
 
 var onePoint = fixed("a", "{tp: 8, conc-list: [4]}")
@@ -143,8 +165,8 @@ func zipped(namesAndContents ...string) string {
 	return must(&buffer, archive.Close()).String()
 }
 
-func upload(name string, minute int64, content string) Artifact {
-	return Artifact{ID: minute, Name: name, CreatedAt: time.Unix(minute*60, 0), Open: func(context.Context) (io.ReadCloser, error) {
+func upload(name string, minute int64, content string) stub {
+	return stub{ID: minute, Name: name, CreatedAt: time.Unix(minute*60, 0), Open: func(context.Context) (io.ReadCloser, error) {
 		return io.NopCloser(strings.NewReader(content)), nil
 	}}
 }

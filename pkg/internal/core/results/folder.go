@@ -7,8 +7,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // ReadFolder reads a downloaded run: a folder for each artifact, or the JSON files themselves.
@@ -20,13 +21,8 @@ func ReadFolder(settings config.Results, top fs.FS) (Set, error) {
 		return Set{}, err
 	}
 	// Folders have no age. A collected artifact goes first, because a job's own artifact may be newer.
-	collected := slices.Concat(settings.Benchmarks, settings.Evals)
-	rank := func(entry fs.DirEntry) int { return -slices.Index(collected, entry.Name()) }
-	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return rank(a) - rank(b) })
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
+	names, collected := group.Map(entries, fs.DirEntry.Name), slices.Concat(settings.Benchmarks, settings.Evals)
+	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(collected, b) - slices.Index(collected, a) })
 	nested, _ := fs.Glob(top, "results_bmk/bmk_*") // the pattern is valid
 	jobs := slices.DeleteFunc(append(nested, names...), func(name string) bool { return jobOf(path.Base(name)) == "" })
 	c := newCollector(settings, ReadOptions{ByJob: len(jobs) > 0})
@@ -43,7 +39,7 @@ func ReadFolder(settings config.Results, top fs.FS) (Set, error) {
 			return Set{}, err
 		}
 		if isArtifact {
-			c.add(Artifact{Name: path.Base(name)}, content)
+			c.add(ci.Artifact{Name: path.Base(name)}, content)
 		} else {
 			c.set.Problems = append(c.set.Problems, content.Problems...)
 			c.addRecords("", content.Records)
@@ -64,28 +60,21 @@ func readTree(top fs.FS, root string) (Content, error) {
 	return readFiles(root, files), err
 }
 
-// ReadJobFolder reads the files that one job wrote into the folder `name` of top, and matches them with the job's points.
-func ReadJobFolder(job plan.Job, top fs.FS, name string) (Matching, error) {
-	content, err := readTree(top, name)
-	return MatchByJob([]plan.Job{job}, Set{Jobs: map[string]JobOutput{job.ID: {Content: content}}}), err
-}
-
 // ReadWorkloadFolder reads a build's `results` folder, or the folder that holds it.
 // It fails only if a folder cannot be listed, or a file cannot be opened.
 func ReadWorkloadFolder(ctx context.Context, settings config.Results, folder fs.FS) (Set, error) {
 	if info, err := fs.Stat(folder, workloadsFolder); err == nil && info.IsDir() {
 		folder, _ = fs.Sub(folder, workloadsFolder) // the name is valid
 	}
-	var files []Artifact
+	var files []ci.Artifact
 	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			open := func(context.Context) (io.ReadCloser, error) { return folder.Open(name) }
-			files = append(files, Artifact{Name: workloadsFolder + "/" + name, Open: open})
+			files = append(files, ci.Artifact{Name: workloadsFolder + "/" + name, Ref: name})
 		}
 		return err
 	})
 	if err != nil {
 		return Set{}, err
 	}
-	return Read(ctx, settings, files, ReadOptions{})
+	return Read(ctx, settings, files, ReadOptions{Open: func(_ context.Context, a ci.Artifact) (io.ReadCloser, error) { return folder.Open(a.Ref) }})
 }

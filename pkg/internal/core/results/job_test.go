@@ -6,11 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"testing/fstest"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
@@ -40,8 +45,8 @@ var twoConcs = multiNode(fixed("a", "{prefill: {num-worker: 2, tp: 4}, decode: {
 
 func jobsOf(master string) []plan.Job { return plan.Jobs(pointsOf(expand(master))) }
 
-func readByJob(artifacts ...Artifact) Set {
-	return stored(must(Read(context.Background(), defaults, artifacts, ReadOptions{ByJob: true})))
+func readByJob(artifacts ...stub) Set {
+	return stored(must(readStubs(context.Background(), defaults, artifacts, ReadOptions{ByJob: true})))
 }
 
 func sentencesOf(r Report) []string { return slices.Concat(r.Problems, reasons(r)) }
@@ -69,7 +74,7 @@ func TestWhatAJobMayWrite(t *testing.T) {
 		"another concurrency":  {onePoint, throughput, files{"r.json", with(minimalRow, `"conc": 8`)}, "unreadable", "its `conc` is `8`"},
 		"a method it lacks":    {onePoint, throughput, files{"r.json", with(minimalRow, `"spec_decoding": "mtp"`)}, "unreadable", "its job has `none`"},
 		"other spellings":      {onePoint, throughput, files{"r.json", with(minimalRow, `"tp": "8.0", "precision": "FP8", "dp_attention": false, "ep": null`)}, "good", ""},
-		"invalid JSON":         {onePoint, throughput, files{"r.json", "{'a': 1}"}, "unreadable", "/r.json` cannot be read: it is no valid JSON"},
+		"invalid JSON":         {onePoint, throughput, files{"r.json", "{'a': 1}"}, "unreadable", "/r.json` cannot be read: it is not valid JSON"},
 		"a low score with it":  {onePoint, throughput, files{"r.json", list(minimalRow, with(minimalEval, `"score": 0.1`))}, "low", ""},
 		"vLLM":                 {onePoint, throughput, files{"r.json", benchServe}, "good", ""},
 		"vLLM, other load":     {onePoint, throughput, files{"r.json", with(benchServe, `"max_concurrency": 2`)}, "unreadable", "its `conc` is `2`"},
@@ -105,7 +110,7 @@ func TestWhatAJobMayWrite(t *testing.T) {
 
 func TestVLLMsThroughputIsDividedByTheJobsGPUs(t *testing.T) {
 	job := jobsOf(onePoint)[0]
-	m := must(ReadJobFolder(job, fstest.MapFS{"out/a/r.json": {Data: []byte(benchServe)}}, "out"))
+	m := MatchFolder(job.Points, must(ReadFolder(defaults, fstest.MapFS{"bmk_" + job.ID + "/a/r.json": {Data: []byte(benchServe)}})))
 	want := Measurement{Conc: 4, Layout: "tp8", Throughput: 900, Interactivity: 40}
 	if got := (Judge{}).Report(job.Points, m).Curves[0].Points[0].Measurement; got != want {
 		t.Errorf("got %+v", got)
@@ -116,11 +121,11 @@ func TestEachJobIsJudgedByItsOwnArtifact(t *testing.T) {
 	video := strings.Replace(strings.Replace(agentic("{gpus: 8, conc-list: [1]}"), matrix.AgenticCoding, matrix.VideoGeneration, 1), "a:", "v:", 1)
 	points := ofKind(pointsOf(expand(fixed("a", "{tp: 8, conc-list: [1, 2, 4, 8, 16]}")+video)), plan.Throughput)
 	jobs := plan.Jobs(points)
-	of := func(job int, content string) Artifact { return upload("bmk_"+jobs[job].ID, int64(job), content) }
+	of := func(job int, content string) stub { return upload("bmk_"+jobs[job].ID, int64(job), content) }
 	expired, broken := of(2, minimalRow), failing(io.ErrUnexpectedEOF)
 	expired.Expired, broken.Name = true, of(3, "").Name
-	artifacts := []Artifact{of(0, minimalRow), of(1, "PK"), expired, broken, of(5, "anything"), failing(errors.New("results_bmk was opened"))}
-	set := stored(must(Read(t.Context(), defaults, artifacts, ReadOptions{ByJob: true, GiveUp: func(err error) bool { return errors.Is(err, io.ErrUnexpectedEOF) }})))
+	artifacts := []stub{of(0, minimalRow), of(1, "PK"), expired, broken, of(5, "anything"), failing(errors.New("results_bmk was opened"))}
+	set := stored(must(readStubs(t.Context(), defaults, artifacts, ReadOptions{ByJob: true, GiveUp: func(err error) bool { return errors.Is(err, io.ErrUnexpectedEOF) }})))
 	if got := verdictsOf(Judge{}, points, MatchByJob(jobs, set)); got != "good, unreadable, unreadable, unreadable, missing, not judged" {
 		t.Errorf("got %s", got)
 	}
@@ -198,9 +203,9 @@ func TestThousandsOfArtifactsAreReadAcrossQuotaResets(t *testing.T) {
 	const count, quota = 3000, 701
 	var lock sync.Mutex
 	left, downloads, saved := 0, 0, map[int64]Content{}
-	artifacts := make([]Artifact, count)
+	artifacts := make([]stub, count)
 	for i := range artifacts {
-		artifacts[i] = Artifact{ID: int64(i), Name: fmt.Sprintf("bmk_%012x", i), Open: func(context.Context) (io.ReadCloser, error) {
+		artifacts[i] = stub{ID: int64(i), Name: fmt.Sprintf("bmk_%012x", i), Open: func(context.Context) (io.ReadCloser, error) {
 			lock.Lock()
 			defer lock.Unlock()
 			if left--; left < 0 {
@@ -212,7 +217,7 @@ func TestThousandsOfArtifactsAreReadAcrossQuotaResets(t *testing.T) {
 	}
 	try := func() (Set, error) {
 		left = quota
-		return Read(t.Context(), defaults, artifacts, ReadOptions{ByJob: true, Known: stored(saved), Save: func(_ context.Context, id int64, content Content) error {
+		return readStubs(t.Context(), defaults, artifacts, ReadOptions{ByJob: true, Known: stored(saved), Save: func(_ context.Context, id int64, content Content) error {
 			lock.Lock()
 			defer lock.Unlock()
 			saved[id] = content
@@ -228,4 +233,65 @@ func TestThousandsOfArtifactsAreReadAcrossQuotaResets(t *testing.T) {
 	if set, err := try(); err != nil || downloads != count || len(set.Jobs) != count || len(set.Jobs["000000000000"].Records) != 1 {
 		t.Errorf("%d downloads gave %d jobs and %v", downloads, len(set.Jobs), err)
 	}
+}
+
+// savedForms returns a text as editors and shells on Windows save it.
+func savedForms(text string) map[string]string {
+	crlf := strings.ReplaceAll(text, "\n", "\r\n") + "\r\n"
+	return map[string]string{
+		"plain": text, "CRLF": crlf, "BOM": "\ufeff" + crlf,
+		"UTF-16": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)),
+	}
+}
+
+func TestAJobsFilesAsPeopleSaveThem(t *testing.T) {
+	points := pointsOf(expand(twoConcs))
+	job, clean := plan.Jobs(points[1:2])[0], fstest.MapFS{} // its id is not in the plan, so its job file is needed
+	addJob(clean, "", job, "2026-03-02", with(benchServe, `"max_concurrency": 8`))
+	judged := func(file, content string) Report {
+		run := maps.Clone(clean)
+		run[file] = &fstest.MapFile{Data: []byte(content)}
+		return Judge{}.Report(points, MatchFolder(points, must(ReadFolder(defaults, run))))
+	}
+	for file, content := range clean {
+		want := judged(file, string(content.Data))
+		for form, saved := range savedForms(string(content.Data)) {
+			if got := judged(file, saved); got.Measured != 1 || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s as %s: got %+v", file, form, got)
+			}
+		}
+	}
+	jobFile := "bmk_" + job.ID + "/" + JobFileName
+	for content, want := range map[string]string{
+		string(clean[jobFile].Data) + "\n# done": "line 2 has a comment", `{"job": {"concs": ["8"]}}`: "it is cut off, or a field has the wrong type",
+		"{}": "the file is missing, or it lacks `job.settings`",
+	} {
+		wantText(t, judged(jobFile, content).Notes, JobFileName+"` cannot be read: "+want)
+	}
+}
+
+// FuzzJobFiles reads a job's rows, `vllm bench serve`'s file, lm-eval's file and the job file.
+func FuzzJobFiles(f *testing.F) {
+	head := expand(twoConcs)
+	points := pointsOf(head)
+	jobs := plan.Jobs(points)
+	for i, rows := range []string{with(minimalRow, `"conc": 4`), minimalEval, benchServe, lmEvalFile(0.95, 1319)} {
+		f.Add(rows, string(must(json.Marshal(plan.InBatches(jobs[i%2:i%2+1], nil).Canary[0]))))
+	}
+	f.Fuzz(func(t *testing.T, rows, jobFile string) {
+		run := fstest.MapFS{}
+		for _, id := range []string{jobs[0].ID, jobs[1].ID, "0123456789ab"} {
+			run["bmk_"+id+"/r.json"], run["bmk_"+id+"/"+JobFileName] = &fstest.MapFile{Data: []byte(rows)}, &fstest.MapFile{Data: []byte(jobFile)}
+		}
+		set := must(ReadFolder(defaults, run))
+		if text := must(json.Marshal(set)); !utf8.Valid(text) {
+			t.Errorf("a database would refuse %q", text)
+		}
+		set = stored(set.WithPublished(nil))
+		judge := Judge{Head: head, Settings: defaults}
+		judge.Baselines, _ = BaselinesFrom(set, points, head, head, "before")
+		if report := stored(reportOf(judge, points, MatchFolder(points, set))); report.Measured+len(report.Missing) != len(points) {
+			t.Errorf("got %+v", report)
+		}
+	})
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -27,29 +29,55 @@ type JobFile struct {
 	Date string `json:"date"`
 }
 
-// points rebuilds the points of the job. Their IDs are not those of any plan.
-func (f *JobFile) points() (points []plan.Point) {
-	if f == nil {
-		return nil
+// decodeJobFile returns the file, or says why it cannot be read.
+func decodeJobFile(data []byte) (job *JobFile, problem string) {
+	data = asUTF8(data[:min(len(data), maxJobFile)])
+	if json.Unmarshal(data, &job) != nil {
+		return nil, cmp.Or(pasted.JSONFault(data), "it is cut off, or a field has the wrong type")
 	}
-	doc, err := yamlx.Parse(f.Job.Settings)
+	return job, ""
+}
+
+// pointsOfJob rebuilds a job's points from its JobFile. Their IDs are not those of any plan.
+func (s Set) pointsOfJob(id string) []plan.Point {
+	file := cmp.Or(s.Jobs[id].Job, &JobFile{})
+	doc, err := yamlx.Parse(file.Job.Settings)
 	if err != nil || !doc.Root.Is(yamlx.Map) {
 		return nil
 	}
-	row, kind := &matrix.Row{Curve: f.Job.Curve, Settings: doc.Root}, plan.Throughput
-	if f.Eval {
+	row, kind := &matrix.Row{Curve: file.Job.Curve, Settings: doc.Root}, plan.Throughput
+	if file.Eval {
 		kind = plan.Eval
 	}
-	for _, conc := range f.Job.Concs {
-		points = append(points, plan.Point{ID: plan.ID(fmt.Sprint(conc)), Kind: kind, Point: matrix.Point{Row: row, Conc: conc}})
-	}
-	return points
+	return group.Map(file.Job.Concs, func(conc int) plan.Point {
+		return plan.Point{ID: plan.ID(fmt.Sprintln(id, conc)), Kind: kind, Point: matrix.Point{Row: row, Conc: conc}}
+	})
 }
 
-// jobsOldestFirst returns the ids of the set's jobs.
-func (s Set) jobsOldestFirst() []string {
+// downloadedJobs returns the set's jobs, oldest first. A job whose id is not in the plan gets the
+// points that standIn returns for each point of its JobFile. The notes name the jobs that got none.
+func (s Set) downloadedJobs(planned []plan.Point, standIn func(plan.Point) []plan.Point) (jobs []plan.Job, notes []string) {
+	byID := map[string][]plan.Point{}
+	for _, job := range plan.Jobs(planned) {
+		byID[job.ID] = job.Points
+	}
 	date := func(id string) string { return cmp.Or(s.Jobs[id].Job, &JobFile{}).Date }
-	return slices.SortedFunc(maps.Keys(s.Jobs), func(a, b string) int { return cmp.Or(cmp.Compare(date(a), date(b)), cmp.Compare(a, b)) })
+	for _, id := range slices.SortedFunc(maps.Keys(s.Jobs), func(a, b string) int { return cmp.Or(cmp.Compare(date(a), date(b)), cmp.Compare(a, b)) }) {
+		ran := s.pointsOfJob(id)
+		if byID[id] == nil {
+			byID[id] = group.FlatMap(ran, standIn)
+		}
+		switch {
+		case len(byID[id]) > 0:
+			jobs = append(jobs, plan.Job{ID: id, Points: byID[id]})
+		case len(ran) > 0:
+			notes = append(notes, fmt.Sprintf("`bmk_%s` is left out: its job is not in the plan.", id))
+		default:
+			notes = append(notes, fmt.Sprintf("`bmk_%s` is left out: its id is not in the plan, and its `%s` cannot be read: %s.",
+				id, JobFileName, cmp.Or(s.Jobs[id].JobProblem, "the file is missing, or it lacks `job.settings` or `job.concs`")))
+		}
+	}
+	return jobs, notes
 }
 
 // MatchFolder matches what ReadFolder read with the points of a plan. A job whose ID is not in the plan,
@@ -57,32 +85,17 @@ func (s Set) jobsOldestFirst() []string {
 func MatchFolder(points []plan.Point, set Set) Matching {
 	if len(set.Jobs) == 0 {
 		evalJobs := 0
-		if !slices.ContainsFunc(points, func(p plan.Point) bool { return p.Kind != plan.Eval }) {
+		if len(ofKind(points, plan.Eval)) == len(points) {
 			evalJobs = 1 // a sweep of evals alone must show a score
 		}
 		return MatchByRow(points, set, evalJobs)
 	}
 	key := func(p plan.Point) string { return fmt.Sprint(p.Kind, p.Row.Curve, p.Conc, p.Row.Settings.Canonical()) }
-	bySettings, byID := map[string]plan.Point{}, map[string][]plan.Point{}
-	for _, job := range plan.Jobs(points) {
-		byID[job.ID] = job.Points
-	}
+	bySettings := map[string][]plan.Point{}
 	for _, point := range points {
-		bySettings[key(point)] = point
+		bySettings[key(point)] = []plan.Point{point}
 	}
-	var jobs []plan.Job
-	for _, id := range set.jobsOldestFirst() {
-		job := plan.Job{ID: id, Points: byID[id]}
-		for _, ran := range set.Jobs[id].Job.points() {
-			if point, isPlanned := bySettings[key(ran)]; isPlanned && byID[id] == nil {
-				job.Points = append(job.Points, point)
-			}
-		}
-		if job.Points != nil {
-			jobs = append(jobs, job)
-		} else {
-			set.Notes = append(slices.Clip(set.Notes), fmt.Sprintf("`bmk_%s` is left out: its job is not in the plan.", id))
-		}
-	}
+	jobs, notes := set.downloadedJobs(points, func(ran plan.Point) []plan.Point { return bySettings[key(ran)] })
+	set.Notes = slices.Concat(set.Notes, notes)
 	return MatchByJob(jobs, set)
 }

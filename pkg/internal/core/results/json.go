@@ -10,14 +10,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 )
 
 // eachObject decodes a JSON list of objects, or objects that follow each other, as Python
 // writes them. Its errors repeat nothing from the file.
 func eachObject(data []byte, use func(object) error) error {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // invalid text is replaced
-	data = quoteNonFinite(data)
+	data = quoteNonFinite(asUTF8(data))
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	isList := bytes.HasPrefix(bytes.TrimSpace(data), []byte("["))
 	if isList {
@@ -44,9 +44,15 @@ func eachObject(data []byte, use func(object) error) error {
 	return nil
 }
 
+// asUTF8 drops a byte order mark, converts UTF-16 that has one, and replaces invalid bytes.
+func asUTF8(data []byte) []byte {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // these decoders never fail
+	return data
+}
+
 func explain(err error, row int, data []byte) error {
 	if _, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		return fmt.Errorf("row %d is no object", row)
+		return fmt.Errorf("row %d is not an object", row)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("it breaks off in row %d", row)
@@ -55,37 +61,27 @@ func explain(err error, row int, data []byte) error {
 		return err
 	}
 	if fault := pasted.JSONFault(data); fault != "" {
-		return fmt.Errorf("it is no valid JSON in row %d, as %s", row, fault)
+		return fmt.Errorf("it is not valid JSON in row %d, as %s", row, fault)
 	}
-	return fmt.Errorf("it is no valid JSON in row %d", row)
+	return fmt.Errorf("it is not valid JSON in row %d", row)
 }
+
+var nonFinite = lazy.Regexp(`^(NaN|-?Infinity)`)
 
 // quoteNonFinite puts quotes around the bare NaN and Infinity that Python writes.
 func quoteNonFinite(data []byte) []byte {
 	out, inString := make([]byte, 0, len(data)), false
 	for len(data) > 0 {
-		length := 1
+		next := data[:1]
 		switch {
 		case inString && data[0] == '\\':
-			length = min(2, len(data))
+			next = data[:min(2, len(data))]
 		case data[0] == '"':
 			inString = !inString
-		case !inString && data[0] > ' ':
-			if word := nonFiniteAt(data); word != "" {
-				out, data = append(out, `"NaN"`...), data[len(word):]
-				continue
-			}
+		case !inString && (data[0] == 'N' || data[0] == 'I' || data[0] == '-') && nonFinite().Match(data):
+			out, data, next = append(out, `"NaN"`...), data[len(nonFinite().Find(data)):], nil
 		}
-		out, data = append(out, data[:length]...), data[length:]
+		out, data = append(out, next...), data[len(next):]
 	}
 	return out
-}
-
-func nonFiniteAt(data []byte) string {
-	for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
-		if data[0] == word[0] && bytes.HasPrefix(data, []byte(word)) {
-			return word
-		}
-	}
-	return ""
 }

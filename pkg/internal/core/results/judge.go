@@ -28,7 +28,7 @@ type Judge struct {
 	RunID int64
 }
 
-// PointVerdict says whether one point's results are good. They are if Judged is set and nothing else.
+// PointVerdict says whether one point's results are good. They are good if Judged is the only field that is set.
 type PointVerdict struct {
 	// Judged is false if artifacts say nothing about the point, so that job status must decide:
 	// its scenario has no known rows, or it is an eval point that the workflow chose not to evaluate.
@@ -106,7 +106,10 @@ type curveRow struct {
 }
 
 func (j Judge) newBuilder() *builder {
-	report := Report{Version: reportVersion, Missing: []Point{}, Ambiguous: []Point{}, Unexpected: []Point{}, Curves: []Curve{}, Evals: []Eval{}}
+	report := Report{
+		Version: reportVersion, Missing: []Point{}, Ambiguous: []Point{}, Unexpected: []Point{},
+		Curves: []Curve{}, Evals: []Eval{}, Problems: []string{}, Notes: []string{},
+	}
 	return &builder{Report: report, judge: j, seenEvals: map[evalKey]bool{}}
 }
 

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -24,17 +25,15 @@ const (
 )
 
 var (
-	errZippedSize = limitError(fmt.Sprintf("%d MiB for an artifact", maxZipped>>20))
-	errFileSize   = limitError(fmt.Sprintf("%d MiB for an unpacked file", maxFile>>20))
-	errTotalSize  = limitError(fmt.Sprintf("%d MiB for a run", maxTotal>>20))
+	errPastLimit  = errors.New("past the limit")
+	errZippedSize = fmt.Errorf("it is %w of %d MiB for an artifact", errPastLimit, maxZipped>>20)
+	errFileSize   = fmt.Errorf("it is %w of %d MiB for an unpacked file", errPastLimit, maxFile>>20)
+	errTotalSize  = fmt.Errorf("it is %w of %d MiB for a run", errPastLimit, maxTotal>>20)
 )
 
-// limitError names the limit that was passed.
-type limitError string
-
-func (e limitError) Error() string { return "it is past the limit of " + string(e) }
-
-func tooMany(most int, noun string) error { return limitError(wording.Plural(most, noun)) }
+func tooMany(most int, noun string) error {
+	return fmt.Errorf("it is %w of %s", errPastLimit, wording.Plural(most, noun))
+}
 
 // readAtMost reads a whole stream, and returns tooLarge if that has more than most bytes.
 func readAtMost(stream io.Reader, most int, tooLarge error) ([]byte, error) {

@@ -26,7 +26,7 @@ type Result struct {
 	problems  []string
 }
 
-// Numbers returns those of the point's row. They are zero if it has none.
+// Numbers returns the measurement in the point's row, or the zero value if there is no row.
 func (r Result) Numbers() Measurement {
 	if r.row == nil {
 		return Measurement{}
@@ -40,7 +40,7 @@ type Matching struct {
 	Results map[plan.ID]Result
 	// Unexpected holds the rows and evals that belong to no point.
 	Unexpected []Point
-	// Problems say what could not be read. Each is also in the Results of the points that it spoils, and fails only those.
+	// Problems say what could not be read. Each problem fails only the points whose Result also has it.
 	Problems, Notes []string
 	Published       []Row
 }
@@ -55,18 +55,12 @@ func (m *Matching) Add(other Matching) {
 	m.Problems, m.Notes = distinct(slices.Concat(m.Problems, other.Problems)), distinct(slices.Concat(m.Notes, other.Notes))
 }
 
-func (m *Matching) update(point plan.Point, change func(*Result)) {
-	result := m.Results[point.ID]
-	change(&result)
-	m.Results[point.ID] = result
-}
-
 func ofKind(points []plan.Point, kind plan.Kind) []plan.Point {
-	return slices.DeleteFunc(slices.Clone(points), func(p plan.Point) bool { return p.Kind != kind })
+	return group.Filter(points, func(p plan.Point) bool { return p.Kind == kind })
 }
 
 // MatchByRow matches a run that was not sent a plan, by the settings that each row states.
-// evalJobs is the number of the run's eval jobs that passed. Anything unreadable spoils all points.
+// evalJobs is the number of the run's eval jobs that passed. A file that cannot be read fails all points.
 func MatchByRow(points []plan.Point, set Set, evalJobs int) Matching {
 	m := newMatching(set)
 	for _, point := range points {
@@ -139,15 +133,15 @@ func (m *Matching) assign(twins []plan.Point, rows []Row, absence string) {
 	}
 	spansCurves := slices.ContainsFunc(twins, func(p plan.Point) bool { return p.Row.Curve != twins[0].Row.Curve })
 	for i, point := range twins {
-		m.update(point, func(result *Result) {
-			result.absence, result.twinOnOtherCurve = absence, spansCurves
-			if i < len(good) {
-				result.row = &good[i]
-			}
-			if len(twins) > 1 {
-				result.twin = twins[(i+1)%len(twins)].Row.Config
-			}
-		})
+		result := m.Results[point.ID]
+		result.absence, result.twinOnOtherCurve = absence, spansCurves
+		if i < len(good) {
+			result.row = &good[i]
+		}
+		if len(twins) > 1 {
+			result.twin = twins[(i+1)%len(twins)].Row.Config
+		}
+		m.Results[point.ID] = result
 	}
 }
 
@@ -162,12 +156,4 @@ func (m *Matching) addUnexpected(row identity, owner *matrix.Row, reason string)
 }
 
 // distinct keeps the first of equal items.
-func distinct[T comparable](items []T) []T {
-	kept, seen := []T{}, map[T]bool{}
-	for _, item := range items {
-		if !seen[item] {
-			seen[item], kept = true, append(kept, item)
-		}
-	}
-	return kept
-}
+func distinct[T comparable](items []T) []T { return group.Unique(items, group.Self) }

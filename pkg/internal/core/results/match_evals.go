@@ -16,11 +16,9 @@ type evalCount struct{ missing, jobs int }
 // matchEvals gives each eval to the eval points of the curves that it fits. A curve
 // without eval points passes its evals to its other points, so that a low score still fails.
 func (m *Matching) matchEvals(points []plan.Point, set Set, evalJobs int) {
-	points = slices.DeleteFunc(slices.Clone(points), func(p plan.Point) bool { return p.Kind == plan.Workload || !hasRows(p.Point) })
-	var rows []plannedRow
-	for _, own := range group.By(points, func(p plan.Point) *matrix.Row { return p.Row }) {
-		rows = append(rows, plannedRow{own[0].Row.Curve, identityOf(own[0].Point)})
-	}
+	points = group.Filter(points, func(p plan.Point) bool { return p.Kind != plan.Workload && hasRows(p.Point) })
+	oneOfEachRow := group.Unique(points, func(p plan.Point) *matrix.Row { return p.Row })
+	rows := group.Map(oneOfEachRow, func(p plan.Point) plannedRow { return plannedRow{p.Row.Curve, identityOf(p.Point)} })
 	var fitting []*EvalRow
 	curves := map[identity][]matrix.Curve{}
 	for _, eval := range set.Evals {
@@ -45,16 +43,14 @@ func (m *Matching) matchEvals(points []plan.Point, set Set, evalJobs int) {
 	}
 	count := &evalCount{}
 	if len(set.Problems) == 0 { // the scores may be in what could not be read
-		seen := countJobs(fitting)
-		sliced := countJobs(slices.DeleteFunc(slices.Clone(fitting), func(e *EvalRow) bool { return !e.isSliced() }))
+		seen, sliced := countJobs(fitting), countJobs(group.Filter(fitting, (*EvalRow).isSliced))
 		*count = evalCount{missing: max(evalJobs-seen-set.EvalCopies, 0) + sliced, jobs: max(evalJobs, seen)}
 	}
 	for _, own := range group.By(points, func(p plan.Point) matrix.Curve { return p.Row.Curve }) {
-		if evalPoints := ofKind(own, plan.Eval); len(evalPoints) > 0 {
-			own = evalPoints
-		}
-		for _, point := range own {
-			m.update(point, func(result *Result) { result.evals, result.evalCount = byCurve[point.Row.Curve], count })
+		for _, point := range prefer(own, func(p plan.Point) bool { return p.Kind == plan.Eval }) {
+			result := m.Results[point.ID]
+			result.evals, result.evalCount = byCurve[point.Row.Curve], count
+			m.Results[point.ID] = result
 		}
 	}
 }
@@ -66,27 +62,22 @@ type plannedRow struct {
 
 // curvesOf returns the curves that an eval could be from: those with the GPU, model, framework, precision
 // and lengths that it states. Among those it prefers the ones with its speculative method and layout.
-func curvesOf(eval identity, rows []plannedRow) (curves []matrix.Curve) {
+func curvesOf(eval identity, rows []plannedRow) []matrix.Curve {
 	agrees := func(stated, planned string) bool { return stated == "" || strings.EqualFold(stated, planned) }
 	hasLengths := func(row plannedRow) bool { return eval.ISL == row.ISL && eval.OSL == row.OSL }
-	var fitting []plannedRow
-	for _, row := range rows {
-		if agrees(eval.ModelPrefix, row.ModelPrefix) && agrees(eval.Framework, row.Framework) && agrees(eval.Precision, row.Precision) &&
-			agrees(gpuOf(eval.Runner), gpuOf(row.Runner)) && (eval.ISL == 0 || hasLengths(row)) {
-			fitting = append(fitting, row)
-		}
-	}
-	hasSpec := func(row plannedRow) bool { return row.Spec == eval.Spec }
-	hasLayout := func(row plannedRow) bool { return row.layout == eval.layout }
-	for _, row := range prefer(prefer(prefer(fitting, hasLengths), hasSpec), hasLayout) {
-		curves = append(curves, row.curve)
-	}
-	return distinct(curves)
+	rows = group.Filter(rows, func(row plannedRow) bool {
+		return agrees(eval.ModelPrefix, row.ModelPrefix) && agrees(eval.Framework, row.Framework) && agrees(eval.Precision, row.Precision) &&
+			agrees(gpuOf(eval.Runner), gpuOf(row.Runner)) && (eval.ISL == 0 || hasLengths(row))
+	})
+	rows = prefer(rows, hasLengths)
+	rows = prefer(rows, func(row plannedRow) bool { return row.Spec == eval.Spec })
+	rows = prefer(rows, func(row plannedRow) bool { return row.layout == eval.layout })
+	return distinct(group.Map(rows, func(row plannedRow) matrix.Curve { return row.curve }))
 }
 
 // prefer returns the items that pass a test, or all items if none does.
 func prefer[T any](items []T, test func(T) bool) []T {
-	if preferred := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !test(item) }); len(preferred) > 0 {
+	if preferred := group.Filter(items, test); len(preferred) > 0 {
 		return preferred
 	}
 	return items

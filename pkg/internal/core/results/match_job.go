@@ -14,6 +14,8 @@ var (
 	concInPath  = lazy.Regexp(`conc-?(\d+)`)
 )
 
+var examples = map[plan.Kind]string{plan.Throughput: exampleRow, plan.Eval: exampleEval}
+
 // jobOf returns the id in the artifact name `bmk_ID`, or "".
 func jobOf(artifact string) string {
 	if match := jobArtifact().FindStringSubmatch(artifact); match != nil {
@@ -24,7 +26,7 @@ func jobOf(artifact string) string {
 
 // MatchByJob matches a run that was sent these jobs. Each job wrote the artifact `bmk_ID`, and a
 // workload's files are found by its name. A job may list only those of its points that are still
-// planned: its rows for the others are ignored. An unreadable artifact spoils only its job's points.
+// planned: its rows for the others are ignored. An unreadable artifact fails only its job's points.
 func MatchByJob(jobs []plan.Job, set Set) Matching {
 	m := newMatching(set)
 	var workloads []plan.Point
@@ -105,16 +107,9 @@ func pointOfRecord(job plan.Job, record Record) (point *plan.Point, refusal stri
 	planned := settingsOf(point.Point)
 	if field := record.Settings.firstConflict(planned); field != "" {
 		return nil, fmt.Sprintf("its `%s` is %s, but its job has %s. Correct the field or leave it out, as in %s",
-			field, quote(record.Settings[field]), quote(cmp.Or(planned[field], "none")), record.example())
+			field, quote(record.Settings[field]), quote(cmp.Or(planned[field], "none")), examples[job.Kind()])
 	}
 	return point, ""
-}
-
-func (r Record) example() string {
-	if r.Eval != nil {
-		return exampleEval
-	}
-	return exampleRow
 }
 
 // rowOfJob completes a row with the settings of its point.

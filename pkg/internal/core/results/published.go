@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -78,35 +80,23 @@ func (s Series) asPublished() Series {
 }
 
 // measuredSeries returns the series that the set has rows of.
-func (s Set) measuredSeries() (all []Series) {
-	for _, row := range s.Rows {
-		if row.Failure == "" {
-			all = append(all, row.Series)
-		}
-	}
-	for _, output := range s.Jobs {
-		for _, point := range output.Job.points() {
-			all = append(all, settingsOf(point.Point).series())
-		}
+func (s Set) measuredSeries() []Series {
+	all := group.Map(group.Filter(s.Rows, Row.isGood), func(r Row) Series { return r.Series })
+	for _, point := range group.FlatMap(slices.Collect(maps.Keys(s.Jobs)), s.pointsOfJob) {
+		all = append(all, settingsOf(point.Point).series())
 	}
 	return all
 }
 
 // ModelPrefixes returns, sorted, the models for which the dashboard could have a baseline.
-func (s Set) ModelPrefixes() (prefixes []string) {
-	for _, series := range s.measuredSeries() {
-		prefixes = append(prefixes, series.ModelPrefix)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(prefixes)))
+func (s Set) ModelPrefixes() []string {
+	return slices.Sorted(maps.Keys(group.Set(s.measuredSeries(), func(s Series) string { return s.ModelPrefix })))
 }
 
 // WithPublished adds those of the dashboard's rows that could be a baseline for the set's rows.
 func (s Set) WithPublished(rows []Row) Set {
-	wanted := map[Series]bool{}
-	for _, series := range s.measuredSeries() {
-		wanted[series.asPublished()] = true
-	}
-	s.Published = distinct(slices.DeleteFunc(slices.Concat(s.Published, rows), func(row Row) bool { return !wanted[row.Series] }))
+	wanted := group.Set(s.measuredSeries(), Series.asPublished)
+	s.Published = distinct(group.Filter(slices.Concat(s.Published, rows), func(row Row) bool { return wanted[row.Series] }))
 	return s
 }
 
@@ -116,17 +106,14 @@ func runOf(url string) int64 {
 	if match == nil {
 		return 0
 	}
-	id, _ := strconv.ParseInt(match[1], 10, 64) // too large a number is no run's
+	id, _ := strconv.ParseInt(match[1], 10, 64) // a number that is too large matches no run
 	return id
 }
 
 // publishedByOthers groups the published rows by series. It leaves out those of the
 // sweep itself, which it knows by the run's id, or by a row with the very same numbers.
 func publishedByOthers(published []Row, rows []curveRow, run int64) map[Series][]Row {
-	measured, own := map[Measurement]bool{}, map[int64]bool{run: true}
-	for _, row := range rows {
-		measured[row.Measurement] = true
-	}
+	measured, own := group.Set(rows, func(r curveRow) Measurement { return r.Measurement }), map[int64]bool{run: true}
 	for _, row := range published {
 		if measured[row.Measurement] {
 			own[runOf(row.RunURL)] = true
@@ -144,13 +131,7 @@ func publishedByOthers(published []Row, rows []curveRow, run int64) map[Series][
 
 // publishedBaseline gathers the published rows that have the series of one of a curve's rows.
 func publishedBaseline(published map[Series][]Row, curve []Row) Baseline {
-	var rows []Row
-	seen := map[Series]bool{}
-	for _, row := range curve {
-		if series := row.asPublished(); !seen[series] {
-			seen[series], rows = true, append(rows, published[series]...)
-		}
-	}
+	rows := group.FlatMap(distinct(group.Map(curve, Row.asPublished)), func(s Series) []Row { return published[s] })
 	if len(rows) == 0 {
 		return Baseline{}
 	}

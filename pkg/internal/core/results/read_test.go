@@ -3,7 +3,6 @@ package results
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"reflect"
 	"slices"
@@ -22,58 +21,58 @@ func throughputs(set Set) (values []float64) {
 
 func TestReadDownloadsAsFewAsWillDo(t *testing.T) {
 	// Each artifact's one row has the artifact's minute for its throughput.
-	at := func(name string, minute int64) Artifact {
+	at := func(name string, minute int64) stub {
 		return upload(name, minute, zipped("agg.json", row(4, float64(minute)), "server.log", "not JSON"))
 	}
-	expired := func(a Artifact) Artifact { a.Expired = true; return a }
+	expired := func(a stub) stub { a.Expired = true; return a }
 	for name, test := range map[string]struct {
-		artifacts []Artifact
+		artifacts []stub
 		want      []float64
 	}{
-		"collected":          {[]Artifact{at("bmk_a", 1), expired(at("bmk_b", 2)), at("results_bmk", 3), at("eval_server_logs_a", 4), at("agentic_a", 5)}, []float64{3}},
-		"not collected":      {[]Artifact{at("bmk_agentic_b", 2), at("bmk_agentic_a", 1)}, []float64{1, 2}},
-		"collected too soon": {[]Artifact{at("bmk_a", 1), at("results_bmk", 2), at("bmk_b", 3)}, []float64{2, 3}},
-		"collected nothing":  {[]Artifact{at("bmk_a", 1), upload("results_bmk", 2, "[]")}, []float64{1}},
-		"the newest alive":   {[]Artifact{at("results_bmk", 2), at("results_bmk", 1), expired(at("results_bmk", 3))}, []float64{2}},
-		"raw, with a BOM":    {[]Artifact{upload("results_bmk", 1, "\ufeff "+list(row(4, 7), row(4, 7)))}, []float64{7}},
+		"collected":          {[]stub{at("bmk_a", 1), expired(at("bmk_b", 2)), at("results_bmk", 3), at("eval_server_logs_a", 4), at("agentic_a", 5)}, []float64{3}},
+		"not collected":      {[]stub{at("bmk_agentic_b", 2), at("bmk_agentic_a", 1)}, []float64{1, 2}},
+		"collected too soon": {[]stub{at("bmk_a", 1), at("results_bmk", 2), at("bmk_b", 3)}, []float64{2, 3}},
+		"collected nothing":  {[]stub{at("bmk_a", 1), upload("results_bmk", 2, "[]")}, []float64{1}},
+		"the newest alive":   {[]stub{at("results_bmk", 2), at("results_bmk", 1), expired(at("results_bmk", 3))}, []float64{2}},
+		"raw, with a BOM":    {[]stub{upload("results_bmk", 1, "\ufeff "+list(row(4, 7), row(4, 7)))}, []float64{7}},
 	} {
-		if set := must(Read(t.Context(), defaults, test.artifacts, ReadOptions{})); !slices.Equal(throughputs(set), test.want) || len(set.Problems) > 0 {
+		if set := must(readStubs(t.Context(), defaults, test.artifacts, ReadOptions{})); !slices.Equal(throughputs(set), test.want) || len(set.Problems) > 0 {
 			t.Errorf("%s: got %v and %q, want %v", name, throughputs(set), set.Problems, test.want)
 		}
 	}
 }
 
-func failing(err error) Artifact {
-	return Artifact{Name: "results_bmk", Open: func(context.Context) (io.ReadCloser, error) { return nil, err }}
+func failing(err error) stub {
+	return stub{Name: "results_bmk", Open: func(context.Context) (io.ReadCloser, error) { return nil, err }}
 }
 
 func TestWhatCannotBeReadNeverPasses(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds artifacts past the limits")
 	}
-	bmk := func(content string) Artifact { return upload("results_bmk", 1, content) }
+	bmk := func(content string) stub { return upload("results_bmk", 1, content) }
 	for _, test := range []struct {
-		artifact Artifact
+		artifact stub
 		want     string
 	}{
 		{upload("run-stats", 1, "{}"), "no result artifact"},
-		{Artifact{Name: "results_bmk", Expired: true}, "has expired"},
-		{failing(fmt.Errorf("410: %w", ErrExpired)), "has expired"},
-		{Artifact{Name: "results_bmk", Size: maxZipped + 1}, "16 MiB"},
+		{stub{Name: "results_bmk", Expired: true}, "has expired"},
+		{failing(nil), "has expired"},
+		{stub{Name: "results_bmk", Size: maxZipped + 1}, "16 MiB"},
 		{bmk(strings.Repeat(" ", maxZipped+1)), "16 MiB"},
 		{bmk(zipped("a.json", strings.Repeat(" ", maxFile+1))), "64 MiB"},
 		{bmk(zipped(slices.Repeat([]string{"a/", ""}, maxFiles+1)...)), "10,000 files"},
 		{bmk(list(slices.Repeat([]string{"{}"}, maxRows+1)...)), "20,000 rows"},
 		{bmk("{" + strings.Repeat(`"":0,`, maxFields) + `"":0}`), "500,000 fields"},
-		{bmk("PK and no more"), "no valid zip"},
+		{bmk("PK and no more"), "not a valid zip"},
 		{bmk(zipped("a.txt", "[]")), "no JSON file"},
 		{bmk(zipped("a`\n.json", "")), "`results_bmk/a' .json` cannot be read: it breaks off"},
 		{bmk("[" + row(4, 1)), "in row 2"},
-		{bmk("[" + row(4, 1) + ", nope]"), "no valid JSON in row 2"},
+		{bmk("[" + row(4, 1) + ", nope]"), "not valid JSON in row 2"},
 		{bmk("[\n" + `{"a": NaN},` + "\n]"), "in row 2, as line 3 has a closing bracket after a comma"},
 		{bmk("{\x00}\x00"), "UTF-16"},
 		{bmk("[] []"), "goes on"},
-		{bmk("[[]]"), "row 1 is no object"},
+		{bmk("[[]]"), "row 1 is not an object"},
 		{upload("eval_results_all", 1, `[{"score": 0}]`), "without a `task`"},
 	} {
 		report := inputOf(onePoint, read(test.artifact)).report()
@@ -84,11 +83,11 @@ func TestWhatCannotBeReadNeverPasses(t *testing.T) {
 }
 
 func TestAFailedDownloadIsAnError(t *testing.T) {
-	broken := Artifact{Name: "results_bmk", Open: func(context.Context) (io.ReadCloser, error) {
+	broken := stub{Name: "results_bmk", Open: func(context.Context) (io.ReadCloser, error) {
 		return io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF)), nil
 	}}
-	for _, artifact := range []Artifact{failing(io.ErrUnexpectedEOF), broken} {
-		if _, err := Read(t.Context(), defaults, []Artifact{artifact}, ReadOptions{}); !errors.Is(err, io.ErrUnexpectedEOF) {
+	for _, artifact := range []stub{failing(io.ErrUnexpectedEOF), broken} {
+		if _, err := readStubs(t.Context(), defaults, []stub{artifact}, ReadOptions{}); !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -126,7 +125,7 @@ func FuzzRead(f *testing.F) {
 	in := inputOf(fixed("a", "{tp: 8, conc-list: [4, 8]}"), Set{})
 	in.setBaseline(setOf(row(2, 1), row(8, 2)))
 	f.Fuzz(func(t *testing.T, content string) {
-		in.set = must(Read(t.Context(), defaults, []Artifact{upload("results_bmk", 1, content)}, ReadOptions{}))
+		in.set = must(readStubs(t.Context(), defaults, []stub{upload("results_bmk", 1, content)}, ReadOptions{}))
 		if report := stored(in.report()); report.Measured+len(report.Missing) != 2 || report.Measured > len(in.set.Rows) {
 			t.Errorf("got %+v", report)
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // Report is the verdict on a sweep's results. Its JSON is that of `sweepgate results`
@@ -27,7 +28,8 @@ type Report struct {
 	Unexpected []Point `json:"unexpected"`
 	Curves     []Curve `json:"curves"`
 	Evals      []Eval  `json:"evals"`
-	// At least MissingEvals of the EvalJobs that passed left no score of a whole task. Both are 0 if none is known to be missing.
+	// EvalJobs counts the eval jobs that passed, and MissingEvals those of them that left no score of a whole task.
+	// Both are 0 if no score is known to be missing.
 	MissingEvals int `json:"missing_evals,omitempty"`
 	EvalJobs     int `json:"eval_jobs,omitempty"`
 	// Workloads holds what was measured of each planned workload.
@@ -88,7 +90,7 @@ type Baseline struct {
 // Measurement is one point's numbers. All are finite.
 type Measurement struct {
 	Conc int `json:"conc"`
-	// Layout tells it from the curve's other points at that concurrency.
+	// Layout is how the model is served, such as "tp8 ep8". It distinguishes a curve's points of one concurrency.
 	Layout string `json:"layout"`
 	// Throughput is in tokens a second for each GPU, and Interactivity in tokens a second for each user.
 	Throughput    float64 `json:"throughput"`
@@ -128,7 +130,7 @@ func (c Compared) WorstChange() float64 { return min(c.Change, c.InteractivityCh
 type Eval struct {
 	Task        string `json:"task"`
 	ModelPrefix string `json:"model_prefix"`
-	// Where tells it from the task's other scores: the GPU, framework, precision and layout.
+	// Where names the GPU, framework, precision and layout.
 	Where string `json:"where"`
 	Conc  int    `json:"conc"`
 	// The scores run from 0 to 1, and are nil where the row has none.
@@ -189,29 +191,15 @@ type Score struct {
 // WorkloadsUnderFloor counts the workloads' benchmarks and scores that did not pass.
 func (r Report) WorkloadsUnderFloor() (count int) {
 	for _, workload := range r.Workloads {
-		for _, benchmark := range workload.Benchmarks {
-			if !benchmark.Passed {
-				count++
-			}
-		}
-		for _, score := range workload.Scores {
-			if !score.Passed {
-				count++
-			}
-		}
+		count += len(group.Filter(workload.Benchmarks, func(b Benchmark) bool { return !b.Passed }))
+		count += len(group.Filter(workload.Scores, func(s Score) bool { return !s.Passed }))
 	}
 	return count
 }
 
 // UnderFloor returns the evals that did not pass.
 func (r Report) UnderFloor() []Eval {
-	var under []Eval
-	for _, eval := range r.Evals {
-		if !eval.Passed {
-			under = append(under, eval)
-		}
-	}
-	return under
+	return group.Filter(r.Evals, func(e Eval) bool { return !e.Passed })
 }
 
 // EvalGap stands for the missing evals in a waiver. It is not known which evals are missing, so the ID holds their number.
@@ -227,12 +215,7 @@ func (r Report) Gaps() []Point {
 	return append(slices.Clone(r.Missing), r.EvalGap())
 }
 
-// Correct reports whether the results could be read, and none of them is under its floor.
-func (r Report) Correct() bool {
-	return len(r.Problems)+len(r.UnderFloor())+r.WorkloadsUnderFloor() == 0
-}
-
 // Passed reports whether the results are complete and correct. A slower curve does not fail them.
 func (r Report) Passed() bool {
-	return len(r.Gaps()) == 0 && r.Correct()
+	return len(r.Gaps())+len(r.Problems)+len(r.UnderFloor())+r.WorkloadsUnderFloor() == 0
 }

@@ -73,12 +73,14 @@ type Row struct {
 	Image string `json:"image,omitempty"`
 	// RecipeHash is the row's `recipe_fingerprint`. Two rows with the same hash measured the same point.
 	RecipeHash string `json:"fingerprint,omitempty"`
-	// Failure says why the row is no measurement, or is "".
+	// Failure says why the row is not a valid measurement, or is "".
 	Failure string `json:"failure,omitempty"`
 	// Date and RunURL are those of a published row.
 	Date   string `json:"date,omitempty"`
 	RunURL string `json:"run_url,omitempty"`
 }
+
+func (r Row) isGood() bool { return r.Failure == "" }
 
 // EvalRow is one task's scores from one job.
 type EvalRow struct {
@@ -130,7 +132,7 @@ type WorkloadFile struct {
 	Source
 	Speed   Speed    `json:"speed,omitzero"`
 	Metrics []Metric `json:"metrics,omitempty"`
-	// Failure says why the file is no measurement, or is "".
+	// Failure says why the file holds no valid measurement, or is "".
 	Failure string `json:"failure,omitempty"`
 	// Problems say why the file could not be downloaded.
 	Problems []string `json:"problems,omitempty"`

@@ -29,7 +29,7 @@ func (o object) speed() (Speed, error) {
 	failed := read("failed", "errored", "failed_requests", "num_failed_requests")
 	switch {
 	case invalid != "":
-		return Speed{}, fmt.Errorf("`%s` is no measurement: it must be a number such as `40`", invalid)
+		return Speed{}, fmt.Errorf("`%s` is not a valid measurement: it must be a number such as `40`", invalid)
 	case failed > 0:
 		return Speed{}, errors.New(wording.Plural(max(failed.count(), 1), "request") + " failed")
 	case completed.count() == 0:
@@ -153,7 +153,7 @@ func (l lmEval) workloadMetrics(folder string) ([]Metric, error) {
 	}
 	slices.SortFunc(metrics, lowestFirst)
 	if at := slices.IndexFunc(metrics, isInvalid); at >= 0 {
-		return nil, fmt.Errorf("%s is no measurement: it must be a number such as `0.95`", quote(metrics[at].Name))
+		return nil, fmt.Errorf("%s is not a valid measurement: it must be a number such as `0.95`", quote(metrics[at].Name))
 	}
 	return metrics[:min(len(metrics), maxMetrics)], nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
@@ -53,19 +54,15 @@ func sourceOf(file string) Source {
 	return Source{}
 }
 
-func isWorkloadFile(a Artifact) bool { return sourceOf(a.Name) != Source{} }
+func isWorkloadFile(a ci.Artifact) bool { return sourceOf(a.Name) != Source{} }
 
 // newestOfEachSource returns the workloads' result files, the oldest first. Within a job, the time in a file's name decides.
-func newestOfEachSource(artifacts []Artifact) []Artifact {
-	byJobAndName := func(a, b Artifact) int {
+func newestOfEachSource(artifacts []ci.Artifact) []ci.Artifact {
+	byJobAndName := func(a, b ci.Artifact) int {
 		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(path.Base(a.Name), path.Base(b.Name)), cmp.Compare(a.ID, b.ID))
 	}
-	var newest []Artifact
-	for _, versions := range group.By(artifacts, func(a Artifact) Source { return sourceOf(a.Name) }) {
-		if isWorkloadFile(versions[0]) {
-			newest = append(newest, slices.MaxFunc(versions, byJobAndName))
-		}
-	}
+	bySource := group.By(group.Filter(artifacts, isWorkloadFile), func(a ci.Artifact) Source { return sourceOf(a.Name) })
+	newest := group.Map(bySource, func(versions []ci.Artifact) ci.Artifact { return slices.MaxFunc(versions, byJobAndName) })
 	slices.SortStableFunc(newest, byJobAndName)
 	return newest
 }
@@ -104,7 +101,7 @@ func (m *Matching) matchWorkloads(points []plan.Point, set Set) {
 		if len(named) > 1 {
 			result.absence = "another workload has the same `name`, so their files cannot be told apart"
 		} else {
-			result.files = slices.DeleteFunc(slices.Clone(set.Files), func(f WorkloadFile) bool { return !strings.HasPrefix(f.Folder+"/", named[0].Config()+"/") })
+			result.files = group.Filter(set.Files, func(f WorkloadFile) bool { return strings.HasPrefix(f.Folder+"/", named[0].Config()+"/") })
 		}
 		m.setAll(named, result)
 	}

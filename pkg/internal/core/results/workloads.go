@@ -10,39 +10,68 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/floors"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-func (b *builder) addWorkload(planned matrix.Workload, r Result) {
-	if b.judge.BenchOnly {
-		planned.Tasks, planned.Categories = evalsWithFiles(planned.Name, r.files)
+// addWorkload checks a workload's files against its plan and its floors.
+func (b *builder) addWorkload(w matrix.Workload, r Result) {
+	limits, before := joinedFloors(b.judge.Settings, w.Name), b.Planned
+	judged := Workload{Path: w.Path, Name: w.Name, GPU: w.GPU, ServingGPUs: max(w.ServingGPUs, 1), Benchmarks: []Benchmark{}, Scores: []Score{}}
+	for _, run := range distinct(w.Benchmarks) {
+		file := r.newestFile(func(s Source) bool { return s == Source{w.Name, run} })
+		b.countFile(w, run, file)
+		if file.Failure == "" {
+			b.addBenchmark(&judged, Benchmark{Run: run, Speed: file.Speed, Floor: floorOf(limits.Throughput, run)})
+		}
 	}
-	absence := cmp.Or(r.absence, "no result file")
-	j := workloadJudge{report: b, planned: planned, files: r.files, absence: absence, floors: joinedFloors(b.judge.Settings, planned.Name)}
-	before := b.Planned
-	judged := j.judge()
+	planned, others := b.tasksOf(w, r.files)
+	for _, task := range slices.Concat(planned, others) {
+		// lm-eval adds a folder for the model.
+		file := r.newestFile(func(s Source) bool { return strings.HasPrefix(s.taskFolder(w.Name)+"/", task+"/") })
+		floor := floorOf(limits.Scores, task)
+		if floor != nil || slices.Contains(planned, task) {
+			b.countFile(w, task, file)
+		} else if file.Failure != "" {
+			b.note("%s of %s is left out: %s.", quote(task), quote(w.Name), file.Failure)
+		}
+		judged.Scores = append(judged.Scores, scoresOf(task, file.Metrics, floor)...)
+	}
 	b.Workloads = append(b.Workloads, judged)
-	j.noteUnusedFloors(judged.Scores)
+	b.noteUnusedFloors(w, slices.Concat(planned, others))
 	if needsFiles := b.Planned > before; needsFiles {
 		b.Problems = append(b.Problems, r.problems...)
 	}
 }
 
-// evalsWithFiles returns the evals that a workload did run. A score counts even if the
-// settings skip evals, because the build may be older than those settings.
-func evalsWithFiles(workload string, files []WorkloadFile) (tasks, categories []string) {
+// tasksOf returns the tasks that a workload must have a score of, and the other BFCL categories that left
+// a file. Those are members of a group, which the plan does not name. A member is required only if it has a floor.
+func (b *builder) tasksOf(w matrix.Workload, files []WorkloadFile) (planned, members []string) {
+	var found []string
 	for _, file := range files {
-		inside, isOwn := strings.CutPrefix(file.Folder, workload+"/")
-		if !isOwn || file.Run != "" {
-			continue
-		}
-		folder, _, _ := strings.Cut(inside, "/")
-		if category, isCategory := strings.CutPrefix(folder, categoryFolder); isCategory {
-			categories = append(categories, category)
-		} else {
-			tasks = append(tasks, folder)
+		if task, _, _ := strings.Cut(file.taskFolder(w.Name), "/"); task != "" {
+			found = append(found, task)
 		}
 	}
-	return tasks, categories
+	if b.judge.BenchOnly {
+		return distinct(found), nil // a score still counts, because the build may be older than the setting
+	}
+	planned = distinct(slices.Concat(w.Tasks, group.Map(w.Categories, func(category string) string { return categoryTask + category })))
+	return planned, group.Filter(slices.Sorted(slices.Values(distinct(found))), func(task string) bool {
+		return len(w.Categories) > 0 && strings.HasPrefix(task, categoryTask) && !slices.Contains(planned, task)
+	})
+}
+
+// taskFolder returns the folder of an eval's scores below the workload's folder, or "" for any
+// other file. It spells a BFCL category as its task, so that `bfcl-simple` becomes `bfcl_simple`.
+func (s Source) taskFolder(workload string) string {
+	folder, isOwn := strings.CutPrefix(s.Folder, workload+"/")
+	if !isOwn || s.Run != "" {
+		return ""
+	}
+	if category, isCategory := strings.CutPrefix(folder, categoryFolder); isCategory && !strings.Contains(category, "/") {
+		return categoryTask + category
+	}
+	return folder
 }
 
 // joinedFloors joins the floors of all entries that fit a workload, in the settings' order.
@@ -66,132 +95,62 @@ func floorOf(all []config.Floor, name string) *float64 {
 	return nil
 }
 
-// workloadJudge checks one workload's files against its plan, and adds what is missing to the report.
-type workloadJudge struct {
-	report  *builder
-	planned matrix.Workload
-	files   []WorkloadFile
-	floors  config.WorkloadFloors
-	// absence is the reason for a result that has no file.
-	absence string
-}
-
-func (j workloadJudge) judge() Workload {
-	name, gpus := j.planned.Name, max(j.planned.ServingGPUs, 1)
-	judged := Workload{Path: j.planned.Path, Name: name, GPU: j.planned.GPU, ServingGPUs: gpus, Benchmarks: []Benchmark{}, Scores: []Score{}}
-	for _, run := range distinct(j.planned.Benchmarks) {
-		if file, ok := j.require(run, func(s Source) bool { return s == Source{name, run} }); ok {
-			benchmark := Benchmark{Run: run, Speed: file.Speed, PerGPU: file.Speed.Throughput / float64(gpus), Floor: floorOf(j.floors.Throughput, run)}
-			benchmark.Passed = benchmark.Floor == nil || benchmark.PerGPU >= *benchmark.Floor
-			j.addToCurve(benchmark)
-			judged.Benchmarks = append(judged.Benchmarks, benchmark)
+// newestFile returns the newest file that fits. If none does, it returns a file with only a Failure.
+func (r Result) newestFile(fits func(Source) bool) WorkloadFile {
+	for _, file := range slices.Backward(r.files) {
+		if fits(file.Source) {
+			return file
 		}
 	}
-	for _, task := range distinct(j.planned.Tasks) {
-		// lm-eval adds a folder for the model.
-		file, _ := j.require(task, func(s Source) bool { return s.Run == "" && strings.HasPrefix(s.Folder+"/", name+"/"+task+"/") })
-		judged.Scores = append(judged.Scores, j.scores(task, file)...)
-	}
-	// A group has a file of its own, with the overall score.
-	for _, category := range distinct(j.planned.Categories) {
-		file, _ := j.require(categoryTask+category, func(s Source) bool { return s == Source{Folder: name + "/" + categoryFolder + category} })
-		judged.Scores = append(judged.Scores, j.scores(categoryTask+category, file)...)
-	}
-	judged.Scores = append(judged.Scores, j.memberScores()...)
-	return judged
+	return WorkloadFile{Failure: cmp.Or(r.absence, "no result file")}
 }
 
-// addToCurve makes the run `NAME-conc-N` a point of the curve NAME, to be compared with its baseline.
-func (j workloadJudge) addToCurve(benchmark Benchmark) {
-	name, conc := benchmark.Run, ""
+// countFile counts a benchmark run or a task as planned, and as measured if its file holds a measurement.
+func (b *builder) countFile(w matrix.Workload, item string, file WorkloadFile) {
+	// A waiver holds the id, and so ends when the model or the GPU changes.
+	id := sha256.Sum256(fmt.Appendf(nil, "%q", []string{w.Path, w.Model, w.GPU, item}))
+	b.count(Point{Curve: matrix.Curve{Config: w.Name, Scenario: item}, ID: fmt.Sprintf("%x", id), Reason: file.Failure})
+	b.Problems = append(b.Problems, file.Problems...)
+}
+
+// addBenchmark checks a run against its floor. The run `NAME-conc-N` becomes a point of the curve NAME, to be compared with its baseline.
+func (b *builder) addBenchmark(w *Workload, run Benchmark) {
+	run.PerGPU = run.Throughput / float64(w.ServingGPUs)
+	run.Passed = run.Floor == nil || run.PerGPU >= *run.Floor
+	w.Benchmarks = append(w.Benchmarks, run)
+	name, conc := run.Run, ""
 	if at := strings.LastIndex(name, "-conc-"); at >= 0 {
 		name, conc = name[:at], name[at+len("-conc-"):]
 	}
-	point := Measurement{
-		Conc: parseNumber(conc).count(), Layout: fmt.Sprintf("%d×%s", max(j.planned.ServingGPUs, 1), j.planned.GPU),
-		Throughput: benchmark.PerGPU, Interactivity: benchmark.interactivity(), Workload: j.planned.GPU,
-	}
-	j.report.measured = append(j.report.measured, curveRow{matrix.Curve{Config: j.planned.Name, Scenario: name}, Row{Measurement: point}})
+	b.measured = append(b.measured, curveRow{matrix.Curve{Config: w.Name, Scenario: name}, Row{Measurement: Measurement{
+		Conc: parseNumber(conc).count(), Layout: fmt.Sprintf("%d×%s", w.ServingGPUs, w.GPU),
+		Throughput: run.PerGPU, Interactivity: run.interactivity(), Workload: w.GPU,
+	}}})
 }
 
-// memberScores returns the scores of a BFCL group's categories. The plan does not name them,
-// so a category is required only if it has a floor and left a file.
-func (j workloadJudge) memberScores() (scores []Score) {
-	if len(j.planned.Categories) == 0 {
-		return nil
-	}
-	for _, file := range j.files {
-		category, isCategory := strings.CutPrefix(file.Folder, j.planned.Name+"/"+categoryFolder)
-		isMember := isCategory && file.Run == "" && !strings.Contains(category, "/") && !slices.Contains(j.planned.Categories, category)
-		if !isMember {
-			continue
-		}
-		task := categoryTask + category
-		if floorOf(j.floors.Scores, task) != nil {
-			j.require(task, func(s Source) bool { return s == file.Source })
-		} else if file.Failure != "" {
-			j.report.note("%s of %s is left out: %s.", quote(task), quote(j.planned.Name), file.Failure)
-		}
-		scores = append(scores, j.scores(task, file)...)
-	}
-	slices.SortStableFunc(scores, func(a, b Score) int { return strings.Compare(a.Task, b.Task) })
-	return scores
-}
-
-// require counts a result as planned, and as measured if the newest file that fits holds a measurement.
-func (j workloadJudge) require(item string, fits func(Source) bool) (file WorkloadFile, ok bool) {
-	file.Failure = j.absence
-	for _, candidate := range j.files {
-		if fits(candidate.Source) {
-			file = candidate
-		}
-	}
-	// A waiver holds the id, and so ends when the model or the GPU changes.
-	id := sha256.Sum256(fmt.Appendf(nil, "%q", []string{j.planned.Path, j.planned.Model, j.planned.GPU, item}))
-	j.report.count(Point{Curve: matrix.Curve{Config: j.planned.Name, Scenario: item}, ID: fmt.Sprintf("%x", id), Reason: file.Failure})
-	j.report.Problems = append(j.report.Problems, file.Problems...)
-	return file, file.Failure == ""
-}
-
-// scores checks a task's metrics against its floor. Only GSM8K has a default floor, because good
+// scoresOf checks a task's metrics against its floor. Only GSM8K has a default floor, because good
 // models score far lower on tasks such as GPQA and BFCL. Without a floor, only a score of 0 fails.
-func (j workloadJudge) scores(task string, file WorkloadFile) (scores []Score) {
-	floor := floorOf(j.floors.Scores, task)
+func scoresOf(task string, metrics []Metric, floor *float64) []Score {
 	if floor == nil && strings.HasPrefix(strings.ToLower(task), "gsm8k") {
 		floor = new(floors.Fallback)
 	}
-	for _, metric := range file.Metrics {
-		passed := metric.Value != 0
-		if floor != nil {
-			passed = metric.Value >= *floor
-		}
-		scores = append(scores, Score{Task: task, Metric: metric, Floor: floor, Passed: passed})
-	}
-	return scores
+	return group.Map(metrics, func(m Metric) Score {
+		return Score{Task: task, Metric: m, Floor: floor, Passed: floor == nil && m.Value != 0 || floor != nil && m.Value >= *floor}
+	})
 }
 
 // noteUnusedFloors names the floors under the workload's exact name that fit nothing, as after a rename.
-func (j workloadJudge) noteUnusedFloors(scores []Score) {
-	tasks := slices.Clone(j.planned.Tasks)
-	for _, category := range j.planned.Categories {
-		tasks = append(tasks, categoryTask+category)
-	}
-	for _, member := range scores {
-		tasks = append(tasks, member.Task)
-	}
+func (b *builder) noteUnusedFloors(w matrix.Workload, tasks []string) {
 	note := func(all []config.Floor, names []string) {
 		for _, floor := range all {
 			if !slices.ContainsFunc(names, func(name string) bool { return matrix.Fits(floor.Name, name) }) {
-				j.report.note("The floor of %s fits nothing that %s ran. Check `results.workload-floors`.", quote(floor.Name), quote(j.planned.Name))
+				b.note("The floor of %s fits nothing that %s ran. Check `results.workload-floors`.", quote(floor.Name), quote(w.Name))
 			}
 		}
 	}
-	for _, entry := range j.report.judge.Settings.WorkloadFloors {
-		if entry.Workload != j.planned.Name {
-			continue
-		}
-		note(entry.Throughput, j.planned.Benchmarks)
-		if !j.report.judge.BenchOnly {
+	for _, entry := range group.Filter(b.judge.Settings.WorkloadFloors, func(e config.WorkloadFloors) bool { return e.Workload == w.Name }) {
+		note(entry.Throughput, w.Benchmarks)
+		if !b.judge.BenchOnly {
 			note(entry.Scores, tasks)
 		}
 	}

@@ -32,7 +32,7 @@ const (
 	memberPath   = "results/heron/bfcl-multi_turn_base/results_2026-03-02.json"
 )
 
-func uploads(files map[string]string) (artifacts []Artifact) {
+func uploads(files map[string]string) (artifacts []stub) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		artifacts = append(artifacts, upload(name, 1, files[name]))
 	}
@@ -40,7 +40,7 @@ func uploads(files map[string]string) (artifacts []Artifact) {
 }
 
 // heronInput has the files of a good job, and some newer files.
-func heronInput(t *testing.T, newer ...Artifact) input {
+func heronInput(t *testing.T, newer ...stub) input {
 	t.Helper()
 	artifacts := slices.Concat(newer, uploads(example.WorkloadResults(heronWorkload, 8000, 0.9)))
 	return input{Judge: Judge{Settings: defaults}, points: []plan.Point{workloadPoint(heronWorkload)}, set: read(artifacts...)}
@@ -115,25 +115,25 @@ func TestAnUnsoundFileIsAMissingPoint(t *testing.T) {
 	}
 	task := func(score string) string { return `{"results": {"gsm8k": {"f1,none": 1, "acc,none": ` + score + "}}}" }
 	for _, c := range []struct{ path, content, want string }{
-		{benchPath, "{\n“completed”: 1}", "no valid JSON in row 1, as line 2 has a quote"},
+		{benchPath, "{\n“completed”: 1}", "not valid JSON in row 1, as line 2 has a quote"},
 		{benchPath, "", "a-conc-8: its file cannot be read: it breaks off"},
 		{benchPath, bench(`"x": 1`) + "{}", "more than one result"},
-		{benchPath, "[7]", "is no object"},
+		{benchPath, "[7]", "is not an object"},
 		{benchPath, "null", "none of its requests"},
 		{benchPath, strings.Repeat(" ", maxZipped+1), "past the limit of 16 MiB"},
 		{benchPath, bench(`"failed": 2`), "2 requests failed"},
 		{benchPath, bench(`"num_failed_requests": 1`), "1 request failed"},
-		{benchPath, bench(`"failed": NaN`), "no measurement"},
+		{benchPath, bench(`"failed": NaN`), "not a valid measurement"},
 		{benchPath, bench(`"completed": 9`), "only 9 of its 10 requests"},
-		{benchPath, bench(`"total_token_throughput": Infinity`), "no measurement"},
-		{benchPath, bench(`"total_token_throughput": -1`), "no measurement"},
+		{benchPath, bench(`"total_token_throughput": Infinity`), "not a valid measurement"},
+		{benchPath, bench(`"total_token_throughput": -1`), "not a valid measurement"},
 		{benchPath, bench(`"total_token_throughput": null`), "no throughput"},
 		{benchPath, bench(`"output_throughput": 0`), "no token was generated"},
-		{benchPath, bench(`"median_tpot_ms": NaN`), "no measurement"},
-		{taskPath, task("NaN"), "gsm8k: `acc` is no measurement"},
-		{taskPath, task("null"), "no measurement"},
-		{taskPath, task("95"), "no measurement"},
-		{taskPath, `{"results": {"gsm8k": {"bleu,none": Infinity}}}`, "no measurement"},
+		{benchPath, bench(`"median_tpot_ms": NaN`), "not a valid measurement"},
+		{taskPath, task("NaN"), "gsm8k: `acc` is not a valid measurement"},
+		{taskPath, task("null"), "not a valid measurement"},
+		{taskPath, task("95"), "not a valid measurement"},
+		{taskPath, `{"results": {"gsm8k": {"bleu,none": Infinity}}}`, "not a valid measurement"},
 		{taskPath, `{"results": {"gsm8k": {"alias": "gsm8k", "acc_stderr,none": 0.1}}}`, "has no score"},
 		{taskPath, `{"results": {"` + strings.Repeat("x", 600) + `": {}}}`, "has no score"},
 		{categoryPath, task("1"), "bfcl_multi_turn: its file has no score"},
@@ -180,7 +180,7 @@ func TestOnlyTheNeededFilesAreOpened(t *testing.T) {
 			return artifact.Open(ctx)
 		}
 	}
-	must(Read(t.Context(), config.Results{Benchmarks: []string{"*"}}, artifacts, ReadOptions{}))
+	must(readStubs(t.Context(), config.Results{Benchmarks: []string{"*"}}, artifacts, ReadOptions{}))
 	if slices.Sort(opened); !slices.Equal(opened, []string{"1 " + categoryPath, "2 " + benchPath, "2 " + taskPath}) {
 		t.Errorf("opened %q", opened)
 	}
@@ -188,17 +188,17 @@ func TestOnlyTheNeededFilesAreOpened(t *testing.T) {
 
 func TestWorkloadFilesThatDoNotOpen(t *testing.T) {
 	busy := errors.New("too many calls")
-	refused := Artifact{Name: benchPath, Open: func(context.Context) (io.ReadCloser, error) { return nil, busy }}
-	if _, err := Read(t.Context(), defaults, []Artifact{refused}, ReadOptions{}); !errors.Is(err, busy) {
+	refused := stub{Name: benchPath, Open: func(context.Context) (io.ReadCloser, error) { return nil, busy }}
+	if _, err := readStubs(t.Context(), defaults, []stub{refused}, ReadOptions{}); !errors.Is(err, busy) {
 		t.Errorf("got %v", err)
 	}
-	var many []Artifact
+	var many []stub
 	for i := range maxWorkloadFiles + 1 {
 		refused.Name = fmt.Sprintf("results/heron/bench-a-conc-%d.json", i)
 		many = append(many, refused)
 	}
-	wantText(t, must(Read(t.Context(), defaults, many, ReadOptions{})).Problems, "1,000 artifacts")
-	wantText(t, heronInput(t, Artifact{Name: benchPath, CreatedAt: time.Now(), Expired: true}).report().Problems, "has expired")
+	wantText(t, must(readStubs(t.Context(), defaults, many, ReadOptions{})).Problems, "1,000 artifacts")
+	wantText(t, heronInput(t, stub{Name: benchPath, CreatedAt: time.Now(), Expired: true}).report().Problems, "has expired")
 }
 
 func TestWorkloadFloors(t *testing.T) {
@@ -234,7 +234,7 @@ func TestWorkloadFloors(t *testing.T) {
 }
 
 func TestWhatAWorkloadMustHave(t *testing.T) {
-	onlyBench := must(Read(t.Context(), defaults, uploads(example.BenchFiles("heron", "a-conc-8", 1, 0)), ReadOptions{}))
+	onlyBench := must(readStubs(t.Context(), defaults, uploads(example.BenchFiles("heron", "a-conc-8", 1, 0)), ReadOptions{}))
 	nothing := read()
 	twin := heronWorkload
 	twin.Path = "workloads/twin.yaml"
