@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 )
 
@@ -37,29 +38,36 @@ func flagsFromEnvironment(cmd *cobra.Command, _ []string) error {
 	return errors.Join(errs...)
 }
 
-// appFlags say how to reach GitHub as the App.
-type appFlags struct {
-	config  github.Config
-	keyFile string
+// serviceFlags say how to reach GitHub as the App, and how to reach Buildkite.
+type serviceFlags struct {
+	github    github.Config
+	buildkite buildkite.Config
+	keyFile   string
+	pipelines []string
 }
 
-func (f *appFlags) add(cmd *cobra.Command) {
-	cmd.Flags().Int64Var(&f.config.AppID, "app-id", 0, "the GitHub App's id, `N`")
+func (f *serviceFlags) add(cmd *cobra.Command) {
+	cmd.Flags().Int64Var(&f.github.AppID, "app-id", 0, "the GitHub App's id, `N`")
 	cmd.Flags().StringVar(&f.keyFile, "private-key-file", "", "the `FILE` with the App's private key")
-	cmd.Flags().StringVar(&f.config.URL, "github-url", github.DefaultURL, githubURLUsage)
+	cmd.Flags().StringVar(&f.github.URL, "github-url", github.DefaultURL, githubURLUsage)
+	cmd.Flags().StringVar(&f.buildkite.URL, "buildkite-url", buildkite.DefaultURL, "the base `URL` of Buildkite's REST API")
+	cmd.Flags().StringSliceVar(&f.pipelines, "buildkite-pipeline", nil, "let a repository use a pipeline, as `OWNER/NAME=ORG/PIPELINE`; may be repeated")
 }
 
-func (f *appFlags) load() (config github.Config, err error) {
-	if f.config.AppID <= 0 {
-		return config, fmt.Errorf("give the App's id with --app-id or %s", variableOf("app-id"))
+// load checks the flags, and completes both configs.
+func (f *serviceFlags) load() (err error) {
+	if f.github.AppID <= 0 {
+		return fmt.Errorf("give the App's id with --app-id or %s", variableOf("app-id"))
 	}
 	if f.keyFile == "" {
-		return config, fmt.Errorf("give the App's private key with --private-key-file or %s", variableOf("private-key-file"))
+		return fmt.Errorf("give the App's private key with --private-key-file or %s", variableOf("private-key-file"))
 	}
-	if f.config.PrivateKey, err = os.ReadFile(f.keyFile); err != nil {
-		return config, fmt.Errorf("read the private key: %w", err)
+	if f.github.PrivateKey, err = os.ReadFile(f.keyFile); err != nil {
+		return fmt.Errorf("read the private key: %w", err)
 	}
-	return f.config, nil
+	f.buildkite.Token = strings.TrimSpace(os.Getenv(buildkite.TokenVariable))
+	f.buildkite.Grants, err = buildkite.ParseGrants(f.pipelines)
+	return err
 }
 
 func checkPublicURL(address string) error {

@@ -24,25 +24,22 @@ type workingChangelog struct {
 	base, head []byte // the list's content
 }
 
-func (f *changeFlags) workingChangelog(ctx context.Context, git *repo.Git) (*workingChangelog, error) {
-	in, err := f.input(ctx, git)
+func (f *changeFlags) workingChangelog(ctx context.Context) (*workingChangelog, error) {
+	in, err := f.input(ctx)
 	if err != nil {
 		return nil, err
 	}
 	base, head := in.Settings.Paths.Locate(in.Base), in.Settings.Paths.Locate(in.Head)
 	list := cmp.Or(head.Changelog, base.Changelog, in.Settings.Paths.ChangelogUnder(head.Root))
-	w := &workingChangelog{Input: in, path: list, folder: base.EntryFolder, remoteURL: git.WebURL(ctx)}
-	if w.top, err = git.TopLevel(ctx); err != nil {
-		return nil, err
-	}
-	if w.base, err = changelogOf(ctx, in.Base, in.Settings.Paths); err != nil {
-		return nil, err
-	}
-	w.head, err = changelogOf(ctx, in.Head, in.Settings.Paths)
-	return w, err
+	w := &workingChangelog{Input: in, path: list, folder: base.EntryFolder, remoteURL: f.git.WebURL(ctx)}
+	var errs [3]error
+	w.top, errs[0] = f.git.TopLevel(ctx)
+	w.base, errs[1] = changelogOf(ctx, in.Base, in.Settings.Paths)
+	w.head, errs[2] = changelogOf(ctx, in.Head, in.Settings.Paths)
+	return w, cmp.Or(errs[:]...)
 }
 
-// changelogOf reads a commit's changelog, wherever it lay then. It is nil if there was none.
+// changelogOf reads a commit's changelog, from the path that it has in that commit. It is nil if there is none.
 func changelogOf(ctx context.Context, commit *repo.Commit, paths config.Paths) ([]byte, error) {
 	path := paths.Locate(commit).Changelog
 	if path == "" {
@@ -64,11 +61,11 @@ func (w *workingChangelog) link() string {
 	return fmt.Sprintf("%s/pull/%d", address, w.PR)
 }
 
-// write replaces the list in one step, keeping line ends that git converts on checkout.
-func (w *workingChangelog) write(content []byte) error {
-	file, crlf := filepath.Join(w.top, w.path), []byte("\r\n")
+// write replaces the list or an entry file in one step. It keeps the list's line ends, which git may convert on checkout.
+func (w *workingChangelog) write(path string, content []byte) error {
+	file, crlf := filepath.Join(w.top, path), []byte("\r\n")
 	onDisk, _ := os.ReadFile(file) // it may not exist
-	if bytes.Contains(onDisk, crlf) && !bytes.Contains(w.head, crlf) {
+	if path == w.path && bytes.Contains(onDisk, crlf) && !bytes.Contains(w.head, crlf) {
 		content = bytes.ReplaceAll(content, []byte("\n"), crlf)
 	}
 	mode := os.FileMode(0o644)

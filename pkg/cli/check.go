@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,70 +14,53 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/app/web"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/sarif"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
+type checkFlags struct {
+	changeFlags
+	quiet bool
+}
+
 func newCheck() *cobra.Command {
-	change := changeFlags{skipInputs: true}
-	var quiet bool
-	cmd := &cobra.Command{
+	f := checkFlags{changeFlags: changeFlags{skipInputs: true}}
+	cmd := f.attach(&cobra.Command{
 		Use:   "check",
 		Short: "Review a change to the matrix and the changelog",
 		Long: "Review the working tree, --staged or --head against its merge base with --base.\n" +
 			"Exits with 1 when there is an error finding, and with 2 when it could not run.",
 		Args: cobra.NoArgs,
-	}
-	change.addRange(cmd)
-	change.addPR(cmd)
-	cmd.Flags().StringVar(&change.recipes, "recipes", "", "compare vLLM launches with the copy of the official recipes in `DIR`")
-	cmd.Flags().StringVar(&change.cookbook, "cookbook", "", "compare SGLang launches with the cookbook in the checkout of SGLang at `DIR`")
-	cmd.Flags().BoolVar(&change.staged, "staged", false, "read what git commit would record, as a hook must")
-	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print only the errors and warnings, a line each")
-	format := addFormat(cmd, "text", "json", "markdown", "github", "html", "sarif")
+	}, f.run, "base", "head", "pr")
+	cmd.Flags().StringVar(&f.recipes, "recipes", "", "compare vLLM launches with the copy of the official recipes in `DIR`")
+	cmd.Flags().StringVar(&f.cookbook, "cookbook", "", "compare SGLang launches with the cookbook in the checkout of SGLang at `DIR`")
+	cmd.Flags().BoolVar(&f.staged, "staged", false, "read what git commit would record, as a hook must")
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print only the errors and warnings, a line each")
+	addFormat(cmd, &f.format, "text", "json", "markdown", "github", "html", "sarif")
 	cmd.MarkFlagsMutuallyExclusive("staged", "head")
 	cmd.MarkFlagsMutuallyExclusive("quiet", "format")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if change.staged && change.hasNoCommit(cmd.Context()) {
-			return nil // a hook must let the very first commit through
-		}
-		report, err := change.review(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if quiet {
-			printFindings(cmd.OutOrStdout(), report, config.Warning)
-			return failOnErrors(report)
-		}
-		view := phrase.Review{Report: report, WorkingTree: change.head == ""}
-		if len(report.Conflicts) > 0 {
-			if view.Target, err = change.syncTarget(cmd.Context()); err != nil {
-				return err
-			}
-		}
-		if format.value == "html" {
-			view.RepoURL = change.webURL(cmd.Context(), report)
-			err = web.WriteChange(cmd.OutOrStdout(), view)
-		} else {
-			err = writeReport(cmd.OutOrStdout(), format.value, view)
-		}
-		if err != nil {
-			return err
-		}
-		return failOnErrors(report)
-	}
 	return cmd
 }
 
-func failOnErrors(report *review.Report) error {
-	if report.Count(config.Error) > 0 {
-		return errFindings
+func (f *checkFlags) run(cmd *cobra.Command, _ []string) error {
+	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	if f.staged && f.hasNoCommit(ctx) {
+		return nil // a hook must let the very first commit through
 	}
-	return nil
+	_, report, err := f.review(ctx)
+	if err != nil {
+		return err
+	}
+	if f.quiet {
+		printFindings(out, report, config.Warning)
+	} else {
+		err = f.write(ctx, out, report)
+	}
+	return cmp.Or(err, failIf(report.Count(config.Error) > 0))
 }
 
 // printFindings prints a line for each finding of the given level or above.
@@ -88,22 +72,29 @@ func printFindings(w io.Writer, report *review.Report, least config.Level) {
 	}
 }
 
-func writeReport(w io.Writer, format string, view phrase.Review) error {
-	switch format {
+func (f *checkFlags) write(ctx context.Context, w io.Writer, report *review.Report) error {
+	view := phrase.Review{Report: report, WorkingTree: f.head == ""}
+	if len(report.Conflicts) > 0 {
+		view.Target = f.syncTarget(ctx)
+	}
+	switch f.format {
+	case "html":
+		view.RepoURL = f.webURL(ctx, report)
+		return web.WriteChange(w, view)
 	case "json":
-		return writeJSON(w, view.Report)
+		return writeJSON(w, report)
 	case "sarif":
-		return writeJSON(w, sarif.New(view.Report, describeVersion(), terminal.ConflictText(view, false)))
+		return writeJSON(w, sarif.New(report, describeVersion(), terminal.ConflictText(view, false)))
 	case "markdown":
 		return writeText(w, markdown.Summary(view))
 	case "github":
 		if err := appendStepSummary(markdown.Summary(view)); err != nil {
 			return err
 		}
-		return writeText(w, terminal.ConflictAnnotation(view)+terminal.WorkflowCommands(view.Report))
+		return writeText(w, terminal.ConflictAnnotation(view)+terminal.WorkflowCommands(report))
 	default:
 		return writeColoured(w, func(coloured bool) string {
-			return terminal.Text(view.Report, coloured) + terminal.ConflictText(view, coloured)
+			return terminal.Text(report, coloured) + terminal.ConflictText(view, coloured)
 		})
 	}
 }
@@ -121,54 +112,25 @@ func appendStepSummary(markdown string) error {
 	return errors.Join(err, file.Close())
 }
 
-// hasNoCommit reports whether the repository is sound, and its branch is yet to get a commit.
-func (f *changeFlags) hasNoCommit(ctx context.Context) bool {
-	unborn := false
-	_ = f.withGit(func(git *repo.Git) error { // the review will meet the same error, and tell it
-		if _, err := git.Resolve(ctx, "HEAD"); err != nil {
-			_, err = git.TopLevel(ctx)
-			unborn = err == nil
-		}
-		return nil
-	})
-	return unborn
-}
-
 // syncTarget says how this clone gets the branch that the change is aimed at.
-func (f *changeFlags) syncTarget(ctx context.Context) (phrase.Target, error) {
-	target := phrase.Target{Name: f.base, Fetch: []string{"--all"}, Rev: f.base, PR: f.pr}
-	if f.base != "" {
-		return target, nil
-	}
-	err := f.withGit(func(git *repo.Git) error {
-		ref, err := git.DefaultBranch(ctx)
-		name, isRemote := strings.CutPrefix(ref, "refs/remotes/")
-		if isRemote {
-			remote, _, _ := strings.Cut(name, "/")
-			target.Fetch = []string{remote}
-		} else {
-			name, target.Fetch = strings.TrimPrefix(ref, "refs/heads/"), nil
+func (f *changeFlags) syncTarget(ctx context.Context) phrase.Target {
+	name, fetch := f.base, []string{"--all"}
+	if f.base == "" {
+		ref, _ := f.git.DefaultBranch(ctx) // the review has just found it
+		name, fetch = strings.TrimPrefix(ref, "refs/heads/"), nil
+		if branch, isRemote := strings.CutPrefix(ref, "refs/remotes/"); isRemote {
+			name, fetch = branch, strings.Split(branch, "/")[:1]
 		}
-		target.Name, target.Rev = name, name
-		return err
-	})
-	return target, err
+	}
+	return phrase.Target{Name: name, Fetch: fetch, Rev: name, PR: f.pr}
 }
 
 // webURL returns the repository's web address, from its remote or else from the
-// change's own link. The working tree's lines are on no web page.
-func (f *changeFlags) webURL(ctx context.Context, report *review.Report) (address string) {
+// change's own link. It is "" for the working tree, whose lines are on no web page.
+func (f *changeFlags) webURL(ctx context.Context, report *review.Report) string {
 	if f.head == "" {
 		return ""
 	}
-	_ = f.withGit(func(git *repo.Git) error { // the review has just opened it
-		address = git.WebURL(ctx)
-		return nil
-	})
-	for _, entry := range report.Changelog.Entries {
-		if _, isLink := changelog.LinkNumber(entry.Link()); isLink && address == "" {
-			address, _, _ = strings.Cut(entry.Link(), "/pull/")
-		}
-	}
-	return address
+	links := group.Map(report.Changelog.Entries, changelog.Entry.Link)
+	return cmp.Or(f.git.WebURL(ctx), changelog.RepositoryURL([]byte(strings.Join(links, " "))))
 }

@@ -68,27 +68,23 @@ func newRoot() *cobra.Command {
 	return root
 }
 
-// format is a --format flag that takes one of a few values, by default the first.
-type format struct {
-	value   string
-	options []string
-}
-
-func addFormat(cmd *cobra.Command, options ...string) *format {
-	f := &format{options[0], options}
-	cmd.Flags().Var(f, "format", "output format: "+strings.Join(options, ", "))
+// addFormat adds a --format flag that takes one of a few values, by default the first.
+func addFormat(cmd *cobra.Command, format *string, options ...string) {
+	list := strings.Join(options, ", ")
+	*format = options[0]
+	cmd.Flags().Func("format", "the output's `FORMAT`: "+list+" (default "+*format+")", func(value string) error {
+		if *format = value; !slices.Contains(options, value) {
+			return errors.New("use one of " + list)
+		}
+		return nil
+	})
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(options, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-	return f
 }
 
-func (f *format) String() string { return f.value }
-
-func (f *format) Type() string { return "FORMAT" }
-
-func (f *format) Set(value string) error {
-	if !slices.Contains(f.options, value) {
-		return fmt.Errorf("use one of %s", strings.Join(f.options, ", "))
+// failIf returns errFindings if a command has found something wrong.
+func failIf(wrong bool) error {
+	if wrong {
+		return errFindings
 	}
-	f.value = value
 	return nil
 }

@@ -11,8 +11,6 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/app/demo"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
-	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
-	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
 func newDemo() *cobra.Command {
@@ -25,11 +23,7 @@ func newDemo() *cobra.Command {
 			"With -C, --base or --head, play that local change instead of the example. Its head is a commit, by default HEAD.",
 		Args: cobra.NoArgs,
 	}
-	change.addRange(cmd)
-	change.addPR(cmd)
-	cmd.Flags().Lookup("head").Usage = "play the commit `REV`"
-	cmd.Flags().BoolVar(&serve, "serve", false, "stay up afterwards, and print the links to the pages")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+	play := func(cmd *cobra.Command, _ []string) (err error) {
 		ctx, out := cmd.Context(), cmd.OutOrStdout()
 		stage, err := demo.NewStage(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn})))
 		if err != nil {
@@ -53,26 +47,23 @@ func newDemo() *cobra.Command {
 		}
 		return err
 	}
+	change.attach(cmd, play, "base", "head", "pr")
+	cmd.Flags().Lookup("head").Usage = "play the commit `REV`"
+	cmd.Flags().BoolVar(&serve, "serve", false, "stay up afterwards, and print the links to the pages")
 	return cmd
 }
 
 // playLocal plays the change that the flags name. Without --pr it takes the number
-// from the change's own entry, so that the link is not faulted for naming another.
+// from the change's own entry, so that the review accepts that entry's link.
 func (f *changeFlags) playLocal(ctx context.Context, out io.Writer, stage *demo.Stage) error {
 	f.head = cmp.Or(f.head, "HEAD")
-	return f.withGit(func(git *repo.Git) error {
-		in, err := f.input(ctx, git)
-		if err != nil {
-			return err
-		}
-		report, err := review.Run(ctx, in)
-		if err != nil {
-			return err
-		}
-		local := demo.Local{Dir: f.dir, Base: in.Tip.SHA, Head: in.Head.SHA, Number: f.pr}
-		if local.Number == 0 && len(report.Changelog.Entries) > 0 {
-			local.Number, _ = changelog.LinkNumber(report.Changelog.Entries[0].Link())
-		}
-		return stage.PlayLocal(ctx, out, local)
-	})
+	in, report, err := f.review(ctx)
+	if err != nil {
+		return err
+	}
+	local := demo.Local{Dir: f.dir, Base: in.Tip.SHA, Head: in.Head.SHA, Number: f.pr}
+	if local.Number == 0 && len(report.Changelog.Entries) > 0 {
+		local.Number, _ = changelog.LinkNumber(report.Changelog.Entries[0].Link())
+	}
+	return stage.PlayLocal(ctx, out, local)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -12,14 +13,16 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/setup"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
+type doctorFlags struct {
+	changeFlags
+	services serviceFlags
+}
+
 func newDoctor() *cobra.Command {
-	var flags appFlags
-	var kiteFlags buildkiteFlags
-	var change changeFlags
-	cmd := &cobra.Command{
+	var f doctorFlags
+	cmd := f.attach(&cobra.Command{
 		Use:   "doctor [OWNER/NAME]",
 		Short: "Check that a repository is ready to be served",
 		Long: "Check the App's credentials, permissions and events, and the repository's settings, labels, and workflows or pipeline.\n" +
@@ -27,47 +30,37 @@ func newDoctor() *cobra.Command {
 			"It writes nothing, and exits with 1 when it finds an error. Its flags are also variables, as for serve.",
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: flagsFromEnvironment,
-	}
-	flags.add(cmd)
-	kiteFlags.add(cmd)
-	change.addDir(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return change.withGit(func(git *repo.Git) error { return examineCheckout(cmd, git) })
-		}
-		owner, name, _ := strings.Cut(args[0], "/")
-		if !allowedForm.MatchString(args[0]) || name == "*" {
-			return fmt.Errorf("%q is not a repository; give OWNER/NAME", args[0])
-		}
-		credentials, err := flags.load()
-		if err != nil {
-			return err
-		}
-		app, err := github.NewApp(credentials)
-		if err != nil {
-			return err
-		}
-		kiteConfig, err := kiteFlags.load()
-		if err != nil {
-			return err
-		}
-		kite, err := buildkite.New(kiteConfig)
-		if err != nil {
-			return err
-		}
-		remarks, err := setup.Examine(cmd.Context(), app, kite, owner, name)
-		return cmp.Or(err, printRemarks(cmd.OutOrStdout(), remarks))
-	}
+	}, f.run)
+	f.services.add(cmd)
 	return cmd
 }
 
-func examineCheckout(cmd *cobra.Command, git *repo.Git) error {
-	tree, err := git.WorkingTree(cmd.Context())
-	if err != nil {
-		return err
-	}
-	remarks, err := setup.ExamineCheckout(cmd.Context(), tree)
+func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
+	remarks, err := f.examine(cmd.Context(), args)
 	return cmp.Or(err, printRemarks(cmd.OutOrStdout(), remarks))
+}
+
+func (f *doctorFlags) examine(ctx context.Context, args []string) ([]setup.Remark, error) {
+	if len(args) == 0 {
+		tree, err := f.git.WorkingTree(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return setup.ExamineCheckout(ctx, tree)
+	}
+	owner, name, _ := strings.Cut(args[0], "/")
+	if !allowedForm.MatchString(args[0]) || name == "*" {
+		return nil, fmt.Errorf("%q is not a repository; give OWNER/NAME", args[0])
+	}
+	if err := f.services.load(); err != nil {
+		return nil, err
+	}
+	app, appErr := github.NewApp(f.services.github)
+	kite, kiteErr := buildkite.New(f.services.buildkite)
+	if err := cmp.Or(appErr, kiteErr); err != nil {
+		return nil, err
+	}
+	return setup.Examine(ctx, app, kite, owner, name)
 }
 
 // printRemarks returns errFindings if one of them is an error.

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,8 +13,8 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
-	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -28,23 +26,11 @@ type entryFlags struct {
 
 func newEntry() *cobra.Command {
 	var f entryFlags
-	cmd := &cobra.Command{
+	cmd := f.attach(&cobra.Command{
 		Use:   "entry",
 		Short: "Append an entry for the configs that the working tree changes",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return f.withGit(func(git *repo.Git) error {
-				w, err := f.workingChangelog(cmd.Context(), git)
-				if err != nil {
-					return err
-				}
-				return f.add(cmd.Context(), cmd.OutOrStdout(), w)
-			})
-		},
-	}
-	f.addDir(cmd)
-	f.addBase(cmd)
-	f.addPR(cmd)
+	}, f.run, "base", "pr")
 	cmd.Flags().StringArrayVarP(&f.description, "description", "m", nil, "a line of the description, `TEXT`; may be repeated (default: what changes)")
 	cmd.Flags().BoolVar(&f.appendOnly, "append-only", false, "run only the added points, if the change qualifies")
 	return cmd
@@ -52,9 +38,14 @@ func newEntry() *cobra.Command {
 
 const appendOnlyLine = "append-only: true\n"
 
-func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog) error {
+func (f *entryFlags) run(cmd *cobra.Command, _ []string) error {
+	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	if slices.ContainsFunc(f.description, func(line string) bool { return strings.TrimSpace(line) == "" }) {
 		return errors.New("-m is empty; say what changes, or leave it out")
+	}
+	w, err := f.workingChangelog(ctx)
+	if err != nil {
+		return err
 	}
 	report, err := review.Run(ctx, w.Input)
 	if err != nil {
@@ -72,7 +63,7 @@ func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog
 		return fmt.Errorf("a pull request has one entry; add %s to `config-keys` in %s", strings.Join(keys, ", "), own[0])
 	}
 	if report.Changelog.AppendOnly && !f.appendOnly {
-		return fmt.Errorf("this change's entry is `append-only`, and no ordinary one may stand beside it; give --append-only, or remove that line from %s", w.path)
+		return fmt.Errorf("this change has an `append-only` entry, so it cannot add an ordinary one; give --append-only, or remove that line from %s", w.path)
 	}
 	if w.Base.Has(w.entryFile()) {
 		return fmt.Errorf("%s has been merged already; check --pr", w.entryFile())
@@ -92,25 +83,28 @@ func (f *entryFlags) add(ctx context.Context, out io.Writer, w *workingChangelog
 	if err != nil {
 		return err
 	}
-	objection := firstMessage(tried, "append-only")
+	objections := group.Filter(tried.Findings, func(finding review.Finding) bool { return finding.Rule == "append-only" })
 	if f.appendOnly {
-		if objection != "" {
-			return fmt.Errorf("the change does not qualify for --append-only: %s", objection)
+		if len(objections) > 0 {
+			return fmt.Errorf("the change does not qualify for --append-only: %s", objections[0].Message)
 		}
 		fields += appendOnlyLine
 	}
-	if err := w.addEntry(out, fields); err != nil {
+	file, content := w.withEntry(fields)
+	if err := w.write(file, content); err != nil {
 		return err
 	}
-	if !f.appendOnly && objection == "" {
-		line := appendOnlyLine
-		if w.folder == "" {
-			line = "  " + line
-		}
-		fmt.Fprintf(out, "\nThis change only adds points to existing curves. To run only them (%d of %d), add this line to the entry:\n\n%s",
-			len(tried.Plan.Points), countPoints(report, keys), line)
+	verb, indent := "Wrote", ""
+	if w.folder == "" {
+		verb, indent, fields = "Appended to", "  ", listItem(fields)
 	}
-	return nil
+	say(out, "%s %s:", verb, file)
+	if !f.appendOnly && len(objections) == 0 {
+		all := group.FlatMap(keys, func(key string) []matrix.Point { return report.HeadMatrix.Config(key).Points() })
+		fields += fmt.Sprintf("\nThis change only adds points to existing curves. To run only them (%d of %d), add this line to the entry:\n\n%s",
+			len(tried.Plan.Points), len(all), indent+appendOnlyLine)
+	}
+	return writeText(out, "\n"+fields)
 }
 
 // withEntry returns the file that an entry with these fields goes into, and its new content.
@@ -121,46 +115,12 @@ func (w *workingChangelog) withEntry(fields string) (file string, content []byte
 	return w.path, changelog.Append(w.head, listItem(fields))
 }
 
-// addEntry writes the entry, and shows it.
-func (w *workingChangelog) addEntry(out io.Writer, fields string) error {
-	file, content := w.withEntry(fields)
-	if w.folder != "" {
-		if err := w.writeEntryFile(file, content); err != nil {
-			return err
-		}
-		say(out, "Wrote %s:", file)
-		return writeText(out, "\n"+fields)
-	}
-	if err := w.write(content); err != nil {
-		return err
-	}
-	say(out, "Appended to %s:", file)
-	return writeText(out, "\n"+listItem(fields))
-}
-
 func listItem(fields string) string {
 	return "- " + strings.ReplaceAll(strings.TrimSuffix(fields, "\n"), "\n", "\n  ") + "\n"
 }
 
-func countPoints(report *review.Report, keys []string) (count int) {
-	for _, key := range keys {
-		count += len(report.HeadMatrix.Config(key).Points())
-	}
-	return count
-}
-
-// firstMessage returns that of a rule's first finding, or "".
-func firstMessage(report *review.Report, rule string) string {
-	for _, finding := range report.Findings {
-		if finding.Rule == rule {
-			return finding.Message
-		}
-	}
-	return ""
-}
-
-// unlogged returns the changed configs that no new entry selects. The scenarios are
-// nil when the default selects just those that changed.
+// unlogged returns the changed configs that no new entry selects, and their changed scenarios.
+// scenarios is nil if an entry without `scenario-type` selects exactly those.
 func unlogged(report *review.Report) (keys, scenarios []string) {
 	for _, point := range append(report.Diff.New(), report.Diff.Touched...) {
 		if !slices.ContainsFunc(report.Changelog.Entries, func(entry changelog.Entry) bool { return entry.Selects(point.Row.Curve) }) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // entryFile is where this change's entry belongs, or "" if that is the list.
@@ -24,15 +24,14 @@ func (w *workingChangelog) entryFile() string {
 	return path.Join(w.folder, changelog.FileName(w.PR))
 }
 
-// ownEntryFiles returns those that the working tree adds.
+// changedEntryFiles returns the entry files that the working tree adds, edits or deletes.
+func (w *workingChangelog) changedEntryFiles() []string {
+	return group.Filter(repo.Changed(w.Base, w.Head), func(file string) bool { return changelog.IsEntryFile(w.folder, file) })
+}
+
+// ownEntryFiles returns the entry files that the working tree adds.
 func (w *workingChangelog) ownEntryFiles() []string {
-	var files []string
-	for _, file := range repo.Changed(w.Base, w.Head) {
-		if changelog.IsEntryFile(w.folder, file) && !w.Base.Has(file) {
-			files = append(files, file)
-		}
-	}
-	return files
+	return slices.DeleteFunc(w.changedEntryFiles(), w.Base.Has)
 }
 
 // unlinkedEntryFiles returns the new entry files that are not named after --pr. It leaves out files that have been merged meanwhile.
@@ -48,20 +47,15 @@ func (w *workingChangelog) hasEarlierNumber(file string) bool {
 	return err == nil && number < w.PR
 }
 
-func (w *workingChangelog) writeEntryFile(file string, content []byte) error {
-	file = filepath.Join(w.top, file)
-	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, content, 0o644))
-}
-
 // entryFileFix is one file that fix writes. from is the file that it replaces, or "".
 type entryFileFix struct {
 	file, from, says string
 	content          []byte
-	// undoes is set where text of the author's is lost.
+	// undoes is set if the fix drops text that the author wrote.
 	undoes bool
 }
 
-// entryFileFixes moves the list's new entry into its file, names that, and restores the merged ones.
+// entryFileFixes moves a new entry from the list into a file, names that file after --pr, and restores merged entry files.
 func (w *workingChangelog) entryFileFixes(ctx context.Context, list []byte) (fixes []entryFileFix, fixedList []byte, err error) {
 	own, target := w.ownEntryFiles(), w.entryFile()
 	misnamed := slices.DeleteFunc(w.unlinkedEntryFiles(), w.hasEarlierNumber)
@@ -84,14 +78,12 @@ func (w *workingChangelog) entryFileFixes(ctx context.Context, list []byte) (fix
 	if len(fixes) > 0 && w.Base.Has(target) {
 		return nil, nil, fmt.Errorf("%s has been merged already; check --pr", target)
 	}
-	for _, file := range repo.Changed(w.Base, w.Head) {
-		if changelog.IsEntryFile(w.folder, file) && w.Base.Has(file) {
-			content, err := w.Base.Read(ctx, file)
-			if err != nil {
-				return nil, nil, err
-			}
-			fixes = append(fixes, entryFileFix{file: file, content: content, undoes: w.Head.Has(file), says: "is put back as it was merged"})
+	for _, file := range group.Filter(w.changedEntryFiles(), w.Base.Has) {
+		content, err := w.Base.Read(ctx, file)
+		if err != nil {
+			return nil, nil, err
 		}
+		fixes = append(fixes, entryFileFix{file: file, content: content, undoes: w.Head.Has(file), says: "is put back as it was merged"})
 	}
 	return fixes, list, nil
 }
@@ -102,7 +94,7 @@ func (w *workingChangelog) apply(out io.Writer, fixes []entryFileFix, onlyShow b
 		if onlyShow {
 			continue
 		}
-		err := w.writeEntryFile(fix.file, fix.content)
+		err := w.write(fix.file, fix.content)
 		if err == nil && fix.from != "" {
 			err = os.Remove(filepath.Join(w.top, fix.from))
 		}

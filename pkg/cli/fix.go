@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
-	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -23,41 +22,38 @@ type fixFlags struct {
 
 func newFix() *cobra.Command {
 	var f fixFlags
-	cmd := &cobra.Command{
+	cmd := f.attach(&cobra.Command{
 		Use:   "fix",
 		Short: "Rewrite the changelog as the base's bytes plus this change's entries",
 		Long: "Rewrite the working tree's changelog as the base's bytes plus this change's entries, and fill in the link with --pr.\n" +
-			"It mends misplaced entries, reformatted history, conflicts and badly resolved merges. Where an old entry was edited,\n" +
+			"It repairs misplaced entries, reformatted history, conflicts and badly resolved merges. Where an old entry was edited,\n" +
 			"it shows the edit, changes nothing and exits with 1, unless --restore is given.",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return f.withGit(func(git *repo.Git) error {
-				w, err := f.workingChangelog(cmd.Context(), git)
-				if err != nil {
-					return err
-				}
-				if w.folder == "" && !w.Head.Has(w.path) && !w.Base.Has(w.path) {
-					return fmt.Errorf("found no %s; `sweepgate entry` creates it, or name yours under paths.changelog in the settings", w.path)
-				}
-				branch, err := f.branch(cmd.Context(), cmd.OutOrStdout(), git, w)
-				if err != nil {
-					return err
-				}
-				return f.fix(cmd.Context(), cmd.OutOrStdout(), w, branch)
-			})
-		},
-	}
-	f.addDir(cmd)
-	f.addBase(cmd)
-	f.addPR(cmd)
+	}, f.run, "base", "pr")
 	cmd.Flags().BoolVar(&f.diff, "diff", false, "show the change, and write nothing")
 	cmd.Flags().BoolVar(&f.restore, "restore", false, "undo edits to old entries too")
 	return cmd
 }
 
+func (f *fixFlags) run(cmd *cobra.Command, _ []string) error {
+	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	w, err := f.workingChangelog(ctx)
+	if err != nil {
+		return err
+	}
+	if w.folder == "" && !w.Head.Has(w.path) && !w.Base.Has(w.path) {
+		return fmt.Errorf("found no %s; `sweepgate entry` creates it, or name yours under paths.changelog in the settings", w.path)
+	}
+	branch, err := f.branch(ctx, out, w)
+	if err != nil {
+		return err
+	}
+	return f.fix(ctx, out, w, branch)
+}
+
 func (f *fixFlags) fix(ctx context.Context, out io.Writer, w *workingChangelog, branch changelog.Branch) error {
 	result, err := branch.Fix()
-	if fault, ok := err.(*yamlx.Error); ok { //nolint:errorlint // a wrapped one is another version's, and says so
+	if fault, ok := err.(*yamlx.Error); ok { //nolint:errorlint // a wrapped error is about another version of the file
 		return fmt.Errorf("%s:%d: %s", w.path, fault.Line, fault.Message)
 	}
 	if err != nil {
@@ -94,30 +90,23 @@ func (f *fixFlags) fix(ctx context.Context, out io.Writer, w *workingChangelog, 
 		say(out, "Nothing was changed. Move what you want to keep into a new entry, then run `sweepgate fix --restore` to undo these edits.")
 		return errFindings
 	}
-	if err := w.apply(out, files, f.diff); err != nil {
+	switch err = w.apply(out, files, f.diff); {
+	case err != nil:
 		return err
-	}
-	if !bytes.Equal(list, w.head) {
-		if err := f.rewrite(out, w, list); err != nil {
+	case bytes.Equal(list, w.head):
+		if len(files)+len(keepsName) == 0 {
+			say(out, "%s needs no fix.", w.path)
+		}
+	case f.diff:
+		fmt.Fprint(out, udiff.Unified("a/"+oneLine(w.path), "b/"+oneLine(w.path), string(w.head), string(list)))
+	default:
+		if err := w.write(w.path, list); err != nil {
 			return err
 		}
-	} else if len(files)+len(keepsName) == 0 {
-		say(out, "%s needs no fix.", w.path)
+		say(out, "Rewrote %s as the base's bytes plus this change's entries.", w.path)
 	}
 	if f.pr > 0 && w.link() == "" && w.folder == "" {
 		return errors.New("no link in the changelog tells the repository's address; fill in pr-link by hand")
 	}
-	return nil
-}
-
-func (f *fixFlags) rewrite(out io.Writer, w *workingChangelog, list []byte) error {
-	if f.diff {
-		name := oneLine(w.path)
-		return writeText(out, udiff.Unified("a/"+name, "b/"+name, string(w.head), string(list)))
-	}
-	if err := w.write(list); err != nil {
-		return err
-	}
-	say(out, "Rewrote %s as the base's bytes plus this change's entries.", w.path)
 	return nil
 }

@@ -11,38 +11,34 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/app/setup"
-	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 func newInit() *cobra.Command {
-	var change changeFlags
-	cmd := &cobra.Command{
+	var f changeFlags
+	return f.attach(&cobra.Command{
 		Use:   "init",
 		Short: "Write the files that a sweep needs",
 		Long: "Write whichever of these are missing: the settings, the workflows, a launch script, a small matrix and the changelog.\n" +
 			"A repository with its own sweep workflow gets only the settings. No file is ever replaced.",
 		Args: cobra.NoArgs,
+	}, f.initialize)
+}
+
+func (f *changeFlags) initialize(cmd *cobra.Command, _ []string) error {
+	ctx := cmd.Context()
+	top, err := f.git.TopLevel(ctx)
+	if err != nil {
+		return fmt.Errorf("init needs a git working tree; run `git init` first (%w)", errors.Unwrap(err))
 	}
-	change.addDir(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx := cmd.Context()
-		return change.withGit(func(git *repo.Git) error {
-			top, err := git.TopLevel(ctx)
-			if err != nil {
-				return fmt.Errorf("init needs a git working tree; run `git init` first (%w)", errors.Unwrap(err))
-			}
-			tree, err := git.WorkingTree(ctx)
-			if err != nil {
-				return err
-			}
-			files, err := setup.MissingFiles(ctx, tree)
-			if err != nil {
-				return err
-			}
-			return writeMissing(cmd.OutOrStdout(), top, files)
-		})
+	tree, err := f.git.WorkingTree(ctx)
+	if err != nil {
+		return err
 	}
-	return cmd
+	files, err := setup.MissingFiles(ctx, tree)
+	if err != nil {
+		return err
+	}
+	return writeMissing(cmd.OutOrStdout(), top, files)
 }
 
 const stepsWithSample = "\nNext:\n" +

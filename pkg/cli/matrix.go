@@ -7,48 +7,39 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
 
 func newMatrix() *cobra.Command {
-	var change changeFlags
-	cmd := &cobra.Command{
+	var f changeFlags
+	cmd := f.attach(&cobra.Command{
 		Use:   "matrix [KEY...]",
 		Short: "List the points of all configs, or of those named",
 		Long:  "List the points of all configs, or of those named. In a KEY, * matches any run of characters.",
-	}
-	change.addDir(cmd)
-	change.addHead(cmd)
-	format := addFormat(cmd, "text", "json")
-	cmd.RunE = func(cmd *cobra.Command, keys []string) error {
-		return change.withGit(func(git *repo.Git) error {
-			commit, err := change.headCommit(cmd.Context(), git)
-			if err != nil {
-				return err
-			}
-			settings, err := config.Load(cmd.Context(), commit, review.RuleIDs())
-			if err != nil {
-				return err
-			}
-			m, err := review.ReadMatrix(cmd.Context(), commit, settings)
-			if err != nil {
-				return err
-			}
-			points, err := selectPoints(m, keys, cmd.ErrOrStderr())
-			if err != nil {
-				return err
-			}
-			if format.value == "json" {
-				return writeJSON(cmd.OutOrStdout(), points)
-			}
-			return writeText(cmd.OutOrStdout(), terminal.Points(points))
-		})
-	}
+	}, f.listPoints, "head")
+	addFormat(cmd, &f.format, "text", "json")
 	return cmd
+}
+
+func (f *changeFlags) listPoints(cmd *cobra.Command, keys []string) error {
+	head, settings, err := f.headWithSettings(cmd.Context())
+	if err != nil {
+		return err
+	}
+	m, err := review.ReadMatrix(cmd.Context(), head, settings)
+	if err != nil {
+		return err
+	}
+	points, err := selectPoints(m, keys, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	if f.format == "json" {
+		return writeJSON(cmd.OutOrStdout(), points)
+	}
+	return writeText(cmd.OutOrStdout(), terminal.Points(points))
 }
 
 // selectPoints also warns of the faults that may have cost a config some points.

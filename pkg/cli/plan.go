@@ -2,14 +2,13 @@ package cli
 
 import (
 	"errors"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
 )
@@ -27,39 +26,24 @@ type planJSON struct {
 }
 
 type planFlags struct {
-	change   changeFlags
+	changeFlags
 	options  plan.Options
 	noCanary bool
 }
 
 func newPlan() *cobra.Command {
 	var f planFlags
-	cmd := &cobra.Command{
+	cmd := f.attach(&cobra.Command{
 		Use:   "plan",
 		Short: "Print the jobs that a sweep of a change would run",
 		Long: "Print the jobs that the change's new changelog entries or changed workloads select, with the canary set apart.\n" +
 			"Error findings go to standard error. Exits with 1, and prints no plan, when a file does not parse.",
 		Args: cobra.NoArgs,
-	}
-	f.change.addRange(cmd)
-	cmd.Flags().StringVar(&f.change.settings, "settings", "", "read the settings from the commit `REV` (default: --base)")
+	}, f.run, "base", "head")
+	cmd.Flags().StringVar(&f.settings, "settings", "", "read the settings from the commit `REV` (default: --base)")
 	cmd.Flags().BoolVar(&f.noCanary, "no-canary", false, "leave the canary among the other jobs")
 	addPlanOptions(cmd, &f.options)
-	format := addFormat(cmd, "text", "json", "batches")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		f.change.skipInputs = format.value != "batches" // no other format shows an ID
-		report, err := f.change.review(cmd.Context())
-		if err != nil {
-			return err
-		}
-		// A maintainer may have waived these, so they do not stop a sweep here.
-		printFindings(cmd.ErrOrStderr(), report, config.Error)
-		if report.Partial {
-			say(cmd.ErrOrStderr(), "There is no plan, because a file cannot be read.")
-			return errFindings
-		}
-		return f.write(cmd.OutOrStdout(), format.value, report)
-	}
+	addFormat(cmd, &f.format, "text", "json", "batches")
 	return cmd
 }
 
@@ -70,7 +54,19 @@ func addPlanOptions(cmd *cobra.Command, options *plan.Options) {
 	cmd.Flags().BoolVar(&options.AllEvals, "all-evals", false, "evaluate every point, and not one of each curve")
 }
 
-func (f *planFlags) write(w io.Writer, format string, report *review.Report) error {
+func (f *planFlags) run(cmd *cobra.Command, _ []string) error {
+	w, format := cmd.OutOrStdout(), f.format
+	f.skipInputs = format != "batches" // no other format shows an ID
+	_, report, err := f.review(cmd.Context())
+	if err != nil {
+		return err
+	}
+	// A maintainer may have waived these, so they do not stop a sweep here.
+	printFindings(cmd.ErrOrStderr(), report, config.Error)
+	if report.Partial {
+		say(cmd.ErrOrStderr(), "There is no plan, because a file cannot be read.")
+		return errFindings
+	}
 	points, evalsToChoose := plan.Of(report).Points(f.options), []string(nil)
 	if format != "batches" && !report.SendsPlan {
 		if f.options.AllEvals {
@@ -101,11 +97,5 @@ func (f *planFlags) write(w io.Writer, format string, report *review.Report) err
 
 // specsOf returns the jobs of one kind. The result is never nil.
 func specsOf(jobs []plan.Job, kind plan.Kind) []matrix.Job {
-	specs := []matrix.Job{}
-	for _, job := range jobs {
-		if job.Kind() == kind {
-			specs = append(specs, job.Spec())
-		}
-	}
-	return specs
+	return group.Map(group.Filter(jobs, func(job plan.Job) bool { return job.Kind() == kind }), plan.Job.Spec)
 }

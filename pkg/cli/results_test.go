@@ -43,7 +43,7 @@ func TestResultsOfWorkloads(t *testing.T) {
 		{resultsFlags{artifacts: dir}, "json", `"throughput_per_gpu":2000,"floor":null,"passed":true`},
 		{resultsFlags{artifacts: dir}, "html", `<b class="sign">fails</b> <code>heron&amp;co</code> <code>gsm8k</code>`},
 		{resultsFlags{artifacts: dir, baseline: dir}, "text", "1 curve did not move against"},
-		{resultsFlags{artifacts: filepath.Join(dir, "nowhere")}, "text", "is no folder"},
+		{resultsFlags{artifacts: filepath.Join(dir, "nowhere")}, "text", "is not a folder"},
 	} {
 		var out strings.Builder
 		report, err := c.flags.judge(t.Context(), change, results.Floors{})

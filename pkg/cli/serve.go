@@ -17,11 +17,10 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/app/server"
 )
 
-const secretVariable = "SWEEPGATE_WEBHOOK_SECRET"
+const secretVariable, buildkiteSecretVariable = "SWEEPGATE_WEBHOOK_SECRET", "SWEEPGATE_BUILDKITE_WEBHOOK_SECRET"
 
 type serveFlags struct {
-	app                   appFlags
-	buildkite             buildkiteFlags
+	serviceFlags
 	config                server.Config
 	listen, metricsListen string
 	dryRun                bool
@@ -38,28 +37,30 @@ func newServe() *cobra.Command {
 			buildkite.TokenVariable + " and " + buildkiteSecretVariable + ".",
 		Args:    cobra.NoArgs,
 		PreRunE: flagsFromEnvironment,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return f.serve(cmd) },
+		RunE:    f.serve,
 	}
-	f.app.add(cmd)
-	f.buildkite.add(cmd)
+	f.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", ":8080", "the `ADDR` to answer on")
 	flags.StringVar(&f.config.Database, "database", "sweepgate.db", "the `PATH` of a SQLite file, or a postgres:// address")
 	flags.StringVar(&f.metricsListen, "metrics-listen", "", "the `ADDR` to serve /metrics on (default: none)")
-	flags.StringSliceVar((*[]string)(&f.config.Allowed), "allow-repo", nil, "serve only `OWNER/NAME` or OWNER/*; may be repeated (default: wherever the App is installed)")
+	flags.StringSliceVar((*[]string)(&f.config.Allowed), "allow-repo", nil,
+		"serve only `OWNER/NAME` or OWNER/*; may be repeated (default: wherever the App is installed)")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "work everything out, and write nothing to GitHub or Buildkite")
 	flags.DurationVar(&f.config.CatchUpInterval, "catch-up-interval", server.DefaultCatchUpInterval, "the `TIME` between two searches for missed events")
 	flags.StringVar(&f.config.PublicURL, "public-url", "", "the `URL` at which people reach this server")
-	flags.StringVar(&f.config.BaselineAPI, "baseline-api", "", "the `URL` of the dashboard's API, for the curves that no merged sweep is known of")
-	flags.IntVar(&f.app.config.CommentsPerMinute, "comments-per-minute", github.DefaultCommentsPerMinute, "the pace `N` of each installation's new comments, which other writes scale with; 0 for no pacing")
-	flags.IntVar(&f.buildkite.config.CallsPerMinute, "buildkite-calls-per-minute", buildkite.DefaultCallsPerMinute, "this server's share `N` of the token's calls; 0 for no pacing")
+	flags.StringVar(&f.config.BaselineAPI, "baseline-api", "", "the `URL` of the dashboard's API, for curves that have no merged sweep as a baseline")
+	flags.IntVar(&f.github.CommentsPerMinute, "comments-per-minute", github.DefaultCommentsPerMinute,
+		"post at most `N` new comments a minute for each installation, and other writes in proportion; 0 for no limit")
+	flags.IntVar(&f.buildkite.CallsPerMinute, "buildkite-calls-per-minute", buildkite.DefaultCallsPerMinute,
+		"make at most `N` calls a minute to Buildkite; 0 for no limit")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "log at `LEVEL` and above: debug, info, warn or error")
 	return cmd
 }
 
 var allowedForm = regexp.MustCompile(`^[\w.-]+/([\w.-]+|\*)$`)
 
-func (f *serveFlags) load(stderr io.Writer) (config server.Config, err error) {
+func (f *serveFlags) serverConfig(stderr io.Writer) (config server.Config, err error) {
 	config = f.config
 	config.Secrets = []string{os.Getenv(secretVariable)}
 	if config.Secrets[0] == "" {
@@ -83,25 +84,25 @@ func (f *serveFlags) load(stderr io.Writer) (config server.Config, err error) {
 	if config.CatchUpInterval < time.Second {
 		return config, fmt.Errorf("--catch-up-interval is %s; give a second or more, such as 3m", config.CatchUpInterval)
 	}
-	if config.Buildkite, err = f.buildkite.load(); err != nil {
+	if err := f.load(); err != nil {
 		return config, err
 	}
+	config.GitHub, config.Buildkite = f.github, f.buildkite
 	if len(config.Buildkite.Grants) > 0 && config.Buildkite.Token == "" {
 		return config, fmt.Errorf("--buildkite-pipeline is given, but %s is not set; set it to an API access token", buildkite.TokenVariable)
 	}
 	config.BuildkiteSecret = strings.TrimSpace(os.Getenv(buildkiteSecretVariable))
 	config.APIToken = strings.TrimSpace(os.Getenv(variableOf("api-token")))
 	config.Log = slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: f.logLevel}))
-	config.GitHub, err = f.app.load()
 	if f.dryRun {
 		config.GitHub.DryRun = config.Log
 	}
-	return config, err
+	return config, nil
 }
 
-func (f *serveFlags) serve(cmd *cobra.Command) error {
+func (f *serveFlags) serve(cmd *cobra.Command, _ []string) error {
 	ctx := cmd.Context()
-	config, err := f.load(cmd.ErrOrStderr())
+	config, err := f.serverConfig(cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
@@ -33,44 +32,47 @@ const stopTimeout = 30 * time.Second
 
 // localRun runs jobs on this machine, as the sample workflow does on a runner.
 type localRun struct {
+	changeFlags
 	options plan.Options
-	judge   results.Judge
 	// top is the working tree's folder. folder gets a folder bmk_ID for each job.
 	top, folder string
 }
 
 func newTry() *cobra.Command {
-	var change changeFlags
 	var r localRun
-	cmd := &cobra.Command{
+	cmd := r.attach(&cobra.Command{
 		Use:   "try [CONFIG|JOB...]",
 		Short: "Run the working tree's plan on this machine, and judge the results",
 		Long: "Run each planned job through " + setup.LaunchScript + ", one at a time, and stop at the first that fails.\n" +
 			"Give config keys or job names to run only those; * stands for any text.\n" +
 			"Exits with 1 when a job fails or its results do not pass, and with 2 when it could not run.",
-	}
-	change.addDir(cmd)
-	change.addBase(cmd)
+	}, r.run, "base")
 	addPlanOptions(cmd, &r.options)
 	cmd.Flags().BoolVar(&r.options.FastAgentic, "agentx-fast", false, "shorten the agentic jobs")
-	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
-		ctx := cmd.Context()
-		report, floors, err := change.reviewWithFloors(ctx, cmd.ErrOrStderr())
-		if err != nil {
-			return err
-		}
-		printFindings(cmd.ErrOrStderr(), report, config.Warning)
-		jobs, err := r.selectJobs(report, patterns)
-		if err != nil {
-			return err
-		}
-		if err := change.withGit(func(git *repo.Git) error { return r.prepare(ctx, git) }); err != nil {
-			return err
-		}
-		r.judge = results.Judge{Head: report.HeadMatrix, Floors: floors, Settings: report.Settings.Results}
-		return r.run(ctx, cmd.OutOrStdout(), jobs)
-	}
 	return cmd
+}
+
+func (r *localRun) run(cmd *cobra.Command, patterns []string) error {
+	ctx := cmd.Context()
+	report, floors, err := r.reviewWithFloors(ctx, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	printFindings(cmd.ErrOrStderr(), report, config.Warning)
+	jobs, err := r.selectJobs(report, patterns)
+	if err != nil {
+		return err
+	}
+	if r.top, err = r.git.TopLevel(ctx); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(r.top, setup.LaunchScript)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no %s; `sweepgate init` writes a sample", setup.LaunchScript)
+	}
+	if r.folder, err = os.MkdirTemp("", "sweepgate-try-"); err != nil {
+		return err
+	}
+	return r.runJobs(ctx, cmd.OutOrStdout(), jobs, results.Judge{Head: report.HeadMatrix, Floors: floors, Settings: report.Settings.Results})
 }
 
 // selectJobs returns the jobs that fit a pattern, or all of them, with the canary first.
@@ -96,26 +98,15 @@ func (r *localRun) selectJobs(report *review.Report, patterns []string) ([]plan.
 	return append(canary, rest...), nil
 }
 
-func (r *localRun) prepare(ctx context.Context, git *repo.Git) (err error) {
-	if r.top, err = git.TopLevel(ctx); err != nil {
-		return err
-	}
-	if _, err := os.Stat(filepath.Join(r.top, setup.LaunchScript)); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no %s; `sweepgate init` writes a sample", setup.LaunchScript)
-	}
-	r.folder, err = os.MkdirTemp("", "sweepgate-try-")
-	return err
-}
-
-// run judges each job as soon as it ends, so that a wrong row costs only one job.
-func (r *localRun) run(ctx context.Context, out io.Writer, jobs []plan.Job) error {
+// runJobs judges each job as soon as it ends, so that a wrong row costs only one job.
+func (r *localRun) runJobs(ctx context.Context, out io.Writer, jobs []plan.Job, judge results.Judge) error {
 	say(out, "Running %s. The results go to %s", wording.Plural(len(jobs), "job"), r.folder)
 	var points []plan.Point
 	var report results.Report
 	for i, job := range jobs {
-		progress, name, start := fmt.Sprintf("[%d/%d]", i+1, len(jobs)), "bmk_"+job.ID, time.Now()
+		progress, start := fmt.Sprintf("[%d/%d]", i+1, len(jobs)), time.Now()
 		say(out, "%s %s", progress, job.Name())
-		err := r.launch(ctx, job, filepath.Join(r.folder, name))
+		err := r.launch(ctx, job, filepath.Join(r.folder, "bmk_"+job.ID))
 		if _, failed := errors.AsType[*exec.ExitError](err); failed && ctx.Err() == nil {
 			say(out, "%s Failed: %s ended with %v.", progress, setup.LaunchScript, err)
 			return errFindings
@@ -123,12 +114,12 @@ func (r *localRun) run(ctx context.Context, out io.Writer, jobs []plan.Job) erro
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		set, err := results.ReadFolder(r.judge.Settings, os.DirFS(r.folder))
+		set, err := results.ReadFolder(judge.Settings, os.DirFS(r.folder))
 		if err != nil {
 			return err
 		}
 		points = append(points, job.Points...)
-		if report = r.judge.Report(points, results.MatchByJob(jobs[:i+1], set)); !report.Passed() {
+		if report = judge.Report(points, results.MatchByJob(jobs[:i+1], set)); !report.Passed() {
 			say(out, "%s Failed: its results do not pass.", progress)
 			return cmp.Or(writeResults(out, "text", report, ""), errFindings)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
-// versions reads the changelog at any commit, wherever it lay then.
+// versions reads the changelog at any commit.
 type versions struct {
 	git   *repo.Git
 	paths config.Paths
@@ -117,25 +117,16 @@ func (v versions) merges(ctx context.Context, w *workingChangelog, base string) 
 
 // localBase returns the change's merge base with the local default branch, where
 // that is ahead of the remote's. Otherwise it returns the base as it is.
-func (v versions) localBase(ctx context.Context, w *workingChangelog) (string, error) {
-	local := v.git.LocalDefaultBranch(ctx)
-	if local == "" {
-		return w.Base.SHA, nil
+func (v versions) localBase(ctx context.Context, w *workingChangelog, local string, heads []string) string {
+	// These calls fail only if the local branch is unrelated.
+	sha, _ := v.git.MergeBase(ctx, local, heads...)
+	if common, _ := v.git.MergeBase(ctx, w.Base.SHA, sha); common != w.Base.SHA {
+		return w.Base.SHA
 	}
-	// Each fails only where the local branch is unrelated.
-	sha, _ := v.git.MergeBase(ctx, local, nextParents(ctx, v.git, w.Head.SHA)...)
-	common, _ := v.git.MergeBase(ctx, w.Base.SHA, sha)
-	if common != w.Base.SHA {
-		return w.Base.SHA, nil
+	if content, err := v.at(ctx, sha); err == nil && bytes.Equal(content, w.head) && addsPlaceholder(w.base, content) {
+		return w.Base.SHA // the change was committed there before it got a branch
 	}
-	content, err := v.at(ctx, sha)
-	if err != nil {
-		return "", err
-	}
-	if bytes.Equal(content, w.head) && addsPlaceholder(w.base, content) {
-		return w.Base.SHA, nil // the change was committed there before it got a branch
-	}
-	return sha, nil
+	return sha
 }
 
 func addsPlaceholder(base, head []byte) bool {
@@ -144,13 +135,10 @@ func addsPlaceholder(base, head []byte) bool {
 }
 
 // branch gathers what the repository knows about the working tree's changelog.
-func (f *changeFlags) branch(ctx context.Context, out io.Writer, git *repo.Git, w *workingChangelog) (b changelog.Branch, err error) {
-	v := versions{git, w.Settings.Paths}
-	base := w.Base.SHA
-	if f.base == "" {
-		if base, err = v.localBase(ctx, w); err != nil {
-			return b, err
-		}
+func (f *changeFlags) branch(ctx context.Context, out io.Writer, w *workingChangelog) (b changelog.Branch, err error) {
+	v, base := versions{f.git, w.Settings.Paths}, w.Base.SHA
+	if local := f.git.LocalDefaultBranch(ctx); f.base == "" && local != "" {
+		base = v.localBase(ctx, w, local, f.parents(ctx, w.Head.SHA))
 	}
 	b.Head = w.head
 	if f.pr > 0 {
