@@ -52,7 +52,7 @@ func Paths(a, b Version) []string {
 }
 
 // OnlySynced reports whether a file is now what a three-way merge makes of the approved
-// file and the target branch's. A conflict that a person resolved cannot be proved so.
+// file and the target branch's. It is false for a conflict that a person resolved.
 func OnlySynced(ctx context.Context, approved, now Version, path string) (bool, error) {
 	ancestor, ours, theirs, got := approved.Base.Entry(path), approved.Head.Entry(path), now.Base.Entry(path), now.Head.Entry(path)
 	switch {
@@ -65,8 +65,8 @@ func OnlySynced(ctx context.Context, approved, now Version, path string) (bool, 
 	if ours.Mode == ancestor.Mode {
 		wantedMode = theirs.Mode
 	}
-	texts, readable, err := readAll(ctx, path, approved.Base, approved.Head, now.Base, now.Head)
-	if !readable || got.Mode != wantedMode {
+	texts, allRead, err := Texts(ctx, path, approved.Base, approved.Head, now.Base, now.Head)
+	if !allRead || got.Mode != wantedMode {
 		return false, err
 	}
 	edits, clean := udiff.Merge(udiff.Lines(texts[0], texts[2]), udiff.Lines(texts[0], texts[1]))
@@ -74,21 +74,18 @@ func OnlySynced(ctx context.Context, approved, now Version, path string) (bool, 
 	return clean && applyErr == nil && merged == texts[3], nil
 }
 
-// readAll returns a file's text at each commit. readable is false if the file
-// is missing, too large or no regular file at any of them.
-func readAll(ctx context.Context, path string, commits ...*repo.Commit) (texts []string, readable bool, err error) {
+// Texts returns a file's text at each commit, which is "" where the file is missing. A link, a submodule and a file
+// that is too large have their id in place of a text. allRead reports whether every commit has a real text.
+func Texts(ctx context.Context, path string, commits ...*repo.Commit) (texts []string, allRead bool, err error) {
+	allRead = true
 	for _, commit := range commits {
-		if !commit.Has(path) {
-			return nil, false, nil
-		}
 		data, err := commit.Read(ctx, path)
-		if errors.Is(err, repo.ErrTooLarge) {
-			return nil, false, nil
-		}
-		if err != nil {
+		if !commit.Has(path) || errors.Is(err, repo.ErrTooLarge) {
+			data, allRead = []byte(commit.Entry(path).ID), false
+		} else if err != nil {
 			return nil, false, err
 		}
 		texts = append(texts, string(data))
 	}
-	return texts, true, nil
+	return texts, allRead, nil
 }

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -23,60 +25,45 @@ func onlyRepaired(ctx context.Context, approved, now Version, files []string, li
 	if !slices.Equal(approved.entriesWithoutLinks(), now.entriesWithoutLinks()) {
 		return false, nil
 	}
-	allowed, readable, err := approved.changedLines(ctx, files)
-	if !readable {
+	allowed, errBefore := approved.changedLines(ctx, files)
+	changed, errNow := now.changedLines(ctx, files)
+	if err := cmp.Or(errBefore, errNow); err != nil {
 		return false, err
 	}
-	allowed["+pr-link: "+link] += len(now.Report.Changelog.Entries)
-	changed, readable, err := now.changedLines(ctx, files)
-	for line, count := range changed {
-		if count > allowed[line] {
-			return false, nil
-		}
-	}
-	return readable, err
+	allowed = append(allowed, slices.Repeat([]string{"+pr-link: " + link}, len(now.Report.Changelog.Entries))...)
+	return len(group.Introduced(allowed, changed, group.Self)) == 0, nil
 }
 
 func (v Version) entriesWithoutLinks() []string {
-	var entries []string
-	for _, entry := range v.Report.Changelog.Entries {
-		fields := slices.DeleteFunc(slices.Clone(entry.Source.Fields()), func(field yamlx.Pair) bool { return field.Key == "pr-link" })
-		entries = append(entries, (&yamlx.Node{Kind: yamlx.Map, Pairs: fields}).Canonical())
-	}
-	return entries
+	return group.Map(v.Report.Changelog.Entries, func(entry changelog.Entry) string {
+		fields := group.Filter(entry.Source.Fields(), func(field yamlx.Pair) bool { return field.Key != "pr-link" })
+		return (&yamlx.Node{Kind: yamlx.Map, Pairs: fields}).Canonical()
+	})
 }
 
-// changedLines counts the lines that the version adds ("+…") to some files and removes ("-…") from them.
+// changedLines returns the lines that the version adds ("+…") to some files and removes ("-…") from them.
 // It ignores empty lines, indentation, list dashes and the quotes around a link, which a repair may change.
-func (v Version) changedLines(ctx context.Context, files []string) (counts map[string]int, readable bool, err error) {
-	counts = map[string]int{}
-	count := func(sign, text string) {
+func (v Version) changedLines(ctx context.Context, files []string) (lines []string, err error) {
+	add := func(sign, text string) {
 		for line := range strings.Lines(text) {
 			line = strings.TrimPrefix(strings.TrimSpace(line), "- ")
 			if strings.HasPrefix(line, "pr-link:") {
 				line = strings.NewReplacer(`"`, "", `'`, "").Replace(line)
 			}
 			if line != "" {
-				counts[sign+line]++
+				lines = append(lines, sign+line)
 			}
 		}
 	}
-	for _, file := range files {
-		if v.Base.Entry(file) == v.Head.Entry(file) {
-			continue
+	for _, file := range group.Filter(files, func(file string) bool { return v.Base.Entry(file) != v.Head.Entry(file) }) {
+		texts, _, err := Texts(ctx, file, v.Base, v.Head)
+		if err != nil {
+			return nil, err
 		}
-		after, readable, err := readAll(ctx, file, v.Head)
-		before := []string{""}
-		if readable && v.Base.Has(file) {
-			before, readable, err = readAll(ctx, file, v.Base)
-		}
-		if !readable {
-			return nil, false, err
-		}
-		for _, edit := range udiff.Lines(before[0], after[0]) {
-			count("-", before[0][edit.Start:edit.End])
-			count("+", edit.New)
+		for _, edit := range udiff.Lines(texts[0], texts[1]) {
+			add("-", texts[0][edit.Start:edit.End])
+			add("+", edit.New)
 		}
 	}
-	return counts, true, nil
+	return lines, nil
 }

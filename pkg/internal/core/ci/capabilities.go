@@ -39,7 +39,7 @@ type Capabilities struct {
 	TakesPlan bool
 	// TakesWorkloads is set for a pipeline that runs just the workloads that it is sent. Its runs are never rerun.
 	TakesWorkloads bool
-	// NeedsPolling is set where no delivery is sure to tell that a run which has ended goes on again.
+	// NeedsPolling is set if a run that has ended can start again without a delivery.
 	NeedsPolling bool
 	Terms        Terms
 	// DefinitionFolder holds the files that say what a run does. An external run

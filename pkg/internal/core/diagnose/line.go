@@ -56,12 +56,12 @@ const (
 // logLine is a line of a log, classified by itself alone.
 type logLine struct {
 	text       string
-	start, end int // of the telling part
+	start, end int // of the part that matched
 	cause      config.Cause
 	weight     weight
 	marks      mark
 	exception  bool
-	// own is set where a pattern from the settings decided.
+	// own is set if one of the repository's own patterns, from the settings, matched.
 	own bool
 }
 
@@ -231,7 +231,7 @@ func (l logLine) isRemark() bool {
 	case level == nil, strings.Contains(l.text, "NCCL WARN"): // NCCL has no higher level
 		return false
 	case level[1] == "INFO" || level[1] == "DEBUG":
-		// A launcher may relay a worker's last words at this level.
+		// A launcher may relay a worker's fatal exception at this level.
 		return l.cause != config.Workload || !l.exception
 	}
 	return level[1] == "WARN" || cmp.Or(level[2:]...) != ""

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmarr/codeowners"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // ineligibleReason says why someone's sign-off can never count, or is "".
@@ -45,20 +48,19 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 	if f.ownsNothing(s) {
 		partners = nil
 	}
-	var covered, doubted, unowned, skipped []Evidence
-	doubt := ""
+	var covered, doubted, unowned []Evidence
+	signers, doubt := append([]Signer{s}, partners...), ""
 	for _, path := range f.Changed {
 		owners, own := f.Owners.of(path)
-		group := append([]Signer{s}, partners...)
-		holder := slices.IndexFunc(group, func(one Signer) bool { return one.claim(owners).holds })
-		doubter := slices.IndexFunc(group, func(one Signer) bool { return one.claim(owners).doubt != nil })
+		holder := slices.IndexFunc(signers, func(one Signer) bool { return one.claim(owners).holds })
+		doubter := slices.IndexFunc(signers, func(one Signer) bool { return one.claim(owners).doubt != nil })
 		faults, fallback := f.Owners.faultsOver(path), f.Owners.fallbackOf(path)
 		// An unknown owner on a line does no harm when the path is covered with that line and without it.
 		coveredAnyway := holder >= 0 && !slices.ContainsFunc(faults, isMalformed) &&
-			(len(fallback) == 0 || slices.ContainsFunc(group, func(one Signer) bool { return one.claim(fallback).holds }))
+			(len(fallback) == 0 || slices.ContainsFunc(signers, func(one Signer) bool { return one.claim(fallback).holds }))
 		switch {
 		case holder < 0 && doubter >= 0:
-			doubt = cmp.Or(doubt, f.Owners.describeDoubt(*group[doubter].claim(owners).doubt))
+			doubt = cmp.Or(doubt, f.Owners.describeDoubt(*signers[doubter].claim(owners).doubt))
 			doubted = append(doubted, note("%s", quote(path)))
 		case len(faults) > 0 && !coveredAnyway:
 			line := faults[len(faults)-1].Line
@@ -67,20 +69,15 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 		case len(owners) == 0:
 			continue // anyone may sign for it
 		case holder >= 0:
-			covered = append(covered, note("%s is covered by %s", quote(path), quote(group[holder].Author)))
+			covered = append(covered, note("%s is covered by %s", quote(path), quote(signers[holder].Author)))
 		case own:
-			var names []string
-			for _, owner := range owners[:min(len(owners), 10)] {
-				names = append(names, quote(owner.String()))
-			}
+			names := quoteEach(group.Map(owners[:min(len(owners), 10)], codeowners.Owner.String))
 			unowned = slices.Insert(unowned, 0, note("%s needs %s", quote(path), strings.Join(names, " or ")))
 		default:
 			unowned = append(unowned, note("%s needs anyone whom CODEOWNERS lists", quote(path)))
 		}
 	}
-	for _, fault := range f.Owners.Faults {
-		skipped = append(skipped, Evidence{Text: f.Owners.Describe(fault)})
-	}
+	skipped := group.Map(f.Owners.Faults, func(fault OwnersFault) Evidence { return Evidence{Text: f.Owners.Describe(fault)} })
 	switch {
 	case len(unowned) > 0:
 		return criterion(id, Fails, append(unowned, skipped...), "Not every changed path has a sign-off from one of its owners.")

@@ -1,6 +1,7 @@
 package signoff
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -20,15 +21,15 @@ type RecipePull struct {
 	Number int
 }
 
-// PullState is how a recipe pull request stands.
+// PullState is the state of a recipe pull request, as the end of a sentence about it.
 type PullState string
 
 // The states. A pull request that could not be read has the state "".
 const (
-	Merged  PullState = "merged"
-	Open    PullState = "still open"
-	Closed  PullState = "closed without a merge"
-	Missing PullState = "not there"
+	Merged  PullState = "is merged"
+	Open    PullState = "is still open"
+	Closed  PullState = "is closed without a merge"
+	Missing PullState = "is not there"
 )
 
 func frameworkOf(row *matrix.Row) string { return strings.ToLower(row.Settings.Get("framework").Str()) }
@@ -120,16 +121,13 @@ func (f Facts) checkRecipe(group []Signer) Criterion {
 	for _, s := range group {
 		pages = append(pages, slices.DeleteFunc(s.recipePages(f.Settings), func(page Evidence) bool { return f.otherEngine(page.URL) })...)
 		for _, one := range slices.DeleteFunc(s.RecipePulls(f.Settings, f.Pull.RepoURL), func(one RecipePull) bool { return f.otherEngine(one.Repo) }) {
-			state, text := f.RecipePulls[one], "could not be read"
+			state := f.RecipePulls[one]
 			states[state] = true
-			if state != "" {
-				text = "is " + string(state)
-			}
 			// In an engine's own repository, an open pull request may be about anything.
 			isRecipe := recipesOnly().MatchString(one.Repo)
 			awaited = awaited || isRecipe && state == Open
 			mayBeAwaited = mayBeAwaited || isRecipe && state == ""
-			evidence = append(evidence, note("%s %s", quote(fmt.Sprintf("%s#%d", one.Repo, one.Number)), text))
+			evidence = append(evidence, note("%s %s", quote(fmt.Sprintf("%s#%d", one.Repo, one.Number)), cmp.Or(state, "could not be read")))
 		}
 	}
 	evidence = append(evidence, pages...)

@@ -15,7 +15,7 @@ import (
 // EditLag is how long to wait for the delivery that says who made an edit.
 const EditLag = time.Minute
 
-// Facts are the world as it was read for one verdict.
+// Facts are all that was read for one verdict.
 type Facts struct {
 	Now      time.Time
 	Pull     pull.PullRequest
@@ -65,12 +65,12 @@ func Decide(f Facts) Result {
 		return result
 	}
 	// A sign-off can be another's partner only if it is valid by itself.
-	sound := slices.DeleteFunc(slices.Clone(f.Signers), func(s Signer) bool {
+	valid := slices.DeleteFunc(slices.Clone(f.Signers), func(s Signer) bool {
 		verdict, _ := f.invalidity(s)
 		return verdict != "" || f.ineligibleReason(s) != "" || f.ownsNothing(s) || f.checkChecklist(s).Status == Fails
 	})
 	for _, s := range f.Signers {
-		partners := slices.DeleteFunc(slices.Clone(sound), func(other Signer) bool { return other.Author == s.Author })
+		partners := slices.DeleteFunc(slices.Clone(valid), func(other Signer) bool { return other.Author == s.Author })
 		result.SignOffs = append(result.SignOffs, f.judge(s, partners))
 	}
 	rank := func(s SignOff) int {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -89,10 +90,11 @@ func (t Template) read(comment pull.Comment, phrase string) (checklist Checklist
 	opens, mentions, end, heading := false, false, 0, 0
 	phrase = unspaced(phrase)
 	for i, e := range all {
+		links := group.Filter(addresses(e.text), func(address string) bool { return !slices.Contains(t.addresses, address) })
 		if e.box {
 			if at := t.match(e.text); at >= 0 {
 				checklist.boxes[at], end = checklist.boxes[at] || e.ticked, i+1
-				checklist.notes[at] = cmp.Or(checklist.notes[at], t.items[at].noteIn(e.text), t.noteUnder(all[i+1:]))
+				checklist.notes[at] = cmp.Or(checklist.notes[at], t.items[at].noteIn(e.text, links), t.noteUnder(all[i+1:]))
 			}
 		} else if text := unspaced(e.text); strings.Contains(text, phrase) {
 			mentions, end = true, max(end, i+1)
@@ -100,7 +102,7 @@ func (t Template) read(comment pull.Comment, phrase string) (checklist Checklist
 		} else if heading == 0 && len(checklist.boxes) > 0 && detailHeading().MatchString(e.text) {
 			heading = i
 		}
-		checklist.addresses = append(checklist.addresses, slices.DeleteFunc(addresses(e.text), func(address string) bool { return t.addresses[address] })...)
+		checklist.addresses = append(checklist.addresses, links...)
 	}
 	checklist.details = t.details(all[cmp.Or(heading, end):])
 	// The phrase inside a sentence, without a ticked box, is only a mention.

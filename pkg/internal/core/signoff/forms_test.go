@@ -47,7 +47,7 @@ func TestSignOffsAsPeopleWriteThem(t *testing.T) {
 		"signed":            replaced() + "\nSigned: `code-owner`\n",
 	} {
 		forms, _ := (State{}).Find([]pull.Comment{{Body: body}}, exampleTemplate(), phrase)
-		if len(forms) != 1 || forms[0].ticks() != 6 || folded(strings.Join(forms[0].reasons(), " ")) != "the gpu is new" {
+		if len(forms) != 1 || forms[0].ticks() != 6 || folded(strings.Join(reasonsIn(forms[0]), " ")) != "the gpu is new" {
 			t.Errorf("%s: %+v", name, forms)
 		}
 	}
@@ -209,4 +209,12 @@ func FuzzChecklist(f *testing.F) {
 			}
 		}
 	})
+}
+
+func reasonsIn(checklist Checklist) (all []string) {
+	checklist.firstReason(func(reason string) bool {
+		all = append(all, reason)
+		return false
+	})
+	return all
 }

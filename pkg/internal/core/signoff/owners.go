@@ -10,6 +10,7 @@ import (
 	"github.com/hmarr/codeowners"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // GitHub ignores a larger file.
@@ -22,12 +23,13 @@ type Owners struct {
 	// Faults are in the order of their lines.
 	Faults []OwnersFault
 
-	// account is the one that the repository belongs to, or "".
+	// account is the user or organization that owns the repository, or "".
 	account string
 	lines   []string
-	// rules are all that could be parsed. sound are the rules without a fault.
-	rules, sound codeowners.Ruleset
-	all          []codeowners.Owner
+	// rules are all that could be parsed. valid are the rules without a fault.
+	rules, valid codeowners.Ruleset
+	// all holds each owner that any rule names.
+	all []codeowners.Owner
 }
 
 // OwnersPlaces returns the paths that GitHub looks for CODEOWNERS at, in order.
@@ -48,8 +50,8 @@ func LoadOwners(ctx context.Context, commit *repo.Commit) (Owners, error) {
 func (o Owners) Exists() bool { return len(o.lines) > 0 }
 
 func parseOwners(file []byte) Owners {
-	if err := checkEncoding(file); err != nil {
-		return Owners{Problem: err.Error()}
+	if problem := encodingProblem(file); problem != "" {
+		return Owners{Problem: problem}
 	}
 	if len(file) > maxOwnersBytes {
 		return Owners{Problem: "it is past GitHub's limit of 3 MB. Shorten it"}
@@ -72,7 +74,7 @@ func parseOwners(file []byte) Owners {
 
 // parseRule returns nil for a comment or an empty line.
 func parseRule(line string) (rule *codeowners.Rule, valid bool) {
-	rules, err := codeowners.ParseFile(strings.NewReader(spelledOut(strings.TrimSpace(line))))
+	rules, err := codeowners.ParseFile(strings.NewReader(escaped(strings.TrimSpace(line))))
 	if err != nil || len(rules) == 0 {
 		return nil, err == nil
 	}
@@ -80,37 +82,25 @@ func parseRule(line string) (rule *codeowners.Rule, valid bool) {
 	return &rules[0], rules[0].RawPattern() != "/"
 }
 
-// index computes sound and all from the rules and the faults.
+// index computes valid and all from the rules and the faults.
 func (o *Owners) index() {
-	faulty, listed := map[int]bool{}, map[codeowners.Owner]bool{}
-	for _, fault := range o.Faults {
-		faulty[fault.Line] = true
-	}
-	o.sound, o.all = nil, nil
-	for _, rule := range o.rules {
-		if !faulty[rule.LineNumber] {
-			o.sound = append(o.sound, rule)
-		}
-		for _, owner := range rule.Owners {
-			if !listed[owner] {
-				listed[owner], o.all = true, append(o.all, owner)
-			}
-		}
-	}
+	faulty := group.Set(o.Faults, func(fault OwnersFault) int { return fault.Line })
+	o.valid = group.Filter(o.rules, func(rule codeowners.Rule) bool { return !faulty[rule.LineNumber] })
+	o.all = group.Unique(group.FlatMap(o.rules, func(rule codeowners.Rule) []codeowners.Owner { return rule.Owners }), group.Self)
 }
 
 // match returns the last rule that matches a path, or nil.
 func match(rules codeowners.Ruleset, path string) *codeowners.Rule {
-	rule, err := rules.Match(spelledOut(path))
+	rule, err := rules.Match(escaped(path))
 	if err != nil {
 		return nil
 	}
 	return rule
 }
 
-// spelledOut escapes the characters that GitHub accepts and the library refuses, in both patterns and paths.
+// escaped escapes the characters that GitHub accepts and the library refuses, in both patterns and paths.
 // Skipping such a line would leave its paths without owners.
-func spelledOut(text string) string {
+func escaped(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		if r > unicode.MaxASCII || strings.ContainsRune("~$&=,':;{}", r) {
@@ -129,7 +119,7 @@ func (o Owners) of(path string) (owners []codeowners.Owner, own bool) {
 
 // fallbackOf returns who may sign for a path once the faulty lines are skipped.
 func (o Owners) fallbackOf(path string) []codeowners.Owner {
-	owners, _ := o.under(match(o.sound, path))
+	owners, _ := o.under(match(o.valid, path))
 	return owners
 }
 
@@ -205,7 +195,7 @@ func (f Facts) needsSignOff() bool {
 	}
 	hasOutsider := func(rule *codeowners.Rule) bool { return rule != nil && slices.ContainsFunc(rule.Owners, isOutsider) }
 	return slices.ContainsFunc(f.Changed, func(path string) bool {
-		return hasOutsider(match(f.Owners.rules, path)) || hasOutsider(match(f.Owners.sound, path)) || slices.ContainsFunc(f.Owners.faultsOver(path), isMalformed)
+		return hasOutsider(match(f.Owners.rules, path)) || hasOutsider(match(f.Owners.valid, path)) || slices.ContainsFunc(f.Owners.faultsOver(path), isMalformed)
 	})
 }
 

@@ -19,7 +19,7 @@ type OwnersFault struct {
 // WithFaults adds the faults that GitHub finds, for a repository of this account.
 func (o Owners) WithFaults(account string, faults []OwnersFault) Owners {
 	o.account, o.Faults = account, slices.Concat(o.Faults, faults)
-	// Of a line's faults, the worse is kept.
+	// If a line has both kinds of fault, it counts as malformed.
 	rank := map[bool]int{true: 1}
 	slices.SortFunc(o.Faults, func(a, b OwnersFault) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(rank[a.UnknownOwner], rank[b.UnknownOwner]))
@@ -81,10 +81,10 @@ func (o Owners) describeDoubt(owner codeowners.Owner) string {
 	return quote(owner.Value) + " cannot be matched to an account. Name that owner by login"
 }
 
-// faultsOver returns the faulty lines that may have been meant for a path, and that no sound line overrides.
+// faultsOver returns the faulty lines that may have been meant for a path, and that no valid line overrides.
 func (o Owners) faultsOver(path string) []OwnersFault {
 	last := 0
-	if rule := match(o.sound, path); rule != nil {
+	if rule := match(o.valid, path); rule != nil {
 		last = rule.LineNumber
 	}
 	return slices.DeleteFunc(slices.Clone(o.Faults), func(fault OwnersFault) bool {
@@ -95,7 +95,7 @@ func (o Owners) faultsOver(path string) []OwnersFault {
 
 func isMalformed(fault OwnersFault) bool { return !fault.UnknownOwner }
 
-// mightCover says yes when in doubt. For a pattern that cannot be parsed, it matches only the literal start.
+// mightCover reports whether a faulty line may be meant for a path. For a pattern that cannot be parsed, it matches only the literal start.
 func mightCover(line, path string) bool {
 	line = strings.TrimSpace(line)
 	pattern := line

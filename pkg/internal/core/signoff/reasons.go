@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -34,21 +34,19 @@ func saysSomething(text string) bool {
 	return len(own) >= 2
 }
 
-// reasons returns the details that say something. A line that ends with a colon goes on in the next.
-func (f Checklist) reasons() []string {
-	var reasons []string
+// firstReason returns the first detail that says something and fits, or "". A line that ends with a colon goes on in the next.
+func (f Checklist) firstReason(fits func(string) bool) string {
 	lead := ""
 	for _, text := range f.details {
-		if saysSomething(text) {
-			reasons = append(reasons, lead+text)
+		if saysSomething(text) && fits(lead+text) {
+			return lead + text
 		}
+		lead = ""
 		if end := strings.TrimRight(text, "*_ "); strings.HasSuffix(end, ":") || strings.HasSuffix(end, "：") {
 			lead = text + " "
-		} else {
-			lead = ""
 		}
 	}
-	return reasons
+	return ""
 }
 
 // These words never distinguish items, even if they are rare in a template.
@@ -62,7 +60,7 @@ var commonTerms = stems(`a about additional after against agree all an and any a
 func terms(text string) map[string]bool {
 	set, last := map[string]bool{}, ""
 	for _, word := range words(text) {
-		if unicode.In([]rune(word)[0], unicode.Han, unicode.Hiragana, unicode.Katakana) {
+		if isUnspaced([]rune(word)[0]) {
 			if last != "" {
 				set[last+word] = true
 			}
@@ -91,7 +89,8 @@ func (item templateItem) isNamedIn(reason string) bool {
 
 // isAbout reports whether a detail line gives an item's number, mentions its subject, or shares its rare words.
 func (t Template) isAbout(item templateItem, reason string) bool {
-	if item.isNamedIn(reason) || slices.ContainsFunc(subjects, func(s *subject) bool { return s.item().MatchString(item.topic) && s.isIn(reason) }) {
+	known := group.Filter(subjects, func(s *subject) bool { return s.item().MatchString(item.topic) })
+	if item.isNamedIn(reason) || slices.ContainsFunc(known, func(s *subject) bool { return s.isIn(reason) }) {
 		return true
 	}
 	const mostItems, fewTerms = 2, 6 // a rare word is in at most 2 items; a short sentence has at most 6 terms
@@ -102,7 +101,7 @@ func (t Template) isAbout(item templateItem, reason string) bool {
 		}
 	}
 	// One shared word proves little for a long sentence. If the sentence has a known subject, a related reason would have matched above.
-	if len(item.terms) > fewTerms && slices.ContainsFunc(subjects, func(s *subject) bool { return s.item().MatchString(item.topic) }) {
+	if len(item.terms) > fewTerms && len(known) > 0 {
 		return shared > 1
 	}
 	return shared > 0
@@ -116,36 +115,29 @@ func (t Template) reasonFor(at int, s Checklist) string {
 			return s.notes[i]
 		}
 	}
-	for _, reason := range s.reasons() {
-		if t.isAbout(item, reason) {
-			return reason
-		}
-	}
-	return ""
+	return s.firstReason(func(reason string) bool { return t.isAbout(item, reason) })
 }
 
 // reasonOn returns the signer's reason about a subject, or "". A reason given for an unticked item on that subject counts too.
 func (t Template) reasonOn(about *subject, s Checklist) string {
-	for _, reason := range s.reasons() {
-		if about.isIn(reason) {
-			return reason
-		}
+	if reason := s.firstReason(about.isIn); reason != "" {
+		return reason
 	}
 	for i, item := range t.items {
 		onSubject := about.item().MatchString(item.topic)
 		if note := s.notes[i]; note != "" && (about.isIn(note) || onSubject && !s.boxes[i]) {
 			return note
 		}
-		if at := slices.IndexFunc(s.reasons(), item.isNamedIn); onSubject && at >= 0 {
-			return s.reasons()[at]
+		if reason := s.firstReason(item.isNamedIn); onSubject && reason != "" {
+			return reason
 		}
 	}
 	return ""
 }
 
 // explains returns the first reason about a subject that one of the signers gives.
-func (f Facts) explains(about *subject, group []Signer) (Evidence, bool) {
-	for _, s := range group {
+func (f Facts) explains(about *subject, signers []Signer) (Evidence, bool) {
+	for _, s := range signers {
 		if reason := f.Template.reasonOn(about, s.Checklist); reason != "" {
 			return Evidence{Text: "The reason by " + quote(s.Author) + ": " + quote(reason), URL: s.URL}, true
 		}
@@ -154,8 +146,8 @@ func (f Facts) explains(about *subject, group []Signer) (Evidence, bool) {
 }
 
 // noteIn returns what a signer added to the item's text, or "" if the addition says nothing.
-// It takes the longest run of words that the item lacks, so a few changed words are no note.
-func (item templateItem) noteIn(text string) string {
+// It takes the longest run of words that the item lacks, so a few changed words are no note. links are those that the signer added.
+func (item templateItem) noteIn(text string, links []string) string {
 	own := words(text)
 	copiedPair := func(first int) bool {
 		return first >= 0 && first+1 < len(own) && item.pairs[pairOf(own[first], own[first+1])]
@@ -171,21 +163,14 @@ func (item templateItem) noteIn(text string) string {
 		}
 		start = i + 1
 	}
-	note := strings.Join(longest, " ")
+	note := spaceBesideHan().ReplaceAllString(strings.Join(longest, " "), "$1")
 	reworded := !slices.ContainsFunc(longest, func(word string) bool { return !item.whole[stem(word)] && !commonTerms[stem(word)] })
-	if reworded || !saysSomething(strings.Join(append([]string{closedUp(note)}, item.newAddresses(text)...), " ")) {
+	if reworded || !saysSomething(note+" "+strings.Join(links, " ")) {
 		return ""
 	}
-	return closedUp(note)
-}
-
-func (item templateItem) newAddresses(text string) []string {
-	return slices.DeleteFunc(addresses(text), func(address string) bool { return slices.Contains(item.addresses, address) })
+	return note
 }
 
 func pairOf(first, second string) [2]string { return [2]string{stem(first), stem(second)} }
 
 var spaceBesideHan = lazy.Regexp(` ?(\p{Han}) ?`)
-
-// closedUp takes out the spaces that words put between Chinese characters.
-func closedUp(text string) string { return spaceBesideHan().ReplaceAllString(text, "$1") }

@@ -10,10 +10,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// Verdict is what a sign-off, or all of a pull request's, comes to.
+// Verdict is the outcome for one sign-off, or for a whole pull request.
 type Verdict string
 
 // The verdicts.
@@ -44,7 +45,7 @@ type SignOff struct {
 	Signer string    `json:"signer"`
 	URL    string    `json:"url"`
 	At     time.Time `json:"at"`
-	// Commit is the one that it covers, or "" when that cannot be told.
+	// Commit is the commit that the sign-off covers, or "" if that is not known.
 	Commit  string  `json:"commit"`
 	Verdict Verdict `json:"verdict"`
 	// Problem says why it does not count for the head, whatever its criteria say.
@@ -86,7 +87,7 @@ type Criterion struct {
 type Evidence struct {
 	Text string `json:"text"`
 	URL  string `json:"url"`
-	// mayChange marks words that change without anything new to tell, as a comparison with a baseline does.
+	// mayChange marks a text whose change is no reason to notify the signer, such as a comparison with a baseline.
 	mayChange bool
 }
 
@@ -103,20 +104,12 @@ func (s SignOff) Key() string {
 		if s.Problem == "" && (c.Status == Fails || c.Status == Unknown && s.Verdict == Unverified) {
 			text += c.Text
 			if c.ID == "checklist" || c.ID == "sweep" {
-				text += fmt.Sprint(c.lastingEvidence())
+				lasting := group.Filter(c.Evidence, func(e Evidence) bool { return !e.mayChange })
+				text += fmt.Sprint(group.Map(lasting, func(e Evidence) string { return "{" + e.Text + " " + e.URL + "}" }))
 			}
 		}
 	}
 	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text)))
-}
-
-func (c Criterion) lastingEvidence() (facts []struct{ text, url string }) {
-	for _, one := range c.Evidence {
-		if !one.mayChange {
-			facts = append(facts, struct{ text, url string }{one.Text, one.URL})
-		}
-	}
-	return facts
 }
 
 // Unsettled reports whether the verdict may change through something that sends

@@ -1,9 +1,9 @@
 package signoff
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -14,19 +14,19 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/approval"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/workload"
-	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
-// Changes lists the changes that void a sign-off of one version for another version that writers pushed.
+// Changes lists what differs between the signed version and the current one. Any such change voids the sign-off.
 // It compares each version with its own base, so a merge from main changes nothing. policyFiles are the settings and the checklist.
 func Changes(ctx context.Context, signed, now approval.Version, owners Owners, policyFiles ...string) ([]string, error) {
 	var changes, guarded, others []string
-	if configs := differing(diffByConfig(signed.Report), diffByConfig(now.Report)); len(configs) > 0 {
+	if configs := differing(matrixFacts(signed.Report), matrixFacts(now.Report)); len(configs) > 0 {
 		changes = append(changes, "the matrix diff of "+some(configs))
 	}
-	if keys := differing(optionsByKey(signed.Report), optionsByKey(now.Report)); len(keys) > 0 {
+	if keys := differing(entryOptions(signed.Report), entryOptions(now.Report)); len(keys) > 0 {
 		changes = append(changes, "the entries or their options for "+some(keys))
 	}
 	if removed := differing(removedWorkloads(signed.Report), removedWorkloads(now.Report)); len(removed) > 0 {
@@ -51,7 +51,7 @@ func Changes(ctx context.Context, signed, now approval.Version, owners Owners, p
 		if err := errors.Join(errBefore, errAfter); err != nil {
 			return nil, err
 		}
-		if !maps.Equal(before, after) {
+		if !slices.Equal(before, after) {
 			guarded = append(guarded, path)
 		}
 	}
@@ -76,37 +76,23 @@ func isRead(v approval.Version, path string) bool {
 	return isEntry || path == v.Report.Changelog.Path || slices.ContainsFunc(v.Report.HeadMatrix.Configs, func(c *matrix.Config) bool { return c.Path == path })
 }
 
-// edit counts the lines that the version adds to a file and takes from it.
-func edit(ctx context.Context, v approval.Version, path string) (map[string]int, error) {
-	counts := map[string]int{}
+// edit returns, sorted, the lines that the version adds to a file and removes from it, and the file's modes.
+func edit(ctx context.Context, v approval.Version, path string) (lines []string, err error) {
 	if v.Base.Entry(path) == v.Head.Entry(path) {
-		return counts, nil
+		return nil, nil
 	}
-	counts[fmt.Sprintf("mode %s %s", v.Base.Entry(path).Mode, v.Head.Entry(path).Mode)]++
-	var texts [2]string
-	for i, commit := range []*repo.Commit{v.Base, v.Head} {
-		texts[i] = commit.Entry(path).ID // stands for what has no readable content
-		if commit.Has(path) {
-			data, err := commit.Read(ctx, path)
-			if err == nil {
-				texts[i] = string(data)
-			} else if !errors.Is(err, repo.ErrTooLarge) {
-				return nil, err
-			}
-		}
+	texts, _, err := approval.Texts(ctx, path, v.Base, v.Head)
+	if err != nil {
+		return nil, err
 	}
-	count := func(sign, text string, step int) {
-		for line := range strings.Lines(text) {
-			counts[sign+line] += step
-			if counts[sign+line] == 0 {
-				delete(counts, sign+line)
-			}
-		}
+	add := func(prefix string, changed []string) {
+		lines = append(lines, group.Map(changed, func(line string) string { return prefix + line })...)
 	}
+	add("mode ", []string{v.Base.Entry(path).Mode + " " + v.Head.Entry(path).Mode})
 	if isRead(v, path) {
-		count("±", texts[0], -1)
-		count("±", texts[1], 1)
-		return counts, nil
+		add("-", group.Introduced(linesOf(texts[1]), linesOf(texts[0]), group.Self))
+		add("+", group.Introduced(linesOf(texts[0]), linesOf(texts[1]), group.Self))
+		return slices.Sorted(slices.Values(lines)), nil
 	}
 	for _, hunk := range udiff.Lines(texts[0], texts[1]) {
 		// In a document, the same line means something else under another heading.
@@ -115,44 +101,40 @@ func edit(ctx context.Context, v approval.Version, path string) (map[string]int,
 		if !strings.HasPrefix(heading, "#") {
 			heading = ""
 		}
-		count(heading+"\n-", texts[0][hunk.Start:hunk.End], 1)
-		count(heading+"\n+", hunk.New, 1)
+		add(heading+"\n-", linesOf(texts[0][hunk.Start:hunk.End]))
+		add(heading+"\n+", linesOf(hunk.New))
 	}
-	return counts, nil
+	return slices.Sorted(slices.Values(lines)), nil
 }
 
-func diffByConfig(r *review.Report) map[string][]string {
-	lines := map[string][]string{}
-	add := func(kind string, points ...matrix.Point) {
-		for _, point := range points {
-			lines[point.Row.Config] = append(lines[point.Row.Config], kind+point.ID().String())
-		}
+func linesOf(text string) []string { return slices.Collect(strings.Lines(text)) }
+
+// fact is one thing that a change does to a config, a key or a workload.
+type fact struct{ name, text string }
+
+func matrixFacts(r *review.Report) []fact {
+	of := func(kind string, points []matrix.Point) []fact {
+		return group.Map(points, func(point matrix.Point) fact { return fact{point.Row.Config, kind + point.ID().String()} })
 	}
-	add("new", r.Diff.New()...)
-	add("gone", r.Diff.Removed...)
-	add("touched", r.Diff.Touched...)
+	facts := slices.Concat(of("new", r.Diff.New()), of("gone", r.Diff.Removed), of("touched", r.Diff.Touched))
 	for _, change := range r.Diff.Changed {
-		add("gone", change.Base)
+		facts = append(facts, of("gone", []matrix.Point{change.Base})...)
 	}
-	return lines
+	return facts
 }
 
 // removedWorkloads returns the workloads that the change deletes. They do not run, so the sweep's key leaves them out.
-func removedWorkloads(r *review.Report) map[string][]string {
-	lines := map[string][]string{}
-	if r.Workloads == nil {
-		return lines
-	}
-	for _, change := range r.Workloads.Changes {
+func removedWorkloads(r *review.Report) (facts []fact) {
+	for _, change := range cmp.Or(r.Workloads, &workload.Diff{}).Changes {
 		if change.Kind == workload.Removed {
-			lines[change.Path] = []string{"gone"}
+			facts = append(facts, fact{name: change.Path})
 		}
 	}
-	return lines
+	return facts
 }
 
-func optionsByKey(r *review.Report) map[string][]string {
-	lines := map[string][]string{}
+// entryOptions returns each key of each new entry, with that entry's options.
+func entryOptions(r *review.Report) (facts []fact) {
 	for _, entry := range r.Changelog.Entries {
 		var options []string
 		for _, field := range entry.Source.Fields() {
@@ -162,17 +144,17 @@ func optionsByKey(r *review.Report) map[string][]string {
 		}
 		slices.Sort(options)
 		for _, key := range entry.Keys() {
-			lines[key.Text] = append(lines[key.Text], strings.Join(options, " "))
+			facts = append(facts, fact{key.Text, strings.Join(options, " ")})
 		}
 	}
-	return lines
+	return facts
 }
 
-// differing returns the keys whose sets of lines differ.
-func differing(a, b map[string][]string) []string {
-	set := func(lines []string) []string { return slices.Compact(slices.Sorted(slices.Values(lines))) }
-	keys := set(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))
-	return slices.DeleteFunc(keys, func(key string) bool { return slices.Equal(set(a[key]), set(b[key])) })
+// differing returns, sorted, the names of the facts that only one of two lists has.
+func differing(a, b []fact) []string {
+	inA, inB := group.Set(a, group.Self), group.Set(b, group.Self)
+	onlyOne := group.Filter(slices.Concat(a, b), func(f fact) bool { return inA[f] != inB[f] })
+	return slices.Sorted(maps.Keys(group.Set(onlyOne, func(f fact) string { return f.name })))
 }
 
 func some(names []string) string { return wording.Some(quoteEach(names), 5) }

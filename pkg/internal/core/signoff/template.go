@@ -1,7 +1,6 @@
 package signoff
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -19,37 +18,35 @@ type Template struct {
 	items []templateItem
 	// boilerplate holds the folded lines that are no items. addresses holds the template's links.
 	boilerplate map[string]bool
-	addresses   map[string]bool
-	// weights make a word count for less the more items have it.
-	weights map[string]float64
-	// termCounts tells how many items have a term in their first sentence.
-	termCounts map[string]int
+	addresses   []string
+	// stemCounts tells how many items have a stem, and termCounts how many have a term in their first sentence.
+	stemCounts, termCounts map[string]int
 }
 
 type templateItem struct {
 	// topic is the first sentences of the item's parents, followed by its own.
 	topic string
 	// name is its first sentence, and start is that sentence folded.
-	name, start    string
+	name, start string
+	// whole holds the stems of its text, and opening those of its first sentence.
 	whole, opening map[string]bool
 	// number counts from 1. A nested item has its parent's.
 	number int
 	// terms come from its first sentence. pairs holds every two neighbouring words of its text.
-	terms     map[string]bool
-	pairs     map[[2]string]bool
-	addresses []string
+	terms map[string]bool
+	pairs map[[2]string]bool
 }
 
 // ParseTemplate reads the first fenced block of the checklist file.
 func ParseTemplate(file []byte) Template {
-	block, err := fencedBlock(file)
-	if err != nil {
-		return Template{Problem: err.Error()}
+	if problem := encodingProblem(file); problem != "" {
+		return Template{Problem: problem}
 	}
-	t := Template{boilerplate: map[string]bool{}, addresses: map[string]bool{}, weights: map[string]float64{}, termCounts: map[string]int{}}
-	for _, address := range addresses(block) {
-		t.addresses[address] = true
+	block, found := pull.FirstFencedBlock(string(file))
+	if !found {
+		return Template{Problem: "it has no fenced block. Put the template between two lines of three backticks"}
 	}
+	t := Template{boilerplate: map[string]bool{}, addresses: addresses(block), stemCounts: map[string]int{}, termCounts: map[string]int{}}
 	var parents []entry
 	number := 0
 	for _, e := range entries(strings.Split(block, "\n")) {
@@ -69,7 +66,7 @@ func ParseTemplate(file []byte) Template {
 			item.topic += folded(firstSentence(parent.text)) + " "
 		}
 		for stem := range item.whole {
-			t.weights[stem]++
+			t.stemCounts[stem]++
 		}
 		if len(item.opening) > 0 {
 			t.items = append(t.items, item)
@@ -77,9 +74,6 @@ func ParseTemplate(file []byte) Template {
 		if len(t.items) > maxTemplateItems || len(parents) > maxTemplateItems {
 			return Template{Problem: "it is past the limit of 200 items. Shorten it"}
 		}
-	}
-	for stem, count := range t.weights {
-		t.weights[stem] = 1 / count
 	}
 	if len(t.items) == 0 {
 		t.Problem = "its first fenced block has no item. Write each as `- [ ] Text`"
@@ -91,24 +85,13 @@ func newItem(text string, number int) templateItem {
 	name := firstSentence(text)
 	item := templateItem{
 		name: name, start: folded(name), whole: stems(text), opening: stems(name),
-		number: number, terms: terms(name), pairs: map[[2]string]bool{}, addresses: addresses(text),
+		number: number, terms: terms(name), pairs: map[[2]string]bool{},
 	}
 	all := words(text)
 	for i := 1; i < len(all); i++ {
 		item.pairs[pairOf(all[i-1], all[i])] = true
 	}
 	return item
-}
-
-func fencedBlock(file []byte) (string, error) {
-	if err := checkEncoding(file); err != nil {
-		return "", err
-	}
-	block, found := pull.FirstFencedBlock(string(file))
-	if !found {
-		return "", errors.New("it has no fenced block. Put the template between two lines of three backticks")
-	}
-	return block, nil
 }
 
 // entry is a checkbox with its text, or any other line.
@@ -162,11 +145,12 @@ func (t Template) match(text string) int {
 	return best
 }
 
-// share returns how much of wanted is in have.
+// share returns how much of wanted is in have. A stem weighs less the more items have it, and nothing if none has it.
 func (t Template) share(wanted, have map[string]bool) float64 {
 	var found, all int // in thousandths, so that the order of adding cannot matter
 	for stem := range wanted {
-		weight := int(1000 * t.weights[stem])
+		count := t.stemCounts[stem]
+		weight := 1000 * min(count, 1) / max(count, 1)
 		all += weight
 		if have[stem] {
 			found += weight

@@ -1,7 +1,6 @@
 package signoff
 
 import (
-	"errors"
 	"html"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -33,7 +33,7 @@ func words(text string) []string {
 	var spaced strings.Builder
 	for _, r := range strings.ToLower(norm.NFKC.String(prose(text))) {
 		switch {
-		case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana):
+		case isUnspaced(r):
 			spaced.WriteString(" " + string(r) + " ")
 		case unicode.IsLetter(r) || unicode.IsDigit(r):
 			spaced.WriteRune(r)
@@ -44,6 +44,9 @@ func words(text string) []string {
 	return strings.Fields(spaced.String())
 }
 
+// isUnspaced reports whether a character is of a script that puts no spaces between words.
+func isUnspaced(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) }
+
 // folded returns a line's words, separated by single spaces.
 func folded(text string) string { return strings.Join(words(text), " ") }
 
@@ -51,13 +54,7 @@ func folded(text string) string { return strings.Join(words(text), " ") }
 func unspaced(text string) string { return strings.Join(words(text), "") }
 
 // stems returns the set of a text's words, cut so that "passes" and "passed" agree.
-func stems(text string) map[string]bool {
-	set := map[string]bool{}
-	for _, word := range words(text) {
-		set[stem(word)] = true
-	}
-	return set
-}
+func stems(text string) map[string]bool { return group.Set(words(text), stem) }
 
 func stem(word string) string {
 	const length = 5
@@ -70,15 +67,13 @@ func firstSentence(text string) string { return sentenceEnd().Split(prose(text),
 // addresses returns the web addresses in a line, less the punctuation after them.
 func addresses(text string) []string {
 	found := webAddress().FindAllString(htmlComment().ReplaceAllString(text, " "), -1)
-	for i := range found {
-		found[i] = strings.TrimRight(found[i], ".,;:!?*_/")
-	}
-	return found
+	return group.Map(found, func(address string) string { return strings.TrimRight(address, ".,;:!?*_/") })
 }
 
-func checkEncoding(file []byte) error {
+// encodingProblem says why a file is not text that can be read, or is "".
+func encodingProblem(file []byte) string {
 	if !utf8.Valid(file) || slices.Contains(file, 0) {
-		return errors.New("it is not UTF-8 text; it may be UTF-16. Save it as UTF-8")
+		return "it is not UTF-8 text; it may be UTF-16. Save it as UTF-8"
 	}
-	return nil
+	return ""
 }

@@ -67,13 +67,7 @@ func (l List) Of(finding review.Finding) *Waiver {
 
 // Unwaived returns the findings that no waiver covers.
 func (l List) Unwaived(findings []review.Finding) []review.Finding {
-	var unwaived []review.Finding
-	for _, finding := range findings {
-		if l.Of(finding) == nil {
-			unwaived = append(unwaived, finding)
-		}
-	}
-	return unwaived
+	return group.Filter(findings, func(f review.Finding) bool { return l.Of(f) == nil })
 }
 
 // Blocks reports whether a finding is an error that nobody waived.
@@ -91,7 +85,7 @@ func (l List) BlocksSweep(findings []review.Finding) bool {
 	return slices.ContainsFunc(findings, func(f review.Finding) bool { return !f.SyncRepairs && l.Blocks(f) })
 }
 
-// Has reports whether a waiver of a rule holds a key that is no finding's.
+// Has reports whether a waiver of a rule holds a key. It is for keys that are not from a finding, such as a missing point's id.
 func (l List) Has(rule, key string) bool {
 	return slices.ContainsFunc(l, func(w Waiver) bool { return w.Rule == rule && slices.Contains(w.Keys, key) })
 }
