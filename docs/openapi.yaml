@@ -7,6 +7,38 @@ info:
 security:
   - token: []
 paths:
+  /api/v1/repos/{owner}/{repo}/pulls:
+    get:
+      operationId: listPulls
+      summary: The open pull requests, newest first
+      parameters:
+        - { name: owner, in: path, required: true, schema: { type: string } }
+        - { name: repo, in: path, required: true, schema: { type: string } }
+      responses:
+        "200":
+          description: Their statuses
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Pulls" }
+        "401": { $ref: "#/components/responses/Refusal" }
+        "404": { $ref: "#/components/responses/Refusal" }
+        "503": { $ref: "#/components/responses/Refusal" }
+  /api/v1/repos/{owner}/{repo}/merges:
+    get:
+      operationId: listMerges
+      summary: The pull requests with an order to merge, by branch, in the order that they will merge in
+      parameters:
+        - { name: owner, in: path, required: true, schema: { type: string } }
+        - { name: repo, in: path, required: true, schema: { type: string } }
+      responses:
+        "200":
+          description: Their statuses
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Pulls" }
+        "401": { $ref: "#/components/responses/Refusal" }
+        "404": { $ref: "#/components/responses/Refusal" }
+        "503": { $ref: "#/components/responses/Refusal" }
   /api/v1/repos/{owner}/{repo}/usage:
     get:
       operationId: getUsage
@@ -159,13 +191,15 @@ components:
               pulls: { type: array, items: { type: integer } }
     Pull:
       type: object
-      required: [repository, number, head, open, pending, review, waived, sweeps, reuse, sign_off, records]
+      required: [repository, number, head, open, pending, status, progress, review, waived, sweeps, reuse, sign_off, records]
       properties:
         repository: { type: string }
         number: { type: integer }
         head: { type: string, description: The newest head that sweepgate has heard of }
         open: { type: boolean }
         pending: { type: boolean, description: An event has not been worked on yet; ask again in a moment }
+        status: { $ref: "#/components/schemas/Status" }
+        progress: { $ref: "#/components/schemas/Progress" }
         review: { $ref: "#/components/schemas/Report" }
         waived:
           type: object
@@ -176,6 +210,87 @@ components:
         results: { $ref: "#/components/schemas/Results" }
         sign_off: { $ref: "#/components/schemas/SignOff" }
         records: { type: array, description: Oldest first, items: { $ref: "#/components/schemas/Record" } }
+    Pulls:
+      type: object
+      required: [pulls]
+      properties:
+        pulls: { type: array, items: { $ref: "#/components/schemas/Status" } }
+    Status:
+      type: object
+      description: What the summary comment and the pages say. The texts are for people, and may change. Empty fields are left out.
+      required: [number, head, title, author, next, checks]
+      properties:
+        number: { type: integer }
+        head: { type: string, description: The commit that it is about }
+        title: { type: string }
+        author: { type: string }
+        draft: { type: boolean }
+        state: { type: string, enum: [success, warning, in_progress, action_required, cancelled, failure] }
+        verdict: { type: string }
+        next: { type: string, description: The one thing to do }
+        who: { type: string, enum: [author, maintainer, code-owner, sweepgate, nobody], description: "`sweepgate` while a sweep, a check or a merge is in progress" }
+        actor: { type: string, description: The people behind `who` }
+        since: { type: string, format: date-time, description: When `who` last changed }
+        stale: { type: string, description: Why the status may be out of date }
+        checks:
+          type: array
+          items:
+            type: object
+            required: [topic, state, title]
+            properties:
+              topic: { type: string, description: "`Review`, `Sweep` or `Sign-off`" }
+              state: { type: string }
+              title: { type: string }
+              why: { type: string, description: What keeps a sweep from starting }
+        conflict: { type: string }
+        earlier: { type: string, description: "The result of the last sweep, while the head has none" }
+        failure_notes: { $ref: "#/components/schemas/Texts" }
+        failures:
+          type: array
+          description: At most ten, starting with those that the change caused
+          items:
+            type: object
+            required: [cause, job, url, machine, line]
+            properties:
+              cause: { type: string }
+              job: { type: string }
+              url: { type: string }
+              machine: { type: string }
+              line: { type: string }
+        merge:
+          type: object
+          required: [branch, ordered_at, place, text]
+          properties:
+            branch: { type: string }
+            ordered_at: { type: string, format: date-time }
+            place: { type: integer, description: "Its place in the branch's line, from 1, or 0 while it is not in line" }
+            text: { type: string }
+            waits: { $ref: "#/components/schemas/Texts" }
+    Progress:
+      type: object
+      description: How far the points of the status's head have come
+      required: [points, jobs, counts, counts_jobs]
+      properties:
+        points: { $ref: "#/components/schemas/ProgressRows" }
+        jobs: { $ref: "#/components/schemas/ProgressRows" }
+        counts: { type: object, description: By state, additionalProperties: { type: integer } }
+        counts_jobs: { type: boolean, description: "True for a live run that was not sent a plan. `jobs` then lists its jobs, and `counts` counts those." }
+        started_at: { type: string, format: date-time, description: Left out unless a run is live }
+        estimated_end: { type: string, format: date-time }
+    ProgressRows:
+      type: array
+      items:
+        type: object
+        required: [name, state]
+        properties:
+          name: { type: string }
+          state: { type: string, enum: [planned, in-progress, waiting, running, reading, passed, kept, waived, failed, missing, cancelled, unmeasured] }
+          note: { type: string }
+          mark: { type: integer, format: int64, description: "`#pMARK` opens the point on the pull request's page" }
+          job: { type: string, description: The id of the planned job that is to measure it }
+          machine: { type: string }
+          url: { type: string }
+          since: { type: string, format: date-time, description: When its job started }
     Report:
       type: object
       nullable: true
@@ -202,6 +317,8 @@ components:
             jobs: { type: integer }
             points: { $ref: "#/components/schemas/Points" }
             evals: { $ref: "#/components/schemas/Texts" }
+            workloads: { type: array, items: { type: object } }
+        workloads: { type: object, description: What happens to the workloads. Left out where there are none. }
         alignments: { type: array, items: { type: object } }
         relevant: { type: boolean }
         unread: { $ref: "#/components/schemas/Texts" }
@@ -297,6 +414,7 @@ components:
         jobs: { type: integer }
         done: { type: integer }
         passed: { type: integer }
+        cancelled: { type: integer, description: Left out when 0 }
         canaries_passed: { type: integer }
         evals: { type: integer }
         evals_passed: { type: integer }

@@ -5,30 +5,21 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
-
-// Listed is a pull request that is open, has a live sweep, or whose work keeps failing.
-type Listed struct {
-	pull.Ref
-	Open      bool
-	State     state.State // without its sweeps
-	Failures  int
-	LastError string
-}
 
 func refFields(ref *pull.Ref) []any {
 	return []any{&ref.Repo.ID, &ref.Repo.Owner, &ref.Repo.Name, &ref.Number}
 }
 
-// List returns them by repository, newest first.
-func (s *Store) List(ctx context.Context) ([]Listed, error) {
-	return collect(ctx, s.db, func(l *Listed) []any {
-		return append(refFields(&l.Ref), &l.Open, asJSON(&l.State), &l.Failures, &l.LastError)
+// List returns the pull requests that are open or whose work keeps failing, by repository, newest first. Their sweeps and events are left out.
+func (s *Store) List(ctx context.Context) ([]Pull, error) {
+	return collect(ctx, s.db, func(p *Pull) []any {
+		return append(refFields(&p.Ref), &p.Head, &p.Open, asJSON(&p.State), &p.Failures, &p.LastError, unixColumn{&p.WaitingSince})
 	}, `
-		SELECT r.id, r.owner, r.name, p.number, p.is_open, p.memory, p.failures, p.last_error FROM pulls p JOIN repos r ON r.id = p.repo_id
-		WHERE p.is_open OR p.failures >= $1 AND p.waiting_since <> 0 OR (p.repo_id, p.number) IN (SELECT repo_id, number FROM sweeps WHERE live)
+		SELECT r.id, r.owner, r.name, p.number, p.head, p.is_open, p.memory, p.failures, p.last_error, p.waiting_since / 1000
+		FROM pulls p JOIN repos r ON r.id = p.repo_id
+		WHERE p.is_open OR p.failures >= $1 AND p.waiting_since <> 0
 		ORDER BY r.owner, r.name, p.number DESC`, FailuresThatCount)
 }
 

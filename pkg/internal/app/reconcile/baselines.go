@@ -16,7 +16,7 @@ func (t *task) keepBaselines(ctx context.Context, pr pull.PullRequest) error {
 	status := t.stored.State.Status
 	merged := t.stored.State.Sweep.OfRun(status.ResultsRun)
 	mergedToDefault := !pr.MergedAt.IsZero() && pr.BaseRef == pr.DefaultBranch
-	headHasResults := status.ResultsKey != "" && status.Head == pr.Head
+	headHasResults := status.ResultsRun != 0 && status.Head == pr.Head
 	partialSweep := merged.Mode.Trim || merged.CutDown()
 	if !mergedToDefault || !headHasResults || partialSweep {
 		return nil

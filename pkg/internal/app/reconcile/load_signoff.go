@@ -25,8 +25,9 @@ func (t *task) loadSignOff(ctx context.Context, in inputs, known desired.Facts) 
 	if facts.Sweep.Results != nil {
 		facts.ResultsLine = phrase.ResultsLine(*facts.Sweep.Results)
 	}
-	mayNeedNone := len(rules.Settings.SignOff.CoreTeam) > 0
-	if !mayNeedNone && !slices.ContainsFunc(in.texts(), func(text pull.Comment) bool { return !text.Bot }) {
+	// The owners decide whether a sign-off is needed, and are named once it is all that is missing.
+	needsOwners := len(rules.Settings.SignOff.CoreTeam) > 0 || c.report.Relevant && facts.Sweep.Proven()
+	if !needsOwners && !slices.ContainsFunc(in.texts(), func(text pull.Comment) bool { return !text.Bot }) {
 		return signoff.Decide(facts), nil
 	}
 	template, err := rules.Tip.Read(ctx, rules.Checklist)
@@ -35,7 +36,7 @@ func (t *task) loadSignOff(ctx context.Context, in inputs, known desired.Facts) 
 	}
 	facts.Template = signoff.ParseTemplate(template)
 	checklists, hints := stored.Texts.Find(in.texts(), facts.Template, rules.Settings.SignOff.Phrase)
-	if len(checklists) > 0 || mayNeedNone {
+	if len(checklists) > 0 || needsOwners {
 		if facts.Owners, err = t.gh.Owners(ctx, rules.Tip); err != nil {
 			return signoff.Result{}, err
 		}

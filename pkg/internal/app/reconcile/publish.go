@@ -27,7 +27,7 @@ func (t *task) publish(ctx context.Context, in inputs, facts desired.Facts, want
 	ctx, cancel := t.stored.Interruptible(ctx)
 	defer cancel()
 	maps.DeleteFunc(t.stored.State.NotBefore, func(_ string, at time.Time) bool { return !in.began.Before(at) })
-	errs := []error{t.show(want.Shown, facts), t.publishChecks(ctx, in, facts, want.Checks)}
+	errs := []error{t.show(want, facts), t.publishChecks(ctx, in, facts, want.Checks)}
 	if in.login.err == nil && in.inline.err == nil && want.Inline != nil {
 		errs = append(errs, t.publishInline(ctx, in, *want.Inline))
 	}
@@ -39,9 +39,10 @@ func (t *task) publish(ctx context.Context, in inputs, facts desired.Facts, want
 }
 
 // show updates what the API and the pages read. The next save stores it.
-func (t *task) show(shown state.Shown, facts desired.Facts) (err error) {
+func (t *task) show(want desired.State, facts desired.Facts) (err error) {
+	shown := want.Shown
 	if key := shown.Status.ResultsKey; key != "" && key != t.stored.State.Status.ResultsKey {
-		t.stored.NewResults = facts.Sweep.Results
+		t.stored.NewResults = want.Results
 	}
 	if shown.Status.ReviewKey != t.stored.State.Status.ReviewKey {
 		if t.stored.NewReview, err = encodeReview(facts.Report); err != nil {

@@ -23,6 +23,7 @@ func (s *Server) catchUpLoop(ctx context.Context) {
 	starting, failures := true, 0
 	for {
 		err := s.catchUp(ctx, starting, starting && failures < eagerRounds)
+		s.catchUpFails.Store(err != nil)
 		s.started()
 		wait := interval
 		if err == nil {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/expirable"
@@ -63,13 +64,14 @@ type Config struct {
 
 // Server is sweepgate as a service.
 type Server struct {
-	config     Config
-	app        *github.App
-	store      *store.Store
-	reconciler *reconcile.Reconciler
-	background background.Runner
-	metrics    *metrics.Metrics
-	routes     *http.ServeMux
+	catchUpFails atomic.Bool
+	config       Config
+	app          *github.App
+	store        *store.Store
+	reconciler   *reconcile.Reconciler
+	background   background.Runner
+	metrics      *metrics.Metrics
+	routes       *http.ServeMux
 	// refused holds the repositories whose dropped deliveries were logged within the hour.
 	refused *expirable.LRU[string, struct{}]
 	// started closes firstRound, once catching up has been tried.
@@ -112,6 +114,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	}
 	site := web.Site{Store: s.store, Links: web.Links(key), DryRun: config.GitHub.DryRun != nil, Token: config.APIToken, Allowed: config.Allowed, Log: config.Log}
 	site.Now = config.Now
+	site.CatchUpFails = s.catchUpFails.Load
 	s.reconciler = &reconcile.Reconciler{
 		App: s.app, Buildkite: kite, Store: s.store, Metrics: s.metrics, Log: config.Log, Now: config.Now,
 		Parsed: review.NewCache(parsedCacheBytes), DryRun: site.DryRun,

@@ -13,18 +13,23 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
 // pullJSON is described by docs/openapi.yaml.
 type pullJSON struct {
-	Repository string          `json:"repository"`
-	Number     int             `json:"number"`
-	Head       string          `json:"head"`
-	Open       bool            `json:"open"`
-	Pending    bool            `json:"pending"`
-	Review     json.RawMessage `json:"review"`
+	Repository string           `json:"repository"`
+	Number     int              `json:"number"`
+	Head       string           `json:"head"`
+	Open       bool             `json:"open"`
+	Pending    bool             `json:"pending"`
+	Status     statusJSON       `json:"status"`
+	Progress   desired.Progress `json:"progress"`
+	Review     json.RawMessage  `json:"review"`
 	// Waived gives the sentence that tells who waived a finding, by the finding's id.
 	Waived  map[string]string `json:"waived"`
 	Sweeps  []sweepJSON       `json:"sweeps"`
@@ -32,6 +37,46 @@ type pullJSON struct {
 	Results *results.Report   `json:"results"`
 	SignOff *signoff.Result   `json:"sign_off"`
 	Records []pull.AuditEntry `json:"records"`
+}
+
+// statusJSON is the stored summary of a pull request.
+type statusJSON struct {
+	Number int `json:"number"`
+	// Head is the commit that it is about.
+	Head   string `json:"head"`
+	Title  string `json:"title"`
+	Author string `json:"author"`
+	state.Summary
+	Checks []state.CheckStatus `json:"checks"`
+	Stale  string              `json:"stale,omitempty"`
+}
+
+func describeStatus(one store.Pull) statusJSON {
+	status := one.State.Status
+	return statusJSON{one.Number, status.Head, status.Title, status.Author, status.Summary, append([]state.CheckStatus{}, status.Checks...), whyStale(one)}
+}
+
+func (s Site) servePullsJSON(w http.ResponseWriter, r *http.Request) {
+	s.serveList(w, r, func(pulls []store.Pull) []store.Pull { return group.Filter(pulls, isTracked) })
+}
+
+func (s Site) serveMergesJSON(w http.ResponseWriter, r *http.Request) {
+	s.serveList(w, r, inMergeOrder)
+}
+
+// serveList answers with the statuses that choose picks from a repository's pull requests.
+func (s Site) serveList(w http.ResponseWriter, r *http.Request, choose func([]store.Pull) []store.Pull) {
+	repo, ok := s.repoOf(w, r)
+	if !ok {
+		return
+	}
+	pulls, err := s.Store.List(r.Context())
+	if err != nil {
+		s.refuseOutage(w, r, err)
+		return
+	}
+	pulls = choose(group.Filter(pulls, func(one store.Pull) bool { return one.Repo.ID == repo.ID }))
+	answer(w, http.StatusOK, map[string][]statusJSON{"pulls": append([]statusJSON{}, group.Map(pulls, describeStatus)...)})
 }
 
 type sweepJSON struct {
@@ -59,13 +104,18 @@ func (s Site) servePullJSON(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	number, _ := strconv.Atoi(r.PathValue("number")) // no pull request has the number 0
-	switch detail, err := s.Store.PullDetail(r.Context(), repo.ID, number, store.ReportPart); {
+	detail, err := s.Store.PullDetail(r.Context(), repo.ID, number, store.ReportPart)
+	var progress desired.Progress
+	if err == nil {
+		progress, _, err = s.readProgress(r.Context(), detail)
+	}
+	switch {
 	case errors.Is(err, store.ErrUnknownPull):
 		refuse(w, http.StatusNotFound, "sweepgate has not seen this pull request. Check its repository and number, or comment `/sweep recheck` on it.")
 	case err != nil:
 		s.refuseOutage(w, r, err)
 	default:
-		answer(w, http.StatusOK, describePull(detail))
+		answer(w, http.StatusOK, describePull(detail, progress))
 	}
 }
 
@@ -93,14 +143,18 @@ func (s Site) refuseOutage(w http.ResponseWriter, r *http.Request, err error) {
 	refuse(w, http.StatusServiceUnavailable, "The database does not answer. Try again.")
 }
 
-// describePull gives no verdict on an older commit, lest it be taken for the head's.
-func describePull(d store.PullDetail) pullJSON {
+// describePull leaves out the review, the results and the sign-off of an older commit, which could be taken for the head's.
+func describePull(d store.PullDetail, progress desired.Progress) pullJSON {
 	out := pullJSON{
 		Repository: d.Repo.String(), Number: d.Number, Head: d.Head, Open: d.Open, Pending: !d.WaitingSince.IsZero(),
+		Status: describeStatus(*d.Pull), Progress: progress,
 		Waived: map[string]string{}, Sweeps: []sweepJSON{}, Records: append([]pull.AuditEntry{}, d.Audit...),
 	}
 	if status := d.State.Status; status.Head == d.Head {
-		out.Review, out.Reuse, out.Results = d.Review, status.Reuse, d.Results
+		out.Review, out.Reuse = d.Review, status.Reuse
+		if status.ResultsRun != 0 {
+			out.Results = d.Results
+		}
 		maps.Copy(out.Waived, status.Waived)
 	}
 	if result := d.State.SignOff; result != nil && result.Head == d.Head {

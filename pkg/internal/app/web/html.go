@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
@@ -33,6 +34,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"prose": prose, "linkedProse": linkedProse, "short": phrase.Short, "plural": wording.Plural, "cause": markdown.Cause, "fileURL": phrase.FileURL, "tone": tone,
 		"number": wording.Number, "percent": phrase.Percent, "rate": phrase.Rate, "score": phrase.Score, "floor": phrase.Floor,
+		"duration": phrase.Duration, "pointStates": state.PointStates,
 		"when":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
 		"amount": amount, "top": func(rows []ledger.Row) []ledger.Row { return rows[:min(len(rows), 10)] },
 	}).ParseFS(templateFiles, "templates/*.html"))
@@ -84,12 +86,17 @@ type frame struct {
 	Script template.JS
 	// Live is set for a page that keeps itself up to date.
 	Live bool
+	// Stale says why the page may be out of date, or is "".
+	Stale string
 }
 
 func newFrame(title string) frame { return frame{Title: title, Style: template.CSS(styleSheet)} }
 
-func (f frame) live() frame {
+func (s Site) live(f frame) frame {
 	f.Script, f.Live = template.JS(script), true
+	if s.CatchUpFails() {
+		f.Stale = "This may be out of date, as sweepgate could not read GitHub at its last try."
+	}
 	return f
 }
 

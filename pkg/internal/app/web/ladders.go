@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
 const openConfigs = 8
@@ -25,11 +25,12 @@ type ladders struct {
 	// ByName holds the configs in the order of the filter's list.
 	ByName []configView
 	Totals []kindCount
-	// Points is what is said of the points with a ring.
-	Points string
+	// States are those that some mark has.
+	States map[state.PointState]bool
 
-	chart  *chart.Chart
-	status state.Status
+	chart   *chart.Chart
+	repoURL string
+	byMark  map[int64]state.Point
 }
 
 // section is a run of configs. One with a title is a long list in a box of its own.
@@ -47,8 +48,11 @@ type configView struct {
 }
 
 // newLadders sets apart the configs that only lose points, where they would bury the rest.
-func newLadders(drawn *chart.Chart, status state.Status) *ladders {
-	l := &ladders{Totals: countKinds(drawn.Configs...), Points: cmp.Or(status.Points, desired.PointsPlanned), chart: drawn, status: status}
+func newLadders(drawn *chart.Chart, repoURL string, points []state.Point) *ladders {
+	l := &ladders{Totals: countKinds(drawn.Configs...), States: map[state.PointState]bool{}, chart: drawn, repoURL: repoURL, byMark: map[int64]state.Point{}}
+	for _, point := range group.Filter(points, func(point state.Point) bool { return point.Mark != 0 }) {
+		l.byMark[point.Mark], l.States[point.State] = point, true
+	}
 	var main, losing []configView
 	for i, config := range drawn.Configs {
 		view := configView{Config: config, Index: i, Totals: countKinds(config), Ladders: l}

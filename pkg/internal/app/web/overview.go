@@ -3,24 +3,49 @@ package web
 import (
 	"cmp"
 	"errors"
+	"math"
 	"net/http"
 	"slices"
-
-	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
+
+// Each group of the overview shows this many rows, and the rest on demand.
+const openRows = 8
 
 type overviewPage struct {
 	frame
-	Links         Links
-	Open, Failing []store.Listed
-	// Ordered are those with an order to merge, by branch, in the order that they land in.
-	Ordered []store.Listed
-	GPUs    gpuSections
+	Links            Links
+	Groups           []pullGroup
+	Ordered, Failing []store.Pull
+	GPUs             gpuSections
+}
+
+// pullGroup is the open pull requests that wait for one role, those that have waited longest first.
+type pullGroup struct {
+	Who   state.Role
+	Title string
+	Count int
+	folded[pullRow]
+}
+
+type pullRow struct {
+	pull.Ref
+	state.Status
+	Path, Age, Stale string
 }
 
 func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
+	if s.Token == "" {
+		s.showNotice(w, r, http.StatusNotFound, "sweepgate is running, and its overview is off. To turn it on, start the server with SWEEPGATE_API_TOKEN set.")
+		return
+	}
 	// A browser cannot send a bearer token, but asks for a password.
 	if _, password, _ := r.BasicAuth(); !s.hasBearer(r) && !sameSecret(password, s.Token) {
 		w.Header().Set("WWW-Authenticate", `Basic realm="sweepgate", charset="UTF-8"`)
@@ -33,35 +58,57 @@ func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
 		s.showOutage(w, r, err)
 		return
 	}
-	pulls = slices.DeleteFunc(pulls, func(one store.Listed) bool { return !s.Allowed.Has(one.Repo) })
-	page := overviewPage{frame: newFrame("Overview").live(), Links: s.Links, Ordered: ordered(pulls), GPUs: gpus}
-	for _, one := range pulls {
-		if one.Open && len(one.State.Status.Checks) > 0 {
-			page.Open = append(page.Open, one)
-		}
-		if one.Failures >= store.FailuresThatCount {
-			page.Failing = append(page.Failing, one)
-		}
-	}
-	s.show(w, r, http.StatusOK, "overview.html", page)
+	pulls = group.Filter(pulls, func(one store.Pull) bool { return s.Allowed.Has(one.Repo) })
+	s.show(w, r, http.StatusOK, "overview.html", overviewPage{
+		frame: s.live(newFrame("Overview")), Links: s.Links, Groups: s.groupByRole(pulls), Ordered: inMergeOrder(pulls), GPUs: gpus,
+		Failing: group.Filter(pulls, func(one store.Pull) bool { return one.Failures >= store.FailuresThatCount }),
+	})
 }
 
-func ordered(pulls []store.Listed) []store.Listed {
-	pulls = slices.DeleteFunc(slices.Clone(pulls), func(one store.Listed) bool { return !one.Open || !one.State.Merge.Request.Exists() })
-	const itsTurn, inLine, notReady = 0, 1, 2
-	rank := func(order merge.Request) int {
-		switch {
-		case !order.Queued:
-			return notReady
-		case len(order.Ahead) > 0:
-			return inLine
+func (s Site) groupByRole(pulls []store.Pull) []pullGroup {
+	rows := map[state.Role][]pullRow{}
+	slices.SortStableFunc(pulls, func(a, b store.Pull) int { return a.State.Status.Since.Compare(b.State.Status.Since) })
+	for _, one := range group.Filter(pulls, isTracked) {
+		row := pullRow{Ref: one.Ref, Status: one.State.Status, Path: s.Links.Path(one.Ref), Stale: whyStale(one)}
+		if !row.Since.IsZero() {
+			row.Age = phrase.Duration(s.Now().Sub(row.Since))
 		}
-		return itsTurn
+		who := cmp.Or(row.Who, state.Sweepgate)
+		rows[who] = append(rows[who], row)
 	}
-	slices.SortFunc(pulls, func(a, b store.Listed) int {
-		first, second := a.State.Merge.Request, b.State.Merge.Request
+	groups := []pullGroup{
+		{Who: state.Maintainer, Title: "Waiting for a maintainer"}, {Who: state.CodeOwner, Title: "Waiting for a code owner"},
+		{Who: state.Author, Title: "Waiting for the author"}, {Who: state.Sweepgate, Title: "In progress"}, {Who: state.Nobody, Title: "Nothing to do"},
+	}
+	for i, one := range groups {
+		groups[i].Count, groups[i].folded = len(rows[one.Who]), fold(rows[one.Who], openRows)
+	}
+	return groups
+}
+
+func isTracked(one store.Pull) bool { return one.Open && len(one.State.Status.Checks) > 0 }
+
+// inMergeOrder returns the pull requests with an order to merge, by branch. Those that are not in line come last.
+func inMergeOrder(pulls []store.Pull) []store.Pull {
+	pulls = group.Filter(pulls, func(one store.Pull) bool { return one.Open && one.State.Status.Merge.Branch != "" })
+	slices.SortFunc(pulls, func(a, b store.Pull) int {
+		first, second := a.State.Status.Merge, b.State.Status.Merge
 		return cmp.Or(cmp.Compare(a.Repo.String(), b.Repo.String()), cmp.Compare(first.Branch, second.Branch),
-			cmp.Compare(rank(first), rank(second)), first.At.Compare(second.At), cmp.Compare(a.Number, b.Number))
+			cmp.Compare(cmp.Or(first.Place, math.MaxInt), cmp.Or(second.Place, math.MaxInt)), first.OrderedAt.Compare(second.OrderedAt), a.Number-b.Number)
 	})
 	return pulls
+}
+
+// whyStale says why a stored status may not be that of the pull request as it is now, or is "".
+func whyStale(one store.Pull) string {
+	const longWait = 2 * time.Minute
+	switch waited := time.Since(one.WaitingSince); {
+	case one.Failures >= store.FailuresThatCount:
+		return "This may be out of date, as the last try to update it ended in " + yamlx.Quote(one.LastError) + "."
+	case !one.WaitingSince.IsZero() && waited > longWait:
+		return "This may be out of date, as an update has been waiting for " + phrase.Duration(waited) + "."
+	case one.Open && one.Head != one.State.Status.Head:
+		return "The head, " + phrase.Short(one.Head) + ", is not reviewed yet."
+	}
+	return ""
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
@@ -17,15 +16,15 @@ import (
 var escape = template.HTMLEscapeString
 
 // traits returns a point's classes, and the same in words.
-func (l *ladders) traits(kind chart.Kind, duplicate bool, runs plan.Scope) (classes, words string) {
-	classes, words = escape(string(kind)), escape(string(kind))
+func (l *ladders) traits(id int64, kind chart.Kind, duplicate bool) (classes, words string) {
+	classes, words = string(kind), kind.Word()
 	if duplicate {
 		classes, words = classes+" duplicate", words+", a duplicate"
 	}
-	if runs != 0 && runs <= l.status.Scope {
-		classes, words = classes+" runs", words+", "+escape(l.Points)
+	if now := string(l.byMark[id].State); now != "" {
+		classes, words = classes+" is-"+now, words+", "+now
 	}
-	return classes, words
+	return escape(classes), escape(words)
 }
 
 // laneClasses name a lane in narrow windows and in wide ones. The first needs none.
@@ -36,8 +35,8 @@ func laneClasses(narrow, wide int) string {
 	return fmt.Sprintf(" n%d w%d", narrow, wide)
 }
 
-// Rung draws a series's points, each a link to its sheet. It is as high as its last lane needs.
-func (l *ladders) Rung(series chart.Series, links []chart.DuplicateLink) template.HTML {
+// SeriesSVG draws a series's points, each a link to its details. It is as high as its last lane needs.
+func (l *ladders) SeriesSVG(series chart.Series, links []chart.DuplicateLink) template.HTML {
 	var out strings.Builder
 	narrow, wide := series.Lanes(narrowLadder), series.Lanes(wideLadder)
 	fmt.Fprintf(&out, `<svg class="ladder%s">`, laneClasses(slices.Max(narrow), slices.Max(wide)))
@@ -50,23 +49,27 @@ func (l *ladders) Rung(series chart.Series, links []chart.DuplicateLink) templat
 		fmt.Fprintf(&out, `<line class="span" x1="%g%%" x2="%g%%"/>`, series.From, series.To)
 	}
 	for i, mark := range series.Marks {
-		classes, words := l.traits(mark.Kind, mark.Duplicate, mark.Runs)
-		fmt.Fprintf(&out, `<a id="m%d" href="#p%[1]d" class="%s" aria-label="%s, concurrency %d, %s"><line x1="%g%%" x2="%[6]g%%"/><text x="%[6]g%%" y="-13">%[4]d</text></a>`,
+		classes, words := l.traits(mark.ID, mark.Kind, mark.Duplicate)
+		fmt.Fprintf(&out, `<a id="m%d" href="#p%[1]d" class="%s" aria-label="%s, concurrency %d, %s">`+
+			`<line x1="%g%%" x2="%[6]g%%"/><text x="%[6]g%%" y="-14">%[4]d</text></a>`,
 			mark.ID, classes+laneClasses(narrow[i], wide[i]), escape(series.Layout), mark.Conc, words, mark.X)
 	}
 	return template.HTML(out.String() + "</svg>")
 }
 
-// Sheet writes the part of a row's sheet that is each point's own.
-func (l *ladders) Sheet(row chart.Row) template.HTML {
+// PointDetails writes what each point of a row does not share with the others.
+func (l *ladders) PointDetails(row chart.Row) template.HTML {
 	var out strings.Builder
 	for _, point := range row.Points {
-		_, words := l.traits(point.Kind, point.Duplicate, point.Runs)
+		_, words := l.traits(point.ID, point.Kind, point.Duplicate)
+		if machine := l.byMark[point.ID].Machine; machine != "" {
+			words += " on " + escape(machine)
+		}
 		place, sha := fmt.Sprintf("%s:%d", escape(row.Path), point.Line), l.chart.Head
 		if point.Kind == chart.Removed {
 			sha = l.chart.Base
 		}
-		if address := l.status.RepoURL; phrase.IsWebAddress(address) {
+		if address := l.repoURL; phrase.IsWebAddress(address) {
 			place = `<a href="` + escape(phrase.FileURL(address, sha, row.Path, point.Line)) + `">` + place + "</a>"
 		}
 		fmt.Fprintf(&out, `<div id="p%d" tabindex="-1">Concurrency %d: %s. %s <a class="close" href="#m%[1]d">Close</a>`, point.ID, point.Conc, words, place)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,10 +13,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -29,7 +32,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
-	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 const openFindings = 6
@@ -42,11 +44,13 @@ type pullPage struct {
 	// Ladders is nil where the chart has no config.
 	Ladders *ladders
 	// Ref is zero for a local change.
-	Ref     pull.Ref
-	Remark  string
-	Sweeps  []sweepCard // newest first
-	SignOff *signoff.Result
-	Audit   []pull.AuditEntry
+	Ref      pull.Ref
+	DryRun   bool
+	Progress desired.Progress
+	Now      time.Time
+	Sweeps   []sweepCard // newest first
+	SignOff  *signoff.Result
+	Audit    []pull.AuditEntry
 	// Results is nil while none were read, and WaivedPoint where no missing point is waived.
 	Results     *results.Report
 	WaivedPoint func(results.Point) bool
@@ -54,20 +58,16 @@ type pullPage struct {
 	times map[string]evidence.JobTime
 }
 
-// sweepCard is a sweep with what was told of it.
+// sweepCard is a sweep with its stored description.
 type sweepCard struct {
 	sweep.Sweep
-	Told state.SweepStatus
-}
-
-func newSweepCard(status state.Status, one sweep.Sweep) sweepCard {
-	return sweepCard{one, desired.SweepStatus(status, one)}
+	Status state.SweepStatus
 }
 
 // WriteChange writes the page of a local change as one file.
 func WriteChange(w io.Writer, view phrase.Review) error {
 	status := desired.LocalStatus(view)
-	page := pullPage{frame: newFrame(status.Title), Status: status}
+	page := pullPage{frame: newFrame(status.Title), Status: status, Progress: desired.NewProgress(status.Points, sweep.Sweep{}, nil, nil, time.Time{})}
 	page.setChart(new(chart.Draw(view.Report)))
 	return write(w, "pull.html", page)
 }
@@ -75,7 +75,7 @@ func WriteChange(w io.Writer, view phrase.Review) error {
 func (p *pullPage) setChart(drawn *chart.Chart) {
 	p.Chart = drawn
 	if len(drawn.Configs) > 0 {
-		p.Ladders = newLadders(drawn, p.Status)
+		p.Ladders = newLadders(drawn, p.Status.RepoURL, p.Progress.Points)
 		p.Style += p.Ladders.style()
 		p.Script = template.JS(script)
 	}
@@ -106,22 +106,21 @@ func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (pullP
 	}
 	status, sweeps := d.State.Status, d.State.Sweep
 	page := pullPage{
-		frame: newFrame(strings.TrimSpace(d.String() + " " + status.Title)), Status: status, Ref: d.Ref, Remark: remark(d),
+		frame: newFrame(strings.TrimSpace(d.String() + " " + status.Title)), Status: status, Ref: d.Ref, DryRun: s.DryRun, Now: s.Now(),
 		SignOff: d.State.SignOff, Audit: d.Audit, Results: d.Results, WaivedPoint: sweep.Status{Waivers: sweeps.Waivers}.Waived,
 	}
 	slices.Reverse(page.Audit)
 	mayChange := d.Open
 	for _, one := range slices.Backward(sweeps.Sweeps) {
-		card := newSweepCard(status, one)
-		page.Sweeps = append(page.Sweeps, card)
-		mayChange = mayChange || card.Told.State == pull.InProgress
+		page.Sweeps = append(page.Sweeps, sweepCard{one, status.Sweeps[one.CorrelationID]})
+		mayChange = mayChange || one.Live()
 	}
 	if mayChange {
-		page.frame = page.live()
+		page.frame = s.live(page.frame)
 	}
-	if s.DryRun {
-		page.Remark = strings.TrimSpace("This is a dry run: nothing was posted, started or cancelled. " + page.Remark)
-		page.Status.Next = ""
+	page.Stale = cmp.Or(whyStale(*d.Pull), page.Stale)
+	if page.Progress, page.times, err = s.readProgress(ctx, d); err != nil {
+		return page, err
 	}
 	if d.Review != nil {
 		var drawn chart.Chart
@@ -130,21 +129,32 @@ func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (pullP
 		}
 		page.setChart(&drawn)
 	}
-	page.times, err = s.Store.JobTimes(ctx, repoID)
-	return page, err
+	return page, nil
 }
 
-// remark warns where the page is not of the pull request as it is now.
-func remark(d store.PullDetail) string {
-	switch {
-	case !d.Open:
-		return "This pull request is closed. Its review is as it last stood."
-	case d.Failures >= store.FailuresThatCount:
-		return "This page may be out of date, as the last try to update it ended in " + yamlx.Quote(d.LastError) + "."
-	case d.Head != d.State.Status.Head:
-		return "The head, " + phrase.Short(d.Head) + ", is not reviewed yet."
+// readProgress also returns how long the repository's jobs have taken, by runner label.
+func (s Site) readProgress(ctx context.Context, d store.PullDetail) (desired.Progress, map[string]evidence.JobTime, error) {
+	var current sweep.Sweep
+	if at := slices.IndexFunc(d.State.Sweep.Sweeps, func(one sweep.Sweep) bool { return one.CorrelationID == d.State.Status.Current }); at >= 0 {
+		current = d.State.Sweep.Sweeps[at]
 	}
-	return ""
+	jobs, jobsErr := s.Store.RunJobs(ctx, d.Repo.ID, ci.Run{ID: current.RunID})
+	times, timesErr := s.Store.JobTimes(ctx, d.Repo.ID)
+	return desired.NewProgress(d.State.Status.Points, current, jobs.All, times, s.Now()), times, errors.Join(jobsErr, timesErr)
+}
+
+// Rows are the points, or else the jobs, with those that need a look first. They are folded unless a run is live.
+func (p pullPage) Rows() folded[state.Point] {
+	rows := p.Progress.Points
+	if p.Progress.CountsJobs {
+		rows = p.Progress.Jobs
+	}
+	rank := func(row state.Point) int { return slices.Index(state.PointStates(), row.State) }
+	rows = slices.SortedStableFunc(slices.Values(rows), func(a, b state.Point) int { return rank(a) - rank(b) })
+	if p.Progress.StartedAt.IsZero() {
+		return fold(rows, 0)
+	}
+	return fold(rows, openPointRows)
 }
 
 // Findings shows the first few errors and warnings. Notices are folded, unless there is little else.
@@ -166,9 +176,6 @@ type findingList struct {
 
 // List pairs findings with the status, which knows their waivers.
 func (p pullPage) List(findings []review.Finding) findingList { return findingList{findings, p.Status} }
-
-// Trimmed reports whether the jobs are those of a trimmed sweep.
-func (p pullPage) Trimmed() bool { return p.Status.Scope == plan.Trimmed }
 
 type estimate struct{ Hours, Basis string }
 

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
@@ -94,6 +96,13 @@ func (p pullPage) ResultsView() resultsView {
 		rows, parts := fold(table.Rows, openWorkloadRows), workloadTable{table, table}
 		parts.Open.Rows, parts.Rest.Rows = rows.Open, rows.Rest
 		view.Workloads = append(view.Workloads, parts)
+	}
+	if p.Status.ResultsKey != "" && p.Status.ResultsRun == 0 {
+		view.Line, view.Tone = "So far: "+wording.Plural(report.Measured, "point")+" measured", "busy"
+		return view
+	}
+	if p.Status.State == pull.Failure && view.Tone == "good" {
+		view.Tone = "idle" // no tick under a verdict that failed
 	}
 	for _, list := range phrase.ResultLists(report, p.WaivedPoint) {
 		shown := resultList{list.Title, fold(list.Items, openItems)}

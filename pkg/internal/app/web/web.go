@@ -19,19 +19,23 @@ import (
 type Site struct {
 	Store *store.Store
 	// Token opens the API and the overview. Without one, both are off.
-	Token   string
-	DryRun  bool
-	Links   Links
-	Allowed pull.RepoList
-	Log     *slog.Logger
-	Now     func() time.Time
+	Token string
+	// CatchUpFails reports whether the server's last look at all pull requests on GitHub failed.
+	CatchUpFails func() bool
+	DryRun       bool
+	Links        Links
+	Allowed      pull.RepoList
+	Log          *slog.Logger
+	Now          func() time.Time
 }
 
 // AddRoutes adds the site to a mux.
 func (s Site) AddRoutes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /pulls/{repo}/{number}/{signature}", gzhttp.GzipHandler(http.HandlerFunc(s.servePullPage)))
+	mux.HandleFunc("GET /{$}", gzhttp.GzipHandler(http.HandlerFunc(s.serveOverview)))
 	if s.Token != "" {
-		mux.HandleFunc("GET /{$}", gzhttp.GzipHandler(http.HandlerFunc(s.serveOverview)))
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls", s.servePullsJSON)
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/merges", s.serveMergesJSON)
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls/{number}", s.servePullJSON)
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/usage", s.serveUsageJSON)
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/runners", s.serveRunnersJSON)

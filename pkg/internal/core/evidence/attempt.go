@@ -16,6 +16,7 @@ type Attempt struct {
 	Jobs        int           `json:"jobs"`
 	Done        int           `json:"done"`
 	Passed      int           `json:"passed"`
+	Cancelled   int           `json:"cancelled,omitempty"`
 	Canaries    int           `json:"canaries_passed"`
 	Evals       int           `json:"evals"`
 	EvalsPassed int           `json:"evals_passed"`
@@ -53,6 +54,7 @@ func Summarize(run ci.Run) Attempt {
 		count(&attempt.Jobs, !skipped)
 		count(&attempt.Done, job.Done && !skipped)
 		count(&attempt.Passed, passed)
+		count(&attempt.Cancelled, job.Conclusion == ci.Cancelled)
 		count(&attempt.Canaries, passed && job.Kind == ci.Canary)
 		count(&attempt.Evals, job.Kind == ci.Eval && !skipped)
 		count(&attempt.EvalsPassed, job.Kind == ci.Eval && passed)

@@ -27,12 +27,50 @@ func (all Failures) MachinesAlike() (most int) {
 // Repeat reports whether one of the failures has the error of an earlier one.
 // A job that never reached a machine says nothing of the change.
 func (all Failures) Repeat(earlier Failures) bool {
-	signatures := map[string]bool{}
-	for _, failure := range earlier {
-		signatures[diagnose.ErrorSignature(failure.Diagnosis)] = true
+	return slices.ContainsFunc(all.Blame(earlier), func(one Blamed) bool { return one.Repeated })
+}
+
+// Fault is who a failure points at.
+type Fault int
+
+// The faults, in the order that they are shown in.
+const (
+	ChangeFault Fault = iota
+	UnknownFault
+	MachineFault
+)
+
+// Blamed is a failure, and what the other failures show about it.
+type Blamed struct {
+	Failure
+	Fault Fault
+	// Repeated is set if an earlier try failed with the same error.
+	Repeated bool
+}
+
+// Blame says who each failure points at, and puts the change's first. One error on several machines points at the change.
+// So does an error that comes again, unless its log or other pull requests point at the machine.
+func (all Failures) Blame(earlier Failures) (blamed []Blamed) {
+	signature := func(f Failure) string { return diagnose.ErrorSignature(f.Diagnosis) }
+	before, machines := group.Set(earlier, signature), map[string]int{}
+	for _, alike := range group.By(slices.Concat(all, earlier), signature) {
+		machines[signature(alike[0])] = Failures(alike).MachinesAlike()
 	}
-	delete(signatures, "")
-	return slices.ContainsFunc(all, func(f Failure) bool { return f.Runner != "" && signatures[diagnose.ErrorSignature(f.Diagnosis)] })
+	for _, failure := range all {
+		line := signature(failure)
+		one := Blamed{failure, UnknownFault, line != "" && failure.Runner != "" && before[line]}
+		switch {
+		case failure.Cause == config.Workload, machines[line] > 1:
+			one.Fault = ChangeFault
+		case failure.Cause == config.Infrastructure, failure.Cause == config.BrokenRunner, len(failure.OtherPulls) > 0:
+			one.Fault = MachineFault
+		case one.Repeated:
+			one.Fault = ChangeFault
+		}
+		blamed = append(blamed, one)
+	}
+	slices.SortStableFunc(blamed, func(a, b Blamed) int { return int(a.Fault - b.Fault) })
+	return blamed
 }
 
 // Retryable returns the failures that the cluster caused. One error on several machines points at the change instead.

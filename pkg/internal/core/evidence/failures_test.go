@@ -55,3 +55,32 @@ func TestAMachineIsBlamedOnlyForWhatMayBeItsFault(t *testing.T) {
 		t.Errorf("for a workload failure: got %v", got)
 	}
 }
+
+func TestWhoAFailurePointsAt(t *testing.T) {
+	type failures = evidence.Failures
+	disk := func(machine string) evidence.Failure {
+		return failureOn(machine, config.Infrastructure, "No space left on device")
+	}
+	deadNode, unknown := failureOn("a", config.Infrastructure, "srun: Node failure on a"), failureOn("a", config.UnknownCause, "ERROR: the widget is bent")
+	elsewhere := unknown
+	elsewhere.OtherPulls = []int{3}
+	for name, c := range map[string]struct {
+		now, earlier failures
+		want         evidence.Fault
+		repeated     bool
+	}{
+		"a full disk":                   {failures{disk("a")}, nil, evidence.MachineFault, false},
+		"a full disk twice":             {failures{disk("a")}, failures{disk("a")}, evidence.MachineFault, true},
+		"a dead node twice":             {failures{deadNode}, failures{deadNode}, evidence.MachineFault, true},
+		"then on another machine":       {failures{disk("b")}, failures{disk("a")}, evidence.ChangeFault, true},
+		"on two machines at once":       {failures{disk("a"), disk("b")}, nil, evidence.ChangeFault, false},
+		"no known cause":                {failures{unknown}, nil, evidence.UnknownFault, false},
+		"no known cause, twice":         {failures{unknown}, failures{unknown}, evidence.ChangeFault, true},
+		"twice, and in another request": {failures{elsewhere}, failures{unknown}, evidence.MachineFault, true},
+		"the workload comes first":      {failures{deadNode, unknown, failureOn("a", config.Workload, "KeyError")}, nil, evidence.ChangeFault, false},
+	} {
+		if got := c.now.Blame(c.earlier)[0]; got.Fault != c.want || got.Repeated != c.repeated {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

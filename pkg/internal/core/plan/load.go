@@ -4,16 +4,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// Scope is how much of a plan a sweep runs. A point has the least that runs it, or 0.
-type Scope int
-
-// The scopes, from the least. Their numbers are stored.
-const (
-	EvalsOnly Scope = iota + 1
-	Trimmed
-	Whole
-)
-
 // RunnerLoad is what a plan asks of one runner label. It is stored under its fields' names.
 type RunnerLoad struct {
 	Runner  string

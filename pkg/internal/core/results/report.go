@@ -197,6 +197,11 @@ func (r Report) WorkloadsUnderFloor() (count int) {
 	return count
 }
 
+// HasScores reports whether any eval was judged.
+func (r Report) HasScores() bool {
+	return len(r.Evals) > 0 || slices.ContainsFunc(r.Workloads, func(w Workload) bool { return len(w.Scores) > 0 })
+}
+
 // UnderFloor returns the evals that did not pass.
 func (r Report) UnderFloor() []Eval {
 	return group.Filter(r.Evals, func(e Eval) bool { return !e.Passed })

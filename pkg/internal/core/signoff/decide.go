@@ -59,7 +59,7 @@ type Signer struct {
 
 // Decide judges each sign-off, and the pull request by the best of them.
 func Decide(f Facts) Result {
-	result := Result{Head: f.Pull.Head, Verdict: Unsigned, SignOffs: []SignOff{}}
+	result := Result{Head: f.Pull.Head, Verdict: Unsigned, SignOffs: []SignOff{}, Owners: f.ownerNames()}
 	if !f.needsSignOff() {
 		result.Verdict = Passed
 		return result

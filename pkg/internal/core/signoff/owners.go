@@ -133,6 +133,19 @@ func (o Owners) under(rule *codeowners.Rule) (owners []codeowners.Owner, own boo
 	return rule.Owners, true
 }
 
+// ownerNames returns the owners of the changed paths, except the author. Those that only `*` names count if there is no other.
+func (f Facts) ownerNames() []string {
+	byOwn := map[bool][]string{}
+	for _, path := range f.Changed {
+		owners, own := f.Owners.of(path)
+		byOwn[own] = append(byOwn[own], group.Map(owners, codeowners.Owner.String)...)
+	}
+	if len(byOwn[true]) == 0 {
+		byOwn[true] = byOwn[false]
+	}
+	return group.Filter(group.Unique(byOwn[true], strings.ToLower), func(name string) bool { return !strings.EqualFold(name, "@"+f.Pull.Author) })
+}
+
 // Lists reports whether any line names an owner, given as LOGIN or ORG/TEAM.
 func (o Owners) Lists(name string) bool {
 	return slices.ContainsFunc(o.all, func(owner codeowners.Owner) bool { return strings.EqualFold(owner.Value, name) })

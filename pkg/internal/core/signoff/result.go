@@ -34,6 +34,8 @@ type Result struct {
 	Verdict Verdict `json:"verdict"`
 	// SignOffs holds each signer's newest sign-off. The first decides the verdict. It is empty where none is needed.
 	SignOffs []SignOff `json:"signatures"`
+	// Owners can sign for the changed paths. It is empty until the sweep has passed or someone has signed.
+	Owners []string `json:"-"`
 	// Hints are for checklists that do not count because their phrase was changed.
 	Hints []Hint `json:"-"`
 }

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"slices"
+
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
@@ -15,22 +17,29 @@ type Status struct {
 	// ReviewKey changes when the stored review must.
 	ReviewKey string `json:"review_key"`
 	// ResultsKey names the stored report on the results of the run ResultsRun, or is "".
+	// ResultsRun is 0 while points are being measured. The report then has only the rows so far.
 	ResultsKey string `json:"results_key,omitempty"`
 	ResultsRun int64  `json:"results_run,omitempty"`
 	// Checks are the head's, as they were posted.
 	Checks []CheckStatus `json:"checks"`
-	// Next is what the pull request waits for.
-	Next string `json:"next"`
+	Summary
 	// Waived gives, by finding id, the sentence that tells who waived it and why.
 	Waived map[string]string `json:"waived,omitempty"`
-	// Scope and Loads are those of the head's sweep, else of the one that the labels ask for, else of a whole one.
-	Scope plan.Scope        `json:"scope"`
-	Loads []plan.RunnerLoad `json:"loads,omitempty"`
-	// Points is what is said of the points in Scope, such as "will run" or "ran".
-	Points string `json:"points,omitempty"`
-	// Sweeps are by correlation id.
-	Sweeps map[string]SweepStatus `json:"sweeps,omitempty"`
-	Reuse  *sweep.Reuse           `json:"reuse,omitempty"`
+	// Points are those that the head is judged by, and Loads are what the labels ask of the runners.
+	Points []Point           `json:"by_point,omitempty"`
+	Loads  []plan.RunnerLoad `json:"loads,omitempty"`
+	// Sweeps are by correlation id. Current is the id of the sweep that the check shows, or "".
+	Sweeps  map[string]SweepStatus `json:"sweeps,omitempty"`
+	Current string                 `json:"current,omitempty"`
+	Reuse   *sweep.Reuse           `json:"reuse,omitempty"`
+}
+
+// Check returns the check on a topic. It is zero if there is none.
+func (s Status) Check(topic Topic) CheckStatus {
+	if at := slices.IndexFunc(s.Checks, func(check CheckStatus) bool { return check.Topic == topic }); at >= 0 {
+		return s.Checks[at]
+	}
+	return CheckStatus{}
 }
 
 // SweepStatus is one sweep, in the words of its check.
@@ -40,9 +49,8 @@ type SweepStatus struct {
 	Title string `json:"title"`
 	// Note tells why it is cancelled, or what the CI system refused.
 	Note string `json:"note,omitempty"`
-	// Done and Total count the jobs of an attempt that is going on. Otherwise both are 0.
-	Done  int `json:"done,omitempty"`
-	Total int `json:"total,omitempty"`
+	// Result is its outcome in one line, which is kept after a push.
+	Result string `json:"result,omitempty"`
 }
 
 // Topic is what a check is about.

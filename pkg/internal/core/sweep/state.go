@@ -67,17 +67,6 @@ func (r Request) CutDown() bool { return r.Has(config.EvalsOnly) || r.Has(config
 // Narrow reports whether the request leaves points out of the plan.
 func (r Request) Narrow() bool { return r.Mode.Trim || r.Has(config.EvalsOnly) }
 
-// Scope returns how much of a plan the request runs.
-func (r Request) Scope() plan.Scope {
-	switch {
-	case r.Has(config.EvalsOnly):
-		return plan.EvalsOnly
-	case r.Mode.Trim:
-		return plan.Trimmed
-	}
-	return plan.Whole
-}
-
 // Selection returns the options that choose the request's points.
 func (r Request) Selection() plan.Options {
 	return plan.Options{Trim: r.Mode.Trim, EvalsOnly: r.Has(config.EvalsOnly), AllEvals: r.Has(config.AllEvals), FastAgentic: r.Has(config.AgentXFast)}

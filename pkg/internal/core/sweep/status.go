@@ -6,6 +6,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
@@ -21,13 +22,15 @@ type Status struct {
 	// Coverage is the verdict on the head's points. Assessed is false, and it is empty, if the head could not be reviewed.
 	Coverage evidence.Coverage
 	Assessed bool
+	// Asked selects the points that the head is judged by.
+	Asked plan.Options
 	// Sweep is the run that best explains the coverage. It is nil when none does.
 	Sweep *Sweep
 	// Evidence holds the sweeps behind the good measurements, oldest first.
 	Evidence []Sweep
-	// Failures are the failed jobs that still matter. Repeated is set if one has the error of an earlier try.
+	// Failures are the failed jobs that still matter. Blamed holds them too, with the change's first.
 	Failures evidence.Failures
-	Repeated bool
+	Blamed   []evidence.Blamed
 	// RerunBy is who asked for a rerun that waits for the present run, or "".
 	RerunBy string
 	// Uncollected is set when all points are good, and no run has collected their rows yet.
@@ -80,6 +83,7 @@ func Describe(state State, facts Facts) Status {
 		Sweep: d.current(coverage), NothingToRun: d.nothingToRun(), RerunBy: d.Retry.Actor, Durations: d.Durations, Confirmations: d.confirmations(),
 	}
 	status.Request, status.Block = d.request()
+	status.Asked = d.askedFor().Selection()
 	status.Unselected = d.Review != nil && len(Unselected(d.Review.Findings, d.Waivers)) > 0
 	status.Unmet = status.Sweep == nil || status.Block.Reason == TwoLabels || status.Request.Label != "" && !status.Sweep.sameWork(status.Request)
 	if status.awaitsNewRun() {
@@ -88,7 +92,10 @@ func Describe(state State, facts Facts) Status {
 	if coverage.In(evidence.Assigned) == 0 {
 		status.Results = coverage.Report()
 	}
-	status.Failures, status.Repeated = failuresOf(coverage, status.Sweep)
+	if status.Results != nil && coverage.In(evidence.Failed) > 0 {
+		status.Results.Problems = []string{} // a failed job leaves no results, and is the thing to fix
+	}
+	status.Failures, status.Blamed = failuresOf(coverage, status.Sweep)
 	status.Uncollected = d.CI.TakesPlan && coverage.Green() && status.Sweep != nil && status.Sweep.SentPlan && d.collected(coverage) == nil
 	if status.Sweep != nil && !status.Sweep.External {
 		status.Unsupported = d.CI.Lacks(status.Sweep.options())
@@ -131,20 +138,20 @@ func (s Status) awaitsNewRun() bool {
 }
 
 // failuresOf returns the failed jobs behind the points that failed or, if there are none, those of the sweep that is shown.
-func failuresOf(coverage evidence.Coverage, shown *Sweep) (failures evidence.Failures, repeated bool) {
+func failuresOf(coverage evidence.Coverage, shown *Sweep) (failures evidence.Failures, _ []evidence.Blamed) {
+	var earlier evidence.Failures
 	listed := map[*evidence.Job]bool{}
 	for _, point := range coverage.Points {
 		if m := point.Measurement; m != nil && m.State == evidence.Failed && m.Job != nil && !listed[m.Job] {
 			listed[m.Job], failures = true, append(failures, m.Failures()...)
-			repeated = repeated || m.Failures().Repeat(earlierFailures(point))
+			earlier = append(earlier, earlierFailures(point)...)
 		}
 	}
 	slices.SortStableFunc(failures, func(a, b evidence.Failure) int { return a.EndedAt.Compare(b.EndedAt) })
 	if len(failures) == 0 && shown != nil && (!shown.SentPlan || !slices.ContainsFunc(shown.Jobs, evidence.Job.Failed)) {
-		failures = shown.Attempt().Failures
-		repeated = failures.Repeat(shown.earlierFailures())
+		failures, earlier = shown.Attempt().Failures, shown.earlierFailures()
 	}
-	return failures, repeated
+	return failures, failures.Blame(earlier)
 }
 
 // Proven reports whether the head needs nothing more from a sweep.

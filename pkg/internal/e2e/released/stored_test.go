@@ -35,6 +35,28 @@ func jsonColumns() map[string]reflect.Type {
 // derivedKeys were stored with a sweep, and are now worked out from its plan and its rows, or stored under another key.
 var derivedKeys = []string{"planned_kinds", "scored_low", "refuted_by", "replaced"}
 
+// redrawnKeys only said how to draw a page, which now works that out from the points' states.
+var redrawnKeys = map[string][]string{"status": {"scope", "points"}, "sweeps": {"done", "total"}, "Marks": {"Low", "Runs"}, "Points": {"Runs"}}
+
+// withoutRedrawn removes them from decoded JSON, in which value is under the key parent.
+func withoutRedrawn(parent string, value any) any {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			withoutRedrawn(parent, item)
+		}
+	case map[string]any:
+		maps.DeleteFunc(value, func(key string, _ any) bool { return slices.Contains(redrawnKeys[parent], key) })
+		for key, inner := range value {
+			if parent == "sweeps" { // its keys are correlation ids
+				key = parent
+			}
+			withoutRedrawn(key, inner)
+		}
+	}
+	return value
+}
+
 // Many of these keys have no tag, so renaming a field renames its key.
 func TestStoredKeysKeepTheirNames(t *testing.T) { checkPinned(t, "keys.txt", storedKeys()) }
 
@@ -52,7 +74,7 @@ func TestLoadingAndSavingLosesNothing(t *testing.T) {
 				for _, one := range query(t, db, "SELECT * FROM "+table+" ORDER BY "+order) {
 					for column, value := range one {
 						if jsonColumns()[table+"."+column] != nil {
-							one[column] = decode[any](t, fmt.Sprint(value))
+							one[column] = withoutRedrawn("", decode[any](t, fmt.Sprint(value)))
 						}
 					}
 					delete(one, "version") // these two move with every save
@@ -88,7 +110,7 @@ func TestLoadingAndSavingLosesNothing(t *testing.T) {
 				checkKept(t, fmt.Sprint("an act of ", number), decode[any](t, fmt.Sprint(one["act"])), decode[any](t, encode(t, p.Events[i])))
 			}
 			text := fmt.Sprint(query(t, db, `SELECT picture FROM reviews WHERE number = $1`, number)[0]["picture"])
-			checkKept(t, fmt.Sprint("the picture of ", number), decode[any](t, text), decode[any](t, encode(t, decode[storedPicture](t, text))))
+			checkKept(t, fmt.Sprint("the picture of ", number), withoutRedrawn("", decode[any](t, text)), decode[any](t, encode(t, decode[storedPicture](t, text))))
 		}
 		checkKept(t, "the database", before, tables())
 	})

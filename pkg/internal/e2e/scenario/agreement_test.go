@@ -2,12 +2,15 @@ package scenario
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"html"
+	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
@@ -18,11 +21,9 @@ type standing struct {
 	check, title string
 	// says is in the check, the summary and the page, and why also on the overview.
 	says, why string
-	// points is what the page says of so many points with a ring.
+	// points is the state of so many marks on the page.
 	points string
 	rings  int
-	// running holds the start of each row of the overview's running sweeps, without the pull request.
-	running []string
 }
 
 var (
@@ -48,17 +49,6 @@ func (w *world) overview() string {
 	return page
 }
 
-func (w *world) listsRunning(want ...string) {
-	w.t.Helper()
-	var got []string
-	for _, row := range strings.Split(between(w.overview(), "<h2>Running", "<h2>"), "<tr><td>")[1:] {
-		got = append(got, strings.Replace(words(row), "example/benchmarks#8 ", "", 1))
-	}
-	if !slices.EqualFunc(got, want, strings.HasPrefix) {
-		w.t.Errorf("the overview has running %q, want %q", got, want)
-	}
-}
-
 // newestCard returns the tone and the text of the page's first sweep.
 func newestCard(page string) (tone, text string) {
 	tone, markup, _ := strings.Cut(between(between(page, `id="sweeps"`, "</section>"), `<article class="card `, "</article>"), `">`)
@@ -69,19 +59,17 @@ func (r request) allTell(want standing) {
 	t := r.w.t
 	t.Helper()
 	check, summary, page := r.Check(sweepCheck), r.summary(), r.page()
-	listed, title := words(between(r.w.overview(), "<h2>Open", "<h2>")), check.Output.Title
+	listed, title := words(between(r.w.overview(), `<ul class="pulls">`, "</ul>")), check.Output.Title
 	if got := cmp.Or(check.Conclusion, check.Status); got != want.check || !strings.HasPrefix(title, want.title) {
 		t.Errorf("the check is %s: %s, want %s: %s", got, title, want.check, want.title)
 	}
 	verdict := between(page, `<li class="card `+tones[want.check]+`"><span class="dim">Sweep</span>`, "</li>")
 	contains(t, words(verdict), title, want.why)
-	contains(t, listed, "Sweep: "+title, want.why)
+	contains(t, listed, want.why)
 	for _, text := range []string{check.Output.Summary, summary, page} {
 		contains(t, words(text), want.says, want.why)
 	}
-	next := words(between(summary, "**Next:**", "\n"))
-	contains(t, words(between(page, "<b>Next:</b>", "</p>")), next)
-	contains(t, listed, next)
+	r.allSay("", "", "")
 
 	if want.check != "queued" {
 		state, _, _ := strings.Cut(title, ":")
@@ -93,26 +81,45 @@ func (r request) allTell(want standing) {
 		if want.check != "cancelled" {
 			lacks(t, card+check.Output.Summary+summary, "Cancelled")
 		}
-		if going := strings.HasPrefix(title, "Running") || title == "Cancelling"; !going {
-			lacks(t, between(page, `id="sweeps"`, "</article>"), "<progress")
-		}
 	}
 	if said := strings.Count(page, ", "+want.points+`">`); said != want.rings {
 		t.Errorf("%d points say %q, want %d", said, want.points, want.rings)
 	}
-	r.w.listsRunning(want.running...)
 }
 
-const wholeLoad, trimmedLoad = "h200 6 jobs, 32 GPUs in all ", "h200 2 jobs, 12 GPUs in all "
+// status is the API's.
+func (r request) status() (status state.Summary) {
+	r.w.t.Helper()
+	var answer struct{ Status *state.Summary }
+	answer.Status = &status
+	r.w.must(json.Unmarshal([]byte(r.w.api(fmt.Sprint("example/benchmarks/pulls/", r.Number), r.w.Config.APIToken, http.StatusOK)), &answer))
+	return status
+}
+
+// allSay wants one verdict and one next step in the summary, the page, the overview and the API. An empty argument allows any.
+func (r request) allSay(verdict string, who state.Role, next string) {
+	t := r.w.t
+	t.Helper()
+	got := r.status()
+	if got.Next == "" || cmp.Or(verdict, got.Verdict) != got.Verdict || cmp.Or(who, got.Who) != got.Who || !strings.Contains(got.Next, next) {
+		t.Errorf("the API has %+v, want %q and %q for %s", got, verdict, next, who)
+	}
+	if top := "sweepgate: " + got.Verdict + "\n\n**Next:** " + got.Next + "\n"; !strings.Contains(strings.Join(strings.SplitAfter(r.summary(), "\n")[:4], ""), top) {
+		t.Errorf("the summary does not start with %q:\n%s", top, r.summary())
+	}
+	contains(t, words(between(r.page(), `id="summary"`, "</section>")), words(got.Verdict+" Next: "+got.Next), words(got.Actor))
+	group := between(r.w.overview(), `<h2 id="`+string(got.Who)+`"`, "<h2")
+	contains(t, words(between(group, strings.TrimPrefix(r.pageURL(), r.w.URL+"/"), "</li>")), words(got.Verdict), words(got.Next))
+}
 
 func TestAllAgreeOnWhyASweepHasNotStarted(t *testing.T) {
 	w := newWorld(t, sweepSettings("max-jobs: 5"))
 	pr := w.open(unknownKey(), draft)
 	notStarted := func(why string) {
 		t.Helper()
-		pr.allTell(standing{check: "queued", title: "Not started", why: why, points: "will run", rings: 6})
+		pr.allTell(standing{check: "queued", title: "Not started", why: why, points: "planned", rings: 6})
 	}
-	pr.allTell(standing{check: "queued", title: "Waiting for a sweep label", points: "will run", rings: 6})
+	pr.allTell(standing{check: "queued", title: "Waiting for a sweep label", points: "planned", rings: 6})
 	pr.label(triager, fullSweep)
 	notStarted("by triager, who has no write access")
 	pr.unlabel(maintainer, fullSweep)
@@ -131,24 +138,24 @@ func TestAllAgreeOnASweepThatRunsFailsAndPasses(t *testing.T) {
 	pr := w.open(bump())
 	w.spoil(postDispatch, down)
 	pr.label(maintainer, fullSweep)
-	pr.allTell(standing{check: "in_progress", title: "Starting", says: "The last dispatch ended in", points: "will run", rings: 6, running: []string{wholeLoad + "Starting"}})
+	pr.allTell(standing{check: "in_progress", title: "Starting", says: "The last dispatch ended in", points: "in-progress", rings: 6})
 	w.mend()
 	pr.wait(2)
 	run := w.runs("running")[0]
 	w.do(func() { run.Report(job("canary / a", "success"), job("single-node / b", "")) })
 	pr.poke()
-	pr.allTell(standing{check: "in_progress", title: "Running: 1 of 6 jobs done", points: "in the running sweep", rings: 6, running: []string{wholeLoad + "Running: 1 of 6 jobs done"}})
+	pr.allTell(standing{check: "in_progress", title: "Running: 1 of 6 jobs done", points: "in-progress", rings: 6})
 
 	w.do(func() { run.Finish("failure", failedJob("single-node / b", outOfMemory)) })
-	pr.allTell(standing{check: "failure", title: "Failed: 2 of 6 jobs done, 1 failed", says: outOfMemory, points: "planned", rings: 6})
+	pr.allTell(standing{check: "failure", title: "Failed: 1 of 6 jobs passed, 1 failed", says: outOfMemory, points: "unmeasured", rings: 6})
 	w.spoil(postRerun, down)
 	pr.say(maintainer, "/sweep rerun")
-	pr.allTell(standing{check: "in_progress", title: "Starting attempt 2", points: "in the running sweep", rings: 6, running: []string{wholeLoad + "Starting attempt 2"}})
+	pr.allTell(standing{check: "in_progress", title: "Starting attempt 2", points: "in-progress", rings: 6})
 	lacks(t, pr.page()+w.overview(), "jobs done")
 	w.mend()
 	pr.wait(2)
 	w.pass(run)
-	pr.allTell(standing{check: "success", title: "Passed", points: "ran", rings: 6})
+	pr.allTell(standing{check: "success", title: "Passed", points: "passed", rings: 6})
 }
 
 func TestAllAgreeOnASweepWhoseLabelsAndHeadMoveOn(t *testing.T) {
@@ -158,17 +165,15 @@ func TestAllAgreeOnASweepWhoseLabelsAndHeadMoveOn(t *testing.T) {
 	w.runs("running")[0].IgnoreCancel()
 	pr.label(maintainer, fullSweep)
 	pr.allTell(standing{
-		check: "in_progress", title: "Running: 0 of 2", why: "There are 2 sweep labels", points: "in the running sweep", rings: 2,
-		running: []string{trimmedLoad + "Running: 0 of 2 jobs done"},
+		check: "in_progress", title: "Running: 0 of 2", why: "There are 2 sweep labels", points: "in-progress", rings: 2,
 	})
-	contains(t, words(between(pr.page(), `id="jobs"`, "</section>")), "trimmed", "h200 2 12 8")
+	contains(t, words(between(pr.page(), `id="jobs"`, "</section>")), "h200 2 12 8")
 
 	pr.unlabel(maintainer, fullSweep)
 	pr.wait(1)
 	pr.push(with(bump(), files{example.Master: example.Edit(example.Master, "v0.20.0", "v0.22.0", "runner: h200", "runner: h200-other")}))
 	pr.allTell(standing{
-		check: "in_progress", title: "Running: 0 of 2", points: "in the running sweep", rings: 2,
-		running: []string{trimmedLoad + "Cancelling", "h200-other 2 jobs, 12 GPUs in all Running"},
+		check: "in_progress", title: "Running: 0 of 2", points: "in-progress", rings: 2,
 	})
 	contains(t, words(pr.page()), "Being cancelled: a push changed what it measures.")
 }
@@ -178,7 +183,7 @@ func TestAllAgreeOnASweepOfEvals(t *testing.T) {
 	pr := w.open(bump())
 	pr.label(maintainer, "evals-only")
 	pr.label(maintainer, fullSweep)
-	pr.allTell(standing{check: "in_progress", title: "Running", says: "evals-only", points: "in the running sweep", running: []string{"h200 only evals Running"}})
+	pr.allTell(standing{check: "in_progress", title: "Running", says: "evals-only", points: "in-progress"})
 }
 
 func TestAllAgreeOnACancel(t *testing.T) {
@@ -188,9 +193,9 @@ func TestAllAgreeOnACancel(t *testing.T) {
 	}{
 		"in time": {
 			func(w *world, run *githubtest.Run) { w.do(func() { run.Finish("cancelled") }) },
-			standing{check: "cancelled", title: "Cancelled", says: "Cancelled: asked for with /sweep cancel (maintainer).", points: "planned", rings: 6},
+			standing{check: "cancelled", title: "Cancelled", says: "Cancelled: asked for with /sweep cancel (maintainer).", points: "unmeasured", rings: 6},
 		},
-		"too late": {(*world).pass, standing{check: "success", title: "Passed", points: "ran", rings: 6}},
+		"too late": {(*world).pass, standing{check: "success", title: "Passed", points: "passed", rings: 6}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, nil)
@@ -198,8 +203,7 @@ func TestAllAgreeOnACancel(t *testing.T) {
 			run.IgnoreCancel()
 			pr.say(maintainer, "/sweep cancel")
 			pr.allTell(standing{
-				check: "in_progress", title: "Cancelling", says: "Being cancelled: asked for with /sweep cancel (maintainer).", points: "planned", rings: 6,
-				running: []string{wholeLoad + "Cancelling"},
+				check: "in_progress", title: "Cancelling", says: "Being cancelled: asked for with /sweep cancel (maintainer).", points: "unmeasured", rings: 6,
 			})
 			c.end(w, run)
 			pr.allTell(c.want)
@@ -216,17 +220,15 @@ func TestAllAgreeOnTheRunOfAClosedPullRequest(t *testing.T) {
 		pr.says(title+".", note)
 		_, card := newestCard(pr.page())
 		contains(t, card, title, note)
-		lacks(t, pr.page(), "will run", "Running", "running sweep")
+		lacks(t, pr.page(), `, planned">`, "Running", `, in-progress">`)
 	}
 	run.IgnoreCancel()
 	w.do(func() { pr.Close(author) })
 	tell("Cancelling", "Being cancelled: the pull request was closed.")
-	w.listsRunning(wholeLoad + "Cancelling")
 	contains(t, pr.page(), "<body data-live>")
 
 	w.do(func() { run.Finish("cancelled") })
 	tell("Cancelled", "Cancelled: the pull request was closed.")
-	w.listsRunning()
 	lacks(t, pr.page(), "<body data-live>")
 }
 
@@ -234,7 +236,7 @@ func TestAllAgreeOnResultsThatFail(t *testing.T) {
 	w := newWorld(t, withResults())
 	pr, run := w.sweeping()
 	w.measure(run, without(32), 0.95)
-	pr.allTell(standing{check: "failure", title: "Failed: 1 of 6 points missing", says: "5 of 6 points", points: "ran", rings: 6})
+	pr.allTell(standing{check: "failure", title: "Failed: 1 of 6 points missing", says: "5 of 6 points", points: "missing", rings: 1})
 }
 
 func TestAllAgreeOnABlockedBuild(t *testing.T) {
@@ -243,7 +245,7 @@ func TestAllAgreeOnABlockedBuild(t *testing.T) {
 	pr, b := w.building()
 	b.Generate()
 	w.poll()
-	pr.allTell(standing{check: "in_progress", title: "Running: 0 of 2", running: []string{"B200 1 job", "H200 1 job"}})
+	pr.allTell(standing{check: "in_progress", title: "Running: 0 of 2"})
 	b.Block()
 	w.poll()
 	pr.allTell(standing{check: "action_required", title: "The run waits for a person", says: "Let the run go on in Buildkite."})

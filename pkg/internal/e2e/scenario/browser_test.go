@@ -160,7 +160,7 @@ func (b tab) laddersAreLegible() {
 	b.t.Helper()
 	b.expect(`(() => {
 		document.querySelectorAll('.config').forEach(config => config.open = true);
-		const faults = [...document.querySelectorAll('.rungs p')].filter(p => p.scrollWidth > p.clientWidth || p.scrollHeight > p.clientHeight + 1).map(p => 'cut: ' + p.textContent);
+		const faults = [...document.querySelectorAll('.series p')].filter(p => p.scrollWidth > p.clientWidth || p.scrollHeight > p.clientHeight + 1).map(p => 'cut: ' + p.textContent);
 		for (const curve of document.querySelectorAll('.curve')) {
 			const marks = [...curve.querySelectorAll('a')].map(a => ({id: a.id, at: a.firstChild.getBoundingClientRect(), number: a.lastChild.getBoundingClientRect()}));
 			marks.forEach((a, i) => marks.slice(i + 1).forEach(b => {

@@ -253,7 +253,7 @@ func TestAForkThatWasClosedMeanwhileNeedsANewLabel(t *testing.T) {
 	slices.Reverse(deliveries)
 	w.send(deliveries...)
 	w.runs()
-	pr.says("does not outlast closing")
+	pr.says("no longer counts once")
 }
 
 func TestANewDatabaseBuysNoSweepAgain(t *testing.T) {

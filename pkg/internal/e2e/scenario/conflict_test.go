@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
@@ -37,8 +38,8 @@ func TestAConflictIsNamedUntilItIsResolved(t *testing.T) {
 	w.landOnMain(rivalEntry())
 	pr.poke()
 	pr.shows(reviewCheck, "success", changelogConflict)
-	pr.says("### ⚠️ sweepgate: "+changelogConflict, "git fetch origin main\n", "sweepgate fix --pr 8", "**Next:** Resolve the merge conflict. Someone with write access applies")
-	pr.doesNotSay("No mistakes found", "/sweep sync`.", "starts no workflow")
+	pr.says("**Review:** "+changelogConflict, "can wait until the merge", "git fetch origin main\n", "sweepgate fix --pr 8", "**Next:** Someone with write access applies")
+	pr.doesNotSay("/sweep sync`.", "starts no workflow")
 	contains(t, pr.page(), "Merge conflict in <code>perf-changelog.yaml</code>", "<code>git fetch origin main</code>")
 	contains(t, w.api("Example/Benchmarks/pulls/8", w.Config.APIToken, http.StatusOK), `"conflicts":["perf-changelog.yaml"]`)
 
@@ -55,13 +56,13 @@ func TestAConflictHoldsNoSweepUpButIsNeverReadyToMerge(t *testing.T) {
 	pr.label(maintainer, fullSweep)
 	run := w.runs("running")[0]
 	pr.says(changelogConflict, "**Next:** Wait for the sweep.")
-	pr.shows(reviewCheck, "success", "**Next:** Wait for the sweep.")
+	lacks(t, pr.Check(reviewCheck).Output.Summary, "**Next:**")
 	contains(t, pr.page(), "<code>git push</code>")
 
 	pr.sign(pull.Conversation, owner, checklist())
 	w.pass(run)
 	pr.shows(signOffCheck, "success")
-	pr.says("**Next:** Resolve the merge conflict.\n")
+	pr.allSay(changelogConflict, state.Author, "Resolve the merge conflict.")
 	pr.doesNotSay("ready to merge")
 }
 
@@ -70,7 +71,7 @@ func TestNobodyIsToldToWaitForAWorkflowThatAConflictStops(t *testing.T) {
 	pr := w.open(bump())
 	pr.label(maintainer, fullSweep)
 	w.landOnMain(rivalEntry())
-	pr.says("**Next:** Resolve the merge conflict. GitHub starts no workflow")
+	pr.says("**Next:** Resolve the merge conflict.", "GitHub starts no workflow")
 	pr.doesNotSay("own workflow starts this sweep")
 	pr.shows(sweepCheck, "queued", "Waiting for the merge conflict")
 }

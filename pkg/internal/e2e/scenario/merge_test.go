@@ -157,7 +157,7 @@ func TestWhatWithdrawsAnOrder(t *testing.T) {
 	}{
 		"a docs push":   {func(pr request) { pr.push(files{"README.md": "text"}) }, "withdrawn, as a push changed `README.md`"},
 		"a stranger":    {do: func(pr request) { pr.say(triager, "/sweep merge cancel") }},
-		"the command":   {func(pr request) { pr.say(admin, "/sweep merge cancel") }, "`/sweep merge` lands it"},
+		"the command":   {func(pr request) { pr.say(admin, "/sweep merge cancel") }, "`/sweep merge` merges it"},
 		"another image": {func(pr request) { pr.push(example.Bump(8, "v0.22.0")) }, "withdrawn, as a push changed `" + example.Master},
 		"a lost role":   {func(pr request) { pr.w.Repo.SetRole(admin, "write") }, "no longer has the role"},
 		"a closing": {func(pr request) {

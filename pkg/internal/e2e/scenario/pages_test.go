@@ -85,7 +85,7 @@ func TestThePageMarksWhatTheLabelsWillRun(t *testing.T) {
 		if label > 0 {
 			pr.label(maintainer, []string{"", "sweep-enabled", "evals-only"}[label])
 		}
-		if got := strings.Count(pr.page(), `will run">`); got != want {
+		if got := strings.Count(pr.page(), `planned">`); got != want {
 			t.Errorf("with %d labels, %d points are marked, want %d", label, got, want)
 		}
 	}
@@ -104,18 +104,17 @@ func TestTheOverview(t *testing.T) {
 		_, _, page = w.get(w.URL+"/", "Basic "+base64.StdEncoding.EncodeToString([]byte("me:"+w.Config.APIToken)))
 		return strings.Contains(page, "GitHub answered 404")
 	})
-	sections := strings.Split(page, "<h2")
-	contains(t, sections[1], strings.TrimPrefix(pr.pageURL(), w.URL+"/"), "Wait for the sweep")
-	contains(t, sections[2], "<code>h200</code>", "6 jobs, ≈ 32 GPUs")
-	contains(t, sections[4], "<code>h200-00</code>", "2 failures", "No space left on device")
-	contains(t, sections[5], "example/benchmarks#9")
+	contains(t, between(page, `id="sweepgate"`, "<h2"), strings.TrimPrefix(pr.pageURL(), w.URL+"/"), "Wait for the sweep")
+	contains(t, between(page, `id="held"`, "<h2"), "<code>h200</code>", "6 jobs, ≈ 32 GPUs")
+	contains(t, between(page, `id="machines"`, "<h2"), "<code>h200-00</code>", "2 failures", "No space left on device")
+	contains(t, between(page, "keeps failing</h2>", "</main>"), "example/benchmarks#9")
 }
 
 func TestThePagesInABrowser(t *testing.T) {
 	w, finished, running := demoWorld(t)
 	b := newTab(t)
 	b.do(chromedp.Navigate(finished))
-	contains(t, b.text(), "Signed off by code-owner", "Attempt 2: success", "srun: error: Node failure", "A full sweep passed", "the push changes nothing")
+	contains(t, b.text(), "Signed off by code-owner", "Merged into main", "Attempt 1: 1 job failed", "A full sweep passed", "the push changes nothing")
 	b.save("finished")
 
 	b.do(chromedp.Navigate(running))
@@ -123,7 +122,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	contains(t, b.text(), "300 is labelled twice", "4 of 11 jobs done", "16 at 20 min a job", "95 at 75 min a job")
 	b.save("running")
 	b.laddersAreLegible()
-	for selector, count := range map[string]string{".ladder a.kept": "7", ".ladder a.added": "2", ".ladder a.changed": "2", ".ladder a.removed": "1", ".ladder a.duplicate": "2", ".ladder a.runs": "11", ".sheet": "0"} {
+	for selector, count := range map[string]string{".ladder a.kept": "7", ".ladder a.added": "2", ".ladder a.changed": "2", ".ladder a.removed": "1", ".ladder a.duplicate": "2", ".ladder a.is-in-progress": "11", ".details": "0"} {
 		b.sees(selector, count)
 	}
 	b.expect(`(x => Math.round((x(16) - x(4)) / (x(8) - x(4))))(conc => (r => r.x + r.width / 2)(document.querySelector('#c1 a[aria-label*="concurrency ' + conc + ',"] line').getBoundingClientRect()))`, "2")
@@ -133,19 +132,19 @@ func TestThePagesInABrowser(t *testing.T) {
 	b.do(chromedp.Focus(chromedp.CSS("#only-any")), chromedp.KeyEvent(kb.ArrowRight), chromedp.KeyEvent(kb.ArrowRight))
 	b.sees(".config", "1")
 	b.sees(".ladder a", "2")
-	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".sheet :target")))
-	b.sees(".sheet", "1")
-	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, in the running sweep", "1.3.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
+	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".details :target")))
+	b.sees(".details", "1")
+	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, in-progress", "1.3.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
 	b.save("point")
 	b.do(chromedp.KeyEvent(kb.Tab))
 	contains(t, b.ask("document.activeElement.href"), w.Repo.WebURL()+"/blob/", "/configs/example-master.yaml#L31")
 	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".ladder :target")))
-	b.sees(".sheet", "0")
+	b.sees(".details", "0")
 	b.do(chromedp.Click(chromedp.CSS("#only-any")), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.ArrowDown), chromedp.KeyEvent(kb.ArrowDown))
 	b.sees(".config", "1")
 	b.sees("#c1", "1")
 
-	b.do(chromedp.Click(chromedp.CSS("#c1 a.added text")), chromedp.WaitVisible(chromedp.CSS(".sheet :target")))
+	b.do(chromedp.Click(chromedp.CSS("#c1 a.added text")), chromedp.WaitVisible(chromedp.CSS(".details :target")))
 	contains(t, b.text(), "Concurrency 64: added")
 
 	light := b.ask("getComputedStyle(document.body).backgroundColor")
@@ -189,7 +188,7 @@ func TestALocalChangeIsOneFileInWhichTextStaysText(t *testing.T) {
 	b.do(chromedp.Navigate(localPage(t, head, "javascript:alert(1)//")))
 	contains(t, b.text(), markup)
 	b.expect("document.querySelectorAll('#forged, [href^=javascript]').length", "0")
-	b.sees(".sheet", "0") // so its style is in force
+	b.sees(".details", "0") // so its style is in force
 	b.sees(".ladder a.added", "6")
 }
 
@@ -265,8 +264,9 @@ func TestARunningSweepsPageKeepsItselfUpToDate(t *testing.T) {
 		b.until(expression)
 	}
 	b.do(chromedp.EmulateViewport(1200, 400), chromedp.Navigate(pr.pageURL()), chromedp.Click(chromedp.CSS("#only-changed")), chromedp.Focus(chromedp.CSS("#search")), chromedp.KeyEvent("vllm"))
-	b.do(chromedp.Focus(chromedp.CSS("#m2")), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS("#p2")))
-	const place = "[Math.round(m2.getBoundingClientRect().y / 5), document.querySelector(':target').id, document.querySelector(':checked').value, search.value, performance.timeOrigin]"
+	mark := b.ask(`document.querySelector('a[aria-label*="concurrency 8,"]').id`)
+	b.do(chromedp.Focus(chromedp.CSS("#"+mark)), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".details :target")))
+	place := "[Math.round(" + mark + ".getBoundingClientRect().y / 5), document.querySelector(':target').id, document.querySelector(':checked').value, search.value, performance.timeOrigin]"
 	before := b.ask(place)
 
 	w.do(func() { run.Report(job("single-node / a", "success"), job("single-node / b", "")) })
@@ -278,13 +278,19 @@ func TestARunningSweepsPageKeepsItselfUpToDate(t *testing.T) {
 	w.measure(run, example.UsualSpeed, 0.95)
 	refreshUntil("document.querySelector('.frontier') !== null")
 	b.expect(place, before)
-	contains(t, b.text(), "Passed", "Concurrency 8: changed, ran.")
+	contains(t, b.text(), "Passed", "Concurrency 8: changed, passed.")
 	b.sees("#stale", "0")
+	b.do(chromedp.KeyEvent(kb.Escape))
+	b.until("location.hash.startsWith('#m')")
+	b.sees(".details", "0")
 
 	b.do(chromedp.Navigate(strings.Replace(w.URL, "//", "//me:"+w.Config.APIToken+"@", 1)))
 	pr.say(maintainer, "/sweep rerun all")
 	refreshUntil("document.body.innerText.includes('Queued')")
-	w.whileDown(func() { refreshUntil("!stale.hidden") })
+	w.whileDown(func() {
+		refreshUntil("!stale.hidden")
+		b.expect("(scrollTo(0, 9999), [scrollY > 0, stale.getBoundingClientRect().top >= 0, getComputedStyle(document.querySelector('main')).opacity])", "true,true,0.6")
+	})
 }
 
 func TestThePageOfWorkloadsInABrowser(t *testing.T) {

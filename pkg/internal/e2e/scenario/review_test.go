@@ -49,7 +49,7 @@ func TestAFindingIsPostedOnceAndThenMarkedFixed(t *testing.T) {
 func TestAnErrorFailsTheCheck(t *testing.T) {
 	pr := newWorld(t, nil).open(unknownKey())
 	pr.shows(reviewCheck, "failure", "changelog-key")
-	pr.says("❌", "Fix the errors above")
+	pr.says("❌", "Fix the errors and push")
 	pr.push(bump())
 	pr.shows(reviewCheck, "success")
 	pr.says("image `vllm/vllm-openai:v0.20.0` → `vllm/vllm-openai:v0.21.0` on 6 points", "not a subset", "| `h200` | 6 | 32 | 8 |", "applies `full-sweep-fail-fast`")

@@ -126,7 +126,7 @@ func TestASyncIsOneMergeCommitThatKeepsTheSweepAndTheSignOff(t *testing.T) {
 	w.hasNoScratchBranch()
 	pr.shows(sweepCheck, "success")
 	pr.shows(signOffCheck, "success")
-	pr.says("`/sweep merge` lands it")
+	pr.says("`/sweep merge` merges it")
 	pr.say(maintainer, "/sweep sync")
 	contains(t, pr.lastComment(), "nothing to sync")
 }

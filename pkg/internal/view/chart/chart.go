@@ -4,11 +4,12 @@ package chart
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
@@ -36,6 +37,9 @@ const (
 	Kept    Kind = "kept"
 )
 
+// Word is what a page calls the kind. There, "kept" is a measurement from an earlier run.
+func (k Kind) Word() string { return strings.Replace(string(k), "kept", "unchanged", 1) }
+
 // Kinds lists them in the order of the legend.
 func Kinds() []Kind { return []Kind{Added, Changed, Removed, Touched, Kept} }
 
@@ -61,13 +65,20 @@ type Row struct {
 
 // Point is what is told of a mark that is chosen.
 type Point struct {
-	// ID is unique on the page.
-	ID          int
+	// ID is unique on the page. It is MarkID, except for a copy of another point.
+	ID          int64
 	Conc, Line  int
 	Kind        Kind
-	Runs        plan.Scope `json:",omitempty"`
-	Duplicate   bool       `json:",omitempty"`
-	Differences []string   `json:",omitempty"`
+	Duplicate   bool     `json:",omitempty"`
+	Differences []string `json:",omitempty"`
+
+	planned bool
+}
+
+// MarkID stays the same whatever happens to other points, so that a link keeps opening the same point.
+func MarkID(point matrix.Point) int64 {
+	digest := sha256.Sum256([]byte(point.ID().String()))
+	return int64(binary.BigEndian.Uint64(digest[:]) >> 24)
 }
 
 // placed is a point with the row that it comes from.
@@ -80,12 +91,12 @@ type painter struct {
 	report  *review.Report
 	known   map[matrix.ID]Point
 	removed map[string][]matrix.Point // by config
-	lastID  int
+	taken   map[int64]bool
 }
 
 // Draw lays out a review.
 func Draw(report *review.Report) Chart {
-	p := &painter{report: report, known: map[matrix.ID]Point{}, removed: map[string][]matrix.Point{}}
+	p := &painter{report: report, known: map[matrix.ID]Point{}, removed: map[string][]matrix.Point{}, taken: map[int64]bool{}}
 	p.learn()
 	changes := phrase.ConfigChanges(report)
 	described := map[string]bool{}
@@ -110,7 +121,7 @@ func Draw(report *review.Report) Chart {
 
 func (p *painter) runsOrIsWrong(point matrix.Point) bool {
 	known := p.known[point.ID()]
-	return known.Runs != 0 || known.Duplicate
+	return known.planned || known.Duplicate
 }
 
 func (p *painter) note(points []matrix.Point, set func(*Point)) {
@@ -132,8 +143,7 @@ func (p *painter) learn() {
 	for _, point := range diff.Removed {
 		p.removed[point.Row.Config] = append(p.removed[point.Row.Config], point)
 	}
-	p.note(p.report.Plan.Points, func(point *Point) { point.Runs = plan.Whole })
-	p.note(p.report.Plan.Trim().Points, func(point *Point) { point.Runs = plan.Trimmed })
+	p.note(p.report.Plan.Points, func(point *Point) { point.planned = true })
 	for _, finding := range p.report.Findings {
 		if !finding.Severity.Below(config.Warning) {
 			p.note(finding.Points, func(point *Point) { point.Duplicate = true })
@@ -145,9 +155,12 @@ func (p *painter) draw(change phrase.ConfigChange) Config {
 	drawn := Config{ConfigChange: change, Counts: map[Kind]int{}}
 	var all []placed
 	for _, source := range append(p.report.HeadMatrix.Config(change.Key).Points(), p.removed[change.Key]...) {
-		p.lastID++
 		point := p.known[source.ID()]
-		point.ID, point.Conc, point.Line, point.Kind = p.lastID, source.Conc, source.Line, cmp.Or(point.Kind, Kept)
+		point.ID, point.Conc, point.Line, point.Kind = MarkID(source), source.Conc, source.Line, cmp.Or(point.Kind, Kept)
+		for p.taken[point.ID] {
+			point.ID++
+		}
+		p.taken[point.ID] = true
 		drawn.Counts[point.Kind]++
 		drawn.Flagged = drawn.Flagged || point.Duplicate
 		all = append(all, placed{point, source.Row})

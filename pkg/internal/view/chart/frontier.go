@@ -22,17 +22,17 @@ type Plot struct {
 	Labels []Label
 }
 
-// Spot is a place in a plot, in percent from its top left corner.
-type Spot struct{ X, Y float64 }
+// XY is a place in a plot, in percent from its top left corner.
+type XY struct{ X, Y float64 }
 
-// Path is a run of spots.
-type Path []Spot
+// Path is a run of places.
+type Path []XY
 
-// String lists the spots as "x,y x,y".
+// String lists the places as "x,y x,y".
 func (p Path) String() string {
 	pairs := make([]string, len(p))
-	for i, spot := range p {
-		pairs[i] = fmt.Sprintf("%g,%g", spot.X, spot.Y)
+	for i, place := range p {
+		pairs[i] = fmt.Sprintf("%g,%g", place.X, place.Y)
 	}
 	return strings.Join(pairs, " ")
 }
@@ -45,16 +45,16 @@ type Gridline struct {
 
 // Dot is a measurement in its place.
 type Dot struct {
-	Spot
+	XY
 	results.Measurement
 }
 
 // Shift is how one point moved.
-type Shift struct{ From, To Spot }
+type Shift struct{ From, To XY }
 
-// Label names a head's point. It stands above the spot and to its right, or below and to its left.
+// Label names a head's point. It stands above the place and to its right, or below and to its left.
 type Label struct {
-	Spot
+	XY
 	Text         string
 	Below, Moved bool
 }
@@ -88,7 +88,7 @@ func DrawFrontier(curve results.Curve) Plot {
 	}
 	for _, point := range curve.Points {
 		if before := BasePoint(curve, point); before != nil && point.Moved {
-			plot.Shifts = append(plot.Shifts, Shift{s.spot(*before), s.spot(point.Measurement)})
+			plot.Shifts = append(plot.Shifts, Shift{s.xy(*before), s.xy(point.Measurement)})
 		}
 	}
 	return plot
@@ -144,14 +144,14 @@ func (s scale) gridlines(fromEnd bool) []Gridline {
 
 type scales struct{ x, y scale }
 
-func (s scales) spot(m results.Measurement) Spot {
-	return Spot{s.x.at(m.Interactivity, false), s.y.at(m.Throughput, true)}
+func (s scales) xy(m results.Measurement) XY {
+	return XY{s.x.at(m.Interactivity, false), s.y.at(m.Throughput, true)}
 }
 
 func (s scales) dots(measurements []results.Measurement) []Dot {
 	var dots []Dot
 	for _, m := range measurements {
-		dots = append(dots, Dot{s.spot(m), m})
+		dots = append(dots, Dot{s.xy(m), m})
 	}
 	return dots
 }
@@ -160,9 +160,9 @@ func (s scales) dots(measurements []results.Measurement) []Dot {
 func (s scales) frontier(measurements []results.Measurement) Path {
 	var path Path
 	for _, m := range results.Frontier(measurements) {
-		path = append(path, s.spot(m))
+		path = append(path, s.xy(m))
 	}
-	slices.SortStableFunc(path, func(a, b Spot) int { return cmp.Compare(a.X, b.X) })
+	slices.SortStableFunc(path, func(a, b XY) int { return cmp.Compare(a.X, b.X) })
 	return path
 }
 
@@ -176,7 +176,10 @@ func (s scales) labels(curve results.Curve) []Label {
 	var taken []box
 	var labels []Label
 	for _, point := range points {
-		label := Label{Spot: s.spot(point.Measurement), Text: fmt.Sprintf("c%d", point.Conc), Moved: point.Moved}
+		label := Label{XY: s.xy(point.Measurement), Text: fmt.Sprintf("c%d", point.Conc), Moved: point.Moved}
+		if slices.ContainsFunc(points, func(other results.Compared) bool { return other.Conc == point.Conc && other.Layout != point.Layout }) {
+			label.Text += " " + phrase.Cut(point.Layout, 24)
+		}
 		if point.Moved {
 			label.Text += " " + phrase.Percent(point.Change)
 		}
@@ -202,16 +205,16 @@ func gap(upper, lower Path) Path {
 	}
 	from, to := max(upper[0].X, lower[0].X), min(upper[len(upper)-1].X, lower[len(lower)-1].X)
 	var xs []float64
-	for _, spot := range slices.Concat(upper, lower) {
-		if from <= spot.X && spot.X <= to {
-			xs = append(xs, spot.X)
+	for _, place := range slices.Concat(upper, lower) {
+		if from <= place.X && place.X <= to {
+			xs = append(xs, place.X)
 		}
 	}
 	slices.Sort(xs)
 	var top, bottom Path
 	add := func(x float64) {
-		top = append(top, Spot{tenths(x), tenths(upper.at(x))})
-		bottom = append(bottom, Spot{tenths(x), tenths(max(upper.at(x), lower.at(x)))})
+		top = append(top, XY{tenths(x), tenths(upper.at(x))})
+		bottom = append(bottom, XY{tenths(x), tenths(max(upper.at(x), lower.at(x)))})
 	}
 	for i, x := range xs {
 		if i > 0 {
@@ -229,7 +232,7 @@ func gap(upper, lower Path) Path {
 
 // at gives the height of a path at an x within its range.
 func (p Path) at(x float64) float64 {
-	i, found := slices.BinarySearchFunc(p[:len(p)-1], x, func(spot Spot, x float64) int { return cmp.Compare(spot.X, x) })
+	i, found := slices.BinarySearchFunc(p[:len(p)-1], x, func(place XY, x float64) int { return cmp.Compare(place.X, x) })
 	if found || i == 0 {
 		return p[i].Y
 	}

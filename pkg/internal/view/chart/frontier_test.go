@@ -24,9 +24,9 @@ func TestGap(t *testing.T) {
 func TestAPointOfAnySizeIsInsideThePlot(t *testing.T) {
 	for _, value := range []float64{0, math.SmallestNonzeroFloat64, 0.3, 1, 99, 54321, math.MaxFloat64} {
 		plot := DrawFrontier(results.Curve{Verdict: results.NoBaseline, Points: []results.Compared{{Measurement: results.Measurement{Throughput: value, Interactivity: value}}}})
-		spot := plot.Head[0].Spot
-		if inside := spot.X >= 0 && spot.X <= 100 && spot.Y >= 0 && spot.Y <= 100; !inside {
-			t.Errorf("%g is at %v", value, spot)
+		place := plot.Head[0].XY
+		if inside := place.X >= 0 && place.X <= 100 && place.Y >= 0 && place.Y <= 100; !inside {
+			t.Errorf("%g is at %v", value, place)
 		}
 		if count := len(plot.XTicks); count < 2 || count > 7 {
 			t.Errorf("%g has %d gridlines", value, count)
@@ -52,7 +52,20 @@ func TestALossIsDrawnBelowItsBaseAndNamedFirst(t *testing.T) {
 	if len(plot.Labels) != 1 || plot.Labels[0].Text != "c64 −50%" {
 		t.Errorf("the labels are %v", plot.Labels)
 	}
-	if want := (Path{plot.Head[0].Spot}); !slices.Equal(plot.HeadLine, want) {
+	if want := (Path{plot.Head[0].XY}); !slices.Equal(plot.HeadLine, want) {
 		t.Errorf("the head's frontier is %v, want %v", plot.HeadLine, want)
+	}
+}
+
+func TestTwoPointsOfOneConcurrencyAreToldApart(t *testing.T) {
+	at := func(conc int, layout string, throughput float64) results.Compared {
+		return results.Compared{Measurement: results.Measurement{Conc: conc, Layout: layout, Throughput: throughput, Interactivity: 50}}
+	}
+	var got []string
+	for _, label := range DrawFrontier(results.Curve{Points: []results.Compared{at(4, "tp4", 100), at(4, "tp8", 200), at(8, "tp8", 300)}}).Labels {
+		got = append(got, label.Text)
+	}
+	if want := []string{"c4 tp4", "c4 tp8", "c8"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

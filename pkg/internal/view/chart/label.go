@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// label is what stands beside a rung. Rows with the same label share one.
+// label is what stands beside a series. Rows with the same label share one.
 type label struct{ layout, details string }
 
 // usualLabel has the layout, the recipes, and the two settings that most often make a row another.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
@@ -20,7 +19,7 @@ type Curve struct {
 	DuplicateLinks []DuplicateLink `json:"Ties"`
 }
 
-// Series is one rung: the points that differ only in concurrency, with the removed ones that they replace.
+// Series is one line of a ladder: the points that differ only in concurrency, with the removed ones that they replace.
 type Series struct {
 	// Recipe is all that tells it from others of its layout.
 	Layout, Recipe string
@@ -31,13 +30,11 @@ type Series struct {
 
 // Mark is a point on its series.
 type Mark struct {
-	ID, Conc  int
+	ID        int64
+	Conc      int
 	Kind      Kind
-	Runs      plan.Scope `json:",omitempty"`
-	Duplicate bool       `json:",omitempty"`
+	Duplicate bool `json:",omitempty"`
 	X         float64
-	// Low is only in the charts that earlier releases stored. Lanes took its place.
-	Low bool `json:",omitempty"`
 }
 
 // DuplicateLink is a line from one series down to another.
@@ -86,12 +83,12 @@ func (a axis) ladder(points []placed, varying map[string]bool) Curve {
 	curve := Curve{Label: points[0].row.Label()}
 	slices.SortStableFunc(points, func(a, b placed) int { return cmp.Compare(a.Conc, b.Conc) })
 	labels := labelRows(points, varying)
-	rungs := group.By(points, func(point placed) label { return labels[point.row] })
-	for i, same := range rungs {
+	lines := group.By(points, func(point placed) label { return labels[point.row] })
+	for i, same := range lines {
 		name := labels[same[0].row]
-		series := Series{Layout: name.layout, Recipe: name.details, Y: 100 * (float64(i) + 0.5) / float64(len(rungs)), From: a.x(same[0].Conc), To: a.x(same[len(same)-1].Conc)}
+		series := Series{Layout: name.layout, Recipe: name.details, Y: 100 * (float64(i) + 0.5) / float64(len(lines)), From: a.x(same[0].Conc), To: a.x(same[len(same)-1].Conc)}
 		for _, point := range same {
-			mark := Mark{ID: point.ID, Conc: point.Conc, Kind: point.Kind, Runs: point.Runs, Duplicate: point.Duplicate, X: a.x(point.Conc)}
+			mark := Mark{ID: point.ID, Conc: point.Conc, Kind: point.Kind, Duplicate: point.Duplicate, X: a.x(point.Conc)}
 			series.Marks = append(series.Marks, mark)
 			if !slices.Contains(curve.Kinds, mark.Kind) {
 				curve.Kinds = append(curve.Kinds, mark.Kind)

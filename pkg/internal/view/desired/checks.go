@@ -58,10 +58,8 @@ func (b *builder) noteCheck(check state.CheckStatus) {
 // post its own better one.
 func (b *builder) keepCheck(topic state.Topic) {
 	b.noteCheck(state.CheckStatus{Topic: topic, State: pull.Queued, Title: "Not known yet"})
-	for _, check := range b.stored.Status.Checks {
-		if check.Topic == topic && b.stored.Status.Head == b.Pull.Head {
-			b.noteCheck(check)
-		}
+	if check := b.stored.Status.Check(topic); check.Topic != "" && b.stored.Status.Head == b.Pull.Head {
+		b.noteCheck(check)
 	}
 }
 
@@ -169,7 +167,7 @@ func (b *builder) whyDropped(name string) string {
 	case !b.Pull.Open:
 		return "The pull request is closed."
 	case !b.Policy.Serves(b.Pull), isSweep && sound && !b.tracksSweeps():
-		return "sweepgate no longer looks after this here."
+		return "sweepgate no longer tracks this pull request."
 	case !isSweep && sound && !isSignOff:
 		return "sweepgate no longer verifies sign-offs under this name."
 	}

@@ -1,14 +1,11 @@
 package desired
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // SummaryMarker names the summary comment.
@@ -54,46 +51,20 @@ func replies(owed []sweep.Reply, sharedChanges []string) []Reply {
 	return all
 }
 
-// summaryView is the review's view, with all that the summary tells besides.
-func (b *builder) summaryView() phrase.Review {
-	view := b.reviewView()
-	if b.Report == nil {
-		return view
-	}
-	if b.SweepErr == nil {
-		view.Sections, view.Next = append(view.Sections, b.sweepView().Section()), b.nextStep()
-	}
-	if guidance := b.Policy.Settings.Guidance; guidance != nil || b.tracksSweeps() {
-		view.Footer = markdown.Guidance(guidance, b.Policy.Settings.Sweep.Dispatches(b.Pull.Fork))
-	}
-	return b.withMerge(view)
-}
-
-// nextStep is "" when the findings decide it.
-func (b *builder) nextStep() string {
-	if len(b.Report.Conflicts) > 0 {
-		return b.stepAtConflict()
-	}
-	sweeps, signOff := b.sweepView(), b.want.Shown.SignOff
-	if !sweeps.Proven() || b.blocked() {
-		return sweeps.Next(b.blocked())
-	}
-	signed := signOff != nil && signOff.Head == b.Pull.Head
-	if b.Reuse.Misleading() || b.Reuse.Command != "" && signed && signOff.Verdict == signoff.Passed {
-		return sweeps.NextForReuse()
-	}
-	if signed {
-		return cmp.Or(markdown.AfterSignOff(*signOff), sweeps.Next(false))
-	}
-	return sweeps.Next(false)
-}
-
-func (b *builder) summary(view phrase.Review) *Summary {
+func (b *builder) summaryComment() *Summary {
 	var body string
 	if b.Report == nil {
 		body = "### ❌ sweepgate: no review\n\n" + markdown.Unreviewed(b.Policy.Mistakes)
 	} else {
-		body = markdown.Summary(view)
+		summary := b.want.Shown.Status.Summary
+		var footer, sweeps string
+		if guidance := b.Policy.Settings.Guidance; guidance != nil || b.tracksSweeps() {
+			footer = markdown.Guidance(guidance, b.Policy.Settings.Sweep.Dispatches(b.Pull.Fork))
+		}
+		if b.SweepErr == nil {
+			sweeps = b.sweepView().Section(summary.Earlier)
+		}
+		body = markdown.Comment(b.reviewView(), summary, footer, b.settingsNote(), sweeps, b.mergeView().Section())
 	}
 	relevant := b.Report != nil && b.Report.Relevant
 	return &Summary{

@@ -8,12 +8,15 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // Facts are what is known of a pull request once its sweep has been decided on.
@@ -65,6 +68,8 @@ type State struct {
 	Notices []Notice
 	Replies []Reply
 	Shown   state.Shown
+	// Results is the report that Shown.Status.ResultsKey names.
+	Results *results.Report
 	// RefreshIn is how soon this may change without any event. 0 is never.
 	RefreshIn time.Duration
 }
@@ -87,7 +92,6 @@ func Build(stored state.State, facts Facts) State {
 	default:
 		b.buildUnserved()
 	}
-	b.describeSweeps()
 	b.want.Abandoned = b.abandonedChecks()
 	b.addStuckNotices()
 	b.addMergeNotice()
@@ -98,26 +102,33 @@ func (b *builder) buildServed() {
 	if b.ReviewErr != nil {
 		b.tellReviewFault()
 		b.addSweepCheck()
+		b.describeSweeps()
 		return
 	}
 	b.want.Shown.Status = b.newStatus()
 	b.addReviewCheck()
 	b.addSweepCheck()
 	b.addSignOff()
-	view := b.summaryView()
-	b.want.Summary, b.want.Inline = b.summary(view), b.inline()
-	b.describeReview(view)
+	b.describeSweeps()
+	b.describeReview()
+	b.want.Shown.Status.Summary = b.summarize()
+	b.want.Summary, b.want.Inline = b.summaryComment(), b.inline()
 }
 
 // buildUnserved keeps the final verdicts of a closed pull request, and none of one that is aimed elsewhere.
 func (b *builder) buildUnserved() {
 	shown := &b.want.Shown
+	summary := state.Summary{State: pull.Cancelled, Verdict: "Closed without merging"}
 	if b.Pull.Open {
 		shown.Status, shown.SignOff = b.newStatus(), nil
-		shown.Status.Next = "Nothing: it is aimed at a branch that sweepgate does not serve."
-	} else {
-		shown.Status.Next, shown.Status.Checks = "", finished(shown.Status.Checks)
+		summary.Verdict, summary.Step = "Not reviewed", state.Nobody.Does("Nothing: it is aimed at a branch that sweepgate does not serve.")
+	} else if !b.Pull.MergedAt.IsZero() {
+		summary = state.Summary{State: pull.Success, Verdict: "Merged into " + yamlx.Quote(b.Pull.BaseRef)}
 	}
+	b.describeSweeps()
+	shown.Status.Summary = summary
+	shown.Status.Checks = group.Filter(shown.Status.Checks, func(check state.CheckStatus) bool { return isConclusion(check.State) })
+	shown.Status.Points = group.Filter(shown.Status.Points, hasEnded)
 	b.want.Summary = b.closedSummary()
 }
 

@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
@@ -60,7 +62,7 @@ func build(t *testing.T, all ...step) desired.State {
 	w.review(example.Bump(8, "v0.21.0"))
 	w.Sweep = &sweep.Status{Settings: w.Policy.Settings.Sweep, Head: "head", Block: sweep.Block{Reason: sweep.NoLabel}}
 	w.SignOff = signoff.Result{Head: "head", Verdict: signoff.Unsigned}
-	w.stored.Status = state.Status{Head: "old", Next: "Wait.", Checks: []state.CheckStatus{{State: pull.Queued}, {State: pull.Failure}, {State: pull.InProgress}}}
+	w.stored.Status = state.Status{Head: "old", Summary: state.Summary{Step: state.Step{Next: "Wait."}}, Checks: []state.CheckStatus{{State: pull.Queued}, {State: pull.Failure}, {State: pull.InProgress}}}
 	for _, one := range all {
 		one(w)
 	}
@@ -128,7 +130,8 @@ func swept(outcome sweep.Outcome) step {
 			Progress:      sweep.Progress{RunID: 7, Outcome: outcome, Attempts: []evidence.Attempt{{Number: 2}}},
 		}
 		if w.Sweep.Assessed = true; outcome == sweep.Passed {
-			good := evidence.Point{State: evidence.Good, Measurement: &evidence.Measurement{}}
+			good := evidence.Point{Point: plan.Point{Kind: plan.Workload, Workload: &matrix.Workload{}}, State: evidence.Good}
+			good.Measurement = &evidence.Measurement{Run: &evidence.Run{}}
 			w.Sweep.Coverage.Points = []evidence.Point{good}
 		}
 	}
@@ -330,8 +333,8 @@ func TestAbandonedChecks(t *testing.T) {
 	}{
 		"served":          {func(*world) {}, "[3 cancelled 4 forgotten 5 cancelled]", "later commit"},
 		"closed":          {closed, "[1 cancelled 2 cancelled 3 cancelled 4 cancelled 5 cancelled]", "closed"},
-		"unserved":        {unserved, "[1 cancelled 2 cancelled 3 cancelled 4 cancelled 5 cancelled]", "looks after"},
-		"untracked":       {untracked, "[1 cancelled 3 cancelled 4 cancelled 5 cancelled]", "looks after"},
+		"unserved":        {unserved, "[1 cancelled 2 cancelled 3 cancelled 4 cancelled 5 cancelled]", "no longer tracks"},
+		"untracked":       {untracked, "[1 cancelled 3 cancelled 4 cancelled 5 cancelled]", "no longer tracks"},
 		"no checklist":    {noChecklist, "[2 cancelled 3 cancelled 4 forgotten 5 cancelled]", "sign-offs"},
 		"broken settings": {brokenSettings, "[3 cancelled 4 forgotten]", "later commit"},
 		"a policy fault":  {policyFault, "[]", ""},

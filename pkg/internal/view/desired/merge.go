@@ -1,14 +1,12 @@
 package desired
 
 import (
-	"cmp"
 	"strconv"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
-	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // Unmet returns what sweepgate's own verdicts on a reviewed head lack for a merge.
@@ -35,29 +33,6 @@ func Unmet(stored state.State, facts Facts) []merge.Wait {
 
 func (b *builder) mergeView() markdown.MergeView {
 	return markdown.MergeView{State: b.stored.Merge, Pull: b.Pull, Method: b.Policy.Settings.Merge.Method}
-}
-
-// withMerge tells in the summary how a sync or an order stands, or offers the command.
-func (b *builder) withMerge(view phrase.Review) phrase.Review {
-	merging := b.mergeView()
-	if section := merging.Section(); section != "" {
-		view.Sections = append(view.Sections, section)
-	}
-	if merging.Active() {
-		view.Next = cmp.Or(merging.Next(), view.Next)
-		return view
-	}
-	needsSyncByHand := view.Conflicts() && !view.OffersSync()
-	if merging.Method == "" || b.SweepErr != nil || b.Pull.Draft || needsSyncByHand {
-		return view
-	}
-	switch unmet := Unmet(b.stored, b.Facts); {
-	case len(unmet) == 0:
-		view.Next = markdown.OfferMerge("")
-	case len(unmet) == 1 && unmet[0].Reason == merge.Reuse && unmet[0].Detail != "":
-		view.Next = markdown.OfferMerge(unmet[0].Detail)
-	}
-	return view
 }
 
 func (b *builder) addMergeNotice() {

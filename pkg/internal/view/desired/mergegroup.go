@@ -92,9 +92,9 @@ func BuildGroup(f GroupFacts) Group {
 	}
 	group, unmeasured := Group{Replaces: true}, f.unmeasuredConfigs()
 	for _, check := range f.checks() {
-		own, known := f.verdict(check.topic)
+		own := f.Stored.Status.Check(check.topic)
 		passInDoubt := check.topic == state.SignOffTopic && own.State == pull.Success && !f.Stored.UnverifiedSince.IsZero()
-		if !known || passInDoubt {
+		if own.Topic == "" || passInDoubt {
 			return f.unverified(view)
 		}
 		conclusion, output := groupConclusion(own.State), view.Verdict(own.Title)
@@ -174,15 +174,6 @@ func (f GroupFacts) foreignFile() string {
 	return ""
 }
 
-func (f GroupFacts) verdict(topic state.Topic) (state.CheckStatus, bool) {
-	for _, check := range f.Stored.Status.Checks {
-		if check.Topic == topic {
-			return check, true
-		}
-	}
-	return state.CheckStatus{}, false
-}
-
 // checks are those that the pull request has, or should have. Without a policy, any may be required.
 func (f GroupFacts) checks() []groupCheck {
 	settings, sweeps, signOffs := config.Default(), true, true
@@ -191,7 +182,7 @@ func (f GroupFacts) checks() []groupCheck {
 		sweeps, signOffs = settings.Sweep.Tracks(f.Pull == nil || f.Pull.Fork), f.Policy.Checklist != ""
 	}
 	checks := []groupCheck{{state.ReviewTopic, pull.ReviewCheck}}
-	if _, shown := f.verdict(state.SweepTopic); sweeps || shown {
+	if sweeps || f.Stored.Status.Check(state.SweepTopic).Topic != "" {
 		checks = append(checks, groupCheck{state.SweepTopic, pull.SweepCheck})
 	}
 	// The defaults may not know the name that the check has had.

@@ -2,7 +2,6 @@ package desired
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
@@ -29,10 +28,11 @@ func (b *builder) addReviewCheck() {
 	if view.OffersSync() {
 		buttons = []pull.Verb{pull.Sync}
 	}
-	if view.Conflicts() && b.sweepIsLive() && !b.blocked() {
-		view.Next = "Wait for the sweep."
+	own := view.Summary()
+	if !b.blocked() {
+		own.Step = state.Step{} // the next step may be the sweep's, and this check is not posted again for that
 	}
-	check := newCheck(pull.ReviewCheck, conclusion, view.Verdict(), markdown.Summary(view), buttons...)
+	check := newCheck(pull.ReviewCheck, conclusion, own.Verdict, markdown.Comment(view, own, "", b.settingsNote()), buttons...)
 	levels := map[config.Level]string{config.Error: "failure", config.Warning: "warning", config.Notice: "notice"}
 	unwaived := view.Waivers.Unwaived(b.Report.Findings)
 	for _, f := range unwaived[:min(len(unwaived), maxAnnotations)] {
@@ -40,17 +40,20 @@ func (b *builder) addReviewCheck() {
 			pull.Annotation{Path: f.Path, StartLine: f.Line, EndLine: f.Line, Level: levels[f.Severity], Title: f.Rule, Message: f.Message})
 	}
 	b.postCheck(state.ReviewTopic, check)
-	b.noteCheck(reviewStatus(view))
+	b.noteCheck(state.CheckStatus{Topic: state.ReviewTopic, State: own.State, Title: own.Verdict})
 }
 
 func (b *builder) blocked() bool { return b.stored.Sweep.Waivers.BlocksAny(b.Report.Findings) }
 
 func (b *builder) reviewView() phrase.Review {
-	view := phrase.Review{Report: b.Report, RepoURL: b.Pull.RepoURL, PageURL: b.PageURL, Waivers: b.stored.Sweep.Waivers, Target: b.target()}
-	if !b.Policy.Valid() {
-		view.Sections = []string{"The settings on the default branch have a mistake, and this change edits them, so it was reviewed with the defaults."}
+	return phrase.Review{Report: b.Report, RepoURL: b.Pull.RepoURL, PageURL: b.PageURL, Waivers: b.stored.Sweep.Waivers, Target: b.target()}
+}
+
+func (b *builder) settingsNote() string {
+	if b.Policy.Valid() {
+		return ""
 	}
-	return view
+	return "The settings on the default branch have a mistake, and this change edits them, so it was reviewed with the defaults."
 }
 
 func (b *builder) target() phrase.Target {
@@ -61,24 +64,9 @@ func (b *builder) target() phrase.Target {
 	target := phrase.BranchAt(remote, b.Pull.BaseRef, b.Pull.Number)
 	target.CanSync = settings.Merge.Sync && !b.Pull.Fork
 	target.WillSync = b.stored.Merge.Request.Queued
-	target.OwnWorkflow = settings.Sweep.Follows() && !settings.Sweep.Dispatches(b.Pull.Fork)
+	needsRun := b.Sweep == nil || !b.Sweep.NothingToRun && (b.Sweep.Sweep == nil || b.Sweep.Sweep.Superseded)
+	target.StopsWorkflow = needsRun && settings.Sweep.Follows() && !settings.Sweep.Dispatches(b.Pull.Fork)
 	return target
-}
-
-// stepAtConflict is nextStep for a head that conflicts. It is "" when the findings decide.
-func (b *builder) stepAtConflict() string {
-	sweeps := b.sweepView()
-	needsNewSweep := !sweeps.NothingToRun && (sweeps.Sweep == nil || sweeps.Sweep.Superseded)
-	switch {
-	case b.blocked() || b.sweepIsLive():
-		return sweeps.Next(b.blocked())
-	case sweeps.Proven():
-		return phrase.ResolveStep
-	case b.target().OwnWorkflow && needsNewSweep:
-		return phrase.ResolveStep + " GitHub starts no workflow until it is gone, so no sweep either."
-	}
-	// A dispatch or a rerun does not wait for the conflict.
-	return strings.TrimSpace(phrase.ResolveStep + " " + sweeps.Next(false))
 }
 
 // tellReviewFault puts a lasting failure on the head, unless that has a review already.

@@ -35,7 +35,7 @@ func (b *builder) addSweepCheck() {
 	}
 	if check.Status == pull.Queued && b.conflictStallsSweep() {
 		why = "GitHub starts no workflow for a pull request that conflicts."
-		check.Output.Title, check.Output.Summary = "Waiting for the merge conflict to be resolved", why+" The review names the files and the cure."
+		check.Output.Title, check.Output.Summary = "Waiting for the merge conflict to be resolved", why+" The review names the files, and says how to resolve it."
 	}
 	b.noteCheck(state.CheckStatus{Topic: state.SweepTopic, State: check.State(), Title: check.Output.Title, Why: why})
 
@@ -60,7 +60,7 @@ func (b *builder) tellSweepFault() {
 }
 
 func (b *builder) conflictStallsSweep() bool {
-	return b.Report != nil && len(b.Report.Conflicts) > 0 && b.target().OwnWorkflow && b.Sweep.Block.Reason == sweep.NotDispatched
+	return b.Report != nil && len(b.Report.Conflicts) > 0 && b.target().StopsWorkflow && b.Sweep.Block.Reason == sweep.NotDispatched
 }
 
 func sweepCheck(view markdown.SweepView) pull.Check {

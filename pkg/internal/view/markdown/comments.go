@@ -65,7 +65,7 @@ func Stuck(cause error) string {
 // Closed is the summary of a pull request that was closed or retargeted with a sweep,
 // a sync or a merge under way.
 func Closed(v SweepView, pageURL string) string {
-	return lastSummary("no longer looked after", "This pull request is closed, or aimed at a branch that sweepgate does not serve.", v, pageURL)
+	return lastSummary("no longer tracked", "This pull request is closed, or aimed at a branch that sweepgate does not serve.", v, pageURL)
 }
 
 // Merged is Closed for one that has landed.

@@ -19,8 +19,8 @@ func describeConfirmation(c sweep.Confirmation) string {
 	name, run := quote(curve.Config+" "+curve.Label()), Link("A run", s.RunURL)
 	sides := fmt.Sprintf("%s of %s on both %s and the merge base, %s.",
 		plural(len(s.Confirms.Head), "point"), name, phrase.Short(s.Head), phrase.Short(s.MergeBase))
-	if why, cure := explainHold(s.Hold); s.IsHeld() {
-		return "**Confirming:** ⏸️ A run waits to measure " + sides + " " + why + " " + cure
+	if s.IsHeld() {
+		return "**Confirming:** ⏸️ A run waits to measure " + sides + " " + explainHold(s.Hold) + " " + holdHint(s.Hold)
 	}
 	if c.Verdict == "" {
 		return "**Confirming:** ⏳ " + run + " is to measure " + sides + " Other runs wait for its end. " + SweepView{}.noteOf(&s)

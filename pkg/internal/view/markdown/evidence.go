@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
@@ -33,21 +34,23 @@ func (v SweepView) lacksEvals() bool {
 	return v.Results.MissingEvals > 0 && !v.Waived(v.Results.EvalGap())
 }
 
-func (v SweepView) nextAfterResults() string {
+func (v SweepView) nextAfterResults() state.Step {
 	switch r := v.Results; {
 	case r == nil || r.Passed():
-		return "Fewer jobs ran than were planned. See in the run why, then comment `/sweep rerun`, " +
-			"or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
+		return maintainer("Fewer jobs ran than were planned. See in the run why, then comment `/sweep rerun`, " +
+			"or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`.")
 	case len(r.Problems) > 0:
-		return "The results could not be read. Once that is mended, comment `/sweep recheck`, or `/sweep rerun` for new ones."
+		return maintainer("The results could not be read. Once that is fixed, comment `/sweep recheck`, or `/sweep rerun` for new ones.")
 	case len(r.UnderFloor()) > 0:
-		return "An eval is under its floor, so the numbers cannot be trusted. Fix the accuracy and push."
+		return author("An eval is under its floor, so the numbers cannot be trusted. Fix the accuracy and push.")
 	case r.WorkloadsUnderFloor() > 0:
-		return "A result is under its floor. Fix that and push, or have a maintainer change `results.workload-floors`."
+		return author("A result is under its floor. Fix that and push, or have a maintainer change `results.workload-floors`.")
 	case v.lacksEvals():
-		return "Evals are missing from the results. Comment `/sweep rerun`, or have a maintainer read the eval jobs' logs and comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
+		return maintainer("Evals are missing from the results. Comment `/sweep rerun`, " +
+			"or have a maintainer read the eval jobs' logs and comment `/sweep waive " + sweep.MissingResultsRule + " REASON`.")
 	}
-	return "Points are missing from the results. Fix that and push, comment `/sweep rerun`, or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
+	return author("Points are missing from the results. Fix that and push, comment `/sweep rerun`, " +
+		"or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`.")
 }
 
 // NextForReuse is the step that is left when only the reuse command is missing or wrong.

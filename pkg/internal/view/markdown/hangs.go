@@ -3,10 +3,10 @@ package markdown
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 // describeHangs names the jobs that seem to hang, and says what a cancel would keep. It is "" if there are none.
@@ -19,7 +19,7 @@ func describeHangs(status sweep.Status) string {
 	lines := []string{fmt.Sprintf("⚠️ %s may be hanging:\n", wording.Plural(len(hangs), "job"))}
 	for _, hang := range hangs[:min(len(hangs), maxFailuresListed)] {
 		lines = append(lines, fmt.Sprintf("- %s has run for over %s, and usually takes %s. %s.",
-			quote(hang.Name), minutes(hang.After()), minutes(hang.Usual), Link("Its log", hang.URL)))
+			quote(hang.Name), phrase.Duration(hang.After()), phrase.Duration(hang.Usual), Link("Its log", hang.URL)))
 	}
 	kept, all := status.Coverage.KeptByCancel(), len(status.Coverage.Points)
 	cure := fmt.Sprintf("`/sweep cancel` would keep the measurements of %d of %s.", kept, wording.Plural(all, "point"))
@@ -32,13 +32,4 @@ func describeHangs(status sweep.Status) string {
 // HangNotice tells the person who asked for a run that some of its jobs seem to hang.
 func HangNotice(status sweep.Status) string {
 	return escapeMarkers("@" + status.Hanging.Actor + " " + describeHangs(status))
-}
-
-// minutes is like "45 min" or "2 h 5 min".
-func minutes(d time.Duration) string {
-	count := max(int(d.Minutes()), 1)
-	if count < 60 {
-		return fmt.Sprintf("%d min", count)
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%d h %d min", count/60, count%60), " 0 min")
 }

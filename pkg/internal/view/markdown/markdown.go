@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -18,6 +19,10 @@ var (
 // paragraphs leaves out the texts that are empty.
 func paragraphs(texts ...string) string {
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+}
+
+func list(items []string) string {
+	return strings.Join(group.Map(items, func(item string) string { return "- " + item }), "\n")
 }
 
 // Link writes a Markdown link, or just the text when there is no address.

@@ -9,7 +9,9 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
@@ -26,65 +28,83 @@ type MergeView struct {
 	Method config.MergeMethod
 }
 
-// Section is the summary's part on them, or "" if neither has been asked for.
+// waits include a refusal that is still being retried, so that nobody is told that the merge is ready.
+func (v MergeView) waits() []merge.Wait {
+	if refusal := v.Request.Refusal; len(v.Request.Waits) == 0 && refusal.Count > 0 {
+		return []merge.Wait{{Reason: merge.MergeRefused, Detail: refusal.Message}}
+	}
+	return v.Request.Waits
+}
+
+// Order says how the order to merge stands.
+func (v MergeView) Order() state.Merge {
+	request := v.Request
+	if !request.Exists() {
+		return state.Merge{}
+	}
+	order := state.Merge{Branch: request.Branch, OrderedAt: request.At, Text: "Ordered by " + quote(request.Actor) + ". ", Waits: group.Map(v.waits(), awaited)}
+	if request.Queued {
+		order.Place = len(request.Ahead) + 1
+	}
+	switch {
+	case len(order.Waits) > 0:
+		order.Text += "It waits for:"
+	case order.Place > 1: // a # before a number would leave a mention on that pull request
+		order.Text += fmt.Sprintf("It is ready, and number %d in line for %s, after PR %s.",
+			order.Place, quote(order.Branch), some(group.Map(request.Ahead, strconv.Itoa), mostNames))
+	default:
+		order.Text += "It is ready, and first in line for " + quote(order.Branch) + "."
+	}
+	return order
+}
+
+// Section is the summary's part on the sync and the merge, or "" if neither has been asked for.
 func (v MergeView) Section() string {
 	var parts []string
 	if sync := v.Sync; sync.Wait.Reason != "" {
 		parts = append(parts, fmt.Sprintf("**Sync:** ⏳ Asked for by %s. It waits for %s.", quote(sync.Actor), awaited(sync.Wait)))
 	}
-	order := v.Request
-	ordered := fmt.Sprintf("**Merge:** Ordered by %s.", quote(order.Actor))
-	switch {
-	case !order.Exists():
-	case len(order.Waits) > 0:
-		lines := []string{ordered + " It waits for:\n"}
-		for _, wait := range order.Waits {
-			lines = append(lines, "- "+awaited(wait))
-		}
-		parts = append(parts, strings.Join(lines, "\n"))
-		if slices.ContainsFunc(order.Waits, needsLocalSync) {
-			parts = append(parts, v.localSync())
-		}
-	case len(order.Ahead) > 0:
-		ahead := make([]string, len(order.Ahead))
-		for i, number := range order.Ahead {
-			ahead[i] = strconv.Itoa(number) // a # would leave a mention on each of them
-		}
-		parts = append(parts, fmt.Sprintf("%s It is ready, and number %d in line for %s, after PR %s.", ordered, len(ahead)+1, quote(order.Branch), some(ahead, mostNames)))
-	default:
-		parts = append(parts, fmt.Sprintf("%s It is ready, and first in line for %s.", ordered, quote(order.Branch)))
+	if order := v.Order(); order.Text != "" {
+		parts = append(parts, "**Merge:** "+order.Text, list(order.Waits))
+	}
+	if slices.ContainsFunc(v.Request.Waits, needsLocalSync) {
+		parts = append(parts, v.localSync())
 	}
 	return paragraphs(parts...)
 }
 
-// Next is the step that a sync or an order calls for, or "" where the review, the sweep or the sign-off decides.
-func (v MergeView) Next() string {
-	wait := v.Sync.Wait
-	if len(v.Request.Waits) > 0 && wait.Reason == "" {
-		wait = v.Request.Waits[0]
+// Next is the step that a sync or an order calls for. It is zero where the review, the sweep or the sign-off decides.
+func (v MergeView) Next() state.Step {
+	first := v.Sync.Wait
+	if waits := v.waits(); len(waits) > 0 && first.Reason == "" {
+		first = waits[0]
 	}
-	switch {
-	case wait.Reason == merge.Reuse && wait.Detail != "":
-		return "Comment " + quote(wait.Detail) + ". The repository's workflows take that only from a person."
-	case wait.Reason == merge.Review, wait.Reason == merge.Sweep, wait.Reason == merge.SignOff, wait.Reason == merge.Reuse:
-		return ""
-	case wait.Reason == merge.FollowedRun:
-		return "Wait for the sweep; the sync follows."
-	case wait.Reason == merge.Draft:
-		return "Mark it ready for review; the merge follows."
-	case wait.Reason == merge.WouldBreak:
-		return "Sync the branch, so that the review shows the error. Then fix it, or ask a maintainer to waive it."
-	case wait.Reason == merge.WrongLink:
-		return fmt.Sprintf("Run `sweepgate fix --pr %d` and push. If the entry is meant to be so, a maintainer comments "+
-			"`/sweep waive changelog-link REASON`.", v.Pull.Number)
-	case needsLocalSync(wait):
-		return "Sync the branch on your machine and push."
-	case wait.Reason != "" && wait.Reason != merge.ChecksRunning:
-		return "The merge waits for " + awaited(wait) + "."
+	switch reason := first.Reason; {
+	case reason == merge.Reuse && first.Detail != "":
+		return maintainer("Comment " + quote(first.Detail) + ". The repository's workflows take that only from a person.")
+	case !v.Active(), reason == merge.Review, reason == merge.Sweep, reason == merge.SignOff, reason == merge.Reuse:
+		return state.Step{}
+	case reason == merge.FollowedRun:
+		return wait("Wait for the sweep; the sync follows.")
+	case reason == merge.Draft:
+		return author("Mark it ready for review; the merge follows.")
+	case reason == merge.WouldBreak:
+		return author("Sync the branch, so that the review shows the error. Then fix it, or ask a maintainer to waive it.")
+	case reason == merge.WrongLink:
+		return author(fmt.Sprintf("Run `sweepgate fix --pr %d` and push. If the entry is meant to be so, a maintainer comments "+
+			"`/sweep waive changelog-link REASON`.", v.Pull.Number))
+	case needsLocalSync(first):
+		return author("Sync the branch on your machine and push.")
+	case reason == merge.ChecksRunning:
+		return wait("The merge waits for " + awaited(first) + ".")
+	case reason == merge.ChecksFailed:
+		return author("The merge waits for " + awaited(first) + ".")
+	case reason != "":
+		return maintainer("The merge waits for " + awaited(first) + ".")
 	case v.Request.Exists():
-		return fmt.Sprintf("Nothing: sweepgate merges it (%s). `/sweep merge cancel` withdraws the order.", v.Method)
+		return wait(fmt.Sprintf("Nothing: sweepgate merges it (%s). `/sweep merge cancel` withdraws the order.", v.Method))
 	}
-	return "Nothing: sweepgate is syncing the branch."
+	return wait("Nothing: sweepgate is syncing the branch.")
 }
 
 // MergeAccepted answers an order to merge a change that was not measured with some changes of the target branch.
@@ -93,11 +113,11 @@ func MergeAccepted(actor string, sharedChanges []string) string {
 }
 
 // OfferMerge is the next step for a change that lacks only the order, and the reuse command unless that is "".
-func OfferMerge(reuse string) string {
+func OfferMerge(reuse string) state.Step {
 	if reuse == "" {
-		return "The change is ready. `/sweep merge` lands it."
+		return maintainer("The change is ready. `/sweep merge` merges it.")
 	}
-	return "The change is ready. Comment " + quote(reuse) + " and, on the next line, `/sweep merge`."
+	return maintainer("The change is ready. Comment " + quote(reuse) + " and, on the next line, `/sweep merge`.")
 }
 
 func needsLocalSync(wait merge.Wait) bool {

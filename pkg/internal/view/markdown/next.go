@@ -9,42 +9,46 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
+// Each of these makes a step for one role.
+var author, maintainer, wait = state.Author.Does, state.Maintainer.Does, state.Sweepgate.Does
+
 // explainBlock says why a label starts nothing, and what to do about it.
-func (v SweepView) explainBlock() (why, cure string) {
+func (v SweepView) explainBlock() (why string, fix state.Step) {
 	block := v.Block
 	label := "The label"
 	if len(block.Labels) > 0 {
 		label = quote(block.Labels[0])
 	}
-	const again = "Someone with write access must remove the label and apply it again."
+	again := maintainer("Someone with write access must remove the label and apply it again.")
 	switch block.Reason {
 	case sweep.NoLabel:
 		if v.Settings.Tracks(v.Fork) && !v.NothingToRun && len(v.Settings.Labels) > 0 {
 			usual := cmp.Or(v.Settings.LabelFor(config.Mode{Canary: true, FailFast: true}), slices.Min(slices.Collect(maps.Keys(v.Settings.Labels))))
-			return "", fmt.Sprintf("Someone with write access applies %s to start the sweep.", quote(usual))
+			return "", maintainer("Someone with write access applies " + quote(usual) + " to start the sweep.")
 		}
 	case sweep.TwoLabels:
 		last := len(block.Labels) - 1
 		return fmt.Sprintf("There are %d sweep labels, and no new sweep starts until there is one.", last+1),
-			fmt.Sprintf("Remove %s to keep %s.", english.WordSeries(quoteEach(block.Labels[:last]), "and"), quote(block.Labels[last]))
+			maintainer(fmt.Sprintf("Remove %s to keep %s.", english.WordSeries(quoteEach(block.Labels[:last]), "and"), quote(block.Labels[last])))
 	case sweep.NotDispatched:
 		switch {
 		case v.Fork && len(v.Settings.FollowNamed) > 0:
-			return "", "The repository's own workflow starts this sweep; sweepgate follows it. " +
-				"If none starts, an admin may have to allow `pull_request_target` under Settings, Actions, Policies."
+			return "", wait("The repository's own workflow starts this sweep; sweepgate follows it. " +
+				"If none starts, an admin may have to allow `pull_request_target` under Settings, Actions, Policies.")
 		case v.Settings.Follows():
-			return "", "The repository's own workflow starts this sweep; sweepgate follows it."
+			return "", wait("The repository's own workflow starts this sweep; sweepgate follows it.")
 		case v.Settings.Pipeline() == "":
-			return fmt.Sprintf("sweepgate has no workflow to start for %s: `sweep.workflow` is not set in `%s`.", label, config.Path), ""
+			return fmt.Sprintf("sweepgate has no workflow to start for %s: `sweep.workflow` is not set in `%s`.", label, config.Path), state.Step{}
 		case v.OnlyWorkloads:
-			return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate starts no sweep for this pull request.", v.Settings.Dispatch), ""
+			return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate starts no sweep for this pull request.", v.Settings.Dispatch), state.Step{}
 		}
-		return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate leaves this pull request's sweep to the repository's own workflow.", v.Settings.Dispatch), ""
+		return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate leaves this pull request's sweep to the repository's own workflow.", v.Settings.Dispatch), state.Step{}
 	case sweep.UnknownSender:
 		return fmt.Sprintf("It is not known who applied %s.", label), again
 	case sweep.NotWriter:
@@ -56,131 +60,139 @@ func (v SweepView) explainBlock() (why, cure string) {
 	case sweep.ForkUnknown:
 		return fmt.Sprintf("On a fork, %s covers only the commit that it was applied to, and it is not known which that was.", label), again
 	case sweep.ForkReopened:
-		return fmt.Sprintf("On a fork, %s does not outlast closing the pull request.", label), again
+		return fmt.Sprintf("On a fork, %s no longer counts once the pull request was closed.", label), again
 	case sweep.Reopened:
 		return fmt.Sprintf("The pull request was closed since %s was applied, and nobody with write access has reopened it or pushed.", label), again
 	case sweep.Dormant:
 		return fmt.Sprintf("%s was applied before sweepgate started sweeps here, or had a sweep that is no longer on record.", label), again
 	case sweep.Draft:
-		return "The pull request is a draft.", "Mark it ready for review; the label then takes effect."
+		return "The pull request is a draft.", author("Mark it ready for review; the label then takes effect.")
 	case sweep.Errors:
 		if v.Fork {
-			return "The review has errors.", "Fix the errors above and push. Someone with write access must then apply the label again."
+			return "The review has errors.", author("Fix the errors and push. Someone with write access must then apply the label again.")
 		}
-		return "The review has errors.", "Fix the errors above and push; the label then takes effect."
+		return "The review has errors.", author("Fix the errors and push; the label then takes effect.")
 	case sweep.NothingToRun:
 		if v.OnlyWorkloads {
-			return "No added or changed workload runs under these labels.", ""
+			return "No added or changed workload runs under these labels.", state.Step{}
 		}
-		return "No new changelog entry selects anything to run under these labels.", "To run a config, append an entry that names it."
+		return "No new changelog entry selects anything to run under these labels.", author("To run a config, append an entry that names it.")
 	case sweep.Skipped:
-		return "The head commit's message has `[skip-sweep]`.", "Push a commit without it to start the sweep."
+		return "The head commit's message has `[skip-sweep]`.", author("Push a commit without it to start the sweep.")
 	case sweep.TooManyJobs:
-		cure := "Select fewer points"
+		less := "Select fewer points"
 		if v.OnlyWorkloads {
-			cure = "Change fewer workloads at once"
+			less = "Change fewer workloads at once"
 		}
 		return fmt.Sprintf("The sweep has %s, and `sweep.max-jobs` is %d.", plural(block.Jobs, "job"), v.Settings.MaxJobs),
-			cure + ", or have a maintainer comment `/sweep waive max-jobs REASON`."
+			author(less + ", or have a maintainer comment `/sweep waive max-jobs REASON`.")
 	case sweep.BadWorkflow:
-		return block.Detail, "A maintainer must mend the " + v.Terms.Pipeline + " or the settings on the default branch."
+		return block.Detail, maintainer("A maintainer must fix the " + v.Terms.Pipeline + " or the settings on the default branch.")
 	case sweep.Unreviewed:
-		return "A sweep needs a review made with sound settings.", ""
+		return "A sweep needs a review made with valid settings.", state.Step{}
 	case sweep.Closed, sweep.Unwanted, sweep.Unread, sweep.Busy, sweep.OverLimit:
 	}
-	return "", ""
+	return "", state.Step{}
 }
 
-// Next is the step that the sweep calls for, or "" when the findings decide.
-func (v SweepView) Next(failed bool) string {
-	_, cure := v.explainBlock()
+// Next is the step that the sweep calls for. It is zero if the sweep needs nothing, or if the review's errors come first.
+func (v SweepView) Next(reviewFailed bool) state.Step {
+	_, fix := v.explainBlock()
 	s := v.Sweep
 	blockComesFirst := v.Unmet
 	if s == nil {
 		blockComesFirst = v.Block.Reason == sweep.Errors || v.Block.Reason == sweep.TwoLabels
 	}
 	switch {
-	case cure != "" && blockComesFirst:
-		return cure
-	case failed:
-		return ""
+	case fix.Next != "" && blockComesFirst:
+		return fix
+	case reviewFailed:
+		return state.Step{}
 	case v.lacksOnlyEntry():
-		return addAnEntry
+		return author(addAnEntry)
+	case s != nil && v.InProgress():
+		return v.nextWhileLive(s)
 	case s != nil && (!s.Superseded || v.Coverage.Green() || v.Coverage.Count(evidence.State.Bad) > 0):
 		return v.nextAfter(s)
 	}
-	return cure
+	return fix
 }
 
-func (v SweepView) nextAfter(s *sweep.Sweep) string {
-	has := func(cause config.Cause) bool {
-		return slices.ContainsFunc(v.Failures, func(f evidence.Failure) bool { return f.Cause == cause })
-	}
+func (v SweepView) nextWhileLive(s *sweep.Sweep) state.Step {
 	switch {
+	case s.IsHeld() && s.Hold.Rule == sweep.MaxPerAuthorRule:
+		return wait(holdHint(s.Hold))
 	case s.IsHeld():
-		_, cure := explainHold(s.Hold)
-		return cure
-	case v.Hanging != nil:
-		return "Look at the jobs that may be hanging."
-	case v.Uncollected && s.Live():
-		return "Wait a moment: every point is measured, and the run is collecting their rows."
-	case v.RerunBy != "" && s.Live():
-		return fmt.Sprintf("Wait for the run to end; the rerun that %s asked for follows.", quote(v.RerunBy))
-	case s.SentPlan && s.AutoReruns > 0 && s.Live() && !s.Stopping():
-		return "Nothing to do: the cluster made jobs fail, so they are being rerun."
-	case s.Rerun != nil && s.Outcome == "":
-		return fmt.Sprintf("Wait for the run to end; the rerun that %s asked for follows.", quote(s.Rerun.Actor))
-	case s.Rerun != nil && s.Rerun.Actor == "":
-		return "Nothing to do: every failure was infrastructure, so the failed jobs are being rerun."
-	case s.Phase() == sweep.Searching && s.LastError != "" && s.RunNameHasID:
-		return "Wait: sweepgate dispatches again, with growing pauses. `/sweep rerun` makes it try within a minute."
+		return maintainer(holdHint(s.Hold))
+	case !s.Live():
+		return wait("Wait a moment: the results are being read.")
 	case s.Stopping():
-		return "Wait for the run to stop."
-	case s.Live() && s.External:
-		return "Wait for the sweep. The repository's own workflow may start it again on any push, even a docs fix."
-	case s.Live() && s.SentPlan:
-		return "Wait for the sweep. A push keeps every measurement that it does not affect."
-	case s.Live():
-		return "Wait for the sweep. A push that changes nothing for it, such as a docs fix or a merge from main, keeps it."
-	case v.InProgress():
-		return "Wait a moment: the results are being read."
-	case v.lacksOnlyEntry():
-		return addAnEntry
-	case v.Coverage.Green() && !v.Coverage.Complete():
-		return "This was not a full sweep. Change the labels to run all of it."
+		return wait("Wait for the run to stop.")
+	case v.Hanging != nil:
+		return maintainer("Read the logs of the jobs that may be hanging. If they are stuck, comment `/sweep cancel`.")
 	case v.Uncollected:
-		return "Every point is measured, but no run holds all their rows. Comment `/sweep rerun` to collect them; that takes no GPU."
+		return wait("Wait a moment: every point is measured, and the run is collecting their rows.")
+	case v.RerunBy != "":
+		return wait("Wait for the run to end; the rerun that " + quote(v.RerunBy) + " asked for follows.")
+	case s.Rerun != nil && s.Outcome == "":
+		return wait("Wait for the run to end; the rerun that " + quote(s.Rerun.Actor) + " asked for follows.")
+	case s.SentPlan && s.AutoReruns > 0, s.Rerun != nil && s.Rerun.Actor == "":
+		return wait("Nothing to do: the cluster made jobs fail, so the failed jobs are being rerun.")
+	case s.Phase() == sweep.Searching && s.LastError != "" && s.RunNameHasID:
+		return wait("Wait: sweepgate dispatches again, with growing pauses. `/sweep rerun` makes it try within a minute.")
+	case s.External:
+		return wait("Wait for the sweep. The repository's own workflow may start it again on any push, even a docs fix.")
+	case s.SentPlan:
+		return wait("Wait for the sweep. A push keeps every measurement that it does not affect.")
+	}
+	return wait("Wait for the sweep. A push that changes nothing for it, such as a docs fix or a merge from main, keeps it.")
+}
+
+func (v SweepView) nextAfter(s *sweep.Sweep) state.Step {
+	var first evidence.Blamed
+	if len(v.Blamed) > 0 {
+		first = v.Blamed[0]
+	}
+	needsRepair := func(f evidence.Blamed) bool {
+		return f.Cause == config.BrokenRunner || f.Repeated || len(f.OtherPulls) > 0
+	}
+	switch _, fix := v.explainBlock(); {
+	case v.Coverage.Green() && !v.Coverage.Complete():
+		return maintainer("This was not a full sweep. Change the labels to run all of it.")
+	case v.Uncollected:
+		return maintainer("Every point is measured, but no run holds all their rows. Comment `/sweep rerun` to collect them; that takes no GPU.")
 	case v.Coverage.Green():
-		return "The sweep passed; the change is ready for its code owners."
+		return state.Step{}
 	case v.Request.Narrow() && !s.Narrow():
-		return "The full sweep did not pass, and a smaller one cannot make up for that. Fix it and push, or change the labels to run all of it."
+		return author("The full sweep did not pass, and a smaller one cannot make up for that. Fix it and push, or change the labels to run all of it.")
 	case s.Superseded && v.Block.Reason != "":
-		_, cure := v.explainBlock()
-		return cure
+		return fix
 	case v.Coverage.In(evidence.Failed) == 0 && v.Coverage.Count(evidence.State.Bad) > 0:
 		return v.nextAfterResults()
 	case s.Outcome == sweep.Empty && s.External && v.Reuse.OnRecord != nil:
-		return "The workflow skips its jobs while a reuse command is on record, also in a rerun. " +
-			"Delete that comment, then remove the sweep label and apply it again."
+		return maintainer("The workflow skips its jobs while a reuse command is on record, also in a rerun. " +
+			"Delete that comment, then remove the sweep label and apply it again.")
 	case s.Attempt().Conclusion == "startup_failure":
-		return "GitHub did not start the run; its page says why. An admin may have to allow the event or the App under Settings, Actions, Policies. " +
-			"Then remove the sweep label and apply it again."
+		return maintainer("GitHub did not start the run; its page says why. " +
+			"An admin may have to allow the event or the App under Settings, Actions, Policies. Then remove the sweep label and apply it again.")
 	case s.Outcome == sweep.Empty:
-		return "Skipped jobs prove nothing. See in the run why they were skipped, then comment `/sweep rerun all`."
+		return maintainer("Skipped jobs prove nothing. See in the run why they were skipped, then comment `/sweep rerun all`.")
 	case s.Outcome == sweep.Refused:
-		return "Mend what " + v.Terms.System + " objects to, then comment `/sweep rerun`."
+		return maintainer("Fix what " + v.Terms.System + " objects to, then comment `/sweep rerun`.")
 	case s.Outcome == sweep.Lost:
-		return "Look in " + v.Terms.RunList + " for a run of this commit. If there is none, comment `/sweep rerun`."
+		return maintainer("Look in " + v.Terms.RunList + " for a run of this commit. If there is none, comment `/sweep rerun`.")
 	case s.WaitsForPerson():
-		return "Let the run go on in " + v.Terms.System + ". Until its jobs have passed, it proves nothing."
+		return maintainer("Let the run go on in " + v.Terms.System + ". Until its jobs have passed, it proves nothing.")
 	case s.Problem != "":
-		return "To start a new run, remove the sweep label and apply it again."
-	case has(config.Workload):
-		return "The workload failed, so a rerun will not help. Fix it and push."
-	case has(config.BrokenRunner):
-		return "Have the runner's owner mend it, then comment `/sweep rerun`."
-	case s.Outcome == sweep.Failed && !v.Failures.AllRetryable():
-		return "Read the run's log. If the cause lies outside this change, comment `/sweep rerun`."
+		return maintainer("To start a new run, remove the sweep label and apply it again.")
+	case slices.ContainsFunc(v.Failures, func(f evidence.Failure) bool { return f.Cause == config.Workload }):
+		return author("The workload failed, so a rerun will not help. Fix it and push.")
+	case len(v.Blamed) > 0 && first.Fault == evidence.ChangeFault:
+		return author("The failures point at the change. Read their logs, fix the cause and push.")
+	case slices.ContainsFunc(v.Blamed, needsRepair):
+		return maintainer("Have the runner's owner fix it, then comment `/sweep rerun`.")
+	case s.Outcome == sweep.Failed && first.Fault != evidence.MachineFault:
+		return author("Read the run's log. If the cause lies outside this change, ask for `/sweep rerun`.")
 	}
-	return "Comment `/sweep rerun` to run the jobs that did not pass."
+	return maintainer("Comment `/sweep rerun` to run the jobs that did not pass.")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -101,11 +102,11 @@ func SignOffVerdict(s signoff.SignOff, head string) string {
 		state := map[signoff.Verdict]string{signoff.Stale: " is stale. ", signoff.Unverified: " could not be verified. "}[s.Verdict]
 		return clip(escapeMarkers(subject + state + describeProblem(s)))
 	}
-	// A pass lists all that was verified, and any other verdict only what needs mending.
+	// A pass lists all that was verified, and any other verdict only what needs fixing.
 	var notable []signoff.Criterion
 	for _, c := range s.Criteria {
-		needsMending := c.Status != signoff.Holds && c.Status != signoff.Pending
-		if c.Status != signoff.NotApplicable && (s.Verdict == signoff.Passed || needsMending) {
+		needsFix := c.Status != signoff.Holds && c.Status != signoff.Pending
+		if c.Status != signoff.NotApplicable && (s.Verdict == signoff.Passed || needsFix) {
 			notable = append(notable, c)
 		}
 	}
@@ -135,19 +136,18 @@ func SignOffHint(hint signoff.Hint, line string) string {
 		hint.Author, Link("checklist", hint.URL), quote(line)))
 }
 
-// AfterSignOff is the next step for a change whose review and sweep are settled, or "" while nobody has signed.
-func AfterSignOff(result signoff.Result) string {
+// NextForSignOff is the step that the sign-off calls for once the sweep has passed. It is zero if there is none.
+func NextForSignOff(result signoff.Result, templatePath string) state.Step {
 	switch result.Verdict {
-	case signoff.Unsigned, signoff.Waiting:
-		return ""
-	case signoff.Passed:
-		if result.NotNeeded() {
-			return "The change needs no sign-off, and is ready to merge."
-		}
-		return "The change is signed off, and ready to merge."
+	case signoff.Unsigned:
+		return state.CodeOwner.Does("A code owner signs off, with the checklist in " + quote(templatePath) + ".")
+	case signoff.Waiting:
+		return wait("Wait a moment: the sign-off is being verified.")
 	case signoff.Stale:
-		return "A code owner must sign off again."
+		return state.CodeOwner.Does("A code owner must sign off again.")
+	case signoff.Rejected, signoff.Unverified:
+		return state.CodeOwner.Does("The sign-off does not pass; its check says what is missing.")
 	default:
-		return "The sign-off does not pass; its check says what is missing."
+		return state.Step{}
 	}
 }

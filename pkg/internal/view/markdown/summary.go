@@ -9,6 +9,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
@@ -54,27 +55,26 @@ func fold[T any](items []T, open, limit int) folded[T] {
 type summaryData struct {
 	phrase.Review
 	phrase.Sentences
-	Icon     string
+	Top      state.Summary
+	Sections []string
+	Footer   string
 	Findings folded[string]
 	Configs  folded[phrase.ConfigChange]
 	Changed  folded[phrase.ChangedWorkload]
 	Runners  []plan.RunnerLoad
 }
 
-// Summary writes the summary comment, within GitHub's size limit.
-func Summary(v phrase.Review) string {
+// Summary writes a review by itself, for the command line.
+func Summary(v phrase.Review) string { return Comment(v, v.Summary(), "") }
+
+// Comment writes the summary comment, within GitHub's size limit. The footer and the sections are Markdown.
+func Comment(v phrase.Review, top state.Summary, footer string, sections ...string) string {
+	data := summaryData{Review: v, Top: top, Sections: sections, Footer: footer}
 	if !v.Report.Relevant {
-		return escapeMarkers(paragraphs(append([]string{phrase.UntouchedSentence(v.Report), summaryData{Review: v}.ConflictSection()}, v.Sections...)...)) + "\n"
+		return escapeMarkers(paragraphs(append([]string{phrase.UntouchedSentence(v.Report), data.ConflictSection()}, sections...)...)) + "\n"
 	}
-	data := summaryData{
-		Review: v, Sentences: phrase.Describe(v.Report), Icon: "✅", Runners: plan.Of(v.Report).Loads(plan.Options{}),
-	}
+	data.Sentences, data.Runners = phrase.Describe(v.Report), plan.Of(v.Report).Loads(plan.Options{})
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
-	if !v.Worst().Below(config.Warning) {
-		data.Icon = icons[v.Worst()]
-	} else if v.Conflicts() {
-		data.Icon = icons[config.Warning]
-	}
 	findings := make([]string, len(v.Report.Findings))
 	for i, finding := range v.Report.Findings {
 		findings[i] = findingItem(v, finding)
@@ -143,7 +143,7 @@ func execute[T any](name string, data T) string {
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"quote": quote, "number": number, "short": phrase.Short, "link": Link, "commands": pull.Commands,
-		"cell": tableCell,
+		"cell": tableCell, "icon": func(of string) string { return stateIcons[of] },
 	}).ParseFS(templateFiles, "templates/*.md"))
 })
 
@@ -152,16 +152,12 @@ func tableCell(text string) string {
 	return strings.NewReplacer(`\`, `⧵`, "|", `\|`).Replace(quote(text))
 }
 
-// ConflictSection names the conflict and its cure in Markdown, or is "".
+// ConflictSection names the conflict and says how to resolve it, or is "".
 func (v summaryData) ConflictSection() string {
 	if !v.Conflicts() {
 		return ""
 	}
-	var stalled string
-	if v.Target.OwnWorkflow {
-		stalled = "GitHub starts no workflow for a pull request until its conflict is gone. "
-	}
-	return v.ConflictSentence() + " " + stalled + steps(v.ConflictSteps())
+	return v.ConflictAdvice() + steps(v.ConflictSteps())
 }
 
 func steps(all phrase.Steps) string { return all.Join(":\n\n```sh\n", "\n", "\n```", "\n\n") }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
@@ -59,7 +60,7 @@ func blockTitle(kind sweep.BlockReason) string {
 
 // Section is the summary's part about the sweep. It leaves the progress to the
 // check, so that the comment is not edited for every job.
-func (v SweepView) Section() string {
+func (v SweepView) Section(earlier string) string {
 	var lines []string
 	if s := v.Sweep; s != nil {
 		lines = append(lines, v.headline(s), v.describeKept(s), v.describeFailures(s), v.describeResults())
@@ -68,7 +69,7 @@ func (v SweepView) Section() string {
 	if why != "" && v.Sweep == nil {
 		why = "**Sweep:** Nothing ran. " + why
 	}
-	lines = append(lines, why)
+	lines = append(lines, why, earlier)
 	return paragraphs(append(lines, v.remarks()...)...)
 }
 
@@ -86,18 +87,15 @@ func (v SweepView) WhyNotStarted() string {
 
 func (v SweepView) headline(s *sweep.Sweep) string {
 	title, _, _ := strings.Cut(v.Title(), ":")
-	return "**Sweep:** " + sweepIcons[v.Conclusion()] + " " + title + ". " + v.describeRun(s) + v.describeLinks(s)
+	return "**Sweep:** " + stateIcons[v.Conclusion()] + " " + title + ". " + v.describeRun(s) + v.describeLinks(s)
 }
 
 // Details is the body of the sweep's check.
 func (v SweepView) Details() string {
-	why, cure := v.explainBlock()
+	next := v.Next(false).Next
 	switch s := v.Sweep; {
 	case s != nil:
-		if !v.Unmet || cure == "" {
-			cure = v.nextAfter(s)
-		}
-		return escapeMarkers(paragraphs(v.describeRun(s), v.describeKept(s), v.describeFailures(s), v.describeResults(), v.WhyNotStarted(), cure))
+		return escapeMarkers(paragraphs(next, v.WhyNotStarted(), v.describeRun(s), v.describeKept(s), v.describeFailures(s), v.describeResults()))
 	case v.lacksOnlyEntry():
 		return addAnEntry
 	case v.NothingToRun && v.OnlyWorkloads:
@@ -105,11 +103,12 @@ func (v SweepView) Details() string {
 	case v.NothingToRun:
 		return "This change selects no point and no eval, so it needs no sweep."
 	}
-	return escapeMarkers(cmp.Or(paragraphs(why, cure), "A sweep has not run on this commit."))
+	return escapeMarkers(cmp.Or(paragraphs(v.WhyNotStarted(), next), "A sweep has not run on this commit."))
 }
 
-var sweepIcons = map[string]string{
-	pull.Queued: "⏸️", pull.InProgress: "⏳", pull.Success: "✅", pull.Cancelled: "⏹️", pull.ActionRequired: "⚠️", pull.Failure: "❌",
+var stateIcons = map[string]string{
+	pull.Queued: "⏸️", pull.InProgress: "⏳", pull.Success: "✅", pull.Cancelled: "⏹️",
+	pull.ActionRequired: "⚠️", pull.Failure: "❌", state.Warning: "⚠️",
 }
 
 func (v SweepView) describeRun(s *sweep.Sweep) string {
@@ -120,13 +119,13 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 	if attempt := s.Attempt().Number; attempt > 1 {
 		text += fmt.Sprintf(", attempt %d,", attempt)
 	}
-	text += " is of " + phrase.Short(s.Head)
+	text += " is for commit " + phrase.Short(s.Head)
 	if s.Label != "" {
 		names := []string{s.Label}
 		for _, modifier := range s.Modifiers {
 			names = append(names, string(modifier))
 		}
-		text += fmt.Sprintf(", for %s by %s", english.WordSeries(quoteEach(names), "and"), quote(s.Actor))
+		text += fmt.Sprintf(", started with %s by %s", english.WordSeries(quoteEach(names), "and"), quote(s.Actor))
 	}
 	text += "."
 	if s.Covers != v.Head {
@@ -170,24 +169,24 @@ func (v SweepView) describeLinks(s *sweep.Sweep) string {
 func (v SweepView) remarks() []string {
 	lines := append(group.Map(v.Confirmations, describeConfirmation), describeHangs(v.Status))
 	for _, ignored := range v.Ignored {
-		verb, cure := "removed", "It still counts until a writer applies the sweep label again."
+		verb, hint := "removed", "It still counts until a writer applies the sweep label again."
 		if ignored.Applied {
-			verb, cure = "applied", "It does not count until a writer removes it and applies it again."
+			verb, hint = "applied", "It does not count until a writer removes it and applies it again."
 		}
-		lines = append(lines, fmt.Sprintf("%s was %s by %s, who has no write access. %s", quote(ignored.Label), verb, quote(ignored.Actor), cure))
+		lines = append(lines, fmt.Sprintf("%s was %s by %s, who has no write access. %s", quote(ignored.Label), verb, quote(ignored.Actor), hint))
 	}
 	if len(v.Unsupported) > 0 && v.Sweep != nil {
 		lines = append(lines, fmt.Sprintf("The %[1]s has no input for %[2]s, so that is up to the %[1]s.", v.Terms.Pipeline, english.WordSeries(quoteEach(v.Unsupported), "or")))
 	}
 	for _, repeat := range v.Repeats {
-		cure := "Cancel it to free its GPUs; with `sweep.cancel-redundant`, sweepgate does."
+		hint := "Cancel it to free its GPUs; with `sweep.cancel-redundant`, sweepgate does."
 		if repeat.Sweep.Stopping() {
-			cure = "So sweepgate is cancelling it."
+			hint = "So sweepgate is cancelling it."
 		} else if repeat.Sweep.Stop != nil {
-			cure = "So sweepgate cancelled it."
+			hint = "So sweepgate cancelled it."
 		}
 		lines = append(lines, fmt.Sprintf("%s repeats %s, which passed and covers this commit. %s",
-			Link(fmt.Sprint("Run ", repeat.Sweep.RunID), repeat.Sweep.RunURL), Link(fmt.Sprint("run ", repeat.Of.RunID), repeat.Of.RunURL), cure))
+			Link(fmt.Sprint("Run ", repeat.Sweep.RunID), repeat.Sweep.RunURL), Link(fmt.Sprint("run ", repeat.Of.RunID), repeat.Of.RunURL), hint))
 	}
 	var raisedCap, waivedPoints string
 	for _, w := range v.Waivers {
@@ -195,11 +194,11 @@ func (v SweepView) remarks() []string {
 		case w.Rule != sweep.MissingResultsRule:
 			raisedCap = fmt.Sprintf("The cap on jobs is raised to %d. %s", w.Jobs, Waiver(w))
 		case v.Results != nil && slices.ContainsFunc(v.Results.Missing, v.Waived):
-			waivedPoints = "Missing points are let pass. " + Waiver(w)
+			waivedPoints = "Missing points do not fail the sweep. " + Waiver(w)
 		case v.Results != nil && v.Waived(v.Results.EvalGap()):
-			waivedPoints = "Missing evals are let pass. " + Waiver(w)
+			waivedPoints = "Missing evals do not fail the sweep. " + Waiver(w)
 		case v.Coverage.In(evidence.Waived) > 0:
-			waivedPoints = "Missing points are let pass. " + Waiver(w)
+			waivedPoints = "Missing points do not fail the sweep. " + Waiver(w)
 		}
 	}
 	lines = append(lines, raisedCap, waivedPoints)

@@ -87,7 +87,7 @@ func TestWhyNothingRan(t *testing.T) {
 			if len(decision.Actions) > 0 || len(decision.State.Sweeps) > 0 {
 				t.Errorf("a sweep starts: %+v", decision)
 			}
-			contains(t, markdown.SweepView{Status: sweep.Describe(decision.State, facts)}.Section(), "Nothing ran", c.says)
+			contains(t, markdown.SweepView{Status: sweep.Describe(decision.State, facts)}.Section(""), "Nothing ran", c.says)
 		})
 	}
 }
@@ -124,10 +124,10 @@ func TestHowARunEnds(t *testing.T) {
 		"only the canary":      {ci.Succeeded, jobs{canary, single(ci.Skipped)}, sweep.Passed, false, "only 1 of 6 planned jobs ran"},
 		"only evals":           {ci.Succeeded, jobs{job(ci.Eval, ci.Succeeded)}, sweep.Passed, false, "only 0 of 6 planned jobs ran"},
 		"green over a fail":    {ci.Succeeded, jobs{failed("CUDA out of memory")}, sweep.Failed, false, "Fix it and push"},
-		"no failed job":        {"startup_failure", nil, sweep.Failed, false, "unknown cause**: the run ended as `startup_failure`"},
+		"no failed job":        {"startup_failure", nil, sweep.Failed, false, "The run ended as `startup_failure`"},
 		"no log":               {ci.Failed, jobs{single(ci.Failed)}, sweep.Failed, false, "unknown cause"},
 		"mixed causes":         {ci.Cancelled, jobs{nodeFailure, failed("srun: error: task 0: Exited with exit code 1")}, sweep.Failed, false, "same runner, `h200-00`"},
-		"broken runner":        {ci.Failed, jobs{failed("Error: EACCES: permission denied, rmdir '/home/runner/_work/x'")}, sweep.Failed, false, "rerun will not mend"},
+		"broken runner":        {ci.Failed, jobs{failed("Error: EACCES: permission denied, rmdir '/home/runner/_work/x'")}, sweep.Failed, false, "rerun will not fix"},
 		"infrastructure":       {ci.Failed, jobs{nodeFailure}, sweep.Failed, true, "the failed jobs are being rerun"},
 		"cancelled by hand":    {ci.Cancelled, jobs{single(ci.Cancelled)}, sweep.Cancelled, false, "/sweep rerun"},
 	} {

@@ -20,8 +20,16 @@ func (v SweepView) StatusOf(s *sweep.Sweep) state.SweepStatus {
 	if s.Confirms != nil {
 		status.Note = strings.TrimSpace("It is for `/sweep confirm`, so its rows do not count. " + status.Note)
 	}
-	if attemptGoesOn := s.RunID != 0 && s.Outcome == ""; attemptGoesOn {
-		status.Done, status.Total = s.Attempt().Done, s.Total()
+	if v.Sweep == nil || s.CorrelationID != v.Sweep.CorrelationID || !v.Assessed || v.Unselected {
+		return status
+	}
+	status.State, status.Title = v.Conclusion(), v.Title()
+	switch {
+	case v.InProgress():
+	case len(v.Blamed) > 0:
+		status.Result = status.Title + ". The first failure: " + quote(cmp.Or(v.Blamed[0].Line, v.Blamed[0].Name)) + "."
+	case v.Results != nil:
+		status.Result = status.Title + ". Results: " + phrase.ResultsLine(*v.Results) + "."
 	}
 	return status
 }
@@ -114,7 +122,7 @@ func (v SweepView) headTitle(s *sweep.Sweep) string {
 	case c.Green(), v.InProgress(), s.WaitsForPerson(), c.Count(evidence.State.Bad) == 0:
 		return v.titleOf(s)
 	case s.SentPlan && failed > 0:
-		return fmt.Sprintf("Failed: %s measured, %s failed", measured, number(failed))
+		return "Failed: " + measured + " measured" + counted(failed, "failed") + counted(s.Attempt().Cancelled, "cancelled")
 	case failed > 0, s.Outcome == sweep.Cancelled:
 		return v.titleOf(s)
 	}
@@ -149,13 +157,22 @@ func (v SweepView) resultsTitle() string {
 	return fmt.Sprintf("Failed: %s of %s missing", number(len(r.Missing)), plural(r.Planned, "point"))
 }
 
+// progress counts a cancelled job as cancelled, and never as done.
 func progress(s *sweep.Sweep) string {
 	attempt := s.Attempt()
-	text := fmt.Sprintf("%d of %s done", attempt.Done, plural(s.Total(), "job"))
-	if len(attempt.Failures) > 0 {
-		text += fmt.Sprintf(", %d failed", len(attempt.Failures))
+	text := fmt.Sprintf("%d of %s done", attempt.Done-attempt.Cancelled, plural(s.Total(), "job"))
+	if s.Outcome != "" {
+		text = fmt.Sprintf("%d of %s passed", attempt.Passed, plural(s.Total(), "job"))
 	}
-	return text
+	return text + counted(len(attempt.Failures), "failed") + counted(attempt.Cancelled, "cancelled")
+}
+
+// counted is like ", 2 failed". It is "" for none.
+func counted(count int, what string) string {
+	if count == 0 {
+		return ""
+	}
+	return ", " + number(count) + " " + what
 }
 
 func (v SweepView) noteOf(s *sweep.Sweep) string {
@@ -166,8 +183,8 @@ func (v SweepView) noteOf(s *sweep.Sweep) string {
 	} else if s.Stop != nil && !s.Live() && s.Outcome == sweep.Cancelled {
 		sentences = append(sentences, "Cancelled: "+describeStop(s.Stop))
 	}
-	if why, _ := explainHold(s.Hold); s.IsHeld() {
-		sentences = append(sentences, why)
+	if s.IsHeld() {
+		sentences = append(sentences, explainHold(s.Hold))
 	}
 	if s.LastError != "" && s.RunID == 0 {
 		sentences = append(sentences, "The last dispatch ended in "+quote(s.LastError)+".")

@@ -23,8 +23,8 @@ type Target struct {
 	CanSync bool
 	// WillSync is true where an order to merge is in line, and is synced at its turn.
 	WillSync bool
-	// OwnWorkflow is true where the repository's own workflow starts the sweep.
-	OwnWorkflow bool
+	// StopsWorkflow is true while the sweep has yet to be started by the repository's own workflow, which a conflict prevents.
+	StopsWorkflow bool
 }
 
 // BranchAt is a branch of a remote, which is a name or an address.
@@ -108,6 +108,13 @@ func (t Target) RebaseSteps() Steps {
 // Conflicts reports whether the change conflicts with its target.
 func (v Review) Conflicts() bool { return len(v.Report.Conflicts) > 0 }
 
+// WithoutConflicts returns the review as it would be without them.
+func (v Review) WithoutConflicts() Review {
+	v.Report = new(*v.Report)
+	v.Report.Conflicts = nil
+	return v
+}
+
 func (v Review) onlyChangelogConflicts() bool {
 	return slices.Equal(v.Report.Conflicts, []string{v.Report.Changelog.Path})
 }
@@ -160,13 +167,23 @@ func (v Review) ConflictSentence() string {
 	return fmt.Sprintf("%s conflicts with %s in %s.", subject, target, v.conflictingFiles(maxConflictsListed))
 }
 
-// ResolveStep is the conflict as the next step.
-const ResolveStep = "Resolve the merge conflict."
+// ConflictCanWait reports whether there is a conflict that is best resolved last: every merge brings a conflict in the changelog back.
+func (v Review) ConflictCanWait() bool { return v.onlyChangelogConflicts() && !v.Target.StopsWorkflow }
 
-// NextWithCure is the next step for a page, which has no other place for a conflict.
-func (v Review) NextWithCure() string {
-	if !v.Conflicts() {
-		return v.NextStep()
+// ConflictAdvice names the files that conflict, and says how urgent that is.
+func (v Review) ConflictAdvice() string {
+	switch {
+	case v.Target.StopsWorkflow:
+		return v.ConflictSentence() + " GitHub starts no workflow for a pull request until its conflict is gone. "
+	case v.ConflictCanWait():
+		return v.ConflictSentence() + " That can wait until the merge. "
 	}
-	return v.NextStep() + " " + v.ConflictSentence() + " " + v.ConflictSteps().Join(" `", "`, then `", "`.", " ")
+	return v.ConflictSentence() + " "
+}
+
+func (v Review) conflictProse() string {
+	if !v.Conflicts() {
+		return ""
+	}
+	return v.ConflictAdvice() + v.ConflictSteps().Join(" `", "`, then `", "`.", " ")
 }

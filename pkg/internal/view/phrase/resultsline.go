@@ -11,6 +11,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 )
 
+// AccuracyNotJudged is said of results in which no eval gave a score.
+const AccuracyNotJudged = "accuracy was not judged"
+
 // ResultsLine gives the verdict on a run's results, such as
 // "2 curves slower, worst −30% at c64; 7 of 7 points; GSM8K 0.95 ≥ 0.92".
 func ResultsLine(r results.Report) string {
@@ -31,6 +34,9 @@ func ResultsLine(r results.Report) string {
 		parts = append(parts, MissingEvalsClause(r))
 	}
 	parts = append(parts, workloadClauses(r)...)
+	if !r.HasScores() && r.Measured > 0 {
+		parts = append(parts, AccuracyNotJudged)
+	}
 	return cmp.Or(strings.Join(parts, "; "), "No points planned, and no evals")
 }
 

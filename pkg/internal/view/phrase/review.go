@@ -5,12 +5,14 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
-// Review is all that the summary of a pull request tells.
+// Review is a report, and what else is needed to describe it.
 type Review struct {
 	Report *review.Report
 	// WorkingTree is set where the head is not Report.Head, but the files on top of it.
@@ -20,14 +22,8 @@ type Review struct {
 	Waivers waiver.List
 	// Target matters only where the report has conflicts.
 	Target Target
-	// Sections follow the plan. They are Markdown.
-	Sections []string
-	// Next is the next step. Without one, the findings decide.
-	Next string
 	// PageURL is the address of the pull request's page, or "".
 	PageURL string
-	// Footer closes the summary. It is Markdown.
-	Footer string
 }
 
 // Subject names what was reviewed.
@@ -40,8 +36,8 @@ func (v Review) Subject() string {
 
 func (v Review) unwaived() []review.Finding { return v.Waivers.Unwaived(v.Report.Findings) }
 
-// Worst is the level of the worst finding that is not waived.
-func (v Review) Worst() config.Level {
+// worst is the level of the worst finding that is not waived.
+func (v Review) worst() config.Level {
 	if standing := v.unwaived(); len(standing) > 0 {
 		return standing[0].Severity
 	}
@@ -64,7 +60,7 @@ func (v Review) findingsVerdict() string {
 		return "Nothing to review"
 	}
 	verdict := Tally(v.unwaived())
-	if v.Worst().Below(config.Warning) {
+	if v.worst().Below(config.Warning) {
 		verdict = strings.TrimSuffix("No mistakes found, "+verdict, ", ")
 	}
 	if waived := len(v.Report.Findings) - len(v.unwaived()); waived > 0 {
@@ -73,29 +69,38 @@ func (v Review) findingsVerdict() string {
 	return verdict
 }
 
-// NextStep is what the pull request waits for.
-func (v Review) NextStep() string {
-	switch {
-	case v.Next != "":
-		return v.Next
-	case v.Waivers.BlocksSweep(v.Report.Findings):
-		return "Fix the errors above and push."
-	case v.Waivers.BlocksAny(v.Report.Findings) && v.Target.CanSync:
-		return "Move the changelog entry with `/sweep sync` or `sweepgate fix`. A sweep does not wait for that."
-	case v.Waivers.BlocksAny(v.Report.Findings):
-		return "Move the changelog entry with `sweepgate fix`, and push. A sweep does not wait for that."
-	case v.Conflicts():
-		return ResolveStep
-	case v.Worst() == config.Warning:
-		return "Look at the warnings; they do not block a sweep."
-	case !hasPlan(v.Report):
-		return "Nothing blocks this change."
-	case v.Report.Plan.Empty() && len(v.Report.Diff.New())+len(v.Report.Diff.Touched) > 0:
-		return "Nothing would run. To measure the changed points, an entry must name their config and, unless it is a default one, their `scenario-type`."
-	case v.Report.Plan.Empty():
-		return "No sweep is needed."
+// Summary is the verdict and the next step, going by the review alone. Unlike a check, it can be a warning.
+func (v Review) Summary() state.Summary {
+	summary := state.Summary{State: pull.Success, Verdict: v.Verdict(), Step: v.nextStep(), Conflict: v.conflictProse()}
+	if v.Waivers.BlocksAny(v.Report.Findings) {
+		summary.State = pull.Failure
+	} else if v.Conflicts() || !v.worst().Below(config.Warning) {
+		summary.State = state.Warning
 	}
-	return "The change is ready for its sweep."
+	return summary
+}
+
+func (v Review) nextStep() state.Step {
+	switch {
+	case v.Waivers.BlocksSweep(v.Report.Findings):
+		return state.Author.Does("Fix the errors and push.")
+	case v.Waivers.BlocksAny(v.Report.Findings) && v.Target.CanSync:
+		return state.Author.Does("Move the changelog entry with `/sweep sync` or `sweepgate fix`. A sweep does not wait for that.")
+	case v.Waivers.BlocksAny(v.Report.Findings):
+		return state.Author.Does("Move the changelog entry with `sweepgate fix`, and push. A sweep does not wait for that.")
+	case v.Conflicts():
+		return state.Author.Does("Resolve the merge conflict.")
+	case v.worst() == config.Warning:
+		return state.Author.Does("Look at the warnings; they do not block a sweep.")
+	case !hasPlan(v.Report):
+		return state.Nobody.Does("Nothing blocks this change.")
+	case v.Report.Plan.Empty() && len(v.Report.Diff.New())+len(v.Report.Diff.Touched) > 0:
+		return state.Author.Does("Nothing would run. To measure the changed points, " +
+			"an entry must name their config and, unless it is a default one, their `scenario-type`.")
+	case v.Report.Plan.Empty():
+		return state.Nobody.Does("No sweep is needed.")
+	}
+	return state.Maintainer.Does("The change is ready for its sweep.")
 }
 
 // FileURL returns the web address of a line of a file at a commit.

@@ -5,10 +5,12 @@
 package phrase
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -23,6 +25,18 @@ var (
 
 // Short returns the usual short form of a commit's SHA.
 func Short(sha string) string { return sha[:min(len(sha), 7)] }
+
+// Duration is like "45 min", "2 h 5 min" or "3 days".
+func Duration(d time.Duration) string {
+	switch minutes := max(int(d.Minutes()), 1); {
+	case minutes < 60:
+		return fmt.Sprintf("%d min", minutes)
+	case minutes < 48*60:
+		return strings.TrimSuffix(fmt.Sprintf("%d h %d min", minutes/60, minutes%60), " 0 min")
+	default:
+		return plural(minutes/(24*60), "day")
+	}
+}
 
 // Cut ends a text after at most so many bytes.
 func Cut(text string, most int) string {

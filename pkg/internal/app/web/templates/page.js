@@ -1,5 +1,5 @@
 // Every page works without this script. It adds the search, keeps the filters in the
-// address, and keeps a live page up to date.
+// address, closes a point on Escape, and keeps a live page up to date.
 "use strict";
 
 const refreshSeconds = 30;
@@ -26,16 +26,34 @@ function applyFilters() {
   byId("no-match").hidden = anyShown;
 }
 
+// filterPulls does the overview's search. It unfolds the rows that it finds.
+function filterPulls() {
+  if (!byId("find")) return;
+  byId("find").hidden = false;
+  const words = byId("find").value.toLowerCase().split(/\s+/).filter(Boolean);
+  for (const row of document.querySelectorAll(".pulls > li")) {
+    const text = row.textContent.toLowerCase();
+    row.hidden = !words.every((word) => text.includes(word));
+  }
+  for (const group of document.querySelectorAll(".group")) {
+    group.hidden = !group.querySelector(".pulls > li:not([hidden])");
+    group.classList.toggle("filtered", words.length > 0);
+  }
+  byId("none-found").hidden = words.length === 0 || document.querySelector(".group:not([hidden])") !== null;
+}
+
 function saveFilters() {
-  const choice = { kind: chosenKind(), config: byId("config").value, search: byId("search").value };
+  const choice = { kind: chosenKind(), config: byId("config")?.value, search: (byId("search") ?? byId("find")).value };
   const query = new URLSearchParams(Object.entries(choice).filter(([, value]) => value)).toString();
   history.replaceState(null, "", location.pathname + (query && "?" + query) + location.hash);
 }
 
 // restoreFilters ignores a kind or a config that the change no longer has.
 function restoreFilters() {
-  if (!byId("filters")) return;
   const query = new URLSearchParams(location.search);
+  if (byId("find")) byId("find").value = query.get("search") ?? "";
+  filterPulls();
+  if (!byId("filters")) return;
   (byId("only-" + query.get("kind")) ?? byId("only-any")).checked = true;
   ([...byId("config").options].find((option) => option.value === query.get("config")) ?? byId("every")).selected = true;
   byId("search").value = query.get("search") ?? "";
@@ -46,7 +64,7 @@ function restoreFilters() {
 const readersOwn = ["open", "hidden"];
 
 // patch makes a node like a fresh one. It changes it in place, so that the scroll
-// position, the focus and an open sheet all stay.
+// position, the focus and an open point all stay.
 function patch(node, fresh) {
   if (node.isEqualNode(fresh)) return;
   if (node.nodeName !== fresh.nodeName || node.nodeType !== Node.ELEMENT_NODE) {
@@ -83,13 +101,17 @@ async function refresh() {
   }
   document.title = fresh.title;
   document.body.toggleAttribute("data-live", fresh.body.hasAttribute("data-live"));
-  for (const part of ["header", "main"]) patch(document.querySelector(part), fresh.querySelector(part));
+  for (const part of ["header", "#warnings", "main"]) patch(document.querySelector(part), fresh.querySelector(part));
   restoreFilters();
 }
 
 document.addEventListener("input", () => {
   applyFilters();
+  filterPulls();
   saveFilters();
+});
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") document.querySelector(":target > .close")?.click();
 });
 addEventListener("popstate", restoreFilters);
 document.addEventListener("visibilitychange", refresh);
