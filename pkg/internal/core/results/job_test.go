@@ -92,6 +92,8 @@ func TestWhatAJobMayWrite(t *testing.T) {
 		"another model's eval": {onePoint, eval, files{"e.json", with(minimalEval, `"model_prefix": "egret"`)}, "unreadable", "`egret`, but its job has `heron`"},
 		"one sample":           {onePoint, eval, files{"e.json", with(minimalEval, `"n_eff": 1`)}, "missing", "only some of the task's samples"},
 		"lm-eval":              {onePoint, eval, files{"m/results_1.json", lmEvalFile(0.95, 1319)}, "good", ""},
+		"lm-eval, as text":     {onePoint, eval, files{"m/results_1.json", strings.Replace(lmEvalFile(0.95, 1319), "0.95", `"0.95"`, 1)}, "good", ""},
+		"an empty file":        {onePoint, eval, files{"e.json", ""}, "unreadable", "a file of its job cannot be read"},
 		"lm-eval, strict low":  {onePoint, eval, files{"m/results_1.json", lmEvalFile(0.5, 1319)}, "low", ""},
 		"lm-eval, limited":     {onePoint, eval, files{"m/results_1.json", lmEvalFile(1, 10)}, "missing", "only some"},
 		"lm-eval, a group":     {onePoint, eval, files{"results_1.json", mmlu}, "good", ""},

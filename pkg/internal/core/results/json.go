@@ -18,6 +18,9 @@ import (
 // writes them. Its errors repeat nothing from the file.
 func eachObject(data []byte, use func(object) error) error {
 	data = quoteNonFinite(asUTF8(data))
+	if len(bytes.TrimSpace(data)) == 0 {
+		return errors.New("it is empty")
+	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	isList := bytes.HasPrefix(bytes.TrimSpace(data), []byte("["))
 	if isList {
@@ -33,13 +36,13 @@ func eachObject(data []byte, use func(object) error) error {
 			return err
 		}
 	}
-	if isList || row == 1 { // a list must be closed, and a file must not be empty
+	if isList || row == 1 { // a list must be closed, and a file must not start with a closing bracket
 		if _, err := decoder.Token(); err != nil {
 			return explain(err, row, data)
 		}
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return errors.New("it goes on after its last row")
+		return errors.New("it has text after its last row")
 	}
 	return nil
 }
@@ -55,7 +58,7 @@ func explain(err error, row int, data []byte) error {
 		return fmt.Errorf("row %d is not an object", row)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("it breaks off in row %d", row)
+		return fmt.Errorf("it is cut off in row %d", row)
 	}
 	if _, is := errors.AsType[*json.SyntaxError](err); !is {
 		return err

@@ -56,7 +56,9 @@ func (m *Matching) setAll(points []plan.Point, result Result) {
 
 func (m *Matching) matchJob(job plan.Job, content Content) {
 	problems, absence := slices.Clip(content.Problems), "its job wrote no row, such as "+exampleRow
-	if job.Kind() == plan.Eval {
+	if len(problems) > 0 {
+		absence = "a file of its job cannot be read"
+	} else if job.Kind() == plan.Eval {
 		absence = "its job wrote no score, such as " + exampleEval
 	}
 	rows, evals := map[plan.ID][]Row{}, map[plan.ID][]*EvalRow{}
@@ -66,7 +68,7 @@ func (m *Matching) matchJob(job plan.Job, content Content) {
 		case record.Row != nil && job.Kind() == plan.Eval:
 			absence = fmt.Sprintf("%s has no `task`, unlike %s", quote(record.File), exampleEval)
 		case refusal != "" && record.Row != nil && record.Row.Failure != "":
-			absence = record.row(record.Settings).Failure // it may be any JSON file, which is no fault beside a good row
+			absence = record.row(record.Settings).Failure // an unrelated JSON file does no harm beside a good row
 		case refusal != "":
 			problems = append(problems, fmt.Sprintf("%s is refused: %s.", quote(record.File), refusal))
 		case point == nil:

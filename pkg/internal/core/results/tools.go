@@ -76,7 +76,7 @@ func (l lmEval) metrics(task string) []Metric {
 		if !isMetric || strings.HasSuffix(name, "_stderr") {
 			continue
 		}
-		metric := Metric{storable(strings.TrimSuffix(key, ",none")), float64(parseNumber(string(value)))}
+		metric := Metric{storable(strings.TrimSuffix(key, ",none")), float64(parseNumber(cmp.Or(strings.Trim(string(value), `"`), "NaN")))}
 		if l.higherIsBetter[task].text(name) == "false" {
 			falling = append(falling, metric)
 		} else {

@@ -116,7 +116,7 @@ func TestAnUnsoundFileIsAMissingPoint(t *testing.T) {
 	task := func(score string) string { return `{"results": {"gsm8k": {"f1,none": 1, "acc,none": ` + score + "}}}" }
 	for _, c := range []struct{ path, content, want string }{
 		{benchPath, "{\n“completed”: 1}", "not valid JSON in row 1, as line 2 has a quote"},
-		{benchPath, "", "a-conc-8: its file cannot be read: it breaks off"},
+		{benchPath, "", "a-conc-8: its file cannot be read: it is empty"},
 		{benchPath, bench(`"x": 1`) + "{}", "more than one result"},
 		{benchPath, "[7]", "is not an object"},
 		{benchPath, "null", "none of its requests"},

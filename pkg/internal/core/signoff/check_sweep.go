@@ -42,7 +42,8 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 		for _, finding := range unselected {
 			evidence = append(evidence, note("%s", finding.Message))
 		}
-		return criterion(id, Fails, evidence, "Points change that no changelog entry selects, so no sweep measures them. Add an entry, or have a maintainer comment `/sweep waive changelog-missing REASON`.")
+		return criterion(id, Fails, evidence, "Points change that no changelog entry selects, so no sweep measures them. "+
+			"Add an entry, or have a maintainer comment `/sweep waive changelog-missing REASON`.")
 	}
 	if f.Report.Plan.Empty() && !f.Report.Partial {
 		return criterion(id, NotApplicable, nil, "The change has nothing to run, so it needs no sweep.")
@@ -149,7 +150,8 @@ func (f Facts) withoutEvals(group []Signer, evidence []Evidence) Criterion {
 	if reason, given := f.explains(evalsSubject, group); given {
 		return criterion(id, Holds, append(evidence, reason), "A full sweep passed, and covers the head. No eval job ran, and the sign-off says why.")
 	}
-	return criterion(id, Fails, evidence, "A full sweep passed, but no eval job ran, though the entries allow evals. Say in the detail section why no evals are needed, or sweep with `all-evals`.")
+	return criterion(id, Fails, evidence, "A full sweep passed, but no eval job ran, though the entries allow evals. "+
+		"Say in the detail section why no evals are needed, or sweep with `all-evals`.")
 }
 
 func (f Facts) checkReuse() Criterion {
@@ -169,7 +171,8 @@ func (f Facts) checkReuse() Criterion {
 	evidence := []Evidence{{Text: "The command by " + quote(reuse.Actor), URL: reuse.CommentURL}}
 	switch {
 	case reuse.Misleading && f.Sweep.InProgress():
-		return criterion(id, Pending, evidence, "The reuse command on record must be given again when the sweep has ended. The run that it names is not usable: %s.", reuse.Problem)
+		return criterion(id, Pending, evidence, "The reuse command on record must be given again when the sweep has ended. "+
+			"The run that it names is not usable: %s.", reuse.Problem)
 	case reuse.Misleading:
 		return criterion(id, Fails, evidence, "The reuse command on record would publish run %d for this commit, but %s.%s",
 			reuse.RunID, reuse.Problem, cmp.Or(cure, " Delete it."))
