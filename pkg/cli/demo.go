@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -33,24 +34,36 @@ func newDemo() *cobra.Command {
 		if err := stage.Start(ctx); err != nil {
 			return err
 		}
+		move := func() error { return nil }
 		if cmd.Flags().Changed("dir") || change.base != "" || change.head != "" {
 			err = change.playLocal(ctx, out, stage)
-		} else {
-			err = stage.PlayExample(ctx, out)
-			if err == nil && serve {
-				err = stage.PlayOthers(ctx)
-			}
+		} else if err = stage.PlayExample(ctx, out); err == nil && serve {
+			move, err = stage.PlayOthers(ctx)
 		}
-		if err == nil && serve {
-			stage.PrintLinks(out)
-			<-ctx.Done()
+		if err != nil || !serve {
+			return err
 		}
-		return err
+		stage.PrintLinks(out)
+		return repeat(ctx, 10*time.Second, move)
 	}
 	change.attach(cmd, play, "base", "head", "pr")
 	cmd.Flags().Lookup("head").Usage = "play the commit `REV`"
 	cmd.Flags().BoolVar(&serve, "serve", false, "stay up afterwards, and print the links to the pages")
 	return cmd
+}
+
+// repeat calls do after each pause, until it fails or ctx ends.
+func repeat(ctx context.Context, pause time.Duration, do func() error) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+			if err := do(); err != nil && ctx.Err() == nil {
+				return err
+			}
+		}
+	}
 }
 
 // playLocal plays the change that the flags name. Without --pr it takes the number

@@ -3,12 +3,15 @@ package demo
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
@@ -52,6 +55,27 @@ func (n *narrator) tellSync() {
 	if wasPushed && len(n.stage.Repo.Parents(head)) > 1 {
 		fmt.Fprintf(n.out, "\n↑ sweepgate pushed %s: %q\n", phrase.Short(head), strings.TrimSpace(n.stage.Repo.Message(head)))
 	}
+}
+
+// tellLedger prints what the API says of the GPU-hours.
+func (n *narrator) tellLedger(ctx context.Context) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, n.stage.URL+"/api/v1/repos/example/benchmarks/usage", nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+n.stage.Config.APIToken)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	var usage ledger.Usage
+	err = json.NewDecoder(response.Body).Decode(&usage)
+	fmt.Fprint(n.out, "\n━━ The ledger of the last seven days, in GPU-hours\n\n")
+	for _, row := range usage.ByPull {
+		fmt.Fprintf(n.out, "%s: %.0f spent, %.0f of them on failed or cancelled jobs; %.0f saved\n", row.Name, row.Spent, row.FailedOrCancelled, row.Saved)
+	}
+	return err
 }
 
 // changed returns what was last told under key, and whether text differs from it.

@@ -1,12 +1,12 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -34,41 +34,34 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 	history := s.Repo.File(base, example.Changelog)
 	n.skipRuns()
 	entry := example.Entry(number, "Retune Heron for higher concurrency", example.SingleNode, example.MultiNode)
-	master := func(lastConc string) string {
-		return example.Edit(example.Master, "conc-list: [4, 8]", "conc-list: [4, 8, 16]", "runtime:1.2.0", "runtime:1.3.0", "[1200]", lastConc)
+	master := func(concs, lastConc string) string {
+		return example.Edit(example.Master, "[4, 8]", concs, "runtime:1.2.0", "runtime:1.3.0", "[1200]", lastConc)
 	}
+	var first *cluster
 
 	n.step(ctx, "A contributor opens a pull request, with a misplaced entry and a pasted concurrency label.", func() {
-		head := s.Repo.Commit("Retune Heron", githubtest.Files{example.Master: master("[300]"), example.Changelog: entry[1:] + "\n" + history}, base)
-		n.pull = s.Repo.Open(githubtest.PullSpec{Number: number, Title: "Retune Heron", Author: Author, Head: head})
+		files := githubtest.Files{example.Master: master("[4, 8]", "[300]"), example.Changelog: entry[1:] + "\n" + history}
+		n.pull = s.Repo.Open(githubtest.PullSpec{Number: number, Title: "Retune Heron", Author: Author, Head: s.Repo.Commit("Retune Heron", files, base)})
 	})
 	n.step(ctx, "The contributor pushes a fix for both.", func() {
-		n.pull.Push("Fix the label and the entry", githubtest.Files{example.Master: master("[1400]"), example.Changelog: history + entry})
+		n.pull.Push("Fix the label and the entry", githubtest.Files{example.Master: master("[4, 8]", "[1400]"), example.Changelog: history + entry})
 	})
 	n.step(ctx, "A maintainer applies "+sweepLabel+".", func() { n.pull.Label(Maintainer, sweepLabel) })
-	runs := s.Repo.Runs()[1:]
-	if n.err != nil || len(runs) != 1 {
-		return errors.Join(n.err, fmt.Errorf("the label started %d runs", len(runs)))
-	}
-	n.step(ctx, "The contributor pushes a docs fix. The sweep goes on.", func() {
+	n.step(ctx, "An hour later, the contributor pushes a docs fix. The sweep goes on.", func() {
+		first = s.latestRun(slowerOnSeveralNodes)
+		first.work(int(time.Hour / tick))
 		n.pull.Push("Mend a typo", githubtest.Files{"README.md": "# Benchmarks\n"})
 	})
-	jobs := exampleJobs()
-	n.step(ctx, "A node dies under the last job. sweepgate reads its log and reruns it.", func() {
-		attempt := slices.Clone(jobs)
-		dead := &attempt[len(attempt)-1]
-		dead.Conclusion, dead.Log = "failure", "Loading weights\nsrun: error: Node failure on gb200-01\nsrun: Job step aborted\n"
-		runs[0].Finish("failure", attempt...)
+	n.step(ctx, "A node dies under the last job. sweepgate reads its log, and sends only that point again.", func() {
+		first.nodeDies = true
+		first.finish()
 	})
-	n.step(ctx, "The rerun passes. sweepgate reads its results, and holds them against the plan, the floors and the last merged sweep.", func() {
-		upload(runs[0], master("[1400]"), func(point matrix.Point) float64 {
-			if point.Row.MultiNode() {
-				return 0.97 - 0.035*math.Log2(float64(point.Conc)/8) // the new image is slower, and more so under load
-			}
-			return 1.01
-		})
-		runs[0].Finish("success", jobs[len(jobs)-1])
+	finish := func() { s.latestRun(slowerOnSeveralNodes).finish() }
+	n.step(ctx, "It passes. sweepgate holds the results against the plan, the floors and the last merged sweep.", finish)
+	n.step(ctx, "The contributor adds a point. The others keep their measurements, so one job runs.", func() {
+		n.pull.Push("Add a point", githubtest.Files{example.Master: master("[4, 8, 16]", "[1400]")})
 	})
+	n.step(ctx, "That job passes.", finish)
 	n.step(ctx, "A code owner signs off.", func() { n.pull.Say(pull.ReviewBody, CodeOwner, example.SignOff("Recipe: "+example.RecipePage)) })
 	n.step(ctx, "Another change lands on main, and appends its entry at the same place.", func() {
 		s.Repo.Push(githubtest.DefaultBranch, "Measure Heron again", githubtest.Files{
@@ -78,10 +71,18 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 	})
 	n.step(ctx, "A maintainer comments /sweep sync. The sweep and the sign-off are kept.", func() { n.pull.Comment(Maintainer, "/sweep sync") })
 	n.step(ctx, "The maintainer comments /sweep merge.", func() { n.pull.Comment(Maintainer, "/sweep merge") })
-	if n.err == nil && !n.pull.Merged() {
-		return errors.New("the pull request was not merged")
+	if n.err != nil || !n.pull.Merged() {
+		return cmp.Or(n.err, errors.New("the pull request was not merged"))
 	}
-	return n.err
+	return n.tellLedger(ctx)
+}
+
+// slowerOnSeveralNodes is the speed of the example's new image, which loses more under load.
+func slowerOnSeveralNodes(point matrix.Point) float64 {
+	if point.Row.MultiNode() {
+		return 0.97 - 0.035*math.Log2(float64(point.Conc)/8)
+	}
+	return 1.01
 }
 
 // playHistory gives the repository a merged sweep, untold, to be the baseline. It returns the default branch's tip.
@@ -89,63 +90,57 @@ func (s *Stage) playHistory(ctx context.Context) (string, error) {
 	const number = 7
 	files := example.Files()
 	files[config.Path] += "results:\n  enabled: true\nmerge:\n  sync: true\n  method: squash\n"
+	files[example.Workflow] += "      plan: { type: string }\n"
 	s.Hub.Grant("contents", "write")
 	s.Hub.Grant("statuses", "read")
 	start := s.Repo.Push(githubtest.DefaultBranch, "Add the benchmarks", files)
-	head := s.Repo.Commit("Measure Heron", githubtest.Files{example.Changelog: files[example.Changelog] + example.Entry(number, "Measure Heron", example.SingleNode, example.MultiNode)}, start)
-	pr := s.Repo.Open(githubtest.PullSpec{Number: number, Title: "Measure Heron", Author: Author, Head: head})
+	entry := example.Entry(number, "Measure Heron", example.SingleNode, example.MultiNode)
+	head := s.Repo.Commit("Measure Heron", githubtest.Files{example.Changelog: files[example.Changelog] + entry}, start)
+	pr := s.Repo.Open(githubtest.PullSpec{Number: number, Title: "Measure Heron", Author: Maintainer, Head: head})
 	pr.Label(Maintainer, sweepLabel)
 	if err := s.Settle(ctx); err != nil {
 		return "", err
 	}
-	for _, run := range s.Repo.Runs() {
-		upload(run, files[example.Master], example.UsualSpeed)
-		run.Finish("success", exampleJobs()...)
-	}
+	s.latestRun(example.UsualSpeed).finish()
 	if err := s.Settle(ctx); err != nil {
 		return "", err
 	}
 	pr.Merge(Maintainer)
 	s.Repo.SetBranch(githubtest.DefaultBranch, head)
-	return head, s.Settle(ctx)
-}
-
-func upload(run *githubtest.Run, master string, speed func(matrix.Point) float64) {
-	run.Upload(example.BenchmarkArtifact, githubtest.Files{"agg_bmk.json": example.Rows(master, speed, example.SingleNode, example.MultiNode)})
-	run.Upload(example.EvalArtifact, githubtest.Files{"agg_eval_all.json": example.Evals(0.951, 0.954)})
-}
-
-// exampleJobs are the jobs of the example's sweep, all passed.
-func exampleJobs() []githubtest.Job {
-	var jobs []githubtest.Job
-	add := func(kind, name, runner string, minutes time.Duration) {
-		jobs = append(jobs, githubtest.Job{Name: kind + " / " + name, Conclusion: "success", Runner: runner + "-01", Label: runner, Duration: minutes * time.Minute})
-	}
-	add("canary", example.SingleNode+" tp4 c4", "h200", 20)
-	for _, point := range []string{"tp4 c8", "tp4 c16", "tp4 c32", "tp8 c4", "tp8 c8", "tp8 c16"} {
-		add("single-node", example.SingleNode+" "+point, "h200", 20)
-	}
-	add("single-node eval", example.SingleNode+" tp4 c32", "h200", 10)
-	for _, conc := range []string{"c24", "c300", "c1400"} {
-		add("multi-node", example.MultiNode+" "+conc, "gb200", 75)
-	}
-	return jobs
+	err := s.Settle(ctx)
+	s.Hub.Advance(24 * time.Hour)
+	return head, err
 }
 
 // PlayOthers opens a second pull request, untold, so that the pages have a mistake and a running sweep to show.
-func (s *Stage) PlayOthers(ctx context.Context) error {
+// Each call of move lets five minutes pass. When a run has ended, it pushes a new image for one config, which keeps the other's points.
+func (s *Stage) PlayOthers(ctx context.Context) (move func() error, err error) {
 	const number = 9
-	head := s.Repo.Commit("Widen Heron", githubtest.Files{
-		example.Master:    example.Edit(example.Master, "conc-list: [4, 8]", "conc-list: [4, 8, 16, 64]", "runtime:1.2.0", "runtime:1.4.0", "[1200]", "[300]"),
-		example.Changelog: s.Repo.File(s.Repo.Tip(githubtest.DefaultBranch), example.Changelog) + example.Entry(number, "Widen Heron's curves", example.SingleNode, example.MultiNode),
-	}, s.Repo.Tip(githubtest.DefaultBranch))
-	s.Repo.Open(githubtest.PullSpec{Number: number, Title: "Widen Heron's curves", Author: Author, Head: head}).Label(Maintainer, sweepLabel)
-	if err := s.Settle(ctx); err != nil {
-		return err
+	master := func(pushes int) string {
+		return example.Edit(example.Master,
+			"[4, 8]", "[4, 8, 16, 64]", "runtime:1.2.0", "runtime:1.4.0", "[1200]", "[300]", "v0.20.0", fmt.Sprint("v0.20.", pushes))
 	}
-	runs := s.Repo.Runs()
-	runs[len(runs)-1].Report(exampleJobs()[:4]...)
-	return s.Settle(ctx)
+	tip, entry := s.Repo.Tip(githubtest.DefaultBranch), example.Entry(number, "Widen Heron's curves", example.SingleNode, example.MultiNode)
+	head := s.Repo.Commit("Widen Heron", githubtest.Files{example.Master: master(0), example.Changelog: s.Repo.File(tip, example.Changelog) + entry}, tip)
+	s.Hub.Advance(24 * time.Hour)
+	pr := s.Repo.Open(githubtest.PullSpec{Number: number, Title: "Widen Heron's curves", Author: Author, Head: head})
+	pr.Label(Maintainer, sweepLabel)
+	if err := s.Settle(ctx); err != nil {
+		return nil, err
+	}
+	run, pushes := s.latestRun(example.UsualSpeed), 0
+	run.work(10)
+	return func() error {
+		if _, conclusion := run.run.State(); conclusion == "" {
+			run.work(1)
+			return s.PollNow(ctx)
+		}
+		pushes++
+		pr.Push("Update the image", githubtest.Files{example.Master: master(pushes)})
+		err := s.Settle(ctx)
+		run = s.latestRun(example.UsualSpeed)
+		return err
+	}, s.PollNow(ctx)
 }
 
 // PrintLinks tells where the pages are.

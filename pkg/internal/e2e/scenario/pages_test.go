@@ -40,7 +40,8 @@ func demoWorld(t *testing.T) (w *world, finished, running string) {
 	t.Helper()
 	w = newWorld(t, nil)
 	w.must(w.PlayExample(t.Context(), io.Discard))
-	w.must(w.PlayOthers(t.Context()))
+	_, err := w.PlayOthers(t.Context())
+	w.must(err)
 	checks := w.Repo.Checks("", reviewCheck)
 	eighth := slices.IndexFunc(checks, func(check githubtest.Check) bool { return strings.HasPrefix(check.ExternalID, "8:") })
 	return w, checks[eighth].DetailsURL, checks[len(checks)-1].DetailsURL
