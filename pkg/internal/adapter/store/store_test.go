@@ -22,14 +22,14 @@ var (
 	otherRepo = pull.Repo{ID: 2, Installation: 1, Owner: "example", Name: "calm"}
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func open(t *testing.T, database string) *Store {
+func open(t testing.TB, database string) *Store {
 	t.Helper()
 	s, err := Open(t.Context(), database, quiet)
 	must(t, err)
