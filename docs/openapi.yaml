@@ -42,12 +42,11 @@ paths:
   /api/v1/repos/{owner}/{repo}/usage:
     get:
       operationId: getUsage
-      summary: The GPU-hours that were spent and saved in a period of at most 366 days
+      summary: The GPU-hours that were spent and saved
       parameters:
         - { name: owner, in: path, required: true, schema: { type: string } }
         - { name: repo, in: path, required: true, schema: { type: string } }
-        - { name: since, in: query, schema: { type: string }, description: "A date (2026-03-01, its start in UTC) or an RFC 3339 time. By default, seven days before `until`." }
-        - { name: until, in: query, schema: { type: string }, description: "The same. By default, now." }
+        - { name: days, in: query, schema: { type: integer, minimum: 1, maximum: 365, default: 7 }, description: How far the period goes back from now }
       responses:
         "200":
           description: The ledger
@@ -109,10 +108,9 @@ components:
     Usage:
       type: object
       description: All figures are GPU-hours. A job counts for its time within the period, and a running job up to now.
-      required: [since, until, spent, failed_or_cancelled, estimated, saved, uncounted_runs, by_author, by_pull, by_runner, by_day]
+      required: [since, spent, failed_or_cancelled, estimated, saved, uncounted_runs, by_author, by_pull, by_runner, by_day]
       properties:
         since: { type: string, format: date-time }
-        until: { type: string, format: date-time }
         spent: { type: number }
         failed_or_cancelled: { type: number, description: The part of `spent` that went to jobs that did not pass }
         estimated: { type: number, description: The part of `spent` that is from runs without a plan }

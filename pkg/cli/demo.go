@@ -44,26 +44,20 @@ func newDemo() *cobra.Command {
 			return err
 		}
 		stage.PrintLinks(out)
-		return repeat(ctx, 10*time.Second, move)
+		for err == nil || ctx.Err() != nil { // Ctrl-C during a move is no failure
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(20 * time.Second):
+				err = move()
+			}
+		}
+		return err
 	}
 	change.attach(cmd, play, "base", "head", "pr")
 	cmd.Flags().Lookup("head").Usage = "play the commit `REV`"
 	cmd.Flags().BoolVar(&serve, "serve", false, "stay up afterwards, and print the links to the pages")
 	return cmd
-}
-
-// repeat calls do after each pause, until it fails or ctx ends.
-func repeat(ctx context.Context, pause time.Duration, do func() error) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pause):
-			if err := do(); err != nil && ctx.Err() == nil {
-				return err
-			}
-		}
-	}
 }
 
 // playLocal plays the change that the flags name. Without --pr it takes the number

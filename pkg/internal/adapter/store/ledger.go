@@ -10,8 +10,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// RunsSince returns the wanted repositories' sweeps that are live, or that began or had a job change since a time. The oldest comes first.
-func (s *Store) RunsSince(ctx context.Context, since time.Time, wanted func(pull.Repo) bool) ([]ledger.Run, error) {
+// Ledger reports on the wanted repositories' last days. It reads the sweeps that are live, or that began or had a job change in that time.
+func (s *Store) Ledger(ctx context.Context, now time.Time, days int, wanted func(pull.Repo) bool) (ledger.Report, error) {
+	since := now.UTC().AddDate(0, 0, -days)
 	runs, err := collect(ctx, s.db, func(run *ledger.Run) []any { return append(refFields(&run.Ref), asJSON(&run.Sweep)) }, `
 		SELECT r.id, r.owner, r.name, s.number, s.sweep FROM sweeps s JOIN repos r ON r.id = s.repo_id
 		WHERE s.live OR s.created_at >= $1 OR (s.repo_id, s.run_id) IN (SELECT repo_id, run_id FROM jobs WHERE updated_at >= $1)
@@ -21,5 +22,5 @@ func (s *Store) RunsSince(ctx context.Context, since time.Time, wanted func(pull
 	for i := 0; err == nil && i < len(runs); i++ {
 		runs[i].Jobs, err = collect(ctx, s.db, fromJSON[*ci.Job], selectJobs, runs[i].Repo.ID, runs[i].Sweep.RunID)
 	}
-	return runs, err
+	return ledger.Summarize(runs, since, now), err
 }

@@ -38,23 +38,22 @@ func saveRun(t testing.TB, s *Store, number, jobs int, outcome sweep.Outcome, cr
 	must(t, s.SaveJobs(t.Context(), someRepo.ID, ci.Run{ID: one.RunID}, listed, endedAt))
 }
 
-func TestRunsSinceFindsEveryRunThatMayHaveUsedGPUs(t *testing.T) {
+func TestTheLedgerReadsEveryRunThatUsedGPUs(t *testing.T) {
 	storetest.OnBoth(t, func(t *testing.T, database string) {
 		s, now := open(t, database), time.Now()
-		since, old := now.Add(-ledger.Week), now.Add(-2*ledger.Week)
+		old := now.AddDate(0, 0, -14)
 		saveRun(t, s, 1, 1, sweep.Passed, old, old)
 		saveRun(t, s, 2, 2, sweep.Passed, old, now)
-		saveRun(t, s, 3, 1, "", old, old)
-		saveRun(t, s, 4, 0, sweep.Passed, now, now)
-		must(t, s.SaveFailureAnalysis(t.Context(), someRepo, 4, 9, ci.FailureAnalysis{}))
-		for _, c := range []struct {
-			wanted pull.RepoList
-			want   string
-		}{{nil, "[#2:2 #3:1 #4:0]"}, {pull.RepoList{"other/*"}, "[]"}} {
-			runs, err := s.RunsSince(t.Context(), since, c.wanted.Has)
-			got := fmt.Sprint(group.Map(runs, func(run ledger.Run) string { return fmt.Sprintf("#%d:%d", run.Number, len(run.Jobs)) }))
-			if err != nil || got != c.want {
-				t.Errorf("got %s, want %s: %v", got, c.want, err)
+		saveRun(t, s, 3, 1, sweep.Passed, now, now)
+		must(t, s.SaveFailureAnalysis(t.Context(), someRepo, 3, 9, ci.FailureAnalysis{}))
+		saveRun(t, s, 4, 1, "", old, old)
+		running := ci.Job{PlanID: fmt.Sprintf("%012x", 0), Runner: "h200-00", Attempt: 1, StartedAt: old}
+		must(t, s.SaveJobs(t.Context(), someRepo.ID, ci.Run{ID: 4}, []ci.Job{running}, old))
+		for want, wanted := range map[string]pull.RepoList{"[#4:168 #2:2 #3:1]": nil, "[]": {"other/*"}} {
+			report, err := s.Ledger(t.Context(), now, ledger.DefaultDays, wanted.Has)
+			got := fmt.Sprint(group.Map(report.Usage.ByPull, func(row ledger.Row) string { return fmt.Sprintf("#%d:%.0f", row.Ref.Number, row.Spent) }))
+			if err != nil || got != want {
+				t.Errorf("got %s, want %s: %v", got, want, err)
 			}
 		}
 	})
@@ -69,10 +68,9 @@ func BenchmarkLedger(b *testing.B) {
 	}
 	for name, c := range map[string]struct{ days, spent int }{"week": {7, 2100}, "year": {366, 100_000}} {
 		b.Run(name, func(b *testing.B) {
-			for since := now.Add(time.Duration(-c.days) * 24 * time.Hour); b.Loop(); {
-				runs, err := s.RunsSince(b.Context(), since, pull.RepoList{}.Has)
-				if usage := ledger.Sum(runs, since, now, now); err != nil || int(usage.Spent+0.5) != c.spent {
-					b.Fatal(usage.Hours, err)
+			for b.Loop() {
+				if report, err := s.Ledger(b.Context(), now, c.days, pull.RepoList{}.Has); err != nil || int(report.Usage.Spent+0.5) != c.spent {
+					b.Fatal(report.Usage.Hours, err)
 				}
 			}
 		})

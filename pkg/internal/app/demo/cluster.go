@@ -15,12 +15,15 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
-// tick is how far the stand-in's clock moves in one step. Every job takes a multiple of it.
-const tick = 5 * time.Minute
+// jobTime is how long each job takes on the stand-in's clock.
+const jobTime = 30 * time.Minute
 
-var jobTimes = map[string]time.Duration{"h200": 4 * tick, "gb200": 15 * tick}
+// batch is a part of the workflow input `plan`.
+type batch struct {
+	Name string
+	Jobs []plannedJob
+}
 
-// plannedJob is a job of the workflow input `plan`, with its place in the schedule.
 type plannedJob struct {
 	ID   string
 	Eval bool
@@ -28,28 +31,20 @@ type plannedJob struct {
 		Name, Runner string
 		Concs        []int
 	}
-
-	shown      githubtest.Job
-	start, end time.Duration
 }
 
-// cluster plays the workflow and the machines for one run. Each runner label has two machines.
+// cluster plays the workflow and the machines for one run.
 type cluster struct {
 	stage *Stage
 	run   *githubtest.Run
-	jobs  []plannedJob
-	// speed scales a point's numbers. With nodeDies, the job that ends last fails.
-	speed        func(matrix.Point) float64
-	nodeDies     bool
-	elapsed, end time.Duration
+	// waves are the jobs that have not ended, two at a time. The first wave is running.
+	waves []batch
+	// speed scales a point's numbers.
+	speed func(matrix.Point) float64
 }
 
-// latestRun schedules the jobs of the newest run, which must have been sent a plan.
-func (s *Stage) latestRun(speed func(matrix.Point) float64) *cluster {
-	type batch struct {
-		Name string
-		Jobs []plannedJob
-	}
+// startRun starts the first jobs of the newest run, which must have been sent a plan.
+func (s *Stage) startRun(speed func(matrix.Point) float64) *cluster {
 	var sent struct {
 		Canary  []plannedJob
 		Batches []batch
@@ -58,52 +53,47 @@ func (s *Stage) latestRun(speed func(matrix.Point) float64) *cluster {
 	c := &cluster{stage: s, run: runs[len(runs)-1], speed: speed}
 	zipped := standin.Must(gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(c.run.Inputs["plan"]))))
 	standin.Must(0, json.NewDecoder(zipped).Decode(&sent))
-	freeAt, canaryEnd := map[string]time.Duration{}, time.Duration(0)
 	for _, one := range append([]batch{{"canary", sent.Canary}}, sent.Batches...) {
-		for _, job := range one.Jobs {
-			machine := fmt.Sprintf("%s-%02d", job.Job.Runner, len(c.jobs)%2)
-			job.shown = githubtest.Job{Name: one.Name + " / " + job.ID + " " + job.Job.Name, Runner: machine, Label: job.Job.Runner}
-			job.start = max(freeAt[machine], canaryEnd)
-			job.end = job.start + jobTimes[job.Job.Runner]
-			c.jobs, freeAt[machine], c.end = append(c.jobs, job), job.end, max(c.end, job.end)
-		}
-		if one.Name == "canary" {
-			canaryEnd = c.end
+		for jobs := range slices.Chunk(one.Jobs, 2) {
+			c.waves = append(c.waves, batch{one.Name, jobs})
 		}
 	}
+	c.report("", jobTime/2)
 	return c
 }
 
-// work moves the clock on by some ticks, or to the end of the run. It reports whether the run has ended.
-func (c *cluster) work(ticks int) bool {
-	for range ticks {
-		conclusion := "success"
-		for _, job := range c.jobs {
-			switch {
-			case job.start == c.elapsed:
-			case job.end != c.elapsed:
-				continue
-			case c.nodeDies && job.end == c.end && conclusion == "success":
-				conclusion, job.shown.Conclusion = "failure", "failure"
-				job.shown.Log = "Loading weights\nsrun: error: Node failure on " + job.shown.Runner + "\nsrun: Job step aborted\n"
-			default:
-				job.shown.Conclusion = "success"
-				c.run.Upload("bmk_"+job.ID, githubtest.Files{"rows.json": c.rowsOf(job)})
-			}
-			job.shown.Duration = c.elapsed - job.start
-			c.run.Report(job.shown)
-		}
-		if c.elapsed == c.end {
-			c.run.Finish(conclusion)
-			return true
-		}
-		c.elapsed += tick
-		c.stage.Hub.Advance(tick)
+// step ends the running jobs, and then starts the next or ends the run. A job that fails has lost its node.
+func (c *cluster) step(conclusion string) {
+	c.report(conclusion, jobTime)
+	if c.waves = c.waves[1:]; len(c.waves) > 0 {
+		c.report("", jobTime/2)
+	} else {
+		c.run.Finish(conclusion)
 	}
-	return false
 }
 
-func (c *cluster) finish() { c.work(int(c.end/tick) + 1) }
+// finish ends the run. The last wave has the given conclusion, and the others pass.
+func (c *cluster) finish(conclusion string) {
+	for len(c.waves) > 1 {
+		c.step("success")
+	}
+	c.step(conclusion)
+}
+
+// report lets half a job's time pass, and tells how the running jobs stand.
+func (c *cluster) report(conclusion string, ranFor time.Duration) {
+	c.stage.Hub.Advance(jobTime / 2)
+	for i, job := range c.waves[0].Jobs {
+		if conclusion == "success" {
+			c.run.Upload("bmk_"+job.ID, githubtest.Files{"rows.json": c.rowsOf(job)})
+		}
+		machine := fmt.Sprintf("%s-%02d", job.Job.Runner, i)
+		c.run.Report(githubtest.Job{
+			Name: c.waves[0].Name + " / " + job.ID + " " + job.Job.Name, Conclusion: conclusion, Runner: machine, Label: job.Job.Runner, Duration: ranFor,
+			Log: "Loading weights\nsrun: error: Node failure on " + machine + "\nsrun: Job step aborted\n",
+		})
+	}
+}
 
 func (c *cluster) rowsOf(job plannedJob) string {
 	if job.Eval {

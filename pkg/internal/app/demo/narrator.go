@@ -3,15 +3,12 @@ package demo
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
@@ -57,22 +54,10 @@ func (n *narrator) tellSync() {
 	}
 }
 
-// tellLedger prints what the API says of the GPU-hours.
 func (n *narrator) tellLedger(ctx context.Context) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, n.stage.URL+"/api/v1/repos/example/benchmarks/usage", nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+n.stage.Config.APIToken)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	var usage ledger.Usage
-	err = json.NewDecoder(response.Body).Decode(&usage)
+	report, err := n.stage.server.Ledger(ctx)
 	fmt.Fprint(n.out, "\n━━ The ledger of the last seven days, in GPU-hours\n\n")
-	for _, row := range usage.ByPull {
+	for _, row := range report.Usage.ByPull {
 		fmt.Fprintf(n.out, "%s: %.0f spent, %.0f of them on failed or cancelled jobs; %.0f saved\n", row.Name, row.Spent, row.FailedOrCancelled, row.Saved)
 	}
 	return err

@@ -47,16 +47,15 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 		n.pull.Push("Fix the label and the entry", githubtest.Files{example.Master: master("[4, 8]", "[1400]"), example.Changelog: history + entry})
 	})
 	n.step(ctx, "A maintainer applies "+sweepLabel+".", func() { n.pull.Label(Maintainer, sweepLabel) })
-	n.step(ctx, "An hour later, the contributor pushes a docs fix. The sweep goes on.", func() {
-		first = s.latestRun(slowerOnSeveralNodes)
-		first.work(int(time.Hour / tick))
+	n.step(ctx, "The canary passes. The contributor pushes a docs fix. The sweep goes on.", func() {
+		first = s.startRun(slowerOnSeveralNodes)
+		first.step("success")
 		n.pull.Push("Mend a typo", githubtest.Files{"README.md": "# Benchmarks\n"})
 	})
 	n.step(ctx, "A node dies under the last job. sweepgate reads its log, and sends only that point again.", func() {
-		first.nodeDies = true
-		first.finish()
+		first.finish("failure")
 	})
-	finish := func() { s.latestRun(slowerOnSeveralNodes).finish() }
+	finish := func() { s.startRun(slowerOnSeveralNodes).finish("success") }
 	n.step(ctx, "It passes. sweepgate holds the results against the plan, the floors and the last merged sweep.", finish)
 	n.step(ctx, "The contributor adds a point. The others keep their measurements, so one job runs.", func() {
 		n.pull.Push("Add a point", githubtest.Files{example.Master: master("[4, 8, 16]", "[1400]")})
@@ -101,7 +100,7 @@ func (s *Stage) playHistory(ctx context.Context) (string, error) {
 	if err := s.Settle(ctx); err != nil {
 		return "", err
 	}
-	s.latestRun(example.UsualSpeed).finish()
+	s.startRun(example.UsualSpeed).finish("success")
 	if err := s.Settle(ctx); err != nil {
 		return "", err
 	}
@@ -113,7 +112,7 @@ func (s *Stage) playHistory(ctx context.Context) (string, error) {
 }
 
 // PlayOthers opens a second pull request, untold, so that the pages have a mistake and a running sweep to show.
-// Each call of move lets five minutes pass. When a run has ended, it pushes a new image for one config, which keeps the other's points.
+// Each call of move ends the running jobs. When a run has ended, it pushes a new image for one config, which keeps the other's points.
 func (s *Stage) PlayOthers(ctx context.Context) (move func() error, err error) {
 	const number = 9
 	master := func(pushes int) string {
@@ -128,19 +127,20 @@ func (s *Stage) PlayOthers(ctx context.Context) (move func() error, err error) {
 	if err := s.Settle(ctx); err != nil {
 		return nil, err
 	}
-	run, pushes := s.latestRun(example.UsualSpeed), 0
-	run.work(10)
+	run, pushes := s.startRun(example.UsualSpeed), 0
+	run.step("success")
+	run.step("success")
 	return func() error {
-		if _, conclusion := run.run.State(); conclusion == "" {
-			run.work(1)
-			return s.PollNow(ctx)
+		if len(run.waves) > 0 {
+			run.step("success")
+			return s.Settle(ctx)
 		}
 		pushes++
 		pr.Push("Update the image", githubtest.Files{example.Master: master(pushes)})
 		err := s.Settle(ctx)
-		run = s.latestRun(example.UsualSpeed)
+		run = s.startRun(example.UsualSpeed)
 		return err
-	}, s.PollNow(ctx)
+	}, s.Settle(ctx)
 }
 
 // PrintLinks tells where the pages are.

@@ -22,7 +22,7 @@ func (t *task) loadUsage(ctx context.Context, in inputs) (usage sweep.Usage, err
 			}
 			runs = append(runs, ledger.Run{Ref: t.stored.Ref, Sweep: one, Jobs: group.Map(jobs.All, func(job ci.Job) *ci.Job { return &job })})
 		}
-		usage.GPUHours = float64(ledger.Sum(runs, sweeps[0].CreatedAt.Add(-ledger.Week), in.now, in.now).Spent)
+		usage.GPUHours = float64(ledger.Summarize(runs, sweeps[0].CreatedAt.AddDate(0, 0, -7), in.now).Usage.Spent)
 	}
 	if settings.MaxPerAuthor > 0 {
 		usage.AuthorsSweeps, err = t.Store.CountRunning(ctx, t.stored.Ref, in.pull.value.Author)

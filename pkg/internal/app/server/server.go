@@ -127,9 +127,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	}
 	s.background.Reconciler = s.reconciler
 	s.metrics.WatchQueue(s.store.Backlog)
-	s.metrics.WatchLedger(config.Now, func(ctx context.Context, since time.Time) ([]ledger.Run, error) {
-		return s.store.RunsSince(ctx, since, config.Allowed.Has)
-	})
+	s.metrics.WatchLedger(s.Ledger)
 	site.AddRoutes(s.routes)
 	s.routes.Handle("POST /webhook", s.metrics.CountDeliveries(receiver))
 	if config.BuildkiteSecret != "" {
@@ -219,6 +217,11 @@ func serveHTTP(listener net.Listener, handler http.Handler, failed chan<- error)
 	}
 	go func() { failed <- server.Serve(listener) }()
 	return server
+}
+
+// Ledger reports on the last seven days.
+func (s *Server) Ledger(ctx context.Context) (ledger.Report, error) {
+	return s.store.Ledger(ctx, s.config.Now(), ledger.DefaultDays, s.config.Allowed.Has)
 }
 
 // Started is closed once the server has tried to catch up.

@@ -1,12 +1,12 @@
 package web
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"net/http"
-	"net/url"
-	"time"
+	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -14,22 +14,18 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-// longestPeriod is how long jobs are stored.
-const longestPeriod = 366 * 24 * time.Hour
+// mostDays is how long jobs are stored.
+const mostDays = 365
 
-// gpuSections is the part of the overview that ledger.html shows. Its JSON is the API's list of runners.
+// gpuSections is the part of the overview that ledger.html shows.
 type gpuSections struct {
-	Runners []ledger.Runner         `json:"runners"`
-	Failing []ledger.FailingMachine `json:"failing_machines"`
-	Usage   ledger.Usage            `json:"-"`
-	Links   Links                   `json:"-"`
+	ledger.Report
+	Links Links
 }
 
 func (s Site) readGPUs(ctx context.Context, wanted func(pull.Repo) bool) (gpuSections, error) {
-	now := s.Now()
-	since := now.Add(-ledger.Week)
-	runs, err := s.Store.RunsSince(ctx, since, wanted)
-	return gpuSections{ledger.Runners(runs), ledger.FailingMachines(runs, since), ledger.Sum(runs, since, now, now), s.Links}, err
+	report, err := s.Store.Ledger(ctx, s.Now(), ledger.DefaultDays, wanted)
+	return gpuSections{report, s.Links}, err
 }
 
 // TallestBar is the top of the chart's scale.
@@ -48,55 +44,24 @@ func amount(value ledger.Amount) string {
 	return humanize.Commaf(math.Round(float64(value)))
 }
 
-func (s Site) serveRunnersJSON(w http.ResponseWriter, r *http.Request) {
+// serveLedger answers with the GPU-hours at /usage, and with the rest at /runners.
+func (s Site) serveLedger(w http.ResponseWriter, r *http.Request) {
 	repo, ok := s.repoOf(w, r)
 	if !ok {
 		return
 	}
-	if sections, err := s.readGPUs(r.Context(), func(other pull.Repo) bool { return other.ID == repo.ID }); err != nil {
-		s.refuseOutage(w, r, err)
-	} else {
-		answer(w, http.StatusOK, sections)
-	}
-}
-
-func (s Site) serveUsageJSON(w http.ResponseWriter, r *http.Request) {
-	repo, ok := s.repoOf(w, r)
-	if !ok {
+	// Any other parameter is refused, because the default period would pass for the one that was meant.
+	days, err := strconv.Atoi(cmp.Or(strings.TrimPrefix(r.URL.RawQuery, "days="), strconv.Itoa(ledger.DefaultDays)))
+	if err != nil || days < 1 || days > mostDays {
+		refuse(w, http.StatusBadRequest, "The only parameter is `days`, from 1 to 365, as in `?days=30`.")
 		return
 	}
-	now := s.Now()
-	since, until, err := periodOf(r.URL.Query(), now)
-	if err != nil {
-		refuse(w, http.StatusBadRequest, "The period is wrong: "+err.Error()+".")
-		return
-	}
-	if runs, err := s.Store.RunsSince(r.Context(), since, func(other pull.Repo) bool { return other.ID == repo.ID }); err != nil {
+	switch report, err := s.Store.Ledger(r.Context(), s.Now(), days, func(other pull.Repo) bool { return other.ID == repo.ID }); {
+	case err != nil:
 		s.refuseOutage(w, r, err)
-	} else {
-		answer(w, http.StatusOK, ledger.Sum(runs, since, until, now))
+	case strings.HasSuffix(r.URL.Path, "/usage"):
+		answer(w, http.StatusOK, report.Usage)
+	default:
+		answer(w, http.StatusOK, report)
 	}
-}
-
-// periodOf reads `since` and `until`. The period ends now and lasts a week, unless they say otherwise.
-func periodOf(query url.Values, now time.Time) (since, until time.Time, err error) {
-	given := map[string]time.Time{"until": now}
-	for name := range query {
-		if name != "since" && name != "until" {
-			return since, until, fmt.Errorf("there is no parameter %q; give `since` or `until`", name)
-		}
-		if given[name], err = time.Parse(time.DateOnly, query.Get(name)); err != nil {
-			given[name], err = time.Parse(time.RFC3339, query.Get(name))
-		}
-		if err != nil {
-			return since, until, fmt.Errorf("`%s` is %q; write it like 2026-03-01 or 2026-03-01T12:00:00Z", name, query.Get(name))
-		}
-	}
-	if since, until = given["since"], given["until"]; !query.Has("since") {
-		since = until.Add(-ledger.Week)
-	}
-	if !since.Before(until) || until.Sub(since) > longestPeriod {
-		err = fmt.Errorf("`since` must be before %s, by at most 366 days", until.UTC().Format(time.RFC3339))
-	}
-	return since, until, err
 }

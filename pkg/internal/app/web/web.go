@@ -37,8 +37,8 @@ func (s Site) AddRoutes(mux *http.ServeMux) {
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls", s.servePullsJSON)
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/merges", s.serveMergesJSON)
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls/{number}", s.servePullJSON)
-		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/usage", s.serveUsageJSON)
-		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/runners", s.serveRunnersJSON)
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/usage", s.serveLedger)
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/runners", s.serveLedger)
 	}
 }
 

@@ -52,9 +52,9 @@ type Machine struct {
 	Since time.Time `json:"since"`
 }
 
-// Runners returns the runner labels that live sweeps hold or wait for, by name.
-func Runners(runs []Run) []Runner {
-	shares := group.FlatMap(group.Filter(sizeJobs(runs), func(run sizedRun) bool { return run.Sweep.Live() }), sizedRun.shares)
+// runnersOf returns the runner labels that live sweeps hold or wait for, by name.
+func runnersOf(runs []sizedRun) []Runner {
+	shares := group.FlatMap(group.Filter(runs, func(run sizedRun) bool { return run.Sweep.Live() }), sizedRun.shares)
 	slices.SortStableFunc(shares, func(a, b Share) int { return cmp.Compare(a.runner, b.runner) })
 	return group.Map(group.By(shares, func(share Share) string { return share.runner }), func(shares []Share) Runner {
 		runner := Runner{Name: shares[0].runner, Sweeps: shares}

@@ -13,11 +13,23 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 )
 
-const (
-	day = 24 * time.Hour
-	// Week is the period that is shown unless another is asked for.
-	Week = 7 * day
-)
+const day = 24 * time.Hour
+
+// DefaultDays is the period that is shown unless another is asked for.
+const DefaultDays = 7
+
+// Report is all that is told of some runs. Its JSON is the API's list of runners.
+type Report struct {
+	Runners []Runner         `json:"runners"`
+	Failing []FailingMachine `json:"failing_machines"`
+	Usage   Usage            `json:"-"`
+}
+
+// Summarize covers the time from since to now.
+func Summarize(runs []Run, since, now time.Time) Report {
+	sized := sizeJobs(runs)
+	return Report{runnersOf(sized), failingMachines(runs, since), sum(sized, since, now)}
+}
 
 // Amount is a number of GPUs or of GPU-hours.
 type Amount float64
@@ -51,7 +63,6 @@ type Row struct {
 // Usage is the ledger of a period. docs/openapi.yaml describes its JSON.
 type Usage struct {
 	Since time.Time `json:"since"`
-	Until time.Time `json:"until"`
 	Hours
 	// UncountedRuns had benchmark jobs whose GPUs cannot be estimated.
 	UncountedRuns int   `json:"uncounted_runs"`
@@ -62,27 +73,27 @@ type Usage struct {
 	ByDay []Row `json:"by_day"`
 }
 
-// Sum adds up the GPU-hours between two times. A job that crosses either counts in part, and a running job counts up to now.
-func Sum(runs []Run, since, until, now time.Time) Usage {
-	usage, firstDay := Usage{Since: since.UTC(), Until: until.UTC()}, since.Truncate(day)
-	for at := firstDay; at.Before(until); at = at.Add(day) {
+// sum counts only the part of a job that lies between since and now.
+func sum(runs []sizedRun, since, now time.Time) Usage {
+	usage, firstDay := Usage{Since: since.UTC()}, since.Truncate(day)
+	for at := firstDay; !at.After(now); at = at.Add(day) {
 		usage.ByDay = append(usage.ByDay, Row{Name: at.UTC().Format(time.DateOnly)})
 	}
 	authors, pulls, runners := rows{}, rows{}, rows{}
-	for _, run := range sizeJobs(runs) {
+	for _, run := range runs {
 		var ofRun Hours
 		book := func(runner string, at time.Time, hours Hours) {
 			ofRun.add(hours)
 			runners.add(Row{Name: runner, Hours: hours})
-			usage.ByDay[at.Sub(firstDay)/day].add(hours)
+			usage.ByDay[earlier(at, now).Sub(firstDay)/day].add(hours)
 		}
 		for _, job := range run.jobs {
-			from, to := slices.MaxFunc([]time.Time{job.StartedAt, since}, time.Time.Compare), earlier(run.endOf(job.Job, now), until)
+			from, to := slices.MaxFunc([]time.Time{job.StartedAt, since}, time.Time.Compare), earlier(run.endOf(job.Job, now), now)
 			for ; job.hasStarted() && from.Before(to); from = from.Truncate(day).Add(day) {
 				book(job.runner, from, run.cost(job, earlier(to, from.Truncate(day).Add(day)).Sub(from)))
 			}
 		}
-		isNew := !run.Sweep.CreatedAt.Before(since) && run.Sweep.CreatedAt.Before(until)
+		isNew := !run.Sweep.CreatedAt.Before(since)
 		for runner, hours := range run.Sweep.Saving.GPUHours {
 			if isNew && run.Sweep.WasSent() {
 				book(runner, run.Sweep.CreatedAt, Hours{Saved: Amount(hours)})

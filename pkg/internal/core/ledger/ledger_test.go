@@ -19,6 +19,8 @@ var now = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 
 func hoursAgo(hours int) time.Time { return now.Add(-time.Duration(hours) * time.Hour) }
 
+func lastWeek(runs []Run) Report { return Summarize(runs, hoursAgo(7*24), now) }
+
 // job ran from some hours ago until some hours ago. Without a conclusion, it still runs.
 func job(id string, from, to int, conclusion ci.Conclusion) ci.Job {
 	one := ci.Job{Name: id, PlanID: id, Runner: "m-" + id, Labels: []string{"self-hosted", "h200"}, Attempt: 1, StartedAt: hoursAgo(from)}
@@ -102,7 +104,7 @@ func TestSum(t *testing.T) {
 		"a refused dispatch": {runs: []Run{saving(func(s *sweep.Sweep) { s.Outcome = sweep.Refused })}},
 		"a sweep never sent": {runs: []Run{saving(func(s *sweep.Sweep) { s.Sends = 0 })}},
 	} {
-		got := Sum(c.runs, now.Add(-Week), now, now)
+		got := lastWeek(c.runs).Usage
 		if got.Hours != c.want || got.UncountedRuns != c.uncounted {
 			t.Errorf("%s: got %+v and %d uncounted, want %+v", name, got.Hours, got.UncountedRuns, c.want)
 		}
@@ -121,7 +123,7 @@ func TestSum(t *testing.T) {
 func TestSumSplitsByAuthorPullRunnerAndDay(t *testing.T) {
 	other := planned(2, job("b", 14, 0, ""))
 	other.Sweep.Author, other.Sweep.Jobs[1].Runner = "bob", "b200"
-	got := Sum([]Run{planned(1, job("a", 3, 2, ci.Succeeded)), other, planned(3, job("a", 30, 28, ci.Failed)), planned(4)}, hoursAgo(48), hoursAgo(1), now)
+	got := Summarize([]Run{planned(1, job("a", 3, 2, ci.Succeeded)), other, planned(3, job("a", 30, 28, ci.Failed)), planned(4)}, hoursAgo(48), hoursAgo(1)).Usage
 	text := fmt.Sprint(group.Map([][]Row{got.ByAuthor, got.ByPull, got.ByRunner, got.ByDay}, func(rows []Row) []string {
 		return group.Map(rows, func(row Row) string { return fmt.Sprint(row.Name, "=", row.Spent) })
 	}))
@@ -146,7 +148,7 @@ func TestRunners(t *testing.T) {
 		"": {with(planned(1, running), func(r *Run) { r.Sweep.Outcome = sweep.Lost })},
 	} {
 		got := ""
-		for _, runner := range Runners(runs) {
+		for _, runner := range lastWeek(runs).Runners {
 			machines := group.FlatMap(runner.Sweeps, func(s Share) []string { return group.Map(s.Machines, func(m Machine) string { return m.Name }) })
 			got += fmt.Sprintf("%s holds %v on %v, queues %v", runner.Name, runner.Held, machines, runner.Queued)
 			if runner.Estimated {
@@ -191,7 +193,7 @@ func TestFailingMachines(t *testing.T) {
 		for number, failures := range c.byPull {
 			runs = append(runs, with(planned(number), func(r *Run) { r.Sweep.Attempts[0].Failures = failures }))
 		}
-		got := group.Map(FailingMachines(runs, now.Add(-Week)), func(m FailingMachine) string {
+		got := group.Map(lastWeek(runs).Failing, func(m FailingMachine) string {
 			return fmt.Sprint(m.Latest.URL, " of ", m.Failures, " in ", m.Numbers)
 		})
 		if strings.Join(got, "; ") != c.want {
@@ -210,7 +212,7 @@ func BenchmarkAHundredThousandJobs(b *testing.B) {
 		runs = append(runs, run)
 	}
 	for b.Loop() {
-		if usage := Sum(runs, now.Add(-Week), now, now); usage.Spent != 100_000*2*6 || len(Runners(runs)) != 0 {
+		if usage := lastWeek(runs).Usage; usage.Spent != 100_000*2*6 {
 			b.Fatal(usage.Hours)
 		}
 	}

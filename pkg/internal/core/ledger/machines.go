@@ -28,8 +28,8 @@ type pullFailure struct {
 	ref pull.Ref
 }
 
-// FailingMachines goes by the jobs that failed since a time, and not by their workload. The machine that failed last comes first.
-func FailingMachines(runs []Run, since time.Time) []FailingMachine {
+// failingMachines goes by the jobs that failed since a time, and not by their workload. The machine that failed last comes first.
+func failingMachines(runs []Run, since time.Time) []FailingMachine {
 	var all []pullFailure
 	for _, run := range runs {
 		for _, failure := range group.FlatMap(run.Sweep.Attempts, func(attempt evidence.Attempt) []evidence.Failure { return attempt.Failures }) {

@@ -101,9 +101,9 @@ func TestMetricsHaveTheirOwnAddress(t *testing.T) {
 	}
 	pr.Label(maintainer, "full-sweep-fail-fast")
 	shows("sweeps_total 1", "review_seconds_count 1", "queue_depth 0", "queue_age_seconds 0", `github_quota_remaining{installation="8001"} 4999`,
-		`github_calls_total{code="201",method="POST"}`, `deliveries_total{code="202"}`, `gpus_queued{repository="example/benchmarks",runner="h200"} 3`)
+		`github_calls_total{code="201",method="POST"}`, `deliveries_total{code="202"}`, `gpus_queued{runner="h200"} 3`)
 	s.repo.Runs()[0].Report(githubtest.Job{Name: "single-node / b", Conclusion: "success", Runner: "h200-00", Label: "h200", Duration: 3 * time.Hour})
-	shows(`gpu_hours_spent{repository="example/benchmarks",runner="h200"} 16`, `gpu_hours_saved{repository="example/benchmarks",runner="h200"} 0`)
+	shows(`gpu_hours_spent{runner="h200"} 16`, `gpu_hours_saved{runner="h200"} 0`)
 	pr.Push("Docs", githubtest.Files{"README.md": "Hello\n"})
 	s.repo.Runs()[0].Finish("failure", githubtest.Job{Name: "single-node / a", Conclusion: "failure", Log: "srun: Node failure\n"})
 	shows("reruns_total 1")

@@ -3,10 +3,14 @@ package scenario
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
@@ -61,8 +65,7 @@ func TestTheLedgerCountsAKeptPointOnceForEachPush(t *testing.T) {
 
 	w.Hub.Advance(8 * 24 * time.Hour)
 	contains(t, w.booked("", ledger.Hours{}), `"by_author":[]`)
-	w.booked("?since="+time.Now().AddDate(0, 0, -2).Format(time.DateOnly), want)
-	w.booked("?until="+time.Now().Add(time.Hour).UTC().Format(time.RFC3339), want)
+	w.booked("?days=9", want)
 }
 
 func TestATrimmedSweepSavesItsPointsForTheFullOne(t *testing.T) {
@@ -99,10 +102,8 @@ func TestWithoutAPlanTheLedgerMarksItsEstimates(t *testing.T) {
 	w.booked("", ledger.Hours{Spent: 8, Estimated: 8}) // six jobs have 32 GPUs
 	contains(t, w.overviewPage(), "<b>≈ 8</b> spent", "3 jobs, ≈ 16 GPUs", "≈ marks an estimate")
 
-	for query, says := range map[string]string{
-		"days=3": "no parameter", "since=monday": "write it like", "since=2999-01-01": "must be before", "since=2001-01-01": "366 days", "until=": "write it like",
-	} {
-		contains(t, w.api("example/benchmarks/usage?"+query, w.Config.APIToken, http.StatusBadRequest), says)
+	for _, query := range []string{"days=0", "days=366", "days=many", "since=2026-01-01", "days=3&days=4"} {
+		contains(t, w.api("example/benchmarks/usage?"+query, w.Config.APIToken, http.StatusBadRequest), "`?days=30`")
 	}
 	for _, list := range []string{"usage", "runners"} {
 		w.api("example/benchmarks/"+list, "wrong", http.StatusUnauthorized)
@@ -124,4 +125,26 @@ func TestAMachineThatFailsThreePullRequestsWithNoKnownCauseIsListed(t *testing.T
 	}
 	contains(t, w.overviewPage(), "<code>h200-00</code>", "5 failures", "Error: grey")
 	contains(t, w.api("example/benchmarks/runners", w.Config.APIToken, http.StatusOK), `"failures":5`, `"cause":"unknown"`, `"pulls":[10,9,8]`)
+}
+
+func TestTheDemosSweepMovesAndItsLedgerFitsAPhone(t *testing.T) {
+	w := newWorld(t, nil)
+	w.must(w.PlayExample(t.Context(), io.Discard))
+	move, err := w.PlayOthers(t.Context())
+	w.must(err)
+	runs := len(w.Repo.Runs())
+	for len(w.Repo.Runs()) == runs {
+		w.must(move())
+	}
+	w.must(move())
+	b := newTab(t)
+	b.do(chromedp.Navigate(strings.Replace(w.URL, "//", "//me:"+w.Config.APIToken+"@", 1)))
+	// Each push of the demo keeps the four jobs on gb200, which take 54 GPU-hours.
+	contains(t, b.text(), "2 jobs, 8 GPUs", "h200-01", "example/benchmarks#9\t", "\t54\n", "saved by keeping measurements")
+	b.expect("[...document.querySelectorAll('.days rect.busy')].filter(bar => bar.getBoundingClientRect().height > 20).length >= 3", "true")
+	b.save("ledger")
+	b.becomePhone()
+	b.darken()
+	b.fitsItsWindow()
+	b.save("ledger-phone")
 }
