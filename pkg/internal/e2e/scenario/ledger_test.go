@@ -139,8 +139,8 @@ func TestTheDemosSweepMovesAndItsLedgerFitsAPhone(t *testing.T) {
 	w.must(move())
 	b := newTab(t)
 	b.do(chromedp.Navigate(strings.Replace(w.URL, "//", "//me:"+w.Config.APIToken+"@", 1)))
-	// Each push of the demo keeps the four jobs on gb200, which take 54 GPU-hours.
-	contains(t, b.text(), "2 jobs, 8 GPUs", "h200-01", "example/benchmarks#9\t", "\t54\n", "saved by keeping measurements")
+	// Each push of the demo keeps the four jobs on gb200, which take 50 GPU-hours.
+	contains(t, b.text(), "2 jobs, 8 GPUs", "h200-01", "benchmarks#9\t82\t0\t50", "saved by keeping measurements")
 	b.expect("[...document.querySelectorAll('.days rect.busy')].filter(bar => bar.getBoundingClientRect().height > 20).length >= 3", "true")
 	b.save("ledger")
 	b.becomePhone()
