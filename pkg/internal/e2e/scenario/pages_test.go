@@ -119,11 +119,11 @@ func TestThePagesInABrowser(t *testing.T) {
 	b.save("finished")
 
 	b.do(chromedp.Navigate(running))
-	// The first sweep's jobs took 20 minutes on h200, and 75 on gb200.
-	contains(t, b.text(), "300 is labelled twice", "4 of 11 jobs done", "16 at 20 min a job", "95 at 75 min a job")
+	// The earlier sweeps' jobs took 30 minutes each.
+	contains(t, b.text(), "300 is labelled twice", "3 of 13 jobs done", "28 at 30 min a job", "50 at 30 min a job")
 	b.save("running")
 	b.laddersAreLegible()
-	for selector, count := range map[string]string{".ladder a.kept": "7", ".ladder a.added": "2", ".ladder a.changed": "2", ".ladder a.removed": "1", ".ladder a.duplicate": "2", ".ladder a.is-in-progress": "11", ".details": "0"} {
+	for selector, count := range map[string]string{".ladder a.kept": "7", ".ladder a.added": "2", ".ladder a.changed": "2", ".ladder a.removed": "1", ".ladder a.duplicate": "2", ".ladder a.is-running": "2", ".details": "0"} {
 		b.sees(selector, count)
 	}
 	b.expect(`(x => Math.round((x(16) - x(4)) / (x(8) - x(4))))(conc => (r => r.x + r.width / 2)(document.querySelector('#c1 a[aria-label*="concurrency ' + conc + ',"] line').getBoundingClientRect()))`, "2")
@@ -135,7 +135,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	b.sees(".ladder a", "2")
 	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".details :target")))
 	b.sees(".details", "1")
-	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, in-progress", "1.3.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
+	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, waiting", "1.3.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
 	b.save("point")
 	b.do(chromedp.KeyEvent(kb.Tab))
 	contains(t, b.ask("document.activeElement.href"), w.Repo.WebURL()+"/blob/", "/configs/example-master.yaml#L31")
