@@ -360,7 +360,7 @@ func TestEveryFormatTellsOfWorkloads(t *testing.T) {
 		want []string
 	}{
 		{all, []string{
-			"1 added, 1 changed, 1 removed. The edits to `lib/run.sh` may bear on any workload, and select none.",
+			"1 added, 1 changed, 1 removed. The edits to `lib/run.sh` may affect any workload, and select none.",
 			"`vllm_bench.configs[1k-1k].num_prompts` `256` → `512`", "`vllm.serve_args --max-model-len` `4096` → `8192`",
 			"`vllm.serve_args --enforce-eager` not set → `true`", "`vllm.env.A` not set → `1`",
 			"4 × `MI355X` (2 serving)", "2 benchmarks, `gsm8k`", wren, "2 workloads, a job each, on 12 GPUs in all.",

@@ -75,11 +75,7 @@ func newLadders(drawn *chart.Chart, repoURL string, points []state.Point) *ladde
 
 // Totals tell the filter which kinds the section has.
 func (s section) Totals() []kindCount {
-	configs := make([]chart.Config, len(s.Configs))
-	for i, view := range s.Configs {
-		configs[i] = view.Config
-	}
-	return countKinds(configs...)
+	return countKinds(group.Map(s.Configs, func(view configView) chart.Config { return view.Config })...)
 }
 
 type kindCount struct {

@@ -44,13 +44,13 @@ type pullPage struct {
 	// Ladders is nil where the chart has no config.
 	Ladders *ladders
 	// Ref is zero for a local change.
-	Ref      pull.Ref
-	DryRun   bool
-	Progress desired.Progress
-	Now      time.Time
-	Sweeps   []sweepCard // newest first
-	SignOff  *signoff.Result
-	Audit    []pull.AuditEntry
+	Ref            pull.Ref
+	Closed, DryRun bool
+	Progress       desired.Progress
+	Now            time.Time
+	Sweeps         []sweepCard // newest first
+	SignOff        *signoff.Result
+	Audit          []pull.AuditEntry
 	// Results is nil while none were read, and WaivedPoint where no missing point is waived.
 	Results     *results.Report
 	WaivedPoint func(results.Point) bool
@@ -106,7 +106,8 @@ func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (pullP
 	}
 	status, sweeps := d.State.Status, d.State.Sweep
 	page := pullPage{
-		frame: newFrame(strings.TrimSpace(d.String() + " " + status.Title)), Status: status, Ref: d.Ref, DryRun: s.DryRun, Now: s.Now(),
+		frame: newFrame(strings.TrimSpace(d.String() + " " + status.Title)), Status: status, Ref: d.Ref,
+		Closed: !d.Open, DryRun: s.DryRun, Now: s.Now(),
 		SignOff: d.State.SignOff, Audit: d.Audit, Results: d.Results, WaivedPoint: sweep.Status{Waivers: sweeps.Waivers}.Waived,
 	}
 	slices.Reverse(page.Audit)

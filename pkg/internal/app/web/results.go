@@ -8,6 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
@@ -46,13 +47,8 @@ type resultsView struct {
 type workloadTable struct{ Open, Rest phrase.WorkloadTable }
 
 // FoldedSlower counts the slower curves that are shown only on demand.
-func (v resultsView) FoldedSlower() (count int) {
-	for _, curve := range v.Curves.Rest {
-		if curve.Verdict == results.Slower {
-			count++
-		}
-	}
-	return count
+func (v resultsView) FoldedSlower() int {
+	return len(group.Filter(v.Curves.Rest, func(curve curveView) bool { return curve.Verdict == results.Slower }))
 }
 
 type resultList struct {

@@ -344,7 +344,7 @@ func TestTheSummaryTellsOfTheMergeOnce(t *testing.T) {
 	w := mergingWorld(t, nil)
 	pr := w.ready(bump())
 	pr.say(maintainer, "/sweep merge")
-	pr.says("was merged into `main` as", w.Repo.Tip(main)[:7])
+	pr.says("sweepgate: Merged into `main` as", w.Repo.Tip(main)[:7])
 	lacks(t, pr.summary(), "in line", "withdraws the order")
 	if calls := w.callsDuring(pr.poke); slices.ContainsFunc(calls, githubtest.Call.Writes) {
 		t.Errorf("the calls after that are %v", calls)

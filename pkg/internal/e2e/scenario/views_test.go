@@ -45,6 +45,7 @@ func (b tab) lookAt(name, address string) {
 func TestARunningSweepIsShownByPoint(t *testing.T) {
 	w := planWorld(t, nil)
 	pr, run := w.labelled(goesOn, allJobs...)
+	w.do(func() { pr.Retitle("Update Heron's vLLM image to v0.21.0") })
 	pr.counts("Points: 7 waiting")
 	jobs := run.jobs()
 	w.do(func() {
@@ -136,6 +137,7 @@ func TestNoLineContradictsTheVerdictOnResults(t *testing.T) {
 	w.do(func() { run.Finish("success", job("single-node / a", "success")) })
 	pr.allSay("The sweep passed; accuracy was not judged", state.CodeOwner, "")
 	pr.shows(sweepCheck, "success", "accuracy was not judged")
+	pr.counts("Points: 6 passed")
 }
 
 func TestAPointsLinkOutlastsAnAddedPoint(t *testing.T) {
@@ -232,6 +234,7 @@ func TestTheOverviewOfThreeHundredInABrowser(t *testing.T) {
 	w.swept(bump())
 	w.open(example.Bump(9, "v0.22.0"), numbered(9), func(spec *githubtest.PullSpec) { spec.Title = "Edit " + strings.Repeat("benchmarks/single_node_", 9) })
 	w.open(example.Bump(10, "v0.23.0"), numbered(10), draft)
+	b := newTab(t) // it skips the test on PostgreSQL
 	w.copyPulls(297)
 	var list struct{ Pulls []struct{ Number int } }
 	w.must(json.Unmarshal([]byte(w.api("example/benchmarks/pulls", w.Config.APIToken, http.StatusOK)), &list))
@@ -239,7 +242,6 @@ func TestTheOverviewOfThreeHundredInABrowser(t *testing.T) {
 		t.Errorf("the API lists %d", len(list.Pulls))
 	}
 
-	b := newTab(t)
 	b.allowScripts()
 	b.lookAt("overview-300", strings.Replace(w.URL, "//", "//me:"+w.Config.APIToken+"@", 1))
 	b.do(chromedp.EmulateViewport(1200, 800))

@@ -8,6 +8,11 @@ func Filter[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
+// MoveToFront returns the items that pass a test, and then the others. Both keep their order.
+func MoveToFront[T any](items []T, test func(T) bool) []T {
+	return append(Filter(items, test), slices.DeleteFunc(slices.Clone(items), test)...)
+}
+
 // Map converts each item. The result is never nil.
 func Map[T, U any](items []T, convert func(T) U) []U {
 	converted := make([]U, len(items))

@@ -87,7 +87,7 @@ type placed struct {
 	row *matrix.Row
 }
 
-type painter struct {
+type drawer struct {
 	report  *review.Report
 	known   map[matrix.ID]Point
 	removed map[string][]matrix.Point // by config
@@ -96,35 +96,26 @@ type painter struct {
 
 // Draw lays out a review.
 func Draw(report *review.Report) Chart {
-	p := &painter{report: report, known: map[matrix.ID]Point{}, removed: map[string][]matrix.Point{}, taken: map[int64]bool{}}
-	p.learn()
+	p := &drawer{report: report, known: map[matrix.ID]Point{}, removed: map[string][]matrix.Point{}, taken: map[int64]bool{}}
+	p.notePoints()
 	changes := phrase.ConfigChanges(report)
-	described := map[string]bool{}
-	for _, change := range changes {
-		described[change.Key] = true
-	}
+	described := group.Set(changes, func(change phrase.ConfigChange) string { return change.Key })
 	for _, cfg := range report.HeadMatrix.Configs {
-		if !described[cfg.Key] && slices.ContainsFunc(cfg.Points(), p.runsOrIsWrong) {
+		if !described[cfg.Key] && slices.ContainsFunc(cfg.Points(), p.isPlannedOrDuplicate) {
 			changes = append(changes, phrase.ConfigChange{Key: cfg.Key, Headline: "no point changes"})
 		}
 	}
-	var flagged, others []Config
-	for _, change := range changes {
-		if drawn := p.draw(change); drawn.Flagged {
-			flagged = append(flagged, drawn)
-		} else {
-			others = append(others, drawn)
-		}
-	}
-	return Chart{report.Base, report.Head, report.Partial, phrase.Describe(report), report.Findings, append(flagged, others...)}
+	configs := group.Map(changes, p.draw)
+	configs = group.MoveToFront(configs, func(c Config) bool { return c.Flagged })
+	return Chart{report.Base, report.Head, report.Partial, phrase.Describe(report), report.Findings, configs}
 }
 
-func (p *painter) runsOrIsWrong(point matrix.Point) bool {
+func (p *drawer) isPlannedOrDuplicate(point matrix.Point) bool {
 	known := p.known[point.ID()]
 	return known.planned || known.Duplicate
 }
 
-func (p *painter) note(points []matrix.Point, set func(*Point)) {
+func (p *drawer) note(points []matrix.Point, set func(*Point)) {
 	for _, point := range points {
 		known := p.known[point.ID()]
 		set(&known)
@@ -132,7 +123,7 @@ func (p *painter) note(points []matrix.Point, set func(*Point)) {
 	}
 }
 
-func (p *painter) learn() {
+func (p *drawer) notePoints() {
 	diff := p.report.Diff
 	for kind, points := range map[Kind][]matrix.Point{Added: diff.Added, Removed: diff.Removed, Touched: diff.Touched} {
 		p.note(points, func(point *Point) { point.Kind = kind })
@@ -151,7 +142,7 @@ func (p *painter) learn() {
 	}
 }
 
-func (p *painter) draw(change phrase.ConfigChange) Config {
+func (p *drawer) draw(change phrase.ConfigChange) Config {
 	drawn := Config{ConfigChange: change, Counts: map[Kind]int{}}
 	var all []placed
 	for _, source := range append(p.report.HeadMatrix.Config(change.Key).Points(), p.removed[change.Key]...) {
@@ -174,11 +165,7 @@ func (p *painter) draw(change phrase.ConfigChange) Config {
 	slices.SortStableFunc(drawn.Curves, func(a, b Curve) int { return len(b.DuplicateLinks) - len(a.DuplicateLinks) })
 	for _, points := range group.By(all, func(point placed) *matrix.Row { return point.row }) {
 		source := points[0].row
-		row := Row{Curve: source.Label(), Path: source.Path, Settings: settingsOf(source)}
-		for _, point := range points {
-			row.Points = append(row.Points, point.Point)
-		}
-		drawn.Rows = append(drawn.Rows, row)
+		drawn.Rows = append(drawn.Rows, Row{source.Label(), source.Path, settingsOf(source), group.Map(points, func(p placed) Point { return p.Point })})
 	}
 	return drawn
 }

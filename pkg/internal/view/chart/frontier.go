@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -30,11 +31,7 @@ type Path []XY
 
 // String lists the places as "x,y x,y".
 func (p Path) String() string {
-	pairs := make([]string, len(p))
-	for i, place := range p {
-		pairs[i] = fmt.Sprintf("%g,%g", place.X, place.Y)
-	}
-	return strings.Join(pairs, " ")
+	return strings.Join(group.Map(p, func(at XY) string { return fmt.Sprintf("%g,%g", at.X, at.Y) }), " ")
 }
 
 // Gridline is a round value on an axis, and its place in percent.
@@ -62,13 +59,11 @@ type Label struct {
 // DrawFrontier lays out a curve, base against head. The head's line leaves out
 // the carried points, whose old numbers would hide a loss.
 func DrawFrontier(curve results.Curve) Plot {
-	var base, head []results.Measurement
+	var base []results.Measurement
 	if curve.Baseline != nil {
 		base = curve.Baseline.Points
 	}
-	for _, point := range curve.Points {
-		head = append(head, point.Measurement)
-	}
+	head := group.Map(curve.Points, func(point results.Compared) results.Measurement { return point.Measurement })
 	var widest, highest float64
 	for _, m := range slices.Concat(base, head) {
 		widest, highest = max(widest, m.Interactivity), max(highest, m.Throughput)
@@ -149,19 +144,12 @@ func (s scales) xy(m results.Measurement) XY {
 }
 
 func (s scales) dots(measurements []results.Measurement) []Dot {
-	var dots []Dot
-	for _, m := range measurements {
-		dots = append(dots, Dot{s.xy(m), m})
-	}
-	return dots
+	return group.Map(measurements, func(m results.Measurement) Dot { return Dot{s.xy(m), m} })
 }
 
 // frontier runs from left to right.
 func (s scales) frontier(measurements []results.Measurement) Path {
-	var path Path
-	for _, m := range results.Frontier(measurements) {
-		path = append(path, s.xy(m))
-	}
+	path := group.Map(results.Frontier(measurements), s.xy)
 	slices.SortStableFunc(path, func(a, b XY) int { return cmp.Compare(a.X, b.X) })
 	return path
 }

@@ -32,12 +32,10 @@ func usualLabel(row *matrix.Row) label {
 // labelRows adds to the usual labels whatever tells the rows of one curve apart. That is only
 // ever a varying setting, so a new image does not part a row from the one that it replaces.
 func labelRows(points []placed, varying map[string]bool) map[*matrix.Row]label {
-	var rows []*matrix.Row
+	rows := group.Unique(group.Map(points, func(point placed) *matrix.Row { return point.row }), group.Self)
 	labels := map[*matrix.Row]label{}
-	for _, point := range points {
-		if _, seen := labels[point.row]; !seen {
-			rows, labels[point.row] = append(rows, point.row), usualLabel(point.row)
-		}
+	for _, row := range rows {
+		labels[row] = usualLabel(row)
 	}
 	for _, alike := range group.By(rows, func(row *matrix.Row) label { return labels[row] }) {
 		for i, own := range ownSettings(alike) {
@@ -62,10 +60,7 @@ func varyingSettings(configs ...*matrix.Config) map[matrix.Curve]map[string]bool
 			continue
 		}
 		for _, rows := range group.By(config.Rows, func(row *matrix.Row) matrix.Curve { return row.Curve }) {
-			names := map[string]bool{}
-			for _, one := range slices.Concat(ownSettings(rows)...) {
-				names[one.name] = true
-			}
+			names := group.Set(slices.Concat(ownSettings(rows)...), func(one setting) string { return one.name })
 			maps.Copy(names, varying[rows[0].Curve])
 			varying[rows[0].Curve] = names
 		}

@@ -86,7 +86,8 @@ func (a axis) ladder(points []placed, varying map[string]bool) Curve {
 	lines := group.By(points, func(point placed) label { return labels[point.row] })
 	for i, same := range lines {
 		name := labels[same[0].row]
-		series := Series{Layout: name.layout, Recipe: name.details, Y: 100 * (float64(i) + 0.5) / float64(len(lines)), From: a.x(same[0].Conc), To: a.x(same[len(same)-1].Conc)}
+		y := 100 * (float64(i) + 0.5) / float64(len(lines))
+		series := Series{Layout: name.layout, Recipe: name.details, Y: y, From: a.x(same[0].Conc), To: a.x(same[len(same)-1].Conc)}
 		for _, point := range same {
 			mark := Mark{ID: point.ID, Conc: point.Conc, Kind: point.Kind, Duplicate: point.Duplicate, X: a.x(point.Conc)}
 			series.Marks = append(series.Marks, mark)

@@ -161,14 +161,14 @@ func (b *builder) hasEnded(id int64) bool {
 
 // whyDropped says why no commit of the pull request gets a check any more, or is "".
 func (b *builder) whyDropped(name string) string {
-	sound, isSweep := b.Policy.Valid(), name == pull.SweepCheck
+	valid, isSweep := b.Policy.Valid(), name == pull.SweepCheck
 	isSignOff := b.Policy.Checklist != "" && name == b.Policy.Settings.SignOff.Check
 	switch {
 	case !b.Pull.Open:
 		return "The pull request is closed."
-	case !b.Policy.Serves(b.Pull), isSweep && sound && !b.tracksSweeps():
+	case !b.Policy.Serves(b.Pull), isSweep && valid && !b.tracksSweeps():
 		return "sweepgate no longer tracks this pull request."
-	case !isSweep && sound && !isSignOff:
+	case !isSweep && valid && !isSignOff:
 		return "sweepgate no longer verifies sign-offs under this name."
 	}
 	return ""

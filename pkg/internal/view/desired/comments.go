@@ -25,6 +25,10 @@ type Summary struct {
 // Notice is a comment that is posted unless the last one on its topic had the same key.
 type Notice struct{ Topic, Key, Body string }
 
+func (b *builder) addNotice(topic, key, body string) {
+	b.want.Notices = append(b.want.Notices, Notice{topic, key, body})
+}
+
 // Reply answers the commands of one comment or button.
 type Reply struct {
 	// CommentID gets the reaction. It is 0 for a button.
@@ -53,10 +57,9 @@ func replies(owed []sweep.Reply, sharedChanges []string) []Reply {
 
 func (b *builder) summaryComment() *Summary {
 	var body string
-	if b.Report == nil {
-		body = "### ❌ sweepgate: no review\n\n" + markdown.Unreviewed(b.Policy.Mistakes)
+	if summary := b.want.Shown.Status.Summary; b.Report == nil {
+		body = "### ❌ sweepgate: " + summary.Verdict + "\n\n" + markdown.Unreviewed(b.Policy.Mistakes)
 	} else {
-		summary := b.want.Shown.Status.Summary
 		var footer, sweeps string
 		if guidance := b.Policy.Settings.Guidance; guidance != nil || b.tracksSweeps() {
 			footer = markdown.Guidance(guidance, b.Policy.Settings.Sweep.Dispatches(b.Pull.Fork))
@@ -68,7 +71,8 @@ func (b *builder) summaryComment() *Summary {
 	}
 	relevant := b.Report != nil && b.Report.Relevant
 	return &Summary{
-		Body: pull.Marked(SummaryMarker, body), SaysLive: b.sweepIsLive() || slices.ContainsFunc(b.stored.Sweep.Sweeps, sweep.Sweep.Live) || b.stored.Merge.Active(),
+		Body:         pull.Marked(SummaryMarker, body),
+		SaysLive:     b.sweepIsLive() || slices.ContainsFunc(b.stored.Sweep.Sweeps, sweep.Sweep.Live) || b.stored.Merge.Active(),
 		OnlyIfPosted: !relevant && !b.labelled() && !b.stored.Merge.Active(), OnlyIfMissing: b.SweepErr != nil && b.tracksSweeps(),
 	}
 }
@@ -87,9 +91,6 @@ func (b *builder) closedSummary() *Summary {
 	if b.SweepErr != nil || !b.stored.SummarySaysLive && !b.sweepIsLive() {
 		return nil
 	}
-	body := markdown.Closed(b.sweepView(), b.PageURL)
-	if b.Pull.MergeCommit != "" {
-		body = markdown.Merged(b.Pull, b.sweepView(), b.PageURL)
-	}
+	body := markdown.Closed(b.want.Shown.Status.Summary, b.sweepView(), b.PageURL)
 	return &Summary{Body: pull.Marked(SummaryMarker, body), OnlyIfPosted: true, SaysLive: b.sweepIsLive()}
 }

@@ -4,6 +4,7 @@ package desired
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
@@ -123,7 +124,8 @@ func (b *builder) buildUnserved() {
 		shown.Status, shown.SignOff = b.newStatus(), nil
 		summary.Verdict, summary.Step = "Not reviewed", state.Nobody.Does("Nothing: it is aimed at a branch that sweepgate does not serve.")
 	} else if !b.Pull.MergedAt.IsZero() {
-		summary = state.Summary{State: pull.Success, Verdict: "Merged into " + yamlx.Quote(b.Pull.BaseRef)}
+		summary.State = pull.Success
+		summary.Verdict = strings.TrimSuffix("Merged into "+yamlx.Quote(b.Pull.BaseRef)+" as "+phrase.Short(b.Pull.MergeCommit), " as ")
 	}
 	b.describeSweeps()
 	shown.Status.Summary = summary
@@ -145,7 +147,9 @@ func Sooner(a, b time.Duration) time.Duration {
 }
 
 func (b *builder) sweepView() markdown.SweepView {
-	return markdown.SweepView{Status: *b.Sweep, Number: b.Pull.Number, Reuse: b.Reuse, SharedChanges: b.SharedChanges, OnlyWorkloads: phrase.OnlyWorkloads(b.Report)}
+	return markdown.SweepView{
+		Status: *b.Sweep, Number: b.Pull.Number, Reuse: b.Reuse, SharedChanges: b.SharedChanges, OnlyWorkloads: phrase.OnlyWorkloads(b.Report),
+	}
 }
 
 func (b *builder) tracksSweeps() bool { return b.Policy.Settings.Sweep.Tracks(b.Pull.Fork) }

@@ -274,6 +274,24 @@ func TestTheStatusKeepsTheHeadsVerdictsThroughAFault(t *testing.T) {
 	}
 }
 
+func TestAFailedReadNeverTurnsTheSummaryGreen(t *testing.T) {
+	failed := build(t, swept(sweep.Failed)).Shown.Status
+	if got := build(t, func(w *world) { w.stored.Status = failed }, sweepFault).Shown.Status; got.Verdict != "The sweep failed" || got.Step != failed.Step {
+		t.Errorf("got %+v after %+v", got.Summary, failed.Summary)
+	}
+	if got := build(t, sweepFault).Shown.Status; got.Who != state.Sweepgate {
+		t.Errorf("on a new head, got %+v", got.Summary)
+	}
+}
+
+func TestTheAgeCountsFromWhenAnotherRoleMustAct(t *testing.T) {
+	then := time.Date(2026, 5, 1, 0, 0, 0, 0, time.UTC)
+	waiting := func(w *world) { w.stored.Status.Who, w.stored.Status.Since = state.Maintainer, then }
+	if same, other := build(t, waiting).Shown.Status, build(t, waiting, mistaken).Shown.Status; !same.Since.Equal(then) || !other.Since.After(then) {
+		t.Errorf("%s since %v, and %s since %v", same.Who, same.Since, other.Who, other.Since)
+	}
+}
+
 func TestNoSuccessIsPostedWhileAnotherPullRequestHasNoVerdictOnTheHead(t *testing.T) {
 	unservedBefore := func(w *world) { w.stored.Status = state.Status{Head: "head"} }
 	for name, c := range map[string]struct {

@@ -37,6 +37,6 @@ func (b *builder) mergeView() markdown.MergeView {
 
 func (b *builder) addMergeNotice() {
 	if news := b.stored.Merge.Notice; news.Serial > 0 {
-		b.want.Notices = append(b.want.Notices, Notice{"merge", strconv.Itoa(news.Serial), b.mergeView().Notice()})
+		b.addNotice("merge", strconv.Itoa(news.Serial), b.mergeView().Notice())
 	}
 }

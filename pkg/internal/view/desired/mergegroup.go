@@ -144,13 +144,7 @@ func groupConclusion(own string) string {
 // proof judges what merging has made of a change that passed its own review.
 func (f GroupFacts) proof(view markdown.GroupView, ownTitle string) (conclusion string, _ pull.CheckOutput) {
 	merged := f.Merged.Report
-	var blocking []review.Finding
-	for _, finding := range merged.Findings {
-		if f.Stored.Sweep.Waivers.Blocks(finding) {
-			blocking = append(blocking, finding)
-		}
-	}
-	if len(blocking) > 0 {
+	if blocking := group.Filter(merged.Findings, f.Stored.Sweep.Waivers.Blocks); len(blocking) > 0 {
 		return pull.Failure, view.Broken(merged, blocking)
 	}
 	for _, entry := range f.Own.Report.Changelog.Entries {

@@ -102,7 +102,8 @@ func (b *builder) inline() *Inline {
 	for _, finding := range b.Report.Findings {
 		if !finding.Severity.Below(config.Warning) {
 			waived := b.stored.Sweep.Waivers.Of(finding)
-			inline.Comments = append(inline.Comments, InlineComment{finding, pull.Marked("finding "+finding.ID+" "+finding.Rule, markdown.Inline(finding, waived)), waived != nil})
+			body := pull.Marked("finding "+finding.ID+" "+finding.Rule, markdown.Inline(finding, waived))
+			inline.Comments = append(inline.Comments, InlineComment{finding, body, waived != nil})
 		}
 	}
 	return inline

@@ -76,12 +76,12 @@ func (b *builder) addVerdict(name string, result signoff.Result, details string)
 func (b *builder) addSignOffNotices() {
 	for _, s := range b.SignOff.SignOffs {
 		if s.Verdict != signoff.Waiting {
-			b.want.Notices = append(b.want.Notices, Notice{"sign-off " + s.Signer, s.Key(), markdown.SignOffVerdict(s, b.Pull.Head)})
+			b.addNotice("sign-off "+s.Signer, s.Key(), markdown.SignOffVerdict(s, b.Pull.Head))
 		} else if s.Problem != "" { // it waits to hear who edited it
 			b.refreshWithin(signoff.EditLag / 4)
 		}
 	}
 	for _, hint := range b.SignOff.Hints {
-		b.want.Notices = append(b.want.Notices, Notice{"hint " + hint.Author, hint.ID, markdown.SignOffHint(hint, b.Policy.Settings.SignOff.Phrase)})
+		b.addNotice("hint "+hint.Author, hint.ID, markdown.SignOffHint(hint, b.Policy.Settings.SignOff.Phrase))
 	}
 }

@@ -88,6 +88,12 @@ func (b *builder) describeSweeps() {
 		status.Current = b.Sweep.Sweep.CorrelationID
 	}
 	if b.Sweep.Assessed && status.Head == b.Pull.Head {
-		status.Points = group.Map(b.Sweep.Coverage.Points, func(point evidence.Point) state.Point { return describePoint(point, status.Current) })
+		// A workflow that chooses its own evals may run none, so only a row says anything about one of those.
+		isKnown := func(p evidence.Point) bool {
+			return p.Kind != plan.Eval || p.LastTry().ByRows || b.Report != nil && len(b.Report.Plan.EvalJobs) > 0
+		}
+		status.Points = group.Map(group.Filter(b.Sweep.Coverage.Points, isKnown), func(point evidence.Point) state.Point {
+			return describePoint(point, status.Current)
+		})
 	}
 }

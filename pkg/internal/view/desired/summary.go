@@ -46,7 +46,7 @@ func (b *builder) summarizeReviewed() state.Summary {
 	view := b.reviewView()
 	withConflict := view.Summary()
 	if b.SweepErr != nil {
-		return withConflict
+		return b.whileSweepUnread(withConflict)
 	}
 	// A conflict that can wait is neither the verdict nor the next step, while anything else is to do.
 	summary := withConflict
@@ -62,6 +62,17 @@ func (b *builder) summarizeReviewed() state.Summary {
 	summary.Failures, summary.FailureNotes = sweeps.ListFailures()
 	summary.Conflict, summary.Earlier = withConflict.Conflict, b.earlierResult()
 	return summary
+}
+
+// whileSweepUnread keeps the head's last summary, because the review alone may hide a sweep that failed.
+func (b *builder) whileSweepUnread(review state.Summary) state.Summary {
+	if last := b.stored.Status; last.Head == b.Pull.Head && last.Verdict != "" {
+		return last.Summary
+	}
+	if b.tracksSweeps() && !b.blocked() {
+		review.Step = state.Sweepgate.Does("Wait a moment: sweepgate could not read how the sweep stands, and tries again.")
+	}
+	return review
 }
 
 // nextStep goes through the review, the sweep, the sign-off and the merge, in that order. forReview is the step that the review alone calls for.
@@ -120,7 +131,7 @@ func (b *builder) stepAfterSweep(view phrase.Review, forSweep, forReview state.S
 	return forReview
 }
 
-// verdict is the first thing that is not well, or else the last thing that has passed. It leaves out a
+// verdict names the first thing that has not passed, or else the last thing that has. It leaves out a
 // sweep's progress, so that the summary comment is not edited for every job.
 func (b *builder) verdict(review state.Summary) (result, text string) {
 	swept, signed := b.want.Shown.Status.Check(state.SweepTopic), b.want.Shown.Status.Check(state.SignOffTopic)
@@ -149,7 +160,7 @@ func (b *builder) verdict(review state.Summary) (result, text string) {
 	return review.State, review.Verdict
 }
 
-// passedVerdict says what a sweep that passed does not show.
+// passedVerdict also names slower curves and missing scores, which do not fail a sweep.
 func (b *builder) passedVerdict() (result, text string) {
 	result, text = pull.Success, "The sweep passed"
 	if slower := b.slowerCurves(); slower > 0 {
@@ -176,6 +187,8 @@ func (b *builder) actor(who state.Role) string {
 		return "someone with write access"
 	case who == state.CodeOwner && len(owners) > 0:
 		return wording.Some(yamlx.QuoteEach(owners), 4)
+	case who == state.CodeOwner && b.SignOffErr != nil && b.stored.Status.Who == who:
+		return b.stored.Status.Actor
 	case who == state.CodeOwner:
 		return "a code owner"
 	}

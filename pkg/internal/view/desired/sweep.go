@@ -80,7 +80,7 @@ func sweepCheck(view markdown.SweepView) pull.Check {
 // coverage is the line that tells a workflow whether the head needs another sweep.
 // The labels let its reader see whether this was judged before or after its own event.
 func (b *builder) coverage() string {
-	told := struct {
+	line := struct {
 		Run     int64    `json:"run"`
 		With    []string `json:"with"`
 		Without []string `json:"without"`
@@ -88,12 +88,12 @@ func (b *builder) coverage() string {
 	settings := b.Policy.Settings.Sweep
 	for _, label := range slices.Concat(slices.Sorted(maps.Keys(settings.Labels)), slices.Sorted(maps.Keys(settings.Modifiers))) {
 		if b.Pull.HasLabel(label) {
-			told.With = append(told.With, label)
+			line.With = append(line.With, label)
 		} else {
-			told.Without = append(told.Without, label)
+			line.Without = append(line.Without, label)
 		}
 	}
-	text, _ := json.Marshal(told) // it holds only text and numbers
+	text, _ := json.Marshal(line) // it holds only text and numbers
 	return "<!-- sweepgate:coverage " + string(text) + " -->"
 }
 
@@ -103,13 +103,13 @@ func (b *builder) addStuckNotices() {
 	}
 	for _, one := range b.Sweep.Confirmations {
 		if one.Verdict != "" && one.Sweep.Stop == nil {
-			b.want.Notices = append(b.want.Notices, Notice{"confirm " + one.Sweep.CorrelationID, fmt.Sprint(one.Sweep.Attempt().Number), markdown.ConfirmationNotice(one)})
+			b.addNotice("confirm "+one.Sweep.CorrelationID, fmt.Sprint(one.Sweep.Attempt().Number), markdown.ConfirmationNotice(one))
 		}
 	}
 	if hanging := b.Sweep.Hanging; hanging != nil {
-		b.want.Notices = append(b.want.Notices, Notice{"hang", hanging.CorrelationID, markdown.HangNotice(*b.Sweep)})
+		b.addNotice("hang", hanging.CorrelationID, markdown.HangNotice(*b.Sweep))
 	}
 	for _, stuck := range b.Sweep.Stuck {
-		b.want.Notices = append(b.want.Notices, Notice{fmt.Sprint("stuck ", stuck.RunID), fmt.Sprint(stuck.Stop.Through), markdown.CannotCancel(stuck, b.Sweep.Terms)})
+		b.addNotice(fmt.Sprint("stuck ", stuck.RunID), fmt.Sprint(stuck.Stop.Through), markdown.CannotCancel(stuck, b.Sweep.Terms))
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
@@ -59,27 +60,18 @@ func Unreviewed(cause error) string {
 
 // Stuck tells of a fault that keeps coming back.
 func Stuck(cause error) string {
-	return escapeMarkers(paragraphs("The last try ended in "+quote(cause.Error())+".", "sweepgate tries again every few minutes, and `/sweep recheck` makes it try at once."))
+	return escapeMarkers(paragraphs("The last try ended in "+quote(cause.Error())+".",
+		"sweepgate tries again every few minutes, and `/sweep recheck` makes it try at once."))
 }
 
-// Closed is the summary of a pull request that was closed or retargeted with a sweep,
-// a sync or a merge under way.
-func Closed(v SweepView, pageURL string) string {
-	return lastSummary("no longer tracked", "This pull request is closed, or aimed at a branch that sweepgate does not serve.", v, pageURL)
-}
-
-// Merged is Closed for one that has landed.
-func Merged(pr pull.PullRequest, v SweepView, pageURL string) string {
-	return lastSummary("merged", "This pull request was merged into "+quote(pr.BaseRef)+" as "+phrase.Short(pr.MergeCommit)+".", v, pageURL)
-}
-
-// lastSummary points to the last review, as no further one is made.
-func lastSummary(title, fate string, v SweepView, pageURL string) string {
+// Closed is the summary of a pull request that was merged, closed or retargeted with a sweep, a sync or a merge in progress.
+func Closed(summary state.Summary, v SweepView, pageURL string) string {
 	var headline string
 	if s := v.Sweep; s != nil {
 		headline = v.headline(s)
 	}
-	return escapeMarkers(paragraphs("### sweepgate: "+title, fate+" "+Link("Its last review", pageURL)+" is in the check "+quote(pull.ReviewCheck)+".", headline))
+	lastReview := Link("Its last review", pageURL) + " is in the check " + quote(pull.ReviewCheck) + "."
+	return escapeMarkers(paragraphs("### sweepgate: "+summary.Verdict, summary.Next, lastReview, headline))
 }
 
 // Reply answers the commands of one comment.

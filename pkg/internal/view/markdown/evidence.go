@@ -70,14 +70,14 @@ func (v SweepView) WrongReuse() (title, body string) {
 }
 
 func (v SweepView) describeReuse() string {
-	reuse, cure := v.Reuse.OnRecord, ""
+	reuse, hint := v.Reuse.OnRecord, ""
 	if v.Reuse.Command != "" {
-		cure = " Comment " + quote(v.Reuse.Command) + " before the merge."
+		hint = " Comment " + quote(v.Reuse.Command) + " before the merge."
 	}
 	switch {
 	case reuse == nil && len(v.Settings.Reusable) > 0 && v.Coverage.Green():
 		return strings.TrimSpace("**Reuse:** ⚠️ No reuse command from a writer is on record, so the merge would not publish this sweep." +
-			cmp.Or(cure, " No run is usable for one yet.") + " " + v.Reuse.Loss)
+			cmp.Or(hint, " No run is usable for one yet.") + " " + v.Reuse.Loss)
 	case reuse == nil:
 		return ""
 	}
@@ -89,10 +89,10 @@ func (v SweepView) describeReuse() string {
 	case reuse.Problem == "":
 		return fmt.Sprintf("**Reuse:** ✅ %s, and %s is usable.", command, run)
 	case reuse.RunID == 0:
-		return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s.%s", command, reuse.Problem, cure)
+		return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s.%s", command, reuse.Problem, hint)
 	case reuse.Misleading:
 		return fmt.Sprintf("**Reuse:** ❌ %s, but %s is not usable: %s. The merge would publish the wrong numbers, or none.%s",
-			command, run, reuse.Problem, cmp.Or(cure, " Delete that comment."))
+			command, run, reuse.Problem, cmp.Or(hint, " Delete that comment."))
 	}
-	return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s is not usable: %s.%s", command, run, reuse.Problem, cure)
+	return fmt.Sprintf("**Reuse:** ⚠️ %s, but %s is not usable: %s.%s", command, run, reuse.Problem, hint)
 }

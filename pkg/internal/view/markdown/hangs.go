@@ -22,11 +22,11 @@ func describeHangs(status sweep.Status) string {
 			quote(hang.Name), phrase.Duration(hang.After()), phrase.Duration(hang.Usual), Link("Its log", hang.URL)))
 	}
 	kept, all := status.Coverage.KeptByCancel(), len(status.Coverage.Points)
-	cure := fmt.Sprintf("`/sweep cancel` would keep the measurements of %d of %s.", kept, wording.Plural(all, "point"))
+	hint := fmt.Sprintf("`/sweep cancel` would keep the measurements of %d of %s.", kept, wording.Plural(all, "point"))
 	if kept < all {
-		cure += " `/sweep rerun` then runs only the rest."
+		hint += " `/sweep rerun` then runs only the rest."
 	}
-	return strings.Join(lines, "\n") + "\n\n" + cure
+	return strings.Join(lines, "\n") + "\n\n" + hint
 }
 
 // HangNotice tells the person who asked for a run that some of its jobs seem to hang.

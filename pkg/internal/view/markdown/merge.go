@@ -187,7 +187,7 @@ func whyNoSync(wait merge.Wait) string {
 	case wait.Reason == merge.ConflictAmong:
 		return "there is a conflict over a file or folder that one side has moved"
 	case wait.Reason == merge.ChangelogUnsure:
-		return "the changelog cannot be merged for sure: " + strings.TrimSuffix(wait.Detail, ".")
+		return "the changelog cannot be merged safely: " + strings.TrimSuffix(wait.Detail, ".")
 	case wait.Reason == merge.NotOurBranch:
 		return "sweepgate pushes to no fork, nor to a branch that it serves"
 	}
@@ -205,7 +205,7 @@ func (v MergeView) Notice() string {
 		text = "Nothing was changed, as a push came in between. `/sweep sync` starts over from it."
 	case merge.SweepRestarts:
 		text = "The branch is synced, and the sweep that passed still counts. The repository's own workflow may run all of it again for this push: " +
-			"`/sweep cancel` gives those GPUs back, and `sweep.cancel-redundant` does that unasked."
+			"`/sweep cancel` gives those GPUs back, and `sweep.cancel-redundant` does that by itself."
 	case merge.Withdrawn:
 		text = "Your order to merge is withdrawn, as " + news.Detail + ". `/sweep merge` gives it again."
 	case merge.SyncImpossible:

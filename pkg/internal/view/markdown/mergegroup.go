@@ -13,7 +13,7 @@ import (
 const (
 	maxGroupFindings = 50
 	queueAgain       = "Add the pull request to the merge queue again."
-	mergeAndQueue    = "Merge the target branch into the pull request once those ahead of it have landed, correct what its review then finds, and add it to the merge queue again."
+	mergeAndQueue    = "Merge the target branch into the pull request once those ahead of it have merged, correct what its review then finds, and add it to the merge queue again."
 )
 
 // GroupView writes the checks of a merge group. What is not known of its pull request is zero.
@@ -66,7 +66,7 @@ func (v GroupView) LostEntry(entry changelog.Entry) pull.CheckOutput {
 func (v GroupView) Unmeasured(configs []string) pull.CheckOutput {
 	return groupOutput("Merging changes points that were measured",
 		fmt.Sprintf("The sweep of %s has passed, but what is ahead of it changes what these run: %s.", v.subject(), some(quoteEach(configs), 10)),
-		"Merge the target branch into the pull request once those ahead of it have landed, sweep it, and add it to the merge queue again.")
+		"Merge the target branch into the pull request once those ahead of it have merged, sweep it, and add it to the merge queue again.")
 }
 
 // OtherHead names a file that tells the group from the pull request's head.

@@ -48,7 +48,8 @@ func (v SweepView) explainBlock() (why string, fix state.Step) {
 		case v.OnlyWorkloads:
 			return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate starts no sweep for this pull request.", v.Settings.Dispatch), state.Step{}
 		}
-		return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate leaves this pull request's sweep to the repository's own workflow.", v.Settings.Dispatch), state.Step{}
+		return fmt.Sprintf("`sweep.dispatch` is `%s`, so sweepgate leaves this pull request's sweep to the repository's own workflow.",
+			v.Settings.Dispatch), state.Step{}
 	case sweep.UnknownSender:
 		return fmt.Sprintf("It is not known who applied %s.", label), again
 	case sweep.NotWriter:

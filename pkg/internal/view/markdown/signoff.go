@@ -132,8 +132,8 @@ func SignOffVerdict(s signoff.SignOff, head string) string {
 
 // SignOffHint tells someone that their checklist does not count.
 func SignOffHint(hint signoff.Hint, line string) string {
-	return escapeMarkers(fmt.Sprintf("@%s Your %s is not taken as a sign-off, which must have this line, outside any code block: %s. If it is meant as one, please edit it.",
-		hint.Author, Link("checklist", hint.URL), quote(line)))
+	return escapeMarkers(fmt.Sprintf("@%s Your %s is not taken as a sign-off, which must have this line, outside any code block: %s. "+
+		"If it is meant as one, please edit it.", hint.Author, Link("checklist", hint.URL), quote(line)))
 }
 
 // NextForSignOff is the step that the sign-off calls for once the sweep has passed. It is zero if there is none.

@@ -12,6 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -75,10 +76,7 @@ func Comment(v phrase.Review, top state.Summary, footer string, sections ...stri
 	}
 	data.Sentences, data.Runners = phrase.Describe(v.Report), plan.Of(v.Report).Loads(plan.Options{})
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
-	findings := make([]string, len(v.Report.Findings))
-	for i, finding := range v.Report.Findings {
-		findings[i] = findingItem(v, finding)
-	}
+	findings := group.Map(v.Report.Findings, func(f review.Finding) string { return findingItem(v, f) })
 	urgent := len(findings)
 	if phrase.HasMatrix(v.Report) {
 		urgent -= v.Report.Count(config.Notice)
@@ -106,12 +104,7 @@ func foldConfigs(changes []phrase.ConfigChange, limit int) folded[phrase.ConfigC
 	}
 	configs := fold(changes, open, limit)
 	rest := changes[len(configs.Open):]
-	losing := 0
-	for _, change := range rest {
-		if change.Loses {
-			losing++
-		}
-	}
+	losing := len(group.Filter(rest, func(change phrase.ConfigChange) bool { return change.Loses }))
 	configs.Title = plural(len(rest), "more config")
 	if losing == len(rest) {
 		configs.Title = plural(losing, "config") + " removed or cut down"

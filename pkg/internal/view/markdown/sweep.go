@@ -176,7 +176,8 @@ func (v SweepView) remarks() []string {
 		lines = append(lines, fmt.Sprintf("%s was %s by %s, who has no write access. %s", quote(ignored.Label), verb, quote(ignored.Actor), hint))
 	}
 	if len(v.Unsupported) > 0 && v.Sweep != nil {
-		lines = append(lines, fmt.Sprintf("The %[1]s has no input for %[2]s, so that is up to the %[1]s.", v.Terms.Pipeline, english.WordSeries(quoteEach(v.Unsupported), "or")))
+		lines = append(lines, fmt.Sprintf("The %[1]s has no input for %[2]s, so that is up to the %[1]s.",
+			v.Terms.Pipeline, english.WordSeries(quoteEach(v.Unsupported), "or")))
 	}
 	for _, repeat := range v.Repeats {
 		hint := "Cancel it to free its GPUs; with `sweep.cancel-redundant`, sweepgate does."

@@ -57,8 +57,8 @@ func contains(t *testing.T, text string, parts ...string) {
 }
 
 func TestWhyNothingRan(t *testing.T) {
-	misplaced := bump()
-	misplaced[example.Changelog] = example.Entry(8, "Update the image", example.SingleNode) + example.Files()[example.Changelog]
+	unknownKey := bump()
+	unknownKey[example.Changelog] = example.Files()[example.Changelog] + example.Entry(8, "Update the image", "no-such-config")
 	for name, c := range map[string]struct {
 		settings, label string
 		change          map[string]string
@@ -67,7 +67,7 @@ func TestWhyNothingRan(t *testing.T) {
 		says            string
 	}{
 		"no write access": {byReader: true, says: "`someone`, who has no write access"},
-		"errors":          {change: misplaced, says: "The review has errors"},
+		"errors":          {change: unknownKey, says: "The review has errors"},
 		"nothing to run":  {change: map[string]string{"README.md": "text"}, says: "No new changelog entry selects anything"},
 		"too many jobs":   {settings: dispatching + "  max-jobs: 5", says: "6 jobs, and `sweep.max-jobs` is 5"},
 		"not set up":      {settings: "\n", says: "`sweep.workflow` is not set"},

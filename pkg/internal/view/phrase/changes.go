@@ -69,10 +69,7 @@ func ConfigChanges(report *review.Report) []ConfigChange {
 	for _, point := range report.Diff.Touched {
 		of(point).Touched = append(of(point).Touched, point)
 	}
-	changes := make([]ConfigChange, len(keys))
-	for i, key := range keys {
-		changes[i] = diffs[key].describe(key, report.ChangedFiles[key])
-	}
+	changes := group.Map(keys, func(key string) ConfigChange { return diffs[key].describe(key, report.ChangedFiles[key]) })
 	slices.SortStableFunc(changes, func(a, b ConfigChange) int { return cmp.Compare(a.rank, b.rank) })
 	return changes
 }
@@ -120,11 +117,10 @@ func firstChanges(lines []string) []string {
 // settingLines gives first the settings that change for the whole config, and so
 // for its added points too, then those of single points.
 func (d *configDiff) settingLines() []string {
-	var lines []string
 	wide := d.wideDifferences()
-	for _, difference := range wide {
-		lines = append(lines, describeDifference(difference)+" on "+plural(len(d.New()), "point"))
-	}
+	lines := group.Map(wide, func(one matrix.Difference) string {
+		return describeDifference(one) + " on " + plural(len(d.New()), "point")
+	})
 	var narrow []matrix.Difference
 	for _, change := range d.Changed {
 		for _, difference := range change.Differences {
@@ -175,11 +171,7 @@ func describeDifference(d matrix.Difference) string {
 
 // Differences tells how a changed point differs from the base's.
 func Differences(change matrix.Change) []string {
-	var lines []string
-	for _, d := range change.Differences {
-		lines = append(lines, describeDifference(d))
-	}
-	return lines
+	return group.Map(change.Differences, describeDifference)
 }
 
 func describeSetting(name string) string {
@@ -197,20 +189,12 @@ func describeValue(value, other *yamlx.Node) string {
 	if !value.Is(yamlx.List) || !other.Is(yamlx.List) {
 		return quote(value.String())
 	}
-	shared := map[string]bool{}
-	for _, item := range other.Items {
-		shared[item.Canonical()] = true
-	}
-	var own []string
-	for _, item := range value.Items {
-		if !shared[item.Canonical()] {
-			own = append(own, quote(item.String()))
-		}
-	}
+	shared := group.Set(other.Items, (*yamlx.Node).Canonical)
+	own := group.Filter(value.Items, func(item *yamlx.Node) bool { return !shared[item.Canonical()] })
 	if len(own) == 0 {
 		return quote(value.String())
 	}
-	return some(own, 3)
+	return some(quoteEach(group.Map(own, (*yamlx.Node).String)), 3)
 }
 
 func (d *configDiff) curveLines() []string {

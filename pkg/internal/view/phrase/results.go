@@ -22,18 +22,12 @@ type ResultList struct {
 
 // ResultLists returns everything that needs a look except the speeds, the most serious first. waived may be nil.
 func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList {
-	var missing, excused []results.Point
-	for _, point := range r.Missing {
-		if waived != nil && waived(point) {
-			excused = append(excused, point)
-		} else {
-			missing = append(missing, point)
-		}
-	}
+	isWaived := func(point results.Point) bool { return waived != nil && waived(point) }
+	missing, excused := slices.DeleteFunc(slices.Clone(r.Missing), isWaived), group.Filter(r.Missing, isWaived)
 	var missingEvals, excusedEvals []string
 	if r.MissingEvals > 0 {
 		missingEvals = []string{MissingEvalsClause(r) + ". Each job that passed must upload a score for a planned config, on all samples of its task."}
-		if waived != nil && waived(r.EvalGap()) {
+		if isWaived(r.EvalGap()) {
 			missingEvals, excusedEvals = nil, missingEvals
 		}
 	}
@@ -83,16 +77,12 @@ func namePoints(points []results.Point) []string {
 	var lines []string
 	for _, alike := range group.By(points, func(p results.Point) results.Point { p.Conc, p.ID = 0, ""; return p }) {
 		first := alike[0]
-		concs := make([]matrix.Point, len(alike))
-		for i, point := range alike {
-			concs[i].Conc = point.Conc
-		}
 		line := curveName(first.Curve)
 		if first.Layout != "" {
 			line += " " + quote(first.Layout)
 		}
 		if ofWorkload := first.ID != "" && first.Conc == 0; !ofWorkload {
-			line += " " + concurrencies(concs)
+			line += " " + concurrencies(group.Map(alike, func(p results.Point) matrix.Point { return matrix.Point{Conc: p.Conc} }))
 		}
 		if first.Reason != "" {
 			line += ": " + first.Reason

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // WorkloadTable holds one kind of the workloads' results, with those under their floor first.
@@ -57,16 +58,10 @@ func (t WorkloadTable) arranged() WorkloadTable {
 	if !slices.ContainsFunc(t.Rows, func(row WorkloadRow) bool { return row.Figures[last] != "" }) {
 		t.Figures = t.Figures[:last]
 	}
-	var under, others []WorkloadRow
-	for _, row := range t.Rows {
-		row.Figures = row.Figures[:len(t.Figures)]
-		if row.Under {
-			under = append(under, row)
-		} else {
-			others = append(others, row)
-		}
+	for i, row := range t.Rows {
+		t.Rows[i].Figures = row.Figures[:len(t.Figures)]
 	}
-	t.Rows = slices.Concat(under, others)
+	t.Rows = group.MoveToFront(t.Rows, func(row WorkloadRow) bool { return row.Under })
 	return t
 }
 
@@ -74,11 +69,7 @@ func (t WorkloadTable) arranged() WorkloadTable {
 func (t WorkloadTable) Cells(cell func(string) string) [][]string {
 	rows := [][]string{slices.Concat(t.Names, t.Figures)}
 	for _, row := range t.Rows {
-		var cells []string
-		for _, name := range row.Names {
-			cells = append(cells, cell(name))
-		}
-		rows = append(rows, append(cells, row.Figures...))
+		rows = append(rows, append(group.Map(row.Names, cell), row.Figures...))
 	}
 	return rows
 }
@@ -140,11 +131,8 @@ func underFloorSentences(r results.Report) (sentences []string) {
 
 // workloadClauses sum up the throughput and the scores, where there are any.
 func workloadClauses(r results.Report) (clauses []string) {
-	var benchmarks []results.Benchmark
-	var scores []results.Score
-	for _, w := range r.Workloads {
-		benchmarks, scores = append(benchmarks, w.Benchmarks...), append(scores, w.Scores...)
-	}
+	benchmarks := group.FlatMap(r.Workloads, func(w results.Workload) []results.Benchmark { return w.Benchmarks })
+	scores := group.FlatMap(r.Workloads, func(w results.Workload) []results.Score { return w.Scores })
 	if len(benchmarks) > 0 {
 		clauses = append(clauses, throughputClause(benchmarks))
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/workload"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -62,7 +63,7 @@ func workloadsSentence(r *review.Report) string {
 		sentences = append(sentences, "None changes what it runs.")
 	}
 	if shared := r.Workloads.SharedFiles; len(shared) > 0 {
-		sentences = append(sentences, fmt.Sprintf("The edits to %s may bear on any workload, and select none.", some(quoteEach(shared), 3)))
+		sentences = append(sentences, fmt.Sprintf("The edits to %s may affect any workload, and select none.", some(quoteEach(shared), 3)))
 	}
 	return strings.Join(sentences, " ")
 }
@@ -87,9 +88,7 @@ func workloadLines(change workload.Change) []string {
 	if change.Kind == workload.Added && change.Model != "" {
 		lines = append(lines, "serves "+quote(change.Model))
 	}
-	for _, d := range change.Differences {
-		lines = append(lines, describeField(d))
-	}
+	lines = append(lines, group.Map(change.Differences, describeField)...)
 	for _, d := range change.ProfileDifferences {
 		lines = append(lines, "in its profile, "+describeField(d))
 	}

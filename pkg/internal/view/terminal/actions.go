@@ -23,7 +23,7 @@ func WorkflowCommands(report *review.Report) string {
 	return out.String() + "sweepgate: " + phrase.Review{Report: report}.Verdict() + "\n"
 }
 
-// ConflictAnnotation names the conflict and its cure for GitHub Actions, or is "".
+// ConflictAnnotation names the conflict and says how to resolve it, for GitHub Actions, or is "".
 func ConflictAnnotation(v phrase.Review) string {
 	if !v.Conflicts() {
 		return ""

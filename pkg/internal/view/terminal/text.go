@@ -39,7 +39,7 @@ func findingLine(f review.Finding, colour painter) string {
 		colour.paint(levelColours[f.Severity], string(f.Severity)+":"), f.Message, colour.paint("2", "["+f.Rule+"]"))
 }
 
-// Text writes a report for a terminal, with the findings last, where the eye lands.
+// Text writes a report for a terminal, with the findings last, next to the prompt.
 func Text(report *review.Report, coloured bool) string {
 	if !report.Relevant {
 		return phrase.UntouchedSentence(report) + "\n"
@@ -104,7 +104,8 @@ func table(rows [][]string) string {
 func Points(points []matrix.Point) string {
 	rows := [][]string{{"CONFIG", "CURVE", "CONC", "GPUS", "LAYOUT", "SOURCE"}}
 	for _, p := range points {
-		rows = append(rows, []string{p.Row.Config, p.Row.Label(), fmt.Sprint(p.Conc), fmt.Sprint(p.Row.GPUs()), p.Row.Layout(), fmt.Sprintf("%s:%d", p.Row.Path, p.Line)})
+		source := fmt.Sprintf("%s:%d", p.Row.Path, p.Line)
+		rows = append(rows, []string{p.Row.Config, p.Row.Label(), fmt.Sprint(p.Conc), fmt.Sprint(p.Row.GPUs()), p.Row.Layout(), source})
 	}
 	return table(rows)
 }
@@ -167,7 +168,7 @@ func ResultsText(r results.Report, coloured bool) string {
 	return strings.Join(append(blocks, verdict+".\n"), "\n\n")
 }
 
-// ConflictText names the conflict and its cure for a terminal, or is "".
+// ConflictText names the conflict and says how to resolve it, for a terminal, or is "".
 func ConflictText(v phrase.Review, coloured bool) string {
 	if !v.Conflicts() {
 		return ""
