@@ -68,7 +68,7 @@ func Stuck(cause error) string {
 func Closed(summary state.Summary, v SweepView, pageURL string) string {
 	var headline string
 	if s := v.Sweep; s != nil {
-		headline = v.headline(s)
+		headline = v.headline("", s) // a closed pull request's points are not judged, so there is no verdict for an icon
 	}
 	lastReview := Link("Its last review", pageURL) + " is in the check " + quote(pull.ReviewCheck) + "."
 	return escapeMarkers(paragraphs("### sweepgate: "+summary.Verdict, summary.Next, lastReview, headline))

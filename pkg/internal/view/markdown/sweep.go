@@ -63,7 +63,7 @@ func blockTitle(kind sweep.BlockReason) string {
 func (v SweepView) Section(earlier string) string {
 	var lines []string
 	if s := v.Sweep; s != nil {
-		lines = append(lines, v.headline(s), v.describeKept(s), v.describeFailures(s), v.describeResults())
+		lines = append(lines, v.headline(stateIcons[v.Conclusion()]+" ", s), v.describeKept(s), v.describeFailures(s), v.describeResults())
 	}
 	why := v.WhyNotStarted()
 	if why != "" && v.Sweep == nil {
@@ -85,9 +85,9 @@ func (v SweepView) WhyNotStarted() string {
 	return ""
 }
 
-func (v SweepView) headline(s *sweep.Sweep) string {
+func (v SweepView) headline(icon string, s *sweep.Sweep) string {
 	title, _, _ := strings.Cut(v.Title(), ":")
-	return "**Sweep:** " + stateIcons[v.Conclusion()] + " " + title + ". " + v.describeRun(s) + v.describeLinks(s)
+	return "**Sweep:** " + icon + title + ". " + v.describeRun(s) + v.describeLinks(s)
 }
 
 // Details is the body of the sweep's check.
