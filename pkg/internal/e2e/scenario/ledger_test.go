@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/buildkitetest"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
@@ -147,4 +148,25 @@ func TestTheDemosSweepMovesAndItsLedgerFitsAPhone(t *testing.T) {
 	b.darken()
 	b.fitsItsWindow()
 	b.save("ledger-phone")
+}
+
+func TestARebaseSavesThePointsThatItsRunCollects(t *testing.T) {
+	w := planWorld(t, mergeSettings("sweep: {workflow: sweep.yml, reusable: {workflow: sweep.yml, event: workflow_dispatch}}", ""))
+	pr, first := w.labelled(fullSweep, allJobs...)
+	first.play(nil)
+	w.do(func() { pr.ForcePush(w.Repo.Commit("The same, reworded", bump(), w.Repo.Tip(main))) })
+	w.latest(2).play(nil)
+	w.booked("", ledger.Hours{Spent: 18, Saved: 18})
+}
+
+func TestTheLedgerCountsEachTryOfABuildkiteJob(t *testing.T) {
+	w := newKiteWorld(t, nil)
+	_, build := w.building()
+	w.do(func() { build.Generate() }, func() { build.Job(heron).Start() })
+	w.Hub.Advance(time.Hour)
+	w.do(func() { build.Job(heron).Fail(buildkitetest.AgentLost) }, func() { build.Job(heron).Retry() }, func() { build.Job(heron).Start() })
+	w.Hub.Advance(time.Hour)
+	w.must(w.PollNow(t.Context()))
+	w.booked("", ledger.Hours{Spent: 16, FailedOrCancelled: 8})
+	contains(t, w.api("example/benchmarks/runners", w.Config.APIToken, http.StatusOK), `"held":{"jobs":1,"gpus":8}`, `"held":{"jobs":0,"gpus":0},"queued":{"jobs":1`)
 }
