@@ -39,7 +39,8 @@ func TestResultsOfWorkloads(t *testing.T) {
 	}{
 		{resultsFlags{artifacts: dir}, "text", "Failed: 2 of 2 points; 2,000 tok/s/GPU; GSM8K 0.90 < 0.95"},
 		{resultsFlags{artifacts: dir, benchOnly: true}, "text", "GSM8K 0.90 < 0.95"},
-		{resultsFlags{artifacts: filepath.Join(withoutEvals, "results"), benchOnly: true}, "text", "Passed: 1 curve without a baseline; 1 of 1 point; 2,000 tok/s/GPU."},
+		{resultsFlags{artifacts: filepath.Join(withoutEvals, "results"), benchOnly: true}, "text",
+			"Passed: 1 curve without a baseline; 1 of 1 point; 2,000 tok/s/GPU; accuracy was not judged."},
 		{resultsFlags{artifacts: dir}, "json", `"throughput_per_gpu":2000,"floor":null,"passed":true`},
 		{resultsFlags{artifacts: dir}, "html", `<b class="sign">fails</b> <code>heron&amp;co</code> <code>gsm8k</code>`},
 		{resultsFlags{artifacts: dir, baseline: dir}, "text", "1 curve did not move against"},
