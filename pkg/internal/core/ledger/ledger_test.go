@@ -77,8 +77,11 @@ func TestSum(t *testing.T) {
 		want      Hours
 		uncounted int
 	}{
-		"a plan gives the GPUs":   {runs: []Run{planned(1, passed, job("b", 3, 2, ci.Succeeded), helper)}, want: Hours{Spent: 16}},
-		"failed and cancelled":    {runs: []Run{planned(1, job("a", 3, 1, ci.TimedOut), job("b", 3, 2, ci.Cancelled))}, want: Hours{Spent: 16, FailedOrCancelled: 16}},
+		"a plan gives the GPUs": {runs: []Run{planned(1, passed, job("b", 3, 2, ci.Succeeded), helper)}, want: Hours{Spent: 16}},
+		"failed, cancelled": {
+			runs: []Run{planned(1, job("a", 3, 1, ci.TimedOut), job("b", 3, 2, ci.Cancelled))},
+			want: Hours{Spent: 16, FailedOrCancelled: 16},
+		},
 		"running up to now":       {runs: []Run{planned(1, job("b", 3, 0, ""))}, want: Hours{Spent: 24}},
 		"cancelled in the queue":  {runs: []Run{planned(1, queued(job("a", 9, 1, ci.Cancelled)))}},
 		"ends before it starts":   {runs: []Run{planned(1, job("a", 1, 2, ci.Succeeded))}},
@@ -183,11 +186,13 @@ func TestFailingMachines(t *testing.T) {
 		"the summary names the machine": {
 			[]evidence.Failures{{unknown(2)}, {with(unknown(1), func(f *evidence.Failure) { f.OtherPulls = []int{0} })}}, "m1 of 2 in [1 0]",
 		},
-		"the workloads' fault":     {[]evidence.Failures{{workload(1)}, {workload(2)}, {workload(3)}}, ""},
-		"the latest failure first": {[]evidence.Failures{{broken("a", 9), broken("a", 8), broken("a", 7), broken("b", 6), broken("b", 5)}}, "b5 of 2 in [0]; a7 of 3 in [0]"},
-		"one failure is too old":   {[]evidence.Failures{{broken("m", 169), broken("m", 1)}}, ""},
-		"one job, listed thrice":   {[]evidence.Failures{{broken("m", 1)}, {broken("m", 1)}, {broken("m", 1)}}, ""},
-		"stored without times":     {[]evidence.Failures{{untimed(1), untimed(2)}}, "m2 of 2 in [0]"},
+		"the workloads' fault": {[]evidence.Failures{{workload(1)}, {workload(2)}, {workload(3)}}, ""},
+		"the latest failure first": {
+			[]evidence.Failures{{broken("a", 9), broken("a", 8), broken("a", 7), broken("b", 6), broken("b", 5)}}, "b5 of 2 in [0]; a7 of 3 in [0]",
+		},
+		"one failure is too old": {[]evidence.Failures{{broken("m", 169), broken("m", 1)}}, ""},
+		"one job, listed thrice": {[]evidence.Failures{{broken("m", 1)}, {broken("m", 1)}, {broken("m", 1)}}, ""},
+		"stored without times":   {[]evidence.Failures{{untimed(1), untimed(2)}}, "m2 of 2 in [0]"},
 	} {
 		var runs []Run
 		for number, failures := range c.byPull {

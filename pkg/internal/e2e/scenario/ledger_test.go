@@ -168,5 +168,6 @@ func TestTheLedgerCountsEachTryOfABuildkiteJob(t *testing.T) {
 	w.Hub.Advance(time.Hour)
 	w.must(w.PollNow(t.Context()))
 	w.booked("", ledger.Hours{Spent: 16, FailedOrCancelled: 8})
-	contains(t, w.api("example/benchmarks/runners", w.Config.APIToken, http.StatusOK), `"held":{"jobs":1,"gpus":8}`, `"held":{"jobs":0,"gpus":0},"queued":{"jobs":1`)
+	runners := w.api("example/benchmarks/runners", w.Config.APIToken, http.StatusOK)
+	contains(t, runners, `"held":{"jobs":1,"gpus":8}`, `"held":{"jobs":0,"gpus":0},"queued":{"jobs":1`)
 }
