@@ -51,7 +51,8 @@ func cloneExample(env *testscript.Env) error {
 			return err
 		}
 	}
-	for _, command := range []string{"-C origin init -q -b trunk", "-C origin add -A", "-C origin commit -qm start", "clone -q origin clone", "-C clone switch -qc change"} {
+	for _, command := range []string{"-C origin init -q -b trunk", "-C origin add -A",
+		"-C origin commit -qm start", "clone -q origin clone", "-C clone switch -qc change"} {
 		git := exec.CommandContext(context.Background(), "git", strings.Fields(command)...)
 		git.Dir, git.Env = env.WorkDir, env.Vars
 		if out, err := git.CombinedOutput(); err != nil {

@@ -31,7 +31,8 @@ type logEntry struct{ key, words, pull, comment string }
 func logText(entries ...[]logEntry) string {
 	text := "# Append only.\n"
 	for _, e := range slices.Concat(entries...) {
-		text += fmt.Sprintf("\n%s- config-keys:\n    - %s\n  description:\n    - %q\n  pr-link: https://github.example/example/benchmarks/pull/%s\n", e.comment, e.key, e.words, e.pull)
+		text += fmt.Sprintf("\n%s- config-keys:\n    - %s\n  description:\n    - %q\n  pr-link: https://github.example/example/benchmarks/pull/%s\n",
+			e.comment, e.key, e.words, e.pull)
 	}
 	return text
 }

@@ -14,8 +14,8 @@ func TestNamesAndImages(t *testing.T) {
 	image := func(to string) files { return files{master: edit("vllm/vllm-openai:v0.20.0", to)} }
 	described := func(text string) files { return files{log: example.Files()[log] + example.Entry(8, text, single)} }
 	checkRules(t, []string{"unknown-field", "image-invalid", "image-unpinned", "image-origin", "changelog-image"}, []scenario{
-		{"a new field, once", nil, files{master: edit("tp: 4, conc", "router: {nmae: x}, tp: 4, conc", "tp: 8, conc", "router: y, tp: 8, conc")},
-			[]string{"notice unknown-field 14: `router`"}}, //nolint:misspell // it is the mistake
+		{"a new field, once", nil, files{master: edit("tp: 4, conc", "router: {kind: x}, tp: 4, conc", "tp: 8, conc", "router: y, tp: 8, conc")},
+			[]string{"notice unknown-field 14: `router`"}},
 		{"a field that the base uses", files{master: edit("disagg:", "tpx:")}, files{master: edit("disagg:", "tpx:", "tp: 8, conc", "tpx: 1, tp: 8, conc")}, nil},
 		{"a misspelt scenario type", nil, files{log: logged("  scenario-type: [agentic-codng]\n", single)}, []string{"warning unknown-field 18: `agentic-coding`"}},
 		{"an option that an old entry uses", files{log: logged("  retire: x\n", single)},

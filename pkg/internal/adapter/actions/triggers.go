@@ -57,7 +57,9 @@ func mayStartOnPush(workflow []byte, pr pull.PullRequest) bool {
 		filter := on.Get(event)
 		has := func(key string) bool { return !filter.Get(key).Is(yamlx.Null) }
 		takes := func(branch string) bool {
-			return !has("branches") || slices.ContainsFunc(Triggers(filter.Get("branches")), func(name string) bool { return name == branch || strings.ContainsAny(name, "*?+[") })
+			return !has("branches") || slices.ContainsFunc(Triggers(filter.Get("branches")), func(name string) bool {
+				return name == branch || strings.ContainsAny(name, "*?+[")
+			})
 		}
 		switch event {
 		case "pull_request", "pull_request_target":

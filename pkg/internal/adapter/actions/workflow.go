@@ -93,11 +93,13 @@ func (w Workflow) Problem(settings config.Sweep) string {
 	case !w.Dispatchable:
 		return fmt.Sprintf("%s cannot be dispatched. Add `workflow_dispatch` under its `on`.", file)
 	case w.inputFor(settings, "ref", "changelog-head-ref") == "":
-		return fmt.Sprintf("%s has no input for the head commit, so it would test the default branch. Declare `ref`, or map an input to it under `sweep.inputs`.", file)
+		return fmt.Sprintf("%s has no input for the head commit, so it would test the default branch. Declare `ref`, or map an input to it under `sweep.inputs`.",
+			file)
 	}
 	for _, input := range w.Inputs {
 		if input.Needed && settings.ValueOf(input.Name) == "" {
-			return fmt.Sprintf("%s requires the input %s, for which there is no value. Give it a default, or map it under `sweep.inputs`.", file, yamlx.Quote(input.Name))
+			return fmt.Sprintf("%s requires the input %s, for which there is no value. Give it a default, or map it under `sweep.inputs`.",
+				file, yamlx.Quote(input.Name))
 		}
 	}
 	return ""
@@ -126,7 +128,8 @@ func (w Workflow) Capabilities(settings config.Sweep) ci.Capabilities {
 		can.Unsupported[option] = ""
 		narrowsThePlan := option == ci.WithTrim || option == ci.Option(config.EvalsOnly)
 		if narrowsThePlan && !readsLabels {
-			can.Unsupported[option] = fmt.Sprintf("%s has no `%s` input, so it would run more than the labels ask for. Declare it, or change the labels.", yamlx.Quote(WorkflowFolder+settings.Workflow), option)
+			can.Unsupported[option] = fmt.Sprintf("%s has no `%s` input, so it would run more than the labels ask for. Declare it, or change the labels.",
+				yamlx.Quote(WorkflowFolder+settings.Workflow), option)
 		}
 	}
 	return can

@@ -24,7 +24,7 @@ var errConflict = errors.New("the commits conflict")
 // ErrBranchMoved means that a branch is no longer where it was expected.
 var ErrBranchMoved = errors.New("the branch has moved")
 
-// ScratchPrefix, with a pull request's number, names the temporary branch of its sync.
+// ScratchPrefix and a pull request's number name the temporary branch of its sync.
 const ScratchPrefix = "sweepgate-sync-"
 
 func scratchBranch(number int) string { return fmt.Sprint(ScratchPrefix, number) }

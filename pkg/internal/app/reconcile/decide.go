@@ -53,7 +53,8 @@ func decide(repoID int64, stored state.State, in inputs, dryRun bool) step {
 	}
 	if next.consumesEvents && rules.Checklist != "" {
 		next.State.Texts = stored.Texts.With(signoff.Update{
-			Now: in.now, Pull: facts.Pull, Head: stored.Sweep.Heads.Latest().SHA, Events: in.events.value.delivered, Comments: in.texts(), Phrase: rules.Settings.SignOff.Phrase,
+			Now: in.now, Pull: facts.Pull, Head: stored.Sweep.Heads.Latest().SHA, Events: in.events.value.delivered,
+			Comments: in.texts(), Phrase: rules.Settings.SignOff.Phrase,
 		})
 	}
 	next.State.Sweep.Heads = next.State.Sweep.Heads.WithPushers(in.events.value.delivered)
@@ -70,7 +71,7 @@ func sweepFacts(stored state.State, in inputs) sweep.Facts {
 		ShownSweep: pull.ParseCheckID(in.checks.value.Of(pr.Number).Latest(pull.SweepCheck).ExternalID).Sweep,
 		Events:     in.events.value.all, Runs: in.runs.value.all, SharedRunIDs: in.runs.value.shared, Access: in.access.value, ReadFailed: in.err() != nil,
 		Results: in.results.value.judge, Readings: in.results.value.readings, Durations: in.durations.value, Usage: in.usage.value,
-SettingsInvalid: !rules.Valid(),
+		SettingsInvalid: !rules.Valid(),
 	}
 	if c := in.change.value; rules.Valid() && c.report != nil {
 		lastBase := stored.Merge.MergeBase.Commit

@@ -46,7 +46,7 @@ type inputs struct {
 	runs         read[runs]
 	results      read[judging]
 	durations    read[evidence.Durations]
-	usage read[sweep.Usage]
+	usage        read[sweep.Usage]
 	// access is that of the people on whose word GPU time may be spent.
 	access read[map[string]pull.Access]
 }

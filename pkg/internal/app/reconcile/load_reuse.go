@@ -25,7 +25,8 @@ func (t *task) loadReuse(ctx context.Context, in inputs, coverage evidence.Cover
 	}
 	advice.Loss = sweep.PublishingLoss(report, coverage)
 	settings := in.policy.value.Settings.Sweep
-	facts := sweep.ReuseFacts{State: t.stored.State.Sweep, Coverage: coverage, Settings: settings, Pull: in.pull.value, Commits: in.change.value.comparison.Commits}
+	facts := sweep.ReuseFacts{State: t.stored.State.Sweep, Coverage: coverage, Settings: settings,
+		Pull: in.pull.value, Commits: in.change.value.comparison.Commits}
 	if advice.OnRecord, err = t.findReuseCommand(ctx, in.comments.value, settings.ReuseCommands); err != nil {
 		return advice, err
 	}

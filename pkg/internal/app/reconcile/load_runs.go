@@ -69,8 +69,8 @@ func (t *task) loadRuns(ctx context.Context, in inputs) (found runs, err error) 
 // mayAdopt reports whether external runs may become sweeps of this pull request. That needs the events, which give the runs' labels.
 // A closed pull request would cancel the runs, so it leaves them to an open pull request with the same head.
 func (t *task) mayAdopt(ctx context.Context, in inputs) (bool, error) {
-	if in.events.err != nil || in.pull.value.Open {
-		return in.events.err == nil, nil
+	if eventsKnown := in.events.err == nil; !eventsKnown || in.pull.value.Open {
+		return eventsKnown, nil
 	}
 	others, err := t.Store.OthersWithHeads(ctx, t.stored.Ref, []string{in.pull.value.Head})
 	return err == nil && len(others) == 0, err

@@ -118,7 +118,8 @@ func (d *doctor) credentials(ctx context.Context, app *github.App, owner, name s
 
 func (d *doctor) needs(topic string, needed permission) {
 	if has := d.installation.Permissions[needed.name]; d.gh != nil && has != needed.level && has != "write" {
-		d.say(topic, config.Error, "The installation lacks `%s: %s`, which it needs to %s. Add it in the App's settings, then approve the change on the installation.", needed.name, needed.level, needed.purpose)
+		d.say(topic, config.Error, "The installation lacks `%s: %s`, which it needs to %s. "+
+			"Add it in the App's settings, then approve the change on the installation.", needed.name, needed.level, needed.purpose)
 	}
 }
 
@@ -132,7 +133,8 @@ func (d *doctor) grants() {
 		return slices.Contains(d.installation.Events, event) || strings.HasPrefix(event, "check_")
 	})
 	if len(missing) > 0 {
-		d.say("events", config.Error, "The App is not subscribed to %s. Tick them in its settings, under Permissions & events.", strings.Join(yamlx.QuoteEach(missing), ", "))
+		d.say("events", config.Error, "The App is not subscribed to %s. Tick them in its settings, under Permissions & events.",
+			strings.Join(yamlx.QuoteEach(missing), ", "))
 	}
 	d.fine("events", "All are subscribed to.")
 }

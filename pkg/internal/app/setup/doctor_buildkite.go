@@ -67,14 +67,16 @@ func (d *doctor) pipelineSettings(ctx context.Context, system buildkite.CI) erro
 	// An address has the name after a colon or a slash.
 	built := strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(settings.Repository, ".git"), ":", "/"))
 	if !strings.HasSuffix(built, "/"+strings.ToLower(d.repo.String())) {
-		d.say(buildkiteTopic, config.Error, "%s builds %s, where this repository's commits are not. Name this repository's pipeline.", quote(system.Pipeline), quote(settings.Repository))
+		d.say(buildkiteTopic, config.Error, "%s builds %s, where this repository's commits are not. Name this repository's pipeline.",
+			quote(system.Pipeline), quote(settings.Repository))
 	}
 	if settings.Provider.Settings.BuildMergeCommits {
 		d.say(buildkiteTopic, config.Error, "%s builds GitHub's test merge, so a sweep would not measure the approved commit. Turn that off in its GitHub settings.",
 			quote(system.Pipeline))
 	}
 	if provider := settings.Provider.Settings; provider.BuildPullRequests && provider.TriggerMode == "code" {
-		d.say(buildkiteTopic, config.Warning, "%s builds every pull request by itself, beside the sweep. Turn that off in its GitHub settings.", quote(system.Pipeline))
+		d.say(buildkiteTopic, config.Warning, "%s builds every pull request by itself, beside the sweep. Turn that off in its GitHub settings.",
+			quote(system.Pipeline))
 	}
 	return nil
 }

@@ -16,7 +16,8 @@ func (d *doctor) followed(all workflows) {
 	settings := d.settings.Sweep
 	for _, w := range all {
 		if slices.Contains(settings.Follow, w.file) && w.repeatsSweeps() && !settings.CancelRedundant {
-			d.say(topic, config.Warning, "%s%s:%d: every push starts this workflow, so one that changes only docs repeats a green sweep. Set `sweep.cancel-redundant: true`, or have its first job ask the `covered` action.",
+			d.say(topic, config.Warning, "%s%s:%d: every push starts this workflow, so one that changes only docs repeats a green sweep. "+
+				"Set `sweep.cancel-redundant: true`, or have its first job ask the `covered` action.",
 				actions.WorkflowFolder, w.file, w.pushLine)
 		}
 		if settings.Follows() && !settings.Dispatches(true) {
@@ -32,9 +33,11 @@ func (d *doctor) followed(all workflows) {
 		case w.Fault != nil:
 			d.say(topic, config.Error, "%s%s:%d: %s", actions.WorkflowFolder, w.file, w.Fault.Line, w.Fault.Message)
 		case !w.Dispatchable:
-			d.say(topic, config.Error, "%s is followed by its runs' names, which count only in a dispatched run. Add `workflow_dispatch` under its `on`, or follow it by its file name alone.", quote(w.file))
+			d.say(topic, config.Error, "%s is followed by its runs' names, which count only in a dispatched run. "+
+				"Add `workflow_dispatch` under its `on`, or follow it by its file name alone.", quote(w.file))
 		case !canShow(w.RunName, named.Name):
-			d.say(topic, config.Error, "No run of %s can be named %s. Show an input in its `run-name`, and make the one in `sweep.follow` fit the whole name.", quote(w.file), quote(named.Name))
+			d.say(topic, config.Error, "No run of %s can be named %s. Show an input in its `run-name`, and make the one in `sweep.follow` fit the whole name.",
+				quote(w.file), quote(named.Name))
 		}
 	}
 }
@@ -57,7 +60,8 @@ func (d *doctor) relayed(w workflow, all workflows) {
 			continue
 		}
 		if name == "" {
-			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. Have their names show the pull request's number and 12 digits of its head, and add that `run-name` to `sweep.follow`.",
+			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. "+
+				"Have their names show the pull request's number and 12 digits of its head, and add that `run-name` to `sweep.follow`.",
 				actions.WorkflowFolder, w.file, r.line, quote(r.target))
 		} else {
 			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. Add `{workflow: %s, run-name: %q}` to `sweep.follow`.",
@@ -92,7 +96,8 @@ func (d *doctor) merging(ctx context.Context) error {
 	}
 	place, err := findWaiter(ctx, d.tip)
 	if place != "" {
-		d.say("merging", config.Warning, "%s: this waits for every check, and ours stay pending until there is a sweep and a sign-off. Set `pending-checks: false`, or wait only for the required checks.", place)
+		d.say("merging", config.Warning, "%s: this waits for every check, and ours stay pending until there is a sweep and a sign-off. "+
+			"Set `pending-checks: false`, or wait only for the required checks.", place)
 	}
 	return err
 }

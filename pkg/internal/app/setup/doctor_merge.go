@@ -89,7 +89,8 @@ func (d *doctor) mergeMethod(ctx context.Context, topic string) error {
 		return err
 	}
 	if forbidden {
-		d.say(topic, config.Error, "`merge.method` is `%s`, which the repository does not allow. Allow it in the repository's settings, under Pull Requests, or choose another.", method)
+		d.say(topic, config.Error, "`merge.method` is `%s`, which the repository does not allow. "+
+			"Allow it in the repository's settings, under Pull Requests, or choose another.", method)
 	}
 	return d.eachBranchsRules(ctx, func(branch string, rules github.BranchRules) {
 		lacksMethod := func(allowed []config.MergeMethod) bool { return !slices.Contains(allowed, method) }
@@ -111,10 +112,12 @@ func (d *doctor) mergeQueues(ctx context.Context) error {
 		}
 		switch {
 		case d.installation.Permissions[queuePermission.name] == "":
-			d.say(topic, config.Warning, "%s has a merge queue, which stalls if it requires sweepgate's checks: the installation lacks `%s: %s`. Add it in the App's settings, tick the event `%s`, then approve the change on the installation.",
+			d.say(topic, config.Warning, "%s has a merge queue, which stalls if it requires sweepgate's checks: the installation lacks `%s: %s`. "+
+				"Add it in the App's settings, tick the event `%s`, then approve the change on the installation.",
 				quote(branch), queuePermission.name, queuePermission.level, queueEvent)
 		case !slices.Contains(d.installation.Events, queueEvent):
-			d.say(topic, config.Warning, "%s has a merge queue, which stalls if it requires sweepgate's checks: the App is not subscribed to `%s`. Tick it in its settings, under Permissions & events.", quote(branch), queueEvent)
+			d.say(topic, config.Warning, "%s has a merge queue, which stalls if it requires sweepgate's checks: the App is not subscribed to `%s`. "+
+				"Tick it in its settings, under Permissions & events.", quote(branch), queueEvent)
 		default:
 			d.fine(topic, "Its groups get their checks.")
 		}

@@ -50,7 +50,8 @@ func (d *doctor) workflows(ctx context.Context) error {
 		// Only a privileged workflow can sweep for a fork.
 		overlaps := settings.Dispatches(false) || settings.Dispatches(true) && w.privileged
 		if w.label != "" && overlaps {
-			d.say(topic, config.Warning, "%s%s:%d: pull requests start this workflow, and it names %s. If it sweeps too, each sweep is paid for twice. Remove that trigger, or set `sweep.dispatch: none` and follow it.",
+			d.say(topic, config.Warning, "%s%s:%d: pull requests start this workflow, and it names %s. If it sweeps too, each sweep is paid for twice. "+
+				"Remove that trigger, or set `sweep.dispatch: none` and follow it.",
 				actions.WorkflowFolder, w.file, w.line, quote(w.label))
 		}
 	}
@@ -87,11 +88,13 @@ func (d *doctor) dispatched(own actions.Workflow) {
 		return
 	}
 	if !own.RunNameHasID(settings) {
-		d.say(topic, config.Error, "The run name of %s does not show `test-name`, so a run cannot be found after a lost reply. Declare that input, and set `run-name: ${{ inputs.test-name }}`.", quote(settings.Workflow))
+		d.say(topic, config.Error, "The run name of %s does not show `test-name`, so a run cannot be found after a lost reply. "+
+			"Declare that input, and set `run-name: ${{ inputs.test-name }}`.", quote(settings.Workflow))
 	}
 	lacking := own.Capabilities(settings).Lacks([]ci.Option{ci.WithTrim, ci.WithFailFast, ci.WithCanary, ci.Option(config.EvalsOnly)})
 	if len(lacking) > 0 && !slices.Contains(own.Takes(settings), "pr-labels-json") {
-		d.say(topic, config.Warning, "%s has no input for %s, so the labels cannot ask for that. Declare each, or map yours under `sweep.inputs`.", quote(settings.Workflow), strings.Join(yamlx.QuoteEach(lacking), ", "))
+		d.say(topic, config.Warning, "%s has no input for %s, so the labels cannot ask for that. Declare each, or map yours under `sweep.inputs`.",
+			quote(settings.Workflow), strings.Join(yamlx.QuoteEach(lacking), ", "))
 	}
 }
 

@@ -22,7 +22,8 @@ func (d *doctor) results(ctx context.Context) error {
 		return err
 	}
 	if !all.upload(settings.Benchmarks) {
-		d.say(topic, config.Warning, "No workflow is seen to upload an artifact named %s, and no sweep passes without one. Name yours under `results.artifacts.benchmarks`, or set `results.enabled: false`.",
+		d.say(topic, config.Warning, "No workflow is seen to upload an artifact named %s, and no sweep passes without one. "+
+			"Name yours under `results.artifacts.benchmarks`, or set `results.enabled: false`.",
 			strings.Join(yamlx.QuoteEach(settings.Benchmarks), " or "))
 	}
 	d.fine(topic, "A workflow uploads the artifacts that the settings name.")

@@ -48,7 +48,8 @@ func TestTheNameOfRelayedRuns(t *testing.T) {
 		{"gh workflow run b.yml -f title=\"$PR ${SHA:0:8}\"", title, ""},
 	} {
 		step, _ := (&yamlx.Node{Kind: yamlx.String, Text: c.script}).MarshalJSON()
-		doc, err := yamlx.Parse([]byte("env: {PR: '${{ github.event.number }}'}\njobs: {a: {steps: [{env: {SHA: '${{ github.event.pull_request.head.sha }}'}, run: " + string(step) + "}]}}"))
+		doc, err := yamlx.Parse([]byte("env: {PR: '${{ github.event.number }}'}\njobs: {a: {steps: [{env: {SHA: '${{ " +
+			"github.event.pull_request.head.sha }}'}, run: " + string(step) + "}]}}"))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -22,7 +22,8 @@ func examplePlan(t *testing.T) plan.Plan {
 	t.Helper()
 	head := example.Files()
 	maps.Copy(head, example.Bump(8, "v0.21.0"))
-	report, err := review.Run(t.Context(), review.Input{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head), Settings: config.Default()})
+	report, err := review.Run(t.Context(),
+		review.Input{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head), Settings: config.Default()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -59,8 +59,8 @@ func unplanned(number int, jobs ...ci.Job) Run {
 }
 
 // followed is a run whose labels are not known.
-func followed(number int, jobs ...ci.Job) Run {
-	return with(unplanned(number, jobs...), func(r *Run) { r.Sweep.Loads, r.Sweep.Attempts[0].Jobs, r.Sweep.Attempts[0].Passed = nil, 1, 1 })
+func followed(jobs ...ci.Job) Run {
+	return with(unplanned(1, jobs...), func(r *Run) { r.Sweep.Loads, r.Sweep.Attempts[0].Jobs, r.Sweep.Attempts[0].Passed = nil, 1, 1 })
 }
 
 func saving(change func(*sweep.Sweep)) Run {
@@ -96,10 +96,10 @@ func TestSum(t *testing.T) {
 			want: Hours{Spent: 4},
 		},
 		"no plan":                   {runs: []Run{unplanned(1, passed, helper)}, want: Hours{Spent: 12, Estimated: 12}},
-		"no labels, but other runs": {runs: []Run{followed(1, passed, helper), planned(2)}, want: Hours{Spent: 12, Estimated: 12}},
-		"nothing to estimate from":  {runs: []Run{followed(1, passed)}, uncounted: 1},
+		"no labels, but other runs": {runs: []Run{followed(passed, helper), planned(2)}, want: Hours{Spent: 12, Estimated: 12}},
+		"nothing to estimate from":  {runs: []Run{followed(passed)}, uncounted: 1},
 		"followed by two pull requests": {
-			runs: []Run{followed(1, passed), with(unplanned(2, passed), func(r *Run) { r.Sweep.CorrelationID = "1" })},
+			runs: []Run{followed(passed), with(unplanned(2, passed), func(r *Run) { r.Sweep.CorrelationID = "1" })},
 			want: Hours{Spent: 12, Estimated: 12},
 		},
 		"a saving":           {runs: []Run{saving(func(*sweep.Sweep) {})}, want: Hours{Saved: 7}},
@@ -147,7 +147,7 @@ func TestRunners(t *testing.T) {
 		"h200 holds {1 6} on [m-a], queues {1 6}, about": {
 			unplanned(1, running), with(unplanned(2, running), func(r *Run) { r.Sweep.CorrelationID = "1" }),
 		},
-		"self-hosted, h200 holds {1 0} on [m-a], queues {0 0}, about": {followed(1, running)},
+		"self-hosted, h200 holds {1 0} on [m-a], queues {0 0}, about": {followed(running)},
 		"": {with(planned(1, running), func(r *Run) { r.Sweep.Outcome = sweep.Lost })},
 	} {
 		got := ""

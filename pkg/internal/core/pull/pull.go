@@ -28,10 +28,10 @@ func (l RepoList) Has(repo Repo) bool {
 	})
 }
 
-// InstallGrace: labels and commands count from this long before sweepgate first saw a repository. Earlier ones were not meant for it.
+// InstallGrace is how long before sweepgate first saw a repository its labels and commands count. Earlier ones were not meant for it.
 const InstallGrace = time.Hour
 
-// SkipSweep, in the head's commit message, keeps a label from starting a sweep.
+// SkipSweep in the head's commit message keeps a label from starting a sweep.
 const SkipSweep = "[skip-sweep]"
 
 // Ref names a pull request.

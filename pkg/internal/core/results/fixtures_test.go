@@ -63,7 +63,8 @@ func agenticRow(conc int, seconds float64, fields ...string) string {
 
 func evalRow(strict, flexible string, fields ...string) string {
 	return fmt.Sprintf(`{"hw": "CLUSTER:H200-EAST", "model_prefix": "heron", "framework": "vllm", "precision": "fp8", "isl": 8192, "osl": 1024, "tp": 8, "conc": 4,
-		"task": "gsm8k", "n_eff": 1319, "em_strict_se": "N/A", "em_strict": %s, "em_flexible": %s%s}`, strict, flexible, strings.Join(append([]string{""}, fields...), ", "))
+		"task": "gsm8k", "n_eff": 1319, "em_strict_se": "N/A", "em_strict": %s,
+			"em_flexible": %s%s}`, strict, flexible, strings.Join(append([]string{""}, fields...), ", "))
 }
 
 func list(rows ...string) string { return "[" + strings.Join(rows, ",") + "]" }

@@ -62,32 +62,38 @@ func TestWhatAJobMayWrite(t *testing.T) {
 		files      files
 		want, says string
 	}{
-		"only measurements":    {onePoint, throughput, files{"r.json", minimalRow}, "good", ""},
-		"all settings":         {onePoint, throughput, files{"r.json", row(4, 900)}, "good", ""},
-		"an agentic row":       {agentic("{tp: 8, conc-list: [4]}"), throughput, files{"r.json", agenticRow(4, 3600)}, "good", ""},
-		"another file":         {onePoint, throughput, files{"r.json", minimalRow, "env.json", `{"tp": 2}`, JobFileName, "{}"}, "good", ""},
-		"a wrong field":        {onePoint, throughput, files{"r.json", `{"throughput": 900}`}, "missing", "/r.json`, there is no throughput: `tput_per_gpu` must be a number above 0, as in `{"},
-		"no interactivity":     {onePoint, throughput, files{"r.json", `{"tput_per_gpu": 900}`}, "missing", "/r.json`, there is no interactivity: give `median_intvty`"},
-		"only the job's file":  {onePoint, throughput, files{JobFileName, "{}"}, "missing", "its job wrote no row, such as `{"},
-		"another layout":       {onePoint, throughput, files{"r.json", with(minimalRow, `"tp": 4`)}, "unreadable", "/r.json` is refused: its `tp` is `4`, but its job has `8`. Correct"},
-		"another image":        {onePoint, throughput, files{"r.json", with(minimalRow, `"image": "engine:1"`)}, "unreadable", "its `image` is `engine:1`"},
-		"another concurrency":  {onePoint, throughput, files{"r.json", with(minimalRow, `"conc": 8`)}, "unreadable", "its `conc` is `8`"},
-		"a method it lacks":    {onePoint, throughput, files{"r.json", with(minimalRow, `"spec_decoding": "mtp"`)}, "unreadable", "its job has `none`"},
-		"other spellings":      {onePoint, throughput, files{"r.json", with(minimalRow, `"tp": "8.0", "precision": "FP8", "dp_attention": false, "ep": null`)}, "good", ""},
-		"invalid JSON":         {onePoint, throughput, files{"r.json", "{'a': 1}"}, "unreadable", "/r.json` cannot be read: it is not valid JSON"},
-		"a low score with it":  {onePoint, throughput, files{"r.json", list(minimalRow, with(minimalEval, `"score": 0.1`))}, "low", ""},
-		"vLLM":                 {onePoint, throughput, files{"r.json", benchServe}, "good", ""},
-		"vLLM, other load":     {onePoint, throughput, files{"r.json", with(benchServe, `"max_concurrency": 2`)}, "unreadable", "its `conc` is `2`"},
-		"vLLM, failed":         {onePoint, throughput, files{"r.json", with(benchServe, `"failed": 3`)}, "missing", "/r.json`, 3 requests failed"},
-		"vLLM, no tokens":      {onePoint, throughput, files{"r.json", with(benchServe, `"output_throughput": 0.0`)}, "missing", "no token was generated"},
-		"vLLM, appended":       {twoConcs, throughput, files{"r.json", benchServe + "\n" + with(benchServe, `"max_concurrency": 8`)}, "good, good", ""},
-		"one of two":           {twoConcs, throughput, files{"r.json", with(minimalRow, `"conc": 8`)}, "missing, good", "its job wrote no row"},
-		"conc in the path":     {twoConcs, throughput, files{"conc4/r.json", minimalRow, "r_conc8.json", minimalRow}, "good, good", ""},
-		"no conc":              {twoConcs, throughput, files{"r.json", minimalRow}, "unreadable, unreadable", "`conc` must name one of them, as in `\"conc\": 4`"},
-		"other workers":        {twoConcs, throughput, files{"r.json", with(minimalRow, `"conc": 4, "decode_tp": 4`)}, "unreadable, unreadable", "its `decode_tp` is `4`"},
-		"only a score":         {onePoint, eval, files{"e.json", minimalEval}, "good", ""},
-		"a low score":          {onePoint, eval, files{"e.json", list(minimalEval, with(minimalEval, `"score": 0.1`))}, "low", ""},
-		"in percent":           {onePoint, eval, files{"e.json", with(minimalEval, `"score": 95`)}, "unreadable", "/e.json`, `score` of `gsm8k` must be a number from 0 to 1, as in `{"},
+		"only measurements": {onePoint, throughput, files{"r.json", minimalRow}, "good", ""},
+		"all settings":      {onePoint, throughput, files{"r.json", row(4, 900)}, "good", ""},
+		"an agentic row":    {agentic("{tp: 8, conc-list: [4]}"), throughput, files{"r.json", agenticRow(4, 3600)}, "good", ""},
+		"another file":      {onePoint, throughput, files{"r.json", minimalRow, "env.json", `{"tp": 2}`, JobFileName, "{}"}, "good", ""},
+		"a wrong field": {onePoint, throughput, files{"r.json", `{"throughput": 900}`}, "missing",
+			"/r.json`, there is no throughput: `tput_per_gpu` must be a number above 0, as in `{"},
+		"no interactivity": {onePoint, throughput, files{"r.json", `{"tput_per_gpu": 900}`},
+			"missing", "/r.json`, there is no interactivity: give `median_intvty`"},
+		"only the job's file": {onePoint, throughput, files{JobFileName, "{}"}, "missing", "its job wrote no row, such as `{"},
+		"another layout": {onePoint, throughput, files{"r.json", with(minimalRow, `"tp": 4`)},
+			"unreadable", "/r.json` is refused: its `tp` is `4`, but its job has `8`. Correct"},
+		"another image":       {onePoint, throughput, files{"r.json", with(minimalRow, `"image": "engine:1"`)}, "unreadable", "its `image` is `engine:1`"},
+		"another concurrency": {onePoint, throughput, files{"r.json", with(minimalRow, `"conc": 8`)}, "unreadable", "its `conc` is `8`"},
+		"a method it lacks":   {onePoint, throughput, files{"r.json", with(minimalRow, `"spec_decoding": "mtp"`)}, "unreadable", "its job has `none`"},
+		"other spellings": {onePoint, throughput,
+			files{"r.json", with(minimalRow, `"tp": "8.0", "precision": "FP8", "dp_attention": false, "ep": null`)}, "good", ""},
+		"invalid JSON":        {onePoint, throughput, files{"r.json", "{'a': 1}"}, "unreadable", "/r.json` cannot be read: it is not valid JSON"},
+		"a low score with it": {onePoint, throughput, files{"r.json", list(minimalRow, with(minimalEval, `"score": 0.1`))}, "low", ""},
+		"vLLM":                {onePoint, throughput, files{"r.json", benchServe}, "good", ""},
+		"vLLM, other load":    {onePoint, throughput, files{"r.json", with(benchServe, `"max_concurrency": 2`)}, "unreadable", "its `conc` is `2`"},
+		"vLLM, failed":        {onePoint, throughput, files{"r.json", with(benchServe, `"failed": 3`)}, "missing", "/r.json`, 3 requests failed"},
+		"vLLM, no tokens":     {onePoint, throughput, files{"r.json", with(benchServe, `"output_throughput": 0.0`)}, "missing", "no token was generated"},
+		"vLLM, appended":      {twoConcs, throughput, files{"r.json", benchServe + "\n" + with(benchServe, `"max_concurrency": 8`)}, "good, good", ""},
+		"one of two":          {twoConcs, throughput, files{"r.json", with(minimalRow, `"conc": 8`)}, "missing, good", "its job wrote no row"},
+		"conc in the path":    {twoConcs, throughput, files{"conc4/r.json", minimalRow, "r_conc8.json", minimalRow}, "good, good", ""},
+		"no conc":             {twoConcs, throughput, files{"r.json", minimalRow}, "unreadable, unreadable", "`conc` must name one of them, as in `\"conc\": 4`"},
+		"other workers": {twoConcs, throughput, files{"r.json", with(minimalRow, `"conc": 4, "decode_tp": 4`)},
+			"unreadable, unreadable", "its `decode_tp` is `4`"},
+		"only a score": {onePoint, eval, files{"e.json", minimalEval}, "good", ""},
+		"a low score":  {onePoint, eval, files{"e.json", list(minimalEval, with(minimalEval, `"score": 0.1`))}, "low", ""},
+		"in percent": {onePoint, eval, files{"e.json", with(minimalEval, `"score": 95`)},
+			"unreadable", "/e.json`, `score` of `gsm8k` must be a number from 0 to 1, as in `{"},
 		"no task":              {onePoint, eval, files{"e.json", `{"score": 0.95}`}, "missing", "/e.json` has no `task`, unlike `{"},
 		"another model's eval": {onePoint, eval, files{"e.json", with(minimalEval, `"model_prefix": "egret"`)}, "unreadable", "`egret`, but its job has `heron`"},
 		"one sample":           {onePoint, eval, files{"e.json", with(minimalEval, `"n_eff": 1`)}, "missing", "only some of the task's samples"},
@@ -127,7 +133,8 @@ func TestEachJobIsJudgedByItsOwnArtifact(t *testing.T) {
 	expired, broken := of(2, minimalRow), failing(io.ErrUnexpectedEOF)
 	expired.Expired, broken.Name = true, of(3, "").Name
 	artifacts := []stub{of(0, minimalRow), of(1, "PK"), expired, broken, of(5, "anything"), failing(errors.New("results_bmk was opened"))}
-	set := stored(must(readStubs(t.Context(), defaults, artifacts, ReadOptions{ByJob: true, GiveUp: func(err error) bool { return errors.Is(err, io.ErrUnexpectedEOF) }})))
+	set := stored(must(readStubs(t.Context(), defaults, artifacts,
+		ReadOptions{ByJob: true, GiveUp: func(err error) bool { return errors.Is(err, io.ErrUnexpectedEOF) }})))
 	if got := verdictsOf(Judge{}, points, MatchByJob(jobs, set)); got != "good, unreadable, unreadable, unreadable, missing, not judged" {
 		t.Errorf("got %s", got)
 	}
@@ -219,12 +226,13 @@ func TestThousandsOfArtifactsAreReadAcrossQuotaResets(t *testing.T) {
 	}
 	try := func() (Set, error) {
 		left = quota
-		return readStubs(t.Context(), defaults, artifacts, ReadOptions{ByJob: true, Known: stored(saved), Save: func(_ context.Context, id int64, content Content) error {
-			lock.Lock()
-			defer lock.Unlock()
-			saved[id] = content
-			return nil
-		}})
+		return readStubs(t.Context(), defaults, artifacts,
+			ReadOptions{ByJob: true, Known: stored(saved), Save: func(_ context.Context, id int64, content Content) error {
+				lock.Lock()
+				defer lock.Unlock()
+				saved[id] = content
+				return nil
+			}})
 	}
 	for range count / quota {
 		if _, err := try(); err == nil {

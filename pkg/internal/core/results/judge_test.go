@@ -18,7 +18,8 @@ import (
 
 func TestMatching(t *testing.T) {
 	const tp8 = "{tp: 8, conc-list: [4]}"
-	const roles = `"is_multinode": true, "tp": 24, "prefill_num_workers": 2, "prefill_tp": 4, "decode_num_workers": 1, "decode_tp": 16, "decode_dp_attention": "true"`
+	const roles = `"is_multinode": true, "tp": 24, "prefill_num_workers": 2, "prefill_tp": 4, "decode_num_workers": 1,
+		"decode_tp": 16, "decode_dp_attention": "true"`
 	const blocks = "{prefill: {num-worker: 2, tp: 4}, decode: {num-worker: 1, tp: 16, dp-attn: true}, conc-list: [4]}"
 	one, twins := fixed("a", tp8), fixed("a", tp8)+fixed("b", tp8)
 	offloaded := agentic("{tp: 8, kv-offloading: dram, kv-offload-backend: {name: cache, version: '1'}, conc-list: [4, 8]}")
@@ -30,13 +31,14 @@ func TestMatching(t *testing.T) {
 		counts [4]int
 		reason string
 	}{
-		"whole":              {one, rows{row(4, 1)}, [4]int{0, 0, 0, 1}, ""},
-		"another conc":       {one, rows{row(8, 1)}, [4]int{1, 0, 1, 0}, "no row"},
-		"another image":      {one, rows{row(4, 1, `"image": "engine:1"`)}, [4]int{1, 0, 1, 0}, "the image `engine:1`"},
-		"another runner":     {one, rows{row(4, 1, `"hw": "h200"`)}, [4]int{1, 0, 1, 0}, "no row"},
-		"another method":     {one, rows{row(4, 1, `"spec_decoding": "mtp"`)}, [4]int{1, 0, 1, 0}, "no row"},
-		"another dcp":        {one, rows{row(4, 1, `"dcp_size": 2`)}, [4]int{1, 0, 1, 0}, "no row"},
-		"a full layout":      {fixed("a", "{tp: 8, ep: 8, pp: 2, pcp-size: 2, dp-attn: true, conc-list: [4]}"), rows{row(4, 1, `"ep": 8, "pp": 2, "pcp_size": 2, "dp_attention": "true"`)}, [4]int{0, 0, 0, 1}, ""},
+		"whole":          {one, rows{row(4, 1)}, [4]int{0, 0, 0, 1}, ""},
+		"another conc":   {one, rows{row(8, 1)}, [4]int{1, 0, 1, 0}, "no row"},
+		"another image":  {one, rows{row(4, 1, `"image": "engine:1"`)}, [4]int{1, 0, 1, 0}, "the image `engine:1`"},
+		"another runner": {one, rows{row(4, 1, `"hw": "h200"`)}, [4]int{1, 0, 1, 0}, "no row"},
+		"another method": {one, rows{row(4, 1, `"spec_decoding": "mtp"`)}, [4]int{1, 0, 1, 0}, "no row"},
+		"another dcp":    {one, rows{row(4, 1, `"dcp_size": 2`)}, [4]int{1, 0, 1, 0}, "no row"},
+		"a full layout": {fixed("a", "{tp: 8, ep: 8, pp: 2, pcp-size: 2, dp-attn: true, conc-list: [4]}"),
+			rows{row(4, 1, `"ep": 8, "pp": 2, "pcp_size": 2, "dp_attention": "true"`)}, [4]int{0, 0, 0, 1}, ""},
 		"no throughput":      {one, rows{row(4, math.NaN())}, [4]int{1, 0, 0, 0}, "no throughput"},
 		"no output":          {one, rows{row(4, 1, `"output_tput_per_gpu": 0`)}, [4]int{1, 0, 0, 0}, "no token was generated: `output_tput_per_gpu`"},
 		"no interactivity":   {one, rows{row(4, 1, `"median_intvty": 0`)}, [4]int{1, 0, 0, 0}, "no token was generated: `median_intvty`"},
@@ -48,11 +50,15 @@ func TestMatching(t *testing.T) {
 		"told by the image":  {strings.Replace(twins, "engine:2", "engine:3", 1), rows{row(4, 1), row(4, 2, `"image": "engine:3"`)}, [4]int{0, 0, 0, 2}, ""},
 		"multi-node":         {multiNode(fixed("a", blocks)), rows{row(4, 1, roles, `"num_decode_gpu": 3`)}, [4]int{0, 0, 0, 1}, ""},
 		"other workers":      {multiNode(fixed("a", blocks)), rows{row(4, 1, roles, `"prefill_num_workers": 3`)}, [4]int{1, 0, 1, 0}, "no row"},
-		"no decode workers":  {multiNode(fixed("a", strings.Replace(blocks, "num-worker: 1", "num-worker: 0", 1))), rows{row(4, 1, roles, `"decode_num_workers": 0, "decode_tp": 0`)}, [4]int{0, 0, 0, 1}, ""},
-		"one kind of worker": {multiNode(fixed("a", "{worker: {num-worker: 2, tp: 4}, conc-list: [4]}")), rows{row(4, 1, roles, `"decode_num_workers": 0`)}, [4]int{0, 0, 0, 1}, ""},
+		"no decode workers": {multiNode(fixed("a", strings.Replace(blocks, "num-worker: 1", "num-worker: 0", 1))),
+			rows{row(4, 1, roles, `"decode_num_workers": 0, "decode_tp": 0`)}, [4]int{0, 0, 0, 1}, ""},
+		"one kind of worker": {multiNode(fixed("a", "{worker: {num-worker: 2, tp: 4}, conc-list: [4]}")),
+			rows{row(4, 1, roles, `"decode_num_workers": 0`)}, [4]int{0, 0, 0, 1}, ""},
 		"agentic multi-node": {multiNode(agentic(blocks)), rows{agenticRow(4, 3600, roles)}, [4]int{0, 0, 0, 1}, ""},
-		"no backend":         {agentic("{tp: 8, conc-list: [4, 8]}"), rows{agenticRow(4, 3600, `"kv_offload_backend": ""`), agenticRow(8, 3600, `"kv_offload_backend": null`)}, [4]int{0, 0, 0, 1}, ""},
-		"backends":           {offloaded, rows{agenticRow(4, 3600, `"kv_offloading": "dram", "kv_offload_backend": "cache"`), agenticRow(8, 3600, `"kv_offloading": "dram", "kv_offload_backend": {"name": "cache"}`)}, [4]int{0, 0, 0, 1}, ""},
+		"no backend": {agentic("{tp: 8, conc-list: [4, 8]}"),
+			rows{agenticRow(4, 3600, `"kv_offload_backend": ""`), agenticRow(8, 3600, `"kv_offload_backend": null`)}, [4]int{0, 0, 0, 1}, ""},
+		"backends": {offloaded, rows{agenticRow(4, 3600, `"kv_offloading": "dram", "kv_offload_backend": "cache"`),
+			agenticRow(8, 3600, `"kv_offloading": "dram", "kv_offload_backend": {"name": "cache"}`)}, [4]int{0, 0, 0, 1}, ""},
 		"not offloaded":      {offloaded, rows{agenticRow(4, 3600)}, [4]int{2, 0, 1, 0}, "no row"},
 		"no success":         {agentic(tp8), rows{agenticRow(4, 3600, `"num_requests_successful": 0`)}, [4]int{1, 0, 0, 0}, "none of its requests"},
 		"many errors":        {agentic(tp8), rows{agenticRow(4, 3600, `"request_accounting": {"records_error_dropped": 161}`)}, [4]int{1, 0, 0, 0}, "over 10%"},
@@ -60,7 +66,8 @@ func TestMatching(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := inputOf(test.master, setOf(test.rows...)).report()
-			if got := [4]int{len(report.Missing), len(report.Ambiguous), len(report.Unexpected), len(report.Curves)}; got != test.counts || report.Passed() != (got[0] == 0) {
+			if got := [4]int{len(report.Missing), len(report.Ambiguous), len(report.Unexpected), len(report.Curves)}; got != test.counts ||
+				report.Passed() != (got[0] == 0) {
 				t.Fatalf("got %v, want %v: %+v", got, test.counts, report)
 			}
 			for _, point := range report.Missing {
@@ -318,8 +325,10 @@ func TestTheNextBaselineKeepsWhatWasNotPlannedAgain(t *testing.T) {
 }
 
 func published(conc int, throughput float64, run int, fields ...string) string {
-	return fmt.Sprintf(`{"id": "7", "hardware": "h200", "model": "gptoss120b", "framework": "mori-sglang", "precision": "fp8", "spec_method": "none", "image": null,
-		"prefill_tp": 8, "decode_tp": 8, "prefill_num_workers": 0, "isl": 8192, "osl": 1024, "conc": %d, "metrics": {"tput_per_gpu": %v, "median_intvty": %v, "note": "x"},
+	return fmt.Sprintf(`{"id": "7", "hardware": "h200", "model": "gptoss120b", "framework": "mori-sglang", "precision": "fp8",
+		"spec_method": "none", "image": null,
+		"prefill_tp": 8, "decode_tp": 8, "prefill_num_workers": 0, "isl": 8192, "osl": 1024, "conc": %d, "metrics": {"tput_per_gpu": %v,
+			"median_intvty": %v, "note": "x"},
 		"date": "2026-03-01", "run_url": "https://example.com/o/r/actions/runs/%d/attempts/1"%s}`, conc, throughput, 400/float64(conc), run, strings.Join(append([]string{""}, fields...), ", "))
 }
 

@@ -114,7 +114,8 @@ func TestReadFolder(t *testing.T) {
 		folder[path] = &fstest.MapFile{Data: []byte(content)}
 	}
 	set := must(ReadFolder(defaults, folder))
-	if !slices.Equal(throughputs(set), []float64{1, 2, 900}) || len(set.Evals) != 1 || len(set.Problems)+len(set.Notes) > 0 || !slices.Equal(set.ModelPrefixes(), []string{"heron"}) {
+	if !slices.Equal(throughputs(set), []float64{1, 2, 900}) || len(set.Evals) != 1 ||
+		len(set.Problems)+len(set.Notes) > 0 || !slices.Equal(set.ModelPrefixes(), []string{"heron"}) {
 		t.Errorf("got %+v", set)
 	}
 	wantText(t, must(ReadFolder(defaults, fstest.MapFS{})).Problems, "no result artifact")

@@ -114,7 +114,8 @@ func TestSampleFalseAlarms(t *testing.T) {
 	}{
 		{
 			"history-dsr1.csv", "date", "2025-12-09", "2025-12-15", "hardware framework precision spec_method disagg isl osl",
-			"prefill_tp prefill_ep prefill_dp_attention prefill_num_workers decode_tp decode_ep decode_dp_attention decode_num_workers num_prefill_gpu num_decode_gpu", "repeats {172 1 10 8 9}, additions {6 1 0 0 3}",
+			"prefill_tp prefill_ep prefill_dp_attention prefill_num_workers decode_tp decode_ep decode_dp_attention decode_num_workers " +
+				"num_prefill_gpu num_decode_gpu", "repeats {172 1 10 8 9}, additions {6 1 0 0 3}",
 		},
 		{"repeats-2025-10.csv", "run_id", "0", "9", "model_prefix seq hw framework precision mtp", "tp", "repeats {73 1 1 0 11}, additions {46 4 5 3 17}"},
 	} {
@@ -164,7 +165,8 @@ func countAlarms(curves map[string]map[string][]Measurement) string {
 				counts = &additions
 			}
 			for count, holds := range map[*int]bool{
-				&counts.runs: true, &counts.slower: curve.Verdict == Slower, &counts.faster: curve.Verdict == Faster, &counts.tooGood: curve.TooGood, &counts.moved: hasMoved(curve),
+				&counts.runs: true, &counts.slower: curve.Verdict == Slower, &counts.faster: curve.Verdict == Faster,
+				&counts.tooGood: curve.TooGood, &counts.moved: hasMoved(curve),
 			} {
 				if holds {
 					*count++

@@ -78,7 +78,8 @@ func TestAWorkloadIsComparedWithItsBaseline(t *testing.T) {
 	in.Baselines = map[matrix.Curve]Baseline{merged.Curve: stored(Baseline{Name: "before", Points: merged.NextBaseline()})}
 	in.set = read(uploads(example.WorkloadResults(heronWorkload, 5600, 0.9))...)
 	report := in.report()
-	if curve := report.Curves[0]; !report.Passed() || curve.Verdict != Slower || curve.Curve != (matrix.Curve{Config: "heron", Scenario: "a"}) || curve.Points[0].Conc != 8 {
+	if curve := report.Curves[0]; !report.Passed() || curve.Verdict != Slower ||
+		curve.Curve != (matrix.Curve{Config: "heron", Scenario: "a"}) || curve.Points[0].Conc != 8 {
 		t.Errorf("got %+v", report)
 	}
 	in.points[0].Workload.GPU = "B200"
@@ -292,7 +293,8 @@ func FuzzWorkloadFile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name, content string) {
 		report := heronInput(t, upload(name, 2, content)).report()
-		if kept := stored(report); !reflect.DeepEqual(kept.Workloads, report.Workloads) || report.Measured+len(report.Missing) != 3 || report.Measured < 2 && len(report.Problems) == 0 {
+		if kept := stored(report); !reflect.DeepEqual(kept.Workloads, report.Workloads) ||
+			report.Measured+len(report.Missing) != 3 || report.Measured < 2 && len(report.Problems) == 0 {
 			t.Errorf("got %+v", report)
 		}
 	})

@@ -50,8 +50,10 @@ func passing(v approval.Version) Facts {
 	settings := config.Default()
 	settings.Sweep.Workflow = "sweep.yml"
 	return Facts{
-		Pull: pull.PullRequest{Author: "contributor", Head: "head"}, Settings: settings, Template: exampleTemplate(), Owners: parseOwners([]byte(example.Files()[example.Owners])),
-		Report: v.Report, Changed: repo.Changed(v.Base, v.Head), Commits: []string{"head"}, PipelineFolder: ".github/workflows/", Signers: []Signer{signedBy(codeOwner)},
+		Pull: pull.PullRequest{Author: "contributor", Head: "head"}, Settings: settings,
+		Template: exampleTemplate(), Owners: parseOwners([]byte(example.Files()[example.Owners])),
+		Report: v.Report, Changed: repo.Changed(v.Base, v.Head), Commits: []string{"head"},
+		PipelineFolder: ".github/workflows/", Signers: []Signer{signedBy(codeOwner)},
 		Sweeps: sweep.State{Sweeps: []sweep.Sweep{{
 			Origin:   sweep.Origin{Head: "head", LabelsKnown: true},
 			Work:     sweep.Work{Covers: "head"},
@@ -135,14 +137,15 @@ func TestWhichPushesASignOffOutlives(t *testing.T) {
 		push  files
 		stale string
 	}{
-		"docs":              {files{"README.md": "Better.\n"}, ""},
-		"wording":           {files{example.Changelog: reworded}, ""},
-		"a script":          {files{example.Script: example.Edit(example.Script, "fp8", "auto")}, example.Script},
-		"an unswept config": {files{example.Master: strings.Replace(bump()[example.Master], "runtime:1.2.0", "runtime:1.4.0", 1)}, "the matrix diff of `" + example.MultiNode},
-		"an option":         {files{example.Changelog: reworded + "  scenario-type: [fixed-seq-len]\n"}, "the entries or their options"},
-		"an owned comment":  {files{example.Master: bump()[example.Master] + "# sweepgate:ignore image-origin why not\n"}, example.Master},
-		"an owned page":     {files{"MODELS.md": "Heron is retired.\n"}, "MODELS.md"},
-		"a waiver":          {files{"docs/waiver/8.md": "Patched.\n"}, "docs/waiver/8.md"},
+		"docs":     {files{"README.md": "Better.\n"}, ""},
+		"wording":  {files{example.Changelog: reworded}, ""},
+		"a script": {files{example.Script: example.Edit(example.Script, "fp8", "auto")}, example.Script},
+		"an unswept config": {files{example.Master: strings.Replace(bump()[example.Master], "runtime:1.2.0", "runtime:1.4.0", 1)},
+			"the matrix diff of `" + example.MultiNode},
+		"an option":        {files{example.Changelog: reworded + "  scenario-type: [fixed-seq-len]\n"}, "the entries or their options"},
+		"an owned comment": {files{example.Master: bump()[example.Master] + "# sweepgate:ignore image-origin why not\n"}, example.Master},
+		"an owned page":    {files{"MODELS.md": "Heron is retired.\n"}, "MODELS.md"},
+		"a waiver":         {files{"docs/waiver/8.md": "Patched.\n"}, "docs/waiver/8.md"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			want := Stale

@@ -39,8 +39,8 @@ const (
 	Skipped       BlockReason = "skipped"
 	TooManyJobs   BlockReason = "too-many-jobs"
 	// These keep a stored intent waiting: for a read that failed, for another run to end, or at a limit.
-	Unread BlockReason = "unread"
-	Busy   BlockReason = "busy"
+	Unread    BlockReason = "unread"
+	Busy      BlockReason = "busy"
 	OverLimit BlockReason = "over-limit"
 	// Unwanted keeps a stored intent from being sent: the labels or the head ask for something else.
 	Unwanted    BlockReason = "unwanted"

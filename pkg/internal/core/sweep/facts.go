@@ -43,7 +43,7 @@ type Facts struct {
 	Readings map[int64]evidence.Reading
 	// Durations are those of the head's configs.
 	Durations evidence.Durations
-	Usage Usage
+	Usage     Usage
 	// SettingsInvalid is set when Settings are only the defaults, as the repository's have a mistake.
 	SettingsInvalid bool
 	// ReadFailed is set when a run, a list of them, or something else that could speak against

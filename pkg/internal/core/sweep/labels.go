@@ -19,7 +19,8 @@ func (d *decider) applyLabel(event pull.Event) {
 	if !d.Settings.Knows(name) || !d.isNews(event, old) {
 		return
 	}
-	label := LabelState{On: on, At: event.At, Actor: event.Actor, Writer: event.Access >= pull.WriteAccess, Head: event.Head, InForce: old.InForce, Recovered: event.Recovered}
+	label := LabelState{On: on, At: event.At, Actor: event.Actor, Writer: event.Access >= pull.WriteAccess,
+		Head: event.Head, InForce: old.InForce, Recovered: event.Recovered}
 	if label.Writer {
 		label.InForce = on
 	}

@@ -48,7 +48,9 @@ func (s Sweep) Stopping() bool { return s.Phase() == Cancelling }
 func (s Sweep) wanted() bool { return s.Live() && !s.Stopping() }
 
 // isUnsent reports whether the sweep waits for the first try of its dispatch, or of a rerun.
-func (s Sweep) isUnsent() bool { return s.Phase() == Pending || s.Phase() == Rerunning && s.Rerun.SentAt.IsZero() }
+func (s Sweep) isUnsent() bool {
+	return s.Phase() == Pending || s.Phase() == Rerunning && s.Rerun.SentAt.IsZero()
+}
 
 func (s Sweep) onlyCollects() bool { return s.SentPlan && len(s.Jobs) == 0 }
 

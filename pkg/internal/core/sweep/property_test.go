@@ -29,7 +29,8 @@ func TestMain(m *testing.M) {
 	if slices.Contains(os.Args, "-test.short=true") {
 		checks = "100"
 	}
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", checks) != nil || flag.Set("rapid.steps", "60") != nil || flag.Set("rapid.nofailfile", "true") != nil {
+	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", checks) != nil ||
+		flag.Set("rapid.steps", "60") != nil || flag.Set("rapid.nofailfile", "true") != nil {
 		os.Exit(2)
 	}
 	m.Run()
@@ -188,7 +189,8 @@ func (m *model) running() []*modelRun {
 // facts shows only the runs that the state asks to have read.
 func (m *model) facts() sweep.Facts {
 	facts := sweep.Facts{
-		Now: m.now, CorrelationID: ci.NewCorrelationID([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}), Pull: m.pr, Settings: m.settings, Served: m.pr.BaseRef != unserved,
+		Now: m.now, CorrelationID: ci.NewCorrelationID([6]byte{4: byte(m.serial >> 8), 5: byte(m.next())}),
+		Pull: m.pr, Settings: m.settings, Served: m.pr.BaseRef != unserved,
 		CI: ci.Capabilities{RunNameHasID: true}, Events: m.delivered, Results: results.Judge{Settings: config.Results{Enabled: new(false)}},
 		ReadFailed: m.down["runs"] || m.down["lists"],
 	}
@@ -339,7 +341,8 @@ func (m *model) checkAction(t *rapid.T, action ci.Action) {
 		m.checkDispatch(t, own)
 	case ci.RerunFailed, ci.RerunAll:
 		run := m.run(action.RunID)
-		if unasked := own.Rerun.Actor == ""; !run.Done || run.key != m.review.Key || !m.pr.Open || unasked && (!run.mendable || run.unasked > 0) || !unasked && !m.asked {
+		if unasked := own.Rerun.Actor == ""; !run.Done || run.key != m.review.Key || !m.pr.Open ||
+			unasked && (!run.mendable || run.unasked > 0) || !unasked && !m.asked {
 			t.Fatalf("a wrong rerun of %+v, by %+v, on %+v", run, own.Rerun, m.pr)
 		}
 	case ci.Cancel, ci.ForceCancel:
@@ -355,7 +358,8 @@ func (m *model) checkDispatch(t *rapid.T, own sweep.Sweep) {
 		t.Fatalf("dispatched without being sure that it has no run: %+v", own)
 	}
 	approved := slices.ContainsFunc(m.history, func(event pull.Event) bool {
-		return event.Kind == pull.Labeled && event.Label == own.Label && event.Actor == writer && event.BaseRef == m.pr.BaseRef && (!m.pr.Fork || event.Head == own.Head)
+		return event.Kind == pull.Labeled && event.Label == own.Label && event.Actor == writer &&
+			event.BaseRef == m.pr.BaseRef && (!m.pr.Fork || event.Head == own.Head)
 	})
 	if !approved || !m.pr.Open || !m.pr.HasLabel(own.Label) || own.Key != m.review.Key {
 		t.Fatalf("dispatched without a writer's word: %+v", own)
@@ -377,7 +381,8 @@ func (m *model) checkNewSweep(t *rapid.T, own sweep.Sweep) {
 		t.Fatalf("started although held back: %+v", own)
 	}
 	for _, other := range m.state.Sweeps {
-		if other.Passed() && other.LabelsKnown && !m.asked && other.Key == own.Key && other.Mode.Trim == own.Mode.Trim && slices.Equal(other.Modifiers, own.Modifiers) {
+		if other.Passed() && other.LabelsKnown && !m.asked && other.Key == own.Key &&
+			other.Mode.Trim == own.Mode.Trim && slices.Equal(other.Modifiers, own.Modifiers) {
 			t.Fatalf("started although %+v passed", other)
 		}
 	}
@@ -395,7 +400,8 @@ func (m *model) settle(t *rapid.T) {
 		t.Fatal("it does not come to rest")
 	}
 	m.checkRunning(t)
-	due := m.reviewed() && !m.pr.Fork && !m.lost && !m.reopenedByOutsider() && len(m.review.Findings) == 0 && m.approves("full-sweep-fail-fast") && !m.pr.HasLabel("sweep-enabled")
+	due := m.reviewed() && !m.pr.Fork && !m.lost && !m.reopenedByOutsider() && len(m.review.Findings) == 0 &&
+		m.approves("full-sweep-fail-fast") && !m.pr.HasLabel("sweep-enabled")
 	if due && sweep.Describe(m.state, m.facts()).Conclusion() == pull.Queued {
 		t.Fatalf("the label was lost: %+v", sweep.Describe(m.state, m.facts()))
 	}
@@ -453,7 +459,8 @@ var onePoint = sync.OnceValue(func() plan.Plan {
 	head := example.Files()
 	head[example.Changelog] += example.Entry(8, "Less", example.SingleNode)
 	head[example.Master] = example.Edit(example.Master, "      - { tp: 4, conc-start: 4, conc-end: 32 }\n", "", "[4, 8]", "[4]")
-	report, err := review.Run(context.Background(), review.Input{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head), Settings: config.Default()})
+	report, err := review.Run(context.Background(),
+		review.Input{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head), Settings: config.Default()})
 	if err != nil {
 		panic(err)
 	}

@@ -111,7 +111,8 @@ func Describe(state State, facts Facts) Status {
 		if green := d.repeated(&d.Sweeps[i], coverage); green != nil && sweep.Head == d.Pull.Head && (sweep.Live() || sweep.Stop != nil && !sweep.Passed()) {
 			status.Repeats = append(status.Repeats, Repeat{sweep, *green})
 		}
-		if d.standsForHead(&sweep, coverage) && status.Request.Label != "" && sweep.sameWork(Request{Mode: status.Request.Mode, Modifiers: d.modifiers(d.Pull.HasLabel)}) {
+		if d.standsForHead(&sweep, coverage) && status.Request.Label != "" &&
+			sweep.sameWork(Request{Mode: status.Request.Mode, Modifiers: d.modifiers(d.Pull.HasLabel)}) {
 			status.CoveredBy = sweep.RunID
 		}
 		if coverage.RestsOn(sweep.CorrelationID, evidence.State.OK) {

@@ -123,7 +123,8 @@ func TestCovered(t *testing.T) {
 			t.Parallel()
 			var calls atomic.Int64
 			api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if r.URL.Path != "/repos/o/r/commits/"+head+"/check-runs" || r.FormValue("check_name") != pull.SweepCheck || r.Header.Get("Authorization") != "Bearer the-token" {
+				if r.URL.Path != "/repos/o/r/commits/"+head+"/check-runs" || r.FormValue("check_name") != pull.SweepCheck ||
+					r.Header.Get("Authorization") != "Bearer the-token" {
 					t.Errorf("asked for %s with %v", r.URL, r.Header)
 				}
 				next := c.replies[min(int(calls.Add(1)), len(c.replies))-1]
@@ -134,7 +135,8 @@ func TestCovered(t *testing.T) {
 				fmt.Fprint(w, next.body)
 			}))
 			defer api.Close()
-			outputs, log := runStep(t, cmp.Or(c.event, labeled), map[string]string{"app": cmp.Or(c.app, "gate"), "wait": cmp.Or(c.wait, "0"), "token": "the-token"}, api.URL)
+			outputs, log := runStep(t, cmp.Or(c.event, labeled),
+				map[string]string{"app": cmp.Or(c.app, "gate"), "wait": cmp.Or(c.wait, "0"), "token": "the-token"}, api.URL)
 			want := "covered=false\nrun-id=\n"
 			if c.covered {
 				want = "covered=true\nrun-id=32123456789\n"

@@ -36,7 +36,8 @@ func realSite(b *testing.B, database string) (s *site, base, head string) {
 	out, err := exec.CommandContext(b.Context(), "git", "-C", corpus, "rev-parse", realChange+"^", realChange).Output()
 	must(b, err)
 	base, head, _ = strings.Cut(strings.TrimSpace(string(out)), "\n")
-	s.repo.SetBranch(githubtest.DefaultBranch, s.repo.Commit("Set up", githubtest.Files{".github/sweepgate.yaml": "sweep: {workflow: sweep.yml}\n", example.Workflow: example.Files()[example.Workflow]}, base))
+	s.repo.SetBranch(githubtest.DefaultBranch, s.repo.Commit("Set up",
+		githubtest.Files{".github/sweepgate.yaml": "sweep: {workflow: sweep.yml}\n", example.Workflow: example.Files()[example.Workflow]}, base))
 	return s, base, head
 }
 
@@ -137,7 +138,8 @@ func BenchmarkPush(b *testing.B) {
 	var calls, checked, done []float64
 	for b.Loop() {
 		pr.Push("More", githubtest.Files{
-			realMasters[1]:    s.repo.File(pr.Head(), realMasters[1]) + "\n" + configWith(fmt.Sprint("new-", len(calls)), "  model-prefix: dsr1\n  precision: fp8\n", "      - {tp: 1, conc-list: [1]}\n"),
+			realMasters[1]: s.repo.File(pr.Head(), realMasters[1]) + "\n" +
+				configWith(fmt.Sprint("new-", len(calls)), "  model-prefix: dsr1\n  precision: fp8\n", "      - {tp: 1, conc-list: [1]}\n"),
 			example.Changelog: s.repo.File(pr.Head(), example.Changelog) + example.Entry(1, "Another pull request's link", fmt.Sprint("new-", len(calls))),
 		})
 		before, start := len(s.hub.Calls()), time.Now()
@@ -147,7 +149,8 @@ func BenchmarkPush(b *testing.B) {
 		server.settle()
 		calls, done = append(calls, float64(len(s.hub.Calls())-before)), append(done, millisecondsSince(start))
 	}
-	for unit, value := range map[string]float64{"ns/op": 0, "calls": percentile(calls, 1), "check-ms": percentile(checked, 0.5), "all-posted-ms": percentile(done, 0.5)} {
+	for unit, value := range map[string]float64{"ns/op": 0, "calls": percentile(calls, 1),
+		"check-ms": percentile(checked, 0.5), "all-posted-ms": percentile(done, 0.5)} {
 		b.ReportMetric(value, unit)
 	}
 }

@@ -89,7 +89,8 @@ func (c *chaos) spoil(call githubtest.Call) githubtest.Fault {
 	switch {
 	case kind == 0:
 		// A pause stops all of an installation's calls, so most ask for none.
-		return githubtest.Fault{Status: http.StatusTooManyRequests, Header: map[string]string{"Retry-After": fmt.Sprint(c.roll(20) / 19), "RateLimit-User-Reset": "1"}}
+		return githubtest.Fault{Status: http.StatusTooManyRequests,
+			Header: map[string]string{"Retry-After": fmt.Sprint(c.roll(20) / 19), "RateLimit-User-Reset": "1"}}
 	case kind == 1 && (*fullChaos || !startsRun): // that costs a minute of looking for the run
 		return githubtest.Fault{Status: http.StatusBadGateway}
 	}
@@ -184,14 +185,16 @@ func (c *chaos) amiss() string {
 	}
 	for _, pr := range c.pulls {
 		got := fmt.Sprintf("%d runs, %d comments, %d reviews, %d inline, review %s, sweep %s", runs[fmt.Sprint(pr.Number)],
-			len(pr.Written(pull.Conversation, githubtest.BotLogin)), len(pr.Written(pull.ReviewBody, githubtest.BotLogin)), len(pr.Written(pull.Inline, githubtest.BotLogin)),
+			len(pr.Written(pull.Conversation, githubtest.BotLogin)), len(pr.Written(pull.ReviewBody, githubtest.BotLogin)),
+			len(pr.Written(pull.Inline, githubtest.BotLogin)),
 			pr.Check("sweepgate / review").Conclusion, pr.Check("sweepgate / sweep").Conclusion)
 		// The comments are the summary and the answer to a command.
 		if got != "1 runs, 2 comments, 1 reviews, 1 inline, review success, sweep success" {
 			return fmt.Sprintf("pull request %d has %s", pr.Number, got)
 		}
 	}
-	return unless(!slices.ContainsFunc(c.repo.Checks("", "sweepgate / review"), func(check githubtest.Check) bool { return check.Status != "completed" }), "a review check is pending")
+	return unless(!slices.ContainsFunc(c.repo.Checks("", "sweepgate / review"), func(check githubtest.Check) bool { return check.Status != "completed" }),
+		"a review check is pending")
 }
 
 // Every other pull request is from a fork. Only its label's delivery tells which
@@ -247,6 +250,8 @@ func playChaos(t *testing.T, database string, onBuildkite bool) {
 	if problem := c.amiss(); problem != "" {
 		t.Error(problem)
 	}
-	t.Logf("%d pull requests, %d replicas, %d deliveries (%d unanswered), %d calls (%d failed, %d stale), %d kills, %d runs, settled in %s", pulls, len(c.replicas),
-		c.sent.Load(), c.unanswered.Load(), len(c.hub.Calls()), c.faults.Load(), c.stale.Load(), kills[0]+kills[1]+kills[2], len(c.repo.Runs())+len(c.builds()), time.Since(start).Round(time.Second))
+	t.Logf("%d pull requests, %d replicas, %d deliveries (%d unanswered), %d calls (%d failed, %d stale), %d kills, %d runs, settled in %s",
+		pulls, len(c.replicas),
+		c.sent.Load(), c.unanswered.Load(), len(c.hub.Calls()), c.faults.Load(), c.stale.Load(), kills[0]+kills[1]+kills[2],
+		len(c.repo.Runs())+len(c.builds()), time.Since(start).Round(time.Second))
 }

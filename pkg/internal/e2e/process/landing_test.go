@@ -97,7 +97,8 @@ func (l *landing) signOff() string {
 	form := strings.Split(l.repo.File(l.start, example.Checklist), "```")[1]
 	_, form, _ = strings.Cut(form, "\n")
 	details := "- Recipes: " + example.RecipePage + " and https://docs.sglang.io/cookbook/example"
-	return strings.NewReplacer("[ ]", "[x]", "- Reasons and links go here.", details, "- insert any additional info here", details, "FILL_IN_GITHUB_USERNAME", codeOwner).Replace(form)
+	return strings.NewReplacer("[ ]", "[x]", "- Reasons and links go here.", details,
+		"- insert any additional info here", details, "FILL_IN_GITHUB_USERNAME", codeOwner).Replace(form)
 }
 
 func (l *landing) intercept(call githubtest.Call) githubtest.Fault {

@@ -28,7 +28,8 @@ func manyFiles(count int, path, content string) githubtest.Files {
 }
 
 func configWith(key, settings, rows string) string {
-	return key + ":\n  image: vllm/a:1\n  model: m\n  runner: h200\n  framework: vllm\n" + settings + "  scenarios:\n    fixed-seq-len:\n    - isl: 1024\n      osl: 1024\n      search-space:\n" + rows
+	return key + ":\n  image: vllm/a:1\n  model: m\n  runner: h200\n  framework: vllm\n" + settings +
+		"  scenarios:\n    fixed-seq-len:\n    - isl: 1024\n      osl: 1024\n      search-space:\n" + rows
 }
 
 // extreme is a change at or past a limit. says is "" for one that must be reviewed in full.
@@ -86,7 +87,8 @@ func extremes() []extreme {
 		}},
 		{"many broken configs", "", func() githubtest.Files { return master(times(99_000, "a§: 1\n")) }},
 		{"many unknown keys", "", func() githubtest.Files {
-			return logged(master(times(1000, configWith(strings.Repeat("a", 200)+"§", "", "      - {conc-list: [1]}\n"))), times(999, example.Entry(8, "§", strings.Repeat("ab", 100)+"§")))
+			return logged(master(times(1000, configWith(strings.Repeat("a", 200)+"§", "", "      - {conc-list: [1]}\n"))),
+				times(999, example.Entry(8, "§", strings.Repeat("ab", 100)+"§")))
 		}},
 		{"recipe variants", "recipes behind", func() githubtest.Files {
 			files := logged(master(configWith("a", "", times(2000, "      - {tp: §, conc-list: [1], srt-recipe: a.yaml}\n"))), all)
@@ -121,7 +123,8 @@ func TestExtremeChanges(t *testing.T) {
 			capped := under(t, "ulimit -d 1000000; ulimit -t 60", check)
 			out, _ := capped.CombinedOutput() // the exit code tells
 			report, code := string(out), capped.ProcessState.ExitCode()
-			if limited := strings.Contains(report, "**input-limit**"); limited != (c.says != "") || !strings.Contains(report, c.says) || code != 1 && (limited || code != 0) {
+			if limited := strings.Contains(report, "**input-limit**"); limited != (c.says != "") ||
+				!strings.Contains(report, c.says) || code != 1 && (limited || code != 0) {
 				t.Errorf("%v:\n%.600s", capped.ProcessState, report)
 			}
 			t.Log(capped.ProcessState.UserTime(), "of processor time")

@@ -18,7 +18,8 @@ import (
 )
 
 func (s *site) defineLabels() {
-	s.repo.DefineLabels("Full-Sweep-Fail-Fast", "full-sweep-fail-fast-no-canary", "full-sweep-enabled", "non-canary-full-sweep-enabled", "sweep-enabled", "all-evals", "evals-only", "agentx-fast")
+	s.repo.DefineLabels("Full-Sweep-Fail-Fast", "full-sweep-fail-fast-no-canary", "full-sweep-enabled",
+		"non-canary-full-sweep-enabled", "sweep-enabled", "all-evals", "evals-only", "agentx-fast")
 }
 
 func (s *site) doctor(repo string) (report string, code int) {
@@ -144,25 +145,26 @@ func TestTheDoctorNamesEachProblemWithItsCure(t *testing.T) {
 		env     string
 		code    int
 	}{
-		"Check --app-id":                      {env: "SWEEPGATE_APP_ID=2", code: 1},
-		"lacks `actions: write`":              {options: func(o *githubtest.Options) { o.Permissions["actions"] = "read" }, code: 1},
-		"lacks `members: read`":               {options: func(o *githubtest.Options) { delete(o.Permissions, "members") }, code: 1},
-		"not subscribed to `pull_request`.":   {options: func(o *githubtest.Options) { o.Events = o.Events[1:] }, code: 1},
-		"sweepgate.yaml:2: There is no":       {files: githubtest.Files{config.Path: "sweep:\n  workflo: a.yml\n"}, code: 1},
-		"does not offer `go`":                 {files: githubtest.Files{config.Path: "sweep: {workflow: sweep.yml, labels: {go: {}}}\n"}},
-		"names `gone.yml`, which is not":      {files: githubtest.Files{config.Path: "sweep: {follow: gone.yml}\n"}, code: 1},
-		"names `lost.yml`, which is not":      {files: named("lost.yml", "{pr} {sha}"), code: 1},
-		"Add `workflow_dispatch` under":       {files: named("own.yml", "{pr} {sha}"), code: 1},
-		"No run of `bench.yml` can be":        {files: named("bench.yml", "Fork {pr} at {sha}"), code: 1},
-		"forks.yml:6: this dispatches":        {files: named("bench.yml", "Bench: PR {pr} at {sha}")},
-		`run-name: "Bench: {pr} at {sha}"}`:   {files: unaware},
-		"own.yml:1: every push starts":        {files: unaware},
-		"tools/merge.sh:1: this waits":        {files: unaware},
-		"no input for the head commit":        {files: workflow(" ref: {", " commit: {"), code: 1},
-		"set `run-name:":                      {files: workflow("${{ inputs.test-name }}", ""), code: 1},
-		"has no input for `canary`":           {files: workflow("canary:", "bird:")},
-		"Line 1 of CODEOWNERS":                {files: githubtest.Files{example.Owners: "* @a, @b\n* @code-owner\n"}},
-		"own.yml:4: pull requests start this": {files: githubtest.Files{".github/workflows/own.yml": "on: [pull_request]\njobs:\n  a:\n    if: contains(github.event.pull_request.labels.*.name, 'sweep-enabled')\n"}},
+		"Check --app-id":                    {env: "SWEEPGATE_APP_ID=2", code: 1},
+		"lacks `actions: write`":            {options: func(o *githubtest.Options) { o.Permissions["actions"] = "read" }, code: 1},
+		"lacks `members: read`":             {options: func(o *githubtest.Options) { delete(o.Permissions, "members") }, code: 1},
+		"not subscribed to `pull_request`.": {options: func(o *githubtest.Options) { o.Events = o.Events[1:] }, code: 1},
+		"sweepgate.yaml:2: There is no":     {files: githubtest.Files{config.Path: "sweep:\n  workflo: a.yml\n"}, code: 1},
+		"does not offer `go`":               {files: githubtest.Files{config.Path: "sweep: {workflow: sweep.yml, labels: {go: {}}}\n"}},
+		"names `gone.yml`, which is not":    {files: githubtest.Files{config.Path: "sweep: {follow: gone.yml}\n"}, code: 1},
+		"names `lost.yml`, which is not":    {files: named("lost.yml", "{pr} {sha}"), code: 1},
+		"Add `workflow_dispatch` under":     {files: named("own.yml", "{pr} {sha}"), code: 1},
+		"No run of `bench.yml` can be":      {files: named("bench.yml", "Fork {pr} at {sha}"), code: 1},
+		"forks.yml:6: this dispatches":      {files: named("bench.yml", "Bench: PR {pr} at {sha}")},
+		`run-name: "Bench: {pr} at {sha}"}`: {files: unaware},
+		"own.yml:1: every push starts":      {files: unaware},
+		"tools/merge.sh:1: this waits":      {files: unaware},
+		"no input for the head commit":      {files: workflow(" ref: {", " commit: {"), code: 1},
+		"set `run-name:":                    {files: workflow("${{ inputs.test-name }}", ""), code: 1},
+		"has no input for `canary`":         {files: workflow("canary:", "bird:")},
+		"Line 1 of CODEOWNERS":              {files: githubtest.Files{example.Owners: "* @a, @b\n* @code-owner\n"}},
+		"own.yml:4: pull requests start this": {files: githubtest.Files{".github/workflows/own.yml": "on: [pull_request]\njobs:\n  a:\n    " +
+			"if: contains(github.event.pull_request.labels.*.name, 'sweep-enabled')\n"}},
 	} {
 		t.Run(says, func(t *testing.T) {
 			s := newSite(t, "")

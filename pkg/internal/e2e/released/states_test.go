@@ -50,7 +50,8 @@ const (
 )
 
 func entry(number int, keys ...string) string {
-	return fmt.Sprintf("- config-keys: [%s]\n  description: [\"Retune\"]\n  pr-link: https://github.example/example/benchmarks/pull/%d\n", strings.Join(keys, ", "), number)
+	return fmt.Sprintf("- config-keys: [%s]\n  description: [\"Retune\"]\n  pr-link: https://github.example/example/benchmarks/pull/%d\n",
+		strings.Join(keys, ", "), number)
 }
 
 // sound is a faultless change with six jobs and an edited script.
@@ -73,7 +74,8 @@ func misplaced(t *testing.T, number int) githubtest.Files {
 // jobs are those of a sound change. With a log, the last one failed.
 func jobs(log string) []githubtest.Job {
 	var all []githubtest.Job
-	for _, name := range []string{"canary / tp4 c4", "single-node / tp4 c8", "single-node / tp4 c16", "single-node / tp4 c32", "single-node eval / tp4", "single-node / tp8 c4", "single-node / tp8 c8"} {
+	for _, name := range []string{"canary / tp4 c4", "single-node / tp4 c8", "single-node / tp4 c16",
+		"single-node / tp4 c32", "single-node eval / tp4", "single-node / tp8 c4", "single-node / tp8 c8"} {
 		all = append(all, githubtest.Job{Name: name, Conclusion: "success", Runner: "h200-00", Label: "h200", Duration: 20 * time.Minute})
 	}
 	if last := &all[len(all)-1]; log != "" {
@@ -192,7 +194,8 @@ func TestWhatIsPostedInEachState(t *testing.T) {
 	}
 
 	// Last, as it changes what every pull request shows.
-	w.Repo.SetBranch("main", w.Repo.Commit("Cap the jobs", githubtest.Files{".github/sweepgate.yaml": "sweep:\n  workflow: sweep.yml\n  max-job: 100\n"}, w.Repo.Tip("main")))
+	w.Repo.SetBranch("main", w.Repo.Commit("Cap the jobs",
+		githubtest.Files{".github/sweepgate.yaml": "sweep:\n  workflow: sweep.yml\n  max-job: 100\n"}, w.Repo.Tip("main")))
 	pr := w.open(brokenSettings, "broken-settings", sound(t, brokenSettings))
 	w.do(func() { pr.Label(maintainer, sweepLabel) })
 	github = w.github()

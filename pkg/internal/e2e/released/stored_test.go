@@ -60,36 +60,38 @@ func withoutRedrawn(parent string, value any) any {
 // Many of these keys have no tag, so renaming a field renames its key.
 func TestStoredKeysKeepTheirNames(t *testing.T) { checkPinned(t, "keys.txt", storedKeys()) }
 
+// storedTables returns the rows of the released tables, less what a save or an upgrade is meant to change.
+func storedTables(t *testing.T, r recording) map[string]any {
+	// A connection of its own, as PostgreSQL's statements do not outlast a migration.
+	db, all := connect(t, r.database), map[string]any{}
+	for table, order := range map[string]string{
+		"repos": "id", "deliveries": "id", "kept": "name", "pulls": "number", "reviews": "number",
+		"acts": "number, seq", "sweeps": "number, seq", "records": "number, seq",
+	} {
+		var rows []any
+		for _, one := range query(t, db, "SELECT * FROM "+table+" ORDER BY "+order) {
+			for column, value := range one {
+				if jsonColumns()[table+"."+column] != nil {
+					one[column] = withoutRedrawn("", decode[any](t, fmt.Sprint(value)))
+				}
+			}
+			delete(one, "version") // these two move with every save
+			delete(one, "updated_at")
+			delete(one, "snapshot") // an upgrade clears it, to have the pull request judged anew
+			if sweep, isObject := one["sweep"].(map[string]any); isObject {
+				maps.DeleteFunc(sweep, func(key string, _ any) bool { return slices.Contains(derivedKeys, key) })
+			}
+			rows = append(rows, one)
+		}
+		all[table] = rows
+	}
+	return all
+}
+
 func TestLoadingAndSavingLosesNothing(t *testing.T) {
 	onEachRecording(t, func(t *testing.T, r recording) {
 		db := connect(t, r.database)
-		tables := func() map[string]any {
-			// A connection of its own, as PostgreSQL's statements do not outlast a migration.
-			db, all := connect(t, r.database), map[string]any{}
-			for table, order := range map[string]string{
-				"repos": "id", "deliveries": "id", "kept": "name", "pulls": "number", "reviews": "number",
-				"acts": "number, seq", "sweeps": "number, seq", "records": "number, seq",
-			} {
-				var rows []any
-				for _, one := range query(t, db, "SELECT * FROM "+table+" ORDER BY "+order) {
-					for column, value := range one {
-						if jsonColumns()[table+"."+column] != nil {
-							one[column] = withoutRedrawn("", decode[any](t, fmt.Sprint(value)))
-						}
-					}
-					delete(one, "version") // these two move with every save
-					delete(one, "updated_at")
-					delete(one, "snapshot") // an upgrade clears it, to have the pull request judged anew
-					if sweep, isObject := one["sweep"].(map[string]any); isObject {
-						maps.DeleteFunc(sweep, func(key string, _ any) bool { return slices.Contains(derivedKeys, key) })
-					}
-					rows = append(rows, one)
-				}
-				all[table] = rows
-			}
-			return all
-		}
-		before := tables()
+		before := storedTables(t, r)
 
 		s, err := store.Open(t.Context(), r.database, logger(t))
 		must(t, err)
@@ -112,7 +114,7 @@ func TestLoadingAndSavingLosesNothing(t *testing.T) {
 			text := fmt.Sprint(query(t, db, `SELECT picture FROM reviews WHERE number = $1`, number)[0]["picture"])
 			checkKept(t, fmt.Sprint("the picture of ", number), withoutRedrawn("", decode[any](t, text)), decode[any](t, encode(t, decode[storedPicture](t, text))))
 		}
-		checkKept(t, "the database", before, tables())
+		checkKept(t, "the database", before, storedTables(t, r))
 	})
 }
 

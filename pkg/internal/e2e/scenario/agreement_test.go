@@ -104,7 +104,8 @@ func (r request) allSay(verdict string, who state.Role, next string) {
 	if got.Next == "" || cmp.Or(verdict, got.Verdict) != got.Verdict || cmp.Or(who, got.Who) != got.Who || !strings.Contains(got.Next, next) {
 		t.Errorf("the API has %+v, want %q and %q for %s", got, verdict, next, who)
 	}
-	if top := "sweepgate: " + got.Verdict + "\n\n**Next:** " + got.Next + "\n"; !strings.Contains(strings.Join(strings.SplitAfter(r.summary(), "\n")[:4], ""), top) {
+	if top := "sweepgate: " + got.Verdict + "\n\n**Next:** " + got.Next +
+		"\n"; !strings.Contains(strings.Join(strings.SplitAfter(r.summary(), "\n")[:4], ""), top) {
 		t.Errorf("the summary does not start with %q:\n%s", top, r.summary())
 	}
 	contains(t, words(between(r.page(), `id="summary"`, "</section>")), words(got.Verdict+" Next: "+got.Next), words(got.Actor))

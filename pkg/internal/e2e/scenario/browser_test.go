@@ -87,7 +87,8 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 }
 
 func (b tab) darken() {
-	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}})
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
+		emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}})
 	b.must(err)
 }
 
@@ -150,7 +151,8 @@ func (b tab) until(expression string) {
 func (b tab) tap(selector string) {
 	b.t.Helper()
 	var x, y float64
-	_, err := fmt.Sscan(b.ask("(e => { e.scrollIntoView({block: 'center'}); const r = e.getBoundingClientRect(); return `${r.x + r.width / 2} ${r.y + r.height / 2}` })(document.querySelector(`"+selector+"`))"), &x, &y)
+	_, err := fmt.Sscan(b.ask("(e => { e.scrollIntoView({block: 'center'}); const r = e.getBoundingClientRect(); return `${r.x + r.width "+
+		"/ 2} ${r.y + r.height / 2}` })(document.querySelector(`"+selector+"`))"), &x, &y)
 	b.must(err)
 	b.do(chromedp.TapXY(x, y))
 }
@@ -160,12 +162,14 @@ func (b tab) laddersAreLegible() {
 	b.t.Helper()
 	b.expect(`(() => {
 		document.querySelectorAll('.config').forEach(config => config.open = true);
-		const faults = [...document.querySelectorAll('.series p')].filter(p => p.scrollWidth > p.clientWidth || p.scrollHeight > p.clientHeight + 1).map(p => 'cut: ' + p.textContent);
+		const faults = [...document.querySelectorAll('.series p')].filter(p =>
+			p.scrollWidth > p.clientWidth || p.scrollHeight > p.clientHeight + 1).map(p => 'cut: ' + p.textContent);
 		for (const curve of document.querySelectorAll('.curve')) {
 			const marks = [...curve.querySelectorAll('a')].map(a => ({id: a.id, at: a.firstChild.getBoundingClientRect(), number: a.lastChild.getBoundingClientRect()}));
 			marks.forEach((a, i) => marks.slice(i + 1).forEach(b => {
 				if (Math.hypot(a.at.x - b.at.x, a.at.y - b.at.y) < 24) faults.push('crowded: ' + a.id);
-				if (a.number.left < b.number.right && b.number.left < a.number.right && a.number.top < b.number.bottom && b.number.top < a.number.bottom) faults.push('printed over: ' + a.id);
+				if (a.number.left < b.number.right && b.number.left < a.number.right && a.number.top < b.number.bottom &&
+					b.number.top < a.number.bottom) faults.push('printed over: ' + a.id);
 			}));
 		}
 		return faults.slice(0, 10);

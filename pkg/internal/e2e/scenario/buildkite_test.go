@@ -40,7 +40,8 @@ func (w kiteWorld) builds(want ...string) []build {
 func (w kiteWorld) end(b build, failing failures) { w.do(func() { b.end(failing) }) }
 
 func measured(name string, throughput, score float64) files {
-	return example.WorkloadResults(matrix.Workload{Name: name, Benchmarks: []string{"1k-1k-conc-16", "1k-1k-conc-64"}, Tasks: []string{"gsm8k"}}, throughput, score)
+	return example.WorkloadResults(matrix.Workload{Name: name, Benchmarks: []string{"1k-1k-conc-16", "1k-1k-conc-64"}, Tasks: []string{"gsm8k"}},
+		throughput, score)
 }
 
 func TestANewWorkloadFailsIsMendedWaitsForAPodAndPasses(t *testing.T) {

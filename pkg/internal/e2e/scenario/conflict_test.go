@@ -38,7 +38,8 @@ func TestAConflictIsNamedUntilItIsResolved(t *testing.T) {
 	w.landOnMain(rivalEntry())
 	pr.poke()
 	pr.shows(reviewCheck, "success", changelogConflict)
-	pr.says("**Review:** "+changelogConflict, "can wait until the merge", "git fetch origin main\n", "sweepgate fix --pr 8", "**Next:** Someone with write access applies")
+	pr.says("**Review:** "+changelogConflict, "can wait until the merge", "git fetch origin main\n",
+		"sweepgate fix --pr 8", "**Next:** Someone with write access applies")
 	pr.doesNotSay("/sweep sync`.", "starts no workflow")
 	contains(t, pr.page(), "Merge conflict in <code>perf-changelog.yaml</code>", "<code>git fetch origin main</code>")
 	contains(t, w.api("Example/Benchmarks/pulls/8", w.Config.APIToken, http.StatusOK), `"conflicts":["perf-changelog.yaml"]`)

@@ -67,7 +67,8 @@ func TestTheSummarySaysWhyNothingRan(t *testing.T) {
 }
 
 func TestSettingsMapInputsAndNameLabels(t *testing.T) {
-	w := newWorld(t, with(sweepSettings("inputs: {sha: ref, tags: pr-labels-json}", "labels: {Quick: {trim: true}}", "modifiers: {fast: agentx-fast, more: all-evals}"),
+	w := newWorld(t, with(sweepSettings("inputs: {sha: ref, tags: pr-labels-json}",
+		"labels: {Quick: {trim: true}}", "modifiers: {fast: agentx-fast, more: all-evals}"),
 		files{example.Workflow: "on:\n  workflow_dispatch:\n    inputs: {sha: {}, tags: {}, trim-conc: {}, agentx-fast: {}}\n"}))
 	pr := w.open(bump())
 	pr.label(maintainer, fullSweep)

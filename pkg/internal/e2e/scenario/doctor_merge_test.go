@@ -55,13 +55,17 @@ func TestTheDoctorTellsWhatMergingLacks(t *testing.T) {
 		"merge, read only": {settings: "merge: {method: squash}", want: []string{
 			"error The installation lacks `contents: write`", "error The installation lacks `statuses: read`", noWorkflows,
 		}},
-		"merge":               {settings: "merge: {method: merge, follow: sweep.yml}", granted: merging, answers: noSquash, want: []string{"off"}},
-		"a missing workflow":  {settings: "merge: {method: merge, follow: gone.yml}", granted: merging, want: []string{"error `merge.follow` names `gone.yml`"}},
-		"a forbidden method":  {settings: "merge: {method: squash}", granted: merging, answers: noSquash, want: []string{"error `merge.method` is `squash`, which the repository"}},
-		"a ruleset's methods": {settings: "merge: {method: squash}\nbranches: v1/lts", granted: merging, answers: onlyRebase, want: []string{"error `merge.method` is `squash`, which a ruleset of `v1/lts`"}},
-		"merge under a queue": {settings: "merge: {method: squash}", granted: merging, answers: queue, want: []string{"warning `main` has a merge queue, so GitHub would refuse", "lacks `merge_queues: read`"}},
-		"an unheard queue":    {granted: hearing, answers: queue, want: []string{"warning `main` has a merge queue, which stalls if it requires sweepgate's checks: the App is not subscribed"}},
-		"a queue":             {granted: hearing, answers: queue, subscribed: true, want: []string{"off"}},
+		"merge":              {settings: "merge: {method: merge, follow: sweep.yml}", granted: merging, answers: noSquash, want: []string{"off"}},
+		"a missing workflow": {settings: "merge: {method: merge, follow: gone.yml}", granted: merging, want: []string{"error `merge.follow` names `gone.yml`"}},
+		"a forbidden method": {settings: "merge: {method: squash}", granted: merging, answers: noSquash,
+			want: []string{"error `merge.method` is `squash`, which the repository"}},
+		"a ruleset's methods": {settings: "merge: {method: squash}\nbranches: v1/lts", granted: merging, answers: onlyRebase,
+			want: []string{"error `merge.method` is `squash`, which a ruleset of `v1/lts`"}},
+		"merge under a queue": {settings: "merge: {method: squash}", granted: merging, answers: queue,
+			want: []string{"warning `main` has a merge queue, so GitHub would refuse", "lacks `merge_queues: read`"}},
+		"an unheard queue": {granted: hearing, answers: queue,
+			want: []string{"warning `main` has a merge queue, which stalls if it requires sweepgate's checks: the App is not subscribed"}},
+		"a queue": {granted: hearing, answers: queue, subscribed: true, want: []string{"off"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newIdleWorld(t, files{config.Path: "sweep: {workflow: sweep.yml}\n" + c.settings + "\n"})

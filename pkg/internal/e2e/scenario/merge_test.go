@@ -320,8 +320,9 @@ func TestARebaseKeepsTheLinkOfASync(t *testing.T) {
 	history, docs := example.Files()[example.Changelog], files{"notes.md": "text\n"}
 	named := files{"perf-changelog/8.yaml": ownEntry, "perf-changelog/XXX.yaml": "", example.Changelog: history}
 	for name, test := range map[string]struct{ before, change, main, want files }{
-		"in the list":           {nil, unlinked(), docs, bump()},
-		"which main has edited": {nil, unlinked(), files{example.Changelog: masterHeading + history}, files{example.Changelog: masterHeading + bump()[example.Changelog]}},
+		"in the list": {nil, unlinked(), docs, bump()},
+		"which main has edited": {nil, unlinked(), files{example.Changelog: masterHeading + history},
+			files{example.Changelog: masterHeading + bump()[example.Changelog]}},
 		"which main has frozen": {nil, unlinked(), entryFolder(), named},
 		"as a file's name":      {entryFolder(), bumpWithFile("XXX.yaml"), docs, named},
 	} {

@@ -121,7 +121,8 @@ func TestANameAloneMakesNoRunAForksSweep(t *testing.T) {
 		},
 		"a title, on a fork's branch called main": func(pr request) *githubtest.Run {
 			head := pr.w.Repo.Commit("Other", files{"README.md": "text"}, pr.w.Repo.Tip(main))
-			return pr.w.Repo.Open(githubtest.PullSpec{Number: 9, Title: externalName(8, pr.Head()), Author: author, Head: head, Fork: true, Branch: main}).StartRun(forksWorkflow)
+			return pr.w.Repo.Open(githubtest.PullSpec{Number: 9, Title: externalName(8, pr.Head()),
+				Author: author, Head: head, Fork: true, Branch: main}).StartRun(forksWorkflow)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

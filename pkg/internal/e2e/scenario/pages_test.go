@@ -59,11 +59,13 @@ func TestAPageOpensOnlyThroughItsSignedLink(t *testing.T) {
 	}
 	pr.says(link)
 	_, header, _ := w.get(link, "")
-	contains(t, header.Get("Content-Security-Policy")+header.Get("Referrer-Policy")+header.Get("Cache-Control"), "default-src 'none'", "frame-ancestors 'none'", "no-referrer", "no-store")
+	contains(t, header.Get("Content-Security-Policy")+header.Get("Referrer-Policy")+header.Get("Cache-Control"),
+		"default-src 'none'", "frame-ancestors 'none'", "no-referrer", "no-store")
 
 	for address, want := range map[string]int{
-		strings.Replace(link, "/8/", "/9/", 1): http.StatusNotFound, link[:len(link)-1]: http.StatusNotFound, link[:strings.LastIndex(link, "/")]: http.StatusNotFound,
-		w.URL + "/": http.StatusUnauthorized,
+		strings.Replace(link, "/8/", "/9/", 1): http.StatusNotFound, link[:len(link)-1]: http.StatusNotFound,
+		link[:strings.LastIndex(link, "/")]: http.StatusNotFound,
+		w.URL + "/":                         http.StatusUnauthorized,
 	} {
 		if status, _, body := w.get(address, "Bearer wrong"); status != want || strings.Contains(body, "benchmarks") {
 			t.Errorf("%s is answered with %d", address, status)
@@ -123,19 +125,23 @@ func TestThePagesInABrowser(t *testing.T) {
 	contains(t, b.text(), "300 is labelled twice", "3 of 13 jobs done", "28 at 30 min a job", "50 at 30 min a job")
 	b.save("running")
 	b.laddersAreLegible()
-	for selector, count := range map[string]string{".ladder a.kept": "7", ".ladder a.added": "2", ".ladder a.changed": "2", ".ladder a.removed": "1", ".ladder a.duplicate": "2", ".ladder a.is-running": "2", ".details": "0"} {
+	for selector, count := range map[string]string{".ladder a.kept": "7", ".ladder a.added": "2", ".ladder a.changed": "2",
+		".ladder a.removed": "1", ".ladder a.duplicate": "2", ".ladder a.is-running": "2", ".details": "0"} {
 		b.sees(selector, count)
 	}
-	b.expect(`(x => Math.round((x(16) - x(4)) / (x(8) - x(4))))(conc => (r => r.x + r.width / 2)(document.querySelector('#c1 a[aria-label*="concurrency ' + conc + ',"] line').getBoundingClientRect()))`, "2")
+	b.expect(`(x => Math.round((x(16) - x(4)) / (x(8) - x(4))))(conc => (r =>
+		r.x + r.width / 2)(document.querySelector('#c1 a[aria-label*="concurrency ' + conc + ',"] line').getBoundingClientRect()))`, "2")
 	b.expect("performance.getEntriesByType('resource').length", "0")
 
 	// From here on, only the keyboard.
 	b.do(chromedp.Focus(chromedp.CSS("#only-any")), chromedp.KeyEvent(kb.ArrowRight), chromedp.KeyEvent(kb.ArrowRight))
 	b.sees(".config", "1")
 	b.sees(".ladder a", "2")
-	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".details :target")))
+	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab),
+		chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".details :target")))
 	b.sees(".details", "1")
-	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, waiting", "1.3.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
+	contains(t, b.ask("document.querySelector(':target').parentNode.innerText"), "Concurrency 24: changed, waiting",
+		"1.3.0 → example/dynamo-runtime:1.4.0", "model: example/Heron-70B-FP4")
 	b.save("point")
 	b.do(chromedp.KeyEvent(kb.Tab))
 	contains(t, b.ask("document.activeElement.href"), w.Repo.WebURL()+"/blob/", "/configs/example-master.yaml#L31")
@@ -150,7 +156,8 @@ func TestThePagesInABrowser(t *testing.T) {
 
 	light := b.ask("getComputedStyle(document.body).backgroundColor")
 	b.darken()
-	for name, address := range map[string]string{"running": running + "?", "finished": finished, "overview": strings.Replace(w.URL, "//", "//me:"+w.Config.APIToken+"@", 1)} {
+	for name, address := range map[string]string{"running": running + "?", "finished": finished,
+		"overview": strings.Replace(w.URL, "//", "//me:"+w.Config.APIToken+"@", 1)} {
 		b.do(chromedp.EmulateViewport(375, 700), chromedp.Navigate(address))
 		if b.fitsItsWindow(); b.ask("getComputedStyle(document.body).backgroundColor") == light {
 			t.Errorf("%s is not dark", name)
@@ -181,7 +188,8 @@ func localPage(t *testing.T, change files, repoURL string) string {
 func TestALocalChangeIsOneFileInWhichTextStaysText(t *testing.T) {
 	const markup = `</text></svg></style><img src=x id=forged>'`
 	head := with(example.Files(), files{
-		example.Master: example.Edit(example.Master, example.SingleNode, `"`+markup+`"`, "runtime:1.2.0", markup, "tp: 8, conc", `tp: 8, spec-decoding: "`+markup+`", conc`),
+		example.Master: example.Edit(example.Master, example.SingleNode, `"`+markup+`"`, "runtime:1.2.0",
+			markup, "tp: 8, conc", `tp: 8, spec-decoding: "`+markup+`", conc`),
 		example.Script: "#!/bin/sh\n",
 	})
 	b := newTab(t)
@@ -198,7 +206,8 @@ func TestOnAPhoneATapOpensItsOwnPoint(t *testing.T) {
 	for i := range 40 {
 		fmt.Fprintf(&settings, "  a-setting-with-a-long-name-%d: true\n", i)
 	}
-	crowded := "{ tp: 8, offloading: " + strings.Repeat("somewhere-far-", 8) + ", conc-list: [6, 7, 8, 9, 10, 1000, 1100, 1200, 16384] }\n      - { tp: 8, conc-list: [4, 8, 9] }"
+	crowded := "{ tp: 8, offloading: " + strings.Repeat("somewhere-far-", 8) +
+		", conc-list: [6, 7, 8, 9, 10, 1000, 1100, 1200, 16384] }\n      - { tp: 8, conc-list: [4, 8, 9] }"
 	b := newTab(t)
 	b.becomePhone()
 	b.do(chromedp.Navigate(localPage(t, files{
@@ -264,10 +273,12 @@ func TestARunningSweepsPageKeepsItselfUpToDate(t *testing.T) {
 		b.ask("document.dispatchEvent(new Event('visibilitychange'))")
 		b.until(expression)
 	}
-	b.do(chromedp.EmulateViewport(1200, 400), chromedp.Navigate(pr.pageURL()), chromedp.Click(chromedp.CSS("#only-changed")), chromedp.Focus(chromedp.CSS("#search")), chromedp.KeyEvent("vllm"))
+	b.do(chromedp.EmulateViewport(1200, 400), chromedp.Navigate(pr.pageURL()), chromedp.Click(chromedp.CSS("#only-changed")),
+		chromedp.Focus(chromedp.CSS("#search")), chromedp.KeyEvent("vllm"))
 	mark := b.ask(`document.querySelector('a[aria-label*="concurrency 8,"]').id`)
 	b.do(chromedp.Focus(chromedp.CSS("#"+mark)), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".details :target")))
-	place := "[Math.round(" + mark + ".getBoundingClientRect().y / 5), document.querySelector(':target').id, document.querySelector(':checked').value, search.value, performance.timeOrigin]"
+	place := "[Math.round(" + mark + ".getBoundingClientRect().y / 5), document.querySelector(':target').id, " +
+		"document.querySelector(':checked').value, search.value, performance.timeOrigin]"
 	before := b.ask(place)
 
 	w.do(func() { run.Report(job("single-node / a", "success"), job("single-node / b", "")) })
@@ -290,7 +301,8 @@ func TestARunningSweepsPageKeepsItselfUpToDate(t *testing.T) {
 	refreshUntil("document.body.innerText.includes('Queued')")
 	w.whileDown(func() {
 		refreshUntil("!stale.hidden")
-		b.expect("(scrollTo(0, 9999), [scrollY > 0, stale.getBoundingClientRect().top >= 0, getComputedStyle(document.querySelector('main')).opacity])", "true,true,0.6")
+		b.expect("(scrollTo(0, 9999), [scrollY > 0, stale.getBoundingClientRect().top >= 0, getComputedStyle(document.querySelector('main')).opacity])",
+			"true,true,0.6")
 	})
 }
 

@@ -84,7 +84,7 @@ func TestAChangeWithNothingToRunNeedsNoReuseCommand(t *testing.T) {
 	for name, change := range map[string]files{
 		"docs": {"README.md": "text"},
 		"a retired config": {
-			example.Master: master[:strings.Index(master, example.MultiNode+":")], example.Changelog: example.Files()[example.Changelog] + retired,
+			example.Master: strings.Split(master, example.MultiNode+":")[0], example.Changelog: example.Files()[example.Changelog] + retired,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -253,7 +253,8 @@ func TestTheDashboardFillsInForAMissingBaseline(t *testing.T) {
 		if r.URL.Path != "/benchmarks" || r.URL.Query().Get("model") != "Heron 70B" || r.Header.Get("Authorization") != "" {
 			t.Errorf("asked for %s", r.URL)
 		}
-		fmt.Fprint(out, `[{"hardware":"h200","model":"heron","framework":"vllm","precision":"fp8","spec_method":"none","isl":1024,"osl":1024,"conc":4,"date":"2026-01-02",
+		fmt.Fprint(out, `[{"hardware":"h200","model":"heron","framework":"vllm","precision":"fp8","spec_method":"none",
+			"isl":1024,"osl":1024,"conc":4,"date":"2026-01-02",
 			"prefill_tp":4,"prefill_ep":1,"decode_tp":4,"decode_ep":1,"metrics":{"tput_per_gpu":400,"median_intvty":100}}]`)
 	}))
 	defer dashboard.Close()
@@ -274,7 +275,8 @@ func TestAMergedWorkloadIsTheNextOnesBaseline(t *testing.T) {
 	first.shows(sweepCheck, "success", "0.94 ≥ 0.85")
 	w.do(func() { first.Merge(maintainer) })
 
-	second := w.open(files{path: example.Workload("kite-b200", "B200", 8, "--max-model-len 4096", "--max-model-len 8192")}, func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	second := w.open(files{path: example.Workload("kite-b200", "B200", 8, "--max-model-len 4096", "--max-model-len 8192")},
+		func(spec *githubtest.PullSpec) { spec.Number = 9 })
 	second.label(maintainer, fullSweep)
 	b = w.builds("success", "running")[1]
 	w.do(func() { b.Generate()[0].Pass(measured("kite-b200", 11200, 0.94)) })

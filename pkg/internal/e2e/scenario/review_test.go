@@ -52,7 +52,8 @@ func TestAnErrorFailsTheCheck(t *testing.T) {
 	pr.says("❌", "Fix the errors and push")
 	pr.push(bump())
 	pr.shows(reviewCheck, "success")
-	pr.says("image `vllm/vllm-openai:v0.20.0` → `vllm/vllm-openai:v0.21.0` on 6 points", "not a subset", "| `h200` | 6 | 32 | 8 |", "applies `full-sweep-fail-fast`")
+	pr.says("image `vllm/vllm-openai:v0.20.0` → `vllm/vllm-openai:v0.21.0` on 6 points",
+		"not a subset", "| `h200` | 6 | 32 | 8 |", "applies `full-sweep-fail-fast`")
 }
 
 func TestAFindingOutsideTheDiffGoesIntoTheSummary(t *testing.T) {
@@ -119,7 +120,8 @@ func TestLargeFilesTreesAndConversations(t *testing.T) {
 func TestHugeChangesStayWithinGitHubsLimits(t *testing.T) {
 	var base, broken strings.Builder
 	for i := range 1500 {
-		const form = "config-%d-%s: {image: vllm/a:1, model: m, runner: h200, multinode: true, scenarios: {agentic-coding: [{search-space: [{tp: %d, conc-list: [1, 2, 4, 8]}]}]}}\n"
+		const form = "config-%d-%s: {image: vllm/a:1, model: m, runner: h200, multinode: true, scenarios: {agentic-coding: [{search-space: " +
+			"[{tp: %d, conc-list: [1, 2, 4, 8]}]}]}}\n"
 		fmt.Fprintf(&base, form, i, strings.Repeat("并", 60), 8)
 		if i < 120 {
 			fmt.Fprintf(&broken, form, i, strings.Repeat("并", 60), 0)

@@ -37,7 +37,8 @@ func TestALabelThatComesAfterAFollowedRunDoesNotMakeItCount(t *testing.T) {
 }
 
 func TestSomeFindingsNeedAReasonOrAWaiver(t *testing.T) {
-	change := with(bump(), files{example.Master: example.Edit(example.Master, "vllm/vllm-openai:v0.20.0", "example/vllm-fork:v1 # sweepgate:ignore image-origin trust me")})
+	change := with(bump(), files{example.Master: example.Edit(example.Master, "vllm/vllm-openai:v0.20.0",
+		"example/vllm-fork:v1 # sweepgate:ignore image-origin trust me")})
 	w := newWorld(t, nil)
 	pr := w.swept(change)
 	id := pr.sign(pull.Conversation, owner, checklist())
@@ -72,7 +73,8 @@ func TestARecipePullRequestMustBeMerged(t *testing.T) {
 	pr := w.swept(bump())
 
 	// The template's own link, and links to other places, are no recipe.
-	id := pr.sign(pull.Conversation, owner, example.SignOff("https://github.com/other/recipes/pull/41", "https://github.example.org/vllm-project/recipes/pull/41", "https://recipes.vllm.ai.example/a",
+	id := pr.sign(pull.Conversation, owner, example.SignOff("https://github.com/other/recipes/pull/41",
+		"https://github.example.org/vllm-project/recipes/pull/41", "https://recipes.vllm.ai.example/a",
 		"https://docs.sglang.io/cookbook/heron <!-- "+example.RecipePage+" -->"))
 	pr.shows(signOffCheck, "failure", "needs a link")
 	if count := w.count("GET /pulls/41"); count != 0 {

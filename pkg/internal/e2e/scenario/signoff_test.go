@@ -147,8 +147,10 @@ func TestPushesAfterASignOff(t *testing.T) {
 		pr := w.swept(bump())
 		pr.sign(pull.ReviewBody, owner, checklist())
 		history := example.Files()[example.Changelog] + example.Entry(9, "Update", example.MultiNode)
-		tip := w.Repo.Push(main, "Another change", files{example.Master: unrelated(example.Files()[example.Master]), example.Changelog: history, "tool.py": "print()\n"})
-		merged := files{example.Master: unrelated(bump()[example.Master]), example.Changelog: history + example.Entry(8, "Update the image", example.SingleNode), "tool.py": "print()\n"}
+		tip := w.Repo.Push(main, "Another change",
+			files{example.Master: unrelated(example.Files()[example.Master]), example.Changelog: history, "tool.py": "print()\n"})
+		merged := files{example.Master: unrelated(bump()[example.Master]),
+			example.Changelog: history + example.Entry(8, "Update the image", example.SingleNode), "tool.py": "print()\n"}
 		w.do(func() { pr.ForcePush(w.Repo.Commit("Merge main", merged, pr.Head(), tip)) })
 		pr.shows(signOffCheck, "success")
 		pr.told("passes")

@@ -142,7 +142,8 @@ func TestASyncFollowsAChangelogThatMainHasMoved(t *testing.T) {
 	}
 	w.do(func() { w.Repo.Push(main, "Move it all", moved) })
 	pr.say(maintainer, "/sweep sync")
-	if got := w.Repo.File(pr.Head(), "e2e/"+example.Changelog); got != history+example.Entry(8, "Update the image", example.SingleNode) || w.Repo.File(pr.Head(), example.Changelog) != "" {
+	if got := w.Repo.File(pr.Head(), "e2e/"+example.Changelog); got != history+example.Entry(8, "Update the image", example.SingleNode) ||
+		w.Repo.File(pr.Head(), example.Changelog) != "" {
 		t.Errorf("the changelog is %q. The last comment is %s", got, pr.lastComment())
 	}
 }

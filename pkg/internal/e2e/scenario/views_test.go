@@ -63,7 +63,8 @@ func TestARunningSweepIsShownByPoint(t *testing.T) {
 	}
 	pr.counts("Points: 1 failed 2 running 2 waiting 2 passed")
 	contains(t, words(pr.page()), "tp8 c4 h200-01 since 20", "Started 40 min ago", "Estimated end: in 5", "So far: 2 points measured")
-	contains(t, w.api("example/benchmarks/pulls/8", w.Config.APIToken, http.StatusOK), `"state":"running"`, `"machine":"h200-01"`, `"estimated_end"`, `"results":null`)
+	contains(t, w.api("example/benchmarks/pulls/8", w.Config.APIToken, http.StatusOK),
+		`"state":"running"`, `"machine":"h200-01"`, `"estimated_end"`, `"results":null`)
 
 	t.Run("in a browser", func(t *testing.T) {
 		b := newTab(t)

@@ -37,7 +37,10 @@ const (
 )
 
 // The values of a property that is a switch.
-const On, Off = "on", "off"
+const (
+	On  = "on"
+	Off = "off"
+)
 
 // Fact is a property's value, and where it comes from.
 type Fact struct {

@@ -102,7 +102,7 @@ type folder struct{ inInstalled, inLauncher, inSource bool }
 
 // patchFinder follows a script's calls, and the folder that they run in.
 type patchFinder struct {
-	script                                *Script
+	script                                          *Script
 	installed, ofLauncher, isEngineSource, isDryRun func(Word) bool
 	folder
 	// After a `cd` in a subshell, outer is the folder before it, and leaveAt is the offset at which the subshell ends.

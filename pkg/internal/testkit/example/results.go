@@ -56,7 +56,8 @@ func rowOf(point matrix.Point, speed float64) map[string]any {
 		return row
 	}
 	for _, role := range []string{"prefill", "decode"} {
-		row[role+"_tp"], row[role+"_ep"], row[role+"_num_workers"], row[role+"_dp_attention"] = count(role, "tp"), count(role, "ep"), count(role, "num-worker"), "false"
+		row[role+"_tp"], row[role+"_ep"] = count(role, "tp"), count(role, "ep")
+		row[role+"_num_workers"], row[role+"_dp_attention"] = count(role, "num-worker"), "false"
 	}
 	return row
 }
@@ -64,7 +65,8 @@ func rowOf(point matrix.Point, speed float64) map[string]any {
 // Evals returns the single-node config's GSM8K row, as a JSON list.
 func Evals(strict, flexible float64) string {
 	return encode([]map[string]any{{
-		"model_prefix": "heron", "hw": "H200", "framework": "vllm", "precision": "fp8", "spec_decoding": "none", "isl": 1024, "osl": 1024, "tp": 4, "ep": 1, "conc": 32,
+		"model_prefix": "heron", "hw": "H200", "framework": "vllm", "precision": "fp8",
+		"spec_decoding": "none", "isl": 1024, "osl": 1024, "tp": 4, "ep": 1, "conc": 32,
 		"dp_attention": "false", "task": "gsm8k", "em_strict": strict, "em_flexible": flexible, "score": strict, "n_eff": 1319,
 	}})
 }

@@ -40,7 +40,8 @@ func TaskFiles(workload, task string, score float64) map[string]string {
 	folder := "results/" + workload + "/" + task + "/example__Heron/"
 	return map[string]string{
 		folder + "results" + stamp + ".json": fmt.Sprintf(`{"results": {%[1]q: {"alias": %[1]q,
-"exact_match,strict-match": %[2]v, "exact_match_stderr,strict-match": 0.006, "exact_match,flexible-extract": %[2]v, "exact_match_stderr,flexible-extract": "N/A"}},
+"exact_match,strict-match": %[2]v, "exact_match_stderr,strict-match": 0.006, "exact_match,flexible-extract": %[2]v,
+	"exact_match_stderr,flexible-extract": "N/A"}},
 "higher_is_better": {%[1]q: {"exact_match": true}}}`, task, score),
 		folder + "samples_" + task + stamp + ".jsonl": strings.Repeat(`{"doc_id": 0, "exact_match": 1.0}`+"\n", 2),
 	}
@@ -50,7 +51,8 @@ func TaskFiles(workload, task string, score float64) map[string]string {
 func CategoryFiles(workload, category string, score float64) map[string]string {
 	folder := "results/" + workload + "/"
 	return map[string]string{
-		folder + "bfcl-" + category + "/results_2026-03-01T10-40-00.json": fmt.Sprintf(`{"results": {%[1]q: {"acc,none": %[2]v, "acc_stderr,none": 0.0, "alias": %[1]q}}}`, "bfcl_"+category, score),
-		folder + ".bfcl_ingest/" + category + ".txt":                      category + "\n",
+		folder + "bfcl-" + category + "/results_2026-03-01T10-40-00.json": fmt.Sprintf(`{"results": {%[1]q: {"acc,none": %[2]v,
+			"acc_stderr,none": 0.0, "alias": %[1]q}}}`, "bfcl_"+category, score),
+		folder + ".bfcl_ingest/" + category + ".txt": category + "\n",
 	}
 }

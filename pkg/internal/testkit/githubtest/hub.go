@@ -32,9 +32,10 @@ const (
 // The key need not be secret, and a short key is fast.
 var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 1024) })
 
-// Call and Fault are shared with the other stand-in.
 type (
-	Call  = standin.Call
+	// Call is a request that the stand-in got.
+	Call = standin.Call
+	// Fault is a way to spoil its answer.
 	Fault = standin.Fault
 )
 

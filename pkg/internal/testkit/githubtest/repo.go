@@ -27,7 +27,7 @@ const Deleted = "\x00deleted"
 // Executable sets a file's mode, when it stands before the content.
 const Executable = "\x00executable"
 
-// Submodule, before a commit's id, makes the path a submodule.
+// Submodule before a commit's id makes the path a submodule.
 const Submodule = "\x00submodule"
 
 const firstCommitTime = 1_700_000_000

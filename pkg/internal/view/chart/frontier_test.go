@@ -23,7 +23,8 @@ func TestGap(t *testing.T) {
 
 func TestAPointOfAnySizeIsInsideThePlot(t *testing.T) {
 	for _, value := range []float64{0, math.SmallestNonzeroFloat64, 0.3, 1, 99, 54321, math.MaxFloat64} {
-		plot := DrawFrontier(results.Curve{Verdict: results.NoBaseline, Points: []results.Compared{{Measurement: results.Measurement{Throughput: value, Interactivity: value}}}})
+		plot := DrawFrontier(results.Curve{Verdict: results.NoBaseline,
+			Points: []results.Compared{{Measurement: results.Measurement{Throughput: value, Interactivity: value}}}})
 		place := plot.Head[0].XY
 		if inside := place.X >= 0 && place.X <= 100 && place.Y >= 0 && place.Y <= 100; !inside {
 			t.Errorf("%g is at %v", value, place)

@@ -48,7 +48,8 @@ func (w *world) review(changes map[string]string) {
 	head := example.Files()
 	maps.Copy(head, changes)
 	var err error
-	if w.Report, err = review.Run(w.t.Context(), review.Input{Base: w.Policy.Tip, Head: example.Commit("head", head), Settings: w.Policy.Settings, PR: 8}); err != nil {
+	if w.Report, err = review.Run(w.t.Context(),
+		review.Input{Base: w.Policy.Tip, Head: example.Commit("head", head), Settings: w.Policy.Settings, PR: 8}); err != nil {
 		w.t.Fatal(err)
 	}
 }
@@ -62,7 +63,8 @@ func build(t *testing.T, all ...step) desired.State {
 	w.review(example.Bump(8, "v0.21.0"))
 	w.Sweep = &sweep.Status{Settings: w.Policy.Settings.Sweep, Head: "head", Block: sweep.Block{Reason: sweep.NoLabel}}
 	w.SignOff = signoff.Result{Head: "head", Verdict: signoff.Unsigned}
-	w.stored.Status = state.Status{Head: "old", Summary: state.Summary{Step: state.Step{Next: "Wait."}}, Checks: []state.CheckStatus{{State: pull.Queued}, {State: pull.Failure}, {State: pull.InProgress}}}
+	w.stored.Status = state.Status{Head: "old", Summary: state.Summary{Step: state.Step{Next: "Wait."}},
+		Checks: []state.CheckStatus{{State: pull.Queued}, {State: pull.Failure}, {State: pull.InProgress}}}
 	for _, one := range all {
 		one(w)
 	}
@@ -146,7 +148,8 @@ func signed(verdict signoff.Verdict, criteria ...signoff.Criterion) step {
 // posted puts a check on the head. The name "" stands for the sign-off's.
 func posted(name, status, conclusion string) step {
 	return func(w *world) {
-		w.Checks = append(w.Checks, pull.PostedCheck{ID: 1, Name: cmp.Or(name, w.Policy.Settings.SignOff.Check), ExternalID: "8:x", Status: status, Conclusion: conclusion})
+		w.Checks = append(w.Checks, pull.PostedCheck{ID: 1, Name: cmp.Or(name, w.Policy.Settings.SignOff.Check),
+			ExternalID: "8:x", Status: status, Conclusion: conclusion})
 	}
 }
 
@@ -169,38 +172,40 @@ func TestChecks(t *testing.T) {
 		steps steps
 		want  string
 	}{
-		"faultless":                  {nil, "success, queued, queued"},
-		"an error":                   {steps{mistaken}, "failure, queued, queued"},
-		"a waived error":             {steps{mistaken, waived}, "success, queued, queued"},
-		"nothing to run":             {steps{func(w *world) { w.Sweep.NothingToRun = true }}, "success, success, queued"},
-		"under way":                  {steps{swept(""), signed(signoff.Waiting)}, "success, in_progress, in_progress"},
-		"passed":                     {steps{swept(sweep.Passed), signed(signoff.Passed)}, "success, success, success"},
-		"failed":                     {steps{swept(sweep.Failed), signed(signoff.Rejected)}, "success, failure+rerun+rerun all, failure+recheck"},
-		"cancelled and stale":        {steps{swept(sweep.Cancelled), signed(signoff.Stale)}, "success, cancelled+rerun+rerun all, action_required+recheck"},
-		"an empty run":               {steps{swept(sweep.Empty)}, "success, failure+rerun+rerun all, queued"},
-		"superseded":                 {steps{swept(sweep.Cancelled), func(w *world) { w.Sweep.Sweep.Superseded = true }}, "success, cancelled, queued"},
-		"only reviews":               {steps{untracked, noChecklist}, "success, -, -"},
-		"untracked, with a sweep":    {steps{untracked, swept("")}, "success, in_progress, queued"},
-		"a brief policy fault":       {steps{policyFault}, "-, -, -"},
-		"a lasting policy fault":     {steps{policyFault, lasts}, "failure+recheck, -, -"},
-		"a policy fault, closed":     {steps{policyFault, lasts, closed}, "-, -, -"},
-		"a policy fault, no head":    {steps{policyFault, lasts, func(w *world) { w.Pull.Head = "" }}, "-, -, -"},
-		"a brief review fault":       {steps{reviewFault, swept("")}, "-, in_progress, -"},
-		"a lasting review fault":     {steps{reviewFault, sweepFault, lasts}, "failure+recheck, -, -"},
-		"a fault after a review":     {steps{reviewFault, lasts, posted(pull.ReviewCheck, pull.Completed, pull.Success)}, "-, queued, -"},
-		"brief faults":               {steps{sweepFault, signOffFault}, "success, -, -"},
-		"lasting faults":             {steps{sweepFault, signOffFault, lasts, posted(pull.SweepCheck, pull.InProgress, "")}, "success, action_required+recheck, action_required+recheck"},
+		"faultless":               {nil, "success, queued, queued"},
+		"an error":                {steps{mistaken}, "failure, queued, queued"},
+		"a waived error":          {steps{mistaken, waived}, "success, queued, queued"},
+		"nothing to run":          {steps{func(w *world) { w.Sweep.NothingToRun = true }}, "success, success, queued"},
+		"under way":               {steps{swept(""), signed(signoff.Waiting)}, "success, in_progress, in_progress"},
+		"passed":                  {steps{swept(sweep.Passed), signed(signoff.Passed)}, "success, success, success"},
+		"failed":                  {steps{swept(sweep.Failed), signed(signoff.Rejected)}, "success, failure+rerun+rerun all, failure+recheck"},
+		"cancelled and stale":     {steps{swept(sweep.Cancelled), signed(signoff.Stale)}, "success, cancelled+rerun+rerun all, action_required+recheck"},
+		"an empty run":            {steps{swept(sweep.Empty)}, "success, failure+rerun+rerun all, queued"},
+		"superseded":              {steps{swept(sweep.Cancelled), func(w *world) { w.Sweep.Sweep.Superseded = true }}, "success, cancelled, queued"},
+		"only reviews":            {steps{untracked, noChecklist}, "success, -, -"},
+		"untracked, with a sweep": {steps{untracked, swept("")}, "success, in_progress, queued"},
+		"a brief policy fault":    {steps{policyFault}, "-, -, -"},
+		"a lasting policy fault":  {steps{policyFault, lasts}, "failure+recheck, -, -"},
+		"a policy fault, closed":  {steps{policyFault, lasts, closed}, "-, -, -"},
+		"a policy fault, no head": {steps{policyFault, lasts, func(w *world) { w.Pull.Head = "" }}, "-, -, -"},
+		"a brief review fault":    {steps{reviewFault, swept("")}, "-, in_progress, -"},
+		"a lasting review fault":  {steps{reviewFault, sweepFault, lasts}, "failure+recheck, -, -"},
+		"a fault after a review":  {steps{reviewFault, lasts, posted(pull.ReviewCheck, pull.Completed, pull.Success)}, "-, queued, -"},
+		"brief faults":            {steps{sweepFault, signOffFault}, "success, -, -"},
+		"lasting faults": {steps{sweepFault, signOffFault, lasts, posted(pull.SweepCheck, pull.InProgress, "")},
+			"success, action_required+recheck, action_required+recheck"},
 		"a fault after a result":     {steps{sweepFault, lasts, posted(pull.SweepCheck, pull.Completed, pull.Failure)}, "success, -, queued"},
 		"a fault after a pass":       {steps{signOffFault, lasts, posted("", pull.Completed, pull.Success)}, "success, queued, -"},
 		"a pass, briefly unreadable": {steps{passedBefore, unreadable}, "success, queued, -"},
 		"a rejection, unreadable":    {steps{rejectedBefore("owner"), unreadable}, "success, queued, -"},
 		"a rejection that is mended": {steps{rejectedBefore("checklist"), unreadable}, "success, queued, action_required+recheck"},
-		"a pass, long unreadable":    {steps{passedBefore, unreadable, func(w *world) { w.stored.UnverifiedSince = w.Now.Add(-2 * time.Minute) }}, "success, queued, action_required+recheck"},
-		"another head's pass":        {steps{passedBefore, unreadable, func(w *world) { w.stored.SignOff.Head = "old" }}, "success, queued, action_required+recheck"},
-		"broken settings":            {steps{brokenSettings}, "failure+recheck, -, -"},
-		"broken settings, signed":    {steps{brokenSettings, passedBefore}, "failure+recheck, -, action_required+recheck"},
-		"closed":                     {steps{closed, swept(sweep.Passed)}, "-, -, -"},
-		"unserved":                   {steps{unserved}, "-, -, -"},
+		"a pass, long unreadable": {steps{passedBefore, unreadable, func(w *world) { w.stored.UnverifiedSince = w.Now.Add(-2 * time.Minute) }},
+			"success, queued, action_required+recheck"},
+		"another head's pass":     {steps{passedBefore, unreadable, func(w *world) { w.stored.SignOff.Head = "old" }}, "success, queued, action_required+recheck"},
+		"broken settings":         {steps{brokenSettings}, "failure+recheck, -, -"},
+		"broken settings, signed": {steps{brokenSettings, passedBefore}, "failure+recheck, -, action_required+recheck"},
+		"closed":                  {steps{closed, swept(sweep.Passed)}, "-, -, -"},
+		"unserved":                {steps{unserved}, "-, -, -"},
 	} {
 		if got := states(build(t, c.steps...).Checks); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
@@ -254,7 +259,8 @@ func TestTheStatusFollowsTheSweepsCheckWhileTheReviewFails(t *testing.T) {
 func TestTheStatusKeepsTheHeadsVerdictsThroughAFault(t *testing.T) {
 	judged := func(head string) step {
 		return func(w *world) {
-			w.stored.Status = state.Status{Head: head, Checks: []state.CheckStatus{{Topic: state.SweepTopic, State: pull.Cancelled}, {Topic: state.SignOffTopic, State: pull.Failure}}}
+			w.stored.Status = state.Status{Head: head,
+				Checks: []state.CheckStatus{{Topic: state.SweepTopic, State: pull.Cancelled}, {Topic: state.SignOffTopic, State: pull.Failure}}}
 		}
 	}
 	unreadable := signed(signoff.Unverified, signoff.Criterion{ID: "recipe", Status: signoff.Unknown})
@@ -377,7 +383,8 @@ func TestSummaryFlags(t *testing.T) {
 		"relevant":                 {nil, &desired.Summary{}},
 		"irrelevant":               {steps{irrelevant}, &desired.Summary{OnlyIfPosted: true}},
 		"irrelevant, with a label": {steps{irrelevant, labelled}, &desired.Summary{}},
-		"a label for others":       {steps{irrelevant, labelled, func(w *world) { w.Sweep.Block.Reason = sweep.NotDispatched }}, &desired.Summary{OnlyIfPosted: true}},
+		"a label for others": {steps{irrelevant, labelled, func(w *world) { w.Sweep.Block.Reason = sweep.NotDispatched }},
+			&desired.Summary{OnlyIfPosted: true}},
 		"broken settings":          {steps{brokenSettings}, &desired.Summary{OnlyIfPosted: true}},
 		"running":                  {steps{swept("")}, &desired.Summary{SaysLive: true}},
 		"a sweep fault":            {steps{sweepFault}, &desired.Summary{OnlyIfMissing: true}},

@@ -39,11 +39,14 @@ func TestProgress(t *testing.T) {
 		counts string
 		left   time.Duration
 	}{
-		"none has started":   {planned, nil, nil, "map[waiting:4]", 4 * time.Hour},
-		"two at once":        {planned, []ci.Job{onGPU("a", 40, ""), onGPU("b", 20, ""), onGPU("c", 0, "")}, halfHour, "map[running:2 waiting:2]", 90 * time.Minute},
-		"one is left":        {planned, []ci.Job{onGPU("a", 9, ci.Succeeded), onGPU("b", 9, ci.Failed), onGPU("c", 9, ci.Cancelled), onGPU("d", 10, "")}, nil, "map[cancelled:1 failed:1 reading:1 running:1]", 50 * time.Minute},
-		"the last is late":   {planned, []ci.Job{onGPU("a", 9, ci.Failed), onGPU("b", 9, ci.Failed), onGPU("c", 9, ci.Failed), onGPU("d", 70, "")}, nil, "map[failed:3 running:1]", 0},
-		"no plan":            {unplanned, []ci.Job{setUp, onGPU("a", 9, ci.Succeeded), onGPU("b", 10, "")}, halfHour, "map[passed:1 running:1 waiting:2]", 80 * time.Minute},
+		"none has started": {planned, nil, nil, "map[waiting:4]", 4 * time.Hour},
+		"two at once":      {planned, []ci.Job{onGPU("a", 40, ""), onGPU("b", 20, ""), onGPU("c", 0, "")}, halfHour, "map[running:2 waiting:2]", 90 * time.Minute},
+		"one is left": {planned, []ci.Job{onGPU("a", 9, ci.Succeeded), onGPU("b", 9, ci.Failed), onGPU("c", 9, ci.Cancelled), onGPU("d", 10, "")},
+			nil, "map[cancelled:1 failed:1 reading:1 running:1]", 50 * time.Minute},
+		"the last is late": {planned, []ci.Job{onGPU("a", 9, ci.Failed), onGPU("b", 9, ci.Failed), onGPU("c", 9, ci.Failed), onGPU("d", 70, "")},
+			nil, "map[failed:3 running:1]", 0},
+		"no plan": {unplanned, []ci.Job{setUp, onGPU("a", 9, ci.Succeeded), onGPU("b", 10, "")},
+			halfHour, "map[passed:1 running:1 waiting:2]", 80 * time.Minute},
 		"no plan, no timing": {unplanned, []ci.Job{setUp}, nil, "map[waiting:4]", 0},
 	} {
 		got := desired.NewProgress(points, c.run, c.jobs, c.times, now)

@@ -13,7 +13,8 @@ import (
 const (
 	maxGroupFindings = 50
 	queueAgain       = "Add the pull request to the merge queue again."
-	mergeAndQueue    = "Merge the target branch into the pull request once those ahead of it have merged, correct what its review then finds, and add it to the merge queue again."
+	mergeAndQueue    = "Merge the target branch into the pull request once those ahead of it have merged, correct what its review then " +
+		"finds, and add it to the merge queue again."
 )
 
 // GroupView writes the checks of a merge group. What is not known of its pull request is zero.
@@ -59,7 +60,8 @@ func (v GroupView) Broken(merged *review.Report, blocking []review.Finding) pull
 
 // LostEntry is for an entry of the pull request's that the group does not add as it was written.
 func (v GroupView) LostEntry(entry changelog.Entry) pull.CheckOutput {
-	return groupOutput("Merging loses a changelog entry", fmt.Sprintf("The group does not add the %s, which is at line %d in %s.", entry.Name(), entry.Line, v.subject()), mergeAndQueue)
+	return groupOutput("Merging loses a changelog entry",
+		fmt.Sprintf("The group does not add the %s, which is at line %d in %s.", entry.Name(), entry.Line, v.subject()), mergeAndQueue)
 }
 
 // Unmeasured names the configs whose points differ from those that the pull request's sweep measured.
@@ -76,7 +78,8 @@ func (v GroupView) OtherHead(file string) pull.CheckOutput {
 
 // Left is for a group that the queue has dropped.
 func (v GroupView) Left() pull.CheckOutput {
-	return groupOutput("No longer in the queue", fmt.Sprintf("#%d was pushed to, retargeted, closed or taken out of this group before that was checked.", v.Number))
+	return groupOutput("No longer in the queue",
+		fmt.Sprintf("#%d was pushed to, retargeted, closed or taken out of this group before that was checked.", v.Number))
 }
 
 // UnknownPull is for a group whose pull request cannot be found.
@@ -94,5 +97,6 @@ func (v GroupView) Unverified(cause error) pull.CheckOutput {
 	if cause != nil {
 		why += " The last try ended in " + quote(cause.Error()) + "."
 	}
-	return groupOutput("The group could not be checked", why, "Comment `/sweep recheck` on the pull request, and add it to the merge queue again once its checks have passed.")
+	return groupOutput("The group could not be checked", why,
+		"Comment `/sweep recheck` on the pull request, and add it to the merge queue again once its checks have passed.")
 }

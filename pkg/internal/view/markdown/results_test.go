@@ -29,7 +29,8 @@ func curveOf(config string, verdict results.Verdict, median, atC64 float64) resu
 }
 
 func gsm8k(strict, flexible float64) results.Eval {
-	return results.Eval{Task: "gsm8k", ModelPrefix: "heron", Where: "h200", Conc: 32, Strict: &strict, Flexible: &flexible, Floor: 0.92, Passed: min(strict, flexible) >= 0.92}
+	return results.Eval{Task: "gsm8k", ModelPrefix: "heron", Where: "h200", Conc: 32, Strict: &strict,
+		Flexible: &flexible, Floor: 0.92, Passed: min(strict, flexible) >= 0.92}
 }
 
 func TestResultsLine(t *testing.T) {
@@ -106,7 +107,8 @@ func TestResultsSectionIsBoundedAndQuoted(t *testing.T) {
 }
 
 func TestAFallOfInteractivityIsNamed(t *testing.T) {
-	point := results.Compared{Measurement: results.Measurement{Conc: 8, Throughput: 100}, Method: results.SamePoint, Base: 100, InteractivityChange: -0.5, Moved: true}
+	point := results.Compared{Measurement: results.Measurement{Conc: 8, Throughput: 100},
+		Method: results.SamePoint, Base: 100, InteractivityChange: -0.5, Moved: true}
 	report := results.Report{Curves: []results.Curve{{Verdict: results.Slower, Points: []results.Compared{{}, point}, Baseline: &results.Baseline{}}}}
 	if text := terminal.ResultsText(report, false); strings.Count(text, "−50% interactivity at c8") != 2 {
 		t.Errorf("got\n%s", text)

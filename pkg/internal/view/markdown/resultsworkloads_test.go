@@ -21,7 +21,8 @@ func workloadReport(name string, rateFloor, scoreFloor *float64) results.Report 
 		return results.Score{Task: "gsm8k", Metric: results.Metric{Name: metric, Value: value}, Floor: scoreFloor, Passed: scoreFloor == nil || value >= *scoreFloor}
 	}
 	return results.Report{Planned: 3, Measured: 3, Workloads: []results.Workload{{
-		Name: name, Benchmarks: []results.Benchmark{bench("a-conc-64", 3000), bench("a-conc-8", 1999.75)}, Scores: []results.Score{score("flexible", 0.95), score("strict", 0.8996)},
+		Name: name, Benchmarks: []results.Benchmark{bench("a-conc-64", 3000), bench("a-conc-8", 1999.75)},
+		Scores: []results.Score{score("flexible", 0.95), score("strict", 0.8996)},
 	}}}
 }
 

@@ -30,7 +30,8 @@ func labelled(t *testing.T, settingsFile, label string, change map[string]string
 	}
 	head := example.Files()
 	maps.Copy(head, change)
-	report, err := review.Run(t.Context(), review.Input{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head), Settings: settings, PR: 8})
+	report, err := review.Run(t.Context(),
+		review.Input{Base: example.Commit("base", example.Files()), Head: example.Commit("head", head), Settings: settings, PR: 8})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,10 +127,12 @@ func TestHowARunEnds(t *testing.T) {
 		"green over a fail":    {ci.Succeeded, jobs{failed("CUDA out of memory")}, sweep.Failed, false, "Fix it and push"},
 		"no failed job":        {"startup_failure", nil, sweep.Failed, false, "The run ended as `startup_failure`"},
 		"no log":               {ci.Failed, jobs{single(ci.Failed)}, sweep.Failed, false, "unknown cause"},
-		"mixed causes":         {ci.Cancelled, jobs{nodeFailure, failed("srun: error: task 0: Exited with exit code 1")}, sweep.Failed, false, "same runner, `h200-00`"},
-		"broken runner":        {ci.Failed, jobs{failed("Error: EACCES: permission denied, rmdir '/home/runner/_work/x'")}, sweep.Failed, false, "rerun will not fix"},
-		"infrastructure":       {ci.Failed, jobs{nodeFailure}, sweep.Failed, true, "the failed jobs are being rerun"},
-		"cancelled by hand":    {ci.Cancelled, jobs{single(ci.Cancelled)}, sweep.Cancelled, false, "/sweep rerun"},
+		"mixed causes": {ci.Cancelled, jobs{nodeFailure, failed("srun: error: task 0: Exited with exit code 1")},
+			sweep.Failed, false, "same runner, `h200-00`"},
+		"broken runner": {ci.Failed, jobs{failed("Error: EACCES: permission denied, rmdir '/home/runner/_work/x'")},
+			sweep.Failed, false, "rerun will not fix"},
+		"infrastructure":    {ci.Failed, jobs{nodeFailure}, sweep.Failed, true, "the failed jobs are being rerun"},
+		"cancelled by hand": {ci.Cancelled, jobs{single(ci.Cancelled)}, sweep.Cancelled, false, "/sweep rerun"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			facts := labelled(t, dispatching, fullSweep, bump())
