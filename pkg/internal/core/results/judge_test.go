@@ -329,7 +329,8 @@ func published(conc int, throughput float64, run int, fields ...string) string {
 		"spec_method": "none", "image": null,
 		"prefill_tp": 8, "decode_tp": 8, "prefill_num_workers": 0, "isl": 8192, "osl": 1024, "conc": %d, "metrics": {"tput_per_gpu": %v,
 			"median_intvty": %v, "note": "x"},
-		"date": "2026-03-01", "run_url": "https://example.com/o/r/actions/runs/%d/attempts/1"%s}`, conc, throughput, 400/float64(conc), run, strings.Join(append([]string{""}, fields...), ", "))
+		"date": "2026-03-01", "run_url": "https://example.com/o/r/actions/runs/%d/attempts/1"%s}`,
+		conc, throughput, 400/float64(conc), run, strings.Join(append([]string{""}, fields...), ", "))
 }
 
 func TestPublishedRowsFillGaps(t *testing.T) {

@@ -26,13 +26,15 @@ var (
 	imageSubject = newSubject(`docker|upstream images?\b`,
 		`image|docker|container|upstream|fork|new (hardware|gpu|chip|model|arch)|(hardware|gpu|chip|model) is new`, `镜像|容器|上游|新硬件|新模型`)
 	patchSubject = newSubject(`patch`,
-		`(monkey.?)?patch|waiver|backport|cherry.?pick|hot.?fix|workaround|wheel|site.packages|upstream (lacks|has no|bug|fix)`, `补丁|豁免|上游(缺|没有|尚未)`)
+		`(monkey.?)?patch|waiver|backport|cherry.?pick|hot.?fix|workaround|wheel|site.packages|upstream (lacks|has no|bug|fix)`,
+		`补丁|豁免|上游(缺|没有|尚未)`)
 	retiredSubject = newSubject(`deprecat|retire`, `deprecat|retire|sunset|models\.md`, `弃用|废弃|退役|下线`)
 
 	subjects = []*subject{
 		evalsSubject, imageSubject, patchSubject, retiredSubject,
 		newSubject(`sweep|validation`, `sweep|validation|ci\b`, `验证|扫描|流水线`),
-		newSubject(`(official|published|upstream|vllm|sglang) recipe|recipe (link|page)|cookbook`, `recipe|cookbook|disagg|multi.?node`, `配方|多节点|单节点|分离`),
+		newSubject(`(official|published|upstream|vllm|sglang) recipe|recipe (link|page)|cookbook`, `recipe|cookbook|disagg|multi.?node`,
+			`配方|多节点|单节点|分离`),
 		newSubject(`spec(ulative)? decod`, `spec(ulative|.?dec)|mtp\b|eagle|draft model`, `投机|推测解码|草稿模型`),
 		newSubject(`chat template`, `chat.template`, `(聊天|对话)模板`),
 		newSubject(`agentic`, `agent(ic|x)|acceptance`, `智能体|接受(长度|率)`),

@@ -102,8 +102,9 @@ type entry struct {
 }
 
 var (
-	checkbox = lazy.Regexp(`(?i)^([\s\pZ]*)(?:[-*+•]|\d+[.)])?[\s\pZ~]*(?:\\?[\[【［][\s\pZ]*(?:([x✓✔√ｘ])|n/?a|[-~])?[\s\pZ]*\\?[\]】］]|([✅☑])|☐)(.*)$`)
-	bullet   = lazy.Regexp(`^\s*([-*+•]|\d+[.)])\s`)
+	checkbox = lazy.Regexp(`(?i)^([\s\pZ]*)(?:[-*+•]|\d+[.)])?[\s\pZ~]*` +
+		`(?:\\?[\[【［][\s\pZ]*(?:([x✓✔√ｘ])|n/?a|[-~])?[\s\pZ]*\\?[\]】］]|([✅☑])|☐)(.*)$`)
+	bullet = lazy.Regexp(`^\s*([-*+•]|\d+[.)])\s`)
 )
 
 // entries joins the indented lines that continue an item to it.
