@@ -62,12 +62,8 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 	run.Jobs = group.Map(jobs, system.Classify)
 	analyses, storeErr := t.Store.FailureAnalyses(ctx, t.stored.Repo.ID, run.ID)
 	stoppedByUs := own.Stop != nil && run.Attempt <= own.Stop.Through
-	cancelledByUs := stoppedByUs && run.Conclusion == ci.Cancelled
 	err = cmp.Or(err, storeErr)
-	// If the jobs could not be listed, treat the run as unfinished, unless we cancelled it.
-	if err != nil && !cancelledByUs {
-		run.Done, run.Conclusion = false, ""
-	}
+	run.JobsUnread = err != nil
 	for _, i := range ci.NeedAnalysis(run.Jobs, stoppedByUs) {
 		job := run.Jobs[i]
 		if job.LogRead {

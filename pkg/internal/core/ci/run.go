@@ -49,6 +49,8 @@ type Run struct {
 	Gone bool
 	// Jobs are those that count for Attempt. They are nil until they are read.
 	Jobs []Job
+	// JobsUnread is set if that read failed. Jobs then holds only what was known before.
+	JobsUnread bool
 	// RetriedJobs are the earlier tries, from a system that sends the jobs with the run. They are only stored.
 	RetriedJobs []Job
 }

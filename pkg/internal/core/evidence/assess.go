@@ -132,7 +132,7 @@ func (m Measurement) replaces(old *Measurement) bool {
 		return true
 	}
 	// A narrow run does not speak for the numbers of a whole one.
-	isWeaker := m.Run.Narrow && !old.Run.Narrow
+	isWeaker := (m.Run.Narrow || m.Run.LabelsUnknown) && !old.Run.Narrow
 	switch {
 	case old.State == UnderFloor:
 		return m.State == Good && m.ByRows && !isWeaker

@@ -63,6 +63,7 @@ func TestAssess(t *testing.T) {
 		going     change = func(r *evidence.Run) { r.Passed, r.Going = false, true }
 		unread    change = func(r *evidence.Run) { r.ReadsResults = true }
 		trimmed   change = func(r *evidence.Run) { r.Narrow, r.Points = true, planned.Points(trim) }
+		unknown   change = func(r *evidence.Run) { r.LabelsUnknown = true }
 		oneJob    change = func(r *evidence.Run) { r.Attempt.Passed = 2 }
 		discarded change = func(r *evidence.Run) { r.Discarded = []string{"heron-*"} }
 		absent    change = func(r *evidence.Run) {
@@ -108,6 +109,8 @@ func TestAssess(t *testing.T) {
 		"trimmed, and all is asked for":   {runs: runs{run(trimmed)}, want: "3 good, 4 needed"},
 		"failed, then trimmed":            {trim, runs{run(failed), run(trimmed)}, "4 failed, 3 good"},
 		"low, then trimmed":               {trim, runs{run(scoring(0.1)), run(trimmed, scoring(0.95))}, "6 good, 1 under-floor"},
+		"low, then unknown labels":        {runs: runs{run(scoring(0.1)), run(unknown, scoring(0.95))}, want: "6 good, 1 under-floor"},
+		"unknown and low, then trimmed":   {trim, runs{run(unknown, scoring(0.1)), run(trimmed, scoring(0.95))}, "6 good, 1 under-floor"},
 		"cancelled, then trimmed":         {trim, runs{run(cancelled), run(trimmed)}, "3 good, green"},
 		"by job, going":                   {runs: runs{run(going, byJob(pass, fail))}, want: "5 assigned, 1 failed, 1 good"},
 		"by job, cancelled":               {runs: runs{run(cancelled, byJob(pass))}, want: "1 good, 6 needed"},
@@ -120,6 +123,15 @@ func TestAssess(t *testing.T) {
 		coverage := evidence.Assess(evidence.Input{Plan: planned, Options: test.asked, Runs: test.runs, Judge: results.Judge{Settings: config.Default().Results}})
 		if got := describe(coverage); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestAJobThatPassedStaysSoUntilItsRerunPassesOrFails(t *testing.T) {
+	passed := []evidence.Job{{ID: "a", Attempt: 1, Conclusion: ci.Succeeded}}
+	for conclusion, attempt := range map[ci.Conclusion]int{"": 1, ci.Cancelled: 1, ci.Skipped: 1, ci.Succeeded: 2, ci.Failed: 2} {
+		if got := evidence.WithStatus(passed, []ci.Job{{PlanID: "a", Attempt: 2, Conclusion: conclusion}})[0]; got.Attempt != attempt {
+			t.Errorf("after %q, attempt %d counts, want %d", conclusion, got.Attempt, attempt)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // Timing is how long the job behind a good measurement took.
@@ -79,12 +80,9 @@ func Hangs(planned []Job, seen []ci.Job, now time.Time) (hangs []Hang) {
 }
 
 // KeptByCancel counts the points that need not run again if the present run is cancelled now.
-func (c Coverage) KeptByCancel() (kept int) {
-	for _, point := range c.Points {
+func (c Coverage) KeptByCancel() int {
+	return len(group.Filter(c.Points, func(point Point) bool {
 		job := point.LastTry().Job
-		if isUnread := point.State == Assigned && job != nil && job.Conclusion == ci.Succeeded; isUnread || point.State.OK() {
-			kept++
-		}
-	}
-	return kept
+		return point.State.OK() || point.State == Assigned && job != nil && job.Conclusion == ci.Succeeded
+	}))
 }

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
@@ -114,12 +115,5 @@ func PullsFailedByMachine(job ci.Job, failuresByPull map[int][]Failure) []int {
 		atFault := f.Cause == config.Infrastructure || f.Cause == config.BrokenRunner
 		return atFault || line != "" && diagnose.ErrorSignature(f.Diagnosis) == line
 	}
-	var pulls []int
-	for number, failures := range failuresByPull {
-		if slices.ContainsFunc(failures, blames) {
-			pulls = append(pulls, number)
-		}
-	}
-	slices.Sort(pulls)
-	return pulls
+	return group.Filter(slices.Sorted(maps.Keys(failuresByPull)), func(number int) bool { return slices.ContainsFunc(failuresByPull[number], blames) })
 }

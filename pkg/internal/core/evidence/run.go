@@ -18,8 +18,8 @@ type Run struct {
 	Going, Passed, Failed bool
 	Attempt               Attempt
 	EndedAt               time.Time
-	// Narrow is set for a run that was trimmed or evals-only, or may have been.
-	Narrow bool
+	// Narrow is set for a run that was trimmed or evals-only. With LabelsUnknown, it may have been.
+	Narrow, LabelsUnknown bool
 	// Discarded holds the patterns of the configs whose good measurements no longer count.
 	Discarded []string
 
@@ -73,7 +73,7 @@ func NewJob(planned plan.Job, canary bool, durations Durations) Job {
 	return job
 }
 
-// WithStatus returns the planned jobs as a run's jobs show them.
+// WithStatus returns the planned jobs as a run's jobs show them. A job that passed stays so until a rerun of it passes or fails.
 func WithStatus(planned []Job, seen []ci.Job) []Job {
 	byID := map[string]ci.Job{}
 	for _, job := range seen {
@@ -82,6 +82,9 @@ func WithStatus(planned []Job, seen []ci.Job) []Job {
 	planned = slices.Clone(planned)
 	for i := range planned {
 		job, now := &planned[i], byID[planned[i].ID]
+		if job.Conclusion == ci.Succeeded && now.Attempt > job.Attempt && now.Conclusion != ci.Succeeded && !now.Failed() {
+			continue
+		}
 		job.JobID, job.Attempt, job.Machine = now.ID, now.Attempt, now.Runner
 		job.Conclusion, job.StartedAt, job.EndedAt = now.Conclusion, now.StartedAt, now.EndedAt
 	}

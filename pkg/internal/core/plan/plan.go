@@ -144,13 +144,7 @@ func newID(slot, settings, files string) ID {
 }
 
 // IDs returns the points' ids, in order.
-func IDs(points []Point) []ID {
-	ids := make([]ID, len(points))
-	for i, point := range points {
-		ids[i] = point.ID
-	}
-	return ids
-}
+func IDs(points []Point) []ID { return group.Map(points, func(p Point) ID { return p.ID }) }
 
 // WithoutEvals returns the points of the other kinds.
 func WithoutEvals(points []Point) []Point {

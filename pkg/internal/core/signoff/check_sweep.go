@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
@@ -58,6 +59,9 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 		return complete
 	}
 	if s := status.Sweep; status.InProgress() && s != nil && !s.Stopping() && !s.Narrow() && !s.CutDown() && !isDistrusted(*s) {
+		if s.IsHeld() {
+			return criterion(id, Pending, nil, "A full sweep waits at the limit %s.", quote("sweep."+s.Hold.Rule))
+		}
 		return criterion(id, Pending, []Evidence{aboutRun(*s, " has not ended, or its results are being read")}, "A full sweep is running.")
 	}
 	if !f.Settings.Sweep.Tracks(f.Pull.Fork) {
@@ -116,7 +120,7 @@ func (f Facts) completeSweep(group []Signer) Criterion {
 		}
 	}
 	for _, point := range f.Sweep.Coverage.Points {
-		if point.Kind == plan.Eval && point.Measurement.Job != nil {
+		if point.Kind == plan.Eval && point.Measurement.Job != nil && point.Measurement.Job.Conclusion == ci.Succeeded {
 			evals++
 		}
 	}

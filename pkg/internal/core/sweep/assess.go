@@ -9,6 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // MissingResultsRule is the name under which missing points and evals are waived.
@@ -63,7 +64,7 @@ func (d *decider) evidenceOf(sweep Sweep, asked Request) evidence.Run {
 	run := evidence.Run{
 		Token: sweep.CorrelationID, ID: sweep.RunID, Attempt: sweep.Attempt(), EndedAt: cmp.Or(sweep.EndedAt, d.Now),
 		Going: sweep.wanted(), Passed: ended && sweep.Outcome == Passed, Failed: ended && sweep.Outcome == Failed,
-		Narrow: sweep.Narrow() || !sweep.LabelsKnown, Discarded: sweep.Discarded, SentPlan: sweep.SentPlan, Jobs: sweep.Jobs,
+		Narrow: sweep.Narrow(), LabelsUnknown: !sweep.LabelsKnown, Discarded: sweep.Discarded, SentPlan: sweep.SentPlan, Jobs: sweep.Jobs,
 		ReadsResults: d.readsResults(sweep), NeedsResults: d.Results.Settings.Required() || d.hasBaseline() || sweep.SentPlan && d.CI.TakesPlan,
 	}
 	if reading, isRead := d.Readings[sweep.RunID]; isRead {
@@ -76,6 +77,9 @@ func (d *decider) evidenceOf(sweep Sweep, asked Request) evidence.Run {
 		run.Points = d.pointsOf(sweep.Request)
 	case asked.Label == "" || !d.Settings.Dispatches(d.Pull.Fork):
 		run.Points = d.pointsOf(asked) // where sweepgate can start a sweep itself, such a guess is no reason not to
+		if run.Failed {
+			run.Points = d.pointsOf(Request{}) // it may have been a full sweep, whose failure a smaller one must not hide
+		}
 	}
 	return run
 }
@@ -120,11 +124,7 @@ func (d *decider) recordResults(coverage evidence.Coverage) {
 // Unselected returns the findings that tell of changed points which no entry selects,
 // and that nobody waived. While there are any, no sweep has measured the change.
 func Unselected(findings []review.Finding, waivers waiver.List) []review.Finding {
-	var unselected []review.Finding
-	for _, finding := range waivers.Unwaived(findings) {
-		if finding.Rule == "changelog-missing" && (finding.HoldsSweep || !finding.Severity.Below(config.Warning)) {
-			unselected = append(unselected, finding)
-		}
-	}
-	return unselected
+	return group.Filter(waivers.Unwaived(findings), func(finding review.Finding) bool {
+		return finding.Rule == "changelog-missing" && (finding.HoldsSweep || !finding.Severity.Below(config.Warning))
+	})
 }

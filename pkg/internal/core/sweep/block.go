@@ -3,7 +3,6 @@ package sweep
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 )
@@ -56,10 +55,8 @@ type Block struct {
 	Detail string
 }
 
-// refusal answers a command that needs a new run.
-func (b Block) refusal() string {
-	return "That takes a new run, and none can start now (" + strings.ReplaceAll(string(b.Reason), "-", " ") + "). The summary comment says why."
-}
+// refusalWhileBlocked answers a command that needs a new run.
+const refusalWhileBlocked = "That takes a new run, and none can start now. The summary comment says why."
 
 // request returns what the labels ask for, and what stands in its way. The
 // request has a Label whenever there is just one.

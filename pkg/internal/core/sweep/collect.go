@@ -21,6 +21,12 @@ func (d *decider) canCarry(m evidence.Measurement) bool {
 	return m.Job != nil && (m.Run.Reading == nil || m.Run.Reading.Set.HasJob(m.Job.ID))
 }
 
+// needsFullLabel reports whether a good point has lost its artifact, and the labels do not ask for it to be measured again.
+// Any labels ask for the plan's evals, so an eval that they leave out is an extra one, and no run has to hold it.
+func (d *decider) needsFullLabel(point evidence.Point) bool {
+	return point.State == evidence.Good && !point.Asked && point.Kind != plan.Eval && !d.canCarry(*point.Measurement)
+}
+
 // needsCollecting reports whether all points are good, and yet no run holds just their rows.
 func (d *decider) needsCollecting(coverage evidence.Coverage) bool {
 	isByJob := func(point evidence.Point) bool { return point.Measurement.Job != nil }
@@ -60,19 +66,15 @@ func (s Sweep) holdsAll(coverage evidence.Coverage) bool {
 
 // digestOf stands for a set of measurements: the kept ones, and those that the sweep with the token is sent.
 func digestOf(kept []evidence.Point, sent []plan.Point, token string) string {
-	var lines []string
-	for _, point := range kept {
-		lines = append(lines, string(point.ID)+" "+point.Measurement.Run.Token)
-	}
-	for _, point := range sent {
-		lines = append(lines, string(point.ID)+" "+token)
-	}
+	lines := group.Map(kept, func(p evidence.Point) string { return string(p.ID) + " " + p.Measurement.Run.Token })
+	lines = append(lines, group.Map(sent, func(p plan.Point) string { return string(p.ID) + " " + token })...)
 	return pull.Digest(strings.Join(slices.Sorted(slices.Values(lines)), "\n"))
 }
 
 // carryOf names the jobs whose artifacts hold the kept points' rows.
 func (d *decider) carryOf(kept []evidence.Point) []plan.Carried {
 	var carry []plan.Carried
+	kept = group.Filter(kept, func(p evidence.Point) bool { return d.canCarry(*p.Measurement) })
 	for _, ofRun := range group.By(kept, func(p evidence.Point) int64 { return p.Measurement.Run.ID }) {
 		carried := plan.Carried{RunID: ofRun[0].Measurement.Run.ID, Concs: map[string][]int{}}
 		for _, ofJob := range group.By(ofRun, func(p evidence.Point) string { return p.Measurement.Job.ID }) {

@@ -85,7 +85,7 @@ func (d *decider) runCommand(given invocation, command pull.Command) string {
 	case given.Access < max(spec.Access, pull.WriteAccess):
 		return "Only someone with write access to this repository can give `/sweep` commands."
 	case !known:
-		return notACommand(command)
+		return fmt.Sprintf("%s is not a command. `/sweep help` lists them.", yamlx.Quote(cmp.Or(command.Text, "/sweep "+string(command.Verb))))
 	case command.Verb == pull.Help:
 		return ""
 	case !d.Pull.Open:
@@ -104,26 +104,20 @@ func (d *decider) runCommand(given invocation, command pull.Command) string {
 		return d.waive(given, command)
 	case pull.Cancel:
 		d.start(d.assess()) // what the labels asked for before the command is cancelled too
-		return d.unlessOutdated(given, command.Verb, func() string { return d.cancel(given) })
-	case pull.Rerun, pull.RerunAll:
-		return d.unlessOutdated(given, command.Verb, func() string { return d.rerun(given.Actor, command) })
-	case pull.Confirm:
-		return d.unlessOutdated(given, command.Verb, func() string { return d.confirm(given, command.Text) })
 	default:
-		return notACommand(command)
 	}
-}
-
-func notACommand(command pull.Command) string {
-	return fmt.Sprintf("%s is not a command. `/sweep help` lists them.", yamlx.Quote(cmp.Or(command.Text, "/sweep "+string(command.Verb))))
-}
-
-func (d *decider) unlessOutdated(given invocation, verb pull.Verb, run func() string) string {
-	if refusal := d.outdated(given, verb); refusal != "" {
+	if refusal := d.outdated(given, command.Verb); refusal != "" {
 		return refusal
 	}
 	d.CommandedAt = given.At.Truncate(time.Second)
-	return run()
+	switch command.Verb {
+	case pull.Cancel:
+		return d.cancel(given)
+	case pull.Confirm:
+		return d.confirm(given, command.Text)
+	default:
+		return d.rerun(given.Actor, command)
+	}
 }
 
 // outdated says why a rerun or cancel that came late no longer means what it did, or is "".

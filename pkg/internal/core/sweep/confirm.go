@@ -49,7 +49,7 @@ func (d *decider) confirm(given invocation, key string) string {
 	case d.ReadFailed:
 		return "Not all of this pull request could be read just now. Ask again."
 	case block.Reason != "":
-		return block.refusal()
+		return refusalWhileBlocked
 	case !d.sendsPlan():
 		return "The workflow has no `plan` input, so it cannot run single points on two commits."
 	case d.awaitsRun(coverage) || slices.ContainsFunc(d.Sweeps, Sweep.Live):

@@ -41,6 +41,9 @@ func (d *decider) rank(sweep *Sweep, request Request, coverage evidence.Coverage
 	token := sweep.CorrelationID
 	answersLabels := d.covers(sweep) && !sweep.Superseded && (request.Label == "" || !sweep.LabelsKnown || sweep.sameWork(request))
 	isBehindGreen := coverage.RestsOn(token, evidence.State.OK) || sweep.holdsAll(coverage)
+	leftUnaskedPoint := slices.ContainsFunc(coverage.Points, func(p evidence.Point) bool {
+		return !p.Asked && p.State == evidence.Needed && p.LastTry().Run.Token == token
+	})
 	switch {
 	case sweep.Confirms != nil:
 		return rankNone
@@ -52,7 +55,7 @@ func (d *decider) rank(sweep *Sweep, request Request, coverage evidence.Coverage
 		return rankActive
 	case coverage.Green() && isBehindGreen:
 		return rankDecisive
-	case !coverage.Green() && (coverage.RestsOn(token, evidence.State.Bad) || answersLabels && !sweep.Passed()):
+	case !coverage.Green() && (coverage.RestsOn(token, evidence.State.Bad) || leftUnaskedPoint || answersLabels && !sweep.Passed()):
 		return rankDecisive
 	case d.covers(sweep), isBehindGreen:
 		return rankEarlier

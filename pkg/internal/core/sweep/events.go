@@ -9,6 +9,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // invocation is an event that gives commands, with the head that its author could see.
@@ -98,17 +99,14 @@ func (d *decider) noteForgottenSweep() {
 func Unexplained(state State, facts Facts) []string {
 	d := &decider{Facts: facts, State: state.Clone()}
 	d.applyEvents()
-	var names []string
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(d.Settings.Labels)), slices.Sorted(maps.Keys(d.Settings.Modifiers))) {
+	names := slices.Concat(slices.Sorted(maps.Keys(d.Settings.Labels)), slices.Sorted(maps.Keys(d.Settings.Modifiers)))
+	return group.Filter(names, func(name string) bool {
 		label, there := d.Labels[name], d.Pull.HasLabel(name)
 		_, isModifier := d.Settings.Modifiers[name]
 		applied := there && !label.On
 		removed := isModifier && !there && label.InForce && label.Writer
-		if applied || removed {
-			names = append(names, name)
-		}
-	}
-	return names
+		return applied || removed
+	})
 }
 
 // Recover picks from GitHub's log the events that explain the given labels.

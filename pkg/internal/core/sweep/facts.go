@@ -69,8 +69,8 @@ type Review struct {
 	// Key is equal for two heads when a sweep of one is as good as of the other.
 	Key  string
 	Plan plan.Plan
-	// BlobID gives that of a file at the head.
-	BlobID func(path string) string
+	// Entry gives what the head has at a path.
+	Entry func(path string) repo.Entry
 	// Partial means that the plan is not known, as a file does not parse.
 	Partial bool
 	Skip    bool // the head's message has [skip-sweep]
@@ -83,7 +83,7 @@ type Review struct {
 // ReviewOf takes from the review of a head what a sweep needs. commits are the pull request's.
 func ReviewOf(report *review.Report, head *repo.Commit, commits []string) *Review {
 	return &Review{
-		MergeBase: report.Base, Key: report.SweepKey, Plan: plan.Of(report), BlobID: head.BlobID,
+		MergeBase: report.Base, Key: report.SweepKey, Plan: plan.Of(report), Entry: head.Entry,
 		Partial: report.Partial, Findings: slices.Concat(report.Findings, report.Ignored), Commits: commits,
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 func (d *decider) applyLabel(event pull.Event) {
@@ -162,31 +163,16 @@ func (d *decider) invalidate(why BlockReason, applies func(LabelState) bool) {
 // sweepLabels returns the sweep labels on the pull request, oldest first, and
 // writers' after the others.
 func (d *decider) sweepLabels() []string {
-	var others, writers []string
-	for _, name := range slices.Sorted(maps.Keys(d.Settings.Labels)) {
-		if !d.Pull.HasLabel(name) {
-			continue
-		}
-		if d.Labels[name].Writer {
-			writers = append(writers, name)
-		} else {
-			others = append(others, name)
-		}
-	}
-	byAge := func(a, b string) int { return d.Labels[a].At.Compare(d.Labels[b].At) }
-	slices.SortStableFunc(others, byAge)
-	slices.SortStableFunc(writers, byAge)
-	return append(others, writers...)
+	names := group.Filter(slices.Sorted(maps.Keys(d.Settings.Labels)), d.Pull.HasLabel)
+	slices.SortStableFunc(names, func(a, b string) int { return d.Labels[a].At.Compare(d.Labels[b].At) })
+	isWriters := func(name string) bool { return d.Labels[name].Writer }
+	return append(slices.DeleteFunc(slices.Clone(names), isWriters), group.Filter(names, isWriters)...)
 }
 
 // modifiers returns those whose label passes a test, sorted.
 func (d *decider) modifiers(counts func(label string) bool) []config.Modifier {
-	on := []config.Modifier{}
-	for name, modifier := range d.Settings.Modifiers {
-		if counts(name) {
-			on = append(on, modifier)
-		}
-	}
+	names := group.Filter(slices.Collect(maps.Keys(d.Settings.Modifiers)), counts)
+	on := group.Map(names, func(name string) config.Modifier { return d.Settings.Modifiers[name] })
 	slices.Sort(on)
 	return slices.Compact(on)
 }

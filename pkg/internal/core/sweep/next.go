@@ -7,6 +7,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // everyConfig is the pattern that fits all keys.
@@ -92,8 +93,7 @@ func (d *decider) pointsDue(coverage evidence.Coverage, request Request) (due []
 	latest := d.latestOwn()
 	allHalted := latest != nil && d.covers(latest) && (halted[latest.CorrelationID] || latest.cancelStands())
 	for _, point := range coverage.Points {
-		clearsNothing := point.State == evidence.UnderFloor && request.Narrow() && !point.Measurement.Run.Narrow
-		if !point.Asked || point.State.OK() || clearsNothing {
+		if point.State.OK() || !request.canFix(point) {
 			continue
 		}
 		last := point.LastTry()
@@ -104,6 +104,18 @@ func (d *decider) pointsDue(coverage evidence.Coverage, request Request) (due []
 		}
 	}
 	return due, byItself
+}
+
+// canFix reports whether a run for the request would measure a point so that it counts. A narrow run clears no low score of a full one.
+func (r Request) canFix(point evidence.Point) bool {
+	return point.Asked && (point.State != evidence.UnderFloor || !r.Narrow() || point.Measurement.Run.Narrow)
+}
+
+// labelsAreTooNarrow reports whether points must run again, and no run under the present labels can fix any of them.
+func (d *decider) labelsAreTooNarrow(coverage evidence.Coverage) bool {
+	isCollected := d.collected(coverage) != nil
+	lacking := group.Filter(coverage.Points, func(p evidence.Point) bool { return !p.State.OK() || !isCollected && d.needsFullLabel(p) })
+	return len(lacking) > 0 && coverage.In(evidence.Assigned) == 0 && !slices.ContainsFunc(lacking, d.askedFor().canFix)
 }
 
 // haltedSweeps returns the sweeps whose remaining points must not be sent unasked. Either the sweep stops

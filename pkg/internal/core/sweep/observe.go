@@ -8,6 +8,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 func (d *decider) observeRuns() {
@@ -34,12 +35,9 @@ func (s Sweep) owns(run ci.Run) bool { return run.CorrelationID == s.Correlation
 // runsAmong returns the sweep's runs, oldest first. One that an event named counts
 // even while it cannot be read.
 func (s Sweep) runsAmong(runs []ci.Run) []ci.Run {
-	var own []ci.Run
-	for _, run := range runs {
-		if (s.owns(run) || run.ID == s.RunID) && !slices.Contains(s.DuplicateRunIDs, run.ID) {
-			own = append(own, run)
-		}
-	}
+	own := group.Filter(runs, func(run ci.Run) bool {
+		return (s.owns(run) || run.ID == s.RunID) && !slices.Contains(s.DuplicateRunIDs, run.ID)
+	})
 	for _, id := range s.NamedRunIDs {
 		if !slices.ContainsFunc(own, func(run ci.Run) bool { return run.ID == id }) && !slices.Contains(s.DuplicateRunIDs, id) {
 			own = append(own, ci.Run{ID: id})
@@ -126,12 +124,8 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 		}
 	}
 	known := sweep.Attempt()
-	// Its end is told once, with the causes of its failures.
-	if sweep.Stop == nil && slices.ContainsFunc(run.Jobs, func(job ci.Job) bool { return job.Pending }) {
-		if sweep.Outcome != "" && run.Attempt == known.Number {
-			return
-		}
-		run.Done, run.Conclusion = false, ""
+	if sweep.Outcome != "" && run.Attempt == known.Number && sweep.lacksJobsOf(run) {
+		return
 	}
 	stale := run.Attempt < known.Number || run.Attempt == known.Number && !run.Done && known.Conclusion != ""
 	if stale || sweep.hasEnded(run, d.Now) {
@@ -145,6 +139,13 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 	if mustCancel {
 		d.stop(sweep, reasonResumed, "")
 	}
+}
+
+// lacksJobsOf reports whether a run's jobs, or the causes of their failures, are still to be read.
+// A sweep's end is told once, with all of them. Only a cancel of our own needs none.
+func (s Sweep) lacksJobsOf(run ci.Run) bool {
+	cancelledByUs := s.Stop != nil && run.Attempt <= s.Stop.Through && run.Conclusion == ci.Cancelled
+	return run.JobsUnread && !cancelledByUs || s.Stop == nil && slices.ContainsFunc(run.Jobs, func(job ci.Job) bool { return job.Pending })
 }
 
 // observeGone gives a sweep up only after a while, as a run that lives can be unknown for some time.
@@ -183,6 +184,12 @@ func (d *decider) recordAttempt(sweep *Sweep, run ci.Run) {
 		sweep.Attempts = sweep.Attempts[:len(sweep.Attempts)-1]
 	}
 	attempt := evidence.Summarize(run)
+	sweep.Outcome, sweep.EndedAt = "", time.Time{}
+	if run.Done && !sweep.lacksJobsOf(run) {
+		sweep.Outcome, sweep.EndedAt = sweep.outcomeOf(attempt), run.UpdatedAt
+	} else {
+		attempt.Conclusion = ""
+	}
 	sweep.Attempts = append(sweep.Attempts, attempt)
 	sweep.RunNumber, sweep.RunURL, sweep.JobTimes = run.Number, run.URL, evidence.JobTimes(run.Jobs)
 	sweep.Jobs = evidence.WithStatus(sweep.Jobs, run.Jobs)
@@ -190,11 +197,7 @@ func (d *decider) recordAttempt(sweep *Sweep, run ci.Run) {
 		sweep.JobsEnded, sweep.ProgressAt = ended, d.Now
 	}
 	sweep.Hangs = evidence.Hangs(sweep.Jobs, run.Jobs, d.Now)
-	sweep.Interrupted = run.Conclusion == ci.Cancelled && ci.WasInterrupted(run.Jobs)
-	sweep.Outcome, sweep.EndedAt = "", time.Time{}
-	if run.Done {
-		sweep.Outcome, sweep.EndedAt = sweep.outcomeOf(attempt), run.UpdatedAt
-	}
+	sweep.Interrupted = attempt.Conclusion == ci.Cancelled && ci.WasInterrupted(run.Jobs)
 }
 
 // outcomeOf says how an attempt ended. Whether its jobs were enough is judged point by point.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const (
@@ -31,6 +32,8 @@ func NextPoll(state State, facts Facts) time.Duration {
 			wait = cmp.Or(wait, heldPoll)
 		case sweep.awaitsAnswer(facts.Now):
 			return searchPoll
+		case sweep.Passed() && sweep.Covers == facts.Pull.Head && !slices.ContainsFunc(facts.Runs, func(run ci.Run) bool { return run.ID == sweep.RunID }):
+			return searchPoll // a revert has just made its run count again, and the advice on reuse needs that run
 		case sweep.ReadingResults() && facts.Review != nil && sweep.Covers == facts.Pull.Head:
 			wait = RunPoll // in case its work gave up
 		case sweep.Live() || sweep.needsPoll(facts.Now):
@@ -72,18 +75,10 @@ func (s Sweep) awaitsAnswer(now time.Time) bool {
 // runs are getting on, and with them the blocked ones that could go on beside them.
 // It is empty if anything else is waited for.
 func (s State) OnlyRunning(now time.Time) []Sweep {
-	var running []Sweep
-	for _, sweep := range s.Sweeps {
-		// An external run is watched closely until it shows whether it benchmarks at all.
-		plain := sweep.Phase() == Running && sweep.GoneSince.IsZero() && (!sweep.External || sweep.Attempt().Jobs > 0)
-		if sweep.Live() && !plain || sweep.needsPoll(now) {
-			return nil
-		}
-		if plain {
-			running = append(running, sweep)
-		}
-	}
-	if len(running) == 0 {
+	// An external run is watched closely until it shows whether it benchmarks at all.
+	isPlain := func(s Sweep) bool { return s.Phase() == Running && s.GoneSince.IsZero() && !s.isIdle() }
+	running := group.Filter(s.Sweeps, isPlain)
+	if len(running) == 0 || slices.ContainsFunc(s.Sweeps, func(s Sweep) bool { return s.Live() && !isPlain(s) || s.needsPoll(now) }) {
 		return nil
 	}
 	return append(running, s.unwantedBlocked()...)

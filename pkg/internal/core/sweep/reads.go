@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 )
@@ -51,7 +52,8 @@ func (d *decider) reads() []Read {
 				read.Revision += fmt.Sprint(" ", endedRuns, " ", d.Review.Key)
 			}
 			isStale := last.Revision != read.Revision || last.Attempt != read.Attempt || last.Partial != read.Partial
-			isDue = attempt.Passed > 0 && (read.ByJob || !read.Partial) && isStale
+			hasRows := slices.ContainsFunc(sweep.Jobs, func(job evidence.Job) bool { return job.Conclusion == ci.Succeeded })
+			isDue = hasRows && (read.ByJob || !read.Partial) && isStale
 		} else {
 			ranToItsEnd := (sweep.Outcome == Passed || sweep.Outcome == Failed) && attempt.Passed+len(attempt.Failures) > 0
 			rechecked := sweep.Results == ResultsFailed && last.Revision != read.Revision

@@ -7,6 +7,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -136,8 +137,11 @@ func (d *decider) rerunConfig(actor, key string, coverage evidence.Coverage) str
 // askForRun lets the next run try the lacking points of some configs, and with all their good ones too.
 // It returns why no run can start, or "".
 func (d *decider) askForRun(actor, pattern string, all bool) string {
+	if !all && d.labelsAreTooNarrow(d.assess()) {
+		return "The present labels leave out what must run again. Change them to run all of the sweep."
+	}
 	if _, block := d.request(); block.Reason != "" {
-		return block.refusal()
+		return refusalWhileBlocked
 	}
 	d.Retry.add(pattern, actor)
 	if !all {
@@ -185,9 +189,6 @@ func (d *decider) mayRerunUnasked(sweep Sweep) bool {
 }
 
 // earlierFailures returns those of the attempts before the latest.
-func (s Sweep) earlierFailures() (earlier evidence.Failures) {
-	for _, attempt := range s.Attempts[:max(len(s.Attempts)-1, 0)] {
-		earlier = append(earlier, attempt.Failures...)
-	}
-	return earlier
+func (s Sweep) earlierFailures() evidence.Failures {
+	return group.FlatMap(s.Attempts[:max(len(s.Attempts)-1, 0)], func(a evidence.Attempt) []evidence.Failure { return a.Failures })
 }

@@ -64,7 +64,7 @@ func (v tree) review(t *rapid.T) sweep.Review {
 		if err != nil {
 			t.Fatal(err)
 		}
-		reviewedTrees[v] = sweep.Review{Key: report.SweepKey, Plan: plan.Of(report), BlobID: head.BlobID}
+		reviewedTrees[v] = sweep.Review{Key: report.SweepKey, Plan: plan.Of(report), Entry: head.Entry}
 	}
 	return reviewedTrees[v]
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // State is all that is remembered about a pull request's sweeps.
@@ -75,13 +76,7 @@ func (r Request) Selection() plan.Options {
 // options returns those that the request turns on.
 func (r Request) options() []ci.Option {
 	byMode := map[ci.Option]bool{ci.WithTrim: r.Mode.Trim, ci.WithFailFast: r.Mode.FailFast, ci.WithCanary: r.Mode.Canary}
-	var options []ci.Option
-	for _, option := range ci.AllOptions() {
-		if byMode[option] || r.Has(config.Modifier(option)) {
-			options = append(options, option)
-		}
-	}
-	return options
+	return group.Filter(ci.AllOptions(), func(option ci.Option) bool { return byMode[option] || r.Has(config.Modifier(option)) })
 }
 
 // sameWork reports whether both run the same jobs, in whatever order.

@@ -37,8 +37,10 @@ type Status struct {
 	Uncollected bool
 	Request     Request
 	Block       Block
-	// Unmet is set when the labels ask for something that Sweep is not.
+	// Unmet is set when the labels ask for something that Sweep is not, or when only a new run can help and Block keeps it from starting.
 	Unmet bool
+	// LabelsTooNarrow is set when the labels leave out all that must run again.
+	LabelsTooNarrow bool
 	// NothingToRun is set when the change selects no point and no eval.
 	NothingToRun bool
 	// Unselected is set when points change that no entry selects, and nobody waived that.
@@ -83,7 +85,7 @@ func Describe(state State, facts Facts) Status {
 		Sweep: d.current(coverage), NothingToRun: d.nothingToRun(), RerunBy: d.Retry.Actor, Durations: d.Durations, Confirmations: d.confirmations(),
 	}
 	status.Request, status.Block = d.request()
-	status.Asked = d.askedFor().Selection()
+	status.Asked, status.LabelsTooNarrow = d.askedFor().Selection(), d.labelsAreTooNarrow(coverage)
 	status.Unselected = d.Review != nil && len(Unselected(d.Review.Findings, d.Waivers)) > 0
 	status.Unmet = status.Sweep == nil || status.Block.Reason == TwoLabels || status.Request.Label != "" && !status.Sweep.sameWork(status.Request)
 	if status.awaitsNewRun() {
@@ -97,6 +99,7 @@ func Describe(state State, facts Facts) Status {
 	}
 	status.Failures, status.Blamed = failuresOf(coverage, status.Sweep)
 	status.Uncollected = d.CI.TakesPlan && coverage.Green() && status.Sweep != nil && status.Sweep.SentPlan && d.collected(coverage) == nil
+	status.Unmet = status.Unmet || status.Block.Reason != "" && status.needsNewRun()
 	if status.Sweep != nil && !status.Sweep.External {
 		status.Unsupported = d.CI.Lacks(status.Sweep.options())
 	}
@@ -107,12 +110,12 @@ func Describe(state State, facts Facts) Status {
 			}
 		}
 	}
+	asLabelled := Request{Mode: status.Request.Mode, Modifiers: d.modifiers(d.Pull.HasLabel)}
 	for i, sweep := range d.Sweeps {
 		if green := d.repeated(&d.Sweeps[i], coverage); green != nil && sweep.Head == d.Pull.Head && (sweep.Live() || sweep.Stop != nil && !sweep.Passed()) {
 			status.Repeats = append(status.Repeats, Repeat{sweep, *green})
 		}
-		if d.standsForHead(&sweep, coverage) && status.Request.Label != "" &&
-			sweep.sameWork(Request{Mode: status.Request.Mode, Modifiers: d.modifiers(d.Pull.HasLabel)}) {
+		if d.standsForHead(&sweep, coverage) && status.Request.Label != "" && sweep.sameWork(asLabelled) {
 			status.CoveredBy = sweep.RunID
 		}
 		if coverage.RestsOn(sweep.CorrelationID, evidence.State.OK) {
@@ -131,11 +134,17 @@ func Describe(state State, facts Facts) Status {
 
 // awaitsNewRun reports whether the points that are lacking wait for a run that has not started, so that no run explains them.
 func (s Status) awaitsNewRun() bool {
-	if s.Sweep == nil || s.Coverage.Green() || s.Coverage.Count(evidence.State.Bad) > 0 || s.Coverage.In(evidence.Assigned) > 0 {
+	if s.Sweep == nil || s.LabelsTooNarrow || s.Coverage.Green() || s.Coverage.Count(evidence.State.Bad) > 0 || s.Coverage.In(evidence.Assigned) > 0 {
 		return false
 	}
 	askedForNothing := s.Block.Reason == NoLabel || s.Block.Reason == Closed
 	return s.Assessed && s.Sweep.Passed() || s.Sweep.Superseded && !askedForNothing
+}
+
+// needsNewRun reports whether the next step is another run with a plan, and not a fix by the author.
+func (s Status) needsNewRun() bool {
+	needsFix := s.Coverage.In(evidence.UnderFloor) > 0 || slices.ContainsFunc(s.Failures, func(f evidence.Failure) bool { return f.Cause == config.Workload })
+	return s.Sweep != nil && s.Sweep.SentPlan && !s.InProgress() && !needsFix && (s.Uncollected || !s.Coverage.Green())
 }
 
 // failuresOf returns the failed jobs behind the points that failed or, if there are none, those of the sweep that is shown.

@@ -93,7 +93,7 @@ type Work struct {
 	Holds string         `json:"holds,omitempty"`
 	// ToCollect is set if no point was lacking. Any Jobs then replace artifacts that are gone.
 	ToCollect bool `json:"to_collect,omitempty"`
-	// Files has the blob ids of the files behind its points, by path.
+	// Files has the versions of the files behind its points, by path.
 	Files map[string]string `json:"files,omitempty"`
 	// Saving is what it did not have to measure again. Without a plan, it is what a plan would have saved.
 	Saving Saving `json:"saving,omitzero"`

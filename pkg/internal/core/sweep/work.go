@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -60,13 +61,13 @@ func (d *decider) nextWork(coverage evidence.Coverage, due []plan.Point, request
 		switch {
 		case isDue[point.ID].ID != "", point.State == evidence.Good && point.Asked && !d.canCarry(*point.Measurement):
 			send = append(send, point.Point)
-		case point.State == evidence.Good && d.canCarry(*point.Measurement):
+		case point.State == evidence.Good && !d.needsFullLabel(point):
 			kept = append(kept, point)
 		case point.State != evidence.Waived:
 			completes = false
 		}
 	}
-	if len(send) == 0 && !completes {
+	if len(due) == 0 && !completes {
 		return Work{}, false
 	}
 	work := d.planWork(send, request)
@@ -141,7 +142,7 @@ func (d *decider) planWork(points []plan.Point, request Request) Work {
 	}
 	for _, point := range points {
 		for _, file := range point.Files {
-			work.Files[file] = d.Review.BlobID(file)
+			work.Files[file] = d.versionOf(file)
 		}
 		if before, known := measured[point.ID.Slot()]; known && before.id != point.ID {
 			work.addCause(d.filesChanged(point, before.id, before.files))
@@ -150,16 +151,19 @@ func (d *decider) planWork(points []plan.Point, request Request) Work {
 	return work
 }
 
+// versionOf changes with a file's content, its mode or, for a link, its target.
+func (d *decider) versionOf(file string) string { return fmt.Sprint(d.Review.Entry(file)) }
+
 // filesChanged returns the files through which a point differs from an earlier one, or nil if its settings differ.
-func (d *decider) filesChanged(point plan.Point, before plan.ID, blobs map[string]string) []string {
+func (d *decider) filesChanged(point plan.Point, before plan.ID, versions map[string]string) []string {
 	if before.WithoutFiles() != point.ID.WithoutFiles() {
 		return nil
 	}
-	isSame := func(file string) bool { return d.Review.BlobID(file) == blobs[file] }
+	isSame := func(file string) bool { return d.versionOf(file) == versions[file] }
 	if changed := slices.DeleteFunc(slices.Clone(point.Files), isSame); len(changed) > 0 {
 		return changed
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(blobs)), isSame) // an edit was taken back
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(versions)), isSame) // an edit was taken back
 }
 
 func (w *Work) addCause(files []string) {

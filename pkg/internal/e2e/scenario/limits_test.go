@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
@@ -23,6 +24,8 @@ func TestARunOverTheGPUHoursWaitsForAWaiverOrAHigherLimit(t *testing.T) {
 	pr.push(files{"README.md": "text"})
 	w.runs("success")
 	pr.says("spent 18.0 GPU-hours", "/sweep waive max-gpu-hours")
+	pr.sign(pull.ReviewBody, owner, checklist())
+	pr.shows(signOffCheck, "in_progress", "waits at the limit `sweep.max-gpu-hours`")
 
 	pr.say(maintainer, "/sweep waive max-gpu-hours for the release")
 	second := w.latest(2, "tp8 c8")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
@@ -74,6 +75,64 @@ func TestAnExpiredArtifactIsMeasuredAgainAndLeavesNoHole(t *testing.T) {
 	w.latest(2, allJobs...).play(nil)
 	pr.shows(sweepCheck, "success")
 	w.latest(2, allJobs...)
+}
+
+func TestExpiredPointsThatTheLabelsLeaveOutWaitForAFullLabel(t *testing.T) {
+	w := planWorld(t, mergeSettings("sweep: {workflow: sweep.yml, reusable: {workflow: sweep.yml, event: workflow_dispatch}}", ""))
+	pr, first := w.labelled(goesOn, allJobs...)
+	first.play(nil)
+	first.ExpireArtifacts()
+	pr.sign(pull.ReviewBody, owner, checklist())
+	pr.says("No run of this sweep can be published")
+	pr.unlabel(maintainer, goesOn)
+	pr.label(maintainer, "sweep-enabled")
+	pr.editMaster("conc-list: [4, 8]", "conc-list: [4, 64]") // the eval moves, and its old point is left out by any label
+	w.latest(2, "tp4 c4", "tp8 c4", "tp8 c64 eval").play(nil)
+	pr.unlabel(maintainer, "sweep-enabled")
+	pr.label(maintainer, goesOn)
+	if last := w.latest(3, "tp4 c8", "tp4 c16", "tp4 c32", "tp8 c64"); !last.Collect || last.carried() != 3 {
+		t.Errorf("the plan is %+v", last.sentPlan)
+	}
+}
+
+func TestATrimmedSweepAfterAFailedCanaryAsksForTheFullOne(t *testing.T) {
+	w := planWorld(t, nil)
+	pr, full := w.labelled(fullSweep, allJobs...)
+	w.do(func() { full.Finish("failure", failedJob(full.jobs()[0].named("").Name, outOfMemory)) })
+	pr.unlabel(maintainer, fullSweep)
+	pr.label(maintainer, "sweep-enabled")
+	w.latest(2, "tp4 c4", "tp8 c4", "tp4 c32 eval").play(nil)
+	pr.shows(sweepCheck, "failure", "a smaller one cannot make up for that")
+	pr.say(maintainer, "/sweep rerun")
+	contains(t, pr.lastComment(), "labels leave out")
+}
+
+func TestAFollowedFailureUnderUnknownLabelsIsNotHiddenByATrimmedRun(t *testing.T) {
+	w := newWorld(t, following())
+	pr := w.open(bump())
+	w.whileDown(func() {
+		pr.Label(maintainer, fullSweep)
+		workflowRun{pr.StartRun(ownWorkflow)}.fail(outOfMemory)
+		w.Hub.Advance(time.Minute)
+		pr.Unlabel(maintainer, fullSweep)
+		pr.Label(maintainer, "sweep-enabled")
+	})
+	pr.poke()
+	w.pass(pr.startOwn())
+	pr.shows(sweepCheck, "failure", "a smaller one cannot make up for that")
+}
+
+func TestAForksPushAfterAGreenSweepCollectsOnlyAfterANewLabel(t *testing.T) {
+	w := planWorld(t, nil)
+	pr := w.open(bump(), fork)
+	pr.label(maintainer, goesOn)
+	w.latest(1, allJobs...).play(nil)
+	pr.editMaster("conc-list: [4, 8]", "conc-list: [4]")
+	pr.says("there was a push since", "remove the label and apply it again")
+	w.runs("success")
+	pr.unlabel(maintainer, goesOn)
+	pr.label(maintainer, goesOn)
+	w.latest(2)
 }
 
 func TestAPushKeepsTheRunOrItsFinishedPoints(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
 )
 
 func TestEditingAScriptRunsItsConfigAndARevertRunsNothing(t *testing.T) {
@@ -21,7 +22,9 @@ func TestEditingAScriptRunsItsConfigAndARevertRunsNothing(t *testing.T) {
 	w.runs("success", "cancelled")
 	pr.shows(sweepCheck, "success", "11 of 11 points")
 	pr.push(files{example.Script: script + "export EDITED=1\n"})
-	w.latest(3, "tp8 c8")
+	w.latest(3, "tp8 c8").play(nil)
+	pr.push(files{example.Script: githubtest.Executable + script + "export EDITED=1\n"})
+	pr.says("A change to `" + example.Script + "` voided 7 measurements")
 }
 
 func TestACancelAlsoStopsTheRunThatWaitsForACancelledOne(t *testing.T) {

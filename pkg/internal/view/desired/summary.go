@@ -121,6 +121,8 @@ func (b *builder) stepAfterSweep(view phrase.Review, forSweep, forReview state.S
 		return forSignOff
 	case view.Conflicts():
 		return view.Summary().Step
+	case b.Sweep.Coverage.Complete() && b.Reuse.Command == "" && len(unmet) == 1 && unmet[0].Reason == merge.Reuse:
+		return state.Maintainer.Does("No run of this sweep can be published. If its artifacts have expired, comment `/sweep rerun all`.")
 	case signOff.NotNeeded():
 		return state.Maintainer.Does("The change needs no sign-off, and is ready to merge.")
 	case signOff.Verdict == signoff.Passed:

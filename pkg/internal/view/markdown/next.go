@@ -105,6 +105,10 @@ func (v SweepView) Next(reviewFailed bool) state.Step {
 		blockComesFirst = v.Block.Reason == sweep.Errors || v.Block.Reason == sweep.TwoLabels
 	}
 	switch {
+	case v.LabelsTooNarrow && v.Uncollected:
+		return maintainer("Some artifacts have expired, so no run holds all the rows. Change the labels to the full sweep; only those points run again.")
+	case v.LabelsTooNarrow && v.Request.Narrow() && !v.Coverage.Green() && !reviewFailed:
+		return author("The full sweep did not pass, and a smaller one cannot make up for that. Fix it and push, or change the labels to run all of it.")
 	case fix.Next != "" && blockComesFirst:
 		return fix
 	case reviewFailed:
@@ -161,11 +165,9 @@ func (v SweepView) nextAfter(s *sweep.Sweep) state.Step {
 	case v.Coverage.Green() && !v.Coverage.Complete():
 		return maintainer("This was not a full sweep. Change the labels to run all of it.")
 	case v.Uncollected:
-		return maintainer("Every point is measured, but no run holds all their rows. Comment `/sweep rerun` to collect them; that takes no GPU.")
+		return maintainer("Every point is measured, but no run holds all their rows. Comment `/sweep rerun` to collect them; only points whose artifacts have expired run again.")
 	case v.Coverage.Green():
 		return state.Step{}
-	case v.Request.Narrow() && !s.Narrow():
-		return author("The full sweep did not pass, and a smaller one cannot make up for that. Fix it and push, or change the labels to run all of it.")
 	case s.Superseded && v.Block.Reason != "":
 		return fix
 	case v.Coverage.In(evidence.Failed) == 0 && v.Coverage.Count(evidence.State.Bad) > 0:
