@@ -43,9 +43,9 @@ func TestAlignment(t *testing.T) {
 			"fp8 true [--speculative-config] [{--dtype auto half} {FAST 0 1}] []"},
 		"variables": {script("export FAST=$F\nSPEC=\nif probe; then SPEC='--speculative-config {}'; fi\n" +
 			"vllm serve $M --dtype \"$D\" --trust-remote-code $SPEC"), "fp8 true [--compilation-config.mode] [] [--dtype --speculative-config FAST]"},
-		"built in an array": {script("C=(vllm serve $M --dtype half -ep)\nC+=(--tep)\nFAST=1\n\"${C[@]}\""), "fp8 true [--speculative-config FAST] [] []"},
-		"a file of options": {script("FAST=1 vllm serve $M --dtype half -O.mode=3 --config c.yaml"), "fp8 true [] [] [--speculative-config]"},
-		"never reached":     {script("C=(vllm serve $M --dtype half -ep)\nC+=(--tep)\nstart \"${C[@]}\""), "fp8 true [--speculative-config FAST] [] [--tep]"},
+		"built in an array":  {script("C=(vllm serve $M --dtype half -ep)\nC+=(--tep)\nFAST=1\n\"${C[@]}\""), "fp8 true [--speculative-config FAST] [] []"},
+		"a file of options":  {script("FAST=1 vllm serve $M --dtype half -O.mode=3 --config c.yaml"), "fp8 true [] [] [--speculative-config]"},
+		"given to a starter": {script("C=(vllm serve $M --dtype half -ep)\nC+=(--tep)\nstart \"${C[@]}\""), "fp8 true [--speculative-config FAST] [] []"},
 		"the point's branch": {script("if [ $TP -gt 1 ]; then D=auto; else D=half; fi\nFAST=$EP_SIZE vllm serve $M --dtype $D -O.mode=3"),
 			"fp8 true [--speculative-config] [{--dtype auto half}] []"},
 		"a generation's own":  {workload("B200", "example/Heron-70B"), "default false [--blackwell] [] []"},

@@ -38,6 +38,10 @@ func TestARowAgainstItsRecipe(t *testing.T) {
 		{"no ep", "vllm", multiNode + "worker: {tp: 4, ep: 4}", agg("tensor-parallel-size: 4"), "`without expert parallelism`"},
 		{"the size of vLLM's ep", "vllm", "tp: 4, ep: 2", agg("tensor-parallel-size: 4, enable-expert-parallel: true"), "`ep` `2`"},
 		{"pp", "vllm", multiNode + "worker: {tp: 4}", agg("tensor-parallel-size: 4, pipeline-parallel-size: 2"), "`worker.pp` `1`"},
+		{"stages counted in tp", "vllm", multiNode + "worker: {tp: 8}", agg("tensor-parallel-size: 4, pipeline-parallel-size: 2"), ""},
+		{"TRT's context parallelism", "trtllm", "tp: 4", agg("tensor_parallel_size: 4, context_parallel_size: 2"), "on 8 GPUs in all"},
+		{"two nodes", "vllm", "tp: 4", "agg: {workers: 1, nodes: 2}", "`roles.agg.nodes` `2`"},
+		{"only a prefill role", "sglang", disagg, "prefill: {workers: 1}", "`decode.num-worker` `1`"},
 		{"dcp", "vllm", multiNode + "worker: {tp: 4, dcp-size: 4}", agg("tensor-parallel-size: 4"), "`worker.dcp-size` `4`"},
 		{"pcp", "vllm", "tp: 4", agg("tensor-parallel-size: 4, prefill-context-parallel-size: 2"), "`pcp-size` `1`"},
 		{"SGLang's pcp", "sglang", multiNode + "worker: {tp: 1, pcp-size: 8}", agg("tp-size: 8, attn-cp-size: 8"), ""},
@@ -92,7 +96,23 @@ func TestARowAgainstItsScript(t *testing.T) {
 		library = "wants() {\n  [ $KV_OFFLOADING = none ] && return 1\n  [ \"$KV_OFFLOAD_BACKEND\" = $1 ] || exit 1\n}\n"
 		helped  = "source $(dirname $0)/../../a_lib.sh\nARGS=\nif wants native; then ARGS='--kv-offloading-size 9'; fi\n" + serve
 	)
+	options := func(text string) string { return "cat >o.yml <<E\n" + text + "\nE\n" }
+	const trt = "mpirun -n 1 trtllm-serve m --tp_size $TP --extra_llm_api_options o.yml\n"
+	const table = "case $TP in 2) M=0.9;; 8) M=0.8;; esac\n"
 	for _, c := range []struct{ name, row, script, says string }{
+		{"TRT", "tp: 4", "trtllm-serve m --tp_size 8\n", "with `tp` `8`"},
+		{"vLLM's module", "tp: 4", "python3 -m vllm.entrypoints.openai.api_server -tp 8\n", "with `tp` `8`"},
+		{"in a container", "tp: 4", "docker run image bash -c \"vllm serve m -tp $((TP * 2))\"\n", "with `tp` `8`"},
+		{"a command that is only printed", "tp: 4", "echo vllm serve m -tp 8\n", ""},
+		{"an options file", "tp: 4", options("sizes: [$(probe)]\nenable_attention_dp: true") + trt, "`dp-attn` `on`"},
+		{"an appended option", "tp: 4, dp-attn: true", options("a: 1") + "echo \"enable_attention_dp: $DP_ATTENTION\" >>o.yml\n" + trt, ""},
+		{"options that may be appended", "tp: 4, dp-attn: true", options("a: 1") + "probe && echo 'enable_attention_dp: true' >>o.yml\n" + trt, ""},
+		{"options that are edited", "tp: 4", options("enable_attention_dp: true") + "sed -i s/true/false/ o.yml\n" + trt, ""},
+		{"options from elsewhere", "tp: 4, dp-attn: true", trt, ""},
+		{"a value with no arm", "tp: 4", table + "vllm serve m -tp $TP --gpu-memory-utilization $M\n", "sets `$M`"},
+		{"a value with an arm", "tp: 8", table + "vllm serve m -tp $TP --gpu-memory-utilization $M\n", ""},
+		{"a value from the workflow", "tp: 4", "check_env_vars M\n" + table + "vllm serve m -tp $TP --gpu-memory-utilization $M\n", ""},
+		{"a pattern that refuses it", "tp: 4", "[[ $TP =~ ^(2|8)$ ]] || exit 1\n" + serve, "error at line 1"},
 		{"all agrees", "tp: 4", "ARGS=\n" + serve, ""},
 		{"a fixed size", "tp: 4", "vllm serve m -tp 8\n", "with `tp` `8`"},
 		{"an ignored size", "tp: 4, pp: 2", "ARGS=\n" + serve, "with `pp` `1`"},
@@ -119,13 +139,25 @@ func TestCommandsThatCannotDoWhatTheySay(t *testing.T) {
 	const recipe = "benchmarks/single_node/srt-slurm-recipes/r.yaml"
 	using := files{wrenMaster: agenticMaster("sglang", "tp: 4, srt-recipe: r.yaml"), recipe: "{}"}
 	for command, says := range map[string]string{
-		`for n in 1 2; do run $n`: "does not parse",
-		`bash -c 'if a; then b'`:  "does not parse",
-		`bash -c "$A; fi"`:        "",
-		`[ "$A" = b] && run`:      "misreads",
-		`PORT = 8000`:             "misreads",
-		`run –-port 1`:            "long dash",
-		`echo "“a”" = b; [ a ]`:   "",
+		`for n in 1 2; do run $n`:                                                  "does not parse",
+		`bash -c 'if a; then b'`:                                                   "does not parse",
+		`bash -c "$A; fi"`:                                                         "",
+		`[ "$A" = b] && run`:                                                       "misreads",
+		`PORT = 8000`:                                                              "misreads",
+		`client --a \ --b`:                                                         "joins no lines",
+		`client --conc 4 --conc 8`:                                                 "contradict",
+		`client --stream --no-stream`:                                              "contradict",
+		`client --input a:1 --input b:2`:                                           "",
+		`client --extra '{"a":1'`:                                                  "not valid JSON",
+		`jq --compact-output '{"a": .b}'`:                                          "",
+		`A=--eager; $A`:                                                            "would be run",
+		`> log 2>&1 &`:                                                             "would be run",
+		`> log`:                                                                    "",
+		`A="--seed 4"; vllm serve m "$A"`:                                          "one argument",
+		`vllm serve m --seed {SEED}`:                                               "no `$`",
+		`echo "a: b: c" >o; trtllm-serve m --config o`:                             "not valid YAML",
+		`run –-port 1`:                                                             "long dash",
+		`echo "“a”" = b; [ a ]`:                                                    "",
 		`vllm serve m --speculative-config '{"method":"mtp"}'`:                     "",
 		`vllm serve m --speculative-config "{\"n\": $N$MORE}"`:                     "",
 		`vllm serve m --speculative-config "{"method":"$M"}"`:                      "not valid JSON",
@@ -155,6 +187,8 @@ func TestCommandsThatCannotDoWhatTheySay(t *testing.T) {
 	}
 	checkRules(t, []string{"shell-broken"}, []scenario{
 		{"one point's branch", nil, launchScript("A=; [ $CONC -gt 8 ] && A=\"-tp $CONC\"; vllm serve m -tp 1 $A"), wanting("shell-broken 1", "contradict")},
+		{"an indented end of a here-document", nil, launchScript("cat <<E\na\n  E\nrun\n"), wanting("shell-broken 1", "is indented")},
+		{"a command as a list", using, files{recipe: "setup: {command: [bash, -c, 'if a; then b']}"}, wanting("shell-broken 1", "does not parse")},
 		{"two names of a flag", using, flags("tp-size: 4, tensor-parallel-size: 8"), wanting("shell-broken 1", "contradict")},
 		{"a switch that is off", using, flags("enable-hierarchical-cache: true, disable-radix-cache: false"), nil},
 		{"JSON in a flag", using, flags(`model-loader-extra-config: '{"a": True}'`), wanting("shell-broken 1", "not valid JSON")},

@@ -71,7 +71,7 @@ func TestAPointIsTouchedByWhatItRuns(t *testing.T) {
 		"a value moved from there": {files{sharedFile: deleted, bundleFile: bundled("name: heron", "benchmark: {env: {SEED: 1}}")}, "[]", ""},
 		"telemetry":                {files{"configs/srt-recipes/telemetry-dcgm.yaml": "dcgm: on\n"}, "[24]", "notice"},
 		"a broken recipe":          {files{bundleFile: "{"}, "[4 8]", ""},
-		"a script that it runs":    {files{folder + "deep.sh": "two\n"}, "[4 8 16 32]", "noticenotice"},
+		"a script that it runs":    {files{folder + "deep.sh": "two\n"}, "[4 8 16 32]", "notice"},
 		"a script that takes over": {files{folder + "heron_fp8_h200_vllm.sh": "two\n"}, "[4 8 16 32]", "notice"},
 		"other scripts":            {files{folder + "heron_fp8_h200_trt.sh": "two\n"}, "[]", ""},
 		"a library beside it":      {files{folder + "unused.sh": "two\n"}, "[]", "notice"},

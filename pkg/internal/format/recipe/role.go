@@ -24,19 +24,20 @@ func FieldAt(root *yamlx.Node, keys ...string) Field {
 	return Field{root.Get(keys...), strings.Join(keys, ".")}
 }
 
-func (f Field) fact() serving.Fact {
-	if !f.IsScalar() {
+// Fact returns the field's value and place. It is empty if the recipe lacks the field.
+func (f Field) Fact() serving.Fact {
+	if f.Is(yamlx.Null) {
 		return serving.Fact{}
 	}
 	return serving.Fact{Value: f.String(), Source: f.Path, Written: f.String(), Line: f.Line}
 }
 
-// count is like fact, for a field that counts only if it is a number.
+// count is like Fact, for a field that counts only if it is a number.
 func (f Field) count() serving.Fact {
 	if _, isNumber := f.Int(); !isNumber {
 		return serving.Fact{}
 	}
-	return f.fact()
+	return f.Fact()
 }
 
 // Role is one kind of worker in a recipe.
@@ -93,7 +94,7 @@ func (r Role) describe() serving.Server {
 			server[property] = fact
 		}
 	}
-	server[serving.Workers], server[serving.GPUsHeld] = r.Workers.count(), r.GPUs.count()
+	server[serving.Workers], server[serving.GPUsHeld], server[serving.Nodes] = r.Workers.count(), r.GPUs.count(), r.Nodes.count()
 	if r.Launch.Engine == shell.ATOM && len(r.Args.Fields()) > 0 {
 		server[serving.TP] = r.GPUs.count()
 	}
@@ -105,9 +106,9 @@ func serversOf(root *yamlx.Node, prefill, decode, agg Role) [2]serving.Server {
 	first, second := prefill.Server, decode.Server
 	if prefill.Workers.Count(0) == 0 && cmp.Or(agg.Workers.Node, agg.Args.Node) != nil {
 		first, prefill = agg.Server, agg
-		if decode.Workers.Node == nil && decode.Args.Node == nil {
-			second[serving.Workers] = serving.Fact{Value: "0", Source: decode.Workers.Path, Written: "0", Line: cmp.Or(agg.Workers.Node, agg.Args.Node).Line}
-		}
+	}
+	if only := cmp.Or(agg.Workers.Node, agg.Args.Node, root.Get("roles", "prefill", "workers")); only != nil && decode.Workers.Node == nil && decode.Args.Node == nil {
+		second[serving.Workers] = serving.Fact{Value: "0", Source: decode.Workers.Path, Written: "0", Line: only.Line}
 	}
 	// The whole deployment speculates or offloads if either kind of worker does.
 	for _, property := range []serving.Property{serving.Backend, serving.Offloading, serving.Speculation} {
@@ -120,12 +121,12 @@ func serversOf(root *yamlx.Node, prefill, decode, agg Role) [2]serving.Server {
 	if first[serving.Offloading].Value == serving.Off && (strings.Contains(connector, "lmcache") || strings.Contains(connector, "kvbm")) {
 		delete(first, serving.Offloading)
 	}
-	env := func(name string) serving.Fact { return FieldAt(root, "benchmark", "env", name).fact() }
+	env := func(name string) serving.Fact { return FieldAt(root, "benchmark", "env", name).Fact() }
 	if stated := env("SPEC_DECODING"); stated.Value != "" && stated.Value != "none" && first[serving.Speculation].Value != "" {
 		stated.Value = serving.On
 		first[serving.Speculation] = stated
 	}
-	engine := prefill.engine.fact()
+	engine := prefill.engine.Fact()
 	engine.Value = prefill.Launch.Engine.Name
 	first[serving.Engine], first[serving.StatedOffloading] = engine, env("KV_OFFLOADING")
 	first[serving.StatedConc] = FieldAt(root, "benchmark", "env", "CONC").count()

@@ -193,6 +193,11 @@ func Commands(node *yamlx.Node) []yamlx.Pair {
 		if field.Value.Is(yamlx.String) && commandKey().MatchString(field.Key) {
 			commands = append(commands, field)
 		}
+		// In a list such as [bash, -c, TEXT], only the text is for a shell.
+		if items := field.Value.Elements(); len(items) > 2 && strings.HasSuffix(items[0].Str(), "sh") && strings.HasSuffix(items[1].Str(), "c") {
+			field.Value = items[2]
+			commands = append(commands, field)
+		}
 		commands = append(commands, Commands(field.Value)...)
 	}
 	return commands

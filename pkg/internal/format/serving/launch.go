@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -34,7 +35,7 @@ func OfLaunch(l shell.Launch) Server {
 	tp, pp, dp := size("tensor-parallel-size", "tp-size", "tp"), size("pipeline-parallel-size", "pp-size"), size("data-parallel-size", "dp-size")
 	pcp, ep := size("prefill-context-parallel-size"), size("ep-size", "moe-expert-parallel-size")
 	s := Server{
-		TP: tp, PP: pp, PCP: pcp, DCP: size("decode-context-parallel-size", "dcp-size"), EP: ep,
+		TP: tp, PP: pp, PCP: pcp, DCP: size("decode-context-parallel-size", "dcp-size"), EP: ep, Nodes: size("nnodes"),
 		DPAttention: isOn("enable-dp-attention", "enable-attention-dp"), Speculation: isOn("speculative-config", "speculative-algorithm", "spec-method", "mtp"),
 	}
 	s[Offloading], s[Backend] = offloadingOf(l)
@@ -60,10 +61,14 @@ func OfLaunch(l shell.Launch) Server {
 		if isOn("attn-cp-size", "enable-prefill-cp").Value != Off { // this splits the prefill over the same GPUs, so rows write it in two ways
 			s[TP], s[PCP] = tp.sized(tp.Int(), 1, tp.Int()/max(size("attn-cp-size").Int(), 1)), Fact{}
 		}
+	case shell.TRT:
+		width *= size("context-parallel-size", "cp-size").Int()
+		s[TP], s[PCP] = tp.sized(tp.Int(), width), Fact{}
 	case shell.ATOM:
 		s[TP] = tp.sized(width*dp.Int(), width)
 		width, s[EP], s[ExpertParallel], s[Speculation] = 0, Fact{}, isOn("enable-expert-parallel"), isOn("method", "mtp")
 	}
+	tp.Written = fmt.Sprintf("%s, on %d GPUs in all", cmp.Or(tp.Written, "1"), width*pp.Int()*pcp.Int())
 	s[GPUsUsed] = tp.sized(width * pp.Int() * pcp.Int())
 	return s
 }

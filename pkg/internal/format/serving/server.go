@@ -19,6 +19,7 @@ type Property string
 const (
 	Engine         Property = "engine"
 	Workers        Property = "workers"
+	Nodes          Property = "nodes"
 	TP             Property = "`tp`"
 	PP             Property = "`pp`"
 	PCP            Property = "`pcp-size`"
@@ -89,7 +90,8 @@ type Difference struct {
 
 // topics groups the properties that one mistake changes together.
 var topics = [][]Property{
-	{Engine}, {Workers}, {TP, PP, PCP, GPUsUsed, GPUsHeld}, {DCP}, {ExpertParallel, EP}, {DPAttention}, {Speculation}, {Offloading, Backend, StatedOffloading},
+	{Engine}, {Workers}, {TP, PP, PCP, GPUsUsed, GPUsHeld, Nodes}, {DCP}, {ExpertParallel, EP}, {DPAttention},
+	{Speculation}, {Offloading, Backend, StatedOffloading},
 }
 
 // Compare returns the first difference in each topic. It skips the properties that either side does not know.
@@ -120,6 +122,9 @@ func OfRow(row *matrix.Row) [2]Server {
 	first[Engine], first[Speculation], first[StatedOffloading] = framework, speculation.switched(speculation.Value != "none"), offloading
 	if row.Settings.Get("offloading") != nil { // the field's former name
 		offloading = top("offloading", "")
+	}
+	if !row.MultiNode() {
+		first[Nodes] = Fact{Value: "1", Source: "multinode", Written: "false", Line: row.Settings.Line}
 	}
 	backend := top("kv-offload-backend", "")
 	// Only agentic rows have to state their offloading. A backend that is new to sweepgate may be turned on in any way.

@@ -12,7 +12,7 @@ import (
 
 // Engine is how one inference server is started. Its flags are named without their dashes.
 type Engine struct {
-	// Name is part of a config's `framework`, a workload's key, and the program of `NAME serve`.
+	// Name is part of a config's `framework`, a workload's key, and the program of `NAME serve` or `NAME-serve`.
 	Name string
 	// module is the Python module that starts the server, or "".
 	module  string
@@ -30,7 +30,7 @@ type Engine struct {
 
 // VLLM is `vllm serve`.
 var VLLM = &Engine{
-	Name: "vllm",
+	Name: "vllm", module: "vllm.entrypoints.openai.api_server",
 	aliases: map[string]string{
 		"tp": "tensor-parallel-size", "pp": "pipeline-parallel-size", "dp": "data-parallel-size", "ep": "enable-expert-parallel",
 		"dcp": "decode-context-parallel-size", "pcp": "prefill-context-parallel-size", "dpl": "data-parallel-size-local",
@@ -93,30 +93,29 @@ func EngineOf(name string) *Engine {
 
 func anyOf(patterns ...string) func() *regexp.Regexp { return lazy.Regexp(strings.Join(patterns, "|")) }
 
-func startsServer(words []Word) bool {
-	_, vllm := VLLM.arguments(words)
-	_, sglang := SGLang.arguments(words)
-	return vllm || sglang
-}
-
-// arguments returns the server's arguments, and whether the command starts the engine's server.
-func (e *Engine) arguments(words []Word) ([]Word, bool) {
-	if len(words) < 2 {
-		return nil, false
-	}
-	program := path.Base(words[0].Text)
-	if program == e.Name && words[1].Text == "serve" {
-		return words[2:], true
-	}
-	if e.module == "" || !words[0].Variable && !strings.HasPrefix(program, "python") {
-		return nil, false
-	}
-	for i := 1; i+1 < len(words) && strings.HasPrefix(words[i].Text, "-"); i++ {
-		if words[i].Text == "-m" && words[i+1].Text == e.module {
-			return words[i+2:], true
+// serverIn finds the server that a command starts, and its arguments. Other words may come first, as in `mpirun -n 1 trtllm-serve`.
+// The engine is nil if the command starts none.
+func serverIn(words []Word) (*Engine, []Word) {
+	for i := 1; i < len(words) && !slices.Contains(textTools, words[0].Text); i++ {
+		first, second := path.Base(words[i-1].Text), words[i].Text
+		for _, e := range knownEngines {
+			if strings.TrimSuffix(first, "-serve") == e.Name && second == "serve" || first == "-m" && e.module != "" && second == e.module {
+				return e, words[i+1:]
+			}
+			if first == e.Name+"-serve" {
+				return e, words[i:]
+			}
 		}
 	}
-	return nil, false
+	return nil, nil
+}
+
+// textTools start no program and edit no file that their arguments name.
+var textTools = []string{"echo", "printf", "cat", "grep", "pgrep", "pkill"}
+
+func startsServer(words []Word) bool {
+	e, _ := serverIn(words)
+	return e != nil
 }
 
 // WithoutTuning removes the tuning flags, and the tuning fields inside JSON values.

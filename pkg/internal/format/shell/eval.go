@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const (
@@ -28,21 +30,20 @@ type Evaluator struct {
 	library    map[string]*syntax.Stmt
 }
 
-// PastLimit reports whether the evaluator has used up its steps.
-func (v *Evaluator) PastLimit() bool { return v.steps > maxStepsPerReview }
-
 // Run is what a script does for one point.
 type Run struct {
 	Launches []Launch
+	// Faults are the mistakes in the commands that the script reaches.
+	Faults []Fault
 	// FailsAt is the line at which the script exits with an error, if it is certain to do so before any launch. Otherwise it is 0.
 	FailsAt int
 }
 
 // Evaluate follows a script with the given variables. library is the text of the files that
 // the script sources, whose short functions are followed too. Past a limit, the Run is empty.
-func (v *Evaluator) Evaluate(s *Script, library string, e *Engine, given map[string]Word) Run {
+func (v *Evaluator) Evaluate(s *Script, library string, given map[string]Word) Run {
 	v.steps += len(given)
-	if v.PastLimit() || s.PastLimit || s.Unparsed != nil {
+	if v.steps > maxStepsPerReview || s.PastLimit || s.Unparsed != nil {
 		return Run{}
 	}
 	if v.script != s {
@@ -53,11 +54,16 @@ func (v *Evaluator) Evaluate(s *Script, library string, e *Engine, given map[str
 		v.script, v.statements, v.library = s, file.Stmts, libraryFunctions(library)
 		v.steps += (len(s.masked) + len(library)) / bytesPerStep
 	}
-	w := &walk{script: s, engine: e, now: state{}, assigned: assignments{}, functions: map[string]*syntax.Stmt{}, library: v.library, launches: map[int]Launch{}}
+	w := &walk{script: s, now: state{}, assigned: assignments{}, functions: map[string]*syntax.Stmt{}, library: v.library, launches: map[int]Launch{}}
 	for name, word := range given {
 		w.now[name] = variable{words: []Word{word}}
 	}
 	w.statements(v.statements)
+	if len(w.launches) == 0 && w.now != nil { // another script may call a function that launches
+		for _, name := range slices.Sorted(maps.Keys(w.functions)) {
+			w.inSubshell(func() { w.callFunction(w.functions[name], []Word{unknownItems("@")}, nil) })
+		}
+	}
 	v.steps += w.steps
 	if w.steps > maxStepsPerPoint {
 		return Run{}
@@ -65,7 +71,8 @@ func (v *Evaluator) Evaluate(s *Script, library string, e *Engine, given map[str
 	if w.now == nil && len(w.launches) == 0 && !w.maySucceed {
 		return Run{FailsAt: w.line}
 	}
-	return Run{Launches: slices.SortedFunc(maps.Values(w.launches), func(a, b Launch) int { return a.Line - b.Line })}
+	launches := slices.SortedFunc(maps.Values(w.launches), func(a, b Launch) int { return a.Line - b.Line })
+	return Run{Launches: launches, Faults: group.Unique(append(w.faults, group.FlatMap(launches, Launch.Faults)...), group.Self)}
 }
 
 // libraryFunctions parses the short functions of a library. The long ones do the benchmarking, which would only cost time.
@@ -87,7 +94,6 @@ func libraryFunctions(library string) map[string]*syntax.Stmt {
 // walk is the evaluation of one script for one point.
 type walk struct {
 	script *Script
-	engine *Engine
 	now    state
 	// returned is the merged state of the current function's `return` statements so far.
 	returned state
@@ -97,6 +103,7 @@ type walk struct {
 	assigned           assignments
 	functions, library map[string]*syntax.Stmt
 	launches           map[int]Launch // by line
+	faults             []Fault
 	steps, depth       int
 	// statuses are those of the current function's `return` statements so far.
 	statuses []truth
@@ -123,6 +130,9 @@ func (w *walk) statements(list []*syntax.Stmt) truth {
 func (w *walk) statement(statement *syntax.Stmt) truth {
 	if w.now == nil || !w.spend(1) {
 		return maybe
+	}
+	if len(statement.Redirs) > 0 {
+		w.redirect(statement)
 	}
 	if statement.Background {
 		w.inSubshell(func() { w.command(statement.Cmd) })

@@ -1,9 +1,11 @@
 package shell
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -24,15 +26,11 @@ func (w *walk) arithmetic(expression syntax.ArithmExpr) (value int, known bool) 
 	case *syntax.ParenArithm:
 		return w.arithmetic(expression.X)
 	case *syntax.UnaryArithm:
-		value, known := w.arithmetic(expression.X)
-		switch expression.Op {
-		case syntax.Minus:
-			return -value, known
-		case syntax.Not:
-			return numberOf(value == 0), known
-		case syntax.Inc, syntax.Dec:
-			w.setOperandUnknown(expression.X)
+		operand, known := w.arithmetic(expression.X)
+		if expression.Op != syntax.Inc && expression.Op != syntax.Dec {
+			return compute(&syntax.UnaryArithm{Op: expression.Op, X: number(operand)}, known)
 		}
+		w.setOperandUnknown(expression.X)
 	case *syntax.BinaryArithm:
 		return w.binaryArithmetic(expression)
 	}
@@ -40,7 +38,6 @@ func (w *walk) arithmetic(expression syntax.ArithmExpr) (value int, known bool) 
 }
 
 func (w *walk) binaryArithmetic(expression *syntax.BinaryArithm) (value int, known bool) {
-	operator := expression.Op.String()
 	a, knowsA := w.arithmetic(expression.X)
 	if choices, is := expression.Y.(*syntax.BinaryArithm); is && expression.Op == syntax.TernQuest && knowsA {
 		if a != 0 {
@@ -49,39 +46,28 @@ func (w *walk) binaryArithmetic(expression *syntax.BinaryArithm) (value int, kno
 		return w.arithmetic(choices.Y)
 	}
 	b, knowsB := w.arithmetic(expression.Y)
-	known = knowsA && knowsB
-	switch holds, compares := compareNumbers(a, operator, b); {
-	case compares:
-		return numberOf(holds), known
-	case operator == "&&":
-		return numberOf(a != 0 && b != 0), known
-	case operator == "||":
-		return numberOf(a != 0 || b != 0), known
-	case operator == "+":
-		return a + b, known
-	case operator == "-":
-		return a - b, known
-	case operator == "*":
-		return a * b, known
-	case operator == "/" && b != 0:
-		return a / b, known
-	case operator == "%" && b != 0:
-		return a % b, known
-	case strings.HasSuffix(operator, "="):
+	if op := expression.Op.String(); strings.HasSuffix(op, "=") && !slices.Contains([]string{"==", "!=", "<=", ">="}, op) {
 		w.setOperandUnknown(expression.X)
+		return 0, false
 	}
-	return 0, false
+	return compute(&syntax.BinaryArithm{Op: expression.Op, X: number(a), Y: number(b)}, knowsA && knowsB)
+}
+
+// compute applies one operator to numbers, if they are known.
+func compute(operation syntax.ArithmExpr, known bool) (int, bool) {
+	if !known {
+		return 0, false
+	}
+	value, err := expand.Arithm(&expand.Config{}, operation)
+	return value, err == nil
+}
+
+func number(value int) *syntax.Word {
+	return &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: strconv.Itoa(value)}}}
 }
 
 func (w *walk) setOperandUnknown(operand syntax.ArithmExpr) {
 	if word, isWord := operand.(*syntax.Word); isWord {
 		w.setUnknown(word.Lit())
 	}
-}
-
-func numberOf(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
 }

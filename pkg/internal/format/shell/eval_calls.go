@@ -2,10 +2,13 @@ package shell
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 func (w *walk) call(command *syntax.CallExpr) truth {
@@ -31,12 +34,45 @@ func (w *walk) call(command *syntax.CallExpr) truth {
 	if body := cmp.Or(w.functions[name], w.library[name]); body != nil {
 		return w.callFunction(body, arguments, call.Env)
 	}
+	if strings.HasPrefix(name, "--") && command.Args[0].Lit() == "" {
+		w.faults = append(w.faults, Fault{FlagAsCommand, call.Line, name})
+	}
 	call.unwrap()
 	// A launch costs more steps, as it is stored and later searches the earlier assignments.
-	if _, starts := w.engine.arguments(call.Words); starts && w.spend(len(call.Words)*stepsPerKeptWord+w.steps/2) {
-		w.launches[call.Line] = w.engine.launchOf(call, w.exported(), w.assigned)
+	if startsServer(call.Words) && w.spend(len(call.Words)*stepsPerKeptWord+w.steps/2) {
+		l := w.launch(call)
+		l.Unset = group.Filter(group.FlatMap(call.Words, Word.variables), w.lacksBranch(l))
+		w.launches[call.Line] = l
+	} else if !slices.Contains(textTools, name) {
+		w.followInner(call)
+		w.faults = append(w.faults, call.flagFaults()...)
+		for _, argument := range arguments {
+			delete(w.now, fileKey(argument.Text)) // the command may edit that file
+		}
 	}
 	return w.builtin(name, arguments)
+}
+
+// followInner follows the text that a call gives to `bash -c`.
+func (w *walk) followInner(call Call) {
+	if text := call.innerScript().Text; text != "" && w.depth < maxCallDepth && w.spend(len(text)+call.Line) {
+		if file, err := syntax.NewParser().Parse(strings.NewReader(strings.Repeat("\n", call.Line-1)+text), ""); err == nil {
+			w.inSubshell(func() {
+				w.callFunction(&syntax.Stmt{Cmd: &syntax.Block{Stmts: file.Stmts}}, []Word{unknownItems("@")}, call.Env)
+			})
+		}
+	}
+}
+
+// lacksBranch returns a test of whether a flag's value is a variable that the script chooses in several branches, none of which was taken.
+func (w *walk) lacksBranch(l Launch) func(name string) bool {
+	return func(name string) bool {
+		choices, isValue := w.script.assigned[name], func(flag Flag) bool { return flag.Values[""] == unknownValue(name).Text }
+		// A script lists the variables that it gets from outside, as in `check_env_vars PORT`.
+		isListed := func(call Call) bool { return slices.Contains(call.Words, Word{Text: name}) }
+		return len(choices) > 1 && !hasVariable(choices) && w.assigned[name] == nil &&
+			slices.ContainsFunc(slices.Collect(maps.Values(l.Flags)), isValue) && !slices.ContainsFunc(w.script.Calls, isListed)
+	}
 }
 
 // lineOf returns the line of a command. For "${CMD[@]}", that is the line on which the array is assigned.

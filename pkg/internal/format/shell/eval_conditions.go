@@ -70,26 +70,8 @@ func testTwo(left Word, operator string, right Word) truth {
 	}
 	a, errLeft := strconv.Atoi(left.Text)
 	b, errRight := strconv.Atoi(right.Text)
-	holds, known := compareNumbers(a, operator, b)
-	return truthOf(holds, known && errLeft == nil && errRight == nil && strings.HasPrefix(operator, "-"))
-}
-
-func compareNumbers(a int, operator string, b int) (holds, known bool) {
-	switch operator {
-	case "-eq", "==":
-		return a == b, true
-	case "-ne", "!=":
-		return a != b, true
-	case "-lt", "<":
-		return a < b, true
-	case "-le", "<=":
-		return a <= b, true
-	case "-gt", ">":
-		return a > b, true
-	case "-ge", ">=":
-		return a >= b, true
-	}
-	return false, false
+	holds, compares := map[string]bool{"-eq": a == b, "-ne": a != b, "-lt": a < b, "-le": a <= b, "-gt": a > b, "-ge": a >= b}[operator]
+	return truthOf(holds, compares && errLeft == nil && errRight == nil)
 }
 
 // test evaluates an expression in `[[ ]]`. The parser nests every chain to the right, so the precedence of && over || is applied here.
@@ -140,6 +122,11 @@ func (w *walk) testTerm(term syntax.TestExpr) truth {
 			return maybe
 		case term.Op == syntax.TsMatch || term.Op == syntax.TsMatchShort:
 			return w.matches(w.text(left), right)
+		case term.Op == syntax.TsReMatch:
+			form, err := regexp.CompilePOSIX(right.Lit()) // Lit is "" if the pattern has quotes or variables
+			subject := w.text(left)
+			known := err == nil && right.Lit() != "" && !subject.Variable && w.spend(len(right.Lit())*(1+len(subject.Text)))
+			return truthOf(known && form.MatchString(subject.Text), known)
 		case term.Op == syntax.TsNoMatch:
 			return w.matches(w.text(left), right).not()
 		default:

@@ -36,7 +36,7 @@ func spell(l Launch) string {
 
 func follow(script string) string {
 	var texts []string
-	for _, l := range new(Evaluator).Evaluate(ParseScript([]byte(script)), "", SGLang, point).Launches {
+	for _, l := range new(Evaluator).Evaluate(ParseScript([]byte(script)), "", point).Launches {
 		texts = append(texts, spell(l))
 	}
 	return strings.Join(texts, "; ")
@@ -46,7 +46,7 @@ func TestEvaluation(t *testing.T) {
 	for name, c := range map[string]struct{ script, want string }{
 		"aliases": {`python3 -u -m sglang.launch_server --tensor-parallel-size=$TP --speculative-algo NEXTN`,
 			"1: speculative-algorithm=EAGLE tp-size=8"},
-		"no servers":            {"python3 -m sglang_router.launch_router --x\necho -m sglang.launch_server\nvllm serve m", ""},
+		"no servers":            {"python3 -m sglang_router.launch_router --x\necho -m sglang.launch_server", ""},
 		"a branch":              {`if [ "$DP_ATTENTION" = true ]; then A=(--dp "$TP"); else A=(--x); fi; sglang serve "${A[@]}"`, "1: dp-size=8"},
 		"a branch not taken":    {`[[ $CONC -lt 8 ]] && A="--x"; sglang serve --a 1 $A`, "1: a=1"},
 		"an unknown branch":     {`A=(--a 1); if probe; then A+=(--x); fi; sglang serve "${A[@]}"`, "1: a=1 maybe x"},
@@ -90,13 +90,13 @@ func TestAnEvaluatorStopsAtItsLimit(t *testing.T) {
 	var f Evaluator
 	script := ParseScript([]byte(strings.Repeat("A=1\n", 20_000) + "sglang serve"))
 	followed := 0
-	for ; len(f.Evaluate(script, "", SGLang, point).Launches) > 0; followed++ {
+	for ; len(f.Evaluate(script, "", point).Launches) > 0; followed++ {
 		if followed > 1000 {
 			t.Fatal("it goes on")
 		}
 	}
-	if followed == 0 || !f.PastLimit() {
-		t.Errorf("it stopped after %d points, and spent is %v", followed, f.PastLimit())
+	if followed == 0 || f.steps <= maxStepsPerReview {
+		t.Errorf("it stopped after %d points, and %d steps", followed, f.steps)
 	}
 }
 

@@ -3,6 +3,7 @@ package shell
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -28,6 +29,8 @@ const (
 	BadJSON                              // the argument
 	Contradiction                        // the two flags
 	LacksFlag                            // the flag, and the flag that it needs
+	JoinedWords                          // the argument
+	BadYAML                              // the file
 )
 
 // Fault is a mistake that shows in a script's own text.
@@ -50,14 +53,26 @@ func syntaxFault(err error) *Fault {
 func (s *Script) findFaults(node syntax.Node) {
 	switch node := node.(type) {
 	case *syntax.CallExpr:
+		// A flag on the line after a broken continuation is the same mistake.
+		isBrokenOff := func(f Fault) bool { return f.Kind == SpaceAfterBackslash && f.Line+1 == int(node.Pos().Line()) }
 		for i, word := range node.Args {
-			if first, ok := word.Parts[0].(*syntax.Lit); ok && i == 0 && strings.HasPrefix(first.Value, "-") {
+			if first, ok := word.Parts[0].(*syntax.Lit); ok && i == 0 && strings.HasPrefix(first.Value, "-") && !slices.ContainsFunc(s.Faults, isBrokenOff) {
 				s.Faults = append(s.Faults, Fault{FlagAsCommand, int(word.Pos().Line()), first.Value})
 			}
 			s.findWordFaults("", word)
 		}
 		if words := group.Map(node.Args, s.word); len(words) > 0 && hasBadSpacing(words) {
 			s.Faults = append(s.Faults, Fault{BadSpacing, int(node.Pos().Line()), Call{Words: words}.String()})
+		}
+	case *syntax.Stmt:
+		// A line such as `> log 2>&1 &` has lost its command.
+		if node.Cmd == nil && len(node.Redirs) > 0 && (node.Background || len(node.Redirs) > 1) {
+			s.Faults = append(s.Faults, Fault{FlagAsCommand, int(node.Pos().Line()), s.text(node)})
+		}
+	case *syntax.Redirect:
+		// Like bash, the parser lets a here-document run to the end of the script if its last line is indented.
+		if end := s.word(node.Word).Text; node.Hdoc != nil && node.Op == syntax.Hdoc && strings.Contains(s.text(node.Hdoc), "  "+end+"\n") {
+			s.Faults = append(s.Faults, Fault{BadSyntax, int(node.Pos().Line()), "the closing " + end + " is indented"})
 		}
 	case *syntax.Assign:
 		s.findWordFaults("=", node.Value)
@@ -98,6 +113,8 @@ func (s *Script) findWordFaults(before string, word *syntax.Word) {
 	}
 	if first, ok := word.Parts[0].(*syntax.Lit); ok && pasted.Hint(first.Value) != "" {
 		s.Faults = append(s.Faults, Fault{PastedCharacter, int(word.Pos().Line()), first.Value})
+	} else if ok && strings.HasPrefix(first.Value, `\ -`) { // YAML has folded a continued line
+		s.Faults = append(s.Faults, Fault{SpaceAfterBackslash, int(word.Pos().Line()), first.Value})
 	}
 	text := before + expandableText(word.Parts)
 	if strings.Contains(text, "={") && !template().MatchString(text) {

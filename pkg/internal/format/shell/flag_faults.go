@@ -13,6 +13,11 @@ import (
 var (
 	startOfJSON = lazy.Regexp(`(?s)^\{.*["':]`)
 	unquotedKey = lazy.Regexp(`^\{\s*[\w'.-]+\s*:`)
+	// These are two arguments in one word: "--a 4" in quotes, or 4--a after a backslash with no space around it.
+	joinedWords = lazy.Regexp(`^--[\w.-]+ |^(\d+|--\w+(-\w+)*)--[a-z]`)
+	braced      = lazy.Regexp(`^\{([A-Z][A-Z0-9_]+)\}$`)
+	// A program may take a list by repeating a flag, but seldom a list of numbers or switches.
+	singleValue = lazy.Regexp(`^([\d.]+|true|false)$`)
 )
 
 // exclusiveFlags are pairs of switches that an engine refuses together, or of which it drops the first.
@@ -20,6 +25,25 @@ var exclusiveFlags = [][2]string{
 	{"--enable-hierarchical-cache", "--disable-radix-cache"},
 	{"--enable-lmcache", "--disable-radix-cache"},
 	{"--kv-offloading-size", "--no-enable-prefix-caching"},
+}
+
+// flagFaults is like Launch.Faults, for a program whose flags are not known. So it reports less.
+func (c Call) flagFaults() (faults []Fault) {
+	flags := new(Engine).ParseFlags(c.Words)
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		switch flag := flags[name]; {
+		case len(name) < 3 || flag.Variable || c.Name() == "jq":
+		case singleValue().MatchString(flag.overridden) && singleValue().MatchString(flag.String()):
+			faults = append(faults, Fault{Contradiction, c.Line, flag.bothValues(name)})
+		case strings.HasPrefix(flag.Values[""], `{"`) && json.NewDecoder(strings.NewReader(flag.Values[""])).Decode(new(json.RawMessage)) != nil:
+			faults = append(faults, Fault{BadJSON, c.Line, flag.Values[""]})
+		}
+	}
+	return faults
+}
+
+func (f Flag) bothValues(name string) string {
+	return fmt.Sprintf("--%s %s … --%[1]s %[3]s", name, f.overridden, f)
 }
 
 // Faults returns the arguments that cannot do what they say: broken quoting, and flags that contradict each other.
@@ -31,6 +55,10 @@ func (l Launch) Faults() (faults []Fault) {
 			_, value, _ = strings.Cut(value, "=")
 		}
 		switch {
+		case joinedWords().MatchString(word.Text):
+			add(JoinedWords, word.Text)
+		case braced().MatchString(word.Text):
+			add(MissingDollar, strings.Trim(value, "{}"))
 		case strings.HasPrefix(value, "'") || strings.HasPrefix(value, `"`):
 			add(KeptQuotes, value)
 		case !word.Variable && variableName().MatchString(value):
@@ -46,7 +74,7 @@ func (l Launch) Faults() (faults []Fault) {
 	pairs := slices.Clone(exclusiveFlags)
 	for _, name := range slices.Sorted(maps.Keys(l.Flags)) {
 		if flag := l.Flags[name]; flag.overridden != "" {
-			add(Contradiction, fmt.Sprintf("--%s %s … --%[1]s %[3]s", name, flag.overridden, flag))
+			add(Contradiction, flag.bothValues(name))
 		}
 		if feature, enables := strings.CutPrefix(name, "enable-"); enables {
 			pairs = append(pairs, [2]string{"--" + name, "--disable-" + feature})

@@ -10,10 +10,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
-// Include is another script that a script sources or runs.
+// Include is another script that a script sources.
 type Include struct {
-	Line    int
-	Sourced bool
+	Line int
 	// Written is the path as in the script. If it starts at the script's own
 	// folder, as in $(dirname "$0")/a.sh, Relative is the rest. Otherwise Relative is "".
 	Written, Relative string
@@ -34,9 +33,9 @@ func (c Call) target() Word {
 
 var scriptName = lazy.Regexp(`(\.\./)?[\w.+-]+\.sh\b`)
 
-// SiblingsInvoked returns the file names of the scripts that this script may source or run,
+// findSiblings returns the file names of the scripts that this script may source or run,
 // except those in the parent folder. Unlike Includes, it tries every value of a variable.
-func (s *Script) SiblingsInvoked() []string {
+func (s *Script) findSiblings() []string {
 	var names []string
 	for _, word := range s.assigned.withValues(group.Map(s.Calls, Call.target)) {
 		for _, match := range scriptName().FindAllStringSubmatch(word.Text, -1) {
@@ -48,12 +47,12 @@ func (s *Script) SiblingsInvoked() []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-// Includes returns the scripts that this one sources or runs.
+// Includes returns the scripts that this one sources.
 func (s *Script) Includes() []Include {
 	var includes []Include
 	for _, call := range s.Calls {
-		if written := s.expandLeadingVariable(call.target().Text); call.sources() && written != "" || strings.HasSuffix(written, ".sh") {
-			includes = append(includes, Include{Line: call.Line, Sourced: call.sources(), Written: written, Relative: relativePath(written)})
+		if written := s.expandLeadingVariable(call.target().Text); call.sources() && written != "" {
+			includes = append(includes, Include{Line: call.Line, Written: written, Relative: relativePath(written)})
 		}
 	}
 	if len(includes) > 0 {

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -19,6 +18,8 @@ type Launch struct {
 	MultiNode bool
 	Flags     Flags
 	Env       map[string]Word
+	// Unset lists the variables that are a flag's value, and that only branches which were not taken would have set.
+	Unset     []string
 	arguments []Word
 	// inVariable reports whether a variable in the command may hold a flag. It may be nil.
 	inVariable func(flag string) bool
@@ -26,16 +27,12 @@ type Launch struct {
 
 // MayHave reports whether a flag that the launch lacks may come from a variable, or from a file of options.
 func (l Launch) MayHave(flag string) bool {
-	_, readsFile := l.Flags["config"]
-	return readsFile || l.inVariable != nil && l.inVariable(flag)
+	return l.optionsFlag() != "" || l.inVariable != nil && l.inVariable(flag)
 }
 
-// maxLaunches is the most launches that are read from one script.
-const maxLaunches = 32
-
-// launchOf reads a call that starts the engine's server.
-func (e *Engine) launchOf(call Call, exported map[string]Word, assigned assignments) Launch {
-	arguments, _ := e.arguments(call.Words)
+// launchOf reads a call that starts a server.
+func launchOf(call Call, exported map[string]Word, assigned assignments) Launch {
+	e, arguments := serverIn(call.Words)
 	l := Launch{Engine: e, Line: call.Line, Env: exported, arguments: arguments}
 	if len(arguments) > 0 && isModel(arguments[0]) {
 		if !arguments[0].Variable {
@@ -54,30 +51,6 @@ func (e *Engine) launchOf(call Call, exported map[string]Word, assigned assignme
 func isModel(first Word) bool {
 	isList := first.Variable && strings.Contains(first.Text, "@")
 	return !isList && !flagForm().MatchString(first.Text)
-}
-
-// Launches returns the commands that start the engine's server, as they are written. Variables are not expanded.
-func (s *Script) Launches(e *Engine) []Launch {
-	var launches []Launch
-	for _, call := range slices.Concat(s.Calls, s.inArrays) {
-		if _, starts := e.arguments(call.Words); starts && len(launches) < maxLaunches {
-			launches = append(launches, e.launchOf(call, s.environment(), s.assigned))
-		}
-	}
-	return launches
-}
-
-// environment returns the exported variables. A variable that is given several values is unknown.
-func (s *Script) environment() map[string]Word {
-	env := map[string]Word{}
-	for name := range s.exported {
-		if values := slices.Compact(slices.Clone(s.assigned[name])); len(values) == 1 {
-			env[name] = values[0]
-		} else {
-			env[name] = unknownValue(name)
-		}
-	}
-	return env
 }
 
 // FromWorkload reads `model`, `serve_args` and `env` under the engine's name. It reports whether there is a model.

@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -22,10 +24,10 @@ type Script struct {
 	// Options has an item for each function. It is nil for a function that accepts unknown flags.
 	Options map[string]*Options
 
-	// inArrays are the server commands that are assigned to an array.
-	inArrays  []Call
+	// SiblingsInvoked returns the result of findSiblings, which it computes once.
+	SiblingsInvoked func() []string
+
 	assigned  assignments
-	exported  map[string]bool
 	functions map[string]string // their text, by name
 	// functionsEnd is the offset at which the last top-level function ends. Nested functions are not recorded.
 	functionsEnd uint
@@ -42,7 +44,9 @@ const maxScriptBytes, maxNesting = 256 << 10, 100
 // ParseScript reads as much of a script as parses.
 func ParseScript(source []byte) *Script {
 	if len(source) > maxScriptBytes {
-		return &Script{PastLimit: true}
+		s := parseAs(nil, nil)
+		s.PastLimit = true
+		return s
 	}
 	source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 	source = continuedComment().ReplaceAll(source, []byte("$1 "))
@@ -71,8 +75,8 @@ func maskKeys(source []byte) []byte {
 }
 
 func parseAs(source, masked []byte) *Script {
-	s := &Script{assigned: assignments{}, exported: map[string]bool{}, functions: map[string]string{}, Options: map[string]*Options{}}
-	s.source, s.masked = source, masked
+	s := &Script{assigned: assignments{}, functions: map[string]string{}, Options: map[string]*Options{}}
+	s.source, s.masked, s.SiblingsInvoked = source, masked, sync.OnceValue(s.findSiblings)
 	s.read(source, masked, 0)
 	return s
 }
@@ -131,21 +135,9 @@ func (s *Script) visit(node syntax.Node, offset int) {
 			s.functions[node.Name.Value], s.Options[node.Name.Value] = s.text(node.Body), s.parseOptions(node.Body)
 			s.functionsEnd = node.End().Offset()
 		}
-	case *syntax.DeclClause:
-		for _, assign := range node.Args {
-			if assign.Name != nil && node.Variant.Value == "export" {
-				s.exported[assign.Name.Value] = true
-			}
-		}
 	case *syntax.Assign:
-		if node.Name == nil || node.Naked {
-			return
-		}
-		words := s.assignedWords(node)
-		s.assigned[node.Name.Value] = append(s.assigned[node.Name.Value], words...)
-		// A command is often built in an array, which may grow before it is run.
-		if node.Array != nil && startsServer(words) {
-			s.inArrays = append(s.inArrays, Call{Line: offset + int(node.Pos().Line()), Words: append(words, unknownItems(node.Name.Value))})
+		if node.Name != nil && !node.Naked {
+			s.assigned[node.Name.Value] = append(s.assigned[node.Name.Value], s.assignedWords(node)...)
 		}
 	}
 }
@@ -154,15 +146,11 @@ func (s *Script) assignedWords(assign *syntax.Assign) []Word {
 	if assign.Array == nil {
 		return []Word{s.word(assign.Value)}
 	}
-	var words []Word
-	for _, element := range assign.Array.Elems {
-		words = append(words, s.word(element.Value))
-	}
-	return words
+	return group.Map(assign.Array.Elems, func(element *syntax.ArrayElem) Word { return s.word(element.Value) })
 }
 
 func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offset int) {
-	call := Call{Line: offset + int(command.Args[0].Pos().Line()), Env: map[string]Word{}}
+	call := Call{Line: offset + int(command.Args[0].Pos().Line()), Words: group.Map(command.Args, s.word), Env: map[string]Word{}}
 	if offset == 0 {
 		call.offset = command.Pos().Offset()
 	}
@@ -171,9 +159,6 @@ func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offse
 	}
 	for _, assign := range command.Assigns {
 		call.Env[assign.Name.Value] = s.word(assign.Value)
-	}
-	for _, argument := range command.Args {
-		call.Words = append(call.Words, s.word(argument))
 	}
 	call.unwrap()
 	for _, redirect := range statement.Redirs {

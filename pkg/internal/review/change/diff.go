@@ -97,22 +97,23 @@ func (c *Change) BaseConfig(key string) *matrix.Config {
 	return c.renames()[key]
 }
 
-// findRenames maps each new key to the first removed config with the same points.
+// findRenames pairs new keys with removed configs that have the same points. A second new key with those points is a copy, and not a rename.
 func (c *Change) findRenames() map[string]*matrix.Config {
-	removed, renames := map[string]*matrix.Config{}, map[string]*matrix.Config{}
-	for _, cfg := range slices.Backward(c.RemovedConfigs()) {
-		removed[PointsDigest(cfg)] = cfg
-	}
+	removed, renames := c.RemovedConfigs(), map[string]*matrix.Config{}
+	digests := group.Map(removed, pointsDigest)
 	for _, cfg := range c.Head.Matrix.Configs {
-		if len(removed) > 0 && c.Base.Matrix.Config(cfg.Key) == nil {
-			renames[cfg.Key] = removed[PointsDigest(cfg)]
+		if len(removed) == 0 || c.Base.Matrix.Config(cfg.Key) != nil {
+			continue
+		}
+		if at := slices.Index(digests, pointsDigest(cfg)); at >= 0 {
+			renames[cfg.Key], digests[at] = removed[at], ""
 		}
 	}
 	return renames
 }
 
-// PointsDigest is equal for two configs that differ only in their keys.
-func PointsDigest(cfg *matrix.Config) string {
+// pointsDigest is equal for two configs that differ only in their keys.
+func pointsDigest(cfg *matrix.Config) string {
 	return digest.Of(group.Map(cfg.Points(), func(p matrix.Point) string {
 		return fmt.Sprintln(p.Row.Scenario, p.Row.ISL, p.Row.OSL, p.Conc, p.Row.Settings.Canonical())
 	})...)

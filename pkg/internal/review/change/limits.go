@@ -9,6 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
@@ -48,7 +49,7 @@ type reader struct {
 
 	mu                     sync.Mutex // guards the fields below
 	err                    error
-	scripts                map[string]*Script // by blob id
+	scripts                map[string]*shell.Script // by blob id
 	counted                map[string]bool
 	readBytes, parsedBytes int
 	holdsHeavy             bool

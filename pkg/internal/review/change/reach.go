@@ -87,7 +87,8 @@ func (r *reach) ownFiles(row *matrix.Row) []string {
 		if path.Ext(script) != ".sh" {
 			return nil
 		}
-		return group.Filter(r.filesNamed(r.Head.Script(script).siblings()), func(file string) bool { return path.Dir(file) == path.Dir(script) || r.isRowFile[file] })
+		invoked := r.filesNamed(r.Head.Script(script).SiblingsInvoked())
+		return group.Filter(invoked, func(file string) bool { return path.Dir(file) == path.Dir(script) || r.isRowFile[file] })
 	})
 }
 

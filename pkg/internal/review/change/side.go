@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/sourcegraph/conc/pool"
 
@@ -67,14 +66,8 @@ func (s *Side) InBenchmarks(file string) bool {
 	return strings.HasPrefix(file, path.Join(s.Root, "benchmarks")+"/")
 }
 
-// Script is a parsed shell script.
-type Script struct {
-	*shell.Script
-	siblings func() []string
-}
-
 // Script parses a shell script. If it is too large, PastLimit is set.
-func (t Tree) Script(file string) *Script {
+func (t Tree) Script(file string) *shell.Script {
 	r, id := t.reader, t.BlobID(file)
 	r.mu.Lock()
 	script := r.scripts[id]
@@ -87,12 +80,12 @@ func (t Tree) Script(file string) *Script {
 	parsed.PastLimit = parsed.PastLimit || errors.Is(err, repo.ErrTooLarge)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.scripts[id] = &Script{parsed, sync.OnceValue(parsed.SiblingsInvoked)}
-	return r.scripts[id]
+	r.scripts[id] = parsed
+	return parsed
 }
 
 // RequiredScript is Head.Script, but fails the review if the script is too large.
-func (c *Change) RequiredScript(file string) *Script {
+func (c *Change) RequiredScript(file string) *shell.Script {
 	script := c.Head.Script(file)
 	if script.PastLimit {
 		c.Head.reader.stop(file, "The script is past the limit of 256 KiB, or of 100 levels of nesting. Split it.")
@@ -108,7 +101,7 @@ func (s *Side) Scripts(row *matrix.Row) []string {
 	scripts := slices.Clone(s.Files.Of(row))
 	seen := group.Set(scripts, group.Self)
 	for i := 0; i < len(scripts); i++ {
-		names := s.Script(scripts[i]).siblings()
+		names := s.Script(scripts[i]).SiblingsInvoked()
 		if !s.reader.spend(scripts[i], len(names)*comparisonBytes) {
 			break
 		}

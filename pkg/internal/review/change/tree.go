@@ -9,6 +9,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -64,7 +65,7 @@ func OpenTree(ctx context.Context, cache *Cache, commit *repo.Commit) Tree {
 	}
 	return Tree{commit, &reader{
 		ctx: ctx, cache: cache, configs: matrix.Reader{Workers: cache.masters.Workers},
-		counted: map[string]bool{}, scripts: map[string]*Script{}, lines: map[string][][]byte{}, variants: map[variantsKey][]*recipe.Variant{},
+		counted: map[string]bool{}, scripts: map[string]*shell.Script{}, lines: map[string][][]byte{}, variants: map[variantsKey][]*recipe.Variant{},
 	}}
 }
 

@@ -109,14 +109,13 @@ func (f *launchFinder) addFromRecipe(point matrix.Point, ref change.RecipeRef, r
 	}
 }
 
-// addFromScript evaluates a script for one point. If that reaches no launch, it takes the commands as they are written.
+// addFromScript evaluates a script for one point. If that reaches no launch, it follows all branches.
 func (f *launchFinder) addFromScript(point matrix.Point, file string, rowScripts []string) {
-	script := f.RequiredScript(file).Script
-	var reached []shell.Launch
-	if !f.evaluator.PastLimit() {
-		reached = f.evaluator.Evaluate(script, "", f.engine, f.Head.VariablesFor(point, file, rowScripts)).Launches
+	evaluate := func(variables map[string]shell.Word) []shell.Launch {
+		all := f.evaluator.Evaluate(f.RequiredScript(file), "", variables).Launches
+		return group.Filter(all, func(l shell.Launch) bool { return l.Engine == f.engine })
 	}
-	if len(f.add(file, targetOf(point.Row), []matrix.Point{point}, reached...)) == 0 {
-		f.addShared(sharedKey{path: file, target: targetOf(point.Row)}, point, func() []shell.Launch { return script.Launches(f.engine) })
+	if len(f.add(file, targetOf(point.Row), []matrix.Point{point}, evaluate(f.Head.VariablesFor(point, file, rowScripts))...)) == 0 {
+		f.addShared(sharedKey{path: file, target: targetOf(point.Row)}, point, func() []shell.Launch { return evaluate(nil) })
 	}
 }

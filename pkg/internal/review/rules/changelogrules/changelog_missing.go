@@ -42,32 +42,40 @@ func ChangelogMissing(p *rules.Pass) {
 			minor = append(minor, fileGap(p, points))
 		}
 	}
+	files := group.Filter(p.Changed, func(file string) bool { return p.Base.Has(file) && change.IsSharedCode(p.Head.Root, file) })
+	shared := sharedFilesNote(p, files, selected)
 	// An ignore comment covers only its own config, so the ignored gaps get a separate finding.
 	isIgnored := func(g gap) bool { return p.IsIgnored(g.path, g.line) }
-	for _, same := range group.By(gaps, isIgnored) {
-		reportGaps(p, same)
+	for _, same := range group.By(slices.Concat(gaps, minor), isIgnored) {
+		f := reportGaps(p, same)
+		if same[0].minor {
+			editsScript := slices.ContainsFunc(same, func(g gap) bool { return p.EditsScripts(g.points[0].Row) })
+			f.Severity, f.HoldsSweep = config.Notice, editsScript && p.Settings.Rules[f.Rule] != config.Notice
+		}
+		if shared != "" && !isIgnored(same[0]) {
+			f.Message, shared = f.Message+" "+shared, ""
+		}
 	}
-	for _, same := range group.By(minor, isIgnored) {
-		f, editsScript := reportGaps(p, same), slices.ContainsFunc(same, func(g gap) bool { return p.EditsScripts(g.points[0].Row) })
-		f.Severity, f.HoldsSweep = config.Notice, editsScript && p.Settings.Rules[f.Rule] != config.Notice
+	if shared != "" {
+		p.Report(files[0], 1, "shared files", "%s", shared).Severity = config.Notice
 	}
-	reportSharedFiles(p, selected)
 }
 
-// reportSharedFiles names the edited launchers and libraries, and counts the unselected points that they may reach.
-func reportSharedFiles(p *rules.Pass, selected map[matrix.ID]bool) {
-	files := group.Filter(p.Changed, func(file string) bool { return p.Base.Has(file) && change.IsSharedCode(p.Head.Root, file) })
+// sharedFilesNote names the edited launchers and libraries, and counts the unselected points that they may reach. It is "" if there are none.
+func sharedFilesNote(p *rules.Pass, files []string, selected map[matrix.ID]bool) string {
 	if len(files) == 0 {
-		return
+		return ""
 	}
 	mayRun := p.Head.LauncherTest()
 	points := group.Filter(p.Head.Matrix.Points(), func(point matrix.Point) bool {
 		return !selected[point.ID()] && slices.ContainsFunc(files, func(file string) bool { return mayRun(file, point.Row) })
 	})
-	if configs := group.Unique(group.Map(points, matrix.Point.ConfigKey), group.Self); len(configs) > 0 {
-		p.Report(files[0], 1, "shared files", "The change to %s may reach %s that no entry selects, in %s. If it changes their results, add them to an entry.",
-			wording.Some(yamlx.QuoteEach(files), 5), plural(len(points), "point"), wording.Some(yamlx.QuoteEach(configs), 5)).Severity = config.Notice
+	if len(points) == 0 {
+		return ""
 	}
+	configs := yamlx.QuoteEach(group.Unique(group.Map(points, matrix.Point.ConfigKey), group.Self))
+	return fmt.Sprintf("The change to %s may reach %s that no entry selects, in %s. If it changes their results, add them to an entry.",
+		wording.Some(yamlx.QuoteEach(files), 5), plural(len(points), "point"), wording.Some(configs, 5))
 }
 
 // gap is a config with changed points that no entry selects.
@@ -77,31 +85,22 @@ type gap struct {
 	line   int
 	// what says what happens to the points. about is the config's item in Finding.About.
 	what, about string
+	// minor is set if only a script or a shared block is edited.
+	minor bool
 }
 
 func (g gap) config() string { return g.points[0].Row.Config }
 
 // newPointGaps skips a config that is only renamed.
 func newPointGaps(p *rules.Pass, byConfig [][]matrix.Point) []gap {
-	if len(byConfig) == 0 {
-		return nil
-	}
 	var gaps []gap
-	edits, removed := editsByConfig(p.Diff), map[string][]*matrix.Config{}
-	for _, cfg := range p.RemovedConfigs() {
-		content := change.PointsDigest(cfg)
-		removed[content] = append(removed[content], cfg)
-	}
+	edits := editsByConfig(p.Diff)
 	for _, points := range byConfig {
 		cfg := p.Head.Matrix.Config(points[0].Row.Config)
-		if p.Base.Matrix.Config(cfg.Key) == nil {
-			content := change.PointsDigest(cfg)
-			if old := removed[content]; len(old) > 0 && variantsDigest(p.Base, old[0]) == variantsDigest(p.Head, cfg) {
-				removed[content] = old[1:] // a second new key with these points is a copy, and not a rename
-				continue
-			}
+		if old := p.BaseConfig(cfg.Key); old != nil && old.Key != cfg.Key && variantsDigest(p.Base, old) == variantsDigest(p.Head, cfg) {
+			continue
 		}
-		gaps = append(gaps, gap{points, cfg.Path, p.EditedLine(points[0]), "gains or changes " + plural(len(points), "point"), edits(cfg.Key)})
+		gaps = append(gaps, gap{points, cfg.Path, p.EditedLine(points[0]), "gains or changes " + plural(len(points), "point"), edits(cfg.Key), false})
 	}
 	return gaps
 }
@@ -174,7 +173,7 @@ func editedVariant(p *rules.Pass, point matrix.Point) (file string, _ *recipe.Va
 // fileGap is for a config of which only a script or a shared block is edited.
 func fileGap(p *rules.Pass, touched []matrix.Point) gap {
 	row := touched[0].Row
-	g := gap{touched, row.Path, touched[0].Line, "runs changed files on " + plural(len(touched), "point"), row.Config + " files"}
+	g := gap{touched, row.Path, touched[0].Line, "runs changed files on " + plural(len(touched), "point"), row.Config + " files", true}
 	if file := cmp.Or(p.EditedFiles(row)...); p.Head.Has(file) {
 		g.path, g.line = file, 1
 	}

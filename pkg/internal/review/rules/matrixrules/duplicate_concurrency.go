@@ -39,6 +39,10 @@ func checkLabels(p *rules.Pass, old, now []matrix.Point) {
 	}
 	values := concurrencies(now)
 	lost := group.Introduced(values, concurrencies(old), group.Self)
+	// If nearly all values are new, the curve was drawn anew, and no lost value stands out as the one that was meant.
+	if kept := len(concurrencies(old)) - len(lost); len(lost) > 3*max(kept, 1) {
+		lost = nil
+	}
 	for _, points := range group.By(group.Filter(now, isOnlyValue), labelOf) {
 		if before := oldByLabel[labelOf(points[0])]; len(points) > max(len(group.Filter(before, isOnlyValue)), 1) {
 			reportSharedLabel(p, points, before, values, slices.Clone(lost))

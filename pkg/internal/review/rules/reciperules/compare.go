@@ -26,7 +26,7 @@ func compare(ref change.RecipeRef, variant *recipe.Variant) []mismatch {
 	c.checkValue("image", "the image", row.Settings.Get("image"), recipe.FieldAt(root, "model", "container"), sameImage)
 	gpu := recipe.FieldAt(root, "resources", "gpu_type")
 	if inRow, inRecipe := hardware.ParseGPU(row.GPU()), hardware.ParseGPU(gpu.Str()); inRow != "" && inRecipe != "" && inRow != inRecipe {
-		c.add("gpu", "the GPU "+quote(row.GPU()), row.Settings.Get("runner"), gpu, gpu.Text)
+		c.add("gpu", "the GPU "+quote(row.GPU()), row.Settings.Get("runner").Line, gpu.Fact(), "")
 	}
 	for i, inRow := range serving.OfRow(row) {
 		c.checkServer(i, inRow, variant.Servers()[i])
@@ -42,15 +42,13 @@ func compare(ref change.RecipeRef, variant *recipe.Variant) []mismatch {
 	return c.found
 }
 
-// add records a mismatch. inRow gives its line, and may be nil.
-func (c *comparison) add(kind, rowSays string, inRow *yamlx.Node, field recipe.Field, recipeSays string) *mismatch {
-	c.found = append(c.found, mismatch{c.ref, kind, field, rowSays, recipeSays, cmp.Or(inRow, c.ref.Row.Settings).Line, ""})
-	return &c.found[len(c.found)-1]
+func (c *comparison) add(kind, rowSays string, rowLine int, inRecipe serving.Fact, hint string) {
+	c.found = append(c.found, mismatch{c.ref, kind, rowSays, rowLine, inRecipe, hint})
 }
 
 func (c *comparison) checkValue(kind, name string, inRow *yamlx.Node, field recipe.Field, agree func(inRow, inRecipe *yamlx.Node) bool) {
 	if inRow.IsScalar() && field.IsScalar() && !agree(inRow, field.Node) {
-		c.add(kind, name+" "+quote(inRow.String()), inRow, field, field.String())
+		c.add(kind, name+" "+quote(inRow.String()), inRow.Line, field.Fact(), "")
 	}
 }
 
@@ -77,20 +75,23 @@ func (c *comparison) checkServer(index int, inRow, inRecipe serving.Server) {
 	gpus := func(s serving.Server) int { return s[serving.Workers].Int() * s[serving.GPUsUsed].Int() }
 	countsReplicas := gpus(inRow) == gpus(inRecipe) && inRow[serving.TP].Int() > 1 && inRow[serving.TP].Value != inRecipe[serving.TP].Value &&
 		slices.Contains(inRecipe[serving.TP].Or, inRow[serving.TP].Value)
+	// A row without `pp` may count the pipeline's stages in its `tp`. Its results are still divided by the right number of GPUs.
+	countsStages := gpus(inRow) == gpus(inRecipe) && inRow[serving.PP].Int() == 1 && inRecipe[serving.PP].Int() > 1
 	for _, d := range serving.Compare(inRow, inRecipe) {
 		switch p := d.Property; {
 		case c.ref.Local && !c.ref.Row.MultiNode() && slices.Contains(recipe.ChosenBy, p) && (p != serving.EP || inRecipe[serving.ExpertParallel].Value == ""):
 			continue // recipe-variant reports it
 		case countsReplicas && (p == serving.Workers || p == serving.GPUsUsed || p == serving.GPUsHeld):
 			continue
+		case countsStages && (p == serving.TP || p == serving.EP):
+			continue
 		case p == serving.Engine && !shell.EngineOf(d.Row.Value).IsKnown():
 			continue // such a framework may run any engine
 		case p == serving.StatedOffloading && inRecipe[serving.Offloading].Value == serving.On:
 			continue // the server does as the row says
 		}
-		field := recipe.Field{Node: &yamlx.Node{Line: d.Run.Line}, Path: d.Run.Source}
-		c.add(fmt.Sprint(index, d.Property), quote(d.Row.Source)+" "+quote(d.Row.Written), &yamlx.Node{Line: d.Row.Line}, field,
-			cmp.Or(d.Run.Written, "without "+strings.Trim(string(d.Property), "`")))
+		d.Run.Written = cmp.Or(d.Run.Written, "without "+strings.Trim(string(d.Property), "`"))
+		c.add(fmt.Sprint(index, d.Property), quote(d.Row.Source)+" "+quote(d.Row.Written), d.Row.Line, d.Run, "")
 	}
 }
 
@@ -111,8 +112,8 @@ func (c *comparison) checkNodes(role recipe.Role) {
 		problem = "a whole node would stand idle"
 	}
 	if nodes < least || nodes > most {
-		c.add(role.Name+" nodes", plural(workers, role.Name+" worker")+" of "+plural(each, "GPU"), nil, role.Nodes, role.Nodes.String()).hint =
-			fmt.Sprintf("With %s on a node, %s: ask for %d.", plural(perNode, "GPU"), problem, most)
+		c.add(role.Name+" nodes", plural(workers, role.Name+" worker")+" of "+plural(each, "GPU"), c.ref.Row.Settings.Line, role.Nodes.Fact(),
+			fmt.Sprintf("With %s on a node, %s: ask for %d.", plural(perNode, "GPU"), problem, most))
 	}
 }
 
@@ -135,7 +136,7 @@ func (c *comparison) checkContextLength(role recipe.Role) {
 	length := role.Flag("context-length", "max-model-len", "max-seq-len")
 	// A length below 1 means the model's own.
 	if limit, _ := length.Int(); setsLoad(c.ref) && limit > 0 && limit < needed {
-		c.add(role.Name+" length", fmt.Sprintf("requests of `%d` tokens", needed), nil, length, length.String()).hint =
-			"Raise that length, or the requests will not fit."
+		c.add(role.Name+" length", fmt.Sprintf("requests of `%d` tokens", needed), c.ref.Row.Settings.Line, length.Fact(),
+			"Raise that length, or the requests will not fit.")
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/finding"
@@ -32,31 +33,30 @@ func RecipeMismatch(p *rules.Pass) {
 		}
 		file, line := row.Path, m.rowLine
 		if !slices.Contains(p.NewRows, row) {
-			file, line = m.ref.File, m.field.Line // the recipe was edited, and not the row
+			file, line = m.ref.File, m.inRecipe.Line // the recipe was edited, and not the row
 		}
 		p.Report(file, line, m.subject(), "%s has %s, but its recipe %s has `%s` %s. %s",
-			quote(row.Config), m.rowSays, quote(m.ref.Name()), m.field.Path, quote(m.recipeSays), hint).
-			IsAbout(row.Config, m.field.Path, finding.Quotes(m.rowSays), m.recipeSays)
+			quote(row.Config), m.rowSays, quote(m.ref.Name()), m.inRecipe.Source, quote(m.inRecipe.Written), hint).
+			IsAbout(row.Config, m.inRecipe.Source, finding.Quotes(m.rowSays), m.inRecipe.Written)
 	}
 }
 
 // mismatch is one thing that a row and its recipe disagree on.
 type mismatch struct {
 	ref change.RecipeRef
-	// kind names what they disagree on. Unlike field.Path, it is the same in older and newer recipes.
-	kind                string
-	field               recipe.Field
-	rowSays, recipeSays string
-	rowLine             int
-	hint                string // "" for the usual one
+	// kind names what they disagree on. Unlike inRecipe.Source, it is the same in older and newer recipes.
+	kind, rowSays string
+	rowLine       int
+	inRecipe      serving.Fact
+	hint          string // "" for the usual one
 }
 
 func (m mismatch) subject() string {
-	return fmt.Sprint(m.ref.Row.Config, " ", m.field.Path, " ", m.rowSays, " ", m.recipeSays)
+	return fmt.Sprint(m.ref.Row.Config, " ", m.inRecipe.Source, " ", m.rowSays, " ", m.inRecipe.Written)
 }
 
 // key matches a mismatch at head with one at base.
-func (m mismatch) key() string { return m.kind + " " + m.rowSays + " " + m.recipeSays }
+func (m mismatch) key() string { return m.kind + " " + m.rowSays + " " + m.inRecipe.Written }
 
 // newMismatches takes the references of one config, and returns the mismatches that the base did not have.
 func newMismatches(p *rules.Pass, refs []change.RecipeRef) []mismatch {
@@ -97,12 +97,12 @@ func isOverlaid(ref change.RecipeRef) bool {
 // mismatchesOf compares a row with the variants that its points run. If those
 // are not known, it returns only the mismatches that every selected variant has.
 func mismatchesOf(ref change.RecipeRef) []mismatch {
-	variants, serving := ref.Variants(), servingVariants(ref)
+	variants, chosen := ref.Variants(), servingVariants(ref)
 	if len(variants) == 0 {
 		return nil
 	}
-	found := group.FlatMap(serving, func(v *recipe.Variant) []mismatch { return compare(ref, v) })
-	if serving == nil {
+	found := group.FlatMap(chosen, func(v *recipe.Variant) []mismatch { return compare(ref, v) })
+	if chosen == nil {
 		found = compare(ref, variants[0])
 		for i := 1; i < len(variants) && len(found) > 0; i++ {
 			kinds := group.Set(compare(ref, variants[i]), func(m mismatch) string { return m.kind })
@@ -112,7 +112,7 @@ func mismatchesOf(ref change.RecipeRef) []mismatch {
 	listed := group.FlatMap(variants, (*recipe.Variant).Concurrencies)
 	unlisted := group.Filter(group.Map(ref.Row.Points, concurrencyOf), func(conc int) bool { return !slices.Contains(listed, conc) })
 	if field := recipe.FieldAt(variants[0].Root, "benchmark", "concurrencies"); setsLoad(ref) && field.Node != nil && len(listed) > 0 && len(unlisted) > 0 {
-		found = append(found, mismatch{ref, "concurrency", field, "concurrency " + wording.Numbers(unlisted), field.String(), ref.Row.Points[0].Line, ""})
+		found = append(found, mismatch{ref, "concurrency", "concurrency " + wording.Numbers(unlisted), ref.Row.Points[0].Line, field.Fact(), ""})
 	}
 	return found
 }
@@ -121,15 +121,15 @@ func concurrencyOf(point matrix.Point) int { return point.Conc }
 
 // servingVariants returns the variants that a row's points run. It returns nil unless each point has exactly one.
 func servingVariants(ref change.RecipeRef) []*recipe.Variant {
-	var serving []*recipe.Variant
+	var chosen []*recipe.Variant
 	for _, point := range ref.Row.Points {
 		choice := ref.Choose(point.Conc)
 		if len(choice.Nearest) != 1 || len(choice.Mismatches) > 0 {
 			return nil
 		}
-		serving = append(serving, choice.Nearest[0])
+		chosen = append(chosen, choice.Nearest[0])
 	}
-	return group.Unique(serving, group.Self)
+	return group.Unique(chosen, group.Self)
 }
 
 // setsLoad reports whether the recipe must have the row's lengths and concurrencies. An eval-srt-recipe runs another load.

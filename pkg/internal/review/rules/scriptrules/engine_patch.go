@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
-	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/rules"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
@@ -55,6 +54,6 @@ type patch struct {
 	file string
 }
 
-func patchesIn(script *change.Script, file string) []patch {
+func patchesIn(script *shell.Script, file string) []patch {
 	return group.Map(script.Patches(), func(call shell.Call) patch { return patch{call, file} })
 }

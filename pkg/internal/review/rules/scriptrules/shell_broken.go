@@ -70,15 +70,17 @@ var faultMessages = map[shell.FaultKind]string{
 	shell.BadSyntax: "The script does not parse: %s. Check it with `bash -n`.",
 	shell.FlagAsCommand: "%s would be run as a command. " +
 		"If it belongs to the command above, end each line between them with a backslash, and put no comment or empty line there.",
-	shell.SpaceAfterBackslash: "White space follows the backslash in %s, so the command ends here. Make the backslash the line's last character.",
+	shell.SpaceAfterBackslash: "White space follows the backslash in %s, so it joins no lines. Make it the line's last character, and in YAML use `|`.",
 	shell.MissingDollar:       "The braces around %s have no `$` before them, so the name is passed and not its value. Add the `$`.",
 	shell.BadSpacing:          "The shell misreads %s. Put spaces inside the brackets of a test, and none around the `=` of an assignment.",
 	shell.PastedCharacter:     "%s has a curly quote, a long dash or an odd space, which the shell takes as plain text. Type it again.",
 	shell.KeptQuotes:          "The server gets %s with its quotes. Remove them, or keep the arguments in an array.",
 	shell.NotExpanded:         "The server gets %s as it stands, as a variable in single quotes is not expanded. Use double quotes.",
-	shell.BadJSON:             "The server gets %s, which is not valid JSON. Check its commas, and that the shell neither splits it nor removes its quotes.",
-	shell.Contradiction:       "The server's flags contradict each other: %s. Keep the one that is meant.",
+	shell.BadJSON:             "The program gets %s, which is not valid JSON. Check its commas, and that the shell neither splits it nor removes its quotes.",
+	shell.Contradiction:       "These flags contradict each other: %s. Keep the one that is meant.",
 	shell.LacksFlag:           "The server refuses to start unless both of these flags are given: %s. Add the second.",
+	shell.JoinedWords:         "The server gets %s as one argument. Remove the quotes around it, or put a space before the backslash.",
+	shell.BadYAML:             "The server reads its options from %s, and what the script writes there is not valid YAML. Check its indentation.",
 }
 
 func describe(f shell.Fault) fault {
@@ -90,34 +92,16 @@ func describe(f shell.Fault) fault {
 }
 
 // commandFaults returns the mistakes in a script's text, and in the launches that it reaches whatever the point is.
-func (s *scripts) commandFaults(script *shell.Script) (faults []fault) {
-	brokenLine := -1
-	for _, f := range script.AllFaults() {
-		if f.Kind == shell.SpaceAfterBackslash {
-			brokenLine = f.Line
-		}
-		// A flag on the line after a broken continuation is the same mistake.
-		if f.Kind != shell.FlagAsCommand || f.Line != brokenLine+1 {
-			faults = append(faults, describe(f))
-		}
-	}
-	for _, engine := range []*shell.Engine{shell.VLLM, shell.SGLang} {
-		if len(script.Launches(engine)) > 0 {
-			faults = append(faults, launchFaults(s.evaluator.Evaluate(script, "", engine, nil).Launches...)...)
-		}
-	}
-	return faults
-}
-
-func launchFaults(launches ...shell.Launch) []fault {
-	return group.Map(group.FlatMap(launches, shell.Launch.Faults), describe)
+func (s *scripts) commandFaults(script *shell.Script) []fault {
+	faults := group.Map(script.AllFaults(), describe)
+	return append(faults, group.Introduced(faults, group.Map(s.evaluator.Evaluate(script, "", nil).Faults, describe), fault.key)...)
 }
 
 // faultsInRecipes returns the mistakes in the flags and commands of the variants that some references select.
 func (s *scripts) faultsInRecipes(refs []change.RecipeRef) (faults []fault) {
 	var commands []yamlx.Pair
 	for _, variant := range group.Unique(group.FlatMap(refs, change.RecipeRef.Variants), group.Self) {
-		faults = append(faults, launchFaults(group.Map(variant.Roles(), func(role recipe.Role) shell.Launch { return role.Launch })...)...)
+		faults = append(faults, group.Map(group.FlatMap(variant.Roles(), func(role recipe.Role) []shell.Fault { return role.Launch.Faults() }), describe)...)
 		commands = append(commands, recipe.Commands(variant.Root)...)
 	}
 	for _, command := range group.Unique(commands, group.Self) {
@@ -131,18 +115,14 @@ func (s *scripts) faultsInRecipes(refs []change.RecipeRef) (faults []fault) {
 // faultsIn returns the mistakes in a script, and in the launches that it reaches for some points.
 func (s *scripts) faultsIn(file string, points []matrix.Point) []fault {
 	script := s.Script(file)
-	faults := s.commandFaults(script.Script)
-	if script.Unparsed != nil {
-		return faults
-	}
+	faults := s.commandFaults(script)
 	for _, point := range points {
-		run := s.evaluator.Evaluate(script.Script, "", shell.EngineOf(point.Row.Setting("framework")), s.VariablesFor(point, file, nil))
-		faults = append(faults, group.Introduced(faults, launchFaults(run.Launches...), fault.key)...)
+		run := s.evaluator.Evaluate(script, "", s.VariablesFor(point, file, nil))
+		faults = append(faults, group.Introduced(faults, group.Map(run.Faults, describe), fault.key)...)
 	}
 	var helpers []string
 	for _, include := range script.Includes() {
 		switch target, relative := includedFile(s.Side, file, include), path.Join(path.Dir(file), include.Relative); {
-		case !include.Sourced:
 		case target != "":
 			helpers = append(helpers, target)
 		case include.Relative != "" && !include.Optional && !crossesLink(s.Side, relative):
@@ -174,7 +154,7 @@ func crossesLink(s *change.Side, file string) bool {
 }
 
 // rejectedFlags finds the calls that pass a function of a sourced helper a flag which that function rejects.
-func rejectedFlags(s *change.Side, script *change.Script, helpers []string) []fault {
+func rejectedFlags(s *change.Side, script *shell.Script, helpers []string) []fault {
 	var faults []fault
 	for _, call := range script.Calls {
 		if _, own := script.Options[call.Name()]; own || !strings.Contains(call.String(), " --") {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
-	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/rules"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
@@ -33,7 +32,7 @@ func onlyKeySaysMTP(cfg *matrix.Config) bool {
 		!slices.ContainsFunc(cfg.Rows, func(row *matrix.Row) bool { return row.Settings.Get("spec-decoding") != nil })
 }
 
-func rawPromptCalls(script *change.Script) []shell.Call {
+func rawPromptCalls(script *shell.Script) []shell.Call {
 	return group.Filter(script.Calls, func(call shell.Call) bool {
 		return call.Name() == "run_benchmark_serving" && !script.MayPass(call, "--use-chat-template") && !script.MayPass(call, "--dsv4")
 	})
