@@ -75,7 +75,7 @@ func TestDuplicateConcurrency(t *testing.T) {
 		{"a power of two, with a value lost", files{master: powerOfTwo}, files{master: edit("[300]", "[256]", "[24]", "[256]"), log: logged("", multi)},
 			[]string{"warning duplicate-concurrency 31: lost 24"}},
 		{"a curve that is drawn anew", files{master: edit("[24]", "[24, 48, 96, 192]")},
-			files{master: edit("[24]", "[512]", "[300]", "[512]"), log: logged("", multi)}, []string{"notice points-removed", "notice duplicate-concurrency"}},
+			files{master: edit("[24]", "[512]", "[300]", "[512]"), log: logged("", multi)}, []string{"notice duplicate-concurrency 34"}},
 		{"another decoding", nil, extra(edit(), "spec-decoding: mtp, conc-list: [300]"), nil},
 		{"a range overlaps", nil, extra(edit(), "conc-list: [300, 600]"), nil},
 		{"both recipes list it", over(recipes, files{master: withRecipes()}), files{master: withRecipes("[1200]", "[300]"), log: logged("", multi)},

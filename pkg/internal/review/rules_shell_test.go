@@ -60,9 +60,9 @@ func TestRowIgnored(t *testing.T) {
 	}
 	ignored := func(says string) []string { return []string{"warning row-ignored 15: " + says} }
 	checkRules(t, []string{"row-ignored"}, []scenario{
-		{"ep", nil, row("ep: 8"), ignored("`ep` `8`")},
-		{"dp-attn", nil, row("dp-attn: true"), ignored("`dp-attn` `true`")},
-		{"spec-decoding", nil, row("spec-decoding: mtp"), ignored("speculation `off`")},
+		{"ep", nil, row("ep: 8"), ignored("`$EP_SIZE`")},
+		{"dp-attn", nil, row("dp-attn: true"), ignored("`$DP_ATTENTION`")},
+		{"spec-decoding", nil, row("spec-decoding: mtp"), ignored("`$SPEC_DECODING`")},
 		{"a default", nil, row("ep: 1"), nil},
 		{"only listed", launchScript("check_env_vars EP_SIZE\n# $EP_SIZE\nvllm serve m -tp 8\n"), row("ep: 8"), ignored("`ep`")},
 		{"read", launchScript("if (( EP_SIZE > 1 )); then vllm serve m -tp 8 -ep; fi\n"), row("ep: 8"), nil},

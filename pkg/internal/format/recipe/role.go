@@ -107,7 +107,8 @@ func serversOf(root *yamlx.Node, prefill, decode, agg Role) [2]serving.Server {
 	if prefill.Workers.Count(0) == 0 && cmp.Or(agg.Workers.Node, agg.Args.Node) != nil {
 		first, prefill = agg.Server, agg
 	}
-	if only := cmp.Or(agg.Workers.Node, agg.Args.Node, root.Get("roles", "prefill", "workers")); only != nil && decode.Workers.Node == nil && decode.Args.Node == nil {
+	only := cmp.Or(agg.Workers.Node, agg.Args.Node, root.Get("roles", "prefill", "workers"))
+	if only != nil && decode.Workers.Node == nil && decode.Args.Node == nil {
 		second[serving.Workers] = serving.Fact{Value: "0", Source: decode.Workers.Path, Written: "0", Line: only.Line}
 	}
 	// The whole deployment speculates or offloads if either kind of worker does.

@@ -39,19 +39,20 @@ type Run struct {
 	FailsAt int
 }
 
-// Evaluate follows a script with the given variables. library is the text of the files that
-// the script sources, whose short functions are followed too. Past a limit, the Run is empty.
+// Evaluate follows as much of a script as parses, with the given variables. library is the text of
+// the files that the script sources, whose short functions are followed too. Past a limit, the Run is empty.
 func (v *Evaluator) Evaluate(s *Script, library string, given map[string]Word) Run {
 	v.steps += len(given)
-	if v.steps > maxStepsPerReview || s.PastLimit || s.Unparsed != nil {
+	if v.steps > maxStepsPerReview || s.PastLimit {
 		return Run{}
 	}
 	if v.script != s {
-		file, err := syntax.NewParser().Parse(bytes.NewReader(s.masked), "")
-		if err != nil {
-			return Run{}
+		v.script, v.statements, v.library = s, nil, libraryFunctions(library)
+		for statement, err := range syntax.NewParser().StmtsSeq(bytes.NewReader(s.masked)) {
+			if err == nil {
+				v.statements = append(v.statements, statement)
+			}
 		}
-		v.script, v.statements, v.library = s, file.Stmts, libraryFunctions(library)
 		v.steps += (len(s.masked) + len(library)) / bytesPerStep
 	}
 	w := &walk{script: s, now: state{}, assigned: assignments{}, functions: map[string]*syntax.Stmt{}, library: v.library, launches: map[int]Launch{}}

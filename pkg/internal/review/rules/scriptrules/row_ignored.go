@@ -1,6 +1,7 @@
 package scriptrules
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -40,6 +41,9 @@ type mismatch struct {
 
 func (m mismatch) key() string { return m.subject + " " + m.value }
 
+// switchVariables are the variables in which a script gets the fields that turn something on.
+var switchVariables = map[string]string{"ep": "EP_SIZE", "dp-attn": "DP_ATTENTION", "spec-decoding": "SPEC_DECODING"}
+
 // mismatches compares a row with its launch script, if it has one of its own.
 func (s *scripts) mismatches(row *matrix.Row) (found []mismatch) {
 	file := s.Files.OwnScript(row)
@@ -63,7 +67,12 @@ func (s *scripts) mismatches(row *matrix.Row) (found []mismatch) {
 		// If it is not known which of several launches is reached, all must differ.
 		all := group.FlatMap(run.Launches, func(l shell.Launch) []serving.Difference { return serving.Compare(inRow, serving.OfLaunch(l)) })
 		for _, same := range group.By(all, func(d serving.Difference) serving.Property { return d.Property }) {
-			if d := same[0]; len(same) == len(run.Launches) {
+			switch d, variable := same[0], switchVariables[same[0].Row.Source]; {
+			case len(same) < len(run.Launches):
+			case variable != "" && d.Run.Source == "" && !bytes.Contains(s.Text(file), []byte(variable)):
+				add(d.Row.Line, d.Row.Source, d.Row.Written, "sets %s, but %s neither reads `$%s` nor has a flag for it, so the results would be filed "+
+					"under a setting that never ran. Pass it to the server, or remove it from the rows.", quote(d.Row.Source), name, variable)
+			default:
 				add(d.Row.Line, d.Row.Source, d.Row.Written, "has %s %s, but at concurrency %d %s starts the server with %s %s. "+
 					"The script decides what runs and the row what it is called, so make them agree.",
 					quote(d.Row.Source), quote(d.Row.Written), point.Conc, name, d.Property, quote(d.Run.Value))

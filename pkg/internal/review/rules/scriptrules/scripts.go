@@ -18,12 +18,20 @@ func newScripts(s *change.Side) *scripts {
 	return &scripts{Side: s, libraries: map[string]string{}}
 }
 
+// run follows a script, unless it does not parse: that has a finding of its own.
+func (s *scripts) run(script *shell.Script, library string, variables map[string]shell.Word) shell.Run {
+	if script.Unparsed != nil {
+		return shell.Run{}
+	}
+	return s.evaluator.Evaluate(script, library, variables)
+}
+
 // evaluate returns the launches of all of a point's scripts, and where its own script refuses it.
 func (s *scripts) evaluate(point matrix.Point) (all shell.Run) {
 	files := s.Scripts(point.Row)
 	for i, file := range files {
 		variables := s.VariablesFor(point, file, files)
-		run := s.evaluator.Evaluate(s.Script(file), s.library(file), variables)
+		run := s.run(s.Script(file), s.library(file), variables)
 		all.Launches = append(all.Launches, run.Launches...)
 		if i > 0 || run.FailsAt == 0 {
 			continue
@@ -32,7 +40,7 @@ func (s *scripts) evaluate(point matrix.Point) (all shell.Run) {
 		for name := range variables {
 			variables[name] = shell.Literal("$" + name)
 		}
-		if s.evaluator.Evaluate(s.Script(file), s.library(file), variables).FailsAt == 0 {
+		if s.run(s.Script(file), s.library(file), variables).FailsAt == 0 {
 			return run
 		}
 	}
