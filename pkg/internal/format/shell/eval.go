@@ -39,21 +39,24 @@ type Run struct {
 	FailsAt int
 }
 
-// Evaluate follows as much of a script as parses, with the given variables. library is the text of
-// the files that the script sources, whose short functions are followed too. Past a limit, the Run is empty.
-func (v *Evaluator) Evaluate(s *Script, library string, given map[string]Word) Run {
+// Evaluate follows as much of a script as parses, with the given variables. library, which may be nil, returns
+// the text of the files that the script sources, whose short functions are followed too. Past a limit, the Run is empty.
+func (v *Evaluator) Evaluate(s *Script, library func() string, given map[string]Word) Run {
 	v.steps += len(given)
 	if v.steps > maxStepsPerReview || s.PastLimit {
 		return Run{}
 	}
 	if v.script != s {
-		v.script, v.statements, v.library = s, nil, libraryFunctions(library)
+		v.script, v.statements, v.library = s, nil, nil
+		if library != nil {
+			v.readLibrary(library())
+		}
 		for statement, err := range syntax.NewParser().StmtsSeq(bytes.NewReader(s.masked)) {
 			if err == nil {
 				v.statements = append(v.statements, statement)
 			}
 		}
-		v.steps += (len(s.masked) + len(library)) / bytesPerStep
+		v.steps += len(s.masked) / bytesPerStep
 	}
 	w := &walk{script: s, now: state{}, assigned: assignments{}, functions: map[string]*syntax.Stmt{}, library: v.library, launches: map[int]Launch{}}
 	for name, word := range given {
@@ -76,20 +79,19 @@ func (v *Evaluator) Evaluate(s *Script, library string, given map[string]Word) R
 	return Run{Launches: launches, Faults: group.Unique(append(w.faults, group.FlatMap(launches, Launch.Faults)...), group.Self)}
 }
 
-// libraryFunctions parses the short functions of a library. The long ones do the benchmarking, which would only cost time.
-func libraryFunctions(library string) map[string]*syntax.Stmt {
+// readLibrary parses the short functions of a library. The long ones do the benchmarking, which would only cost time.
+func (v *Evaluator) readLibrary(library string) {
 	const maxBytes = 1500
-	functions := map[string]*syntax.Stmt{}
+	v.library, v.steps = map[string]*syntax.Stmt{}, v.steps+len(library)/bytesPerStep
 	for text := range strings.SplitAfterSeq(library, "\n}\n") {
 		start := strings.LastIndex(text, "() {\n")
 		if start < 0 || len(text)-start > maxBytes {
 			continue
 		}
 		if file, err := syntax.NewParser().Parse(strings.NewReader(text[start+len("() "):]), ""); err == nil && len(file.Stmts) == 1 {
-			functions[text[strings.LastIndexAny(text[:start], " \n")+1:start]] = file.Stmts[0]
+			v.library[text[strings.LastIndexAny(text[:start], " \n")+1:start]] = file.Stmts[0]
 		}
 	}
-	return functions
 }
 
 // walk is the evaluation of one script for one point.

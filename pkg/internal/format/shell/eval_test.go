@@ -36,7 +36,7 @@ func spell(l Launch) string {
 
 func follow(script string) string {
 	var texts []string
-	for _, l := range new(Evaluator).Evaluate(ParseScript([]byte(script)), "", point).Launches {
+	for _, l := range new(Evaluator).Evaluate(ParseScript([]byte(script)), nil, point).Launches {
 		texts = append(texts, spell(l))
 	}
 	return strings.Join(texts, "; ")
@@ -90,7 +90,7 @@ func TestAnEvaluatorStopsAtItsLimit(t *testing.T) {
 	var f Evaluator
 	script := ParseScript([]byte(strings.Repeat("A=1\n", 20_000) + "sglang serve"))
 	followed := 0
-	for ; len(f.Evaluate(script, "", point).Launches) > 0; followed++ {
+	for ; len(f.Evaluate(script, nil, point).Launches) > 0; followed++ {
 		if followed > 1000 {
 			t.Fatal("it goes on")
 		}

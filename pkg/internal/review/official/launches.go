@@ -112,7 +112,7 @@ func (f *launchFinder) addFromRecipe(point matrix.Point, ref change.RecipeRef, r
 // addFromScript evaluates a script for one point. If that reaches no launch, it follows all branches.
 func (f *launchFinder) addFromScript(point matrix.Point, file string, rowScripts []string) {
 	evaluate := func(variables map[string]shell.Word) []shell.Launch {
-		all := f.evaluator.Evaluate(f.RequiredScript(file), "", variables).Launches
+		all := f.evaluator.Evaluate(f.RequiredScript(file), nil, variables).Launches
 		return group.Filter(all, func(l shell.Launch) bool { return l.Engine == f.engine })
 	}
 	if len(f.add(file, targetOf(point.Row), []matrix.Point{point}, evaluate(f.Head.VariablesFor(point, file, rowScripts))...)) == 0 {

@@ -16,7 +16,7 @@ import (
 
 // RowIgnored reports the single-node rows whose launch script newly runs something else than they say.
 func RowIgnored(p *rules.Pass) {
-	head, base, removedRows := newScripts(p.Head), newScripts(p.Base), p.RemovedRows()
+	head, base, removedRows := &scripts{Side: p.Head}, &scripts{Side: p.Base}, p.RemovedRows()
 	for _, rows := range group.By(slices.Concat(p.NewRows, matrix.RowsOf(p.Diff.Touched)), (*matrix.Row).ConfigKey) {
 		found := group.FlatMap(rows, head.mismatches)
 		if len(found) == 0 {

@@ -10,16 +10,10 @@ import (
 type scripts struct {
 	*change.Side
 	evaluator shell.Evaluator
-	// libraries holds, by script, the text of the files that it sources.
-	libraries map[string]string
-}
-
-func newScripts(s *change.Side) *scripts {
-	return &scripts{Side: s, libraries: map[string]string{}}
 }
 
 // run follows a script, unless it does not parse: that has a finding of its own.
-func (s *scripts) run(script *shell.Script, library string, variables map[string]shell.Word) shell.Run {
+func (s *scripts) run(script *shell.Script, library func() string, variables map[string]shell.Word) shell.Run {
 	if script.Unparsed != nil {
 		return shell.Run{}
 	}
@@ -30,8 +24,8 @@ func (s *scripts) run(script *shell.Script, library string, variables map[string
 func (s *scripts) evaluate(point matrix.Point) (all shell.Run) {
 	files := s.Scripts(point.Row)
 	for i, file := range files {
-		variables := s.VariablesFor(point, file, files)
-		run := s.run(s.Script(file), s.library(file), variables)
+		variables, library := s.VariablesFor(point, file, files), func() string { return s.library(file) }
+		run := s.run(s.Script(file), library, variables)
 		all.Launches = append(all.Launches, run.Launches...)
 		if i > 0 || run.FailsAt == 0 {
 			continue
@@ -40,20 +34,18 @@ func (s *scripts) evaluate(point matrix.Point) (all shell.Run) {
 		for name := range variables {
 			variables[name] = shell.Literal("$" + name)
 		}
-		if s.run(s.Script(file), s.library(file), variables).FailsAt == 0 {
+		if s.run(s.Script(file), library, variables).FailsAt == 0 {
 			return run
 		}
 	}
 	return all
 }
 
-func (s *scripts) library(file string) string {
-	if _, known := s.libraries[file]; !known {
-		includes, text := s.Script(file).Includes(), ""
-		for _, include := range includes[:min(len(includes), maxIncludes)] {
-			text += string(s.Text(includedFile(s.Side, file, include)))
-		}
-		s.libraries[file] = text
+// library returns the text of the files that a script sources.
+func (s *scripts) library(file string) (text string) {
+	includes := s.Script(file).Includes()
+	for _, include := range includes[:min(len(includes), maxIncludes)] {
+		text += string(s.Text(includedFile(s.Side, file, include)))
 	}
-	return s.libraries[file]
+	return text
 }

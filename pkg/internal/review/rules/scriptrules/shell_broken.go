@@ -24,7 +24,7 @@ const maxIncludes = 16
 
 // ShellBroken reports the broken commands that a changed script or recipe gains.
 func ShellBroken(p *rules.Pass) {
-	head, base := newScripts(p.Head), newScripts(p.Base)
+	head, base := &scripts{Side: p.Head}, &scripts{Side: p.Base}
 	points := map[string][]matrix.Point{} // by script
 	for _, row := range matrix.RowsOf(append(p.Diff.New(), p.Diff.Touched...)) {
 		script := p.Head.Files.OwnScript(row)
@@ -94,7 +94,7 @@ func describe(f shell.Fault) fault {
 // commandFaults returns the mistakes in a script's text, and in the launches that it reaches whatever the point is.
 func (s *scripts) commandFaults(script *shell.Script) []fault {
 	faults := group.Map(script.AllFaults(), describe)
-	return append(faults, group.Introduced(faults, group.Map(s.run(script, "", nil).Faults, describe), fault.key)...)
+	return append(faults, group.Introduced(faults, group.Map(s.run(script, nil, nil).Faults, describe), fault.key)...)
 }
 
 // faultsInRecipes returns the mistakes in the flags and commands of the variants that some references select.
@@ -117,7 +117,7 @@ func (s *scripts) faultsIn(file string, points []matrix.Point) []fault {
 	script := s.Script(file)
 	faults := s.commandFaults(script)
 	for _, point := range points {
-		run := s.run(script, "", s.VariablesFor(point, file, nil))
+		run := s.run(script, nil, s.VariablesFor(point, file, nil))
 		faults = append(faults, group.Introduced(faults, group.Map(run.Faults, describe), fault.key)...)
 	}
 	var helpers []string
