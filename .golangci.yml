@@ -30,7 +30,7 @@ linters:
     nolintlint:
       require-explanation: true
     depguard:
-      # The layers of docs/architecture.md: app → adapter → core → review → format, and app → view → core.
+      # The layers of CONTRIBUTING.md: app → adapter → core → review → format, and app → view → core.
       # git and util stand below the review. Each rule names a layer, and the code that may not import it.
       rules:
         review:

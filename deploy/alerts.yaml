@@ -1,4 +1,4 @@
-# Prometheus rules. docs/operating.md describes the metrics.
+# Prometheus rules. docs/guides/run-the-server.md#metrics describes the metrics.
 groups:
   - name: sweepgate
     rules:

@@ -1,5 +1,5 @@
 # Sample settings. Copy them to .github/sweepgate.yaml on the default branch.
-# Every setting is optional; docs/settings.md describes them all.
+# Every setting is optional; docs/reference/settings.md describes them all.
 
 rules:
   changelog-missing: error # off, notice, warning or error
@@ -8,7 +8,7 @@ rules:
 
 sweep:
   workflow: sweep.yml # dispatched when a writer applies a sweep label
-  # Or follow the sweeps that your own workflows start (docs/adopting.md):
+  # Or follow the sweeps that your own workflows start (docs/guides/adopt-in-inferencex.md):
   # dispatch: none
   # follow: [own-sweep.yml, { workflow: fork-sweep.yml, run-name: "PR #{pr} @ {sha}" }]
   # cancel-redundant: true

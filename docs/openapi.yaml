@@ -2,7 +2,7 @@ openapi: 3.0.3
 info:
   title: sweepgate
   version: "1"
-  description: What sweepgate knows of a repository. Lists are never null, and fields and enum values may be added.
+  description: Every route needs the server's `SWEEPGATE_API_TOKEN` as a bearer token. Without that variable, the API is off. Lists are never null. Later releases may add fields and enum values.
   license: { name: Apache-2.0 }
 security:
   - token: []
@@ -296,10 +296,10 @@ components:
       required: [version, base, head, findings, diff, plan, ignored, alignments, relevant, unread, partial, base_points, head_points, changelog]
       properties:
         version: { type: integer }
-        base: { type: string }
-        head: { type: string }
-        findings: { type: array, items: { $ref: "#/components/schemas/Finding" } }
-        ignored: { type: array, items: { $ref: "#/components/schemas/Finding" } }
+        base: { type: string, description: The merge base }
+        head: { type: string, description: "For a working tree, the commit that it is based on" }
+        findings: { type: array, description: Errors first, items: { $ref: "#/components/schemas/Finding" } }
+        ignored: { type: array, description: The findings that a `sweepgate:ignore` comment silences, items: { $ref: "#/components/schemas/Finding" } }
         diff:
           type: object
           required: [added, removed, changed, touched]
@@ -318,11 +318,11 @@ components:
             workloads: { type: array, items: { type: object } }
         workloads: { type: object, description: What happens to the workloads. Left out where there are none. }
         alignments: { type: array, items: { type: object } }
-        relevant: { type: boolean }
-        unread: { $ref: "#/components/schemas/Texts" }
-        partial: { type: boolean }
-        base_points: { type: integer }
-        head_points: { type: integer }
+        relevant: { type: boolean, description: False if the change touches nothing that sweepgate reads }
+        unread: { type: array, description: The files that do not parse in the base or the head, items: { type: string } }
+        partial: { type: boolean, description: True if one of the head's files does not parse }
+        base_points: { type: integer, description: The size of the base's matrix }
+        head_points: { type: integer, description: The size of the head's matrix }
         conflicts:
           type: array
           description: The files that conflict with the target branch. Left out when there are none.
@@ -333,21 +333,21 @@ components:
           required: [path, appended, new_entries, append_only]
           properties:
             path: { type: string }
-            appended: { type: boolean }
+            appended: { type: boolean, description: The old entries are intact }
             new_entries: { type: integer }
-            append_only: { type: boolean }
+            append_only: { type: boolean, description: A new entry has this option }
     Finding:
       type: object
       required: [id, rule, severity, path, line, message, source]
       properties:
-        id: { type: string }
+        id: { type: string, description: It stays the same when the line moves }
         rule: { type: string }
         severity: { type: string, enum: [error, warning, notice] }
         path: { type: string }
         line: { type: integer }
         message: { type: string }
-        source: { type: string }
-        suggestion: { type: string }
+        source: { type: string, description: The line's text }
+        suggestion: { type: string, description: A replacement for the line }
     Points:
       type: array
       items:
@@ -437,7 +437,7 @@ components:
     Reuse:
       type: object
       nullable: true
-      description: The last reuse command by a writer
+      description: The last reuse command by someone with write access
       required: [actor, comment_url, run_id, run_url, problem]
       properties:
         actor: { type: string }
@@ -445,16 +445,16 @@ components:
         run_id: { type: integer, format: int64 }
         run_url: { type: string }
         problem: { type: string, description: Empty when the run is usable }
-        misleading: { type: boolean, description: "The command must not stand, as the merge would publish numbers that are not the head's, or none" }
+        misleading: { type: boolean, description: "The merge workflow would publish the wrong numbers, or refuse the run" }
     Results:
       type: object
       nullable: true
-      description: Those of the head's sweep, as from `sweepgate results --format json`. Null until they are read, and where they are not.
+      description: The results of the head's sweep, as from `sweepgate results --format json`. Null if none were read.
       required: [version, planned, measured, missing, ambiguous, unexpected, curves, evals, problems, notes]
       properties:
         version: { type: integer }
-        planned: { type: integer }
-        measured: { type: integer }
+        planned: { type: integer, description: "Points in the plan, with the evals that were sent as jobs" }
+        measured: { type: integer, description: Planned points that have a good row }
         missing: { type: array, items: { type: object } }
         ambiguous: { type: array, items: { type: object } }
         unexpected: { type: array, items: { type: object } }
@@ -487,7 +487,7 @@ components:
         at: { type: string, format: date-time }
         commit: { type: string, description: Empty when it cannot be told }
         verdict: { $ref: "#/components/schemas/Verdict" }
-        problem: { type: string, description: "Why it does not speak for the head, or empty" }
+        problem: { type: string, description: "Why it is not valid for the head, or empty" }
         changes: { type: array, description: What made it stale, items: { type: string } }
         attested: { type: array, description: The ticked items that need judgement, items: { type: string } }
         details: { type: array, description: "Its detail section, as the signer wrote it", items: { type: string } }

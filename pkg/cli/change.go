@@ -35,7 +35,7 @@ type changeFlags struct {
 // attach gives cmd the flag -C and the named flags (base, head or pr). cmd then calls run with the repository open.
 func (f *changeFlags) attach(cmd *cobra.Command, run func(*cobra.Command, []string) error, flags ...string) *cobra.Command {
 	var optional pflag.FlagSet
-	optional.StringVar(&f.base, "base", "", "the `REV` that the change is aimed at (default: the remote's default branch)")
+	optional.StringVar(&f.base, "base", "", "the target branch, as a `REV` (default: the remote's default branch)")
 	optional.StringVar(&f.head, "head", "", "read the commit `REV` (default: the working tree)")
 	optional.IntVar(&f.pr, "pr", 0, "the pull request's number `N`, for the changelog link")
 	for _, name := range flags {

@@ -32,13 +32,14 @@ func newCheck() *cobra.Command {
 	cmd := f.attach(&cobra.Command{
 		Use:   "check",
 		Short: "Review a change to the matrix and the changelog",
-		Long: "Review the working tree, --staged or --head against its merge base with --base.\n" +
-			"Exits with 1 when there is an error finding, and with 2 when it could not run.",
+		Long: "Review a change against its merge base with --base. The settings come from --base.\n" +
+			"Exits with 1 if it finds an error. A merge conflict is shown, but is not an error.\n" +
+			"The format `github` prints annotations, and appends the summary to $GITHUB_STEP_SUMMARY.",
 		Args: cobra.NoArgs,
 	}, f.run, "base", "head", "pr")
-	cmd.Flags().StringVar(&f.recipes, "recipes", "", "compare vLLM launches with the copy of the official recipes in `DIR`")
-	cmd.Flags().StringVar(&f.cookbook, "cookbook", "", "compare SGLang launches with the cookbook in the checkout of SGLang at `DIR`")
-	cmd.Flags().BoolVar(&f.staged, "staged", false, "read what git commit would record, as a hook must")
+	cmd.Flags().StringVar(&f.recipes, "recipes", "", "compare vLLM launches with the official recipes in the checkout `DIR`")
+	cmd.Flags().StringVar(&f.cookbook, "cookbook", "", "compare SGLang launches with the cookbook in SGLang's checkout `DIR`")
+	cmd.Flags().BoolVar(&f.staged, "staged", false, "review only what git commit would record")
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print only the errors and warnings, a line each")
 	addFormat(cmd, &f.format, "text", "json", "markdown", "github", "html", "sarif")
 	cmd.MarkFlagsMutuallyExclusive("staged", "head")

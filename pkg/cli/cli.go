@@ -53,7 +53,7 @@ func putOffFirstCollection() {
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "sweepgate",
-		Short:         "Review changes to a GPU benchmark matrix, and look after their sweeps",
+		Short:         "Review changes to a GPU benchmark matrix, and run their sweeps",
 		Version:       describeVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,

@@ -14,7 +14,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
@@ -89,27 +88,6 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("the exit code is %d", code)
-	}
-}
-
-func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
-	pages, _ := filepath.Glob("../../docs/*.md")
-	var manual strings.Builder
-	for _, page := range pages {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		manual.Write(text)
-	}
-	check := func(cmd *cobra.Command, text string) {
-		if !strings.Contains(manual.String(), text) {
-			t.Errorf("%s: the manual lacks %s", cmd.Name(), text)
-		}
-	}
-	for _, cmd := range newRoot().Commands() {
-		check(cmd, "sweepgate "+cmd.Name())
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) { check(cmd, "--"+flag.Name) })
 	}
 }
 

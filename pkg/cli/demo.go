@@ -21,7 +21,7 @@ func newDemo() *cobra.Command {
 		Use:   "demo",
 		Short: "Play a pull request through the real server, with no account",
 		Long: "Start the real server against a local stand-in for GitHub, play a pull request, and print what is posted.\n" +
-			"With -C, --base or --head, play that local change instead of the example. Its head is a commit, by default HEAD.",
+			"With -C, --base or --head, it plays that local change instead of the example.",
 		Args: cobra.NoArgs,
 	}
 	play := func(cmd *cobra.Command, _ []string) (err error) {
@@ -55,7 +55,7 @@ func newDemo() *cobra.Command {
 		return err
 	}
 	change.attach(cmd, play, "base", "head", "pr")
-	cmd.Flags().Lookup("head").Usage = "play the commit `REV`"
+	cmd.Flags().Lookup("head").Usage = "play the commit `REV` (default: HEAD)"
 	cmd.Flags().BoolVar(&serve, "serve", false, "stay up afterwards, and print the links to the pages")
 	return cmd
 }

@@ -25,9 +25,9 @@ func newDoctor() *cobra.Command {
 	cmd := f.attach(&cobra.Command{
 		Use:   "doctor [OWNER/NAME]",
 		Short: "Check that a repository is ready to be served",
-		Long: "Check the App's credentials, permissions and events, and the repository's settings, labels, and workflows or pipeline.\n" +
-			"Without OWNER/NAME, check only the files of the working tree, which needs no App.\n" +
-			"It writes nothing, and exits with 1 when it finds an error. Its flags are also variables, as for serve.",
+		Long: "Check the App, and the repository's settings, labels, rulesets, CODEOWNERS, and workflows or pipeline.\n" +
+			"Without OWNER/NAME, it checks only the working tree, and needs no App.\n" +
+			"It changes nothing, and exits with 1 if it finds an error. It reads the same variables as serve.",
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: flagsFromEnvironment,
 	}, f.run)

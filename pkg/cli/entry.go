@@ -28,11 +28,11 @@ func newEntry() *cobra.Command {
 	var f entryFlags
 	cmd := f.attach(&cobra.Command{
 		Use:   "entry",
-		Short: "Append an entry for the configs that the working tree changes",
+		Short: "Append a changelog entry for the configs that the working tree changes",
 		Args:  cobra.NoArgs,
 	}, f.run, "base", "pr")
 	cmd.Flags().StringArrayVarP(&f.description, "description", "m", nil, "a line of the description, `TEXT`; may be repeated (default: what changes)")
-	cmd.Flags().BoolVar(&f.appendOnly, "append-only", false, "run only the added points, if the change qualifies")
+	cmd.Flags().BoolVar(&f.appendOnly, "append-only", false, "sweep only the added points; the change must do nothing else")
 	return cmd
 }
 

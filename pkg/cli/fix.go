@@ -24,10 +24,10 @@ func newFix() *cobra.Command {
 	var f fixFlags
 	cmd := f.attach(&cobra.Command{
 		Use:   "fix",
-		Short: "Rewrite the changelog as the base's bytes plus this change's entries",
-		Long: "Rewrite the working tree's changelog as the base's bytes plus this change's entries, and fill in the link with --pr.\n" +
-			"It repairs misplaced entries, reformatted history, conflicts and badly resolved merges. Where an old entry was edited,\n" +
-			"it shows the edit, changes nothing and exits with 1, unless --restore is given.",
+		Short: "Repair the changelog, or resolve its conflict",
+		Long: "Restore the changelog's old entries, and put this change's entries after them. This also resolves a conflict.\n" +
+			"With --pr, it fills in the link, or names the entry file.\n" +
+			"If an old entry was edited, it shows the edit, changes nothing and exits with 1. --restore undoes the edit.",
 		Args: cobra.NoArgs,
 	}, f.run, "base", "pr")
 	cmd.Flags().BoolVar(&f.diff, "diff", false, "show the change, and write nothing")

@@ -18,8 +18,8 @@ func newInit() *cobra.Command {
 	return f.attach(&cobra.Command{
 		Use:   "init",
 		Short: "Write the files that a sweep needs",
-		Long: "Write whichever of these are missing: the settings, the workflows, a launch script, a small matrix and the changelog.\n" +
-			"A repository with its own sweep workflow gets only the settings. No file is ever replaced.",
+		Long: "Write the settings, the workflows, a launch script, a small matrix and the changelog. It never replaces a file.\n" +
+			"A repository with workloads, or with its own sweep workflow, gets only the settings.",
 		Args: cobra.NoArgs,
 	}, f.initialize)
 }

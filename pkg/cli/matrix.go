@@ -17,7 +17,7 @@ func newMatrix() *cobra.Command {
 	cmd := f.attach(&cobra.Command{
 		Use:   "matrix [KEY...]",
 		Short: "List the points of all configs, or of those named",
-		Long:  "List the points of all configs, or of those named. In a KEY, * matches any run of characters.",
+		Long:  "List the points of all configs, or of those named. In a KEY, `*` is any text.",
 	}, f.listPoints, "head")
 	addFormat(cmd, &f.format, "text", "json")
 	return cmd

@@ -27,7 +27,7 @@ func newMergeDriver() *cobra.Command {
 		Use:   "merge-driver ANCESTOR OURS THEIRS",
 		Short: "Merge the changelog for git, so that appended entries never conflict",
 		Long: "A git merge driver for the changelog. Install it in a clone with `sweepgate merge-driver --install`.\n" +
-			"The default branch's entries come first, and this branch's after them. Other edits are merged as git would.",
+			"It puts the default branch's entries first, and this branch's entries after them. git merges any other edit.",
 	}, f.run)
 	cmd.Flags().BoolVar(&f.install, "install", false, "set the driver up in this clone")
 	return cmd

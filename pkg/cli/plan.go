@@ -36,12 +36,12 @@ func newPlan() *cobra.Command {
 	cmd := f.attach(&cobra.Command{
 		Use:   "plan",
 		Short: "Print the jobs that a sweep of a change would run",
-		Long: "Print the jobs that the change's new changelog entries or changed workloads select, with the canary set apart.\n" +
-			"Error findings go to standard error. Exits with 1, and prints no plan, when a file does not parse.",
+		Long: "Print the jobs that the new changelog entries or the changed workloads select.\n" +
+			"Review errors go to standard error, and do not stop the plan. Exits with 1 if a file does not parse.",
 		Args: cobra.NoArgs,
 	}, f.run, "base", "head")
 	cmd.Flags().StringVar(&f.settings, "settings", "", "read the settings from the commit `REV` (default: --base)")
-	cmd.Flags().BoolVar(&f.noCanary, "no-canary", false, "leave the canary among the other jobs")
+	cmd.Flags().BoolVar(&f.noCanary, "no-canary", false, "do not set a canary apart")
 	addPlanOptions(cmd, &f.options)
 	addFormat(cmd, &f.format, "text", "json", "batches")
 	return cmd
@@ -51,7 +51,7 @@ func newPlan() *cobra.Command {
 func addPlanOptions(cmd *cobra.Command, options *plan.Options) {
 	cmd.Flags().BoolVar(&options.Trim, "trim", false, "keep only the lowest concurrency of each set of equal settings")
 	cmd.Flags().BoolVar(&options.EvalsOnly, "evals-only", false, "drop the throughput jobs")
-	cmd.Flags().BoolVar(&options.AllEvals, "all-evals", false, "evaluate every point, and not one of each curve")
+	cmd.Flags().BoolVar(&options.AllEvals, "all-evals", false, "evaluate every point, instead of one point on each curve")
 }
 
 func (f *planFlags) run(cmd *cobra.Command, _ []string) error {

@@ -35,8 +35,8 @@ func newResults() *cobra.Command {
 		Use:   "results --artifacts DIR",
 		Short: "Check a sweep's results against its plan, the eval floors and a baseline",
 		Long: "Read a run's artifacts, as `gh run download` leaves them, and say whether they are complete, correct, and slower or faster.\n" +
-			"For a change to workloads, give the build's `results` folder.\n" +
-			"Exits with 1 when they are incomplete or under a floor, and with 2 when it could not run. A slower curve does not fail.",
+			"For workloads, give the build's `results` folder. The floors and the settings come from --base.\n" +
+			"Exits with 1 if a point is missing or an eval is under its floor. A slower curve does not fail.",
 		Args: cobra.NoArgs,
 	}, f.run, "base", "head")
 	cmd.Flags().StringVar(&f.artifacts, "artifacts", "", "read the run's artifacts from `DIR`")

@@ -46,12 +46,12 @@ func newServe() *cobra.Command {
 	flags.StringVar(&f.metricsListen, "metrics-listen", "", "the `ADDR` to serve /metrics on (default: none)")
 	flags.StringSliceVar((*[]string)(&f.config.Allowed), "allow-repo", nil,
 		"serve only `OWNER/NAME` or OWNER/*; may be repeated (default: wherever the App is installed)")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "work everything out, and write nothing to GitHub or Buildkite")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "log each write to GitHub or Buildkite, and send none")
 	flags.DurationVar(&f.config.CatchUpInterval, "catch-up-interval", server.DefaultCatchUpInterval, "the `TIME` between two searches for missed events")
-	flags.StringVar(&f.config.PublicURL, "public-url", "", "the `URL` at which people reach this server")
+	flags.StringVar(&f.config.PublicURL, "public-url", "", "the server's public `URL`, for the checks' links to their pages")
 	flags.StringVar(&f.config.BaselineAPI, "baseline-api", "", "the `URL` of the dashboard's API, for curves that have no merged sweep as a baseline")
 	flags.IntVar(&f.github.CommentsPerMinute, "comments-per-minute", github.DefaultCommentsPerMinute,
-		"post at most `N` new comments a minute for each installation, and other writes in proportion; 0 for no limit")
+		"post at most `N` new comments a minute for each installation, and pace other writes to match; 0 for no limit")
 	flags.IntVar(&f.buildkite.CallsPerMinute, "buildkite-calls-per-minute", buildkite.DefaultCallsPerMinute,
 		"make at most `N` calls a minute to Buildkite; 0 for no limit")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "log at `LEVEL` and above: debug, info, warn or error")

@@ -40,7 +40,7 @@ func newSetup() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.app.PublicURL, "public-url", os.Getenv(variableOf("public-url")), "the `URL` at which GitHub will reach the server")
+	flags.StringVar(&f.app.PublicURL, "public-url", os.Getenv(variableOf("public-url")), "the server's public `URL` (required)")
 	flags.StringVar(&f.app.Org, "org", "", "the organization `NAME` that owns the repository (default: your own account)")
 	flags.StringVar(&f.app.Name, "name", "sweepgate", "the `NAME` to propose for the App")
 	flags.BoolVar(&f.app.Merge, "merge", false, "also ask for Contents: write and Commit statuses: read, for /sweep sync and /sweep merge")

@@ -44,8 +44,8 @@ func newTry() *cobra.Command {
 		Use:   "try [CONFIG|JOB...]",
 		Short: "Run the working tree's plan on this machine, and judge the results",
 		Long: "Run each planned job through " + setup.LaunchScript + ", one at a time, and stop at the first that fails.\n" +
-			"Give config keys or job names to run only those; * stands for any text.\n" +
-			"Exits with 1 when a job fails or its results do not pass, and with 2 when it could not run.",
+			"To run only some, give config keys or job names, in which `*` is any text.\n" +
+			"Exits with 1 if a job or its results fail.",
 	}, r.run, "base")
 	addPlanOptions(cmd, &r.options)
 	cmd.Flags().BoolVar(&r.options.FastAgentic, "agentx-fast", false, "shorten the agentic jobs")

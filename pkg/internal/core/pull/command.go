@@ -40,24 +40,24 @@ func Commands() []CommandSpec { return commands }
 var commands = []CommandSpec{
 	{
 		Verb: Rerun, Arguments: "[KEY]", Access: WriteAccess,
-		Help:   "Runs the points that lack a good measurement or, with a key, all of that config's. If a run is going, waits for its end.",
+		Help:   "Runs the points without a good result. With a key, runs all points of that config. It waits for a running sweep to end.",
 		Button: Button{Label: "Rerun failed jobs", Description: "Also those that fail-fast cancelled"},
 	},
 	{Verb: RerunAll, Access: WriteAccess, Help: "Reruns every job.", Button: Button{Label: "Rerun all jobs", Description: "Runs the whole sweep again"}},
 	{Verb: Confirm, Arguments: "[KEY]", Access: WriteAccess, Help: "Measures the worst points of a slower curve on both the head and the merge base."},
 	{Verb: Cancel, Access: WriteAccess, Help: "Cancels the sweep."},
 	{
-		Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again.",
+		Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again, and retries work that failed.",
 		Button: Button{Label: "Check again", Description: "Looks at the pull request afresh"},
 	},
-	{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Lets that rule's findings pass, as they stand. Not for the author, unless an admin."},
+	{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Lets the rule's present findings pass. The author can do this only as an admin."},
 	{
-		Verb: Sync, Access: WriteAccess, Help: "Merges the target branch into this one, mends appended entries and fills in their link. Needs `merge.sync`.",
+		Verb: Sync, Access: WriteAccess, Help: "Merges the target branch into the pull request, and repairs its changelog entry. Needs `merge.sync`.",
 		Button: Button{Label: "Sync the branch", Description: "Merges the target branch into this one"},
 	},
 	{Verb: Merge, Access: WriteAccess, Help: "Merges the pull request once it is ready. Needs `merge.method`."},
-	{Verb: MergeCancel, Access: WriteAccess, Help: "Withdraws that order."},
-	{Verb: Help, Access: WriteAccess, Help: "Shows this."},
+	{Verb: MergeCancel, Access: WriteAccess, Help: "Withdraws the order to merge."},
+	{Verb: Help, Access: WriteAccess, Help: "Lists these commands."},
 }
 
 // Spec returns a verb's row. It is false for a verb that has none.

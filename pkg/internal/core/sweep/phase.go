@@ -3,7 +3,7 @@ package sweep
 import "github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 
 // Phase is where a sweep is in its life. It is derived from the stored fields, and
-// never stored itself. docs/architecture.md has the diagram.
+// never stored itself. docs/design.md has the diagram.
 type Phase string
 
 // The phases.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,28 +33,36 @@ func readFile(t *testing.T, name string) string {
 type schemaNode struct {
 	Properties    map[string]schemaNode
 	PropertyNames struct{ Enum []string }
+	Default       json.RawMessage
 }
 
 // The reader names a section's settings when it meets one that it does not know.
-func TestTheSchemaAndTheManualHaveEverySetting(t *testing.T) {
+func TestTheSchemaHasEverySettingAndItsDefault(t *testing.T) {
 	var root schemaNode
 	if err := json.Unmarshal([]byte(readFile(t, schemaFile)), &root); err != nil {
 		t.Fatal(err)
 	}
-	manual := readFile(t, "../../../../docs/settings.md")
 	var walk func(node schemaNode, path []string)
 	walk = func(node schemaNode, path []string) {
-		if name := strings.Join(path, "."); node.Properties == nil {
-			if !strings.Contains(manual, "`"+name+"`") {
-				t.Errorf("the manual lacks %s", name)
+		parse := func(value string) (config.Settings, error) {
+			for _, key := range slices.Backward(path) {
+				value = "{" + key + ": " + value + "}"
 			}
+			return config.Parse([]byte(value), nil)
+		}
+		if node.Default != nil && !slices.Equal(path, []string{"sweep", "dispatch"}) { // that one is refused without a workflow
+			got, err := parse(string(node.Default))
+			if got.Merge.Role == config.RoleWrite {
+				got.Merge.Role = "" // both mean the same
+			}
+			if err != nil || !reflect.DeepEqual(got, config.Default()) {
+				t.Errorf("%s is not the default of %v: %v", node.Default, path, err)
+			}
+		}
+		if node.Properties == nil {
 			return
 		}
-		probe := "{no-such-setting-at-all: 1}"
-		for _, key := range slices.Backward(path) {
-			probe = "{" + key + ": " + probe + "}"
-		}
-		_, err := config.Parse([]byte(probe), nil)
+		_, err := parse("{no-such-setting-at-all: 1}")
 		names := slices.Sorted(maps.Keys(node.Properties))
 		if want := "Use one of " + strings.Join(yamlx.QuoteEach(names), ", ") + "."; !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("the schema has %v, but: %v", names, err)
@@ -91,9 +101,11 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 		"rules: {nope: error}": false, "sweep: {reruns: 11}": false, "sweep: {workflow: sweep}": false,
 		"retired: [{scenario: a}]": false, "sign-off: {recipe-repos: a}": false,
 	}
-	docs := readFile(t, "../../../../docs/adopting.md") + readFile(t, "../../../../docs/settings.md")
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(docs, -1) {
-		samples[block[1]] = !strings.HasPrefix(block[1], "jobs:") // a workflow is no settings file
+	guides, _ := filepath.Glob("../../../../docs/guides/*.md")
+	for _, guide := range guides {
+		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?) *```").FindAllStringSubmatch(readFile(t, guide), -1) {
+			samples[block[1]] = !strings.HasPrefix(block[1], "repos:") // that block is pre-commit's
+		}
 	}
 	for text, sound := range samples {
 		doc, err := yamlx.Parse([]byte(text))

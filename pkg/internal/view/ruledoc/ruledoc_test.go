@@ -13,11 +13,11 @@ import (
 //go:embed introduction.md
 var introduction string
 
-var update = flag.Bool("update", false, "rewrite docs/rules.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/rules.md")
 
 // Making the page runs every rule's failing and passing example.
 func TestThePageIsUpToDate(t *testing.T) {
-	const file = "../../../../docs/rules.md"
+	const file = "../../../../docs/reference/rules.md"
 	page := introduction
 	for _, id := range review.RuleIDs() {
 		section, err := ruledoc.Explain(t.Context(), id)
@@ -32,6 +32,6 @@ func TestThePageIsUpToDate(t *testing.T) {
 		}
 	}
 	if onDisk, _ := os.ReadFile(file); string(onDisk) != page {
-		t.Error("docs/rules.md has drifted; run go test ./pkg/internal/view/ruledoc -update")
+		t.Error("docs/reference/rules.md has drifted; run go test ./pkg/internal/view/ruledoc -update")
 	}
 }

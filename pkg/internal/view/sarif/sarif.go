@@ -49,7 +49,7 @@ func describe(rule rules.Rule) descriptor {
 		ShortDescription: message{Text: shorten(strings.TrimSuffix(firstSentence, ".") + ".")},
 		FullDescription:  message{Text: shorten(doc)},
 		Help:             message{Text: help, Markdown: help},
-		HelpURI:          home + "/blob/main/docs/rules.md#" + rule.ID,
+		HelpURI:          home + "/blob/main/docs/reference/rules.md#" + rule.ID,
 		Default:          properties{"level": levels[rule.Level]},
 	}
 }
