@@ -51,7 +51,7 @@ func (r Rule) Manual() (doc string, examples []txtar.File) {
 	names, _ := fs.Glob(archives, "*/"+strings.ReplaceAll(r.ID, "-", "_")+".txtar")
 	data, _ := archives.ReadFile(cmp.Or(names...))
 	archive := txtar.Parse(data)
-	return strings.Join(strings.Fields(string(archive.Comment)), " "), archive.Files
+	return strings.TrimSpace(string(archive.Comment)), archive.Files
 }
 
 // Pass is one rule's run over a change.

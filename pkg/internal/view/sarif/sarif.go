@@ -42,7 +42,7 @@ func New(report *review.Report, version, conflict string) Log {
 
 func describe(rule rules.Rule) descriptor {
 	doc, _ := rule.Manual()
-	firstSentence, _, _ := strings.Cut(doc, ". ")
+	firstSentence, _, _ := strings.Cut(strings.Join(strings.Fields(doc), " "), ". ")
 	help := doc + "\n\n`sweepgate explain " + rule.ID + "` shows an example."
 	return descriptor{
 		ID:               rule.ID,
