@@ -103,22 +103,36 @@ func Describe(state State, facts Facts) Status {
 	if status.Sweep != nil && !status.Sweep.External {
 		status.Unsupported = d.CI.Lacks(status.Sweep.options())
 	}
+	status.Ignored = d.ignoredLabels()
+	d.describeRuns(&status)
+	status.Waivers = slices.DeleteFunc(d.Waivers, func(w waiver.Waiver) bool { return w.Rule != maxJobsRule && w.Rule != MissingResultsRule })
+	return status
+}
+
+// ignoredLabels returns the modifiers that someone without write access applied or removed.
+func (d *decider) ignoredLabels() (ignored []IgnoredLabel) {
 	if d.Settings.Dispatches(d.Pull.Fork) {
 		for _, name := range slices.Sorted(maps.Keys(d.Settings.Modifiers)) {
 			if label := d.Labels[name]; !label.Writer && label.On != label.InForce {
-				status.Ignored = append(status.Ignored, IgnoredLabel{name, label.Actor, label.On})
+				ignored = append(ignored, IgnoredLabel{name, label.Actor, label.On})
 			}
 		}
 	}
+	return ignored
+}
+
+// describeRuns adds the sweeps that people should know of, beside the one that is shown.
+func (d *decider) describeRuns(status *Status) {
 	asLabelled := Request{Mode: status.Request.Mode, Modifiers: d.modifiers(d.Pull.HasLabel)}
 	for i, sweep := range d.Sweeps {
-		if green := d.repeated(&d.Sweeps[i], coverage); green != nil && sweep.Head == d.Pull.Head && (sweep.Live() || sweep.Stop != nil && !sweep.Passed()) {
+		liveOrCancelled := sweep.Live() || sweep.Stop != nil && !sweep.Passed()
+		if green := d.repeated(&d.Sweeps[i], status.Coverage); green != nil && sweep.Head == d.Pull.Head && liveOrCancelled {
 			status.Repeats = append(status.Repeats, Repeat{sweep, *green})
 		}
-		if d.standsForHead(&sweep, coverage) && status.Request.Label != "" && sweep.sameWork(asLabelled) {
+		if d.standsForHead(&sweep, status.Coverage) && status.Request.Label != "" && sweep.sameWork(asLabelled) {
 			status.CoveredBy = sweep.RunID
 		}
-		if coverage.RestsOn(sweep.CorrelationID, evidence.State.OK) {
+		if status.Coverage.RestsOn(sweep.CorrelationID, evidence.State.OK) {
 			status.Evidence = append(status.Evidence, sweep)
 		}
 		if sweep.Phase() == Running && len(sweep.Hangs) > 0 {
@@ -128,8 +142,6 @@ func Describe(state State, facts Facts) Status {
 			status.Stuck = append(status.Stuck, sweep)
 		}
 	}
-	status.Waivers = slices.DeleteFunc(d.Waivers, func(w waiver.Waiver) bool { return w.Rule != maxJobsRule && w.Rule != MissingResultsRule })
-	return status
 }
 
 // awaitsNewRun reports whether the points that are lacking wait for a run that has not started, so that no run explains them.

@@ -165,7 +165,8 @@ func (v SweepView) nextAfter(s *sweep.Sweep) state.Step {
 	case v.Coverage.Green() && !v.Coverage.Complete():
 		return maintainer("This was not a full sweep. Change the labels to run all of it.")
 	case v.Uncollected:
-		return maintainer("Every point is measured, but no run holds all their rows. Comment `/sweep rerun` to collect them; only points whose artifacts have expired run again.")
+		return maintainer("Every point is measured, but no run holds all their rows. " +
+			"Comment `/sweep rerun` to collect them; only points whose artifacts have expired run again.")
 	case v.Coverage.Green():
 		return state.Step{}
 	case s.Superseded && v.Block.Reason != "":
