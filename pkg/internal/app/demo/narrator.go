@@ -36,7 +36,7 @@ func (n *narrator) step(ctx context.Context, title string, do func()) {
 	if n.err != nil {
 		return
 	}
-	n.tellRuns()
+	n.tellRuns(n.out)
 	n.tellSync()
 	n.tellChecks()
 	n.tellComments()
@@ -69,19 +69,11 @@ func (n *narrator) changed(key, text string) (before string, differs bool) {
 	return before, before != text
 }
 
-// skipRuns takes the runs so far as told.
-func (n *narrator) skipRuns() {
-	for _, run := range n.stage.Repo.Runs() {
-		attempt, _ := run.State()
-		n.changed(fmt.Sprint("run", run.ID), fmt.Sprint(attempt))
-	}
-}
-
-func (n *narrator) tellRuns() {
+func (n *narrator) tellRuns(out io.Writer) {
 	for _, run := range n.stage.Repo.Runs() {
 		attempt, _ := run.State()
 		if _, differs := n.changed(fmt.Sprint("run", run.ID), fmt.Sprint(attempt)); differs {
-			fmt.Fprintf(n.out, "\n▶ Workflow run %d, attempt %d: %q for commit %s\n", run.ID, attempt, run.Title, phrase.Short(run.Inputs["ref"]))
+			fmt.Fprintf(out, "\n▶ Workflow run %d, attempt %d: %q for commit %s\n", run.ID, attempt, run.Title, phrase.Short(run.Inputs["ref"]))
 		}
 	}
 }

@@ -32,7 +32,7 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	history := s.Repo.File(base, example.Changelog)
-	n.skipRuns()
+	n.tellRuns(io.Discard)
 	entry := example.Entry(number, "Retune Heron for higher concurrency", example.SingleNode, example.MultiNode)
 	master := func(concs, lastConc string) string {
 		return example.Edit(example.Master, "[4, 8]", concs, "runtime:1.2.0", "runtime:1.3.0", "[1200]", lastConc)
@@ -50,13 +50,13 @@ func (s *Stage) PlayExample(ctx context.Context, out io.Writer) error {
 	n.step(ctx, "The canary passes. The contributor pushes a docs fix. The sweep goes on.", func() {
 		first = s.startRun(slowerOnSeveralNodes)
 		first.step("success")
-		n.pull.Push("Mend a typo", githubtest.Files{"README.md": "# Benchmarks\n"})
+		n.pull.Push("Fix a typo", githubtest.Files{"README.md": "# Benchmarks\n"})
 	})
 	n.step(ctx, "A node dies under the last job. sweepgate reads its log, and sends only that point again.", func() {
 		first.finish("failure")
 	})
 	finish := func() { s.startRun(slowerOnSeveralNodes).finish("success") }
-	n.step(ctx, "It passes. sweepgate holds the results against the plan, the floors and the last merged sweep.", finish)
+	n.step(ctx, "It passes. sweepgate compares the results with the plan, the floors and the last merged sweep.", finish)
 	n.step(ctx, "The contributor adds a point. The others keep their measurements, so one job runs.", func() {
 		n.pull.Push("Add a point", githubtest.Files{example.Master: master("[4, 8, 16]", "[1400]")})
 	})

@@ -157,7 +157,7 @@ func (t *task) publishSummary(ctx context.Context, thread conversation, summary 
 	if err != nil {
 		posted.SummaryDigest = "unknown"
 	} else if !t.DryRun {
-		posted.SummaryID, posted.SummaryDigest, posted.SummarySaysLive = id, pull.Digest(summary.Body), summary.SaysLive
+		posted.SummaryID, posted.SummaryDigest = id, pull.Digest(summary.Body)
 	}
 	return err
 }

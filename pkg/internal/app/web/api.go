@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
@@ -56,16 +57,8 @@ func describeStatus(one store.Pull) statusJSON {
 	return statusJSON{one.Number, status.Head, status.Title, status.Author, status.Summary, append([]state.CheckStatus{}, status.Checks...), whyStale(one)}
 }
 
-func (s Site) servePullsJSON(w http.ResponseWriter, r *http.Request) {
-	s.serveList(w, r, func(pulls []store.Pull) []store.Pull { return group.Filter(pulls, isTracked) })
-}
-
-func (s Site) serveMergesJSON(w http.ResponseWriter, r *http.Request) {
-	s.serveList(w, r, inMergeOrder)
-}
-
-// serveList answers with the statuses that choose picks from a repository's pull requests.
-func (s Site) serveList(w http.ResponseWriter, r *http.Request, choose func([]store.Pull) []store.Pull) {
+// serveList answers with the statuses of a repository's open pull requests. At /merges, it has only those with an order to merge.
+func (s Site) serveList(w http.ResponseWriter, r *http.Request) {
 	repo, ok := s.repoOf(w, r)
 	if !ok {
 		return
@@ -75,7 +68,10 @@ func (s Site) serveList(w http.ResponseWriter, r *http.Request, choose func([]st
 		s.refuseOutage(w, r, err)
 		return
 	}
-	pulls = choose(group.Filter(pulls, func(one store.Pull) bool { return one.Repo.ID == repo.ID }))
+	pulls = group.Filter(pulls, func(one store.Pull) bool { return one.Repo.ID == repo.ID && isTracked(one) })
+	if strings.HasSuffix(r.URL.Path, "/merges") {
+		pulls = inMergeOrder(pulls)
+	}
 	answer(w, http.StatusOK, map[string][]statusJSON{"pulls": append([]statusJSON{}, group.Map(pulls, describeStatus)...)})
 }
 
@@ -181,9 +177,7 @@ func stateOf(s sweep.Sweep) string {
 }
 
 func refuse(w http.ResponseWriter, status int, message string) {
-	answer(w, status, struct {
-		Message string `json:"message"`
-	}{message})
+	answer(w, status, map[string]string{"message": message})
 }
 
 func answer[T any](w http.ResponseWriter, status int, body T) {

@@ -35,8 +35,9 @@ var templates = sync.OnceValue(func() *template.Template {
 		"prose": prose, "linkedProse": linkedProse, "short": phrase.Short, "plural": wording.Plural, "cause": markdown.Cause, "fileURL": phrase.FileURL, "tone": tone,
 		"number": wording.Number, "percent": phrase.Percent, "rate": phrase.Rate, "score": phrase.Score, "floor": phrase.Floor,
 		"duration": phrase.Duration, "pointStates": state.PointStates,
-		"when":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
-		"amount": amount, "top": func(rows []ledger.Row) []ledger.Row { return rows[:min(len(rows), 10)] },
+		"afterColon": func(title string) string { return strings.TrimSpace(title[strings.Index(title, ":")+1:]) },
+		"when":       func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
+		"amount":     amount, "top": func(rows []ledger.Row) []ledger.Row { return rows[:min(len(rows), 10)] },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
 

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"net/http"
 	"strconv"
@@ -17,20 +16,9 @@ import (
 // mostDays is how long jobs are stored.
 const mostDays = 365
 
-// gpuSections is the part of the overview that ledger.html shows.
-type gpuSections struct {
-	ledger.Report
-	Links Links
-}
-
-func (s Site) readGPUs(ctx context.Context, wanted func(pull.Repo) bool) (gpuSections, error) {
-	report, err := s.Store.Ledger(ctx, s.Now(), ledger.DefaultDays, wanted)
-	return gpuSections{report, s.Links}, err
-}
-
 // TallestBar is the top of the chart's scale.
-func (g gpuSections) TallestBar() (most ledger.Amount) {
-	for _, day := range g.Usage.ByDay {
+func (p overviewPage) TallestBar() (most ledger.Amount) {
+	for _, day := range p.Usage.ByDay {
 		most = max(most, day.Spent, day.Saved)
 	}
 	return most

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
@@ -21,10 +22,11 @@ const openRows = 8
 
 type overviewPage struct {
 	frame
-	Links            Links
-	Groups           []pullGroup
-	Ordered, Failing []store.Pull
-	GPUs             gpuSections
+	ledger.Report
+	Links  Links
+	Groups []pullGroup
+	// Ordered have an order to merge. Stuck are those that sweepgate keeps failing to update.
+	Ordered, Stuck []store.Pull
 }
 
 // pullGroup is the open pull requests that wait for one role, those that have waited longest first.
@@ -53,15 +55,15 @@ func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	pulls, listErr := s.Store.List(r.Context())
-	gpus, gpusErr := s.readGPUs(r.Context(), s.Allowed.Has)
+	gpus, gpusErr := s.Store.Ledger(r.Context(), s.Now(), ledger.DefaultDays, s.Allowed.Has)
 	if err := errors.Join(listErr, gpusErr); err != nil {
 		s.showOutage(w, r, err)
 		return
 	}
 	pulls = group.Filter(pulls, func(one store.Pull) bool { return s.Allowed.Has(one.Repo) })
 	s.show(w, r, http.StatusOK, "overview.html", overviewPage{
-		frame: s.live(newFrame("Overview")), Links: s.Links, Groups: s.groupByRole(pulls), Ordered: inMergeOrder(pulls), GPUs: gpus,
-		Failing: group.Filter(pulls, func(one store.Pull) bool { return one.Failures >= store.FailuresThatCount }),
+		frame: s.live(newFrame("Overview")), Links: s.Links, Groups: s.groupByRole(pulls), Ordered: inMergeOrder(pulls), Report: gpus,
+		Stuck: group.Filter(pulls, func(one store.Pull) bool { return one.Failures >= store.FailuresThatCount }),
 	})
 }
 

@@ -8,18 +8,16 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"math"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
@@ -110,6 +108,9 @@ func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (pullP
 		Closed: !d.Open, DryRun: s.DryRun, Now: s.Now(),
 		SignOff: d.State.SignOff, Audit: d.Audit, Results: d.Results, WaivedPoint: sweep.Status{Waivers: sweeps.Waivers}.Waived,
 	}
+	if status.JobFailed {
+		page.Results = phrase.AfterFailedJob(d.Results)
+	}
 	slices.Reverse(page.Audit)
 	mayChange := d.Open
 	for _, one := range slices.Backward(sweeps.Sweeps) {
@@ -178,17 +179,13 @@ type findingList struct {
 // List pairs findings with the status, which knows their waivers.
 func (p pullPage) List(findings []review.Finding) findingList { return findingList{findings, p.Status} }
 
-type estimate struct{ Hours, Basis string }
-
-// Estimate takes each job to last as long as the runner's earlier ones did on average.
-func (p pullPage) Estimate(load plan.RunnerLoad) *estimate {
+// Estimate gives the GPU-hours if each job lasts as long as the runner's earlier ones did on average. It is "" without any.
+func (p pullPage) Estimate(load plan.RunnerLoad) string {
 	times := p.times[load.Runner]
 	if times.Jobs == 0 {
-		return nil
+		return ""
 	}
 	minutes := float64(times.Seconds) / float64(times.Jobs) / 60
-	return &estimate{
-		humanize.Commaf(math.Round(float64(load.GPUs)*minutes/6) / 10),
-		fmt.Sprintf("%.0f min a job, the mean of %s", minutes, wording.Plural(times.Jobs, "earlier job")),
-	}
+	hours := ledger.Amount(float64(load.GPUs) * minutes / 60)
+	return fmt.Sprintf("%s at %.0f min a job, the mean of %s", amount(hours), minutes, wording.Plural(times.Jobs, "earlier job"))
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
@@ -39,17 +38,14 @@ type resultsView struct {
 	Line, Tone      string
 	Failing, Others []resultList
 	Curves          folded[curveView]
-	Evals           folded[results.Eval]
-	Workloads       []workloadTable
+	// FoldedSlower counts the slower curves that are shown only on demand.
+	FoldedSlower int
+	Evals        folded[results.Eval]
+	Workloads    []workloadTable
 }
 
 // workloadTable is a table in two parts, of which the second is shown on demand.
 type workloadTable struct{ Open, Rest phrase.WorkloadTable }
-
-// FoldedSlower counts the slower curves that are shown only on demand.
-func (v resultsView) FoldedSlower() int {
-	return len(group.Filter(v.Curves.Rest, func(curve curveView) bool { return curve.Verdict == results.Slower }))
-}
 
 type resultList struct {
 	Title string
@@ -81,13 +77,14 @@ func (p pullPage) ResultsView() resultsView {
 		missing[point.Curve] = append(missing[point.Curve], point)
 	}
 	var curves []curveView
-	for _, curve := range phrase.CurvesWorstFirst(report.Curves) {
+	sorted := phrase.CurvesWorstFirst(report.Curves)
+	for _, curve := range sorted {
 		curves = append(curves, newCurveView(curve, missing[curve.Curve]))
 		if curve.Verdict == results.Slower || curve.TooGood {
 			view.Tone = "warn"
 		}
 	}
-	view.Curves = fold(curves, openCurves)
+	view.Curves, view.FoldedSlower = fold(curves, openCurves), phrase.CountSlower(fold(sorted, openCurves).Rest)
 	for _, table := range phrase.WorkloadTables(report) {
 		rows, parts := fold(table.Rows, openWorkloadRows), workloadTable{table, table}
 		parts.Open.Rows, parts.Rest.Rows = rows.Open, rows.Rest

@@ -34,8 +34,8 @@ func (s Site) AddRoutes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /pulls/{repo}/{number}/{signature}", gzhttp.GzipHandler(http.HandlerFunc(s.servePullPage)))
 	mux.HandleFunc("GET /{$}", gzhttp.GzipHandler(http.HandlerFunc(s.serveOverview)))
 	if s.Token != "" {
-		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls", s.servePullsJSON)
-		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/merges", s.serveMergesJSON)
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls", s.serveList)
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/merges", s.serveList)
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls/{number}", s.servePullJSON)
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/usage", s.serveLedger)
 		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/runners", s.serveLedger)

@@ -22,8 +22,6 @@ type Posted struct {
 	LastChecks map[string]LastCheck `json:"last_checks,omitempty"`
 	// NotBefore holds, by marker, the earliest time to post a comment again after a post without a clear answer.
 	NotBefore map[string]time.Time `json:"not_before,omitempty"`
-	// SummarySaysLive is set while the summary mentions an unfinished sweep, sync or merge.
-	SummarySaysLive bool `json:"summary_says_live,omitempty"`
 }
 
 // Defer blocks posting the comments with these markers until a time. The zero time unblocks them.

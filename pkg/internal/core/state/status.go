@@ -20,6 +20,8 @@ type Status struct {
 	// ResultsRun is 0 while points are being measured. The report then has only the rows so far.
 	ResultsKey string `json:"results_key,omitempty"`
 	ResultsRun int64  `json:"results_run,omitempty"`
+	// JobFailed is set when the job of one of the head's points has failed.
+	JobFailed bool `json:"job_failed,omitempty"`
 	// Checks are the head's, as they were posted.
 	Checks []CheckStatus `json:"checks"`
 	Summary
@@ -49,7 +51,7 @@ type SweepStatus struct {
 	Title string `json:"title"`
 	// Note tells why it is cancelled, or what the CI system refused.
 	Note string `json:"note,omitempty"`
-	// Result is its outcome in one line, which is kept after a push.
+	// Result is a sentence on its results or its first failure. It is kept after a push, and so is the title.
 	Result string `json:"result,omitempty"`
 }
 

@@ -94,9 +94,6 @@ func Describe(state State, facts Facts) Status {
 	if coverage.In(evidence.Assigned) == 0 {
 		status.Results = coverage.Report()
 	}
-	if status.Results != nil && coverage.In(evidence.Failed) > 0 {
-		status.Results.Problems = []string{} // a failed job leaves no results, and is the thing to fix
-	}
 	status.Failures, status.Blamed = failuresOf(coverage, status.Sweep)
 	status.Uncollected = d.CI.TakesPlan && coverage.Green() && status.Sweep != nil && status.Sweep.SentPlan && d.collected(coverage) == nil
 	status.Unmet = status.Unmet || status.Block.Reason != "" && status.needsNewRun()
@@ -195,7 +192,7 @@ func (s Status) Conclusion() string {
 		return pull.Queued
 	case s.InProgress():
 		return pull.InProgress
-	case s.Sweep == nil:
+	case s.Sweep == nil, !s.Assessed && s.Sweep.Passed(): // without a review, a run that passed has no verdict
 		return pull.Queued
 	case s.Sweep.Outcome == Cancelled:
 		return pull.Cancelled

@@ -35,8 +35,10 @@ func jsonColumns() map[string]reflect.Type {
 // derivedKeys were stored with a sweep, and are now worked out from its plan and its rows, or stored under another key.
 var derivedKeys = []string{"planned_kinds", "scored_low", "refuted_by", "replaced"}
 
-// redrawnKeys only said how to draw a page, which now works that out from the points' states.
-var redrawnKeys = map[string][]string{"status": {"scope", "points"}, "sweeps": {"done", "total"}, "Marks": {"Low", "Runs"}, "Points": {"Runs"}}
+// redrawnKeys only said how to draw a page, or whether to rewrite a closed pull request's summary. Neither needs them now.
+var redrawnKeys = map[string][]string{
+	"": {"summary_says_live"}, "status": {"scope", "points"}, "sweeps": {"done", "total"}, "Marks": {"Low", "Runs"}, "Points": {"Runs"},
+}
 
 // withoutRedrawn removes them from decoded JSON, in which value is under the key parent.
 func withoutRedrawn(parent string, value any) any {

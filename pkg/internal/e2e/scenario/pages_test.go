@@ -110,7 +110,7 @@ func TestTheOverview(t *testing.T) {
 	contains(t, between(page, `id="sweepgate"`, "<h2"), strings.TrimPrefix(pr.pageURL(), w.URL+"/"), "Wait for the sweep")
 	contains(t, between(page, `id="held"`, "<h2"), "<code>h200</code>", "6 jobs, ≈ 32 GPUs")
 	contains(t, between(page, `id="machines"`, "<h2"), "<code>h200-00</code>", "2 failures", "No space left on device")
-	contains(t, between(page, "keeps failing</h2>", "</main>"), "example/benchmarks#9")
+	contains(t, between(page, "cannot update</h2>", "</main>"), "example/benchmarks#9")
 }
 
 func TestThePagesInABrowser(t *testing.T) {

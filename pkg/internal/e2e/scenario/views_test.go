@@ -100,10 +100,11 @@ func TestAFailFastSweepGivesOneInstruction(t *testing.T) {
 	pr.shows(sweepCheck, "failure", "Failed: 0 of 7 jobs passed, 1 failed, 6 cancelled")
 	pr.allSay("The sweep failed", state.Author, "a rerun will not help")
 	lacks(t, pr.summary()+pr.page()+pr.Check(sweepCheck).Output.Summary+pr.Check(reviewCheck).Output.Summary, "Run the sweep again", "ready for its", "jobs done")
-	pr.doesNotSay("✅")
+	pr.doesNotSay("✅", "0 of 6 points")
+	contains(t, w.api("example/benchmarks/pulls/8", w.Config.APIToken, http.StatusOK), `"problems":["The run has no result artifact`)
 
 	pr.push(example.Bump(8, "v0.22.0"))
-	pr.says("Earlier, run", "1 failed, 6 cancelled. The first failure: `"+outOfMemory)
+	pr.says("Earlier, run", " failed. The first failure: `"+outOfMemory)
 }
 
 func TestNoLineContradictsTheVerdictOnResults(t *testing.T) {
@@ -114,12 +115,15 @@ func TestNoLineContradictsTheVerdictOnResults(t *testing.T) {
 	w.do(func() { first.Merge(maintainer) })
 	contains(t, words(between(first.page(), `id="summary"`, "</section>")), "Merged into main")
 	lacks(t, first.page(), "closed", "Closed")
+	first.says("### sweepgate: Merged into `main`", "6 of 6 points")
+	first.doesNotSay("Next:")
 
 	pr := w.open(example.Bump(9, "v0.22.0"), numbered(9))
 	pr.label(maintainer, fullSweep)
 	w.measure(w.Repo.Runs()[1], func(matrix.Point) float64 { return 0.5 }, 0.95)
 	pr.allSay("The sweep passed, with 1 slower curve", state.CodeOwner, "Check that the slower results are intended.")
 	pr.says("### ⚠️")
+	pr.shows(sweepCheck, "success", "Passed: 2 of 2 jobs, with 1 slower curve")
 
 	pr.push(example.Bump(9, "v0.23.0"))
 	const earlier = "Results: 1 curve slower, worst −50%"
@@ -162,6 +166,9 @@ func TestAConflictInTheChangelogHidesNoRealWait(t *testing.T) {
 	pr.allSay("The sweep passed; accuracy was not judged", state.CodeOwner, "signs off")
 	pr.says("**Who:** `@code-owner`\n")
 	contains(t, w.overview(), "<code>@code-owner</code>")
+	pr.say(maintainer, "/sweep merge")
+	pr.says("sweepgate resolves it before the merge.")
+	pr.say(maintainer, "/sweep merge cancel")
 	pr.sign(pull.ReviewBody, owner, checklist())
 	pr.allSay("", state.Maintainer, "`/sweep merge` merges it")
 }

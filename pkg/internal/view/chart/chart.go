@@ -129,7 +129,7 @@ func (p *drawer) notePoints() {
 		p.note(points, func(point *Point) { point.Kind = kind })
 	}
 	for _, change := range diff.Changed {
-		p.note([]matrix.Point{change.Head}, func(point *Point) { point.Kind, point.Differences = Changed, phrase.Differences(change) })
+		p.known[change.Head.ID()] = Point{Kind: Changed, Differences: group.Map(change.Differences, phrase.DescribeDifference)}
 	}
 	for _, point := range diff.Removed {
 		p.removed[point.Row.Config] = append(p.removed[point.Row.Config], point)

@@ -18,8 +18,6 @@ type Summary struct {
 	OnlyIfPosted bool
 	// OnlyIfMissing is set where an edit would drop what the comment says of the sweep.
 	OnlyIfMissing bool
-	// SaysLive is set when it tells of a sweep that has not ended, or of a sync or merge that is to come.
-	SaysLive bool
 }
 
 // Notice is a comment that is posted unless the last one on its topic had the same key.
@@ -48,7 +46,7 @@ func replies(owed []sweep.Reply, sharedChanges []string) []Reply {
 		if len(one.Refusals) > 0 || one.Help {
 			reply.Body = pull.Marked(reply.Marker, markdown.Reply(one))
 		} else if one.Merge && len(sharedChanges) > 0 {
-			reply.Body = pull.Marked(reply.Marker, markdown.MergeAccepted(one.Actor, sharedChanges))
+			reply.Body = pull.Marked(reply.Marker, markdown.Body("@"+one.Actor+" Your order to merge is taken. "+markdown.SharedChanges(sharedChanges)))
 		}
 		all = append(all, reply)
 	}
@@ -72,7 +70,6 @@ func (b *builder) summaryComment() *Summary {
 	relevant := b.Report != nil && b.Report.Relevant
 	return &Summary{
 		Body:         pull.Marked(SummaryMarker, body),
-		SaysLive:     b.sweepIsLive() || slices.ContainsFunc(b.stored.Sweep.Sweeps, sweep.Sweep.Live) || b.stored.Merge.Active(),
 		OnlyIfPosted: !relevant && !b.labelled() && !b.stored.Merge.Active(), OnlyIfMissing: b.SweepErr != nil && b.tracksSweeps(),
 	}
 }
@@ -80,17 +77,4 @@ func (b *builder) summaryComment() *Summary {
 // labelled reports whether a label asks sweepgate for a sweep, which deserves an answer.
 func (b *builder) labelled() bool {
 	return b.SweepErr == nil && b.Sweep.Block.Reason != sweep.NotDispatched && slices.ContainsFunc(b.Pull.Labels, b.Policy.Settings.Sweep.Starts)
-}
-
-func (b *builder) sweepIsLive() bool {
-	return b.SweepErr == nil && b.Sweep.InProgress()
-}
-
-// closedSummary keeps the summary from claiming for ever that a sweep is running, or that a merge is to come.
-func (b *builder) closedSummary() *Summary {
-	if b.SweepErr != nil || !b.stored.SummarySaysLive && !b.sweepIsLive() {
-		return nil
-	}
-	body := markdown.Closed(b.want.Shown.Status.Summary, b.sweepView(), b.PageURL)
-	return &Summary{Body: pull.Marked(SummaryMarker, body), OnlyIfPosted: true, SaysLive: b.sweepIsLive()}
 }

@@ -131,7 +131,9 @@ func (b *builder) buildUnserved() {
 	shown.Status.Summary = summary
 	shown.Status.Checks = group.Filter(shown.Status.Checks, func(check state.CheckStatus) bool { return isConclusion(check.State) })
 	shown.Status.Points = group.Filter(shown.Status.Points, hasEnded)
-	b.want.Summary = b.closedSummary()
+	if b.SweepErr == nil {
+		b.want.Summary = &Summary{Body: pull.Marked(SummaryMarker, markdown.Closed(shown.Status, b.sweepView(), b.PageURL)), OnlyIfPosted: true}
+	}
 }
 
 func (b *builder) refreshWithin(wait time.Duration) {

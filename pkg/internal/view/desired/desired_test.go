@@ -96,7 +96,6 @@ func untracked(w *world)    { w.Policy.Settings.Sweep = config.Sweep{} }
 func noChecklist(w *world)  { w.Policy.Checklist = "" }
 func irrelevant(w *world)   { w.review(map[string]string{"README.md": "Hello\n"}) }
 func labelled(w *world)     { w.Pull.Labels = []string{"sweep-enabled"} }
-func saidLive(w *world)     { w.stored.SummarySaysLive = true }
 
 // mistaken makes an error, a warning and a notice.
 func mistaken(w *world) {
@@ -386,14 +385,12 @@ func TestSummaryFlags(t *testing.T) {
 		"a label for others": {steps{irrelevant, labelled, func(w *world) { w.Sweep.Block.Reason = sweep.NotDispatched }},
 			&desired.Summary{OnlyIfPosted: true}},
 		"broken settings":          {steps{brokenSettings}, &desired.Summary{OnlyIfPosted: true}},
-		"running":                  {steps{swept("")}, &desired.Summary{SaysLive: true}},
 		"a sweep fault":            {steps{sweepFault}, &desired.Summary{OnlyIfMissing: true}},
 		"a sweep fault, untracked": {steps{sweepFault, untracked}, &desired.Summary{}},
 		"a review fault":           {steps{reviewFault, lasts}, nil},
-		"closed":                   {steps{closed, swept(sweep.Passed)}, nil},
-		"closed while running":     {steps{closed, swept("")}, &desired.Summary{OnlyIfPosted: true, SaysLive: true}},
-		"closed, then ended":       {steps{closed, saidLive, swept(sweep.Cancelled)}, &desired.Summary{OnlyIfPosted: true}},
-		"closed, with a fault":     {steps{closed, saidLive, sweepFault}, nil},
+		"closed":                   {steps{closed, swept(sweep.Passed)}, &desired.Summary{OnlyIfPosted: true}},
+		"closed while running":     {steps{closed, swept("")}, &desired.Summary{OnlyIfPosted: true}},
+		"closed, with a fault":     {steps{closed, sweepFault}, nil},
 	} {
 		got := build(t, c.steps...).Summary
 		if got != nil && c.want != nil && got.Body != "" {

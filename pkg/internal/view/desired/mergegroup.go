@@ -3,6 +3,7 @@ package desired
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/policy"
@@ -13,11 +14,21 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // GroupCheckID is the external id of a merge group's checks. No release reads a pull request's number from it.
 const GroupCheckID = "merge-group"
+
+const (
+	maxGroupFindings = 50
+	queueAgain       = "Add the pull request to the merge queue again."
+	mergeAndQueue    = "Merge the target branch into the pull request once those ahead of it have merged, correct what its review then " +
+		"finds, and add it to the merge queue again."
+)
 
 // GroupFacts are what is known of a commit that GitHub's merge queue has made for a pull request.
 type GroupFacts struct {
@@ -67,49 +78,67 @@ type groupCheck struct {
 
 // BuildGroup passes a check only if the group holds the pull request's present head, and that has passed it.
 func BuildGroup(f GroupFacts) Group {
-	view := markdown.GroupView{Number: f.Number}
-	if f.Pull != nil {
-		view.Head, view.RepoURL = f.Pull.Head, f.Pull.RepoURL
-	}
 	switch {
 	case f.Policy != nil && !f.Policy.Serves(pull.PullRequest{BaseRef: f.BaseRef, DefaultBranch: f.DefaultBranch}):
 		return Group{}
 	case f.Err != nil:
-		return f.unverified(view)
+		return f.unverified()
+	case f.Pull == nil && f.Number == 0:
+		return f.refuse(pull.Failure, "The pull request is unknown",
+			"The group's branch is not named `gh-readonly-queue/BRANCH/pr-NUMBER-SHA`, so sweepgate cannot tell whose verdicts count.", queueAgain)
 	case f.Pull == nil:
-		return f.refuse(pull.Failure, view.UnknownPull())
+		return f.refuse(pull.Failure, "The pull request is unknown",
+			fmt.Sprintf("The group's branch names #%d, but GitHub shows no such pull request.", f.Number), queueAgain)
 	case f.Pull.Open && !f.Queued && f.Young:
 		return Group{Wait: true}
 	case !f.Pull.Open || !f.Queued || f.Pull.BaseRef != f.BaseRef:
-		return f.refuse(pull.Cancelled, view.Left())
+		return f.refuse(pull.Cancelled, "No longer in the queue",
+			fmt.Sprintf("#%d was pushed to, retargeted, closed or taken out of this group before that was checked.", f.Number))
 	case !f.Current || f.Stored.Status.Head != f.Pull.Head:
-		return f.unverified(view)
+		return f.unverified()
 	}
 	if file := f.foreignFile(); file != "" {
-		refusal := f.refuse(pull.Failure, view.OtherHead(file))
+		refusal := f.refuse(pull.Failure, "The head has moved", "This group was not made from "+f.subject()+": "+yamlx.Quote(file)+" differs.", queueAgain)
 		refusal.Replaces = true
 		return refusal
 	}
-	group, unmeasured := Group{Replaces: true}, f.unmeasuredConfigs()
+	verdicts := Group{Replaces: true}
 	for _, check := range f.checks() {
 		own := f.Stored.Status.Check(check.topic)
 		passInDoubt := check.topic == state.SignOffTopic && own.State == pull.Success && !f.Stored.UnverifiedSince.IsZero()
 		if own.Topic == "" || passInDoubt {
-			return f.unverified(view)
+			return f.unverified()
 		}
-		conclusion, output := groupConclusion(own.State), view.Verdict(own.Title)
-		if conclusion == pull.ActionRequired {
-			output = view.Pending(own.Title)
-		}
-		if check.topic == state.ReviewTopic && conclusion == pull.Success {
-			conclusion, output = f.proof(view, own.Title)
-		}
-		if check.topic == state.SweepTopic && conclusion == pull.Success && len(unmeasured) > 0 {
-			conclusion, output = pull.Failure, view.Unmeasured(unmeasured)
-		}
-		group.Checks = append(group.Checks, f.withExternalID(check.name, conclusion, output))
+		verdicts.Checks = append(verdicts.Checks, f.judge(check.name, own))
 	}
-	return group
+	return verdicts
+}
+
+// subject is like "#8 at 1a2b3c4".
+func (f GroupFacts) subject() string {
+	return fmt.Sprintf("#%d at %s", f.Number, phrase.Short(f.Pull.Head))
+}
+
+// judge gives the group's check for one of the pull request's own.
+func (f GroupFacts) judge(name string, own state.CheckStatus) pull.Check {
+	result := own.State
+	if result == state.Warning {
+		result = pull.Success
+	}
+	switch {
+	case result != pull.Success && result != pull.Failure && result != pull.Cancelled: // it would hold up the whole queue
+		return f.newCheck(name, pull.ActionRequired, "Not passed yet: "+own.Title,
+			"This check has not passed on "+f.subject()+". Once it has, add the pull request to the merge queue again.")
+	case result == pull.Success && own.Topic == state.ReviewTopic:
+		return f.judgeMerged(name, own.Title)
+	case result == pull.Success && own.Topic == state.SweepTopic:
+		if configs := yamlx.QuoteEach(f.unmeasuredConfigs()); len(configs) > 0 {
+			return f.newCheck(name, pull.Failure, "Merging changes points that were measured",
+				fmt.Sprintf("The sweep of %s has passed, but what is ahead of it changes what these run: %s.", f.subject(), wording.Some(configs, 10)),
+				"Merge the target branch into the pull request once those ahead of it have merged, sweep it, and add it to the merge queue again.")
+		}
+	}
+	return f.newCheck(name, result, own.Title, "This is the verdict on "+f.subject()+", whose own check has the details.")
 }
 
 // unmeasuredConfigs names the configs with a point that the group plans, and that the pull request's own plan lacks.
@@ -130,30 +159,29 @@ func (f GroupFacts) unmeasuredConfigs() (configs []string) {
 	return group.Unique(configs, group.Self)
 }
 
-// groupConclusion ends what is pending, as a sweep or a person would hold up the whole queue.
-func groupConclusion(own string) string {
-	switch own {
-	case pull.Success, state.Warning:
-		return pull.Success
-	case pull.Failure, pull.Cancelled:
-		return own
-	}
-	return pull.ActionRequired
-}
-
-// proof judges what merging has made of a change that passed its own review.
-func (f GroupFacts) proof(view markdown.GroupView, ownTitle string) (conclusion string, _ pull.CheckOutput) {
+// judgeMerged judges what merging has made of a change that passed its own review.
+func (f GroupFacts) judgeMerged(name, ownTitle string) pull.Check {
 	merged := f.Merged.Report
+	passed, base := "The review of "+f.subject()+" has passed", phrase.Short(merged.Base)
 	if blocking := group.Filter(merged.Findings, f.Stored.Sweep.Waivers.Blocks); len(blocking) > 0 {
-		return pull.Failure, view.Broken(merged, blocking)
+		items := group.Map(blocking[:min(len(blocking), maxGroupFindings)], func(finding review.Finding) string {
+			return "- " + markdown.FindingItem(phrase.Review{Report: merged, RepoURL: f.Pull.RepoURL}, finding)
+		})
+		return f.newCheck(name, pull.Failure, phrase.Tally(blocking)+" after merging",
+			passed+", but not on top of "+base+".", mergeAndQueue, strings.Join(items, "\n"))
 	}
 	for _, entry := range f.Own.Report.Changelog.Entries {
 		isSame := func(other changelog.Entry) bool { return other.Source.Canonical() == entry.Source.Canonical() }
 		if !slices.ContainsFunc(merged.Changelog.Entries, isSame) {
-			return pull.Failure, view.LostEntry(entry)
+			return f.newCheck(name, pull.Failure, "Merging loses a changelog entry",
+				fmt.Sprintf("The group does not add the %s, which is at line %d in %s.", entry.Name(), entry.Line, f.subject()), mergeAndQueue)
 		}
 	}
-	return pull.Success, view.Proved(ownTitle, merged)
+	text := passed + ", and merging it on top of " + base + " brings no new error."
+	if sentence := phrase.ChangelogSentence(merged.Changelog); sentence != "" {
+		text += "\n\n**Changelog:** " + sentence
+	}
+	return f.newCheck(name, pull.Success, ownTitle, text)
 }
 
 // foreignFile returns a file that shows the group to be made from another head, or "". A squashed
@@ -189,20 +217,25 @@ func (f GroupFacts) checks() []groupCheck {
 	return checks
 }
 
-func (f GroupFacts) unverified(view markdown.GroupView) Group {
+func (f GroupFacts) unverified() Group {
 	if !f.Overdue {
 		return Group{Wait: true}
 	}
-	return f.refuse(pull.ActionRequired, view.Unverified(f.Err))
-}
-
-func (f GroupFacts) refuse(conclusion string, output pull.CheckOutput) (group Group) {
-	for _, check := range f.checks() {
-		group.Checks = append(group.Checks, f.withExternalID(check.name, conclusion, output))
+	why := "sweepgate could not bring the pull request's verdicts up to date in time."
+	if f.Err != nil {
+		why += " The last try ended in " + yamlx.Quote(f.Err.Error()) + "."
 	}
-	return group
+	return f.refuse(pull.ActionRequired, "The group could not be checked", why,
+		"Comment `/sweep recheck` on the pull request, and add it to the merge queue again once its checks have passed.")
 }
 
-func (f GroupFacts) withExternalID(name, conclusion string, output pull.CheckOutput) pull.Check {
-	return pull.Check{Name: name, Head: f.Head, ExternalID: GroupCheckID, DetailsURL: f.PageURL, Status: pull.Completed, Conclusion: conclusion, Output: output}
+// refuse gives every check the same answer.
+func (f GroupFacts) refuse(conclusion, title string, paragraphs ...string) Group {
+	return Group{Checks: group.Map(f.checks(), func(check groupCheck) pull.Check { return f.newCheck(check.name, conclusion, title, paragraphs...) })}
+}
+
+func (f GroupFacts) newCheck(name, conclusion, title string, paragraphs ...string) pull.Check {
+	check := newCheck(name, conclusion, title, markdown.Body(paragraphs...))
+	check.Head, check.ExternalID, check.DetailsURL = f.Head, GroupCheckID, f.PageURL
+	return check
 }

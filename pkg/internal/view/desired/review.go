@@ -63,9 +63,10 @@ func (b *builder) target() phrase.Target {
 	}
 	target := phrase.BranchAt(remote, b.Pull.BaseRef, b.Pull.Number)
 	target.CanSync = settings.Merge.Sync && !b.Pull.Fork
-	target.WillSync = b.stored.Merge.Request.Queued
 	needsRun := b.Sweep == nil || !b.Sweep.NothingToRun && (b.Sweep.Sweep == nil || b.Sweep.Sweep.Superseded)
 	target.StopsWorkflow = needsRun && settings.Sweep.Follows() && !settings.Sweep.Dispatches(b.Pull.Fork)
+	order := b.stored.Merge.Request
+	target.WillSync = order.Queued || order.Exists() && target.CanSync && !target.StopsWorkflow
 	return target
 }
 

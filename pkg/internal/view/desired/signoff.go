@@ -56,14 +56,10 @@ func (b *builder) addUnverified(name, why string) {
 	b.addVerdict(name, signoff.Result{Head: b.Pull.Head, Verdict: signoff.Unverified, SignOffs: []signoff.SignOff{}}, why)
 }
 
-var signOffStates = map[signoff.Verdict]string{
-	signoff.Unsigned: pull.Queued, signoff.Waiting: pull.InProgress, signoff.Passed: pull.Success,
-	signoff.Rejected: pull.Failure, signoff.Stale: pull.ActionRequired, signoff.Unverified: pull.ActionRequired,
-}
-
 func (b *builder) addVerdict(name string, result signoff.Result, details string) {
 	b.want.Shown.SignOff, b.want.Shown.SignOffCheck = &result, name
-	check := newCheck(name, signOffStates[result.Verdict], markdown.SignOffTitle(result), details)
+	checkState, title, _ := markdown.DescribeSignOff(result, b.Policy.Checklist)
+	check := newCheck(name, checkState, title, details)
 	if check.Status == pull.Completed && check.Conclusion != pull.Success {
 		check.Buttons = []pull.Button{pull.Recheck.Button()}
 	}

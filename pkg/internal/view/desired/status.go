@@ -1,7 +1,6 @@
 package desired
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -45,6 +44,7 @@ func (b *builder) describeReview() {
 	}
 	status.Loads = plan.Of(b.Report).Loads(asked)
 	if b.SweepErr == nil && b.Sweep.Sweep != nil {
+		status.JobFailed = b.Sweep.Coverage.In(evidence.Failed) > 0
 		if b.want.Results = b.Sweep.Results; b.want.Results != nil {
 			status.ResultsRun = b.Sweep.Sweep.RunID
 		} else {
@@ -81,16 +81,18 @@ func (b *builder) describeSweeps() {
 	status.Sweeps, status.Current = map[string]state.SweepStatus{}, ""
 	for _, one := range b.stored.Sweep.Sweeps {
 		described := view.StatusOf(&one)
-		described.Result = cmp.Or(described.Result, b.stored.Status.Sweeps[one.CorrelationID].Result)
+		if last := b.stored.Status.Sweeps[one.CorrelationID]; described.Result == "" && last.Result != "" && last.State == described.State {
+			described.Title, described.Result = last.Title, last.Result
+		}
 		status.Sweeps[one.CorrelationID] = described
 	}
 	if b.Sweep.Sweep != nil {
 		status.Current = b.Sweep.Sweep.CorrelationID
 	}
 	if b.Sweep.Assessed && status.Head == b.Pull.Head {
-		// A workflow that chooses its own evals may run none, so only a row says anything about one of those.
+		// A workflow that chooses its own evals may run none, so one of those is listed only if its results fail.
 		isKnown := func(p evidence.Point) bool {
-			return p.Kind != plan.Eval || p.LastTry().ByRows || b.Report != nil && len(b.Report.Plan.EvalJobs) > 0
+			return p.Kind != plan.Eval || p.State.Bad() && p.State != evidence.Failed || b.Report != nil && len(b.Report.Plan.EvalJobs) > 0
 		}
 		status.Points = group.Map(group.Filter(b.Sweep.Coverage.Points, isKnown), func(point evidence.Point) state.Point {
 			return describePoint(point, status.Current)

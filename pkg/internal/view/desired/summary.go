@@ -8,12 +8,10 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
-	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
@@ -91,7 +89,7 @@ func (b *builder) nextStep(view phrase.Review, forReview state.Step) state.Step 
 		return cmp.Or(forSweep, forReview)
 	}
 	step := b.stepAfterSweep(view, forSweep, forReview)
-	if b.slowerCurves() > 0 && step.Who != state.Sweepgate {
+	if sweeps.SlowerClause() != "" && step.Who != state.Sweepgate {
 		step.Next = "Check that the slower results are intended. " + step.Next
 	}
 	return step
@@ -99,16 +97,18 @@ func (b *builder) nextStep(view phrase.Review, forReview state.Step) state.Step 
 
 func (b *builder) stepAfterSweep(view phrase.Review, forSweep, forReview state.Step) state.Step {
 	var signOff signoff.Result
+	var forSignOff state.Step
 	if shown := b.want.Shown.SignOff; shown != nil && shown.Head == b.Pull.Head && b.Sweep.Proven() {
 		signOff = *shown
+		_, _, forSignOff = markdown.DescribeSignOff(signOff, b.Policy.Checklist)
 	}
-	unmet, forSignOff := Unmet(b.stored, b.Facts), markdown.NextForSignOff(signOff, b.Policy.Checklist)
+	unmet := Unmet(b.stored, b.Facts)
 	canMerge := b.Policy.Settings.Merge.Method != "" && !b.Pull.Draft && (!view.Conflicts() || view.OffersSync())
 	switch {
 	case canMerge && len(unmet) == 0:
-		return markdown.OfferMerge("")
+		return state.Maintainer.Does("The change is ready. `/sweep merge` merges it.")
 	case canMerge && len(unmet) == 1 && unmet[0].Reason == merge.Reuse && unmet[0].Detail != "":
-		return markdown.OfferMerge(unmet[0].Detail)
+		return state.Maintainer.Does("The change is ready. Comment " + yamlx.Quote(unmet[0].Detail) + " and, on the next line, `/sweep merge`.")
 	case b.Reuse.Misleading(), b.Reuse.Command != "" && signOff.Verdict == signoff.Passed:
 		return state.Maintainer.Does(b.sweepView().NextForReuse())
 	case b.blocked():
@@ -165,20 +165,13 @@ func (b *builder) verdict(review state.Summary) (result, text string) {
 // passedVerdict also names slower curves and missing scores, which do not fail a sweep.
 func (b *builder) passedVerdict() (result, text string) {
 	result, text = pull.Success, "The sweep passed"
-	if slower := b.slowerCurves(); slower > 0 {
-		result, text = state.Warning, text+", with "+wording.Plural(slower, "slower curve")
+	if slower := b.sweepView().SlowerClause(); slower != "" {
+		result, text = state.Warning, text+slower
 	}
 	if b.Sweep.Results == nil || !b.Sweep.Results.HasScores() {
 		text += "; " + phrase.AccuracyNotJudged
 	}
 	return result, text
-}
-
-func (b *builder) slowerCurves() int {
-	if b.Sweep.Results == nil {
-		return 0
-	}
-	return len(group.Filter(b.Sweep.Results.Curves, func(curve results.Curve) bool { return curve.Verdict == results.Slower }))
 }
 
 func (b *builder) actor(who state.Role) string {
@@ -204,8 +197,9 @@ func (b *builder) earlierResult() string {
 		return ""
 	}
 	for _, one := range slices.Backward(b.stored.Sweep.Sweeps) {
-		if result := status.Sweeps[one.CorrelationID].Result; result != "" && one.CorrelationID != status.Current {
-			return fmt.Sprintf("Earlier, run %d for commit %s: %s", one.ShownRun(), phrase.Short(one.Head), result)
+		if last := status.Sweeps[one.CorrelationID]; last.Result != "" && one.CorrelationID != status.Current {
+			verb := map[string]string{pull.Success: "passed", pull.Failure: "failed"}[last.State]
+			return fmt.Sprintf("Earlier, run %d for commit %s %s. %s", one.ShownRun(), phrase.Short(one.Head), cmp.Or(verb, "ended"), last.Result)
 		}
 	}
 	return ""

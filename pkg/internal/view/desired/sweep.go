@@ -30,8 +30,8 @@ func (b *builder) addSweepCheck() {
 	view := b.sweepView()
 	check, why := sweepCheck(view), view.WhyNotStarted()
 	if check.Conclusion == pull.Success && b.Reuse.Misleading() {
-		check.Conclusion = pull.ActionRequired
-		check.Output.Title, check.Output.Summary = view.WrongReuse()
+		check.Conclusion, check.Output.Title = pull.ActionRequired, "The reuse command names a run that is not usable"
+		check.Output.Summary = markdown.Body("The sweep passed.", view.DescribeReuse())
 	}
 	if check.Status == pull.Queued && b.conflictStallsSweep() {
 		why = "GitHub starts no workflow for a pull request that conflicts."

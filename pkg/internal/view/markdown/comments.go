@@ -52,26 +52,26 @@ func Unreviewed(cause error) string {
 		for _, mistake := range mistakes[:min(len(mistakes), 50)] {
 			lines = append(lines, fmt.Sprintf("- `%s:%d`: %s", config.Path, mistake.Line, mistake.Message))
 		}
-		return clip(escapeMarkers(paragraphs("The settings on the default branch cannot be used, so there is no review and no new sweep.",
-			strings.Join(lines, "\n"), "Correct them there. Open pull requests are then reviewed again.")))
+		return Body("The settings on the default branch cannot be used, so there is no review and no new sweep.",
+			strings.Join(lines, "\n"), "Correct them there. Open pull requests are then reviewed again.")
 	}
-	return escapeMarkers(paragraphs("The review could not be made.", Stuck(cause)))
+	return Body("The review could not be made.", Stuck(cause))
 }
 
 // Stuck tells of a fault that keeps coming back.
 func Stuck(cause error) string {
-	return escapeMarkers(paragraphs("The last try ended in "+quote(cause.Error())+".",
-		"sweepgate tries again every few minutes, and `/sweep recheck` makes it try at once."))
+	return Body("The last try ended in "+quote(cause.Error())+".",
+		"sweepgate tries again every few minutes, and `/sweep recheck` makes it try at once.")
 }
 
-// Closed is the summary of a pull request that was merged, closed or retargeted with a sweep, a sync or a merge in progress.
-func Closed(summary state.Summary, v SweepView, pageURL string) string {
+// Closed is the summary of a pull request that was merged, closed or retargeted.
+func Closed(status state.Status, v SweepView, pageURL string) string {
 	var headline string
 	if s := v.Sweep; s != nil {
-		headline = v.headline("", s) // a closed pull request's points are not judged, so there is no verdict for an icon
+		headline = v.headline("", status.Sweeps[s.CorrelationID].Title) // a closed pull request's points are not judged, so there is no icon
 	}
 	lastReview := Link("Its last review", pageURL) + " is in the check " + quote(pull.ReviewCheck) + "."
-	return escapeMarkers(paragraphs("### sweepgate: "+summary.Verdict, summary.Next, lastReview, headline))
+	return Body("### sweepgate: "+status.Verdict, status.Next, lastReview, headline, status.Sweeps[status.Current].Result)
 }
 
 // Reply answers the commands of one comment.

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
 const addAnEntry = "Points change that no changelog entry selects, so no sweep measures them. Append an entry for them (`sweepgate entry` writes one), " +
@@ -23,34 +26,40 @@ func (v SweepView) describeResults() string {
 	if v.Coverage.Green() && v.Coverage.JobStatusOnly() {
 		return "Only job status was judged: no result artifacts were read."
 	}
-	if v.Results == nil {
+	shown := v.Results
+	if v.Coverage.In(evidence.Failed) > 0 {
+		shown = phrase.AfterFailedJob(shown)
+	}
+	if shown == nil {
 		return ""
 	}
-	return ResultsSection(*v.Results, v.Waived)
+	return ResultsSection(*shown, v.Waived)
 }
 
-// lacksEvals reports whether evals are missing from the results, and nobody waived that.
-func (v SweepView) lacksEvals() bool {
-	return v.Results.MissingEvals > 0 && !v.Waived(v.Results.EvalGap())
-}
-
-func (v SweepView) nextAfterResults() state.Step {
+// explainResults says why a head whose jobs passed has points that did not, and what to do about it.
+func (v SweepView) explainResults() (why string, fix state.Step) {
+	const waive = "comment `/sweep waive " + sweep.MissingResultsRule + " REASON`."
 	switch r := v.Results; {
 	case r == nil || r.Passed():
-		return maintainer("Fewer jobs ran than were planned. See in the run why, then comment `/sweep rerun`, " +
-			"or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`.")
+		bad := group.Filter(v.Coverage.Points, func(point evidence.Point) bool { return point.State.Bad() })
+		return bad[0].Measurement.Reason,
+			maintainer("Fewer jobs ran than were planned. See in the run why, then comment `/sweep rerun`, or have a maintainer " + waive)
 	case len(r.Problems) > 0:
-		return maintainer("The results could not be read. Once that is fixed, comment `/sweep recheck`, or `/sweep rerun` for new ones.")
+		return "the results cannot be read",
+			maintainer("The results could not be read. Once that is fixed, comment `/sweep recheck`, or `/sweep rerun` for new ones.")
 	case len(r.UnderFloor()) > 0:
-		return author("An eval is under its floor, so the numbers cannot be trusted. Fix the accuracy and push.")
+		return plural(len(r.UnderFloor()), "eval") + " under the floor",
+			author("An eval is under its floor, so the numbers cannot be trusted. Fix the accuracy and push.")
 	case r.WorkloadsUnderFloor() > 0:
-		return author("A result is under its floor. Fix that and push, or have a maintainer change `results.workload-floors`.")
-	case v.lacksEvals():
-		return maintainer("Evals are missing from the results. Comment `/sweep rerun`, " +
-			"or have a maintainer read the eval jobs' logs and comment `/sweep waive " + sweep.MissingResultsRule + " REASON`.")
+		return plural(r.WorkloadsUnderFloor(), "result") + " under the floor",
+			author("A result is under its floor. Fix that and push, or have a maintainer change `results.workload-floors`.")
+	case r.MissingEvals > 0 && !v.Waived(r.EvalGap()):
+		return phrase.MissingEvalsClause(*r),
+			maintainer("Evals are missing from the results. Comment `/sweep rerun`, or have a maintainer read the eval jobs' logs and " + waive)
+	default:
+		return number(len(r.Missing)) + " of " + plural(r.Planned, "point") + " missing",
+			author("Points are missing from the results. Fix that and push, comment `/sweep rerun`, or have a maintainer " + waive)
 	}
-	return author("Points are missing from the results. Fix that and push, comment `/sweep rerun`, " +
-		"or have a maintainer comment `/sweep waive " + sweep.MissingResultsRule + " REASON`.")
 }
 
 // NextForReuse is the step that is left when only the reuse command is missing or wrong.
@@ -64,12 +73,8 @@ func (v SweepView) NextForReuse() string {
 	return "Delete the comment with the reuse command. No run is usable for one now."
 }
 
-// WrongReuse is the title and the body of the sweep's check while a misleading reuse command keeps it from passing.
-func (v SweepView) WrongReuse() (title, body string) {
-	return "The reuse command names a run that is not usable", escapeMarkers(paragraphs("The sweep passed.", v.describeReuse()))
-}
-
-func (v SweepView) describeReuse() string {
+// DescribeReuse says whether the merge would publish this sweep, or is "".
+func (v SweepView) DescribeReuse() string {
 	reuse, hint := v.Reuse.OnRecord, ""
 	if v.Reuse.Command != "" {
 		hint = " Comment " + quote(v.Reuse.Command) + " before the merge."

@@ -21,6 +21,9 @@ func paragraphs(texts ...string) string {
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }
 
+// Body joins paragraphs into the text of a comment or a check, within GitHub's size limit.
+func Body(texts ...string) string { return clip(escapeMarkers(paragraphs(texts...))) }
+
 func list(items []string) string {
 	return strings.Join(group.Map(items, func(item string) string { return "- " + item }), "\n")
 }

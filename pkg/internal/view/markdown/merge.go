@@ -12,7 +12,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -105,19 +104,6 @@ func (v MergeView) Next() state.Step {
 		return wait(fmt.Sprintf("Nothing: sweepgate merges it (%s). `/sweep merge cancel` withdraws the order.", v.Method))
 	}
 	return wait("Nothing: sweepgate is syncing the branch.")
-}
-
-// MergeAccepted answers an order to merge a change that was not measured with some changes of the target branch.
-func MergeAccepted(actor string, sharedChanges []string) string {
-	return escapeMarkers("@" + actor + " Your order to merge is taken. " + SharedChanges(sharedChanges))
-}
-
-// OfferMerge is the next step for a change that lacks only the order, and the reuse command unless that is "".
-func OfferMerge(reuse string) state.Step {
-	if reuse == "" {
-		return maintainer("The change is ready. `/sweep merge` merges it.")
-	}
-	return maintainer("The change is ready. Comment " + quote(reuse) + " and, on the next line, `/sweep merge`.")
 }
 
 func needsLocalSync(wait merge.Wait) bool {
@@ -226,7 +212,7 @@ func (v MergeView) Notice() string {
 	case merge.NotPublished:
 		text = fmt.Sprintf("No run of %s has passed on the merge commit %s, so the sweep's results have not been published. "+
 			"Check that the workflow is enabled, and that neither its filters nor a `[skip ci]` left the commit out. Then publish them by hand.",
-			wording.Some(quoteEach(news.Names), mostNames), phrase.Short(v.Merged.Commit))
+			some(quoteEach(news.Names), mostNames), phrase.Short(v.Merged.Commit))
 	default:
 		text = paragraphs("Nothing was changed, as "+whyNoSync(news.Wait)+". Sync the branch on your machine:", v.localSync())
 	}

@@ -172,7 +172,8 @@ func (v SweepView) nextAfter(s *sweep.Sweep) state.Step {
 	case s.Superseded && v.Block.Reason != "":
 		return fix
 	case v.Coverage.In(evidence.Failed) == 0 && v.Coverage.Count(evidence.State.Bad) > 0:
-		return v.nextAfterResults()
+		_, fix = v.explainResults()
+		return fix
 	case s.Outcome == sweep.Empty && s.External && v.Reuse.OnRecord != nil:
 		return maintainer("The workflow skips its jobs while a reuse command is on record, also in a rerun. " +
 			"Delete that comment, then remove the sweep label and apply it again.")
@@ -194,7 +195,7 @@ func (v SweepView) nextAfter(s *sweep.Sweep) state.Step {
 	case len(v.Blamed) > 0 && first.Fault == evidence.ChangeFault:
 		return author("The failures point at the change. Read their logs, fix the cause and push.")
 	case slices.ContainsFunc(v.Blamed, needsRepair):
-		return maintainer("Have the runner's owner fix it, then comment `/sweep rerun`.")
+		return maintainer("Ask the runner's owner to repair the machine, then comment `/sweep rerun`.")
 	case s.Outcome == sweep.Failed && first.Fault != evidence.MachineFault:
 		return author("Read the run's log. If the cause lies outside this change, ask for `/sweep rerun`.")
 	}

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
@@ -29,16 +30,12 @@ func ResultsSection(r results.Report, waived func(results.Point) bool) string {
 	}
 	blocks := append([]string{"**Results:** " + phrase.ResultsLine(r) + "."}, failing...)
 	if rows := phrase.MovedRows(r, tableCell, cellLink); rows != nil {
-		moved := markdownTable(rows, maxMovedRows, func(rest int) string { return "And " + plural(rest, "more curve") + " moved." })
-		blocks = append(blocks, moved, "<sub>"+phrase.SpeedAdvises+"</sub>")
+		blocks = append(blocks, markdownTable(rows, maxMovedRows, "more curve"), "<sub>"+phrase.SpeedAdvises+"</sub>")
 	}
 	for _, t := range phrase.WorkloadTables(r) {
-		blocks = append(blocks, markdownTable(t.Cells(tableCell), maxWorkloadRows, func(rest int) string { return "And " + plural(rest, "more row") + "." }))
+		blocks = append(blocks, markdownTable(t.Cells(tableCell), maxWorkloadRows, "more row"))
 	}
-	if steady := phrase.SteadySentence(r); steady != "" {
-		blocks = append(blocks, steady)
-	}
-	return strings.Join(append(blocks, others...), "\n\n")
+	return paragraphs(slices.Concat(blocks, []string{phrase.SteadySentence(r)}, others)...)
 }
 
 func markdownList(list phrase.ResultList) string {
@@ -60,12 +57,12 @@ func cutSentence(text string, most int) string {
 }
 
 // markdownTable ends a long table with a sentence on the rest.
-func markdownTable(rows [][]string, most int, more func(rest int) string) string {
+func markdownTable(rows [][]string, most int, noun string) string {
 	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
 	text := line(rows[0]) + "\n" + strings.Repeat("|---", len(rows[0])) + "|"
 	for i, row := range rows[1:] {
 		if i == most || i > 0 && len(text)+len(line(row)) > maxTableBytes {
-			return text + "\n\n" + more(len(rows)-1-i)
+			return text + "\n\nAnd " + plural(len(rows)-1-i, noun) + "."
 		}
 		text += "\n" + line(row)
 	}

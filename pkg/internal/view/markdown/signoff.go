@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -13,32 +15,29 @@ var statusIcons = map[signoff.Status]string{
 	signoff.Holds: "✅", signoff.Warns: "⚠️", signoff.NotApplicable: "➖", signoff.Pending: "⏳", signoff.Unknown: "❓", signoff.Fails: "❌",
 }
 
-// SignOffTitle says in a few plain words where the sign-off stands.
-func SignOffTitle(result signoff.Result) string {
-	var signers []string
-	for _, signOff := range result.SignOffs {
-		if signOff.Verdict == result.Verdict && len(signers) < 5 {
-			signers = append(signers, signOff.Signer)
-		}
-	}
-	names := strings.Join(signers, ", ")
+// DescribeSignOff gives the state and the title of the sign-off's check, and the step that it calls for once the sweep has passed.
+func DescribeSignOff(result signoff.Result, templatePath string) (checkState, title string, next state.Step) {
+	deciding := group.Filter(result.SignOffs, func(s signoff.SignOff) bool { return s.Verdict == result.Verdict })
+	names := some(group.Map(deciding, func(s signoff.SignOff) string { return s.Signer }), 5)
+	owner, verifying := state.CodeOwner.Does, wait("Wait a moment: the sign-off is being verified.")
+	readCheck := owner("The sign-off does not pass; its check says what is missing.")
 	switch {
 	case result.Verdict == signoff.Unsigned:
-		return "Waiting for a code owner's sign-off"
+		return pull.Queued, "Waiting for a code owner's sign-off", owner("A code owner signs off, with the checklist in " + quote(templatePath) + ".")
 	case result.NotNeeded():
-		return "No sign-off is needed"
+		return pull.Success, "No sign-off is needed", state.Step{}
 	case result.Verdict == signoff.Passed:
-		return "Signed off by " + names
+		return pull.Success, "Signed off by " + names, state.Step{}
 	case result.Verdict == signoff.Waiting && result.SignOffs[0].Problem == "":
-		return "Signed by " + names + "; waiting for the sweep"
+		return pull.InProgress, "Signed by " + names + "; waiting for the sweep", verifying
 	case result.Verdict == signoff.Waiting:
-		return "Verifying an edit"
+		return pull.InProgress, "Verifying an edit", verifying
 	case result.Verdict == signoff.Rejected:
-		return "The sign-off by " + names + " is rejected"
+		return pull.Failure, "The sign-off by " + names + " is rejected", readCheck
 	case result.Verdict == signoff.Stale:
-		return "The sign-off by " + names + " is stale"
+		return pull.ActionRequired, "The sign-off by " + names + " is stale", owner("A code owner must sign off again.")
 	}
-	return "The sign-off could not be verified"
+	return pull.ActionRequired, "The sign-off could not be verified", readCheck
 }
 
 // SignOffDetails is the body of the sign-off's check.
@@ -58,10 +57,10 @@ func SignOffDetails(result signoff.Result, templatePath string) string {
 		}
 		blocks = append(blocks, describeCriteria(s.Criteria, func(signoff.Criterion) int { return 10 }))
 		if len(s.Attested) > 0 {
-			blocks = append(blocks, "<details><summary>Attested by the signer, not verified</summary>", "- "+strings.Join(quoteEach(s.Attested), "\n- "), "</details>")
+			blocks = append(blocks, "<details><summary>Attested by the signer, not verified</summary>", list(quoteEach(s.Attested)), "</details>")
 		}
 	}
-	return clip(escapeMarkers(paragraphs(blocks...)))
+	return Body(blocks...)
 }
 
 func describeProblem(s signoff.SignOff) string {
@@ -122,11 +121,11 @@ func SignOffVerdict(s signoff.SignOff, head string) string {
 		if len(s.Attested) > 0 {
 			attested = fmt.Sprintf("Attested by you, not verified: %s, listed in the check.", plural(len(s.Attested), "item"))
 		}
-		return clip(escapeMarkers(paragraphs(subject+" passes for "+phrase.Short(head)+".", lines, attested)))
+		return Body(subject+" passes for "+phrase.Short(head)+".", lines, attested)
 	case signoff.Rejected:
-		return clip(escapeMarkers(paragraphs(subject+" is rejected for now. It is verified again when you edit it or any of this changes:", lines)))
+		return Body(subject+" is rejected for now. It is verified again when you edit it or any of this changes:", lines)
 	default:
-		return clip(escapeMarkers(paragraphs(subject+" could not be verified:", lines)))
+		return Body(subject+" could not be verified:", lines)
 	}
 }
 
@@ -134,20 +133,4 @@ func SignOffVerdict(s signoff.SignOff, head string) string {
 func SignOffHint(hint signoff.Hint, line string) string {
 	return escapeMarkers(fmt.Sprintf("@%s Your %s is not taken as a sign-off, which must have this line, outside any code block: %s. "+
 		"If it is meant as one, please edit it.", hint.Author, Link("checklist", hint.URL), quote(line)))
-}
-
-// NextForSignOff is the step that the sign-off calls for once the sweep has passed. It is zero if there is none.
-func NextForSignOff(result signoff.Result, templatePath string) state.Step {
-	switch result.Verdict {
-	case signoff.Unsigned:
-		return state.CodeOwner.Does("A code owner signs off, with the checklist in " + quote(templatePath) + ".")
-	case signoff.Waiting:
-		return wait("Wait a moment: the sign-off is being verified.")
-	case signoff.Stale:
-		return state.CodeOwner.Does("A code owner must sign off again.")
-	case signoff.Rejected, signoff.Unverified:
-		return state.CodeOwner.Does("The sign-off does not pass; its check says what is missing.")
-	default:
-		return state.Step{}
-	}
 }

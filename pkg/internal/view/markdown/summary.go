@@ -29,7 +29,8 @@ var templateFiles embed.FS
 
 var icons = map[config.Level]string{config.Error: "❌", config.Warning: "⚠️", config.Notice: "ℹ️"}
 
-func findingItem(v phrase.Review, f review.Finding) string {
+// FindingItem writes a finding for a list.
+func FindingItem(v phrase.Review, f review.Finding) string {
 	place := quote(fmt.Sprintf("%s:%d", f.Path, f.Line))
 	if v.RepoURL != "" {
 		place = fmt.Sprintf("[%s](%s)", place, phrase.FileURL(v.RepoURL, v.Report.Head, f.Path, f.Line))
@@ -76,7 +77,7 @@ func Comment(v phrase.Review, top state.Summary, footer string, sections ...stri
 	}
 	data.Sentences, data.Runners = phrase.Describe(v.Report), plan.Of(v.Report).Loads(plan.Options{})
 	data.Runners = data.Runners[:min(len(data.Runners), maxRunnerRows)]
-	findings := group.Map(v.Report.Findings, func(f review.Finding) string { return findingItem(v, f) })
+	findings := group.Map(v.Report.Findings, func(f review.Finding) string { return FindingItem(v, f) })
 	urgent := len(findings)
 	if phrase.HasMatrix(v.Report) {
 		urgent -= v.Report.Count(config.Notice)

@@ -33,29 +33,31 @@ type SweepView struct {
 
 // Title says in a few plain words where the head's sweep stands.
 func (v SweepView) Title() string {
-	s := v.Sweep
 	switch {
 	case v.lacksOnlyEntry():
 		return "Changed points have no changelog entry"
-	case s != nil:
-		return v.headTitle(s)
+	case v.Sweep != nil && v.Coverage.Green():
+		return v.headTitle(v.Sweep) + v.SlowerClause()
+	case v.Sweep != nil:
+		return v.headTitle(v.Sweep)
 	case v.NothingToRun:
 		return "Nothing to run"
+	case v.Block.Reason == sweep.NoLabel:
+		return "Waiting for a sweep label"
+	case v.Block.Reason == sweep.NotDispatched:
+		return "Waiting for the repository's own workflow"
+	case v.Block.Reason == sweep.Skipped:
+		return "Skipped for this commit"
 	}
-	return blockTitle(v.Block.Reason)
+	return "Not started"
 }
 
-func blockTitle(kind sweep.BlockReason) string {
-	switch kind {
-	case sweep.NoLabel:
-		return "Waiting for a sweep label"
-	case sweep.NotDispatched:
-		return "Waiting for the repository's own workflow"
-	case sweep.Skipped:
-		return "Skipped for this commit"
-	default:
-		return "Not started"
+// SlowerClause is like ", with 2 slower curves". It is "" if no curve is slower.
+func (v SweepView) SlowerClause() string {
+	if v.Results == nil || phrase.CountSlower(v.Results.Curves) == 0 {
+		return ""
 	}
+	return ", with " + plural(phrase.CountSlower(v.Results.Curves), "slower curve")
 }
 
 // Section is the summary's part about the sweep. It leaves the progress to the
@@ -63,7 +65,7 @@ func blockTitle(kind sweep.BlockReason) string {
 func (v SweepView) Section(earlier string) string {
 	var lines []string
 	if s := v.Sweep; s != nil {
-		lines = append(lines, v.headline(stateIcons[v.Conclusion()]+" ", s), v.describeKept(s), v.describeFailures(s), v.describeResults())
+		lines = append(lines, v.headline(stateIcons[v.Conclusion()]+" ", v.Title()), v.describeKept(s), v.describeFailures(s), v.describeResults())
 	}
 	why := v.WhyNotStarted()
 	if why != "" && v.Sweep == nil {
@@ -85,9 +87,17 @@ func (v SweepView) WhyNotStarted() string {
 	return ""
 }
 
-func (v SweepView) headline(icon string, s *sweep.Sweep) string {
-	title, _, _ := strings.Cut(v.Title(), ":")
-	return "**Sweep:** " + icon + title + ". " + v.describeRun(s) + v.describeLinks(s)
+// headline leaves out the counts, which follow the title's colon.
+func (v SweepView) headline(icon, title string) string {
+	title, _, _ = strings.Cut(title, ":")
+	s := v.Sweep
+	text := "**Sweep:** " + icon + title + ". " + v.describeRun(s)
+	for _, link := range v.Settings.Links {
+		if s.RunID != 0 {
+			text += " · " + Link(link.Text, link.For(s.ShownRun(), s.Attempt().Number, v.Number, s.Head))
+		}
+	}
+	return text
 }
 
 // Details is the body of the sweep's check.
@@ -95,7 +105,7 @@ func (v SweepView) Details() string {
 	next := v.Next(false).Next
 	switch s := v.Sweep; {
 	case s != nil:
-		return escapeMarkers(paragraphs(next, v.WhyNotStarted(), v.describeRun(s), v.describeKept(s), v.describeFailures(s), v.describeResults()))
+		return Body(next, v.WhyNotStarted(), v.describeRun(s), v.describeKept(s), v.describeFailures(s), v.describeResults())
 	case v.lacksOnlyEntry():
 		return addAnEntry
 	case v.NothingToRun && v.OnlyWorkloads:
@@ -128,12 +138,9 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 		text += fmt.Sprintf(", started with %s by %s", english.WordSeries(quoteEach(names), "and"), quote(s.Actor))
 	}
 	text += "."
-	if s.Covers != v.Head {
-		return strings.TrimSpace(text + " " + v.noteOf(s))
-	}
-	if s.Head != v.Head && s.External {
+	if outlastedPush := s.Covers == v.Head && s.Head != v.Head; outlastedPush && s.External {
 		text += " The pushes since then change nothing for it, so its result counts."
-	} else if s.Head != v.Head {
+	} else if outlastedPush {
 		text += " The pushes since then change nothing for it, so it is kept."
 	}
 	return strings.TrimSpace(text + " " + v.noteOf(s))
@@ -141,29 +148,19 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 
 // describeKept says which measurements were kept, what runs and why. Without a plan, it says what one would have saved.
 func (v SweepView) describeKept(s *sweep.Sweep) string {
-	if !s.SentPlan && s.Saving.Points == 0 || s.SentPlan && s.Saving.Points+len(s.Causes) == 0 {
-		return ""
-	}
-	if !s.SentPlan {
+	if !s.SentPlan && s.Saving.Points > 0 {
 		return fmt.Sprintf("An earlier run had already measured %s of this one, on %s in all. A workflow with the input `plan` would not have run them again.",
 			plural(s.Saving.Points, "point"), plural(s.Saving.GPUs, "GPU"))
 	}
-	sentences := []string{fmt.Sprintf("It keeps the measurements of %s, and runs %s.", plural(s.Saving.Points, "point"), plural(len(s.Jobs), "job"))}
+	var sentences []string
+	if s.Saving.Points > 0 {
+		sentences = []string{fmt.Sprintf("It keeps the measurements of %s, and runs %s.", plural(s.Saving.Points, "point"), plural(len(s.Jobs), "job"))}
+	}
 	for _, cause := range s.Causes[:min(len(s.Causes), mostNames)] {
 		changed := cmp.Or(some(quoteEach(cause.Files), 3), "the settings in the matrix")
 		sentences = append(sentences, fmt.Sprintf("A change to %s voided %s.", changed, plural(cause.Points, "measurement")))
 	}
 	return strings.Join(sentences, " ")
-}
-
-func (v SweepView) describeLinks(s *sweep.Sweep) string {
-	var text string
-	for _, link := range v.Settings.Links {
-		if s.RunID != 0 {
-			text += " · " + Link(link.Text, link.For(s.ShownRun(), s.Attempt().Number, v.Number, s.Head))
-		}
-	}
-	return text
 }
 
 func (v SweepView) remarks() []string {
@@ -203,7 +200,7 @@ func (v SweepView) remarks() []string {
 		}
 	}
 	lines = append(lines, raisedCap, waivedPoints)
-	return append(lines, SharedChanges(v.SharedChanges), v.describeReuse())
+	return append(lines, SharedChanges(v.SharedChanges), v.DescribeReuse())
 }
 
 // SharedChanges names what the target branch has changed since a sweep started, or is "" for nothing.

@@ -16,7 +16,8 @@ import (
 // StatusOf tells where any of the pull request's sweeps stands. The check, the
 // summary and the pages all take their words from here.
 func (v SweepView) StatusOf(s *sweep.Sweep) state.SweepStatus {
-	status := state.SweepStatus{State: v.stateOf(s), Title: v.titleOf(s), Note: v.noteOf(s)}
+	status := state.SweepStatus{Note: v.noteOf(s)}
+	status.State, status.Title = v.describeOwn(s)
 	if s.Confirms != nil {
 		status.Note = strings.TrimSpace("It is for `/sweep confirm`, so its rows do not count. " + status.Note)
 	}
@@ -27,92 +28,58 @@ func (v SweepView) StatusOf(s *sweep.Sweep) state.SweepStatus {
 	switch {
 	case v.InProgress():
 	case len(v.Blamed) > 0:
-		status.Result = status.Title + ". The first failure: " + quote(cmp.Or(v.Blamed[0].Line, v.Blamed[0].Name)) + "."
+		status.Result = "The first failure: " + quote(cmp.Or(v.Blamed[0].Line, v.Blamed[0].Name)) + "."
 	case v.Results != nil:
-		status.Result = status.Title + ". Results: " + phrase.ResultsLine(*v.Results) + "."
+		status.Result = "Results: " + phrase.ResultsLine(*v.Results) + "."
 	}
 	return status
 }
 
-// leftUnread reports whether a push came before the sweep's results were read, so that they never will be.
-func (v SweepView) leftUnread(s *sweep.Sweep) bool {
-	return !s.Live() && s.ReadingResults() && s.Covers != v.Head
-}
-
-func (v SweepView) stateOf(s *sweep.Sweep) string {
-	switch {
-	case v.leftUnread(s):
-		return pull.Cancelled
+// describeOwn gives a sweep's state and title, going by its run alone.
+func (v SweepView) describeOwn(s *sweep.Sweep) (result, title string) {
+	switch phase, attempt := s.Phase(), s.Attempt(); {
 	case s.IsHeld():
-		return pull.Queued
-	case s.Live() || s.ReadingResults():
-		return pull.InProgress
-	case s.Passed():
-		return pull.Success
-	case s.Outcome == sweep.Cancelled:
-		return pull.Cancelled
-	case s.WaitsForPerson():
-		return pull.ActionRequired
-	}
-	return pull.Failure
-}
-
-func (v SweepView) titleOf(s *sweep.Sweep) string {
-	if s.IsHeld() {
-		return "Waiting at a limit"
-	}
-	switch s.Phase() {
-	case sweep.Pending, sweep.Searching:
-		return "Starting"
-	case sweep.Running:
-		if s.Total() == 0 {
-			return "Running"
-		}
-		return "Running: " + progress(s)
-	case sweep.Cancelling:
-		if slices.ContainsFunc(v.Stuck, func(stuck sweep.Sweep) bool { return stuck.RunID == s.RunID }) {
-			return "The run cannot be cancelled"
-		}
-		return "Cancelling"
-	case sweep.Rerunning:
-		return fmt.Sprintf("Starting attempt %d", s.Rerun.After+1)
-	default:
-		return v.outcomeTitle(s)
-	}
-}
-
-func (v SweepView) outcomeTitle(s *sweep.Sweep) string {
-	attempt := s.Attempt()
-	switch {
+		return pull.Queued, "Waiting at a limit"
+	case phase == sweep.Pending, phase == sweep.Searching:
+		return pull.InProgress, "Starting"
+	case phase == sweep.Running && s.Total() == 0:
+		return pull.InProgress, "Running"
+	case phase == sweep.Running:
+		return pull.InProgress, "Running: " + progress(s)
+	case phase == sweep.Cancelling && slices.ContainsFunc(v.Stuck, func(stuck sweep.Sweep) bool { return stuck.RunID == s.RunID }):
+		return pull.InProgress, "The run cannot be cancelled"
+	case phase == sweep.Cancelling:
+		return pull.InProgress, "Cancelling"
+	case phase == sweep.Rerunning:
+		return pull.InProgress, fmt.Sprintf("Starting attempt %d", s.Rerun.After+1)
 	case s.Passed() && attempt.Jobs == 0:
-		return "Collected the rows"
+		return pull.Success, "Collected the rows"
 	case s.Passed():
-		return fmt.Sprintf("Passed: %d of %s", attempt.Passed, plural(attempt.Jobs, "job"))
-	case v.leftUnread(s):
-		return "Its results were not read"
+		return pull.Success, fmt.Sprintf("Passed: %d of %s", attempt.Passed, plural(attempt.Jobs, "job"))
+	case s.ReadingResults() && s.Covers != v.Head: // a push came first, so they never will be
+		return pull.Cancelled, "Its results were not read"
 	case s.ReadingResults():
-		return "Reading the results"
+		return pull.InProgress, "Reading the results"
 	case s.Outcome == sweep.Passed:
-		return "Failed: the results do not pass"
+		return pull.Failure, "Failed: the results do not pass"
 	case s.Outcome == sweep.Cancelled:
-		return "Cancelled: " + progress(s)
-	case s.Outcome == sweep.Empty:
-		return "The benchmark jobs did not run"
-	case s.Outcome == sweep.Refused && v.Terms.System == "":
-		return "Refused"
-	case s.Outcome == sweep.Refused:
-		return v.Terms.System + " refused to start the " + v.Terms.Pipeline
-	case s.Outcome == sweep.Lost:
-		return "The run cannot be found"
+		return pull.Cancelled, "Cancelled: " + progress(s)
 	case s.WaitsForPerson():
-		return "The run waits for a person"
+		return pull.ActionRequired, "The run waits for a person"
+	case s.Outcome == sweep.Empty:
+		return pull.Failure, "The benchmark jobs did not run"
+	case s.Outcome == sweep.Refused:
+		return pull.Failure, cmp.Or(v.Terms.System, "The CI system") + " refused to start the " + cmp.Or(v.Terms.Pipeline, "run")
+	case s.Outcome == sweep.Lost:
+		return pull.Failure, "The run cannot be found"
 	}
-	return "Failed: " + progress(s)
+	return pull.Failure, "Failed: " + progress(s)
 }
 
 // headTitle says how the head's points stand. Where that is for the shown run to explain, it is that run's title.
 func (v SweepView) headTitle(s *sweep.Sweep) string {
 	c := v.Coverage
+	_, own := v.describeOwn(s)
 	measured := fmt.Sprintf("%s of %s", number(c.Count(evidence.State.OK)), plural(len(c.Points), "point"))
 	switch failed := c.In(evidence.Failed); {
 	case c.Green() && s.SentPlan:
@@ -120,41 +87,14 @@ func (v SweepView) headTitle(s *sweep.Sweep) string {
 	case c.Green() && !s.Passed():
 		return "Passed"
 	case c.Green(), v.InProgress(), s.WaitsForPerson(), c.Count(evidence.State.Bad) == 0:
-		return v.titleOf(s)
+		return own
 	case s.SentPlan && failed > 0:
-		return "Failed: " + measured + " measured" + counted(failed, "failed") + counted(s.Attempt().Cancelled, "cancelled")
+		return "Failed: " + measured + " measured" + phrase.Counted(failed, "failed") + phrase.Counted(s.Attempt().Cancelled, "cancelled")
 	case failed > 0, s.Outcome == sweep.Cancelled:
-		return v.titleOf(s)
+		return own
 	}
-	return v.resultsTitle()
-}
-
-// firstReason returns the words on the first point that did not pass.
-func (v SweepView) firstReason() string {
-	for _, point := range v.Coverage.Points {
-		if point.State.Bad() {
-			return point.Measurement.Reason
-		}
-	}
-	return ""
-}
-
-// resultsTitle is for a head whose jobs passed, and whose points have not.
-func (v SweepView) resultsTitle() string {
-	r := v.Results
-	switch {
-	case r == nil || r.Passed():
-		return "Failed: " + v.firstReason()
-	case len(r.Problems) > 0:
-		return "Failed: the results cannot be read"
-	case len(r.UnderFloor()) > 0:
-		return "Failed: " + plural(len(r.UnderFloor()), "eval") + " under the floor"
-	case r.WorkloadsUnderFloor() > 0:
-		return "Failed: " + plural(r.WorkloadsUnderFloor(), "result") + " under the floor"
-	case v.lacksEvals():
-		return "Failed: " + phrase.MissingEvalsClause(*r)
-	}
-	return fmt.Sprintf("Failed: %s of %s missing", number(len(r.Missing)), plural(r.Planned, "point"))
+	why, _ := v.explainResults()
+	return "Failed: " + why
 }
 
 // progress counts a cancelled job as cancelled, and never as done.
@@ -164,15 +104,7 @@ func progress(s *sweep.Sweep) string {
 	if s.Outcome != "" {
 		text = fmt.Sprintf("%d of %s passed", attempt.Passed, plural(s.Total(), "job"))
 	}
-	return text + counted(len(attempt.Failures), "failed") + counted(attempt.Cancelled, "cancelled")
-}
-
-// counted is like ", 2 failed". It is "" for none.
-func counted(count int, what string) string {
-	if count == 0 {
-		return ""
-	}
-	return ", " + number(count) + " " + what
+	return text + phrase.Counted(len(attempt.Failures), "failed") + phrase.Counted(attempt.Cancelled, "cancelled")
 }
 
 func (v SweepView) noteOf(s *sweep.Sweep) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -119,7 +120,7 @@ func firstChanges(lines []string) []string {
 func (d *configDiff) settingLines() []string {
 	wide := d.wideDifferences()
 	lines := group.Map(wide, func(one matrix.Difference) string {
-		return describeDifference(one) + " on " + plural(len(d.New()), "point")
+		return DescribeDifference(one) + " on " + plural(len(d.New()), "point")
 	})
 	var narrow []matrix.Difference
 	for _, change := range d.Changed {
@@ -137,7 +138,7 @@ func (d *configDiff) settingLines() []string {
 			continue
 		}
 		for _, same := range ways {
-			lines = append(lines, describeDifference(same[0])+" on "+plural(len(same), "point"))
+			lines = append(lines, DescribeDifference(same[0])+" on "+plural(len(same), "point"))
 		}
 	}
 	return lines
@@ -165,26 +166,22 @@ func commonValue(rows []*matrix.Row, setting string) (*yamlx.Node, bool) {
 	return value, !slices.ContainsFunc(rows, func(row *matrix.Row) bool { return row.Settings.Get(setting).Canonical() != text })
 }
 
-func describeDifference(d matrix.Difference) string {
-	return fmt.Sprintf("%s %s → %s", describeSetting(d.Setting), describeValue(d.Base, d.Head), describeValue(d.Head, d.Base))
-}
-
-// Differences tells how a changed point differs from the base's.
-func Differences(change matrix.Change) []string {
-	return group.Map(change.Differences, describeDifference)
-}
-
-func describeSetting(name string) string {
-	if name == "image" {
-		return name
+// DescribeDifference tells how one setting changes.
+func DescribeDifference(d matrix.Difference) string {
+	name := quote(d.Setting)
+	if d.Setting == "image" {
+		name = d.Setting
 	}
-	return quote(name)
+	return fmt.Sprintf("%s %s → %s", name, describeValue(d.Base, d.Head), describeValue(d.Head, d.Base))
 }
 
 // describeValue leaves out the items of a list that the other value has too.
 func describeValue(value, other *yamlx.Node) string {
 	if value == nil {
 		return "not set"
+	}
+	if value.Is(yamlx.String) && other != nil && value.Text == other.String() {
+		return quote(strconv.Quote(value.Text)) // only its quotes set it apart
 	}
 	if !value.Is(yamlx.List) || !other.Is(yamlx.List) {
 		return quote(value.String())

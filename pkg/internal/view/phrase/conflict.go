@@ -21,7 +21,7 @@ type Target struct {
 	PR int
 	// CanSync is true where /sweep sync may write to the pull request's branch.
 	CanSync bool
-	// WillSync is true where an order to merge is in line, and is synced at its turn.
+	// WillSync is true where a merge was ordered, and sweepgate syncs the branch before it merges.
 	WillSync bool
 	// StopsWorkflow is true while the sweep has yet to be started by the repository's own workflow, which a conflict prevents.
 	StopsWorkflow bool
@@ -126,7 +126,7 @@ func (v Review) OffersSync() bool {
 
 // ConflictSteps resolve the conflict.
 func (v Review) ConflictSteps() Steps {
-	if v.Target.WillSync {
+	if v.Target.WillSync && v.onlyChangelogConflicts() {
 		return Steps{{Text: "sweepgate resolves it before the merge."}}
 	}
 	if v.OffersSync() {
@@ -152,8 +152,6 @@ func (v Review) conflictingFiles(limit int) string {
 	}
 	return files
 }
-
-func (v Review) conflictTitle() string { return "Merge conflict in " + v.conflictingFiles(1) }
 
 // ConflictSentence names the files that conflict.
 func (v Review) ConflictSentence() string {

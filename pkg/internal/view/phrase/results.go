@@ -20,6 +20,22 @@ type ResultList struct {
 	Fails bool
 }
 
+// AfterFailedJob returns what to show of a report when a job has failed, or nil for nothing. It drops the
+// problems, which advise a rerun, because the failed job decides the next step. r may be nil.
+func AfterFailedJob(r *results.Report) *results.Report {
+	if r == nil || len(r.Problems) > 0 && r.Measured == 0 && !r.HasScores() {
+		return nil
+	}
+	shown := *r
+	shown.Problems = nil
+	return &shown
+}
+
+// CountSlower counts the curves that are slower than their baselines.
+func CountSlower(curves []results.Curve) int {
+	return len(group.Filter(curves, func(curve results.Curve) bool { return curve.Verdict == results.Slower }))
+}
+
 // ResultLists returns everything that needs a look except the speeds, the most serious first. waived may be nil.
 func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList {
 	isWaived := func(point results.Point) bool { return waived != nil && waived(point) }

@@ -102,16 +102,21 @@ func evalClause(r results.Report) string {
 	worst := EvalsWorstFirst(r.Evals)[0]
 	text := taskName(worst.Task) + " has no score"
 	if low := lowerScore(worst); low != nil {
-		sign := "≥"
-		if *low < worst.Floor {
-			sign = "<"
-		}
-		text = fmt.Sprintf("%s %s %s %s", taskName(worst.Task), score(*low, worst.Floor, 2), sign, Floor(worst.Floor))
+		text = againstFloor(worst.Task, *low, worst.Floor)
 	}
 	if under := len(r.UnderFloor()); under > 1 {
 		text += fmt.Sprintf(" (%s of %s fail)", number(under), plural(len(r.Evals), "eval"))
 	}
 	return text
+}
+
+// againstFloor is like "GSM8K 0.95 ≥ 0.92".
+func againstFloor(task string, value, floor float64) string {
+	sign := "≥"
+	if value < floor {
+		sign = "<"
+	}
+	return fmt.Sprintf("%s %s %s %s", taskName(task), score(value, floor, 2), sign, Floor(floor))
 }
 
 func taskName(task string) string {

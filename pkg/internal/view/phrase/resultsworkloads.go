@@ -34,7 +34,7 @@ func WorkloadTables(r results.Report) []WorkloadTable {
 	scores := WorkloadTable{Title: "Scores", Names: []string{"Workload", "Task", "Metric"}, Figures: []string{"Score", "Floor"}}
 	for _, w := range r.Workloads {
 		for _, b := range w.Benchmarks {
-			floor := floorCell(b.Floor, b.Passed, exactRate)
+			floor := floorCell(b.Floor, b.Passed, humanize.Commaf)
 			figures := []string{Rate(b.Throughput), rateIfAny(b.OutputThroughput), rateIfAny(b.TTFT), rateIfAny(b.TPOT), perGPU(b), floor}
 			speeds.Rows = append(speeds.Rows, WorkloadRow{[]string{w.Name, b.Run}, figures, !b.Passed})
 		}
@@ -81,12 +81,10 @@ func rateIfAny(rate float64) string {
 	return Rate(rate)
 }
 
-func exactRate(rate float64) string { return humanize.Commaf(rate) }
-
 // perGPU adds decimals where rounding would hide which side of its floor a benchmark is on.
 func perGPU(b results.Benchmark) string {
 	if b.Floor != nil && Rate(b.PerGPU) == Rate(*b.Floor) {
-		return exactRate(math.Floor(b.PerGPU*100) / 100)
+		return humanize.Commaf(math.Floor(b.PerGPU*100) / 100)
 	}
 	return Rate(b.PerGPU)
 }
@@ -122,7 +120,7 @@ func underFloorSentences(r results.Report) (sentences []string) {
 		}
 		for _, b := range w.Benchmarks {
 			if !b.Passed {
-				sentences = append(sentences, fmt.Sprintf("%s of %s: %s tok/s/GPU, floor %s", quote(b.Run), quote(w.Name), perGPU(b), exactRate(*b.Floor)))
+				sentences = append(sentences, fmt.Sprintf("%s of %s: %s tok/s/GPU, floor %s", quote(b.Run), quote(w.Name), perGPU(b), humanize.Commaf(*b.Floor)))
 			}
 		}
 	}
@@ -149,7 +147,7 @@ func workloadClauses(r results.Report) (clauses []string) {
 func throughputClause(benchmarks []results.Benchmark) string {
 	for _, b := range benchmarks {
 		if !b.Passed {
-			return fmt.Sprintf("%s < %s tok/s/GPU", perGPU(b), exactRate(*b.Floor))
+			return fmt.Sprintf("%s < %s tok/s/GPU", perGPU(b), humanize.Commaf(*b.Floor))
 		}
 	}
 	text := perGPU(slices.MaxFunc(benchmarks, func(a, b results.Benchmark) int { return cmp.Compare(a.PerGPU, b.PerGPU) })) + " tok/s/GPU"
@@ -177,9 +175,5 @@ func scoreClause(scores []results.Score) string {
 	if worst == nil {
 		return taskName(lowest.Task) + " " + scoreOf(lowest, 2)
 	}
-	sign := "≥"
-	if !worst.Passed {
-		sign = "<"
-	}
-	return fmt.Sprintf("%s %s %s %s", taskName(worst.Task), scoreOf(*worst, 2), sign, Floor(*worst.Floor))
+	return againstFloor(worst.Task, worst.Value, *worst.Floor)
 }

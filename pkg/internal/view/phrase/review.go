@@ -46,27 +46,16 @@ func (v Review) worst() config.Level {
 
 // Verdict sums the findings and any conflict up in a few words.
 func (v Review) Verdict() string {
-	switch {
-	case !v.Conflicts():
-		return v.findingsVerdict()
-	case len(v.unwaived()) == 0:
-		return v.conflictTitle()
-	}
-	return v.conflictTitle() + "; " + Tally(v.unwaived())
-}
-
-func (v Review) findingsVerdict() string {
-	if !v.Report.Relevant {
-		return "Nothing to review"
-	}
 	verdict := Tally(v.unwaived())
-	if v.worst().Below(config.Warning) {
+	switch {
+	case v.Conflicts():
+		return strings.TrimSuffix("Merge conflict in "+v.conflictingFiles(1)+"; "+verdict, "; ")
+	case !v.Report.Relevant:
+		return "Nothing to review"
+	case v.worst().Below(config.Warning):
 		verdict = strings.TrimSuffix("No mistakes found, "+verdict, ", ")
 	}
-	if waived := len(v.Report.Findings) - len(v.unwaived()); waived > 0 {
-		verdict += fmt.Sprintf(", %d waived", waived)
-	}
-	return verdict
+	return verdict + Counted(len(v.Report.Findings)-len(v.unwaived()), "waived")
 }
 
 // Summary is the verdict and the next step, going by the review alone. Unlike a check, it can be a warning.

@@ -43,15 +43,9 @@ func Tally(findings []review.Finding) string {
 
 func matrixSentence(r *review.Report) string {
 	var text string
-	var counts []string
-	for _, kind := range []struct {
-		count int
-		verb  string
-	}{{len(r.Diff.Added), "added"}, {len(r.Diff.Changed), "changed"}, {len(r.Diff.Removed), "removed"}, {len(r.Diff.Touched), "touched"}} {
-		if kind.count > 0 {
-			counts = append(counts, number(kind.count)+" "+kind.verb)
-		}
-	}
+	counts := Counted(len(r.Diff.Added), "added") + Counted(len(r.Diff.Changed), "changed") +
+		Counted(len(r.Diff.Removed), "removed") + Counted(len(r.Diff.Touched), "touched")
+	counts = strings.TrimPrefix(counts, ", ")
 	switch {
 	case !HasMatrix(r):
 		return ""
@@ -60,13 +54,13 @@ func matrixSentence(r *review.Report) string {
 	case r.Diff.Empty():
 		text = "No point changes."
 	case len(r.Unread) > 0:
-		text = strings.Join(counts, ", ") + "."
+		text = counts + "."
 	default:
 		subset := "The base matrix is a subset of the head's."
 		if !r.Diff.Subset() {
 			subset = "The base matrix is not a subset of the head's."
 		}
-		text = fmt.Sprintf("%s → %s: %s. %s", number(r.BasePoints), plural(r.HeadPoints, "point"), strings.Join(counts, ", "), subset)
+		text = fmt.Sprintf("%s → %s: %s. %s", number(r.BasePoints), plural(r.HeadPoints, "point"), counts, subset)
 	}
 	if len(r.Unread) > 0 {
 		text += " Left out, as one side does not parse: " + some(quoteEach(r.Unread), 3) + "."

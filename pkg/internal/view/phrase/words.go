@@ -38,6 +38,14 @@ func Duration(d time.Duration) string {
 	}
 }
 
+// Counted is like ", 2 failed". It is "" for none.
+func Counted(count int, what string) string {
+	if count == 0 {
+		return ""
+	}
+	return ", " + number(count) + " " + what
+}
+
 // Cut ends a text after at most so many bytes.
 func Cut(text string, most int) string {
 	if len(text) > most {

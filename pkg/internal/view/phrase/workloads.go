@@ -1,15 +1,14 @@
 package phrase
 
 import (
+	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/workload"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
-	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // ChangedWorkload tells what happens to one workload. It is stored under its fields' names.
@@ -44,22 +43,15 @@ func workloadsSentence(r *review.Report) string {
 	if r.Workloads == nil {
 		return ""
 	}
-	var counts, sentences []string
-	byKind := map[workload.Kind]int{}
-	for _, change := range r.Workloads.Changes {
-		byKind[change.Kind]++
-	}
-	for _, kind := range []workload.Kind{workload.Added, workload.Changed, workload.Removed} {
-		if byKind[kind] > 0 {
-			counts = append(counts, number(byKind[kind])+" "+string(kind))
-		}
-	}
-	if len(counts) > 0 {
-		sentences = append(sentences, strings.Join(counts, ", ")+".")
+	var sentences []string
+	byKind := group.Count(r.Workloads.Changes, func(change workload.Change) workload.Kind { return change.Kind })
+	counts := Counted(byKind[workload.Added], "added") + Counted(byKind[workload.Changed], "changed") + Counted(byKind[workload.Removed], "removed")
+	if counts != "" {
+		sentences = append(sentences, strings.TrimPrefix(counts, ", ")+".")
 	}
 	if OnlyWorkloads(r) && len(r.Unread) > 0 {
 		sentences = append(sentences, "Left out, as it does not parse: "+some(quoteEach(r.Unread), 3)+".")
-	} else if OnlyWorkloads(r) && len(counts) == 0 {
+	} else if OnlyWorkloads(r) && counts == "" {
 		sentences = append(sentences, "None changes what it runs.")
 	}
 	if shared := r.Workloads.SharedFiles; len(shared) > 0 {
@@ -88,24 +80,11 @@ func workloadLines(change workload.Change) []string {
 	if change.Kind == workload.Added && change.Model != "" {
 		lines = append(lines, "serves "+quote(change.Model))
 	}
-	lines = append(lines, group.Map(change.Differences, describeField)...)
+	lines = append(lines, group.Map(change.Differences, DescribeDifference)...)
 	for _, d := range change.ProfileDifferences {
-		lines = append(lines, "in its profile, "+describeField(d))
+		lines = append(lines, "in its profile, "+DescribeDifference(d))
 	}
 	return firstChanges(lines)
-}
-
-func describeField(d matrix.Difference) string {
-	show := func(value, other *yamlx.Node) string {
-		switch {
-		case value == nil:
-			return "not set"
-		case value.Is(yamlx.String) && other != nil && value.Text == other.String():
-			return quote(strconv.Quote(value.Text)) // only its quotes set it apart
-		}
-		return quote(value.String())
-	}
-	return fmt.Sprintf("%s %s → %s", quote(d.Setting), show(d.Base, d.Head), show(d.Head, d.Base))
 }
 
 func describeHardware(w matrix.Workload) string {
@@ -127,10 +106,7 @@ func describeMeasures(w matrix.Workload) string {
 	if len(w.Categories) > 0 {
 		parts = append(parts, "BFCL")
 	}
-	if len(parts) == 0 {
-		return "no benchmark or eval that sweepgate knows"
-	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), "no benchmark or eval that sweepgate knows")
 }
 
 func describeWorkloadPlan(workloads []matrix.Workload) string {
