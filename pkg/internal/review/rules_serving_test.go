@@ -35,6 +35,7 @@ func TestARowAgainstItsRecipe(t *testing.T) {
 		{"all agrees", "sglang", disagg, both("", ""), ""},
 		{"ep", "sglang", disagg, both("", "ep-size: 4"), "`decode.ep` `1`, but its recipe `r.yaml` has `roles.decode.args.ep-size` `4`"},
 		{"ep through a backend", "sglang", multiNode + "worker: {tp: 4, ep: 4}", agg("tp-size: 4, moe-a2a-backend: deepep"), ""},
+		{"ep that a backend implies", "sglang", "tp: 4", agg("tp-size: 4, moe-a2a-backend: deepep"), "`deepep, which sets ep to 4`"},
 		{"no ep", "vllm", multiNode + "worker: {tp: 4, ep: 4}", agg("tensor-parallel-size: 4"), "`without expert parallelism`"},
 		{"the size of vLLM's ep", "vllm", "tp: 4, ep: 2", agg("tensor-parallel-size: 4, enable-expert-parallel: true"), "`ep` `2`"},
 		{"pp", "vllm", multiNode + "worker: {tp: 4}", agg("tensor-parallel-size: 4, pipeline-parallel-size: 2"), "`worker.pp` `1`"},
@@ -100,6 +101,8 @@ func TestARowAgainstItsScript(t *testing.T) {
 	const trt = "mpirun -n 1 trtllm-serve m --tp_size $TP --extra_llm_api_options o.yml\n"
 	const table = "case $TP in 2) M=0.9;; 8) M=0.8;; esac\n"
 	for _, c := range []struct{ name, row, script, says string }{
+		{"an implied ep", "tp: 4", "sglang serve --tp $TP --ep $EP_SIZE --moe-a2a-backend mori\n", "an implied `ep` of `4`"},
+		{"a backend that is not known", "tp: 4", "sglang serve --tp $TP --moe-a2a-backend $(probe)\n", ""},
 		{"TRT", "tp: 4", "trtllm-serve m --tp_size 8\n", "with `tp` `8`"},
 		{"vLLM's module", "tp: 4", "python3 -m vllm.entrypoints.openai.api_server -tp 8\n", "with `tp` `8`"},
 		{"in a container", "tp: 4", "docker run image bash -c \"vllm serve m -tp $((TP * 2))\"\n", "with `tp` `8`"},
@@ -139,10 +142,27 @@ func TestCommandsThatCannotDoWhatTheySay(t *testing.T) {
 	const recipe = "benchmarks/single_node/srt-slurm-recipes/r.yaml"
 	using := files{wrenMaster: agenticMaster("sglang", "tp: 4, srt-recipe: r.yaml"), recipe: "{}"}
 	for command, says := range map[string]string{
-		`for n in 1 2; do run $n`:                                                  "does not parse",
-		`bash -c 'if a; then b'`:                                                   "does not parse",
-		`bash -c "$A; fi"`:                                                         "",
-		`[ "$A" = b] && run`:                                                       "misreads",
+		`for n in 1 2; do run $n`: "does not parse",
+		`bash -c 'if a; then b'`:  "does not parse",
+		`bash -c "$A; fi"`:        "",
+		`[ "$A" = b] && run`:      "misreads",
+		`export PORT= 8000`:       "misreads",
+		`local port =$1`:          "misreads",
+		`export A= true`:          "misreads",
+		`PORT= 8000`:              "misreads",
+		`local a= b; export A= B=1; A= $RUN; echo A= 4`:                 "",
+		`A=(--seed 4); vllm serve m $A`:                                 "first item",
+		`A=(--seed 4); B=(run "$A")`:                                    "first item",
+		`A=(a b) B=(c); [ -n "$A" ] && run $B ${A[0]} ${A:+-x}`:         "",
+		`sglang serve --tp 4 --enable-dp-attention`:                     "SGLang ignores",
+		`sglang serve --tp 4 --dp 1 --enable-dp-attention`:              "SGLang ignores",
+		`sglang serve --tp 4 --enable-dp-attention $MORE`:               "",
+		`sglang serve --tp 4 --enable-dp-attention --enable-prefill-cp`: "",
+		`export CUDA_VISIBLE_DEVICES=0,1; vllm serve m -tp 2 -pp 2`:     "fewer GPUs",
+		`HIP_VISIBLE_DEVICES=0 sglang serve --tp 2`:                     "fewer GPUs",
+		`CUDA_VISIBLE_DEVICES=0,1 vllm serve m -tp 2 -dp 4 -dpn 0`:      "",
+		`CUDA_VISIBLE_DEVICES=0,1 sglang serve --tp 4 --nnodes 2`:       "",
+		`CUDA_VISIBLE_DEVICES=$GPUS vllm serve m -tp 4`:                 "",
 		`PORT = 8000`:                                                              "misreads",
 		`client --a \ --b`:                                                         "joins no lines",
 		`client --conc 4 --conc 8`:                                                 "contradict",

@@ -68,7 +68,7 @@ func roleOf(root *yamlx.Node, name string) Role {
 		}
 	}
 	role.Launch = shell.EngineOf(role.engine.Str()).FromArgs(role.Args.Node)
-	role.Launch.Env = shell.EnvOf(at("env").Node)
+	role.Launch.Env, role.Launch.MultiNode = shell.EnvOf(at("env").Node), role.Nodes.Count(0) != 1
 	role.Launch.Line = cmp.Or(role.Args.Node, root).Line
 	role.Server = role.describe()
 	return role

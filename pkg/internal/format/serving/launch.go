@@ -55,8 +55,13 @@ func OfLaunch(l shell.Launch) Server {
 		if s[DPAttention].Value != On { // without DP attention, each replica has its own GPUs
 			width *= dp.Int()
 		}
-		if isOn("moe-a2a-backend", "enable-deepep-moe", "enable-ep-moe").Value != Off { // these spread the experts over all GPUs
+		// These spread the experts over all GPUs, whatever ep-size is. EP keeps that flag's value, as the launcher chooses a variant by it.
+		if spreads := isOn("moe-a2a-backend", "enable-deepep-moe", "enable-ep-moe"); spreads.Value != Off {
 			s[EP] = ep.sized(ep.Int()*min(tp.Int(), 1), tp.Int())
+			if spreads.Value == On {
+				spreads.Written += fmt.Sprintf(", which sets ep to %d", tp.Int())
+				s[ImpliedEP] = spreads.sized(tp.Int())
+			}
 		}
 		if isOn("attn-cp-size", "enable-prefill-cp").Value != Off { // this splits the prefill over the same GPUs, so rows write it in two ways
 			s[TP], s[PCP] = tp.sized(tp.Int(), 1, tp.Int()/max(size("attn-cp-size").Int(), 1)), Fact{}

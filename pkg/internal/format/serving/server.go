@@ -25,6 +25,7 @@ const (
 	PCP            Property = "`pcp-size`"
 	DCP            Property = "`dcp-size`"
 	EP             Property = "`ep`"
+	ImpliedEP      Property = "an implied `ep` of"
 	ExpertParallel Property = "expert parallelism"
 	DPAttention    Property = "`dp-attn`"
 	GPUsUsed       Property = "GPUs in use"
@@ -90,7 +91,7 @@ type Difference struct {
 
 // topics groups the properties that one mistake changes together.
 var topics = [][]Property{
-	{Engine}, {Workers}, {TP, PP, PCP, GPUsUsed, GPUsHeld, Nodes}, {DCP}, {ExpertParallel, EP}, {DPAttention},
+	{Engine}, {Workers}, {TP, PP, PCP, GPUsUsed, GPUsHeld, Nodes}, {DCP}, {ExpertParallel, EP, ImpliedEP}, {DPAttention},
 	{Speculation}, {Offloading, Backend, StatedOffloading},
 }
 
@@ -164,6 +165,6 @@ func ofBlock(block *yamlx.Node, prefix string) Server {
 	}
 	return Server{
 		Workers: workers, TP: tp.sized(tp.Int(), width), PP: pp, PCP: pcp, DCP: get("dcp-size", "1"), GPUsUsed: gpus, GPUsHeld: gpus,
-		EP: ep, ExpertParallel: ep.switched(ep.Int() > 1), DPAttention: dpAttention.switched(block.Get("dp-attn").True()),
+		EP: ep, ImpliedEP: ep, ExpertParallel: ep.switched(ep.Int() > 1), DPAttention: dpAttention.switched(block.Get("dp-attn").True()),
 	}
 }

@@ -20,6 +20,7 @@ func (w *walk) call(command *syntax.CallExpr) truth {
 		}
 		return truthOf(true, known)
 	}
+	earlierFaults := w.faults
 	call := Call{Line: w.lineOf(command.Args), Words: w.fields(command.Args...), Env: map[string]Word{}}
 	for _, assign := range command.Assigns {
 		call.Env[assign.Name.Value] = w.text(assign.Value)
@@ -28,6 +29,9 @@ func (w *walk) call(command *syntax.CallExpr) truth {
 		return maybe
 	}
 	name, arguments := call.Words[0].Text, call.Words[1:]
+	if name == "[" || name == "test" { // `[ -n "$A" ]` is a way to test whether an array has items
+		w.faults = earlierFaults
+	}
 	if w.depth == 0 {
 		w.line = call.Line
 	}

@@ -175,6 +175,8 @@ func (w *walk) expandParameter(x *expansion, p *syntax.ParamExp, quoted bool) {
 			w.expand(x, p.Exp.Word, quoted)
 			return
 		}
+	case x.splits && p.Index == nil && w.script.assigned[p.Param.Value] != nil && len(w.now[p.Param.Value].words) > 1:
+		w.faults = append(w.faults, Fault{FirstItemOnly, int(p.Pos().Line()), "$" + p.Param.Value})
 	}
 	if quoted && len(words) == 0 && index != "@" {
 		x.add(Word{})

@@ -31,6 +31,11 @@ const (
 	LacksFlag                            // the flag, and the flag that it needs
 	JoinedWords                          // the argument
 	BadYAML                              // the file
+	JoinedCommand                        // the first word of the second command
+	WindowsLineEnds                      // "CRLF"
+	FirstItemOnly                        // the array
+	LacksDPSize                          // the flag
+	TooFewDevices                        // the variable and its value
 )
 
 // Fault is a mistake that shows in a script's own text.
@@ -63,7 +68,12 @@ func (s *Script) findFaults(node syntax.Node) {
 		}
 		if words := group.Map(node.Args, s.word); len(words) > 0 && hasBadSpacing(words) {
 			s.Faults = append(s.Faults, Fault{BadSpacing, int(node.Pos().Line()), Call{Words: words}.String()})
+		} else if len(words) > 1 {
+			s.findJoinedCommand(node, words)
 		}
+		s.findSpacedAssignment(node)
+	case *syntax.DeclClause:
+		s.findSpacedAssignment(node)
 	case *syntax.Stmt:
 		// A line such as `> log 2>&1 &` has lost its command.
 		if node.Cmd == nil && len(node.Redirs) > 0 && (node.Background || len(node.Redirs) > 1) {
@@ -86,6 +96,35 @@ func hasBadSpacing(words []Word) bool {
 	first, last := words[0].Text, words[len(words)-1].Text
 	isAssignment := len(words) > 1 && strings.HasPrefix(words[1].Text, "=") && syntax.ValidName(first) && first == strings.ToUpper(first)
 	return isAssignment || strings.HasPrefix(first, "[") && (first != "[" || last != "]")
+}
+
+var (
+	// spacedAssignment matches `export A =4`, `local A= $B`, `export A= true` and `A= 4`. `local a= b` and `A= command` are correct.
+	spacedAssignment = anyOf(`^\w+( -\w+)* \w+( +=|= +[^\s\\A-Za-z_])`, `^export \w+= +[a-z][\w./-]*$`, `^\w+= +[\d.]+$`)
+	// commandStart matches an assignment, a function's name such as run_eval, or a common command that starts no other.
+	commandStart = anyOf(`^[A-Z_][A-Z\d_]*=`, `^[a-z]+(_[a-z]+)+$`, `^(export|echo|sleep|wait|set|source|cd|exit|kill)$`)
+)
+
+func (s *Script) findSpacedAssignment(node syntax.Node) {
+	call, isCall := node.(*syntax.CallExpr)
+	if text := s.text(node); (!isCall || len(call.Assigns) > 0) && spacedAssignment().MatchString(text) {
+		s.Faults = append(s.Faults, Fault{BadSpacing, int(node.Pos().Line()), text})
+	}
+}
+
+// findJoinedCommand looks among the flags of a server or a function for a line that is not indented, and that starts like a command.
+// Other programs, such as docker and env, do take commands and assignments as arguments.
+func (s *Script) findJoinedCommand(call *syntax.CallExpr, words []Word) {
+	_, arguments := serverIn(words)
+	if strings.Contains(call.Args[0].Lit(), "_") && flagForm().MatchString(words[1].Text) {
+		arguments = words[1:]
+	}
+	for i := len(words) - len(arguments); i < len(words); i++ {
+		if at := call.Args[i].Pos(); at.Col() <= call.Pos().Col() && at.Line() > call.Args[i-1].End().Line() && commandStart().MatchString(words[i].Text) {
+			s.Faults = append(s.Faults, Fault{JoinedCommand, int(at.Line()) - 1, words[i].Text})
+			return
+		}
+	}
 }
 
 var (

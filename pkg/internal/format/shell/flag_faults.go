@@ -85,14 +85,40 @@ func (l Launch) Faults() (faults []Fault) {
 			add(Contradiction, pair[0]+" … "+pair[1])
 		}
 	}
-	if given["--enable-auto-tool-choice"] && !given["--tool-call-parser"] && !l.MayHave("tool-call-parser") {
+	if given["--enable-auto-tool-choice"] && l.lacks("tool-call-parser") {
 		add(LacksFlag, "--enable-auto-tool-choice --tool-call-parser NAME")
 	}
+	return append(faults, l.sizeFaults()...)
+}
+
+// sizeFaults returns the parallel sizes that do not fit each other, or the GPUs that the server may use.
+func (l Launch) sizeFaults() (faults []Fault) {
+	add := func(kind FaultKind, text string) { faults = append(faults, Fault{kind, l.Line, text}) }
+	dpAttention := l.Flags["enable-dp-attention"].Name == "--enable-dp-attention"
 	for _, part := range []string{"dp-size", "ep-size"} { // SGLang takes both out of its tensor-parallel group
 		tp, size := l.Flags.Int("tp-size"), l.Flags.Int(part)
-		if l.Engine == SGLang && tp > 0 && size > 0 && tp%size != 0 && (part == "ep-size" || given["--enable-dp-attention"]) {
+		if l.Engine == SGLang && tp > 0 && size > 0 && tp%size != 0 && (part == "ep-size" || dpAttention) {
 			add(Contradiction, fmt.Sprintf("--tp-size %d … --%s %d", tp, part, size))
 		}
 	}
+	// SGLang turns DP attention off at a size of 1, unless it splits the prefill by context.
+	isSizeOne := l.Flags.Int("dp-size") == 1 || l.lacks("dp-size")
+	if l.Engine == SGLang && dpAttention && isSizeOne && l.Flags.Int("tp-size") > 1 && l.lacks("attn-dp-size", "attn-cp-size", "enable-prefill-cp") {
+		add(LacksDPSize, "--enable-dp-attention")
+	}
+	// TRT may span nodes with no flag to show it, as mpirun starts its ranks.
+	onOneNode := !l.MultiNode && l.Engine != TRT && (l.Flags.Int("nnodes") == 1 || l.lacks("nnodes")) && l.lacks("distributed-executor-backend")
+	needed := max(l.Flags.Int("tensor-parallel-size"), l.Flags.Int("tp-size"), l.Flags.Int("tp")) *
+		max(l.Flags.Int("pipeline-parallel-size"), l.Flags.Int("pp-size"), 1)
+	for _, name := range []string{"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"} {
+		if devices := l.Env[name]; onOneNode && devices.Text != "" && !devices.Variable && strings.Count(devices.Text, ",")+1 < needed {
+			add(TooFewDevices, name+"="+devices.Text)
+		}
+	}
 	return faults
+}
+
+// lacks reports whether it is certain that a launch has none of some flags.
+func (l Launch) lacks(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return l.Flags[name].Name != "" || l.MayHave(name) })
 }

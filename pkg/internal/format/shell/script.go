@@ -48,11 +48,15 @@ func ParseScript(source []byte) *Script {
 		s.PastLimit = true
 		return s
 	}
+	written := source
 	source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 	source = continuedComment().ReplaceAll(source, []byte("$1 "))
 	s := parseAs(source, source)
 	if s.Unparsed != nil {
-		return parseAs(source, maskKeys(source))
+		s = parseAs(source, maskKeys(source))
+	}
+	if at := codeBeforeCRLF().FindIndex(written); at != nil {
+		s.Faults = append(s.Faults, Fault{WindowsLineEnds, 1 + bytes.Count(written[:at[0]], []byte("\n")), "CRLF"})
 	}
 	return s
 }
@@ -60,6 +64,7 @@ func ParseScript(source []byte) *Script {
 var (
 	// In bash, a backslash does not continue a comment. In the parser it does, so that backslash is removed.
 	continuedComment = lazy.Regexp(`(?m)(^[ \t]*#.*|[ \t]#[^"'\n]*)\\$`)
+	codeBeforeCRLF   = lazy.Regexp(`(?m)^[^#\n]*\r\n`)
 	arrayKey         = lazy.Regexp(`\[([^\[\]\n]+)\]\+?=|\$\{[#!]?\w+\[([^\[\]\n]+)\]`)
 )
 

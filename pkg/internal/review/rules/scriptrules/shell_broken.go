@@ -81,6 +81,11 @@ var faultMessages = map[shell.FaultKind]string{
 	shell.LacksFlag:           "The server refuses to start unless both of these flags are given: %s. Add the second.",
 	shell.JoinedWords:         "The server gets %s as one argument. Remove the quotes around it, or put a space before the backslash.",
 	shell.BadYAML:             "The server reads its options from %s, and what the script writes there is not valid YAML. Check its indentation.",
+	shell.JoinedCommand:       "The backslash at the end of this line makes %s an argument, so it is not run. Remove the backslash.",
+	shell.WindowsLineEnds:     "The script has %s line ends, and bash reads the CR as part of each line's last word. Save it with LF line ends.",
+	shell.FirstItemOnly:       "%s gives only the first item of that array. Write it as `\"${NAME[@]}\"`.",
+	shell.LacksDPSize:         "SGLang ignores %s unless `--dp-size` is over 1. Set that size, or remove the flag.",
+	shell.TooFewDevices:       "%s leaves the server fewer GPUs than its parallel sizes need. List more GPUs, or remove the variable.",
 }
 
 func describe(f shell.Fault) fault {
