@@ -26,8 +26,12 @@ isl=$(field .isl)
 osl=$(field .osl)
 context=$(field '[.isl + .osl + 256, 4096] | max')
 
-# 1. Serve. This takes the machine's first GPUs, so run one job on a machine at a time.
+# 1. Serve. This takes the machine's first GPUs, so it waits for any other job on the machine, which would spoil the numbers.
 # The weights are kept on the machine between jobs.
+lock=${TMPDIR:-/tmp}/sweep-gpus.lock
+[ -e "$lock" ] || touch "$lock"
+exec 9<"$lock"
+flock 9
 server=$(docker run --detach --gpus all --ipc host --env HF_TOKEN \
   --volume "${HF_HOME:-$HOME/.cache/huggingface}:/root/.cache/huggingface" \
   --entrypoint vllm "$(field .settings.image)" \

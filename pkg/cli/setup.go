@@ -14,6 +14,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/app/setup"
+	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 )
 
 const nextSteps = `The App is created. Its key is in %s, and its secrets are in %s.
@@ -79,6 +80,13 @@ func (f *setupFlags) run(cmd *cobra.Command) error {
 		if err := os.Remove(file); err != nil {
 			return err
 		}
+	}
+	git, err := repo.Open(folder)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(git.Exclude(ctx, filepath.Base(keyFile), filepath.Base(envFile), "sweepgate.db*"), git.Close()); err != nil {
+		return fmt.Errorf("git cannot be told to ignore the key: %w; give --out a folder outside the repository", err)
 	}
 	listener, err := listen(ctx, "listen", f.listen)
 	if err != nil {

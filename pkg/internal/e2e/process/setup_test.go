@@ -33,6 +33,12 @@ func TestSetupCreatesAnAppThatTheDoctorApproves(t *testing.T) {
 	t.Parallel()
 	s, folder := newSite(t, ""), t.TempDir()
 	s.defineLabels()
+	must(t, exec.CommandContext(t.Context(), "git", "init", "-q", folder).Run())
+	defer func() {
+		if out, err := exec.CommandContext(t.Context(), "git", "-C", folder, "status", "--short").Output(); err != nil || len(out) > 0 {
+			t.Errorf("git would add %s: %v", out, err)
+		}
+	}()
 	s.hub.Configure(func(o *githubtest.Options) { o.Permissions, o.Events = nil, nil })
 	args := []string{"setup", "--org", "example", "--public-url", "https://gate.example/webhook/", "--github-url", s.hub.URL, "--out", folder}
 	var printed output

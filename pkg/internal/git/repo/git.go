@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,6 +42,16 @@ func (g *Git) command(ctx context.Context, args ...string) *exec.Cmd {
 
 func (g *Git) run(ctx context.Context, args ...string) (string, error) {
 	return output(g.command(ctx, args...))
+}
+
+// Exclude keeps `git add` from taking files with these names, in this clone only. It does nothing outside a repository.
+func (g *Git) Exclude(ctx context.Context, names ...string) error {
+	list, _ := g.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "info/exclude")
+	if list == "" {
+		return nil
+	}
+	old, _ := os.ReadFile(list) // a clone need not have the list yet
+	return errors.Join(os.MkdirAll(filepath.Dir(list), 0o755), os.WriteFile(list, fmt.Appendf(old, "\n%s\n", strings.Join(names, "\n")), 0o644))
 }
 
 // output runs a command, and returns git's own message as the error.

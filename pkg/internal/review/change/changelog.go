@@ -128,10 +128,11 @@ func (c *Change) PointsOf(entry changelog.Entry) []matrix.Point {
 }
 
 // ReplacesCurves reports whether publishing a sweep of the change replaces whole curves, as InferenceX's dashboard does.
-// The signs of that dashboard are its ingest workflow and `srt-recipe` rows. Settings that give curve-shrinks a level say so too.
+// The signs of that dashboard are its ingest workflow and `srt-recipe` rows. So are `sweep.reusable` and a level for curve-shrinks.
 func (c *Change) ReplacesCurves() bool {
 	level := c.Settings.Rules["curve-shrinks"]
-	usesDashboard := level != "" && level != config.Off || c.Trusted.Has(".github/workflows/merge-ingest.yml") ||
-		slices.ContainsFunc(matrix.RowsOf(c.Plan.Points), func(row *matrix.Row) bool { return row.Setting("srt-recipe") != "" })
+	saidInSettings := level != "" && level != config.Off || len(c.Settings.Sweep.Reusable) > 0
+	usesDashboard := saidInSettings || c.Trusted.Has(".github/workflows/merge-ingest.yml") ||
+		slices.ContainsFunc(c.Head.Matrix.AllRows(), func(row *matrix.Row) bool { return row.Setting("srt-recipe") != "" })
 	return usesDashboard && !slices.ContainsFunc(c.Log.New, changelog.Entry.AppendOnly)
 }
