@@ -52,7 +52,7 @@ var commands = []CommandSpec{
 	},
 	{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Lets the rule's present findings pass. The author can do this only as an admin."},
 	{
-		Verb: Sync, Access: WriteAccess, Help: "Merges the target branch into the pull request, and repairs its changelog entry. Needs `merge.sync`.",
+		Verb: Sync, Access: WriteAccess, Help: "Merges the target branch into the pull request, and repairs its new entries. Needs `merge.sync`.",
 		Button: Button{Label: "Sync the branch", Description: "Merges the target branch into this one"},
 	},
 	{Verb: Merge, Access: WriteAccess, Help: "Merges the pull request once it is ready. Needs `merge.method`."},

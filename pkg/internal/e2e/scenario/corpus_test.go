@@ -28,9 +28,9 @@ func TestRealPullRequests(t *testing.T) {
 		marks map[string]string
 	}{
 		"pr-1797-29e08b9": {8529, []string{"concurrency 1229: line 8515", "lost 2151", "all 25 points are new", "on 25 points"},
-			map[string]string{"a.duplicate": "2", "a.runs": "25"}},
+			map[string]string{"a.duplicate": "2", "a.is-in-progress": "25"}},
 		"pr-2676-e9bee35": {0, []string{"is a subset", "+ c1, 2, 4, 6, beside the base's c8", "4 points in 4 jobs"},
-			map[string]string{"a.added": "4", "a.runs": "4"}},
+			map[string]string{"a.added": "4", "a.is-in-progress": "4"}},
 		"pr-1267-9c7fb6f": {2133, []string{"new, 20 points", "names PR 1057"}, map[string]string{"a.added": "20"}},
 		"pr-2086-8531c9e": {0, []string{"new, 16 points", "4,917 removed", "221 configs", "only the lowest concurrency"}, map[string]string{"a": "16"}},
 	} {
