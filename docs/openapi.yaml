@@ -485,7 +485,7 @@ components:
         signer: { type: string }
         url: { type: string }
         at: { type: string, format: date-time }
-        commit: { type: string, description: Empty when it cannot be told }
+        commit: { type: string, description: Empty when it is not known }
         verdict: { $ref: "#/components/schemas/Verdict" }
         problem: { type: string, description: "Why it is not valid for the head, or empty" }
         changes: { type: array, description: What made it stale, items: { type: string } }

@@ -41,9 +41,13 @@ func (r *Row) publishedCurve() publishedCurve {
 // what is published. published counts base's points on those curves. lost are the ones that head still has, and that the run lacks.
 func LostByPublishing(base, head *Matrix, measured []Point) (lost []Point, published int) {
 	positionOf := func(p Point) string { return fmt.Sprint(p.Row.publishedCurve(), p.Row.Layout(), " ", p.Conc) }
-	replaced, inRun, inBase := map[publishedCurve]bool{}, map[ID]bool{}, map[string]bool{}
+	// The dashboard knows no config keys. So a point takes the place of another config's point that differs at most in its image.
+	identityOf := func(p Point) string {
+		return fmt.Sprint(p.Row.Scenario, p.Row.Settings.Without("image").Canonical(), " ", p.Conc)
+	}
+	replaced, inRun, inBase := map[publishedCurve]bool{}, map[string]bool{}, map[string]bool{}
 	for _, point := range measured {
-		replaced[point.Row.publishedCurve()], inRun[point.ID()] = IsTextScenario(point.Row.Scenario), true
+		replaced[point.Row.publishedCurve()], inRun[identityOf(point)] = IsTextScenario(point.Row.Scenario), true
 	}
 	onReplacedCurves := func(m *Matrix) []Point {
 		return pointsOf(slices.DeleteFunc(m.AllRows(), func(row *Row) bool { return !replaced[row.publishedCurve()] }))
@@ -52,5 +56,5 @@ func LostByPublishing(base, head *Matrix, measured []Point) (lost []Point, publi
 	for _, point := range before {
 		inBase[positionOf(point)] = true
 	}
-	return slices.DeleteFunc(onReplacedCurves(head), func(point Point) bool { return inRun[point.ID()] || !inBase[positionOf(point)] }), len(before)
+	return slices.DeleteFunc(onReplacedCurves(head), func(point Point) bool { return inRun[identityOf(point)] || !inBase[positionOf(point)] }), len(before)
 }

@@ -32,7 +32,7 @@ func flagsFromEnvironment(cmd *cobra.Command, _ []string) error {
 			return
 		}
 		if err := flag.Value.Set(value); err != nil {
-			errs = append(errs, fmt.Errorf("%s is %q, which --%s does not take: %w", variableOf(flag.Name), value, flag.Name, err))
+			errs = append(errs, fmt.Errorf("%s is %q, which is not a valid value for --%s: %w", variableOf(flag.Name), value, flag.Name, err))
 		}
 	})
 	return errors.Join(errs...)

@@ -52,7 +52,7 @@ func (f *entryFlags) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if report.Partial {
-		return errors.New("the changelog or a master does not parse; `sweepgate check` says where")
+		return errors.New("the changelog or a master config does not parse; `sweepgate check` says where")
 	}
 	keys, scenarios := unlogged(report)
 	if len(keys) == 0 {

@@ -66,7 +66,7 @@ func (w *workingChangelog) entryFileFixes(ctx context.Context, list []byte) (fix
 	case moved != nil && len(own) > 0:
 		return nil, nil, fmt.Errorf("%s is frozen, and this change also has %s; move the list's new entry there by hand", w.path, own[0])
 	case moved != nil:
-		fixes = append(fixes, entryFileFix{file: target, content: moved, says: "takes the new entry, as the list is frozen"})
+		fixes = append(fixes, entryFileFix{file: target, content: moved, says: "gets the new entry, because the changelog file is frozen"})
 		list = w.base
 	case len(misnamed) == 1 && !slices.Contains(own, target):
 		content, err := w.Head.Read(ctx, misnamed[0])
@@ -83,7 +83,7 @@ func (w *workingChangelog) entryFileFixes(ctx context.Context, list []byte) (fix
 		if err != nil {
 			return nil, nil, err
 		}
-		fixes = append(fixes, entryFileFix{file: file, content: content, undoes: w.Head.Has(file), says: "is put back as it was merged"})
+		fixes = append(fixes, entryFileFix{file: file, content: content, undoes: w.Head.Has(file), says: "is restored to its merged version"})
 	}
 	return fixes, list, nil
 }

@@ -70,14 +70,14 @@ func (f *fixFlags) fix(ctx context.Context, out io.Writer, w *workingChangelog, 
 	for _, file := range files {
 		if file.undoes {
 			undoesEdits = true
-			say(out, "%s: this merged entry file is edited.", file.file)
+			say(out, "%s: this entry file was already merged, and the change edits it.", file.file)
 		}
 	}
 	keepsName := slices.DeleteFunc(w.unlinkedEntryFiles(), func(file string) bool {
 		return slices.ContainsFunc(files, func(fix entryFileFix) bool { return fix.from == file })
 	})
 	for _, file := range keepsName {
-		say(out, "%s keeps its name, as it may be another pull request's. If it is this one's, move its entry to %s.", file, w.entryFile())
+		say(out, "%s was not renamed, as it may belong to another pull request. If it belongs to this one, move its entry to %s.", file, w.entryFile())
 	}
 	for _, note := range result.Notes {
 		say(out, "%s", note)
@@ -103,10 +103,10 @@ func (f *fixFlags) fix(ctx context.Context, out io.Writer, w *workingChangelog, 
 		if err := w.write(w.path, list); err != nil {
 			return err
 		}
-		say(out, "Rewrote %s as the base's bytes plus this change's entries.", w.path)
+		say(out, "Rewrote %s: it is now the base's file, followed by this change's entries.", w.path)
 	}
 	if f.pr > 0 && w.link() == "" && w.folder == "" {
-		return errors.New("no link in the changelog tells the repository's address; fill in pr-link by hand")
+		return errors.New("no link in the changelog has the repository's address; fill in pr-link by hand")
 	}
 	return nil
 }

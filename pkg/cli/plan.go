@@ -41,7 +41,7 @@ func newPlan() *cobra.Command {
 		Args: cobra.NoArgs,
 	}, f.run, "base", "head")
 	cmd.Flags().StringVar(&f.settings, "settings", "", "read the settings from the commit `REV` (default: --base)")
-	cmd.Flags().BoolVar(&f.noCanary, "no-canary", false, "do not set a canary apart")
+	cmd.Flags().BoolVar(&f.noCanary, "no-canary", false, "do not run a canary job first")
 	addPlanOptions(cmd, &f.options)
 	addFormat(cmd, &f.format, "text", "json", "batches")
 	return cmd

@@ -86,7 +86,7 @@ func (f *setupFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	if err := errors.Join(git.Exclude(ctx, filepath.Base(keyFile), filepath.Base(envFile), "sweepgate.db*"), git.Close()); err != nil {
-		return fmt.Errorf("git cannot be told to ignore the key: %w; give --out a folder outside the repository", err)
+		return fmt.Errorf("could not make git ignore the key: %w; give --out a folder outside the repository", err)
 	}
 	listener, err := listen(ctx, "listen", f.listen)
 	if err != nil {

@@ -89,7 +89,7 @@ func (r *localRun) selectJobs(report *review.Report, patterns []string) ([]plan.
 	}
 	for _, pattern := range patterns {
 		if !slices.ContainsFunc(jobs, func(job plan.Job) bool { return fits(job, pattern) }) {
-			return nil, fmt.Errorf("%q fits no planned config or job; `sweepgate plan` lists the jobs, such as %q", pattern, jobs[0].Name())
+			return nil, fmt.Errorf("%q matches no planned config or job; `sweepgate plan` lists the jobs, such as %q", pattern, jobs[0].Name())
 		}
 	}
 	canary, rest := plan.SplitCanary(group.Filter(jobs, func(job plan.Job) bool {

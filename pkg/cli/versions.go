@@ -148,7 +148,7 @@ func (f *changeFlags) branch(ctx context.Context, out io.Writer, w *workingChang
 		return b, err
 	}
 	if !bytes.Equal(b.Base, w.base) {
-		say(out, "The local default branch is ahead of the remote's, so it is taken as the base. Name another with --base.")
+		say(out, "The local default branch is ahead of the remote one, so it is used as the base. Use --base to choose another.")
 	}
 	if b.Tip, err = changelogOf(ctx, w.Tip, v.paths); err != nil {
 		return b, err

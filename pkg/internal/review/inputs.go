@@ -28,7 +28,7 @@ func (r *Report) inputsAt(key string) Inputs {
 }
 
 // SharedChanges returns the launchers, libraries and submodules that differ between two commits of the target branch, and that
-// the plan may run. They void no measurement, or most merges from that branch would, but people should know of them.
+// the plan may run. They invalidate no measurement, or most merges from that branch would, but people should know of them.
 func (r *Report) SharedChanges(before, after *repo.Commit) []string {
 	const submodule = "160000"
 	root := r.Settings.Paths.Locate(after).Root

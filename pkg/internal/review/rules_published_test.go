@@ -21,11 +21,14 @@ func TestCurveShrinks(t *testing.T) {
 	}
 	both, sweep := pair(fixed, ""), files{log: logged("", "a")}
 	editing := func(old, now string) files { return over(sweep, files{file: strings.Replace(both[file], old, now, 1)}) }
+	twins := files{ingest: "", file: wren("a", fixed, "tp: 4, conc-list: [4, 8]") + wren("b", fixed, "tp: 4, conc-list: [4, 8]")}
 	shrinks := []string{"warning curve-shrinks 13: remove 3 of their 5 points. Add `b` to"}
 	checkRules(t, []string{"curve-shrinks"}, []scenario{
 		{"a sibling is left out", both, sweep, shrinks},
 		{"both are swept", both, files{log: logged("", "a", "b")}, nil},
 		{"another cluster, and other spellings", pair(fixed, "runner: 'cluster:b200-x', precision: nvfp4, framework: trtllm"), sweep, shrinks},
+		{"an identical sibling", twins, sweep, nil},
+		{"an identical sibling keeps the old image", twins, over(sweep, files{file: strings.Replace(twins[file], "a/b:1", "a/b:2", 1)}), nil},
 		{"another GPU", pair(fixed, "runner: b300"), sweep, nil},
 		{"other lengths", pair(fixed, "isl: 8192"), sweep, nil},
 		{"speculation has its own curve", pair(fixed, "spec-decoding: mtp"), sweep, nil},

@@ -46,6 +46,7 @@ func TestARowAgainstItsRecipe(t *testing.T) {
 		{"dcp", "vllm", multiNode + "worker: {tp: 4, dcp-size: 4}", agg("tensor-parallel-size: 4"), "`worker.dcp-size` `4`"},
 		{"pcp", "vllm", "tp: 4", agg("tensor-parallel-size: 4, prefill-context-parallel-size: 2"), "`pcp-size` `1`"},
 		{"SGLang's pcp", "sglang", multiNode + "worker: {tp: 1, pcp-size: 8}", agg("tp-size: 8, attn-cp-size: 8"), ""},
+		{"SGLang's newer flag", "sglang", multiNode + "worker: {tp: 8, dp-attn: true}", agg("tp-size: 8, attn-dp-size: 8"), ""},
 		{"replicas that are not counted", "sglang", "tp: 4", agg("tp-size: 4, dp-size: 2"), "`GPUs per worker` `4`"},
 		{"a width written as ep", "vllm", multiNode + "worker: {tp: 1, ep: 8, dp-attn: true}", agg("data-parallel-size: 8, enable-expert-parallel: true"), ""},
 		{"stated GPUs", "vllm", multiNode + "worker: {tp: 4, gpus-per-worker: 8}", agg("tensor-parallel-size: 4"), "`worker.gpus-per-worker` `8`"},
@@ -103,6 +104,9 @@ func TestARowAgainstItsScript(t *testing.T) {
 	for _, c := range []struct{ name, row, script, says string }{
 		{"an implied ep", "tp: 4", "sglang serve --tp $TP --ep $EP_SIZE --moe-a2a-backend mori\n", "an implied `ep` of `4`"},
 		{"a backend that is not known", "tp: 4", "sglang serve --tp $TP --moe-a2a-backend $(probe)\n", ""},
+		{"SGLang's newer flag", "tp: 4, dp-attn: true", "sglang serve --tp $TP --attn-dp-size $TP\n", ""},
+		{"the newer flag, unlabelled", "tp: 4", "sglang serve --tp $TP --attn-dp-size 4\n", "`dp-attn` `on`"},
+		{"the newer flag, turned off", "tp: 4, dp-attn: true", "sglang serve --tp $TP --attn-dp-size 1\n", "`dp-attn`"},
 		{"TRT", "tp: 4", "trtllm-serve m --tp_size 8\n", "with `tp` `8`"},
 		{"vLLM's module", "tp: 4", "python3 -m vllm.entrypoints.openai.api_server -tp 8\n", "with `tp` `8`"},
 		{"in a container", "tp: 4", "docker run image bash -c \"vllm serve m -tp $((TP * 2))\"\n", "with `tp` `8`"},

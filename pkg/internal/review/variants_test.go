@@ -189,6 +189,7 @@ func TestWhichVariantFitsARow(t *testing.T) {
 		{"vllm", "vllm", "kv-offloading: dram", "tensor-parallel-size: 8", "`KV_OFFLOADING` `none`"},
 		{"vllm", "sglang", "", "tp-size: 8", "engine `sglang`"},
 		{"sglang", "sglang", "ep: 4, dp-attn: true, spec-decoding: mtp", "tp-size: 8, ep-size: 4, enable-dp-attention: true, speculative-algorithm: EAGLE", ""},
+		{"sglang", "sglang", "dp-attn: true", "tp-size: 8, attn-dp-size: 8", "`dp-attn` `off`"},
 		{"sglang", "sglang", "ep: 4", "tp-size: 8, expert-parallel-size: 8", "`ep` `8`"},
 		{"trt", "trtllm", "ep: 4, dp-attn: true", "tensor_parallel_size: 8, moe_expert_parallel_size: 4, enable_attention_dp: true", ""},
 		{"trt", "trtllm", "spec-decoding: mtp", "tensor_parallel_size: 8", "speculation `off`"},

@@ -25,13 +25,13 @@ type CI struct {
 
 // Capabilities makes no call.
 func (c CI) Capabilities(context.Context) (ci.Capabilities, error) {
-	const whole = "A build runs its workloads whole, so it cannot be %s. Use a label for a full sweep."
 	return ci.Capabilities{
 		Pipeline: c.Pipeline, Problem: c.Problem(), RunNameHasID: true, TakesWorkloads: true, NeedsPolling: true,
 		Terms: ci.Terms{System: "Buildkite", Pipeline: "pipeline", RunList: "the pipeline's builds"},
 		Unsupported: map[ci.Option]string{
-			ci.WithTrim: fmt.Sprintf(whole, "trimmed"), ci.Option(config.EvalsOnly): fmt.Sprintf(whole, "cut down to its evals"),
-			ci.WithFailFast: "", ci.WithCanary: "",
+			ci.WithTrim:                 "A build runs whole workloads, so it cannot be trimmed. Use a label for a full sweep.",
+			ci.Option(config.EvalsOnly): "A build runs whole workloads, so it cannot run only their evals. Remove the label for `evals-only`.",
+			ci.WithFailFast:             "", ci.WithCanary: "",
 		},
 	}, nil
 }

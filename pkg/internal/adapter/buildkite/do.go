@@ -23,7 +23,7 @@ func (c CI) Do(ctx context.Context, action ci.Action) (ci.Result, error) {
 	case action.Kind == ci.Dispatch:
 		return c.create(ctx, action)
 	}
-	return deny("a build is not rerun; a new one measures what is lacking")
+	return deny("sweepgate does not rerun a build; it starts a new build for the missing results")
 }
 
 func deny(why string) (ci.Result, error) {

@@ -41,9 +41,9 @@ type Config struct {
 	PrivateKey []byte // PEM
 	// CommentsPerMinute paces each installation's new comments. 0 turns pacing off.
 	CommentsPerMinute int
-	// DryRun, if set, is told of every write, and none is made.
+	// DryRun, if set, is called for every write, and none is made.
 	DryRun *slog.Logger
-	// Observe, if set, is told of every answer.
+	// Observe, if set, is called for every response.
 	Observe func(Call)
 }
 

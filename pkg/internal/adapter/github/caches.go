@@ -58,7 +58,7 @@ type immutableResponse struct {
 }
 
 // errNotCacheable makes the cache return a failed answer without storing it.
-var errNotCacheable = errors.New("the answer is no success")
+var errNotCacheable = errors.New("the response has an error status")
 
 func (c immutableCache) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !isByID(request) {

@@ -55,7 +55,7 @@ func (r *Repo) Owners(ctx context.Context, commit *repo.Commit) (signoff.Owners,
 	switch {
 	case HasStatus(err, http.StatusNotFound): // an older server lacks the endpoint; the faults found by parsing remain
 	case Refused(err):
-		owners.Problem = "GitHub refuses to say which of its lines it skips. Check the App's permissions with `sweepgate doctor`"
+		owners.Problem = "GitHub refused to list the errors in that file. Check the App's permissions with `sweepgate doctor`"
 	case err != nil:
 		return owners, err
 	}

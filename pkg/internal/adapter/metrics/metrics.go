@@ -66,7 +66,7 @@ func (m *Metrics) WatchQueue(backlog func(context.Context) (store.Backlog, error
 			return math.NaN()
 		})
 	}
-	gauge("sweepgate_queue_depth", "Pull requests with a delivery that is not worked off.", func(b store.Backlog) float64 { return float64(b.Pulls) })
+	gauge("sweepgate_queue_depth", "Pull requests with a delivery that is not processed yet.", func(b store.Backlog) float64 { return float64(b.Pulls) })
 	gauge("sweepgate_queue_age_seconds", "Age of the oldest such delivery.", func(b store.Backlog) float64 { return b.Oldest.Seconds() })
 	gauge("sweepgate_failing_pulls", "Open pull requests whose last three reconciles failed.", func(b store.Backlog) float64 { return float64(b.Failing) })
 }

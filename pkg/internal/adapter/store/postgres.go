@@ -19,7 +19,7 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 	config, err := pgxpool.ParseConfig(address)
 	if err != nil {
 		// The library's message may include part of the password.
-		return errors.New("--database is not a PostgreSQL address that can be used; " +
+		return errors.New("--database is not a valid PostgreSQL address; " +
 			"write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded, and check its options")
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {

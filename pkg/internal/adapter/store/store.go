@@ -42,7 +42,7 @@ func Open(ctx context.Context, location string, log *slog.Logger) (*Store, error
 	scheme, _, isURL := strings.Cut(location, "://")
 	switch {
 	case !isURL && connectionString.MatchString(location):
-		err = errors.New("--database looks like a connection string, and would be taken for a file's name; write it as postgres://USER@HOST/DATABASE")
+		err = errors.New("--database looks like a connection string, but would be used as a file name; write it as postgres://USER@HOST/DATABASE")
 	case !isURL:
 		err = s.openSQLite(location)
 	case scheme == "postgres" || scheme == "postgresql":

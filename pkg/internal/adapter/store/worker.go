@@ -19,7 +19,7 @@ const (
 	reconcileTimeout = queue.JobTimeout - saveTimeout
 )
 
-// FailuresThatCount is how many reconciles must fail in a row before people are told.
+// FailuresThatCount is how many reconciles must fail in a row before the failure is posted.
 const FailuresThatCount = 3
 
 // Outcome is how a reconcile of a pull request ended.

@@ -17,12 +17,12 @@ import (
 // narrator tells each step, and what sweepgate posted because of it. After an
 // error it does nothing more.
 type narrator struct {
-	stage *Stage
-	out   io.Writer
-	pull  *githubtest.Pull
-	steps int
-	told  map[string]string
-	err   error
+	stage   *Stage
+	out     io.Writer
+	pull    *githubtest.Pull
+	steps   int
+	printed map[string]string
+	err     error
 }
 
 func (n *narrator) step(ctx context.Context, title string, do func()) {
@@ -63,9 +63,9 @@ func (n *narrator) tellLedger(ctx context.Context) error {
 	return err
 }
 
-// changed returns what was last told under key, and whether text differs from it.
+// changed returns what was last printed under key, and whether text differs from it.
 func (n *narrator) changed(key, text string) (before string, differs bool) {
-	before, n.told[key] = n.told[key], text
+	before, n.printed[key] = n.printed[key], text
 	return before, before != text
 }
 

@@ -20,7 +20,7 @@ const sweepLabel = "full-sweep-fail-fast"
 
 func (s *Stage) narrator(out io.Writer) *narrator {
 	fmt.Fprintln(out, "This is the real sweepgate server, on SQLite, talking to a local stand-in for GitHub.")
-	return &narrator{stage: s, out: out, told: map[string]string{}}
+	return &narrator{stage: s, out: out, printed: map[string]string{}}
 }
 
 // PlayExample takes a pull request to the example repository from its first push to its end.

@@ -159,7 +159,7 @@ func (t *task) loadPull(ctx context.Context) (pull.PullRequest, error) {
 	if !t.stored.WaitingSince.IsZero() {
 		wait = min(max(time.Since(t.stored.WaitingSince)/4, 200*time.Millisecond), sweep.RunPoll)
 	}
-	return pull.PullRequest{}, &postponed{"GitHub shows the pull request as it was before", wait}
+	return pull.PullRequest{}, &postponed{"GitHub returned an outdated version of the pull request", wait}
 }
 
 func (t *task) loadLogin(ctx context.Context) (string, error) {

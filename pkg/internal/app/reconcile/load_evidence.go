@@ -36,7 +36,7 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, next step) desired.F
 			facts.SharedChanges, facts.SweepErr = t.loadSharedChanges(ctx, in, *facts.Sweep)
 		}
 		facts.ReadErr = in.err()
-		// With facts missing, a sweep that is known can still be told of, but not that there is none.
+		// With facts missing, a sweep that is known can still be reported, but the lack of a sweep cannot.
 		if facts.ReadErr != nil && facts.Pull.Open && facts.Sweep.Sweep == nil {
 			facts.SweepErr = facts.ReadErr
 		}
@@ -57,7 +57,7 @@ func (t *task) loadEvidence(ctx context.Context, in inputs, next step) desired.F
 	return facts
 }
 
-// faultLasts reports whether people should be told of an error. A rate limit ends by itself.
+// faultLasts reports whether an error should be posted. A rate limit ends by itself.
 func faultLasts(earlierFailures int, err error) bool {
 	return earlierFailures+1 >= failuresBeforeReporting && !ratelimit.Is(err)
 }

@@ -67,7 +67,7 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 	for _, i := range ci.NeedAnalysis(run.Jobs, stoppedByUs) {
 		job := run.Jobs[i]
 		if job.LogRead {
-			continue // the system itself has told why
+			continue // the CI system has given the reason
 		}
 		found, made := analyses[job.ID]
 		if !made {

@@ -99,7 +99,7 @@ func (t *task) checkTip(ctx context.Context, in inputs) error {
 	}
 	lacking, err := t.gh.Compare(ctx, tip, last.Commit)
 	if err == nil && last.Outdates(branch, lacking.Commits, now) {
-		return &postponed{"GitHub shows the target branch as it was before the last merge", time.Second}
+		return &postponed{"GitHub does not show the last merge on the target branch yet", time.Second}
 	}
 	return err
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/sweepgate/sweepgate/webhook"
 )
 
-// Remark is one result of an examination. A problem's text ends with its cure.
+// Remark is one result of an examination. A problem's text ends with how to fix it.
 type Remark struct {
 	Topic string
 	// Level is config.Off for what is in order.
@@ -107,7 +107,7 @@ func (d *doctor) credentials(ctx context.Context, app *github.App, owner, name s
 	case err != nil:
 		return false, err
 	case !d.installation.SuspendedAt.IsZero():
-		d.say(topic, config.Error, "The installation is suspended. Lift that in the account's settings, under GitHub Apps.")
+		d.say(topic, config.Error, "The installation is suspended. Unsuspend it in the account's settings, under GitHub Apps.")
 	default:
 		d.fine(topic, "The App %s is installed on %s/%s.", quote(identity.Slug), owner, name)
 		d.repo = pull.Repo{Installation: d.installation.ID, Owner: owner, Name: name}
@@ -178,7 +178,7 @@ func (d *doctor) files() {
 	layout := paths.Locate(d.tip)
 	hasMasters := len(layout.Masters) > 0
 	if !hasMasters && !hasWorkloads(d.tip) && d.settings.Recipes == "" {
-		d.say(settingsTopic, config.Warning, "There is no master %s, so there is nothing to review. Name yours under `paths.masters`.", d.place)
+		d.say(settingsTopic, config.Warning, "There is no master config %s, so there is nothing to review. Name yours under `paths.masters`.", d.place)
 	}
 	if hasMasters && layout.Changelog == "" && paths.Changelog == "" && layout.EntryFolder == "" {
 		d.say(settingsTopic, config.Warning,

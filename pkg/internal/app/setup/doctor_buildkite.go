@@ -47,14 +47,14 @@ func (d *doctor) buildkite(ctx context.Context) error {
 		err = system.Reach(ctx)
 	}
 	if buildkite.HasStatus(err, http.StatusForbidden, http.StatusNotFound) {
-		d.say(buildkiteTopic, config.Error, "The token does not reach %s. Check the slugs, and the token's organization.", quote(system.Pipeline))
+		d.say(buildkiteTopic, config.Error, "The token has no access to %s. Check the slugs, and the token's organization.", quote(system.Pipeline))
 		return nil
 	}
 	if err == nil && slices.Contains(token.Scopes, "read_pipelines") {
 		err = d.pipelineSettings(ctx, system)
 	}
 	if err == nil {
-		d.fine(buildkiteTopic, "The repository may use %s, and the token reaches it.", quote(system.Pipeline))
+		d.fine(buildkiteTopic, "The repository may use %s, and the token has access to it.", quote(system.Pipeline))
 	}
 	return err
 }
@@ -67,7 +67,7 @@ func (d *doctor) pipelineSettings(ctx context.Context, system buildkite.CI) erro
 	// An address has the name after a colon or a slash.
 	built := strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(settings.Repository, ".git"), ":", "/"))
 	if !strings.HasSuffix(built, "/"+strings.ToLower(d.repo.String())) {
-		d.say(buildkiteTopic, config.Error, "%s builds %s, where this repository's commits are not. Name this repository's pipeline.",
+		d.say(buildkiteTopic, config.Error, "%s builds another repository, %s. Name this repository's pipeline.",
 			quote(system.Pipeline), quote(settings.Repository))
 	}
 	if settings.Provider.Settings.BuildMergeCommits {

@@ -33,10 +33,10 @@ func (d *doctor) followed(all workflows) {
 		case w.Fault != nil:
 			d.say(topic, config.Error, "%s%s:%d: %s", actions.WorkflowFolder, w.file, w.Fault.Line, w.Fault.Message)
 		case !w.Dispatchable:
-			d.say(topic, config.Error, "%s is followed by its runs' names, which count only in a dispatched run. "+
+			d.say(topic, config.Error, "`sweep.follow` finds the runs of %s by name, which works only for dispatched runs. "+
 				"Add `workflow_dispatch` under its `on`, or follow it by its file name alone.", quote(w.file))
 		case !canShow(w.RunName, named.Name):
-			d.say(topic, config.Error, "No run of %s can be named %s. Show an input in its `run-name`, and make the one in `sweep.follow` fit the whole name.",
+			d.say(topic, config.Error, "No run of %s can be named %s. Show an input in its `run-name`, and make `sweep.follow` match the whole name.",
 				quote(w.file), quote(named.Name))
 		}
 	}
@@ -61,7 +61,7 @@ func (d *doctor) relayed(w workflow, all workflows) {
 		}
 		if name == "" {
 			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. "+
-				"Have their names show the pull request's number and 12 digits of its head, and add that `run-name` to `sweep.follow`.",
+				"Put the pull request's number and 12 digits of its head commit in their names, and add that `run-name` to `sweep.follow`.",
 				actions.WorkflowFolder, w.file, r.line, quote(r.target))
 		} else {
 			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. Add `{workflow: %s, run-name: %q}` to `sweep.follow`.",
@@ -82,7 +82,7 @@ func (d *doctor) publishing(all workflows) {
 				quote(w.file), quote(w.publishes[0]))
 		}
 		if !slices.Contains(d.settings.Merge.Follow, w.file) {
-			d.say(topic, config.Warning, "Nobody is told when %s fails to publish a sweep. Add it to `merge.follow`.", quote(w.file))
+			d.say(topic, config.Warning, "Nobody is notified when %s fails to publish a sweep. Add it to `merge.follow`.", quote(w.file))
 		}
 		d.fine(topic, "%s is followed, and its reuse commands are judged.", quote(w.file))
 	}

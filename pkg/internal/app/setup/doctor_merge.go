@@ -35,7 +35,7 @@ func (d *doctor) mergeCommands(ctx context.Context) error {
 		return err
 	}
 	if d.gh != nil {
-		d.fine(topic, "The App may do what the settings turn on.")
+		d.fine(topic, "The App has the permissions that the settings need.")
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func (d *doctor) checkSources(ctx context.Context) error {
 	return d.eachBranchsRules(ctx, func(branch string, rules github.BranchRules) {
 		for _, name := range []string{pull.ReviewCheck, pull.SweepCheck, d.settings.SignOff.Check} {
 			if slices.Contains(rules.AnySourceChecks, name) {
-				d.say("required checks", config.Warning, "A ruleset of %s takes `%s` from any source, so a workflow can post a pass. %s",
+				d.say("required checks", config.Warning, "A ruleset of %s accepts `%s` from any source, so any workflow can make that check pass. %s",
 					quote(branch), name, fix)
 			}
 		}
@@ -119,7 +119,7 @@ func (d *doctor) mergeQueues(ctx context.Context) error {
 			d.say(topic, config.Warning, "%s has a merge queue, which stalls if it requires sweepgate's checks: the App is not subscribed to `%s`. "+
 				"Tick it in its settings, under Permissions & events.", quote(branch), queueEvent)
 		default:
-			d.fine(topic, "Its groups get their checks.")
+			d.fine(topic, "sweepgate can post its checks on merge groups.")
 		}
 	})
 }

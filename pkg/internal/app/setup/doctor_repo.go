@@ -30,7 +30,7 @@ func (d *doctor) labels(ctx context.Context) error {
 	if missing := slices.DeleteFunc(wanted, pull.PullRequest{Labels: offered}.HasLabel); len(missing) > 0 {
 		// The App cannot create them: GitHub asks for Issues: write.
 		command := fmt.Sprintf(`for label in %s; do gh label create "$label" --repo %s; done`, strings.Join(group.Map(missing, shellWord), " "), d.repo)
-		d.say(topic, config.Warning, "The repository does not offer %s. List only yours under `sweep.labels` and `sweep.modifiers`, or run: %s",
+		d.say(topic, config.Warning, "The repository lacks these labels: %s. List only yours under `sweep.labels` and `sweep.modifiers`, or run: %s",
 			strings.Join(yamlx.QuoteEach(missing), ", "), command)
 	}
 	d.fine(topic, "All exist.")
@@ -76,7 +76,7 @@ func (d *doctor) workflows(ctx context.Context) error {
 		d.dispatched(all.named(settings.Workflow).Workflow)
 		d.cache(all)
 	}
-	d.fine(topic, "The workflows that the settings name are fit for their part.")
+	d.fine(topic, "The workflows that the settings name are set up correctly.")
 	return nil
 }
 
@@ -100,7 +100,7 @@ func (d *doctor) dispatched(own actions.Workflow) {
 
 var (
 	limitsCache = lazy.Regexp(`(?m)^cache-mode: *['"]?(none|read)\b`)
-	// The setup actions use the cache unless they are told not to.
+	// The setup actions use the cache unless an input turns it off.
 	usesCache = lazy.Regexp(`(?m)^[\s-]*uses:.*(cache|actions/setup-)`)
 )
 
@@ -142,7 +142,7 @@ func (d *doctor) signOff(ctx context.Context) error {
 	}
 	for _, name := range d.settings.SignOff.CoreTeam {
 		if err == nil && !owners.Lists(name) {
-			d.say(topic, config.Warning, "`sign-off.core-team` names %s, which CODEOWNERS does not. Write it as it stands there.", quote(name))
+			d.say(topic, config.Warning, "`sign-off.core-team` names %s, which is not in CODEOWNERS. Spell it as CODEOWNERS does.", quote(name))
 		}
 	}
 	if len(owners.Teams("", d.tip.Paths())) > 0 {

@@ -22,7 +22,7 @@ func (d *doctor) results(ctx context.Context) error {
 		return err
 	}
 	if !all.upload(settings.Benchmarks) {
-		d.say(topic, config.Warning, "No workflow is seen to upload an artifact named %s, and no sweep passes without one. "+
+		d.say(topic, config.Warning, "No workflow seems to upload an artifact named %s, and a sweep needs that artifact to pass. "+
 			"Name yours under `results.artifacts.benchmarks`, or set `results.enabled: false`.",
 			strings.Join(yamlx.QuoteEach(settings.Benchmarks), " or "))
 	}

@@ -89,7 +89,7 @@ func (f *Flow) answer(r *http.Request) (status int, data web.SetupPage) {
 	// The code works once, so a browser that gives up must not end the call.
 	registration, err := github.Register(context.WithoutCancel(r.Context()), f.restBase, r.URL.Query().Get("code"))
 	if err != nil {
-		text := fmt.Sprintf("GitHub did not hand the credentials over (%v). Reload this page within the hour to try again.", err)
+		text := fmt.Sprintf("GitHub did not return the credentials (%v). Reload this page within the hour to try again.", err)
 		return http.StatusBadGateway, web.SetupPage{Text: text}
 	}
 	f.alreadyCreated = true

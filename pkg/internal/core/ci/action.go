@@ -27,7 +27,7 @@ type Action struct {
 	Inputs DispatchInputs
 }
 
-// DispatchInputs are all that a new run is told.
+// DispatchInputs are all that is sent to a new run.
 type DispatchInputs struct {
 	PullNumber      int
 	Head, MergeBase string

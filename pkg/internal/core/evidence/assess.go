@@ -53,6 +53,7 @@ type Point struct {
 	State State
 	// Asked is false for a point that the labels leave out.
 	Asked bool
+	Extra bool // a good eval that is not in the plan, as when its curve is now evaluated at another point
 	// Measurement is the one that counts, or nil.
 	Measurement *Measurement
 	// Tries has what each run that was to measure the point made of it, the latest run last.
@@ -90,6 +91,7 @@ func Assess(in Input) Coverage {
 		point := judgePoint(planned, tries[planned.ID])
 		_, point.Asked = inAsked[planned.ID]
 		_, isOfWhole := inWhole[planned.ID]
+		point.Extra = point.State == Good && !point.Asked && !isOfWhole
 		leftByFailure := slices.ContainsFunc(point.Tries, func(try Measurement) bool { return try.Run.Failed })
 		switch {
 		case point.Asked, point.State.OK(), point.State == UnderFloor, isOfWhole && (point.State != Needed || leftByFailure):

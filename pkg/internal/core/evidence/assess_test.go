@@ -152,3 +152,14 @@ func describe(coverage evidence.Coverage) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+func TestAnEvalOutsideThePlanIsNotCounted(t *testing.T) {
+	planned := examplePlan(t)
+	all := planned.Points(plan.Options{AllEvals: true})
+	runs := []evidence.Run{{Passed: true, Points: all, Attempt: evidence.Attempt{Number: 1, Passed: len(all)}}}
+	for options, want := range map[plan.Options]int{{}: 7, {Trim: true}: 7, {AllEvals: true}: len(all)} {
+		if got := evidence.Assess(evidence.Input{Plan: planned, Options: options, Runs: runs}).Planned(); len(got.Points) != want {
+			t.Errorf("%+v: %d points count, want %d", options, len(got.Points), want)
+		}
+	}
+}

@@ -31,6 +31,12 @@ func (c Coverage) Count(test func(State) bool) (count int) {
 // In returns the number of points in a state.
 func (c Coverage) In(state State) int { return c.Count(func(s State) bool { return s == state }) }
 
+// Planned leaves out the Extra points, so that its counts agree with the plan.
+func (c Coverage) Planned() Coverage {
+	c.Points = slices.DeleteFunc(slices.Clone(c.Points), func(p Point) bool { return p.Extra })
+	return c
+}
+
 // Green reports whether there are points, and each has a good, current measurement or a waiver.
 func (c Coverage) Green() bool { return len(c.Points) > 0 && c.Count(State.OK) == len(c.Points) }
 
@@ -61,14 +67,14 @@ func (c Coverage) JobStatusOnly() bool {
 }
 
 // Report holds the rows that count against the floors and the baselines. It is nil if there are none.
-// Points that are being measured are left out.
+// Points that are being measured are left out, and so are the Extra evals that had a job of their own.
 func (c Coverage) Report() *results.Report {
 	var points []plan.Point
 	all, added := results.Matching{Results: map[plan.ID]results.Result{}}, map[*results.Matching]bool{}
 	for _, point := range c.Points {
 		counted := point.Measurement
 		hasRows := counted != nil && counted.matching != nil
-		if point.State == Assigned || point.State.OK() && !hasRows {
+		if point.State == Assigned || point.State.OK() && !hasRows || point.Extra && counted.Job != nil {
 			continue
 		}
 		points = append(points, point.Point)

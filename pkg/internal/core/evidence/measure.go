@@ -31,7 +31,7 @@ type Measurement struct {
 	matching *results.Matching
 }
 
-// Failures returns the point's failed job or, where jobs cannot be told apart, all of its run's.
+// Failures returns the point's failed job or, where jobs cannot be matched to points, all failed jobs of its run.
 func (m Measurement) Failures() Failures {
 	if m.State != Failed {
 		return nil
@@ -104,7 +104,7 @@ func (m measurer) ofJob(point plan.Point, job *Job) Measurement {
 	return one
 }
 
-// byRun judges the points of a run whose jobs cannot be told apart. They stand or fall with the run.
+// byRun judges the points of a run whose jobs cannot be matched to points. They pass or fail with the run.
 func (m measurer) byRun() []Measurement {
 	run, attempt := m.run, m.run.Attempt
 	if m.hasRows() {

@@ -23,7 +23,7 @@ type Run struct {
 	// Discarded holds the patterns of the configs whose good measurements no longer count.
 	Discarded []string
 
-	// SentPlan is set for a run that was told which Jobs to run. Any other run chose its
+	// SentPlan is set for a run that was sent the Jobs to run. Any other run chose its
 	// own jobs, and is held to Points as a whole.
 	SentPlan bool
 	Jobs     []Job

@@ -18,7 +18,7 @@ const day = 24 * time.Hour
 // DefaultDays is the period that is shown unless another is asked for.
 const DefaultDays = 7
 
-// Report is all that is told of some runs. Its JSON is the API's list of runners.
+// Report sums up some runs. Its JSON is the API's list of runners.
 type Report struct {
 	Runners []Runner         `json:"runners"`
 	Failing []FailingMachine `json:"failing_machines"`

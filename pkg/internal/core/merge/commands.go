@@ -40,7 +40,7 @@ func (s State) ApplyCommand(command Command, pr pull.PullRequest, settings confi
 		s.Sync.Actor, s.Sync.ForRequest = command.Actor, false
 		return s, ""
 	case at.Before(s.CommandedAt):
-		return s, "A later command has been carried out, so this one was not. If you still mean it, ask again."
+		return s, "This command was skipped, because a later command has already run. If you still want it, ask again."
 	case command.Verb == pull.MergeCancel:
 		s.CommandedAt = at
 		if !s.Request.Exists() {
@@ -55,7 +55,7 @@ func (s State) ApplyCommand(command Command, pr pull.PullRequest, settings confi
 	case at.Before(s.ResetAt):
 		return s, "The target branch has been reset since that comment. Look at the diff as it is now, and ask again."
 	case command.Seen == "":
-		return s, "It is not known which commit that comment was about. Look at the latest, and ask again."
+		return s, "It is not known which commit that comment was about. Look at the latest commit, and ask again."
 	case s.Request.Exists() && command.Seen != pr.Head:
 		return s, "" // the existing request already tracks the pushes since then
 	}

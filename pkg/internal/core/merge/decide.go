@@ -67,7 +67,7 @@ func (s *State) checkRequest(f Facts) {
 	case f.Settings.Method == "":
 		s.withdraw("`merge.method` is no longer set")
 	case f.Access[s.Request.Actor] < LeastAccess(f.Settings.Role):
-		s.withdraw("its giver no longer has the role that it needs")
+		s.withdraw("the person who gave it no longer has the required role")
 	case s.Request.Head != f.Pull.Head && f.Edited != "":
 		s.withdraw("a push changed " + f.Edited)
 	case s.Request.Head != f.Pull.Head:

@@ -38,7 +38,7 @@ func (s State) Observe(seen Snapshot) (State, []pull.AuditEntry) {
 	case s.Request.Exists() && s.Request.At.Before(seen.ClosedAt):
 		s.withdraw("the pull request was closed")
 	case s.Request.Exists() && s.Request.Branch != pr.BaseRef:
-		s.withdraw("the pull request is now aimed at another branch")
+		s.withdraw("the pull request now targets another branch")
 	}
 	sync := s.Sync
 	if sync.Commit == "" || seen.Commits == nil {
@@ -91,7 +91,7 @@ func (s State) WithMergeBase(branch, commit string, reset bool, now time.Time) S
 	}
 	if reset {
 		s.ResetAt = now.Truncate(time.Second)
-		s.withdraw("the target branch was reset, which changes what the pull request would land")
+		s.withdraw("the target branch was reset, which changes what the pull request would merge")
 	}
 	return s
 }

@@ -21,7 +21,7 @@ type State struct {
 	MergeBase Tip `json:"merge_base,omitzero"`
 	// ResetAt is when the target branch was last seen to have dropped a merge base.
 	ResetAt time.Time `json:"reset_at,omitzero"`
-	// Slower holds the curves that people have been told are slower.
+	// Slower holds the curves that were already reported as slower.
 	Slower SlowerCurves `json:"slower,omitzero"`
 	// MergedTip is the commit that the request's merge created, with the time of the call.
 	MergedTip Tip `json:"merged_tip,omitzero"`
@@ -164,7 +164,7 @@ const (
 	MergeImpossible       Reason = "merge-impossible"
 )
 
-// Notice is something that a person is told once.
+// Notice is a message that is posted once.
 type Notice struct {
 	Wait
 	// Serial counts the pull request's notices.

@@ -48,9 +48,9 @@ var commands = []CommandSpec{
 	{Verb: Cancel, Access: WriteAccess, Help: "Cancels the sweep."},
 	{
 		Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again, and retries work that failed.",
-		Button: Button{Label: "Check again", Description: "Looks at the pull request afresh"},
+		Button: Button{Label: "Check again", Description: "Reviews the pull request again"},
 	},
-	{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Lets the rule's present findings pass. The author can do this only as an admin."},
+	{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Waives the rule's current findings. The author can do this only if they are an admin."},
 	{
 		Verb: Sync, Access: WriteAccess, Help: "Merges the target branch into the pull request, and repairs its new entries. Needs `merge.sync`.",
 		Button: Button{Label: "Sync the branch", Description: "Merges the target branch into this one"},

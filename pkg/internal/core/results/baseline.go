@@ -22,7 +22,7 @@ func BaselinesFrom(set Set, points []plan.Point, base, head *matrix.Matrix, name
 	}
 	rows, unplaced := placeOnCurves(set.Rows, base, head)
 	if unplaced > 0 {
-		b.note("Left out for fitting no curve, or several: %s.", wording.Plural(unplaced, "row"))
+		b.note("Rows that match no curve, or several curves, are ignored: %s.", wording.Plural(unplaced, "row"))
 	}
 	baselines = map[matrix.Curve]Baseline{}
 	for _, own := range byCurve(append(rows, b.measured...)) {

@@ -75,7 +75,7 @@ func (c *collector) addRecords(artifact string, records []Record) {
 		case record.Eval != nil && !record.FromTool:
 			c.set.Evals = append(c.set.Evals, record.eval(record.Settings))
 		case holdsOnlyEvals:
-			c.set.Problems = append(c.set.Problems, problemWith(record.File, errors.New("it has an eval without a `task`, unlike "+exampleEval)))
+			c.set.Problems = append(c.set.Problems, problemWith(record.File, errors.New("it has an eval without a `task`. An eval looks like "+exampleEval)))
 			return
 		case record.Settings["hw"] != "" && !record.FromTool:
 			if row := record.row(record.Settings); !c.seenRows[row] {
@@ -95,7 +95,7 @@ func (c *collector) finish() Set {
 		set.Problems = []string{fmt.Sprintf("The run has no result artifact (%s). Run the sweep again, or correct `results.artifacts`.", names)}
 	}
 	if c.skipped > 0 {
-		set.Notes = append(set.Notes, fmt.Sprintf("Left out for lack of `hw`: %s. A run that was not sent a plan must state each row's settings.",
+		set.Notes = append(set.Notes, fmt.Sprintf("Rows without `hw` are ignored: %s. A run that was not sent a plan must state each row's settings.",
 			wording.Plural(c.skipped, "row")))
 	}
 	set.Problems = capped(set.Problems, "problem")

@@ -78,7 +78,7 @@ func (j Judge) Report(points []plan.Point, m Matching) Report {
 		}
 	}
 	if unknown > 0 {
-		b.note("Not judged, as only fixed-length and agentic results are read: %s.", wording.Plural(unknown, "point"))
+		b.note("sweepgate reads only fixed-length and agentic results, so it did not judge %s.", wording.Plural(unknown, "point"))
 	}
 	if j.BenchOnly && len(b.Workloads) > 0 && !slices.ContainsFunc(b.Workloads, func(w Workload) bool { return len(w.Scores) > 0 }) {
 		b.note("The run skipped the evals, so accuracy was not measured.")

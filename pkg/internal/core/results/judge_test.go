@@ -80,7 +80,7 @@ func TestMatching(t *testing.T) {
 func TestOtherScenariosAreNotJudged(t *testing.T) {
 	video := strings.Replace(agentic("{gpus: 8, conc-list: [1]}"), matrix.AgenticCoding, matrix.VideoGeneration, 1)
 	report := inputOf(video, read()).report()
-	if wantText(t, report.Notes, "Not judged"); !report.Passed() || report.Planned != 0 {
+	if wantText(t, report.Notes, "did not judge"); !report.Passed() || report.Planned != 0 {
 		t.Errorf("got %+v", report)
 	}
 }

@@ -27,7 +27,7 @@ func (m *Matching) matchEvals(points []plan.Point, set Set, evalJobs int) {
 			curves[id] = curvesOf(id, rows)
 		}
 		if len(curves[id]) == 0 {
-			m.addUnexpected(id, nil, "its "+quote(eval.Task)+" score fits no planned curve")
+			m.addUnexpected(id, nil, "its "+quote(eval.Task)+" score matches no planned curve")
 		} else {
 			fitting = append(fitting, &eval)
 		}

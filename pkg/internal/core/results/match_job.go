@@ -55,18 +55,18 @@ func (m *Matching) setAll(points []plan.Point, result Result) {
 }
 
 func (m *Matching) matchJob(job plan.Job, content Content) {
-	problems, absence := slices.Clip(content.Problems), "its job wrote no row, such as "+exampleRow
+	problems, absence := slices.Clip(content.Problems), "its job wrote no row for it. The job must write a JSON file with `tput_per_gpu`, such as "+exampleRow
 	if len(problems) > 0 {
 		absence = "a file of its job cannot be read"
 	} else if job.Kind() == plan.Eval {
-		absence = "its job wrote no score, such as " + exampleEval
+		absence = "its job wrote no score. The job must write a JSON file with `task` and `score`, such as " + exampleEval
 	}
 	rows, evals := map[plan.ID][]Row{}, map[plan.ID][]*EvalRow{}
 	for _, record := range content.Records {
 		point, refusal := pointOfRecord(job, record)
 		switch {
 		case record.Row != nil && job.Kind() == plan.Eval:
-			absence = fmt.Sprintf("%s has no `task`, unlike %s", quote(record.File), exampleEval)
+			absence = fmt.Sprintf("%s has no `task`. An eval looks like %s", quote(record.File), exampleEval)
 		case refusal != "" && record.Row != nil && record.Row.Failure != "":
 			absence = record.row(record.Settings).Failure // an unrelated JSON file does no harm beside a good row
 		case refusal != "":

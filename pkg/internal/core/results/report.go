@@ -22,7 +22,7 @@ type Report struct {
 	Measured int `json:"measured"`
 	// Missing holds the planned points that have no row, or only a failed one.
 	Missing []Point `json:"missing"`
-	// Ambiguous holds the points whose rows cannot be told from another point's. They count as measured.
+	// Ambiguous holds the points whose rows look the same as another point's. They count as measured.
 	Ambiguous []Point `json:"ambiguous"`
 	// Unexpected holds the rows and evals that belong to no planned point.
 	Unexpected []Point `json:"unexpected"`
@@ -209,7 +209,7 @@ func (r Report) UnderFloor() []Eval {
 
 // EvalGap stands for the missing evals in a waiver. It is not known which evals are missing, so the ID holds their number.
 func (r Report) EvalGap() Point {
-	return Point{ID: fmt.Sprintf("evals-%d-of-%d", r.MissingEvals, r.EvalJobs), Reason: "an eval job left no score of a whole task"}
+	return Point{ID: fmt.Sprintf("evals-%d-of-%d", r.MissingEvals, r.EvalJobs), Reason: "an eval job wrote no score for all samples of its task"}
 }
 
 // Gaps returns all that is missing, which is what a writer can waive.

@@ -155,7 +155,7 @@ func (s Set) OrEarlier(earlier Set) Set {
 	if !s.isEmpty() || earlier.isEmpty() {
 		return s
 	}
-	earlier.Notes = distinct(append(slices.Clip(earlier.Notes), "The artifacts could not be read again, so the earlier reading stands."))
+	earlier.Notes = distinct(append(slices.Clip(earlier.Notes), "The artifacts could not be read again, so the results that were read earlier are used."))
 	return earlier
 }
 

@@ -99,7 +99,7 @@ func (m *Matching) matchWorkloads(points []plan.Point, set Set) {
 			result.problems = []string{noWorkloadFiles}
 		}
 		if len(named) > 1 {
-			result.absence = "another workload has the same `name`, so their files cannot be told apart"
+			result.absence = "another workload has the same `name`, so it is not known which files are whose"
 		} else {
 			result.files = group.Filter(set.Files, func(f WorkloadFile) bool { return strings.HasPrefix(f.Folder+"/", named[0].Config()+"/") })
 		}

@@ -144,7 +144,7 @@ func (b *builder) noteUnusedFloors(w matrix.Workload, tasks []string) {
 	note := func(all []config.Floor, names []string) {
 		for _, floor := range all {
 			if !slices.ContainsFunc(names, func(name string) bool { return matrix.Fits(floor.Name, name) }) {
-				b.note("The floor of %s fits nothing that %s ran. Check `results.workload-floors`.", quote(floor.Name), quote(w.Name))
+				b.note("The floor of %s matches nothing that %s ran. Check `results.workload-floors`.", quote(floor.Name), quote(w.Name))
 			}
 		}
 	}

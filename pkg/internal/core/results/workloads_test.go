@@ -215,8 +215,8 @@ func TestWorkloadFloors(t *testing.T) {
 		{"{egret: {scores: {'*': 1}}}", 0, ""},
 		{"{'her*': {throughput-per-gpu: {'*-conc-8': 2000.5}}}", 1, ""},
 		{"{heron: {scores: {bfcl_multi_turn_base: 0.6}}}", 1, ""},
-		{"{heron: {throughput-per-gpu: {b-conc-8: 9000}}}", 0, "`b-conc-8` fits nothing"},
-		{"{heron: {scores: {gsm9k: 1}}}", 0, "`gsm9k` fits nothing"},
+		{"{heron: {throughput-per-gpu: {b-conc-8: 9000}}}", 0, "`b-conc-8` matches nothing"},
+		{"{heron: {scores: {gsm9k: 1}}}", 0, "`gsm9k` matches nothing"},
 	} {
 		in := heronInput(t, uploads(example.CategoryFiles("heron", "multi_turn_base", 0.5))...)
 		in.Settings = must(config.Parse([]byte("results: {workload-floors: "+c.floors+"}"), nil)).Results

@@ -48,24 +48,24 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 	if f.ownsNothing(s) {
 		partners = nil
 	}
-	var covered, doubted, unowned []Evidence
-	signers, doubt := append([]Signer{s}, partners...), ""
+	var covered, unverified, unowned []Evidence
+	signers, reason := append([]Signer{s}, partners...), ""
 	for _, path := range f.Changed {
 		owners, own := f.Owners.of(path)
 		holder := slices.IndexFunc(signers, func(one Signer) bool { return one.claim(owners).holds })
-		doubter := slices.IndexFunc(signers, func(one Signer) bool { return one.claim(owners).doubt != nil })
+		possibleOwner := slices.IndexFunc(signers, func(one Signer) bool { return one.claim(owners).unverifiable != nil })
 		faults, fallback := f.Owners.faultsOver(path), f.Owners.fallbackOf(path)
 		// An unknown owner on a line does no harm when the path is covered with that line and without it.
 		coveredAnyway := holder >= 0 && !slices.ContainsFunc(faults, isMalformed) &&
 			(len(fallback) == 0 || slices.ContainsFunc(signers, func(one Signer) bool { return one.claim(fallback).holds }))
 		switch {
-		case holder < 0 && doubter >= 0:
-			doubt = cmp.Or(doubt, f.Owners.describeDoubt(*signers[doubter].claim(owners).doubt))
-			doubted = append(doubted, note("%s", quote(path)))
+		case holder < 0 && possibleOwner >= 0:
+			reason = cmp.Or(reason, f.Owners.describeUnverifiable(*signers[possibleOwner].claim(owners).unverifiable))
+			unverified = append(unverified, note("%s", quote(path)))
 		case len(faults) > 0 && !coveredAnyway:
 			line := faults[len(faults)-1].Line
-			doubt = cmp.Or(doubt, fmt.Sprintf("line %d of CODEOWNERS has a mistake, and may be meant for them. Correct it on the default branch", line))
-			doubted = append(doubted, note("%s may belong to line %d", quote(path), line))
+			reason = cmp.Or(reason, fmt.Sprintf("line %d of CODEOWNERS has a mistake, and may be meant for them. Correct it on the default branch", line))
+			unverified = append(unverified, note("%s may belong to line %d", quote(path), line))
 		case len(owners) == 0:
 			continue // anyone may sign for it
 		case holder >= 0:
@@ -81,8 +81,8 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 	switch {
 	case len(unowned) > 0:
 		return criterion(id, Fails, append(unowned, skipped...), "Not every changed path has a sign-off from one of its owners.")
-	case len(doubted) > 0:
-		return criterion(id, Unknown, append(skipped, doubted...), "Could not verify who owns some paths: %s.", doubt)
+	case len(unverified) > 0:
+		return criterion(id, Unknown, append(skipped, unverified...), "Could not verify who owns some paths: %s.", reason)
 	case len(skipped) > 0:
 		return criterion(id, Warns, append(skipped, covered...), "%s has write access and is not the author, but CODEOWNERS has a mistake.", quote(s.Author))
 	case len(covered) == 0:

@@ -55,7 +55,7 @@ func appendOnlyProof(r *review.Report) (proof string, holds bool) {
 	proof = fmt.Sprintf("Append-only: the base matrix is a subset of the head's. All %s of the base are kept, and only the %s will run.",
 		wording.Plural(r.BasePoints, "point"), wording.Plural(len(r.Plan.Points), "added point"))
 	if touched := len(r.Diff.Touched); touched > 0 {
-		proof += fmt.Sprintf(" Files behind %d base points changed; that this leaves them alone is the signer's word.", touched)
+		proof += fmt.Sprintf(" Files that %d base points use have changed. The signer confirms that those points are not affected.", touched)
 	}
 	return proof, r.Diff.Subset() && !broken && r.Checked("append-only")
 }

@@ -160,9 +160,9 @@ func (f Facts) withoutEvals(group []Signer, evidence []Evidence) Criterion {
 
 func (f Facts) checkReuse() Criterion {
 	const id = "reuse"
-	reuse, cure := f.Reuse.OnRecord, ""
+	reuse, hint := f.Reuse.OnRecord, ""
 	if f.Reuse.Command != "" {
-		cure = " Comment " + quote(f.Reuse.Command) + " before the merge."
+		hint = " Comment " + quote(f.Reuse.Command) + " before the merge."
 	}
 	switch {
 	case reuse == nil && f.Report.Plan.Empty():
@@ -170,7 +170,7 @@ func (f Facts) checkReuse() Criterion {
 	case reuse == nil && len(f.Settings.Sweep.Reusable) == 0:
 		return criterion(id, NotApplicable, nil, "No reuse command is on record, and `sweep.reusable` names no run that one could use.")
 	case reuse == nil:
-		return criterion(id, Warns, nil, "No reuse command is on record, so the merge would not publish this sweep.%s", cure)
+		return criterion(id, Warns, nil, "No reuse command is on record, so the merge would not publish this sweep.%s", hint)
 	}
 	evidence := []Evidence{{Text: "The command by " + quote(reuse.Actor), URL: reuse.CommentURL}}
 	switch {
@@ -179,9 +179,9 @@ func (f Facts) checkReuse() Criterion {
 			"The run that it names is not usable: %s.", reuse.Problem)
 	case reuse.Misleading:
 		return criterion(id, Fails, evidence, "The reuse command on record would publish run %d for this commit, but %s.%s",
-			reuse.RunID, reuse.Problem, cmp.Or(cure, " Delete it."))
+			reuse.RunID, reuse.Problem, cmp.Or(hint, " Delete it."))
 	case reuse.Problem != "":
-		return criterion(id, Warns, evidence, "A reuse command is on record, but cannot be used: %s.%s", reuse.Problem, cure)
+		return criterion(id, Warns, evidence, "A reuse command is on record, but cannot be used: %s.%s", reuse.Problem, hint)
 	}
 	evidence = append(evidence, Evidence{Text: fmt.Sprint("Run ", reuse.RunID), URL: reuse.RunURL})
 	if f.Reuse.Loss != "" {

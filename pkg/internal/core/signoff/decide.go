@@ -115,17 +115,17 @@ func (f Facts) judge(s Signer, partners []Signer) SignOff {
 func (f Facts) invalidity(s Signer) (verdict Verdict, problem string) {
 	switch text := f.State.Texts[s.Key()]; {
 	case text.Editor != "":
-		return Stale, fmt.Sprintf("%s edited it, and an edit by anyone but the signer voids a sign-off.", quote(text.Editor))
+		return Stale, fmt.Sprintf("%s edited it, and only the signer may edit a sign-off.", quote(text.Editor))
 	case text.Retargeted:
-		return Stale, "After it was given, the pull request was aimed at another branch, or its target branch was reset."
+		return Stale, "After it was given, the pull request's target branch was changed or reset."
 	case s.Covers == "":
-		return Unverified, "It cannot be told which commit was the head when it was written."
+		return Unverified, "It is not known which commit was the head when it was written."
 	case len(s.Changes) > 0:
-		return Stale, fmt.Sprintf("It covers %.7s, and what it was given for has changed since.", s.Covers)
+		return Stale, fmt.Sprintf("It covers %.7s, and the signed content has changed since then.", s.Covers)
 	case text.UnverifiedSince.IsZero():
 		return "", ""
 	case f.Now.Sub(text.UnverifiedSince) < EditLag:
 		return Waiting, "It was edited, and GitHub has not yet said by whom."
 	}
-	return Unverified, "It was edited, and it cannot be told by whom."
+	return Unverified, "It was edited, and it is not known by whom."
 }

@@ -179,8 +179,8 @@ func (o Owners) Teams(login string, paths []string) []string {
 // claim is whether a signer is among some owners.
 type claim struct {
 	holds bool
-	// doubt is an owner that may be the signer but cannot be checked, or nil.
-	doubt *codeowners.Owner
+	// unverifiable is an owner that may be the signer but cannot be checked, or nil.
+	unverifiable *codeowners.Owner
 }
 
 func (s Signer) claim(owners []codeowners.Owner) claim {
@@ -190,8 +190,8 @@ func (s Signer) claim(owners []codeowners.Owner) claim {
 		switch {
 		case owner.Type == codeowners.TeamOwner && member:
 			c.holds = true
-		case owner.Type == codeowners.TeamOwner && !read, owner.Type == codeowners.EmailOwner && c.doubt == nil:
-			c.doubt = &owner
+		case owner.Type == codeowners.TeamOwner && !read, owner.Type == codeowners.EmailOwner && c.unverifiable == nil:
+			c.unverifiable = &owner
 		}
 	}
 	return c

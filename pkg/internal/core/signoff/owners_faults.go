@@ -70,8 +70,8 @@ func (o Owners) describeForeign(team codeowners.Owner) string {
 		quote(team.String()), quote(o.account))
 }
 
-// describeDoubt says why it cannot be told whether someone is this owner.
-func (o Owners) describeDoubt(owner codeowners.Owner) string {
+// describeUnverifiable says why it is not known whether someone is this owner.
+func (o Owners) describeUnverifiable(owner codeowners.Owner) string {
 	switch {
 	case o.isForeign(owner):
 		return o.describeForeign(owner)

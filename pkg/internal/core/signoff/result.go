@@ -97,6 +97,7 @@ type Evidence struct {
 type Hint struct{ ID, Author, URL string }
 
 // Key changes when the signer should be notified again. Keys are stored, so changing this function notifies signers once more.
+// It hashes the texts of the criteria that did not pass, so rewording one of them posts old verdicts again.
 func (s SignOff) Key() string {
 	text := fmt.Sprint(s.ID, s.Verdict)
 	if s.Verdict == Passed {
@@ -129,8 +130,8 @@ func (r Result) Unsettled() bool {
 	return false
 }
 
-// OnlyDoubts reports whether r differs from an earlier pass or rejection only because some fact can no longer be read.
-func (r Result) OnlyDoubts(earlier Result) bool {
+// OnlyLacksFacts reports whether r differs from an earlier pass or rejection only because some fact can no longer be read.
+func (r Result) OnlyLacksFacts(earlier Result) bool {
 	if r.Head != earlier.Head || r.Verdict != Unverified || !r.Unsettled() {
 		return false
 	}
@@ -139,8 +140,8 @@ func (r Result) OnlyDoubts(earlier Result) bool {
 	}
 	now, then := r.SignOffs[0], earlier.SignOffs[0]
 	for _, old := range then.Criteria {
-		doubted := slices.ContainsFunc(now.Criteria, func(c Criterion) bool { return c.ID == old.ID && c.Status == Unknown })
-		if old.Status == Fails && !doubted {
+		isUnknown := slices.ContainsFunc(now.Criteria, func(c Criterion) bool { return c.ID == old.ID && c.Status == Unknown })
+		if old.Status == Fails && !isUnknown {
 			return false
 		}
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 )
 
-// Changes lists what differs between the signed version and the current one. Any such change voids the sign-off.
+// Changes lists what differs between the signed version and the current one. Any such change ends the sign-off.
 // It compares each version with its own base, so a merge from main changes nothing. policyFiles are the settings and the checklist.
 func Changes(ctx context.Context, signed, now approval.Version, owners Owners, policyFiles ...string) ([]string, error) {
 	var changes, guarded, others []string

@@ -91,7 +91,7 @@ func (s State) applyEvent(event pull.Event, head string) {
 	}
 }
 
-// retarget voids the texts from before a time, except those that later events created. It also restores texts that a guessed time voided wrongly.
+// retarget invalidates the texts from before a time, except those that later events created. It also restores texts that a guessed time invalidated.
 func (s State) retarget(comments []pull.Comment, at time.Time, later []pull.Event) {
 	for _, comment := range comments {
 		after := comment.At.After(at) ||
@@ -133,7 +133,7 @@ func (s State) LookAgainIn(listed []pull.Comment, updatedAt, now time.Time) time
 	return 0
 }
 
-// Commit returns the commit that a comment covers, or "" when that cannot be told.
+// Commit returns the commit that a comment covers, or "" when that is not known.
 func (s State) Commit(comment pull.Comment, heads pull.Heads) string {
 	if comment.Kind != pull.Conversation {
 		return comment.Commit

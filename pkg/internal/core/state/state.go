@@ -51,7 +51,7 @@ type Other struct {
 	Shown
 }
 
-// Shown is what people were last told. The API and the pages read it.
+// Shown is what was last posted. The API and the pages read it.
 type Shown struct {
 	// SignOff is the latest verdict, or nil where sign-offs are not verified.
 	SignOff      *signoff.Result `json:"sign_off,omitempty"`

@@ -37,6 +37,7 @@ const (
 	NothingToRun  BlockReason = "nothing-to-run"
 	Skipped       BlockReason = "skipped"
 	TooManyJobs   BlockReason = "too-many-jobs"
+	BadLabel      BlockReason = "bad-label" // the pipeline cannot do what the labels ask for
 	// These keep a stored intent waiting: for a read that failed, for another run to end, or at a limit.
 	Unread    BlockReason = "unread"
 	Busy      BlockReason = "busy"
@@ -56,7 +57,7 @@ type Block struct {
 }
 
 // refusalWhileBlocked answers a command that needs a new run.
-const refusalWhileBlocked = "That takes a new run, and none can start now. The summary comment says why."
+const refusalWhileBlocked = "That needs a new run, and no run can start now. The summary comment says why."
 
 // request returns what the labels ask for, and what stands in its way. The
 // request has a Label whenever there is just one.
@@ -130,9 +131,11 @@ func (d *decider) changeBlock(request Request) Block {
 		return Block{Reason: Skipped}
 	case d.overCap(jobs):
 		return Block{Reason: TooManyJobs, Jobs: jobs}
+	case d.CI.Problem != "":
+		return Block{Reason: BadWorkflow, Detail: d.CI.Problem}
 	}
 	if problem := d.CI.ProblemWith(request.options()); problem != "" {
-		return Block{Reason: BadWorkflow, Detail: problem}
+		return Block{Reason: BadLabel, Detail: problem}
 	}
 	return Block{}
 }

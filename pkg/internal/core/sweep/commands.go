@@ -91,7 +91,7 @@ func (d *decider) runCommand(given invocation, command pull.Command) string {
 	case !d.Pull.Open:
 		return "This pull request is closed."
 	case !d.Served:
-		return "This pull request is aimed at a branch that sweepgate does not serve."
+		return "This pull request targets a branch that sweepgate does not serve."
 	}
 	switch command.Verb {
 	case pull.Recheck:
@@ -126,19 +126,19 @@ func (d *decider) outdated(given invocation, verb pull.Verb) string {
 	sweep := d.current(d.assess())
 	switch {
 	case given.Head != "" && given.Head != d.Pull.Head:
-		return "That check belongs to an older commit. Use the one on the latest, or `/sweep rerun`."
+		return "That check belongs to an older commit. Use the check on the latest commit, or `/sweep rerun`."
 	case given.At.Before(d.CommandedAt):
-		return "A later command has been carried out, so this one was not. If you still mean it, ask again."
+		return "This command was skipped, because a later command has already run. If you still want it, ask again."
 	case sweep == nil:
 		return ""
 	case sweep.AskedAt.After(given.At), given.Sweep != "" && given.Sweep != sweep.CorrelationID:
-		return "The present sweep was asked for after that, so it was left alone. If you mean this one, ask again."
+		return "The current sweep is newer than your command, so it was not changed. If you mean this sweep, ask again."
 	}
 	attempt := sweep.Attempt().Number
 	pressedOnOlderAttempt := given.Sweep != "" && given.Attempt < attempt
 	givenBeforeLastRerun := attempt > 1 && given.At.Add(clockSlack).Before(sweep.RerunAt)
 	if verb != pull.Cancel && sweep.Rerun == nil && (pressedOnOlderAttempt || givenBeforeLastRerun) {
-		return "The sweep has been rerun since that was asked for. For another attempt, ask again."
+		return "The sweep has been rerun since your command. For another attempt, ask again."
 	}
 	return ""
 }
@@ -147,7 +147,7 @@ func (d *decider) recheck() {
 	d.Rechecks++
 	for i := range d.Sweeps {
 		if sweep := &d.Sweeps[i]; sweep.Outcome == Refused {
-			sweep.Superseded = true // whatever GitHub objected to may be mended by now
+			sweep.Superseded = true // whatever GitHub objected to may be fixed by now
 		}
 	}
 }
@@ -186,9 +186,9 @@ func (d *decider) waive(given invocation, command pull.Command) string {
 	case command.Rule == "" || command.Text == "":
 		return "A waiver needs a rule and a reason: `/sweep waive RULE REASON`."
 	case strings.EqualFold(given.Actor, d.Pull.Author) && given.Access < pull.AdminAccess:
-		return "The author of a pull request cannot waive its findings, unless an admin. Ask another maintainer."
+		return "The author of a pull request cannot waive its findings, unless they are an admin. Ask another maintainer."
 	case command.Rule == review.LimitRule:
-		return "`input-limit` cannot be waived: what is past a limit has not been reviewed."
+		return "`input-limit` cannot be waived: input that exceeds a limit has not been reviewed."
 	case d.Review == nil:
 		return "There is no review of this commit yet, so there is nothing to waive."
 	case given.seen != d.Pull.Head:

@@ -47,13 +47,13 @@ func (d *decider) confirm(given invocation, key string) string {
 	case d.CI.TakesWorkloads:
 		return "A " + d.CI.Terms.System + " build runs one commit, so it cannot measure the head beside the merge base."
 	case d.ReadFailed:
-		return "Not all of this pull request could be read just now. Ask again."
+		return "sweepgate could not read all of this pull request just now. Ask again."
 	case block.Reason != "":
 		return refusalWhileBlocked
 	case !d.sendsPlan():
 		return "The workflow has no `plan` input, so it cannot run single points on two commits."
 	case d.awaitsRun(coverage) || slices.ContainsFunc(d.Sweeps, Sweep.Live):
-		return "A run is going, or its rows are being read. Ask again when it has ended."
+		return "A run is in progress, or its rows are being read. Ask again when it has ended."
 	}
 	curves := cmp.Or(coverage.Report(), &results.Report{}).Curves
 	slices.SortStableFunc(curves, func(a, b results.Curve) int { return cmp.Compare(a.Change, b.Change) })
@@ -67,7 +67,7 @@ func (d *decider) confirm(given invocation, key string) string {
 		case slices.ContainsFunc(earlier, func(one Confirmation) bool {
 			return one.Sweep.Confirms.Curve == curve.Curve && one.Verdict != confirm.Unclear
 		}):
-			refusal = cmp.Or(refusal, name+" has its answer already. It is in the summary.")
+			refusal = cmp.Or(refusal, name+" was already measured again. The result is in the summary.")
 		case len(subject.Head) == 0:
 			refusal = "The merge base has none of the points at which " + name + " is slower, so there is nothing to compare them with."
 		default:

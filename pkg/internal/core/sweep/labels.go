@@ -178,7 +178,7 @@ func (d *decider) modifiers(counts func(label string) bool) []config.Modifier {
 }
 
 // lastLabelChange returns when one of our labels last came or went. That is not
-// known while the pull request has one of which no event has told.
+// known while the pull request has one that no event has reported.
 func (d *decider) lastLabelChange() (at time.Time, known bool) {
 	for _, label := range d.Labels {
 		at = later(at, label.At)

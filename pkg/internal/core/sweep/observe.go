@@ -142,7 +142,7 @@ func (d *decider) observe(sweep *Sweep, run ci.Run) {
 }
 
 // lacksJobsOf reports whether a run's jobs, or the causes of their failures, are still to be read.
-// A sweep's end is told once, with all of them. Only a cancel of our own needs none.
+// A sweep's end is posted once, with all of them. Only a cancel of our own needs none.
 func (s Sweep) lacksJobsOf(run ci.Run) bool {
 	cancelledByUs := s.Stop != nil && run.Attempt <= s.Stop.Through && run.Conclusion == ci.Cancelled
 	return run.JobsUnread && !cancelledByUs || s.Stop == nil && slices.ContainsFunc(run.Jobs, func(job ci.Job) bool { return job.Pending })

@@ -87,7 +87,7 @@ func (s State) OnlyRunning(now time.Time) []Sweep {
 // IsProgress reports whether a number of ended jobs is worth telling at once.
 func (s Sweep) IsProgress(ended int) bool { return ended%max(s.Total()/progressSteps, 1) == 0 }
 
-// LagsBehind reports whether jobs have ended, or begun to hang, that people should have been told of by now.
+// LagsBehind reports whether jobs have ended, or begun to hang, that should have been reported by now.
 func (s Sweep) LagsBehind(jobs []ci.Job, now time.Time) bool {
 	return (ci.CountEnded(jobs) != s.JobsEnded || s.HasNewHang(jobs, now)) && now.Sub(s.ProgressAt) >= progressLag
 }
@@ -113,7 +113,7 @@ func (s Sweep) Searching(now time.Time) bool {
 }
 
 // ShouldSearchLostRun reports whether the sweep was given up as lost, and is worth one more
-// search whenever the pull request is looked at, lest another start beside it.
+// search whenever the pull request is looked at, so that no second run starts beside it.
 func (s Sweep) ShouldSearchLostRun(now time.Time) bool {
 	return s.Outcome == Lost && s.RunID == 0 && s.RunNameHasID && now.Sub(s.SentAt) < 24*time.Hour
 }

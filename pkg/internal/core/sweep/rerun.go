@@ -127,7 +127,7 @@ func (d *decider) rerunsInPlace(sweep *Sweep, all bool) bool {
 func (d *decider) rerunConfig(actor, key string, coverage evidence.Coverage) string {
 	switch {
 	case !slices.ContainsFunc(coverage.Points, func(point evidence.Point) bool { return point.Asked && matrix.Fits(key, point.Config()) }):
-		return yamlx.Quote(key) + " is no config of this sweep. Give a key from the summary, or `all`, or nothing to rerun what did not pass."
+		return yamlx.Quote(key) + " is not a config of this sweep. Give a key from the summary, or `all`. With neither, only what did not pass is rerun."
 	case !d.sendsPlan():
 		return "The workflow has no `plan` input, so it cannot run one config alone. `/sweep rerun all` runs them all."
 	}
@@ -138,7 +138,7 @@ func (d *decider) rerunConfig(actor, key string, coverage evidence.Coverage) str
 // It returns why no run can start, or "".
 func (d *decider) askForRun(actor, pattern string, all bool) string {
 	if !all && d.labelsAreTooNarrow(d.assess()) {
-		return "The present labels leave out what must run again. Change them to run all of the sweep."
+		return "The current labels leave out what must run again. Change them to run all of the sweep."
 	}
 	if _, block := d.request(); block.Reason != "" {
 		return refusalWhileBlocked

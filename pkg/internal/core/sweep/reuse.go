@@ -90,7 +90,7 @@ func (f ReuseFacts) mismatch(run ci.Run) string {
 	case sweep.SentPlan && sweep.holdsAll(f.Coverage) && f.Coverage.Complete() && sweep.Passed():
 		return ""
 	case sweep.SentPlan && !sweep.ReadingResults():
-		return "it does not hold just the rows that count for every point"
+		return "its rows are not exactly the current results of all points"
 	case sweep.Covers != f.Pull.Head:
 		return "a later push changed what it measures"
 	case len(sweep.Discarded) > 0:

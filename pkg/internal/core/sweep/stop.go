@@ -14,9 +14,9 @@ const (
 	reasonClosed     = "the pull request was closed"
 	reasonUnlabelled = "its label was removed"
 	reasonCommand    = "asked for with /sweep cancel"
-	reasonFoundLate  = "it was found after it had been given up"
-	reasonResumed    = "it went on after it had been given up"
-	// How long a forced cancel may go on failing before a person is told.
+	reasonFoundLate  = "it was found after sweepgate had marked it as lost"
+	reasonResumed    = "it continued after sweepgate had given up on it"
+	// How long a forced cancel may go on failing before that is posted.
 	forceFailsAfter = 2 * time.Minute
 )
 

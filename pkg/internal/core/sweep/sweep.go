@@ -81,7 +81,7 @@ type Work struct {
 	Planned int               `json:"planned"`
 	Loads   []plan.RunnerLoad `json:"loads,omitempty"`
 
-	// SentPlan is set for a run that was told which Jobs to run. Any other was to measure all of Points.
+	// SentPlan is set for a run that was sent the Jobs to run. Any other was to measure all of Points.
 	SentPlan bool           `json:"sent_plan,omitempty"`
 	Jobs     []evidence.Job `json:"jobs,omitempty"`
 	Points   []plan.ID      `json:"points,omitempty"`

@@ -30,7 +30,7 @@ type Cause struct {
 	Files []string `json:"files,omitempty"`
 }
 
-// sendsPlan reports whether a run can be told which of the head's points to measure.
+// sendsPlan reports whether a run can be sent a list of the head's points to measure.
 func (d *decider) sendsPlan() bool {
 	points := d.pointsOf(Request{})
 	hasWorkloads := slices.ContainsFunc(points, func(p plan.Point) bool { return p.Kind == plan.Workload })
@@ -72,7 +72,7 @@ func (d *decider) nextWork(coverage evidence.Coverage, due []plan.Point, request
 	}
 	work := d.planWork(send, request)
 	work.ToCollect = len(due) == 0
-	if work.Saving = savingOf(kept); d.continuesLastRun(request) {
+	if work.Saving = savingOf(evidence.Coverage{Points: kept}.Planned().Points); d.continuesLastRun(request) {
 		work.Saving.GPUHours = nil
 	}
 	if completes && d.CI.TakesPlan {

@@ -156,7 +156,7 @@ func TestTheDoctorNamesEachProblemWithItsCure(t *testing.T) {
 		"lacks `members: read`":             {options: func(o *githubtest.Options) { delete(o.Permissions, "members") }, code: 1},
 		"not subscribed to `pull_request`.": {options: func(o *githubtest.Options) { o.Events = o.Events[1:] }, code: 1},
 		"sweepgate.yaml:2: There is no":     {files: githubtest.Files{config.Path: "sweep:\n  workflo: a.yml\n"}, code: 1},
-		"does not offer `go`":               {files: githubtest.Files{config.Path: "sweep: {workflow: sweep.yml, labels: {go: {}}}\n"}},
+		"lacks these labels: `go`":          {files: githubtest.Files{config.Path: "sweep: {workflow: sweep.yml, labels: {go: {}}}\n"}},
 		"names `gone.yml`, which is not":    {files: githubtest.Files{config.Path: "sweep: {follow: gone.yml}\n"}, code: 1},
 		"names `lost.yml`, which is not":    {files: named("lost.yml", "{pr} {sha}"), code: 1},
 		"Add `workflow_dispatch` under":     {files: named("own.yml", "{pr} {sha}"), code: 1},

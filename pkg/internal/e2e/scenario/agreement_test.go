@@ -237,7 +237,7 @@ func TestAllAgreeOnResultsThatFail(t *testing.T) {
 	w := newWorld(t, withResults())
 	pr, run := w.sweeping()
 	w.measure(run, without(32), 0.95)
-	pr.allTell(standing{check: "failure", title: "Failed: 1 of 6 points missing", says: "5 of 6 points", points: "missing", rings: 1})
+	pr.allTell(standing{check: "failure", title: "Failed: no usable result for 1 of 6 points", says: "5 of 6 points", points: "missing", rings: 1})
 }
 
 func TestAllAgreeOnABlockedBuild(t *testing.T) {

@@ -41,10 +41,10 @@ func TestTheDoctorTellsWhatBuildkiteLacks(t *testing.T) {
 		"the pipeline": {func(w kiteWorld) {
 			w.Config.Buildkite.Grants[0].Pipeline = "example/gone"
 			w.Repo.Push(main, "A typo", files{config.Path: "sweep: {buildkite: example/gone}"})
-		}, "error The token does not reach `example/gone`"},
+		}, "error The token has no access to `example/gone`"},
 		"nothing, over SSH": {pipeline(func(s *buildkitetest.Settings) { s.Repository = "git@github.example:Example/Benchmarks.git" }), "off"},
 		"this repository": {
-			pipeline(func(s *buildkitetest.Settings) { s.Repository = "https://github.example/example/other.git" }), "error `example/perf-eval` builds `https",
+			pipeline(func(s *buildkitetest.Settings) { s.Repository = "https://github.example/example/other.git" }), "error `example/perf-eval` builds another",
 		},
 		"nothing for a year":  {expiresIn(365), "off"},
 		"a lasting token":     {expiresIn(7), "warning The token expires at"},

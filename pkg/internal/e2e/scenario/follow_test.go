@@ -259,7 +259,7 @@ func TestALateCommandLeavesANewerSweepAlone(t *testing.T) {
 		pr.push(w.bump("v0.22.0"))
 		w.send(late...)
 		w.runs("cancelled", "running")
-		contains(t, pr.lastComment(), "left alone")
+		contains(t, pr.lastComment(), "was not changed")
 	})
 }
 

@@ -156,7 +156,7 @@ func TestTheDoctorWarnsOfWhatASyncCausesAndOfChecksFromAnySource(t *testing.T) {
 	pr.say(maintainer, "/sweep sync")
 	w.runs("running", "running")
 	contains(t, w.warnings(), "lacks `workflows: write`", "`branches.yml` runs on `create` or `delete`", "dismisses stale approvals",
-		"takes `"+signOffCheck+"` from any source", "`statuses: write`")
+		"accepts `"+signOffCheck+"` from any source", "`statuses: write`")
 
 	w.Hub.Grant("workflows", "write")
 	w.Hub.Grant("statuses", "write")

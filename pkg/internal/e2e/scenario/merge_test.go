@@ -159,7 +159,7 @@ func TestWhatWithdrawsAnOrder(t *testing.T) {
 		"a stranger":    {do: func(pr request) { pr.say(triager, "/sweep merge cancel") }},
 		"the command":   {func(pr request) { pr.say(admin, "/sweep merge cancel") }, "`/sweep merge` merges it"},
 		"another image": {func(pr request) { pr.push(example.Bump(8, "v0.22.0")) }, "withdrawn, as a push changed `" + example.Master},
-		"a lost role":   {func(pr request) { pr.w.Repo.SetRole(admin, "write") }, "no longer has the role"},
+		"a lost role":   {func(pr request) { pr.w.Repo.SetRole(admin, "write") }, "no longer has the required role"},
 		"a closing": {func(pr request) {
 			pr.w.Hub.Advance(time.Minute)
 			pr.w.send(pr.w.unheard(func() { pr.Close(author); pr.Reopen(maintainer) })...)

@@ -30,7 +30,7 @@ func TestFixingOnePointRunsOneJobAndTheLastRunHoldsAll(t *testing.T) {
 
 	pr.editMaster(secondRow, fixedRow)
 	second := w.latest(2, "tp8 c8")
-	pr.says("keeps the measurements of 6 points, and runs 1 job", "the settings in the matrix voided 1 measurement")
+	pr.says("keeps the measurements of 6 points, and runs 1 job", "the settings in the matrix invalidated 1 measurement")
 	if !second.Collect || second.carried() != 6 || second.Carry[0].RunID != first.ID || len(second.Canary) != 1 {
 		t.Errorf("the plan is %+v", second.sentPlan)
 	}
@@ -202,7 +202,7 @@ func TestRerunningOneConfigOrAll(t *testing.T) {
 	pr.label(maintainer, fullSweep)
 	w.planned(w.Repo.Runs()[0]).play(nil)
 	pr.say(maintainer, "/sweep rerun heron")
-	contains(t, pr.lastComment(), "`heron` is no config of this sweep")
+	contains(t, pr.lastComment(), "`heron` is not a config of this sweep")
 
 	pr.say(maintainer, "/sweep rerun "+example.SingleNode)
 	pr.shows(sweepCheck, "in_progress")
@@ -218,7 +218,7 @@ func TestAJobWithoutARowCanBeWaived(t *testing.T) {
 	w := planWorld(t, nil)
 	pr, first := w.labelled(fullSweep, allJobs...)
 	first.play(fates{"tp4 c8": leavesNoRow})
-	pr.shows(sweepCheck, "failure", "1 of 7 points missing")
+	pr.shows(sweepCheck, "failure", "no usable result for 1 of 7 points")
 	pr.say(maintainer, "/sweep waive results-missing it cannot run here")
 	pr.shows(sweepCheck, "success")
 	if collecting := w.latest(2); collecting.carried() != 6 {
@@ -239,6 +239,7 @@ func TestALargePlanGoesInSeveralRuns(t *testing.T) {
 	pr := w.open(with(bump(), files{example.Master: strings.Replace(bump()[example.Master], secondRow+"\n", secondRow+"\n"+rows.String(), 1)}))
 	pr.label(maintainer, fullSweep)
 	first := w.planned(w.runs("running")[0])
+	pr.says("The next run will measure")
 	first.play(nil)
 	last := w.planned(w.runs("success", "running")[1])
 	if len(first.Inputs["plan"]) > 65_000 || first.Collect || !last.Collect || len(last.jobs())+last.carried() != 127 {

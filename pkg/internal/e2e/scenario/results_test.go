@@ -87,7 +87,7 @@ func TestMissingPointsFailTheSweepUntilWaivedOrMeasured(t *testing.T) {
 	w := newWorld(t, withResults("reusable: {workflow: sweep.yml, event: workflow_dispatch}"))
 	pr, run := w.sweeping()
 	w.measure(run, without(32), 0.95)
-	pr.shows(sweepCheck, "failure", "1 of 6 points missing", "c32", "/sweep waive results-missing")
+	pr.shows(sweepCheck, "failure", "no usable result for 1 of 6 points", "c32", "/sweep waive results-missing")
 	pr.sign(pull.ReviewBody, owner, checklist())
 	pr.shows(signOffCheck, "failure", "5 of 6 points")
 	pr.say(maintainer, fmt.Sprint("/use ", run.ID))
@@ -218,7 +218,7 @@ func TestARecheckDestroysNoResults(t *testing.T) {
 			w.measure(run, without(32), 0.95)
 			spoil(w, run)
 			pr.say(maintainer, "/sweep recheck")
-			pr.shows(sweepCheck, "failure", "1 of 6 points missing")
+			pr.shows(sweepCheck, "failure", "no usable result for 1 of 6 points")
 			if downloads := w.count("GET /zip"); downloads != 2 {
 				t.Errorf("%d downloads of 2 artifacts", downloads)
 			}

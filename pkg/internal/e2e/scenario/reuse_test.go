@@ -16,7 +16,7 @@ func TestEditingAScriptRunsItsConfigAndARevertRunsNothing(t *testing.T) {
 	script := example.Files()[example.Script]
 	pr.push(files{example.Script: script + "export EDITED=1\n"})
 	w.latest(2, allJobs...).play(fates{"tp8 c8": keepsRunning})
-	pr.says("keeps the measurements of 4 points", "A change to `"+example.Script+"` voided 7 measurements")
+	pr.says("keeps the measurements of 4 points", "A change to `"+example.Script+"` invalidated 7 measurements")
 
 	pr.push(files{example.Script: script})
 	w.runs("success", "cancelled")
@@ -24,7 +24,7 @@ func TestEditingAScriptRunsItsConfigAndARevertRunsNothing(t *testing.T) {
 	pr.push(files{example.Script: script + "export EDITED=1\n"})
 	w.latest(3, "tp8 c8").play(nil)
 	pr.push(files{example.Script: githubtest.Executable + script + "export EDITED=1\n"})
-	pr.says("A change to `" + example.Script + "` voided 7 measurements")
+	pr.says("A change to `" + example.Script + "` invalidated 7 measurements")
 }
 
 func TestACancelAlsoStopsTheRunThatWaitsForACancelledOne(t *testing.T) {

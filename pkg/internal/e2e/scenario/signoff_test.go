@@ -179,7 +179,7 @@ func TestEdits(t *testing.T) {
 			pr.shows(signOffCheck, "in_progress")
 			w.Hub.Advance(2 * time.Minute)
 			pr.poke()
-			pr.shows(signOffCheck, "action_required", "cannot be told by whom")
+			pr.shows(signOffCheck, "action_required", "not known by whom")
 			w.send(late...)
 			pr.shows(signOffCheck, "success")
 		})
@@ -204,7 +204,7 @@ func TestASignOffOfAnUnknownCommitIsAskedForAgain(t *testing.T) {
 		pr.Push("More", files{"tool.py": "print(2)\n"})
 	})
 	pr.poke()
-	pr.told("cannot be told which commit")
+	pr.told("not known which commit")
 	pr.sign(pull.Conversation, owner, checklist())
 	pr.shows(signOffCheck, "success")
 }
@@ -215,7 +215,7 @@ func TestRetargetingVoidsASignOff(t *testing.T) {
 	pr := w.open(files{"tool.py": "print()\n"}, func(spec *githubtest.PullSpec) { spec.Target = "release" })
 	pr.sign(pull.ReviewBody, owner, checklist())
 	w.do(func() { pr.Retarget(main) })
-	pr.shows(signOffCheck, "action_required", "aimed at another branch")
+	pr.shows(signOffCheck, "action_required", "target branch was changed")
 	pr.sign(pull.ReviewBody, owner, checklist())
 	pr.shows(signOffCheck, "success")
 }

@@ -1,7 +1,9 @@
 package recipe
 
 import (
+	"maps"
 	"strconv"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
@@ -30,7 +32,10 @@ func Choose(variants []*Variant, row *matrix.Row, conc int) Choice {
 	var choice Choice
 	for _, variant := range variants {
 		var mismatches []serving.Difference
-		server := variant.Servers()[0]
+		server := maps.Clone(variant.Servers()[0])
+		if fact := server[serving.DPAttention]; strings.HasSuffix(strings.ReplaceAll(fact.Source, "_", "-"), "attn-dp-size") {
+			server[serving.DPAttention] = serving.Fact{Value: serving.Off, Source: fact.Source, Line: fact.Line} // the launcher reads only enable-dp-attention
+		}
 		for _, p := range ChosenBy {
 			// Where expert parallelism is a switch, the launcher does not look at its size.
 			isSwitch := p == serving.EP && server[serving.ExpertParallel].Value != ""

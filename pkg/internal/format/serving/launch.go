@@ -55,6 +55,9 @@ func OfLaunch(l shell.Launch) Server {
 		if s[DPAttention].Value != On { // without DP attention, each replica has its own GPUs
 			width *= dp.Int()
 		}
+		if groups := size("attn-dp-size"); s[DPAttention].Value == Off && groups.Value != "1" { // newer versions need only this flag
+			s[DPAttention] = groups.switched(true)
+		}
 		// These spread the experts over all GPUs, whatever ep-size is. EP keeps that flag's value, as the launcher chooses a variant by it.
 		if spreads := isOn("moe-a2a-backend", "enable-deepep-moe", "enable-ep-moe"); spreads.Value != Off {
 			s[EP] = ep.sized(ep.Int()*min(tp.Int(), 1), tp.Int())

@@ -63,7 +63,7 @@ type Row struct {
 	Points   []Point
 }
 
-// Point is what is told of a mark that is chosen.
+// Point is the details of a selected mark.
 type Point struct {
 	// ID is unique on the page. It is MarkID, except for a copy of another point.
 	ID          int64

@@ -105,8 +105,8 @@ func BuildGroup(f GroupFacts) Group {
 	verdicts := Group{Replaces: true}
 	for _, check := range f.checks() {
 		own := f.Stored.Status.Check(check.topic)
-		passInDoubt := check.topic == state.SignOffTopic && own.State == pull.Success && !f.Stored.UnverifiedSince.IsZero()
-		if own.Topic == "" || passInDoubt {
+		passIsUnverified := check.topic == state.SignOffTopic && own.State == pull.Success && !f.Stored.UnverifiedSince.IsZero()
+		if own.Topic == "" || passIsUnverified {
 			return f.unverified()
 		}
 		verdicts.Checks = append(verdicts.Checks, f.judge(check.name, own))
@@ -142,7 +142,7 @@ func (f GroupFacts) judge(name string, own state.CheckStatus) pull.Check {
 }
 
 // unmeasuredConfigs names the configs with a point that the group plans, and that the pull request's own plan lacks.
-// It compares the points' settings and own files, as what the target branch changes in shared code voids no measurement.
+// It compares the points' settings and own files, as what the target branch changes in shared code invalidates no measurement.
 func (f GroupFacts) unmeasuredConfigs() (configs []string) {
 	key := func(report *review.Report, point plan.Point) string {
 		if point.Kind == plan.Workload {

@@ -44,7 +44,7 @@ func (b *builder) addSignOff() {
 // keepsVerdict reports whether a pass or a rejection still stands, though a fact behind it can no longer be read.
 func (b *builder) keepsVerdict() bool {
 	shown := &b.want.Shown
-	if shown.SignOff == nil || !b.SignOff.OnlyDoubts(*shown.SignOff) {
+	if shown.SignOff == nil || !b.SignOff.OnlyLacksFacts(*shown.SignOff) {
 		shown.UnverifiedSince = time.Time{}
 		return false
 	}

@@ -94,7 +94,7 @@ func (b *builder) describeSweeps() {
 		isKnown := func(p evidence.Point) bool {
 			return p.Kind != plan.Eval || p.State.Bad() && p.State != evidence.Failed || b.Report != nil && len(b.Report.Plan.EvalJobs) > 0
 		}
-		status.Points = group.Map(group.Filter(b.Sweep.Coverage.Points, isKnown), func(point evidence.Point) state.Point {
+		status.Points = group.Map(group.Filter(b.Sweep.Coverage.Planned().Points, isKnown), func(point evidence.Point) state.Point {
 			return describePoint(point, status.Current)
 		})
 	}

@@ -41,7 +41,7 @@ func (b *builder) addSweepCheck() {
 
 	ended := check.Status == pull.Completed
 	if b.ReadErr != nil && ended && b.posted(pull.SweepCheck).Conclusion == check.Conclusion {
-		return // it has been told, and from more facts
+		return // this result is already posted, and was based on more facts
 	}
 	if b.ReadErr != nil && !ended && b.FaultLasts {
 		check.Output.Summary += "\n\nThis may be out of date. " + markdown.Stuck(b.ReadErr)

@@ -12,7 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
-const addAnEntry = "Points change that no changelog entry selects, so no sweep measures them. Append an entry for them (`sweepgate entry` writes one), " +
+const addAnEntry = "Some changed points have no changelog entry, so no sweep measures them. Append an entry for them (`sweepgate entry` writes one), " +
 	"or have a maintainer comment `/sweep waive changelog-missing REASON`."
 
 // lacksOnlyEntry reports whether the check would be green, but for changed points that no entry selects.
@@ -57,8 +57,8 @@ func (v SweepView) explainResults() (why string, fix state.Step) {
 		return phrase.MissingEvalsClause(*r),
 			maintainer("Evals are missing from the results. Comment `/sweep rerun`, or have a maintainer read the eval jobs' logs and " + waive)
 	default:
-		return number(len(r.Missing)) + " of " + plural(r.Planned, "point") + " missing",
-			author("Points are missing from the results. Fix that and push, comment `/sweep rerun`, or have a maintainer " + waive)
+		return "no usable result for " + number(len(r.Missing)) + " of " + plural(r.Planned, "point"),
+			author("Some points have no usable result. Fix the cause and push, comment `/sweep rerun`, or have a maintainer " + waive)
 	}
 }
 

@@ -27,7 +27,7 @@ type MergeView struct {
 	Method config.MergeMethod
 }
 
-// waits include a refusal that is still being retried, so that nobody is told that the merge is ready.
+// waits include a refusal that is still being retried, so that the merge is not shown as ready.
 func (v MergeView) waits() []merge.Wait {
 	if refusal := v.Request.Refusal; len(v.Request.Waits) == 0 && refusal.Count > 0 {
 		return []merge.Wait{{Reason: merge.MergeRefused, Detail: refusal.Message}}

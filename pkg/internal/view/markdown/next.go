@@ -89,6 +89,8 @@ func (v SweepView) explainBlock() (why string, fix state.Step) {
 			author(less + ", or have a maintainer comment `/sweep waive max-jobs REASON`.")
 	case sweep.BadWorkflow:
 		return block.Detail, maintainer("A maintainer must fix the " + v.Terms.Pipeline + " or the settings on the default branch.")
+	case sweep.BadLabel:
+		return block.Detail, maintainer("Someone with write access must change the labels.")
 	case sweep.Unreviewed:
 		return "A sweep needs a review made with valid settings.", state.Step{}
 	case sweep.Closed, sweep.Unwanted, sweep.Unread, sweep.Busy, sweep.OverLimit:

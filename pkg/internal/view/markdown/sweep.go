@@ -11,7 +11,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
-
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
@@ -68,11 +67,12 @@ func (v SweepView) Section(earlier string) string {
 		lines = append(lines, v.headline(stateIcons[v.Conclusion()]+" ", v.Title()), v.describeKept(s), v.describeFailures(s), v.describeResults())
 	}
 	why := v.WhyNotStarted()
-	if why != "" && v.Sweep == nil {
+	if c := v.Coverage.Planned(); why != "" && v.Sweep == nil && c.In(evidence.Good) > 0 {
+		why = fmt.Sprintf("**Sweep:** The results of %s of %s are kept. No new run has started. %s", number(c.In(evidence.Good)), plural(len(c.Points), "point"), why)
+	} else if why != "" && v.Sweep == nil {
 		why = "**Sweep:** Nothing ran. " + why
 	}
-	lines = append(lines, why, earlier)
-	return paragraphs(append(lines, v.remarks()...)...)
+	return paragraphs(slices.Concat(lines, []string{why, earlier}, v.remarks())...)
 }
 
 // WhyNotStarted tells what keeps the sweep that the labels ask for from starting, or is "".
@@ -158,7 +158,7 @@ func (v SweepView) describeKept(s *sweep.Sweep) string {
 	}
 	for _, cause := range s.Causes[:min(len(s.Causes), mostNames)] {
 		changed := cmp.Or(some(quoteEach(cause.Files), 3), "the settings in the matrix")
-		sentences = append(sentences, fmt.Sprintf("A change to %s voided %s.", changed, plural(cause.Points, "measurement")))
+		sentences = append(sentences, fmt.Sprintf("A change to %s invalidated %s.", changed, plural(cause.Points, "measurement")))
 	}
 	return strings.Join(sentences, " ")
 }
@@ -191,16 +191,13 @@ func (v SweepView) remarks() []string {
 		switch {
 		case w.Rule != sweep.MissingResultsRule:
 			raisedCap = fmt.Sprintf("The cap on jobs is raised to %d. %s", w.Jobs, Waiver(w))
-		case v.Results != nil && slices.ContainsFunc(v.Results.Missing, v.Waived):
-			waivedPoints = "Missing points do not fail the sweep. " + Waiver(w)
-		case v.Results != nil && v.Waived(v.Results.EvalGap()):
+		case v.Results != nil && v.Waived(v.Results.EvalGap()) && !slices.ContainsFunc(v.Results.Missing, v.Waived):
 			waivedPoints = "Missing evals do not fail the sweep. " + Waiver(w)
-		case v.Coverage.In(evidence.Waived) > 0:
+		case v.Coverage.In(evidence.Waived) > 0, v.Results != nil && slices.ContainsFunc(v.Results.Missing, v.Waived):
 			waivedPoints = "Missing points do not fail the sweep. " + Waiver(w)
 		}
 	}
-	lines = append(lines, raisedCap, waivedPoints)
-	return append(lines, SharedChanges(v.SharedChanges), v.DescribeReuse())
+	return append(lines, raisedCap, waivedPoints, SharedChanges(v.SharedChanges), v.DescribeReuse())
 }
 
 // SharedChanges names what the target branch has changed since a sweep started, or is "" for nothing.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/diagnose"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
@@ -154,5 +155,34 @@ func TestHowARunEnds(t *testing.T) {
 			}
 			contains(t, view.Title()+"\n"+view.Details(), c.says)
 		})
+	}
+}
+
+func TestWordsAgreeWithThePoints(t *testing.T) {
+	type points = []evidence.Point
+	kept := evidence.Point{Asked: true, State: evidence.Good, Measurement: &evidence.Measurement{}}
+	unsent, sent := evidence.Point{Asked: true, State: evidence.Needed}, evidence.Point{Asked: true, State: evidence.Assigned}
+	extra := evidence.Point{Extra: true, State: evidence.Good, Measurement: &evidence.Measurement{}}
+	running := &sweep.Sweep{Work: sweep.Work{SentPlan: true, Causes: []sweep.Cause{{Points: 1}}}, Progress: sweep.Progress{RunID: 1}}
+	ended := &sweep.Sweep{Work: sweep.Work{SentPlan: true}, Progress: sweep.Progress{RunID: 1, Outcome: sweep.Passed, Results: sweep.ResultsPassed}}
+	sliced := &results.Report{Planned: 1, Missing: []results.Point{{Reason: "its eval ran on only some of the task's samples"}}}
+	for name, c := range map[string]struct {
+		status    sweep.Status
+		points    points
+		says, not string
+	}{
+		"nothing is kept":       {sweep.Status{Sweep: running}, points{sent}, "invalidated 1 measurement", "0 points"},
+		"a fork keeps points":   {sweep.Status{Block: sweep.Block{Reason: sweep.ForkMoved}}, points{kept, unsent}, "1 of 2 points are kept", "Nothing ran"},
+		"one run":               {sweep.Status{Sweep: running}, points{sent, kept}, "Running", "next run"},
+		"several runs":          {sweep.Status{Sweep: running}, points{sent, unsent, unsent}, "The next run will measure 2 more points", "Nothing ran"},
+		"the eval moved":        {sweep.Status{Sweep: ended}, points{kept, kept, extra}, "Passed: 2 of 2 points", "3 points"},
+		"a result is no use":    {sweep.Status{Sweep: ended, Results: sliced}, points{{State: evidence.NoRow}}, "no usable result", "are missing"},
+		"a label cannot be run": {sweep.Status{Block: sweep.Block{Reason: sweep.BadLabel}}, points{unsent}, "change the labels", "must fix"},
+	} {
+		c.status.Coverage.Points = c.points
+		view := markdown.SweepView{Status: c.status}
+		if text := view.Title() + view.Section("") + view.Details(); !strings.Contains(text, c.says) || strings.Contains(text, c.not) {
+			t.Errorf("%s: want %q and not %q in:\n%s", name, c.says, c.not, text)
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -78,7 +79,7 @@ func (v SweepView) describeOwn(s *sweep.Sweep) (result, title string) {
 
 // headTitle says how the head's points stand. Where that is for the shown run to explain, it is that run's title.
 func (v SweepView) headTitle(s *sweep.Sweep) string {
-	c := v.Coverage
+	c := v.Coverage.Planned()
 	_, own := v.describeOwn(s)
 	measured := fmt.Sprintf("%s of %s", number(c.Count(evidence.State.OK)), plural(len(c.Points), "point"))
 	switch failed := c.In(evidence.Failed); {
@@ -109,11 +110,17 @@ func progress(s *sweep.Sweep) string {
 
 func (v SweepView) noteOf(s *sweep.Sweep) string {
 	var sentences []string
-	// A cancel may come too late, or be overtaken by a rerun. It is then not told of.
+	// A cancel may come too late, or be overtaken by a rerun. It is then not mentioned.
 	if s.Stopping() {
 		sentences = append(sentences, "Being cancelled: "+describeStop(s.Stop))
 	} else if s.Stop != nil && !s.Live() && s.Outcome == sweep.Cancelled {
 		sentences = append(sentences, "Cancelled: "+describeStop(s.Stop))
+	}
+	isUnsent := func(p evidence.Point) bool {
+		return p.Asked && p.State == evidence.Needed && (p.Tries == nil || p.LastTry().State.OK())
+	}
+	if unsent := len(group.Filter(v.Coverage.Points, isUnsent)); unsent > 0 && s.SentPlan && s.Live() && s.Stop == nil && v.Block.Reason == "" {
+		sentences = append(sentences, "The next run will measure "+plural(unsent, "more point")+".")
 	}
 	if s.IsHeld() {
 		sentences = append(sentences, explainHold(s.Hold))
