@@ -104,11 +104,9 @@ func TestMetricsHaveTheirOwnAddress(t *testing.T) {
 		`github_calls_total{code="201",method="POST"}`, `deliveries_total{code="202"}`, `gpus_queued{runner="h200"} 3`)
 	s.repo.Runs()[0].Report(githubtest.Job{Name: "single-node / b", Conclusion: "success", Runner: "h200-00", Label: "h200", Duration: 3 * time.Hour})
 	shows(`gpu_hours_spent{runner="h200"} 16`, `gpu_hours_saved{runner="h200"} 0`)
-	pr.Push("Docs", githubtest.Files{"README.md": "Hello\n"})
 	s.repo.Runs()[0].Finish("failure", githubtest.Job{Name: "single-node / a", Conclusion: "failure", Log: "srun: Node failure\n"})
 	shows("reruns_total 1")
-	s.repo.Runs()[0].Finish("success", githubtest.Job{Name: "single-node / a", Conclusion: "success"})
-	pr.Push("More docs", githubtest.Files{"README.md": "Hello again\n"})
+	pr.Push("Docs", githubtest.Files{"README.md": "Hello\n"})
 	shows("sweeps_kept_total 1")
 	if status, _ := get(server.url + "/metrics"); status != http.StatusNotFound {
 		t.Errorf("the public address answers /metrics with %d", status)
