@@ -55,11 +55,11 @@ func (b imageBump) entry(number int) string {
 	return example.Entry(number, "Update the image of "+b.key, b.key)
 }
 
-// setUp lays the settings over the corpus's main or, without one, over copies of the example's config.
+// setUp lays the settings over copies of the example's config or, at full size, over the corpus's main if there is one.
 func (l *landing) setUp() {
 	files := githubtest.Files{config.Path: "sweep: {workflow: sweep.yml}\nmerge: {sync: true, method: squash}\n"}
 	base := l.repo.Tip(target)
-	if corpus := os.Getenv("SWEEPGATE_TEST_CORPUS"); corpus != "" {
+	if corpus := os.Getenv("SWEEPGATE_TEST_CORPUS"); corpus != "" && *fullChaos {
 		must(l.t, l.repo.Borrow(corpus))
 		out, err := exec.CommandContext(l.t.Context(), "git", "-C", corpus, "rev-parse", "main").Output()
 		must(l.t, err)

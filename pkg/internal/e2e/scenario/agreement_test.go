@@ -188,6 +188,7 @@ func TestAllAgreeOnASweepOfEvals(t *testing.T) {
 }
 
 func TestAllAgreeOnACancel(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		end  func(*world, *githubtest.Run)
 		want standing

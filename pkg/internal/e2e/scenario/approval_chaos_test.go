@@ -142,6 +142,7 @@ func (c *approvalChaos) deliver() {
 
 // Every line that lands was there when a writer gave the order, or came from the target, or is the changelog's repair.
 func TestOnlyOrderedLinesLand(t *testing.T) {
+	t.Parallel()
 	for seed := range *chaosSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w := mergingWorld(t, nil)

@@ -29,6 +29,7 @@ func (r request) release() {
 }
 
 func TestAStrangersPushEndsTheOrderAndTheSignOff(t *testing.T) {
+	t.Parallel()
 	log := bump()[example.Changelog]
 	for name, push := range map[string]files{
 		"the checklist deleted": {example.Checklist: githubtest.Deleted},

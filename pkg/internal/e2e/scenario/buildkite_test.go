@@ -116,6 +116,7 @@ func TestWithoutAWorkloadToRunNoBuildStarts(t *testing.T) {
 }
 
 func TestWhyNoBuildStarts(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		settings    files
 		label, says string
@@ -136,6 +137,7 @@ func TestWhyNoBuildStarts(t *testing.T) {
 }
 
 func TestHowABuildEnds(t *testing.T) {
+	t.Parallel()
 	failing := func(how failures) func(build) { return func(b build) { b.end(how) } }
 	for name, c := range map[string]struct {
 		end         func(build)
@@ -177,6 +179,7 @@ func TestAPodThatStaysPendingTwiceIsNotTheAuthorsFault(t *testing.T) {
 }
 
 func TestABlockedBuildIsNoPassUntilItGoesOn(t *testing.T) {
+	t.Parallel()
 	for _, state := range []string{"passed", "failed", "running"} {
 		t.Run(state, func(t *testing.T) {
 			w := newKiteWorld(t, nil)
@@ -274,6 +277,7 @@ func TestANewBuildHasOnlyTheWorkloadsThatLackAMeasurement(t *testing.T) {
 }
 
 func TestARerunOfACancelledBuildIsANewOne(t *testing.T) {
+	t.Parallel()
 	for when, early := range map[string]bool{"asked afterwards": false, "asked while it ran": true} {
 		t.Run(when, func(t *testing.T) {
 			w := newKiteWorld(t, nil)
@@ -358,6 +362,7 @@ func TestClosingStopsAPersonsRetryOfAnUnlabelledBuild(t *testing.T) {
 }
 
 func TestAPersonsRetryIsFollowedAndTheirBuildIsNot(t *testing.T) {
+	t.Parallel()
 	for name, webhooks := range map[string]bool{"by webhook": true, "by polling": false} {
 		t.Run(name, func(t *testing.T) {
 			w := newKiteWorld(t, nil)
@@ -464,6 +469,7 @@ func TestOnlyAFreshSignedDeliveryIsHeard(t *testing.T) {
 }
 
 func TestBuildkitesRateLimitOnlyDelaysASweep(t *testing.T) {
+	t.Parallel()
 	limited := githubtest.Fault{Status: http.StatusTooManyRequests, Header: map[string]string{"RateLimit-User-Reset": "1"}}
 	for name, call := range map[string]string{"the build": postDispatch, "its log": readLog, "its cancel": postCancel} {
 		t.Run(name, func(t *testing.T) {
@@ -499,6 +505,7 @@ func TestABuildThatHangsAtCancelingIsToldOf(t *testing.T) {
 }
 
 func TestASweepStaysWithItsPipelineWhenTheSettingsNameAnother(t *testing.T) {
+	t.Parallel()
 	// The builds of each are numbered from 1.
 	switching := func(t *testing.T) (w kiteWorld, pr request, old build, other *buildkitetest.Pipeline) {
 		w = newIdleKiteWorld(t)

@@ -31,6 +31,7 @@ func (w *world) whileDown(do func()) {
 }
 
 func TestWhatIsDoneWhileTheServerIsDownTakesEffectOnce(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		fork, traceless bool
 		runs            []string
@@ -154,6 +155,7 @@ func TestADryRunWritesNothingAndOwesNothing(t *testing.T) {
 }
 
 func TestARateLimitIsObeyed(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]func(until time.Time) githubtest.Fault{
 		"primary": func(until time.Time) githubtest.Fault {
 			return githubtest.Fault{Status: http.StatusForbidden, Header: map[string]string{"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": fmt.Sprint(until.Unix())}}
@@ -184,6 +186,7 @@ func TestARateLimitIsObeyed(t *testing.T) {
 }
 
 func TestCommandsThatComeLateOrOutOfOrder(t *testing.T) {
+	t.Parallel()
 	failed := func(t *testing.T) (*world, request, *githubtest.Run) {
 		w := newWorld(t, nil)
 		pr, run := w.sweeping()

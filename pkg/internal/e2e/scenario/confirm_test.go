@@ -108,6 +108,7 @@ func TestConfirmReplacesNoFailedEvalAndEndsWithItsPoints(t *testing.T) {
 }
 
 func TestConfirmSaysWhyItCannotWork(t *testing.T) {
+	t.Parallel()
 	t.Run("nothing slower, or only new points", func(t *testing.T) {
 		w := planWorld(t, nil)
 		pr, swept := w.afterBaseline()

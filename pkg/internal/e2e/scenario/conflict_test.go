@@ -78,6 +78,7 @@ func TestNobodyIsToldToWaitForAWorkflowThatAConflictStops(t *testing.T) {
 }
 
 func TestSyncIsOfferedOnlyWhereItWouldResolveTheConflict(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		fork    bool
 		onMain  files

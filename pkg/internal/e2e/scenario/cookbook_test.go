@@ -12,6 +12,7 @@ import (
 )
 
 func TestOnlyTheCookbooksFolderIsRead(t *testing.T) {
+	t.Parallel()
 	// The way to the folder is three lists, and under its former name one more.
 	for docs, lists := range map[string]int{"docs": 3, "docs_new": 4} {
 		t.Run(docs, func(t *testing.T) {

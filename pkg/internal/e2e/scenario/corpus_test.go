@@ -17,6 +17,7 @@ import (
 
 // Real pull requests to InferenceX, where SWEEPGATE_TEST_CORPUS names a clone that has them as branches.
 func TestRealPullRequests(t *testing.T) {
+	t.Parallel()
 	dir := os.Getenv("SWEEPGATE_TEST_CORPUS")
 	if dir == "" {
 		t.Skip("set SWEEPGATE_TEST_CORPUS to a clone of the corpus")

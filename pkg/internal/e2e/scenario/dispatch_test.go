@@ -49,6 +49,7 @@ func TestTheInputsOfADispatch(t *testing.T) {
 }
 
 func TestTheSummarySaysWhyNothingRan(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		main files
 		says string
@@ -163,6 +164,7 @@ func TestRewordingAnEntryAndMergingMainKeepTheSweep(t *testing.T) {
 }
 
 func TestWhatCancelsASweep(t *testing.T) {
+	t.Parallel()
 	for name, act := range map[string]func(request){
 		"label removed": func(pr request) { pr.Unlabel(triager, fullSweep) },
 		"closed":        func(pr request) { pr.Close(author) },
@@ -256,6 +258,7 @@ func TestTurningDispatchOnStartsNothingForOldLabels(t *testing.T) {
 }
 
 func TestAnUnsureDispatch(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		fault        githubtest.Fault
 		listingDelay time.Duration

@@ -13,6 +13,7 @@ import (
 )
 
 func TestTheDoctorTellsWhatBuildkiteLacks(t *testing.T) {
+	t.Parallel()
 	withoutScope := func(scope string) func(kiteWorld) {
 		return func(w kiteWorld) {
 			w.kite.Configure(func(o *buildkitetest.Options) {

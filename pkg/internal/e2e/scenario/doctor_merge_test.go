@@ -37,6 +37,7 @@ func (w *world) answering(answers map[string]string) *github.App {
 }
 
 func TestTheDoctorTellsWhatMergingLacks(t *testing.T) {
+	t.Parallel()
 	type texts = map[string]string
 	const noWorkflows = "warning The installation lacks `workflows: write`"
 	merging, hearing := texts{"contents": "write", "statuses": "read", "workflows": "write"}, texts{"merge_queues": "read"}

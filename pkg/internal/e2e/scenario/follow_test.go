@@ -36,6 +36,7 @@ func TestTheCheckShowsProgressAndTheFirstFailure(t *testing.T) {
 }
 
 func TestTheCheckShowsHowARunEnded(t *testing.T) {
+	t.Parallel()
 	lostContact := job("single-node / b", "failure")
 	lostContact.Note = "The self-hosted runner: h200-00 lost communication with the server."
 	for name, c := range map[string]struct {

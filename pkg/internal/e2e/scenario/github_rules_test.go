@@ -41,6 +41,7 @@ func TestASignOffThatAPushDismissedStillGoesStale(t *testing.T) {
 }
 
 func TestASignersLatestReviewCounts(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []pull.CommentKind{pull.Conversation, pull.ReviewBody, pull.Inline} {
 		t.Run(string(kind), func(t *testing.T) {
 			w := newWorld(t, nil)
@@ -101,6 +102,7 @@ func TestAnOrderOutlastsAnImpossibleSyncThatItDoesNotNeed(t *testing.T) {
 }
 
 func TestAnOrderThatCanNeverSucceedEndsAndSaysWhy(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		file, stackBase string
 		fault           githubtest.Fault

@@ -21,6 +21,7 @@ func useRecipe() files {
 }
 
 func TestAMergeThatWouldBreakTheTargetIsHeld(t *testing.T) {
+	t.Parallel()
 	deleteRecipe := files{smallRecipe: githubtest.Deleted}
 	alsoEditMaster := with(deleteRecipe, files{example.Master: masterHeading + example.Files()[example.Master]})
 	for name, test := range map[string]struct {
@@ -47,6 +48,7 @@ func TestAMergeThatWouldBreakTheTargetIsHeld(t *testing.T) {
 }
 
 func TestAnErrorThatIsWaivedOrThatTheTargetHasHoldsNoMerge(t *testing.T) {
+	t.Parallel()
 	t.Run("waived", func(t *testing.T) {
 		w := unguardedWorld(t, "squash", nil)
 		pr := w.open(useRecipe(), fork)
@@ -77,6 +79,7 @@ func TestAForkIsSyncedByHandWhereOnlyGitKnowsWhatWouldLand(t *testing.T) {
 }
 
 func TestAnEntryThatNamesAnotherPullRequestIsHeld(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		before, change files
 		says           string
@@ -107,6 +110,7 @@ func TestAnEntryFileThatHasLandedMeanwhileHoldsNoMerge(t *testing.T) {
 }
 
 func TestARebaseThatWouldDropTheLinkIsHeld(t *testing.T) {
+	t.Parallel()
 	named := with(bumpWithFile("8.yaml"), files{"perf-changelog/XXX.yaml": githubtest.Deleted})
 	for name, test := range map[string]struct{ before, change, inMerge, rebased files }{
 		"in the list":      {nil, unlinked(), bump(), bump()},

@@ -134,6 +134,7 @@ func TestAMergeWaitsForTheWorkflowsThatItsSyncMayStart(t *testing.T) {
 }
 
 func TestTheFollowedRunThatASyncStartsEndsWithTheMerge(t *testing.T) {
+	t.Parallel()
 	for name, more := range map[string]string{"at the closing": "", "as redundant": ", cancel-redundant: true"} {
 		t.Run(name, func(t *testing.T) {
 			w := mergingWorld(t, mergeSettings("sweep: {follow: "+ownWorkflow+more+"}", ""))
@@ -151,6 +152,7 @@ func TestTheFollowedRunThatASyncStartsEndsWithTheMerge(t *testing.T) {
 }
 
 func TestWhatWithdrawsAnOrder(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		do   func(request)
 		says string
@@ -194,6 +196,7 @@ func TestARefusalIsToldOnceAndNotWorkedRound(t *testing.T) {
 }
 
 func TestAMergeThatKeepsFailingIsToldOnceAndPassesTheTurnOn(t *testing.T) {
+	t.Parallel()
 	for _, status := range []int{http.StatusBadGateway, http.StatusConflict} {
 		t.Run(http.StatusText(status), func(t *testing.T) {
 			w := mergingWorld(t, nil)
@@ -317,6 +320,7 @@ func TestAStaleTipAfterAMergeSkipsNoSync(t *testing.T) {
 }
 
 func TestARebaseKeepsTheLinkOfASync(t *testing.T) {
+	t.Parallel()
 	history, docs := example.Files()[example.Changelog], files{"notes.md": "text\n"}
 	named := files{"perf-changelog/8.yaml": ownEntry, "perf-changelog/XXX.yaml": "", example.Changelog: history}
 	for name, test := range map[string]struct{ before, change, main, want files }{

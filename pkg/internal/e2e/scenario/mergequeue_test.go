@@ -189,6 +189,7 @@ func TestAMergeGroupsChecksOutlastLostRepliesAndRestarts(t *testing.T) {
 }
 
 func TestAMergeGroupIsToldOfALastingFault(t *testing.T) {
+	t.Parallel()
 	for _, call := range []string{"GET /pulls/8", "GET /git/ref/heads/gh-readonly-queue"} {
 		t.Run(call, func(t *testing.T) {
 			w := newWorld(t, nil)

@@ -32,6 +32,7 @@ func TestOne404DoesNotLoseARun(t *testing.T) {
 }
 
 func TestAnyEventTakesALostRunUpAgain(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		event func(*githubtest.Run)
 		check string
@@ -63,6 +64,7 @@ func TestAnyEventTakesALostRunUpAgain(t *testing.T) {
 }
 
 func TestARunThatAppearsLateIsTakenUp(t *testing.T) {
+	t.Parallel()
 	for name, unlabel := range map[string]bool{"and followed": false, "and cancelled if it is no longer wanted": true} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, nil)
@@ -102,6 +104,7 @@ func TestOtherRunsJobsCostALostSweepOneSearch(t *testing.T) {
 }
 
 func TestALostReplyAndALaggingListStartOneRun(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		events bool
 		spoil  string
@@ -133,6 +136,7 @@ func TestALostReplyAndALaggingListStartOneRun(t *testing.T) {
 }
 
 func TestARunNameThatOnlyMentionsTheInputShowsNoToken(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"Sweep test-name", "Sweep ${{ inputs.test-name-short }}"} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, files{example.Workflow: example.Edit(example.Workflow, "Sweep ${{ inputs.test-name }}", name)})
@@ -166,6 +170,7 @@ func (w *world) giveItTime() {
 }
 
 func TestAnOlderReadOfThePullRequestChangesNothing(t *testing.T) {
+	t.Parallel()
 	for name, age := range map[string]time.Duration{"from before the label": 150 * time.Second, "from before the push": 90 * time.Second} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, nil)
@@ -187,6 +192,7 @@ func TestAnOlderReadOfThePullRequestChangesNothing(t *testing.T) {
 }
 
 func TestALaggingReadKeepsAForksApproval(t *testing.T) {
+	t.Parallel()
 	for name, push := range map[string]bool{"of the old head": false, "of a new head": true} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, nil)
@@ -208,6 +214,7 @@ func TestALaggingReadKeepsAForksApproval(t *testing.T) {
 }
 
 func TestAStaleListLeavesNothingRunningForEver(t *testing.T) {
+	t.Parallel()
 	for name, list := range map[string]string{"of comments": readComments, "of checks": readChecks} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, nil)
@@ -248,6 +255,7 @@ func TestALostReplyAndAStaleListLeaveOneSummary(t *testing.T) {
 }
 
 func TestAJobPastItsTimeLimitIsNamedAndNotRerun(t *testing.T) {
+	t.Parallel()
 	slow := job("single-node / slow", "").TimedOut()
 	for name, c := range map[string]struct {
 		conclusion string
@@ -283,6 +291,7 @@ func TestAJobThatNoRunnerTookIsNamedAndNotRerun(t *testing.T) {
 }
 
 func TestPostingTooQuicklyLosesNothing(t *testing.T) {
+	t.Parallel()
 	tooQuickly := githubtest.TooQuickly
 	tooQuickly.Header = map[string]string{"Retry-After": "1"} // or the wait is a real minute
 	t.Run("an inline comment", func(t *testing.T) {

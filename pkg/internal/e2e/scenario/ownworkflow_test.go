@@ -41,6 +41,7 @@ func TestNoPromiseIsMadeToKeepAFollowedRun(t *testing.T) {
 }
 
 func TestARunThatRepeatsAGreenOne(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		cancel  bool
 		push    files
@@ -86,6 +87,7 @@ func (w *world) labelledFork() request {
 }
 
 func TestAForksSweepIsFollowedByItsName(t *testing.T) {
+	t.Parallel()
 	for name, heard := range map[string]bool{"from its event": true, "from the list": false} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, following())
@@ -105,6 +107,7 @@ func TestAForksSweepIsFollowedByItsName(t *testing.T) {
 }
 
 func TestANameAloneMakesNoRunAForksSweep(t *testing.T) {
+	t.Parallel()
 	for name, start := range map[string]func(request) *githubtest.Run{
 		"another branch": func(pr request) *githubtest.Run {
 			pr.w.Repo.SetBranch("mine", pr.Head())

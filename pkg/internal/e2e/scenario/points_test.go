@@ -251,6 +251,7 @@ func TestALargePlanGoesInSeveralRuns(t *testing.T) {
 }
 
 func TestASmallerSweepHidesNoFailureOfTheFullOne(t *testing.T) {
+	t.Parallel()
 	ends := map[string]func(*world, *githubtest.Run){
 		"fails":      func(w *world, run *githubtest.Run) { w.do(func() { workflowRun{run}.fail(outOfMemory) }) },
 		"scores low": func(w *world, run *githubtest.Run) { w.measure(run, example.UsualSpeed, 0.1) },
@@ -275,6 +276,7 @@ func TestASmallerSweepHidesNoFailureOfTheFullOne(t *testing.T) {
 }
 
 func TestWithDefaultSettingsWhatARunHasIsJudged(t *testing.T) {
+	t.Parallel()
 	t.Run("no artifacts", func(t *testing.T) {
 		w := newWorld(t, nil)
 		pr, run := w.sweeping()

@@ -8,6 +8,7 @@ import (
 )
 
 func TestAMisplacedEntryHoldsNoSweepAndIsMovedForTheMerge(t *testing.T) {
+	t.Parallel()
 	for name, mainMoves := range map[string]bool{"main stands still": false, "main gains an entry": true} {
 		t.Run(name, func(t *testing.T) {
 			w := mergingWorld(t, nil)

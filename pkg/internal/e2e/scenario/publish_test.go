@@ -79,6 +79,7 @@ func TestARebasedRunWithTheRightNumbersOnlyWarns(t *testing.T) {
 }
 
 func TestAChangeWithNothingToRunNeedsNoReuseCommand(t *testing.T) {
+	t.Parallel()
 	master := example.Files()[example.Master]
 	retired := strings.Replace(example.Entry(8, "Retire it", example.MultiNode), "  description:", "  retired: true\n  description:", 1)
 	for name, change := range map[string]files{
@@ -163,6 +164,7 @@ func TestAFailedPublicationIsToldAfterAnOutage(t *testing.T) {
 }
 
 func TestAnActionsPolicyIsNamedAsACause(t *testing.T) {
+	t.Parallel()
 	t.Run("of a run that did not start", func(t *testing.T) {
 		w := newWorld(t, nil)
 		pr, run := w.sweeping()

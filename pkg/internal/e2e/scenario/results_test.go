@@ -183,6 +183,7 @@ func TestALowScoreOutlastsItsLabelAndDispatchesNothing(t *testing.T) {
 }
 
 func TestResultsThatCannotBeReadAreNoPass(t *testing.T) {
+	t.Parallel()
 	for says, spoil := range map[string]func(*world, *githubtest.Run){
 		"expired": func(_ *world, run *githubtest.Run) { run.ExpireArtifacts() },
 		"could not be downloaded": func(w *world, _ *githubtest.Run) {
@@ -206,6 +207,7 @@ func TestResultsThatCannotBeReadAreNoPass(t *testing.T) {
 }
 
 func TestARecheckDestroysNoResults(t *testing.T) {
+	t.Parallel()
 	for name, spoil := range map[string]func(*world, *githubtest.Run){
 		"expired": func(_ *world, run *githubtest.Run) { run.ExpireArtifacts() },
 		"no download": func(w *world, _ *githubtest.Run) {

@@ -28,6 +28,7 @@ func TestEditingAScriptRunsItsConfigAndARevertRunsNothing(t *testing.T) {
 }
 
 func TestACancelAlsoStopsTheRunThatWaitsForACancelledOne(t *testing.T) {
+	t.Parallel()
 	for name, row := range map[string]string{"a new point": "conc-list: [4, 16]", "no new point": "conc-list: [4]"} {
 		t.Run(name, func(t *testing.T) {
 			w := planWorld(t, nil)

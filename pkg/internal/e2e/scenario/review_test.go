@@ -196,6 +196,7 @@ func TestAReviewThatCannotBeMadeSaysWhyAndRecovers(t *testing.T) {
 }
 
 func TestLostRepliesPostNothingTwice(t *testing.T) {
+	t.Parallel()
 	for _, call := range []string{"POST /issues/8/comments", "POST /reviews", "POST /check-runs"} {
 		t.Run(call, func(t *testing.T) {
 			w := newWorld(t, nil)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestAFollowedSweepCountsUnlessTheChangeEditsAWorkflow(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		more        files
 		state, says string

@@ -9,6 +9,7 @@ import (
 )
 
 func TestALineThatGitHubFaultsLetsNobodyPass(t *testing.T) {
+	t.Parallel()
 	for line, says := range map[string]string{
 		"/tool.py @gone":       "names an owner that GitHub does not accept",
 		"/tool.py @a, @b":      "is not valid",

@@ -42,6 +42,7 @@ func (r request) told(texts ...string) {
 }
 
 func TestASignOffGivenDuringTheSweepPassesWhenItDoes(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []pull.CommentKind{pull.Conversation, pull.ReviewBody, pull.Inline} {
 		t.Run(string(kind), func(t *testing.T) {
 			w := newWorld(t, nil)
@@ -127,6 +128,7 @@ func TestATeamThatCannotBeReadIsNeitherPassNorRejection(t *testing.T) {
 }
 
 func TestPushesAfterASignOff(t *testing.T) {
+	t.Parallel()
 	t.Run("docs, then a script", func(t *testing.T) {
 		pr := newWorld(t, nil).swept(bump())
 		id := pr.sign(pull.Conversation, owner, checklist())
@@ -161,6 +163,7 @@ func TestPushesAfterASignOff(t *testing.T) {
 }
 
 func TestEdits(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []pull.CommentKind{pull.Conversation, pull.ReviewBody} {
 		t.Run("by another, of a "+string(kind), func(t *testing.T) {
 			w := newWorld(t, nil)
@@ -242,6 +245,7 @@ func TestAMangledPhraseGetsOneHint(t *testing.T) {
 }
 
 func TestWhatDoesNotBringAPassBackOrTakeItAway(t *testing.T) {
+	t.Parallel()
 	t.Run("another's edit of the newest sign-off", func(t *testing.T) {
 		pr := newWorld(t, nil).swept(bump())
 		pr.sign(pull.Conversation, owner, checklist())

@@ -24,6 +24,7 @@ var waysToStop = map[string]func(request){
 }
 
 func TestACancelGoesOutWhateverElseFails(t *testing.T) {
+	t.Parallel()
 	for call, pattern := range map[string]string{
 		"job list": readJobs, "run": readRun, "comparison": compare, "pull request": readPull, "tip": readTip, "permission": readPermission, "comments": readComments,
 	} {
@@ -56,6 +57,7 @@ func TestACancelGoesOutWhateverElseFails(t *testing.T) {
 }
 
 func TestARerunIsCancelledBeforeItsAttemptCanBeRead(t *testing.T) {
+	t.Parallel()
 	for way, stop := range waysToStop {
 		t.Run(way, func(t *testing.T) {
 			t.Parallel()
@@ -101,6 +103,7 @@ func (r request) nearlySpent() {
 }
 
 func TestTheReserveOfTheQuotaIsKeptForACancel(t *testing.T) {
+	t.Parallel()
 	for way, stop := range waysToStop {
 		t.Run(way, func(t *testing.T) {
 			w := newWorld(t, nil)
@@ -211,6 +214,7 @@ func (r request) stuckNotices() []githubtest.Comment {
 }
 
 func TestACancelThatKeepsFailingIsForced(t *testing.T) {
+	t.Parallel()
 	for _, status := range []int{http.StatusInternalServerError, http.StatusConflict} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			w := newWorld(t, nil)
@@ -231,6 +235,7 @@ func TestACancelThatKeepsFailingIsForced(t *testing.T) {
 }
 
 func TestARunThatCannotBeCancelledIsToldOfOnce(t *testing.T) {
+	t.Parallel()
 	const anyCancel = postCancel + "|" + postForce
 	for _, status := range []int{http.StatusInternalServerError, http.StatusConflict} {
 		for _, way := range []string{"label removed", "closed"} {

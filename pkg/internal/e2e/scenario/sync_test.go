@@ -149,6 +149,7 @@ func TestASyncFollowsAChangelogThatMainHasMoved(t *testing.T) {
 }
 
 func TestASyncThatCannotBeMadeChangesNothing(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		main files
 		fork bool
@@ -174,6 +175,7 @@ func TestASyncThatCannotBeMadeChangesNothing(t *testing.T) {
 }
 
 func TestASyncGivesWayToAPush(t *testing.T) {
+	t.Parallel()
 	for _, call := range []string{"POST /merges", "PATCH /git/refs/heads/change-8"} {
 		t.Run(call, func(t *testing.T) {
 			w := mergingWorld(t, nil)
@@ -199,6 +201,7 @@ func TestASyncGivesWayToAPush(t *testing.T) {
 }
 
 func TestALostReplyGivesNoSecondSync(t *testing.T) {
+	t.Parallel()
 	for _, call := range []string{"POST /git/refs", "POST /merges", "PATCH /git/refs/", "DELETE /git/refs/"} {
 		t.Run(call, func(t *testing.T) {
 			w := mergingWorld(t, nil)
@@ -229,6 +232,7 @@ func TestASyncStartsNoSkippedSweep(t *testing.T) {
 }
 
 func TestASyncSparesAFollowedRun(t *testing.T) {
+	t.Parallel()
 	for name, reusable := range map[string]string{"and says what it costs": "", "and waits for the reuse command": ", reusable: [" + ownWorkflow + "]"} {
 		t.Run(name, func(t *testing.T) {
 			w := mergingWorld(t, mergeSettings("sweep: {follow: "+ownWorkflow+reusable+"}", ""))
@@ -261,6 +265,7 @@ func TestBothCommandsAreOffByDefault(t *testing.T) {
 }
 
 func TestASyncGivesAnEntryItsOwnFile(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct{ before, change files }{
 		"from the list":      {nil, unlinked()},
 		"from a placeholder": {entryFolder(), bumpWithFile("XXX.yaml")},
@@ -282,6 +287,7 @@ func TestASyncGivesAnEntryItsOwnFile(t *testing.T) {
 }
 
 func TestASyncOverwritesNoEntryFileOfMains(t *testing.T) {
+	t.Parallel()
 	for name, change := range map[string]files{"from the list": unlinked(), "from a placeholder": bumpWithFile("XXX.yaml")} {
 		t.Run(name, func(t *testing.T) {
 			w := mergingWorld(t, entryFolder())

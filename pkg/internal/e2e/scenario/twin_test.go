@@ -9,6 +9,7 @@ import (
 )
 
 func TestATwinTurnsNoCommitGreenThatCannotBeReviewed(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		spoilt string
 		// retargeted has the pull request aimed at a branch that is not served, until the fault begins.

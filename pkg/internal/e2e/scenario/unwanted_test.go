@@ -9,6 +9,7 @@ import (
 )
 
 func TestAFollowedRunThatIsFirstSeenAfterTheClosingIsCancelled(t *testing.T) {
+	t.Parallel()
 	benchmark := job("canary / a", "")
 	for name, c := range map[string]struct {
 		do   func(*world, request)
@@ -66,6 +67,7 @@ func TestAFollowedRunThatIsFirstSeenAfterTheClosingIsCancelled(t *testing.T) {
 }
 
 func TestABlockedBuildThatWasGivenUpIsCancelledWhenItGoesOn(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		giveUp func(request)
 		want   []string

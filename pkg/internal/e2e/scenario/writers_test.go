@@ -16,6 +16,7 @@ func (r request) twin(spec githubtest.PullSpec) request {
 }
 
 func TestAStrangersTwinCannotCancelAFollowedSweep(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ fork, twinFirst bool }{
 		"of a branch":                       {},
 		"of a branch, opened before it":     {twinFirst: true},
@@ -73,6 +74,7 @@ func TestATriagerBuysNoSweepByReopening(t *testing.T) {
 }
 
 func TestALabelEndsWithItsWritersAccess(t *testing.T) {
+	t.Parallel()
 	t.Run("while it is held", func(t *testing.T) {
 		onBoth(t, func(_ *testing.T, w anyWorld) {
 			pr := w.openSound(draft)
@@ -109,6 +111,7 @@ func TestARunThatAPersonCancelledIsNotRerun(t *testing.T) {
 }
 
 func TestACommitShowsTheWorstVerdictOfItsOpenPullRequests(t *testing.T) {
+	t.Parallel()
 	t.Run("a pass hides no failure", func(t *testing.T) {
 		w := newWorld(t, nil)
 		pr, run := w.sweeping()
