@@ -188,7 +188,8 @@ func TestARerunReplacesAScore(t *testing.T) {
 	}{
 		"low, then good":                {rows{low}, rows{low, good}, 1, "good"},
 		"good, then low":                {rows{good}, rows{good, low}, 1, "low"},
-		"the first was never read":      {nil, rows{good, low}, 1, "good"},
+		"the first was never read":      {nil, rows{good, low}, 1, "low"},
+		"one of two like jobs is rerun": {rows{good, low}, rows{good, low, evalRow("1", "1")}, 2, "good"},
 		"each is from a job of its own": {rows{low}, rows{low, good}, 2, "low"},
 		"another concurrency":           {rows{low}, rows{low, evalRow("1", "1", `"conc": 8`)}, 1, "low"},
 		"a slice, then the whole task":  {rows{evalRow("1", "1", `"n_eff": 1`)}, rows{evalRow("1", "1", `"n_eff": 1`), good}, 1, "good"},
@@ -200,6 +201,26 @@ func TestARerunReplacesAScore(t *testing.T) {
 			if in.evalJobs = test.jobs; in.verdicts() != "missing, "+test.want {
 				t.Errorf("%s: got %s", name, in.verdicts())
 			}
+		}
+	}
+}
+
+func TestScoresOfUnknownOrder(t *testing.T) {
+	good, low := evalRow("0.95", "0.95"), evalRow("0.1", "0.1")
+	unordered := setOf(good, low).OfAttempt(2, Set{})
+	ofFormat4 := setOf(good, low)
+	ofFormat4.Rerun = true
+	for name, test := range map[string]struct {
+		set  Set
+		want string
+	}{
+		"another job is rerun":       {setOf(good, low).OfAttempt(3, unordered), "low"},
+		"the eval is rerun":          {setOf(good, low, evalRow("1", "1")).OfAttempt(3, unordered), "good"},
+		"an upgrade changes nothing": {ofFormat4, "good"},
+	} {
+		in := inputOf(onePoint, test.set)
+		if in.evalJobs = 1; in.verdicts() != "missing, "+test.want {
+			t.Errorf("%s: got %s", name, in.verdicts())
 		}
 	}
 }

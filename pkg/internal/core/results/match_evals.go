@@ -97,9 +97,9 @@ func countJobs(evals []*EvalRow) (jobs int) {
 	return jobs
 }
 
-// withoutReplaced drops the scores that a rerun has replaced. A rerun leaves the earlier attempt's
-// score beside its own, so the run has more scores than eval jobs. Of two scores with the same task and
-// settings, the earlier one is dropped. Where the order is unknown, the lower one is taken as earlier.
+// withoutReplaced drops the scores that a rerun has replaced. A rerun leaves the earlier attempt's score
+// beside its own, so the run has more scores than eval jobs. Only a score from a later attempt replaces another.
+// If several could be the replaced one, it is the lowest, because a low score is why a job is rerun.
 func withoutReplaced(evals []*EvalRow, evalJobs int) (kept []*EvalRow) {
 	surplus := countJobs(evals) - evalJobs
 	slices.SortStableFunc(evals, func(a, b *EvalRow) int {
@@ -110,7 +110,12 @@ func withoutReplaced(evals []*EvalRow, evalJobs int) (kept []*EvalRow) {
 		replaced := max(min(jobs-1, surplus), 0)
 		surplus -= replaced
 		for _, scores := range byTask(alike) {
-			kept = append(kept, scores[max(len(scores)-(jobs-replaced), 0):]...)
+			// Database format 4 stored no attempts. Its scores have attempt 0, and each may be an earlier one.
+			newestAttempt := max(scores[len(scores)-1].Attempt, 1)
+			for len(scores) > jobs-replaced && scores[0].Attempt < newestAttempt {
+				scores = scores[1:]
+			}
+			kept = append(kept, scores...)
 		}
 	}
 	return kept
