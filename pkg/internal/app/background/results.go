@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/buildkite"
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/queue"
@@ -13,6 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -37,7 +37,8 @@ func (r Runner) readResults(ctx context.Context, repo pull.Repo, work queue.Read
 	if earlier.Pipeline != work.Pipeline {
 		earlier = store.RunResults{}
 	}
-	if set = set.OfAttempt(work.Attempt, earlier.Set); earlier.Attempt == work.Attempt {
+	set = set.OfAttempt(work.Attempt, earlier.Set)
+	if earlier.Attempt == work.Attempt {
 		set = set.OrEarlier(earlier.Set)
 	}
 	reading := evidence.Reading{Attempt: work.Attempt, Partial: work.Partial, Revision: work.Revision, Set: set}
@@ -76,12 +77,8 @@ func (r Runner) downloadResults(ctx context.Context, repo pull.Repo, work queue.
 
 // withPublished adds the dashboard's rows. They only advise, so a failure is a note.
 func (r Runner) withPublished(ctx context.Context, set results.Set, settings config.Results) results.Set {
-	var names []string
-	for _, prefix := range set.ModelPrefixes() {
-		if name := settings.Models[prefix]; name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
+	names := group.Map(set.ModelPrefixes(), func(prefix string) string { return settings.Models[prefix] })
+	names = group.Filter(group.Unique(names, group.Self), func(name string) bool { return name != "" })
 	var published []results.Row
 	for _, name := range names {
 		rows, err := r.Dashboard.Rows(ctx, name)

@@ -15,7 +15,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/ratelimit"
 )
 
-// commit stores a plan's state and consumes its events, in one transaction. No action of the plan may be executed before that.
+// commit stores a step's state and consumes its events, in one transaction. No action of the step may be executed before that.
 func (t *task) commit(ctx context.Context, in inputs, next step) error {
 	if in.pull.err == nil {
 		t.stored.Head, t.stored.Open = in.pull.value.Head, in.pull.value.Open
@@ -23,7 +23,7 @@ func (t *task) commit(ctx context.Context, in inputs, next step) error {
 	if !next.decided() {
 		return nil
 	}
-	if err := t.confirm(ctx, in.pull.value, next.Actions); err != nil {
+	if err := t.checkUnchanged(ctx, in.pull.value, next.Actions); err != nil {
 		return err
 	}
 	t.stored.State = next.State
@@ -35,7 +35,8 @@ func (t *task) commit(ctx context.Context, in inputs, next step) error {
 		t.stored.AuthorCount = &store.AuthorCount{Author: in.pull.value.Author, Running: in.usage.value.AuthorsSweeps}
 	}
 	err := t.save(ctx, next.Audit...)
-	if t.stored.AuthorCount = nil; errors.Is(err, store.ErrRecount) {
+	t.stored.AuthorCount = nil
+	if errors.Is(err, store.ErrRecount) {
 		return &postponed{err.Error(), time.Millisecond}
 	}
 	return err
@@ -53,8 +54,8 @@ func (t *task) save(ctx context.Context, audit ...pull.AuditEntry) error {
 	return nil
 }
 
-// confirm reads the pull request once more before GPU time is spent on it.
-func (t *task) confirm(ctx context.Context, pr pull.PullRequest, actions []ci.Action) error {
+// checkUnchanged reads the pull request once more before GPU time is spent on it.
+func (t *task) checkUnchanged(ctx context.Context, pr pull.PullRequest, actions []ci.Action) error {
 	if !slices.ContainsFunc(actions, func(action ci.Action) bool { return action.Kind == ci.Dispatch }) {
 		return nil
 	}

@@ -24,7 +24,7 @@ type step struct {
 	consumesEvents bool
 }
 
-func (p *step) decided() bool { return p.err == nil }
+func (s *step) decided() bool { return s.err == nil }
 
 // decide is pure but for the random id that a new sweep gets.
 func decide(repoID int64, stored state.State, in inputs, dryRun bool) step {

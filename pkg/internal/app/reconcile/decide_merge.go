@@ -12,27 +12,27 @@ import (
 
 // noteMergeIntents ends the intents that are met, and takes in the new ones. What
 // follows from them rests on the sign-off too, and is for decideMerge to decide.
-func (p *step) noteMergeIntents(in inputs, commands []sweep.Delegated) {
+func (s *step) noteMergeIntents(in inputs, commands []sweep.Delegated) {
 	rules := in.policy.value
-	seen := merge.Snapshot{Now: in.now, Pull: in.pull.value, ClosedAt: p.State.Sweep.ClosedAt}
+	seen := merge.Snapshot{Now: in.now, Pull: in.pull.value, ClosedAt: s.State.Sweep.ClosedAt}
 	if comparison := in.change.value.comparison; comparison != nil {
 		seen.Commits = comparison.Commits
 	}
-	observed, audit := p.State.Merge.Observe(seen)
-	p.State.Merge, p.Audit = observed, append(p.Audit, audit...)
+	observed, audit := s.State.Merge.Observe(seen)
+	s.State.Merge, s.Audit = observed, append(s.Audit, audit...)
 	for _, given := range commands {
 		command := merge.Command{Verb: given.Verb, Actor: given.Event.Actor, Access: given.Event.Access, At: given.Event.At, Seen: given.Seen}
-		next, refusal := p.State.Merge.ApplyCommand(command, seen.Pull, rules.Settings.Merge)
+		next, refusal := s.State.Merge.ApplyCommand(command, seen.Pull, rules.Settings.Merge)
 		switch {
 		case refusal != "" && !rules.Valid():
-			p.State.Sweep.Refuse(given, "The settings on the default branch have a mistake. Ask again once they are corrected.")
+			s.State.Sweep.Refuse(given, "The settings on the default branch have a mistake. Ask again once they are corrected.")
 		case refusal != "":
-			p.State.Sweep.Refuse(given, refusal)
+			s.State.Sweep.Refuse(given, refusal)
 		}
-		p.State.Merge = next
+		s.State.Merge = next
 	}
 	if c := in.change.value; c.report != nil {
-		p.State.Merge = p.State.Merge.WithMergeBase(seen.Pull.BaseRef, c.input.Base.SHA, c.targetWasReset, in.now)
+		s.State.Merge = s.State.Merge.WithMergeBase(seen.Pull.BaseRef, c.input.Base.SHA, c.targetWasReset, in.now)
 	}
 }
 

@@ -13,15 +13,15 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
-func (t *task) loadMergeFacts(ctx context.Context, in inputs, evidence desired.Facts) (f merge.Facts, err error) {
+func (t *task) loadMergeFacts(ctx context.Context, in inputs, shown desired.Facts) (f merge.Facts, err error) {
 	ctx, cancel := t.stored.Interruptible(ctx)
 	defer cancel()
 	stored, pr, settings := t.stored.State, in.pull.value, in.policy.value.Settings
 	f = merge.Facts{
-		Now: t.Now(), Pull: pr, Settings: settings.Merge, Access: map[string]pull.Access{}, Unmet: desired.Unmet(stored, evidence),
-		SharedBranch: in.policy.value.ServesBranch(pr, pr.HeadBranch), ReuseCommand: evidence.Reuse.Command, TipMayLag: in.change.value.tipMayLag,
+		Now: t.Now(), Pull: pr, Settings: settings.Merge, Access: map[string]pull.Access{}, Unmet: desired.Unmet(stored, shown),
+		SharedBranch: in.policy.value.ServesBranch(pr, pr.HeadBranch), ReuseCommand: shown.Reuse.Command, TipMayLag: in.change.value.tipMayLag,
 	}
-	f.FollowedRunIsLive, f.PushRestartsSweep = evidence.Sweep.CostOfPush(pr, evidence.Reuse)
+	f.FollowedRunIsLive, f.PushRestartsSweep = shown.Sweep.CostOfPush(pr, shown.Reuse)
 	for _, login := range []string{stored.Merge.Sync.Actor, stored.Merge.Request.Actor} {
 		if f.Access[login], err = t.accessOf(ctx, login); err != nil {
 			return f, err

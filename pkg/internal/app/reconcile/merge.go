@@ -19,17 +19,17 @@ type mergeStep struct {
 }
 
 // decideMerge decides and commits the next step. It decides nothing if any fact is missing.
-func (t *task) decideMerge(ctx context.Context, in inputs, evidence desired.Facts) (step mergeStep, err error) {
+func (t *task) decideMerge(ctx context.Context, in inputs, shown desired.Facts) (step mergeStep, err error) {
 	stored := &t.stored.State.Merge
 	switch {
-	case !evidence.AllRead() || t.DryRun || !in.policy.value.Valid():
+	case !shown.AllRead() || t.DryRun || !in.policy.value.Valid():
 		return step, nil
 	case stored.Merged.Following():
 		var runs []ci.Run
 		runs, err = loadMergeCommitRuns(ctx, in, stored.Merged)
 		step.State, step.RefreshIn = stored.Follow(in.policy.value.Settings.Merge.Follow, runs, t.hasResultsToPublish(in.pull.value), t.Now())
 	case stored.Active() && in.change.value.report != nil:
-		step.facts, err = t.loadMergeFacts(ctx, in, evidence)
+		step.facts, err = t.loadMergeFacts(ctx, in, shown)
 		step.Decision = merge.Decide(*stored, step.facts)
 	default:
 		return step, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
@@ -20,13 +21,10 @@ type conversation struct {
 
 // marked returns our comments with a marker, oldest first.
 func (c conversation) marked(marker string) []pull.Comment {
-	var own []pull.Comment
-	for _, comment := range c.comments {
-		if name, _ := comment.Marker(c.login); name == marker {
-			own = append(own, comment)
-		}
-	}
-	return own
+	return group.Filter(c.comments, func(comment pull.Comment) bool {
+		name, _ := comment.Marker(c.login)
+		return name == marker
+	})
 }
 
 // lastKey returns the key of our newest notice on a topic, or "".

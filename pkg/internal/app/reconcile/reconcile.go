@@ -68,7 +68,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	if err != nil {
 		return 0, err
 	}
-	facts := t.loadEvidence(ctx, in, next)
+	facts := t.loadShown(ctx, in, next)
 	t.noteSlowerCurves(facts)
 	step, mergeErr := t.decideMerge(ctx, in, facts)
 	want := desired.Build(t.stored.State, facts)

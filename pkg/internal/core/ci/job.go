@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // JobKind is the part that a job plays in a sweep.
@@ -79,11 +81,6 @@ func RealFailures(jobs []Job) []int {
 }
 
 // CountEnded counts the jobs that are done.
-func CountEnded(jobs []Job) (count int) {
-	for _, job := range jobs {
-		if job.Done {
-			count++
-		}
-	}
-	return count
+func CountEnded(jobs []Job) int {
+	return len(group.Filter(jobs, func(job Job) bool { return job.Done }))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // Coverage is the verdict on a head's points.
@@ -19,13 +20,8 @@ type Coverage struct {
 }
 
 // Count returns the number of points whose state passes a test.
-func (c Coverage) Count(test func(State) bool) (count int) {
-	for _, point := range c.Points {
-		if test(point.State) {
-			count++
-		}
-	}
-	return count
+func (c Coverage) Count(test func(State) bool) int {
+	return len(group.Filter(c.Points, func(point Point) bool { return test(point.State) }))
 }
 
 // In returns the number of points in a state.
@@ -44,9 +40,9 @@ func (c Coverage) Green() bool { return len(c.Points) > 0 && c.Count(State.OK) =
 func (c Coverage) Complete() bool { return c.Green() && c.Unasked == 0 }
 
 // RestsOn reports whether a measurement that counts, in a state that passes a test, is from a sweep's run.
-func (c Coverage) RestsOn(token string, test func(State) bool) bool {
+func (c Coverage) RestsOn(sweepID string, test func(State) bool) bool {
 	return slices.ContainsFunc(c.Points, func(p Point) bool {
-		return p.Measurement != nil && p.Measurement.Run.Token == token && test(p.Measurement.State)
+		return p.Measurement != nil && p.Measurement.Run.SweepID == sweepID && test(p.Measurement.State)
 	})
 }
 

@@ -11,9 +11,9 @@ import (
 
 // Run is what is known of one run that was to measure some of the head's points.
 type Run struct {
-	// Token names the sweep that the run belongs to.
-	Token string
-	ID    int64
+	// SweepID is the correlation id of the sweep that the run belongs to.
+	SweepID string
+	ID      int64
 	// Going is set while the run may still measure. Passed and Failed are set once it has ended so.
 	Going, Passed, Failed bool
 	Attempt               Attempt

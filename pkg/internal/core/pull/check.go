@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // The names of the check runs. The sign-off's is a setting.
@@ -81,13 +83,7 @@ type PostedChecks []PostedCheck
 
 // Of returns the checks that were posted for one pull request.
 func (p PostedChecks) Of(number int) PostedChecks {
-	var own PostedChecks
-	for _, check := range p {
-		if ParseCheckID(check.ExternalID).Number == number {
-			own = append(own, check)
-		}
-	}
-	return own
+	return group.Filter(p, func(check PostedCheck) bool { return ParseCheckID(check.ExternalID).Number == number })
 }
 
 // Latest returns the newest run of a check, which is the one that GitHub goes by. It is zero if there is none.

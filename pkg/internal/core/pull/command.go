@@ -28,8 +28,6 @@ type CommandSpec struct {
 	// Arguments name what follows the verb, or are "" for a command that takes nothing.
 	Arguments string
 	Help      string
-	// Access is the least that the actor must have.
-	Access Access
 	// Button is zero for a command that no check offers.
 	Button Button
 }
@@ -39,25 +37,25 @@ func Commands() []CommandSpec { return commands }
 
 var commands = []CommandSpec{
 	{
-		Verb: Rerun, Arguments: "[KEY]", Access: WriteAccess,
+		Verb: Rerun, Arguments: "[KEY]",
 		Help:   "Runs the points without a good result. With a key, runs all points of that config. It waits for a running sweep to end.",
 		Button: Button{Label: "Rerun failed jobs", Description: "Also those that fail-fast cancelled"},
 	},
-	{Verb: RerunAll, Access: WriteAccess, Help: "Reruns every job.", Button: Button{Label: "Rerun all jobs", Description: "Runs the whole sweep again"}},
-	{Verb: Confirm, Arguments: "[KEY]", Access: WriteAccess, Help: "Measures the worst points of a slower curve on both the head and the merge base."},
-	{Verb: Cancel, Access: WriteAccess, Help: "Cancels the sweep."},
+	{Verb: RerunAll, Help: "Reruns every job.", Button: Button{Label: "Rerun all jobs", Description: "Runs the whole sweep again"}},
+	{Verb: Confirm, Arguments: "[KEY]", Help: "Measures the worst points of a slower curve on both the head and the merge base."},
+	{Verb: Cancel, Help: "Cancels the sweep."},
 	{
-		Verb: Recheck, Access: WriteAccess, Help: "Reviews the pull request again, and retries work that failed.",
+		Verb: Recheck, Help: "Reviews the pull request again, and retries work that failed.",
 		Button: Button{Label: "Check again", Description: "Reviews the pull request again"},
 	},
-	{Verb: Waive, Arguments: "RULE REASON", Access: WriteAccess, Help: "Waives the rule's current findings. The author can do this only if they are an admin."},
+	{Verb: Waive, Arguments: "RULE REASON", Help: "Waives the rule's current findings. The author can do this only if they are an admin."},
 	{
-		Verb: Sync, Access: WriteAccess, Help: "Merges the target branch into the pull request, and repairs its new entries. Needs `merge.sync`.",
+		Verb: Sync, Help: "Merges the target branch into the pull request, and repairs its new entries. Needs `merge.sync`.",
 		Button: Button{Label: "Sync the branch", Description: "Merges the target branch into this one"},
 	},
-	{Verb: Merge, Access: WriteAccess, Help: "Merges the pull request once it is ready. Needs `merge.method`."},
-	{Verb: MergeCancel, Access: WriteAccess, Help: "Withdraws the order to merge."},
-	{Verb: Help, Access: WriteAccess, Help: "Lists these commands."},
+	{Verb: Merge, Help: "Merges the pull request once it is ready. Needs `merge.method`."},
+	{Verb: MergeCancel, Help: "Withdraws the order to merge."},
+	{Verb: Help, Help: "Lists these commands."},
 }
 
 // Spec returns a verb's row. It is false for a verb that has none.

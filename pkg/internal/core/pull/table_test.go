@@ -17,8 +17,8 @@ func TestEveryCommandParses(t *testing.T) {
 		if got := ParseCommands(spec.Usage()); !slices.Equal(got, []Command{want}) {
 			t.Errorf("%s: got %v, want %v", spec.Usage(), got, want)
 		}
-		if own, _ := spec.Verb.Spec(); own != spec || spec.Help == "" || spec.Access < WriteAccess {
-			t.Errorf("%s is listed twice, has no help, or is open to readers", spec.Usage())
+		if own, _ := spec.Verb.Spec(); own != spec || spec.Help == "" {
+			t.Errorf("%s is listed twice, or has no help", spec.Usage())
 		}
 		if got := ParseCommands("/sweep " + string(spec.Verb)); !slices.Equal(got, []Command{{Verb: spec.Verb}}) {
 			t.Errorf("%s without arguments: got %v", spec.Verb, got)

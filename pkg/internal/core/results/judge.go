@@ -57,10 +57,11 @@ func (j Judge) Point(p plan.Point, r Result) PointVerdict {
 		verdict.UnderFloor, verdict.Reason = true, wording.Plural(b.WorkloadsUnderFloor(), "result")+" under the floor"
 	}
 	for _, eval := range b.UnderFloor() {
+		verdict.Unreadable = verdict.Unreadable || eval.BrokeDown
 		if !eval.BrokeDown {
 			verdict.UnderFloor = true
 			verdict.Reason = fmt.Sprintf("%s scored %.4g, under its floor of %v", quote(eval.Task), lowest(eval.Strict, eval.Flexible), eval.Floor)
-		} else if verdict.Unreadable = true; !verdict.UnderFloor {
+		} else if !verdict.UnderFloor {
 			verdict.Reason = "its " + quote(eval.Task) + " eval broke down"
 		}
 	}

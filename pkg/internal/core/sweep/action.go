@@ -102,7 +102,7 @@ func (d *decider) end(sweep *Sweep, outcome Outcome) { sweep.Outcome, sweep.Ende
 // Apply returns the state after an action's result.
 func (s State) Apply(action ci.Action, result ci.Result) State {
 	s = s.Clone()
-	sweep := s.byToken(action.CorrelationID)
+	sweep := s.byID(action.CorrelationID)
 	switch action.Kind {
 	case ci.Dispatch:
 		sweep.applyDispatch(result)

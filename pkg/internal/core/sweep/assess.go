@@ -62,7 +62,7 @@ func (s Sweep) isIdle() bool { return s.External && s.Attempt().Jobs == 0 }
 func (d *decider) evidenceOf(sweep Sweep, asked Request) evidence.Run {
 	ended := sweep.Phase() == Ended
 	run := evidence.Run{
-		Token: sweep.CorrelationID, ID: sweep.RunID, Attempt: sweep.Attempt(), EndedAt: cmp.Or(sweep.EndedAt, d.Now),
+		SweepID: sweep.CorrelationID, ID: sweep.RunID, Attempt: sweep.Attempt(), EndedAt: cmp.Or(sweep.EndedAt, d.Now),
 		Going: sweep.wanted(), Passed: ended && sweep.Outcome == Passed, Failed: ended && sweep.Outcome == Failed,
 		Narrow: sweep.Narrow(), LabelsUnknown: !sweep.LabelsKnown, Discarded: sweep.Discarded, SentPlan: sweep.SentPlan, Jobs: sweep.Jobs,
 		ReadsResults: d.readsResults(sweep), NeedsResults: d.Results.Settings.Required() || d.hasBaseline() || sweep.SentPlan && d.CI.TakesPlan,
@@ -100,13 +100,13 @@ func (d *decider) recordResults(coverage evidence.Coverage) {
 	states := map[string]ResultsState{}
 	for _, point := range coverage.Points {
 		for _, try := range point.Tries {
-			switch token := try.Run.Token; {
+			switch sweepID := try.Run.SweepID; {
 			case try.State == evidence.Assigned:
-				states[token] = ResultsReading
-			case try.State.Bad() && states[token] != ResultsReading:
-				states[token] = ResultsFailed
+				states[sweepID] = ResultsReading
+			case try.State.Bad() && states[sweepID] != ResultsReading:
+				states[sweepID] = ResultsFailed
 			default:
-				states[token] = cmp.Or(states[token], ResultsPassed)
+				states[sweepID] = cmp.Or(states[sweepID], ResultsPassed)
 			}
 		}
 	}

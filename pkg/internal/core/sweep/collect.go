@@ -64,10 +64,10 @@ func (s Sweep) holdsAll(coverage evidence.Coverage) bool {
 	return s.Holds == digestOf(good, nil, "")
 }
 
-// digestOf stands for a set of measurements: the kept ones, and those that the sweep with the token is sent.
-func digestOf(kept []evidence.Point, sent []plan.Point, token string) string {
-	lines := group.Map(kept, func(p evidence.Point) string { return string(p.ID) + " " + p.Measurement.Run.Token })
-	lines = append(lines, group.Map(sent, func(p plan.Point) string { return string(p.ID) + " " + token })...)
+// digestOf stands for a set of measurements: the kept ones, and those that the sweep with the correlation id is sent.
+func digestOf(kept []evidence.Point, sent []plan.Point, sweepID string) string {
+	lines := group.Map(kept, func(p evidence.Point) string { return string(p.ID) + " " + p.Measurement.Run.SweepID })
+	lines = append(lines, group.Map(sent, func(p plan.Point) string { return string(p.ID) + " " + sweepID })...)
 	return pull.Digest(strings.Join(slices.Sorted(slices.Values(lines)), "\n"))
 }
 

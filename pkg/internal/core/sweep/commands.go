@@ -80,9 +80,9 @@ func (d *decider) runCommands(given invocation) {
 
 // runCommand returns why it did not carry the command out, or "".
 func (d *decider) runCommand(given invocation, command pull.Command) string {
-	spec, known := command.Verb.Spec()
+	_, known := command.Verb.Spec()
 	switch {
-	case given.Access < max(spec.Access, pull.WriteAccess):
+	case given.Access < pull.WriteAccess:
 		return "Only someone with write access to this repository can give `/sweep` commands."
 	case !known:
 		return fmt.Sprintf("%s is not a command. `/sweep help` lists them.", yamlx.Quote(cmp.Or(command.Text, "/sweep "+string(command.Verb))))

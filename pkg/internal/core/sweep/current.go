@@ -38,11 +38,10 @@ const (
 )
 
 func (d *decider) rank(sweep *Sweep, request Request, coverage evidence.Coverage) rank {
-	token := sweep.CorrelationID
 	answersLabels := d.covers(sweep) && !sweep.Superseded && (request.Label == "" || !sweep.LabelsKnown || sweep.sameWork(request))
-	isBehindGreen := coverage.RestsOn(token, evidence.State.OK) || sweep.holdsAll(coverage)
+	isBehindGreen := coverage.RestsOn(sweep.CorrelationID, evidence.State.OK) || sweep.holdsAll(coverage)
 	leftUnaskedPoint := slices.ContainsFunc(coverage.Points, func(p evidence.Point) bool {
-		return !p.Asked && p.State == evidence.Needed && p.LastTry().Run.Token == token
+		return !p.Asked && p.State == evidence.Needed && p.LastTry().Run.SweepID == sweep.CorrelationID
 	})
 	switch {
 	case sweep.Confirms != nil:
@@ -55,7 +54,7 @@ func (d *decider) rank(sweep *Sweep, request Request, coverage evidence.Coverage
 		return rankActive
 	case coverage.Green() && isBehindGreen:
 		return rankDecisive
-	case !coverage.Green() && (coverage.RestsOn(token, evidence.State.Bad) || leftUnaskedPoint || answersLabels && !sweep.Passed()):
+	case !coverage.Green() && (coverage.RestsOn(sweep.CorrelationID, evidence.State.Bad) || leftUnaskedPoint || answersLabels && !sweep.Passed()):
 		return rankDecisive
 	case d.covers(sweep), isBehindGreen:
 		return rankEarlier

@@ -47,7 +47,8 @@ func (d *decider) start(coverage evidence.Coverage) {
 	retry, reason := d.Retry, "the label "+request.Label
 	due, byItself := d.pointsDue(coverage, request)
 	work, needed := d.nextWork(coverage, due, request)
-	if d.Retry = (Retry{}); !needed {
+	d.Retry = Retry{}
+	if !needed {
 		return
 	}
 	sweep := d.newSweep(request, work)
@@ -98,7 +99,7 @@ func (d *decider) pointsDue(coverage evidence.Coverage, request Request) (due []
 		}
 		last := point.LastTry()
 		neverTried, wasDiscarded := last.Run == nil, last.State.OK()
-		isDue := neverTried || wasDiscarded || retryable[point.ID] || last.State == evidence.Needed && !halted[last.Run.Token]
+		isDue := neverTried || wasDiscarded || retryable[point.ID] || last.State == evidence.Needed && !halted[last.Run.SweepID]
 		if asked := d.Retry.covers(point.Point); asked || isDue && !allHalted {
 			due, byItself = append(due, point.Point), byItself || !asked && retryable[point.ID]
 		}
@@ -127,18 +128,18 @@ func (d *decider) haltedSweeps(coverage evidence.Coverage, retryable map[plan.ID
 		if last.Run == nil {
 			continue
 		}
-		switch token := last.Run.Token; {
+		switch sweepID := last.Run.SweepID; {
 		case retryable[point.ID]:
-			isRetried[token] = true
+			isRetried[sweepID] = true
 		case last.State == evidence.Needed:
-			leftPoints[token] = true
-		case last.State == evidence.Failed && last.Job != nil && (last.Job.Canary || d.byToken(token).Mode.FailFast):
-			halted[token] = true
+			leftPoints[sweepID] = true
+		case last.State == evidence.Failed && last.Job != nil && (last.Job.Canary || d.byID(sweepID).Mode.FailFast):
+			halted[sweepID] = true
 		}
 	}
-	for token := range leftPoints {
-		if sweep := d.byToken(token); !sweep.External && !sweep.Superseded && !isRetried[token] {
-			halted[token] = true
+	for sweepID := range leftPoints {
+		if sweep := d.byID(sweepID); !sweep.External && !sweep.Superseded && !isRetried[sweepID] {
+			halted[sweepID] = true
 		}
 	}
 	return halted
@@ -163,7 +164,7 @@ func (d *decider) retryablePoints(coverage evidence.Coverage) map[plan.ID]bool {
 		switch last := point.LastTry(); {
 		case last.Job == nil:
 		case last.State == evidence.Needed:
-			retryable[point.ID] = failedInSetUp[last.Run.Token]
+			retryable[point.ID] = failedInSetUp[last.Run.SweepID]
 		case last.State == evidence.Failed && point.State == evidence.Failed:
 			failure, isClusters := byCluster[last.Job.JobID]
 			earlier := earlierFailures(point)

@@ -219,7 +219,7 @@ func (s State) OfRun(id int64) Sweep {
 	return Sweep{}
 }
 
-// byToken returns the sweep with a correlation id, which must exist.
-func (s State) byToken(token string) *Sweep {
-	return &s.Sweeps[slices.IndexFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == token })]
+// byID returns the sweep with a correlation id, which must exist.
+func (s State) byID(sweepID string) *Sweep {
+	return &s.Sweeps[slices.IndexFunc(s.Sweeps, func(sweep Sweep) bool { return sweep.CorrelationID == sweepID })]
 }

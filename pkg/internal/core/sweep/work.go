@@ -72,7 +72,8 @@ func (d *decider) nextWork(coverage evidence.Coverage, due []plan.Point, request
 	}
 	work := d.planWork(send, request)
 	work.ToCollect = len(due) == 0
-	if work.Saving = savingOf(evidence.Coverage{Points: kept}.Planned().Points); d.continuesLastRun(request) {
+	work.Saving = savingOf(evidence.Coverage{Points: kept}.Planned().Points)
+	if d.continuesLastRun(request) {
 		work.Saving.GPUHours = nil
 	}
 	if completes && d.CI.TakesPlan {

@@ -30,7 +30,7 @@ func describePoint(point evidence.Point, current string) state.Point {
 		described.State = state.InProgress
 	case point.State == evidence.Assigned:
 		described.State, described.Job = jobState(*try.Job, state.Reading), try.Job.ID
-	case point.State == evidence.Good && try.Run.Token != current:
+	case point.State == evidence.Good && try.Run.SweepID != current:
 		described.State = state.Kept
 	case point.State == evidence.Good:
 		described.State = state.Passed

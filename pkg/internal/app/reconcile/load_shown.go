@@ -14,9 +14,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
 
-// loadEvidence gathers the facts that people are shown. It makes the reads that
+// loadShown gathers the facts that people are shown. It makes the reads that
 // no action has to wait for: those behind the reuse command and the sign-off.
-func (t *task) loadEvidence(ctx context.Context, in inputs, next step) desired.Facts {
+func (t *task) loadShown(ctx context.Context, in inputs, next step) desired.Facts {
 	ctx, cancel := t.stored.Interruptible(ctx)
 	defer cancel()
 	facts := desired.Facts{
