@@ -108,5 +108,9 @@ func (f *fixFlags) fix(ctx context.Context, out io.Writer, w *workingChangelog, 
 	if f.pr > 0 && w.link() == "" && w.folder == "" {
 		return errors.New("no link in the changelog has the repository's address; fill in pr-link by hand")
 	}
+	hasOwnFile := w.Head.Has(w.entryFile()) || slices.ContainsFunc(files, func(fix entryFileFix) bool { return fix.file == w.entryFile() })
+	if len(keepsName) > 0 && !hasOwnFile {
+		return fmt.Errorf("no entry file is named for this pull request; rename yours to %s", w.entryFile())
+	}
 	return nil
 }

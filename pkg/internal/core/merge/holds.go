@@ -51,7 +51,8 @@ func (d *syncDraft) findHolds(ctx context.Context, f SyncFacts) error {
 	if err != nil {
 		return err
 	}
-	target.Holds = holdsFor(waivers.Unwaived(report.Findings))
+	// The author can write an ignore comment, so only a waiver lets a wrong link pass.
+	target.Holds = holdsFor(waivers.Unwaived(slices.Concat(report.Findings, report.Ignored)))
 	if f.Input.Settings.Merge.Method != config.Rebase || len(report.Changelog.Entries) == 0 {
 		return nil
 	}

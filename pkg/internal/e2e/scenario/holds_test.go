@@ -80,12 +80,14 @@ func TestAForkIsSyncedByHandWhereOnlyGitKnowsWhatWouldLand(t *testing.T) {
 
 func TestAnEntryThatNamesAnotherPullRequestIsHeld(t *testing.T) {
 	t.Parallel()
+	const ignore = "# sweepgate:ignore changelog-link It is meant so\n"
 	for name, test := range map[string]struct {
 		before, change files
 		says           string
 	}{
 		"a link":             {nil, example.Bump(11, "v0.21.0"), "names PR 11, not this one"},
 		"a file":             {entryFolder(), bumpWithFile("11.yaml"), "Name it `8.yaml`"},
+		"an ignored file":    {entryFolder(), with(bumpWithFile("7.yaml"), files{"perf-changelog/7.yaml": ignore + ownEntry}), "Name it `8.yaml`"},
 		"a second, nameless": {entryFolder(), with(bumpWithFile("8.yaml"), bumpWithFile("XXX.yaml")), "is a placeholder"},
 	} {
 		t.Run(name, func(t *testing.T) {
