@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/terminal"
@@ -94,7 +94,12 @@ func (f *resultsFlags) judge(ctx context.Context, change *review.Report, floors 
 	if err != nil {
 		return results.Report{}, err
 	}
+	evals := group.Filter(points, func(p plan.Point) bool { return p.Kind == plan.Eval })
 	matching := results.MatchFolder(points, set)
+	if change.SendsPlan && len(set.Jobs) == 0 {
+		// Such a workflow runs every planned eval. Any other chooses its evals, and a folder does not tell how many ran.
+		matching = results.MatchByRow(points, set, len(plan.Jobs(evals)))
+	}
 	judge := results.Judge{Head: change.HeadMatrix, Floors: floors, Settings: change.Settings.Results, BenchOnly: f.benchOnly}
 	if f.baseline != "" {
 		earlier, err := readArtifacts(ctx, change, "--baseline", f.baseline)
@@ -106,7 +111,7 @@ func (f *resultsFlags) judge(ctx context.Context, change *review.Report, floors 
 		matching.Add(results.Matching{Notes: notes})
 	}
 	report := judge.Report(points, matching)
-	if report.Passed() && len(report.Evals) == 0 && slices.ContainsFunc(points, func(p plan.Point) bool { return p.Kind == plan.Eval }) {
+	if report.Passed() && len(report.Evals) == 0 && len(evals) > 0 {
 		report.Notes = append(report.Notes, "The entries allow evals, but the folder has no scores for their configs, so accuracy is not judged.")
 	}
 	return report, nil
