@@ -433,7 +433,7 @@ components:
         line: { type: string, description: The log line that decided the cause }
         log_read: { type: boolean }
         ended_at: { type: string, format: date-time, description: Missing where it was not recorded }
-        other_pulls: { type: array, items: { type: integer }, description: The other pull requests that its machine had failed lately }
+        other_pulls: { type: array, items: { type: integer }, description: The other pull requests that its machine has failed lately }
     Reuse:
       type: object
       nullable: true

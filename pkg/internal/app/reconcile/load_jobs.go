@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -82,17 +83,36 @@ func (t *task) fillInJobs(ctx context.Context, in inputs, run *ci.Run, own sweep
 			})
 		}
 	}
-	return background, cmp.Or(err, t.fillInOtherPulls(ctx, run.Jobs, in.now))
+	return background, err
 }
 
-// fillInOtherPulls gives each failed job the other pull requests that its machine has failed.
-func (t *task) fillInOtherPulls(ctx context.Context, jobs []ci.Job, now time.Time) error {
-	if !slices.ContainsFunc(jobs, evidence.MayBeMachinesFault) {
+// noteOtherPulls gives each recent failure the other pull requests that its machine has failed.
+// It also wakes the pull requests whose own failures now point at the machine.
+func (t *task) noteOtherPulls(ctx context.Context) error {
+	since := t.Now().Add(-machineFailureWindow)
+	var unmatched []*evidence.Failure
+	for _, one := range t.stored.State.Sweep.Sweeps {
+		for _, attempt := range one.Attempts {
+			for i, failure := range attempt.Failures {
+				if failure.MayBeMachinesFault() && len(failure.OtherPulls) == 0 && one.CreatedAt.After(since) {
+					unmatched = append(unmatched, &attempt.Failures[i])
+				}
+			}
+		}
+	}
+	if len(unmatched) == 0 {
 		return nil
 	}
-	others, err := t.Store.FailuresOfOthers(ctx, t.stored.Ref, now.Add(-machineFailureWindow))
-	for i, job := range jobs {
-		jobs[i].OtherPulls = evidence.PullsFailedByMachine(job, others)
+	others, err := t.Store.FailuresOfOthers(ctx, t.stored.Ref, since)
+	for _, own := range unmatched {
+		own.OtherPulls = own.PullsFailedByMachine(others)
+		for number, failures := range others {
+			if slices.ContainsFunc(failures, func(theirs evidence.Failure) bool {
+				return len(theirs.OtherPulls) == 0 && theirs.SharesMachineFault(*own)
+			}) {
+				err = errors.Join(err, t.Store.Wake(ctx, t.stored.Repo, number))
+			}
+		}
 	}
 	return err
 }

@@ -68,6 +68,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	if err != nil {
 		return 0, err
 	}
+	machinesErr := t.noteOtherPulls(ctx)
 	facts := t.loadShown(ctx, in, next)
 	t.noteSlowerCurves(facts)
 	step, mergeErr := t.decideMerge(ctx, in, facts)
@@ -76,7 +77,7 @@ func (t *task) reconcile(ctx context.Context) (again time.Duration, err error) {
 	publishErr := t.publish(ctx, in, facts, want)
 	baselineErr := t.keepBaselines(ctx, in.pull.value)
 	readErr := cmp.Or(in.err(), facts.SweepErr, facts.SignOffErr)
-	err = errors.Join(readErr, limited, mergeErr, publishErr, baselineErr, t.keepTimings(ctx, facts.Sweep))
+	err = errors.Join(readErr, limited, machinesErr, mergeErr, publishErr, baselineErr, t.keepTimings(ctx, facts.Sweep))
 	if err == nil {
 		err = t.executeMerge(ctx, in, step) // last, because a ruleset requires the checks that publish has just posted
 	}

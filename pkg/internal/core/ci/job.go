@@ -38,8 +38,6 @@ type Job struct {
 	PlanID string `json:"plan_id,omitempty"`
 
 	Kind JobKind `json:"-"`
-	// OtherPulls are the other pull requests that its machine has failed lately.
-	OtherPulls []int `json:"-"`
 	// FailureAnalysis is set for the jobs that NeedAnalysis returns. An adapter sets it if the CI system knows the cause.
 	FailureAnalysis `json:"-"`
 }

@@ -32,7 +32,7 @@ type Failure struct {
 	URL    string `json:"url"`
 	Runner string `json:"runner"`
 	ci.Diagnosis
-	// OtherPulls are the other pull requests that its machine had failed lately.
+	// OtherPulls are the other pull requests that its machine has failed lately.
 	OtherPulls []int     `json:"other_pulls,omitempty"`
 	EndedAt    time.Time `json:"ended_at,omitzero"`
 }
@@ -65,7 +65,7 @@ func Summarize(run ci.Run) Attempt {
 			continue // the pipeline allows it to fail
 		}
 		job.Cause = cmp.Or(job.Cause, config.UnknownCause)
-		attempt.Failures = append(attempt.Failures, Failure{job.ID, job.Name, job.URL, job.Runner, job.Diagnosis, job.OtherPulls, job.EndedAt})
+		attempt.Failures = append(attempt.Failures, Failure{JobID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Diagnosis: job.Diagnosis, EndedAt: job.EndedAt})
 	}
 	return attempt
 }

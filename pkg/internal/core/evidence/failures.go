@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/diagnose"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
@@ -44,9 +43,9 @@ const (
 // Blamed is a failure, and what the other failures show about it.
 type Blamed struct {
 	Failure
-	Fault Fault
+	Fault Fault `json:"-"`
 	// Repeated is set if an earlier try failed with the same error.
-	Repeated bool
+	Repeated bool `json:"-"`
 }
 
 // Blame says who each failure points at, and puts the change's first. One error on several machines points at the change.
@@ -96,24 +95,23 @@ func (all Failures) SharedRunner() string {
 	return all[0].Runner
 }
 
-// MayBeMachinesFault reports whether a job failed on a known machine, and not by its workload.
-func MayBeMachinesFault(job ci.Job) bool {
-	return job.Failed() && job.Runner != "" && job.Line != "" && job.Cause != config.Workload
+// MayBeMachinesFault reports whether the job failed on a known machine, and not by its workload.
+func (f Failure) MayBeMachinesFault() bool {
+	return f.Runner != "" && f.Line != "" && f.Cause != config.Workload
 }
 
-// PullsFailedByMachine returns, in order, the pull requests in which a failed job's
-// machine was at fault, or failed with the same line.
-func PullsFailedByMachine(job ci.Job, failuresByPull map[int][]Failure) []int {
-	if !MayBeMachinesFault(job) {
-		return nil
+// SharesMachineFault reports whether another job points at this job's machine: the machine was at fault there, or failed with the same line.
+func (f Failure) SharesMachineFault(other Failure) bool {
+	if !f.MayBeMachinesFault() || other.Runner != f.Runner || other.JobID == f.JobID { // pull requests with one head may list the same job
+		return false
 	}
-	line := diagnose.ErrorSignature(job.Diagnosis)
-	blames := func(f Failure) bool {
-		if f.Runner != job.Runner {
-			return false
-		}
-		atFault := f.Cause == config.Infrastructure || f.Cause == config.BrokenRunner
-		return atFault || line != "" && diagnose.ErrorSignature(f.Diagnosis) == line
-	}
-	return group.Filter(slices.Sorted(maps.Keys(failuresByPull)), func(number int) bool { return slices.ContainsFunc(failuresByPull[number], blames) })
+	line := diagnose.ErrorSignature(f.Diagnosis)
+	return other.Cause == config.Infrastructure || other.Cause == config.BrokenRunner || line != "" && diagnose.ErrorSignature(other.Diagnosis) == line
+}
+
+// PullsFailedByMachine returns, in order, the pull requests with a failure that points at this job's machine.
+func (f Failure) PullsFailedByMachine(failuresByPull map[int][]Failure) []int {
+	return group.Filter(slices.Sorted(maps.Keys(failuresByPull)), func(number int) bool {
+		return slices.ContainsFunc(failuresByPull[number], f.SharesMachineFault)
+	})
 }

@@ -45,13 +45,14 @@ func TestAMachineIsBlamedOnlyForWhatMayBeItsFault(t *testing.T) {
 		4: {failureOn("a", config.UnknownCause, "NCCL error 2")},
 		5: {failureOn("a", config.UnknownCause, "Bus error")},
 	}
-	job := ci.Job{Runner: "a", Conclusion: ci.Failed}
-	job.Diagnosis = ci.Diagnosis{Cause: config.UnknownCause, Line: "NCCL error 3"}
-	if got := evidence.PullsFailedByMachine(job, others); !slices.Equal(got, []int{1, 4}) {
+	job := failureOn("a", config.UnknownCause, "NCCL error 3")
+	job.JobID = 99
+	others[6] = []evidence.Failure{job} // a pull request that follows the same run
+	if got := job.PullsFailedByMachine(others); !slices.Equal(got, []int{1, 4}) {
 		t.Errorf("got %v", got)
 	}
 	job.Cause = config.Workload
-	if got := evidence.PullsFailedByMachine(job, others); got != nil {
+	if got := job.PullsFailedByMachine(others); len(got) > 0 {
 		t.Errorf("for a workload failure: got %v", got)
 	}
 }

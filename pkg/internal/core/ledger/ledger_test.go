@@ -207,6 +207,24 @@ func TestFailingMachines(t *testing.T) {
 	}
 }
 
+func TestAFailureThatPointsAtTheChangeCountsAgainstNoMachine(t *testing.T) {
+	failure := func(number, try int, machine string) evidence.Failure {
+		line := fmt.Sprintf("ERROR: widget%d is bent", number)
+		return evidence.Failure{URL: fmt.Sprint(number, try), Runner: machine, Diagnosis: ci.Diagnosis{Cause: config.UnknownCause, Line: line}}
+	}
+	for name, machines := range map[string][]string{"one line on two machines": {"a", "b"}, "a rerun that fails alike": {"a", "a"}} {
+		var runs []Run
+		for number := range suspectPulls {
+			for try, machine := range machines {
+				runs = append(runs, with(planned(number), func(r *Run) { r.Sweep.Attempts[0].Failures = evidence.Failures{failure(number, try, machine)} }))
+			}
+		}
+		if got := lastWeek(runs).Failing; len(got) > 0 {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
 func BenchmarkAHundredThousandJobs(b *testing.B) {
 	var runs []Run
 	for number := range 1000 {

@@ -16,29 +16,41 @@ const suspectFailures, suspectPulls = 2, 3
 
 // FailingMachine is a machine that keeps failing jobs. docs/openapi.yaml describes its JSON.
 type FailingMachine struct {
-	Name     string           `json:"name"`
-	Failures int              `json:"failures"`
-	Latest   evidence.Failure `json:"latest"`
-	Refs     []pull.Ref       `json:"-"`
-	Numbers  []int            `json:"pulls"`
+	Name     string          `json:"name"`
+	Failures int             `json:"failures"`
+	Latest   evidence.Blamed `json:"latest"`
+	Refs     []pull.Ref      `json:"-"`
+	Numbers  []int           `json:"pulls"`
 }
 
 type pullFailure struct {
-	evidence.Failure
+	evidence.Blamed
 	ref pull.Ref
 }
 
-// failingMachines goes by the jobs that failed since a time, and not by their workload. The machine that failed last comes first.
-func failingMachines(runs []Run, since time.Time) []FailingMachine {
-	var all []pullFailure
-	for _, run := range runs {
-		for _, failure := range group.FlatMap(run.Sweep.Attempts, func(attempt evidence.Attempt) []evidence.Failure { return attempt.Failures }) {
-			failure.EndedAt = cmp.Or(failure.EndedAt, run.Sweep.CreatedAt) // an earlier release stored no time
-			if failure.Runner != "" && failure.Cause != config.Workload && !failure.EndedAt.Before(since) {
-				all = append(all, pullFailure{failure, run.Ref})
+// blameAll judges each attempt's failures as the summary does: against the other tries of the same change.
+func blameAll(runs []Run) (all []pullFailure) {
+	for _, tries := range group.By(runs, func(run Run) string { return run.String() + " " + run.Sweep.Key }) {
+		attempts := group.FlatMap(tries, func(run Run) []evidence.Attempt { return run.Sweep.Attempts })
+		failures := group.FlatMap(attempts, func(attempt evidence.Attempt) []evidence.Failure { return attempt.Failures })
+		for _, run := range tries {
+			for _, attempt := range run.Sweep.Attempts {
+				own := group.Set(attempt.Failures, func(failure evidence.Failure) string { return failure.URL })
+				for _, blamed := range attempt.Failures.Blame(group.Filter(failures, func(failure evidence.Failure) bool { return !own[failure.URL] })) {
+					blamed.EndedAt = cmp.Or(blamed.EndedAt, run.Sweep.CreatedAt) // an earlier release stored no time
+					all = append(all, pullFailure{blamed, run.Ref})
+				}
 			}
 		}
 	}
+	return all
+}
+
+// failingMachines goes by the jobs that failed since a time, unless they point at the change. The machine that failed last comes first.
+func failingMachines(runs []Run, since time.Time) []FailingMachine {
+	all := group.Filter(blameAll(runs), func(failure pullFailure) bool {
+		return failure.Runner != "" && failure.Fault != evidence.ChangeFault && !failure.EndedAt.Before(since)
+	})
 	// Several attempts, or the sweeps of several pull requests, may list one job.
 	all = group.Unique(all, func(failure pullFailure) string { return failure.URL })
 	slices.Reverse(all) // of two with the same time, the one that was stored later comes first
@@ -50,7 +62,7 @@ func failingMachines(runs []Run, since time.Time) []FailingMachine {
 		namedInSummary := slices.ContainsFunc(failures, func(failure pullFailure) bool { return len(failure.OtherPulls) > 0 })
 		if len(explained) >= suspectFailures || len(refs) >= suspectPulls || namedInSummary {
 			numbers := group.Map(refs, func(ref pull.Ref) int { return ref.Number })
-			machines = append(machines, FailingMachine{failures[0].Runner, len(failures), failures[0].Failure, refs, numbers})
+			machines = append(machines, FailingMachine{failures[0].Runner, len(failures), failures[0].Blamed, refs, numbers})
 		}
 	}
 	return machines

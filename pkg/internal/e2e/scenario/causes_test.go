@@ -62,3 +62,20 @@ func TestAMachineThatFailsAcrossPullRequestsIsNamed(t *testing.T) {
 	w.do(func() { run.Finish("failure", failedJob("single-node / a", "ERROR: the widget is bent")) })
 	pr.blames("probably the machine", "`h200-00` also failed in 1 other pull request this week, which points at the machine")
 }
+
+func TestALaterFailureOnTheSameMachineChangesTheEarlierConclusion(t *testing.T) {
+	const bent = "ERROR: the widget is bent"
+	w := newWorld(t, nil)
+	first, run := w.sweeping()
+	w.do(func() { run.Finish("failure", failedJob("single-node / a", bent)) })
+	first.allSay("The sweep failed", state.Author, "Read the run's log")
+	second := w.open(example.Bump(9, "v0.22.0"), func(spec *githubtest.PullSpec) { spec.Number = 9 })
+	second.label(maintainer, fullSweep)
+	w.do(func() { w.Repo.Runs()[1].Finish("failure", failedJob("single-node / a", bent)) })
+	for _, pr := range []request{first, second} {
+		pr.blames("probably the machine", "`h200-00` also failed in 1 other pull request this week")
+		pr.allSay("The sweep failed", state.Maintainer, "the runner's owner")
+	}
+	contains(t, between(w.overviewPage(), `id="machines"`, "<h2"), "<code>h200-00</code>", "probably the machine")
+	lacks(t, w.overviewPage(), "unknown cause")
+}

@@ -16,20 +16,21 @@ var causeWords = map[config.Cause]string{
 	config.Workload: "workload", config.UnknownCause: "unknown cause",
 }
 
-// Cause names the cause that a job's own log shows.
-func Cause(cause config.Cause) string { return causeWords[cause] }
-
-func describeFailure(one evidence.Blamed) state.Failure {
-	cause := Cause(one.Cause)
+// Cause says whose fault a failure is, going by its own log and by the other failures.
+func Cause(one evidence.Blamed) string {
 	switch {
 	case one.Pending:
-		cause = "log being read"
+		return "log being read"
 	case one.Fault == evidence.ChangeFault && one.Cause != config.Workload:
-		cause = "probably the change"
+		return "probably the change"
 	case one.Fault == evidence.MachineFault && one.Cause == config.UnknownCause:
-		cause = "probably the machine"
+		return "probably the machine"
 	}
-	return state.Failure{Cause: cause, Job: one.Name, URL: one.URL, Machine: one.Runner, Line: one.Line}
+	return causeWords[one.Cause]
+}
+
+func describeFailure(one evidence.Blamed) state.Failure {
+	return state.Failure{Cause: Cause(one), Job: one.Name, URL: one.URL, Machine: one.Runner, Line: one.Line}
 }
 
 // ListFailures returns the first few failures, and sentences on what all of them show together.
