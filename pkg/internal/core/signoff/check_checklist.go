@@ -77,10 +77,10 @@ func (f Facts) checkChecklist(s Signer) Criterion {
 		return criterion(id, Fails, missing, "The checklist lacks %d of the template's %d items. Copy the current one from %s.",
 			len(missing), total, quote(f.TemplatePath))
 	case len(unexplained)+len(explained) > 0 && s.ticks() == 0:
-		return criterion(id, Fails, nil, "No box is ticked. Tick those that hold.")
+		return criterion(id, Fails, nil, "No box is ticked. Tick each item that is true.")
 	case len(unexplained) > 0:
-		return criterion(id, Fails, unexplained, "Not every box is ticked, and each unticked one needs a reason of its own. "+
-			"Tick it, write the reason at the end of its line, or add `Item NUMBER: REASON` to the detail section.")
+		return criterion(id, Fails, unexplained, "Each unticked box needs its own reason. "+
+			"Tick the box, write the reason at the end of its line, or add `Item NUMBER: REASON` to the detail section.")
 	case len(explained) > 0:
 		return criterion(id, Holds, append(explained, idle...), "The checklist has all %d items, with a reason for each that is unticked.", total)
 	default:

@@ -18,7 +18,7 @@ func (f Facts) ineligibleReason(s Signer) string {
 	case strings.EqualFold(s.Author, f.Pull.Author):
 		return quote(s.Author) + " is the author of this pull request. Another code owner must sign."
 	case s.Access < pull.WriteAccess:
-		return quote(s.Author) + " has no write access to this repository. A code owner who has must sign."
+		return quote(s.Author) + " has no write access to this repository. A code owner with write access must sign."
 	}
 	return ""
 }
@@ -64,7 +64,7 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 			unverified = append(unverified, note("%s", quote(path)))
 		case len(faults) > 0 && !coveredAnyway:
 			line := faults[len(faults)-1].Line
-			reason = cmp.Or(reason, fmt.Sprintf("line %d of CODEOWNERS has a mistake, and may be meant for them. Correct it on the default branch", line))
+			reason = cmp.Or(reason, fmt.Sprintf("line %d of CODEOWNERS has a mistake, and may be meant for those paths. Correct it on the default branch", line))
 			unverified = append(unverified, note("%s may belong to line %d", quote(path), line))
 		case len(owners) == 0:
 			continue // anyone may sign for it
@@ -74,7 +74,7 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 			names := quoteEach(group.Map(owners[:min(len(owners), 10)], codeowners.Owner.String))
 			unowned = slices.Insert(unowned, 0, note("%s needs %s", quote(path), strings.Join(names, " or ")))
 		default:
-			unowned = append(unowned, note("%s needs anyone whom CODEOWNERS lists", quote(path)))
+			unowned = append(unowned, note("%s needs any owner that CODEOWNERS lists", quote(path)))
 		}
 	}
 	skipped := group.Map(f.Owners.Faults, func(fault OwnersFault) Evidence { return Evidence{Text: f.Owners.Describe(fault)} })

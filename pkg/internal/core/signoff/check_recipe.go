@@ -29,7 +29,7 @@ const (
 	Merged  PullState = "is merged"
 	Open    PullState = "is still open"
 	Closed  PullState = "is closed without a merge"
-	Missing PullState = "is not there"
+	Missing PullState = "does not exist"
 )
 
 func frameworkOf(row *matrix.Row) string { return strings.ToLower(row.Settings.Get("framework").Str()) }
@@ -137,7 +137,7 @@ func (f Facts) checkRecipe(group []Signer) Criterion {
 	case unreadableDecides && !awaited:
 		return criterion(id, Unknown, evidence, "Could not verify that the linked recipe pull request is merged.")
 	case awaited || states[Open] && !published:
-		return criterion(id, Fails, evidence, "A linked recipe pull request is not merged. The sign-off is looked at again when it is.")
+		return criterion(id, Fails, evidence, "A linked recipe pull request is not merged. The sign-off is verified again after that merge.")
 	case published && (states[Open] || !states[Merged] && len(states) > 0):
 		return criterion(id, Warns, evidence, "A published recipe is linked, but so is a pull request that is not known to be merged.")
 	case states[Merged]:

@@ -37,8 +37,8 @@ func (f Facts) checkReview(group []Signer) Criterion {
 	case len(errs) > 0:
 		return criterion(id, Fails, append(errs, unexplained...), "The review has errors. They must be fixed or waived.")
 	case len(unexplained) > 0:
-		return criterion(id, Fails, unexplained, "Some findings need a reason that is about them. "+
-			"Add `RULE: REASON` to the detail section, or comment `/sweep waive RULE REASON`. An ignore comment is no waiver.")
+		return criterion(id, Fails, unexplained, "The sign-off must give a reason for each of these findings. "+
+			"Add `RULE: REASON` to the detail section, or comment `/sweep waive RULE REASON`. An ignore comment does not count as a waiver.")
 	case len(repairable) > 0:
 		return criterion(id, Warns, append(repairable, settled...), "The changelog entry must be moved before the merge. That keeps the sign-off.")
 	case !f.Report.Changelog.AppendOnly:

@@ -65,10 +65,10 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 		return criterion(id, Pending, []Evidence{aboutRun(*s, " has not ended, or its results are being read")}, "A full sweep is running.")
 	}
 	if !f.Settings.Sweep.Tracks(f.Pull.Fork) {
-		return criterion(id, Unknown, nil, "Could not verify the sweep: sweepgate follows none here. Set `sweep.workflow` or `sweep.follow`.")
+		return criterion(id, Unknown, nil, "Could not verify the sweep: sweepgate neither starts nor follows sweeps here. Set `sweep.workflow` or `sweep.follow`.")
 	}
 	return criterion(id, Fails, f.whyNotSwept(),
-		"No full sweep that covers the head has passed. Start one with a sweep label, or rerun it; the sign-off then need not be given again.")
+		"No full sweep that covers the head has passed. Start one with a sweep label, or rerun it. You do not need to sign off again.")
 }
 
 // whyNotSwept says what is wrong with each of the latest runs.
@@ -90,7 +90,7 @@ func (f Facts) whyNotSwept() []Evidence {
 		case len(s.Discarded) > 0:
 			reason = "a rerun took its place"
 		case s.Passed():
-			continue // another run speaks against it
+			continue // it passed, so the problem is in another run
 		}
 		if reason == "" {
 			reasons = append(reasons, aboutRun(s, " did not pass"))

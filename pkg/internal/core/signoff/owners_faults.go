@@ -65,7 +65,7 @@ func (o Owners) isForeign(owner codeowners.Owner) bool {
 }
 
 func (o Owners) describeForeign(team codeowners.Owner) string {
-	return fmt.Sprintf("the team %s is not one of %s, so it can own nothing here and no permission lets the App read it. "+
+	return fmt.Sprintf("the team %s is not in the organization %s, so it cannot own files here, and the App cannot read its members. "+
 		"Name a team of that organization, or the members by login",
 		quote(team.String()), quote(o.account))
 }

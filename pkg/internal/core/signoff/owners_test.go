@@ -30,8 +30,8 @@ func TestMistakesInCodeOwners(t *testing.T) {
 		"an unknown owner":            {all + "/configs/ @gone", unknown(2), Unverified, "write access"},
 		"beside the signer":           {all + "/configs/ @gone @code-owner", unknown(2), Passed, "Line 2"},
 		"over another's line":         {all + "/configs/ @admin\n/configs/ @gone @code-owner", unknown(3), Unverified, "line 3"},
-		"a foreign team":              {"* @other/core", unknown(1), Unverified, "is not one of `example`"},
-		"a foreign team for the rest": {"* @other/core\n/configs/ @code-owner", unknown(1), Passed, "is not one of `example`"},
+		"a foreign team":              {"* @other/core", unknown(1), Unverified, "is not in the organization `example`"},
+		"a foreign team for the rest": {"* @other/core\n/configs/ @code-owner", unknown(1), Passed, "is not in the organization `example`"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			facts := passing(version)

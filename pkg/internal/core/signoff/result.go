@@ -5,12 +5,10 @@
 package signoff
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -95,25 +93,6 @@ type Evidence struct {
 
 // Hint is addressed to the author of a comment.
 type Hint struct{ ID, Author, URL string }
-
-// Key changes when the signer should be notified again. Keys are stored, so changing this function notifies signers once more.
-// It hashes the texts of the criteria that did not pass, so rewording one of them posts old verdicts again.
-func (s SignOff) Key() string {
-	text := fmt.Sprint(s.ID, s.Verdict)
-	if s.Verdict == Passed {
-		text = s.Commit
-	}
-	for _, c := range s.Criteria {
-		if s.Problem == "" && (c.Status == Fails || c.Status == Unknown && s.Verdict == Unverified) {
-			text += c.Text
-			if c.ID == "checklist" || c.ID == "sweep" {
-				lasting := group.Filter(c.Evidence, func(e Evidence) bool { return !e.mayChange })
-				text += fmt.Sprint(group.Map(lasting, func(e Evidence) string { return "{" + e.Text + " " + e.URL + "}" }))
-			}
-		}
-	}
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text)))
-}
 
 // Unsettled reports whether the verdict may change through something that sends
 // no event: a merge in another repository, or a team becoming readable.

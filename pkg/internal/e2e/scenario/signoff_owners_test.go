@@ -13,7 +13,7 @@ func TestALineThatGitHubFaultsLetsNobodyPass(t *testing.T) {
 	for line, says := range map[string]string{
 		"/tool.py @gone":       "names an owner that GitHub does not accept",
 		"/tool.py @a, @b":      "is not valid",
-		"/tool.py @other/core": "is not one of `example`",
+		"/tool.py @other/core": "is not in the organization `example`",
 	} {
 		t.Run(line, func(t *testing.T) {
 			pr := newWorld(t, files{example.Owners: "* @code-owner\n" + line + "\n"}).open(files{"tool.py": "print()\n"})
