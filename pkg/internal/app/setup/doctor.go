@@ -36,8 +36,16 @@ type doctor struct {
 	branch string // the default one
 	tip    *repo.Commit
 	// place says where tip is, such as "on `main`".
-	place    string
-	settings config.Settings
+	place     string
+	settings  config.Settings
+	workflows workflows
+	// branches are the served ones, less those whose rules GitHub does not tell, as on plans without rulesets.
+	branches []servedBranch
+}
+
+type servedBranch struct {
+	name string
+	github.BranchRules
 }
 
 var quote = yamlx.Quote
@@ -77,17 +85,30 @@ func ExamineCheckout(ctx context.Context, tree *repo.Commit) ([]Remark, error) {
 	return d.examineTip(ctx)
 }
 
-func (d *doctor) examineTip(ctx context.Context) ([]Remark, error) {
-	if usable, err := d.readSettings(ctx); !usable {
+func (d *doctor) examineTip(ctx context.Context) (_ []Remark, err error) {
+	d.settings, err = config.Load(ctx, d.tip, review.RuleIDs())
+	if mistakes, mistaken := errors.AsType[config.Mistakes](err); mistaken {
+		for _, mistake := range mistakes {
+			d.say(settingsTopic, config.Error, "%s:%d: %s", config.Path, mistake.Line, mistake.Message)
+		}
+		return d.remarks, nil
+	}
+	if err == nil {
+		d.workflows, err = readWorkflows(ctx, d.tip, d.settings.Sweep)
+	}
+	if err != nil {
 		return d.remarks, err
 	}
 	d.files()
-	pipelines := d.workflows
-	if d.settings.Sweep.Buildkite != "" {
-		pipelines = d.buildkite
+	err = errors.Join(d.readBranches(ctx), d.labels(ctx), d.buildkite(ctx))
+	if d.settings.Sweep.Buildkite == "" {
+		d.sweepWorkflows()
 	}
-	err := errors.Join(d.labels(ctx), pipelines(ctx), d.results(ctx), d.merging(ctx), d.mergeCommands(ctx), d.mergeQueues(ctx),
-		d.checkSources(ctx), d.signOff(ctx))
+	d.results()
+	err = errors.Join(err, d.merging(ctx), d.mergeCommands(ctx))
+	d.mergeQueues()
+	d.checkSources()
+	err = errors.Join(err, d.signOff(ctx))
 	return d.remarks, err
 }
 
@@ -153,15 +174,20 @@ func (d *doctor) readTip(ctx context.Context) (err error) {
 	return err
 }
 
-func (d *doctor) readSettings(ctx context.Context) (usable bool, err error) {
-	d.settings, err = config.Load(ctx, d.tip, review.RuleIDs())
-	if mistakes, mistaken := errors.AsType[config.Mistakes](err); mistaken {
-		for _, mistake := range mistakes {
-			d.say(settingsTopic, config.Error, "%s:%d: %s", config.Path, mistake.Line, mistake.Message)
-		}
-		return false, nil
+func (d *doctor) readBranches(ctx context.Context) error {
+	if d.gh == nil {
+		return nil
 	}
-	return err == nil, err
+	names := append([]string{d.branch}, d.settings.Branches...)
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		rules, err := d.gh.BranchRules(ctx, name)
+		if err == nil {
+			d.branches = append(d.branches, servedBranch{name, rules})
+		} else if !github.Refused(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 // files checks that the settings, and the files that they name, are where they are looked for.

@@ -14,7 +14,7 @@ import (
 const buildkiteTopic = "buildkite"
 
 func (d *doctor) buildkite(ctx context.Context) error {
-	if d.gh == nil {
+	if d.gh == nil || d.settings.Sweep.Buildkite == "" {
 		return nil
 	}
 	system := buildkite.CI{Client: d.kite, Pipeline: d.settings.Sweep.Buildkite, Repo: d.repo}

@@ -11,43 +11,41 @@ import (
 )
 
 // followed checks the settings against the sweeps that the repository starts by itself.
-func (d *doctor) followed(all workflows) {
-	const topic = "workflow"
+func (d *doctor) followed() {
 	settings := d.settings.Sweep
-	for _, w := range all {
+	for _, w := range d.workflows {
 		if slices.Contains(settings.Follow, w.file) && w.repeatsSweeps() && !settings.CancelRedundant {
-			d.say(topic, config.Warning, "%s%s:%d: every push starts this workflow, so one that changes only docs repeats a green sweep. "+
+			d.say(workflowTopic, config.Warning, "%s%s:%d: every push starts this workflow, so one that changes only docs repeats a green sweep. "+
 				"Set `sweep.cancel-redundant: true`, or have its first job ask the `covered` action.",
 				actions.WorkflowFolder, w.file, w.pushLine)
 		}
 		if settings.Follows() && !settings.Dispatches(true) {
-			d.relayed(w, all)
+			d.relayed(w)
 		}
 	}
 	for _, named := range settings.FollowNamed {
-		w := all.named(named.Workflow)
+		w := d.workflows.named(named.Workflow)
 		if !w.Exists {
 			continue // reported with the other missing files
 		}
 		switch {
 		case w.Fault != nil:
-			d.say(topic, config.Error, "%s%s:%d: %s", actions.WorkflowFolder, w.file, w.Fault.Line, w.Fault.Message)
+			d.say(workflowTopic, config.Error, "%s%s:%d: %s", actions.WorkflowFolder, w.file, w.Fault.Line, w.Fault.Message)
 		case !w.Dispatchable:
-			d.say(topic, config.Error, "`sweep.follow` finds the runs of %s by name, which works only for dispatched runs. "+
+			d.say(workflowTopic, config.Error, "`sweep.follow` finds the runs of %s by name, which works only for dispatched runs. "+
 				"Add `workflow_dispatch` under its `on`, or follow it by its file name alone.", quote(w.file))
 		case !canShow(w.RunName, named.Name):
-			d.say(topic, config.Error, "No run of %s can be named %s. Show an input in its `run-name`, and make `sweep.follow` match the whole name.",
+			d.say(workflowTopic, config.Error, "No run of %s can be named %s. Show an input in its `run-name`, and make `sweep.follow` match the whole name.",
 				quote(w.file), quote(named.Name))
 		}
 	}
 }
 
 // relayed checks that the runs which a workflow dispatches for the labels are followed.
-func (d *doctor) relayed(w workflow, all workflows) {
-	const topic = "workflow"
+func (d *doctor) relayed(w workflow) {
 	const number, head = 7, "0123456789abcdef0123456789abcdef01234567"
 	for _, r := range w.relays {
-		name := r.nameOfRuns(all.named(r.target).RunName)
+		name := r.nameOfRuns(d.workflows.named(r.target).RunName)
 		sample := strings.NewReplacer("{pr}", strconv.Itoa(number), "{sha}", head).Replace(name)
 		// Where part of the name is unknown, the settings may know better.
 		unsure := name == "" || strings.Contains(name, "*")
@@ -60,20 +58,20 @@ func (d *doctor) relayed(w workflow, all workflows) {
 			continue
 		}
 		if name == "" {
-			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. "+
+			d.say(workflowTopic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. "+
 				"Put the pull request's number and 12 digits of its head commit in their names, and add that `run-name` to `sweep.follow`.",
 				actions.WorkflowFolder, w.file, r.line, quote(r.target))
 		} else {
-			d.say(topic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. Add `{workflow: %s, run-name: %q}` to `sweep.follow`.",
+			d.say(workflowTopic, config.Warning, "%s%s:%d: this dispatches %s, whose runs are not followed. Add `{workflow: %s, run-name: %q}` to `sweep.follow`.",
 				actions.WorkflowFolder, w.file, r.line, quote(r.target), r.target, name)
 		}
 	}
 }
 
 // publishing checks the settings against a merge workflow that publishes the run which a reuse command names.
-func (d *doctor) publishing(all workflows) {
+func (d *doctor) publishing() {
 	const topic = "publishing"
-	for _, w := range all {
+	for _, w := range d.workflows {
 		if len(w.publishes) == 0 {
 			continue
 		}

@@ -39,24 +39,21 @@ func (d *doctor) labels(ctx context.Context) error {
 
 func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-func (d *doctor) workflows(ctx context.Context) error {
-	const topic = "workflow"
+const workflowTopic = "workflow"
+
+func (d *doctor) sweepWorkflows() {
 	settings := d.settings.Sweep
-	all, err := readWorkflows(ctx, d.tip, settings)
-	if err != nil {
-		return err
-	}
-	for _, w := range all {
+	for _, w := range d.workflows {
 		// Only a privileged workflow can sweep for a fork.
 		overlaps := settings.Dispatches(false) || settings.Dispatches(true) && w.privileged
 		if w.label != "" && overlaps {
-			d.say(topic, config.Warning, "%s%s:%d: pull requests start this workflow, and it names %s. If it sweeps too, each sweep is paid for twice. "+
+			d.say(workflowTopic, config.Warning, "%s%s:%d: pull requests start this workflow, and it names %s. If it sweeps too, each sweep is paid for twice. "+
 				"Remove that trigger, or set `sweep.dispatch: none` and follow it.",
 				actions.WorkflowFolder, w.file, w.line, quote(w.label))
 		}
 	}
-	d.followed(all)
-	d.publishing(all)
+	d.followed()
+	d.publishing()
 	named := slices.Clone(settings.Follow)
 	for _, run := range settings.FollowNamed {
 		named = append(named, run.Workflow)
@@ -66,34 +63,33 @@ func (d *doctor) workflows(ctx context.Context) error {
 	}
 	for _, file := range named {
 		if !d.tip.Has(actions.WorkflowFolder + file) {
-			d.say(topic, config.Error, "`sweep.follow` or `sweep.reusable` names %s, which is not in `%s`. Correct the name.", quote(file), actions.WorkflowFolder)
+			d.say(workflowTopic, config.Error, "`sweep.follow` or `sweep.reusable` names %s, which is not in `%s`. Correct the name.",
+				quote(file), actions.WorkflowFolder)
 		}
 	}
 	switch {
 	case !settings.Tracks(true):
-		d.say(topic, config.Warning, "Sweeps are neither started nor followed. Set `sweep.workflow` or `sweep.follow`.")
+		d.say(workflowTopic, config.Warning, "Sweeps are neither started nor followed. Set `sweep.workflow` or `sweep.follow`.")
 	case settings.Dispatches(true):
-		d.dispatched(all.named(settings.Workflow).Workflow)
-		d.cache(all)
+		d.dispatched(d.workflows.named(settings.Workflow).Workflow)
+		d.cache()
 	}
-	d.fine(topic, "The workflows that the settings name are set up correctly.")
-	return nil
+	d.fine(workflowTopic, "The workflows that the settings name are set up correctly.")
 }
 
 func (d *doctor) dispatched(own actions.Workflow) {
-	const topic = "workflow"
 	settings := d.settings.Sweep
 	if problem := own.Problem(settings); problem != "" {
-		d.say(topic, config.Error, "%s", problem)
+		d.say(workflowTopic, config.Error, "%s", problem)
 		return
 	}
 	if !own.RunNameHasID(settings) {
-		d.say(topic, config.Error, "The run name of %s does not show `test-name`, so a run cannot be found after a lost reply. "+
+		d.say(workflowTopic, config.Error, "The run name of %s does not show `test-name`, so a run cannot be found after a lost reply. "+
 			"Declare that input, and set `run-name: ${{ inputs.test-name }}`.", quote(settings.Workflow))
 	}
 	lacking := own.Capabilities(settings).Lacks([]ci.Option{ci.WithTrim, ci.WithFailFast, ci.WithCanary, ci.Option(config.EvalsOnly)})
 	if len(lacking) > 0 && !slices.Contains(own.Takes(settings), "pr-labels-json") {
-		d.say(topic, config.Warning, "%s has no input for %s, so the labels cannot ask for that. Declare each, or map yours under `sweep.inputs`.",
+		d.say(workflowTopic, config.Warning, "%s has no input for %s, so the labels cannot ask for that. Declare each, or map yours under `sweep.inputs`.",
 			quote(settings.Workflow), strings.Join(yamlx.QuoteEach(lacking), ", "))
 	}
 }
@@ -105,13 +101,13 @@ var (
 )
 
 // cache warns if a fork's code could leave a cache entry for another workflow. A dispatched run writes the default branch's cache.
-func (d *doctor) cache(all workflows) {
-	own := all.named(d.settings.Sweep.Workflow)
-	at := slices.IndexFunc(all, func(w workflow) bool { return w.file != own.file && usesCache().MatchString(w.text) })
+func (d *doctor) cache() {
+	own := d.workflows.named(d.settings.Sweep.Workflow)
+	at := slices.IndexFunc(d.workflows, func(w workflow) bool { return w.file != own.file && usesCache().MatchString(w.text) })
 	if own.Exists && at >= 0 && !limitsCache().MatchString(own.text) {
-		d.say("workflow", config.Warning,
+		d.say(workflowTopic, config.Warning,
 			"A fork's code in %s can write to the cache that %s may restore. On github.com, add `cache-mode: none` at the top of %[1]s.",
-			quote(own.file), quote(all[at].file))
+			quote(own.file), quote(d.workflows[at].file))
 	}
 }
 

@@ -38,10 +38,10 @@ func TestResultsAreOnWhereTheyAreUploaded(t *testing.T) {
 		if got := settingsFor(t, files).Results.Required(); got != want {
 			t.Errorf("%s: enabled is %v", workflow, got)
 		}
-		d := doctor{tip: example.Commit("", files), settings: config.Default()}
+		d := doctor{settings: config.Default(), workflows: workflows{parseWorkflow("a.yml", []byte(workflow), config.Sweep{})}}
 		d.settings.Results.Enabled = new(true)
-		if err := d.results(t.Context()); err != nil || (d.remarks[0].Level == config.Off) != want {
-			t.Errorf("%s: %v, %+v", workflow, err, d.remarks)
+		if d.results(); (d.remarks[0].Level == config.Off) != want {
+			t.Errorf("%s: %+v", workflow, d.remarks)
 		}
 	}
 }
@@ -50,8 +50,8 @@ func TestFloorsThatAreNotThere(t *testing.T) {
 	for path, remarks := range map[string]int{"floors.yaml": 0, "gone.yaml": 1} {
 		d := doctor{tip: example.Commit("", map[string]string{"floors.yaml": ""})}
 		d.settings.Results.Floors = path
-		if err := d.results(t.Context()); err != nil || len(d.remarks) != remarks {
-			t.Errorf("%s: %v, %+v", path, err, d.remarks)
+		if d.results(); len(d.remarks) != remarks {
+			t.Errorf("%s: %+v", path, d.remarks)
 		}
 	}
 }

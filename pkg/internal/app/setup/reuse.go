@@ -11,12 +11,9 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
-// reuseCommandsIn returns those of the commands that the workflows mention, or the scripts on reuse that they run.
+// reuseCommandsIn returns those of the commands that the workflows mention. It also looks in the scripts that they run, if "reus" is in a script's name.
 func reuseCommandsIn(ctx context.Context, commit *repo.Commit, all workflows, commands []string) ([]string, error) {
-	var texts []string
-	for _, w := range all {
-		texts = append(texts, w.text)
-	}
+	texts := group.Map(all, func(w workflow) string { return w.text })
 	for _, file := range commit.Paths() {
 		isRun := func(w workflow) bool { return strings.Contains(w.text, path.Base(file)) }
 		if strings.Contains(path.Base(file), "reus") && slices.ContainsFunc(all, isRun) {

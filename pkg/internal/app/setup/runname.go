@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -42,10 +43,7 @@ func canShow(runName, template string) bool {
 	}
 	wanted := strings.Split(template, "*")
 	if len(wanted) == 1 {
-		for i, text := range fixed {
-			fixed[i] = regexp.QuoteMeta(text)
-		}
-		return regexp.MustCompile("^" + strings.Join(fixed, ".*") + "$").MatchString(template)
+		return regexp.MustCompile("^" + strings.Join(group.Map(fixed, regexp.QuoteMeta), ".*") + "$").MatchString(template)
 	}
 	// Each has room for the other's middle, so only their ends can clash.
 	start, wantedStart, end, wantedEnd := fixed[0], wanted[0], fixed[len(fixed)-1], wanted[len(wanted)-1]

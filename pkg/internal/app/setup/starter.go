@@ -150,11 +150,7 @@ func strayPaths(commit *repo.Commit) (paths config.Paths) {
 }
 
 func flowList(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = strconv.Quote(item)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	return "[" + strings.Join(group.Map(items, strconv.Quote), ", ") + "]"
 }
 
 func hasWorkloads(commit *repo.Commit) bool {

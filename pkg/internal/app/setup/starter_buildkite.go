@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
@@ -20,10 +21,7 @@ func findPipeline(ctx context.Context, commit *repo.Commit) (string, error) {
 	if !slices.ContainsFunc(commit.Paths(), func(file string) bool { return strings.HasPrefix(file, ".buildkite/") }) {
 		return "", nil
 	}
-	for _, file := range []string{"README.md", ".buildkite/README.md"} {
-		if !commit.Has(file) {
-			continue
-		}
+	for _, file := range group.Filter([]string{"README.md", ".buildkite/README.md"}, commit.Has) {
 		readme, err := commit.Read(ctx, file)
 		if err != nil {
 			return "", err

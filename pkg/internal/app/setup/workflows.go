@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/actions"
@@ -18,6 +19,7 @@ import (
 type workflow struct {
 	actions.Workflow
 	file, text string
+	jobs       []yamlx.Pair
 	// label is a sweep label that it names while pull requests start it, or "".
 	label string
 	line  int
@@ -27,19 +29,16 @@ type workflow struct {
 	pushLine int
 	// onBranches is set when creating or deleting any branch starts it.
 	onBranches bool
-	// asksCovered is set when it uses the `covered` action.
-	asksCovered bool
 	// publishes holds the reuse commands that it mentions, if a push starts it and no pull request does.
 	publishes []string
 	// relays are the steps with which a privileged one dispatches sweeps for the labels.
 	relays []relay
-	// uploads are its artifacts' names, and arguments the inputs that it gives to other workflows.
-	uploads   []string
-	arguments map[string][]string
 }
 
+var coveredAction = lazy.Regexp(`(?m)^[\s-]*uses:.*/actions/covered\b`)
+
 // repeatsSweeps reports whether a push that changes nothing measured starts a sweep.
-func (w workflow) repeatsSweeps() bool { return w.pushLine > 0 && !w.asksCovered }
+func (w workflow) repeatsSweeps() bool { return w.pushLine > 0 && !coveredAction().MatchString(w.text) }
 
 type workflows []workflow
 
@@ -51,14 +50,13 @@ func (all workflows) named(file string) workflow {
 	return workflow{}
 }
 
-var coveredAction = lazy.Regexp(`(?m)^[\s-]*uses:.*/actions/covered\b`)
+func (all workflows) jobs() []yamlx.Pair {
+	return group.FlatMap(all, func(w workflow) []yamlx.Pair { return w.jobs })
+}
 
 func readWorkflows(ctx context.Context, commit *repo.Commit, settings config.Sweep) (workflows, error) {
 	var all workflows
-	for _, file := range commit.Paths() {
-		if !actions.IsWorkflow(file) {
-			continue
-		}
+	for _, file := range group.Filter(commit.Paths(), actions.IsWorkflow) {
 		data, err := commit.Read(ctx, file)
 		if err != nil {
 			return nil, err
@@ -69,12 +67,12 @@ func readWorkflows(ctx context.Context, commit *repo.Commit, settings config.Swe
 }
 
 func parseWorkflow(file string, data []byte, settings config.Sweep) workflow {
-	w := workflow{Workflow: actions.ParseWorkflow(data), file: file, text: string(data), asksCovered: coveredAction().Match(data)}
+	w := workflow{Workflow: actions.ParseWorkflow(data), file: file, text: string(data)}
 	doc, err := yamlx.Parse(data)
 	if err != nil {
 		return w // its Fault says why
 	}
-	w.uploads, w.arguments = uploadsIn(doc.Root), argumentsIn(doc.Root)
+	w.jobs = doc.Root.Get("jobs").Fields()
 	triggers := actions.Triggers(doc.Root.Get("on"))
 	w.onBranches = slices.Contains(triggers, "create") || slices.Contains(triggers, "delete")
 	w.privileged = slices.Contains(triggers, "pull_request_target")
@@ -111,11 +109,8 @@ func labelIn(node *yamlx.Node, settings config.Sweep) (label string, line int) {
 			return match[1], node.Line
 		}
 	}
-	children := slices.Clone(node.Elements())
-	for _, field := range node.Fields() {
-		children = append(children, field.Value)
-	}
-	for _, child := range children {
+	values := group.Map(node.Fields(), func(field yamlx.Pair) *yamlx.Node { return field.Value })
+	for _, child := range append(values, node.Elements()...) {
 		if label, line := labelIn(child, settings); label != "" {
 			return label, line
 		}
