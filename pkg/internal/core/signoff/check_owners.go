@@ -77,7 +77,7 @@ func (f Facts) checkOwners(s Signer, partners []Signer) Criterion {
 			unowned = append(unowned, note("%s needs any owner that CODEOWNERS lists", quote(path)))
 		}
 	}
-	skipped := group.Map(f.Owners.Faults, func(fault OwnersFault) Evidence { return Evidence{Text: f.Owners.Describe(fault)} })
+	skipped := group.Map(f.Owners.Faults, func(fault OwnersFault) Evidence { return Evidence{Text: f.Owners.describe(fault)} })
 	switch {
 	case len(unowned) > 0:
 		return criterion(id, Fails, append(unowned, skipped...), "Not every changed path has a sign-off from one of its owners.")

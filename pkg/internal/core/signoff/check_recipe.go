@@ -104,7 +104,7 @@ func (f Facts) otherEngine(link string) bool {
 	return vllm && !sglang && !uses("vllm") || sglang && !vllm && !uses("sglang")
 }
 
-func (f Facts) checkRecipe(group []Signer) Criterion {
+func (f Facts) checkRecipe(signers []Signer) Criterion {
 	const id = "recipe"
 	kind := "single-node vLLM or SGLang"
 	if f.Settings.SignOff.MultiNodeRecipes {
@@ -118,7 +118,7 @@ func (f Facts) checkRecipe(group []Signer) Criterion {
 	}
 	var pages, evidence []Evidence
 	states, awaited, mayBeAwaited := map[PullState]bool{}, false, false
-	for _, s := range group {
+	for _, s := range signers {
 		pages = append(pages, slices.DeleteFunc(s.recipePages(f.Settings), func(page Evidence) bool { return f.otherEngine(page.URL) })...)
 		for _, one := range slices.DeleteFunc(s.RecipePulls(f.Settings, f.Pull.RepoURL), func(one RecipePull) bool { return f.otherEngine(one.Repo) }) {
 			state := f.RecipePulls[one]

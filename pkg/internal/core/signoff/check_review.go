@@ -12,7 +12,7 @@ import (
 var needsReason = map[string]*subject{"image-origin": imageSubject, "engine-patch": patchSubject, "model-retired": retiredSubject}
 
 // checkReview takes reasons from the detail sections of all who sign together.
-func (f Facts) checkReview(group []Signer) Criterion {
+func (f Facts) checkReview(signers []Signer) Criterion {
 	const id = "review"
 	var errs, repairable, unexplained, settled []Evidence
 	for _, finding := range slices.Concat(f.Report.Findings, f.Report.Ignored) {
@@ -26,7 +26,7 @@ func (f Facts) checkReview(group []Signer) Criterion {
 		case f.Sweeps.Waivers.Blocks(finding):
 			errs = append(errs, note("%s: %s", name, finding.Message))
 		case needed:
-			if reason, given := f.explains(about, group); given {
+			if reason, given := f.explains(about, signers); given {
 				settled = append(settled, Evidence{Text: name + " is explained. " + reason.Text, URL: reason.URL})
 			} else {
 				unexplained = append(unexplained, note("%s: %s", name, finding.Message))

@@ -10,6 +10,8 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // distrustReason says why a run's measurements cannot back a sign-off, or is "".
@@ -36,13 +38,10 @@ func aboutRun(s sweep.Sweep, format string, args ...any) Evidence {
 	return Evidence{Text: fmt.Sprintf("%s of %.7s", name, s.Head) + fmt.Sprintf(format, args...), URL: s.RunURL}
 }
 
-func (f Facts) checkSweep(group []Signer) Criterion {
+func (f Facts) checkSweep(signers []Signer) Criterion {
 	const id = "sweep"
 	if unselected := sweep.Unselected(slices.Concat(f.Report.Findings, f.Report.Ignored), f.Sweeps.Waivers); len(unselected) > 0 {
-		var evidence []Evidence
-		for _, finding := range unselected {
-			evidence = append(evidence, note("%s", finding.Message))
-		}
+		evidence := group.Map(unselected, func(finding review.Finding) Evidence { return Evidence{Text: finding.Message} })
 		return criterion(id, Fails, evidence, "Points change that no changelog entry selects, so no sweep measures them. "+
 			"Add an entry, or have a maintainer comment `/sweep waive changelog-missing REASON`.")
 	}
@@ -52,7 +51,7 @@ func (f Facts) checkSweep(group []Signer) Criterion {
 	status := f.Sweep
 	isDistrusted := func(s sweep.Sweep) bool { return f.distrustReason(s) != "" }
 	if status.Coverage.Complete() && !slices.ContainsFunc(status.Evidence, isDistrusted) {
-		complete := f.completeSweep(group)
+		complete := f.completeSweep(signers)
 		if complete.Status == Holds {
 			complete.Text = strings.TrimSpace(complete.Text + " " + f.SharedChangesLine)
 		}
@@ -108,8 +107,8 @@ func (f Facts) resultsEvidence() []Evidence {
 	return []Evidence{{Text: "Results: " + f.ResultsLine, mayChange: true}}
 }
 
-// completeSweep is the line for a head whose points have all been measured.
-func (f Facts) completeSweep(group []Signer) Criterion {
+// completeSweep is the criterion for a head whose points have all been measured.
+func (f Facts) completeSweep(signers []Signer) Criterion {
 	var facts []Evidence
 	evals := 0
 	for _, s := range f.Sweep.Evidence {
@@ -125,36 +124,20 @@ func (f Facts) completeSweep(group []Signer) Criterion {
 		}
 	}
 	facts = append(facts, f.resultsEvidence()...)
-	if planned := f.Report.Plan; len(planned.Points)+len(planned.Evals) == 0 {
-		return sweptWorkloads(planned.Workloads, facts)
+	const id, passed = "sweep", "A full sweep passed, and covers the head."
+	switch planned := f.Report.Plan; {
+	case len(planned.Points)+len(planned.Evals) == 0: // only workloads, whose evals run inside their jobs
+		evaluated := group.Filter(planned.Workloads, func(w matrix.Workload) bool { return len(w.Tasks)+len(w.Categories) > 0 })
+		return criterion(id, Holds, facts, "A sweep passed, and covers the head. Workloads with evals: %d of %d.", len(evaluated), len(planned.Workloads))
+	case evals > 0:
+		return criterion(id, Holds, facts, passed+" Eval jobs: %d of %[1]d passed.", evals)
+	case len(planned.Evals) == 0 || f.Report.Changelog.AppendOnly:
+		return criterion(id, Holds, facts, passed+" No eval job ran, as the entries ask for none.")
 	}
-	if evals == 0 {
-		return f.withoutEvals(group, facts)
+	if reason, given := f.explains(evalsSubject, signers); given {
+		return criterion(id, Holds, append(facts, reason), passed+" No eval job ran, and the sign-off says why.")
 	}
-	return criterion("sweep", Holds, facts, "A full sweep passed, and covers the head. Eval jobs: %d of %[1]d passed.", evals)
-}
-
-// sweptWorkloads judges a green sweep of workloads, whose evals run inside their jobs.
-func sweptWorkloads(workloads []matrix.Workload, evidence []Evidence) Criterion {
-	evaluated := 0
-	for _, workload := range workloads {
-		if len(workload.Tasks)+len(workload.Categories) > 0 {
-			evaluated++
-		}
-	}
-	return criterion("sweep", Holds, evidence, "A sweep passed, and covers the head. Workloads with evals: %d of %d.", evaluated, len(workloads))
-}
-
-// withoutEvals judges a green sweep in which no eval job ran.
-func (f Facts) withoutEvals(group []Signer, evidence []Evidence) Criterion {
-	const id = "sweep"
-	if len(f.Report.Plan.Evals) == 0 || f.Report.Changelog.AppendOnly {
-		return criterion(id, Holds, evidence, "A full sweep passed, and covers the head. No eval job ran, as the entries ask for none.")
-	}
-	if reason, given := f.explains(evalsSubject, group); given {
-		return criterion(id, Holds, append(evidence, reason), "A full sweep passed, and covers the head. No eval job ran, and the sign-off says why.")
-	}
-	return criterion(id, Fails, evidence, "A full sweep passed, but no eval job ran, though the entries allow evals. "+
+	return criterion(id, Fails, facts, "A full sweep passed, but no eval job ran, though the entries allow evals. "+
 		"Say in the detail section why no evals are needed, or sweep with `all-evals`.")
 }
 

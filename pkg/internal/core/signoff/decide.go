@@ -87,11 +87,11 @@ func Decide(f Facts) Result {
 }
 
 func (f Facts) judge(s Signer, partners []Signer) SignOff {
-	group := append([]Signer{s}, partners...)
+	all := append([]Signer{s}, partners...)
 	signOff := SignOff{
 		ID: s.Key(), Signer: s.Author, URL: s.URL, At: s.At, Commit: s.Covers, Changes: append([]string{}, s.Changes...),
 		Attested: f.attested(s), Details: s.details, ineligible: f.ineligibleReason(s) != "",
-		Criteria: []Criterion{f.checkOwners(s, partners), f.checkChecklist(s), f.checkSweep(group), f.checkReview(group), f.checkRecipe(group), f.checkReuse()},
+		Criteria: []Criterion{f.checkOwners(s, partners), f.checkChecklist(s), f.checkSweep(all), f.checkReview(all), f.checkRecipe(all), f.checkReuse()},
 	}
 	has := func(status Status) bool {
 		return slices.ContainsFunc(signOff.Criteria, func(c Criterion) bool { return c.Status == status })

@@ -211,6 +211,3 @@ func (f Facts) needsSignOff() bool {
 		return hasOutsider(match(f.Owners.rules, path)) || hasOutsider(match(f.Owners.valid, path)) || slices.ContainsFunc(f.Owners.faultsOver(path), isMalformed)
 	})
 }
-
-// NotNeeded reports whether the change passes without a sign-off.
-func (r Result) NotNeeded() bool { return r.Verdict == Passed && len(r.SignOffs) == 0 }

@@ -1,12 +1,13 @@
 package signoff
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/hmarr/codeowners"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // OwnersFault is a line of CODEOWNERS that GitHub does not take as it is written.
@@ -18,19 +19,16 @@ type OwnersFault struct {
 
 // WithFaults adds the faults that GitHub finds, for a repository of this account.
 func (o Owners) WithFaults(account string, faults []OwnersFault) Owners {
-	o.account, o.Faults = account, slices.Concat(o.Faults, faults)
 	// If a line has both kinds of fault, it counts as malformed.
-	rank := map[bool]int{true: 1}
-	slices.SortFunc(o.Faults, func(a, b OwnersFault) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(rank[a.UnknownOwner], rank[b.UnknownOwner]))
-	})
-	o.Faults = slices.CompactFunc(o.Faults, func(a, b OwnersFault) bool { return a.Line == b.Line })
+	malformedFirst := group.MoveToFront(slices.Concat(o.Faults, faults), isMalformed)
+	o.account, o.Faults = account, group.Unique(malformedFirst, func(fault OwnersFault) int { return fault.Line })
+	slices.SortFunc(o.Faults, func(a, b OwnersFault) int { return a.Line - b.Line })
 	o.index()
 	return o
 }
 
-// Describe explains a fault and how to fix it.
-func (o Owners) Describe(fault OwnersFault) string {
+// describe explains a fault and how to fix it.
+func (o Owners) describe(fault OwnersFault) string {
 	if !fault.UnknownOwner {
 		return fmt.Sprintf("Line %d of CODEOWNERS is not valid, and is skipped. Write a pattern, then its owners, with spaces and no commas between them.",
 			fault.Line)
@@ -52,11 +50,7 @@ func (o Owners) Remarks() []string {
 			foreign = append(foreign, OwnersFault{Line: rule.LineNumber, UnknownOwner: true})
 		}
 	}
-	var remarks []string
-	for _, fault := range o.WithFaults(o.account, foreign).Faults {
-		remarks = append(remarks, o.Describe(fault))
-	}
-	return remarks
+	return group.Map(o.WithFaults(o.account, foreign).Faults, o.describe)
 }
 
 func (o Owners) isForeign(owner codeowners.Owner) bool {

@@ -94,6 +94,9 @@ type Evidence struct {
 // Hint is addressed to the author of a comment.
 type Hint struct{ ID, Author, URL string }
 
+// NotNeeded reports whether the change passes without a sign-off.
+func (r Result) NotNeeded() bool { return r.Verdict == Passed && len(r.SignOffs) == 0 }
+
 // Unsettled reports whether the verdict may change through something that sends
 // no event: a merge in another repository, or a team becoming readable.
 func (r Result) Unsettled() bool {

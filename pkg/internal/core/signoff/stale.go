@@ -88,7 +88,7 @@ func edit(ctx context.Context, v approval.Version, path string) (lines []string,
 	add := func(prefix string, changed []string) {
 		lines = append(lines, group.Map(changed, func(line string) string { return prefix + line })...)
 	}
-	add("mode ", []string{v.Base.Entry(path).Mode + " " + v.Head.Entry(path).Mode})
+	lines = append(lines, "mode "+v.Base.Entry(path).Mode+" "+v.Head.Entry(path).Mode)
 	if isRead(v, path) {
 		add("-", group.Introduced(linesOf(texts[1]), linesOf(texts[0]), group.Self))
 		add("+", group.Introduced(linesOf(texts[0]), linesOf(texts[1]), group.Self))
@@ -116,11 +116,8 @@ func matrixFacts(r *review.Report) []fact {
 	of := func(kind string, points []matrix.Point) []fact {
 		return group.Map(points, func(point matrix.Point) fact { return fact{point.Row.Config, kind + point.ID().String()} })
 	}
-	facts := slices.Concat(of("new", r.Diff.New()), of("gone", r.Diff.Removed), of("touched", r.Diff.Touched))
-	for _, change := range r.Diff.Changed {
-		facts = append(facts, of("gone", []matrix.Point{change.Base})...)
-	}
-	return facts
+	replaced := group.Map(r.Diff.Changed, func(change matrix.Change) matrix.Point { return change.Base })
+	return slices.Concat(of("new", r.Diff.New()), of("gone", r.Diff.Removed), of("gone", replaced), of("touched", r.Diff.Touched))
 }
 
 // removedWorkloads returns the workloads that the change deletes. They do not run, so the sweep's key leaves them out.
@@ -158,13 +155,3 @@ func differing(a, b []fact) []string {
 }
 
 func some(names []string) string { return wording.Some(quoteEach(names), 5) }
-
-// VoidAll returns the state in which no text so far counts as a sign-off, as after a retargeting.
-func (s State) VoidAll() State {
-	s.Texts, s.Guessed = maps.Clone(s.Texts), false
-	for key, text := range s.Texts {
-		text.Retargeted = true
-		s.Texts[key] = text
-	}
-	return s
-}

@@ -103,6 +103,16 @@ func (s State) retarget(comments []pull.Comment, at time.Time, later []pull.Even
 	}
 }
 
+// VoidAll returns the state in which no text so far counts as a sign-off, as after a retargeting.
+func (s State) VoidAll() State {
+	s.Texts, s.Guessed = maps.Clone(s.Texts), false
+	for key, text := range s.Texts {
+		text.Retargeted = true
+		s.Texts[key] = text
+	}
+	return s
+}
+
 func (s State) see(comment pull.Comment, update Update) {
 	text, digest := s.Texts[comment.Key()], pull.Digest(comment.Body)
 	if len(text.Own) == 0 && text.Assumed == "" && !comment.Edited {
