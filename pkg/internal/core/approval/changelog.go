@@ -10,7 +10,6 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
-	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
 // holdsEntries reports whether a file is the changelog, or an entry file that the version adds.
@@ -35,10 +34,7 @@ func onlyRepaired(ctx context.Context, approved, now Version, files []string, li
 }
 
 func (v Version) entriesWithoutLinks() []string {
-	return group.Map(v.Report.Changelog.Entries, func(entry changelog.Entry) string {
-		fields := group.Filter(entry.Source.Fields(), func(field yamlx.Pair) bool { return field.Key != "pr-link" })
-		return (&yamlx.Node{Kind: yamlx.Map, Pairs: fields}).Canonical()
-	})
+	return group.Map(v.Report.Changelog.Entries, func(entry changelog.Entry) string { return entry.Source.Without("pr-link").Canonical() })
 }
 
 // changedLines returns the lines that the version adds ("+…") to some files and removes ("-…") from them.

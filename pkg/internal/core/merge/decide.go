@@ -38,7 +38,10 @@ func Decide(s State, f Facts) Decision {
 		s.checkRequest(f)
 		s.pauseFailingMerge(f.Now)
 	}
-	s.checkSync(f)
+	mayStillSync := f.Settings.Sync && f.Access[s.Sync.Actor] >= pull.WriteAccess
+	if s.Sync.byCommand() && !mayStillSync {
+		s.Sync = Sync{}
+	}
 	d := Decision{State: s}
 	if s.Request.Exists() {
 		d.judgeRequest(f)
@@ -75,25 +78,18 @@ func (s *State) checkRequest(f Facts) {
 	}
 }
 
-// checkSync drops a sync whose actor is no longer allowed to ask for one.
-func (s *State) checkSync(f Facts) {
-	allowed := f.Settings.Sync && f.Access[s.Sync.Actor] >= pull.WriteAccess
-	if s.Sync.byCommand() && !allowed {
-		s.Sync = Sync{}
-	}
-}
-
 // decideSync is for a sync that a person asked for.
 func (d *Decision) decideSync(f Facts) {
-	s, obstacle := &d.State, f.syncObstacle()
+	s, whyNot := &d.State, f.syncObstacle()
+	if !f.Target.Moved && !f.Target.LinkMissing && f.Target.ChangelogProblem == "" {
+		whyNot = Wait{Reason: UpToDate}
+	}
 	s.Sync.Wait = Wait{}
 	switch {
-	case !f.Target.Moved && !f.Target.LinkMissing && f.Target.ChangelogProblem == "":
-		s.notify(s.Sync.Actor, Wait{Reason: UpToDate})
-		*d = Decide(s.withoutSync(), f)
-	case obstacle.Reason != "":
-		s.notify(s.Sync.Actor, obstacle)
-		*d = Decide(s.withoutSync(), f)
+	case whyNot.Reason != "":
+		s.notify(s.Sync.Actor, whyNot)
+		s.Sync = Sync{}
+		*d = Decide(*s, f)
 	case f.FollowedRunIsLive:
 		s.Sync.Wait = Wait{Reason: FollowedRun}
 	case f.PushRestartsSweep && f.ReuseCommand != "":
@@ -101,11 +97,6 @@ func (d *Decision) decideSync(f Facts) {
 	default:
 		d.Actions = []Action{MakeSync, PushSync}
 	}
-}
-
-func (s State) withoutSync() State {
-	s.Sync = Sync{}
-	return s
 }
 
 // judgeRequest works out what the request waits for, and whether it is in the queue.

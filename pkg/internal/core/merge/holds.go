@@ -12,13 +12,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
 
-// The reasons to wait that come from what the target branch would hold after the merge.
-const (
-	WouldBreak      Reason = "would-break"       // Names has the rule and the file, and Detail the finding's message
-	WrongLink       Reason = "wrong-link"        // Names has the file, and Detail the finding's message
-	RebaseLosesLink Reason = "rebase-loses-link" // Detail is the merge commit that filled in the link
-)
-
 // maxHolds keeps the summary and the stored request short.
 const maxHolds = 5
 

@@ -147,6 +147,9 @@ const (
 	SyncRefused     Reason = "sync-refused"
 	MergeRefused    Reason = "merge-refused"
 	MergeFails      Reason = "merge-fails"
+	WouldBreak      Reason = "would-break"       // Names has the rule and the file, and Detail the finding's message
+	WrongLink       Reason = "wrong-link"        // Names has the file, and Detail the finding's message
+	RebaseLosesLink Reason = "rebase-loses-link" // Detail is the merge commit that filled in the link
 )
 
 // The reasons that are only notices.
