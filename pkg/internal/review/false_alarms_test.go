@@ -67,3 +67,12 @@ func TestARenameBringsNoOldMistakeBack(t *testing.T) {
 		{"a copy", base, files{"workloads/a.yaml": workload("one", "two")}, wanting("workload-mistake 7", "does nothing")},
 	})
 }
+
+func TestAnOldEntryWhoseLinkLeavesItsDescriptionIsNotNew(t *testing.T) {
+	const link = "https://github.example/example/benchmarks/pull/3"
+	base := files{log: "- config-keys: [" + single + "]\n  description: |\n    Rerun on vllm/vllm-openai:v0.19.0\n    PR: " + link + "\n"}
+	head := files{log: "- config-keys: [" + single + "]\n  description: [Rerun on vllm/vllm-openai:v0.19.0]\n  pr-link: " + link + "\n"}
+	checkRules(t, []string{"changelog-rewritten", "changelog-link", "changelog-image"}, []scenario{
+		{"only the edit is reported", base, head, []string{"error changelog-rewritten 2: is edited"}},
+	})
+}

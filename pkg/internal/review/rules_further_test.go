@@ -28,6 +28,11 @@ func TestNamesAndImages(t *testing.T) {
 		{"a digest pins", nil, image("docker.io#vllm/vllm-openai:latest@sha256:12ab"), nil},
 		{"an old image", image("other/vllm:rocm-latest"), files{master: edit("vllm/vllm-openai:v0.20.0", "other/vllm:rocm-latest", "[4, 8]", "[2, 4, 8]")}, nil},
 		{"from one tag to another", nil, described("From vllm/vllm-openai:v0.19.0 to v0.20.0."), nil},
+		{"to a shortened tag", nil, described("From vllm/vllm-openai:v0.19.0 to 0.20"), nil},
+		{"to an image that is not named", nil, described("Move from vllm/vllm-openai:v0.19.0 to the release"), nil},
+		{"to a wrong tag", nil, described("From 'vllm-openai:v0.19.0' to 'v0.21.0'"), wanting("changelog-image 16", "cites `vllm-openai:v0.21.0`")},
+		{"from the tag that is still pinned", nil, described("From vllm/vllm-openai:v0.20.0 to vllm/vllm-openai:v0.21.0"),
+			wanting("changelog-image 16", "cites `vllm/vllm-openai:v0.21.0`")},
 		{"another image's tag", nil, described("Like example/other:v1, see vllm/config.py:120"), nil},
 	})
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -65,8 +67,12 @@ func keysAndLink(e Entry) string { return e.Source.Get("config-keys").Canonical(
 
 func description(e Entry) string { return e.Source.Get("description").Canonical() }
 
+var linkAtEnd = lazy.Regexp(`https://\S+$`)
+
+// pullNumber also knows the oldest form of entry, which has no `pr-link`, and ends its description with the link.
 func pullNumber(e Entry) string {
-	if number, ok := LinkNumber(e.Link()); ok {
+	link := cmp.Or(e.Link(), linkAtEnd().FindString(strings.TrimSpace(e.Source.Get("description").Str())))
+	if number, ok := LinkNumber(link); ok {
 		return strconv.Itoa(number)
 	}
 	return ""

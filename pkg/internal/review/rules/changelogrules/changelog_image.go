@@ -24,23 +24,28 @@ func ChangelogImage(p *rules.Pass) {
 	}
 }
 
-var citation = lazy.Regexp(`\w[\w./#-]*:\w([\w.-]*\w)?`)
+var (
+	citation = lazy.Regexp(`\w[\w./#-]*:\w([\w.-]*\w)?`)
+	// upgrade matches the part of "from IMAGE:OLD to NEW" that names the old image. If NEW is only a version, "$1$2" makes it IMAGE:NEW.
+	upgrade = lazy.Regexp(`(?i)\bfrom (?:(\S+:)\S+ to \W?(v?\d)|\S+:\S+ to )`)
+)
 
 // checkCitations takes the pinned versions of one image.
 func checkCitations(p *rules.Pass, entry changelog.Entry, pinned []hardware.Image) {
 	line, cited := 0, hardware.Image{}
-	for _, text := range entry.Description() {
-		if slices.ContainsFunc(pinned, func(pin hardware.Image) bool { return strings.Contains(text.Text, pin.Tag) }) {
+	for _, item := range entry.Description() {
+		text := upgrade().ReplaceAllString(item.Text, "$1$2")
+		if slices.ContainsFunc(pinned, func(pin hardware.Image) bool { return strings.Contains(text, pin.Tag) }) {
 			return
 		}
-		for _, image := range group.Map(citation().FindAllString(text.Text, -1), hardware.ParseImage) {
+		for _, image := range group.Map(citation().FindAllString(text, -1), hardware.ParseImage) {
 			if !strings.HasSuffix("/"+pinned[0].Name, "/"+image.Name) {
 				continue
 			}
-			if slices.ContainsFunc(pinned, func(pin hardware.Image) bool { return strings.HasPrefix(pin.Tag, image.Tag) }) {
+			if slices.ContainsFunc(pinned, func(pin hardware.Image) bool { return strings.Contains(pin.Tag, image.Tag) }) {
 				return
 			}
-			line, cited = text.Line, image
+			line, cited = item.Line, image
 		}
 	}
 	if line > 0 {
