@@ -30,7 +30,7 @@ func (r *Row) Recipes() []Recipe {
 			recipes = append(recipes, recipe)
 		}
 	}
-	folder := path.Join(recipeFolder(r.MultiNode()), r.Settings.Get("srt-recipe-dir").Str())
+	folder := path.Join(recipeFolder(r.MultiNode()), r.Setting("srt-recipe-dir"))
 	if reference := r.Settings.Get("srt-recipe"); reference.Str() != "" {
 		add(folder, reference.Str(), reference.Line, true, false)
 	}
@@ -65,7 +65,7 @@ func (r *Row) GPU() string {
 
 // ScriptStem returns what the names of the row's launch scripts start with.
 func (r *Row) ScriptStem() string {
-	return r.Settings.Get("model-prefix").Str() + "_" + r.Settings.Get("precision").Str() + "_" + r.GPU()
+	return r.Setting("model-prefix") + "_" + r.Setting("precision") + "_" + r.GPU()
 }
 
 // Files finds the recipes and launch scripts behind rows, in one commit.
@@ -148,7 +148,7 @@ func (f *Files) withStem(row *Row) []string {
 // scriptNames lists the names that the launcher tries, in order.
 func (r *Row) scriptNames() []string {
 	stem := r.ScriptStem()
-	own := stem + "_" + r.Settings.Get("framework").Str()
+	own := stem + "_" + r.Setting("framework")
 	names := []string{own + ".sh", stem + ".sh"}
 	if r.Settings.Get("spec-decoding") != nil {
 		return append([]string{own + "_mtp.sh", stem + "_mtp.sh"}, names...)
@@ -161,6 +161,6 @@ var frameworks = []string{"vllm", "sglang", "trt", "atom", "tilert"}
 func (r *Row) isForOtherFramework(script string) bool {
 	suffix := strings.TrimPrefix(path.Base(script), r.ScriptStem())
 	return slices.ContainsFunc(frameworks, func(name string) bool {
-		return strings.Contains(suffix, name) && !strings.Contains(r.Settings.Get("framework").Str(), name)
+		return strings.Contains(suffix, name) && !strings.Contains(r.Setting("framework"), name)
 	})
 }

@@ -1,6 +1,10 @@
 package matrix
 
-import "github.com/sweepgate/sweepgate/pkg/yamlx"
+import (
+	"cmp"
+
+	"github.com/sweepgate/sweepgate/pkg/yamlx"
+)
 
 const (
 	maxPoints = 100_000
@@ -19,8 +23,8 @@ func CheckTogether(masters ...*Master) error {
 	return sum.check(1)
 }
 
-// Size returns about how many bytes the master's points would take if written out.
-func (m *Master) Size() int { return m.used.settingsBytes }
+// Size returns about how many bytes the master's points would take if written out. It is 0 for nil.
+func (m *Master) Size() int { return cmp.Or(m, &Master{}).used.settingsBytes }
 
 // budget counts what has been expanded. A row that gives no point counts as one.
 type budget struct{ points, settingsBytes int }

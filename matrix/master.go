@@ -27,15 +27,10 @@ type Config struct {
 	Scenarios []string
 	Rows      []*Row
 	// Problems are known fields that are missing or impossible. A row without a valid concurrency is left out of Rows.
-	Problems []Problem
+	// A message names no line, so that it stays the same when the config moves.
+	Problems []yamlx.Error
 
 	used budget
-}
-
-// Problem is a fault in a config.
-type Problem struct {
-	Line    int
-	Message string // names no line, so that it stays the same when the config moves
 }
 
 // Reader expands masters. If one yamlx.Parser parsed several versions of a master, their
@@ -86,7 +81,7 @@ func (r *Reader) config(path string, pair yamlx.Pair) *Config {
 		yamlx.Pair
 	}
 	read, _ := r.configs.LoadOrStore(place{path, pair}, sync.OnceValue(func() *Config {
-		reader := configReader{Config: &Config{Key: pair.Key, Path: path, Line: pair.Line, Source: pair.Value}, reported: map[Problem]bool{}}
+		reader := configReader{Config: &Config{Key: pair.Key, Path: path, Line: pair.Line, Source: pair.Value}, reported: map[yamlx.Error]bool{}}
 		reader.read()
 		reader.used.points = max(reader.used.points, 1) // a config without rows takes work too
 		return reader.Config
@@ -96,7 +91,7 @@ func (r *Reader) config(path string, pair yamlx.Pair) *Config {
 
 type configReader struct {
 	*Config
-	reported map[Problem]bool
+	reported map[yamlx.Error]bool
 }
 
 // isTemplate reports whether the key only holds values for aliases to reuse.

@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -34,16 +35,13 @@ func (p Plan) Empty() bool { return len(p.Points)+len(p.Evals)+len(p.Workloads) 
 
 // Trim keeps the lowest concurrency of each set of equal settings.
 func (p Plan) Trim() Plan {
-	lowest := map[ID]int{}
+	lowest := map[[sha256.Size]byte]int{}
 	for _, point := range p.Points {
-		key := ID{row: point.Row.digest}
-		if conc, seen := lowest[key]; !seen || point.Conc < conc {
-			lowest[key] = point.Conc
+		if conc, seen := lowest[point.Row.digest]; !seen || point.Conc < conc {
+			lowest[point.Row.digest] = point.Conc
 		}
 	}
-	p.Points = slices.DeleteFunc(slices.Clone(p.Points), func(point Point) bool {
-		return point.Conc != lowest[ID{row: point.Row.digest}]
-	})
+	p.Points = slices.DeleteFunc(slices.Clone(p.Points), func(point Point) bool { return point.Conc != lowest[point.Row.digest] })
 	return p
 }
 

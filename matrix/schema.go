@@ -1,7 +1,6 @@
 package matrix
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ var (
 
 // problem records a problem once, even if many rows inherit it.
 func (c *configReader) problem(line int, format string, args ...any) {
-	problem := Problem{line, fmt.Sprintf(format, args...)}
+	problem := *yamlx.Errorf(line, format, args...)
 	if !c.reported[problem] {
 		c.reported[problem] = true
 		c.Problems = append(c.Problems, problem)

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/format/changelog"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
@@ -32,7 +31,7 @@ func (r *Report) inputsAt(key string) Inputs {
 func (r *Report) SharedChanges(before, after *repo.Commit) []string {
 	const submodule = "160000"
 	root := r.Settings.Paths.Locate(after).Root
-	rows := matrix.RowsOf(group.FlatMap(r.Changelog.Entries, func(entry changelog.Entry) []matrix.Point { return entry.Points(r.HeadMatrix) }))
+	rows := matrix.RowsOf(r.selected(r.HeadMatrix))
 	return group.Filter(repo.Changed(before, after), func(file string) bool {
 		mayRun := func(row *matrix.Row) bool { return r.mayRun == nil || r.mayRun(file, row) }
 		return before.Entry(file).Mode == submodule || after.Entry(file).Mode == submodule ||

@@ -31,7 +31,7 @@ func commitWithModes(sha string, all files) *repo.Commit {
 		id := fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
 		entries[path], blobs[id] = repo.Entry{ID: id, Mode: mode}, content
 	}
-	return repo.NewCommit(sha, entries, blobs)
+	return repo.NewCommit(sha, entries, blobs.ReadBlob)
 }
 
 // inputsOf returns the inputs of each planned point, by its model and concurrency, and of each workload, by its path.

@@ -94,6 +94,11 @@ func (r *Report) Checked(ruleID string) bool {
 	return !r.stopped && r.Settings.Rules[ruleID] != config.Off && (!r.Partial || needsNoParse)
 }
 
+// selected returns the points of a matrix that the new entries select, whatever their options.
+func (r *Report) selected(m *matrix.Matrix) []matrix.Point {
+	return group.FlatMap(r.Changelog.Entries, func(entry changelog.Entry) []matrix.Point { return entry.Points(m) })
+}
+
 // TipChangesPlan reports whether the target branch has changed, since the merge base, a config that the entries select or a file
 // that the plan runs. If so, a sweep of the head did not measure what a merge would produce. in must be the report's own input.
 func (r *Report) TipChangesPlan(ctx context.Context, in Input) (bool, error) {
@@ -103,18 +108,15 @@ func (r *Report) TipChangesPlan(ctx context.Context, in Input) (bool, error) {
 	head, tip := change.OpenTree(ctx, in.Cache, in.Head).Side(in.Settings.Paths), change.OpenTree(ctx, in.Cache, in.Tip).Side(in.Settings.Paths)
 	defer head.Close()
 	defer tip.Close()
-	selected := func(m *matrix.Matrix) []matrix.Point {
-		return group.FlatMap(r.Changelog.Entries, func(entry changelog.Entry) []matrix.Point { return entry.Points(m) })
-	}
 	files := group.FlatMap(r.Plan.Workloads, func(w matrix.Workload) []string { return []string{w.Path, workload.ProfilesPath} })
-	for _, row := range matrix.RowsOf(selected(r.HeadMatrix)) {
+	for _, row := range matrix.RowsOf(r.selected(r.HeadMatrix)) {
 		// The tip may have added a script or a shared block that the row would run after the merge.
 		files = append(files, slices.Concat(head.FilesRun(row), tip.RecipeFiles(row), tip.Files.Of(row))...)
 	}
 	changed := slices.ContainsFunc(files, func(file string) bool { return in.Base.BlobID(file) != in.Tip.BlobID(file) })
 	if !changed && len(r.Changelog.Entries) > 0 {
 		// Nearly every pull request edits a master, so compare the selected points and not the files.
-		before, after := selected(r.BaseMatrix), selected(matrix.New(tip.ReadMasters()...))
+		before, after := r.selected(r.BaseMatrix), r.selected(matrix.New(tip.ReadMasters()...))
 		changed = !maps.Equal(group.Set(before, matrix.Point.ID), group.Set(after, matrix.Point.ID))
 	}
 	return changed, cmp.Or(head.Err(), tip.Err())

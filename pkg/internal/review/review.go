@@ -10,7 +10,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sourcegraph/conc"
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -83,8 +82,8 @@ func run(ctx context.Context, in Input) (*Report, error) {
 	if report.SendsPlan = c.SendsPlan(); report.SendsPlan {
 		report.Plan.EvalJobs = matrix.Plan{Points: report.EvalPoints(false)}.Jobs()
 	}
-	var counting conc.WaitGroup
-	counting.Go(func() { report.BasePoints = c.Base.Matrix.CountPoints() })
+	report.BasePoints = len(c.Base.Matrix.Points())
+	report.HeadPoints = report.BasePoints + len(c.Diff.Added) - len(c.Diff.Removed)
 	for _, rows := range group.By(matrix.RowsOf(c.Diff.Touched), (*matrix.Row).ConfigKey) {
 		report.ChangedFiles[rows[0].Config] = group.Unique(group.Map(group.FlatMap(rows, c.EditedFiles), path.Base), group.Self)
 	}
@@ -93,8 +92,6 @@ func run(ctx context.Context, in Input) (*Report, error) {
 	if !in.SkipInputs {
 		report.inputs, report.mayRun = c.PlanInputs(), c.Head.LauncherTest()
 	}
-	counting.Wait()
-	report.HeadPoints = report.BasePoints + len(c.Diff.Added) - len(c.Diff.Removed)
 	return report, c.Head.Err()
 }
 

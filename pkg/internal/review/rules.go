@@ -28,7 +28,7 @@ var Rules = []rules.Rule{
 	{ID: "settings-invalid", Level: config.Error, Run: filerules.SettingsInvalid},
 	{ID: "config-schema", Level: config.Error, Run: matrixrules.ConfigSchema},
 	{ID: "changelog-rewritten", Level: config.Error, Run: changelogrules.ChangelogRewritten},
-	{ID: "changelog-position", Level: config.Error, Run: changelogrules.ChangelogPosition, SyncRepairs: true},
+	{ID: "changelog-position", Level: config.Error, Run: changelogrules.ChangelogPosition},
 	{ID: "changelog-reformatted", Level: config.Error, Run: changelogrules.ChangelogReformatted},
 	{ID: "changelog-entry", Level: config.Error, Run: changelogrules.ChangelogEntry},
 	{ID: "changelog-key", Level: config.Error, Run: changelogrules.ChangelogKey},

@@ -89,7 +89,7 @@ func (r *Repo) Commit(ctx context.Context, sha string) (*repo.Commit, error) {
 			return nil, 0, err
 		}
 		const bytesPerFile = 220
-		return repo.NewCommit(sha, files.entries, files), len(files.entries) * bytesPerFile, nil
+		return repo.NewCommit(sha, files.entries, files.ReadBlob), len(files.entries) * bytesPerFile, nil
 	})
 }
 

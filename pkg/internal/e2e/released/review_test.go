@@ -108,5 +108,5 @@ func commitOf(sha string, files map[string]string) *repo.Commit {
 		id := fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(content), content)))
 		entries[path], contents[id] = repo.Entry{ID: id}, content
 	}
-	return repo.NewCommit(sha, entries, contents)
+	return repo.NewCommit(sha, entries, contents.ReadBlob)
 }

@@ -39,15 +39,13 @@ type side struct {
 
 func newSide(base, commit *repo.Commit) side {
 	changed := repo.Changed(base, commit)
-	return side{commit, changed, slices.ContainsFunc(changed, func(name string) bool { return !exists(base, name) })}
+	return side{commit, changed, slices.ContainsFunc(changed, func(name string) bool { return !base.HasEntry(name) })}
 }
 
 func (s side) changes(name string) bool {
 	_, found := slices.BinarySearch(s.changed, name)
 	return found
 }
-
-func exists(commit *repo.Commit, name string) bool { return commit.Entry(name).ID != "" }
 
 type merge struct {
 	base      *repo.Commit
@@ -65,7 +63,7 @@ func Find(ctx context.Context, base, tip, head *repo.Commit) (Files, error) {
 	}
 	m.head = newSide(base, head)
 	shared := slices.DeleteFunc(slices.Clone(m.head.changed), func(name string) bool { return !m.tip.changes(name) })
-	m.mayRename = slices.ContainsFunc(shared, func(name string) bool { return !exists(tip, name) || !exists(head, name) })
+	m.mayRename = slices.ContainsFunc(shared, func(name string) bool { return !tip.HasEntry(name) || !head.HasEntry(name) })
 	shared = LikeliestFirst(slices.DeleteFunc(shared, m.sameOnBothSides))
 
 	sure := make([]bool, len(shared))
@@ -101,12 +99,12 @@ func (m merge) sameOnBothSides(name string) bool {
 		return false
 	}
 	// A file that is gone from both may have moved to different places.
-	return exists(m.tip.Commit, name) || !m.tip.adds && !m.head.adds
+	return m.tip.HasEntry(name) || !m.tip.adds && !m.head.adds
 }
 
 // conflicts reports whether git is sure to stop at a path that the sides changed differently.
 func (m merge) conflicts(ctx context.Context, name string) (bool, error) {
-	inBase, inTip, inHead := exists(m.base, name), exists(m.tip.Commit, name), exists(m.head.Commit, name)
+	inBase, inTip, inHead := m.base.HasEntry(name), m.tip.HasEntry(name), m.head.HasEntry(name)
 	switch {
 	case !inTip && !inHead:
 		return false, nil
@@ -147,11 +145,11 @@ func readVersions(ctx context.Context, name string, commits ...*repo.Commit) (te
 func fileFolderClashes(files, folders side) []string {
 	var names []string
 	for _, name := range folders.changed {
-		if !exists(folders.Commit, name) {
+		if !folders.HasEntry(name) {
 			continue
 		}
 		for folder := path.Dir(name); folder != "." && folder != "/"; folder = path.Dir(folder) {
-			if exists(files.Commit, folder) && files.changes(folder) {
+			if files.HasEntry(folder) && files.changes(folder) {
 				names = append(names, folder)
 			}
 		}

@@ -14,9 +14,7 @@ import (
 var errUnreadable = errors.New("unreadable")
 
 // literal takes a blob's id for its content.
-type literal struct{}
-
-func (literal) ReadBlob(_ context.Context, id string) ([]byte, error) {
+func literal(_ context.Context, id string) ([]byte, error) {
 	switch {
 	case strings.HasPrefix(id, "huge"):
 		return nil, repo.ErrTooLarge
@@ -34,7 +32,7 @@ func (t texts) commit() *repo.Commit {
 	for name, text := range t {
 		entries[name] = repo.Entry{ID: text}
 	}
-	return repo.NewCommit("", entries, literal{})
+	return repo.NewCommit("", entries, literal)
 }
 
 func TestFind(t *testing.T) {

@@ -24,10 +24,8 @@ var ErrUnreadable = errors.New("the file cannot be read")
 // IsBinary reports whether git would treat a file as binary, which it does if the first 8,000 bytes hold a zero.
 func IsBinary(data []byte) bool { return slices.Contains(data[:min(len(data), 8000)], 0) }
 
-// Blobs gives the content behind a blob id. It must be safe for concurrent use.
-type Blobs interface {
-	ReadBlob(ctx context.Context, id string) ([]byte, error)
-}
+// BlobReader gives the content behind a blob id. It must be safe for concurrent use.
+type BlobReader func(ctx context.Context, id string) ([]byte, error)
 
 // Entry is what a tree holds under a path.
 type Entry struct {
@@ -41,16 +39,16 @@ func (e Entry) isFile() bool { return e.Mode == "" || strings.HasPrefix(e.Mode, 
 
 // Commit is the files of one commit. Paths, Has and Read leave out symbolic links and submodules.
 type Commit struct {
-	SHA     string
-	entries map[string]Entry
-	paths   []string
-	blobs   Blobs
+	SHA      string
+	entries  map[string]Entry
+	paths    []string
+	readBlob BlobReader
 }
 
 // NewCommit returns a view of entries, which are keyed by path. The caller must not modify them afterwards.
-func NewCommit(sha string, entries map[string]Entry, blobs Blobs) *Commit {
+func NewCommit(sha string, entries map[string]Entry, readBlob BlobReader) *Commit {
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(entries)), func(path string) bool { return !entries[path].isFile() })
-	return &Commit{SHA: sha, entries: entries, paths: paths, blobs: blobs}
+	return &Commit{SHA: sha, entries: entries, paths: paths, readBlob: readBlob}
 }
 
 // Paths lists the files in order. The caller must not change the list.
@@ -70,12 +68,15 @@ func (c *Commit) BlobID(path string) string {
 // Has reports whether the file exists.
 func (c *Commit) Has(path string) bool { return c.BlobID(path) != "" }
 
+// HasEntry is Has, but is also true for a symbolic link or a submodule.
+func (c *Commit) HasEntry(path string) bool { return c.entries[path].ID != "" }
+
 // Read returns a file's content, which the caller must not change.
 func (c *Commit) Read(ctx context.Context, path string) ([]byte, error) {
 	if !c.Has(path) {
 		return nil, fmt.Errorf("read %s: %w", path, fs.ErrNotExist)
 	}
-	data, err := c.blobs.ReadBlob(ctx, c.BlobID(path))
+	data, err := c.readBlob(ctx, c.BlobID(path))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
@@ -90,7 +91,7 @@ func (c *Commit) AllPaths() []string { return slices.Sorted(maps.Keys(c.entries)
 
 // ReadLink returns a symbolic link's target, as it is written.
 func (c *Commit) ReadLink(ctx context.Context, path string) (string, error) {
-	target, err := c.blobs.ReadBlob(ctx, c.entries[path].ID)
+	target, err := c.readBlob(ctx, c.entries[path].ID)
 	return string(target), err
 }
 

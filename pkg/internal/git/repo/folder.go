@@ -11,11 +11,6 @@ import (
 	"strings"
 )
 
-// blobFunc makes a function into Blobs.
-type blobFunc func(ctx context.Context, id string) ([]byte, error)
-
-func (f blobFunc) ReadBlob(ctx context.Context, id string) ([]byte, error) { return f(ctx, id) }
-
 func readFile(_ context.Context, file string) ([]byte, error) {
 	if info, err := os.Stat(file); err == nil && info.Size() > MaxFileSize {
 		return nil, ErrTooLarge
@@ -41,28 +36,28 @@ func Folder(dir string) (*Commit, error) {
 		}
 		return nil
 	})
-	return NewCommit("", entries, blobFunc(readFile)), err
+	return NewCommit("", entries, readFile), err
 }
 
 // With returns the view with one file's content replaced.
 func (c *Commit) With(path string, content []byte) *Commit {
 	entries := map[string]Entry{path: {ID: fmt.Sprintf("%x", sha256.Sum256(content))}}
-	return c.Taking(NewCommit("", entries, blobFunc(func(context.Context, string) ([]byte, error) { return content, nil })), []string{path})
+	return c.Taking(NewCommit("", entries, func(context.Context, string) ([]byte, error) { return content, nil }), []string{path})
 }
 
 // Taking returns the view with some paths replaced by other's version. A path that other lacks is deleted.
 func (c *Commit) Taking(other *Commit, paths []string) *Commit {
-	entries, sources := maps.Clone(c.entries), map[string]Blobs{}
+	entries, sources := maps.Clone(c.entries), map[string]BlobReader{}
 	for _, path := range paths {
 		delete(entries, path)
 		if entry, exists := other.entries[path]; exists {
-			entries[path], sources[entry.ID] = entry, other.blobs
+			entries[path], sources[entry.ID] = entry, other.readBlob
 		}
 	}
-	return NewCommit(c.SHA, entries, blobFunc(func(ctx context.Context, id string) ([]byte, error) {
-		if source, isTaken := sources[id]; isTaken {
-			return source.ReadBlob(ctx, id)
+	return NewCommit(c.SHA, entries, func(ctx context.Context, id string) ([]byte, error) {
+		if read, isTaken := sources[id]; isTaken {
+			return read(ctx, id)
 		}
-		return c.blobs.ReadBlob(ctx, id)
-	}))
+		return c.readBlob(ctx, id)
+	})
 }

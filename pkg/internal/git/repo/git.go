@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -46,12 +47,25 @@ func (g *Git) run(ctx context.Context, args ...string) (string, error) {
 
 // Exclude keeps `git add` from taking files with these names, in this clone only. It does nothing outside a repository.
 func (g *Git) Exclude(ctx context.Context, names ...string) error {
-	list, _ := g.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "info/exclude")
-	if list == "" {
+	if dir, _ := g.run(ctx, "rev-parse", "--git-dir"); dir == "" {
 		return nil
 	}
-	old, _ := os.ReadFile(list) // a clone need not have the list yet
-	return errors.Join(os.MkdirAll(filepath.Dir(list), 0o755), os.WriteFile(list, fmt.Appendf(old, "\n%s\n", strings.Join(names, "\n")), 0o644))
+	return g.addLines(ctx, "info/exclude", names...)
+}
+
+// addLines appends the lines that a file in git's own folder lacks. The file need not exist.
+func (g *Git) addLines(ctx context.Context, name string, lines ...string) error {
+	file, err := g.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	old := strings.FieldsFunc(string(content), func(c rune) bool { return c == '\n' })
+	text := strings.Join(append(old, group.Introduced(old, lines, group.Self)...), "\n") + "\n"
+	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644))
 }
 
 // output runs a command, and returns git's own message as the error.

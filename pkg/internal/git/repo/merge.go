@@ -3,10 +3,7 @@ package repo
 import (
 	"context"
 	"errors"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -43,17 +40,5 @@ func (g *Git) InstallMergeDriver(ctx context.Context, name, command, pattern str
 	if _, err := g.run(ctx, "config", "merge."+name+".driver", command); err != nil {
 		return err
 	}
-	file, err := g.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "info/attributes")
-	if err != nil {
-		return err
-	}
-	old, err := os.ReadFile(file)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	lines := strings.FieldsFunc(string(old), func(c rune) bool { return c == '\n' })
-	if line := pattern + " merge=" + name; !slices.Contains(lines, line) {
-		lines = append(lines, line)
-	}
-	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(strings.Join(lines, "\n")+"\n"), 0o644))
+	return g.addLines(ctx, "info/attributes", pattern+" merge="+name)
 }

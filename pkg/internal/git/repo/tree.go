@@ -35,7 +35,7 @@ func (g *Git) Commit(ctx context.Context, sha string) (*Commit, error) {
 		}
 		folders, ids = nextFolders, nextIDs
 	}
-	return NewCommit(sha, entries, g), nil
+	return NewCommit(sha, entries, g.ReadBlob), nil
 }
 
 const treeMode = "40000"

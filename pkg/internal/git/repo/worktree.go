@@ -59,7 +59,7 @@ func (g *Git) WorkingTree(ctx context.Context) (*Commit, error) {
 	if err := g.hashInto(ctx, entries, top, unhashed); err != nil {
 		return nil, err
 	}
-	return NewCommit(head.id, entries, g), nil
+	return NewCommit(head.id, entries, g.ReadBlob), nil
 }
 
 // hashInto stores files as blobs in a scratch folder, and puts their ids in entries.
@@ -132,5 +132,5 @@ func (g *Git) Staged(ctx context.Context) (*Commit, error) {
 			entries[path] = Entry{ID: fields[3], Mode: fields[1]}
 		}
 	}
-	return NewCommit(sha, entries, g), nil
+	return NewCommit(sha, entries, g.ReadBlob), nil
 }

@@ -110,7 +110,7 @@ func Load(ctx context.Context, in Input) (*Change, error) {
 
 // readFiles reads, in parallel, the files that every review needs.
 func (c *Change) readFiles() {
-	work := pool.New().WithMaxGoroutines(ParallelReads)
+	work := pool.New().WithMaxGoroutines(parallelReads)
 	for _, s := range []*Side{c.Head, c.Base} {
 		for i, file := range s.Masters {
 			work.Go(func() { s.masters[i] = s.parseMaster(file) })

@@ -79,14 +79,13 @@ func (c *Change) EditedLine(point matrix.Point) int {
 	return point.Line
 }
 
-// RemovedConfigs returns the base's configs whose keys the head lacks.
-func (c *Change) RemovedConfigs() []*matrix.Config {
-	return group.Filter(c.Base.Matrix.Configs, func(cfg *matrix.Config) bool { return c.Head.Matrix.Config(cfg.Key) == nil })
+// RemovedRows returns the rows of the base's configs whose keys the head lacks.
+func (c *Change) RemovedRows() []*matrix.Row {
+	return matrix.RowsOf(group.FlatMap(c.removedConfigs(), (*matrix.Config).Points))
 }
 
-// RemovedRows returns the rows of RemovedConfigs.
-func (c *Change) RemovedRows() []*matrix.Row {
-	return matrix.RowsOf(group.FlatMap(c.RemovedConfigs(), (*matrix.Config).Points))
+func (c *Change) removedConfigs() []*matrix.Config {
+	return group.Filter(c.Base.Matrix.Configs, func(cfg *matrix.Config) bool { return c.Head.Matrix.Config(cfg.Key) == nil })
 }
 
 // BaseConfig returns the base's version of a head config, or nil. It follows a rename that changes no point.
@@ -99,7 +98,7 @@ func (c *Change) BaseConfig(key string) *matrix.Config {
 
 // findRenames pairs new keys with removed configs that have the same points. A second new key with those points is a copy, and not a rename.
 func (c *Change) findRenames() map[string]*matrix.Config {
-	removed, renames := c.RemovedConfigs(), map[string]*matrix.Config{}
+	removed, renames := c.removedConfigs(), map[string]*matrix.Config{}
 	digests := group.Map(removed, pointsDigest)
 	for _, cfg := range c.Head.Matrix.Configs {
 		if len(removed) == 0 || c.Base.Matrix.Config(cfg.Key) != nil {

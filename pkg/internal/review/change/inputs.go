@@ -25,8 +25,7 @@ type Inputs struct {
 // PlanInputs returns the inputs of each point that the new entries select, by its ID, and of each planned workload, by its path.
 // A changed file reaches every point, unless it is a launcher, a config's script, a recipe or a workload.
 func (c *Change) PlanInputs() map[string]Inputs {
-	all, isWorkload := map[string]Inputs{}, map[string]bool{}
-	c.Workloads.keyLines(isWorkload)
+	all, isWorkload := map[string]Inputs{}, c.Workloads.hashedFiles()
 	changed := group.Filter(c.Changed, func(file string) bool {
 		return !c.isPlanSource(file) && !isMarkdown(file) && !isWorkload[file] && !slices.Contains(c.Log.RewrittenFiles, file)
 	})

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -43,13 +45,13 @@ type reader struct {
 	cache   *Cache
 	configs matrix.Reader
 
-	lines       map[string][][]byte // by blob id
-	variants    map[variantsKey][]*recipe.Variant
+	lines       memo.Map[string, [][]byte]      // by blob id
+	scripts     memo.Map[string, *shell.Script] // by blob id
+	variants    memo.Map[variantsKey, []*recipe.Variant]
 	recipeBytes int
 
 	mu                     sync.Mutex // guards the fields below
 	err                    error
-	scripts                map[string]*shell.Script // by blob id
 	counted                map[string]bool
 	readBytes, parsedBytes int
 	holdsHeavy             bool
@@ -59,9 +61,7 @@ type reader struct {
 func (r *reader) fail(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.err == nil {
-		r.err = err
-	}
+	r.err = cmp.Or(r.err, err)
 }
 
 // stop fails the review because it has passed a limit.
@@ -109,8 +109,8 @@ func tooLarge() *yamlx.Error {
 
 // checkFileCount counts a moved file once, as GitHub does.
 func (c *Change) checkFileCount() {
-	deleted := group.Filter(c.Changed, func(file string) bool { return c.Head.Entry(file).ID == "" })
-	added := group.Filter(c.Changed, func(file string) bool { return c.Base.Entry(file).ID == "" })
+	deleted := group.Filter(c.Changed, func(file string) bool { return !c.Head.HasEntry(file) })
+	added := group.Filter(c.Changed, func(file string) bool { return !c.Base.HasEntry(file) })
 	moved := len(added) - len(group.Introduced(group.Map(deleted, c.Base.Entry), group.Map(added, c.Head.Entry), group.Self))
 	if count := len(c.Changed) - moved; count > maxChangedFiles {
 		c.Head.reader.stop(c.Changed[0],

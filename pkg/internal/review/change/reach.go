@@ -10,6 +10,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 )
 
 // reach tells which changed files a row may run. It goes by file names alone, as scripts build
@@ -22,7 +23,7 @@ type reach struct {
 	mayStart            func(file string, row *matrix.Row) bool
 	byName              map[string][]string
 	links, launchers    []string
-	references          map[string]shell.References // by path
+	references          memo.Map[string, shell.References] // by path
 }
 
 func newReach(c *Change, changed []string) *reach {
@@ -31,7 +32,7 @@ func newReach(c *Change, changed []string) *reach {
 		Change: c, changed: changed, mayStart: c.Head.LauncherTest(),
 		links:     group.Filter(all, func(file string) bool { return c.Head.Entry(file).IsLink() }),
 		launchers: group.Filter(all, func(file string) bool { return isLauncher(file) || path.Base(file) == "launch.sh" }),
-		isRowFile: map[string]bool{}, byName: map[string][]string{}, references: map[string]shell.References{},
+		isRowFile: map[string]bool{}, byName: map[string][]string{},
 	}
 	for _, file := range all {
 		r.byName[path.Base(file)] = append(r.byName[path.Base(file)], file)
@@ -63,11 +64,12 @@ func (r *reach) filesNamed(names []string) []string {
 }
 
 // follow returns the given files and all that they lead to. A symbolic link leads to its target, and another file to next(file).
-func (r *reach) follow(files []string, next func(file string) []string) []string {
+func (t Tree) follow(files []string, next func(file string) []string) []string {
 	var found []string
-	for seen := map[string]bool{}; len(files) > 0 && r.Head.reader.spend(files[0], comparisonBytes); files = files[1:] {
+	for seen := map[string]bool{}; len(files) > 0 && t.reader.spend(files[0], comparisonBytes); files = files[1:] {
 		if file := files[0]; !seen[file] {
-			seen[file], found, files = true, append(found, file), append(files, append(r.Head.linkTargets(file), next(file)...)...)
+			seen[file], found = true, append(found, file)
+			files = append(append(files, t.linkTargets(file)...), next(file)...)
 		}
 	}
 	return found
@@ -83,7 +85,7 @@ func (r *reach) ownFiles(row *matrix.Row) []string {
 	}
 	named := group.Filter(shell.FileNames(row.Settings.String()), func(name string) bool { return !resolved[name] && (isYAML(name) || path.Ext(name) == ".sh") })
 	links := group.Filter(r.links, func(link string) bool { return strings.HasPrefix(path.Base(link), row.ScriptStem()) })
-	return r.follow(slices.Concat(recipes, r.Head.Scripts(row), r.Head.Files.MultiNodeScripts(row), links, r.filesNamed(named)), func(script string) []string {
+	return r.Head.follow(slices.Concat(recipes, r.Head.Scripts(row), r.Head.Files.MultiNodeScripts(row), links, r.filesNamed(named)), func(script string) []string {
 		if path.Ext(script) != ".sh" {
 			return nil
 		}
@@ -101,7 +103,7 @@ func (r *reach) changedFilesReaching(row *matrix.Row, own []string) []string {
 		return others
 	}
 	launchers := group.Filter(r.launchers, func(file string) bool { return r.mayStart(file, row) })
-	run := r.follow(slices.Concat(own, launchers), func(file string) []string {
+	run := r.Head.follow(slices.Concat(own, launchers), func(file string) []string {
 		return group.Filter(r.filesNamed(r.referencesOf(file).InCode), func(named string) bool {
 			return slices.Contains([]string{"", ".sh", ".bash", ".env", ".slurm", ".sub", ".py"}, path.Ext(named))
 		})
@@ -126,17 +128,15 @@ func (r *reach) mayReferTo(by, file string) bool {
 }
 
 func (r *reach) referencesOf(file string) shell.References {
-	references, known := r.references[file]
-	if !known {
-		references = shell.ReferencesIn(string(r.Head.Text(file)))
+	return r.references.Get(file, func() shell.References {
+		references := shell.ReferencesIn(string(r.Head.Text(file)))
 		if isYAML(file) {
 			references = shell.References{InCode: references.InCode, Anywhere: group.Set(references.InCode, group.Self)}
 		} else if path.Ext(file) != ".py" {
 			references.Unresolved = append(references.Unresolved, r.Head.Script(file).UnresolvedTargets()...)
 		}
-		r.references[file] = references
-	}
-	return references
+		return references
+	})
 }
 
 var (

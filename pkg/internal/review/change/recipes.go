@@ -54,21 +54,18 @@ type variantsKey struct{ blob, selector, sharedBlobs string }
 func (r RecipeRef) Variants() []*recipe.Variant {
 	s, blocks := r.Side, r.Side.sharedBlocks(r.Row)
 	key := variantsKey{s.BlobID(r.File), r.Selector, strings.Join(group.Map(blocks, s.BlobID), "")}
-	variants, known := s.reader.variants[key]
-	if known {
-		return variants
-	}
-	var shared *yamlx.Node
-	file := s.YAML(r.File)
-	size := file.size
-	for _, block := range group.Map(blocks, s.YAML) {
-		shared, size = recipe.Overlay(shared, block.Root), size+block.size
-	}
-	if s.reader.spend(r.File, size*recipe.MaxVariants(file.Root, r.Selector)) {
-		variants = recipe.Variants(file.Root, r.Selector, shared)
-	}
-	s.reader.variants[key] = variants
-	return variants
+	return s.reader.variants.Get(key, func() []*recipe.Variant {
+		var shared *yamlx.Node
+		file := s.YAML(r.File)
+		size := file.size
+		for _, block := range group.Map(blocks, s.YAML) {
+			shared, size = recipe.Overlay(shared, block.Root), size+block.size
+		}
+		if !s.reader.spend(r.File, size*recipe.MaxVariants(file.Root, r.Selector)) {
+			return nil
+		}
+		return recipe.Variants(file.Root, r.Selector, shared)
+	})
 }
 
 // Choose returns the variants that could serve the row at one concurrency.

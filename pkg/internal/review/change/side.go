@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sourcegraph/conc/pool"
-
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
@@ -68,20 +66,12 @@ func (s *Side) InBenchmarks(file string) bool {
 
 // Script parses a shell script. If it is too large, PastLimit is set.
 func (t Tree) Script(file string) *shell.Script {
-	r, id := t.reader, t.BlobID(file)
-	r.mu.Lock()
-	script := r.scripts[id]
-	r.mu.Unlock()
-	if script != nil {
+	return t.reader.scripts.Get(t.BlobID(file), func() *shell.Script {
+		source, err := t.read(file, nil)
+		script := shell.ParseScript(source)
+		script.PastLimit = script.PastLimit || errors.Is(err, repo.ErrTooLarge)
 		return script
-	}
-	source, err := t.read(file, nil)
-	parsed := shell.ParseScript(source)
-	parsed.PastLimit = parsed.PastLimit || errors.Is(err, repo.ErrTooLarge)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.scripts[id] = parsed
-	return parsed
+	})
 }
 
 // RequiredScript is Head.Script, but fails the review if the script is too large.
@@ -98,20 +88,11 @@ func (s *Side) Scripts(row *matrix.Row) []string {
 	if len(row.Recipes()) > 0 {
 		return nil
 	}
-	scripts := slices.Clone(s.Files.Of(row))
-	seen := group.Set(scripts, group.Self)
-	for i := 0; i < len(scripts); i++ {
-		names := s.Script(scripts[i]).SiblingsInvoked()
-		if !s.reader.spend(scripts[i], len(names)*comparisonBytes) {
-			break
-		}
-		for _, name := range names {
-			if file := path.Join(path.Dir(scripts[i]), name); !seen[file] && s.Has(file) {
-				seen[file], scripts = true, append(scripts, file)
-			}
-		}
-	}
-	return scripts
+	return s.follow(s.Files.Of(row), func(script string) []string {
+		siblings := group.Map(s.Script(script).SiblingsInvoked(), func(name string) string { return path.Join(path.Dir(script), name) })
+		s.reader.spend(script, len(siblings)*comparisonBytes)
+		return group.Filter(siblings, s.Has)
+	})
 }
 
 // FilesRun returns the files that a row runs: its recipes and their shared blocks, or else its scripts.
@@ -121,20 +102,10 @@ func (s *Side) FilesRun(row *matrix.Row) []string {
 
 // prefetch parses the recipes and launch scripts of some points in parallel.
 func (s *Side) prefetch(points []matrix.Point) {
-	work, seen := pool.New().WithMaxGoroutines(ParallelReads), map[string]bool{}
-	for _, row := range matrix.RowsOf(points) {
-		files, parse := s.RecipeFiles(row), func(file string) { s.YAML(file) }
-		if len(files) == 0 {
-			files, parse = s.Files.Of(row), func(file string) { s.Script(file) }
-		}
-		for _, file := range files {
-			if !seen[file] {
-				seen[file] = true
-				work.Go(func() { parse(file) })
-			}
-		}
-	}
-	work.Wait()
+	rows := matrix.RowsOf(points)
+	ReadEach(group.Unique(group.FlatMap(rows, s.RecipeFiles), group.Self), s.YAML)
+	withoutRecipe := group.Filter(rows, func(row *matrix.Row) bool { return len(row.Recipes()) == 0 })
+	ReadEach(group.Unique(group.FlatMap(withoutRecipe, s.Files.Of), group.Self), s.Script)
 }
 
 func (s *Side) blobIDs(files []string) []string {

@@ -16,11 +16,11 @@ import (
 // and scripts that the plan runs, and all other changed files except Markdown and the changelog's text.
 func (c *Change) SweepKey() string {
 	// hashed holds the files whose effect is part of the key, so that their bytes need not be.
-	hashed := map[string]bool{}
+	hashed := c.Workloads.hashedFiles()
 	for _, file := range group.FlatMap(matrix.RowsOf(append(c.Diff.New(), c.maybeTouched...)), c.Head.RecipeFiles) {
 		hashed[file] = c.Head.Has(file)
 	}
-	lines := c.Workloads.keyLines(hashed)
+	lines := group.Map(c.Plan.Workloads, c.Workloads.keyLine)
 	for _, point := range c.Plan.Points {
 		lines = append(lines, "point "+point.ID().String())
 	}
@@ -51,16 +51,13 @@ func (c *Change) SweepKey() string {
 	return digest.Of(lines...)
 }
 
-// keyLines returns the part of SweepKey for the planned workloads, and adds the files that it covers to hashed.
-func (w Workloads) keyLines(hashed map[string]bool) []string {
-	if !w.Edited {
-		return nil
-	}
-	hashed[workload.ProfilesPath] = w.Head.Profiles != nil
+// hashedFiles returns the files whose effect on a sweep keyLine covers.
+func (w Workloads) hashedFiles() map[string]bool {
+	hashed := map[string]bool{workload.ProfilesPath: w.Head.Profiles != nil}
 	for _, file := range slices.Concat(w.Base.Paths, w.Head.Paths) {
 		hashed[file] = workload.UnsafeCharacter(file) == ""
 	}
-	return group.Map(w.planned, w.keyLine)
+	return hashed
 }
 
 func (w Workloads) keyLine(planned matrix.Workload) string {

@@ -4,19 +4,21 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"path"
 	"runtime"
 	"slices"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"github.com/sweepgate/sweepgate/matrix"
-	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
-	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-// ParallelReads is how many files a review reads at once.
-const ParallelReads = 8
+// parallelReads is how many files a review reads at once.
+const parallelReads = 8
 
 // A parsed file takes about this many times the bytes of its text.
 const parsedSizeFactor = 12
@@ -63,10 +65,7 @@ func OpenTree(ctx context.Context, cache *Cache, commit *repo.Commit) Tree {
 		const bytes, parsers = 1 << 30, 4 // no other review shares the machine
 		cache = newCache(bytes, &yamlx.Parser{}, parsers)
 	}
-	return Tree{commit, &reader{
-		ctx: ctx, cache: cache, configs: matrix.Reader{Workers: cache.masters.Workers},
-		counted: map[string]bool{}, scripts: map[string]*shell.Script{}, lines: map[string][][]byte{}, variants: map[variantsKey][]*recipe.Variant{},
-	}}
+	return Tree{commit, &reader{ctx: ctx, cache: cache, configs: matrix.Reader{Workers: cache.masters.Workers}, counted: map[string]bool{}}}
 }
 
 // Close lets other large reviews go on.
@@ -102,14 +101,12 @@ func (t Tree) Text(path string) []byte {
 	return data
 }
 
-// Lines returns a file's lines, with their line ends. It is not safe for concurrent use.
+// Lines returns a file's lines, with their line ends.
 func (t Tree) Lines(path string) [][]byte {
-	id := t.BlobID(path)
-	if _, known := t.reader.lines[id]; !known {
+	return t.reader.lines.Get(t.BlobID(path), func() [][]byte {
 		data, _ := t.read(path, repo.ErrUnreadable)
-		t.reader.lines[id] = slices.Collect(bytes.Lines(data))
-	}
-	return t.reader.lines[id]
+		return slices.Collect(bytes.Lines(data))
+	})
 }
 
 // Line returns one of Lines, counted from 1. It returns nil past the end.
@@ -120,36 +117,33 @@ func (t Tree) Line(path string, number int) []byte {
 	return nil
 }
 
+// Glob returns the files that match a valid pattern, in the syntax of path.Match.
+func (t Tree) Glob(pattern string) []string {
+	return group.Filter(t.Paths(), func(file string) bool {
+		matches, _ := path.Match(pattern, file)
+		return matches
+	})
+}
+
+// ReadEach is group.Map for a function that reads files. It makes several calls at once.
+func ReadEach[T any](files []string, read func(file string) T) []T {
+	return iter.Mapper[string, T]{MaxGoroutines: parallelReads}.Map(files, func(file *string) T { return read(*file) })
+}
+
 // YAML parses a file.
 func (t Tree) YAML(path string) *File { return t.Parse(path, "yaml", yamlx.Parse) }
 
 // Parse parses a file with the given function, whose errors must be *yamlx.Error. format names that function in the cache's key.
 func (t Tree) Parse(path, format string, parse func([]byte) (*yamlx.Document, error)) *File {
-	return t.load(path, format, func(data []byte) (*File, error) {
-		doc, err := parse(data)
-		if err != nil {
-			return nil, err
-		}
-		return &File{Document: *doc}, nil
-	})
+	return t.load(path, format, parse, false)
 }
 
 func (t Tree) parseMaster(path string) *File {
 	// Each row holds its path, so the path is part of the cache's key.
-	return t.load(path, "master "+path, func(data []byte) (*File, error) {
-		doc, err := t.reader.cache.masters.Parse(data)
-		if err != nil {
-			return nil, err
-		}
-		master, err := t.reader.configs.Read(path, doc.Root)
-		if err != nil {
-			return nil, err
-		}
-		return &File{Document: *doc, master: master, size: master.Size()}, nil
-	})
+	return t.load(path, "master "+path, t.reader.cache.masters.Parse, true)
 }
 
-func (t Tree) load(path, format string, build func([]byte) (*File, error)) *File {
+func (t Tree) load(path, format string, parse func([]byte) (*yamlx.Document, error), isMaster bool) *File {
 	if !t.Has(path) || t.Err() != nil {
 		return &File{}
 	}
@@ -164,12 +158,16 @@ func (t Tree) load(path, format string, build func([]byte) (*File, error)) *File
 		}
 		cache.parsing <- struct{}{}
 		defer func() { <-cache.parsing }()
-		file, err := build(data)
+		file := &File{}
+		doc, err := parse(data)
+		if err == nil && isMaster {
+			file.master, err = t.reader.configs.Read(path, doc.Root)
+		}
 		if fault, ok := errors.AsType[*yamlx.Error](err); ok {
 			// A failed parse takes no memory, but it took time, so it counts against the limit.
 			return &File{Fault: fault, size: len(data) * parsedSizeFactor}, 0, nil
 		}
-		file.size += file.Size()
+		file.Document, file.size = *doc, doc.Size()+file.master.Size()
 		return file, file.size, nil
 	})
 	t.reader.fail(err)

@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sourcegraph/conc/iter"
-
-	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/workload"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -21,8 +18,6 @@ type Workloads struct {
 	Base, Head WorkloadSide
 	// Partial is set if it is not known what a sweep would run.
 	Partial bool
-
-	planned []matrix.Workload
 }
 
 // WorkloadSide is the workloads of the base or the head.
@@ -71,24 +66,23 @@ func (c *Change) loadWorkloads() {
 			w.Diff.Changes = append(w.Diff.Changes, workload.Change{Workload: w.Base.File(file).Describe(), Kind: workload.Removed})
 		}
 	}
-	if fault := w.Head.Parsed[workload.ProfilesPath].Fault; fault != nil && (editsProfiles || len(w.planned) > 0) {
+	if fault := w.Head.Parsed[workload.ProfilesPath].Fault; fault != nil && (editsProfiles || len(c.Plan.Workloads) > 0) {
 		c.markUnread(workload.ProfilesPath, fault)
 		w.Partial = true
 	}
-	c.Plan.Workloads = w.planned
 }
 
 func (c *Change) readWorkloads(side *Side) WorkloadSide {
 	text := func(file string) string { return string(side.Text(file)) }
-	parse := func(file *string) *File { return side.Parse(*file, "workload", workload.Parse) }
-	profiles := parse(new(workload.ProfilesPath))
+	parse := func(file string) *File { return side.Parse(file, "workload", workload.Parse) }
+	profiles := parse(workload.ProfilesPath)
 	s := WorkloadSide{Parsed: map[string]*File{workload.ProfilesPath: profiles}}
 	s.Scripts = workload.ReadScripts(text(workload.ParserPath), text(workload.BenchPath), text(workload.GeneratorPath))
 	s.Paths, s.Env = group.Filter(side.Paths(), s.Scripts.Finds), c.Settings.Sweep.Env
 	if profiles.Fault == nil && side.Has(workload.ProfilesPath) {
 		s.Profiles = cmp.Or(profiles.Root, &yamlx.Node{Kind: yamlx.Map})
 	}
-	for i, file := range (iter.Mapper[string, *File]{MaxGoroutines: ParallelReads}).Map(s.Paths, parse) {
+	for i, file := range ReadEach(s.Paths, parse) {
 		s.Parsed[s.Paths[i]] = file
 	}
 	return s
@@ -121,6 +115,6 @@ func (c *Change) compareWorkload(file string) {
 	if workload.UnsafeCharacter(file) != "" {
 		w.Partial = true
 	} else {
-		w.planned = append(w.planned, edit.Workload)
+		c.Plan.Workloads = append(c.Plan.Workloads, edit.Workload)
 	}
 }

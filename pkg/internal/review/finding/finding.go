@@ -36,7 +36,7 @@ type Finding struct {
 	Points []matrix.Point `json:"-"`
 	// HoldsSweep is set on a notice that keeps the sweep's check from passing, as a warning of its rule does.
 	HoldsSweep bool `json:"-"`
-	// SyncRepairs is copied from the rule.
+	// SyncRepairs is set if a sync can fix the mistake without changing the plan. Such an error holds only the merge.
 	SyncRepairs bool `json:"-"`
 
 	sourceIsExact bool

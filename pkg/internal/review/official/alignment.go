@@ -66,14 +66,6 @@ type recipeSource interface {
 	Close()
 }
 
-// lookUp calls find once for each model, and keeps its answers in found.
-func lookUp[T any](found map[string]T, model string, find func(string) T) T {
-	if _, known := found[model]; !known {
-		found[model] = find(model)
-	}
-	return found[model]
-}
-
 // Compare compares the launches that a change writes, or uses for a new model or GPU.
 func Compare(ctx context.Context, c *change.Change) Result {
 	result := Result{Alignments: []Alignment{}}

@@ -13,6 +13,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -20,29 +21,29 @@ import (
 type cookbook struct {
 	change.Tree
 	folder string
-	pages  map[string]page // by model
+	pages  memo.Map[string, page] // by model
 }
 
 func openCookbook(ctx context.Context, in change.Input) (recipeSource, error) {
 	const current, former = "docs/src/snippets", "docs_new/src/snippets"
 	for _, folder := range []string{current, former} {
 		if files, err := in.Cookbook(ctx, folder); !errors.Is(err, fs.ErrNotExist) {
-			return cookbook{change.OpenTree(ctx, in.Cache, files), folder, map[string]page{}}, err
+			return &cookbook{Tree: change.OpenTree(ctx, in.Cache, files), folder: folder}, err
 		}
 	}
 	return nil, fmt.Errorf("there is no %s; give SGLang's whole repository", current)
 }
 
 // constant reads the object that a JavaScript file declares under a name.
-func (b cookbook) constant(file, name string) *change.File {
+func (b *cookbook) constant(file, name string) *change.File {
 	return b.Parse(file, "const "+name, func(data []byte) (*yamlx.Document, error) {
 		root, err := parseConstant(data, name)
 		return &yamlx.Document{Root: root}, err
 	})
 }
 
-func (b cookbook) compare(l shell.Launch, t target) Comparison {
-	p := lookUp(b.pages, t.model, b.find)
+func (b *cookbook) compare(l shell.Launch, t target) Comparison {
+	p := b.pages.Get(t.model, func() page { return b.find(t.model) })
 	if p.kind == None {
 		return newComparison(None, "")
 	}

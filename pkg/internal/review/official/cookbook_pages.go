@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sourcegraph/conc/iter"
-
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -32,17 +30,10 @@ type page struct {
 }
 
 // find tries the files that are named after the model first, as reading all files is slow.
-func (b cookbook) find(model string) page {
-	var cellFiles, codeFiles []string
-	for _, file := range b.Paths() {
-		if holds, _ := path.Match("configs/*/*.jsx", file); holds && !strings.HasSuffix(file, "-benchmarks.jsx") {
-			cellFiles = append(cellFiles, file)
-		} else if holds, _ := path.Match("autoregressive/*-deployment.jsx", file); holds {
-			codeFiles = append(codeFiles, file)
-		}
-	}
+func (b *cookbook) find(model string) page {
+	cellFiles := group.Filter(b.Glob("configs/*/*.jsx"), func(file string) bool { return !strings.HasSuffix(file, "-benchmarks.jsx") })
 	named := namedFor(model, cellFiles)
-	if p, found := b.search(model, named); found {
+	if p := b.search(model, named); p.kind != None {
 		return p
 	}
 	if b.Has(tableFile) && isR1(model) {
@@ -51,7 +42,7 @@ func (b cookbook) find(model string) page {
 		p.fault = cmp.Or(table.Fault, flagNames.Fault)
 		return p
 	}
-	if code := namedFor(model, codeFiles); len(code) > 0 {
+	if code := namedFor(model, b.Glob("autoregressive/*-deployment.jsx")); len(code) > 0 {
 		return page{kind: Code, file: code[0]}
 	}
 	if len(named) > 0 {
@@ -61,21 +52,17 @@ func (b cookbook) find(model string) page {
 		p.fault = config.Fault
 		return p
 	}
-	p, _ := b.search(model, cellFiles[:min(len(cellFiles), maxCellFiles)])
-	return p
+	return b.search(model, cellFiles[:min(len(cellFiles), maxCellFiles)])
 }
 
 // search returns the first of the files that has a cell for the checkpoint.
-func (b cookbook) search(model string, files []string) (page, bool) {
-	configs := iter.Mapper[string, *yamlx.Node]{MaxGoroutines: change.ParallelReads}.Map(files, func(file *string) *yamlx.Node {
-		return b.constant(*file, "config").Root
-	})
-	for i, config := range configs {
+func (b *cookbook) search(model string, files []string) page {
+	for i, config := range change.ReadEach(files, func(file string) *yamlx.Node { return b.constant(file, "config").Root }) {
 		if p := cellPage(files[i], config, model); len(p.cells) > 0 || namesCheckpoint(config, model) {
-			return p, true
+			return p
 		}
 	}
-	return page{kind: None}, false
+	return page{kind: None}
 }
 
 func namesCheckpoint(config *yamlx.Node, model string) bool {

@@ -87,11 +87,10 @@ func keepItems[T comparable](items, others []T, shared bool) []T {
 }
 
 func listed(title string, items []string) string {
-	const most = 20
 	if len(items) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" %s %s.", title, strings.Join(items[:min(len(items), most)], ", "))
+	return fmt.Sprintf(" %s %s.", title, wording.Some(items, 20))
 }
 
 func (a Alignment) heading() string {

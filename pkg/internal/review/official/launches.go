@@ -12,6 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/workload"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 )
 
 // target is the model that a launch serves, and the GPU that it runs on.
@@ -36,7 +37,7 @@ type launchFinder struct {
 	evaluator shell.Evaluator
 	found     []*launch
 	// shared holds the launches that do not depend on the point.
-	shared map[sharedKey][]*launch
+	shared memo.Map[sharedKey, []*launch]
 }
 
 type sharedKey struct {
@@ -46,7 +47,7 @@ type sharedKey struct {
 }
 
 func findLaunches(c *change.Change, engine *shell.Engine) []*launch {
-	f := &launchFinder{Change: c, engine: engine, shared: map[sharedKey][]*launch{}}
+	f := &launchFinder{Change: c, engine: engine}
 	for _, file := range c.Changed {
 		if path.Dir(file) == workload.Folder && path.Ext(file) == ".yaml" {
 			root := c.Head.YAML(file).Root
@@ -87,10 +88,7 @@ func (f *launchFinder) add(file string, t target, points []matrix.Point, launche
 
 // addShared adds a point to some launches. It calls read only for the first point with that key.
 func (f *launchFinder) addShared(key sharedKey, point matrix.Point, read func() []shell.Launch) {
-	if _, known := f.shared[key]; !known {
-		f.shared[key] = f.add(key.path, key.target, nil, read()...)
-	}
-	for _, l := range f.shared[key] {
+	for _, l := range f.shared.Get(key, func() []*launch { return f.add(key.path, key.target, nil, read()...) }) {
 		l.points = append(l.points, point)
 	}
 }

@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sourcegraph/conc/iter"
-
 	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/memo"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -23,7 +22,7 @@ const taxonomyFile = "taxonomy.yaml"
 // vllmRecipes is a copy of vllm-project/recipes, which has a YAML file for each model.
 type vllmRecipes struct {
 	change.Tree
-	found map[string]modelVariant // by model
+	found memo.Map[string, modelVariant] // by model
 }
 
 func openVLLMRecipes(ctx context.Context, in change.Input) (recipeSource, error) {
@@ -31,11 +30,11 @@ func openVLLMRecipes(ctx context.Context, in change.Input) (recipeSource, error)
 	if err == nil && !files.Has(taxonomyFile) {
 		err = errors.New("there is no " + taxonomyFile + " at the top")
 	}
-	return vllmRecipes{change.OpenTree(ctx, in.Cache, files), map[string]modelVariant{}}, err
+	return &vllmRecipes{Tree: change.OpenTree(ctx, in.Cache, files)}, err
 }
 
-func (b vllmRecipes) compare(l shell.Launch, t target) Comparison {
-	recipe := lookUp(b.found, t.model, b.find)
+func (b *vllmRecipes) compare(l shell.Launch, t target) Comparison {
+	recipe := b.found.Get(t.model, func() modelVariant { return b.find(t.model) })
 	if recipe.file == "" {
 		return newComparison(None, "")
 	}
@@ -47,37 +46,29 @@ func (b vllmRecipes) compare(l shell.Launch, t target) Comparison {
 		}
 	}
 	c.Verified = slices.Contains(c.VerifiedGPUs, t.gpu)
-	wanted := b.commandFor(recipe, t.gpu, c.Strategy, l.Role)
-	compareFlags(&c, shell.VLLM, l, shell.VLLM.ParseFlags(wanted.words))
-	compareEnv(&c, l.Env, wanted.env)
+	layers := b.layersFor(recipe, t.gpu, c.Strategy, l.Role)
+	compareFlags(&c, shell.VLLM, l, shell.VLLM.ParseFlags(group.FlatMap(layers, argumentsOf)))
+	compareEnv(&c, l.Env, envOf(layers))
 	return c
 }
 
 // modelVariant is one variant of one recipe.
 type modelVariant struct {
 	file, variantName string
-	root, variant     *yamlx.Node
+	root              *yamlx.Node
 }
 
 // find tries the files that are named after the model first, as reading all files is slow.
-func (b vllmRecipes) find(model string) modelVariant {
-	var likely, others []string
-	for _, file := range b.Paths() {
-		if isRecipe, _ := path.Match("models/*/*.yaml", file); !isRecipe {
-			continue
-		}
-		if strings.Contains(strings.ToLower(model), strings.ToLower(strings.TrimSuffix(path.Base(file), ".yaml"))) {
-			likely = append(likely, file)
-		} else {
-			others = append(others, file)
-		}
-	}
+func (b *vllmRecipes) find(model string) modelVariant {
+	all := b.Glob("models/*/*.yaml")
+	likely := group.Filter(all, func(file string) bool {
+		return strings.Contains(strings.ToLower(model), strings.ToLower(strings.TrimSuffix(path.Base(file), ".yaml")))
+	})
 	slices.SortStableFunc(likely, func(x, y string) int { return len(path.Base(y)) - len(path.Base(x)) })
-	for _, files := range [][]string{likely, others} {
-		roots := iter.Mapper[string, *yamlx.Node]{MaxGoroutines: change.ParallelReads}.Map(files, func(file *string) *yamlx.Node { return b.YAML(*file).Root })
-		for i, root := range roots {
-			if name := variantFor(model, files[i], root); name != "" {
-				return modelVariant{files[i], name, root, root.Get("variants", name)}
+	for _, files := range [][]string{likely, all} {
+		for i, recipe := range change.ReadEach(files, b.YAML) {
+			if name := variantFor(model, files[i], recipe.Root); name != "" {
+				return modelVariant{files[i], name, recipe.Root}
 			}
 		}
 	}
@@ -117,30 +108,32 @@ func strategyOf(l shell.Launch) string {
 	return nodes + "tp"
 }
 
-// command gathers arguments and variables. If one is given twice, the later wins.
-type command struct {
-	words []shell.Word
-	env   map[string]shell.Word
-}
-
-func (c *command) add(layer *yamlx.Node) {
+func argumentsOf(layer *yamlx.Node) (words []shell.Word) {
 	for _, key := range []string{"base_args", "vllm_args", "extra_args", "args"} {
 		for _, item := range layer.Get(key).Elements() {
 			if text := item.Str(); strings.HasPrefix(text, "-") && strings.Contains(text, " ") && !strings.Contains(text, "=") {
-				c.words = append(c.words, shell.Split(text)...) // a flag and its value in one item
+				words = append(words, shell.Split(text)...) // a flag and its value in one item
 			} else {
-				c.words = append(c.words, shell.Literal(text))
+				words = append(words, shell.Literal(text))
 			}
 		}
 	}
-	for _, key := range []string{"base_env", "env", "extra_env"} {
-		maps.Copy(c.env, shell.EnvOf(layer.Get(key)))
-	}
+	return words
 }
 
-// commandFor applies the layers of a recipe in order. A later layer overrides an earlier one.
-func (b vllmRecipes) commandFor(recipe modelVariant, gpu, strategy, role string) command {
-	root, variant := recipe.root, recipe.variant
+func envOf(layers []*yamlx.Node) map[string]shell.Word {
+	env := map[string]shell.Word{}
+	for _, layer := range layers {
+		for _, key := range []string{"base_env", "env", "extra_env"} {
+			maps.Copy(env, shell.EnvOf(layer.Get(key)))
+		}
+	}
+	return env
+}
+
+// layersFor returns the parts of a recipe that make up its command. A later layer overrides an earlier one.
+func (b *vllmRecipes) layersFor(recipe modelVariant, gpu, strategy, role string) []*yamlx.Node {
+	root, variant := recipe.root, recipe.root.Get("variants", recipe.variantName)
 	profile := b.YAML(taxonomyFile).Root.Get("hardware_profiles", gpu)
 	forHardware := func(owner *yamlx.Node) *yamlx.Node {
 		overrides := owner.Get("hardware_overrides")
@@ -163,9 +156,5 @@ func (b vllmRecipes) commandFor(recipe modelVariant, gpu, strategy, role string)
 			layers = append(layers, cmp.Or(forHardware(feature.Value), feature.Value.Get("modes", mode), feature.Value))
 		}
 	}
-	c := command{env: map[string]shell.Word{}}
-	for _, layer := range layers {
-		c.add(layer)
-	}
-	return c
+	return layers
 }

@@ -38,8 +38,6 @@ type Rule struct {
 	// Level is the severity of its findings, unless the settings change it.
 	Level config.Level
 	Run   func(*Pass)
-	// SyncRepairs is set if a sync can fix the rule's findings without changing the plan. Such an error holds only the merge.
-	SyncRepairs bool
 }
 
 //go:embed */*.txtar
@@ -68,7 +66,7 @@ type Pass struct {
 // Report adds a finding at the rule's level, and returns it for the caller to refine.
 // The finding's ID is a hash of subject, so subject must hold no line number.
 func (p *Pass) Report(path string, line int, subject, format string, args ...any) *finding.Finding {
-	f := &finding.Finding{Rule: p.rule.ID, Severity: p.rule.Level, SyncRepairs: p.rule.SyncRepairs, Path: path, Message: fmt.Sprintf(format, args...)}
+	f := &finding.Finding{Rule: p.rule.ID, Severity: p.rule.Level, Path: path, Message: fmt.Sprintf(format, args...)}
 	if len(p.findings) < maxFindings {
 		p.subjects[subject]++
 		f.ID = digest.Of(fmt.Sprintf("%s\x00%s\x00%d", p.rule.ID, subject, p.subjects[subject]))[:16]

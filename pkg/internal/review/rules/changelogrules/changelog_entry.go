@@ -9,7 +9,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/finding"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/rules"
-	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // ChangelogEntry reports the new entries that are malformed, and a missing final newline.
@@ -28,16 +27,17 @@ func ChangelogEntry(p *rules.Pass) {
 	if !p.Log.Parses || !p.Differs(p.Base.Changelog, file) {
 		return
 	}
-	base, head := p.Base.Text(p.Base.Changelog), p.Head.Text(file)
+	base, head := p.Base.Lines(p.Base.Changelog), p.Head.Lines(file)
 	if len(p.Log.New) > 0 && p.Log.Appended() && separatesEntries(base) {
 		checkEmptyLines(p, head)
 	}
-	lacksNewline := func(data []byte) bool { return len(data) > 0 && data[len(data)-1] != '\n' }
-	if lacksNewline(head) && (len(p.Log.New) > 0 || !lacksNewline(base)) {
-		last := len(p.Head.Lines(file))
+	lacksNewline := func(lines [][]byte) bool {
+		return len(lines) > 0 && !bytes.HasSuffix(lines[len(lines)-1], []byte("\n"))
+	}
+	if last := len(head); lacksNewline(head) && (len(p.Log.New) > 0 || !lacksNewline(base)) {
 		// GitHub keeps a missing final newline when it applies a suggestion, so the suggestion needs two.
 		p.Report(file, last, "newline", "The file ends without a newline, after %s. Add one, so that the next entry can be appended.",
-			describeLine(string(p.Head.Line(file, last)))).Suggest(func(line string) (string, bool) { return line + "\n\n", true })
+			describeLine(string(head[last-1]))).Suggest(func(line string) (string, bool) { return line + "\n\n", true })
 	}
 }
 
@@ -55,27 +55,22 @@ func checkScenarios(p *rules.Pass, entry changelog.Entry) {
 }
 
 // separatesEntries reports whether a changelog has two or more entries, and an empty line between each two of the last 20.
-func separatesEntries(text []byte) bool {
-	const recent = 20
-	for gaps := range recent - 1 {
-		at := bytes.LastIndex(text, []byte("\n- "))
-		if at < 0 || !bytes.HasPrefix(text, []byte("- ")) && bytes.Index(text, []byte("\n- ")) == at {
-			return gaps > 0
-		}
-		if text = text[:at]; !endsWithEmptyLine(text) {
-			return false
+func separatesEntries(lines [][]byte) bool {
+	var starts []int
+	for i, line := range lines {
+		if startsEntry(line) {
+			starts = append(starts, i)
 		}
 	}
-	return true
+	recent := starts[max(len(starts)-20, 0):]
+	return len(recent) > 1 && !slices.ContainsFunc(recent[1:], func(start int) bool { return !endsWithEmptyLine(lines[:start]) })
 }
 
-func checkEmptyLines(p *rules.Pass, head []byte) {
-	offset, line := 0, 1
-	for _, entry := range group.Filter(p.Log.New, func(entry changelog.Entry) bool { return entry.File == "" }) {
-		for ; line < entry.Line; line++ {
-			offset += bytes.IndexByte(head[offset:], '\n') + 1
-		}
-		if offset > 0 && bytes.HasPrefix(head[offset:], []byte("- ")) && !endsWithEmptyLine(head[:offset-1]) {
+func startsEntry(line []byte) bool { return bytes.HasPrefix(line, []byte("- ")) }
+
+func checkEmptyLines(p *rules.Pass, lines [][]byte) {
+	for _, entry := range p.Log.New {
+		if entry.File == "" && startsEntry(p.Head.Line(p.Head.Changelog, entry.Line)) && !endsWithEmptyLine(lines[:entry.Line-1]) {
 			p.Report(p.Head.Changelog, entry.Line, "empty line "+entry.FirstKey(),
 				"No empty line stands before the new %s, as one does between the others. Add one.", entry.Name()).
 				Suggest(func(line string) (string, bool) { return "\n" + line + "\n", true }).Severity = config.Warning
@@ -83,14 +78,12 @@ func checkEmptyLines(p *rules.Pass, head []byte) {
 	}
 }
 
-// endsWithEmptyLine reports whether the last line that is not a comment is blank. The text must not include its final newline.
-func endsWithEmptyLine(text []byte) bool {
-	for {
-		at := bytes.LastIndexByte(text, '\n')
-		last := bytes.TrimSpace(text[at+1:])
-		if len(last) == 0 || last[0] != '#' || at < 0 {
-			return len(last) == 0
+// endsWithEmptyLine reports whether the last line that is not a comment is blank.
+func endsWithEmptyLine(lines [][]byte) bool {
+	for _, line := range slices.Backward(lines) {
+		if text := bytes.TrimSpace(line); !bytes.HasPrefix(text, []byte("#")) {
+			return len(text) == 0
 		}
-		text = text[:at]
 	}
+	return false
 }

@@ -9,6 +9,6 @@ func ChangelogPosition(p *rules.Pass) {
 		misplaced, problem = p.Log.InFrozenList, "The list is frozen, so the new %[1]s belongs in %[2]s. `sweepgate fix` moves it."
 	}
 	for _, entry := range misplaced {
-		p.Report(p.Head.Changelog, entry.Line, entry.FirstKey(), problem, entry.Name(), quote(p.EntryPath()))
+		p.Report(p.Head.Changelog, entry.Line, entry.FirstKey(), problem, entry.Name(), quote(p.EntryPath())).SyncRepairs = true
 	}
 }

@@ -24,7 +24,7 @@ import (
 // ConfigContradiction reports the configs that newly contradict themselves.
 func ConfigContradiction(p *rules.Pass) {
 	keysAtBase := func(rows []*matrix.Row) map[string]bool {
-		return group.Set(contradictionsIn(p.Base, rows), contradiction.key)
+		return group.Set(contradictionsIn(p.Base, rows), func(c contradiction) string { return c.key })
 	}
 	inOverridden := keysAtBase(overriddenRows(p.Base))
 	inRemoved := sync.OnceValue(func() map[string]bool { return keysAtBase(p.RemovedRows()) })
@@ -36,9 +36,9 @@ func ConfigContradiction(p *rules.Pass) {
 		isNewConfig, inOwn := p.Base.Matrix.Config(key) == nil, keysAtBase(p.Base.Matrix.Rows(key))
 		found = slices.DeleteFunc(found, func(c contradiction) bool {
 			if isNewConfig {
-				return inRemoved()[c.key()] // the config may be a renamed one
+				return inRemoved()[c.key] // the config may be a renamed one
 			}
-			return inOwn[c.key()] || inOverridden[c.key()]
+			return inOwn[c.key] || inOverridden[c.key]
 		})
 		for _, c := range group.Unique(found, func(c contradiction) string { return c.fact }) {
 			p.Report(c.row.Path, c.line, key+" "+c.fact, "%s %s", quote(key), c.message)
@@ -50,18 +50,8 @@ func ConfigContradiction(p *rules.Pass) {
 type contradiction struct {
 	row  *matrix.Row
 	line int
-	// fact is equal for two rows with the same mistake.
-	fact, message string
-	// perRow is set if the mistake is in a row, and not in the config that the row inherits from.
-	perRow bool
-}
-
-// key matches a contradiction at head with one at base.
-func (c contradiction) key() string {
-	if c.perRow {
-		return c.fact + " " + c.row.Label() + " " + c.row.Layout()
-	}
-	return c.fact
+	// fact is equal for two rows with the same mistake. key matches a contradiction at head with one at base.
+	fact, key, message string
 }
 
 // overriddenRows returns the rows of each config that a later master defines again.
@@ -77,8 +67,13 @@ type rowCheck struct {
 	found []contradiction
 }
 
+// add takes perRow, which is set if the mistake is in the row, and not in the config that the row inherits from.
 func (r *rowCheck) add(perRow bool, line int, fact, format string, args ...any) {
-	r.found = append(r.found, contradiction{r.Row, line, fact, fmt.Sprintf(format, args...), perRow})
+	key := fact
+	if perRow {
+		key += " " + r.Label() + " " + r.Layout()
+	}
+	r.found = append(r.found, contradiction{r.Row, line, fact, key, fmt.Sprintf(format, args...)})
 }
 
 func contradictionsIn(s *change.Side, rows []*matrix.Row) []contradiction {

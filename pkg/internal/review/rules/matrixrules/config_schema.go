@@ -18,7 +18,7 @@ var quote, plural = yamlx.Quote, wording.Plural
 func ConfigSchema(p *rules.Pass) {
 	for _, cfg := range p.EditedConfigs() {
 		old := cmp.Or(p.Base.Matrix.Config(cfg.Key), &matrix.Config{})
-		for _, problem := range group.Introduced(old.Problems, cfg.Problems, func(problem matrix.Problem) string { return problem.Message }) {
+		for _, problem := range group.Introduced(old.Problems, cfg.Problems, func(problem yamlx.Error) string { return problem.Message }) {
 			p.Report(cfg.Path, problem.Line, cfg.Key+problem.Message, "%s", problem.Message).IsAbout(cfg.Key, finding.Quotes(problem.Message))
 		}
 	}

@@ -35,7 +35,5 @@ func SequenceNotRun(p *rules.Pass) {
 // hasSweepJob reports whether a sweep workflow names the row's lengths outside a comment. Workflows write 8192/1024 as 8k1k.
 func hasSweepJob(p *rules.Pass, row *matrix.Row) bool {
 	name := regexp.MustCompile(fmt.Sprintf(`(?m)^[^#\n]*\b%dk%dk\b`, row.ISL/1024, row.OSL/1024))
-	return row.ISL%1024+row.OSL%1024 == 0 && slices.ContainsFunc(p.Head.Paths(), func(file string) bool {
-		return matrix.Fits(".github/workflows/*sweep*", file) && name.Match(p.Head.Text(file))
-	})
+	return row.ISL%1024+row.OSL%1024 == 0 && slices.ContainsFunc(group.Map(p.Head.Glob(".github/workflows/*sweep*"), p.Head.Text), name.Match)
 }

@@ -155,7 +155,7 @@ func includedFile(s *change.Side, file string, include shell.Include) string {
 
 // crossesLink reports whether a path that is not a file is, or leads through, a symbolic link or a submodule.
 func crossesLink(s *change.Side, file string) bool {
-	return file != "." && file != "/" && (s.Entry(file).ID != "" || crossesLink(s, path.Dir(file)))
+	return file != "." && file != "/" && (s.HasEntry(file) || crossesLink(s, path.Dir(file)))
 }
 
 // rejectedFlags finds the calls that pass a function of a sourced helper a flag which that function rejects.

@@ -39,7 +39,7 @@ func WorkloadMistake(p *rules.Pass) {
 // reportUnusedFiles reports the new files that look like workloads, but that no build would run.
 func reportUnusedFiles(p *rules.Pass) {
 	for _, file := range p.Changed {
-		isNew := p.Head.Entry(file).ID != "" && (p.Base.Entry(file).ID == "" || p.Workloads.Base.Has(file))
+		isNew := p.Head.HasEntry(file) && (!p.Base.HasEntry(file) || p.Workloads.Base.Has(file))
 		switch {
 		case !isNew || !workload.IsYAMLInFolder(file) || p.Workloads.Head.Has(file):
 		case p.Head.Has(file):
