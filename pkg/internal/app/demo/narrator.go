@@ -11,6 +11,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -79,10 +80,8 @@ func (n *narrator) tellRuns(out io.Writer) {
 }
 
 func (n *narrator) tellChecks() {
-	var names, lines []string
-	for _, check := range n.stage.Repo.Checks(n.pull.Head(), "") {
-		names = append(names, check.Name)
-	}
+	var lines []string
+	names := group.Map(n.stage.Repo.Checks(n.pull.Head(), ""), func(check githubtest.Check) string { return check.Name })
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		check := n.pull.Check(name)

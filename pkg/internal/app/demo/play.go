@@ -14,6 +14,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/githubtest"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const sweepLabel = "full-sweep-fail-fast"
@@ -146,12 +147,8 @@ func (s *Stage) PlayOthers(ctx context.Context) (move func() error, err error) {
 // PrintLinks tells where the pages are.
 func (s *Stage) PrintLinks(out io.Writer) {
 	fmt.Fprint(out, "\n━━ The server stays up until you press Ctrl-C.\n\n")
-	printed := map[string]bool{}
-	for _, check := range s.Repo.Checks("", pull.ReviewCheck) {
-		if !printed[check.DetailsURL] {
-			printed[check.DetailsURL] = true
-			fmt.Fprintf(out, "Pull request %d: %s\n", pull.ParseCheckID(check.ExternalID).Number, check.DetailsURL)
-		}
+	for _, check := range group.Unique(s.Repo.Checks("", pull.ReviewCheck), func(check githubtest.Check) string { return check.DetailsURL }) {
+		fmt.Fprintf(out, "Pull request %d: %s\n", pull.ParseCheckID(check.ExternalID).Number, check.DetailsURL)
 	}
 	fmt.Fprintf(out, "Overview: %s/ (any user name, and the password %s)\n", s.URL, s.Config.APIToken)
 }

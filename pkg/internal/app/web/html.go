@@ -17,6 +17,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
+	"github.com/sweepgate/sweepgate/pkg/internal/view/chart"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/markdown"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
@@ -34,7 +35,8 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"prose": prose, "linkedProse": linkedProse, "short": phrase.Short, "plural": wording.Plural, "cause": markdown.Cause, "fileURL": phrase.FileURL, "tone": tone,
 		"number": wording.Number, "percent": phrase.Percent, "rate": phrase.Rate, "score": phrase.Score, "floor": phrase.Floor,
-		"duration": phrase.Duration, "pointStates": state.PointStates,
+		"duration": phrase.Duration, "pointStates": state.PointStates, "kinds": chart.Kinds,
+		"foldItems":  func(items []string) folded[string] { return fold(items, openItems) },
 		"afterColon": func(title string) string { return strings.TrimSpace(title[strings.Index(title, ":")+1:]) },
 		"when":       func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") + " UTC" },
 		"amount":     amount, "top": func(rows []ledger.Row) []ledger.Row { return rows[:min(len(rows), 10)] },

@@ -24,7 +24,7 @@ type ladders struct {
 	Sections []section
 	// ByName holds the configs in the order of the filter's list.
 	ByName []configView
-	Totals []kindCount
+	Counts map[chart.Kind]int
 	// States are those that some mark has.
 	States map[state.PointState]bool
 
@@ -37,25 +37,25 @@ type ladders struct {
 type section struct {
 	Title   string
 	Configs []configView
+	Counts  map[chart.Kind]int
 }
 
 type configView struct {
 	chart.Config
 	Index   int
 	Open    bool
-	Totals  []kindCount
 	Ladders *ladders
 }
 
 // newLadders sets apart the configs that only lose points, where they would bury the rest.
 func newLadders(drawn *chart.Chart, repoURL string, points []state.Point) *ladders {
-	l := &ladders{Totals: countKinds(drawn.Configs...), States: map[state.PointState]bool{}, chart: drawn, repoURL: repoURL, byMark: map[int64]state.Point{}}
+	l := &ladders{States: map[state.PointState]bool{}, chart: drawn, repoURL: repoURL, byMark: map[int64]state.Point{}}
 	for _, point := range group.Filter(points, func(point state.Point) bool { return point.Mark != 0 }) {
 		l.byMark[point.Mark], l.States[point.State] = point, true
 	}
 	var main, losing []configView
 	for i, config := range drawn.Configs {
-		view := configView{Config: config, Index: i, Totals: countKinds(config), Ladders: l}
+		view := configView{Config: config, Index: i, Ladders: l}
 		if config.Loses && !config.Flagged && len(drawn.Configs) > openConfigs {
 			losing = append(losing, view)
 		} else {
@@ -66,32 +66,19 @@ func newLadders(drawn *chart.Chart, repoURL string, points []state.Point) *ladde
 	byName := func(a, b configView) int { return cmp.Compare(a.Key, b.Key) }
 	slices.SortFunc(losing, byName)
 	l.ByName = slices.SortedFunc(slices.Values(slices.Concat(main, losing)), byName)
-	l.Sections = []section{{Configs: main}}
+	l.Counts = countKinds(l.ByName)
+	l.Sections = []section{{"", main, countKinds(main)}}
 	if len(losing) > 0 {
-		l.Sections = append(l.Sections, section{"Removed or cut down: " + wording.Plural(len(losing), "config"), losing})
+		l.Sections = append(l.Sections, section{"Removed or cut down: " + wording.Plural(len(losing), "config"), losing, countKinds(losing)})
 	}
 	return l
 }
 
-// Totals tell the filter which kinds the section has.
-func (s section) Totals() []kindCount {
-	return countKinds(group.Map(s.Configs, func(view configView) chart.Config { return view.Config })...)
-}
-
-type kindCount struct {
-	Kind  chart.Kind
-	Count int
-}
-
-func countKinds(configs ...chart.Config) []kindCount {
-	var counts []kindCount
-	for _, kind := range chart.Kinds() {
-		count := 0
-		for _, config := range configs {
-			count += config.Counts[kind]
-		}
-		if count > 0 {
-			counts = append(counts, kindCount{kind, count})
+func countKinds(views []configView) map[chart.Kind]int {
+	counts := map[chart.Kind]int{}
+	for _, view := range views {
+		for kind, count := range view.Counts {
+			counts[kind] += count
 		}
 	}
 	return counts

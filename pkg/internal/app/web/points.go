@@ -69,8 +69,8 @@ func (l *ladders) PointDetails(row chart.Row) template.HTML {
 		if point.Kind == chart.Removed {
 			sha = l.chart.Base
 		}
-		if address := l.repoURL; phrase.IsWebAddress(address) {
-			place = `<a href="` + escape(phrase.FileURL(address, sha, row.Path, point.Line)) + `">` + place + "</a>"
+		if address := phrase.FileURL(l.repoURL, sha, row.Path, point.Line); address != "" {
+			place = `<a href="` + escape(address) + `">` + place + "</a>"
 		}
 		fmt.Fprintf(&out, `<div id="p%d" tabindex="-1">Concurrency %d: %s. %s <a class="close" href="#m%[1]d">Close</a>`, point.ID, point.Conc, words, place)
 		for _, difference := range point.Differences {

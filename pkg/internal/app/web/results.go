@@ -36,7 +36,7 @@ func fold[T any](items []T, open int) folded[T] {
 
 type resultsView struct {
 	Line, Tone      string
-	Failing, Others []resultList
+	Failing, Others []phrase.ResultList
 	Curves          folded[curveView]
 	// FoldedSlower counts the slower curves that are shown only on demand.
 	FoldedSlower int
@@ -46,11 +46,6 @@ type resultsView struct {
 
 // workloadTable is a table in two parts, of which the second is shown on demand.
 type workloadTable struct{ Open, Rest phrase.WorkloadTable }
-
-type resultList struct {
-	Title string
-	folded[string]
-}
 
 type curveView struct {
 	results.Curve
@@ -97,13 +92,9 @@ func (p pullPage) ResultsView() resultsView {
 	if p.Status.State == pull.Failure && view.Tone == "good" {
 		view.Tone = "idle" // no tick under a verdict that failed
 	}
-	for _, list := range phrase.ResultLists(report, p.WaivedPoint) {
-		shown := resultList{list.Title, fold(list.Items, openItems)}
-		if list.Fails {
-			view.Failing, view.Tone = append(view.Failing, shown), "bad"
-		} else {
-			view.Others = append(view.Others, shown)
-		}
+	view.Failing, view.Others = phrase.ResultLists(report, p.WaivedPoint)
+	if len(view.Failing) > 0 {
+		view.Tone = "bad"
 	}
 	return view
 }

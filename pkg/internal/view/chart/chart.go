@@ -72,7 +72,7 @@ type Point struct {
 	Duplicate   bool     `json:",omitempty"`
 	Differences []string `json:",omitempty"`
 
-	planned bool
+	row *matrix.Row
 }
 
 // MarkID stays the same whatever happens to other points, so that a link keeps opening the same point.
@@ -81,91 +81,73 @@ func MarkID(point matrix.Point) int64 {
 	return int64(binary.BigEndian.Uint64(digest[:]) >> 24)
 }
 
-// placed is a point with the row that it comes from.
-type placed struct {
-	Point
-	row *matrix.Row
-}
-
 type drawer struct {
-	report  *review.Report
-	known   map[matrix.ID]Point
-	removed map[string][]matrix.Point // by config
-	taken   map[int64]bool
+	report *review.Report
+	// changed has the kind and the differences of each point that the change alters.
+	changed    map[matrix.ID]Point
+	duplicates map[matrix.ID]bool
+	takenIDs   map[int64]bool
 }
 
 // Draw lays out a review.
 func Draw(report *review.Report) Chart {
-	p := &drawer{report: report, known: map[matrix.ID]Point{}, removed: map[string][]matrix.Point{}, taken: map[int64]bool{}}
-	p.notePoints()
+	serious := group.Filter(report.Findings, func(finding review.Finding) bool { return !finding.Severity.Below(config.Warning) })
+	duplicates := group.Set(group.FlatMap(serious, func(finding review.Finding) []matrix.Point { return finding.Points }), matrix.Point.ID)
+	planned := group.Set(report.Plan.Points, matrix.Point.ID)
+	isWorthDrawing := func(point matrix.Point) bool { return planned[point.ID()] || duplicates[point.ID()] }
+
 	changes := phrase.ConfigChanges(report)
 	described := group.Set(changes, func(change phrase.ConfigChange) string { return change.Key })
 	for _, cfg := range report.HeadMatrix.Configs {
-		if !described[cfg.Key] && slices.ContainsFunc(cfg.Points(), p.isPlannedOrDuplicate) {
+		if !described[cfg.Key] && slices.ContainsFunc(cfg.Points(), isWorthDrawing) {
 			changes = append(changes, phrase.ConfigChange{Key: cfg.Key, Headline: "no point changes"})
 		}
 	}
-	configs := group.Map(changes, p.draw)
-	configs = group.MoveToFront(configs, func(c Config) bool { return c.Flagged })
+	d := drawer{report, changedPoints(report.Diff), duplicates, map[int64]bool{}}
+	configs := group.MoveToFront(group.Map(changes, d.draw), func(c Config) bool { return c.Flagged })
 	return Chart{report.Base, report.Head, report.Partial, phrase.Describe(report), report.Findings, configs}
 }
 
-func (p *drawer) isPlannedOrDuplicate(point matrix.Point) bool {
-	known := p.known[point.ID()]
-	return known.planned || known.Duplicate
-}
-
-func (p *drawer) note(points []matrix.Point, set func(*Point)) {
-	for _, point := range points {
-		known := p.known[point.ID()]
-		set(&known)
-		p.known[point.ID()] = known
-	}
-}
-
-func (p *drawer) notePoints() {
-	diff := p.report.Diff
+func changedPoints(diff matrix.Diff) map[matrix.ID]Point {
+	changed := map[matrix.ID]Point{}
 	for kind, points := range map[Kind][]matrix.Point{Added: diff.Added, Removed: diff.Removed, Touched: diff.Touched} {
-		p.note(points, func(point *Point) { point.Kind = kind })
+		for _, point := range points {
+			changed[point.ID()] = Point{Kind: kind}
+		}
 	}
 	for _, change := range diff.Changed {
-		p.known[change.Head.ID()] = Point{Kind: Changed, Differences: group.Map(change.Differences, phrase.DescribeDifference)}
+		changed[change.Head.ID()] = Point{Kind: Changed, Differences: group.Map(change.Differences, phrase.DescribeDifference)}
 	}
-	for _, point := range diff.Removed {
-		p.removed[point.Row.Config] = append(p.removed[point.Row.Config], point)
-	}
-	p.note(p.report.Plan.Points, func(point *Point) { point.planned = true })
-	for _, finding := range p.report.Findings {
-		if !finding.Severity.Below(config.Warning) {
-			p.note(finding.Points, func(point *Point) { point.Duplicate = true })
-		}
-	}
+	return changed
 }
 
-func (p *drawer) draw(change phrase.ConfigChange) Config {
-	drawn := Config{ConfigChange: change, Counts: map[Kind]int{}}
-	var all []placed
-	for _, source := range append(p.report.HeadMatrix.Config(change.Key).Points(), p.removed[change.Key]...) {
-		point := p.known[source.ID()]
-		point.ID, point.Conc, point.Line, point.Kind = MarkID(source), source.Conc, source.Line, cmp.Or(point.Kind, Kept)
-		for p.taken[point.ID] {
-			point.ID++
-		}
-		p.taken[point.ID] = true
-		drawn.Counts[point.Kind]++
-		drawn.Flagged = drawn.Flagged || point.Duplicate
-		all = append(all, placed{point, source.Row})
+func (d drawer) place(source matrix.Point) Point {
+	id := MarkID(source)
+	for d.takenIDs[id] {
+		id++
 	}
-	scale := newAxis(all)
-	drawn.Ticks = scale.ticks()
-	varying := varyingSettings(p.report.BaseMatrix.Config(change.Key), p.report.HeadMatrix.Config(change.Key))
-	for _, points := range group.By(all, func(point placed) matrix.Curve { return point.row.Curve }) {
+	d.takenIDs[id] = true
+	change := d.changed[source.ID()]
+	return Point{id, source.Conc, source.Line, cmp.Or(change.Kind, Kept), d.duplicates[source.ID()], change.Differences, source.Row}
+}
+
+func (d drawer) draw(change phrase.ConfigChange) Config {
+	base, head := d.report.BaseMatrix.Config(change.Key), d.report.HeadMatrix.Config(change.Key)
+	removed := group.Filter(d.report.Diff.Removed, func(point matrix.Point) bool { return point.Row.Config == change.Key })
+	all := group.Map(append(head.Points(), removed...), d.place)
+	scale, varying := newAxis(all), varyingSettings(base, head)
+	drawn := Config{
+		ConfigChange: change, Ticks: scale.ticks(),
+		Counts:  group.Count(all, func(point Point) Kind { return point.Kind }),
+		Flagged: slices.ContainsFunc(all, func(point Point) bool { return point.Duplicate }),
+	}
+	for _, points := range group.By(all, func(point Point) matrix.Curve { return point.row.Curve }) {
 		drawn.Curves = append(drawn.Curves, scale.ladder(points, varying[points[0].row.Curve]))
 	}
 	slices.SortStableFunc(drawn.Curves, func(a, b Curve) int { return len(b.DuplicateLinks) - len(a.DuplicateLinks) })
-	for _, points := range group.By(all, func(point placed) *matrix.Row { return point.row }) {
+	for _, points := range group.By(all, func(point Point) *matrix.Row { return point.row }) {
 		source := points[0].row
-		drawn.Rows = append(drawn.Rows, Row{source.Label(), source.Path, settingsOf(source), group.Map(points, func(p placed) Point { return p.Point })})
+		drawn.Rows = append(drawn.Rows, Row{source.Label(), source.Path, settingsOf(source), points})
 	}
 	return drawn
 }

@@ -192,12 +192,8 @@ func gap(upper, lower Path) Path {
 		return nil
 	}
 	from, to := max(upper[0].X, lower[0].X), min(upper[len(upper)-1].X, lower[len(lower)-1].X)
-	var xs []float64
-	for _, place := range slices.Concat(upper, lower) {
-		if from <= place.X && place.X <= to {
-			xs = append(xs, place.X)
-		}
-	}
+	xs := group.Map(slices.Concat(upper, lower), func(place XY) float64 { return place.X })
+	xs = group.Filter(xs, func(x float64) bool { return from <= x && x <= to })
 	slices.Sort(xs)
 	var top, bottom Path
 	add := func(x float64) {

@@ -31,22 +31,18 @@ func usualLabel(row *matrix.Row) label {
 
 // labelRows adds to the usual labels whatever tells the rows of one curve apart. That is only
 // ever a varying setting, so a new image does not part a row from the one that it replaces.
-func labelRows(points []placed, varying map[string]bool) map[*matrix.Row]label {
-	rows := group.Unique(group.Map(points, func(point placed) *matrix.Row { return point.row }), group.Self)
+func labelRows(points []Point, varying map[string]bool) map[*matrix.Row]label {
+	rows := group.Unique(group.Map(points, func(point Point) *matrix.Row { return point.row }), group.Self)
 	labels := map[*matrix.Row]label{}
-	for _, row := range rows {
-		labels[row] = usualLabel(row)
-	}
-	for _, alike := range group.By(rows, func(row *matrix.Row) label { return labels[row] }) {
+	for _, alike := range group.By(rows, usualLabel) {
 		for i, own := range ownSettings(alike) {
-			name := labels[alike[i]]
+			name := usualLabel(alike[i])
 			for _, one := range own {
 				if varying[one.name] {
 					name.details += ", " + one.name + " " + phrase.Cut(one.value, maxValueBytes)
 				}
 			}
-			name.details = strings.TrimPrefix(name.details, ", ")
-			labels[alike[i]] = name
+			labels[alike[i]] = label{name.layout, strings.TrimPrefix(name.details, ", ")}
 		}
 	}
 	return labels

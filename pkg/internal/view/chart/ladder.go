@@ -52,7 +52,7 @@ type Tick struct {
 // axis spans the powers of two around a config's concurrencies.
 type axis struct{ low, high int }
 
-func newAxis(points []placed) axis {
+func newAxis(points []Point) axis {
 	const leastSpan = 3
 	a := axis{low: bits.UintSize}
 	for _, point := range points {
@@ -79,11 +79,11 @@ func (a axis) ticks() []Tick {
 	return ticks
 }
 
-func (a axis) ladder(points []placed, varying map[string]bool) Curve {
+func (a axis) ladder(points []Point, varying map[string]bool) Curve {
 	curve := Curve{Label: points[0].row.Label()}
-	slices.SortStableFunc(points, func(a, b placed) int { return cmp.Compare(a.Conc, b.Conc) })
+	slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(a.Conc, b.Conc) })
 	labels := labelRows(points, varying)
-	lines := group.By(points, func(point placed) label { return labels[point.row] })
+	lines := group.By(points, func(point Point) label { return labels[point.row] })
 	for i, same := range lines {
 		name := labels[same[0].row]
 		y := 100 * (float64(i) + 0.5) / float64(len(lines))
@@ -91,15 +91,13 @@ func (a axis) ladder(points []placed, varying map[string]bool) Curve {
 		for _, point := range same {
 			mark := Mark{ID: point.ID, Conc: point.Conc, Kind: point.Kind, Duplicate: point.Duplicate, X: a.x(point.Conc)}
 			series.Marks = append(series.Marks, mark)
-			if !slices.Contains(curve.Kinds, mark.Kind) {
-				curve.Kinds = append(curve.Kinds, mark.Kind)
-			}
 			if mark.Duplicate {
 				curve.link(mark, series.Y)
 			}
 		}
 		curve.Series = append(curve.Series, series)
 	}
+	curve.Kinds = group.Unique(group.Map(slices.Concat(lines...), func(point Point) Kind { return point.Kind }), group.Self)
 	return curve
 }
 

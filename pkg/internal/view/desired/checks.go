@@ -85,13 +85,11 @@ func (b *builder) speaksForHead(topic state.Topic, check pull.Check) bool {
 			b.refreshWithin(sharedHeadPoll)
 			return false
 		}
-		sharesHead := other.Head == b.Pull.Head && other.Status.Head == b.Pull.Head
-		for _, theirs := range other.Status.Checks {
-			badness := max(slices.Index(statesByBadness, theirs.State), 0)
-			worse := badness > own || badness == own && other.Number < b.Pull.Number
-			if sharesHead && theirs.Topic == topic && worse {
-				return false
-			}
+		sharesHead, theirs := other.Head == b.Pull.Head && other.Status.Head == b.Pull.Head, other.Status.Check(topic)
+		badness := max(slices.Index(statesByBadness, theirs.State), 0)
+		worse := badness > own || badness == own && other.Number < b.Pull.Number
+		if sharesHead && theirs.Topic == topic && worse {
+			return false
 		}
 	}
 	return true
@@ -103,9 +101,7 @@ const sharedHeadPoll = 5 * time.Minute
 
 // awaitsReview reports whether a pull request has no review of its head, so that any of its verdicts may be the worst.
 func awaitsReview(other state.Other) bool {
-	return other.Status.Head != other.Head || slices.ContainsFunc(other.Status.Checks, func(check state.CheckStatus) bool {
-		return check.Topic == state.ReviewTopic && check.State == pull.Queued
-	})
+	return other.Status.Head != other.Head || other.Status.Check(state.ReviewTopic).State == pull.Queued
 }
 
 // withExternalID gives a check its external id. That has a digest of its content, which

@@ -143,7 +143,7 @@ func (f GroupFacts) judge(name string, own state.CheckStatus) pull.Check {
 
 // unmeasuredConfigs names the configs with a point that the group plans, and that the pull request's own plan lacks.
 // It compares the points' settings and own files, as what the target branch changes in shared code invalidates no measurement.
-func (f GroupFacts) unmeasuredConfigs() (configs []string) {
+func (f GroupFacts) unmeasuredConfigs() []string {
 	key := func(report *review.Report, point plan.Point) string {
 		if point.Kind == plan.Workload {
 			return report.InputsOfWorkload(*point.Workload).Own
@@ -151,12 +151,8 @@ func (f GroupFacts) unmeasuredConfigs() (configs []string) {
 		return fmt.Sprint(point.Kind, point.Point.ID(), report.InputsOf(point.Point).Own)
 	}
 	measured := group.Set(plan.Of(f.Own.Report).Points(plan.Options{}), func(point plan.Point) string { return key(f.Own.Report, point) })
-	for _, point := range plan.Of(f.Merged.Report).Points(plan.Options{}) {
-		if !measured[key(f.Merged.Report, point)] {
-			configs = append(configs, point.Config())
-		}
-	}
-	return group.Unique(configs, group.Self)
+	unmeasured := group.Filter(plan.Of(f.Merged.Report).Points(plan.Options{}), func(point plan.Point) bool { return !measured[key(f.Merged.Report, point)] })
+	return group.Unique(group.Map(unmeasured, plan.Point.Config), group.Self)
 }
 
 // judgeMerged judges what merging has made of a change that passed its own review.

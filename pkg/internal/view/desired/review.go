@@ -20,16 +20,14 @@ func (b *builder) addReviewCheck() {
 		b.addCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, title, markdown.Unreviewed(b.Policy.Mistakes), pull.Recheck))
 		return
 	}
-	view, conclusion := b.reviewView(), pull.Success
-	if b.blocked() {
-		conclusion = pull.Failure
-	}
+	view := b.reviewView()
 	var buttons []pull.Verb
 	if view.OffersSync() {
 		buttons = []pull.Verb{pull.Sync}
 	}
-	own := view.Summary()
+	own, conclusion := view.Summary(), pull.Failure
 	if !b.blocked() {
+		conclusion = pull.Success
 		own.Step = state.Step{} // the next step may be the sweep's, and this check is not posted again for that
 	}
 	check := newCheck(pull.ReviewCheck, conclusion, own.Verdict, markdown.Comment(view, own, "", b.settingsNote()), buttons...)
@@ -72,10 +70,11 @@ func (b *builder) target() phrase.Target {
 
 // tellReviewFault puts a lasting failure on the head, unless that has a review already.
 func (b *builder) tellReviewFault() {
-	if b.Pull.Open && b.Pull.Head != "" {
-		b.keepCheck(state.ReviewTopic)
+	if !b.Pull.Open || b.Pull.Head == "" {
+		return
 	}
-	if b.FaultLasts && b.Pull.Open && b.Pull.Head != "" && b.posted(pull.ReviewCheck).ID == 0 {
+	b.keepCheck(state.ReviewTopic)
+	if b.FaultLasts && b.posted(pull.ReviewCheck).ID == 0 {
 		b.postCheck(state.ReviewTopic, newCheck(pull.ReviewCheck, pull.Failure, "The review could not be made", markdown.Unreviewed(b.ReviewErr), pull.Recheck))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -47,15 +48,13 @@ func ReviewBody(findings []review.Finding, head string) string {
 
 // Unreviewed says why there is no review.
 func Unreviewed(cause error) string {
-	var lines []string
-	if mistakes, ok := errors.AsType[config.Mistakes](cause); ok {
-		for _, mistake := range mistakes[:min(len(mistakes), 50)] {
-			lines = append(lines, fmt.Sprintf("- `%s:%d`: %s", config.Path, mistake.Line, mistake.Message))
-		}
-		return Body("The settings on the default branch cannot be used, so there is no review and no new sweep.",
-			strings.Join(lines, "\n"), "Correct them there. Open pull requests are then reviewed again.")
+	mistakes, ok := errors.AsType[config.Mistakes](cause)
+	if !ok {
+		return Body("The review could not be made.", Stuck(cause))
 	}
-	return Body("The review could not be made.", Stuck(cause))
+	items := group.Map(mistakes[:min(len(mistakes), 50)], func(m config.Mistake) string { return fmt.Sprintf("`%s:%d`: %s", config.Path, m.Line, m.Message) })
+	return Body("The settings on the default branch cannot be used, so there is no review and no new sweep.",
+		list(items), "Correct them there. Open pull requests are then reviewed again.")
 }
 
 // Stuck tells of a fault that keeps coming back.

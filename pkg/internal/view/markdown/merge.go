@@ -123,44 +123,32 @@ func (v MergeView) localSync() string {
 
 // awaited ends the sentence "It waits for".
 func awaited(wait merge.Wait) string {
-	names := some(quoteEach(wait.Names), mostNames)
-	switch wait.Reason {
-	case merge.Draft:
-		return "the end of the draft"
-	case merge.Review:
-		return "a review without errors"
-	case merge.Sweep:
-		return "a passed sweep"
-	case merge.SignOff:
-		return "the sign-off"
-	case merge.Reuse:
-		if wait.Detail == "" {
-			return "a person's reuse command that names a usable run"
-		}
-		return "a person to comment " + quote(wait.Detail) + ", so that this sweep is the one that is published"
-	case merge.Slower:
-		return "a writer to look at the slower results of " + names + " and comment `/sweep merge` again, as the order was given before them"
-	case merge.ChecksRunning:
-		return "other checks to end: " + names
-	case merge.ChecksFailed:
-		return "other checks that did not pass: " + names
-	case merge.ChecksUnread:
-		return "the permission to read the other checks (" + quote(wait.Detail) + "), which `sweepgate doctor` names"
-	case merge.FollowedRun:
-		return "the end of the sweep, which a push would start again"
-	case merge.WouldBreak:
-		return fmt.Sprintf("a fix of the error that the target branch would have after the merge, **%s** in %s: %s", wait.Names[0], quote(wait.Names[1]), wait.Detail)
-	case merge.WrongLink:
-		return "an entry that names this pull request, in " + names + ": " + wait.Detail
-	case merge.RebaseLosesLink:
+	names, detail := some(quoteEach(wait.Names), mostNames), quote(wait.Detail)
+	switch {
+	case wait.Reason == merge.RebaseLosesLink:
 		return "a rebase by hand, as the entry got its link or name in the merge commit " + phrase.Short(wait.Detail) + ", which `method: rebase` drops"
-	case merge.MergeRefused:
-		return "GitHub, which refuses it: " + quote(wait.Detail)
-	case merge.MergeFails:
-		return "GitHub, where the merge keeps failing: " + quote(wait.Detail)
-	default:
+	case needsLocalSync(wait):
 		return "a sync by hand, as " + whyNoSync(wait)
+	case wait.Reason == merge.Reuse && wait.Detail == "":
+		return "a person's reuse command that names a usable run"
+	case wait.Reason == merge.WouldBreak:
+		return fmt.Sprintf("a fix of the error that the target branch would have after the merge, **%s** in %s: %s", wait.Names[0], quote(wait.Names[1]), wait.Detail)
 	}
+	return map[merge.Reason]string{
+		merge.Draft:         "the end of the draft",
+		merge.Review:        "a review without errors",
+		merge.Sweep:         "a passed sweep",
+		merge.SignOff:       "the sign-off",
+		merge.Reuse:         "a person to comment " + detail + ", so that this sweep is the one that is published",
+		merge.Slower:        "a writer to look at the slower results of " + names + " and comment `/sweep merge` again, as the order was given before them",
+		merge.ChecksRunning: "other checks to end: " + names,
+		merge.ChecksFailed:  "other checks that did not pass: " + names,
+		merge.ChecksUnread:  "the permission to read the other checks (" + detail + "), which `sweepgate doctor` names",
+		merge.FollowedRun:   "the end of the sweep, which a push would start again",
+		merge.WrongLink:     "an entry that names this pull request, in " + names + ": " + wait.Detail,
+		merge.MergeRefused:  "GitHub, which refuses it: " + detail,
+		merge.MergeFails:    "GitHub, where the merge keeps failing: " + detail,
+	}[wait.Reason]
 }
 
 func whyNoSync(wait merge.Wait) string {

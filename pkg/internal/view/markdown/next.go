@@ -12,6 +12,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -93,9 +94,30 @@ func (v SweepView) explainBlock() (why string, fix state.Step) {
 		return block.Detail, maintainer("Someone with write access must change the labels.")
 	case sweep.Unreviewed:
 		return "A sweep needs a review made with valid settings.", state.Step{}
-	case sweep.Closed, sweep.Unwanted, sweep.Unread, sweep.Busy, sweep.OverLimit:
 	}
 	return "", state.Step{}
+}
+
+// explainHold says which limit a sweep waits for.
+func explainHold(hold sweep.Hold) string {
+	setting := fmt.Sprintf("`sweep.%s` is %s.", hold.Rule, number(hold.Limit))
+	if hold.Rule == sweep.MaxPerAuthorRule {
+		return fmt.Sprintf("The author has %s running in other pull requests, and %s", plural(hold.Running, "sweep"), setting)
+	}
+	why := fmt.Sprintf("This pull request has spent %.1f GPU-hours, ", hold.Spent)
+	if hold.Estimate > 0 {
+		why += fmt.Sprintf("this run is expected to take %.1f more, ", hold.Estimate)
+	}
+	return why + "and " + setting
+}
+
+// holdHint says what lets a held sweep start.
+func holdHint(hold sweep.Hold) string {
+	when := "if `sweep." + hold.Rule + "` is raised"
+	if hold.Rule == sweep.MaxPerAuthorRule {
+		when = "once enough of the author's other sweeps have ended"
+	}
+	return "The run starts by itself " + when + ". A maintainer can start it now with `/sweep waive " + hold.Rule + " REASON`."
 }
 
 // Next is the step that the sweep calls for. It is zero if the sweep needs nothing, or if the review's errors come first.
@@ -156,10 +178,7 @@ func (v SweepView) nextWhileLive(s *sweep.Sweep) state.Step {
 }
 
 func (v SweepView) nextAfter(s *sweep.Sweep) state.Step {
-	var first evidence.Blamed
-	if len(v.Blamed) > 0 {
-		first = v.Blamed[0]
-	}
+	faults := group.Set(v.Blamed, func(f evidence.Blamed) evidence.Fault { return f.Fault })
 	needsRepair := func(f evidence.Blamed) bool {
 		return f.Cause == config.BrokenRunner || f.Repeated || len(f.OtherPulls) > 0
 	}
@@ -194,11 +213,11 @@ func (v SweepView) nextAfter(s *sweep.Sweep) state.Step {
 		return maintainer("To start a new run, remove the sweep label and apply it again.")
 	case slices.ContainsFunc(v.Failures, func(f evidence.Failure) bool { return f.Cause == config.Workload }):
 		return author("The workload failed, so a rerun will not help. Fix it and push.")
-	case len(v.Blamed) > 0 && first.Fault == evidence.ChangeFault:
+	case faults[evidence.ChangeFault]:
 		return author("The failures point at the change. Read their logs, fix the cause and push.")
 	case slices.ContainsFunc(v.Blamed, needsRepair):
 		return maintainer("Ask the runner's owner to repair the machine, then comment `/sweep rerun`.")
-	case s.Outcome == sweep.Failed && first.Fault != evidence.MachineFault:
+	case s.Outcome == sweep.Failed && (faults[evidence.UnknownFault] || len(v.Blamed) == 0):
 		return author("Read the run's log. If the cause lies outside this change, ask for `/sweep rerun`.")
 	}
 	return maintainer("Comment `/sweep rerun` to run the jobs that did not pass.")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
 
@@ -20,22 +21,15 @@ const (
 // ResultsSection writes a report for the summary and the check: the verdict,
 // the workloads' numbers, and whatever needs a look. waived may be nil.
 func ResultsSection(r results.Report, waived func(results.Point) bool) string {
-	var failing, others []string
-	for _, list := range phrase.ResultLists(r, waived) {
-		if list.Fails {
-			failing = append(failing, markdownList(list))
-		} else {
-			others = append(others, markdownList(list))
-		}
-	}
-	blocks := append([]string{"**Results:** " + phrase.ResultsLine(r) + "."}, failing...)
+	failing, others := phrase.ResultLists(r, waived)
+	blocks := append([]string{"**Results:** " + phrase.ResultsLine(r) + "."}, group.Map(failing, markdownList)...)
 	if rows := phrase.MovedRows(r, tableCell, cellLink); rows != nil {
 		blocks = append(blocks, markdownTable(rows, maxMovedRows, "more curve"), "<sub>"+phrase.SpeedAdvises+"</sub>")
 	}
 	for _, t := range phrase.WorkloadTables(r) {
 		blocks = append(blocks, markdownTable(t.Cells(tableCell), maxWorkloadRows, "more row"))
 	}
-	return paragraphs(slices.Concat(blocks, []string{phrase.SteadySentence(r)}, others)...)
+	return paragraphs(slices.Concat(blocks, []string{phrase.SteadySentence(r)}, group.Map(others, markdownList))...)
 }
 
 func markdownList(list phrase.ResultList) string {

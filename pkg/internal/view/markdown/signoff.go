@@ -99,16 +99,13 @@ func SignOffVerdict(s signoff.SignOff, head string) string {
 	subject := "@" + s.Signer + " Your " + Link("sign-off", s.URL)
 	if s.Problem != "" {
 		state := map[signoff.Verdict]string{signoff.Stale: " is stale. ", signoff.Unverified: " could not be verified. "}[s.Verdict]
-		return clip(escapeMarkers(subject + state + describeProblem(s)))
+		return Body(subject + state + describeProblem(s))
 	}
 	// A pass lists all that was verified, and any other verdict only what needs fixing.
-	var notable []signoff.Criterion
-	for _, c := range s.Criteria {
+	notable := group.Filter(s.Criteria, func(c signoff.Criterion) bool {
 		needsFix := c.Status != signoff.Holds && c.Status != signoff.Pending
-		if c.Status != signoff.NotApplicable && (s.Verdict == signoff.Passed || needsFix) {
-			notable = append(notable, c)
-		}
-	}
+		return c.Status != signoff.NotApplicable && (s.Verdict == signoff.Passed || needsFix)
+	})
 	lines := describeCriteria(notable, func(c signoff.Criterion) int {
 		if c.Status == signoff.Holds && c.ID != "sweep" {
 			return 0
@@ -124,9 +121,8 @@ func SignOffVerdict(s signoff.SignOff, head string) string {
 		return Body(subject+" passes for "+phrase.Short(head)+".", lines, attested)
 	case signoff.Rejected:
 		return Body(subject+" is rejected for now. It is verified again when you edit it or any of this changes:", lines)
-	default:
-		return Body(subject+" could not be verified:", lines)
 	}
+	return Body(subject+" could not be verified:", lines)
 }
 
 // SignOffHint tells someone that their checklist does not count.

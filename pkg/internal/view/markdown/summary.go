@@ -31,10 +31,7 @@ var icons = map[config.Level]string{config.Error: "❌", config.Warning: "⚠️
 
 // FindingItem writes a finding for a list.
 func FindingItem(v phrase.Review, f review.Finding) string {
-	place := quote(fmt.Sprintf("%s:%d", f.Path, f.Line))
-	if v.RepoURL != "" {
-		place = fmt.Sprintf("[%s](%s)", place, phrase.FileURL(v.RepoURL, v.Report.Head, f.Path, f.Line))
-	}
+	place := Link(quote(fmt.Sprintf("%s:%d", f.Path, f.Line)), phrase.FileURL(v.RepoURL, v.Report.Head, f.Path, f.Line))
 	if waived := v.Waivers.Of(f); waived != nil {
 		return fmt.Sprintf("☑️ **%s** %s: %s %s", f.Rule, place, f.Message, Waiver(*waived))
 	}

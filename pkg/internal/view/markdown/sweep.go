@@ -13,6 +13,7 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/waiver"
+	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/phrase"
 )
@@ -131,11 +132,8 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 	}
 	text += " is for commit " + phrase.Short(s.Head)
 	if s.Label != "" {
-		names := []string{s.Label}
-		for _, modifier := range s.Modifiers {
-			names = append(names, string(modifier))
-		}
-		text += fmt.Sprintf(", started with %s by %s", english.WordSeries(quoteEach(names), "and"), quote(s.Actor))
+		modifiers := group.Map(s.Modifiers, func(modifier config.Modifier) string { return quote(string(modifier)) })
+		text += fmt.Sprintf(", started with %s by %s", english.WordSeries(append([]string{quote(s.Label)}, modifiers...), "and"), quote(s.Actor))
 	}
 	text += "."
 	if outlastedPush := s.Covers == v.Head && s.Head != v.Head; outlastedPush && s.External {

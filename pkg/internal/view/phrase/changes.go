@@ -152,12 +152,11 @@ func (d *configDiff) wideDifferences() []matrix.Difference {
 	for _, field := range slices.Concat(d.head.Source.Fields(), d.base.Source.Fields()) {
 		before, baseAgrees := commonValue(d.base.Rows, field.Key)
 		after, headAgrees := commonValue(d.head.Rows, field.Key)
-		listed := slices.ContainsFunc(wide, func(w matrix.Difference) bool { return w.Setting == field.Key })
-		if baseAgrees && headAgrees && before.Canonical() != after.Canonical() && !listed {
+		if baseAgrees && headAgrees && before.Canonical() != after.Canonical() {
 			wide = append(wide, matrix.Difference{Setting: field.Key, Base: before, Head: after})
 		}
 	}
-	return wide
+	return group.Unique(wide, func(one matrix.Difference) string { return one.Setting })
 }
 
 func commonValue(rows []*matrix.Row, setting string) (*yamlx.Node, bool) {
@@ -183,12 +182,9 @@ func describeValue(value, other *yamlx.Node) string {
 	if value.Is(yamlx.String) && other != nil && value.Text == other.String() {
 		return quote(strconv.Quote(value.Text)) // only its quotes set it apart
 	}
-	if !value.Is(yamlx.List) || !other.Is(yamlx.List) {
-		return quote(value.String())
-	}
-	shared := group.Set(other.Items, (*yamlx.Node).Canonical)
-	own := group.Filter(value.Items, func(item *yamlx.Node) bool { return !shared[item.Canonical()] })
-	if len(own) == 0 {
+	shared := group.Set(other.Elements(), (*yamlx.Node).Canonical)
+	own := group.Filter(value.Elements(), func(item *yamlx.Node) bool { return !shared[item.Canonical()] })
+	if len(own) == 0 || !other.Is(yamlx.List) {
 		return quote(value.String())
 	}
 	return some(quoteEach(group.Map(own, (*yamlx.Node).String)), 3)
@@ -198,11 +194,9 @@ func (d *configDiff) curveLines() []string {
 	var lines []string
 	for _, points := range group.By(slices.Concat(d.Added, d.Removed), func(p matrix.Point) matrix.Curve { return p.Row.Curve }) {
 		curve := points[0].Row.Curve
-		on := func(all []matrix.Point) []matrix.Point {
-			return slices.DeleteFunc(slices.Clone(all), func(p matrix.Point) bool { return p.Row.Curve != curve })
-		}
+		isOnCurve := func(p matrix.Point) bool { return p.Row.Curve == curve }
 		var parts []string
-		added, removed := on(d.Added), on(d.Removed)
+		added, removed := group.Filter(d.Added, isOnCurve), group.Filter(d.Removed, isOnCurve)
 		// One layout giving way to another would otherwise read "+ c4; − c4".
 		swapped := layoutOf(added) != "" && layoutOf(removed) != "" && layoutOf(added) != layoutOf(removed)
 		if swapped {
@@ -233,9 +227,7 @@ func (d *configDiff) besideKept(added []matrix.Point) string {
 	if slices.ContainsFunc(added, func(p matrix.Point) bool { return !p.Row.SameSettings(row) }) {
 		return ""
 	}
-	kept := slices.DeleteFunc(d.base.Points(), func(p matrix.Point) bool {
-		return !p.Row.SameSettings(row) || slices.Contains(d.Removed, p)
-	})
+	kept := group.Filter(d.base.Points(), func(p matrix.Point) bool { return p.Row.SameSettings(row) && !slices.Contains(d.Removed, p) })
 	if len(kept) == 0 {
 		return ""
 	}

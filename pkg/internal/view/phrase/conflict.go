@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const maxConflictsListed = 10
@@ -36,13 +38,17 @@ func BranchAt(remote, branch string, pr int) Target {
 	return Target{Name: branch, Fetch: []string{remote, ref}, Rev: "FETCH_HEAD", PR: pr}
 }
 
+func (t Target) fetchCommand() string {
+	return "git fetch " + strings.Join(group.Map(t.Fetch, shellWord), " ")
+}
+
 // mergeCommands stop short of the commit.
 func (t Target) mergeCommands() []string {
-	merge := "git merge --no-commit " + shellWords(t.Rev)
+	merge := "git merge --no-commit " + shellWord(t.Rev)
 	if t.Fetch == nil {
 		return []string{merge}
 	}
-	return []string{"git fetch " + shellWords(t.Fetch...), merge}
+	return []string{t.fetchCommand(), merge}
 }
 
 // fixCommand names its base, as a fetch by address moves no remote branch.
@@ -51,20 +57,17 @@ func (t Target) fixCommand() string {
 	if t.PR > 0 {
 		command += fmt.Sprintf(" --pr %d", t.PR)
 	}
-	return command + " --base " + shellWords(t.Rev)
+	return command + " --base " + shellWord(t.Rev)
 }
 
-// shellWords writes no backtick, so that a command stays inside its code span.
-func shellWords(texts ...string) string {
-	words := make([]string, len(texts))
-	for i, text := range texts {
-		word, _ := syntax.Quote(Printable(text), syntax.LangBash) // it refuses only a zero byte
-		if strings.Contains(word, "`") {
-			word = "$'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`, "`", `\x60`).Replace(Printable(text)) + "'"
-		}
-		words[i] = word
+// shellWord writes no backtick, so that a command stays inside its code span.
+func shellWord(text string) string {
+	text = Printable(text)
+	if strings.Contains(text, "`") {
+		return "$'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`, "`", `\x60`).Replace(text) + "'"
 	}
-	return strings.Join(words, " ")
+	word, _ := syntax.Quote(text, syntax.LangBash) // it refuses only a zero byte
+	return word
 }
 
 // Steps tell a person what to do.
@@ -99,7 +102,7 @@ func (t Target) MergeSteps() Steps {
 // RebaseSteps do the same with a rebase.
 func (t Target) RebaseSteps() Steps {
 	return Steps{
-		{onTheBranch, []string{"git fetch " + shellWords(t.Fetch...), "git rebase " + t.Rev, t.fixCommand()}},
+		{onTheBranch, []string{t.fetchCommand(), "git rebase " + t.Rev, t.fixCommand()}},
 		{Text: "Commit what that changes. If the rebase has stopped, resolve any other conflict by hand, and go on with " +
 			"`git rebase --continue`. Then run `git push --force-with-lease`."},
 	}
@@ -136,7 +139,7 @@ func (v Review) ConflictSteps() Steps {
 	byHand := "Resolve the conflicts by hand, `git add` those files, and run"
 	if changelog := v.Report.Changelog.Path; slices.Contains(v.Report.Conflicts, changelog) {
 		// Git refuses the commit until the file is added. ":/" is the top of the working tree.
-		start = append(start, v.Target.fixCommand()+" && git add "+shellWords(":/"+changelog))
+		start = append(start, v.Target.fixCommand()+" && git add "+shellWord(":/"+changelog))
 		byHand = "Resolve the other conflicts by hand, `git add` those files, and run"
 	}
 	if v.onlyChangelogConflicts() {

@@ -16,8 +16,6 @@ import (
 type ResultList struct {
 	Title string
 	Items []string
-	// Fails is set when the items keep the results from passing.
-	Fails bool
 }
 
 // AfterFailedJob returns what to show of a report when a job has failed, or nil for nothing. It drops the
@@ -36,8 +34,9 @@ func CountSlower(curves []results.Curve) int {
 	return len(group.Filter(curves, func(curve results.Curve) bool { return curve.Verdict == results.Slower }))
 }
 
-// ResultLists returns everything that needs a look except the speeds, the most serious first. waived may be nil.
-func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList {
+// ResultLists returns everything that needs a look except the speeds, the most serious first.
+// The failing lists keep the results from passing. waived may be nil.
+func ResultLists(r results.Report, waived func(results.Point) bool) (failing, others []ResultList) {
 	isWaived := func(point results.Point) bool { return waived != nil && waived(point) }
 	missing, excused := slices.DeleteFunc(slices.Clone(r.Missing), isWaived), group.Filter(r.Missing, isWaived)
 	var missingEvals, excusedEvals []string
@@ -66,22 +65,25 @@ func ResultLists(r results.Report, waived func(results.Point) bool) []ResultList
 			unmatched = append(unmatched, curveName(curve.Curve))
 		}
 	}
-	all := []ResultList{
-		{"Problems", r.Problems, true},
-		{"Missing points", namePoints(missing), true},
-		{"Missing evals", missingEvals, true},
-		{"Evals under their floor", under, true},
-		{"Results under their floor", underFloorSentences(r), true},
-		{"Missing points, waived", namePoints(excused), false},
-		{"Missing evals, waived", excusedEvals, false},
-		{"Ambiguous points", namePoints(r.Ambiguous), false},
-		{"Unexpected rows", namePoints(r.Unexpected), false},
-		{"Sliced evals", sliced, false},
-		{"Gains that look too good", tooGood, false},
-		{"No baseline, so not compared", unmatched, false},
-		{"Notes", r.Notes, false},
+	failing = []ResultList{
+		{"Problems", r.Problems},
+		{"Missing points", namePoints(missing)},
+		{"Missing evals", missingEvals},
+		{"Evals under their floor", under},
+		{"Results under their floor", underFloorSentences(r)},
 	}
-	return slices.DeleteFunc(all, func(list ResultList) bool { return len(list.Items) == 0 })
+	others = []ResultList{
+		{"Missing points, waived", namePoints(excused)},
+		{"Missing evals, waived", excusedEvals},
+		{"Ambiguous points", namePoints(r.Ambiguous)},
+		{"Unexpected rows", namePoints(r.Unexpected)},
+		{"Sliced evals", sliced},
+		{"Gains that look too good", tooGood},
+		{"No baseline, so not compared", unmatched},
+		{"Notes", r.Notes},
+	}
+	hasItems := func(list ResultList) bool { return len(list.Items) > 0 }
+	return group.Filter(failing, hasItems), group.Filter(others, hasItems)
 }
 
 func curveName(curve matrix.Curve) string {
@@ -110,21 +112,10 @@ func namePoints(points []results.Point) []string {
 
 // CurvesWorstFirst returns the curves by how much they need a look, slower ones first.
 func CurvesWorstFirst(curves []results.Curve) []results.Curve {
-	const rankSlower, rankTooGood, rankMovedPoint, rankFaster, rankSame, rankNoBaseline = 0, 1, 2, 3, 4, 5
 	rank := func(curve results.Curve) int {
-		switch {
-		case curve.Verdict == results.Slower:
-			return rankSlower
-		case curve.TooGood:
-			return rankTooGood
-		case curve.Verdict == results.Faster:
-			return rankFaster
-		case CurveMoved(curve):
-			return rankMovedPoint
-		case curve.Verdict == results.Same:
-			return rankSame
-		}
-		return rankNoBaseline
+		onlyAPointMoved := CurveMoved(curve) && curve.Verdict != results.Faster
+		concerns := []bool{curve.Verdict == results.Slower, curve.TooGood, onlyAPointMoved, curve.Verdict == results.Faster, curve.Verdict == results.Same, true}
+		return slices.Index(concerns, true)
 	}
 	return slices.SortedStableFunc(slices.Values(curves), func(a, b results.Curve) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)))
@@ -189,9 +180,7 @@ func SteadySentence(r results.Report) string {
 	if names == nil {
 		return ""
 	}
-	count := len(names)
-	slices.Sort(names)
-	return plural(count, "curve") + " did not move against " + some(slices.Compact(names), 2) + "."
+	return plural(len(names), "curve") + " did not move against " + some(slices.Compact(slices.Sorted(slices.Values(names))), 2) + "."
 }
 
 // SpeedAdvises goes under a table of the curves that moved.

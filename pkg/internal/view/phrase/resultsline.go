@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // AccuracyNotJudged is said of results in which no eval gave a score.
@@ -46,14 +47,10 @@ func MissingEvalsClause(r results.Report) string {
 }
 
 func speedClause(curves []results.Curve) string {
-	counts := map[results.Verdict]int{}
-	var tooGood int
+	counts := group.Count(curves, func(curve results.Curve) results.Verdict { return curve.Verdict })
+	tooGood := len(group.Filter(curves, func(curve results.Curve) bool { return curve.TooGood }))
 	var worst results.Compared
 	for _, curve := range curves {
-		counts[curve.Verdict]++
-		if curve.TooGood {
-			tooGood++
-		}
 		for _, point := range curve.Points {
 			if point.WorstChange() < worst.WorstChange() && (point.Moved || curve.Verdict == results.Slower) {
 				worst = point

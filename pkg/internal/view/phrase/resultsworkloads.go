@@ -43,13 +43,7 @@ func WorkloadTables(r results.Report) []WorkloadTable {
 			scores.Rows = append(scores.Rows, WorkloadRow{[]string{w.Name, s.Task, s.Name}, figures, !s.Passed})
 		}
 	}
-	var tables []WorkloadTable
-	for _, t := range []WorkloadTable{speeds, scores} {
-		if len(t.Rows) > 0 {
-			tables = append(tables, t.arranged())
-		}
-	}
-	return tables
+	return group.Filter([]WorkloadTable{speeds.arranged(), scores.arranged()}, func(t WorkloadTable) bool { return len(t.Rows) > 0 })
 }
 
 // arranged puts the rows under their floor first, and drops the last column if no row has a floor.

@@ -92,11 +92,10 @@ func (v Review) nextStep() state.Step {
 	return state.Maintainer.Does("The change is ready for its sweep.")
 }
 
-// FileURL returns the web address of a line of a file at a commit.
+// FileURL returns the web address of a line of a file at a commit, or "" if the repository has none.
 func FileURL(repoURL, sha, path string, line int) string {
-	segments := strings.Split(path, "/")
-	for i, segment := range segments {
-		segments[i] = strings.ReplaceAll(url.QueryEscape(segment), "+", "%20")
+	if !IsWebAddress(repoURL) {
+		return ""
 	}
-	return fmt.Sprintf("%s/blob/%s/%s#L%d", repoURL, sha, strings.Join(segments, "/"), line)
+	return fmt.Sprintf("%s/blob/%s/%s#L%d", repoURL, sha, strings.NewReplacer("%2F", "/", "+", "%20").Replace(url.QueryEscape(path)), line)
 }

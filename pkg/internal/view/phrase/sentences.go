@@ -34,11 +34,8 @@ func Describe(r *review.Report) Sentences {
 
 // Tally writes "1 error, 2 warnings", or "" when there are no findings.
 func Tally(findings []review.Finding) string {
-	var parts []string
-	for _, same := range group.By(findings, func(f review.Finding) config.Level { return f.Severity }) {
-		parts = append(parts, plural(len(same), string(same[0].Severity)))
-	}
-	return strings.Join(parts, ", ")
+	byLevel := group.By(findings, func(f review.Finding) config.Level { return f.Severity })
+	return strings.Join(group.Map(byLevel, func(same []review.Finding) string { return plural(len(same), string(same[0].Severity)) }), ", ")
 }
 
 func matrixSentence(r *review.Report) string {
@@ -92,10 +89,8 @@ func planSentence(r *review.Report) string {
 
 // unplanned returns the new points that will not run, unless only evals were asked for.
 func unplanned(r *review.Report) []matrix.Point {
-	planned, measured := map[matrix.ID]bool{}, map[string]bool{}
-	for _, point := range r.Plan.Points {
-		planned[point.ID()], measured[point.Row.Config] = true, true
-	}
+	planned := group.Set(r.Plan.Points, matrix.Point.ID)
+	measured := group.Set(r.Plan.Points, func(point matrix.Point) string { return point.Row.Config })
 	return slices.DeleteFunc(r.Diff.New(), func(p matrix.Point) bool {
 		return planned[p.ID()] || !measured[p.Row.Config] && slices.Contains(r.Plan.Evals, p.Row.Config)
 	})
@@ -163,11 +158,9 @@ func alignedSentences(r *review.Report) []string {
 		if len(alike) > 1 {
 			place += fmt.Sprintf(" and %d more", len(alike)-1)
 		}
-		if len(lines) < most {
-			lines = append(lines, place+": "+alike[0].Describe())
-		}
+		lines = append(lines, place+": "+alike[0].Describe())
 	}
-	return lines
+	return lines[:min(len(lines), most)]
 }
 
 // HasMatrix is false in a repository that holds only workloads.

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/sweepgate/sweepgate/matrix"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -61,25 +62,15 @@ func IsWebAddress(text string) bool {
 
 // concurrencies writes "c1, 2, 4". A value that several points have shows as "8 (×2)".
 func concurrencies(points []matrix.Point) string {
-	counts := map[int]int{}
-	for _, point := range points {
-		counts[point.Conc]++
-	}
+	counts := group.Count(points, func(point matrix.Point) int { return point.Conc })
 	values := slices.Sorted(maps.Keys(counts))
-	times := counts[values[0]]
-	allAlike := !slices.ContainsFunc(values, func(value int) bool { return counts[value] != times })
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = strconv.Itoa(value)
-		if counts[value] > 1 && !allAlike {
-			texts[i] += " (×" + strconv.Itoa(counts[value]) + ")"
-		}
+	if times := counts[values[0]]; times > 1 && !slices.ContainsFunc(values, func(value int) bool { return counts[value] != times }) {
+		return "c" + some(group.Map(values, strconv.Itoa), 14) + ", each on " + plural(times, "row")
 	}
-	text := "c" + some(texts, 14)
-	if allAlike && times > 1 {
-		text += ", each on " + plural(times, "row")
-	}
-	return text
+	texts := group.Map(values, func(value int) string {
+		return strings.TrimSuffix(fmt.Sprintf("%d (×%d)", value, counts[value]), " (×1)")
+	})
+	return "c" + some(texts, 14)
 }
 
 // Printable keeps a file's text from steering the terminal.

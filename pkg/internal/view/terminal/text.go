@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/wording"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 
@@ -51,6 +52,9 @@ func Text(report *review.Report, coloured bool) string {
 			fmt.Fprintf(&out, "%s %s\n", colour.paint("1", title+":"), text)
 		}
 	}
+	item := func(headline string, lines ...string) {
+		fmt.Fprintf(&out, "  %s\n", strings.Join(append([]string{headline}, lines...), "\n    "))
+	}
 	sentences := phrase.Describe(report)
 	for _, sentence := range sentences.Recipes {
 		heading("Recipe", sentence)
@@ -58,25 +62,19 @@ func Text(report *review.Report, coloured bool) string {
 	heading("Matrix", sentences.Matrix)
 	changes := phrase.ConfigChanges(report)
 	for _, change := range changes[:min(len(changes), maxConfigsInText)] {
-		fmt.Fprintf(&out, "  %s\n", strings.TrimSuffix(phrase.Printable(change.Key)+": "+change.Headline, " "))
-		for _, line := range change.Lines {
-			fmt.Fprintf(&out, "    %s\n", line)
-		}
+		item(strings.TrimSuffix(phrase.Printable(change.Key)+": "+change.Headline, " "), change.Lines...)
 	}
 	if rest := len(changes) - maxConfigsInText; rest > 0 {
-		fmt.Fprintf(&out, "  and %s; --format json has them all\n", wording.Plural(rest, "more config"))
+		item("and " + wording.Plural(rest, "more config") + "; --format json has them all")
 	}
 	heading("Workloads", sentences.Workloads)
 	for _, row := range sentences.ChangedWorkloads {
-		fmt.Fprintf(&out, "  %s: %s\n", phrase.Printable(row.Path), row.Headline())
-		for _, line := range row.Lines {
-			fmt.Fprintf(&out, "    %s\n", line)
-		}
+		item(phrase.Printable(row.Path)+": "+row.Headline(), row.Lines...)
 	}
 	heading("Changelog", sentences.Changelog)
 	heading("Plan", sentences.Plan)
 	for _, load := range plan.Of(report).Loads(plan.Options{}) {
-		fmt.Fprintf(&out, "  %s\n", describeLoad(load))
+		item(describeLoad(load))
 	}
 	for _, finding := range report.Findings {
 		fmt.Fprintf(&out, "\n%s\n%s %s\n", findingLine(finding, colour), colour.paint("2", fmt.Sprintf("%6d |", finding.Line)), phrase.Printable(finding.Source))
@@ -91,10 +89,7 @@ func table(rows [][]string) string {
 	var out strings.Builder
 	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		for i := range row {
-			row[i] = phrase.Printable(row[i])
-		}
-		fmt.Fprintln(w, strings.Join(row, "\t"))
+		fmt.Fprintln(w, strings.Join(group.Map(row, phrase.Printable), "\t"))
 	}
 	_ = w.Flush() // a strings.Builder takes every write
 	return out.String()
@@ -153,12 +148,8 @@ func ResultsText(r results.Report, coloured bool) string {
 	for _, t := range phrase.WorkloadTables(r) {
 		blocks = append(blocks, strings.TrimSuffix(table(t.Cells(phrase.Printable)), "\n"))
 	}
-	for _, list := range phrase.ResultLists(r, nil) {
-		lines := []string{colour.paint("1", list.Title+":")}
-		for _, item := range list.Items {
-			lines = append(lines, phrase.Printable(item))
-		}
-		blocks = append(blocks, strings.Join(lines, "\n  "))
+	for _, list := range slices.Concat(phrase.ResultLists(r, nil)) {
+		blocks = append(blocks, colour.paint("1", list.Title+":")+"\n  "+strings.Join(group.Map(list.Items, phrase.Printable), "\n  "))
 	}
 	verdict := colour.paint("1;32", "Passed:") + " " + phrase.ResultsLine(r)
 	if !r.Passed() {
