@@ -43,7 +43,7 @@ func TestSomeFindingsNeedAReasonOrAWaiver(t *testing.T) {
 	w := newWorld(t, nil)
 	pr := w.swept(change)
 	id := pr.sign(pull.Conversation, owner, checklist())
-	pr.shows(signOffCheck, "failure", "`image-origin`", "no waiver")
+	pr.shows(signOffCheck, "failure", "`image-origin`", "does not count as a waiver")
 	pr.edit(id, owner, checklist("Upstream has no build for this GPU yet."))
 	pr.shows(signOffCheck, "success", "Upstream has no build")
 	pr.edit(id, owner, checklist())
