@@ -53,7 +53,7 @@ func explain(data []byte, err error) *Error {
 		return tooDeep(max(reported, 1))
 	}
 	lines := bytes.SplitAfter(data, []byte("\n"))
-	line := failingLine(data, lines, reported, err)
+	line := failingLine(lines, reported, err)
 	if line > 1 && hasOddIndent(lines[line-2]) {
 		line-- // such a line parses as a top-level key, so the error shows one line later
 	}
@@ -63,13 +63,9 @@ func explain(data []byte, err error) *Error {
 
 // failingLine returns the last line of the shortest prefix that fails with the same error as the whole
 // file. The parser reports the start of the enclosing block, which is often far above the mistake.
-func failingLine(data []byte, lines [][]byte, reported int, whole error) int {
-	ends := make([]int, len(lines)+1)
-	for i, line := range lines {
-		ends[i+1] = ends[i] + len(line)
-	}
+func failingLine(lines [][]byte, reported int, whole error) int {
 	fails := func(count int) bool {
-		_, err := decode(data[:ends[count]])
+		_, err := decode(bytes.Join(lines[:count], nil))
 		return err != nil && err.Error() == whole.Error()
 	}
 	low := min(max(reported-1, 1), len(lines))

@@ -63,6 +63,13 @@ func (n *Node) Fields() []Pair {
 	return n.Pairs
 }
 
+// SortedFields is Fields in the order of their keys.
+func (n *Node) SortedFields() []Pair {
+	fields := slices.Clone(n.Fields())
+	slices.SortFunc(fields, func(a, b Pair) int { return strings.Compare(a.Key, b.Key) })
+	return fields
+}
+
 // Elements returns a list's items, and nothing for any other kind.
 func (n *Node) Elements() []*Node {
 	if n == nil {
@@ -171,7 +178,7 @@ func (n *Node) appendCanonical(out []byte) []byte {
 		return append(out, ']')
 	case n.Kind == Map:
 		out = append(out, '{')
-		for _, pair := range sortedPairs(n.Pairs) {
+		for _, pair := range n.SortedFields() {
 			out = pair.Value.appendCanonical(appendCounted(out, pair.Key))
 		}
 		return append(out, '}')
@@ -184,14 +191,6 @@ func (n *Node) appendCanonical(out []byte) []byte {
 func appendCounted(out []byte, text string) []byte {
 	out = strconv.AppendInt(out, int64(len(text)), 10)
 	return append(append(out, ':'), text...)
-}
-
-func sortedPairs(pairs []Pair) []Pair {
-	byKey := func(a, b Pair) int { return strings.Compare(a.Key, b.Key) }
-	if slices.IsSortedFunc(pairs, byKey) {
-		return pairs
-	}
-	return slices.SortedFunc(slices.Values(pairs), byKey)
 }
 
 // String returns the value on one line, in flow style, for people to read.
@@ -208,15 +207,16 @@ func (n *Node) String() string {
 	}
 }
 
-// MarshalJSON writes the value with its YAML 1.1 type.
-func (n *Node) MarshalJSON() ([]byte, error) { return []byte(n.json()), nil }
+// MarshalJSON makes encoding/json use JSON.
+func (n *Node) MarshalJSON() ([]byte, error) { return []byte(n.JSON()), nil }
 
-func (n *Node) json() string {
+// JSON writes the value with its YAML 1.1 type.
+func (n *Node) JSON() string {
 	switch {
 	case n.Is(List):
-		return "[" + strings.Join(group.Map(n.Items, (*Node).json), ",") + "]"
+		return "[" + strings.Join(group.Map(n.Items, (*Node).JSON), ",") + "]"
 	case n.Is(Map):
-		return "{" + strings.Join(group.Map(n.Pairs, func(pair Pair) string { return jsonString(pair.Key) + ":" + pair.Value.json() }), ",") + "}"
+		return "{" + strings.Join(group.Map(n.Pairs, func(pair Pair) string { return jsonString(pair.Key) + ":" + pair.Value.JSON() }), ",") + "}"
 	case n.Is(String):
 		return jsonString(n.Text)
 	}

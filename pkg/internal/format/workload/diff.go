@@ -2,7 +2,6 @@ package workload
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -61,7 +60,7 @@ func writeCanonical(out *strings.Builder, key string, value *yamlx.Node) {
 		for _, item := range value.Items {
 			writeCanonical(out, "", item)
 		}
-		for _, field := range slices.SortedFunc(slices.Values(value.Pairs), func(a, b yamlx.Pair) int { return strings.Compare(a.Key, b.Key) }) {
+		for _, field := range value.SortedFields() {
 			fmt.Fprintf(out, "%q:", field.Key)
 			writeCanonical(out, field.Key, field.Value)
 		}
