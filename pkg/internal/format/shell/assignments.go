@@ -51,15 +51,13 @@ func (a assignments) isExternal(word Word) bool {
 func (a assignments) mayHoldFlag(loose []Word, e *Engine) func(flag string) bool {
 	loose = group.Filter(loose, func(word Word) bool { return word.Variable })
 	// A variable from outside the script may hold any flag.
-	if external := slices.ContainsFunc(loose, a.isExternal); external || len(loose) == 0 {
-		return func(string) bool { return external }
-	}
+	external := slices.ContainsFunc(loose, a.isExternal)
 	names := sync.OnceValue(func() []string {
 		return group.FlatMap(a.withValues(loose), func(word Word) []string { return group.Map(strings.Fields(word.Text), e.CanonicalName) })
 	})
 	return func(flag string) bool {
 		wanted := e.CanonicalName(flag)
-		return slices.ContainsFunc(names(), func(name string) bool { return strings.Contains(name, wanted) })
+		return external || slices.ContainsFunc(names(), func(name string) bool { return strings.Contains(name, wanted) })
 	}
 }
 

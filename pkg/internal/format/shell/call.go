@@ -25,9 +25,8 @@ type Call struct {
 	// Reads and Writes are the files of its redirections, and Input its here-document.
 	Reads, Writes []Word
 	Input         string
-	// offset is the call's position in the script. subshellEnd is where the `( )` around it ends, or 0.
-	// Both are 0 inside `bash -c`.
-	offset, subshellEnd uint
+	// subshell identifies the outermost `( )`, `$( )` or `bash -c` around the call, by the offset of its end. It is 0 outside any.
+	subshell uint
 }
 
 // Name returns the program's name without its folder.

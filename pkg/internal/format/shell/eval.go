@@ -98,21 +98,25 @@ func (v *Evaluator) readLibrary(library string) {
 type walk struct {
 	script *Script
 	now    state
-	// returned is the merged state of the current function's `return` statements so far.
-	returned state
-	// shadowed holds the outer value of each local variable, or nil if it had none. The map is nil outside a function.
-	shadowed map[string]*variable
+	frame
 	// assigned is like Script.assigned, without the branches that are not taken.
 	assigned           assignments
 	functions, library map[string]*syntax.Stmt
 	launches           map[int]Launch // by line
 	faults             []Fault
 	steps, depth       int
-	// statuses are those of the current function's `return` statements so far.
-	statuses []truth
 	// line is that of the latest command outside any function. maySucceed is set once an `exit` may have given 0.
 	line       int
 	maySucceed bool
+}
+
+// frame belongs to the current call of a function.
+type frame struct {
+	// returned is the merged state of its `return` statements so far, and statuses are their results.
+	returned state
+	statuses []truth
+	// shadowed holds the outer value of each local variable, or nil if it had none. The map is nil outside a function.
+	shadowed map[string]*variable
 }
 
 // spend counts work, and reports whether the walk goes on.
@@ -206,10 +210,10 @@ func (w *walk) branch(condition truth, then, otherwise func()) {
 }
 
 func (w *walk) inSubshell(evaluate func()) {
-	outer, returned, shadowed := w.fork(), w.returned, w.shadowed
-	w.returned, w.shadowed = nil, nil
+	outer, outerFrame := w.fork(), w.frame
+	w.frame = frame{}
 	evaluate()
-	w.now, w.returned, w.shadowed = outer, returned, shadowed
+	w.now, w.frame = outer, outerFrame
 }
 
 // pair evaluates `a && b`, `a || b` and pipelines.

@@ -144,8 +144,8 @@ func (w *walk) callFunction(body *syntax.Stmt, arguments []Word, env map[string]
 	if w.depth >= maxCallDepth {
 		return maybe
 	}
-	returned, shadowed, outerStatuses := w.returned, w.shadowed, w.statuses
-	w.returned, w.shadowed, w.statuses = nil, map[string]*variable{}, nil
+	caller := w.frame
+	w.frame = frame{shadowed: map[string]*variable{}}
 	w.makeLocal("@")
 	w.now["@"] = variable{words: arguments, isArray: true}
 	for name, value := range env {
@@ -160,7 +160,7 @@ func (w *walk) callFunction(body *syntax.Stmt, arguments []Word, env map[string]
 	w.now = w.join(w.returned, w.now)
 	w.dropLocals()
 	statuses := slices.Compact(w.statuses)
-	w.returned, w.shadowed, w.statuses = returned, shadowed, outerStatuses
+	w.frame = caller
 	if len(statuses) != 1 {
 		return maybe
 	}

@@ -45,14 +45,14 @@ type Fault struct {
 	Text string
 }
 
-func syntaxFault(err error) *Fault {
+func syntaxFault(err error) Fault {
 	if parse, ok := errors.AsType[syntax.ParseError](err); ok {
-		return &Fault{BadSyntax, int(parse.Pos.Line()), parse.Text}
+		return Fault{BadSyntax, int(parse.Pos.Line()), parse.Text}
 	}
 	if unsupported, ok := errors.AsType[syntax.LangError](err); ok {
-		return &Fault{BadSyntax, int(unsupported.Pos.Line()), "bash has no " + unsupported.Feature}
+		return Fault{BadSyntax, int(unsupported.Pos.Line()), "bash has no " + unsupported.Feature}
 	}
-	return &Fault{BadSyntax, 1, err.Error()}
+	return Fault{BadSyntax, 1, err.Error()}
 }
 
 func (s *Script) findFaults(node syntax.Node) {
@@ -177,12 +177,4 @@ func expandableText(parts []syntax.WordPart) string {
 		}
 	}
 	return text.String()
-}
-
-// AllFaults returns the syntax error if there is one, and otherwise Faults.
-func (s *Script) AllFaults() []Fault {
-	if s.Unparsed != nil {
-		return []Fault{*s.Unparsed}
-	}
-	return s.Faults
 }

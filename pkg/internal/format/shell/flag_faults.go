@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -67,10 +68,7 @@ func (l Launch) Faults() (faults []Fault) {
 			add(BadJSON, value)
 		}
 	}
-	given := map[string]bool{}
-	for _, flag := range l.Flags {
-		given[flag.Name] = true
-	}
+	given := group.Set(slices.Collect(maps.Values(l.Flags)), func(flag Flag) string { return flag.Name })
 	pairs := slices.Clone(exclusiveFlags)
 	for _, name := range slices.Sorted(maps.Keys(l.Flags)) {
 		if flag := l.Flags[name]; flag.overridden != "" {

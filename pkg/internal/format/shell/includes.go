@@ -49,19 +49,13 @@ func (s *Script) findSiblings() []string {
 
 // Includes returns the scripts that this one sources.
 func (s *Script) Includes() []Include {
+	optional := group.Set(testedOrWritten().FindAllSubmatch(s.source, -1), func(match [][]byte) string {
+		return path.Base(s.expandLeadingVariable(strings.ReplaceAll(string(match[1]), `"`, "")))
+	})
 	var includes []Include
-	for _, call := range s.Calls {
-		if written := s.expandLeadingVariable(call.target().Text); call.sources() && written != "" {
-			includes = append(includes, Include{Line: call.Line, Written: written, Relative: relativePath(written)})
-		}
-	}
-	if len(includes) > 0 {
-		optional := map[string]bool{}
-		for _, match := range testedOrWritten().FindAllSubmatch(s.source, -1) {
-			optional[path.Base(s.expandLeadingVariable(strings.ReplaceAll(string(match[1]), `"`, "")))] = true
-		}
-		for i := range includes {
-			includes[i].Optional = optional[path.Base(includes[i].Written)]
+	for _, call := range group.Filter(s.Calls, Call.sources) {
+		if written := s.expandLeadingVariable(call.target().Text); written != "" {
+			includes = append(includes, Include{call.Line, written, relativePath(written), optional[path.Base(written)]})
 		}
 	}
 	return includes

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -60,11 +61,7 @@ func (e *Engine) FromWorkload(root *yamlx.Node) (Launch, bool) {
 	if !has {
 		arguments, _ = server.Field("model")
 	}
-	words := Split(arguments.Value.Str())
-	for _, item := range arguments.Value.Elements() {
-		words = append(words, Split(item.Str())...)
-	}
-	flags, loose := e.parseFlags(words)
+	flags, loose := e.parseFlags(group.FlatMap(arguments.Value.AsList(), func(item *yamlx.Node) []Word { return Split(item.Str()) }))
 	return Launch{
 		Engine: e, Line: arguments.Line, Model: server.Get("model").Str(), Flags: flags, Env: EnvOf(server.Get("env")),
 		inVariable: func(string) bool { return hasVariable(loose) },
@@ -96,8 +93,7 @@ func (e *Engine) FromArgs(args *yamlx.Node) Launch {
 	for _, pair := range args.Fields() {
 		text := pair.Value.String()
 		if pair.Value.Is(yamlx.Map) || pair.Value.Is(yamlx.List) {
-			encoded, _ := pair.Value.MarshalJSON() // it cannot fail
-			text = string(encoded)
+			text = pair.Value.JSON()
 		}
 		if pair.Value.True() {
 			words = append(words, Word{Text: "--" + pair.Key})

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -105,9 +106,9 @@ type patchFinder struct {
 	script                                          *Script
 	installed, ofLauncher, isEngineSource, isDryRun func(Word) bool
 	folder
-	// After a `cd` in a subshell, outer is the folder before it, and leaveAt is the offset at which the subshell ends.
-	outer   folder
-	leaveAt uint
+	// subshell is that of the latest call. outer is the folder outside any subshell.
+	subshell uint
+	outer    folder
 	// clones are the folders that an engine was cloned into, as written.
 	clones map[string]bool
 }
@@ -129,37 +130,30 @@ func newPatchFinder(s *Script) *patchFinder {
 
 // Patches returns the calls that apply a patch, edit the installed engine or replace it.
 func (s *Script) Patches() []Call {
-	finder := newPatchFinder(s)
-	var patches []Call
-	for _, call := range s.Calls {
-		if len(call.Words) > 0 && finder.patches(call) {
-			patches = append(patches, call)
-		}
-	}
-	return patches
+	return group.Filter(s.Calls, newPatchFinder(s).patches)
 }
 
+// patches must get the calls in their order.
 func (f *patchFinder) patches(call Call) bool {
-	name, arguments := call.Name(), call.Words[1:]
+	if len(call.Words) == 0 {
+		return false
+	}
+	if f.subshell == 0 {
+		f.outer = f.folder
+	}
+	if call.subshell != f.subshell { // a `cd` in a subshell ends with that subshell
+		f.folder, f.subshell = f.outer, call.subshell
+	}
+	name, arguments, last := call.Name(), call.Words[1:], call.Words[len(call.Words)-1]
 	has := func(form *regexp.Regexp) bool {
 		return slices.ContainsFunc(arguments, func(word Word) bool { return form.MatchString(word.Text) })
-	}
-	var last Word
-	if len(arguments) > 0 {
-		last = arguments[len(arguments)-1]
 	}
 	exempt := func() bool {
 		forLauncher := f.inLauncher || slices.ContainsFunc(slices.Concat(arguments, call.Reads), f.ofLauncher)
 		return slices.ContainsFunc(arguments, f.isDryRun) && !has(applyOption()) || forLauncher && !slices.ContainsFunc(arguments, f.installed)
 	}
-	if f.leaveAt > 0 && call.offset >= f.leaveAt {
-		f.folder, f.leaveAt = f.outer, 0
-	}
 	switch name {
 	case "cd", "pushd", "popd":
-		if f.leaveAt == 0 {
-			f.outer, f.leaveAt = f.folder, call.subshellEnd
-		}
 		f.inInstalled, f.inLauncher = f.installed(last), f.ofLauncher(last)
 		f.inSource = f.isCheckout(last) || f.inSource && last.Text == "python"
 		return false

@@ -46,7 +46,7 @@ func FileNames(text string) []string {
 // UnresolvedTargets returns the paths that the script sources or runs, and whose file names it does not spell out.
 // For a script that does not parse, it returns one empty path.
 func (s *Script) UnresolvedTargets() []string {
-	if s.PastLimit || s.Unparsed != nil {
+	if s.PastLimit || s.Unparsed {
 		return []string{""}
 	}
 	targets := group.FlatMap(slices.Collect(maps.Values(s.assigned)), shellArguments)

@@ -3,6 +3,7 @@ package shell
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"strings"
 	"sync"
@@ -18,8 +19,8 @@ type Script struct {
 	Calls []Call
 	// PastLimit is set when it is too long or too deep to be read.
 	PastLimit bool
-	// Unparsed is the syntax error that stopped the parser, or nil. Faults are the mistakes in the part that parses.
-	Unparsed *Fault
+	// Unparsed is set if a syntax error stopped the parser. That error is then the only item of Faults.
+	Unparsed bool
 	Faults   []Fault
 	// Options has an item for each function. It is nil for a function that accepts unknown flags.
 	Options map[string]*Options
@@ -35,37 +36,41 @@ type Script struct {
 	subshellEnd uint
 	// masked is the text that the parser gets. It has the same length as source; see maskKeys.
 	source, masked []byte
-	depth          int
+	// budget is how much of maxTotalBytes is left. A script shares it with the scripts that it gives to `bash -c`.
+	budget *int
 }
 
 // These limits protect the parser, which recurses, and the memory, as each nested command keeps a copy of its text.
-const maxScriptBytes, maxNesting = 256 << 10, 100
+const (
+	maxScriptBytes = 256 << 10
+	maxTotalBytes  = 4 * maxScriptBytes
+	maxNesting     = 100
+)
 
 // ParseScript reads as much of a script as parses.
-func ParseScript(source []byte) *Script {
-	if len(source) > maxScriptBytes {
-		s := parseAs(nil, nil)
+func ParseScript(source []byte) *Script { return parseWithin(source, new(maxTotalBytes)) }
+
+func parseWithin(written []byte, budget *int) *Script {
+	*budget -= len(written)
+	if len(written) > maxScriptBytes || *budget < 0 {
+		s := parseAs(nil, nil, budget)
 		s.PastLimit = true
 		return s
 	}
-	written := source
-	source = bytes.ReplaceAll(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-	source = continuedComment().ReplaceAll(source, []byte("$1 "))
-	s := parseAs(source, source)
-	if s.Unparsed != nil {
-		s = parseAs(source, maskKeys(source))
+	source := bytes.ReplaceAll(bytes.TrimPrefix(written, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	s := parseAs(source, source, budget)
+	if s.Unparsed {
+		s = parseAs(source, maskKeys(source), budget)
 	}
-	if at := codeBeforeCRLF().FindIndex(written); at != nil {
+	if at := codeBeforeCRLF().FindIndex(written); at != nil && !s.Unparsed {
 		s.Faults = append(s.Faults, Fault{WindowsLineEnds, 1 + bytes.Count(written[:at[0]], []byte("\n")), "CRLF"})
 	}
 	return s
 }
 
 var (
-	// In bash, a backslash does not continue a comment. In the parser it does, so that backslash is removed.
-	continuedComment = lazy.Regexp(`(?m)(^[ \t]*#.*|[ \t]#[^"'\n]*)\\$`)
-	codeBeforeCRLF   = lazy.Regexp(`(?m)^[^#\n]*\r\n`)
-	arrayKey         = lazy.Regexp(`\[([^\[\]\n]+)\]\+?=|\$\{[#!]?\w+\[([^\[\]\n]+)\]`)
+	codeBeforeCRLF = lazy.Regexp(`(?m)^[^#\n]*\r\n`)
+	arrayKey       = lazy.Regexp(`\[([^\[\]\n]+)\]\+?=|\$\{[#!]?\w+\[([^\[\]\n]+)\]`)
 )
 
 // maskKeys overwrites array keys such as [1024:4], which the parser would reject as invalid arithmetic.
@@ -79,64 +84,48 @@ func maskKeys(source []byte) []byte {
 	return masked
 }
 
-func parseAs(source, masked []byte) *Script {
-	s := &Script{assigned: assignments{}, functions: map[string]string{}, Options: map[string]*Options{}}
+func parseAs(source, masked []byte, budget *int) *Script {
+	s := &Script{assigned: assignments{}, functions: map[string]string{}, Options: map[string]*Options{}, budget: budget}
 	s.source, s.masked, s.SiblingsInvoked = source, masked, sync.OnceValue(s.findSiblings)
-	s.read(source, masked, 0)
-	return s
-}
-
-// read parses a script. For the argument of `bash -c`, offset is the number of lines before it. Otherwise it is 0.
-func (s *Script) read(source, masked []byte, offset int) {
-	outer := s.source
-	s.source = source
-	defer func() { s.source = outer }()
-	var nests []int // what each open node added to the depth
 	for statement, err := range syntax.NewParser().StmtsSeq(bytes.NewReader(masked)) {
 		if err != nil {
 			s.PastLimit = s.PastLimit || strings.Contains(err.Error(), "nesting is deeper")
-			if offset == 0 && !s.PastLimit {
-				s.Unparsed = syntaxFault(err)
+			if !s.PastLimit {
+				s.Unparsed, s.Faults = true, []Fault{syntaxFault(err)}
 			}
-			return
+			break
 		}
-		syntax.Walk(statement, func(node syntax.Node) bool {
-			// Walk passes nil when it leaves a node. Only words add to the depth, as a long `a && b && …` is not real nesting.
-			if node == nil {
-				s.depth -= nests[len(nests)-1]
-				nests = nests[:len(nests)-1]
-				return true
-			}
-			step := 0
-			if _, isWord := node.(*syntax.Word); isWord || len(nests) == 0 {
-				step = 1
-			}
-			s.PastLimit = s.PastLimit || s.depth+step > maxNesting
-			if s.PastLimit {
-				return false
-			}
-			s.depth, nests = s.depth+step, append(nests, step)
-			s.visit(node, offset)
-			if offset == 0 {
-				s.findFaults(node)
-			}
-			return true
-		})
+		s.read(statement, 1)
 	}
+	return s
 }
 
-func (s *Script) visit(node syntax.Node, offset int) {
+// read visits a node and all below it. Only words add to the depth, as a long `a && b && …` is not real nesting.
+func (s *Script) read(root syntax.Node, depth int) {
+	s.PastLimit = s.PastLimit || depth > maxNesting
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if word, isWord := node.(*syntax.Word); isWord && node != root {
+			s.read(word, depth+1)
+			return false
+		}
+		if !s.PastLimit {
+			s.visit(node)
+			s.findFaults(node)
+		}
+		return !s.PastLimit
+	})
+}
+
+func (s *Script) visit(node syntax.Node) {
 	switch node := node.(type) {
 	case *syntax.Stmt:
 		if command, ok := node.Cmd.(*syntax.CallExpr); ok && len(command.Args) > 0 {
-			s.addCall(node, command, offset)
+			s.addCall(node, command)
 		}
 	case *syntax.Subshell, *syntax.CmdSubst:
-		if offset == 0 {
-			s.subshellEnd = max(s.subshellEnd, node.End().Offset())
-		}
+		s.subshellEnd = max(s.subshellEnd, node.End().Offset())
 	case *syntax.FuncDecl:
-		if node.Name != nil && node.Body != nil && node.Pos().Offset() >= s.functionsEnd && offset == 0 {
+		if node.Name != nil && node.Body != nil && node.Pos().Offset() >= s.functionsEnd {
 			s.functions[node.Name.Value], s.Options[node.Name.Value] = s.text(node.Body), s.parseOptions(node.Body)
 			s.functionsEnd = node.End().Offset()
 		}
@@ -154,13 +143,10 @@ func (s *Script) assignedWords(assign *syntax.Assign) []Word {
 	return group.Map(assign.Array.Elems, func(element *syntax.ArrayElem) Word { return s.word(element.Value) })
 }
 
-func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offset int) {
-	call := Call{Line: offset + int(command.Args[0].Pos().Line()), Words: group.Map(command.Args, s.word), Env: map[string]Word{}}
-	if offset == 0 {
-		call.offset = command.Pos().Offset()
-	}
-	if offset == 0 && call.offset < s.subshellEnd {
-		call.subshellEnd = s.subshellEnd
+func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr) {
+	call := Call{Line: int(command.Args[0].Pos().Line()), Words: group.Map(command.Args, s.word), Env: map[string]Word{}}
+	if command.Pos().Offset() < s.subshellEnd {
+		call.subshell = s.subshellEnd
 	}
 	for _, assign := range command.Assigns {
 		call.Env[assign.Name.Value] = s.word(assign.Value)
@@ -177,13 +163,26 @@ func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr, offse
 		}
 	}
 	s.Calls = append(s.Calls, call)
-	if inner := call.innerScript(); inner.Text != "" && len(inner.Text) < len(s.source) && offset == 0 {
-		s.read([]byte(inner.Text), []byte(inner.Text), max(call.Line-1, 1))
-		// If the outer shell puts variables into the text, it is not known what the inner shell reads.
-		if !inner.Variable {
-			for _, fault := range ParseScript([]byte(inner.Text)).AllFaults() {
-				s.Faults = append(s.Faults, Fault{fault.Kind, call.Line + fault.Line - 1, fault.Text})
-			}
+	if text := call.innerScript(); text.Text != "" {
+		s.addInner(text, call.Line-1, cmp.Or(call.subshell, command.End().Offset()))
+	}
+}
+
+// addInner adds the calls, assignments and mistakes of a text that is given to `bash -c`.
+func (s *Script) addInner(text Word, linesBefore int, subshell uint) {
+	inner := parseWithin([]byte(text.Text), s.budget)
+	s.PastLimit = s.PastLimit || inner.PastLimit
+	for _, call := range inner.Calls {
+		call.Line, call.subshell = linesBefore+call.Line, subshell
+		s.Calls = append(s.Calls, call)
+	}
+	for name, words := range inner.assigned {
+		s.assigned[name] = append(s.assigned[name], words...)
+	}
+	// If the outer shell puts variables into the text, it is not known what the inner shell reads.
+	if !text.Variable {
+		for _, fault := range inner.Faults {
+			s.Faults = append(s.Faults, Fault{fault.Kind, linesBefore + fault.Line, fault.Text})
 		}
 	}
 }

@@ -14,7 +14,7 @@ type scripts struct {
 
 // run follows a script, unless it does not parse: that has a finding of its own.
 func (s *scripts) run(script *shell.Script, library func() string, variables map[string]shell.Word) shell.Run {
-	if script.Unparsed != nil {
+	if script.Unparsed {
 		return shell.Run{}
 	}
 	return s.evaluator.Evaluate(script, library, variables)

@@ -40,7 +40,7 @@ func ShellBroken(p *rules.Pass) {
 			continue
 		}
 		// If the base does not parse, it is not known which mistakes are new, so report none.
-		if faults, old := head.faultsIn(file, points[file]), p.BasePath(file); len(faults) > 0 && p.Base.Script(old).Unparsed == nil {
+		if faults, old := head.faultsIn(file, points[file]), p.BasePath(file); len(faults) > 0 && !p.Base.Script(old).Unparsed {
 			report(file, base.faultsIn(old, points[file]), faults)
 		}
 	}
@@ -98,7 +98,7 @@ func describe(f shell.Fault) fault {
 
 // commandFaults returns the mistakes in a script's text, and in the launches that it reaches whatever the point is.
 func (s *scripts) commandFaults(script *shell.Script) []fault {
-	faults := group.Map(script.AllFaults(), describe)
+	faults := group.Map(script.Faults, describe)
 	return append(faults, group.Introduced(faults, group.Map(s.run(script, nil, nil).Faults, describe), fault.key)...)
 }
 
