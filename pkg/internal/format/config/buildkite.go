@@ -10,19 +10,12 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
-var (
-	pipelineForm = lazy.Regexp(`^[\w-]+/[\w-]+$`)
-	variableForm = lazy.Regexp(`^[A-Za-z_]\w*$`)
-)
+var variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
 // reservedVariables says why each cannot be set.
 var reservedVariables = map[string]string{
 	"WORKLOADS": "sweepgate sets it to the workloads that a pull request changes",
 	"NIGHTLY":   "it would publish a pull request's results as a nightly run's",
-}
-
-func (d *decoder) pipeline(p yamlx.Pair) string {
-	return strings.ToLower(d.formed(p, pipelineForm(), "`ORG/PIPELINE`, with the slugs of the pipeline's address, such as `vllm/perf-eval`"))
 }
 
 func (d *decoder) env(section yamlx.Pair) map[string]string {
@@ -32,7 +25,7 @@ func (d *decoder) env(section yamlx.Pair) map[string]string {
 		switch {
 		case reserved:
 			d.mistake(variable.Line, "%s cannot be set: %s. Remove it.", yamlx.Quote(variable.Key), why)
-		case !variableForm().MatchString(variable.Key):
+		case !variableName().MatchString(variable.Key):
 			d.mistake(variable.Line, "%s is no variable's name. Use letters, digits and `_`.", yamlx.Quote(variable.Key))
 		case !variable.Value.IsScalar():
 			d.wrong(variable, "a piece of text")

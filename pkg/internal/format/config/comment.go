@@ -23,24 +23,19 @@ func (l Link) For(runID int64, attempt, pr int, sha string) string {
 	return strings.NewReplacer("{run_id}", strconv.FormatInt(runID, 10), "{attempt}", strconv.Itoa(attempt), "{pr}", strconv.Itoa(pr), "{sha}", sha).Replace(l.URL)
 }
 
-var (
-	linkForm    = lazy.Regexp(`^https?://[^\s<>]+$`)
-	placeholder = lazy.Regexp(`\{[^}]*\}`)
-)
+var placeholder = lazy.Regexp(`\{[^}]*\}`)
 
 func (d *decoder) links(section yamlx.Pair) []Link {
 	known := []string{"{run_id}", "{attempt}", "{pr}", "{sha}"}
 	var links []Link
 	for _, link := range d.mapping(section) {
-		if !linkForm().MatchString(link.Value.Str()) {
-			d.wrong(link, "a web address without spaces, such as `https://results.example.com/?run={run_id}`")
-		}
-		for _, name := range placeholder().FindAllString(link.Value.Str(), -1) {
+		address := d.formed(link, linkForm)
+		for _, name := range placeholder().FindAllString(address, -1) {
 			if !slices.Contains(known, name) {
 				d.unknown(link.Line, "placeholder", name, known)
 			}
 		}
-		links = append(links, Link{link.Key, link.Value.Str()})
+		links = append(links, Link{link.Key, address})
 	}
 	return links
 }

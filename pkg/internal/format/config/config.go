@@ -123,10 +123,10 @@ func Parse(data []byte, ruleIDs []string) (Settings, error) {
 		"results":        func(p yamlx.Pair) { d.results(p, &s.Results) },
 		"merge":          func(p yamlx.Pair) { d.merge(p, &s.Merge) },
 		"schemas":        func(p yamlx.Pair) { d.schemas(p, &s.Schemas) },
-		"sequences":      func(p yamlx.Pair) { s.Sequences = each(p, d.sequence) },
+		"sequences":      func(p yamlx.Pair) { s.Sequences = d.allFormed(p, sequenceForm) },
 		"retired":        func(p yamlx.Pair) { s.Retired = each(p, d.retirement) },
-		"recipes":        func(p yamlx.Pair) { s.Recipes = d.repository(p) },
-		"cookbook":       func(p yamlx.Pair) { s.Cookbook = d.repository(p) },
+		"recipes":        func(p yamlx.Pair) { s.Recipes = d.formed(p, repositoryForm) },
+		"cookbook":       func(p yamlx.Pair) { s.Cookbook = d.formed(p, repositoryForm) },
 		"pending-checks": func(p yamlx.Pair) { s.HoldPendingChecks = !d.flag(p) },
 		"guidance":       func(p yamlx.Pair) { s.Guidance = d.guidance(p) },
 	})

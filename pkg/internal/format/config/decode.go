@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -146,10 +147,33 @@ func choice[T ~string](d *decoder, p yamlx.Pair, options ...T) T {
 	return value
 }
 
-// formed reads a text that must match a pattern.
-func (d *decoder) formed(p yamlx.Pair, form *regexp.Regexp, wanted string) string {
-	if !form.MatchString(p.Value.Str()) {
-		d.wrong(p, wanted)
+// form is a pattern for a setting's text, and how a message describes it.
+type form struct {
+	pattern func() *regexp.Regexp
+	wanted  string
+}
+
+var (
+	sequenceForm   = form{lazy.Regexp(`^[1-9]\d*/[1-9]\d*$`), "`ISL/OSL`, such as `8192/1024`"}
+	repositoryForm = form{lazy.Regexp(`^[\w-]+/[\w-][\w.-]*$`), "`OWNER/NAME`, such as `vllm-project/recipes`"}
+	pipelineForm   = form{lazy.Regexp(`^[\w-]+/[\w-]+$`), "`ORG/PIPELINE`, with the slugs of the pipeline's address, such as `vllm/perf-eval`"}
+	workflowForm   = form{lazy.Regexp(`^(\.github/workflows/)?[\w.-]+\.ya?ml$`), "the name of a file in `.github/workflows`, such as `sweep.yml`"}
+	commandForm    = form{lazy.Regexp(`^/[\w-]+$`), "a command without its run id, such as `/use`"}
+	ownerForm      = form{lazy.Regexp(`^@?[\w-]+(/[\w.-]+)?$`), "a team or a login that CODEOWNERS has, such as `example/core`"}
+	pageForm       = form{webAddress, "a web address, such as `https://recipes.vllm.ai/`"}
+	linkForm       = form{webAddress, "a web address without spaces, such as `https://results.example.com/?run={run_id}`"}
+
+	webAddress = lazy.Regexp(`^https?://[^\s<>]+$`)
+)
+
+// formed reads a text that must have a form.
+func (d *decoder) formed(p yamlx.Pair, f form) string {
+	if !f.pattern().MatchString(p.Value.Str()) {
+		d.wrong(p, f.wanted)
 	}
 	return p.Value.Str()
+}
+
+func (d *decoder) allFormed(p yamlx.Pair, f form) []string {
+	return each(p, func(item yamlx.Pair) string { return d.formed(item, f) })
 }

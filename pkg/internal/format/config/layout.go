@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -121,18 +122,12 @@ func (p Paths) root(commit *repo.Commit) string {
 }
 
 func mastersIn(commit *repo.Commit, folder string) []string {
-	var masters []string
-	for _, file := range commit.Paths() {
-		if strings.HasSuffix(file, "-master.yaml") && path.Dir(file) == folder {
-			masters = append(masters, file)
-		}
-	}
-	return masters
+	return group.Filter(commit.Paths(), func(file string) bool { return strings.HasSuffix(file, "-master.yaml") && path.Dir(file) == folder })
 }
 
 func matching(commit *repo.Commit, patterns []string) []string {
-	return slices.DeleteFunc(slices.Clone(commit.Paths()), func(file string) bool {
-		return !slices.ContainsFunc(patterns, func(pattern string) bool {
+	return group.Filter(commit.Paths(), func(file string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
 			matches, _ := path.Match(pattern, file) // patterns were checked when read
 			return matches
 		})

@@ -3,7 +3,6 @@ package config
 import (
 	"time"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -31,17 +30,4 @@ func (d *decoder) retirement(item yamlx.Pair) Retirement {
 	})
 	d.require(item, "model-prefix")
 	return r
-}
-
-var (
-	sequenceForm   = lazy.Regexp(`^[1-9]\d*/[1-9]\d*$`)
-	repositoryForm = lazy.Regexp(`^[\w-]+/[\w-][\w.-]*$`)
-)
-
-func (d *decoder) sequence(p yamlx.Pair) string {
-	return d.formed(p, sequenceForm(), "`ISL/OSL`, such as `8192/1024`")
-}
-
-func (d *decoder) repository(p yamlx.Pair) string {
-	return d.formed(p, repositoryForm(), "`OWNER/NAME`, such as `vllm-project/recipes`")
 }

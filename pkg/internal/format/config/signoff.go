@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -25,8 +24,6 @@ type SignOff struct {
 	// whose paths have no other owner needs no sign-off.
 	CoreTeam []string
 }
-
-var ownerForm = lazy.Regexp(`^@?[\w-]+(/[\w.-]+)?$`)
 
 func defaultSignOff() SignOff {
 	return SignOff{
@@ -59,16 +56,10 @@ func (d *decoder) signOff(section yamlx.Pair, into *SignOff) {
 			}
 		},
 		"core-team": func(p yamlx.Pair) {
-			into.CoreTeam = each(p, func(p yamlx.Pair) string {
-				return strings.TrimPrefix(d.formed(p, ownerForm(), "a team or a login that CODEOWNERS has, such as `example/core`"), "@")
-			})
+			into.CoreTeam = each(p, func(p yamlx.Pair) string { return strings.TrimPrefix(d.formed(p, ownerForm), "@") })
 		},
 		"multi-node-recipes": func(p yamlx.Pair) { into.MultiNodeRecipes = d.flag(p) },
-		"recipe-repos":       func(p yamlx.Pair) { into.RecipeRepos = each(p, d.repository) },
-		"recipe-pages": func(p yamlx.Pair) {
-			into.RecipePages = each(p, func(p yamlx.Pair) string {
-				return d.formed(p, linkForm(), "a web address, such as `https://recipes.vllm.ai/`")
-			})
-		},
+		"recipe-repos":       func(p yamlx.Pair) { into.RecipeRepos = d.allFormed(p, repositoryForm) },
+		"recipe-pages":       func(p yamlx.Pair) { into.RecipePages = d.allFormed(p, pageForm) },
 	})
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -156,11 +156,11 @@ func defaultSweep() Sweep {
 func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 	d.section(section, fields{
 		"workflow":         func(p yamlx.Pair) { into.Workflow = d.workflow(p) },
-		"buildkite":        func(p yamlx.Pair) { into.Buildkite = d.pipeline(p) },
+		"buildkite":        func(p yamlx.Pair) { into.Buildkite = strings.ToLower(d.formed(p, pipelineForm)) },
 		"env":              func(p yamlx.Pair) { into.Env = d.env(p) },
 		"inputs":           func(p yamlx.Pair) { d.inputs(p, into.Inputs) },
-		"labels":           func(p yamlx.Pair) { into.Labels = d.labels(p) },
-		"modifiers":        func(p yamlx.Pair) { into.Modifiers = d.modifiers(p) },
+		"labels":           func(p yamlx.Pair) { into.Labels = byLabel(d, p, d.mode) },
+		"modifiers":        func(p yamlx.Pair) { into.Modifiers = byLabel(d, p, d.modifier) },
 		"dispatch":         func(p yamlx.Pair) { into.Dispatch = choice(d, p, DispatchAll, DispatchForks, DispatchNone) },
 		"follow":           func(p yamlx.Pair) { d.follow(p, into) },
 		"cancel-redundant": func(p yamlx.Pair) { into.CancelRedundant = d.flag(p) },
@@ -172,7 +172,7 @@ func (d *decoder) sweep(section yamlx.Pair, into *Sweep) {
 		"jobs":             func(p yamlx.Pair) { into.Jobs = d.texts(p) },
 		"failures":         func(p yamlx.Pair) { into.Failures = d.failures(p) },
 		"links":            func(p yamlx.Pair) { into.Links = d.links(p) },
-		"reuse-commands":   func(p yamlx.Pair) { into.ReuseCommands = each(p, d.slashCommand) },
+		"reuse-commands":   func(p yamlx.Pair) { into.ReuseCommands = d.allFormed(p, commandForm) },
 		"reusable":         func(p yamlx.Pair) { into.Reusable = each(p, d.reusable) },
 	})
 	d.checkOneSystem(section, *into)
@@ -208,21 +208,7 @@ func (d *decoder) reusable(item yamlx.Pair) Reusable {
 	return reusable
 }
 
-var slashCommandForm = lazy.Regexp(`^/[\w-]+$`)
-
-func (d *decoder) slashCommand(p yamlx.Pair) string {
-	return d.formed(p, slashCommandForm(), "a command without its run id, such as `/use`")
-}
-
-var workflowName = lazy.Regexp(`^[\w.-]+\.ya?ml$`)
-
-func (d *decoder) workflow(p yamlx.Pair) string {
-	name := strings.TrimPrefix(p.Value.Str(), ".github/workflows/")
-	if !workflowName().MatchString(name) {
-		d.wrong(p, "the name of a file in `.github/workflows`, such as `sweep.yml`")
-	}
-	return name
-}
+func (d *decoder) workflow(p yamlx.Pair) string { return path.Base(d.formed(p, workflowForm)) }
 
 func (d *decoder) inputs(section yamlx.Pair, into map[string]string) {
 	for _, input := range d.byName(section) {
@@ -233,25 +219,24 @@ func (d *decoder) inputs(section yamlx.Pair, into map[string]string) {
 	}
 }
 
-// Labels are kept in lower case, as GitHub ignores their case.
-func (d *decoder) labels(section yamlx.Pair) map[string]Mode {
-	labels := map[string]Mode{}
+// byLabel reads a mapping whose keys are labels. It keeps them in lower case, as GitHub ignores their case.
+func byLabel[T any](d *decoder, section yamlx.Pair, read func(yamlx.Pair) T) map[string]T {
+	values := map[string]T{}
 	for _, label := range d.byName(section) {
-		var mode Mode
-		d.section(label, fields{
-			"trim":      func(p yamlx.Pair) { mode.Trim = d.flag(p) },
-			"canary":    func(p yamlx.Pair) { mode.Canary = d.flag(p) },
-			"fail-fast": func(p yamlx.Pair) { mode.FailFast = d.flag(p) },
-		})
-		labels[strings.ToLower(label.Key)] = mode
+		values[strings.ToLower(label.Key)] = read(label)
 	}
-	return labels
+	return values
 }
 
-func (d *decoder) modifiers(section yamlx.Pair) map[string]Modifier {
-	modifiers := map[string]Modifier{}
-	for _, label := range d.byName(section) {
-		modifiers[strings.ToLower(label.Key)] = choice(d, label, AllEvals, EvalsOnly, AgentXFast)
-	}
-	return modifiers
+func (d *decoder) mode(label yamlx.Pair) (mode Mode) {
+	d.section(label, fields{
+		"trim":      func(p yamlx.Pair) { mode.Trim = d.flag(p) },
+		"canary":    func(p yamlx.Pair) { mode.Canary = d.flag(p) },
+		"fail-fast": func(p yamlx.Pair) { mode.FailFast = d.flag(p) },
+	})
+	return mode
+}
+
+func (d *decoder) modifier(p yamlx.Pair) Modifier {
+	return choice(d, p, AllEvals, EvalsOnly, AgentXFast)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/pasted"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/spell"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
@@ -58,10 +59,7 @@ func Places(set, root string) []string {
 
 // Find returns the first of places that the commit has, or "".
 func Find(commit *repo.Commit, places []string) string {
-	if at := slices.IndexFunc(places, commit.Has); at >= 0 {
-		return places[at]
-	}
-	return ""
+	return cmp.Or(group.Filter(places, commit.Has)...)
 }
 
 // Read takes the floors from a parsed file.
