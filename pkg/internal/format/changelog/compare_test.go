@@ -103,3 +103,13 @@ func TestEntryProblems(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEntryMovesToAFileHoweverTheListEnds(t *testing.T) {
+	const want = "config-keys: [n]\ndescription:\n  - about n\n"
+	for _, end := range []string{"", "\n", "\n\n"} {
+		base := []byte(strings.TrimSpace(entry("a", 1)) + end)
+		if got, err := changelog.ToEntryFile(base, changelog.Append(base, entry("n", 9))); string(got) != want {
+			t.Errorf("after %q: got %q, %v", end, got, err)
+		}
+	}
+}

@@ -33,6 +33,7 @@ func HasPlaceholderName(file string) bool {
 // ToEntryFile converts the one entry that head appends to base into the content of an entry file.
 // It keeps the comments and drops the link. It returns nil if there is no new entry.
 func ToEntryFile(base, head []byte) ([]byte, error) {
+	base = withFinalNewline(base)
 	change, err := Compare(base, head)
 	switch {
 	case err != nil || len(change.New) == 0:

@@ -3,6 +3,8 @@ package changelog
 import (
 	"slices"
 	"strings"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // finalEntries are the entries in the last commit of a rebased branch: its own, and those inherited from a parent
@@ -25,13 +27,10 @@ func (s Sides) Rebased(fork, onto, last []byte) Sides {
 	}
 	links := []string{""}
 	if replayed, err := Compare(onto, s.Target); err == nil {
-		for _, entry := range replayed.New {
-			if !lacksLink(entry) && !slices.Contains(links, entry.Link()) {
-				links = append(links, entry.Link()) // an earlier step may have filled it in
-			}
-		}
+		// An earlier step may have filled a link in.
+		links = append(links, group.Map(slices.DeleteFunc(replayed.New, lacksLink), Entry.Link)...)
 	}
-	for _, link := range links {
+	for _, link := range group.Unique(links, group.Self) {
 		wide.Change, wide.Link = s.Ancestor, link
 		earlier, err := wide.Merge()
 		if err == nil && slices.Equal(nonEmptyLines(earlier), nonEmptyLines(s.Target)) {

@@ -1,6 +1,7 @@
 package changelog
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/matrix"
@@ -9,12 +10,7 @@ import (
 )
 
 // FirstKey returns the entry's first config key, or "". It identifies a new entry across edits to its description and link.
-func (e Entry) FirstKey() string {
-	if keys := e.Keys(); len(keys) > 0 {
-		return keys[0].Text
-	}
-	return ""
-}
+func (e Entry) FirstKey() string { return cmp.Or(e.Keys()...).Str() }
 
 // Configs returns the configs that the entry's keys match, each once.
 func (e Entry) Configs(m *matrix.Matrix) []*matrix.Config {
