@@ -186,6 +186,7 @@ func TestWorkloadMistakes(t *testing.T) {
 		only(pod("size 4", "size 2 -tp 4"), "warning 7: divide throughput by 2"),
 		only(pod("tensor-parallel-size", "tensor_parallel_size"), "warning 7: divide throughput by 1"),
 		only(pod("size 4", "size 2 --pipeline-parallel-size 2")),
+		only(pod("size 4", "size 2 --prefill-context-parallel-size 2")),
 		only(files{wren: example.Workload("wren-b200", "B200", 16)}, "warning 3: may stay pending"),
 		only(heronWith("size 8", "size 4"), "warning 3: the server ignores `num_gpus`"),
 		only(heronWith("num_gpus: 8\n", "")),

@@ -109,6 +109,7 @@ var (
 	tensorFlags   = []string{"--tensor-parallel-size", "-tp", "--tp"}
 	dataFlags     = []string{"--data-parallel-size", "-dp", "--dp"}
 	pipelineFlags = []string{"--pipeline-parallel-size", "-pp"}
+	prefillFlags  = []string{"--prefill-context-parallel-size", "-pcp"}
 )
 
 // dashboardGPUs is what the dashboard divides throughput by. If a flag is repeated, the dashboard takes the first.
@@ -119,16 +120,16 @@ func (f File) dashboardGPUs() int {
 
 // servedSize reads a flag as vLLM does: the last value counts, and `_` is the same as `-`.
 func (f File) servedSize(flags []string) int {
-	all := flagValues(strings.ReplaceAll(f.Root.Get("vllm", "serve_args").Str(), "_parallel_size", "-parallel-size"), flags)
+	all := flagValues(strings.ReplaceAll(f.Root.Get("vllm", "serve_args").Str(), "_", "-"), flags)
 	return all[len(all)-1]
 }
 
 // gpusUsed is the product of the parallel sizes.
 func (f File) gpusUsed() int {
-	return f.servedSize(tensorFlags) * f.servedSize(dataFlags) * f.servedSize(pipelineFlags)
+	return f.servedSize(tensorFlags) * f.servedSize(dataFlags) * f.servedSize(pipelineFlags) * f.servedSize(prefillFlags)
 }
 
-// maxCount keeps products and sums of counts from overflowing.
+// maxCount keeps sums of counts from overflowing.
 const maxCount = 1 << 16
 
 // flagValues returns each value of the flags, or just 1 if there is none.
@@ -144,7 +145,7 @@ func flagValues(args string, flags []string) []int {
 			value = words[i+1]
 		}
 		degree, _ := strconv.Atoi(value) // anything but a number counts as 1
-		values = append(values, min(max(degree, 1), maxCount))
+		values = append(values, min(max(degree, 1), yamlx.MaxCount))
 	}
 	if values == nil {
 		return []int{1}
