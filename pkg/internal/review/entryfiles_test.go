@@ -92,8 +92,8 @@ func TestAnUnreadableFileThatNoRuleNeedsIsOnlyNamed(t *testing.T) {
 	for _, path := range whole.Paths() {
 		entries[path] = whole.Entry(path)
 	}
-	report, err := review.Run(t.Context(),
-		review.Input{Base: example.Commit("base", example.Files()), Head: repo.NewCommit("head", entries, lacking{whole}.ReadBlob), Settings: config.Default(), PR: 8})
+	head := repo.NewCommit("head", entries, lacking{whole}.ReadBlob)
+	report, err := review.Run(t.Context(), review.Input{Base: example.Commit("base", example.Files()), Head: head, Settings: config.Default(), PR: 8})
 	if err != nil || len(report.Plan.Points) != 6 || len(report.Findings) != 1 || report.Findings[0].Path != "weights.bin" ||
 		report.Findings[0].Severity != config.Notice {
 		t.Errorf("got %+v, %v", report, err)

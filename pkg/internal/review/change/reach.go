@@ -85,7 +85,8 @@ func (r *reach) ownFiles(row *matrix.Row) []string {
 	}
 	named := group.Filter(shell.FileNames(row.Settings.String()), func(name string) bool { return !resolved[name] && (isYAML(name) || path.Ext(name) == ".sh") })
 	links := group.Filter(r.links, func(link string) bool { return strings.HasPrefix(path.Base(link), row.ScriptStem()) })
-	return r.Head.follow(slices.Concat(recipes, r.Head.Scripts(row), r.Head.Files.MultiNodeScripts(row), links, r.filesNamed(named)), func(script string) []string {
+	direct := slices.Concat(recipes, r.Head.Scripts(row), r.Head.Files.MultiNodeScripts(row), links, r.filesNamed(named))
+	return r.Head.follow(direct, func(script string) []string {
 		if path.Ext(script) != ".sh" {
 			return nil
 		}
