@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"
@@ -20,6 +22,36 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/view/desired"
 )
+
+// serveJSON makes a route of the API from a function that reads its answer.
+func serveJSON[T any](s Site, read func(*http.Request, pull.Repo) (T, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var body T
+		repo, err := s.repoOf(w, r)
+		if err == nil {
+			body, err = read(r, repo)
+		}
+		if err != nil {
+			refused := s.refusalFor(r, err)
+			answer(w, refused.status, map[string]string{"message": refused.text})
+			return
+		}
+		answer(w, http.StatusOK, body)
+	}
+}
+
+// repoOf checks a request's token, and finds the repository in its path.
+func (s Site) repoOf(w http.ResponseWriter, r *http.Request) (pull.Repo, error) {
+	if !s.hasBearer(r) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		return pull.Repo{}, refusal{http.StatusUnauthorized, "Send the server's SWEEPGATE_API_TOKEN as `Authorization: Bearer TOKEN`."}
+	}
+	repo, err := s.Store.RepoNamed(r.Context(), r.PathValue("owner")+"/"+r.PathValue("repo"))
+	if err == nil && (repo.ID == 0 || !s.Allowed.Has(repo)) {
+		err = refusal{http.StatusNotFound, "sweepgate has not seen this repository. Check its owner and name."}
+	}
+	return repo, err
+}
 
 // pullJSON is described by docs/openapi.yaml.
 type pullJSON struct {
@@ -57,22 +89,29 @@ func describeStatus(one store.Pull) statusJSON {
 	return statusJSON{one.Number, status.Head, status.Title, status.Author, status.Summary, append([]state.CheckStatus{}, status.Checks...), whyStale(one)}
 }
 
-// serveList answers with the statuses of a repository's open pull requests. At /merges, it has only those with an order to merge.
-func (s Site) serveList(w http.ResponseWriter, r *http.Request) {
-	repo, ok := s.repoOf(w, r)
-	if !ok {
-		return
-	}
+// listPulls gives the statuses of a repository's open pull requests. At /merges, it has only those with an order to merge.
+func (s Site) listPulls(r *http.Request, repo pull.Repo) (map[string][]statusJSON, error) {
 	pulls, err := s.Store.List(r.Context())
-	if err != nil {
-		s.refuseOutage(w, r, err)
-		return
-	}
 	pulls = group.Filter(pulls, func(one store.Pull) bool { return one.Repo.ID == repo.ID && isTracked(one) })
 	if strings.HasSuffix(r.URL.Path, "/merges") {
 		pulls = inMergeOrder(pulls)
 	}
-	answer(w, http.StatusOK, map[string][]statusJSON{"pulls": append([]statusJSON{}, group.Map(pulls, describeStatus)...)})
+	return map[string][]statusJSON{"pulls": group.Map(pulls, describeStatus)}, err
+}
+
+func (s Site) readLedger(r *http.Request, repo pull.Repo) (ledger.Report, error) {
+	const mostDays = 365 // jobs are stored no longer
+	// Any other parameter is refused, because the default period would pass for the one that was meant.
+	days, err := strconv.Atoi(cmp.Or(strings.TrimPrefix(r.URL.RawQuery, "days="), strconv.Itoa(ledger.DefaultDays)))
+	if err != nil || days < 1 || days > mostDays {
+		return ledger.Report{}, refusal{http.StatusBadRequest, "The only parameter is `days`, from 1 to 365, as in `?days=30`."}
+	}
+	return s.Store.Ledger(r.Context(), s.Now(), days, func(other pull.Repo) bool { return other.ID == repo.ID })
+}
+
+func (s Site) readUsage(r *http.Request, repo pull.Repo) (ledger.Usage, error) {
+	report, err := s.readLedger(r, repo)
+	return report.Usage, err
 }
 
 type sweepJSON struct {
@@ -94,49 +133,17 @@ type sweepJSON struct {
 	Attempts    []evidence.Attempt `json:"attempts"`
 }
 
-func (s Site) servePullJSON(w http.ResponseWriter, r *http.Request) {
-	repo, ok := s.repoOf(w, r)
-	if !ok {
-		return
-	}
+func (s Site) readPull(r *http.Request, repo pull.Repo) (pullJSON, error) {
 	number, _ := strconv.Atoi(r.PathValue("number")) // no pull request has the number 0
 	detail, err := s.Store.PullDetail(r.Context(), repo.ID, number, store.ReportPart)
-	var progress desired.Progress
-	if err == nil {
-		progress, _, err = s.readProgress(r.Context(), detail)
+	if errors.Is(err, store.ErrUnknownPull) {
+		err = refusal{http.StatusNotFound, "sweepgate has not seen this pull request. Check its repository and number, or comment `/sweep recheck` on it."}
 	}
-	switch {
-	case errors.Is(err, store.ErrUnknownPull):
-		refuse(w, http.StatusNotFound, "sweepgate has not seen this pull request. Check its repository and number, or comment `/sweep recheck` on it.")
-	case err != nil:
-		s.refuseOutage(w, r, err)
-	default:
-		answer(w, http.StatusOK, describePull(detail, progress))
+	if err != nil {
+		return pullJSON{}, err
 	}
-}
-
-// repoOf checks a request's token, and finds the repository in its path. If it returns false, it has answered the request.
-func (s Site) repoOf(w http.ResponseWriter, r *http.Request) (pull.Repo, bool) {
-	if !s.hasBearer(r) {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		refuse(w, http.StatusUnauthorized, "Send the server's SWEEPGATE_API_TOKEN as `Authorization: Bearer TOKEN`.")
-		return pull.Repo{}, false
-	}
-	repo, err := s.Store.RepoNamed(r.Context(), r.PathValue("owner")+"/"+r.PathValue("repo"))
-	switch {
-	case err != nil:
-		s.refuseOutage(w, r, err)
-	case repo.ID == 0 || !s.Allowed.Has(repo):
-		refuse(w, http.StatusNotFound, "sweepgate has not seen this repository. Check its owner and name.")
-	default:
-		return repo, true
-	}
-	return repo, false
-}
-
-func (s Site) refuseOutage(w http.ResponseWriter, r *http.Request, err error) {
-	s.Log.ErrorContext(r.Context(), "the API could not read the database", "error", err)
-	refuse(w, http.StatusServiceUnavailable, "The database does not answer. Try again.")
+	progress, _, err := s.readProgress(r.Context(), detail)
+	return describePull(detail, progress), err
 }
 
 // describePull leaves out the review, the results and the sign-off of an older commit, which could be taken for the head's.
@@ -174,10 +181,6 @@ func stateOf(s sweep.Sweep) string {
 		return string(sweep.Failed)
 	}
 	return string(s.Outcome)
-}
-
-func refuse(w http.ResponseWriter, status int, message string) {
-	answer(w, status, map[string]string{"message": message})
 }
 
 func answer[T any](w http.ResponseWriter, status int, body T) {

@@ -9,10 +9,14 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"math"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/gzhttp"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ledger"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
@@ -64,6 +68,14 @@ func linkedProse(text string) template.HTML {
 	}
 	address := template.HTMLEscapeString(text[start:])
 	return prose(text[:start]) + template.HTML(`<a href="`+address+`">`+address+"</a>")
+}
+
+// amount writes a decimal only where it matters.
+func amount(value ledger.Amount) string {
+	if value < 100 {
+		return humanize.Commaf(math.Round(float64(value)*10) / 10)
+	}
+	return humanize.Commaf(math.Round(float64(value)))
 }
 
 // tone sorts every kind of state into the few that have a sign and a colour.
@@ -128,10 +140,20 @@ func write(w io.Writer, name string, page framed) error {
 	return errors.Join(templates().ExecuteTemplate(buffered, name, page), buffered.Flush())
 }
 
-func (s Site) show(w http.ResponseWriter, r *http.Request, status int, name string, page framed) {
-	if err := send(w, status, name, page); err != nil && r.Context().Err() == nil {
-		s.Log.WarnContext(r.Context(), "a page was cut short", "error", err)
-	}
+// servePage makes a route from a template, and a function that reads what it shows.
+func (s Site) servePage(name string, read func(http.ResponseWriter, *http.Request) (framed, error)) http.HandlerFunc {
+	return gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		page, err := read(w, r)
+		if err == nil {
+			err = send(w, http.StatusOK, name, page)
+		} else {
+			refused := s.refusalFor(r, err)
+			err = send(w, refused.status, "notice.html", notice{newFrame(http.StatusText(refused.status)), refused.text})
+		}
+		if err != nil && r.Context().Err() == nil {
+			s.Log.WarnContext(r.Context(), "a page was cut short", "error", err)
+		}
+	}))
 }
 
 func send(w http.ResponseWriter, status int, name string, page framed) error {
@@ -149,13 +171,4 @@ func send(w http.ResponseWriter, status int, name string, page framed) error {
 type notice struct {
 	frame
 	Text string
-}
-
-func (s Site) showNotice(w http.ResponseWriter, r *http.Request, status int, text string) {
-	s.show(w, r, status, "notice.html", notice{newFrame(http.StatusText(status)), text})
-}
-
-func (s Site) showOutage(w http.ResponseWriter, r *http.Request, err error) {
-	s.Log.ErrorContext(r.Context(), "a page could not read the database", "error", err)
-	s.showNotice(w, r, http.StatusServiceUnavailable, "The database does not answer. Try again in a moment.")
 }

@@ -43,28 +43,30 @@ type pullRow struct {
 	Path, Age, Stale string
 }
 
-func (s Site) serveOverview(w http.ResponseWriter, r *http.Request) {
+func (s Site) readOverview(w http.ResponseWriter, r *http.Request) (framed, error) {
 	if s.Token == "" {
-		s.showNotice(w, r, http.StatusNotFound, "sweepgate is running, and its overview is off. To turn it on, start the server with SWEEPGATE_API_TOKEN set.")
-		return
+		return nil, refusal{http.StatusNotFound, "sweepgate is running, and its overview is off. To turn it on, start the server with SWEEPGATE_API_TOKEN set."}
 	}
 	// A browser cannot send a bearer token, but asks for a password.
 	if _, password, _ := r.BasicAuth(); !s.hasBearer(r) && !sameSecret(password, s.Token) {
 		w.Header().Set("WWW-Authenticate", `Basic realm="sweepgate", charset="UTF-8"`)
-		s.showNotice(w, r, http.StatusUnauthorized, "Give the server's API token as the password, with any user name.")
-		return
+		return nil, refusal{http.StatusUnauthorized, "Give the server's API token as the password, with any user name."}
 	}
 	pulls, listErr := s.Store.List(r.Context())
 	gpus, gpusErr := s.Store.Ledger(r.Context(), s.Now(), ledger.DefaultDays, s.Allowed.Has)
-	if err := errors.Join(listErr, gpusErr); err != nil {
-		s.showOutage(w, r, err)
-		return
-	}
 	pulls = group.Filter(pulls, func(one store.Pull) bool { return s.Allowed.Has(one.Repo) })
-	s.show(w, r, http.StatusOK, "overview.html", overviewPage{
+	return overviewPage{
 		frame: s.live(newFrame("Overview")), Links: s.Links, Groups: s.groupByRole(pulls), Ordered: inMergeOrder(pulls), Report: gpus,
 		Stuck: group.Filter(pulls, func(one store.Pull) bool { return one.Failures >= store.FailuresThatCount }),
-	})
+	}, errors.Join(listErr, gpusErr)
+}
+
+// TallestBar is the top of the scale in the chart of GPU-hours.
+func (p overviewPage) TallestBar() (most ledger.Amount) {
+	for _, day := range p.Usage.ByDay {
+		most = max(most, day.Spent, day.Saved)
+	}
+	return most
 }
 
 func (s Site) groupByRole(pulls []store.Pull) []pullGroup {

@@ -79,28 +79,20 @@ func (p *pullPage) setChart(drawn *chart.Chart) {
 	}
 }
 
-func (s Site) servePullPage(w http.ResponseWriter, r *http.Request) {
+var errNoSuchPage = refusal{http.StatusNotFound, "There is no such page. Follow the details link of one of sweepgate's checks on the pull request."}
+
+func (s Site) readPullPage(_ http.ResponseWriter, r *http.Request) (framed, error) {
 	// What is no number fails the signature.
 	repoID, _ := strconv.ParseInt(r.PathValue("repo"), 10, 64)
 	number, _ := strconv.Atoi(r.PathValue("number"))
-	page, err := pullPage{}, store.ErrUnknownPull
-	if sameSecret(r.PathValue("signature"), s.Links.signature(repoID, number)) {
-		page, err = s.readPullPage(r.Context(), repoID, number)
+	if !sameSecret(r.PathValue("signature"), s.Links.signature(repoID, number)) {
+		return nil, errNoSuchPage
 	}
-	switch {
-	case errors.Is(err, store.ErrUnknownPull) || err == nil && !s.Allowed.Has(page.Ref.Repo):
-		s.showNotice(w, r, http.StatusNotFound, "There is no such page. Follow the details link of one of sweepgate's checks on the pull request.")
-	case err != nil:
-		s.showOutage(w, r, err)
-	default:
-		s.show(w, r, http.StatusOK, "pull.html", page)
-	}
-}
-
-func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (pullPage, error) {
-	d, err := s.Store.PullDetail(ctx, repoID, number, store.ChartPart)
-	if err != nil {
-		return pullPage{}, err
+	d, err := s.Store.PullDetail(r.Context(), repoID, number, store.ChartPart)
+	if errors.Is(err, store.ErrUnknownPull) || err == nil && !s.Allowed.Has(d.Repo) {
+		return nil, errNoSuchPage
+	} else if err != nil {
+		return nil, err
 	}
 	status, sweeps := d.State.Status, d.State.Sweep
 	page := pullPage{
@@ -121,7 +113,7 @@ func (s Site) readPullPage(ctx context.Context, repoID int64, number int) (pullP
 		page.frame = s.live(page.frame)
 	}
 	page.Stale = cmp.Or(whyStale(*d.Pull), page.Stale)
-	if page.Progress, page.times, err = s.readProgress(ctx, d); err != nil {
+	if page.Progress, page.times, err = s.readProgress(r.Context(), d); err != nil {
 		return page, err
 	}
 	if d.Review != nil {

@@ -4,12 +4,11 @@ package web
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
 	"time"
-
-	"github.com/klauspost/compress/gzhttp"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/store"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -31,15 +30,32 @@ type Site struct {
 
 // AddRoutes adds the site to a mux.
 func (s Site) AddRoutes(mux *http.ServeMux) {
-	mux.HandleFunc("GET /pulls/{repo}/{number}/{signature}", gzhttp.GzipHandler(http.HandlerFunc(s.servePullPage)))
-	mux.HandleFunc("GET /{$}", gzhttp.GzipHandler(http.HandlerFunc(s.serveOverview)))
+	mux.HandleFunc("GET /pulls/{repo}/{number}/{signature}", s.servePage("pull.html", s.readPullPage))
+	mux.HandleFunc("GET /{$}", s.servePage("overview.html", s.readOverview))
 	if s.Token != "" {
-		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls", s.serveList)
-		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/merges", s.serveList)
-		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls/{number}", s.servePullJSON)
-		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/usage", s.serveLedger)
-		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/runners", s.serveLedger)
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls", serveJSON(s, s.listPulls))
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/merges", serveJSON(s, s.listPulls))
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/pulls/{number}", serveJSON(s, s.readPull))
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/usage", serveJSON(s, s.readUsage))
+		mux.HandleFunc("GET /api/v1/repos/{owner}/{repo}/runners", serveJSON(s, s.readLedger))
 	}
+}
+
+// refusal is an error that the reader is told, with its HTTP status.
+type refusal struct {
+	status int
+	text   string
+}
+
+func (r refusal) Error() string { return r.text }
+
+// refusalFor takes any error but a refusal for an outage of the database.
+func (s Site) refusalFor(r *http.Request, err error) refusal {
+	if refused, is := errors.AsType[refusal](err); is {
+		return refused
+	}
+	s.Log.ErrorContext(r.Context(), "a request could not read the database", "error", err)
+	return refusal{http.StatusServiceUnavailable, "The database does not answer. Try again in a moment."}
 }
 
 func (s Site) hasBearer(r *http.Request) bool {
