@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,12 +21,12 @@ type batcher struct {
 const burstSize = 3
 
 type batched struct {
-	write     func(*sql.Tx) error
+	write     func(*session)
 	committed bool
 }
 
 // inBatch is inTx for a write that may be run again after a rollback.
-func (s *Store) inBatch(ctx context.Context, write func(*sql.Tx) error) error {
+func (s *Store) inBatch(ctx context.Context, write func(*session)) error {
 	if s.batcher != nil && s.batcher.commit(ctx, s, &batched{write: write}) {
 		return nil
 	}
@@ -51,13 +50,10 @@ func (b *batcher) commit(ctx context.Context, s *Store, own *batched) bool {
 	if len(batch) >= burstSize {
 		defer func() { b.burstAt.Store(time.Now().UnixMilli()) }()
 	}
-	err := s.inTx(ctx, func(tx *sql.Tx) error {
+	err := s.inTx(ctx, func(tx *session) {
 		for _, one := range batch {
-			if err := one.write(tx); err != nil {
-				return err
-			}
+			one.write(tx)
 		}
-		return nil
 	})
 	for _, one := range batch {
 		one.committed = err == nil

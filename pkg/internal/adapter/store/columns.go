@@ -1,8 +1,6 @@
 package store
 
 import (
-	"context"
-	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
@@ -10,38 +8,13 @@ import (
 	"time"
 )
 
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-// collect reads every row of a query. fields says where a row's columns go.
-func collect[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := q.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		var item T
-		if err := rows.Scan(fields(&item)...); err != nil {
-			return nil, err
-		}
-		all = append(all, item)
-	}
-	return all, rows.Err()
-}
-
 // whole and fromJSON are the fields of a query that has one column.
 func whole[T any](item *T) []any { return []any{item} }
 
 func fromJSON[T any](item *T) []any { return []any{asJSON(item)} }
 
-// hasRows runs a query that selects or returns 1, and reports whether it gave any row.
-func hasRows(ctx context.Context, q querier, query string, args ...any) (bool, error) {
-	one, err := first(ctx, q, whole[int], query, args...)
-	return one == 1, err
-}
+// idAndJSON is the fields of a map from ids to values.
+func idAndJSON[T any](id *int64, value *T) []any { return []any{id, asJSON(value)} }
 
 // jsonColumn reads and writes a value as JSON text.
 type jsonColumn[T any] struct{ value *T }
@@ -66,25 +39,19 @@ func plain(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
 }
 
-// unixColumn reads Unix seconds as a time. 0 leaves the time zero.
-type unixColumn struct{ value *time.Time }
+// timeColumn reads a Unix time, in seconds or milliseconds. 0 leaves the time zero.
+type timeColumn struct {
+	value *time.Time
+	unit  time.Duration
+}
 
-func (c unixColumn) Scan(source any) error {
-	seconds, isNumber := source.(int64)
+func (c timeColumn) Scan(source any) error {
+	count, isNumber := source.(int64)
 	if !isNumber {
 		return fmt.Errorf("a time column holds a %T", source)
 	}
-	if seconds != 0 {
-		*c.value = time.Unix(seconds, 0).UTC()
+	if count != 0 {
+		*c.value = time.UnixMilli(count * c.unit.Milliseconds()).UTC()
 	}
 	return nil
-}
-
-// first returns the first row of a query, or the zero value if there is none.
-func first[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) (row T, err error) {
-	rows, err := collect(ctx, q, fields, query, args...)
-	if len(rows) > 0 {
-		row = rows[0]
-	}
-	return row, err
 }

@@ -11,14 +11,15 @@ import (
 // FailuresOfOthers returns, by pull request, the failed jobs of the sweeps that a
 // repository's other pull requests created since a time. It reads the last 200 that had any.
 func (s *Store) FailuresOfOthers(ctx context.Context, ref pull.Ref, since time.Time) (map[int][]evidence.Failure, error) {
-	sweeps, err := collect(ctx, s.db, func(one *PullSweep) []any { return []any{&one.Number, asJSON(&one.Sweep)} }, `
+	db := s.session(ctx)
+	sweeps := collect(db, pullSweepFields, `
 		SELECT number, sweep FROM sweeps WHERE repo_id = $1 AND number <> $2 AND created_at >= $3 AND sweep LIKE '%"job_id":%'
 		ORDER BY created_at DESC LIMIT 200`, ref.Repo.ID, ref.Number, since.Unix())
 	byPull := map[int][]evidence.Failure{}
 	for _, one := range sweeps {
-		for _, attempt := range one.Sweep.Attempts {
-			byPull[one.Number] = append(byPull[one.Number], attempt.Failures...)
+		for _, attempt := range one.sweep.Attempts {
+			byPull[one.number] = append(byPull[one.number], attempt.Failures...)
 		}
 	}
-	return byPull, err
+	return byPull, db.Err()
 }

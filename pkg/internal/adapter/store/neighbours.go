@@ -7,26 +7,24 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/state"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // OthersWithHeads returns a repository's other open pull requests whose heads are
 // among the given ones. Checks belong to a commit, so such pull requests share them.
 func (s *Store) OthersWithHeads(ctx context.Context, ref pull.Ref, heads []string) ([]state.Other, error) {
-	var others []state.Other
-	for _, head := range slices.Compact(slices.Sorted(slices.Values(heads))) {
-		found, err := collect(ctx, s.db, func(o *state.Other) []any { return []any{&o.Number, &o.Head, asJSON(&o.Shown)} },
+	db := s.session(ctx)
+	others := group.FlatMap(slices.Compact(slices.Sorted(slices.Values(heads))), func(head string) []state.Other {
+		return collect(db, func(o *state.Other) []any { return []any{&o.Number, &o.Head, asJSON(&o.Shown)} },
 			`SELECT number, head, memory FROM pulls WHERE repo_id = $1 AND head = $2 AND is_open AND number <> $3`, ref.Repo.ID, head, ref.Number)
-		if err != nil {
-			return nil, err
-		}
-		others = append(others, found...)
-	}
-	return others, nil
+	})
+	return others, db.Err()
 }
 
 // SharedRuns returns the ids of a pull request's live runs that another pull request still wants.
 func (s *Store) SharedRuns(ctx context.Context, ref pull.Ref) ([]int64, error) {
-	sweeps, err := collect(ctx, s.db, fromJSON[sweep.Sweep], `
+	db := s.session(ctx)
+	sweeps := collect(db, fromJSON[sweep.Sweep], `
 		SELECT other.sweep FROM sweeps own JOIN sweeps other ON other.repo_id = own.repo_id AND other.run_id = own.run_id AND other.number <> own.number
 		WHERE own.repo_id = $1 AND own.number = $2 AND own.live AND own.run_id <> 0`, ref.Repo.ID, ref.Number)
 	var ids []int64
@@ -35,5 +33,5 @@ func (s *Store) SharedRuns(ctx context.Context, ref pull.Ref) ([]int64, error) {
 			ids = append(ids, one.RunID)
 		}
 	}
-	return ids, err
+	return ids, db.Err()
 }

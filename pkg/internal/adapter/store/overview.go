@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
@@ -14,30 +15,33 @@ func refFields(ref *pull.Ref) []any {
 
 // List returns the pull requests that are open or whose work keeps failing, by repository, newest first. Their sweeps and events are left out.
 func (s *Store) List(ctx context.Context) ([]Pull, error) {
-	return collect(ctx, s.db, func(p *Pull) []any {
-		return append(refFields(&p.Ref), &p.Head, &p.Open, asJSON(&p.State), &p.Failures, &p.LastError, unixColumn{&p.WaitingSince})
+	db := s.session(ctx)
+	return collect(db, func(p *Pull) []any {
+		return append(refFields(&p.Ref), &p.Head, &p.Open, asJSON(&p.State), &p.Failures, &p.LastError, timeColumn{&p.WaitingSince, time.Second})
 	}, `
 		SELECT r.id, r.owner, r.name, p.number, p.head, p.is_open, p.memory, p.failures, p.last_error, p.waiting_since / 1000
 		FROM pulls p JOIN repos r ON r.id = p.repo_id
 		WHERE p.is_open OR p.failures >= $1 AND p.waiting_since <> 0
-		ORDER BY r.owner, r.name, p.number DESC`, FailuresThatCount)
+		ORDER BY r.owner, r.name, p.number DESC`, FailuresThatCount), db.Err()
 }
 
-// PullSweep is a sweep with its pull request.
-type PullSweep struct {
-	pull.Ref
-	Sweep sweep.Sweep
+// pullSweep is a sweep with its pull request's number.
+type pullSweep struct {
+	number int
+	sweep  sweep.Sweep
 }
+
+func pullSweepFields(one *pullSweep) []any { return []any{&one.number, asJSON(&one.sweep)} }
 
 // JobTimes sums, by runner label, the passed jobs of a repository's last 200 sweeps that had any.
 func (s *Store) JobTimes(ctx context.Context, repoID int64) (map[string]evidence.JobTime, error) {
-	sweeps, err := collect(ctx, s.db, fromJSON[sweep.Sweep],
-		`SELECT sweep FROM sweeps WHERE repo_id = $1 AND timed ORDER BY created_at DESC LIMIT 200`, repoID)
+	db := s.session(ctx)
+	sweeps := collect(db, fromJSON[sweep.Sweep], `SELECT sweep FROM sweeps WHERE repo_id = $1 AND timed ORDER BY created_at DESC LIMIT 200`, repoID)
 	sums := map[string]evidence.JobTime{}
 	for _, one := range sweeps {
 		for label, times := range one.JobTimes {
 			sums[label] = evidence.JobTime{Jobs: sums[label].Jobs + times.Jobs, Seconds: sums[label].Seconds + times.Seconds}
 		}
 	}
-	return sums, err
+	return sums, db.Err()
 }

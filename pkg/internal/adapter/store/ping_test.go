@@ -27,8 +27,9 @@ func TestPingFailsWhileTheDatabaseCannotBeWritten(t *testing.T) {
 			_, err = s.db.ExecContext(t.Context(), c.cured)
 			must(t, err)
 			must(t, s.Ping(t.Context()))
-			if left, err := collect(t.Context(), s.db, whole[string], `SELECT name FROM kept`); err != nil || len(left) > 0 {
-				t.Errorf("the pings left %q, %v", left, err)
+			db := s.session(t.Context())
+			if left := collect(db, whole[string], `SELECT name FROM kept`); db.Err() != nil || len(left) > 0 {
+				t.Errorf("the pings left %q, %v", left, db.Err())
 			}
 		})
 	}

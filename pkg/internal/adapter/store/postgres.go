@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -49,10 +48,8 @@ func (s *Store) withMigrationLock(ctx context.Context, do func(context.Context) 
 	if s.dialect != goose.DialectPostgres {
 		return do(ctx)
 	}
-	return s.inTx(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('sweepgate ' || coalesce(current_schema(), '')))`); err != nil {
-			return err
-		}
-		return do(ctx)
+	return s.inTx(ctx, func(tx *session) {
+		tx.exec(`SELECT pg_advisory_xact_lock(hashtext('sweepgate ' || coalesce(current_schema(), '')))`)
+		tx.run(do)
 	})
 }

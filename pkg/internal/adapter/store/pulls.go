@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -60,36 +59,24 @@ type Pull struct {
 }
 
 // Load reads a pull request.
-func (s *Store) Load(ctx context.Context, repoID int64, number int) (*Pull, error) {
-	p := &Pull{Ref: pull.Ref{Repo: pull.Repo{ID: repoID}, Number: number}}
-	var waitingSince int64
-	err := s.db.QueryRowContext(ctx, `
+func (s *Store) Load(ctx context.Context, repoID int64, number int) (_ *Pull, err error) {
+	db, p := s.session(ctx), &Pull{Ref: pull.Ref{Repo: pull.Repo{ID: repoID}, Number: number}}
+	fields := []any{
+		&p.Repo.Installation, &p.Repo.Owner, &p.Repo.Name, timeColumn{&p.RepoKnownSince, time.Second},
+		&p.wanted, &p.version, &p.Delivery, &p.Head, &p.Open, &p.Snapshot, asJSON(&p.State),
+		&p.Failures, &p.LastError, timeColumn{&p.WaitingSince, time.Millisecond},
+	}
+	known := db.scan(fields, `
 		SELECT r.installation_id, r.owner, r.name, r.first_seen,
 			p.wanted, p.version, p.delivery, p.head, p.is_open, p.snapshot, p.memory, p.failures, p.last_error, p.waiting_since
-		FROM pulls p JOIN repos r ON r.id = p.repo_id WHERE p.repo_id = $1 AND p.number = $2`, repoID, number).Scan(
-		&p.Repo.Installation, &p.Repo.Owner, &p.Repo.Name, unixColumn{&p.RepoKnownSince},
-		&p.wanted, &p.version, &p.Delivery, &p.Head, &p.Open, &p.Snapshot, asJSON(&p.State), &p.Failures, &p.LastError, &waitingSince)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, ErrUnknownPull
+		FROM pulls p JOIN repos r ON r.id = p.repo_id WHERE p.repo_id = $1 AND p.number = $2`, repoID, number)
+	if !known {
+		return nil, cmp.Or(db.Err(), ErrUnknownPull)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if waitingSince != 0 {
-		p.WaitingSince = time.UnixMilli(waitingSince)
-	}
-	p.Events, err = collect(ctx, s.db, fromJSON[pull.Event],
-		`SELECT act FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3 ORDER BY seq`, repoID, number, p.wanted)
-	if err != nil {
-		return nil, err
-	}
-	p.State.Sweep.Sweeps, err = collect(ctx, s.db, fromJSON[sweep.Sweep],
-		`SELECT sweep FROM sweeps WHERE repo_id = $1 AND number = $2 ORDER BY seq`, repoID, number)
-	if err != nil {
-		return nil, err
-	}
+	p.Events = collect(db, fromJSON[pull.Event], `SELECT act FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3 ORDER BY seq`, repoID, number, p.wanted)
+	p.State.Sweep.Sweeps = collect(db, fromJSON[sweep.Sweep], `SELECT sweep FROM sweeps WHERE repo_id = $1 AND number = $2 ORDER BY seq`, repoID, number)
 	p.savedRow, p.savedSweeps, err = p.encode()
-	return p, err
+	return p, cmp.Or(db.Err(), err)
 }
 
 // encode returns the texts that Save compares to find what changed.
@@ -116,20 +103,15 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 	// An outcome is worth storing even when the reconcile has run out of time.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
-	err = s.inTx(ctx, func(tx *sql.Tx) error {
-		if err := checkAuthorCount(ctx, tx, p); err != nil {
-			return err
-		}
-		if err := saveRow(ctx, tx, p); err != nil {
-			return err
-		}
-		if err := saveSweeps(ctx, tx, p, sweeps); err != nil {
-			return err
-		}
-		if err := errors.Join(saveReview(ctx, tx, p), saveResultsReport(ctx, tx, p), saveRequest(ctx, tx, p), saveMergedTip(ctx, tx, p)); err != nil {
-			return err
-		}
-		return saveAudit(ctx, tx, p, records)
+	err = s.inTx(ctx, func(tx *session) {
+		checkAuthorCount(tx, p)
+		saveRow(tx, p)
+		saveSweeps(tx, p, sweeps)
+		saveReview(tx, p)
+		saveResultsReport(tx, p)
+		saveRequest(tx, p)
+		saveMergedTip(tx, p)
+		saveAudit(tx, p, records)
 	})
 	if err == nil {
 		p.version++
@@ -139,54 +121,37 @@ func (s *Store) Save(ctx context.Context, p *Pull, records ...pull.AuditEntry) e
 	return err
 }
 
-func saveRow(ctx context.Context, tx *sql.Tx, p *Pull) error {
+func saveRow(tx *session, p *Pull) {
 	// Keep the head of a delivery that came during the reconcile, because that head is newer.
-	updated, err := hasRows(ctx, tx, `
+	updated := tx.hasRows(`
 		UPDATE pulls SET version = version + 1, head = CASE WHEN wanted = $9 THEN $4 ELSE head END, is_open = $5, snapshot = $6, memory = $7, updated_at = $8
 		WHERE repo_id = $1 AND number = $2 AND version = $3 RETURNING 1`,
 		p.Repo.ID, p.Number, p.version, p.Head, p.Open, p.Snapshot, asJSON(&p.State), time.Now().Unix(), p.wanted)
-	if err != nil || !updated {
-		return cmp.Or(err, errTakenOver)
+	if !updated {
+		tx.check(errTakenOver)
 	}
 	if len(p.Events) == 0 {
-		_, err = tx.ExecContext(ctx, `DELETE FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3`, p.Repo.ID, p.Number, p.wanted)
+		tx.exec(`DELETE FROM acts WHERE repo_id = $1 AND number = $2 AND seq <= $3`, p.Repo.ID, p.Number, p.wanted)
 	}
-	return err
 }
 
-func saveSweeps(ctx context.Context, tx *sql.Tx, p *Pull, texts []string) error {
+func saveSweeps(tx *session, p *Pull, texts []string) {
 	for i, one := range p.State.Sweep.Sweeps {
 		if i < len(p.savedSweeps) && texts[i] == p.savedSweeps[i] {
 			continue
 		}
-		_, err := tx.ExecContext(ctx, `
+		tx.exec(`
 			INSERT INTO sweeps (repo_id, number, seq, token, run_id, live, created_at, sweep, timed) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 			ON CONFLICT (repo_id, number, seq) DO UPDATE SET run_id = $5, live = $6, sweep = $8, timed = $9`,
 			p.Repo.ID, p.Number, i, one.CorrelationID, one.RunID, one.Live(), one.CreatedAt.Unix(), texts[i], len(one.JobTimes) > 0)
-		if err != nil {
-			return err
-		}
 	}
-	return nil
 }
 
-func saveAudit(ctx context.Context, tx *sql.Tx, p *Pull, records []pull.AuditEntry) error {
+func saveAudit(tx *session, p *Pull, records []pull.AuditEntry) {
 	for _, r := range records {
-		_, err := tx.ExecContext(ctx, `
+		tx.exec(`
 			INSERT INTO records (repo_id, number, seq, at, action, actor, reason, commit_sha, sweep)
 			VALUES ($1, $2, (SELECT count(*) FROM records WHERE repo_id = $1 AND number = $2), $3, $4, $5, $6, $7, $8)`,
 			p.Repo.ID, p.Number, r.At.Unix(), r.Action, plain(r.Actor), plain(r.Reason), r.Commit, r.Sweep)
-		if err != nil {
-			return err
-		}
 	}
-	return nil
-}
-
-// audit returns a pull request's audit log, oldest first.
-func (s *Store) audit(ctx context.Context, ref pull.Ref) ([]pull.AuditEntry, error) {
-	return collect(ctx, s.db, func(r *pull.AuditEntry) []any {
-		return []any{unixColumn{&r.At}, &r.Action, &r.Actor, &r.Reason, &r.Commit, &r.Sweep}
-	},
-		`SELECT at, action, actor, reason, commit_sha, sweep FROM records WHERE repo_id = $1 AND number = $2 ORDER BY seq`, ref.Repo.ID, ref.Number)
 }

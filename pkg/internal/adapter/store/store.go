@@ -66,25 +66,10 @@ func (s *Store) Close() error { return errors.Join(s.db.Close(), s.release()) }
 func (s *Store) Ping(ctx context.Context) error {
 	// Each probe has its own row, so it waits for no other replica. The row is longer than a page, so it fails on a full SQLite file.
 	name, filler := "probe-"+rand.Text(), strings.Repeat(" ", 8<<10)
-	return s.inTx(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO kept (name, value) VALUES ($1, $2)`, name, filler); err != nil {
-			return err
-		}
-		_, err := tx.ExecContext(ctx, `DELETE FROM kept WHERE name = $1`, name)
-		return err
+	return s.inTx(ctx, func(tx *session) {
+		tx.exec(`INSERT INTO kept (name, value) VALUES ($1, $2)`, name, filler)
+		tx.exec(`DELETE FROM kept WHERE name = $1`, name)
 	})
-}
-
-func (s *Store) inTx(ctx context.Context, do func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it fails after a commit, and adds nothing to an error
-	if err := do(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
 }
 
 //go:embed migrations/*.sql

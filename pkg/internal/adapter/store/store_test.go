@@ -100,9 +100,9 @@ func TestPruningKeepsSweepsRecordsAndOpenPullRequests(t *testing.T) {
 		count := func() string {
 			var counts []string
 			for _, table := range []string{"deliveries", "pulls", "reviews", "sweeps", "records"} {
-				rows, err := collect(ctx, s.db, whole[string], "SELECT count(*) FROM "+table)
-				must(t, err)
-				counts = append(counts, rows[0])
+				db := s.session(ctx)
+				counts = append(counts, first(db, whole[string], "SELECT count(*) FROM "+table))
+				must(t, db.Err())
 			}
 			return strings.Join(counts, " ")
 		}

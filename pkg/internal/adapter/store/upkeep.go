@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"slices"
 	"time"
 
@@ -24,48 +23,40 @@ const ofClosedPulls = ` WHERE (repo_id, number) IN (SELECT repo_id, number FROM 
 
 // Prune forgets old deliveries and closed pull requests. Their sweeps and audit entries stay.
 func (s *Store) Prune(ctx context.Context, now time.Time) error {
-	return s.inTx(ctx, func(tx *sql.Tx) error {
-		for _, step := range []struct {
-			statement string
-			age       time.Duration
-		}{
-			{`DELETE FROM deliveries WHERE received_at < $1`, keepDeliveries},
-			{`DELETE FROM jobs WHERE updated_at < $1`, keepJobs},
-			{`DELETE FROM timings WHERE ended_at < $1`, keepJobs},
-			{`DELETE FROM replicas WHERE seen_at < $1`, keepDeliveries},
-			{`DELETE FROM acts` + ofClosedPulls, keepClosed},
-			{`DELETE FROM reviews` + ofClosedPulls, keepClosed},
-			{`DELETE FROM result_reports` + ofClosedPulls, keepClosed},
-			{`DELETE FROM run_results WHERE read_at < $1 AND (repo_id, run_id) NOT IN (
-				SELECT s.repo_id, s.run_id FROM sweeps s JOIN pulls p USING (repo_id, number) WHERE p.is_open)`, keepClosed},
-			{`DELETE FROM artifacts WHERE read_at < $1 AND (repo_id, run_id) NOT IN (SELECT repo_id, run_id FROM run_results)`, keepArtifacts},
-			{`DELETE FROM merge_orders` + ofClosedPulls, keepClosed},
-			{`DELETE FROM pulls WHERE NOT is_open AND updated_at < $1`, keepClosed},
-		} {
-			if _, err := tx.ExecContext(ctx, step.statement, now.Add(-step.age).Unix()); err != nil {
-				return err
-			}
-		}
-		return nil
+	before := func(age time.Duration) int64 { return now.Add(-age).Unix() }
+	return s.inTx(ctx, func(tx *session) {
+		tx.exec(`DELETE FROM deliveries WHERE received_at < $1`, before(keepDeliveries))
+		tx.exec(`DELETE FROM jobs WHERE updated_at < $1`, before(keepJobs))
+		tx.exec(`DELETE FROM timings WHERE ended_at < $1`, before(keepJobs))
+		tx.exec(`DELETE FROM replicas WHERE seen_at < $1`, before(keepDeliveries))
+		tx.exec(`DELETE FROM acts`+ofClosedPulls, before(keepClosed))
+		tx.exec(`DELETE FROM reviews`+ofClosedPulls, before(keepClosed))
+		tx.exec(`DELETE FROM result_reports`+ofClosedPulls, before(keepClosed))
+		tx.exec(`DELETE FROM run_results WHERE read_at < $1 AND (repo_id, run_id) NOT IN (
+			SELECT s.repo_id, s.run_id FROM sweeps s JOIN pulls p USING (repo_id, number) WHERE p.is_open)`, before(keepClosed))
+		tx.exec(`DELETE FROM artifacts WHERE read_at < $1 AND (repo_id, run_id) NOT IN (SELECT repo_id, run_id FROM run_results)`, before(keepArtifacts))
+		tx.exec(`DELETE FROM merge_orders`+ofClosedPulls, before(keepClosed))
+		tx.exec(`DELETE FROM pulls WHERE NOT is_open AND updated_at < $1`, before(keepClosed))
 	})
 }
 
 // CloseOutside marks the failing or idle pull requests of uninstalled repositories as closed, so that they are no longer retried and get pruned.
 func (s *Store) CloseOutside(ctx context.Context, installed []int64) error {
-	ids, err := collect(ctx, s.db, whole[int64], `SELECT DISTINCT repo_id FROM pulls WHERE is_open`)
-	for _, id := range ids {
-		if err == nil && !slices.Contains(installed, id) {
-			_, err = s.db.ExecContext(ctx, `UPDATE pulls SET is_open = FALSE WHERE repo_id = $1 AND (failures >= $2 OR updated_at < $3)`,
+	db := s.session(ctx)
+	for _, id := range collect(db, whole[int64], `SELECT DISTINCT repo_id FROM pulls WHERE is_open`) {
+		if !slices.Contains(installed, id) {
+			db.exec(`UPDATE pulls SET is_open = FALSE WHERE repo_id = $1 AND (failures >= $2 OR updated_at < $3)`,
 				id, FailuresThatCount, time.Now().AddDate(0, 0, -1).Unix())
 		}
 	}
-	return err
+	return db.Err()
 }
 
 // kept returns the value stored under a name. If there is none, it stores and returns initial.
 func (s *Store) kept(ctx context.Context, name, initial string) (value string, err error) {
-	return first(ctx, s.db, whole[string],
-		`INSERT INTO kept (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = kept.value RETURNING value`, name, initial)
+	db := s.session(ctx)
+	const query = `INSERT INTO kept (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = kept.value RETURNING value`
+	return first(db, whole[string], query, name, initial), db.Err()
 }
 
 // LinkKey returns the secret that links to pages are signed with, which all replicas share.
@@ -110,25 +101,15 @@ type LastSeen struct {
 	// Snapshot is "" if that failed.
 	Snapshot string
 	state.Freshness
-	number int
 }
 
 // Survey stores the repository if it is new, and reads how its open pull requests were last seen.
-func (s *Store) Survey(ctx context.Context, repo pull.Repo) (Survey, error) {
-	survey := Survey{Pulls: map[int]LastSeen{}}
-	err := s.inTx(ctx, func(tx *sql.Tx) error {
-		if err := noteRepo(ctx, tx, repo); err != nil {
-			return err
-		}
-		all, err := collect(ctx, tx, func(one *LastSeen) []any { return []any{&one.number, &one.Snapshot, asJSON(&one.Freshness)} },
+func (s *Store) Survey(ctx context.Context, repo pull.Repo) (survey Survey, err error) {
+	err = s.inTx(ctx, func(tx *session) {
+		noteRepo(tx, repo)
+		survey.Pulls = collectMap(tx, func(number *int, last *LastSeen) []any { return []any{number, &last.Snapshot, asJSON(&last.Freshness)} },
 			`SELECT number, CASE WHEN failures = 0 THEN snapshot ELSE '' END, memory FROM pulls WHERE repo_id = $1 AND is_open`, repo.ID)
-		if err != nil {
-			return err
-		}
-		for _, one := range all {
-			survey.Pulls[one.number] = one
-		}
-		return tx.QueryRowContext(ctx, `SELECT first_seen FROM repos WHERE id = $1`, repo.ID).Scan(unixColumn{&survey.KnownSince})
+		tx.scan([]any{timeColumn{&survey.KnownSince, time.Second}}, `SELECT first_seen FROM repos WHERE id = $1`, repo.ID)
 	})
 	return survey, err
 }

@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -42,8 +42,9 @@ type BackgroundHandler func(context.Context, pull.Repo, queue.BackgroundJob) (wa
 func (s *Store) Start(ctx context.Context, handle Handler, handleBackground BackgroundHandler) error {
 	reconcile := func(ctx context.Context, attempt queue.Attempt) error { return s.work(ctx, attempt, handle) }
 	return s.Queue.Start(ctx, reconcile, func(ctx context.Context, job queue.BackgroundJob) (time.Duration, error) {
-		repo, err := first(ctx, s.db, repoFields, selectRepo+`WHERE id = $1`, job.RepoID)
-		if err != nil {
+		db := s.session(ctx)
+		repo := first(db, repoFields, selectRepo+`WHERE id = $1`, job.RepoID)
+		if err := db.Err(); err != nil {
 			return 0, err
 		}
 		return handleBackground(ctx, repo, job)
@@ -55,21 +56,19 @@ func (s *Store) AddBackgroundJobs(ctx context.Context, jobs ...queue.BackgroundJ
 	if len(jobs) == 0 {
 		return nil
 	}
-	return s.inTx(ctx, func(tx *sql.Tx) (err error) {
-		for _, job := range jobs {
-			err = errors.Join(err, s.Queue.AddBackground(ctx, tx, job))
-		}
-		return err
-	})
+	return s.inTx(ctx, func(tx *session) { s.addBackground(tx, jobs...) })
+}
+
+func (s *Store) addBackground(tx *session, jobs ...queue.BackgroundJob) {
+	for _, job := range jobs {
+		tx.run(func(ctx context.Context) error { return s.Queue.AddBackground(ctx, tx.sqlTx, job) })
+	}
 }
 
 // enqueue gives a low priority to a repository that has more work than there are workers.
-func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, job queue.Reconcile, options queue.Options) (err error) {
-	options.LowPriority, err = hasRows(ctx, tx, `SELECT 1 FROM pulls WHERE repo_id = $1 AND waiting_since <> 0 LIMIT 1 OFFSET $2`, job.RepoID, queue.Workers)
-	if err != nil {
-		return err
-	}
-	return s.Queue.Add(ctx, tx, job, options)
+func (s *Store) enqueue(tx *session, job queue.Reconcile, options queue.Options) {
+	options.LowPriority = tx.hasRows(`SELECT 1 FROM pulls WHERE repo_id = $1 AND waiting_since <> 0 LIMIT 1 OFFSET $2`, job.RepoID, queue.Workers)
+	tx.run(func(ctx context.Context) error { return s.Queue.Add(ctx, tx.sqlTx, job, options) })
 }
 
 func (s *Store) work(ctx context.Context, attempt queue.Attempt, handle Handler) error {
@@ -85,7 +84,7 @@ func (s *Store) work(ctx context.Context, attempt queue.Attempt, handle Handler)
 	outcome := s.run(ctx, p, handle)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
-	return s.inTx(ctx, func(tx *sql.Tx) error { return s.finish(ctx, tx, p, outcome) })
+	return s.inTx(ctx, func(tx *session) { s.finish(tx, p, outcome) })
 }
 
 func (s *Store) run(ctx context.Context, p *Pull, handle Handler) (outcome Outcome) {
@@ -120,8 +119,7 @@ func (s *Store) watch(ctx context.Context, p *Pull, end, interrupt func()) {
 		if current, err := p.attempt.IsCurrent(ctx); err == nil && !current {
 			end()
 		}
-		const query = `SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND urgent > $3`
-		if urgent, err := hasRows(ctx, s.db, query, p.Repo.ID, p.Number, p.wanted); err == nil && urgent {
+		if s.session(ctx).hasRows(`SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND urgent > $3`, p.Repo.ID, p.Number, p.wanted) {
 			interrupt()
 		}
 	}
@@ -129,14 +127,14 @@ func (s *Store) watch(ctx context.Context, p *Pull, end, interrupt func()) {
 
 // CheckHeld fails once another worker has taken the pull request over.
 func (s *Store) CheckHeld(ctx context.Context, p *Pull) error {
-	held, err := hasRows(ctx, s.db, `SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND version = $3`, p.Repo.ID, p.Number, p.version)
-	if held {
-		held, err = p.attempt.IsCurrent(ctx)
+	db := s.session(ctx)
+	if !db.hasRows(`SELECT 1 FROM pulls WHERE repo_id = $1 AND number = $2 AND version = $3`, p.Repo.ID, p.Number, p.version) {
+		return cmp.Or(db.Err(), errTakenOver)
 	}
-	if err == nil && !held {
-		return errTakenOver
+	if current, err := p.attempt.IsCurrent(ctx); !current {
+		return cmp.Or(err, errTakenOver)
 	}
-	return err
+	return nil
 }
 
 // Interruptible returns a context that ends when an event comes that may stop a run.
@@ -153,7 +151,7 @@ func (p *Pull) Interruptible(ctx context.Context) (context.Context, context.Canc
 func (p *Pull) Interrupted() bool { return p.interrupted.Err() != nil }
 
 // finish ends the job and queues the next one while it holds the pull request's row lock. So no delivery is lost between the two.
-func (s *Store) finish(ctx context.Context, tx *sql.Tx, p *Pull, outcome Outcome) error {
+func (s *Store) finish(tx *session, p *Pull, outcome Outcome) {
 	failures, lastError := p.Failures, p.LastError
 	if outcome.Err != nil {
 		failures, lastError = failures+1, outcome.Err.Error()
@@ -163,25 +161,17 @@ func (s *Store) finish(ctx context.Context, tx *sql.Tx, p *Pull, outcome Outcome
 	succeeded := outcome.Err == nil && !outcome.Postponed
 	stopsWaiting := succeeded || outcome.Again == 0
 	var wanted, urgent int64
-	err := tx.QueryRowContext(ctx, `
+	tx.scan([]any{&wanted, &urgent}, `
 		UPDATE pulls SET failures = $3, last_error = $4, put_off = $6, waiting_since = CASE WHEN $5 AND wanted = $6 THEN 0 ELSE waiting_since END
 		WHERE repo_id = $1 AND number = $2 RETURNING wanted, urgent`,
-		p.Repo.ID, p.Number, failures, plain(lastError), stopsWaiting, p.wanted).Scan(&wanted, &urgent)
-	if err != nil {
-		return err
-	}
-	if err := p.attempt.Complete(ctx, tx); err != nil {
-		return err
-	}
+		p.Repo.ID, p.Number, failures, plain(lastError), stopsWaiting, p.wanted)
+	tx.run(func(ctx context.Context) error { return p.attempt.Complete(ctx, tx.sqlTx) })
 	switch {
-	case urgent > p.wanted:
-		return s.enqueue(ctx, tx, p.attempt.Reconcile, queue.Options{Urgent: true})
 	case wanted != p.wanted:
-		return s.enqueue(ctx, tx, p.attempt.Reconcile, queue.Options{})
+		s.enqueue(tx, p.attempt.Reconcile, queue.Options{Urgent: urgent > p.wanted})
 	case outcome.Again > 0:
-		return s.enqueue(ctx, tx, p.attempt.Reconcile, queue.Options{Delay: outcome.Again})
+		s.enqueue(tx, p.attempt.Reconcile, queue.Options{Delay: outcome.Again})
 	}
-	return nil
 }
 
 // Backlog is the work that deliveries called for and that is not done yet.
