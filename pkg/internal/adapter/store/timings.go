@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/evidence"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/sweep"
 )
 
 // Durations returns the last five timings of each slot of some configs or workloads.
@@ -32,4 +33,17 @@ func (s *Store) SaveTimings(ctx context.Context, repoID int64, timings []evidenc
 				repoID, plain(t.Config), t.Slot, t.EndedAt, t.Points, t.Seconds)
 		}
 	})
+}
+
+// JobTimes sums, by runner label, the passed jobs of a repository's last 200 sweeps that had any.
+func (s *Store) JobTimes(ctx context.Context, repoID int64) (map[string]evidence.JobTime, error) {
+	db := s.session(ctx)
+	sweeps := collect(db, fromJSON[sweep.Sweep], `SELECT sweep FROM sweeps WHERE repo_id = $1 AND timed ORDER BY created_at DESC LIMIT 200`, repoID)
+	sums := map[string]evidence.JobTime{}
+	for _, one := range sweeps {
+		for label, times := range one.JobTimes {
+			sums[label] = evidence.JobTime{Jobs: sums[label].Jobs + times.Jobs, Seconds: sums[label].Seconds + times.Seconds}
+		}
+	}
+	return sums, db.Err()
 }
