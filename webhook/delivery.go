@@ -50,18 +50,7 @@ type Delivery struct {
 		// Event is what started the run, and Path its workflow's file.
 		Event, Path string
 	} `json:"workflow_run"`
-	WorkflowJob struct {
-		ID          int64
-		RunID       int64 `json:"run_id"`
-		Name        string
-		URL         string `json:"html_url"`
-		Runner      string `json:"runner_name"`
-		Labels      []string
-		Attempt     int `json:"run_attempt"`
-		Conclusion  string
-		StartedAt   time.Time `json:"started_at"`
-		CompletedAt time.Time `json:"completed_at"`
-	} `json:"workflow_job"`
+	WorkflowJob Job `json:"workflow_job"`
 
 	MergeGroup struct {
 		HeadSHA string `json:"head_sha"`
@@ -84,6 +73,20 @@ type Comment struct {
 	Body      string
 	User      User
 	CreatedAt time.Time `json:"created_at"`
+}
+
+// Job is a job of a workflow run. GitHub's REST API shows it in the same form.
+type Job struct {
+	ID                 int64
+	RunID              int64 `json:"run_id"`
+	Name               string
+	URL                string `json:"html_url"`
+	Runner             string `json:"runner_name"`
+	Labels             []string
+	Attempt            int `json:"run_attempt"`
+	Status, Conclusion string
+	StartedAt          time.Time `json:"started_at"`
+	CompletedAt        time.Time `json:"completed_at"`
 }
 
 // Check is a check run or a check suite.

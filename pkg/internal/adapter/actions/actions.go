@@ -18,7 +18,8 @@ import (
 
 // CI is one repository's Actions, as one of its pull requests sees it.
 type CI struct {
-	Repo     *github.Repo
+	// Repo supplies Log, Artifacts and OpenArtifact, which need nothing of the pull request.
+	*github.Repo
 	Settings config.Sweep
 	Pull     pull.PullRequest
 	// Trusted is the tip of the default branch, whose version of the workflow is dispatched.
@@ -44,21 +45,17 @@ func (c CI) workflow(ctx context.Context) (Workflow, error) {
 }
 
 // Do makes an action's call, once. The error is the one behind any answer but ci.Done.
-func (c CI) Do(ctx context.Context, action ci.Action) (ci.Result, error) {
-	var result ci.Result
-	var err error
-	switch action.Kind {
-	case ci.Cancel, ci.ForceCancel:
-		err = c.Repo.CancelRun(ctx, action.RunID, action.Kind == ci.ForceCancel)
-	case ci.RerunFailed, ci.RerunAll:
-		err = c.Repo.Rerun(ctx, action.RunID, action.Kind == ci.RerunAll)
-	case ci.Dispatch:
-		var workflow Workflow
-		if workflow, err = c.workflow(ctx); err != nil {
-			return ci.Result{Answer: ci.Deferred}, err
-		}
-		result.RunID, result.RunURL, err = c.Repo.Dispatch(ctx, action.Pipeline, c.Pull.DefaultBranch, workflow.inputs(c.Settings, action, c.Pull.Fork))
+func (c CI) Do(ctx context.Context, action ci.Action) (result ci.Result, err error) {
+	if action.Kind != ci.Dispatch {
+		err = c.CancelOrRerun(ctx, action.RunID, action.Kind)
+		result.Answer, result.Problem = answerOf(err)
+		return result, err
 	}
+	workflow, err := c.workflow(ctx)
+	if err != nil {
+		return ci.Result{Answer: ci.Deferred}, err
+	}
+	result.RunID, result.RunURL, err = c.Dispatch(ctx, action.Pipeline, c.Pull.DefaultBranch, workflow.inputs(c.Settings, action, c.Pull.Fork))
 	result.Answer, result.Problem = answerOf(err)
 	return result, err
 }

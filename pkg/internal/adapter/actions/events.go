@@ -34,8 +34,6 @@ func NamedCommit(d *webhook.Delivery) string {
 // DeliveredJob reads a workflow_job delivery.
 func DeliveredJob(d *webhook.Delivery) ci.Job {
 	job := d.WorkflowJob
-	return ci.Job{
-		ID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Labels: job.Labels, PlanID: planID(job.Name), Attempt: max(job.Attempt, 1),
-		Done: d.Action == "completed", Conclusion: ci.Conclusion(job.Conclusion), StartedAt: job.StartedAt, EndedAt: job.CompletedAt,
-	}
+	job.Status = d.Action // in_progress or completed
+	return describeJob(job)
 }

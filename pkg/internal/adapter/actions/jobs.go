@@ -3,27 +3,33 @@ package actions
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
+	"github.com/sweepgate/sweepgate/webhook"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
+	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 )
 
-// Jobs lists those of all of a run's attempts.
+// Jobs lists the jobs of all of a run's attempts.
 func (c CI) Jobs(ctx context.Context, runID int64) ([]ci.Job, error) {
 	listed, err := c.Repo.Jobs(ctx, runID)
-	var jobs []ci.Job
-	for _, job := range listed {
-		jobs = append(jobs, ci.Job{
-			ID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Labels: job.Labels, PlanID: planID(job.Name),
-			Attempt: max(job.Attempt, 1), Done: job.Status == "completed", Conclusion: ci.Conclusion(job.Conclusion), StartedAt: job.StartedAt, EndedAt: job.EndedAt,
-		})
+	return group.Map(listed, describeJob), err
+}
+
+func describeJob(job webhook.Job) ci.Job {
+	if job.Status != pull.InProgress && job.Status != pull.Completed {
+		job.StartedAt = time.Time{} // for a queued job, GitHub sends the time of its creation
 	}
-	return jobs, err
+	return ci.Job{
+		ID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Labels: job.Labels, PlanID: planID(job.Name), Attempt: max(job.Attempt, 1),
+		Done: job.Status == pull.Completed, Conclusion: ci.Conclusion(job.Conclusion), StartedAt: job.StartedAt, EndedAt: job.CompletedAt,
+	}
 }
 
 // A job of a plan is named `CALLER / ID name`.
@@ -64,11 +70,6 @@ func kindOf(name string, settings config.Sweep) ci.JobKind {
 	return ci.Throughput
 }
 
-// Log streams a job's log. It returns nil when there is none.
-func (c CI) Log(ctx context.Context, job ci.Job) (io.ReadCloser, error) {
-	return c.Repo.JobLog(ctx, job.ID)
-}
-
 var (
 	pastTimeLimit = lazy.Regexp(`(?im)^.*exceeded the maximum execution time.*$`)
 	// By a person, or by a newer run of its concurrency group.
@@ -78,7 +79,7 @@ var (
 // Notes returns what Actions itself said of a job. A runner that lost contact shows
 // only there, and only they tell a job past its time limit from a cancelled one.
 func (c CI) Notes(ctx context.Context, job ci.Job) (ci.Notes, error) {
-	text, err := c.Repo.JobNotes(ctx, job.ID)
+	text, err := c.JobNotes(ctx, job.ID)
 	if strings.Contains(text, "while awaiting a runner") {
 		return ci.Notes{Text: text, NoRunner: "No runner took the job in 24 hours. It asked for: " + strings.Join(job.Labels, ", ")}, err
 	}

@@ -3,13 +3,13 @@ package actions
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/adapter/github"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const dispatchEvent = "workflow_dispatch"
@@ -61,96 +61,54 @@ func (c CI) isNamedForHead(run github.Run) bool {
 
 // FindRuns lists the runs that a query is after.
 func (c CI) FindRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
+	// This filter avoids GitHub's search index. A stale list would cause a second dispatch, or hide a failure.
+	recent := github.RunFilter{Since: query.Since}
 	switch query.Kind {
+	case ci.DispatchedRuns:
+		return c.listRuns(ctx, query.Pipeline, recent, func(run github.Run) bool { return c.describeRun(run).CorrelationID == query.CorrelationID })
+	case ci.PushRuns:
+		return c.listRuns(ctx, query.Pipeline, recent, func(run github.Run) bool {
+			return run.Head == query.Commit && (run.Event == "push" || run.Event == "workflow_run")
+		})
 	case ci.ExternalRuns:
 		return c.externalRuns(ctx)
-	case ci.ReusableRuns:
-		return c.reusableRuns(ctx)
-	case ci.PushRuns:
-		return c.pushRuns(ctx, query)
-	default:
-		return c.dispatchedRuns(ctx, query)
 	}
+	return c.reusableRuns(ctx)
 }
 
-// dispatchedRuns asks for no event, as a stale list here would mean a second dispatch.
-func (c CI) dispatchedRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
-	listed, err := c.Repo.Runs(ctx, query.Pipeline, github.RunFilter{Since: query.Since})
-	var runs []ci.Run
-	for _, one := range listed {
-		if run := c.describeRun(one); run.CorrelationID == query.CorrelationID {
-			runs = append(runs, run)
-		}
-	}
-	return runs, err
-}
-
-// pushRuns uses no filter either, as a stale list would hide a failure.
-func (c CI) pushRuns(ctx context.Context, query ci.Query) ([]ci.Run, error) {
-	listed, err := c.Repo.Runs(ctx, query.Pipeline, github.RunFilter{Since: query.Since})
-	var runs []ci.Run
-	for _, one := range listed {
-		if one.Head == query.Commit && (one.Event == "push" || one.Event == "workflow_run") {
-			runs = append(runs, c.describeRun(one))
-		}
-	}
-	return runs, err
+func (c CI) listRuns(ctx context.Context, workflow string, filter github.RunFilter, keep func(github.Run) bool) ([]ci.Run, error) {
+	listed, err := c.Runs(ctx, workflow, filter)
+	return group.Map(group.Filter(listed, keep), c.describeRun), err
 }
 
 // externalRuns may miss a run while GitHub's index lags. Its events name it too.
-func (c CI) externalRuns(ctx context.Context) ([]ci.Run, error) {
-	var runs []ci.Run
-	collect := func(workflow string, filter github.RunFilter) error {
-		listed, err := c.Repo.Runs(ctx, workflow, filter)
-		for _, one := range listed {
-			if run := c.describeRun(one); run.External {
-				runs = append(runs, run)
-			}
-		}
-		return err
+func (c CI) externalRuns(ctx context.Context) (runs []ci.Run, err error) {
+	collect := func(workflow string, filter github.RunFilter) {
+		listed, listErr := c.listRuns(ctx, workflow, filter, func(run github.Run) bool { return c.describeRun(run).External })
+		runs, err = append(runs, listed...), errors.Join(err, listErr)
 	}
-	var errs []error
 	for _, workflow := range c.Settings.Follow {
-		errs = append(errs, collect(workflow, github.RunFilter{Head: c.Pull.Head}))
+		collect(workflow, github.RunFilter{Head: c.Pull.Head})
 	}
 	for _, named := range c.Settings.FollowNamed {
 		if slices.ContainsFunc(c.Pull.Labels, c.Settings.Starts) {
-			errs = append(errs, collect(named.Workflow, github.RunFilter{FirstPage: true}))
+			collect(named.Workflow, github.RunFilter{FirstPage: true})
 		}
 	}
-	return runs, errors.Join(errs...)
+	return runs, err
 }
 
-func (c CI) reusableRuns(ctx context.Context) ([]ci.Run, error) {
-	var runs []ci.Run
+func (c CI) reusableRuns(ctx context.Context) (runs []ci.Run, _ error) {
+	isOfHeadRepo := func(run github.Run) bool { return run.HeadRepo.ID == 0 || run.HeadRepo.ID == c.Pull.HeadRepoID }
 	for _, kind := range c.Settings.Reusable {
 		if kind.Event == dispatchEvent {
 			continue // those are on the default branch, and known from their sweeps
 		}
-		listed, err := c.Repo.Runs(ctx, kind.Workflow, github.RunFilter{Event: kind.Event, Branch: c.Pull.HeadBranch})
+		listed, err := c.listRuns(ctx, kind.Workflow, github.RunFilter{Event: kind.Event, Branch: c.Pull.HeadBranch}, isOfHeadRepo)
 		if err != nil {
 			return nil, err
 		}
-		for _, one := range listed {
-			if one.HeadRepo.ID == 0 || one.HeadRepo.ID == c.Pull.HeadRepoID {
-				runs = append(runs, c.describeRun(one))
-			}
-		}
+		runs = append(runs, listed...)
 	}
 	return runs, nil
-}
-
-// Artifacts lists a run's, newest first.
-func (c CI) Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error) {
-	listed, err := c.Repo.Artifacts(ctx, runID)
-	var artifacts []ci.Artifact
-	for _, one := range listed {
-		artifacts = append(artifacts, ci.Artifact{ID: one.ID, Name: one.Name, Size: one.Size, CreatedAt: one.CreatedAt, Expired: one.Expired})
-	}
-	return artifacts, err
-}
-
-// OpenArtifact streams one. It returns nil when that is gone.
-func (c CI) OpenArtifact(ctx context.Context, artifact ci.Artifact) (io.ReadCloser, error) {
-	return c.Repo.ArtifactZip(ctx, artifact.ID)
 }

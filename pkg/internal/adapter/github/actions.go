@@ -9,7 +9,12 @@ import (
 	"strings"
 	"time"
 
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/core/ci"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/webhook"
 )
 
 // The lists of a large run can fail at 100 a page.
@@ -30,10 +35,6 @@ type Run struct {
 	Conclusion string             `json:"conclusion"`
 	CreatedAt  time.Time          `json:"created_at"`
 	UpdatedAt  time.Time          `json:"updated_at"`
-}
-
-type runsPage struct {
-	Runs []Run `json:"workflow_runs"`
 }
 
 // Workflow returns the name of the run's workflow file.
@@ -63,6 +64,9 @@ func (r *Repo) Runs(ctx context.Context, workflow string, filter RunFilter) ([]R
 			query.Set(name, value)
 		}
 	}
+	type runsPage struct {
+		Runs []Run `json:"workflow_runs"`
+	}
 	var runs []Run
 	err := pages(ctx, r.conn, r.path("actions/workflows/%s/runs?%s", workflow, query.Encode()), func(page runsPage) bool {
 		for _, answer := range page.Runs {
@@ -80,39 +84,19 @@ func (r *Repo) Runs(ctx context.Context, workflow string, filter RunFilter) ([]R
 	return runs, err
 }
 
-// Job is one job of a run.
-type Job struct {
-	ID         int64     `json:"id"`
-	Name       string    `json:"name"`
-	URL        string    `json:"html_url"`
-	Runner     string    `json:"runner_name"`
-	Labels     []string  `json:"labels"`
-	Attempt    int       `json:"run_attempt"`
-	Status     string    `json:"status"`
-	Conclusion string    `json:"conclusion"`
-	StartedAt  time.Time `json:"started_at"`
-	EndedAt    time.Time `json:"completed_at"`
-}
-
 // Jobs lists the jobs of all of a run's attempts.
-func (r *Repo) Jobs(ctx context.Context, runID int64) ([]Job, error) {
-	jobs, err := listIn[Job](ctx, r.conn, r.path("actions/runs/%d/jobs?filter=all&per_page=%d", runID, largePageSize), "jobs")
-	for i, job := range jobs {
-		if job.Status != pull.InProgress && job.Status != pull.Completed {
-			jobs[i].StartedAt = time.Time{} // for a queued job, GitHub sends the time of its creation
-		}
-	}
-	return jobs, err
+func (r *Repo) Jobs(ctx context.Context, runID int64) ([]webhook.Job, error) {
+	return listIn[webhook.Job](ctx, r.conn, r.path("actions/runs/%d/jobs?filter=all&per_page=%d", runID, largePageSize), "jobs")
 }
 
-// JobLog streams a job's log. It returns nil when there is none.
-func (r *Repo) JobLog(ctx context.Context, jobID int64) (io.ReadCloser, error) {
-	return r.download(ctx, r.path("actions/jobs/%d/logs", jobID))
+// Log streams a job's log. It returns nil when there is none.
+func (r *Repo) Log(ctx context.Context, job ci.Job) (io.ReadCloser, error) {
+	return r.download(ctx, r.path("actions/jobs/%d/logs", job.ID))
 }
 
-// ArtifactZip streams an artifact. It returns nil when that has expired or was deleted.
-func (r *Repo) ArtifactZip(ctx context.Context, id int64) (io.ReadCloser, error) {
-	return r.download(ctx, r.path("actions/artifacts/%d/zip", id))
+// OpenArtifact streams an artifact's archive. It returns nil if the artifact has expired or was deleted.
+func (r *Repo) OpenArtifact(ctx context.Context, artifact ci.Artifact) (io.ReadCloser, error) {
+	return r.download(ctx, r.path("actions/artifacts/%d/zip", artifact.ID))
 }
 
 // JobNotes returns the messages that Actions attached to a job.
@@ -130,43 +114,29 @@ func (r *Repo) JobNotes(ctx context.Context, jobID int64) (string, error) {
 	return notes.String(), err
 }
 
-// Artifact is an archive that a run uploaded.
-type Artifact struct {
-	ID        int64     `json:"id"`
-	Name      string    `json:"name"`
-	Size      int64     `json:"size_in_bytes"`
-	CreatedAt time.Time `json:"created_at"`
-	Expired   bool      `json:"expired"`
-}
-
 // Artifacts lists a run's artifacts, newest first.
-func (r *Repo) Artifacts(ctx context.Context, runID int64) ([]Artifact, error) {
-	return listIn[Artifact](ctx, r.conn, r.path("actions/runs/%d/artifacts?per_page=%d", runID, largePageSize), "artifacts")
+func (r *Repo) Artifacts(ctx context.Context, runID int64) ([]ci.Artifact, error) {
+	listed, err := listIn[*gh.Artifact](ctx, r.conn, r.path("actions/runs/%d/artifacts?per_page=%d", runID, largePageSize), "artifacts")
+	return group.Map(listed, func(a *gh.Artifact) ci.Artifact {
+		return ci.Artifact{ID: a.GetID(), Name: a.GetName(), Size: a.GetSizeInBytes(), CreatedAt: a.GetCreatedAt().Time, Expired: a.GetExpired()}
+	}), err
 }
 
-// CancelRun asks for a run's end. Forcing it also ends the jobs that run always().
-func (r *Repo) CancelRun(ctx context.Context, id int64, force bool) error {
-	if force {
-		return r.send(ctx, http.MethodPost, r.path("actions/runs/%d/force-cancel", id), nil)
-	}
-	return r.send(ctx, http.MethodPost, r.path("actions/runs/%d/cancel", id), nil)
-}
+// A forced cancel also ends the jobs that run always().
+var runEndpoints = map[ci.ActionKind]string{ci.Cancel: "cancel", ci.ForceCancel: "force-cancel", ci.RerunFailed: "rerun-failed-jobs", ci.RerunAll: "rerun"}
 
-// Rerun starts another attempt, of all jobs or of those that did not pass.
-func (r *Repo) Rerun(ctx context.Context, id int64, all bool) error {
-	if all {
-		return r.send(ctx, http.MethodPost, r.path("actions/runs/%d/rerun", id), struct{}{})
+// CancelOrRerun asks for a run's end, or for another attempt.
+func (r *Repo) CancelOrRerun(ctx context.Context, id int64, kind ci.ActionKind) error {
+	var body any
+	if kind == ci.RerunFailed || kind == ci.RerunAll {
+		body = object{} // GitHub's schema has a body only for these
 	}
-	return r.send(ctx, http.MethodPost, r.path("actions/runs/%d/rerun-failed-jobs", id), struct{}{})
+	return r.send(ctx, http.MethodPost, r.path("actions/runs/%d/%s", id, runEndpoints[kind]), body)
 }
 
 // Dispatch starts a branch's version of a workflow. runID is 0 if GitHub does not name the run.
 func (r *Repo) Dispatch(ctx context.Context, workflow, branch string, inputs map[string]string) (runID int64, runURL string, err error) {
-	request := struct {
-		Ref     string            `json:"ref"`
-		Inputs  map[string]string `json:"inputs"`
-		Details bool              `json:"return_run_details,omitempty"`
-	}{branch, inputs, true}
+	request := object{"ref": branch, "inputs": inputs, "return_run_details": true}
 	var answer struct {
 		RunID int64  `json:"workflow_run_id"`
 		URL   string `json:"html_url"`
@@ -175,7 +145,7 @@ func (r *Repo) Dispatch(ctx context.Context, workflow, branch string, inputs map
 	_, err = r.do(ctx, http.MethodPost, address, request, &answer)
 	if HasStatus(err, http.StatusUnprocessableEntity, http.StatusBadRequest) {
 		// Enterprise Server may not know return_run_details. The refused call started nothing, so it is safe to repeat.
-		request.Details = false
+		delete(request, "return_run_details")
 		_, err = r.do(ctx, http.MethodPost, address, request, &answer)
 	}
 	return answer.RunID, answer.URL, err

@@ -69,8 +69,8 @@ type App struct {
 	// commits holds decoded trees, because decoding a large tree takes milliseconds.
 	commits *memo.Cache[*repo.Commit]
 	// tips holds the tips of other repositories' default branches.
-	tips     *expirable.LRU[pull.Repo, string]
-	identity atomic.Pointer[Identity]
+	tips *expirable.LRU[pull.Repo, string]
+	slug atomic.Pointer[string]
 
 	mu            sync.Mutex
 	installations map[int64]*conn
@@ -127,26 +127,16 @@ func (a *App) installation(id int64) *conn {
 	return a.installations[id]
 }
 
-// Identity is who the App is.
-type Identity struct {
-	Slug        string            `json:"slug"`
-	Permissions map[string]string `json:"permissions"`
-	Events      []string          `json:"events"`
-}
-
-// Login is the name under which the App comments.
-func (i Identity) Login() string { return i.Slug + "[bot]" }
-
-// Identity asks GitHub who the App is, and caches the answer.
-func (a *App) Identity(ctx context.Context) (Identity, error) {
-	if known := a.identity.Load(); known != nil {
+// Slug asks GitHub for the App's name, and caches the answer. The App comments as SLUG[bot].
+func (a *App) Slug(ctx context.Context) (string, error) {
+	if known := a.slug.Load(); known != nil {
 		return *known, nil
 	}
-	identity, err := get[Identity](ctx, a.own, "app")
+	app, err := get[struct{ Slug string }](ctx, a.own, "app")
 	if err == nil {
-		a.identity.Store(&identity)
+		a.slug.Store(&app.Slug)
 	}
-	return identity, err
+	return app.Slug, err
 }
 
 // Repo is one repository, reached with its installation's token.
@@ -161,9 +151,4 @@ func (a *App) Repo(ref pull.Repo) *Repo { return &Repo{a.installation(ref.Instal
 
 func (r *Repo) path(format string, args ...any) string {
 	return fmt.Sprintf("repos/%s/%s/", url.PathEscape(r.ref.Owner), url.PathEscape(r.ref.Name)) + fmt.Sprintf(format, args...)
-}
-
-// cacheKey includes the repository, so that one repository never gets another's cached content.
-func (r *Repo) cacheKey(id string) string {
-	return fmt.Sprintf("%d/%s/%s", r.ref.Installation, r.ref, id)
 }

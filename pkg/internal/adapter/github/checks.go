@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/merge"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
@@ -90,18 +90,13 @@ func isRepeated(runID int64, runs []Run) bool {
 
 func (r *Repo) otherCheckRuns(ctx context.Context, sha string, runs []Run) ([]merge.Check, error) {
 	listed, err := r.checkRuns(ctx, sha, "filter=latest")
-	newest := map[string]gh.CheckRun{}
-	for _, check := range listed {
-		// A skipped job does not replace the result from when the job last ran.
-		key, skipped := fmt.Sprint(check.GetApp().GetID(), " ", check.GetName()), check.GetConclusion() == "skipped"
-		known, isKnown := newest[key]
-		replaces := !skipped && (known.GetConclusion() == "skipped" || check.GetID() > known.GetID())
-		if check.GetApp().GetID() != r.app.config.AppID && (!isKnown || replaces) {
-			newest[key] = check
-		}
-	}
+	others := group.Filter(listed, func(check gh.CheckRun) bool { return check.GetApp().GetID() != r.app.config.AppID })
+	slices.SortFunc(others, func(a, b gh.CheckRun) int { return cmp.Compare(b.GetID(), a.GetID()) })
+	// A skipped job does not replace the result from when the job last ran.
+	others = group.MoveToFront(others, func(check gh.CheckRun) bool { return check.GetConclusion() != "skipped" })
+	newest := group.Unique(others, func(check gh.CheckRun) string { return fmt.Sprint(check.GetApp().GetID(), " ", check.GetName()) })
 	var checks []merge.Check
-	for _, check := range slices.SortedFunc(maps.Values(newest), func(a, b gh.CheckRun) int { return cmp.Compare(a.GetID(), b.GetID()) }) {
+	for _, check := range slices.Backward(newest) {
 		one := merge.Check{Name: check.GetName(), Done: check.GetStatus() == pull.Completed}
 		if match := runInJobURL().FindStringSubmatch(check.GetDetailsURL()); match != nil {
 			one.RunID, _ = strconv.ParseInt(match[1], 10, 64) // a number that overflows is no run of ours

@@ -64,32 +64,26 @@ func (r *Repo) Reviews(ctx context.Context, number int) ([]pull.Comment, error) 
 	if err != nil || !slices.ContainsFunc(reviews, func(review pull.Comment) bool { return review.State == pull.Dismissed }) {
 		return reviews, err
 	}
-	stale, err := r.staleApprovals(ctx, number)
+	events, err := r.issueEvents(ctx, number)
 	for i, review := range reviews {
-		if stale[review.ID] {
+		if slices.ContainsFunc(events, func(event gh.IssueEvent) bool { return isStaleApproval(event.GetDismissedReview(), review.ID) }) {
 			reviews[i].State = pull.Approved
 		}
 	}
 	return reviews, err
 }
 
-// staleApprovals returns the ids of the approvals that GitHub dismissed automatically, after a push or a change of the merge base.
-// In the list of reviews, they look the same as approvals that a person dismissed.
-func (r *Repo) staleApprovals(ctx context.Context, number int) (map[int64]bool, error) {
-	events, err := r.issueEvents(ctx, number)
-	stale := map[int64]bool{}
-	for _, event := range events {
-		review := event.GetDismissedReview()
-		byGitHub := review.GetDismissalCommitID() != "" || review.GetDismissalMessage() == "The merge-base changed after approval."
-		stale[review.GetReviewID()] = byGitHub && strings.EqualFold(review.GetState(), "approved")
-	}
-	return stale, err
+// isStaleApproval reports whether GitHub dismissed an approval automatically, after a push or a change of the merge base.
+// In the list of reviews, it looks the same as an approval that a person dismissed.
+func isStaleApproval(dismissal *gh.DismissedReview, reviewID int64) bool {
+	byGitHub := dismissal.GetDismissalCommitID() != "" || dismissal.GetDismissalMessage() == "The merge-base changed after approval."
+	return dismissal.GetReviewID() == reviewID && byGitHub && strings.EqualFold(dismissal.GetState(), "approved")
 }
 
 // Comment adds to a pull request's conversation, and returns the new comment's id.
 func (r *Repo) Comment(ctx context.Context, number int, body string) (int64, error) {
 	var posted commentJSON
-	_, err := r.do(ctx, http.MethodPost, r.path("issues/%d/comments", number), gh.IssueComment{Body: &body}, &posted)
+	_, err := r.do(ctx, http.MethodPost, r.path("issues/%d/comments", number), object{"body": body}, &posted)
 	return posted.ID, err
 }
 
@@ -104,12 +98,12 @@ func (r *Repo) Edit(ctx context.Context, comment pull.Comment, body string) erro
 	if comment.Kind == pull.Inline {
 		path = r.path("pulls/comments/%d", comment.ID)
 	}
-	return r.send(ctx, http.MethodPatch, path, gh.IssueComment{Body: &body})
+	return r.send(ctx, http.MethodPatch, path, object{"body": body})
 }
 
 // React adds a reaction, such as "+1", to a conversation comment. Doing so twice adds one.
 func (r *Repo) React(ctx context.Context, commentID int64, content string) error {
-	return r.send(ctx, http.MethodPost, r.path("issues/comments/%d/reactions", commentID), gh.Reaction{Content: &content})
+	return r.send(ctx, http.MethodPost, r.path("issues/comments/%d/reactions", commentID), object{"content": content})
 }
 
 // LineComment is a comment on one line of the head.

@@ -116,6 +116,9 @@ func translate(call string, err error) error {
 // A link to one of our pages is a secret.
 var pageSignature = lazy.Regexp(`(/pulls/\d+/\d+/)[\w-]+`)
 
+// object is the body of a request.
+type object = map[string]any
+
 // do makes one call. out must not contain go-github's Repository type, which fails to decode some real repositories.
 func (c *conn) do(ctx context.Context, method, path string, body, out any) (*gh.Response, error) {
 	if c.dryRun != nil && method != http.MethodGet {
@@ -135,9 +138,8 @@ func (c *conn) do(ctx context.Context, method, path string, body, out any) (*gh.
 	return response, translate(call, err)
 }
 
-func get[T any](ctx context.Context, c *conn, path string) (T, error) {
-	var out T
-	_, err := c.do(ctx, http.MethodGet, path, nil, &out)
+func get[T any](ctx context.Context, c *conn, path string) (out T, err error) {
+	_, err = c.do(ctx, http.MethodGet, path, nil, &out)
 	return out, err
 }
 
@@ -153,15 +155,13 @@ func pages[Page any](ctx context.Context, c *conn, path string, visit func(Page)
 	if err != nil {
 		return err
 	}
-	size, first := pageSizeOf(address), path
-	if size == 0 {
-		size, address.RawQuery = pageSize, strings.TrimPrefix(fmt.Sprint(address.RawQuery, "&per_page=", pageSize), "&")
-		first = address.String()
+	if pageSizeOf(address) == 0 {
+		address.RawQuery = strings.TrimPrefix(fmt.Sprint(address.RawQuery, "&per_page=", pageSize), "&")
 	}
 	position := ""
 	for range maxPages {
 		var page Page
-		response, err := c.do(ctx, http.MethodGet, first+position, nil, &page)
+		response, err := c.do(ctx, http.MethodGet, address.String()+position, nil, &page)
 		switch {
 		case err != nil || !visit(page):
 			return err
@@ -173,7 +173,7 @@ func pages[Page any](ctx context.Context, c *conn, path string, visit func(Page)
 			return nil
 		}
 	}
-	return fmt.Errorf("GET %s: the list is past the limit of %d items", path, maxPages*size)
+	return fmt.Errorf("GET %s: the list is past the limit of %d items", path, maxPages*pageSizeOf(address))
 }
 
 // pageSizeOf returns the page size that an address asks for, or 0.

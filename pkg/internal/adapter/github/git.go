@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	gh "github.com/google/go-github/v62/github"
@@ -83,7 +82,8 @@ func patchesOf(files []*gh.CommitFile) map[string]string {
 
 // Commit returns a view of a commit's or a tree's files, which are fetched when they are read.
 func (r *Repo) Commit(ctx context.Context, sha string) (*repo.Commit, error) {
-	return r.app.commits.Load(ctx, r.cacheKey(sha), func() (*repo.Commit, int, error) {
+	// The key includes the repository, so that one repository never gets another's cached content.
+	return r.app.commits.Load(ctx, fmt.Sprintf("%d/%s/%s", r.ref.Installation, r.ref, sha), func() (*repo.Commit, int, error) {
 		files := &treeFiles{Repo: r, entries: map[string]repo.Entry{}, oversized: map[string]bool{}}
 		if err := files.walk(ctx, sha, ""); err != nil {
 			return nil, 0, err
@@ -91,19 +91,6 @@ func (r *Repo) Commit(ctx context.Context, sha string) (*repo.Commit, error) {
 		const bytesPerFile = 220
 		return repo.NewCommit(sha, files.entries, files.ReadBlob), len(files.entries) * bytesPerFile, nil
 	})
-}
-
-// findTree returns the SHA of a commit's folder, or "" if it has none.
-func (r *Repo) findTree(ctx context.Context, sha, folder string) (string, error) {
-	for name := range strings.SplitSeq(folder, "/") {
-		tree, err := get[gh.Tree](ctx, r.conn, r.path("git/trees/%s", sha))
-		at := slices.IndexFunc(tree.Entries, func(entry *gh.TreeEntry) bool { return entry.GetType() == "tree" && entry.GetPath() == name })
-		if err != nil || at < 0 {
-			return "", err
-		}
-		sha = tree.Entries[at].GetSHA()
-	}
-	return sha, nil
 }
 
 type treeFiles struct {
@@ -115,18 +102,15 @@ type treeFiles struct {
 // walk lists a tree in one call or, where GitHub cuts that short, folder by folder.
 func (t *treeFiles) walk(ctx context.Context, sha, folder string) error {
 	tree, err := get[gh.Tree](ctx, t.conn, t.path("git/trees/%s?recursive=1", sha))
-	if err != nil {
-		return err
-	}
 	byFolder := tree.GetTruncated()
 	if byFolder {
 		tree, err = get[gh.Tree](ctx, t.conn, t.path("git/trees/%s", sha))
-		if err != nil {
-			return err
-		}
-		if tree.GetTruncated() {
-			return fmt.Errorf("the folder %q holds more files than GitHub lists", folder)
-		}
+	}
+	if err != nil {
+		return err
+	}
+	if tree.GetTruncated() {
+		return fmt.Errorf("the folder %q holds more files than GitHub lists", folder)
 	}
 	for _, entry := range tree.Entries {
 		file := path.Join(folder, entry.GetPath())

@@ -88,9 +88,9 @@ func (r *Repo) makeSync(ctx context.Context, spec merge.SyncSpec, scratch string
 	return r.newCommit(ctx, spec.Message, tree, parents...)
 }
 
-func (r *Repo) mergeTrees(ctx context.Context, spec merge.SyncSpec, scratch, headTree string) (_ string, err error) {
+// mergeTrees returns the tree of a merge of the target's tip into the head, whose tree is given.
+func (r *Repo) mergeTrees(ctx context.Context, spec merge.SyncSpec, scratch, tree string) (_ string, err error) {
 	const message = "Prepare a sync [skip ci]"
-	tree := headTree
 	if own := spec.Own; own != nil {
 		if tree, err = r.treeWith(ctx, tree, own.HeadPath, own.Ancestor); err != nil {
 			return "", err
@@ -100,14 +100,14 @@ func (r *Repo) mergeTrees(ctx context.Context, spec merge.SyncSpec, scratch, hea
 	if err != nil {
 		return "", err
 	}
-	if err := r.send(ctx, http.MethodPost, r.path("git/refs"), map[string]string{"ref": "refs/heads/" + scratch, "sha": start}); err != nil {
+	if err := r.send(ctx, http.MethodPost, r.path("git/refs"), object{"ref": "refs/heads/" + scratch, "sha": start}); err != nil {
 		return "", err
 	}
 	var merged struct {
 		Commit  struct{ Tree shaJSON }
 		Parents []shaJSON
 	}
-	_, err = r.do(ctx, http.MethodPost, r.path("merges"), map[string]string{"base": scratch, "head": spec.Tip, "commit_message": message}, &merged)
+	_, err = r.do(ctx, http.MethodPost, r.path("merges"), object{"base": scratch, "head": spec.Tip, "commit_message": message}, &merged)
 	switch {
 	case HasStatus(err, http.StatusConflict) && finalRefusal(err) == "":
 		return "", errConflict
@@ -121,20 +121,17 @@ func (r *Repo) mergeTrees(ctx context.Context, spec merge.SyncSpec, scratch, hea
 
 // treeWith deletes the path for an entry without an id.
 func (r *Repo) treeWith(ctx context.Context, base, path string, entry repo.Entry) (string, error) {
-	file := map[string]*string{"path": &path, "mode": &entry.Mode, "type": new("blob"), "sha": nil}
+	file := object{"path": path, "mode": entry.Mode, "type": "blob", "sha": nil}
 	if entry.ID != "" {
-		file["sha"] = &entry.ID
+		file["sha"] = entry.ID
 	}
-	return r.create(ctx, "git/trees", struct {
-		Base string               `json:"base_tree"`
-		Tree []map[string]*string `json:"tree"`
-	}{base, []map[string]*string{file}})
+	return r.create(ctx, "git/trees", object{"base_tree": base, "tree": []object{file}})
 }
 
 func (r *Repo) treeWithFile(ctx context.Context, base, path, mode string, content []byte) (_ string, err error) {
 	entry := repo.Entry{Mode: mode}
 	if content != nil {
-		if entry.ID, err = r.create(ctx, "git/blobs", map[string]string{"encoding": "base64", "content": base64.StdEncoding.EncodeToString(content)}); err != nil {
+		if entry.ID, err = r.create(ctx, "git/blobs", object{"encoding": "base64", "content": base64.StdEncoding.EncodeToString(content)}); err != nil {
 			return "", err
 		}
 	}
@@ -143,14 +140,10 @@ func (r *Repo) treeWithFile(ctx context.Context, base, path, mode string, conten
 
 // newCommit names no author, so that GitHub signs it as the App's.
 func (r *Repo) newCommit(ctx context.Context, message, tree string, parents ...string) (string, error) {
-	return r.create(ctx, "git/commits", struct {
-		Message string   `json:"message"`
-		Tree    string   `json:"tree"`
-		Parents []string `json:"parents"`
-	}{message, tree, parents})
+	return r.create(ctx, "git/commits", object{"message": message, "tree": tree, "parents": parents})
 }
 
-func (r *Repo) create(ctx context.Context, kind string, body any) (string, error) {
+func (r *Repo) create(ctx context.Context, kind string, body object) (string, error) {
 	var made shaJSON
 	_, err := r.do(ctx, http.MethodPost, r.path("%s", kind), body, &made)
 	return made.SHA, err
@@ -175,10 +168,7 @@ func (r *Repo) fastForward(ctx context.Context, branch, from, to string) error {
 	if tip != from {
 		return ErrBranchMoved
 	}
-	err = r.send(ctx, http.MethodPatch, r.path("git/refs/heads/%s", escapePath(branch)), struct {
-		SHA   string `json:"sha"`
-		Force bool   `json:"force"`
-	}{SHA: to})
+	err = r.send(ctx, http.MethodPatch, r.path("git/refs/heads/%s", escapePath(branch)), object{"sha": to, "force": false})
 	if HasStatus(err, http.StatusUnprocessableEntity) && strings.Contains(strings.ReplaceAll(Message(err), "-", " "), "fast forward") {
 		return ErrBranchMoved
 	}
@@ -188,7 +178,7 @@ func (r *Repo) fastForward(ctx context.Context, branch, from, to string) error {
 // merge merges a pull request if its head is the given one, and returns the target branch's new tip. It fails with ErrBranchMoved.
 func (r *Repo) merge(ctx context.Context, number int, head string, method config.MergeMethod) (string, error) {
 	var merged shaJSON
-	request := map[string]string{"sha": head, "merge_method": string(method)}
+	request := object{"sha": head, "merge_method": method}
 	_, err := r.do(ctx, http.MethodPut, r.path("pulls/%d/merge", number), request, &merged)
 	switch {
 	case HasStatus(err, http.StatusConflict):
@@ -206,7 +196,7 @@ const asyncMergeReads = 10
 
 // mergeStacked uses the asynchronous endpoint, the only one that takes a pull request of a stack.
 // That endpoint also merges all that are below it, so only the lowest open one is sent there.
-func (r *Repo) mergeStacked(ctx context.Context, number int, request map[string]string) (string, error) {
+func (r *Repo) mergeStacked(ctx context.Context, number int, request object) (string, error) {
 	pr, err := get[struct {
 		Base  branchJSON
 		Stack struct{ Base branchJSON }

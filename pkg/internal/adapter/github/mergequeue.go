@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"strconv"
-	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 
@@ -72,13 +71,8 @@ func (r *Repo) BranchRules(ctx context.Context, branch string) (BranchRules, err
 }
 
 // ForbidsMethod reports whether the repository's settings turn a merge method off.
-// GitHub tells that only to an App with Contents: write.
 func (r *Repo) ForbidsMethod(ctx context.Context, method config.MergeMethod) (bool, error) {
-	about, err := get[struct {
-		Squash *bool `json:"allow_squash_merge"`
-		Merge  *bool `json:"allow_merge_commit"`
-		Rebase *bool `json:"allow_rebase_merge"`
-	}](ctx, r.conn, strings.TrimSuffix(r.path(""), "/"))
-	allowed := map[config.MergeMethod]*bool{config.Squash: about.Squash, config.MergeCommit: about.Merge, config.Rebase: about.Rebase}[method]
+	about, err := r.about(ctx)
+	allowed := map[config.MergeMethod]*bool{config.Squash: about.AllowSquash, config.MergeCommit: about.AllowMerge, config.Rebase: about.AllowRebase}[method]
 	return allowed != nil && !*allowed, err
 }

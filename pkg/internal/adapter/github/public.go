@@ -1,6 +1,11 @@
 package github
 
 import (
+	"cmp"
+	"slices"
+
+	gh "github.com/google/go-github/v62/github"
+
 	"context"
 	"fmt"
 	"io/fs"
@@ -35,6 +40,10 @@ type repoJSON struct {
 	Archived      bool     `json:"archived"`
 	Private       bool     `json:"private"`
 	DefaultBranch string   `json:"default_branch"`
+	// GitHub shows these only to an App with Contents: write.
+	AllowSquash *bool `json:"allow_squash_merge"`
+	AllowMerge  *bool `json:"allow_merge_commit"`
+	AllowRebase *bool `json:"allow_rebase_merge"`
 }
 
 // about refuses a private repository, so that its content never appears in another repository's comments.
@@ -47,28 +56,23 @@ func (p Public) about(ctx context.Context) (repoJSON, error) {
 }
 
 // Latest returns the files of the default branch, as they were within the hour.
-func (p Public) Latest(ctx context.Context) (*repo.Commit, error) {
-	tip, err := p.tip(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return p.repo.Commit(ctx, tip)
-}
+func (p Public) Latest(ctx context.Context) (*repo.Commit, error) { return p.LatestFolder(ctx, "") }
 
 // LatestFolder is Latest for one folder, without listing the rest of the repository. If the folder is missing, the error is fs.ErrNotExist.
 func (p Public) LatestFolder(ctx context.Context, folder string) (*repo.Commit, error) {
-	tip, err := p.tip(ctx)
+	sha, err := p.tip(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := p.repo.findTree(ctx, tip, folder)
-	if err != nil {
-		return nil, err
+	for name := range strings.FieldsFuncSeq(folder, func(r rune) bool { return r == '/' }) {
+		tree, err := get[gh.Tree](ctx, p.repo.conn, p.repo.path("git/trees/%s", sha))
+		at := slices.IndexFunc(tree.Entries, func(entry *gh.TreeEntry) bool { return entry.GetType() == "tree" && entry.GetPath() == name })
+		if at < 0 {
+			return nil, cmp.Or(err, fmt.Errorf("%s: %w", folder, fs.ErrNotExist))
+		}
+		sha = tree.Entries[at].GetSHA()
 	}
-	if tree == "" {
-		return nil, fmt.Errorf("%s: %w", folder, fs.ErrNotExist)
-	}
-	return p.repo.Commit(ctx, tree)
+	return p.repo.Commit(ctx, sha)
 }
 
 func (p Public) tip(ctx context.Context) (string, error) {

@@ -22,10 +22,6 @@ type branchJSON struct {
 	} `json:"repo"` // null for a fork that was deleted
 }
 
-type labelJSON struct{ Name string }
-
-func (l labelJSON) name() string { return l.Name }
-
 type pullJSON struct {
 	Number    int         `json:"number"`
 	Title     string      `json:"title"`
@@ -35,7 +31,7 @@ type pullJSON struct {
 	User      userJSON    `json:"user"`
 	Head      branchJSON  `json:"head"`
 	Base      branchJSON  `json:"base"`
-	Labels    []labelJSON `json:"labels"`
+	Labels    []*gh.Label `json:"labels"`
 	CreatedAt time.Time   `json:"created_at"`
 	ClosedAt  time.Time   `json:"closed_at"`
 	MergedAt  time.Time   `json:"merged_at"`
@@ -52,7 +48,7 @@ func (p pullJSON) request() pull.PullRequest {
 		Fork: p.Head.Repo.ID != p.Base.Repo.ID, Head: p.Head.SHA, HeadBranch: p.Head.Ref, BaseRef: p.Base.Ref,
 		DefaultBranch: p.Base.Repo.DefaultBranch, RepoURL: p.Base.Repo.HTMLURL, UpdatedAt: p.UpdatedAt,
 		CreatedAt: p.CreatedAt, ClosedAt: p.ClosedAt, MergedAt: p.MergedAt, HeadRepoID: p.Head.Repo.ID, HeadRepoURL: p.Head.Repo.HTMLURL,
-		Conflicts: p.Mergeable != nil && !*p.Mergeable, MustUpdate: p.MergeableState == "behind", Labels: group.Map(p.Labels, labelJSON.name),
+		Conflicts: p.Mergeable != nil && !*p.Mergeable, MustUpdate: p.MergeableState == "behind", Labels: group.Map(p.Labels, (*gh.Label).GetName),
 	}
 	if !p.MergedAt.IsZero() {
 		request.MergeCommit = p.MergeCommit
@@ -74,8 +70,8 @@ func (r *Repo) OpenPulls(ctx context.Context) ([]pull.PullRequest, error) {
 
 // Labels lists the names of the labels that the repository offers.
 func (r *Repo) Labels(ctx context.Context) ([]string, error) {
-	labels, err := list[labelJSON](ctx, r.conn, r.path("labels"))
-	return group.Map(labels, labelJSON.name), err
+	labels, err := list[*gh.Label](ctx, r.conn, r.path("labels"))
+	return group.Map(labels, (*gh.Label).GetName), err
 }
 
 // Patches returns the patches of up to 3,000 of a pull request's files, by path.

@@ -163,8 +163,8 @@ func (t *task) loadPull(ctx context.Context) (pull.PullRequest, error) {
 }
 
 func (t *task) loadLogin(ctx context.Context) (string, error) {
-	identity, err := t.App.Identity(ctx)
-	return identity.Login(), err
+	slug, err := t.App.Slug(ctx)
+	return slug + "[bot]", err
 }
 
 func (t *task) accessOf(ctx context.Context, login string) (pull.Access, error) {

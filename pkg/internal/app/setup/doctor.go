@@ -114,7 +114,7 @@ func (d *doctor) examineTip(ctx context.Context) (_ []Remark, err error) {
 
 func (d *doctor) credentials(ctx context.Context, app *github.App, owner, name string) (reached bool, err error) {
 	const topic = "credentials"
-	identity, err := app.Identity(ctx)
+	slug, err := app.Slug(ctx)
 	if github.HasStatus(err, http.StatusUnauthorized, http.StatusNotFound) {
 		d.say(topic, config.Error, "GitHub does not accept them (%v). Check --app-id, that the key is that App's, --github-url, and this machine's clock.", err)
 		return false, nil
@@ -124,13 +124,13 @@ func (d *doctor) credentials(ctx context.Context, app *github.App, owner, name s
 	}
 	switch {
 	case github.HasStatus(err, http.StatusNotFound):
-		d.say(topic, config.Error, "The App %s is not installed on %s/%s. Check the name, and install it from the App's page.", quote(identity.Slug), owner, name)
+		d.say(topic, config.Error, "The App %s is not installed on %s/%s. Check the name, and install it from the App's page.", quote(slug), owner, name)
 	case err != nil:
 		return false, err
 	case !d.installation.SuspendedAt.IsZero():
 		d.say(topic, config.Error, "The installation is suspended. Unsuspend it in the account's settings, under GitHub Apps.")
 	default:
-		d.fine(topic, "The App %s is installed on %s/%s.", quote(identity.Slug), owner, name)
+		d.fine(topic, "The App %s is installed on %s/%s.", quote(slug), owner, name)
 		d.repo = pull.Repo{Installation: d.installation.ID, Owner: owner, Name: name}
 		d.gh = app.Repo(d.repo)
 	}
