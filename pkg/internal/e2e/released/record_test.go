@@ -50,7 +50,7 @@ func TestRecord(t *testing.T) {
 		db := connect(t, database)
 		w.eventually("a pass has failed", func() bool { return len(query(t, db, `SELECT 1 FROM pulls WHERE failures > 0`)) > 0 })
 		api := []string{fmt.Sprintf(`"%d": %s`, filled, oneLine(t, w.api(filled)))}
-		for _, pr := range w.github().Pulls {
+		for _, pr := range w.Repo.Snapshot().Pulls {
 			api = append(api, fmt.Sprintf(`"%d": %s`, pr.Number, oneLine(t, w.api(pr.Number))))
 		}
 		must(t, w.Stop())
@@ -61,7 +61,7 @@ func TestRecord(t *testing.T) {
 		checkAllIsSet(t, db, isPostgres(database))
 		folder := filepath.Join("testdata", *record, dialect(database))
 		must(t, os.Mkdir(folder, 0o755))
-		files := map[string]string{"database.sql": dump(t, database), "github.json": encode(t, w.github()), "api.json": "{\n" + strings.Join(api, ",\n") + "\n}\n"}
+		files := map[string]string{"database.sql": dump(t, database), "github.json": encode(t, w.Repo.Snapshot()), "api.json": "{\n" + strings.Join(api, ",\n") + "\n}\n"}
 		for name, content := range files {
 			must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o644))
 		}

@@ -188,7 +188,7 @@ func TestWhatIsPostedInEachState(t *testing.T) {
 			pins = append(pins, pr.Title+": "+normalised(line))
 		}
 	}
-	github := w.github()
+	github := w.Repo.Snapshot()
 	for _, pr := range github.Pulls {
 		check(github, pr)
 	}
@@ -198,7 +198,7 @@ func TestWhatIsPostedInEachState(t *testing.T) {
 		githubtest.Files{".github/sweepgate.yaml": "sweep:\n  workflow: sweep.yml\n  max-job: 100\n"}, w.Repo.Tip("main")))
 	pr := w.open(brokenSettings, "broken-settings", sound(t, brokenSettings))
 	w.do(func() { pr.Label(maintainer, sweepLabel) })
-	github = w.github()
+	github = w.Repo.Snapshot()
 	check(github, github.Pulls[len(github.Pulls)-1])
 	checkPinned(t, "posted.txt", pins)
 }

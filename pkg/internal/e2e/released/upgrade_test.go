@@ -65,7 +65,7 @@ func onEachRecording(t *testing.T, test func(*testing.T, recording)) {
 func (r recording) restore(t *testing.T) *world {
 	t.Helper()
 	w := newWorld(t, r.database)
-	must(t, w.Repo.Restore(r.github))
+	w.Repo.Restore(r.github)
 	w.letMerge()
 	w.Hub.Advance(10 * time.Minute)
 	return w
@@ -170,7 +170,7 @@ func TestNothingIsPostedOrStartedTwice(t *testing.T) {
 		w := r.restore(t)
 		must(t, w.Start(t.Context()))
 		w.lookAtAll()
-		now := w.github()
+		now := w.Repo.Snapshot()
 		// Only `changelog-position` held the label of one pull request. That error no longer holds a sweep.
 		others := now.Runs[:0:0]
 		for _, run := range now.Runs {
@@ -272,7 +272,7 @@ func TestWorkGoesOnWhereItStood(t *testing.T) {
 			t.Errorf("the old button led to attempt %d, want 2", attempt)
 		}
 
-		now := w.github()
+		now := w.Repo.Snapshot()
 		if len(now.Runs) != len(r.github.Runs)+1 {
 			t.Errorf("there are %d runs, want the %d from before and the one that `changelog-position` held", len(now.Runs), len(r.github.Runs))
 		}

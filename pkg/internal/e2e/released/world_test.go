@@ -80,17 +80,10 @@ func (w *world) eventually(what string, holds func() bool) {
 func (w *world) lookAtAll() {
 	w.t.Helper()
 	w.do(func() {
-		for _, pr := range w.github().Pulls {
+		for _, pr := range w.Repo.Snapshot().Pulls {
 			w.Repo.Pull(pr.Number).Retitle(pr.Title)
 		}
 	})
-}
-
-func (w *world) github() githubtest.Snapshot {
-	w.t.Helper()
-	snapshot, err := w.Repo.Snapshot()
-	must(w.t, err)
-	return snapshot
 }
 
 // run returns a pull request's only run.

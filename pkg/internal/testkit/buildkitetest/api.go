@@ -3,7 +3,6 @@ package buildkitetest
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"math"
 	"net/http"
 	"path"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 type (
@@ -147,8 +147,9 @@ func listBuilds(r *request) answer {
 
 func getBuild(r *request) answer {
 	past := r.build.history.At(r.server.now().Add(-standin.Age(r.Request)))
-	shown, hidesRetried := maps.Clone(past.build), r.FormValue("include_retried_jobs") != "true"
-	shown["jobs"] = slices.DeleteFunc(slices.Clone(past.jobs), func(job object) bool { return hidesRetried && job["retried"] == true })
+	jobs := group.Filter(past.jobs, func(j *Job) bool { return j.retriedIn == "" || r.FormValue("include_retried_jobs") == "true" })
+	shown := past.json()
+	shown["jobs"] = group.Map(jobs, (*Job).json)
 	return ok(shown)
 }
 

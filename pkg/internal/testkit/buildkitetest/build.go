@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // BuildSpec is what a build was asked for with.
@@ -28,28 +29,15 @@ type Build struct {
 	started, blocked, ignoresCancel bool
 	createdAt, listedAt, finishedAt time.Time
 	jobs                            []*Job
-	history                         standin.History[shownBuild]
-}
-
-// shownBuild is a build as the API showed it at one time.
-type shownBuild struct {
-	build object
-	jobs  []object
+	history                         standin.History[*Build]
 }
 
 // json leaves out the jobs.
 func (b *Build) json() object {
 	return object{
 		"number": b.Number, "web_url": b.WebURL(), "state": b.state, "blocked": b.blocked, "commit": b.Commit, "branch": b.Branch,
-		"env": b.Env, "meta_data": b.MetaData, "created_at": b.createdAt, "finished_at": orNull(b.finishedAt),
+		"env": b.Env, "meta_data": b.MetaData, "created_at": b.createdAt, "finished_at": standin.OrNull(b.finishedAt),
 	}
-}
-
-func orNull[T comparable](value T) *T {
-	if value == *new(T) {
-		return nil
-	}
-	return &value
 }
 
 // WebURL is the build's address for people. Nothing is served there.
@@ -193,11 +181,9 @@ func (b *Build) update() {
 			b.setState("passed")
 		}
 	}
-	shown := shownBuild{build: b.json()}
-	for _, j := range b.jobs {
-		shown.jobs = append(shown.jobs, j.json())
-	}
-	b.history.Add(b.pipeline.server.now(), shown)
+	frozen := *b
+	frozen.history, frozen.jobs = nil, group.Map(b.jobs, func(j *Job) *Job { return new(*j) })
+	b.history.Add(b.pipeline.server.now(), &frozen)
 }
 
 func (b *Build) setState(state string) {

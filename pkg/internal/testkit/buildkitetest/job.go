@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 // Job is one try of a step. Start, Pass and Fail do nothing once it has ended or is being cancelled.
@@ -34,9 +36,9 @@ func (j *Job) json() object {
 	}
 	return object{
 		"id": j.ID, "type": "script", "name": j.label, "command": j.command, "state": j.state, "web_url": j.build.WebURL() + "#" + j.ID,
-		"agent_query_rules": []string{"queue=H200"}, "agent": agent, "exit_status": orNull(j.exitStatus), "signal_reason": orNull(j.signalReason),
-		"soft_failed": j.softFailed, "retried": j.retriedIn != "", "retried_in_job_id": orNull(j.retriedIn),
-		"created_at": j.createdAt, "started_at": orNull(j.startedAt), "finished_at": orNull(j.finishedAt),
+		"agent_query_rules": []string{"queue=H200"}, "agent": agent, "exit_status": standin.OrNull(j.exitStatus), "signal_reason": standin.OrNull(j.signalReason),
+		"soft_failed": j.softFailed, "retried": j.retriedIn != "", "retried_in_job_id": standin.OrNull(j.retriedIn),
+		"created_at": j.createdAt, "started_at": standin.OrNull(j.startedAt), "finished_at": standin.OrNull(j.finishedAt),
 	}
 }
 

@@ -2,12 +2,12 @@ package example
 
 import (
 	"context"
-	"encoding/json"
 	"math"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/config"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
+	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
 )
 
 // The names of the artifacts that a sweep of the example uploads.
@@ -19,10 +19,7 @@ const (
 // Rows returns a result row for each point of some configs of a master, as a JSON
 // list. The numbers are made up: speed scales a point's, and 0 leaves its row out.
 func Rows(master string, speed func(matrix.Point) float64, configs ...string) string {
-	all, err := review.ReadMatrix(context.Background(), Commit("", map[string]string{Master: master}), config.Default())
-	if err != nil {
-		panic(err)
-	}
+	all := standin.Must(review.ReadMatrix(context.Background(), Commit("", map[string]string{Master: master}), config.Default()))
 	rows := []map[string]any{}
 	for _, key := range configs {
 		for _, point := range all.Config(key).Points() {
@@ -31,7 +28,7 @@ func Rows(master string, speed func(matrix.Point) float64, configs ...string) st
 			}
 		}
 	}
-	return encode(rows)
+	return string(standin.JSON(rows))
 }
 
 // UsualSpeed is the speed of a sweep in which nothing changed.
@@ -64,17 +61,9 @@ func rowOf(point matrix.Point, speed float64) map[string]any {
 
 // Evals returns the single-node config's GSM8K row, as a JSON list.
 func Evals(strict, flexible float64) string {
-	return encode([]map[string]any{{
+	return string(standin.JSON([]map[string]any{{
 		"model_prefix": "heron", "hw": "H200", "framework": "vllm", "precision": "fp8",
 		"spec_decoding": "none", "isl": 1024, "osl": 1024, "tp": 4, "ep": 1, "conc": 32,
 		"dp_attention": "false", "task": "gsm8k", "em_strict": strict, "em_flexible": flexible, "score": strict, "n_eff": 1319,
-	}})
-}
-
-func encode(rows []map[string]any) string {
-	text, err := json.Marshal(rows)
-	if err != nil {
-		panic(err)
-	}
-	return string(text)
+	}}))
 }

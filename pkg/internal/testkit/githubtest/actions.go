@@ -13,6 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const workflowFolder = ".github/workflows/"
@@ -23,7 +24,7 @@ func (r router) actionRoutes() {
 	r.handle("GET ~/actions/runs", "actions:read", listRuns)
 	r.handle("GET ~/actions/runs/{run}", "actions:read", func(req *request) answer { return ok(req.run.json()) })
 	r.handle("GET ~/actions/runs/{run}/jobs", "actions:read", func(req *request) answer {
-		jobs := slices.DeleteFunc(slices.Clone(req.run.Jobs), func(job *Job) bool { return req.query("filter") != "all" && job.Attempt != req.run.Attempt })
+		jobs := group.Filter(req.run.Jobs, func(job *Job) bool { return req.query("filter") == "all" || job.Attempt == req.run.Attempt })
 		return listOfRun(req, "jobs", jobs, req.run.jobJSON)
 	})
 	r.handle("GET ~/actions/runs/{run}/artifacts", "actions:read", func(req *request) answer {
@@ -49,9 +50,9 @@ func (r router) actionRoutes() {
 	})
 }
 
-// listOfRun fails on long pages of a large run.
+// listOfRun fails at over 50 a page if the run has over 200 jobs.
 func listOfRun[T any](req *request, key string, items []T, show func(T) object) answer {
-	if size, _ := strconv.Atoi(req.query("per_page")); size > 50 && len(req.run.Jobs) > req.hub.options.LargeRun {
+	if size, _ := strconv.Atoi(req.query("per_page")); size > 50 && len(req.run.Jobs) > 200 {
 		return refuse(http.StatusBadGateway, "Server Error")
 	}
 	return ok(object{"total_count": len(items), key: page(req, items, show)})

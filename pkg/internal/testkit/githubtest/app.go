@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 func (r router) appRoutes() {
@@ -23,7 +24,7 @@ func (r router) appRoutes() {
 		return ok(object{"id": AppID, "slug": AppSlug, "permissions": h.options.Permissions, "events": h.options.Events})
 	})
 	r.handle("POST /app-manifests/{code}/conversions", nobody, convertManifest)
-	r.handle("GET /app/installations", appJWT, func(req *request) answer { return ok(page(req, []object{installation()}, asIs)) })
+	r.handle("GET /app/installations", appJWT, func(req *request) answer { return ok(page(req, []object{installation()}, group.Self)) })
 	r.handle("GET ~/installation", appJWT, func(*request) answer { return ok(installation()) })
 	r.handle("POST /app/installations/{id}/access_tokens", appJWT, func(req *request) answer {
 		if req.id("id") != InstallationID {
@@ -37,7 +38,7 @@ func (r router) appRoutes() {
 		return ok(object{"total_count": len(h.repos), "repositories": page(req, h.repos, (*Repo).json)})
 	})
 	r.handle("GET /app/hook/deliveries", appJWT, func(req *request) answer {
-		attempts := slices.DeleteFunc(slices.Clone(h.deliveries), func(d *Delivery) bool { return d.at.IsZero() })
+		attempts := group.Filter(h.deliveries, func(d *Delivery) bool { return !d.at.IsZero() })
 		slices.Reverse(attempts)
 		slices.SortStableFunc(attempts, func(a, b *Delivery) int { return b.at.Compare(a.at) })
 		return ok(page(req, attempts, (*Delivery).json))

@@ -2,7 +2,6 @@ package githubtest
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"unicode/utf8"
 
@@ -23,6 +22,9 @@ type Check struct {
 		Annotations          []Annotation
 	}
 	Actions []struct{ Label, Description, Identifier string }
+
+	// app is 0 for ours. suite is the id of a job's run, and otherwise 0.
+	app, suite int64
 }
 
 // Annotation is a check's message at one line.
@@ -34,13 +36,14 @@ type Annotation struct {
 	Title, Message string
 }
 
+func (c *Check) appID() int64 { return cmp.Or(c.app, AppID) }
+
 func (c *Check) json() object {
-	shown := progress(c.Conclusion)
-	maps.Copy(shown, object{
-		"id": c.ID, "name": c.Name, "head_sha": c.Head, "external_id": c.ExternalID, "details_url": c.DetailsURL, "status": c.Status,
-		"app": object{"id": AppID}, "output": object{"annotations_count": len(c.Output.Annotations)},
-	})
-	return shown
+	return object{
+		"id": c.ID, "name": c.Name, "head_sha": c.Head, "external_id": c.ExternalID, "details_url": c.DetailsURL,
+		"status": c.Status, "conclusion": standin.OrNull(c.Conclusion),
+		"app": object{"id": c.appID()}, "pull_requests": []object{}, "output": object{"annotations_count": len(c.Output.Annotations)},
+	}
 }
 
 // refusalReason says why GitHub would refuse the check, or is "".

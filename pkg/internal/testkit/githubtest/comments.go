@@ -11,6 +11,7 @@ import (
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const maxCommentRunes = 65_536
@@ -153,7 +154,7 @@ func (p *Pull) Written(kind pull.CommentKind, author string) []Comment {
 }
 
 func (p *Pull) ofKind(kind pull.CommentKind) []*Comment {
-	return slices.DeleteFunc(slices.Clone(p.Comments), func(c *Comment) bool { return c.Kind != kind })
+	return group.Filter(p.Comments, func(c *Comment) bool { return c.Kind == kind })
 }
 
 var badBody = invalid("Body is blank or too long (maximum is %d characters)", maxCommentRunes)

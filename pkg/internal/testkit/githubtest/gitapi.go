@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 func (r router) gitRoutes() {
@@ -74,7 +75,7 @@ func compare(req *request) answer {
 	for record := range strings.SplitSeq(standin.Must(req.repo.ask("log", "-z", "--reverse", "--format=%H %P%n%B", base+".."+head)), "\x00") {
 		if line, message, isCommit := strings.Cut(record, "\n"); isCommit {
 			shas := strings.Fields(line)
-			commits = append(commits, object{"sha": shas[0], "parents": convert(shas[1:], shaJSON), "commit": object{"message": strings.TrimSpace(message)}})
+			commits = append(commits, object{"sha": shas[0], "parents": group.Map(shas[1:], shaJSON), "commit": object{"message": strings.TrimSpace(message)}})
 		}
 	}
 	files := req.repo.changedFiles(base, head)
@@ -83,7 +84,7 @@ func compare(req *request) answer {
 		"commits": commits[max(len(commits)-250, 0):], "files": files[:min(len(files), 300)],
 	}
 	if req.query("per_page") != "" {
-		result["commits"] = page(req, commits, asIs)
+		result["commits"] = page(req, commits, group.Self)
 	}
 	return ok(result)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // fixture is a repository whose App may write contents.
@@ -66,7 +67,7 @@ func (f fixture) open(files Files) *Pull {
 }
 
 func (f fixture) events() string {
-	return strings.Join(convert(f.hub.TakeUnsent(), func(d *Delivery) string { return strings.TrimSpace(d.Event + " " + d.action) }), ", ")
+	return strings.Join(group.Map(f.hub.TakeUnsent(), func(d *Delivery) string { return strings.TrimSpace(d.Event + " " + d.action) }), ", ")
 }
 
 func same[T comparable](t *testing.T, got, want T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/golang-jwt/jwt/v4"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 const basePath = "/api/v3"
@@ -212,19 +213,8 @@ func page[T any](r *request, items []T, show func(T) object) []object {
 		query.Set(parameter, next)
 		r.header.Set("Link", fmt.Sprintf(`<%s%s?%s>; rel="next"`, r.hub.URL, r.URL.Path, query.Encode()))
 	}
-	return convert(items, show)
+	return group.Map(items, show)
 }
-
-// convert never returns nil, so that an empty list is [] in JSON.
-func convert[From, To any](items []From, one func(From) To) []To {
-	all := []To{}
-	for _, item := range items {
-		all = append(all, one(item))
-	}
-	return all
-}
-
-func asIs(o object) object { return o }
 
 func user(login string) object {
 	if strings.HasSuffix(login, "[bot]") {

@@ -79,8 +79,6 @@ type Options struct {
 	IndexDelay time.Duration
 	// LogDelay holds each log back, as Fault.Delay does a call.
 	LogDelay time.Duration
-	// LargeRun is the number of jobs past which a run's lists fail at over 50 a page.
-	LargeRun int
 	// Quota is the installation's calls an hour, or 0 for no limit. With a limit,
 	// ETags differ by token.
 	Quota int
@@ -113,7 +111,6 @@ func New() (*Hub, error) {
 		key:        key, dir: dir, tokens: map[string]bool{}, teams: map[string]map[string]string{}, lastID: 1000,
 		options: Options{
 			TreeLimit: 100_000,
-			LargeRun:  200,
 			Permissions: map[string]string{
 				"actions": "write", "checks": "write", "pull_requests": "write", "contents": "read", "issues": "read", "members": "read", "metadata": "read",
 			},

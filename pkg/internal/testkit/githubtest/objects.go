@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 func (r router) objectRoutes() {
@@ -115,7 +116,7 @@ func shaJSON(sha string) object { return object{"sha": sha} }
 
 func (r *Repo) commitJSON(sha string) object {
 	c := r.readCommit(sha)
-	return object{"sha": sha, "tree": shaJSON(c.tree), "parents": convert(c.parents, shaJSON)}
+	return object{"sha": sha, "tree": shaJSON(c.tree), "parents": group.Map(c.parents, shaJSON)}
 }
 
 // Parents returns a commit's parents, in order.

@@ -1,10 +1,10 @@
 package githubtest
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
+
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // The other apps that report checks.
@@ -13,94 +13,66 @@ const (
 	otherAppID   = 7002
 )
 
-// report is another app's check run, or a commit status.
-type report struct {
-	id               int64
-	sha, name, state string
-}
-
-func (c *report) checkJSON() object {
-	shown := object{"id": c.id, "name": c.name, "app": object{"id": otherAppID}, "status": "completed", "conclusion": c.state}
-	if c.state == "queued" || c.state == "in_progress" {
-		shown["status"], shown["conclusion"] = c.state, nil
-	}
-	return shown
-}
-
-// record replaces the report of that name on the commit, or adds one. It sends no webhook, as sweepgate reads none for these.
-func (h *Hub) record(reports *[]*report, sha, name, state string) {
-	h.Change(func() {
-		*reports = slices.DeleteFunc(*reports, func(c *report) bool { return c.sha == sha && c.name == name })
-		*reports = append(*reports, &report{h.nextID(), sha, name, state})
-	})
+// report adds a check run or a status. It sends no webhook, as sweepgate reads none for these.
+func (r *Repo) report(list *[]*Check, c *Check) {
+	r.hub.Change(func() { c.ID, *list = r.hub.nextID(), append(*list, c) })
 }
 
 // ReportCheck sets another app's check run to queued, in_progress or a conclusion.
-func (r *Repo) ReportCheck(sha, name, state string) { r.hub.record(&r.otherChecks, sha, name, state) }
+func (r *Repo) ReportCheck(sha, name, state string) {
+	c := &Check{app: otherAppID, Head: sha, Name: name, Status: state}
+	if state != "queued" && state != "in_progress" {
+		c.Status, c.Conclusion = "completed", state
+	}
+	r.report(&r.otherChecks, c)
+}
 
 // ReportStatus sets a commit status to pending, success, failure or error.
 func (r *Repo) ReportStatus(sha, context, state string) {
-	r.hub.record(&r.statuses, sha, context, state)
+	r.report(&r.statuses, &Check{Head: sha, Name: context, Conclusion: state})
 }
 
-// checkRuns lists a commit's check runs of every app, ours first. Unless all is set, only the newest run of each name is listed.
-func (r *Repo) checkRuns(ours []*Check, sha string, all bool) []object {
-	var shown []object
-	seen := map[string]bool{}
-	for _, c := range slices.Backward(ours) {
-		if c.Head == sha && (all || !seen[c.Name]) {
-			seen[c.Name], shown = true, append(shown, c.json())
+// jobChecks returns the check runs of the run's jobs.
+func (r *Run) jobChecks() []*Check {
+	return group.Map(r.Jobs, func(job *Job) *Check {
+		return &Check{
+			app: actionsAppID, suite: r.ID, ID: job.ID, Head: r.Head, Name: job.Name, Status: statusOf(job.Conclusion), Conclusion: job.Conclusion,
+			DetailsURL: r.jobURL(job),
 		}
-	}
-	for _, c := range slices.Backward(r.otherChecks) {
-		if c.sha == sha {
-			shown = append(shown, c.checkJSON())
-		}
-	}
-	for _, run := range slices.Backward(r.runs) {
-		if run.Head == sha {
-			shown = append(shown, run.checkRuns(all)...)
-		}
-	}
-	return shown
+	})
 }
 
-// checkRuns shows the run's jobs. Each run is a suite of its own, and hides no other's.
-func (r *Run) checkRuns(all bool) (shown []object) {
-	seen := map[string]bool{}
-	for _, job := range slices.Backward(r.Jobs) {
-		if all || !seen[job.Name] {
-			check := progress(job.Conclusion)
-			maps.Copy(check, object{
-				"id": job.ID, "name": job.Name, "head_sha": r.Head, "details_url": fmt.Sprintf("%s/job/%d", r.WebURL(), job.ID),
-				"app": object{"id": actionsAppID, "slug": "github-actions"}, "pull_requests": []object{},
-			})
-			seen[job.Name], shown = true, append(shown, check)
-		}
+// checkRuns returns every app's check runs, ours last.
+func (r *Repo) checkRuns(ours []*Check) []*Check {
+	return slices.Concat(group.FlatMap(r.runs, (*Run).jobChecks), r.otherChecks, ours)
+}
+
+// onCommit returns a commit's checks, newest first. Unless all is set, a check hides the older ones of its name, app and suite.
+func onCommit(checks []*Check, sha string, all bool) []*Check {
+	checks = group.Filter(checks, func(c *Check) bool { return c.Head == sha })
+	slices.Reverse(checks)
+	if all {
+		return checks
 	}
-	return shown
+	return group.Unique(checks, func(c *Check) string { return fmt.Sprint(c.app, c.suite, " ", c.Name) })
 }
 
 func listChecks(req *request) answer {
-	checks := slices.DeleteFunc(req.repo.checkRuns(req.checksAsRead(), req.PathValue("sha"), req.query("filter") == "all"), func(check object) bool {
-		app, _ := check["app"].(object)
-		id := fmt.Sprint(app["id"])
-		return cmp.Or(req.query("app_id"), id) != id
-	})
-	return ok(object{"total_count": len(checks), "check_runs": page(req, checks, asIs)})
+	checks := onCommit(req.repo.checkRuns(req.checksAsRead()), req.PathValue("sha"), req.query("filter") == "all")
+	if app := req.query("app_id"); app != "" {
+		checks = group.Filter(checks, func(c *Check) bool { return fmt.Sprint(c.appID()) == app })
+	}
+	return ok(object{"total_count": len(checks), "check_runs": page(req, checks, (*Check).json)})
 }
 
 func combinedStatus(req *request) answer {
-	statuses := slices.DeleteFunc(slices.Clone(req.repo.statuses), func(c *report) bool { return c.sha != req.PathValue("sha") })
-	return ok(object{"total_count": len(statuses), "statuses": page(req, statuses, func(c *report) object { return object{"context": c.name, "state": c.state} })})
+	statuses := onCommit(req.repo.statuses, req.PathValue("sha"), false)
+	show := func(c *Check) object { return object{"context": c.Name, "state": c.Conclusion} }
+	return ok(object{"total_count": len(statuses), "statuses": page(req, statuses, show)})
 }
 
-// passed reports whether the newest check or status of a name meets a rule that requires it.
+// passed reports whether the newest check run of a name, or else its status, meets a rule that requires it.
 func (r *Repo) passed(sha, name string) bool {
-	for _, check := range r.checkRuns(r.checks, sha, false) {
-		if conclusion, _ := check["conclusion"].(string); check["name"] == name {
-			return slices.Contains([]string{"success", "neutral", "skipped"}, conclusion)
-		}
-	}
-	return find(r.statuses, func(c *report) bool { return c.sha == sha && c.name == name && c.state == "success" }) != nil
+	c := find(onCommit(slices.Concat(r.statuses, r.checkRuns(r.checks)), sha, true), func(c *Check) bool { return c.Name == name })
+	return c != nil && slices.Contains([]string{"success", "neutral", "skipped"}, c.Conclusion)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // PullSpec describes a pull request to open.
@@ -85,7 +86,7 @@ func (p *Pull) json() object {
 		state = "closed"
 	}
 	return p.repo.hub.fill(pullFiller, object{
-		"number": p.Number, "title": p.Title, "state": state, "draft": p.Draft, "user": user(p.Author), "labels": convert(p.Labels, label),
+		"number": p.Number, "title": p.Title, "state": state, "draft": p.Draft, "user": user(p.Author), "labels": group.Map(p.Labels, label),
 		"created_at": p.CreatedAt, "updated_at": p.UpdatedAt, "closed_at": p.ClosedAt, "merged_at": p.MergedAt, "merged": p.MergedAt != nil,
 		"merge_commit_sha": p.MergeCommit, "mergeable": nil, "mergeable_state": "unknown", "html_url": p.WebURL(),
 		"head": object{"ref": p.branch(), "sha": p.PullSpec.Head, "repo": p.repo.copyOf(p.headOwner())},
@@ -190,7 +191,7 @@ func (p *Pull) Retarget(branch string) {
 
 func (r router) pullRoutes() {
 	r.handle("GET ~/pulls", "pull_requests:read", func(req *request) answer {
-		return ok(page(req, slices.DeleteFunc(slices.Clone(req.repo.pulls), func(p *Pull) bool { return p.Closed }), (*Pull).json))
+		return ok(page(req, group.Filter(req.repo.pulls, func(p *Pull) bool { return !p.Closed }), (*Pull).json))
 	})
 	r.handle("GET ~/pulls/{number}", "pull_requests:read", func(req *request) answer {
 		p, shown := req.pull, req.pull.json()
@@ -202,7 +203,7 @@ func (r router) pullRoutes() {
 	})
 	r.handle("GET ~/pulls/{number}/files", "pull_requests:read", func(req *request) answer {
 		files := req.repo.changedFiles(req.repo.branches[req.pull.Target], req.pull.PullSpec.Head)
-		return ok(page(req, files[:min(len(files), 3000)], asIs))
+		return ok(page(req, files[:min(len(files), 3000)], group.Self))
 	})
-	r.handle("GET ~/issues/{number}/events", "pull_requests:read", func(req *request) answer { return ok(page(req, req.pull.Events, asIs)) })
+	r.handle("GET ~/issues/{number}/events", "pull_requests:read", func(req *request) answer { return ok(page(req, req.pull.Events, group.Self)) })
 }

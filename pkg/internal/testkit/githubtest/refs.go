@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 func (r router) refRoutes() {
@@ -49,7 +50,7 @@ func createRef(req *request, in struct{ Ref, SHA string }) answer {
 		return invalid("Reference already exists")
 	}
 	// Only commits that are on no branch yet can bring a change of workflows.
-	unseen := slices.Concat([]string{"rev-list", "-1", in.SHA, "--not"}, convert(repo.branchNames(), repo.tip), []string{"--", workflowFolder})
+	unseen := slices.Concat([]string{"rev-list", "-1", in.SHA, "--not"}, group.Map(repo.branchNames(), repo.tip), []string{"--", workflowFolder})
 	if !repo.hub.mayWriteWorkflows() && standin.Must(repo.word("", unseen...)) != "" {
 		return workflowsRefused()
 	}

@@ -55,8 +55,8 @@ type Repo struct {
 	runs     []*Run
 
 	rules       Rules
-	otherChecks []*report
-	statuses    []*report
+	otherChecks []*Check
+	statuses    []*Check
 	triedMerges map[string]bool
 
 	pastChecks standin.History[Check]

@@ -75,21 +75,22 @@ func (j Job) TimedOut() Job {
 // WebURL is the run's address for people.
 func (r *Run) WebURL() string { return fmt.Sprintf("%s/actions/runs/%d", r.repo.WebURL(), r.ID) }
 
-func progress(conclusion string) object {
+func (r *Run) jobURL(job *Job) string { return fmt.Sprintf("%s/job/%d", r.WebURL(), job.ID) }
+
+func statusOf(conclusion string) string {
 	if conclusion == "" {
-		return object{"status": "in_progress", "conclusion": nil}
+		return "in_progress"
 	}
-	return object{"status": "completed", "conclusion": conclusion}
+	return "completed"
 }
 
 func (r *Run) json() object {
-	shown := progress(r.Conclusion)
-	maps.Copy(shown, object{
+	return r.repo.hub.fill(runFiller, object{
 		"id": r.ID, "display_title": r.Title, "html_url": r.WebURL(), "path": workflowFolder + r.Workflow, "event": r.Event, "head_sha": r.Head,
 		"head_branch": r.Ref, "run_attempt": r.Attempt, "created_at": r.CreatedAt, "updated_at": r.UpdatedAt, "repository": r.repo.json(),
 		"head_repository": r.repo.copyOf(r.source()), "actor": user(cmp.Or(r.Actor, BotLogin)),
+		"status": statusOf(r.Conclusion), "conclusion": standin.OrNull(r.Conclusion),
 	})
-	return r.repo.hub.fill(runFiller, shown)
 }
 
 // source returns the owner of the repository that has the run's branch. Older fixtures lack HeadOwner.
@@ -101,11 +102,11 @@ func (r *Run) source() string {
 }
 
 func (r *Run) jobJSON(job *Job) object {
-	shown := progress(job.Conclusion)
-	maps.Copy(shown, object{
+	shown := object{
 		"id": job.ID, "run_id": r.ID, "run_attempt": job.Attempt, "name": job.Name, "runner_name": job.Runner, "labels": []string{job.Label},
-		"html_url": fmt.Sprintf("%s/job/%d", r.WebURL(), job.ID), "started_at": job.EndedAt.Add(-job.Duration), "head_sha": r.Head, "head_branch": r.Ref,
-	})
+		"html_url": r.jobURL(job), "started_at": job.EndedAt.Add(-job.Duration), "head_sha": r.Head, "head_branch": r.Ref,
+		"status": statusOf(job.Conclusion), "conclusion": standin.OrNull(job.Conclusion),
+	}
 	if job.Conclusion != "" {
 		shown["completed_at"] = job.EndedAt
 	}
@@ -118,8 +119,7 @@ func (r *Run) missing() bool { return r.repo.hub.now().Before(r.missingUntil) }
 
 func (r *Run) emitJob(job *Job) {
 	r.UpdatedAt = r.repo.hub.now()
-	shown := r.jobJSON(job)
-	r.repo.emit("workflow_job", fmt.Sprint(shown["status"]), BotLogin, object{"workflow_job": shown})
+	r.repo.emit("workflow_job", statusOf(job.Conclusion), BotLogin, object{"workflow_job": r.jobJSON(job)})
 }
 
 func (r *Run) emit(action string) {

@@ -3,7 +3,6 @@ package githubtest
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // Snapshot is a repository and its hub at one moment, less the options, tokens,
@@ -57,52 +57,45 @@ func (s Snapshot) clone() (copied Snapshot) {
 }
 
 // Snapshot returns the present state. The repository's files must be UTF-8.
-func (r *Repo) Snapshot() (Snapshot, error) {
-	stream, err := r.export()
-	h := r.hub
+func (r *Repo) Snapshot() Snapshot {
+	stream, h := r.export(), r.hub
 	h.Lock()
 	defer h.Unlock()
 	return Snapshot{
 		Now: h.now(), LastID: h.lastID, Teams: h.teams,
 		ID: r.ID, Owner: r.Owner, Name: r.Name, Git: stream, Branches: r.branches, Roles: r.roles, Labels: r.labels,
-		Pulls: convert(r.pulls, func(p *Pull) SavedPull { return p.SavedPull }), Checks: convert(r.checks, saveCheck), Runs: r.runs,
-	}.clone(), err
+		Pulls: group.Map(r.pulls, func(p *Pull) SavedPull { return p.SavedPull }), Checks: group.Map(r.checks, saveCheck), Runs: r.runs,
+	}.clone()
 }
 
 // export gives each commit a ref first, as the branches are not git's own.
-func (r *Repo) export() (string, error) {
+func (r *Repo) export() string {
 	r.writing.Lock()
 	defer r.writing.Unlock()
-	objects, err := r.exec("", "cat-file", "--batch-all-objects", "--batch-check=%(objecttype) %(objectname)")
-	if err != nil {
-		return "", err
-	}
 	var updates strings.Builder
-	for line := range strings.Lines(objects) {
+	for line := range strings.Lines(standin.Must(r.exec("", "cat-file", "--batch-all-objects", "--batch-check=%(objecttype) %(objectname)"))) {
 		if sha, isCommit := strings.CutPrefix(strings.TrimSpace(line), "commit "); isCommit {
 			fmt.Fprintf(&updates, "update refs/saved/%s %[1]s\n", sha)
 		}
 	}
-	if _, err := r.exec(updates.String(), "update-ref", "--stdin"); err != nil {
-		return "", err
+	standin.Must(r.exec(updates.String(), "update-ref", "--stdin"))
+	stream := standin.Must(r.exec("", "fast-export", "--glob=refs/saved"))
+	if !utf8.ValidString(stream) {
+		panic("a file is not UTF-8, which JSON cannot hold")
 	}
-	stream, err := r.exec("", "fast-export", "--glob=refs/saved")
-	if err == nil && !utf8.ValidString(stream) {
-		err = errors.New("a file is not UTF-8, which JSON cannot hold")
-	}
-	return stream, err
+	return stream
 }
 
 // Restore turns a new repository into the snapshot's, and sets the hub's clock to that moment. It sends no webhook.
-func (r *Repo) Restore(s Snapshot) error {
-	_, err := r.exec(s.Git, "fast-import", "--quiet")
+func (r *Repo) Restore(s Snapshot) {
+	standin.Must(r.exec(s.Git, "fast-import", "--quiet"))
 	s, h := s.clone(), r.hub
 	h.Lock()
 	defer h.Unlock()
 	h.clockShift, h.lastID = time.Until(s.Now), s.LastID
 	maps.Copy(h.teams, s.Teams)
 	r.ID, r.Owner, r.Name, r.branches, r.roles, r.labels = s.ID, s.Owner, s.Name, s.Branches, s.Roles, s.Labels
-	r.checks, r.runs = convert(s.Checks, restoreCheck), s.Runs
+	r.checks, r.runs = group.Map(s.Checks, restoreCheck), s.Runs
 	for _, run := range r.runs {
 		run.repo = r
 	}
@@ -114,7 +107,6 @@ func (r *Repo) Restore(s Snapshot) error {
 		}
 		r.pulls = append(r.pulls, p)
 	}
-	return err
 }
 
 // Pull returns the pull request with a number, or nil.
@@ -126,13 +118,13 @@ func saveCheck(c *Check) SavedCheck {
 	return SavedCheck{
 		ID: c.ID, Name: c.Name, Head: c.Head, ExternalID: c.ExternalID, DetailsURL: c.DetailsURL, Status: c.Status, Conclusion: c.Conclusion,
 		Title: c.Output.Title, Summary: c.Output.Summary, Text: c.Output.Text, Buttons: c.Actions,
-		Annotations: convert(c.Output.Annotations, func(a Annotation) savedAnnotation { return savedAnnotation(a) }),
+		Annotations: group.Map(c.Output.Annotations, func(a Annotation) savedAnnotation { return savedAnnotation(a) }),
 	}
 }
 
 func restoreCheck(s SavedCheck) *Check {
 	c := &Check{ID: s.ID, Name: s.Name, Head: s.Head, ExternalID: s.ExternalID, DetailsURL: s.DetailsURL, Status: s.Status, Conclusion: s.Conclusion}
 	c.Output.Title, c.Output.Summary, c.Output.Text, c.Actions = s.Title, s.Summary, s.Text, s.Buttons
-	c.Output.Annotations = convert(s.Annotations, func(a savedAnnotation) Annotation { return Annotation(a) })
+	c.Output.Annotations = group.Map(s.Annotations, func(a savedAnnotation) Annotation { return Annotation(a) })
 	return c
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/standin"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // moment returns the time that a stale read shows.
@@ -19,7 +20,7 @@ func (r *request) moment() (moment time.Time, stale bool) {
 func (p *Pull) remember() {
 	frozen := *p
 	frozen.Labels, frozen.past = slices.Clone(p.Labels), nil
-	frozen.Comments = convert(p.Comments, func(c *Comment) *Comment { return new(*c) })
+	frozen.Comments = group.Map(p.Comments, func(c *Comment) *Comment { return new(*c) })
 	p.past.Add(p.repo.hub.instant(), &frozen)
 }
 
@@ -41,7 +42,7 @@ func (r *request) checksAsRead() []*Check {
 	for _, v := range r.repo.pastChecks.Until(moment) {
 		checks[v.Value.ID] = &v.Value
 	}
-	return convert(slices.Sorted(maps.Keys(checks)), func(id int64) *Check { return checks[id] })
+	return group.Map(slices.Sorted(maps.Keys(checks)), func(id int64) *Check { return checks[id] })
 }
 
 // tipAsRead goes back no further than the branch's creation.

@@ -63,6 +63,14 @@ func Must[T any](value T, err error) T {
 // JSON encodes a value.
 func JSON(value any) []byte { return Must(json.Marshal(value)) }
 
+// OrNull turns a zero value into JSON's null.
+func OrNull[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}
+
 // Page returns the items on one page of a list, and the number of the next page or "". Pages count from 1.
 func Page[T any](items []T, number, size string) (page []T, next string) {
 	n, _ := strconv.Atoi(number) // a missing number gets the default
