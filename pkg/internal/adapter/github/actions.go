@@ -101,7 +101,7 @@ func (r *Repo) OpenArtifact(ctx context.Context, artifact ci.Artifact) (io.ReadC
 
 // JobNotes returns the messages that Actions attached to a job.
 func (r *Repo) JobNotes(ctx context.Context, jobID int64) (string, error) {
-	annotations, err := get[[]pull.Annotation](ctx, r.conn, r.path("check-runs/%d/annotations", jobID))
+	annotations, err := list[pull.Annotation](ctx, r.conn, r.path("check-runs/%d/annotations", jobID))
 	if Refused(err) {
 		return "", nil
 	}
