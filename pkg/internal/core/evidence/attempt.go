@@ -65,7 +65,8 @@ func Summarize(run ci.Run) Attempt {
 			continue // the pipeline allows it to fail
 		}
 		job.Cause = cmp.Or(job.Cause, config.UnknownCause)
-		attempt.Failures = append(attempt.Failures, Failure{JobID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Diagnosis: job.Diagnosis, EndedAt: job.EndedAt})
+		failure := Failure{JobID: job.ID, Name: job.Name, URL: job.URL, Runner: job.Runner, Diagnosis: job.Diagnosis, EndedAt: job.EndedAt}
+		attempt.Failures = append(attempt.Failures, failure)
 	}
 	return attempt
 }

@@ -61,7 +61,9 @@ func TestRecord(t *testing.T) {
 		checkAllIsSet(t, db, isPostgres(database))
 		folder := filepath.Join("testdata", *record, dialect(database))
 		must(t, os.Mkdir(folder, 0o755))
-		files := map[string]string{"database.sql": dump(t, database), "github.json": encode(t, w.Repo.Snapshot()), "api.json": "{\n" + strings.Join(api, ",\n") + "\n}\n"}
+		files := map[string]string{
+			"database.sql": dump(t, database), "github.json": encode(t, w.Repo.Snapshot()), "api.json": "{\n" + strings.Join(api, ",\n") + "\n}\n",
+		}
 		for name, content := range files {
 			must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o644))
 		}
