@@ -3,7 +3,6 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -142,7 +141,7 @@ func (t *task) editsBetween(ctx context.Context, in inputs, older, newer string)
 	if err != nil {
 		return "", err
 	}
-	files, err := approval.Edits(ctx, before, after, fmt.Sprintf("%s/pull/%d", in.pull.value.RepoURL, in.pull.value.Number))
+	files, err := approval.Edits(ctx, before, after, in.pull.value.URL())
 	return wording.Some(yamlx.QuoteEach(files), 5), err
 }
 
@@ -157,7 +156,7 @@ func (t *task) changesSinceSignOff(ctx context.Context, in inputs, signed string
 		return nil, err
 	}
 	now := approval.Version{Base: c.input.Base, Head: c.input.Head, Report: c.report}
-	changes, err := signoff.Changes(ctx, before, now, owners, config.Path, rules.Checklist)
+	changes, err := signoff.Changes(ctx, before, now, in.pull.value.URL(), owners, config.Path, rules.Checklist)
 	// Only writers can push to the repository's own branches.
 	if err != nil || len(changes) > 0 || !in.pull.value.Fork {
 		return changes, err

@@ -6,8 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/aymanbagabas/go-udiff"
-
+	"github.com/sweepgate/sweepgate/pkg/internal/git/conflict"
 	"github.com/sweepgate/sweepgate/pkg/internal/git/repo"
 	"github.com/sweepgate/sweepgate/pkg/internal/review"
 )
@@ -23,8 +22,9 @@ type Version struct {
 // link is the pull request's address, which a repair may write into its entries.
 func Edits(ctx context.Context, approved, now Version, link string) ([]string, error) {
 	var edited, entryFiles []string
-	for _, path := range Paths(approved, now) {
-		synced, err := OnlySynced(ctx, approved, now, path)
+	paths := append(repo.Changed(approved.Base, approved.Head), repo.Changed(now.Base, now.Head)...)
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		synced, err := onlySynced(ctx, approved, now, path)
 		switch {
 		case err != nil:
 			return nil, err
@@ -46,14 +46,9 @@ func Edits(ctx context.Context, approved, now Version, link string) ([]string, e
 	return edited, err
 }
 
-// Paths lists, in order, the files that either version changes.
-func Paths(a, b Version) []string {
-	return slices.Compact(slices.Sorted(slices.Values(append(repo.Changed(a.Base, a.Head), repo.Changed(b.Base, b.Head)...))))
-}
-
-// OnlySynced reports whether a file is now what a three-way merge makes of the approved
-// file and the target branch's. It is false for a conflict that a person resolved.
-func OnlySynced(ctx context.Context, approved, now Version, path string) (bool, error) {
+// onlySynced reports whether a file is now what a three-way merge makes of the approved
+// file and the target branch's. It is false if both changed the same lines.
+func onlySynced(ctx context.Context, approved, now Version, path string) (bool, error) {
 	ancestor, ours, theirs, got := approved.Base.Entry(path), approved.Head.Entry(path), now.Base.Entry(path), now.Head.Entry(path)
 	switch {
 	case ours == ancestor:
@@ -69,9 +64,8 @@ func OnlySynced(ctx context.Context, approved, now Version, path string) (bool, 
 	if !allRead || got.Mode != wantedMode {
 		return false, err
 	}
-	edits, clean := udiff.Merge(udiff.Lines(texts[0], texts[2]), udiff.Lines(texts[0], texts[1]))
-	merged, applyErr := udiff.Apply(texts[0], edits)
-	return clean && applyErr == nil && merged == texts[3], nil
+	merged, clean := conflict.MergeText(texts[0], texts[2], texts[1])
+	return clean && merged == texts[3], nil
 }
 
 // Texts returns a file's text at each commit, which is "" where the file is missing. A link, a submodule and a file

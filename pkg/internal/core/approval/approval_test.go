@@ -63,3 +63,17 @@ func TestEdits(t *testing.T) {
 		}
 	}
 }
+
+func TestASyncThatBringsManyLinesIsNoEdit(t *testing.T) {
+	notes := func(theirs int, ours string) files {
+		added := strings.Repeat("theirs\n", theirs)
+		return files{"notes.md": added + "a\nb\n" + ours + "\nd\ne\n" + added}
+	}
+	approved := version(t, notes(0, "c"), notes(0, "ours"))
+	for ours, want := range map[string]int{"ours": 0, "more": 1} {
+		got, err := Edits(t.Context(), approved, version(t, notes(200, "c"), notes(200, ours)), "")
+		if err != nil || len(got) != want {
+			t.Errorf("%s: got %v, %v", ours, got, err)
+		}
+	}
+}

@@ -140,8 +140,7 @@ func (d *syncDraft) mergeChangelog(ctx context.Context) (err error) {
 	target.Overlap, target.Conflicts = slices.DeleteFunc(target.Overlap, isChangelog), slices.DeleteFunc(target.Conflicts, isChangelog)
 	target.ChangelogOverlaps = theirs.ID != ancestor.ID
 
-	link := fmt.Sprintf("%s/pull/%d", d.pr.RepoURL, d.pr.Number)
-	merged, problem := changelog.Sides{Ancestor: ancestorText, Target: theirText, Change: ourText, Link: link, MovesEntries: d.misplaced}.Merge()
+	merged, problem := changelog.Sides{Ancestor: ancestorText, Target: theirText, Change: ourText, Link: d.pr.URL(), MovesEntries: d.misplaced}.Merge()
 	listIsFrozen := d.entryFolder != ""
 	if listIsFrozen && problem == nil {
 		merged, problem = d.moveToEntryFile(theirText, merged)

@@ -70,6 +70,9 @@ type PullRequest struct { //nolint:revive // a Request would be taken for an HTT
 	UpdatedAt             time.Time
 }
 
+// URL is the pull request's page on GitHub.
+func (r PullRequest) URL() string { return fmt.Sprintf("%s/pull/%d", r.RepoURL, r.Number) }
+
 // HasLabel ignores case, as GitHub does.
 func (r PullRequest) HasLabel(label string) bool {
 	return slices.ContainsFunc(r.Labels, func(own string) bool { return strings.EqualFold(own, label) })

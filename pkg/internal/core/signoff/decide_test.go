@@ -155,7 +155,7 @@ func TestWhichPushesASignOffOutlives(t *testing.T) {
 			// A harmless push after it makes no difference.
 			for _, later := range []files{nil, {"README.md": "More.\n"}} {
 				now := reviewed(t, bump(), c.push, later)
-				changes, err := Changes(t.Context(), signed, now, owners)
+				changes, err := Changes(t.Context(), signed, now, "", owners)
 				if err != nil || !strings.Contains(strings.Join(changes, "; "), c.stale) {
 					t.Errorf("got %q, %v; want %q", changes, err, c.stale)
 				}

@@ -20,8 +20,13 @@ import (
 )
 
 // Changes lists what differs between the signed version and the current one. Any such change ends the sign-off.
-// It compares each version with its own base, so a merge from main changes nothing. policyFiles are the settings and the checklist.
-func Changes(ctx context.Context, signed, now approval.Version, owners Owners, policyFiles ...string) ([]string, error) {
+// It compares each version with its own base, so a merge from main changes nothing.
+// link is as in approval.Edits. policyFiles are the settings and the checklist.
+func Changes(ctx context.Context, signed, now approval.Version, link string, owners Owners, policyFiles ...string) ([]string, error) {
+	edited, err := approval.Edits(ctx, signed, now, link)
+	if err != nil {
+		return nil, err
+	}
 	var changes, guarded, others []string
 	if configs := differing(matrixFacts(signed.Report), matrixFacts(now.Report)); len(configs) > 0 {
 		changes = append(changes, "the matrix diff of "+some(configs))
@@ -33,10 +38,7 @@ func Changes(ctx context.Context, signed, now approval.Version, owners Owners, p
 		changes = append(changes, "the removal of "+some(removed))
 	}
 	policyFiles = slices.Concat(policyFiles, OwnersPlaces())
-	for _, path := range approval.Paths(signed, now) {
-		if signed.Head.Entry(path) == now.Head.Entry(path) && signed.Base.Entry(path) == now.Base.Entry(path) {
-			continue
-		}
+	for _, path := range edited {
 		_, hasOwners := owners.of(path)
 		isLinkOrSubmodule := now.Head.Entry(path).ID != "" && !now.Head.Has(path)
 		isGuarded := hasOwners || isLinkOrSubmodule || slices.Contains(policyFiles, path) || strings.Contains("/"+path, "/docs/waiver/")

@@ -48,7 +48,7 @@ func TestWhichPushesASignOffOfWorkloadsOutlives(t *testing.T) {
 		"`" + example.HeronWorkload + "`": reviewedWorkloads(t, "1024"),
 		"the removal of `" + example.WrenWorkload + "`": reviewedWorkloads(t, "512", example.WrenWorkload),
 	} {
-		if changes, err := Changes(t.Context(), signed, now, Owners{}); err != nil || strings.Join(changes, "; ") != want {
+		if changes, err := Changes(t.Context(), signed, now, "", Owners{}); err != nil || strings.Join(changes, "; ") != want {
 			t.Errorf("got %q, %v; want %q", changes, err, want)
 		}
 	}

@@ -62,6 +62,12 @@ func TestAWritersPushKeepsTheSignOffUnlessItChangesThePolicy(t *testing.T) {
 	}
 }
 
+func TestTheRepairOfAChangelogWithItsOwnOwnersKeepsTheSignOff(t *testing.T) {
+	pr := mergingWorld(t, files{example.Owners: example.Files()[example.Owners] + example.Changelog + " @" + owner + "\n"}).ready(unlinked())
+	pr.say(maintainer, "/sweep merge")
+	pr.isMerged(true)
+}
+
 func TestAResetOfTheTargetVoidsTheSweepTheSignOffAndTheOrder(t *testing.T) {
 	w := mergingWorld(t, nil)
 	start := w.Repo.Tip(main)

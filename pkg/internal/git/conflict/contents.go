@@ -32,6 +32,8 @@ type hunk struct{ base, tip, head []string }
 // split cuts a text at the lines that any diff would keep on both sides.
 func split(text hunk) []hunk {
 	inTip, inHead := anchors(text.base, text.tip), anchors(text.base, text.head)
+	dropMoved(text.base, text.tip, inTip)
+	dropMoved(text.base, text.head, inHead)
 	var hunks []hunk
 	var base, tip, head int
 	for i := range text.base {
@@ -66,7 +68,6 @@ func anchors(base, next []string) []int {
 			first = place
 		}
 	}
-	dropMoved(base, next, anchored)
 	return anchored
 }
 

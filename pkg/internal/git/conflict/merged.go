@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -46,12 +47,33 @@ func mergeFile(ctx context.Context, name string, base, tip, head *repo.Commit) (
 	if err != nil {
 		return "", err
 	}
-	original := string(texts[0])
-	edits := slices.Concat(udiff.Lines(original, string(texts[1])), udiff.Lines(original, string(texts[2])))
-	udiff.SortEdits(edits)
-	text, err := udiff.Apply(original, slices.Compact(edits))
-	if err != nil { // the edits overlap
-		return "", ErrNeedsGit
+	if text, clean := MergeText(string(texts[0]), string(texts[1]), string(texts[2])); clean {
+		return text, nil
 	}
-	return text, nil
+	return "", ErrNeedsGit
+}
+
+// MergeText applies both sides' edits to base. clean is false if they overlap.
+func MergeText(base, tip, head string) (text string, clean bool) {
+	edits := slices.Concat(lineEdits(base, tip), lineEdits(base, head))
+	udiff.SortEdits(edits)
+	text, err := udiff.Apply(base, slices.Compact(edits))
+	return text, err == nil
+}
+
+// lineEdits diffs the lines between each two anchors separately, as the library gives up on a text with many edits.
+func lineEdits(base, next string) (edits []udiff.Edit) {
+	before, after := slices.Collect(strings.Lines(base)), slices.Collect(strings.Lines(next))
+	offset, from, nextFrom := 0, 0, 0
+	for to, nextTo := range append(anchors(before, after), len(after)) {
+		if nextTo < 0 {
+			continue
+		}
+		old := strings.Join(before[from:to], "")
+		for _, edit := range udiff.Lines(old, strings.Join(after[nextFrom:nextTo], "")) {
+			edits = append(edits, udiff.Edit{Start: offset + edit.Start, End: offset + edit.End, New: edit.New})
+		}
+		offset, from, nextFrom = offset+len(old), to, nextTo
+	}
+	return edits
 }
