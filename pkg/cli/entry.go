@@ -60,7 +60,8 @@ func (f *entryFlags) run(cmd *cobra.Command, _ []string) error {
 		return nil
 	}
 	if own := w.ownEntryFiles(); len(own) > 0 {
-		return fmt.Errorf("a pull request has one entry; add %s to `config-keys` in %s", strings.Join(keys, ", "), own[0])
+		return fmt.Errorf("a pull request has one entry; add %s to `config-keys` in %s, or give --pr if that file is another pull request's",
+			strings.Join(keys, ", "), own[0])
 	}
 	if report.Changelog.AppendOnly && !f.appendOnly {
 		return fmt.Errorf("this change has an `append-only` entry, so it cannot add an ordinary one; give --append-only, or remove that line from %s", w.path)

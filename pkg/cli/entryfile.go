@@ -29,15 +29,15 @@ func (w *workingChangelog) changedEntryFiles() []string {
 	return group.Filter(repo.Changed(w.Base, w.Head), func(file string) bool { return changelog.IsEntryFile(w.folder, file) })
 }
 
-// ownEntryFiles returns the entry files that the working tree adds.
+// ownEntryFiles returns the entry files that the working tree adds, except those of pull requests that this one may be stacked on.
 func (w *workingChangelog) ownEntryFiles() []string {
-	return slices.DeleteFunc(w.changedEntryFiles(), w.Base.Has)
+	return slices.DeleteFunc(w.changedEntryFiles(), func(file string) bool { return w.Base.Has(file) || w.hasEarlierNumber(file) })
 }
 
 // unlinkedEntryFiles returns the new entry files that are not named after --pr. It leaves out files that have been merged meanwhile.
 func (w *workingChangelog) unlinkedEntryFiles() []string {
-	return slices.DeleteFunc(w.ownEntryFiles(), func(file string) bool {
-		return w.PR == 0 || file == w.entryFile() || w.Tip.BlobID(file) == w.Head.BlobID(file)
+	return slices.DeleteFunc(w.changedEntryFiles(), func(file string) bool {
+		return w.PR == 0 || w.Base.Has(file) || file == w.entryFile() || w.Tip.BlobID(file) == w.Head.BlobID(file)
 	})
 }
 
