@@ -134,11 +134,13 @@ func (q *Queue) Stop(ctx context.Context) error {
 	return q.client.StopAndCancel(ctx)
 }
 
-// Idle reports whether the only unfinished jobs are reconciles that are not due yet.
+// Idle reports whether the only unfinished jobs are polls that are not due yet.
 func (q *Queue) Idle(ctx context.Context) (bool, error) {
 	jobs, err := q.unfinished(ctx)
 	isBusy := func(job *rivertype.JobRow) bool {
-		return job.Queue == backgroundQueue || !job.ScheduledAt.After(time.Now())
+		const longestRetry = 20 * time.Second // a background job that waits longer is a poll
+		wait := time.Until(job.ScheduledAt)
+		return wait <= 0 || job.Queue == backgroundQueue && wait < longestRetry
 	}
 	return err == nil && !slices.ContainsFunc(jobs, isBusy), err
 }

@@ -23,17 +23,23 @@ const (
 	groupLifetime = 6 * time.Hour
 	// A new branch or check is visible on GitHub after this long.
 	groupLag = 30 * time.Second
+	// How often an answered group is judged again, as a sign-off can be withdrawn while the group waits.
+	groupPoll = time.Minute
 )
 
 // Checker checks merge groups with the reconciler's clients.
 type Checker struct{ *reconcile.Reconciler }
 
-// Answer posts a merge group's checks, or returns how long to wait. It also waits after a failure, because a background job's retries end within seconds.
+// Answer posts a merge group's checks, and returns how soon to try again, until the group has left the queue.
+// It also waits after a failure, because a background job's retries end within seconds.
 func (c Checker) Answer(ctx context.Context, repo pull.Repo, group queue.AnswerMergeGroup, queuedAt time.Time) (wait time.Duration, err error) {
 	waited := c.Now().Sub(queuedAt)
-	done, err := c.try(ctx, repo, group, waited)
-	if ratelimit.Is(err) || done || waited > groupLifetime {
+	answered, gone, err := c.try(ctx, repo, group, waited)
+	if ratelimit.Is(err) || answered && (gone || c.DryRun) || waited > groupLifetime {
 		return 0, err
+	}
+	if answered {
+		return groupPoll, nil
 	}
 	if err != nil {
 		c.Log.WarnContext(ctx, "a merge group could not be answered", "repo", repo.String(), "commit", group.Head, "error", err)
@@ -41,24 +47,24 @@ func (c Checker) Answer(ctx context.Context, repo pull.Repo, group queue.AnswerM
 	return min(max(time.Since(queuedAt)/4, 100*time.Millisecond), 15*time.Second), nil
 }
 
-func (c Checker) try(ctx context.Context, repo pull.Repo, group queue.AnswerMergeGroup, waited time.Duration) (done bool, err error) {
+func (c Checker) try(ctx context.Context, repo pull.Repo, group queue.AnswerMergeGroup, waited time.Duration) (answered, gone bool, err error) {
 	stored, err := c.Store.Load(ctx, repo.ID, group.Number)
 	if errors.Is(err, store.ErrUnknownPull) {
 		stored, err = &store.Pull{}, nil
 	}
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
 	overdue := func(failing bool) bool {
 		return waited > groupBacklogTimeout || failing && waited > groupFailureTimeout
 	}
 	reconcileDue := !stored.WaitingSince.IsZero()
 	if reconcileDue && !overdue(stored.Failures > 0) {
-		return false, nil
+		return false, false, nil
 	}
 	facts, err := c.load(ctx, repo, group, stored)
 	if ratelimit.Is(err) || ctx.Err() != nil {
-		return false, err
+		return false, false, err
 	}
 	facts.Err = err
 	if err == nil && stored.Failures > 0 && facts.Queued {
@@ -67,12 +73,13 @@ func (c Checker) try(ctx context.Context, repo pull.Repo, group queue.AnswerMerg
 	facts.Young, facts.Overdue = waited < groupLag, overdue(facts.Err != nil)
 	want := desired.BuildGroup(facts)
 	if !want.Wait {
-		return c.publish(ctx, repo, group.Head, want)
+		answered, err = c.publish(ctx, repo, group.Head, want)
+		return answered, !facts.Queued && facts.Err == nil, err
 	}
 	if facts.Queued && !facts.Current {
 		err = errors.Join(err, c.Store.Wake(ctx, repo, group.Number))
 	}
-	return false, err
+	return false, false, err
 }
 
 // publish creates each check once. If an earlier try may have created a check, it first waits for GitHub to list that check.

@@ -69,6 +69,22 @@ func TestAMergeGroupGetsThePullRequestsVerdictsOnce(t *testing.T) {
 	}
 }
 
+func TestASignOffThatIsWithdrawnStopsAWaitingMergeGroup(t *testing.T) {
+	w := newWorld(t, nil)
+	pr, group := w.queueable()
+	w.enqueue(group)
+	pr.submitReview(owner, "CHANGES_REQUESTED", "Wait.")
+	w.must(w.PollNow(t.Context()))
+	w.groupShows(group, "success", "success", "action_required")
+
+	w.Repo.Dequeue(group)
+	w.Hub.Advance(time.Minute)
+	w.must(w.PollNow(t.Context()))
+	if calls := w.callsDuring(func() { w.must(w.PollNow(t.Context())) }); len(calls) > 0 {
+		t.Errorf("a group that has left the queue caused %+v", calls)
+	}
+}
+
 func TestAMergeGroupIsNotBlamedForTheEntriesAhead(t *testing.T) {
 	w := newWorld(t, files{config.Path: example.Files()[config.Path] + "rules: {changelog-link: error}\n"})
 	pr, _ := w.queueable()
@@ -95,7 +111,7 @@ func TestAMergeGroupHonoursWaiversAndEndsWhatIsPending(t *testing.T) {
 	contains(t, w.groupShows(group, "failure", "action_required", "action_required"), "Not passed yet: Waiting for a code owner")
 
 	pr.say(maintainer, "/sweep waive changelog-position agreed")
-	w.enqueue(group)
+	w.must(w.PollNow(t.Context()))
 	contains(t, w.groupShows(group, "success", "action_required", "action_required"), "1 waived")
 	w.runs()
 }
