@@ -71,7 +71,8 @@ func collect[T any](db *session, fields func(*T) []any, query string, args ...an
 		return nil
 	}
 	rows, err := db.conn.QueryContext(db.ctx, query, args...)
-	if db.check(err); err != nil {
+	if err != nil {
+		db.err = err
 		return nil
 	}
 	defer rows.Close()
@@ -80,7 +81,8 @@ func collect[T any](db *session, fields func(*T) []any, query string, args ...an
 		db.check(rows.Scan(fields(&item)...))
 		all = append(all, item)
 	}
-	if db.check(rows.Err()); db.err != nil {
+	db.check(rows.Err())
+	if db.err != nil {
 		return nil
 	}
 	return all
