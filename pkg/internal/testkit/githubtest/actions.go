@@ -110,17 +110,10 @@ func cancelRun(req *request) answer {
 }
 
 func rerun(req *request) answer {
-	run, all := req.run, path.Base(req.URL.Path) == "rerun"
-	if run.Conclusion == "" {
+	if req.run.Conclusion == "" {
 		return refuse(http.StatusForbidden, "This workflow is already running")
 	}
-	run.Attempt, run.Conclusion = run.Attempt+1, ""
-	for _, job := range run.Jobs {
-		if job.Attempt == run.Attempt-1 && (all || job.Conclusion != "success") {
-			run.Jobs = append(run.Jobs, &Job{Name: job.Name, ID: req.hub.nextID(), Attempt: run.Attempt})
-		}
-	}
-	run.emit("in_progress")
+	req.run.rerun(path.Base(req.URL.Path) == "rerun")
 	return created(object{})
 }
 

@@ -218,6 +218,19 @@ func (r *Run) cancel(actor string) {
 	r.end("cancelled")
 }
 
+// Rerun is a person's rerun in Actions, of all jobs or of those that did not pass.
+func (r *Run) Rerun(all bool) { r.repo.hub.Act(func() { r.rerun(all) }) }
+
+func (r *Run) rerun(all bool) {
+	r.Attempt, r.Conclusion = r.Attempt+1, ""
+	for _, job := range r.Jobs {
+		if job.Attempt == r.Attempt-1 && (all || job.Conclusion != "success") {
+			r.Jobs = append(r.Jobs, &Job{Name: job.Name, ID: r.repo.hub.nextID(), Attempt: r.Attempt})
+		}
+	}
+	r.emit("in_progress")
+}
+
 // Vanish makes the run answer 404, and keeps it out of lists, for a time on the hub's clock. Its events still come.
 func (r *Run) Vanish(d time.Duration) {
 	r.repo.hub.Act(func() { r.missingUntil = r.repo.hub.now().Add(d) })
