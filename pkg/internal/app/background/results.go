@@ -41,6 +41,9 @@ func (r Runner) readResults(ctx context.Context, repo pull.Repo, work queue.Read
 	if earlier.Attempt == work.Attempt {
 		set = set.OrEarlier(earlier.Set)
 	}
+	if work.Attempt > 1 {
+		set = set.WithEarlierScores(earlier.Set)
+	}
 	reading := evidence.Reading{Attempt: work.Attempt, Partial: work.Partial, Revision: work.Revision, Set: set}
 	return r.Store.SaveRunResults(ctx, repo, work.RunID, store.RunResults{Pipeline: work.Pipeline, Reading: reading})
 }

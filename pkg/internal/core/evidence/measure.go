@@ -57,7 +57,7 @@ func (in Input) measure(run *Run, points map[plan.ID]plan.Point) []Measurement {
 
 // byJob judges each point by its own job, and by that job's artifact.
 func (m measurer) byJob(points map[plan.ID]plan.Point) []Measurement {
-	stillPlanned, passed := make([]plan.Job, len(m.run.Jobs)), []plan.Job{}
+	stillPlanned, withRows := make([]plan.Job, len(m.run.Jobs)), []plan.Job{}
 	for i, job := range m.run.Jobs {
 		stillPlanned[i].ID = job.ID
 		for _, id := range job.Points {
@@ -65,17 +65,18 @@ func (m measurer) byJob(points map[plan.ID]plan.Point) []Measurement {
 				stillPlanned[i].Points = append(stillPlanned[i].Points, point)
 			}
 		}
-		if job.Conclusion == ci.Succeeded && len(stillPlanned[i].Points) > 0 {
-			passed = append(passed, stillPlanned[i])
+		// In a rerun, any job may have the score of an earlier attempt.
+		if (job.Conclusion == ci.Succeeded || m.run.Attempt.Number > 1) && len(stillPlanned[i].Points) > 0 {
+			withRows = append(withRows, stillPlanned[i])
 		}
 	}
 	if m.hasRows() {
-		m.matching = new(results.MatchByJob(passed, m.run.Reading.Set))
+		m.matching = new(results.MatchByJob(withRows, m.run.Reading.Set))
 	}
 	var all []Measurement
 	for i, planned := range stillPlanned {
 		for _, point := range planned.Points {
-			one := m.ofJob(point, &m.run.Jobs[i])
+			one := m.ofJob(point, &m.run.Jobs[i], len(planned.Points) < len(m.run.Jobs[i].Points))
 			one.Job, one.At = &m.run.Jobs[i], m.run.Jobs[i].EndedAt
 			all = append(all, one)
 		}
@@ -83,18 +84,23 @@ func (m measurer) byJob(points map[plan.ID]plan.Point) []Measurement {
 	return all
 }
 
-func (m measurer) ofJob(point plan.Point, job *Job) Measurement {
+// ofJob judges a point by its job. isShortened is set if the head has dropped some of the job's points.
+func (m measurer) ofJob(point plan.Point, job *Job, isShortened bool) Measurement {
+	one, reading := m.ofRows(point, m.inState(point, Good)), m.run.Reading
 	switch {
-	case job.Failed():
-		return m.inState(point, Failed)
 	case job.Conclusion == "" && m.run.Going:
 		return m.inState(point, Assigned)
+	case job.Conclusion != ci.Succeeded && one.State == UnderFloor: // a low score stands until a new one is read
+		return one
+	case job.Failed() && isShortened: // a dropped point may have been the cause
+		return m.inState(point, Needed)
+	case job.Failed():
+		return m.inState(point, Failed)
 	case job.Conclusion != ci.Succeeded && m.run.Passed:
 		return m.missing(point, "its job did not run")
 	case job.Conclusion != ci.Succeeded:
 		return m.inState(point, Needed)
 	}
-	one, reading := m.ofRows(point, m.inState(point, Good)), m.run.Reading
 	// In a later attempt, the artifact may still be that of the attempt before.
 	isRead := reading != nil && reading.Attempt >= job.Attempt &&
 		(!reading.Partial || job.Attempt == 1 && (one.ByRows && one.State == Good || reading.Set.HasJob(job.ID)))

@@ -98,7 +98,7 @@ func countJobs(evals []*EvalRow) (jobs int) {
 }
 
 // withoutReplaced drops the scores that a rerun has replaced. A rerun leaves the earlier attempt's score
-// beside its own, so the run has more scores than eval jobs. Only a score from a later attempt replaces another.
+// beside its own, so the run has more scores than eval jobs. Only a whole score from a later attempt replaces another.
 // If several could be the replaced one, it is the lowest, because a low score is why a job is rerun.
 func withoutReplaced(evals []*EvalRow, evalJobs int) (kept []*EvalRow) {
 	surplus := countJobs(evals) - evalJobs
@@ -112,7 +112,7 @@ func withoutReplaced(evals []*EvalRow, evalJobs int) (kept []*EvalRow) {
 		for _, scores := range byTask(alike) {
 			// Database format 4 stored no attempts. Its scores have attempt 0, and each may be an earlier one.
 			newestAttempt := max(scores[len(scores)-1].Attempt, 1)
-			for len(scores) > jobs-replaced && scores[0].Attempt < newestAttempt {
+			for len(scores) > jobs-replaced && scores[0].Attempt < newestAttempt && scores[len(scores)-1].isWhole() {
 				scores = scores[1:]
 			}
 			kept = append(kept, scores...)

@@ -92,10 +92,7 @@ func pointOfRecord(job plan.Job, record Record) (point *plan.Point, refusal stri
 	point = &job.Points[0]
 	isShortened := point.Row.IsOneJob() && plan.Jobs(job.Points)[0].ID != job.ID
 	if len(job.Points) > 1 || isShortened && len(point.Row.Points) > 1 {
-		conc := record.Settings.count("conc")
-		if match := concInPath().FindStringSubmatch(record.File); conc == 0 && match != nil {
-			conc = parseNumber(match[1]).count()
-		}
+		conc := record.conc()
 		at := slices.IndexFunc(job.Points, func(p plan.Point) bool { return p.Conc == conc })
 		switch {
 		case at >= 0:

@@ -45,6 +45,22 @@ func (r Record) eval(s settings) EvalRow {
 	return eval
 }
 
+// conc returns the concurrency that the record or its path states, or 0.
+func (r Record) conc() int {
+	conc := r.Settings.count("conc")
+	if match := concInPath().FindStringSubmatch(r.File); conc == 0 && match != nil {
+		return parseNumber(match[1]).count()
+	}
+	return conc
+}
+
+// score returns the record's eval, with its concurrency. It is zero for a row.
+func (r Record) score() EvalRow {
+	eval := *cmp.Or(r.Eval, &EvalRow{})
+	eval.Conc = r.conc()
+	return eval
+}
+
 // records returns what an object holds. An object of an unknown form becomes a row without throughput.
 func (o object) records(file string) (records []Record) {
 	record := Record{File: file, Settings: o.settings()}

@@ -3,10 +3,12 @@ package results
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
 
@@ -108,6 +110,9 @@ func (e *EvalRow) isSliced() bool {
 	return e.Sliced || e.Samples > 0 && e.Samples < taskSizes[strings.ToLower(e.Task)]
 }
 
+// isWhole reports whether the eval has a valid score on all samples.
+func (e *EvalRow) isWhole() bool { return e.lowest() >= 0 && !e.isSliced() }
+
 // lowest returns the eval's lowest score, or -1 if the eval broke down.
 func (e *EvalRow) lowest() float64 {
 	if e.Failed {
@@ -175,6 +180,34 @@ func (s Set) OfAttempt(attempt int, earlier Set) Set {
 		s.Evals[i].Attempt = cmp.Or(firstSeen[key(eval)], attempt)
 	}
 	return s
+}
+
+// WithEarlierScores keeps each whole score of the run's last reading until a whole one replaces it.
+// Otherwise a rerun that leaves no score would turn a low score into a gap, which can be waived.
+func (s Set) WithEarlierScores(earlier Set) Set {
+	if lost := lostScores(earlier.Evals, s.Evals, group.Self); len(lost) > 0 {
+		s.Evals, s.Absent = slices.Concat(lost, s.Evals), false
+	}
+	s.Jobs = maps.Clone(s.Jobs)
+	for id, before := range earlier.Jobs {
+		output, isListed := s.Jobs[id]
+		if lost := lostScores(before.Records, output.Records, Record.score); len(lost) > 0 {
+			output.Records, output.Expired = slices.Concat(lost, output.Records), output.Expired || !isListed
+			s.addJob(id, output)
+		}
+	}
+	return s
+}
+
+// lostScores returns the whole scores of before for whose point and task now has none.
+func lostScores[T any](before, now []T, scoreOf func(T) EvalRow) []T {
+	isWhole := func(item T) bool { return new(scoreOf(item)).isWhole() }
+	key := func(item T) string {
+		eval := scoreOf(item)
+		return fmt.Sprint(eval.identity(), eval.Task)
+	}
+	isScored := group.Set(group.Filter(now, isWhole), key)
+	return group.Filter(before, func(item T) bool { return isWhole(item) && !isScored[key(item)] })
 }
 
 var quote = yamlx.Quote
