@@ -9,6 +9,7 @@ import (
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/plan"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/results"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
 )
 
 // State is how a point stands.
@@ -106,25 +107,29 @@ func Assess(in Input) Coverage {
 // judgePoint picks the measurement that counts.
 func judgePoint(planned plan.Point, tries []Measurement) Point {
 	point := Point{Point: planned, State: Needed, Tries: tries}
-	var measured []Measurement
-	for i, try := range tries {
-		// A plan names a point only if its earlier measurements are not to count.
-		sentAgain := slices.ContainsFunc(tries[i+1:], func(later Measurement) bool { return later.Run.SentPlan })
-		discarded := slices.ContainsFunc(try.Run.Discarded, func(pattern string) bool { return matrix.Fits(pattern, planned.Config()) })
-		if try.State.Bad() || try.State.OK() && !sentAgain && !discarded {
-			measured = append(measured, try)
-		}
-	}
+	measured := group.Filter(tries, func(try Measurement) bool { return try.State.Bad() || try.State.OK() })
 	slices.SortStableFunc(measured, func(a, b Measurement) int { return a.At.Compare(b.At) })
-	for i := range measured {
-		if measured[i].replaces(point.Measurement) {
-			point.Measurement, point.State = &measured[i], measured[i].State
+	for i, try := range measured {
+		switch {
+		case !try.replaces(point.Measurement):
+		case try.State.Bad() || !point.isWithdrawn(try):
+			point.Measurement, point.State = &measured[i], try.State
+		case point.State.Bad(): // that failure was overcome, and does not come back
+			point.Measurement, point.State = nil, Needed
 		}
 	}
 	if !point.State.OK() && slices.ContainsFunc(tries, func(try Measurement) bool { return try.State == Assigned }) {
 		point.State = Assigned
 	}
 	return point
+}
+
+// isWithdrawn reports whether a good try no longer counts: someone asked for a new one, or a later plan named the point again.
+// A rerun by hand that ended after that plan's run does count.
+func (p Point) isWithdrawn(try Measurement) bool {
+	later := p.Tries[slices.IndexFunc(p.Tries, func(one Measurement) bool { return one.Run == try.Run })+1:]
+	return slices.ContainsFunc(later, func(one Measurement) bool { return one.Run.SentPlan && !one.Run.EndedAt.Before(try.At) }) ||
+		slices.ContainsFunc(try.Run.Discarded, func(pattern string) bool { return matrix.Fits(pattern, p.Config()) })
 }
 
 // replaces reports whether a measurement counts in place of an older one. The newest real

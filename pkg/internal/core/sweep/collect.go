@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -61,12 +62,18 @@ func (s Sweep) holdsAll(coverage evidence.Coverage) bool {
 		return false
 	}
 	good := slices.DeleteFunc(slices.Clone(coverage.Points), func(point evidence.Point) bool { return point.State != evidence.Good })
-	return s.Holds == digestOf(good, nil, "")
+	return s.Holds == digestOf(good, nil, s.CorrelationID)
 }
 
 // digestOf stands for a set of measurements: the kept ones, and those that the sweep with the correlation id is sent.
 func digestOf(kept []evidence.Point, sent []plan.Point, sweepID string) string {
-	lines := group.Map(kept, func(p evidence.Point) string { return string(p.ID) + " " + p.Measurement.Run.SweepID })
+	lines := group.Map(kept, func(p evidence.Point) string {
+		m := p.Measurement
+		if m.Run.SweepID != sweepID && m.Job != nil && m.Job.Attempt > 1 { // a rerun by hand replaces rows that another run has collected
+			return fmt.Sprint(p.ID, " ", m.Run.SweepID, " ", m.Job.Attempt)
+		}
+		return string(p.ID) + " " + m.Run.SweepID
+	})
 	lines = append(lines, group.Map(sent, func(p plan.Point) string { return string(p.ID) + " " + sweepID })...)
 	return pull.Digest(strings.Join(slices.Sorted(slices.Values(lines)), "\n"))
 }
