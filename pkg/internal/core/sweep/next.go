@@ -138,11 +138,20 @@ func (d *decider) haltedSweeps(coverage evidence.Coverage, retryable map[plan.ID
 		}
 	}
 	for sweepID := range leftPoints {
-		if sweep := d.byID(sweepID); !sweep.External && !sweep.Superseded && !isRetried[sweepID] {
+		if sweep := d.byID(sweepID); !sweep.External && !sweep.Superseded && !isRetried[sweepID] && !d.failureWasEdited(*sweep) {
 			halted[sweepID] = true
 		}
 	}
 	return halted
+}
+
+// failureWasEdited reports whether a run ended by failing, and a push has changed or deleted a point that failed in it.
+// A push that comes before the run's end does not supersede the sweep.
+func (d *decider) failureWasEdited(sweep Sweep) bool {
+	planned := d.Review.Plan.AllByID()
+	return sweep.Outcome == Failed && d.mayRerunUnasked(sweep) && slices.ContainsFunc(sweep.Jobs, func(job evidence.Job) bool {
+		return job.Failed() && slices.ContainsFunc(job.Points, func(id plan.ID) bool { return planned[id].ID == "" })
+	})
 }
 
 // retryablePoints returns the points whose last try failed through the cluster, within sweep.reruns.

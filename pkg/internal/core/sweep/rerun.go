@@ -125,11 +125,14 @@ func (d *decider) rerunsInPlace(sweep *Sweep, all bool) bool {
 }
 
 func (d *decider) rerunConfig(actor, key string, coverage evidence.Coverage) string {
+	coverage.Points = group.Filter(coverage.Points, func(point evidence.Point) bool { return point.Asked && matrix.Fits(key, point.Config()) })
 	switch {
-	case !slices.ContainsFunc(coverage.Points, func(point evidence.Point) bool { return point.Asked && matrix.Fits(key, point.Config()) }):
+	case len(coverage.Points) == 0:
 		return yamlx.Quote(key) + " is not a config of this sweep. Give a key from the summary, or `all`. With neither, only what did not pass is rerun."
 	case !d.sendsPlan():
 		return "The workflow has no `plan` input, so it cannot run one config alone. `/sweep rerun all` runs them all."
+	case coverage.In(evidence.Assigned) == len(coverage.Points) && slices.ContainsFunc(d.Sweeps, Sweep.wanted):
+		return "" // all are about to be measured, so the request buys no second run
 	}
 	return d.askForRun(actor, key, true)
 }
@@ -138,7 +141,7 @@ func (d *decider) rerunConfig(actor, key string, coverage evidence.Coverage) str
 // It returns why no run can start, or "".
 func (d *decider) askForRun(actor, pattern string, all bool) string {
 	if !all && d.labelsAreTooNarrow(d.assess()) {
-		return "The current labels leave out what must run again. Change them to run all of the sweep."
+		return "The current labels leave out what must run again. Use a full sweep label and, for an eval that is no longer planned, `all-evals`."
 	}
 	if _, block := d.request(); block.Reason != "" {
 		return refusalWhileBlocked

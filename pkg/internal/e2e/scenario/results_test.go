@@ -268,7 +268,7 @@ func TestTheDashboardFillsInForAMissingBaseline(t *testing.T) {
 }
 
 func TestAMergedWorkloadIsTheNextOnesBaseline(t *testing.T) {
-	w := newKiteWorld(t, files{config.Path: kiteSettings()[config.Path] + "results: {enabled: true}\n"})
+	w := newKiteWorld(t, nil)
 	const path = "workloads/kite_b200.yaml"
 	first := w.open(files{path: example.Workload("kite-b200", "B200", 8)})
 	first.label(maintainer, fullSweep)
@@ -280,7 +280,10 @@ func TestAMergedWorkloadIsTheNextOnesBaseline(t *testing.T) {
 	second := w.open(files{path: example.Workload("kite-b200", "B200", 8, "--max-model-len 4096", "--max-model-len 8192")},
 		func(spec *githubtest.PullSpec) { spec.Number = 9 })
 	second.label(maintainer, fullSweep)
-	b = w.builds("success", "running")[1]
+	w.pass(w.builds("success", "running")[1])
+	second.shows(sweepCheck, "failure", "no workload's results")
+	second.say(maintainer, "/sweep rerun")
+	b = w.builds("success", "success", "running")[2]
 	w.do(func() { b.Generate()[0].Pass(measured("kite-b200", 11200, 0.94)) })
 	second.shows(sweepCheck, "success", "1 curve slower", "−30%", "PR #8, merged")
 }
