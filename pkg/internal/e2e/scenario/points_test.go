@@ -220,7 +220,7 @@ func TestAJobWithoutARowCanBeWaived(t *testing.T) {
 	first.play(fates{"tp4 c8": leavesNoRow})
 	pr.shows(sweepCheck, "failure", "no usable result for 1 of 7 points")
 	pr.say(maintainer, "/sweep waive results-missing it cannot run here")
-	pr.shows(sweepCheck, "success")
+	pr.shows(sweepCheck, "success", "Passed: 6 of 7 points, 1 waived")
 	if collecting := w.latest(2); collecting.carried() != 6 {
 		t.Errorf("the plan is %+v", collecting.sentPlan)
 	}

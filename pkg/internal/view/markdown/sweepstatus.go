@@ -81,10 +81,10 @@ func (v SweepView) describeOwn(s *sweep.Sweep) (result, title string) {
 func (v SweepView) headTitle(s *sweep.Sweep) string {
 	c := v.Coverage.Planned()
 	_, own := v.describeOwn(s)
-	measured := fmt.Sprintf("%s of %s", number(c.Count(evidence.State.OK)), plural(len(c.Points), "point"))
+	measured := fmt.Sprintf("%s of %s", number(c.In(evidence.Good)), plural(len(c.Points), "point"))
 	switch failed := c.In(evidence.Failed); {
 	case c.Green() && s.SentPlan:
-		return "Passed: " + measured
+		return "Passed: " + measured + phrase.Counted(c.In(evidence.Waived), "waived")
 	case c.Green() && !s.Passed():
 		return "Passed"
 	case c.Green(), v.InProgress(), s.WaitsForPerson(), c.Count(evidence.State.Bad) == 0:
