@@ -7,13 +7,13 @@ groups:
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: No replica runs and reaches its database. Missed deliveries are made up once one does.
+          summary: Every replica is down, or cannot reach the database. Missed deliveries are recovered once one is back.
       - alert: SweepgateQueueIsOld
         expr: max(sweepgate_queue_age_seconds) > 600
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: A delivery has waited for over ten minutes. Look for rate limits and failed passes in the log.
+          summary: A delivery has waited for over ten minutes. Look for rate limits and failed updates in the log.
       - alert: SweepgateWorkKeepsFailing
         expr: max(sweepgate_failing_pulls) > 0
         for: 15m
@@ -30,7 +30,7 @@ groups:
         for: 30m
         labels: { severity: warning }
         annotations:
-          summary: Missed events are not being made up. The log says why; `sweepgate doctor` checks the credentials.
+          summary: Missed events are not being recovered. The log says why; `sweepgate doctor` checks the credentials.
       - alert: SweepgateQuotaIsLow
         expr: max by (installation) (sweepgate_github_quota_remaining) < 250
         for: 10m

@@ -2,7 +2,7 @@
 # and then in this folder:
 #   sudo chown 65532 sweepgate.pem
 #   POSTGRES_PASSWORD=... docker compose up --build
-# Put a proxy that ends TLS in front of port 8080.
+# Put a proxy that handles TLS in front of port 8080.
 #
 # Further settings go into sweepgate.env. For sweeps on Buildkite, add:
 #   SWEEPGATE_BUILDKITE_TOKEN=...

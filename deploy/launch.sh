@@ -26,7 +26,7 @@ isl=$(field .isl)
 osl=$(field .osl)
 context=$(field '[.isl + .osl + 256, 4096] | max')
 
-# 1. Serve. This takes the machine's first GPUs, so it waits for any other job on the machine, which would spoil the numbers.
+# 1. Serve. The server takes the machine's first GPUs. Two jobs at once would spoil the numbers, so each waits for a lock.
 # The weights are kept on the machine between jobs.
 lock=${TMPDIR:-/tmp}/sweep-gpus.lock
 [ -e "$lock" ] || touch "$lock"
@@ -62,5 +62,5 @@ for conc in $(field '.concs[]'); do
   fi
 done
 
-# 3. Hand in the files. Unlike those on a mounted volume, copies do not belong to root.
+# 3. Copy the files out. On a mounted volume, they would belong to root.
 docker cp "$server:/results/." "$RESULTS"

@@ -7,14 +7,14 @@ rules:
 # pending-checks: false # if a merge script waits for every check
 
 sweep:
-  workflow: sweep.yml # dispatched when a writer applies a sweep label
+  workflow: sweep.yml # dispatched when someone with write access applies a sweep label
   # Or follow the sweeps that your own workflows start (docs/guides/adopt-in-inferencex.md):
   # dispatch: none
   # follow: [own-sweep.yml, { workflow: fork-sweep.yml, run-name: "PR #{pr} @ {sha}" }]
   # cancel-redundant: true
   # reusable: { workflow: sweep.yml, event: workflow_dispatch } # if a merge workflow reuses the runs
   max-jobs: 200
-  reruns: 1 # of infrastructure failures, unasked
+  reruns: 1 # how often sweepgate reruns infrastructure failures by itself
   failures:
     infrastructure:
       - 'NCCL .*remote process exited'

@@ -11,7 +11,7 @@ spec:
         prometheus.io/port: "9090"
     spec:
       automountServiceAccountToken: false
-      # Or the Service would set SWEEPGATE_* variables of its own.
+      # Otherwise the Service would set SWEEPGATE_* variables of its own.
       enableServiceLinks: false
       terminationGracePeriodSeconds: 40
       securityContext:
@@ -27,7 +27,7 @@ spec:
             - secretRef: { name: sweepgate }
           env:
             - { name: GOMEMLIMIT, value: 1600MiB }
-            # Two replicas share GitHub's 60, and Buildkite's 50.
+            # Two replicas share the limits of 60 comments and 50 Buildkite calls a minute.
             - { name: SWEEPGATE_COMMENTS_PER_MINUTE, value: "30" }
             - { name: SWEEPGATE_BUILDKITE_CALLS_PER_MINUTE, value: "25" }
           ports:
