@@ -154,9 +154,9 @@ func (s scales) frontier(measurements []results.Measurement) Path {
 	return path
 }
 
-// labels names the points that moved most first, and leaves out those that would overlap on a phone.
+// labels names the points that moved most first, and leaves out those that would overlap or be cut off on a phone.
 func (s scales) labels(curve results.Curve) []Label {
-	const letterWidth, height = 2.5, 7
+	const letterWidth, height, leftMargin = 2.5, 7, 14
 	points := slices.SortedStableFunc(slices.Values(curve.Points), func(a, b results.Compared) int {
 		return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change))
 	})
@@ -179,7 +179,7 @@ func (s scales) labels(curve results.Curve) []Label {
 			own = box{label.X - width, label.X, label.Y}
 		}
 		overlaps := func(b box) bool { return b.left < own.right && own.left < b.right && math.Abs(b.top-own.top) < height }
-		if !slices.ContainsFunc(taken, overlaps) {
+		if own.left >= -leftMargin && !slices.ContainsFunc(taken, overlaps) {
 			taken, labels = append(taken, own), append(labels, label)
 		}
 	}

@@ -70,3 +70,13 @@ func TestTwoPointsOfOneConcurrencyAreToldApart(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestALabelThatWouldBeCutOffIsLeftOut(t *testing.T) {
+	at := func(conc int, layout string, interactivity float64) results.Compared {
+		return results.Compared{Measurement: results.Measurement{Conc: conc, Layout: layout, Throughput: 9000 / interactivity, Interactivity: interactivity}}
+	}
+	points := []results.Compared{at(300, "prefill 2×tp4, decode 1×tp16", 35), at(300, "prefill 4×tp4, decode 1×tp16", 40), at(24, "tp8", 88)}
+	if labels := DrawFrontier(results.Curve{Points: points}).Labels; len(labels) != 1 || labels[0].Text != "c24" {
+		t.Errorf("the labels are %+v", labels)
+	}
+}
