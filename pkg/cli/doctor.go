@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -42,6 +43,9 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 
 func (f *doctorFlags) examine(ctx context.Context, args []string) ([]setup.Remark, error) {
 	if len(args) == 0 {
+		if _, err := f.git.TopLevel(ctx); err != nil {
+			return nil, fmt.Errorf("give OWNER/NAME, or run doctor in a checkout (%w)", errors.Unwrap(err))
+		}
 		tree, err := f.git.WorkingTree(ctx)
 		if err != nil {
 			return nil, err

@@ -76,7 +76,7 @@ func (f *changeFlags) reviewWithFloors(ctx context.Context, stderr io.Writer) (c
 	}
 	if change.Partial {
 		printFindings(stderr, change, config.Error)
-		return nil, floors, errors.New("there is no plan to check the results against, because a file cannot be read")
+		return nil, floors, errors.New("there is no plan, because a file cannot be read")
 	}
 	floors, err = results.LoadFloors(ctx, in.Tip, in.Settings)
 	return change, floors, err

@@ -37,7 +37,7 @@ func TestResultsOfWorkloads(t *testing.T) {
 		flags        resultsFlags
 		format, want string
 	}{
-		{resultsFlags{artifacts: dir}, "text", "Failed: 2 of 2 points; 2,000 tok/s/GPU; GSM8K 0.90 < 0.95"},
+		{resultsFlags{artifacts: dir}, "text", "Failed: 2 of 2 points measured; 2,000 tok/s/GPU; GSM8K 0.90 < 0.95"},
 		{resultsFlags{artifacts: dir, benchOnly: true}, "text", "GSM8K 0.90 < 0.95"},
 		{resultsFlags{artifacts: filepath.Join(withoutEvals, "results"), benchOnly: true}, "text",
 			"Passed: 1 curve without a baseline; 1 of 1 point; 2,000 tok/s/GPU; accuracy was not judged."},

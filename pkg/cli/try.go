@@ -82,7 +82,7 @@ func (r *localRun) selectJobs(report *review.Report, patterns []string) ([]plan.
 	case len(report.Plan.Workloads) > 0:
 		return nil, errors.New("try cannot run workloads, as their pipeline starts them")
 	case len(jobs) == 0:
-		return nil, errors.New("nothing to run: no new changelog entry selects a job; change a config, and run `sweepgate entry`")
+		return nil, errors.New("nothing to run: append a changelog entry that names the configs to try; `sweepgate entry` writes it for a changed config")
 	}
 	fits := func(job plan.Job, pattern string) bool {
 		return matrix.Fits(pattern, job.Points[0].Config()) || matrix.Fits(pattern, job.Name())
@@ -138,5 +138,10 @@ func (r *localRun) launch(ctx context.Context, job plan.Job, folder string) erro
 	script.Dir, script.Stdout, script.Stderr = r.top, os.Stderr, os.Stderr
 	script.Env = append(script.Environ(), "RESULTS="+folder, fmt.Sprint("EVAL=", job.Kind() == plan.Eval), fmt.Sprint("AGENTX_FAST=", r.options.FastAgentic))
 	script.Cancel, script.WaitDelay = func() error { return script.Process.Signal(syscall.SIGTERM) }, stopTimeout
-	return script.Run()
+	if err := script.Run(); err != nil {
+		return err
+	}
+	// With this file, the folder can be the baseline of a later run whose jobs have other settings.
+	item, err := json.Marshal(plan.BatchJob{ID: job.ID, Eval: job.Kind() == plan.Eval, Job: job.Spec()})
+	return cmp.Or(err, os.WriteFile(filepath.Join(folder, results.JobFileName), item, 0o600))
 }

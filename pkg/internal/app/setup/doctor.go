@@ -204,14 +204,14 @@ func (d *doctor) files() {
 	layout := paths.Locate(d.tip)
 	hasMasters := len(layout.Masters) > 0
 	if !hasMasters && !hasWorkloads(d.tip) && d.settings.Recipes == "" {
-		d.say(settingsTopic, config.Warning, "There is no master config %s, so there is nothing to review. Name yours under `paths.masters`.", d.place)
+		d.say(settingsTopic, config.Warning, "There is no master config %s. `sweepgate init` writes a sample, or name yours under `paths.masters`.", d.place)
 	}
 	if hasMasters && layout.Changelog == "" && paths.Changelog == "" && layout.EntryFolder == "" {
 		d.say(settingsTopic, config.Warning,
 			"There is no `perf-changelog.yaml` %s, so nothing would run. `sweepgate entry` creates it, or name yours under `paths.changelog`.", d.place)
 	}
 	if d.tip.Has(config.Path) {
-		d.fine(settingsTopic, "`%s` %s is sound.", config.Path, d.place)
+		d.fine(settingsTopic, "`%s` %s is valid.", config.Path, d.place)
 	} else {
 		d.fine(settingsTopic, "There is no `%s`, so the defaults apply. `sweepgate init` writes one.", config.Path)
 	}

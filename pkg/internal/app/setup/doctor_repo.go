@@ -73,6 +73,7 @@ func (d *doctor) sweepWorkflows() {
 	case settings.Dispatches(true):
 		d.dispatched(d.workflows.named(settings.Workflow).Workflow)
 		d.cache()
+		d.sampleFiles()
 	}
 	d.fine(workflowTopic, "The workflows that the settings name are set up correctly.")
 }
@@ -91,6 +92,16 @@ func (d *doctor) dispatched(own actions.Workflow) {
 	if len(lacking) > 0 && !slices.Contains(own.Takes(settings), "pr-labels-json") {
 		d.say(workflowTopic, config.Warning, "%s has no input for %s, so the labels cannot ask for that. Declare each, or map yours under `sweep.inputs`.",
 			quote(settings.Workflow), strings.Join(yamlx.QuoteEach(lacking), ", "))
+	}
+}
+
+// sampleFiles checks that the files which the sample workflows run are there.
+func (d *doctor) sampleFiles() {
+	text := d.workflows.named(d.settings.Sweep.Workflow).text + d.workflows.named(sampleJobs).text
+	for _, file := range []string{actions.WorkflowFolder + sampleJobs, LaunchScript} {
+		if isRun := strings.Contains(text, "uses: ./"+file) || strings.Contains(text, "bash "+file); isRun && !d.tip.Has(file) {
+			d.say(workflowTopic, config.Error, "The sweep runs `%s`, which is not %s. `sweepgate init` writes a sample.", file, d.place)
+		}
 	}
 }
 

@@ -38,7 +38,7 @@ var (
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"prose": prose, "linkedProse": linkedProse, "short": phrase.Short, "plural": wording.Plural, "cause": markdown.Cause, "fileURL": phrase.FileURL, "tone": tone,
-		"number": wording.Number, "percent": phrase.Percent, "rate": phrase.Rate, "score": phrase.Score, "floor": phrase.Floor,
+		"number": wording.Number, "percent": phrase.Percent, "rate": phrase.Rate, "scores": phrase.Scores, "floor": phrase.Floor,
 		"duration": phrase.Duration, "pointStates": state.PointStates, "kinds": chart.Kinds,
 		"foldItems":  func(items []string) folded[string] { return fold(items, openItems) },
 		"afterColon": func(title string) string { return strings.TrimSpace(title[strings.Index(title, ":")+1:]) },

@@ -179,5 +179,5 @@ func (p pullPage) Estimate(load plan.RunnerLoad) string {
 	}
 	minutes := float64(times.Seconds) / float64(times.Jobs) / 60
 	hours := ledger.Amount(float64(load.GPUs) * minutes / 60)
-	return fmt.Sprintf("%s at %.0f min a job, the mean of %s", amount(hours), minutes, wording.Plural(times.Jobs, "earlier job"))
+	return fmt.Sprintf("%s, at %.0f min a job (the mean of %s)", amount(hours), minutes, wording.Plural(times.Jobs, "earlier job"))
 }

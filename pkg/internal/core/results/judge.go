@@ -51,7 +51,7 @@ func (j Judge) Point(p plan.Point, r Result) PointVerdict {
 		verdict.Gaps, verdict.Reason = append(verdict.Gaps, gap.ID), cmp.Or(verdict.Reason, gap.Reason)
 	}
 	if len(b.Problems) > 0 {
-		verdict.Unreadable, verdict.Reason = true, "its results cannot be read"
+		verdict.Unreadable, verdict.Reason = true, "its results cannot be read, or are refused"
 	}
 	if b.WorkloadsUnderFloor() > 0 {
 		verdict.UnderFloor, verdict.Reason = true, wording.Plural(b.WorkloadsUnderFloor(), "result")+" under the floor"

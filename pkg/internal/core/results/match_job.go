@@ -70,7 +70,7 @@ func (m *Matching) matchJob(job plan.Job, content Content) {
 		case refusal != "" && record.Row != nil && record.Row.Failure != "":
 			absence = record.row(record.Settings).Failure // an unrelated JSON file does no harm beside a good row
 		case refusal != "":
-			problems = append(problems, fmt.Sprintf("%s is refused: %s.", quote(record.File), refusal))
+			problems, absence = append(problems, fmt.Sprintf("%s is refused: %s.", quote(record.File), refusal)), "a file of its job is refused"
 		case point == nil:
 		case record.Eval != nil:
 			evals[point.ID] = append(evals[point.ID], new(record.eval(settingsOf(point.Point))))

@@ -122,7 +122,7 @@ func TestThePagesInABrowser(t *testing.T) {
 
 	b.do(chromedp.Navigate(running))
 	// The earlier sweeps' jobs took 30 minutes each.
-	contains(t, b.text(), "300 is labelled twice", "3 of 13 jobs done", "28 at 30 min a job", "50 at 30 min a job")
+	contains(t, b.text(), "300 is labelled twice", "3 of 13 jobs done", "28, at 30 min a job", "50, at 30 min a job")
 	b.save("running")
 	b.laddersAreLegible()
 	for selector, count := range map[string]string{".ladder a.kept": "7", ".ladder a.added": "2", ".ladder a.changed": "2",

@@ -107,6 +107,17 @@ func TestAFailFastSweepGivesOneInstruction(t *testing.T) {
 	pr.says("Earlier, run", " failed. The first failure: `"+outOfMemory)
 }
 
+func TestAWrongRowIsForTheAuthorToFix(t *testing.T) {
+	w := planWorld(t, nil)
+	pr, run := w.labelled(fullSweep, allJobs...)
+	for _, one := range run.jobs() {
+		run.Upload("bmk_"+one.ID, files{"rows.json": strings.Replace(one.rows(""), "{", `{"tp": 4, `, 1)})
+		run.Report(one.named("success"))
+	}
+	w.do(func() { run.Finish("success") })
+	pr.allSay("The sweep failed", state.Author, "fix its script and push")
+}
+
 func TestNoLineContradictsTheVerdictOnResults(t *testing.T) {
 	w := newWorld(t, withResults())
 	first, run := w.sweeping()

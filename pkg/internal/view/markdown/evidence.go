@@ -45,8 +45,8 @@ func (v SweepView) explainResults() (why string, fix state.Step) {
 		return bad[0].Measurement.Reason,
 			maintainer("Fewer jobs ran than were planned. See in the run why, then comment `/sweep rerun`, or have a maintainer " + waive)
 	case len(r.Problems) > 0:
-		return "the results cannot be read",
-			maintainer("The results could not be read. Once that is fixed, comment `/sweep recheck`, or `/sweep rerun` for new ones.")
+		return "the results cannot be read, or are refused",
+			author("If a job wrote a wrong result file, fix its script and push. For any other problem, fix the cause and ask for `/sweep recheck` or `/sweep rerun`.")
 	case len(r.UnderFloor()) > 0:
 		return plural(len(r.UnderFloor()), "eval") + " under the floor",
 			author("An eval is under its floor, so the numbers cannot be trusted. Fix the accuracy and push.")
@@ -68,7 +68,7 @@ func (v SweepView) NextForReuse() string {
 	case v.Reuse.Command != "":
 		return "Comment " + quote(v.Reuse.Command) + ", so that the merge publishes the run that measured this change."
 	case v.InProgress():
-		return "Wait for the run to end; the reuse command to give will then stand here."
+		return "Wait for the run to end; this comment then shows the reuse command."
 	}
 	return "Delete the comment with the reuse command. No run is usable for one now."
 }

@@ -166,7 +166,7 @@ func (v SweepView) nextWhileLive(s *sweep.Sweep) state.Step {
 	case s.Rerun != nil && s.Outcome == "":
 		return wait("Wait for the run to end; the rerun that " + quote(s.Rerun.Actor) + " asked for follows.")
 	case s.SentPlan && s.AutoReruns > 0, s.Rerun != nil && s.Rerun.Actor == "":
-		return wait("Nothing to do: the cluster made jobs fail, so the failed jobs are being rerun.")
+		return wait("Nothing to do: the failures were in the infrastructure, so the failed jobs are being rerun.")
 	case s.Phase() == sweep.Searching && s.LastError != "" && s.RunNameHasID:
 		return wait("Wait: sweepgate dispatches again, with growing pauses. `/sweep rerun` makes it try within a minute.")
 	case s.External:

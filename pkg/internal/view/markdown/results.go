@@ -24,7 +24,7 @@ func ResultsSection(r results.Report, waived func(results.Point) bool) string {
 	failing, others := phrase.ResultLists(r, waived)
 	blocks := append([]string{"**Results:** " + phrase.ResultsLine(r) + "."}, group.Map(failing, markdownList)...)
 	if rows := phrase.MovedRows(r, tableCell, cellLink); rows != nil {
-		blocks = append(blocks, markdownTable(rows, maxMovedRows, "more curve"), "<sub>"+phrase.SpeedAdvises+"</sub>")
+		blocks = append(blocks, markdownTable(rows, maxMovedRows, "more curve"), "<sub>"+phrase.SpeedNote+"</sub>")
 	}
 	for _, t := range phrase.WorkloadTables(r) {
 		blocks = append(blocks, markdownTable(t.Cells(tableCell), maxWorkloadRows, "more row"))

@@ -28,11 +28,11 @@ func workloadReport(name string, rateFloor, scoreFloor *float64) results.Report 
 
 func TestWorkloadsLine(t *testing.T) {
 	for want, floors := range map[string][2]*float64{
-		"up to 3,000 tok/s/GPU; GSM8K 0.90":                                          {},
-		"up to 3,000 tok/s/GPU; GSM8K 0.90 ≥ 0.80":                                   {new(100.0), new(0.8)},
-		"1,999.75 < 2,000 tok/s/GPU; GSM8K 0.8996 < 0.90; 2 results under the floor": {new(2000.0), new(0.9)},
+		"3 of 3 points; up to 3,000 tok/s/GPU; GSM8K 0.90":                                                   {},
+		"3 of 3 points; up to 3,000 tok/s/GPU; GSM8K 0.90 ≥ 0.80":                                            {new(100.0), new(0.8)},
+		"3 of 3 points measured; 1,999.75 < 2,000 tok/s/GPU; GSM8K 0.8996 < 0.90; 2 results under the floor": {new(2000.0), new(0.9)},
 	} {
-		if got := phrase.ResultsLine(workloadReport("heron", floors[0], floors[1])); got != "3 of 3 points; "+want {
+		if got := phrase.ResultsLine(workloadReport("heron", floors[0], floors[1])); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -52,7 +52,7 @@ func TestAZeroWithoutAFloorIsNamed(t *testing.T) {
 func TestWorkloadsSection(t *testing.T) {
 	report := workloadReport("heron", new(2500.0), nil)
 	report.Planned, report.Missing = 4, []results.Point{{Curve: matrix.Curve{Config: "heron", Scenario: "mmlu"}, ID: "1", Reason: "no result file"}}
-	want := strings.ReplaceAll(`**Results:** 3 of 4 points; 2,000 < 2,500 tok/s/GPU; GSM8K 0.90.
+	want := strings.ReplaceAll(`**Results:** 3 of 4 points measured; 2,000 < 2,500 tok/s/GPU; GSM8K 0.90.
 
 **Missing points:**
 - 'heron mmlu': no result file

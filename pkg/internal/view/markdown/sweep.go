@@ -137,9 +137,9 @@ func (v SweepView) describeRun(s *sweep.Sweep) string {
 	}
 	text += "."
 	if outlastedPush := s.Covers == v.Head && s.Head != v.Head; outlastedPush && s.External {
-		text += " The pushes since then change nothing for it, so its result counts."
+		text += " The later pushes do not affect it, so its result counts."
 	} else if outlastedPush {
-		text += " The pushes since then change nothing for it, so it is kept."
+		text += " The later pushes do not affect it, so it is kept."
 	}
 	return strings.TrimSpace(text + " " + v.noteOf(s))
 }

@@ -50,8 +50,7 @@ func ResultLists(r results.Report, waived func(results.Point) bool) (failing, ot
 	for _, eval := range EvalsWorstFirst(r.Evals) {
 		name := fmt.Sprintf("%s of %s on %s at c%d", taskName(eval.Task), quote(eval.ModelPrefix), quote(eval.Where), eval.Conc)
 		if !eval.Passed {
-			strict, flexible := Score(eval.Strict, eval.Floor), Score(eval.Flexible, eval.Floor)
-			under = append(under, fmt.Sprintf("%s: strict %s, flexible %s, floor %s", name, strict, flexible, Floor(eval.Floor)))
+			under = append(under, fmt.Sprintf("%s: %s, floor %s", name, Scores(eval), Floor(eval.Floor)))
 		}
 		if eval.Sliced {
 			sliced = append(sliced, name+": only "+plural(eval.Samples, "sample"))
@@ -77,7 +76,7 @@ func ResultLists(r results.Report, waived func(results.Point) bool) (failing, ot
 		{"Missing evals, waived", excusedEvals},
 		{"Ambiguous points", namePoints(r.Ambiguous)},
 		{"Unexpected rows", namePoints(r.Unexpected)},
-		{"Sliced evals", sliced},
+		{"Evals on only some samples", sliced},
 		{"Gains that look too good", tooGood},
 		{"No baseline, so not compared", unmatched},
 		{"Notes", r.Notes},
@@ -183,5 +182,5 @@ func SteadySentence(r results.Report) string {
 	return plural(len(names), "curve") + " did not move against " + some(slices.Compact(slices.Sorted(slices.Values(names))), 2) + "."
 }
 
-// SpeedAdvises goes under a table of the curves that moved.
-const SpeedAdvises = "Speed only advises: one pair of runs cannot prove that the change is the cause."
+// SpeedNote goes under a table of the curves that moved.
+const SpeedNote = "Speed does not fail a sweep: one pair of runs cannot prove that the change is the cause."

@@ -26,7 +26,11 @@ func ResultsLine(r results.Report) string {
 		parts = append(parts, speedClause(r.Curves))
 	}
 	if r.Planned > 0 {
-		parts = append(parts, number(r.Measured)+" of "+plural(r.Planned, "point"))
+		count := number(r.Measured) + " of " + plural(r.Planned, "point")
+		if !r.Passed() {
+			count += " measured" // "Failed: 3 of 3 points" would read as three failures
+		}
+		parts = append(parts, count)
 	}
 	if len(r.Evals) > 0 {
 		parts = append(parts, evalClause(r))
@@ -175,12 +179,15 @@ func Floor(floor float64) string {
 	return fmt.Sprint(floor)
 }
 
-// Score writes one of an eval's scores, or "none".
-func Score(value *float64, floor float64) string {
-	if value == nil {
-		return "none"
+// Scores writes an eval's score, or its strict and flexible scores if it has both.
+func Scores(eval results.Eval) string {
+	switch {
+	case lowerScore(eval) == nil:
+		return "no score"
+	case eval.Strict == nil || eval.Flexible == nil:
+		return score(*lowerScore(eval), eval.Floor, 3)
 	}
-	return score(*value, floor, 3)
+	return "strict " + score(*eval.Strict, eval.Floor, 3) + ", flexible " + score(*eval.Flexible, eval.Floor, 3)
 }
 
 // score adds decimals where rounding would put a value on the wrong side of the floor.

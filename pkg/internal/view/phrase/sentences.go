@@ -72,7 +72,7 @@ func ChangelogSentence(log review.Changelog) string {
 	case log.Path == "":
 		return ""
 	case !log.Appended:
-		return entries + "; the old entries are not proved intact."
+		return entries + "; the old entries may have changed."
 	case log.NewEntries == 0:
 		return "No new entry."
 	}

@@ -140,7 +140,7 @@ func ResultsText(r results.Report, coloured bool) string {
 	colour := painter(coloured)
 	var blocks []string
 	if rows := phrase.MovedRows(r, phrase.Printable, func(text, _ string) string { return text }); rows != nil {
-		blocks = append(blocks, table(rows)+colour.paint("2", phrase.SpeedAdvises))
+		blocks = append(blocks, table(rows)+colour.paint("2", phrase.SpeedNote))
 	}
 	if steady := phrase.SteadySentence(r); steady != "" {
 		blocks = append(blocks, steady)
