@@ -22,6 +22,8 @@ type Delivery struct {
 	CorrelationID string
 	// HeadPrefix selects like Head, by the start of the head.
 	HeadPrefix string
+	// Target selects the open pull requests into that branch. It is looked for in their snapshots, which hold it in quotes.
+	Target string
 
 	// Event is stored for each selected pull request, unless this ID was delivered before. It may be nil.
 	Event *pull.Event
@@ -85,10 +87,10 @@ func selectPulls(tx *session, d Delivery) []int {
 	closedToo := d.Event != nil && d.Event.Kind == pull.RunNamed
 	numbers := collect(tx, whole[int], `
 		SELECT number FROM pulls WHERE repo_id = $1 AND (is_open OR $6)
-			AND ($2 <> '' AND substr(head, 1, length($2)) = $2 OR head = $3 AND head <> '')
+			AND ($2 <> '' AND substr(head, 1, length($2)) = $2 OR head = $3 AND head <> '' OR $7 <> '' AND snapshot LIKE '%"' || $7 || '"%')
 		UNION SELECT number FROM sweeps WHERE repo_id = $1 AND (run_id = $4 AND run_id <> 0 OR token = $5)
 		UNION SELECT number FROM merge_orders WHERE repo_id = $1 AND merge_commit = $3 AND merge_commit <> ''`,
-		d.Repo.ID, d.HeadPrefix, plain(d.Head), d.RunID, d.CorrelationID, closedToo)
+		d.Repo.ID, d.HeadPrefix, plain(d.Head), d.RunID, d.CorrelationID, closedToo, plain(d.Target))
 	slices.Sort(numbers) // rows are locked in one order
 	return numbers
 }

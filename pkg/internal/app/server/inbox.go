@@ -63,8 +63,11 @@ func interpret(d *webhook.Delivery, now time.Time) (out store.Delivery, wanted b
 	case "workflow_job":
 		out.RunID, out.Job, out.At = d.WorkflowJob.RunID, new(actions.DeliveredJob(d)), now
 	case "push":
+		if branch := strings.TrimPrefix(d.Ref, "refs/heads/"); branch != repository.DefaultBranch {
+			out.Target = branch
+			return out, d.Forced // a reset changes what the pull requests would merge
+		}
 		out.Push = &queue.CheckPolicy{Delivery: d.ID, Forced: d.Forced}
-		return out, d.Ref == "refs/heads/"+repository.DefaultBranch
 	}
 	return out, true
 }

@@ -88,6 +88,19 @@ func TestAResetOfTheTargetVoidsTheSweepTheSignOffAndTheOrder(t *testing.T) {
 	pr.isMerged(false)
 }
 
+func TestAResetOfAnotherServedBranchVoidsTheSignOff(t *testing.T) {
+	w := newWorld(t, files{config.Path: "branches: [release]\n"})
+	dropped := w.Repo.Commit("Soon dropped", files{"tool.py": "print()\n"}, w.Repo.Tip(main))
+	w.Repo.SetBranch("release", dropped)
+	pr := w.open(nil, func(spec *githubtest.PullSpec) {
+		spec.Target, spec.Head = "release", w.Repo.Commit("Docs", files{"notes.md": "text\n"}, dropped)
+	})
+	pr.sign(pull.ReviewBody, owner, checklist())
+	w.Hub.Advance(time.Hour)
+	w.do(func() { w.Repo.Reset("release", w.Repo.Tip(main)) })
+	pr.shows(signOffCheck, "action_required", "reset")
+}
+
 func TestAnOrderFromBeforeASlowerResultWaitsToBeGivenAgain(t *testing.T) {
 	w := mergingWorld(t, files{config.Path: mergeSettings(dispatching, "")[config.Path] + "results: {enabled: true}\n"})
 	first, run := w.sweeping()
