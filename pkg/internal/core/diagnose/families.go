@@ -32,10 +32,17 @@ var families = []family{
 		`solution found when resolving`, `unbound variable`, `syntax error`, `bad substitution`, `unexpected eof while looking`, `fail: .*= *[\d.]+ *\(<`,
 		`fail.*(below|<).*threshold`, `error.*(below|<).*threshold`, `eval.*(below|<).*threshold`, `score.*(below|<).*threshold`,
 		`accuracy.*(below|<).*(threshold|minimum|required)`, `due to time limit`, `exceeded its time limit`, `maximum context length is`,
-		`longer than the (model's context|maximum model)`, `required environment variables? (is|are) not set`,
+		`longer than the (model's context|maximum model)`, `required environment variables? (is|are) not set`, `parameter (null or )?not set`,
+		`less than desired gpu memory utilization \((0\.9[89]|1)`, `duplicate gpu detected`, `exec format error`, `offline mode is enabled`,
+		`more processors requested than permitted`, `count specification invalid`, `invalid numeric value`,
 	}},
 	// The job's own server refuses requests when the job overloads it.
 	{weight: vague, patterns: []string{`too many requests.*(localhost|127\.0\.0\.1|0\.0\.0\.0)`, `http/1\.1" 429`}},
+	// These sound like the network or a disk, but a setting is as likely: the size of /dev/shm, NCCL's interface, https for http, or a flag taken for a host.
+	{weight: vague, patterns: []string{
+		`nccl warn.*(shared memory|fallocate|ibv_modify_qp)`, `dev/shm.*space left`, `space left on device.*/dev/shm`, `wrong[ _]version[ _]number`,
+		`could not resolve host(name)?:? +(:|-|[a-z]+$)`,
+	}},
 	// A request that Slurm or a registry always refuses. The job may be wrong, or the account may lack a permission.
 	{weight: vague, patterns: []string{`qosmax\w+perjob`, `assocmax\w+perjob`, `manifests/\S+.*\b40[13]\b`}},
 	// The runner's account, files, drivers and Slurm settings.
@@ -47,7 +54,7 @@ var families = []family{
 		`requested (node|partition) configuration is not available`, `user's group not permitted`, `driver/library version mismatch`,
 		`driver version is insufficient`, `unsupported display driver`, `couldn't communicate with the nvidia driver`, `could not select device driver`,
 		`rock module is not loaded`, `srun: command not found`, `salloc: command not found`, `sbatch: command not found`, `squeue: command not found`,
-		`enroot: command not found`, `docker: command not found`, `dpkg was interrupted`,
+		`enroot[\w-]*: command not found`, `docker: command not found`, `dpkg was interrupted`, `unsatisfied condition: (cuda|driver)`,
 	}},
 	// A machine that is lost, or whose GPU is.
 	{cause: config.Infrastructure, weight: specific, marks: dying, patterns: []string{
@@ -60,7 +67,7 @@ var families = []family{
 	{cause: config.Infrastructure, weight: specific, patterns: []string{
 		`socket timed out`, `unable to contact slurm controller`,
 		`slurm\w*.*(connect(ion)? failure|zero bytes were|connection refused|temporarily unable|communication.* (failure|error)|unexpected message)`,
-		`unable to confirm allocation`, `prolog.* (fail|hung)`, `joblaunchfailure`, `launch failed.*(requeued|communication|timed out)`,
+		`unable to confirm allocation`, `prolog(slurmctld)?\b.* (fail|hung)`, `joblaunchfailure`, `launch failed.*(requeued|communication|timed out)`,
 		`job credential (expired|revoked|replayed)`, `invalid (job|authentication) credential`, `munge\b.*(code failed|credential)`, `protocol authentication error`,
 		`required node not available`, `reqnodenotavail`, `nodes (are )?(still not ready|busy)`,
 		`nodes? \S* ?(is |are |was )?(not responding|drained)`, `something is wrong with the boot`, `qosmax\w+`, `assocmax\w+`,
@@ -86,19 +93,19 @@ var families = []family{
 		`gnutls(_handshake\(\) failed| recv error)`, `ssl_error_syscall`, `dial tcp.*(i/o timeout|no such host|timed out)`,
 		`read tcp .*(connection reset|timed out|timeout)`, `net/http: request canceled`, `client\.timeout exceeded`, `stream error.*internal_error`,
 		`curl: \((18|35|92)\)`, `rpc failed; (curl|http 5)`, `early eof`, `remote end hung up`, `unexpected disconnect while reading`,
-		`httpsconnectionpool.*(timed out|max retries|connection)`, `couldn't connect to .?https://`,
+		`httpsconnectionpool.*(timed out|max retries|connection)`,
 		`unable to access .https://.*(timed out|connect|reset|error: 5\d\d)`, `failed to connect to \S+ port 443`, `cas service error`,
 		`https://\S+.*(error|status)( code)?:? (429|50[0234])\b`, `server error.*for url.{0,3}https://`, `unexpected http status:? 5\d\d`,
 		`failed to (download|fetch).*(timed out|timeout|reset|\b50[0234]\b)`, `failed to (create|finalize)artifact.*(timeout|\b50[0234]\b)`,
 		`ssh: connect to host`, `kex_exchange_identification`,
 		`curl: \((28|56)\).*(ssl|port 443|resolving|out of \d+ bytes)`,
-		`registry.*(service unavailable|bad gateway|gateway time-?out|unexpected eof|connection reset|timed out)`, `incompleteread\(.*more expected`, `port_err\b`,
-		`link (is|went) down`,
+		`registry.*(service unavailable|bad gateway|gateway time-?out|unexpected eof|connection reset|timed out|deadline exceeded)`,
+		`incompleteread\(.*more expected`, `port_err\b`, `link (is|went) down`,
 	}},
 	// Package managers: another process holds the lock, or the mirror is not ready.
 	{cause: config.Infrastructure, weight: specific, patterns: []string{
 		`could not get lock /var`, `unable to (acquire the dpkg|lock (the administration )?directory)`, `dpkg .*locked by another process`, `hash sum mismatch`,
-		`mirror sync in progress`, `unable to fetch some archives`, `connection failed \[ip:`, `cannot initiate the connection to`,
+		`mirror sync in progress`, `connection failed \[ip:`, `cannot initiate the connection to`,
 		`failed to download metadata for repo`, `condahttperror: http (000|5\d\d)`, `error sending request for url \(https://`,
 	}},
 	// Disks and shared file systems.
@@ -157,7 +164,7 @@ var families = []family{
 		`traceback \(most recent`, `exit(ed)? (with )?(code|status):? -?[1-9]`, `non-zero exit`, `connection (refused|closed by peer)`, `connect call failed`,
 		`cannot connect to host`, `curl: \((7|22|52)\)`, `broken pipe`, `remote process exited`,
 		`pyxis: (couldn't start|container start failed|child \d+ failed|printing|failed to import)`, `such file or directory.*\.sqsh`,
-		`files were found with the provided path`, `cuda kernel errors might be`, `pip's dependency resolver`,
+		`files were found with the provided path`, `cuda kernel errors might be`, `pip's dependency resolver`, `error: exception:$`,
 	}},
 	// Fatal, but the line does not say whose fault it is.
 	{weight: vague, patterns: []string{
@@ -210,6 +217,7 @@ var families = []family{
 		`falling back`, `ignoring\b`, `ignore \w+ error`, `ignored\)`, `continuing\b`, `non-fatal`, `skipping\b`, `using (the )?cached`,
 	}},
 	{marks: throttled, patterns: []string{`too many requests`, `rate limit (exceeded|reached)`, `http( error)? 429\b`}},
+	{marks: notInIndex, patterns: []string{`could not find a version that satisfies`, `matching distribution found`, `unable to locate package`}},
 	// Python's tracebacks.
 	{marks: frame, patterns: []string{`file "[^"]+", line \d+`}},
 	{marks: causedNext, patterns: []string{`above exception was the direct cause`}},

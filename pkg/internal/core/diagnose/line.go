@@ -45,6 +45,8 @@ const (
 	tolerated
 	// throttled: some server refuses requests as too many.
 	throttled
+	// notInIndex: a package manager finds no such package. It says the same if it could not download its index.
+	notInIndex
 	stepFailed
 	frame
 	// causedNext and handledBeforeNext link two of Python's tracebacks.

@@ -66,7 +66,8 @@ func (s *rootSearch) read(raw string) {
 		s.last = line
 	}
 	mayBeOwnServer := s.serving && line.has(throttled) && !line.own && !strings.Contains(text, "https://")
-	if mayBeOwnServer && line.blamesCluster() {
+	mayBeNetwork := line.has(notInIndex) && !line.own && s.remark.cause == config.Infrastructure
+	if mayBeOwnServer && line.blamesCluster() || mayBeNetwork {
 		line.cause, line.weight = config.UnknownCause, vague
 	}
 	isSource := s.afterFrame && (!line.exception || strings.Contains(text, "raise ") || strings.Contains(text, "except "))

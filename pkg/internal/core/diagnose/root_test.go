@@ -22,6 +22,9 @@ const (
 	traceback = "Traceback (most recent call last):\n  File \"/app/serve.py\", line 3, in main\n    raise OSError(\"Stale file handle\")"
 	staleFile = "OSError: [Errno 116] Stale file handle: '/models/a'"
 	badKey    = "KeyError: 'experts'"
+	noHub     = "ConnectionError: HTTPSConnectionPool(host='example.com', port=443): Read timed out."
+	notCached = "OSError: We couldn't connect to 'https://example.com' to load the files"
+	noPackage = "ERROR: No matching distribution found for wren"
 	died      = "Server died before becoming ready"
 	caused    = "The above exception was the direct cause of the following exception:"
 	handling  = "During handling of the above exception, another exception occurred:"
@@ -90,6 +93,11 @@ func TestTheRootFailureDecides(t *testing.T) {
 		"a wrapped exception":          {log{traceback, staleFile, caused, traceback, "RuntimeError: cannot load"}, infra, staleFile},
 		"a handled exception":          {log{traceback, badKey, handling, traceback, staleFile}, infra, staleFile},
 		"a handler that breaks":        {log{traceback, staleFile, handling, traceback, badKey}, workload, badKey},
+		"a hub that is down":           {log{noHub, caused, notCached}, infra, noHub},
+		"a model that is not cached":   {log{"errors.LocalEntryNotFoundError: not in the cache", caused, notCached}, unknown, notCached},
+		"pip's heading":                {log{"ERROR: Exception:", traceback, noHub}, infra, noHub},
+		"an index that is down":        {log{"WARNING: Retrying after " + noHub, noPackage}, unknown, noPackage},
+		"an old package list":          {log{"E: Failed to fetch a.deb 404", "E: Unable to fetch some archives"}, unknown, "E: Failed to fetch a.deb 404"},
 		"an error of no known kind":    {log{"ERROR: the widget is bent", taskExits, stepFails}, unknown, "ERROR: the widget is bent"},
 		"no error but the step's":      {log{"starting", "the widget is bent", stepFails, "Cleaning up"}, unknown, stepFails},
 		"no error at all":              {log{"starting", "halfway"}, unknown, "halfway"},
@@ -112,7 +120,7 @@ func TestFamiliesOfLines(t *testing.T) {
 		},
 		config.BrokenRunner: {
 			"rm: cannot remove 'logs/a': Permission denied", "sbatch: error: invalid partition specified: gpu",
-			"Failed to initialize NVML: Driver/library version mismatch",
+			"Failed to initialize NVML: Driver/library version mismatch", "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=13.0",
 		},
 		config.Workload: {
 			"(Worker pid=7) ERROR 01-02 [core.py:1] AssertionError",
@@ -120,11 +128,15 @@ func TestFamiliesOfLines(t *testing.T) {
 			"[TensorRT-LLM][ERROR] Assertion failed: bad head size", "Memory access fault by GPU node-2", "run.sh: line 4: TP: unbound variable",
 			"AttributeError: module 'errno' has no attribute 'ESTALE'", "[ERROR] URL https://example.com/v2/a/manifests/v9 returned error code: 404",
 			"Error: expert parallelism is not supported here", "ValueError: ignoring the mask is not allowed",
+			"ValueError: Free memory on device (78.6/79.2 GiB) on startup is less than desired GPU memory utilization (0.995, 78.8 GiB)",
+			"RuntimeError: the prologue fusion failed", "exec /bin/bash: exec format error", "srun: error: More processors requested than permitted",
 		},
 		config.UnknownCause: {
 			"curl: (7) Failed to connect to localhost port 8888: Connection refused", "503 Server Error: Service Unavailable for url: http://localhost:8000/v1",
 			"RuntimeError: NCCL error: internal error", "ConnectionResetError: [Errno 104] Connection reset by peer", "UserWarning: CUDA error: none",
 			"sbatch: error: QOSMaxNodePerJobLimit", "[ERROR] URL https://example.com/v2/a/manifests/v9 returned error code: 401",
+			"NCCL WARN Call to posix_fallocate failed: No space left on device", "NCCL WARN Call to ibv_modify_qp failed with error Network is unreachable",
+			"OSError: [Errno 28] No space left on device: '/dev/shm/kv'", "curl: (6) Could not resolve host: --data", "curl: (35) wrong version number",
 		},
 	} {
 		for _, line := range lines {
