@@ -1,7 +1,9 @@
 package review_test
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -61,6 +63,8 @@ func TestARowAgainstItsRecipe(t *testing.T) {
 		{"no offloading", "vllm", dram + "{name: native}", agg("tensor-parallel-size: 4"), "`without offloading`"},
 		{"its backend", "vllm", dram + "{name: native}", agg("tensor-parallel-size: 4, kv-offloading-size: 9"), ""},
 		{"another backend", "vllm", dram + "{name: lmcache}", agg("tensor-parallel-size: 4, kv-offloading-size: 9"), "`kv-offload-backend` `lmcache`"},
+		{"the simple backend", "vllm", dram + "{name: vllm-simple}",
+			"agg: {env: {VLLM_USE_SIMPLE_KV_OFFLOAD: 1}, args: {tensor-parallel-size: 4, kv-offloading-size: 9}}", ""},
 		{"a named connector", "vllm", dram + "{name: lmcache}", agg("tensor-parallel-size: 4, connector: lmcache"), ""},
 		{"a backend that is new", "vllm", dram + "{name: novel}", agg("tensor-parallel-size: 4"), ""},
 		{"a transfer is no offloading", "vllm", "tp: 4", agg(`tensor-parallel-size: 4, kv-transfer-config: '{"kv_connector":"NixlConnector"}'`), ""},
@@ -95,6 +99,8 @@ func TestARowAgainstItsScript(t *testing.T) {
 		file    = "benchmarks/single_node/agentic/wren_fp4_b200.sh"
 		serve   = "vllm serve m -tp $TP $ARGS\n"
 		lmcache = "tp: 4, kv-offloading: dram, kv-offload-backend: {name: lmcache}"
+		simple  = "tp: 4, kv-offloading: dram, kv-offload-backend: {name: vllm-simple}"
+		novel   = "tp: 4, kv-offloading: dram, kv-offload-backend: {name: novel}"
 		library = "wants() {\n  [ $KV_OFFLOADING = none ] && return 1\n  [ \"$KV_OFFLOAD_BACKEND\" = $1 ] || exit 1\n}\n"
 		helped  = "source $(dirname $0)/../../a_lib.sh\nARGS=\nif wants native; then ARGS='--kv-offloading-size 9'; fi\n" + serve
 	)
@@ -121,6 +127,14 @@ func TestARowAgainstItsScript(t *testing.T) {
 		{"a value from the workflow", "tp: 4", "check_env_vars M\n" + table + "vllm serve m -tp $TP --gpu-memory-utilization $M\n", ""},
 		{"a pattern that refuses it", "tp: 4", "[[ $TP =~ ^(2|8)$ ]] || exit 1\n" + serve, "error at line 1"},
 		{"all agrees", "tp: 4", "ARGS=\n" + serve, ""},
+		{"a size from the wrong variable", "tp: 4", "vllm serve m -tp $TP_SIZE\n", "sets `$TP_SIZE`"},
+		{"through eval", "tp: 4", "C='vllm serve m -tp 8'\neval \"$C\" &\n", "with `tp` `8`"},
+		{"another engine", "tp: 4", "python3 -m atom.entrypoints.openai_server -tp $TP\n", "with engine `atom`"},
+		{"a backend without a size", lmcache, "vllm serve m -tp $TP --kv-offloading-backend lmcache\n", "offloading `off`"},
+		{"the simple backend", simple, "VLLM_USE_SIMPLE_KV_OFFLOAD=1 vllm serve m -tp $TP --kv-offloading-size 9\n", ""},
+		{"the simple backend, not chosen", simple, "vllm serve m -tp $TP --kv-offloading-size 9\n", "backend `native`"},
+		{"a new backend with no arm", novel, "vllm serve m -tp $TP\n", "offloading `off`"},
+		{"a new backend with an arm", novel, "[ $KV_OFFLOAD_BACKEND = novel ] && export A=1\nvllm serve m -tp $TP\n", ""},
 		{"a fixed size", "tp: 4", "vllm serve m -tp 8\n", "with `tp` `8`"},
 		{"an ignored size", "tp: 4, pp: 2", "ARGS=\n" + serve, "with `pp` `1`"},
 		{"at one concurrency", "tp: 4", "ARGS=\n[ $CONC -gt 8 ] && ARGS=-ep\n" + serve, "at concurrency 64"},
@@ -135,9 +149,10 @@ func TestARowAgainstItsScript(t *testing.T) {
 		{"an exit that the row does not cause", "tp: 4", "A=\nfind_a\n[ -n \"$A\" ] || exit 1\n" + serve, ""},
 	} {
 		base := files{file: c.script, "benchmarks/a_lib.sh": library}
+		row := files{wrenMaster: agenticMaster(cmp.Or(regexp.MustCompile(`sglang|trt`).FindString(c.script), "vllm"), c.row)}
 		checkRules(t, []string{"row-ignored"}, []scenario{
-			{c.name, base, files{wrenMaster: agenticMaster("vllm", c.row)}, wanting("row-ignored 1", c.says)},
-			{c.name + ", as at base", over(base, files{wrenMaster: agenticMaster("vllm", c.row)}), files{file: c.script + "echo\n"}, nil},
+			{c.name, base, row, wanting("row-ignored 1", c.says)},
+			{c.name + ", as at base", over(base, row), files{file: c.script + "echo\n"}, nil},
 		})
 	}
 }
@@ -146,14 +161,18 @@ func TestCommandsThatCannotDoWhatTheySay(t *testing.T) {
 	const recipe = "benchmarks/single_node/srt-slurm-recipes/r.yaml"
 	using := files{wrenMaster: agenticMaster("sglang", "tp: 4, srt-recipe: r.yaml"), recipe: "{}"}
 	for command, says := range map[string]string{
-		`for n in 1 2; do run $n`: "does not parse",
-		`bash -c 'if a; then b'`:  "does not parse",
-		`bash -c "$A; fi"`:        "",
-		`[ "$A" = b] && run`:      "misreads",
-		`export PORT= 8000`:       "misreads",
-		`local port =$1`:          "misreads",
-		`export A= true`:          "misreads",
-		`PORT= 8000`:              "misreads",
+		`for n in 1 2; do run $n`:                                       "does not parse",
+		`bash -c 'if a; then b'`:                                        "does not parse",
+		`bash -c "if $A; then b"`:                                       "does not parse",
+		`A='{"n":1}'; eval "vllm serve m -cc $A"`:                       "not valid JSON",
+		`eval "vllm serve m -cc '{\"n\": $N}'"`:                         "",
+		`A=; vllm serve m --max-model-len $A --seed 1`:                  "without a value",
+		`vllm serve m --max-model-len $A --enable-auto-config`:          "",
+		`[ "$A" = b] && run`:                                            "misreads",
+		`export PORT= 8000`:                                             "misreads",
+		`local port =$1`:                                                "misreads",
+		`export A= true`:                                                "misreads",
+		`PORT= 8000`:                                                    "misreads",
 		`local a= b; export A= B=1; A= $RUN; echo A= 4`:                 "",
 		`A=(--seed 4); vllm serve m $A`:                                 "first item",
 		`A=(--seed 4); B=(run "$A")`:                                    "first item",

@@ -68,7 +68,8 @@ func roleOf(root *yamlx.Node, name string) Role {
 		}
 	}
 	role.Launch = shell.EngineOf(role.engine.Str()).FromArgs(role.Args.Node)
-	role.Launch.Env, role.Launch.MultiNode = shell.EnvOf(at("env").Node), role.Nodes.Count(0) != 1
+	env := cmp.Or(at("env").Node, root.Get("backend", strings.Replace(name, "agg", "aggregated", 1)+"_environment"))
+	role.Launch.Env, role.Launch.MultiNode = shell.EnvOf(Overlay(cmp.Or(root.Get("env"), root.Get("environment")), env)), role.Nodes.Count(0) != 1
 	role.Launch.Line = cmp.Or(role.Args.Node, root).Line
 	role.Server = role.describe()
 	return role

@@ -35,7 +35,7 @@ func OfLaunch(l shell.Launch) Server {
 	tp, pp, dp := size("tensor-parallel-size", "tp-size", "tp"), size("pipeline-parallel-size", "pp-size"), size("data-parallel-size", "dp-size")
 	pcp, ep := size("prefill-context-parallel-size"), size("ep-size", "moe-expert-parallel-size")
 	s := Server{
-		TP: tp, PP: pp, PCP: pcp, DCP: size("decode-context-parallel-size", "dcp-size"), EP: ep, Nodes: size("nnodes"),
+		Engine: {Value: l.Engine.Name}, TP: tp, PP: pp, PCP: pcp, DCP: size("decode-context-parallel-size", "dcp-size"), EP: ep, Nodes: size("nnodes"),
 		DPAttention: isOn("enable-dp-attention", "enable-attention-dp"), Speculation: isOn("speculative-config", "speculative-algorithm", "spec-method", "mtp"),
 	}
 	s[Offloading], s[Backend] = offloadingOf(l)
@@ -85,7 +85,7 @@ func OfLaunch(l shell.Launch) Server {
 type offloader struct {
 	flag  string
 	value func() *regexp.Regexp
-	// backends are what rows call it.
+	// backends are what rows call it. If there are none, vllmBackends decides.
 	backends []string
 }
 
@@ -98,9 +98,20 @@ var offloaders = []offloader{
 	{"kv-transfer-config", lazy.Regexp(`SimpleCPUOffload\w*`), []string{"vllm-simple", "native"}},
 	{"kv-transfer-config", lazy.Regexp(`OffloadingConnector`), []string{"native", "vllm-native"}},
 	{"kv-transfer-config", lazy.Regexp(`DynamoConnector`), []string{"kvbm"}},
-	{"kv-offloading-backend", lazy.Regexp(`lmcache`), []string{"lmcache"}},
-	{"kv-offloading-size", lazy.Regexp(`^[1-9$].*`), []string{"native", "vllm-native", "vllm-simple"}},
+	{"kv-offloading-size", lazy.Regexp(`^[1-9$].*`), nil},
 	{"kv-cache-config", lazy.Regexp(`host_cache_size=[1-9]\d*`), []string{"native"}},
+}
+
+// vllmBackends returns what rows call the backend that --kv-offloading-size turns on, or nil if that is not known.
+func vllmBackends(l shell.Launch) []string {
+	switch backend, simple := flag(l, "native", "kv-offloading-backend").Value, l.Env["VLLM_USE_SIMPLE_KV_OFFLOAD"]; {
+	case backend == "" || simple.Variable:
+		return nil
+	case backend == "native" && simple.Text == "1":
+		return []string{"vllm-simple", backend}
+	default:
+		return []string{backend, "vllm-" + backend}
+	}
 }
 
 func isKnownBackend(name string) bool {
@@ -112,7 +123,10 @@ func offloadingOf(l shell.Launch) (offloading, backend Fact) {
 	for _, o := range offloaders {
 		f := flag(l, Off, o.flag)
 		if f.Written = o.value().FindString(f.Written); f.Written != "" {
-			return Fact{Value: On, Source: o.flag, Written: f.Written}, Fact{Value: o.backends[0], Or: o.backends, Source: o.flag, Written: f.Written}
+			if o.backends == nil {
+				o.backends = vllmBackends(l)
+			}
+			return Fact{Value: On, Source: o.flag, Written: f.Written}, Fact{Value: cmp.Or(o.backends...), Or: o.backends, Source: o.flag, Written: f.Written}
 		}
 		if f.Value == "" || l.Env["ATOM_KV_OFFLOAD"].Text != "" {
 			offloading.Value = ""

@@ -99,7 +99,8 @@ var topics = [][]Property{
 func Compare(row, run Server) (differences []Difference) {
 	differs := func(p Property) bool {
 		isRun := func(value string) bool { return value == run[p].Value || slices.Contains(run[p].Or, value) }
-		return row[p].Value != "" && run[p].Value != "" && !isRun(row[p].Value) && !slices.ContainsFunc(row[p].Or, isRun)
+		mayRunAny := p == Engine && !shell.EngineOf(row[p].Value).IsKnown() // such a framework may run any engine
+		return !mayRunAny && row[p].Value != "" && run[p].Value != "" && !isRun(row[p].Value) && !slices.ContainsFunc(row[p].Or, isRun)
 	}
 	for _, topic := range topics {
 		if at := slices.IndexFunc(topic, differs); at >= 0 {

@@ -61,13 +61,13 @@ func (c *Call) unwrap() {
 }
 
 // innerScript returns the argument of `bash -c`, even if docker or srun starts that bash. It is empty if there is none.
-func (c Call) innerScript() Word {
+func (c Call) innerScript() string {
 	for i := 0; i+2 < len(c.Words) && c.Name() != "echo"; i++ {
 		name, option := path.Base(c.Words[i].Text), c.Words[i+1].Text
 		isShell := name == "bash" || name == "sh"
 		if isShell && strings.HasPrefix(option, "-") && strings.HasSuffix(option, "c") {
-			return c.Words[i+2]
+			return c.Words[i+2].Text
 		}
 	}
-	return Word{}
+	return ""
 }

@@ -108,6 +108,8 @@ type walk struct {
 	// line is that of the latest command outside any function. maySucceed is set once an `exit` may have given 0.
 	line       int
 	maySucceed bool
+	// inInner is set in the text of a `bash -c` or `eval`. There, a ${NAME} in single quotes stands for a value that the outer shell put in.
+	inInner bool
 }
 
 // frame belongs to the current call of a function.

@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/util/group"
+	"github.com/sweepgate/sweepgate/pkg/internal/util/lazy"
 )
 
 func (w *walk) call(command *syntax.CallExpr) truth {
@@ -45,7 +46,7 @@ func (w *walk) call(command *syntax.CallExpr) truth {
 	// A launch costs more steps, as it is stored and later searches the earlier assignments.
 	if startsServer(call.Words) && w.spend(len(call.Words)*stepsPerKeptWord+w.steps/2) {
 		l := w.launch(call)
-		l.Unset = group.Filter(group.FlatMap(call.Words, Word.variables), w.lacksBranch(l))
+		l.Unset = group.Filter(group.FlatMap(call.Words, Word.variables), w.isUnsetValue(l))
 		w.launches[call.Line] = l
 	} else if !slices.Contains(textTools, name) {
 		w.followInner(call)
@@ -57,10 +58,16 @@ func (w *walk) call(command *syntax.CallExpr) truth {
 	return w.builtin(name, arguments)
 }
 
-// followInner follows the text that a call gives to `bash -c`.
+// followInner follows the text that a call gives to `bash -c` or `eval`.
 func (w *walk) followInner(call Call) {
-	if text := call.innerScript().Text; text != "" && w.depth < maxCallDepth && w.spend(len(text)+call.Line) {
+	text, isEval := strings.CutPrefix(call.String(), "eval ")
+	if !isEval {
+		text = call.innerScript()
+	}
+	if text != "" && w.depth < maxCallDepth && w.spend(len(text)+call.Line) {
 		if file, err := syntax.NewParser().Parse(strings.NewReader(strings.Repeat("\n", call.Line-1)+text), ""); err == nil {
+			defer func(was bool) { w.inInner = was }(w.inInner)
+			w.inInner = true
 			w.inSubshell(func() {
 				w.callFunction(&syntax.Stmt{Cmd: &syntax.Block{Stmts: file.Stmts}}, []Word{unknownItems("@")}, call.Env)
 			})
@@ -68,13 +75,17 @@ func (w *walk) followInner(call Call) {
 	}
 }
 
-// lacksBranch returns a test of whether a flag's value is a variable that the script chooses in several branches, none of which was taken.
-func (w *walk) lacksBranch(l Launch) func(name string) bool {
+// sizeVariable matches the names of parallel sizes, which only the row or the script can set.
+var sizeVariable = lazy.Regexp(`^(TP|EP|PP|DP|DCP|PCP)(_SIZE)?$`)
+
+// isUnsetValue returns a test of whether a flag's value is a variable that nothing has set.
+// The variable must be a parallel size, or one that the script chooses in several branches. Any other may come from the workflow.
+func (w *walk) isUnsetValue(l Launch) func(name string) bool {
 	return func(name string) bool {
 		choices, isValue := w.script.assigned[name], func(flag Flag) bool { return flag.Values[""] == unknownValue(name).Text }
 		// A script lists the variables that it gets from outside, as in `check_env_vars PORT`.
 		isListed := func(call Call) bool { return slices.Contains(call.Words, Word{Text: name}) }
-		return len(choices) > 1 && !hasVariable(choices) && w.assigned[name] == nil &&
+		return (len(choices) > 1 && !hasVariable(choices) || sizeVariable().MatchString(name)) && w.assigned[name] == nil &&
 			slices.ContainsFunc(slices.Collect(maps.Values(l.Flags)), isValue) && !slices.ContainsFunc(w.script.Calls, isListed)
 	}
 }

@@ -82,7 +82,7 @@ func (w *walk) expandParts(x *expansion, parts []syntax.WordPart, quoted bool) {
 		case *syntax.Lit:
 			w.addLiteral(x, part.Value, quoted)
 		case *syntax.SglQuoted:
-			w.addValue(x, Word{Text: part.Value}, true)
+			w.addValue(x, Word{part.Value, w.inInner && bracedVariable().MatchString(part.Value)}, true)
 		case *syntax.DblQuoted:
 			w.expandParts(x, part.Parts, true)
 			if len(part.Parts) == 0 {

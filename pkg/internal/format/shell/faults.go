@@ -36,6 +36,7 @@ const (
 	FirstItemOnly                        // the array
 	LacksDPSize                          // the flag
 	TooFewDevices                        // the variable and its value
+	LacksValue                           // the flag
 )
 
 // Fault is a mistake that shows in a script's own text.

@@ -16,6 +16,7 @@ var (
 	unquotedKey = lazy.Regexp(`^\{\s*[\w'.-]+\s*:`)
 	// These are two arguments in one word: "--a 4" in quotes, or 4--a after a backslash with no space around it.
 	joinedWords = lazy.Regexp(`^--[\w.-]+ |^(\d+|--\w+(-\w+)*)--[a-z]`)
+	takesValue  = lazy.Regexp(`^--(max-[\w-]+|tp|port|[\w-]+-(size|length|path|dtype|backend|parser|config|utilization))$`)
 	braced      = lazy.Regexp(`^\{([A-Z][A-Z0-9_]+)\}$`)
 	// A program may take a list by repeating a flag, but seldom a list of numbers or switches.
 	singleValue = lazy.Regexp(`^([\d.]+|true|false)$`)
@@ -50,12 +51,15 @@ func (f Flag) bothValues(name string) string {
 // Faults returns the arguments that cannot do what they say: broken quoting, and flags that contradict each other.
 func (l Launch) Faults() (faults []Fault) {
 	add := func(kind FaultKind, text string) { faults = append(faults, Fault{kind, l.Line, text}) }
-	for _, word := range l.arguments {
+	for i, word := range l.arguments {
 		value := word.Text
 		if flagForm().MatchString(value) {
 			_, value, _ = strings.Cut(value, "=")
 		}
 		switch {
+		case takesValue().MatchString(word.Text) && !switchForm().MatchString(word.Text[2:]) &&
+			(i+1 == len(l.arguments) || flagForm().MatchString(l.arguments[i+1].Text)):
+			add(LacksValue, word.Text)
 		case joinedWords().MatchString(word.Text):
 			add(JoinedWords, word.Text)
 		case braced().MatchString(word.Text):

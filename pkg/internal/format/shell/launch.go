@@ -19,7 +19,7 @@ type Launch struct {
 	MultiNode bool
 	Flags     Flags
 	Env       map[string]Word
-	// Unset lists the variables that are a flag's value, and that only branches which were not taken would have set.
+	// Unset lists the variables that are a flag's value, and that nothing has set.
 	Unset     []string
 	arguments []Word
 	// inVariable reports whether a variable in the command may hold a flag. It may be nil.

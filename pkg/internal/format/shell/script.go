@@ -163,14 +163,14 @@ func (s *Script) addCall(statement *syntax.Stmt, command *syntax.CallExpr) {
 		}
 	}
 	s.Calls = append(s.Calls, call)
-	if text := call.innerScript(); text.Text != "" {
+	if text := call.innerScript(); text != "" {
 		s.addInner(text, call.Line-1, cmp.Or(call.subshell, command.End().Offset()))
 	}
 }
 
 // addInner adds the calls, assignments and mistakes of a text that is given to `bash -c`.
-func (s *Script) addInner(text Word, linesBefore int, subshell uint) {
-	inner := parseWithin([]byte(text.Text), s.budget)
+func (s *Script) addInner(text string, linesBefore int, subshell uint) {
+	inner := parseWithin([]byte(text), s.budget)
 	s.PastLimit = s.PastLimit || inner.PastLimit
 	for _, call := range inner.Calls {
 		call.Line, call.subshell = linesBefore+call.Line, subshell
@@ -179,11 +179,8 @@ func (s *Script) addInner(text Word, linesBefore int, subshell uint) {
 	for name, words := range inner.assigned {
 		s.assigned[name] = append(s.assigned[name], words...)
 	}
-	// If the outer shell puts variables into the text, it is not known what the inner shell reads.
-	if !text.Variable {
-		for _, fault := range inner.Faults {
-			s.Faults = append(s.Faults, Fault{fault.Kind, linesBefore + fault.Line, fault.Text})
-		}
+	for _, fault := range inner.Faults {
+		s.Faults = append(s.Faults, Fault{fault.Kind, linesBefore + fault.Line, fault.Text})
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/sweepgate/sweepgate/pkg/internal/format/hardware"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/recipe"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
-	"github.com/sweepgate/sweepgate/pkg/internal/format/shell"
 	"github.com/sweepgate/sweepgate/pkg/internal/review/change"
 	"github.com/sweepgate/sweepgate/pkg/yamlx"
 )
@@ -85,8 +84,6 @@ func (c *comparison) checkServer(index int, inRow, inRecipe serving.Server) {
 			continue
 		case countsStages && (p == serving.TP || p == serving.EP):
 			continue
-		case p == serving.Engine && !shell.EngineOf(d.Row.Value).IsKnown():
-			continue // such a framework may run any engine
 		case p == serving.StatedOffloading && inRecipe[serving.Offloading].Value == serving.On:
 			continue // the server does as the row says
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/sweepgate/sweepgate/matrix"
 	"github.com/sweepgate/sweepgate/pkg/internal/format/serving"
@@ -51,6 +52,14 @@ func (s *scripts) mismatches(row *matrix.Row) (found []mismatch) {
 		return nil
 	}
 	name, inRow := quote(path.Base(file)), serving.OfRow(row)[0]
+	// A backend that is new to sweepgate may be turned on in any way, but not by scripts that never name it.
+	backend := row.Settings.Get("kv-offload-backend", "name")
+	namesBackend := func(script string) bool {
+		return strings.Contains(string(s.Text(script))+s.library(script), backend.Str())
+	}
+	if backend != nil && inRow[serving.Offloading].Value == "" && !slices.ContainsFunc(s.Scripts(row), namesBackend) {
+		inRow[serving.Offloading] = serving.Fact{Value: serving.On, Source: "kv-offload-backend", Written: backend.Str(), Line: backend.Line}
+	}
 	add := func(line int, field, value, format string, args ...any) {
 		found = append(found, mismatch{fault{line, row.Scenario + " " + field, fmt.Sprintf(format, args...)}, value})
 	}
@@ -61,8 +70,8 @@ func (s *scripts) mismatches(row *matrix.Row) (found []mismatch) {
 				"%s exits with an error at line %d. Add a branch for them to the script, or correct the row.", point.Conc, name, run.FailsAt)
 		}
 		if len(run.Launches) == 1 && len(run.Launches[0].Unset) > 0 {
-			add(point.Line, "unset", row.Layout(), "would not start at concurrency %d: with this row's values, no branch of %s sets %s, which a flag needs. "+
-				"Add a branch for them to the script, or correct the row.", point.Conc, name, quote("$"+run.Launches[0].Unset[0]))
+			add(point.Line, "unset", row.Layout(), "would not start at concurrency %d: with this row's values, nothing in %s sets %s, which a flag needs. "+
+				"Correct that name, add a branch to the script, or correct the row.", point.Conc, name, quote("$"+run.Launches[0].Unset[0]))
 		}
 		// If it is not known which of several launches is reached, all must differ.
 		all := group.FlatMap(run.Launches, func(l shell.Launch) []serving.Difference { return serving.Compare(inRow, serving.OfLaunch(l)) })

@@ -86,6 +86,7 @@ var faultMessages = map[shell.FaultKind]string{
 	shell.FirstItemOnly:       "%s gives only the first item of that array. Write it as `\"${NAME[@]}\"`.",
 	shell.LacksDPSize:         "SGLang ignores %s unless `--dp-size` is over 1. Set that size, or remove the flag.",
 	shell.TooFewDevices:       "%s leaves the server fewer GPUs than its parallel sizes need. List more GPUs, or remove the variable.",
+	shell.LacksValue:          "The server gets %s without a value. Add one, and check that no variable after the flag is empty.",
 }
 
 func describe(f shell.Fault) fault {
