@@ -39,8 +39,10 @@ func TestResultsLine(t *testing.T) {
 			Planned: 7, Measured: 7, Evals: []results.Eval{gsm8k(0.97, 0.97), gsm8k(0.95, 0.96)},
 			Curves: []results.Curve{curveOf("a", results.Slower, -0.1, -0.12), curveOf("b", results.Slower, -0.08, -0.3)},
 		},
-		"1 curve the same, but −40% at c64":                  {Curves: []results.Curve{curveOf("a", results.Same, 0, -0.4)}},
-		"1 curve faster, 1 without a baseline":               {Curves: []results.Curve{curveOf("a", results.NoBaseline, 0, 0), curveOf("b", results.Faster, 0.1, 0.1)}},
+		"1 curve the same, but −40% at c64": {Curves: []results.Curve{curveOf("a", results.Same, 0, -0.4)}},
+		"1 curve faster, 1 without a baseline": {Curves: []results.Curve{
+			curveOf("a", results.NoBaseline, 0, 0), curveOf("b", results.Faster, 0.1, 0.1),
+		}},
 		"1 curve slower":                                     {Curves: []results.Curve{{Verdict: results.Slower, Change: -0.2}}},
 		"GSM8K 0.9196 < 0.92":                                {Evals: []results.Eval{gsm8k(0.95, 0.9196)}},
 		"`mmlu` has no score (2 of 2 evals fail)":            {Evals: []results.Eval{gsm8k(0, 0), {Task: "mmlu", Floor: 0.85}}},
