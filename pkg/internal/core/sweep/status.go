@@ -181,6 +181,12 @@ func (s Status) InProgress() bool {
 	return s.Coverage.In(evidence.Assigned) > 0 || s.Sweep != nil && (s.Sweep.Live() || s.Sweep.ReadingResults())
 }
 
+// AwaitsConfirmation reports whether the head's next run waits only for the run of a `/sweep confirm`.
+func (s Status) AwaitsConfirmation() bool {
+	isLive := func(c Confirmation) bool { return c.Sweep.Live() }
+	return s.Sweep == nil && s.Block.Reason == "" && slices.ContainsFunc(s.Confirmations, isLive)
+}
+
 // Conclusion is the state of the sweep's check.
 func (s Status) Conclusion() string {
 	switch {

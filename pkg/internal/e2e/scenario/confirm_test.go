@@ -136,3 +136,16 @@ func TestConfirmSaysWhyItCannotWork(t *testing.T) {
 		contains(t, pr.lastComment(), "A Buildkite build runs one commit")
 	})
 }
+
+func TestAPointThatIsPushedDuringAConfirmationWaitsForIt(t *testing.T) {
+	w := planWorld(t, nil)
+	pr, swept := w.afterBaseline()
+	swept.play(slowJobs)
+	pr.say(maintainer, "/sweep confirm")
+	run := w.latest(3, confirmJobs...)
+	pr.editMaster("conc-list: [4, 8]", "conc-list: [4, 8, 16]")
+	pr.says("**Next:** Wait for the run of `/sweep confirm` to end.")
+	pr.shows(sweepCheck, "queued", "Waiting for the confirmation to end")
+	run.playSides("", "")
+	w.latest(4, "tp8 c16")
+}

@@ -139,6 +139,8 @@ func (v SweepView) Next(reviewFailed bool) state.Step {
 		return state.Step{}
 	case v.lacksOnlyEntry():
 		return author(addAnEntry)
+	case v.AwaitsConfirmation():
+		return wait("Wait for the run of `/sweep confirm` to end. The points that lack a measurement then run by themselves.")
 	case s != nil && v.InProgress():
 		return v.nextWhileLive(s)
 	case s != nil && (!s.Superseded || v.Coverage.Green() || v.Coverage.Count(evidence.State.Bad) > 0):

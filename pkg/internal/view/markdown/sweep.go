@@ -42,6 +42,8 @@ func (v SweepView) Title() string {
 		return v.headTitle(v.Sweep)
 	case v.NothingToRun:
 		return "Nothing to run"
+	case v.AwaitsConfirmation():
+		return "Waiting for the confirmation to end"
 	case v.Block.Reason == sweep.NoLabel:
 		return "Waiting for a sweep label"
 	case v.Block.Reason == sweep.NotDispatched:
