@@ -37,7 +37,7 @@ func RunnerUnknown(p *rules.Pass) {
 		if nearest, _ := spell.Nearest(row.Runner(), slices.Sorted(maps.Keys(known)), len(row.Runner())/2); nearest != "" {
 			hint = fmt.Sprintf("Add it there, or did you mean %s?", quote(nearest))
 		}
-		p.Report(row.Path, row.Settings.Get("runner").Line, row.Config+row.Runner(), "The runner %s is not a label in %s, and no config used it before. %s",
+		p.Report(row.Path, row.Settings.Get("runner").Line, row.Config+row.Runner(), "The runner %s is not in %s, and no config used it before. %s",
 			quote(row.Runner()), quote(file), hint)
 	}
 }
