@@ -45,13 +45,15 @@ const (
 	maxScriptBytes = 256 << 10
 	maxTotalBytes  = 4 * maxScriptBytes
 	maxNesting     = 100
+	// A short script counts as this many bytes, so that there cannot be very many of them.
+	minCountedBytes = 1 << 10
 )
 
 // ParseScript reads as much of a script as parses.
 func ParseScript(source []byte) *Script { return parseWithin(source, new(maxTotalBytes)) }
 
 func parseWithin(written []byte, budget *int) *Script {
-	*budget -= len(written)
+	*budget -= max(len(written), minCountedBytes)
 	if len(written) > maxScriptBytes || *budget < 0 {
 		s := parseAs(nil, nil, budget)
 		s.PastLimit = true
