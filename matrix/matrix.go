@@ -82,6 +82,14 @@ func Fits(pattern, key string) bool {
 // Points returns every point once, in the order of the files. The result is never nil.
 func (m *Matrix) Points() []Point { return pointsOf(m.AllRows()) }
 
+// CountPoints is len(m.Points()), without building the list.
+func (m *Matrix) CountPoints() (count int) {
+	for _, config := range m.Configs {
+		count += len(config.Points())
+	}
+	return count
+}
+
 // Points returns each of the config's points once. A nil config has none.
 func (c *Config) Points() []Point {
 	if c == nil {

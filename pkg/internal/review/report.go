@@ -76,7 +76,7 @@ type Changelog struct {
 
 // Count returns the number of findings at a level.
 func (r *Report) Count(level config.Level) int {
-	return len(group.Filter(r.Findings, func(f Finding) bool { return f.Severity == level }))
+	return group.CountIf(r.Findings, func(f Finding) bool { return f.Severity == level })
 }
 
 // LostByPublishing returns the published points that would disappear if a run with only the measured points were published,

@@ -82,7 +82,7 @@ func run(ctx context.Context, in Input) (*Report, error) {
 	if report.SendsPlan = c.SendsPlan(); report.SendsPlan {
 		report.Plan.EvalJobs = matrix.Plan{Points: report.EvalPoints(false)}.Jobs()
 	}
-	report.BasePoints = len(c.Base.Matrix.Points())
+	report.BasePoints = c.Base.Matrix.CountPoints()
 	report.HeadPoints = report.BasePoints + len(c.Diff.Added) - len(c.Diff.Removed)
 	for _, rows := range group.By(matrix.RowsOf(c.Diff.Touched), (*matrix.Row).ConfigKey) {
 		report.ChangedFiles[rows[0].Config] = group.Unique(group.Map(group.FlatMap(rows, c.EditedFiles), path.Base), group.Self)

@@ -80,5 +80,5 @@ func RealFailures(jobs []Job) []int {
 
 // CountEnded counts the jobs that are done.
 func CountEnded(jobs []Job) int {
-	return len(group.Filter(jobs, func(job Job) bool { return job.Done }))
+	return group.CountIf(jobs, func(job Job) bool { return job.Done })
 }

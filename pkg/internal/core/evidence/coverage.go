@@ -21,7 +21,7 @@ type Coverage struct {
 
 // Count returns the number of points whose state passes a test.
 func (c Coverage) Count(test func(State) bool) int {
-	return len(group.Filter(c.Points, func(point Point) bool { return test(point.State) }))
+	return group.CountIf(c.Points, func(point Point) bool { return test(point.State) })
 }
 
 // In returns the number of points in a state.

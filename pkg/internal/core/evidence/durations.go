@@ -81,8 +81,8 @@ func Hangs(planned []Job, seen []ci.Job, now time.Time) (hangs []Hang) {
 
 // KeptByCancel counts the points that need not run again if the present run is cancelled now.
 func (c Coverage) KeptByCancel() int {
-	return len(group.Filter(c.Points, func(point Point) bool {
+	return group.CountIf(c.Points, func(point Point) bool {
 		job := point.LastTry().Job
 		return point.State.OK() || point.State == Assigned && job != nil && job.Conclusion == ci.Succeeded
-	}))
+	})
 }

@@ -102,7 +102,7 @@ func (r sizedRun) uncreated() (jobs []sizedJob) {
 		}
 	}
 	for _, load := range r.Sweep.Loads {
-		if count := load.Jobs - len(group.Filter(r.jobs, func(job sizedJob) bool { return job.runner == load.Runner })); count > 0 && !r.Sweep.SentPlan {
+		if count := load.Jobs - group.CountIf(r.jobs, func(job sizedJob) bool { return job.runner == load.Runner }); count > 0 && !r.Sweep.SentPlan {
 			jobs = append(jobs, slices.Repeat([]sizedJob{{Job: &ci.Job{}, runner: load.Runner, gpus: Amount(load.GPUs) / Amount(load.Jobs)}}, count)...)
 		}
 	}

@@ -53,7 +53,7 @@ func compare(name matrix.Curve, head, carried []Measurement, baseline Baseline, 
 	if len(all) == 0 {
 		return curve
 	}
-	fallen := len(group.Filter(all, func(c Compared) bool { return c.FellBy(settings.PointThreshold) }))
+	fallen := group.CountIf(all, func(c Compared) bool { return c.FellBy(settings.PointThreshold) })
 	curve.Baseline, curve.Change = &baseline, median(group.Map(all, func(c Compared) float64 { return c.Change }))
 	switch {
 	case reaches(-curve.Change, settings.CurveThreshold), 3*fallen >= len(all):

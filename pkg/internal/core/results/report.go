@@ -191,8 +191,8 @@ type Score struct {
 // WorkloadsUnderFloor counts the workloads' benchmarks and scores that did not pass.
 func (r Report) WorkloadsUnderFloor() (count int) {
 	for _, workload := range r.Workloads {
-		count += len(group.Filter(workload.Benchmarks, func(b Benchmark) bool { return !b.Passed }))
-		count += len(group.Filter(workload.Scores, func(s Score) bool { return !s.Passed }))
+		count += group.CountIf(workload.Benchmarks, func(b Benchmark) bool { return !b.Passed })
+		count += group.CountIf(workload.Scores, func(s Score) bool { return !s.Passed })
 	}
 	return count
 }

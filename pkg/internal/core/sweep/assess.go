@@ -92,6 +92,9 @@ func (d *decider) readsResults(sweep Sweep) bool {
 
 // hasBaseline reports whether one of the planned curves has been measured before, which shows that runs have results.
 func (d *decider) hasBaseline() bool {
+	if len(d.Results.Baselines) == 0 {
+		return false
+	}
 	configs := group.Set(slices.Collect(maps.Keys(d.Results.Baselines)), func(curve matrix.Curve) string { return curve.Config })
 	return slices.ContainsFunc(d.pointsOf(Request{}), func(point plan.Point) bool {
 		return point.Kind == plan.Workload && configs[point.Config()] || point.Kind == plan.Throughput && len(d.Results.Baselines[point.Row.Curve].Points) > 0

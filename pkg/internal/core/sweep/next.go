@@ -148,8 +148,11 @@ func (d *decider) haltedSweeps(coverage evidence.Coverage, retryable map[plan.ID
 // failureWasEdited reports whether a run ended by failing, and a push has changed or deleted a point that failed in it.
 // A push that comes before the run's end does not supersede the sweep.
 func (d *decider) failureWasEdited(sweep Sweep) bool {
+	if sweep.Outcome != Failed || !d.mayRerunUnasked(sweep) {
+		return false
+	}
 	planned := d.Review.Plan.AllByID()
-	return sweep.Outcome == Failed && d.mayRerunUnasked(sweep) && slices.ContainsFunc(sweep.Jobs, func(job evidence.Job) bool {
+	return slices.ContainsFunc(sweep.Jobs, func(job evidence.Job) bool {
 		return job.Failed() && slices.ContainsFunc(job.Points, func(id plan.ID) bool { return planned[id].ID == "" })
 	})
 }

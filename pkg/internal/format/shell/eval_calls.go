@@ -60,9 +60,9 @@ func (w *walk) call(command *syntax.CallExpr) truth {
 
 // followInner follows the text that a call gives to `bash -c` or `eval`.
 func (w *walk) followInner(call Call) {
-	text, isEval := strings.CutPrefix(call.String(), "eval ")
-	if !isEval {
-		text = call.innerScript()
+	text := call.innerScript()
+	if len(call.Words) > 0 && call.Words[0].Text == "eval" {
+		text = Call{Words: call.Words[1:]}.String()
 	}
 	if text != "" && w.depth < maxCallDepth && w.spend(len(text)+call.Line) {
 		if file, err := syntax.NewParser().Parse(strings.NewReader(strings.Repeat("\n", call.Line-1)+text), ""); err == nil {

@@ -49,11 +49,15 @@ func (s *Script) findSiblings() []string {
 
 // Includes returns the scripts that this one sources.
 func (s *Script) Includes() []Include {
+	sourcing := group.Filter(s.Calls, Call.sources)
+	if len(sourcing) == 0 {
+		return nil
+	}
 	optional := group.Set(testedOrWritten().FindAllSubmatch(s.source, -1), func(match [][]byte) string {
 		return path.Base(s.expandLeadingVariable(strings.ReplaceAll(string(match[1]), `"`, "")))
 	})
 	var includes []Include
-	for _, call := range group.Filter(s.Calls, Call.sources) {
+	for _, call := range sourcing {
 		if written := s.expandLeadingVariable(call.target().Text); written != "" {
 			includes = append(includes, Include{call.Line, written, relativePath(written), optional[path.Base(written)]})
 		}

@@ -30,7 +30,7 @@ func (c *Change) EditsScripts(row *matrix.Row) bool {
 // mayRunEditedFiles returns a quick test that reads no file, and is false for most rows. It returns nil if no row can run an edited file.
 func (c *Change) mayRunEditedFiles() func(*matrix.Row) bool {
 	rootMoved := c.Base.Root != c.Head.Root
-	if !rootMoved && len(group.Filter(c.Changed, c.isPlanSource)) == len(c.Changed) {
+	if !rootMoved && group.CountIf(c.Changed, c.isPlanSource) == len(c.Changed) {
 		return nil
 	}
 	scriptFolders := group.Set(group.Filter(c.Changed, func(file string) bool { return path.Ext(file) == ".sh" }), path.Dir)

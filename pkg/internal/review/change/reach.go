@@ -100,7 +100,7 @@ func (r *reach) ownFiles(row *matrix.Row) []string {
 func (r *reach) changedFilesReaching(row *matrix.Row, own []string) []string {
 	others := group.Filter(r.changed, func(file string) bool { return !slices.Contains(own, file) })
 	isCertain := func(file string) bool { return !r.isNarrow[file] || isLauncher(file) && r.mayStart(file, row) }
-	if len(group.Filter(others, isCertain)) == len(others) {
+	if group.CountIf(others, isCertain) == len(others) {
 		return others
 	}
 	launchers := group.Filter(r.launchers, func(file string) bool { return r.mayStart(file, row) })

@@ -45,6 +45,16 @@ func Count[T any, K comparable](items []T, key func(T) K) map[K]int {
 	return counts
 }
 
+// CountIf returns how many items pass a test.
+func CountIf[T any](items []T, test func(T) bool) (count int) {
+	for _, item := range items {
+		if test(item) {
+			count++
+		}
+	}
+	return count
+}
+
 // Unique keeps the first item with each key.
 func Unique[T any, K comparable](items []T, key func(T) K) []T {
 	seen := make(map[K]bool, len(items))

@@ -86,6 +86,7 @@ type drawer struct {
 	// changed has the kind and the differences of each point that the change alters.
 	changed    map[matrix.ID]Point
 	duplicates map[matrix.ID]bool
+	removed    map[string][]matrix.Point // by config
 	takenIDs   map[int64]bool
 }
 
@@ -103,7 +104,11 @@ func Draw(report *review.Report) Chart {
 			changes = append(changes, phrase.ConfigChange{Key: cfg.Key, Headline: "no point changes"})
 		}
 	}
-	d := drawer{report, changedPoints(report.Diff), duplicates, map[int64]bool{}}
+	removed := map[string][]matrix.Point{}
+	for _, point := range report.Diff.Removed {
+		removed[point.Row.Config] = append(removed[point.Row.Config], point)
+	}
+	d := drawer{report, changedPoints(report.Diff), duplicates, removed, map[int64]bool{}}
 	configs := group.MoveToFront(group.Map(changes, d.draw), func(c Config) bool { return c.Flagged })
 	return Chart{report.Base, report.Head, report.Partial, phrase.Describe(report), report.Findings, configs}
 }
@@ -133,8 +138,7 @@ func (d drawer) place(source matrix.Point) Point {
 
 func (d drawer) draw(change phrase.ConfigChange) Config {
 	base, head := d.report.BaseMatrix.Config(change.Key), d.report.HeadMatrix.Config(change.Key)
-	removed := group.Filter(d.report.Diff.Removed, func(point matrix.Point) bool { return point.Row.Config == change.Key })
-	all := group.Map(append(head.Points(), removed...), d.place)
+	all := group.Map(append(head.Points(), d.removed[change.Key]...), d.place)
 	scale, varying := newAxis(all), varyingSettings(base, head)
 	drawn := Config{
 		ConfigChange: change, Ticks: scale.ticks(),

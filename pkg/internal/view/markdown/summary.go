@@ -102,7 +102,7 @@ func foldConfigs(changes []phrase.ConfigChange, limit int) folded[phrase.ConfigC
 	}
 	configs := fold(changes, open, limit)
 	rest := changes[len(configs.Open):]
-	losing := len(group.Filter(rest, func(change phrase.ConfigChange) bool { return change.Loses }))
+	losing := group.CountIf(rest, func(change phrase.ConfigChange) bool { return change.Loses })
 	configs.Title = plural(len(rest), "more config")
 	if losing == len(rest) {
 		configs.Title = plural(losing, "config") + " removed or cut down"

@@ -119,7 +119,7 @@ func (v SweepView) noteOf(s *sweep.Sweep) string {
 	isUnsent := func(p evidence.Point) bool {
 		return p.Asked && p.State == evidence.Needed && (p.Tries == nil || p.LastTry().State.OK())
 	}
-	if unsent := len(group.Filter(v.Coverage.Points, isUnsent)); unsent > 0 && s.SentPlan && s.Live() && s.Stop == nil && v.Block.Reason == "" {
+	if unsent := group.CountIf(v.Coverage.Points, isUnsent); unsent > 0 && s.SentPlan && s.Live() && s.Stop == nil && v.Block.Reason == "" {
 		sentences = append(sentences, "The next run will measure "+plural(unsent, "more point")+".")
 	}
 	if s.IsHeld() {

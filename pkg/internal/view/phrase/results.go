@@ -31,7 +31,7 @@ func AfterFailedJob(r *results.Report) *results.Report {
 
 // CountSlower counts the curves that are slower than their baselines.
 func CountSlower(curves []results.Curve) int {
-	return len(group.Filter(curves, func(curve results.Curve) bool { return curve.Verdict == results.Slower }))
+	return group.CountIf(curves, func(curve results.Curve) bool { return curve.Verdict == results.Slower })
 }
 
 // ResultLists returns everything that needs a look except the speeds, the most serious first.

@@ -52,7 +52,7 @@ func MissingEvalsClause(r results.Report) string {
 
 func speedClause(curves []results.Curve) string {
 	counts := group.Count(curves, func(curve results.Curve) results.Verdict { return curve.Verdict })
-	tooGood := len(group.Filter(curves, func(curve results.Curve) bool { return curve.TooGood }))
+	tooGood := group.CountIf(curves, func(curve results.Curve) bool { return curve.TooGood })
 	var worst results.Compared
 	for _, curve := range curves {
 		for _, point := range curve.Points {

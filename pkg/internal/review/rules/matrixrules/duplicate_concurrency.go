@@ -44,7 +44,7 @@ func checkLabels(p *rules.Pass, old, now []matrix.Point) {
 		lost = nil
 	}
 	for _, points := range group.By(group.Filter(now, isOnlyValue), labelOf) {
-		if before := oldByLabel[labelOf(points[0])]; len(points) > max(len(group.Filter(before, isOnlyValue)), 1) {
+		if before := oldByLabel[labelOf(points[0])]; len(points) > max(group.CountIf(before, isOnlyValue), 1) {
 			reportSharedLabel(p, points, before, values, slices.Clone(lost))
 		}
 	}

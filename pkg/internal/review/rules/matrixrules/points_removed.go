@@ -17,7 +17,7 @@ func PointsRemoved(p *rules.Pass) {
 	if len(removed) == 0 {
 		return
 	}
-	first, total := removed[0].Row, len(p.Base.Matrix.Points())
+	first, total := removed[0].Row, p.Base.Matrix.CountPoints()
 	from := quote(first.Config)
 	if configs := len(group.Set(removed, matrix.Point.ConfigKey)); configs > 1 {
 		from = plural(configs, "config")
