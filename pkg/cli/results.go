@@ -95,10 +95,12 @@ func (f *resultsFlags) judge(ctx context.Context, change *review.Report, floors 
 		return results.Report{}, err
 	}
 	evals := group.Filter(points, func(p plan.Point) bool { return p.Kind == plan.Eval })
-	matching := results.MatchFolder(points, set)
+	var matching results.Matching
 	if change.SendsPlan && len(set.Jobs) == 0 {
 		// Such a workflow runs every planned eval. Any other chooses its evals, and a folder does not tell how many ran.
 		matching = results.MatchByRow(points, set, len(plan.Jobs(evals)))
+	} else {
+		matching = results.MatchFolder(points, set)
 	}
 	judge := results.Judge{Head: change.HeadMatrix, Floors: floors, Settings: change.Settings.Results, BenchOnly: f.benchOnly}
 	if f.baseline != "" {

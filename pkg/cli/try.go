@@ -142,6 +142,6 @@ func (r *localRun) launch(ctx context.Context, job plan.Job, folder string) erro
 		return err
 	}
 	// With this file, the folder can be the baseline of a later run whose jobs have other settings.
-	item, err := json.Marshal(plan.BatchJob{ID: job.ID, Eval: job.Kind() == plan.Eval, Job: job.Spec()})
+	item, err := json.Marshal(job.Numbered(0))
 	return cmp.Or(err, os.WriteFile(filepath.Join(folder, results.JobFileName), item, 0o600))
 }

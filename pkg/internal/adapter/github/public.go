@@ -2,16 +2,15 @@ package github
 
 import (
 	"cmp"
-	"slices"
-
-	gh "github.com/google/go-github/v62/github"
-
 	"context"
 	"fmt"
 	"io/fs"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
+
+	gh "github.com/google/go-github/v62/github"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/core/signoff"

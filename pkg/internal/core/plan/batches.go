@@ -51,6 +51,11 @@ type Carried struct {
 	Concs map[string][]int `json:"concs,omitempty"`
 }
 
+// Numbered returns the job as a workflow gets it.
+func (j Job) Numbered(number int) BatchJob {
+	return BatchJob{ID: j.ID, Number: number, Eval: j.Kind() == Eval, Job: j.Spec(), Ref: j.Ref}
+}
+
 // InBatches lays out jobs, of which none may be a workload, for a run that collects its rows.
 func InBatches(canary, rest []Job) Batches {
 	count := 0
@@ -58,7 +63,7 @@ func InBatches(canary, rest []Job) Batches {
 		numbered := []BatchJob{}
 		for _, job := range jobs {
 			count++
-			numbered = append(numbered, BatchJob{ID: job.ID, Number: count, Eval: job.Kind() == Eval, Job: job.Spec(), Ref: job.Ref})
+			numbered = append(numbered, job.Numbered(count))
 		}
 		return numbered
 	}

@@ -1,9 +1,8 @@
 package signoff
 
 import (
-	"testing"
-
 	"strings"
+	"testing"
 
 	"github.com/sweepgate/sweepgate/pkg/internal/core/pull"
 	"github.com/sweepgate/sweepgate/pkg/internal/testkit/example"

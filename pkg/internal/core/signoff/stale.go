@@ -40,7 +40,7 @@ func Changes(ctx context.Context, signed, now approval.Version, link string, own
 	policyFiles = slices.Concat(policyFiles, OwnersPlaces())
 	for _, path := range edited {
 		_, hasOwners := owners.of(path)
-		isLinkOrSubmodule := now.Head.Entry(path).ID != "" && !now.Head.Has(path)
+		isLinkOrSubmodule := now.Head.HasEntry(path) && !now.Head.Has(path)
 		isGuarded := hasOwners || isLinkOrSubmodule || slices.Contains(policyFiles, path) || strings.Contains("/"+path, "/docs/waiver/")
 		if !isGuarded {
 			if !isRead(now, path) && !strings.HasSuffix(path, ".md") {

@@ -111,10 +111,21 @@ func namePoints(points []results.Point) []string {
 
 // CurvesWorstFirst returns the curves by how much they need a look, slower ones first.
 func CurvesWorstFirst(curves []results.Curve) []results.Curve {
+	const rankSlower, rankTooGood, rankMovedPoint, rankFaster, rankSame, rankNoBaseline = 0, 1, 2, 3, 4, 5
 	rank := func(curve results.Curve) int {
-		onlyAPointMoved := CurveMoved(curve) && curve.Verdict != results.Faster
-		concerns := []bool{curve.Verdict == results.Slower, curve.TooGood, onlyAPointMoved, curve.Verdict == results.Faster, curve.Verdict == results.Same, true}
-		return slices.Index(concerns, true)
+		switch {
+		case curve.Verdict == results.Slower:
+			return rankSlower
+		case curve.TooGood:
+			return rankTooGood
+		case curve.Verdict == results.Faster:
+			return rankFaster
+		case CurveMoved(curve):
+			return rankMovedPoint
+		case curve.Verdict == results.Same:
+			return rankSame
+		}
+		return rankNoBaseline
 	}
 	return slices.SortedStableFunc(slices.Values(curves), func(a, b results.Curve) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)))

@@ -68,7 +68,10 @@ func concurrencies(points []matrix.Point) string {
 		return "c" + some(group.Map(values, strconv.Itoa), 14) + ", each on " + plural(times, "row")
 	}
 	texts := group.Map(values, func(value int) string {
-		return strings.TrimSuffix(fmt.Sprintf("%d (×%d)", value, counts[value]), " (×1)")
+		if counts[value] == 1 {
+			return strconv.Itoa(value)
+		}
+		return fmt.Sprintf("%d (×%d)", value, counts[value])
 	})
 	return "c" + some(texts, 14)
 }
